@@ -1,0 +1,1 @@
+//! Spark's aggregate and window functions.

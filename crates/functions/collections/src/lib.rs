@@ -1,0 +1,1 @@
+//! Spark's array, map, struct, higher-order and generator functions.

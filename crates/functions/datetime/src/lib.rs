@@ -1,0 +1,1 @@
+//! Spark's date, time and interval functions.

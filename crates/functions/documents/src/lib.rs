@@ -1,0 +1,1 @@
+//! Spark's JSON, VARIANT, CSV and XML functions.

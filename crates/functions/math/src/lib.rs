@@ -1,0 +1,1 @@
+//! Spark's math, random, hash and cipher functions.

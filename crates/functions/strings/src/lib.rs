@@ -1,0 +1,1 @@
+//! Spark's string, regular expression and collation functions.

@@ -1,0 +1,1 @@
+//! Resolves names, types and nullability, turning a syntax tree into a plan.

@@ -1,0 +1,1 @@
+//! Evaluates typed expressions on one batch.

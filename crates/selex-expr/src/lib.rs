@@ -1,0 +1,1 @@
+//! Typed expressions, and how a function is declared and called on columns.

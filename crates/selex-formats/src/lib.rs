@@ -1,0 +1,1 @@
+//! Scans, infers and writes JSON, CSV and XML by Spark's rules.

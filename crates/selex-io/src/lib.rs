@@ -1,0 +1,1 @@
+//! CSV, JSON, Parquet and Arrow IPC files, in and out.

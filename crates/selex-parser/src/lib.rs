@@ -1,0 +1,1 @@
+//! Spark SQL and DDL text to a syntax tree with byte spans.

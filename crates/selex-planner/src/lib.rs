@@ -1,0 +1,1 @@
+//! The logical plan, and the rewrites that improve it.

@@ -1,0 +1,1 @@
+//! Numbers, dates, times and intervals to and from text, as Spark does it.

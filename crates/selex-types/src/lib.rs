@@ -1,0 +1,1 @@
+//! Spark's types, schemas, values, settings and errors, and their Arrow forms.

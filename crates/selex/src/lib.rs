@@ -1,0 +1,1 @@
+//! Apache Spark's SQL expressions on Arrow, with no JVM.

@@ -1,0 +1,1 @@
+//! Integration, golden and conformance tests, and benchmarks.
