@@ -1,0 +1,198 @@
+//! Arithmetic on the unscaled values of decimals: powers of ten, rounding, and conversion to and from floats.
+
+use std::cmp::Ordering;
+
+use arrow_buffer::i256;
+
+use crate::number::Shortest;
+
+/// The most digits that a decimal has.
+pub const MAX_PRECISION: u8 = 38;
+
+/// The powers of ten that fit 64 bits, signed or not.
+pub const POWERS_U64: [u64; 19] = {
+    let (mut powers, mut exponent) = ([1; 19], 0);
+    while exponent < powers.len() {
+        powers[exponent] = 10u64.pow(exponent as u32);
+        exponent += 1;
+    }
+    powers
+};
+
+/// The powers of ten that a double holds exactly.
+pub const POWERS_F64: [f64; 23] = [
+    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20,
+    1e21, 1e22,
+];
+
+static POWERS: [i128; 39] = {
+    let (mut powers, mut exponent) = ([1; 39], 0);
+    while exponent < powers.len() {
+        powers[exponent] = 10i128.pow(exponent as u32);
+        exponent += 1;
+    }
+    powers
+};
+
+/// Where a value between two representable ones goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rounding {
+    /// To the nearer; a tie goes away from zero. Casts and arithmetic round this way.
+    HalfUp,
+    /// To the nearer; a tie goes to the even one.
+    HalfEven,
+    Floor,
+    Ceiling,
+    /// Toward zero.
+    Down,
+}
+
+/// `10^exponent`, for an exponent of at most 38.
+#[inline(always)]
+pub fn pow10(exponent: u8) -> i128 {
+    POWERS[usize::from(exponent)]
+}
+
+/// Whether the value has at most `precision` digits.
+#[inline(always)]
+pub fn fits(unscaled: i128, precision: u8) -> bool {
+    unscaled.unsigned_abs() < pow10(precision) as u128
+}
+
+/// The number of digits, which is 1 for zero.
+pub fn digit_count(unscaled: i128) -> u8 {
+    unscaled.unsigned_abs().checked_ilog10().map_or(1, |log| log as u8 + 1)
+}
+
+/// The same number at another scale, or `None` if that passes 128 bits. Either scale may be negative or past 38.
+#[inline]
+pub fn rescale(unscaled: i128, from: i32, to: i32, rounding: Rounding) -> Option<i128> {
+    match (POWERS.get(from.abs_diff(to) as usize), to >= from) {
+        (Some(&factor), true) => checked_product(unscaled, factor),
+        (None, true) => (unscaled == 0).then_some(0),
+        (Some(&divisor), false) => Some(divide_rounded(unscaled, divisor, rounding)),
+        // All that is left of the value is its sign.
+        (None, false) => Some(divide_rounded(unscaled.signum(), 10, rounding)),
+    }
+}
+
+/// The cast between decimal types: rounds half up, and is `None` if the result needs more than `precision` digits.
+#[inline]
+pub fn convert(unscaled: i128, from_scale: u8, precision: u8, scale: u8) -> Option<i128> {
+    rescale(unscaled, from_scale.into(), scale.into(), Rounding::HalfUp).filter(|&value| fits(value, precision))
+}
+
+/// `dividend / divisor`, rounded. The divisor must not be zero.
+#[inline]
+pub fn divide_rounded(dividend: i128, divisor: i128, rounding: Rounding) -> i128 {
+    let negative = (dividend < 0) != (divisor < 0);
+    let (dividend, divisor) = (dividend.unsigned_abs(), divisor.unsigned_abs());
+    let quotient = match (dividend | divisor) >> 64 {
+        0 => u128::from(dividend as u64 / divisor as u64),
+        _ => dividend / divisor,
+    };
+    let remainder = dividend - quotient * divisor;
+    let away = match rounding {
+        Rounding::HalfUp => remainder >= divisor - remainder,
+        Rounding::HalfEven => remainder + (quotient & 1) > divisor - remainder,
+        Rounding::Floor => negative && remainder != 0,
+        Rounding::Ceiling => !negative && remainder != 0,
+        Rounding::Down => false,
+    };
+    let magnitude = (quotient + u128::from(away)) as i128;
+    if negative { magnitude.wrapping_neg() } else { magnitude }
+}
+
+/// `left * right / 10^dropped`, rounded half up from the exact product, or `None` if that passes 128 bits.
+#[inline]
+pub fn multiply(left: i128, right: i128, dropped: u8) -> Option<i128> {
+    match checked_product(left, right) {
+        Some(product) if dropped == 0 => Some(product),
+        Some(product) => rescale(product, dropped.into(), 0, Rounding::HalfUp),
+        None => divide_wide(i256::from_i128(left).wrapping_mul(i256::from_i128(right)), widen(1, dropped)?),
+    }
+}
+
+/// `dividend * 10^shift / divisor`, rounded half up, or `None` if the divisor is zero or the result passes 128 bits.
+#[inline]
+pub fn divide(dividend: i128, divisor: i128, shift: u8) -> Option<i128> {
+    match rescale(dividend, 0, shift.into(), Rounding::Down) {
+        _ if divisor == 0 => None,
+        Some(shifted) => Some(divide_rounded(shifted, divisor, Rounding::HalfUp)),
+        None => divide_wide(widen(dividend, shift)?, i256::from_i128(divisor)),
+    }
+}
+
+/// `unscaled * 10^shift` in 256 bits, which hold any decimal at any scale.
+pub fn widen(unscaled: i128, shift: u8) -> Option<i256> {
+    let step = shift.min(MAX_PRECISION);
+    let widened = i256::from_i128(unscaled).wrapping_mul(i256::from_i128(pow10(step)));
+    match shift - step {
+        0 => Some(widened),
+        rest => widened.checked_mul(i256::from_i128(*POWERS.get(usize::from(rest))?)),
+    }
+}
+
+/// `dividend / divisor`, rounded half up, or `None` if the divisor is zero or the result passes 128 bits.
+pub fn divide_wide(dividend: i256, divisor: i256) -> Option<i128> {
+    let quotient = dividend.checked_div(divisor)?;
+    let remainder = dividend.wrapping_sub(quotient.wrapping_mul(divisor)).wrapping_abs();
+    let away = if dividend.is_negative() == divisor.is_negative() { 1 } else { -1 };
+    match remainder.cmp(&divisor.wrapping_abs().wrapping_sub(remainder)) {
+        Ordering::Less => quotient.to_i128(),
+        _ => quotient.to_i128()?.checked_add(away),
+    }
+}
+
+/// The nearest double.
+#[inline]
+pub fn to_f64(unscaled: i128, scale: u8) -> f64 {
+    match POWERS_F64.get(usize::from(scale)) {
+        Some(power) if unscaled.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS => unscaled as i64 as f64 / power,
+        _ => through_text(unscaled, scale),
+    }
+}
+
+/// The nearest float.
+#[inline]
+pub fn to_f32(unscaled: i128, scale: u8) -> f32 {
+    match scale <= 10 && unscaled.unsigned_abs() <= 1 << f32::MANTISSA_DIGITS {
+        true => unscaled as i32 as f32 / POWERS_F64[usize::from(scale)] as f32,
+        false => through_text(unscaled, scale),
+    }
+}
+
+/// The cast from a double, which rounds its printed digits half up: `1.005` is `1.01`, though the double is just below.
+/// `None` for NaN, the infinities, and values that need more than `precision` digits.
+#[inline]
+pub fn from_f64(value: f64, precision: u8, scale: u8) -> Option<i128> {
+    let scaled = POWERS_F64.get(usize::from(scale)).map_or(f64::NAN, |power| value * power);
+    let nearest = (scaled + 0.5f64.copysign(scaled)) as i64;
+    // Away from a tie, the errors of the product and of printing are too small to change the outcome.
+    let unscaled = if scaled.abs() < 1e13 && (scaled - nearest as f64).abs() < 0.49 {
+        nearest.into()
+    } else {
+        let Shortest { digits, exponent } = value.is_finite().then(|| Shortest::of_double(value))?;
+        let digits = if value < 0.0 { -i128::from(digits) } else { digits.into() };
+        rescale(digits, -exponent, scale.into(), Rounding::HalfUp)?
+    };
+    fits(unscaled, precision).then_some(unscaled)
+}
+
+#[inline(always)]
+fn checked_product(left: i128, right: i128) -> Option<i128> {
+    match (i64::try_from(left), i64::try_from(right)) {
+        (Ok(left), Ok(right)) => Some(i128::from(left) * i128::from(right)),
+        _ => left.checked_mul(right),
+    }
+}
+
+/// A float parser rounds correctly however many digits there are.
+fn through_text<F: fast_float2::FastFloat + Default>(unscaled: i128, scale: u8) -> F {
+    let (mut text, mut digits) = ([0; 44], itoa::Buffer::new());
+    let digits = digits.format(unscaled).as_bytes();
+    let end = digits.len() + 4;
+    text[..digits.len()].copy_from_slice(digits);
+    text[digits.len()..end].copy_from_slice(&[b'e', b'-', b'0' + scale / 10, b'0' + scale % 10]);
+    fast_float2::parse(&text[..end]).unwrap_or_default()
+}

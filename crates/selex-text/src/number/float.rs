@@ -1,0 +1,94 @@
+//! Floating-point numbers from text: Java's grammar, and Spark's spellings of infinity and NaN.
+
+use std::ops::Range;
+
+use super::parse::{split_sign, trim_java};
+use super::word::Plain;
+use crate::decimal::POWERS_F64;
+
+/// The cast to `DOUBLE`. Takes exponents, a final `d` or `f`, hexadecimal forms, `inf`, `infinity` and `nan`.
+#[inline]
+pub fn parse_double(text: &[u8]) -> Option<f64> {
+    parse_double_at(text, 0..text.len())
+}
+
+/// [`parse_double`] of `buffer[place]`.
+#[inline(always)]
+pub fn parse_double_at(buffer: &[u8], place: Range<usize>) -> Option<f64> {
+    // With a point there are at most 15 digits, so both operands are exact and the one division rounds correctly.
+    let Some(plain) = Plain::read(buffer, place.clone()) else {
+        return any_float(&buffer[place], f64::MANTISSA_DIGITS, f64::MIN_EXP, |text| fast_float2::parse(text).ok());
+    };
+    let magnitude = plain.digits as i64 as f64 / POWERS_F64[plain.scale as usize % 16];
+    Some(f64::from_bits(magnitude.to_bits() | (u64::from(plain.negative) << 63)))
+}
+
+/// The cast to `FLOAT`, with the grammar of [`parse_double`].
+#[inline]
+pub fn parse_float(text: &[u8]) -> Option<f32> {
+    parse_float_at(text, 0..text.len())
+}
+
+/// [`parse_float`] of `buffer[place]`.
+#[inline(always)]
+pub fn parse_float_at(buffer: &[u8], place: Range<usize>) -> Option<f32> {
+    match Plain::read(buffer, place.clone()) {
+        Some(plain) if plain.digits <= 1 << f32::MANTISSA_DIGITS && plain.scale <= 10 => {
+            let magnitude = plain.digits as i32 as f32 / POWERS_F64[plain.scale as usize] as f32;
+            Some(f32::from_bits(magnitude.to_bits() | (u32::from(plain.negative) << 31)))
+        }
+        _ => {
+            let decimal = |text: &[u8]| fast_float2::parse::<f32, _>(text).ok().map(f64::from);
+            any_float(&buffer[place], f32::MANTISSA_DIGITS, f32::MIN_EXP, decimal).map(|number| number as f32)
+        }
+    }
+}
+
+/// The general parser. The result is already rounded to the format that `bits` and `min_exponent` describe.
+#[inline(never)]
+fn any_float(text: &[u8], bits: u32, min_exponent: i32, decimal: fn(&[u8]) -> Option<f64>) -> Option<f64> {
+    let text = trim_java(text);
+    let (negative, unsigned) = split_sign(text);
+    let number = match unsigned {
+        [number @ .., b'd' | b'D' | b'f' | b'F'] => number,
+        _ => unsigned,
+    };
+    let magnitude = match number {
+        [b'0', b'x' | b'X', digits @ ..] => hexadecimal(digits, bits, min_exponent)?,
+        [b'0'..=b'9' | b'.', ..] => decimal(number)?,
+        _ if unsigned.eq_ignore_ascii_case(b"inf") || unsigned.eq_ignore_ascii_case(b"infinity") => f64::INFINITY,
+        _ => return (unsigned == b"NaN" || text.eq_ignore_ascii_case(b"nan")).then_some(f64::NAN),
+    };
+    Some(if negative { -magnitude } else { magnitude })
+}
+
+/// The part of `0x1.8p3` after the `x`, rounded half to even.
+fn hexadecimal(text: &[u8], bits: u32, min_exponent: i32) -> Option<f64> {
+    let (digits, exponent) = str::from_utf8(text).ok()?.split_once(['p', 'P'])?;
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let (negative, exponent) = split_sign(exponent.as_bytes());
+    if whole.len() + fraction.len() == 0 || exponent.is_empty() || !exponent.iter().all(u8::is_ascii_digit) {
+        return None;
+    }
+    let exponent = exponent.iter().fold(0, |number, digit| (number * 10 + i64::from(digit - b'0')).min(1 << 40));
+    let mut exponent = if negative { -exponent } else { exponent } - 4 * fraction.len() as i64;
+    let mut mantissa = 0u128;
+    for digit in whole.chars().chain(fraction.chars()) {
+        let digit = u128::from(digit.to_digit(16)?);
+        if mantissa >> 64 == 0 {
+            mantissa = (mantissa << 4) | digit;
+        } else {
+            // Far past the rounding place, all that counts is whether anything is there.
+            mantissa |= u128::from(digit != 0);
+            exponent += 4;
+        }
+    }
+    let width = i64::from(u128::BITS - mantissa.leading_zeros());
+    let dropped = (width.max(i64::from(min_exponent) - exponent) - i64::from(bits)).clamp(0, 100);
+    let half_less_one = ((1u128 << dropped) - 1) >> 1;
+    let odd = (mantissa >> dropped) & u128::from(dropped > 0);
+    let rounded = (mantissa + half_less_one + odd) >> dropped;
+    // Two steps, as the power alone may be out of range when the product is not.
+    let exponent = (exponent + dropped).clamp(-2000, 2000) as i32;
+    Some(rounded as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2))
+}

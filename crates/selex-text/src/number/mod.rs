@@ -1,0 +1,18 @@
+//! Numbers and booleans to and from text, by the rules of Spark's casts.
+//!
+//! A parser whose name ends in `_at` takes a whole buffer and the place of one value in it. It gives the same answer
+//! as its plain twin, and is faster because it may load the bytes before the value along with the value.
+
+mod decimal_text;
+mod float;
+mod parse;
+mod word;
+mod write;
+
+pub use decimal_text::{DecimalError, DecimalText, parse_decimal, parse_decimal_at};
+pub use float::{parse_double, parse_double_at, parse_float, parse_float_at};
+pub use parse::{parse_boolean, parse_integer, parse_integer_at, parse_integer_truncating, trim_all};
+pub use write::{
+    Shortest, write_boolean, write_decimal, write_decimal_scientific, write_double, write_float, write_integer,
+    write_padded, write_unsigned,
+};
