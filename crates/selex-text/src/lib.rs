@@ -1,4 +1,8 @@
 //! Numbers, dates, times and intervals to and from text, as Spark does it.
 
+pub mod calendar;
+pub mod datetime;
 pub mod decimal;
 pub mod number;
+pub mod pattern;
+pub mod zone;

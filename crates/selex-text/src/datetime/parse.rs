@@ -1,0 +1,173 @@
+//! Reads dates, timestamps and times. The usual ISO shapes go by the word, and the rest through a general scanner.
+
+use std::ops::RangeInclusive;
+
+use super::word::Shape;
+use crate::calendar::{Date, Time, timestamp_at};
+use crate::number::trim_all;
+use crate::zone::Zone;
+
+/// Reads `[+-]yyyy[-m[-d]]`. After a whole date, anything may follow a space or a `T`.
+#[inline]
+pub fn parse_date(text: &[u8]) -> Option<i32> {
+    match iso_date(text) {
+        Some(days) if matches!(text.get(10), None | Some(b' ' | b'T')) => Some(days),
+        _ => scan_date(text),
+    }
+}
+
+/// Reads an instant. Text without a zone is in `zone`, and a time alone is today's.
+#[inline]
+pub fn parse_timestamp(text: &[u8], zone: Zone) -> Option<i64> {
+    match iso_timestamp(text) {
+        Some((local, [])) => zone.to_utc(local),
+        Some((local, b"Z")) => Some(local),
+        _ => TimestampText::parse(text)?.instant(zone),
+    }
+}
+
+/// Reads a wall-clock time. A zone in the text must be valid, and is then ignored.
+#[inline]
+pub fn parse_timestamp_ntz(text: &[u8]) -> Option<i64> {
+    match iso_timestamp(text) {
+        Some((local, [] | b"Z")) => Some(local),
+        _ => TimestampText::parse(text)?.local(),
+    }
+}
+
+/// Reads `[T]h:m[:s[.fraction]] [AM|PM]` as nanoseconds since midnight.
+pub fn parse_time(text: &[u8]) -> Option<i64> {
+    let text = text.trim_ascii_end();
+    let (text, afternoon) = match text {
+        [clock @ .., half @ (b'A' | b'a' | b'P' | b'p'), b'M' | b'm'] => {
+            (clock, Some(half.eq_ignore_ascii_case(&b'p')))
+        }
+        _ => (text, None),
+    };
+    let TimestampText { has_date: false, zone: None, mut time, .. } = TimestampText::parse(text)? else { return None };
+    if let Some(afternoon) = afternoon {
+        time.hour = (1..=12).contains(&time.hour).then_some(time.hour % 12 + 12 * u32::from(afternoon))?;
+    }
+    Some(time.to_nanos())
+}
+
+/// The parts of a timestamp as it was written.
+#[derive(Clone, Copy, Debug)]
+pub struct TimestampText {
+    pub has_date: bool,
+    pub zone: Option<Zone>,
+    days: i32,
+    time: Time,
+}
+
+impl TimestampText {
+    /// Reads `[+-]yyyy[-m[-d[( |T)h[:m[:s[.fraction][zone]]]]]]`, or a time alone.
+    pub fn parse(text: &[u8]) -> Option<TimestampText> {
+        let mut scanner = Scanner(trim_all(text));
+        let time_alone =
+            (text.first() == Some(&b'T') && scanner.eat(b'T')) || matches!(scanner.0, [_, b':', ..] | [_, _, b':', ..]);
+        let mut parsed = TimestampText { has_date: !time_alone, zone: None, days: 0, time: Time::default() };
+        if !time_alone {
+            parsed.days = scanner.date(6)?;
+            if scanner.0.is_empty() {
+                return Some(parsed);
+            }
+            (scanner.eat(b' ') || scanner.eat(b'T')).then_some(())?;
+        }
+        let hour = scanner.number(1..=2)?;
+        let minute = scanner.next_field(b':', 0)?;
+        let second = scanner.next_field(b':', 0)?;
+        let nano = if scanner.eat(b'.') { scanner.fraction() } else { 0 };
+        parsed.time = Time::new(hour, minute, second, nano)?;
+        if !scanner.0.is_empty() {
+            parsed.zone = Some(Zone::parse(str::from_utf8(trim_all(scanner.0)).ok()?)?);
+        }
+        Some(parsed)
+    }
+
+    /// The instant, in the text's own zone or else in `zone`.
+    pub fn instant(self, zone: Zone) -> Option<i64> {
+        let zone = self.zone.unwrap_or(zone);
+        let days = if self.has_date { self.days } else { zone.date_of(jiff::Timestamp::now().as_microsecond()) };
+        zone.to_utc(timestamp_at(days, self.time.to_micros())?)
+    }
+
+    /// The wall-clock time, if the text has a date.
+    pub fn local(self) -> Option<i64> {
+        timestamp_at(self.days, self.time.to_micros()).filter(|_| self.has_date)
+    }
+}
+
+/// The `yyyy-MM-dd` that starts `text`.
+#[inline]
+fn iso_date(text: &[u8]) -> Option<i32> {
+    let [century, _, year, ..] = const { Shape::new(*b"0000-00-") }.pairs(text, 0)?;
+    let [.., month, _, _, day, _] = const { Shape::new(*b"00-00-00") }.pairs(text, 2)?;
+    Date::new((century * 100 + year) as i32, month, day).map(Date::to_days)
+}
+
+/// The `yyyy-MM-dd HH:mm:ss[.fraction]` that starts `text`, and what follows it.
+#[inline]
+fn iso_timestamp(text: &[u8]) -> Option<(i64, &[u8])> {
+    let [hour, _, _, minute, _, _, second, _] = const { Shape::new(*b"00:00:00") }.pairs(text, 11)?;
+    matches!(text[10], b' ' | b'T').then_some(())?;
+    let mut rest = Scanner(&text[19..]);
+    let nano = if rest.eat(b'.') { rest.fraction() } else { 0 };
+    Some((timestamp_at(iso_date(text)?, Time::new(hour, minute, second, nano)?.to_micros())?, rest.0))
+}
+
+fn scan_date(text: &[u8]) -> Option<i32> {
+    let mut scanner = Scanner(trim_all(text));
+    scanner.date(7).filter(|_| matches!(scanner.0, [] | [b' ' | b'T', ..]))
+}
+
+/// The text that is left to read.
+struct Scanner<'a>(&'a [u8]);
+
+impl<'a> Scanner<'a> {
+    fn date(&mut self, year_digits: usize) -> Option<i32> {
+        let sign = if !self.eat(b'+') && self.eat(b'-') { -1 } else { 1 };
+        let year = sign * self.number(4..=year_digits)? as i32;
+        let month = self.next_field(b'-', 1)?;
+        let day = self.next_field(b'-', 1)?;
+        Date::new(year, month, day).map(Date::to_days)
+    }
+
+    /// One or two digits after a separator. Only the end of the text can stand in for them.
+    fn next_field(&mut self, separator: u8, default: u32) -> Option<u32> {
+        if self.0.is_empty() {
+            return Some(default);
+        }
+        self.eat(separator).then(|| self.number(1..=2))?
+    }
+
+    fn number(&mut self, length: RangeInclusive<usize>) -> Option<u32> {
+        let digits = self.digits();
+        length.contains(&digits.len()).then(|| value_of(digits))
+    }
+
+    /// Any number of decimals, cut to nanoseconds.
+    #[inline]
+    fn fraction(&mut self) -> u32 {
+        let digits = self.digits();
+        let kept = digits.len().min(9);
+        value_of(&digits[..kept]) * 10u32.pow(9 - kept as u32)
+    }
+
+    #[inline]
+    fn eat(&mut self, byte: u8) -> bool {
+        self.0.strip_prefix(&[byte]).map(|rest| self.0 = rest).is_some()
+    }
+
+    #[inline]
+    fn digits(&mut self) -> &'a [u8] {
+        let digits;
+        (digits, self.0) = self.0.split_at(self.0.iter().take_while(|byte| byte.is_ascii_digit()).count());
+        digits
+    }
+}
+
+#[inline]
+fn value_of(digits: &[u8]) -> u32 {
+    digits.iter().fold(0, |value, digit| value * 10 + u32::from(digit - b'0'))
+}

@@ -1,0 +1,185 @@
+//! Turns the text of a pattern into items, and refuses what Spark refuses.
+
+use nom::branch::alt;
+use nom::bytes::complete::{is_not, tag, take_while};
+use nom::character::complete::{char, none_of, satisfy};
+use nom::combinator::value;
+use nom::multi::{fold_many0, many0};
+use nom::sequence::delimited;
+use nom::{IResult, Parser};
+
+use super::item::{Field, Item, Number, Sign};
+use super::offset::OffsetStyle;
+use crate::calendar::{MONTH_NAMES, WEEKDAY_NAMES};
+use crate::zone::names::NameStyle;
+
+const MAX_NESTING: usize = 64;
+const SHORT_MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+const SHORT_WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+
+/// Why a pattern was refused.
+#[derive(Clone, Debug)]
+pub struct PatternError {
+    /// Spark's error condition.
+    pub condition: &'static str,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Formatting,
+    Parsing,
+}
+
+#[derive(Clone)]
+enum Token {
+    Letters(char, usize),
+    Quoted(String),
+    Other(char),
+}
+
+pub(super) fn compile(pattern: &str, purpose: Purpose) -> Result<Vec<Item>, PatternError> {
+    let (rest, tokens) = many0(token).parse(pattern).unwrap_or((pattern, Vec::new()));
+    let built = if rest.is_empty() { build(&tokens, purpose) } else { Err("a quote is never closed".into()) };
+    built.map_err(|reason| PatternError {
+        condition: condition(&tokens, rest.is_empty(), purpose),
+        message: format!("The date-time pattern '{pattern}' is not valid: {reason}."),
+    })
+}
+
+fn token(input: &str) -> IResult<&str, Token> {
+    let letters = satisfy(|c| c.is_ascii_alphabetic()).flat_map(|letter| {
+        take_while(move |c| c == letter).map(move |more: &str| Token::Letters(letter, more.len() + 1))
+    });
+    let inside = fold_many0(alt((is_not("'"), value("'", tag("''")))), String::new, |text, part| text + part);
+    let quoted = delimited(char('\''), inside, char('\''))
+        .map(|text| Token::Quoted(if text.is_empty() { "'".into() } else { text }));
+    alt((letters, quoted, none_of("'").map(Token::Other))).parse(input)
+}
+
+fn build(tokens: &[Token], purpose: Purpose) -> Result<Vec<Item>, String> {
+    let has_era = tokens.iter().any(|token| matches!(token, Token::Letters('G', _)));
+    let year = if has_era { Field::YearOfEra } else { Field::Year };
+    let (mut items, mut enclosing) = (Vec::new(), Vec::new());
+    for token in tokens {
+        match *token {
+            Token::Letters(letter, count) => items.push(field_item(letter, count, year, purpose)?),
+            Token::Quoted(ref text) => push_literal(&mut items, text),
+            Token::Other('[') if enclosing.len() == MAX_NESTING => {
+                return Err(format!("brackets nest more than {MAX_NESTING} deep"));
+            }
+            Token::Other('[') => enclosing.push(std::mem::take(&mut items)),
+            Token::Other(']') => items = close(items, enclosing.pop().ok_or("a ']' has no '['")?),
+            Token::Other(reserved @ ('{' | '}' | '#')) => {
+                return Err(format!("'{reserved}' is reserved, so put it in quotes"));
+            }
+            Token::Other(other) => push_literal(&mut items, other.encode_utf8(&mut [0; 4])),
+        }
+    }
+    Ok(reserve_digits(enclosing.into_iter().rfold(items, close)))
+}
+
+fn push_literal(items: &mut Vec<Item>, text: &str) {
+    match items.last_mut() {
+        Some(Item::Literal(literal)) => literal.push_str(text),
+        _ => items.push(Item::Literal(text.into())),
+    }
+}
+
+fn close(section: Vec<Item>, mut enclosing: Vec<Item>) -> Vec<Item> {
+    enclosing.push(Item::Optional(reserve_digits(section)));
+    enclosing
+}
+
+fn field_item(letter: char, count: usize, year: Field, purpose: Purpose) -> Result<Item, String> {
+    let number =
+        |field, max_digits, sign| Item::Number(Number { field, min_digits: count, max_digits, sign, reserved: 0 });
+    let small =
+        |field| if count == 1 { number(field, 19, Sign::IfNegative) } else { number(field, count, Sign::Never) };
+    let text = |field, first, words| Item::Text { field, first, words };
+    let offset = || OffsetStyle::of(letter, count).map(Item::Offset);
+    let item = match (letter, count) {
+        ('E' | 'F' | 'Q' | 'q', _) if purpose == Purpose::Parsing => {
+            return Err(format!("'{letter}' can be written but not read"));
+        }
+        ('Y' | 'W' | 'w' | 'u' | 'e' | 'c', _) => {
+            return Err(format!("'{letter}' is week-based; use 'y', 'E' or the function extract"));
+        }
+        ('G', 1..=3) => Some(text(Field::Era, 0, &["BC", "AD"])),
+        ('G', 4) => Some(text(Field::Era, 0, &["Before Christ", "Anno Domini"])),
+        ('y', 2) => Some(Item::ShortYear(year)),
+        ('y', 1 | 3) => Some(number(year, 19, Sign::IfNegative)),
+        ('y', 4..=6) => Some(number(year, 19, Sign::IfNegativeOrLong)),
+        ('Q' | 'q', 1..=2) => Some(small(Field::Quarter)),
+        ('Q' | 'q', 3) => Some(text(Field::Quarter, 1, &["Q1", "Q2", "Q3", "Q4"])),
+        ('Q' | 'q', 4) => Some(text(Field::Quarter, 1, &["1st quarter", "2nd quarter", "3rd quarter", "4th quarter"])),
+        ('M' | 'L', 1..=2) => Some(small(Field::Month)),
+        ('M' | 'L', 3) => Some(text(Field::Month, 1, &SHORT_MONTHS)),
+        ('M' | 'L', 4) => Some(text(Field::Month, 1, &MONTH_NAMES)),
+        ('d', 1..=2) => Some(small(Field::Day)),
+        ('D', 1) => Some(small(Field::DayOfYear)),
+        ('D', 2..=3) => Some(number(Field::DayOfYear, 3, Sign::Never)),
+        ('E', 1..=3) => Some(text(Field::Weekday, 0, &SHORT_WEEKDAYS)),
+        ('E', 4) => Some(text(Field::Weekday, 0, &WEEKDAY_NAMES)),
+        ('F', 1) => Some(small(Field::WeekOfMonth)),
+        ('g', 1..=19) => Some(number(Field::ModifiedJulianDay, 19, Sign::IfNegative)),
+        ('a', 1) => Some(text(Field::Afternoon, 0, &["AM", "PM"])),
+        ('H', 1..=2) => Some(small(Field::Hour0To23)),
+        ('k', 1..=2) => Some(small(Field::Hour1To24)),
+        ('K', 1..=2) => Some(small(Field::Hour0To11)),
+        ('h', 1..=2) => Some(small(Field::Hour1To12)),
+        ('m', 1..=2) => Some(small(Field::Minute)),
+        ('s', 1..=2) => Some(small(Field::Second)),
+        ('S', 1..=9) => {
+            Some(Item::Fraction { min_digits: if purpose == Purpose::Parsing { 1 } else { count }, max_digits: count })
+        }
+        ('V', 2) => Some(Item::ZoneId),
+        ('z', 1..=4) | ('v', 1 | 4) => Some(Item::ZoneName(NameStyle { long: count == 4, generic: letter == 'v' })),
+        _ => offset(),
+    };
+    item.ok_or_else(|| format!("'{}' is not a field; put plain text in quotes", letter.to_string().repeat(count)))
+}
+
+/// Tells each number how many digits the fixed-width numbers right after it need. As in Java, a run that ends in a
+/// number of varying width reserves none.
+fn reserve_digits(mut items: Vec<Item>) -> Vec<Item> {
+    let mut following = Some(0);
+    for item in items.iter_mut().rev() {
+        following = match item {
+            Item::Number(number) if number.min_digits == number.max_digits => {
+                following.map(|digits| digits + number.max_digits)
+            }
+            Item::Number(number) => {
+                number.reserved = following.unwrap_or(0);
+                None
+            }
+            Item::ShortYear(_) => following.map(|digits| digits + 2),
+            Item::Fraction { min_digits, max_digits } if min_digits == max_digits => {
+                following.map(|digits| digits + *max_digits)
+            }
+            _ => Some(0),
+        };
+    }
+    items
+}
+
+/// Spark names the fault by whether Spark 2 took the pattern.
+fn condition(tokens: &[Token], quotes_closed: bool, purpose: Purpose) -> &'static str {
+    let runs = || {
+        tokens
+            .iter()
+            .filter_map(|token| if let Token::Letters(letter, count) = *token { Some((letter, count)) } else { None })
+    };
+    let uses = |letters: &str| runs().any(|(letter, _)| letters.contains(letter));
+    if quotes_closed
+        && runs().all(|(letter, count)| "GyMdkHmsSEDFwWahKzZYuL".contains(letter) || (letter == 'X' && count <= 3))
+    {
+        "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION"
+    } else if uses("YWwuec") {
+        "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN"
+    } else if uses("ABnNp") || (purpose == Purpose::Parsing && uses("EFQq")) {
+        "INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER"
+    } else {
+        "INVALID_DATETIME_PATTERN.WITH_SUGGESTION"
+    }
+}

@@ -1,0 +1,190 @@
+//! Reads text by any pattern, as strictly as Java does, in any case.
+
+use super::item::{Field, Item, JULIAN_EPOCH, Number, Sign};
+use super::offset::OffsetStyle;
+use super::write::Value;
+use crate::calendar::{Date, Time};
+use crate::zone::{PREFIXES, Zone, names};
+
+/// What a text said, with 1970-01-01 00:00:00 for the rest.
+#[derive(Clone, Copy)]
+pub(super) struct Parsed {
+    pub(super) days: i32,
+    pub(super) time: Time,
+    pub(super) zone: Option<Zone>,
+}
+
+pub(super) fn read(items: &[Item], text: &[u8]) -> Option<Parsed> {
+    let mut reader = Reader { rest: text, fields: [None; Field::COUNT], zone: None, offset: None };
+    reader.items(items).filter(|()| reader.rest.is_empty())?;
+    let offset = match reader.offset {
+        Some(seconds) => Some(Zone::from_offset(seconds)?),
+        None => None,
+    };
+    let (date, time) = (reader.date()?, reader.time()?);
+    reader.agrees_with(date, time).then(|| Parsed { days: date.to_days(), time, zone: reader.zone.or(offset) })
+}
+
+/// The text after `word`, if it starts so in any case.
+pub(super) fn strip_word<'a>(text: &'a [u8], word: &str) -> Option<&'a [u8]> {
+    text.split_at_checked(word.len())
+        .filter(|(start, _)| start.eq_ignore_ascii_case(word.as_bytes()))
+        .map(|(_, rest)| rest)
+}
+
+#[derive(Clone, Copy)]
+struct Reader<'a> {
+    rest: &'a [u8],
+    fields: [Option<i32>; Field::COUNT],
+    zone: Option<Zone>,
+    offset: Option<i32>,
+}
+
+impl Reader<'_> {
+    fn items(&mut self, items: &[Item]) -> Option<()> {
+        items.iter().try_for_each(|item| self.item(item))
+    }
+
+    fn item(&mut self, item: &Item) -> Option<()> {
+        match *item {
+            Item::Literal(ref text) => self.rest = strip_word(self.rest, text)?,
+            Item::Number(number) => self.number(number)?,
+            Item::ShortYear(field) => {
+                let year = self.take_digits(2)?;
+                self.set(field, 2000 + year)?;
+            }
+            Item::Text { field, first, words } => {
+                let (value, rest) =
+                    (first..).zip(words).find_map(|(value, word)| Some((value, strip_word(self.rest, word)?)))?;
+                self.rest = rest;
+                self.set(field, value as i32)?;
+            }
+            Item::Fraction { min_digits, max_digits } => {
+                let count = self.digits_ahead(max_digits).max(min_digits);
+                let decimals = self.take_digits(count)?;
+                self.set(Field::Nano, decimals * 10i32.pow(9 - count as u32))?;
+            }
+            Item::Offset(style) => {
+                let (seconds, rest) = style.read(self.rest)?;
+                self.rest = rest;
+                (*self.offset.get_or_insert(seconds) == seconds).then_some(())?;
+            }
+            Item::ZoneId => self.take_zone(zone_id(self.rest))?,
+            Item::ZoneName(style) => {
+                let readings = [names::read(self.rest, style), zone_id(self.rest)];
+                self.take_zone(readings.into_iter().flatten().rev().max_by_key(|&(_, length)| length))?;
+            }
+            Item::Optional(ref items) => {
+                let before = *self;
+                if self.items(items).is_none() {
+                    *self = before;
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn number(&mut self, number: Number) -> Option<()> {
+        let sign = self.rest.first().copied().filter(|sign| matches!(sign, b'+' | b'-'));
+        self.rest = &self.rest[usize::from(sign.is_some())..];
+        let count = self
+            .digits_ahead(number.max_digits + number.reserved)
+            .saturating_sub(number.reserved)
+            .max(number.min_digits);
+        let size = self.take_digits(count)?;
+        let allowed = match (sign, number.sign) {
+            (Some(b'-'), Sign::IfNegative | Sign::IfNegativeOrLong) => size != 0,
+            (_, Sign::IfNegativeOrLong) => sign.is_some() == (count > number.min_digits),
+            _ => sign.is_none(),
+        };
+        allowed.then(|| self.set(number.field, if sign == Some(b'-') { -size } else { size }))?
+    }
+
+    fn digits_ahead(&self, limit: usize) -> usize {
+        self.rest.iter().take(limit).take_while(|byte| byte.is_ascii_digit()).count()
+    }
+
+    fn take_digits(&mut self, count: usize) -> Option<i32> {
+        let digits;
+        (digits, self.rest) = self.rest.split_at_checked(count)?;
+        digits
+            .iter()
+            .try_fold(0i32, |value, &digit| value.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)? as i32))
+    }
+
+    fn take_zone(&mut self, found: Option<(Zone, usize)>) -> Option<()> {
+        found.map(|(zone, length)| (self.zone, self.rest) = (Some(zone), &self.rest[length..]))
+    }
+
+    /// A field may be given twice, with one value.
+    fn set(&mut self, field: Field, value: i32) -> Option<()> {
+        (*self.fields[field as usize].get_or_insert(value) == value).then_some(())
+    }
+
+    fn get(&self, field: Field) -> Option<i32> {
+        self.fields[field as usize]
+    }
+
+    fn date(&self) -> Option<Date> {
+        if let Some(julian) = self.get(Field::ModifiedJulianDay) {
+            return Some(Date::from_days(julian.checked_sub(JULIAN_EPOCH as i32)?));
+        }
+        let year = match (self.get(Field::YearOfEra), self.get(Field::Era)) {
+            (Some(..=0), _) => return None,
+            (Some(year), Some(era)) => {
+                if era == 0 {
+                    1 - year
+                } else {
+                    year
+                }
+            }
+            _ => self.get(Field::Year).unwrap_or(1970),
+        };
+        match self.get(Field::DayOfYear) {
+            Some(day) => Some(Date::from_days(Date::new(year, 1, 1)?.to_days().checked_add(day - 1)?)),
+            None => {
+                Date::new(year, self.get(Field::Month).unwrap_or(1) as u32, self.get(Field::Day).unwrap_or(1) as u32)
+            }
+        }
+    }
+
+    fn time(&self) -> Option<Time> {
+        let or_zero = |field| self.get(field).unwrap_or(0) as u32;
+        let of_half_day = self.get(Field::Hour0To11).or(self.get(Field::Hour1To12)).unwrap_or(0) as u32 % 12;
+        let of_day = self.get(Field::Hour0To23).or(self.get(Field::Hour1To24));
+        let hour = of_day.map_or(of_half_day + 12 * or_zero(Field::Afternoon), |hour| hour as u32 % 24);
+        Time::new(hour, or_zero(Field::Minute), or_zero(Field::Second), or_zero(Field::Nano))
+    }
+
+    /// Whether the fields that were folded or passed over would be written back as they were read. This refuses both
+    /// values out of range and fields that contradict each other.
+    fn agrees_with(&self, date: Date, time: Time) -> bool {
+        use Field::*;
+        let value = Value { date: Some(date), time: Some(time), instant: None };
+        [Year, Month, Day, DayOfYear, Afternoon, Hour0To23, Hour1To24, Hour0To11, Hour1To12]
+            .into_iter()
+            .all(|field| self.get(field).is_none_or(|read| value.field(field) == Some(read.into())))
+    }
+}
+
+/// The longest zone id that starts `text`, and its length.
+fn zone_id(text: &[u8]) -> Option<(Zone, usize)> {
+    let with_offset = PREFIXES.iter().find_map(|prefix| {
+        let (seconds, rest) =
+            OffsetStyle::ID.read(strip_word(text, prefix).filter(|rest| matches!(rest, [b'+' | b'-', ..]))?)?;
+        Some((Zone::from_offset(seconds)?, text.len() - rest.len()))
+    });
+    with_offset.or_else(|| {
+        let longest =
+            text.iter().take(40).take_while(|byte| byte.is_ascii_alphanumeric() || b"/_+-".contains(byte)).count();
+        (1..=longest).rev().find_map(|length| {
+            let id = str::from_utf8(&text[..length]).ok()?;
+            let zone = if id.eq_ignore_ascii_case("Z") || id.eq_ignore_ascii_case("UT") {
+                Zone::UTC
+            } else {
+                Zone::region(id)?
+            };
+            Some((zone, length))
+        })
+    })
+}

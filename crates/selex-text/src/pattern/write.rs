@@ -1,0 +1,89 @@
+//! Writes a value by any pattern.
+
+use std::io::Write;
+
+use super::item::{Field, Item, JULIAN_EPOCH, Sign};
+use crate::calendar::{Date, MICROS_PER_SECOND, Time, weekday};
+use crate::datetime::two_digits;
+use crate::number::write_padded;
+use crate::zone::{Zone, names};
+
+/// The parts that a value has.
+pub(super) struct Value {
+    pub(super) date: Option<Date>,
+    pub(super) time: Option<Time>,
+    pub(super) instant: Option<(i64, Zone)>,
+}
+
+/// Appends all the items, or none.
+pub(super) fn write(out: &mut Vec<u8>, items: &[Item], value: &Value) -> bool {
+    let start = out.len();
+    let written = items.iter().all(|item| write_item(out, item, value).is_some());
+    if !written {
+        out.truncate(start);
+    }
+    written
+}
+
+fn write_item(out: &mut Vec<u8>, item: &Item, value: &Value) -> Option<()> {
+    match *item {
+        Item::Literal(ref text) => out.extend_from_slice(text.as_bytes()),
+        Item::Number(number) => {
+            let field = value.field(number.field)?;
+            if field < 0 {
+                out.push(b'-');
+            } else if number.sign == Sign::IfNegativeOrLong && field >= 10i64.pow(number.min_digits as u32) {
+                out.push(b'+');
+            }
+            match field.unsigned_abs() {
+                small @ ..100 if number.min_digits == 2 => out.extend_from_slice(&two_digits(small as u32)),
+                size => write_padded(out, size.into(), number.min_digits),
+            }
+        }
+        Item::ShortYear(field) => out.extend_from_slice(&two_digits((value.field(field)?.abs() % 100) as u32)),
+        Item::Text { field, first, words } => {
+            out.extend_from_slice(words.get((value.field(field)? - first) as usize)?.as_bytes())
+        }
+        Item::Fraction { max_digits, .. } => {
+            write_padded(out, value.time?.nano.into(), 9);
+            out.truncate(out.len() - (9 - max_digits));
+        }
+        Item::Offset(style) => {
+            let (utc, zone) = value.instant?;
+            style.write(out, (zone.offset_at(utc) / MICROS_PER_SECOND) as i32);
+        }
+        Item::ZoneId => write!(out, "{}", value.instant?.1).ok()?,
+        Item::ZoneName(style) => {
+            let (utc, zone) = value.instant?;
+            names::write(out, zone, utc, style)?;
+        }
+        Item::Optional(ref items) => _ = write(out, items, value),
+    }
+    Some(())
+}
+
+impl Value {
+    pub(super) fn field(&self, field: Field) -> Option<i64> {
+        let Value { date, time, .. } = *self;
+        Some(match field {
+            Field::Era => (date?.year > 0).into(),
+            Field::Year => date?.year.into(),
+            Field::YearOfEra => date?.year.max(1 - date?.year).into(),
+            Field::Quarter => date?.quarter().into(),
+            Field::Month => date?.month.into(),
+            Field::Day => date?.day.into(),
+            Field::DayOfYear => date?.day_of_year().into(),
+            Field::Weekday => weekday(date?.to_days()).into(),
+            Field::WeekOfMonth => date?.day.div_ceil(7).into(),
+            Field::ModifiedJulianDay => i64::from(date?.to_days()) + JULIAN_EPOCH,
+            Field::Afternoon => (time?.hour >= 12).into(),
+            Field::Hour0To23 => time?.hour.into(),
+            Field::Hour1To24 => ((time?.hour + 23) % 24 + 1).into(),
+            Field::Hour0To11 => (time?.hour % 12).into(),
+            Field::Hour1To12 => ((time?.hour + 11) % 12 + 1).into(),
+            Field::Minute => time?.minute.into(),
+            Field::Second => time?.second.into(),
+            Field::Nano => time?.nano.into(),
+        })
+    }
+}

@@ -1,0 +1,165 @@
+//! The offsets of a named zone: a table for the usual years, and the database for the rest.
+//!
+//! Columns are seldom sorted by time, so remembering the last period would mostly miss. The table cuts time into equal
+//! spans, each short enough to hold one change of offset, which makes a lookup a shift, a load and a comparison.
+
+use std::collections::BTreeMap;
+use std::sync::{PoisonError, RwLock};
+
+use jiff::Timestamp;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
+
+use crate::calendar::{DAYS_PER_ERA, MICROS_PER_SECOND, SECONDS_PER_DAY};
+
+/// Spans of 2^43 microseconds (102 days), from 1916 to 2202.
+const SPAN_BITS: u32 = 43;
+const SPANS: usize = 1024;
+const TABLE_START: i64 = -192 << SPAN_BITS;
+
+pub(super) struct Region {
+    rules: TimeZone,
+    fixed_offset: Option<i64>,
+    by_instant: Table,
+    by_wall_clock: Table,
+}
+
+impl Region {
+    /// The region of this name, in any case. Each is built once and kept, as there are only some 600.
+    pub(super) fn find(name: &str) -> Option<&'static Region> {
+        static BUILT: RwLock<BTreeMap<&str, &Region>> = RwLock::new(BTreeMap::new());
+        let built = |name: &str| BUILT.read().unwrap_or_else(PoisonError::into_inner).get(name).copied();
+        built(name).or_else(|| {
+            let rules = TimeZoneDatabase::bundled().get(name).ok()?;
+            let name = rules.iana_name().filter(|name| !matches!(*name, "Factory" | "ROC" | "EST" | "HST" | "MST"))?;
+            built(name).or_else(|| {
+                let region: &Region = Box::leak(Box::new(Region::new(rules.clone())));
+                BUILT.write().unwrap_or_else(PoisonError::into_inner).insert(region.name(), region);
+                Some(region)
+            })
+        })
+    }
+
+    fn new(rules: TimeZone) -> Region {
+        let changes = || changes_from(&rules, TABLE_START - 2 * SECONDS_PER_DAY * MICROS_PER_SECOND);
+        let first = offset_in(&rules, TABLE_START);
+        let never_changes = rules.following(Timestamp::MIN).next().is_none();
+        Region {
+            fixed_offset: never_changes.then_some(i64::from(first) * MICROS_PER_SECOND),
+            by_instant: Table::new(first, changes()),
+            by_wall_clock: Table::new(first, changes().map(Change::on_wall_clock)),
+            rules,
+        }
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.rules.iana_name().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn fixed_offset(&self) -> Option<i64> {
+        self.fixed_offset
+    }
+
+    /// Seconds east of Greenwich at an instant.
+    #[inline]
+    pub(super) fn offset_at(&self, utc: i64) -> i32 {
+        self.by_instant.offset(utc).unwrap_or_else(|| offset_in(&self.rules, utc))
+    }
+
+    /// The offset by which to read a wall-clock time. In a gap or an overlap it is the one before the change.
+    #[inline]
+    pub(super) fn offset_for_local(&self, local: i64) -> i32 {
+        self.by_wall_clock.offset(local).unwrap_or_else(|| self.search_local(local))
+    }
+
+    #[cold]
+    fn search_local(&self, local: i64) -> i32 {
+        let local = fold(local);
+        let earlier = local - 2 * SECONDS_PER_DAY * MICROS_PER_SECOND;
+        let passed = changes_from(&self.rules, earlier).take_while(|change| change.on_wall_clock().at <= local);
+        passed.last().map_or_else(|| offset_in(&self.rules, earlier), |change| change.after)
+    }
+
+    /// The latest change of offset at or before an instant.
+    #[cold]
+    pub(super) fn last_change(&self, utc: i64) -> Option<i64> {
+        let change = self.rules.preceding(timestamp(fold(utc) + MICROS_PER_SECOND)).next()?;
+        Some(utc - (fold(utc) - change.timestamp().as_second() * MICROS_PER_SECOND))
+    }
+
+    pub(super) fn is_daylight(&self, utc: i64) -> bool {
+        self.rules.to_offset_info(timestamp(fold(utc))).dst().is_dst()
+    }
+
+    /// Calls `read` with the database's abbreviation at an instant, such as `CEST` or `-03`.
+    pub(super) fn abbreviation<T>(&self, utc: i64, read: impl FnOnce(&str) -> T) -> T {
+        read(self.rules.to_offset_info(timestamp(fold(utc))).abbreviation())
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Change {
+    at: i64,
+    before: i32,
+    after: i32,
+}
+
+impl Change {
+    /// Stands for a span with several changes.
+    const CROWDED: Change = Change { at: 0, before: i32::MIN, after: i32::MIN };
+
+    /// The change as wall-clock times meet it: at the end of its gap or overlap.
+    fn on_wall_clock(self) -> Change {
+        Change { at: self.at + i64::from(self.before.max(self.after)) * MICROS_PER_SECOND, ..self }
+    }
+}
+
+struct Table(Box<[Change; SPANS]>);
+
+impl Table {
+    fn new(mut offset: i32, changes: impl Iterator<Item = Change>) -> Table {
+        let mut changes = changes.peekable();
+        Table(Box::new(std::array::from_fn(|span| {
+            let end = TABLE_START + ((span as i64 + 1) << SPAN_BITS);
+            let mut entry = Change { at: end, before: offset, after: offset };
+            while let Some(change) = changes.next_if(|change| change.at < end) {
+                entry = if entry.at == end { change } else { Change::CROWDED };
+                offset = change.after;
+            }
+            entry
+        })))
+    }
+
+    #[inline]
+    fn offset(&self, micros: i64) -> Option<i32> {
+        let change = self.0.get(usize::try_from(micros.wrapping_sub(TABLE_START) as u64 >> SPAN_BITS).ok()?)?;
+        let offset = std::hint::select_unpredictable(micros < change.at, change.before, change.after);
+        (offset != Change::CROWDED.before).then_some(offset)
+    }
+}
+
+fn changes_from(rules: &TimeZone, utc: i64) -> impl Iterator<Item = Change> {
+    rules.following(timestamp(utc)).scan(offset_in(rules, utc), |offset, change| {
+        let after = change.offset().seconds();
+        Some(Change {
+            at: change.timestamp().as_second() * MICROS_PER_SECOND,
+            before: std::mem::replace(offset, after),
+            after,
+        })
+    })
+}
+
+#[cold]
+fn offset_in(rules: &TimeZone, utc: i64) -> i32 {
+    rules.to_offset(timestamp(fold(utc))).seconds()
+}
+
+/// Moves a distant time by whole 400-year cycles into the database's range. Its rules are periodic out there.
+fn fold(micros: i64) -> i64 {
+    const ERA: i64 = DAYS_PER_ERA as i64 * SECONDS_PER_DAY * MICROS_PER_SECOND;
+    if (micros / ERA).abs() < 2 { micros } else { micros % ERA + micros.signum() * ERA }
+}
+
+fn timestamp(micros: i64) -> Timestamp {
+    Timestamp::from_second(micros.div_euclid(MICROS_PER_SECOND)).unwrap_or(Timestamp::MAX)
+}
