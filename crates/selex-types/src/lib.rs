@@ -1,1 +1,29 @@
 //! Spark's types, schemas, values, settings and errors, and their Arrow forms.
+//!
+//! Inside the engine every column is an Arrow array in one of a few plain [`layout`]s. The [`arrow`] module converts
+//! between those and the arrays that hosts bring and expect.
+
+pub mod arrow;
+pub mod coercion;
+mod error;
+pub mod layout;
+mod settings;
+mod sqlstate;
+mod types;
+mod value;
+
+pub use error::{Error, Result, Span};
+pub use settings::Settings;
+pub use types::{
+    ArrayType, Collation, DataType, DayTimeField, DecimalType, Field, MapType, Metadata, NameIndex, StructType,
+    YearMonthField, quote_identifier, quote_if_needed, same_name,
+};
+pub use value::{Interval, Value};
+
+/// Runs one level of a recursive walk, first moving to a new stack segment if this one is nearly full.
+///
+/// Generated SQL has chains of many thousand operators, so every walk over expressions or plans goes through here.
+#[inline]
+pub fn with_stack<T>(walk: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, walk)
+}

@@ -1,0 +1,9 @@
+//! The border between the Arrow arrays of a host and the engine's own [layouts](crate::layout).
+
+mod export;
+mod import;
+mod schema;
+
+pub use export::{export, export_batch};
+pub use import::{find_field, import};
+pub use schema::{field_from_arrow, field_to_arrow, schema_from_arrow, schema_to_arrow, type_to_arrow};

@@ -1,0 +1,191 @@
+//! Reading and building columns of strings and binaries.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, BinaryArray, StringArray};
+use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
+
+use super::too_large;
+use crate::{Result, error};
+
+/// The buffers of a column of strings or binaries, for kernels that work on bytes.
+#[derive(Clone, Copy)]
+pub struct Bytes<'a> {
+    /// Where each value starts in `data`, and where the last one ends. The first need not be zero.
+    pub offsets: &'a OffsetBuffer<i32>,
+    /// The values end to end. In a slice of a column, it holds other rows too.
+    pub data: &'a Buffer,
+}
+
+impl<'a> Bytes<'a> {
+    /// The buffers of `array`, which holds strings or binaries.
+    pub fn new(array: &'a dyn Array) -> Bytes<'a> {
+        match array.as_string_opt::<i32>() {
+            Some(strings) => Bytes { offsets: strings.offsets(), data: strings.values() },
+            None => Bytes { offsets: array.as_binary().offsets(), data: array.as_binary::<i32>().values() },
+        }
+    }
+
+    /// The number of rows.
+    #[inline]
+    pub fn rows(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// Where the value at `row` lies in `data`.
+    #[inline]
+    pub fn range(&self, row: usize) -> Range<usize> {
+        self.offsets[row] as usize..self.offsets[row + 1] as usize
+    }
+
+    /// The value at `row`.
+    #[inline]
+    pub fn get(&self, row: usize) -> &'a [u8] {
+        &self.data[self.range(row)]
+    }
+
+    /// The part of `data` that these rows cover.
+    pub fn all(&self) -> &'a [u8] {
+        &self.data[self.offsets[0] as usize..self.offsets[self.rows()] as usize]
+    }
+
+    /// The offsets counted from the start of [`all`](Self::all).
+    pub fn rebased_offsets(&self) -> OffsetBuffer<i32> {
+        rebase(self.offsets)
+    }
+}
+
+/// `offsets`, moved so that the first is zero.
+pub(super) fn rebase(offsets: &OffsetBuffer<i32>) -> OffsetBuffer<i32> {
+    match offsets[0] {
+        0 => offsets.clone(),
+        // SAFETY: offsets that ascend from `first` ascend from zero once it is subtracted.
+        first => unsafe { OffsetBuffer::new_unchecked(offsets.iter().map(|offset| offset - first).collect()) },
+    }
+}
+
+/// Builds a column of strings or binaries: append to `data`, then end the value.
+#[derive(Debug)]
+pub struct BytesBuilder {
+    /// The values so far, end to end. Only the value that is not yet ended may be shortened.
+    pub data: Vec<u8>,
+    offsets: Vec<i32>,
+}
+
+impl BytesBuilder {
+    /// A builder with room for `rows` values of `bytes` bytes in all.
+    pub fn with_capacity(rows: usize, bytes: usize) -> BytesBuilder {
+        let mut offsets = Vec::with_capacity(rows + 1);
+        offsets.push(0);
+        BytesBuilder { data: Vec::with_capacity(bytes), offsets }
+    }
+
+    /// The number of values that have been ended.
+    #[inline]
+    pub fn rows(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// Ends the value that was written to `data`.
+    #[inline]
+    pub fn end_value(&mut self) {
+        self.offsets.push(self.data.len() as i32);
+    }
+
+    /// Forgets what was written since the last value ended.
+    #[inline]
+    pub fn discard_value(&mut self) {
+        self.data.truncate(self.offsets[self.rows()] as usize);
+    }
+
+    /// Appends a whole value.
+    #[inline]
+    pub fn push(&mut self, value: &[u8]) {
+        self.data.extend_from_slice(value);
+        self.end_value();
+    }
+
+    /// Appends `source[range]` as a whole value. A short one is a fixed-size move, which is faster than `memcpy`.
+    #[inline]
+    pub fn push_range(&mut self, source: &[u8], range: Range<usize>) {
+        self.append_range(source, range);
+        self.end_value();
+    }
+
+    /// Like [`push_range`](Self::push_range), but leaves the value open.
+    #[inline]
+    pub fn append_range(&mut self, source: &[u8], range: Range<usize>) {
+        const CHUNK: usize = 32;
+        match source[range.start..].first_chunk::<CHUNK>() {
+            Some(chunk) if range.len() <= CHUNK => {
+                let end = self.data.len() + range.len();
+                self.data.extend_from_slice(chunk);
+                self.data.truncate(end);
+            }
+            _ => self.data.extend_from_slice(&source[range]),
+        }
+    }
+
+    /// Appends every value of a column.
+    pub fn extend(&mut self, values: Bytes<'_>) {
+        let shift = (self.data.len() as i32).wrapping_sub(values.offsets[0]);
+        self.offsets.extend(values.offsets[1..].iter().map(|offset| offset.wrapping_add(shift)));
+        self.data.extend_from_slice(values.all());
+    }
+
+    /// Keeps only the first `rows` values.
+    pub fn truncate(&mut self, rows: usize) {
+        self.offsets.truncate(rows + 1);
+        self.discard_value();
+    }
+
+    /// The column of binaries.
+    pub fn into_binaries(self, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+        let (offsets, data) = self.into_buffers()?;
+        Ok(Arc::new(BinaryArray::try_new(offsets, data, nulls)?))
+    }
+
+    /// The column of strings. It is an error if a value is not UTF-8.
+    pub fn into_strings(self, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+        let is_ascii = self.data.iter().fold(0, |bits, byte| bits | byte) < 0x80;
+        let (offsets, data) = self.into_buffers()?;
+        let is_text = |text: &str| offsets.iter().all(|&offset| text.is_char_boundary(offset as usize));
+        if !is_ascii && !simdutf8::basic::from_utf8(&data).is_ok_and(is_text) {
+            return Err(error!(
+                "INVALID_UTF8_STRING",
+                "A string would hold bytes that are not UTF-8. Keep them BINARY."
+            ));
+        }
+        assert!(nulls.as_ref().is_none_or(|nulls| nulls.len() == offsets.len() - 1), "one bit for each row");
+        // SAFETY: every offset lies within `data` and between two of its characters, as checked above.
+        Ok(Arc::new(unsafe { StringArray::new_unchecked(offsets, data, nulls) }))
+    }
+
+    fn into_buffers(mut self) -> Result<(OffsetBuffer<i32>, Buffer)> {
+        let size = i32::try_from(self.data.len()).map_err(|_| too_large())?;
+        let ascending = self.offsets.windows(2).fold(true, |all, pair| all & (pair[0] <= pair[1]));
+        assert!(ascending && self.offsets[self.rows()] <= size, "only the open value is shortened");
+        if self.data.capacity() > 2 * self.data.len() + 4096 {
+            self.data.shrink_to_fit();
+        }
+        // SAFETY: the offsets start at zero and ascend, as checked above.
+        Ok((unsafe { OffsetBuffer::new_unchecked(self.offsets.into()) }, self.data.into()))
+    }
+}
+
+impl Default for BytesBuilder {
+    fn default() -> BytesBuilder {
+        BytesBuilder::with_capacity(0, 0)
+    }
+}
+
+impl<'a> FromIterator<&'a [u8]> for BytesBuilder {
+    fn from_iter<I: IntoIterator<Item = &'a [u8]>>(values: I) -> BytesBuilder {
+        let values = values.into_iter();
+        let mut builder = BytesBuilder::with_capacity(values.size_hint().0, 0);
+        values.for_each(|value| builder.push(value));
+        builder
+    }
+}

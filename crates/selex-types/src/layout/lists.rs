@@ -1,0 +1,88 @@
+//! Reading and building columns of arrays and maps.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, ListArray};
+use arrow_buffer::{NullBuffer, OffsetBuffer};
+
+use super::bytes::rebase;
+
+/// A column of arrays or maps, taken apart. However it was sliced, its offsets start at zero and span `elements`.
+#[derive(Clone, Debug)]
+pub struct Lists {
+    /// Where each row starts in `elements`, and where the last one ends.
+    pub offsets: OffsetBuffer<i32>,
+    /// The elements of all rows, end to end. A NULL row may have some too.
+    pub elements: ArrayRef,
+    /// Which rows are NULL.
+    pub nulls: Option<NullBuffer>,
+}
+
+impl Lists {
+    /// The parts of `array`, which holds arrays or maps.
+    pub fn new(array: &dyn Array) -> Lists {
+        let lists = array.as_list::<i32>();
+        let (first, last) = (lists.offsets()[0] as usize, lists.offsets()[lists.len()] as usize);
+        let elements = match last - first == lists.values().len() {
+            true => lists.values().clone(),
+            false => lists.values().slice(first, last - first),
+        };
+        Lists { offsets: rebase(lists.offsets()), elements, nulls: lists.nulls().cloned() }
+    }
+
+    /// The number of rows.
+    #[inline]
+    pub fn rows(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// Whether `row` is not NULL.
+    #[inline]
+    pub fn is_valid(&self, row: usize) -> bool {
+        self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))
+    }
+
+    /// Where the elements of `row` are. The range is empty for a NULL row.
+    #[inline]
+    pub fn range(&self, row: usize) -> Range<usize> {
+        let start = self.offsets[row] as usize;
+        start..if self.is_valid(row) { self.offsets[row + 1] as usize } else { start }
+    }
+
+    /// The keys of all rows of a column of maps.
+    pub fn keys(&self) -> &ArrayRef {
+        self.elements.as_struct().column(0)
+    }
+
+    /// The values of all rows of a column of maps.
+    pub fn values(&self) -> &ArrayRef {
+        self.elements.as_struct().column(1)
+    }
+
+    /// For each element, the row that it lies in.
+    pub fn parents(&self) -> Vec<u32> {
+        let mut parents = Vec::with_capacity(self.elements.len());
+        for (row, &end) in self.offsets[1..].iter().enumerate() {
+            parents.resize(end as usize, row as u32);
+        }
+        parents
+    }
+
+    /// The same rows with other elements.
+    pub fn with_elements(&self, elements: ArrayRef) -> ArrayRef {
+        list(self.offsets.clone(), elements, self.nulls.clone())
+    }
+}
+
+/// A column of arrays.
+pub fn list(offsets: OffsetBuffer<i32>, elements: ArrayRef, nulls: Option<NullBuffer>) -> ArrayRef {
+    Arc::new(ListArray::new(super::child(elements.data_type()), offsets, elements, nulls))
+}
+
+/// A column of maps.
+pub fn map(offsets: OffsetBuffer<i32>, keys: ArrayRef, values: ArrayRef, nulls: Option<NullBuffer>) -> ArrayRef {
+    let entries = keys.len();
+    list(offsets, super::structure(vec![keys, values], None, entries), nulls)
+}

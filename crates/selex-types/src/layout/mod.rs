@@ -1,0 +1,156 @@
+//! The few Arrow layouts that columns have inside the engine, and how to build and read them.
+//!
+//! | Spark type | Layout |
+//! |---|---|
+//! | `VOID` | `NullArray`, whose `nulls()` is `None`: ask for `logical_nulls()` |
+//! | `BOOLEAN`, integers, `FLOAT`, `DOUBLE` | The obvious one |
+//! | `DATE`, year-month intervals | `i32`: days, months |
+//! | Timestamps, day-time intervals, `TIME` | `i64`: microseconds; nanoseconds for `TIME` |
+//! | Decimals, calendar intervals | `i128`: the digits; [`Interval::pack`](crate::Interval::pack) |
+//! | Strings, `BINARY` | `StringArray`, `BinaryArray` |
+//! | Arrays | `ListArray` |
+//! | Maps | `ListArray` of structs of a key and a value |
+//! | Structs | `StructArray` |
+//! | `VARIANT` | `StructArray` of two binaries: the value and the metadata |
+//!
+//! A layout has no names, no precision and no NOT NULL: the [`DataType`] beside the array says those. So a kernel is
+//! written once for all types of one layout, and a cast that only renames is free.
+//!
+//! Any array may be a slice, and may hold anything under a null slot: bytes, elements, fields that are not null.
+
+mod bytes;
+mod lists;
+mod select;
+
+use std::sync::{Arc, LazyLock};
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::*;
+use arrow_array::{Array, ArrayRef, BooleanArray, PrimitiveArray, StructArray};
+use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer, ScalarBuffer};
+use arrow_schema::{DataType as Arrow, Field as ArrowField, FieldRef};
+pub use bytes::{Bytes, BytesBuilder};
+pub use lists::{Lists, list, map};
+pub use select::{concat, filter, interleave, repeat, take, take_or_null};
+
+use crate::{DataType, Error, error};
+
+/// A number that a column can hold.
+pub trait Native: ArrowNativeType {
+    /// Arrow's name for it.
+    type Arrow: ArrowPrimitiveType<Native = Self>;
+}
+
+macro_rules! native {
+    ($($rust:ty => $arrow:ty),*) => {$(impl Native for $rust { type Arrow = $arrow; })*};
+}
+
+native!(i8 => Int8Type, i16 => Int16Type, i32 => Int32Type, i64 => Int64Type, i128 => Decimal128Type);
+native!(f32 => Float32Type, f64 => Float64Type);
+
+/// Evaluates `$body` with `$T` as the [`Native`] type of `$array`, or `$other` if it does not hold numbers.
+#[macro_export]
+macro_rules! match_native {
+    ($array:expr, $T:ident => $body:expr, _ => $other:expr $(,)?) => {
+        $crate::match_native!(@arms $array, $T, $body, $other,
+            Int8 i8, Int16 i16, Int32 i32, Int64 i64, Decimal128 i128, Float32 f32, Float64 f64)
+    };
+    (@arms $array:expr, $T:ident, $body:expr, $other:expr, $($arrow:ident $rust:ty),*) => {
+        match $array.data_type() {
+            $(::arrow_schema::DataType::$arrow { .. } => {
+                type $T = $rust;
+                $body
+            })*
+            _ => $other,
+        }
+    };
+}
+
+/// The Arrow type of the layout of `data_type`.
+pub fn of(data_type: &DataType) -> Arrow {
+    use DataType::*;
+    let pair = |first, second| Arrow::Struct([child(&first), child(&second)].into());
+    match data_type {
+        Null => Arrow::Null,
+        Boolean => Arrow::Boolean,
+        Byte => Arrow::Int8,
+        Short => Arrow::Int16,
+        Int | Date | YearMonthInterval(..) => Arrow::Int32,
+        Long | Timestamp | TimestampNtz | Time(_) | DayTimeInterval(..) => Arrow::Int64,
+        Float => Arrow::Float32,
+        Double => Arrow::Float64,
+        Decimal(_) | CalendarInterval => Decimal128Type::DATA_TYPE,
+        String(_) | Char(_) | Varchar(_) => Arrow::Utf8,
+        Binary => Arrow::Binary,
+        Array(array) => Arrow::List(child(&of(&array.element))),
+        Map(map) => Arrow::List(child(&pair(of(&map.key), of(&map.value)))),
+        Struct(fields) => Arrow::Struct(fields.iter().map(|field| child(&of(&field.data_type))).collect()),
+        Variant => pair(Arrow::Binary, Arrow::Binary),
+        Opaque(arrow) => Arrow::clone(arrow),
+    }
+}
+
+/// The unnamed, nullable field that holds a child. The usual ones are shared, as they are built for every batch.
+fn child(layout: &Arrow) -> FieldRef {
+    let field = |layout| Arc::new(ArrowField::new("", layout, true));
+    static USUAL: LazyLock<[FieldRef; 5]> = LazyLock::new(|| {
+        [Arrow::Utf8, Arrow::Int64, Arrow::Int32, Arrow::Float64, Arrow::Boolean]
+            .map(|layout| Arc::new(ArrowField::new("", layout, true)))
+    });
+    USUAL.iter().find(|usual| usual.data_type() == layout).map_or_else(|| field(layout.clone()), Arc::clone)
+}
+
+/// The numbers in `array`, with whatever lies under its null slots.
+#[inline]
+pub fn values<T: Native>(array: &dyn Array) -> &ScalarBuffer<T> {
+    array.as_primitive::<T::Arrow>().values()
+}
+
+/// A column of numbers.
+pub fn primitive<T: Native>(values: impl Into<ScalarBuffer<T>>, nulls: Option<NullBuffer>) -> ArrayRef {
+    Arc::new(PrimitiveArray::<T::Arrow>::new(values.into(), nulls))
+}
+
+/// A column of booleans.
+pub fn booleans(values: BooleanBuffer, nulls: Option<NullBuffer>) -> ArrayRef {
+    Arc::new(BooleanArray::new(values, nulls))
+}
+
+/// A column of structs. Each of `fields` has `rows` rows.
+pub fn structure(fields: Vec<ArrayRef>, nulls: Option<NullBuffer>, rows: usize) -> ArrayRef {
+    let layout = fields.iter().map(|field| child(field.data_type())).collect();
+    Arc::new(StructArray::try_new_with_length(layout, fields, nulls, rows).expect("the fields have the same length"))
+}
+
+/// One field of a column of structs. The fields of a NULL struct are NULL, whatever the child array holds.
+pub fn field(structs: &dyn Array, position: usize) -> ArrayRef {
+    mask(structs.as_struct().column(position), structs.nulls())
+}
+
+/// A column of NULLs.
+pub fn all_null(data_type: &DataType, rows: usize) -> ArrayRef {
+    arrow_array::new_null_array(&of(data_type), rows)
+}
+
+/// `array`, also null wherever `nulls` is.
+pub fn mask(array: &ArrayRef, nulls: Option<&NullBuffer>) -> ArrayRef {
+    match nulls {
+        Some(nulls) if nulls.null_count() > 0 => with_nulls(array, NullBuffer::union(array.nulls(), Some(nulls))),
+        _ => array.clone(),
+    }
+}
+
+/// `array` with `nulls` in place of its own.
+pub fn with_nulls(array: &ArrayRef, nulls: Option<NullBuffer>) -> ArrayRef {
+    if matches!(array.data_type(), Arrow::Null | Arrow::Union(..) | Arrow::RunEndEncoded(..)) {
+        return array.clone();
+    }
+    assert!(nulls.as_ref().is_none_or(|nulls| nulls.len() == array.len()), "one bit for each row");
+    // SAFETY: only the validity of a valid array changes, and it has the array's length.
+    arrow_array::make_array(unsafe { array.to_data().into_builder().nulls(nulls).build_unchecked() })
+}
+
+/// The error for a column that Arrow's 32-bit offsets cannot hold.
+pub fn too_large() -> Error {
+    error!("RESULT_TOO_LARGE", "One batch of a column would pass 2 GB. Use smaller batches, or smaller values.")
+}

@@ -1,0 +1,171 @@
+//! The settings that selex honours, under Spark's names. One that would change an answer and is not honoured is refused.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::{DataType, Error, Result, error};
+
+/// Declares each on-or-off setting once: its field, its key and its default.
+macro_rules! settings {
+    ($($field:ident = $default:literal, $key:literal;)*) => {
+        /// The settings of a session, or those frozen into a projection.
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct Settings {
+            $(#[doc = concat!("`", $key, "`")] pub $field: bool,)*
+            /// `spark.sql.session.timeZone`, as it was written.
+            pub time_zone: Arc<str>,
+            /// `spark.sql.timestampType`: what `TIMESTAMP` means.
+            pub timestamp_type: DataType,
+            /// `spark.sql.mapKeyDedupPolicy`: whether the last of two equal keys wins. If not, they are an error.
+            pub last_map_key_wins: bool,
+            /// `selex.threads`. Zero means one for each core.
+            pub threads: usize,
+            /// `selex.memoryLimit` in bytes, if it is set.
+            pub memory_limit: Option<usize>,
+            /// `selex.batchSize`: the rows in one strip.
+            pub batch_size: usize,
+            /// Everything that was set, as it was written.
+            given: BTreeMap<String, String>,
+        }
+
+        impl Default for Settings {
+            fn default() -> Settings {
+                Settings {
+                    $($field: $default,)*
+                    time_zone: "UTC".into(),
+                    timestamp_type: DataType::Timestamp,
+                    last_map_key_wins: false,
+                    threads: 0,
+                    memory_limit: None,
+                    batch_size: 8192,
+                    given: BTreeMap::new(),
+                }
+            }
+        }
+
+        impl Settings {
+            fn flag_mut(&mut self, key: &str) -> Option<&mut bool> {
+                match key {
+                    $($key => Some(&mut self.$field),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+settings! {
+    ansi = true, "spark.sql.ansi.enabled";
+    case_sensitive = false, "spark.sql.caseSensitive";
+    double_quoted_identifiers = false, "spark.sql.ansi.doubleQuotedIdentifiers";
+    enforce_reserved_keywords = false, "spark.sql.ansi.enforceReservedKeywords";
+    time_type = false, "spark.sql.timeType.enabled";
+    exact_json_strings = true, "spark.sql.json.enableExactStringParsing";
+    three_valued_exists = true, "spark.sql.legacy.followThreeValuedLogicInArrayExists";
+    variant_duplicate_keys = false, "spark.sql.variant.allowDuplicateKeys";
+    string_views = false, "selex.stringViews";
+    rewrites = true, "selex.rewrites";
+}
+
+/// Settings that would change answers, at Spark's default, which is the only value that selex has.
+const FIXED: &[(&str, &str)] = &[
+    ("spark.sql.storeAssignmentPolicy", "ANSI"),
+    ("spark.sql.legacy.timeParserPolicy", "CORRECTED"),
+    ("spark.sql.decimalOperations.allowPrecisionLoss", "true"),
+    ("spark.sql.parser.escapedStringLiterals", "false"),
+    ("spark.sql.parser.quotedRegexColumnNames", "false"),
+    ("spark.sql.legacy.sizeOfNull", "true"),
+    ("spark.sql.groupByOrdinal", "true"),
+    ("spark.sql.orderByOrdinal", "true"),
+    ("spark.sql.groupByAliases", "true"),
+    ("spark.sql.crossJoin.enabled", "true"),
+    ("spark.sql.columnNameOfCorruptRecord", "_corrupt_record"),
+];
+
+/// What follows `spark.sql.` in the settings that only tune a cluster.
+const TUNING: &str = "adaptive. autoBroadcastJoinThreshold broadcastTimeout catalogImplementation cbo. codegen. debug. \
+    event. exchange. execution. files.max files.min files.open inMemoryColumnarStorage. join. leafNodeDefaultParallelism \
+    maxMetadataStringLength optimizer. parquet.enableVectorizedReader parquet.filterPushdown planChangeLog. pyspark. \
+    repl. shuffle. sources.parallel statistics. ui. warehouse.dir";
+
+impl Settings {
+    /// The key of the time zone. Whoever sets it checks the zone first.
+    pub const TIME_ZONE: &str = "spark.sql.session.timeZone";
+
+    /// Changes one setting.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        let text = value.trim();
+        let either = |no: &str, yes: &str| match text.eq_ignore_ascii_case(yes) {
+            false if !text.eq_ignore_ascii_case(no) => Err(invalid(key, value, &format!("{no} or {yes}"))),
+            is_yes => Ok(is_yes),
+        };
+        let count = |least: usize| {
+            let number = text.parse().ok().filter(|number| (least..=1 << 24).contains(number));
+            number.ok_or_else(|| invalid(key, value, &format!("a whole number from {least}")))
+        };
+        match key {
+            Self::TIME_ZONE => self.time_zone = text.into(),
+            "spark.sql.timestampType" => {
+                let ntz = either("TIMESTAMP_LTZ", "TIMESTAMP_NTZ")?;
+                self.timestamp_type = if ntz { DataType::TimestampNtz } else { DataType::Timestamp };
+            }
+            "spark.sql.mapKeyDedupPolicy" => self.last_map_key_wins = either("EXCEPTION", "LAST_WIN")?,
+            "selex.threads" => self.threads = count(0)?,
+            "selex.batchSize" => self.batch_size = count(1)?,
+            "selex.memoryLimit" => {
+                self.memory_limit = Some(parse_size(text).ok_or_else(|| invalid(key, value, "a size such as 512m"))?);
+            }
+            _ => match self.flag_mut(key) {
+                Some(flag) => *flag = either("false", "true")?,
+                None => check_harmless(key, text)?,
+            },
+        }
+        self.given.insert(key.to_owned(), value.to_owned());
+        Ok(())
+    }
+
+    /// The value of one setting, if it was set or has a default.
+    pub fn get(&self, key: &str) -> Option<String> {
+        self.given.get(key).cloned().or_else(|| match key {
+            Self::TIME_ZONE => Some(self.time_zone.to_string()),
+            "spark.sql.timestampType" => Some("TIMESTAMP_LTZ".to_owned()),
+            "spark.sql.mapKeyDedupPolicy" => Some("EXCEPTION".to_owned()),
+            "selex.threads" => Some(self.threads.to_string()),
+            "selex.batchSize" => Some(self.batch_size.to_string()),
+            _ => (Settings::default().flag_mut(key).map(|flag| flag.to_string())).or(fixed(key).map(str::to_owned)),
+        })
+    }
+
+    /// The settings that were set, by key.
+    pub fn given(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.given.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+    }
+}
+
+fn fixed(key: &str) -> Option<&'static str> {
+    FIXED.iter().find(|(fixed, _)| *fixed == key).map(|&(_, value)| value)
+}
+
+fn check_harmless(key: &str, value: &str) -> Result<()> {
+    if key.starts_with("selex.") {
+        return Err(error!("SQL_CONF_NOT_FOUND", "selex has no setting called {key}."));
+    }
+    let is_tuning = |name: &str| TUNING.split(' ').any(|prefix| name.starts_with(prefix));
+    if key.strip_prefix("spark.sql.").is_none_or(is_tuning) || fixed(key).is_some_and(|v| v.eq_ignore_ascii_case(value))
+    {
+        return Ok(());
+    }
+    Err(Error::not_implemented(format_args!("{key}={value}, and will not ignore it, as it may change results")))
+}
+
+fn parse_size(text: &str) -> Option<usize> {
+    let text = text.to_ascii_lowercase();
+    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let unit = unit.trim_start().trim_end_matches('b').trim_end_matches('i');
+    let power = ["", "k", "m", "g", "t"].iter().position(|known| *known == unit)?;
+    number.parse::<usize>().ok()?.checked_mul(1 << (10 * power))
+}
+
+fn invalid(key: &str, value: &str, expected: &str) -> Error {
+    error!("INVALID_CONF_VALUE", "{key} must be {expected}, and '{value}' is not.")
+}

@@ -1,0 +1,65 @@
+//! Comparing, finding and quoting the names of columns and fields.
+
+use std::borrow::Cow;
+
+/// Whether two names are the same to Spark's resolver.
+pub fn same_name(left: &str, right: &str, case_sensitive: bool) -> bool {
+    if case_sensitive {
+        left == right
+    } else if left.is_ascii() && right.is_ascii() {
+        left.eq_ignore_ascii_case(right)
+    } else {
+        left.chars().map(fold_case).eq(right.chars().map(fold_case))
+    }
+}
+
+/// `name` in backticks, so that SQL reads it as one name whatever it holds.
+pub fn quote_identifier(name: &str) -> String {
+    format!("`{}`", name.replace('`', "``"))
+}
+
+/// `name`, in backticks unless it is a plain word.
+pub fn quote_if_needed(name: &str) -> Cow<'_, str> {
+    let starts_word = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
+    match starts_word && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_') {
+        true => name.into(),
+        false => quote_identifier(name).into(),
+    }
+}
+
+/// Finds names in a list without regard to case, in time that does not grow with the list.
+#[derive(Clone, Debug, Default)]
+pub struct NameIndex {
+    /// The hash and the position of each name, sorted.
+    entries: Vec<(u32, u32)>,
+}
+
+impl NameIndex {
+    /// Indexes `names`.
+    pub fn new<'a>(names: impl Iterator<Item = &'a str>) -> NameIndex {
+        let mut entries: Vec<_> = names.enumerate().map(|(at, name)| (hash(name), at as u32)).collect();
+        entries.sort_unstable();
+        NameIndex { entries }
+    }
+
+    /// The positions, in order, that may hold `name`. The caller checks each with [`same_name`].
+    pub fn candidates(&self, name: &str) -> impl Iterator<Item = usize> + use<'_> {
+        let wanted = hash(name);
+        let first = self.entries.partition_point(|&(hash, _)| hash < wanted);
+        self.entries[first..].iter().take_while(move |&&(hash, _)| hash == wanted).map(|&(_, at)| at as usize)
+    }
+}
+
+fn hash(name: &str) -> u32 {
+    name.chars().fold(0x811c_9dc5, |hash, c| (hash ^ u32::from(fold_case(c))).wrapping_mul(0x0100_0193))
+}
+
+/// One character for all its cases, as Java's `equalsIgnoreCase` sees them.
+fn fold_case(c: char) -> char {
+    if c.is_ascii() {
+        return c.to_ascii_lowercase();
+    }
+    let mut upper = c.to_uppercase();
+    let upper = if upper.len() == 1 { upper.next().unwrap_or(c) } else { c };
+    upper.to_lowercase().next().unwrap_or(c)
+}

@@ -1,0 +1,133 @@
+//! Structs and schemas: ordered, named fields.
+
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use super::{DataType, NameIndex};
+
+/// What a field carries besides its name and type, as in Spark's JSON form.
+pub type Metadata = serde_json::Map<String, serde_json::Value>;
+
+/// A column of a schema, or a field of a struct.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    /// The name. It need not be unique.
+    pub name: Arc<str>,
+    /// The type.
+    pub data_type: DataType,
+    /// Whether a value may be NULL.
+    pub nullable: bool,
+    /// The comment and whatever else was attached, if anything was.
+    pub metadata: Option<Arc<Metadata>>,
+}
+
+impl Field {
+    /// A field with no metadata.
+    pub fn new(name: impl Into<Arc<str>>, data_type: DataType, nullable: bool) -> Field {
+        Field { name: name.into(), data_type, nullable, metadata: None }
+    }
+
+    /// This field with another type.
+    pub fn with_type(&self, data_type: DataType) -> Field {
+        Field { name: self.name.clone(), data_type, nullable: self.nullable, metadata: self.metadata.clone() }
+    }
+
+    /// This field with a comment.
+    pub fn with_comment(mut self, comment: &str) -> Field {
+        Arc::make_mut(self.metadata.get_or_insert_default()).insert("comment".to_owned(), comment.into());
+        self
+    }
+
+    /// The comment, if there is one.
+    pub fn comment(&self) -> Option<&str> {
+        self.metadata.as_ref()?.get("comment")?.as_str()
+    }
+}
+
+/// A schema, or the type of a struct. It is cheap to clone, and dereferences to its fields.
+#[derive(Clone, Default)]
+pub struct StructType(Arc<Fields>);
+
+#[derive(Default)]
+struct Fields {
+    fields: Vec<Field>,
+    index: OnceLock<NameIndex>,
+}
+
+impl StructType {
+    /// A schema with no fields, to [`add`](Self::add) to.
+    pub fn new() -> StructType {
+        StructType::default()
+    }
+
+    /// This schema with one more field.
+    #[allow(clippy::should_implement_trait, reason = "Spark's name")]
+    pub fn add(self, name: &str, data_type: impl Into<DataType>, nullable: bool) -> StructType {
+        let mut fields = Arc::try_unwrap(self.0).map_or_else(|shared| shared.fields.clone(), |own| own.fields);
+        fields.push(Field::new(name, data_type.into(), nullable));
+        fields.into()
+    }
+
+    /// The positions of the fields called `name`, in order.
+    pub fn positions<'a>(&'a self, name: &'a str, case_sensitive: bool) -> impl Iterator<Item = usize> + 'a {
+        let index = self.0.index.get_or_init(|| NameIndex::new(self.iter().map(|field| &*field.name)));
+        index.candidates(name).filter(move |&at| super::same_name(&self[at].name, name, case_sensitive))
+    }
+
+    /// The position of the first field called exactly `name`.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.positions(name, true).next()
+    }
+
+    /// The names of the fields.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.iter().map(|field| &*field.name)
+    }
+
+    /// This schema with every field nullable, at every depth.
+    pub fn as_nullable(&self) -> StructType {
+        self.iter().map(|field| Field { nullable: true, ..field.with_type(field.data_type.as_nullable()) }).collect()
+    }
+}
+
+impl Deref for StructType {
+    type Target = [Field];
+
+    fn deref(&self) -> &[Field] {
+        &self.0.fields
+    }
+}
+
+impl From<Vec<Field>> for StructType {
+    fn from(fields: Vec<Field>) -> StructType {
+        StructType(Arc::new(Fields { fields, index: OnceLock::new() }))
+    }
+}
+
+impl FromIterator<Field> for StructType {
+    fn from_iter<I: IntoIterator<Item = Field>>(fields: I) -> StructType {
+        Vec::from_iter(fields).into()
+    }
+}
+
+impl PartialEq for StructType {
+    fn eq(&self, other: &StructType) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || **self == **other
+    }
+}
+
+impl Eq for StructType {}
+
+// Every expression hashes its type, so this must not walk a struct of thousands of leaves.
+impl Hash for StructType {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.len(), self.first().map(|field| &field.name)).hash(state);
+    }
+}
+
+impl std::fmt::Debug for StructType {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.to_ddl())
+    }
+}
