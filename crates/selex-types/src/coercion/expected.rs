@@ -1,5 +1,6 @@
-//! Spark's implicit coercion, as rules on types. ANSI mode and legacy mode each have their own.
+//! What a parameter takes, and the casts that Spark adds to make an argument fit it.
 
+use super::{can_store, decimal_for, is_atomic, is_datetime, may_become_null};
 use crate::{DataType, Settings};
 
 /// What a parameter of a function takes.
@@ -101,20 +102,37 @@ pub fn implicit_cast(found: &DataType, expected: &Expected, settings: &Settings)
     if expected.accepts(found) {
         return Some(found.clone());
     }
-    (*found == DataType::Null).then(|| expected.default_type(settings))
+    let target = expected.default_type(settings);
+    let allowed = match (found, expected) {
+        (DataType::Null, _) => true,
+        (_, Expected::OneOf(choices)) => return choices.iter().find_map(|one| implicit_cast(found, one, settings)),
+        (_, Expected::Decimal) if found.is_numeric() => return decimal_for(found).map(DataType::Decimal),
+        (_, Expected::Integral) => false,
+        (_, Expected::YearMonthInterval | Expected::DayTimeInterval) => false,
+        (_, Expected::Array | Expected::Map | Expected::Struct) => false,
+        _ if settings.ansi => can_store(found, &target) || (found.is_string() && is_atomic(&target)),
+        _ => legacy_allows(found, &target),
+    };
+    allowed.then_some(target)
 }
 
-/// The type that all of `types` widen to, as the branches of a CASE or the elements of an array do.
-///
-/// Nullability inside nested types is merged. No types give `VOID`.
-pub fn common_type(types: &[&DataType], settings: &Settings) -> Option<DataType> {
-    types.iter().try_fold(DataType::Null, |common, next| wider_type(&common, next, settings))
-}
-
-/// The type that both `left` and `right` widen to.
-pub fn wider_type(left: &DataType, right: &DataType, _settings: &Settings) -> Option<DataType> {
-    match (left, right) {
-        (DataType::Null, other) | (other, DataType::Null) => Some(other.clone()),
-        _ => (left == right).then(|| left.clone()),
+fn legacy_allows(from: &DataType, to: &DataType) -> bool {
+    let part = |from: &DataType, from_nullable: bool, to: &DataType, to_nullable: bool| {
+        legacy_allows(from, to) && (to_nullable || !(from_nullable || may_become_null(from, to)))
+    };
+    match (from, to) {
+        _ if *from == DataType::Null || from.same_type(to, false) => true,
+        (DataType::Array(from), DataType::Array(to)) => {
+            part(&from.element, from.contains_null, &to.element, to.contains_null)
+        }
+        (DataType::Map(from), DataType::Map(to)) => {
+            part(&from.key, false, &to.key, false)
+                && part(&from.value, from.value_contains_null, &to.value, to.value_contains_null)
+        }
+        _ if to.is_string() => is_atomic(from),
+        (_, DataType::Binary) => from.is_string(),
+        (_, DataType::Time(_)) => from.is_string() || matches!(from, DataType::Time(_)),
+        _ if to.is_numeric() => from.is_string() || from.is_numeric(),
+        _ => is_datetime(to) && (from.is_string() || is_datetime(from)),
     }
 }
