@@ -3,6 +3,8 @@
 pub mod calendar;
 pub mod datetime;
 pub mod decimal;
+pub mod display;
+pub mod interval;
 pub mod number;
 pub mod pattern;
 pub mod zone;

@@ -1,0 +1,163 @@
+//! The text of each value of a column.
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef};
+use arrow_buffer::NullBuffer;
+use selex_types::layout::{self, Bytes, Native};
+use selex_types::{DataType, Interval, Settings};
+
+use crate::zone::Zone;
+use crate::{datetime, interval, number};
+
+/// Which of Spark's two spellings to use. They differ in NULLs, binaries and very small decimals.
+#[derive(Clone, Copy, Debug)]
+pub struct Style {
+    show: bool,
+    /// Whether a decimal below one millionth has an exponent.
+    exponents: bool,
+    zone: Zone,
+}
+
+impl Style {
+    /// As `show()` gives a cell: `[1, NULL]`, `[61 62]`.
+    pub fn show(settings: &Settings) -> Style {
+        Style { show: true, ..Style::cast(Zone::parse(&settings.time_zone).unwrap_or(Zone::UTC), true) }
+    }
+
+    /// As `CAST(x AS STRING)` gives it: `[1, null]`, `ab`. `try_cast` counts as ANSI.
+    pub fn cast(zone: Zone, ansi: bool) -> Style {
+        Style { show: false, exponents: !ansi, zone }
+    }
+}
+
+/// Writes the values of one column, whose type is looked at only once.
+pub struct Printer<'a> {
+    nulls: Option<NullBuffer>,
+    null: &'static str,
+    value: WriteValue<'a>,
+}
+
+type WriteValue<'a> = Box<dyn Fn(&mut Vec<u8>, usize) + 'a>;
+
+impl<'a> Printer<'a> {
+    /// A printer for `array`, which has the [layout] of `data_type`.
+    pub fn new(array: &'a dyn Array, data_type: &DataType, style: Style) -> Printer<'a> {
+        let null = if style.show { "NULL" } else { "null" };
+        Printer { nulls: array.logical_nulls(), null, value: value_writer(array, data_type, style) }
+    }
+
+    /// Appends the text of one row. In the style of a cast, a binary is copied and so may not be UTF-8.
+    #[inline]
+    pub fn write(&self, out: &mut Vec<u8>, row: usize) {
+        if self.is_null(row) { out.extend_from_slice(self.null.as_bytes()) } else { (self.value)(out, row) }
+    }
+
+    /// The text of one row, or `None` if it is NULL.
+    pub fn text(&self, row: usize) -> Option<String> {
+        (!self.is_null(row)).then(|| {
+            let mut text = Vec::new();
+            (self.value)(&mut text, row);
+            String::from_utf8_lossy(&text).into_owned()
+        })
+    }
+
+    fn is_null(&self, row: usize) -> bool {
+        self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row))
+    }
+}
+
+fn value_writer<'a>(array: &'a dyn Array, data_type: &DataType, style: Style) -> WriteValue<'a> {
+    fn numbers<'a, T: Native>(array: &'a dyn Array, write: impl Fn(&mut Vec<u8>, T) + 'a) -> WriteValue<'a> {
+        let values = layout::values::<T>(array);
+        Box::new(move |out, row| write(out, values[row]))
+    }
+    let child = |array: &'a ArrayRef, data_type: &DataType| Printer::new(array.as_ref(), data_type, style);
+    match *data_type {
+        DataType::Null => Box::new(|_, _| {}),
+        DataType::Boolean => Box::new(|out, row| number::write_boolean(out, array.as_boolean().value(row))),
+        DataType::Byte => numbers(array, |out, value: i8| number::write_integer(out, value.into())),
+        DataType::Short => numbers(array, |out, value: i16| number::write_integer(out, value.into())),
+        DataType::Int => numbers(array, |out, value: i32| number::write_integer(out, value.into())),
+        DataType::Long => numbers(array, number::write_integer),
+        DataType::Float => numbers(array, number::write_float),
+        DataType::Double => numbers(array, number::write_double),
+        DataType::Decimal(decimal) => numbers(array, move |out, value| match style.exponents {
+            true => number::write_decimal_scientific(out, value, decimal.scale),
+            false => number::write_decimal(out, value, decimal.scale),
+        }),
+        DataType::Binary if style.show => {
+            let bytes = Bytes::new(array);
+            Box::new(move |out, row| {
+                separated(out, "[", " ", "]", bytes.get(row), |out, &byte| out.extend_from_slice(&hexadecimal(byte)));
+            })
+        }
+        DataType::String(_) | DataType::Char(_) | DataType::Varchar(_) | DataType::Binary => {
+            let bytes = Bytes::new(array);
+            Box::new(move |out, row| out.extend_from_slice(bytes.get(row)))
+        }
+        DataType::Date => numbers(array, datetime::write_date),
+        DataType::Timestamp => numbers(array, move |out, utc| datetime::write_timestamp(out, utc, style.zone)),
+        DataType::TimestampNtz => numbers(array, datetime::write_timestamp_ntz),
+        DataType::Time(_) => numbers(array, datetime::write_time),
+        DataType::YearMonthInterval(start, end) => {
+            numbers(array, move |out, months| interval::write_year_month(out, months, start, end))
+        }
+        DataType::DayTimeInterval(start, end) => {
+            numbers(array, move |out, micros| interval::write_day_time(out, micros, start, end))
+        }
+        DataType::CalendarInterval => numbers(array, |out, bits| interval::write_calendar(out, Interval::unpack(bits))),
+        DataType::Array(ref of) => {
+            let elements = child(array.as_list::<i32>().values(), &of.element);
+            Box::new(move |out, row| {
+                separated(out, "[", ", ", "]", items(array, row), |out, at| elements.write(out, at))
+            })
+        }
+        DataType::Map(ref of) => {
+            let entries = array.as_list::<i32>().values().as_struct();
+            let (keys, values) = (child(entries.column(0), &of.key), child(entries.column(1), &of.value));
+            Box::new(move |out, row| {
+                separated(out, "{", ", ", "}", items(array, row), |out, at| {
+                    keys.write(out, at);
+                    out.extend_from_slice(b" -> ");
+                    values.write(out, at);
+                });
+            })
+        }
+        DataType::Struct(ref fields) => {
+            let columns = array.as_struct().columns().iter().zip(fields.iter());
+            let fields: Vec<_> = columns.map(|(column, field)| child(column, &field.data_type)).collect();
+            Box::new(move |out, row| separated(out, "{", ", ", "}", &fields, |out, field| field.write(out, row)))
+        }
+        DataType::Variant | DataType::Opaque(_) => {
+            let text = format!("<{data_type}>");
+            Box::new(move |out, _| out.extend_from_slice(text.as_bytes()))
+        }
+    }
+}
+
+fn items(lists: &dyn Array, row: usize) -> std::ops::Range<usize> {
+    let offsets = lists.as_list::<i32>().offsets();
+    offsets[row] as usize..offsets[row + 1] as usize
+}
+
+pub(super) fn hexadecimal(byte: u8) -> [u8; 2] {
+    [byte >> 4, byte & 15].map(|digit| b"0123456789ABCDEF"[usize::from(digit)])
+}
+
+pub(super) fn separated<T>(
+    out: &mut Vec<u8>,
+    open: &str,
+    separator: &str,
+    close: &str,
+    items: impl IntoIterator<Item = T>,
+    mut write: impl FnMut(&mut Vec<u8>, T),
+) {
+    out.extend_from_slice(open.as_bytes());
+    for (index, item) in items.into_iter().enumerate() {
+        if index > 0 {
+            out.extend_from_slice(separator.as_bytes());
+        }
+        write(out, item);
+    }
+    out.extend_from_slice(close.as_bytes());
+}
