@@ -3,7 +3,16 @@
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
-use crate::{Result, error};
+use crate::{Error, Result, error};
+
+/// The ICU locales that Spark has a collation for.
+const LOCALES: &str = "UNICODE af am ar ar_SAU as az be bg blo bn bo br bs bs_Cyrl ca ceb chr cs cy da de de_AUT dsb dz \
+    ee el en en_USA eo es et fa fa_AFG ff ff_Adlm fi fil fo fr fr_CAN fy ga gl gu ha haw he he_ISR \
+    hi hr hsb hu hy id id_IDN ig is it ja ka kk kk_Arab kl km kn ko kok ku ky lb lij lkt ln lo lt lv \
+    mk ml mn mr ms mt my nb nb_NOR ne nl nn no nso om or pa pa_Guru pa_Guru_IND pl ps pt ro ru sa se \
+    si sk sl smn sq sr sr_Cyrl sr_Cyrl_BIH sr_Cyrl_MNE sr_Cyrl_SRB sr_Latn sr_Latn_BIH sr_Latn_SRB \
+    st sv sw ta te th tk tn to tr ug uk ur uz vi wae wo xh yi yo zh zh_Hans zh_Hans_CHN zh_Hans_SGP \
+    zh_Hant zh_Hant_HKG zh_Hant_MAC zh_Hant_TWN zu";
 
 /// How strings compare. It displays as Spark's canonical name: `UTF8_LCASE`, `de_CI_AI`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,9 +25,13 @@ impl Collation {
     /// The collation called `name`, in any letter case.
     pub fn parse(name: &str) -> Result<Collation> {
         static NAMES: Mutex<Vec<&'static str>> = Mutex::new(Vec::new());
-        let canonical = canonical_name(&name.to_ascii_uppercase()).ok_or_else(|| {
+        let upper = name.to_ascii_uppercase();
+        let canonical = canonical_name(upper.strip_prefix("SYSTEM.BUILTIN.").unwrap_or(&upper)).ok_or_else(|| {
             error!("COLLATION_INVALID_NAME", "`{name}` is not a collation. Try UTF8_LCASE, UNICODE or UNICODE_CI.")
         })?;
+        if !cfg!(feature = "icu") && !canonical.starts_with("UTF8_") {
+            return Err(Error::not_implemented(format_args!("the collation {canonical} without the feature `icu`")));
+        }
         let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
         let known = names.iter().copied().find(|known| *known == canonical);
         Ok(Collation(known.unwrap_or_else(|| *names.push_mut(canonical.leak()))))
@@ -37,20 +50,20 @@ impl fmt::Display for Collation {
 }
 
 fn canonical_name(upper: &str) -> Option<String> {
-    let (base, trim) = upper.strip_suffix("_RTRIM").map_or((upper, ""), |base| (base, "_RTRIM"));
-    if base == "UTF8_BINARY" || base == "UTF8_LCASE" {
-        return Some(upper.to_owned());
+    let mut base = upper;
+    let mut modifiers = Vec::new();
+    while let Some((rest, modifier @ ("CS" | "CI" | "AS" | "AI" | "RTRIM"))) = base.rsplit_once('_') {
+        // A modifier's first letter says what it is about, and each thing may be said once.
+        if modifiers.iter().any(|earlier: &&str| earlier[..1] == modifier[..1]) {
+            return None;
+        }
+        modifiers.push(modifier);
+        base = rest;
     }
-    let mut parts = base.split('_');
-    let mut name = match parts.next()? {
-        "UNICODE" => "UNICODE".to_owned(),
-        language if language.len() == 2 => language.to_ascii_lowercase(),
-        _ => return None,
+    let base = match base {
+        "UTF8_BINARY" | "UTF8_LCASE" if matches!(modifiers[..], [] | ["RTRIM"]) => base,
+        _ => LOCALES.split(' ').find(|locale| locale.eq_ignore_ascii_case(base))?,
     };
-    let modifiers: Vec<&str> = parts.collect();
-    if !modifiers.iter().all(|modifier| ["CS", "CI", "AS", "AI"].contains(modifier)) {
-        return None;
-    }
-    name.extend(["_CI", "_AI"].into_iter().filter(|modifier| modifiers.contains(&&modifier[1..])));
-    Some(name + trim)
+    let kept = ["_CI", "_AI", "_RTRIM"].into_iter().filter(|modifier| modifiers.contains(&&modifier[1..]));
+    Some([base].into_iter().chain(kept).collect())
 }

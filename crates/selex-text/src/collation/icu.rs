@@ -1,0 +1,87 @@
+//! The collations that follow the Unicode Collation Algorithm.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::sync::{PoisonError, RwLock};
+
+use icu_casemap::CaseMapper;
+use icu_collator::CollatorBorrowed;
+use icu_collator::options::{CaseLevel, CollatorOptions, Strength};
+use icu_locale_core::LanguageIdentifier;
+
+use super::Case;
+
+/// The most characters that are taken to equal one: a ligature, or a letter with its accents.
+const LONGEST_EXPANSION: usize = 4;
+
+pub(super) struct Rules {
+    name: &'static str,
+    language: LanguageIdentifier,
+    collator: CollatorBorrowed<'static>,
+    /// Compares base letters only.
+    letters: CollatorBorrowed<'static>,
+}
+
+impl Rules {
+    pub(super) fn of(name: &'static str) -> &'static Rules {
+        static LOADED: RwLock<Vec<&'static Rules>> = RwLock::new(Vec::new());
+        let find = |loaded: &[&'static Rules]| loaded.iter().copied().find(|rules| rules.name == name);
+        if let Some(rules) = find(&LOADED.read().unwrap_or_else(PoisonError::into_inner)) {
+            return rules;
+        }
+        let mut loaded = LOADED.write().unwrap_or_else(PoisonError::into_inner);
+        find(&loaded).unwrap_or_else(|| *loaded.push_mut(Box::leak(Box::new(Rules::load(name)))))
+    }
+
+    fn load(name: &'static str) -> Rules {
+        // Of the countries that Spark names, only these two have an order of their own.
+        let subtags = name.split('_').filter_map(|part| match part {
+            "UNICODE" => Some("und"),
+            "CAN" => Some("CA"),
+            "AFG" => Some("AF"),
+            _ => part.contains(char::is_lowercase).then_some(part),
+        });
+        let language = subtags.collect::<Vec<_>>().join("-").parse().unwrap_or(LanguageIdentifier::UNKNOWN);
+        let collator = |strength, case_level| {
+            let mut options = CollatorOptions::default();
+            (options.strength, options.case_level) = (Some(strength), Some(case_level));
+            CollatorBorrowed::try_new((&language).into(), options).expect("every locale falls back to the root")
+        };
+        let main = match (name.contains("_CI"), name.contains("_AI")) {
+            (false, false) => collator(Strength::Tertiary, CaseLevel::Off),
+            (true, false) => collator(Strength::Secondary, CaseLevel::Off),
+            (false, true) => collator(Strength::Primary, CaseLevel::On),
+            (true, true) => collator(Strength::Primary, CaseLevel::Off),
+        };
+        Rules { name, collator: main, letters: collator(Strength::Primary, CaseLevel::Off), language }
+    }
+
+    pub(super) fn sort_key(&self, text: &str, out: &mut Vec<u8>) {
+        let Ok(()) = self.collator.write_sort_key_to(text, out);
+    }
+
+    /// A match neither starts nor ends between a letter and its accents.
+    pub(super) fn match_prefix(&self, text: &str, prefix: &str) -> Option<usize> {
+        let starts_with_accent = |text: &str| {
+            let first = &text[..text.ceil_char_boundary(1)];
+            !first.is_ascii() && self.letters.compare(first, "").is_eq()
+        };
+        if starts_with_accent(text) && !starts_with_accent(prefix) {
+            return None;
+        }
+        let ends = text.char_indices().map(|(at, c)| at + c.len_utf8());
+        ends.filter(|&end| !starts_with_accent(&text[end..]))
+            .take(LONGEST_EXPANSION * prefix.chars().count())
+            .take_while(|&end| self.letters.compare(&text[..end], prefix) != Ordering::Greater)
+            .find(|&end| self.collator.compare(&text[..end], prefix).is_eq())
+    }
+
+    pub(super) fn case_in_language<'a>(&self, case: Case, text: &'a str) -> Option<Cow<'a, str>> {
+        let (mapper, language) = (CaseMapper::new(), &self.language);
+        matches!(language.language.as_str(), "az" | "el" | "hy" | "lt" | "tr").then(|| match case {
+            Case::Upper => mapper.uppercase_to_string(text, language),
+            Case::Lower => mapper.lowercase_to_string(text, language),
+            Case::Title => mapper.titlecase_segment_with_only_case_data_to_string(text, language, Default::default()),
+        })
+    }
+}
