@@ -1,1 +1,49 @@
 //! Spark SQL and DDL text to a syntax tree with byte spans.
+//!
+//! The grammar is our own Pratt parser over sqlparser's tokenizer. sqlparser's parser is not used: of 3,028 statements
+//! that Spark parses, its Spark dialect (0.64) refuses 335 and gives about 74 another meaning.
+
+pub mod ast;
+mod lexer;
+mod parser;
+mod script;
+
+use selex_types::{DataType, Result, Settings, StructType};
+
+pub use lexer::{Token, TokenKind, tokenize};
+pub use parser::{MAX_DEPTH, is_keyword};
+pub use script::{is_complete, split_script};
+
+use ast::{Expr, Statement};
+use parser::Parser;
+
+/// One statement, which may end in semicolons.
+pub fn parse_statement(text: &str, settings: &Settings) -> Result<Statement> {
+    Parser::run(text, settings, Parser::statement)
+}
+
+/// An expression with an optional alias, as `selectExpr` takes it.
+pub fn parse_expression(text: &str, settings: &Settings) -> Result<Expr> {
+    Parser::run(text, settings, Parser::named_expr)
+}
+
+/// A name such as ``a.`b.c` ``.
+pub fn parse_name(text: &str, settings: &Settings) -> Result<Vec<String>> {
+    Parser::run(text, settings, Parser::multipart_name)
+}
+
+/// A type such as `ARRAY<DECIMAL(10, 2)>`.
+pub fn parse_data_type(text: &str, settings: &Settings) -> Result<DataType> {
+    Parser::run(text, settings, Parser::data_type)
+}
+
+/// A list of columns such as `id INT NOT NULL, name STRING`.
+pub fn parse_schema(text: &str, settings: &Settings) -> Result<StructType> {
+    Parser::run(text, settings, Parser::columns)
+}
+
+/// A type, or a list of columns as a struct: what `from_json` takes. If it is neither, the error is the type's.
+pub fn parse_type_or_schema(text: &str, settings: &Settings) -> Result<DataType> {
+    parse_data_type(text, settings)
+        .or_else(|error| parse_schema(text, settings).map(DataType::Struct).map_err(|_| error))
+}

@@ -1,0 +1,285 @@
+//! Expressions.
+
+use std::borrow::Cow;
+
+use selex_types::{DataType, Value};
+
+use super::{Node, ObjectName, Opaque, Query};
+
+pub type Expr = Node<ExprKind>;
+
+#[derive(Clone, Debug)]
+pub enum ExprKind {
+    Literal(Value, DataType),
+    /// `DATE '2020-01-02'` and its kin, whose meaning depends on the session.
+    TypedLiteral(LiteralType, String),
+    Interval(Interval),
+    /// `a.b.c`: a column, perhaps with a qualifier before it and fields after it.
+    Name(Vec<String>),
+    /// `IDENTIFIER(expr)`: a constant string that holds a column's name.
+    Identifier(Expr),
+    /// `*` or `target.*`, less the columns and fields named in `except`.
+    Star {
+        target: Vec<String>,
+        except: Vec<Vec<String>>,
+    },
+    /// `base.name`, where `base` is more than a name.
+    Field {
+        base: Expr,
+        name: String,
+    },
+    /// `base[index]`
+    Subscript {
+        base: Expr,
+        index: Expr,
+    },
+    /// `base:a.b[0]`. `path` is in the form that `variant_get` takes: `$.a.b[0]`.
+    VariantPath {
+        base: Expr,
+        path: String,
+        last_key: Option<String>,
+    },
+    Call(Call),
+    /// `name => value`, as an argument.
+    NamedArgument {
+        name: String,
+        value: Expr,
+    },
+    /// `(a, b AS c)`
+    Row(Vec<Expr>),
+    Cast {
+        value: Expr,
+        to: DataType,
+        is_try: bool,
+    },
+    /// With an `operand`, each branch holds a value to compare it with, not a condition.
+    Case {
+        operand: Option<Expr>,
+        branches: Vec<(Expr, Expr)>,
+        otherwise: Option<Expr>,
+    },
+    InList {
+        value: Expr,
+        list: Vec<Expr>,
+    },
+    Collate {
+        value: Expr,
+        collation: String,
+    },
+    Lambda {
+        parameters: Vec<String>,
+        body: Expr,
+    },
+    Alias {
+        value: Expr,
+        name: String,
+    },
+    /// `explode(m) AS (k, v)`
+    MultiAlias {
+        value: Expr,
+        names: Vec<String>,
+    },
+    Parameter(Parameter),
+    ScalarSubquery(Query),
+    Exists(Query),
+    /// `(a, b) IN (SELECT ...)`
+    InSubquery {
+        values: Vec<Expr>,
+        query: Query,
+    },
+    /// A column that a host has bound to a frame.
+    Host(Opaque),
+}
+
+/// A function call, an operator or a special form.
+///
+/// | Text | Call |
+/// |---|---|
+/// | `+ - * / % div & \| ^ ~ << >> >>> = < <= > >= <=> and or not` | That name; `+` and `-` also with one argument |
+/// | `a <> b`, `a NOT LIKE b`, `a IS NOT TRUE`, ... | `not` of the positive form |
+/// | `a \|\| b` | `concat(a, b)` |
+/// | `a IS [NOT] NULL`, `a IS [NOT] UNKNOWN` | `isnull(a)`, `isnotnull(a)` |
+/// | `a IS TRUE`, `a IS NOT DISTINCT FROM b` | `<=>` |
+/// | `a BETWEEN b AND c` | `between(a, b, c)` |
+/// | `a LIKE b [ESCAPE c]`, `ILIKE`, `RLIKE` | `like(a, b[, c])`, `ilike`, `rlike` |
+/// | `a [NOT] LIKE ANY ('x', 'y')`, `ALL` | `likeany(a, 'x', 'y')`, `likeall`, `notlikeany`, `notlikeall` |
+/// | `extract(YEAR FROM a)` | `extract('YEAR', a)` |
+/// | `timestampadd(DAY, n, a)`, `dateadd`, `datediff`, ... | `timestampadd('DAY', n, a)`, `timestampdiff` |
+/// | `trim(BOTH c FROM a)`, `LEADING`, `TRAILING` | `trim(c, a)`, `ltrim`, `rtrim` |
+/// | `substring(a FROM b FOR c)`, `overlay(a PLACING b FROM c FOR d)` | The same arguments in order |
+/// | `position(a IN b)` | `locate(a, b)` |
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub function: Callee,
+    pub args: Vec<Expr>,
+    pub distinct: bool,
+    /// `FILTER (WHERE ...)`
+    pub filter: Option<Expr>,
+    /// `IGNORE NULLS` or `RESPECT NULLS`.
+    pub ignore_nulls: Option<bool>,
+    /// `WITHIN GROUP (ORDER BY ...)`
+    pub within_group: Vec<SortKey>,
+    pub over: Option<Box<Window>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Callee {
+    /// In the case that the user wrote.
+    Name(Cow<'static, str>),
+    /// `builtin.abs` or `IDENTIFIER('abs')`.
+    Object(ObjectName),
+    /// A function that is in no registry.
+    Host(Opaque),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LiteralType {
+    Date,
+    Time,
+    Timestamp,
+    TimestampLtz,
+    TimestampNtz,
+    /// `INTERVAL '1 day'`
+    Interval,
+}
+
+/// An interval literal with units outside its quotes. Units are in lower case, and singular.
+#[derive(Clone, Debug)]
+pub enum Interval {
+    /// `INTERVAL 1 DAY -'2' HOURS` is `[("1", "day"), ("-2", "hour")]`.
+    Units(Vec<(String, &'static str)>),
+    /// `INTERVAL -'1 02' DAY TO HOUR` has the text `-1 02`.
+    Range { text: String, from: &'static str, to: &'static str },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Parameter {
+    /// `:name`
+    Named(String),
+    /// `?`, counted from zero.
+    Positional(usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct SortKey {
+    pub value: Expr,
+    pub descending: bool,
+    pub nulls_first: bool,
+}
+
+/// What follows `OVER`.
+#[derive(Clone, Debug)]
+pub enum Window {
+    Named(String),
+    Spec(WindowSpec),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct WindowSpec {
+    pub partition_by: Vec<Expr>,
+    pub order_by: Vec<SortKey>,
+    pub frame: Option<Frame>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Frame {
+    pub unit: FrameUnit,
+    pub start: FrameBound,
+    pub end: FrameBound,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FrameUnit {
+    Rows,
+    Range,
+}
+
+#[derive(Clone, Debug)]
+pub enum FrameBound {
+    UnboundedPreceding,
+    Preceding(Expr),
+    CurrentRow,
+    Following(Expr),
+    UnboundedFollowing,
+}
+
+impl Default for ExprKind {
+    fn default() -> Self {
+        Self::Row(Vec::new())
+    }
+}
+
+impl From<Value> for ExprKind {
+    fn from(value: Value) -> Self {
+        let data_type = value.data_type();
+        Self::Literal(value, data_type)
+    }
+}
+
+impl ExprKind {
+    /// A plain call of the function or operator `name`.
+    pub fn call(name: impl Into<Cow<'static, str>>, args: Vec<Expr>) -> Self {
+        Self::Call(Call::new(Callee::Name(name.into()), args))
+    }
+
+    /// `*`
+    pub fn star() -> Self {
+        Self::Star { target: Vec::new(), except: Vec::new() }
+    }
+
+    /// Whether `test` holds for a direct child. Subqueries are not entered.
+    pub fn any_child(&self, test: &mut dyn FnMut(&Expr) -> bool) -> bool {
+        match self {
+            Self::Literal(..)
+            | Self::TypedLiteral(..)
+            | Self::Interval(_)
+            | Self::Name(_)
+            | Self::Star { .. }
+            | Self::Parameter(_)
+            | Self::ScalarSubquery(_)
+            | Self::Exists(_)
+            | Self::Host(_) => false,
+            Self::Identifier(value)
+            | Self::Field { base: value, .. }
+            | Self::VariantPath { base: value, .. }
+            | Self::NamedArgument { value, .. }
+            | Self::Cast { value, .. }
+            | Self::Collate { value, .. }
+            | Self::Lambda { body: value, .. }
+            | Self::Alias { value, .. }
+            | Self::MultiAlias { value, .. } => test(value),
+            Self::Subscript { base, index } => test(base) || test(index),
+            Self::Row(values) | Self::InSubquery { values, .. } => values.iter().any(test),
+            Self::InList { value, list } => test(value) || list.iter().any(test),
+            Self::Case { operand, branches, otherwise } => {
+                operand.iter().chain(branches.iter().flat_map(|(when, then)| [when, then])).chain(otherwise).any(test)
+            }
+            Self::Call(call) => {
+                let (partition_by, order_by) = match call.over.as_deref() {
+                    Some(Window::Spec(spec)) => (&spec.partition_by[..], &spec.order_by[..]),
+                    _ => Default::default(),
+                };
+                let keys = call.within_group.iter().chain(order_by).map(|key| &key.value);
+                call.args.iter().chain(&call.filter).chain(partition_by).chain(keys).any(test)
+            }
+        }
+    }
+}
+
+impl Call {
+    pub fn new(function: Callee, args: Vec<Expr>) -> Self {
+        Self { function, args, distinct: false, filter: None, ignore_nulls: None, within_group: Vec::new(), over: None }
+    }
+
+    /// Whether this calls the built-in `name`, in any case.
+    pub fn is(&self, name: &str) -> bool {
+        matches!(&self.function, Callee::Name(own) if own.eq_ignore_ascii_case(name))
+    }
+}
+
+impl SortKey {
+    /// NULL counts as the smallest value.
+    pub fn new(value: Expr, descending: bool) -> Self {
+        Self { value, descending, nulls_first: !descending }
+    }
+}

@@ -1,0 +1,156 @@
+//! Text to tokens with byte spans.
+//!
+//! sqlparser's tokenizer finds the words, strings, quoted names and comments. It reads numbers and operators by other
+//! dialects' rules (`1Y`, `a[0]._1`, `a||/*c*/b`) and counts lines and characters, so it is given an outline of the
+//! text that has one plain ASCII character for each byte, and Spark's numbers and operators are joined up here.
+
+use std::any::TypeId;
+use std::ops::Range;
+
+use sqlparser::dialect::{BigQueryDialect, Dialect};
+use sqlparser::tokenizer::{Token as Piece, Tokenizer, Whitespace};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Token {
+    pub kind: TokenKind,
+    pub range: Range<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TokenKind {
+    /// A keyword or a name.
+    Word,
+    /// A name in backticks.
+    QuotedName,
+    Number,
+    String,
+    Symbol,
+    Comment,
+    /// A string, quoted name or comment that the text ends in.
+    Unclosed,
+}
+
+/// Longest first. `>>` is left to the parser, as it also closes two types.
+const OPERATORS: [&str; 14] = ["<=>", "<=", ">=", "<>", "!=", "!<", "!>", "==", "=>", "->", "::", "||", "|>", "<<"];
+
+/// Every token of `text`, comments too. Any text has tokens, so that a shell can highlight half a statement.
+pub fn tokenize(text: &str) -> Vec<Token> {
+    let outline = outline(text);
+    let mut pieces = Vec::with_capacity(text.len().min(1024) / 2 + 1);
+    let closed = Tokenizer::new(&Outline, &outline).with_unescape(false).tokenize_with_location_into_buf(&mut pieces);
+
+    let mut tokens: Vec<Token> = Vec::with_capacity(pieces.len());
+    let (mut line, mut line_start, mut end) = (1, 0, 0);
+    for piece in &pieces {
+        for _ in line..piece.span.end.line {
+            line_start += outline[line_start..].find('\n').map_or(0, |at| at + 1);
+        }
+        line = piece.span.end.line;
+        let start = std::mem::replace(&mut end, line_start + piece.span.end.column as usize - 1);
+        if tokens.last().is_some_and(|last| start < last.range.end) {
+            continue;
+        }
+        if matches!(piece.token, Piece::Whitespace(Whitespace::Space | Whitespace::Newline)) {
+            continue;
+        }
+        let rest = &text[start..];
+        let (kind, len) = match (&piece.token, rest.as_bytes()[0]) {
+            (Piece::Whitespace(_), _) => (TokenKind::Comment, end - start),
+            (_, b'0'..=b'9' | b'.') if let Some(len) = number_len(rest.as_bytes()) => (TokenKind::Number, len),
+            (_, b'`') => (TokenKind::QuotedName, end - start),
+            (Piece::Word(_), _) => (TokenKind::Word, end - start),
+            (Piece::Comma | Piece::Minus | Piece::Div | Piece::Mul | Piece::Backslash, _) => {
+                (TokenKind::Symbol, symbol_len(rest))
+            }
+            _ => (TokenKind::String, end - start),
+        };
+        tokens.push(Token { kind, range: start..start + len });
+    }
+    if closed.is_err() {
+        tokens.push(Token { kind: TokenKind::Unclosed, range: end..text.len() });
+    }
+    tokens
+}
+
+/// The tokens that are not comments.
+pub(crate) fn code_tokens(text: &str) -> Vec<Token> {
+    let mut tokens = tokenize(text);
+    tokens.retain(|token| token.kind != TokenKind::Comment);
+    tokens
+}
+
+/// `text` with all but its quotes, comments, spaces and word boundaries blanked out, byte for byte.
+fn outline(text: &str) -> String {
+    let mut outline = String::with_capacity(text.len());
+    for c in text.chars() {
+        let blank = match c {
+            '\'' | '"' | '`' | '\\' | '-' | '/' | '*' | 'r' | 'R' => c,
+            // A backslash carries a `--` comment on to the next line.
+            '\n' if outline.ends_with('\\') => ' ',
+            '\n' | '\r' => '\n',
+            _ if c.is_alphanumeric() || c == '_' => 'z',
+            _ if c.is_whitespace() => ' ',
+            _ => ',',
+        };
+        outline.extend(std::iter::repeat_n(blank, c.len_utf8()));
+    }
+    outline
+}
+
+/// The length of the number that `text` starts with. `1a` and `1e` are names, and `1.5a` is three tokens.
+fn number_len(text: &[u8]) -> Option<usize> {
+    let digits_end = |from: usize| from + text[from..].iter().take_while(|c| c.is_ascii_digit()).count();
+    let whole = digits_end(0);
+    let mantissa = if text.get(whole) == Some(&b'.') { digits_end(whole + 1) } else { whole };
+    if whole == 0 && mantissa == 1 {
+        return None;
+    }
+    let exponent = match text[mantissa..] {
+        [b'e' | b'E', b'0'..=b'9', ..] => digits_end(mantissa + 1),
+        [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => digits_end(mantissa + 2),
+        _ => mantissa,
+    };
+    let suffix = text[exponent..].iter().take_while(|&&c| c.is_ascii_alphanumeric() || c == b'_').count();
+    match text[exponent..exponent + suffix] {
+        [] | [b'd' | b'D' | b'f' | b'F'] | [b'b' | b'B', b'd' | b'D'] => Some(exponent + suffix),
+        [b'y' | b'Y' | b's' | b'S' | b'l' | b'L'] if exponent == whole => Some(exponent + 1),
+        _ => (whole > 0 && mantissa > whole).then_some(whole),
+    }
+}
+
+fn symbol_len(text: &str) -> usize {
+    OPERATORS
+        .iter()
+        .find(|operator| text.starts_with(**operator))
+        .map_or_else(|| text.ceil_char_boundary(1), |o| o.len())
+}
+
+#[derive(Debug)]
+struct Outline;
+
+impl Dialect for Outline {
+    /// The tokenizer reads raw strings (`r'\d'`) only for this dialect.
+    fn dialect(&self) -> TypeId {
+        TypeId::of::<BigQueryDialect>()
+    }
+
+    fn is_identifier_start(&self, c: char) -> bool {
+        c.is_ascii_alphabetic()
+    }
+
+    fn is_identifier_part(&self, c: char) -> bool {
+        c.is_ascii_alphabetic()
+    }
+
+    fn is_delimited_identifier_start(&self, c: char) -> bool {
+        c == '`'
+    }
+
+    fn supports_string_literal_backslash_escape(&self) -> bool {
+        true
+    }
+
+    fn supports_nested_comments(&self) -> bool {
+        true
+    }
+}

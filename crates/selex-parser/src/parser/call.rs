@@ -1,0 +1,235 @@
+//! Function calls, the special forms that look like them, and windows.
+
+use selex_types::Result;
+
+use super::Parser;
+use super::name::is_among;
+use crate::ast::{Call, Callee, Expr, ExprKind, Frame, FrameBound, FrameUnit, SortKey, Window, WindowSpec};
+
+const DATETIME_UNITS: &str = "YEAR QUARTER MONTH WEEK DAY DAYOFYEAR HOUR MINUTE SECOND MILLISECOND MICROSECOND";
+
+impl Parser<'_> {
+    /// At `word(`.
+    pub(super) fn call_or_special_form(&mut self) -> Result<ExprKind> {
+        let is_unit = |p: &Self| (is_among(p.peek(2), DATETIME_UNITS) || p.is_string(2)) && p.count_commas(1) == 2;
+        let form: fn(&mut Self) -> Result<ExprKind> = match self.peek(0).to_ascii_lowercase().as_str() {
+            "cast" => |p| p.cast(false),
+            "try_cast" => |p| p.cast(true),
+            "struct" => Self::structure,
+            "extract" if self.is(3, "FROM") => Self::extract,
+            "position" if self.count_commas(1) == 0 && self.count_in_group(1, "IN") > 0 => Self::position,
+            "substring" | "substr" if self.count_in_group(1, "FROM") + self.count_in_group(1, "FOR") > 0 => {
+                Self::substring
+            }
+            "trim" if self.count_in_group(1, "FROM") > 0 => Self::trim,
+            "overlay" if self.count_in_group(1, "PLACING") > 0 => Self::overlay,
+            "timestampadd" | "dateadd" | "date_add" if is_unit(self) => |p| p.with_unit("timestampadd"),
+            "timestampdiff" | "datediff" | "date_diff" | "timediff" if is_unit(self) => {
+                |p| p.with_unit("timestampdiff")
+            }
+            _ => {
+                let name = self.advance().to_owned();
+                return self.call(Callee::Name(name.into()));
+            }
+        };
+        self.advance();
+        self.parenthesized(form)
+    }
+
+    /// The arguments and clauses after a function's name.
+    pub(super) fn call(&mut self, function: Callee) -> Result<ExprKind> {
+        let mut call = Call::new(function, Vec::new());
+        self.expect("(")?;
+        call.distinct = self.quantifier() == Some(true);
+        if !self.is(0, ")") {
+            call.args = self.list(Self::argument)?;
+        }
+        if self.is(0, "IGNORE") && ["first", "last", "any_value"].iter().any(|name| call.is(name)) {
+            call.ignore_nulls = self.null_treatment();
+        }
+        self.expect(")")?;
+        if self.eat_all(&["WITHIN", "GROUP", "(", "ORDER", "BY"]) {
+            call.within_group = self.list(Self::sort_key)?;
+            self.expect(")")?;
+        }
+        if self.eat_all(&["FILTER", "(", "WHERE"]) {
+            call.filter = Some(self.expr()?);
+            self.expect(")")?;
+        }
+        call.ignore_nulls = self.null_treatment().or(call.ignore_nulls);
+        if self.eat_keyword_before_operand("OVER") {
+            call.over = Some(Box::new(self.window()?));
+        }
+        Ok(ExprKind::Call(call))
+    }
+
+    pub(super) fn argument(&mut self) -> Result<Expr> {
+        if !self.is(1, "=>") {
+            return self.expr();
+        }
+        let start = self.next;
+        let name = self.name()?;
+        self.advance();
+        let value = self.expr()?;
+        Ok(self.node(start, ExprKind::NamedArgument { name, value }))
+    }
+
+    /// `DISTINCT` gives true and `ALL` false, unless the word is a column's name.
+    pub(super) fn quantifier(&mut self) -> Option<bool> {
+        let is_name = || self.ends_item(1) || matches!(self.peek(1), "." | "=" | "<" | ">" | "/" | "||" | "[" | "::");
+        if self.is_any(0, &["DISTINCT", "ALL"]) && is_name() {
+            return None;
+        }
+        self.choose(&[("DISTINCT", true), ("ALL", false)])
+    }
+
+    pub(super) fn sort_key(&mut self) -> Result<SortKey> {
+        let value = self.expr()?;
+        let mut key = SortKey::new(value, self.choose(&[("ASC", false), ("DESC", true)]) == Some(true));
+        if self.eat("NULLS") {
+            key.nulls_first =
+                self.choose(&[("FIRST", true), ("LAST", false)]).ok_or_else(|| self.expected("FIRST or LAST"))?;
+        }
+        Ok(key)
+    }
+
+    pub(super) fn window(&mut self) -> Result<Window> {
+        if !self.is(0, "(") {
+            return self.declared_name().map(Window::Named);
+        }
+        if self.is(2, ")") && self.is_name(1) {
+            return self.parenthesized(Self::declared_name).map(Window::Named);
+        }
+        self.advance();
+        let mut spec = WindowSpec::default();
+        if self.is_any(0, &["PARTITION", "DISTRIBUTE", "CLUSTER"]) {
+            self.advance();
+            self.expect("BY")?;
+            spec.partition_by = self.list(Self::expr)?;
+        }
+        if self.eat_all(&["ORDER", "BY"]) || self.eat_all(&["SORT", "BY"]) {
+            spec.order_by = self.list(Self::sort_key)?;
+        }
+        if let Some(unit) = self.choose(&[("ROWS", FrameUnit::Rows), ("RANGE", FrameUnit::Range)]) {
+            let has_end = self.eat("BETWEEN");
+            let start = self.frame_bound()?;
+            let end =
+                if has_end { self.expect("AND").and_then(|()| self.frame_bound())? } else { FrameBound::CurrentRow };
+            spec.frame = Some(Frame { unit, start, end });
+        }
+        self.expect(")")?;
+        Ok(Window::Spec(spec))
+    }
+
+    fn frame_bound(&mut self) -> Result<FrameBound> {
+        if self.eat_all(&["CURRENT", "ROW"]) {
+            return Ok(FrameBound::CurrentRow);
+        }
+        let offset = (!self.eat("UNBOUNDED")).then(|| self.expr()).transpose()?;
+        match self.choose(&[("PRECEDING", true), ("FOLLOWING", false)]) {
+            Some(true) => Ok(offset.map_or(FrameBound::UnboundedPreceding, FrameBound::Preceding)),
+            Some(false) => Ok(offset.map_or(FrameBound::UnboundedFollowing, FrameBound::Following)),
+            None => Err(self.expected("PRECEDING or FOLLOWING")),
+        }
+    }
+
+    fn null_treatment(&mut self) -> Option<bool> {
+        let ignore = self.is(1, "NULLS").then(|| self.choose(&[("IGNORE", true), ("RESPECT", false)]))??;
+        self.advance();
+        Some(ignore)
+    }
+
+    fn cast(&mut self, is_try: bool) -> Result<ExprKind> {
+        let value = self.expr()?;
+        self.expect("AS")?;
+        Ok(ExprKind::Cast { value, to: self.data_type()?, is_try })
+    }
+
+    fn structure(&mut self) -> Result<ExprKind> {
+        Ok(ExprKind::call("struct", if self.is(0, ")") { Vec::new() } else { self.list(Self::named_expr)? }))
+    }
+
+    fn extract(&mut self) -> Result<ExprKind> {
+        let field = self.name().map(|field| self.string_node(self.next - 1, field))?;
+        self.expect("FROM")?;
+        Ok(ExprKind::call("extract", vec![field, self.value()?]))
+    }
+
+    fn position(&mut self) -> Result<ExprKind> {
+        let needle = self.value()?;
+        self.expect("IN")?;
+        Ok(ExprKind::call("locate", vec![needle, self.value()?]))
+    }
+
+    fn substring(&mut self) -> Result<ExprKind> {
+        let mut args = vec![self.value()?];
+        if !self.eat(",") {
+            self.expect("FROM")?;
+        }
+        args.push(self.value()?);
+        if self.eat("FOR") || self.eat(",") {
+            args.push(self.value()?);
+        }
+        Ok(ExprKind::call("substring", args))
+    }
+
+    fn trim(&mut self) -> Result<ExprKind> {
+        let name = self.choose(&[("BOTH", "trim"), ("LEADING", "ltrim"), ("TRAILING", "rtrim")]).unwrap_or("trim");
+        let mut args = if self.is(0, "FROM") { Vec::new() } else { vec![self.value()?] };
+        self.expect("FROM")?;
+        args.push(self.value()?);
+        Ok(ExprKind::call(name, args))
+    }
+
+    fn overlay(&mut self) -> Result<ExprKind> {
+        let mut args = vec![self.value()?];
+        for keyword in ["PLACING", "FROM"] {
+            self.expect(keyword)?;
+            args.push(self.value()?);
+        }
+        args.extend(self.after(&["FOR"], Self::value)?);
+        Ok(ExprKind::call("overlay", args))
+    }
+
+    fn with_unit(&mut self, name: &'static str) -> Result<ExprKind> {
+        let start = self.next;
+        if self.is_string(0) {
+            let message = format!("The unit is one of these words, without quotes: {DATETIME_UNITS}.");
+            return Err(self.error(start, "INVALID_PARAMETER_VALUE.DATETIME_UNIT", message));
+        }
+        let unit = self.advance().to_owned();
+        let mut args = vec![self.string_node(start, unit)];
+        self.expect(",")?;
+        args.extend(self.list(Self::value)?);
+        Ok(ExprKind::call(name, args))
+    }
+
+    fn count_commas(&self, open: usize) -> usize {
+        self.count_in_group(open, ",")
+    }
+
+    /// How often `token` stands directly inside the parentheses that open at `open`.
+    fn count_in_group(&self, open: usize, token: &str) -> usize {
+        let (mut ahead, mut count) = (open + 1, 0);
+        while !matches!(self.peek(ahead), "" | ")") {
+            count += usize::from(self.is(ahead, token) && !self.is_any(ahead - 1, &[".", "DISTINCT"]));
+            ahead = if self.is(ahead, "(") { self.after_group(ahead) } else { ahead + 1 };
+        }
+        count
+    }
+
+    /// The place after the parenthesis that closes the one at `open`.
+    pub(super) fn after_group(&self, open: usize) -> usize {
+        let (mut ahead, mut depth) = (open + 1, 1);
+        while depth > 0 {
+            match self.peek(ahead) {
+                "" => break,
+                "(" => depth += 1,
+                ")" => depth -= 1,
+                _ => {}
+            }
+            ahead += 1;
+        }
+        ahead
+    }
+}

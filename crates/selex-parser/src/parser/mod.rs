@@ -1,0 +1,185 @@
+//! The parser's cursor. Each other file here adds the rules of one part of the grammar.
+
+mod call;
+mod data_type;
+mod literal;
+mod name;
+mod operator;
+mod pipe;
+mod primary;
+mod query;
+mod relation;
+mod statement;
+
+use selex_types::{Error, Result, Settings, Span, with_stack};
+
+pub use name::is_keyword;
+
+use crate::ast::Node;
+use crate::lexer::{Token, TokenKind, code_tokens};
+
+/// How deep parentheses, calls and subqueries may nest. A chain such as `a + b + c` is one level, at any length.
+pub const MAX_DEPTH: usize = 2000;
+
+pub(crate) struct Parser<'a> {
+    text: &'a str,
+    settings: &'a Settings,
+    tokens: Vec<Token>,
+    next: usize,
+    depth: usize,
+    positional_parameters: usize,
+}
+
+impl<'a> Parser<'a> {
+    /// Applies `rule` to the whole of `text`.
+    pub(crate) fn run<T>(text: &'a str, settings: &'a Settings, rule: fn(&mut Self) -> Result<T>) -> Result<T> {
+        let mut parser =
+            Self { text, settings, tokens: code_tokens(text), next: 0, depth: 0, positional_parameters: 0 };
+        parser.whole(rule).map_err(|error| error.in_sql(text))
+    }
+
+    fn whole<T>(&mut self, rule: fn(&mut Self) -> Result<T>) -> Result<T> {
+        match self.tokens.last() {
+            None => return Err(Error::new("PARSE_EMPTY_STATEMENT", "The SQL text is empty.")),
+            Some(Token { kind: TokenKind::Unclosed, range }) => {
+                let (condition, message) = match self.text.as_bytes()[range.start] {
+                    b'/' => ("UNCLOSED_BRACKETED_COMMENT", "This comment has no closing `*/`."),
+                    _ => ("PARSE_SYNTAX_ERROR", "This quote is never closed."),
+                };
+                return Err(Error::new(condition, message).at(Span::new(range.start, range.end)));
+            }
+            Some(_) => {}
+        }
+        let parsed = rule(self)?;
+        if self.kind(0).is_some() { Err(self.expected("the end of the text")) } else { Ok(parsed) }
+    }
+
+    /// The text of the token `ahead` of the next one; empty past the end.
+    fn peek(&self, ahead: usize) -> &'a str {
+        self.tokens.get(self.next + ahead).map_or("", |token| &self.text[token.range.clone()])
+    }
+
+    /// The text of the last token taken.
+    fn text_before(&self) -> &'a str {
+        &self.text[self.tokens[self.next - 1].range.clone()]
+    }
+
+    fn kind(&self, ahead: usize) -> Option<TokenKind> {
+        self.tokens.get(self.next + ahead).map(|token| token.kind)
+    }
+
+    fn advance(&mut self) -> &'a str {
+        let text = self.peek(0);
+        self.next += 1;
+        text
+    }
+
+    /// Whether the token `ahead` is this keyword or symbol.
+    fn is(&self, ahead: usize, token: &str) -> bool {
+        self.peek(ahead).eq_ignore_ascii_case(token)
+    }
+
+    fn is_any(&self, ahead: usize, tokens: &[&str]) -> bool {
+        let text = self.peek(ahead);
+        tokens.iter().any(|token| text.eq_ignore_ascii_case(token))
+    }
+
+    fn eat(&mut self, token: &str) -> bool {
+        self.eat_all(&[token])
+    }
+
+    /// Takes the whole phrase or nothing.
+    fn eat_all(&mut self, phrase: &[&str]) -> bool {
+        let found = phrase.iter().enumerate().all(|(ahead, token)| self.is(ahead, token));
+        self.next += if found { phrase.len() } else { 0 };
+        found
+    }
+
+    /// Takes one of the tokens of `choices`, and gives its meaning.
+    fn choose<T: Copy>(&mut self, choices: &[(&str, T)]) -> Option<T> {
+        let text = self.peek(0);
+        let &(_, meaning) = choices.iter().find(|(token, _)| text.eq_ignore_ascii_case(token))?;
+        self.next += 1;
+        Some(meaning)
+    }
+
+    fn expect(&mut self, token: &str) -> Result<()> {
+        if self.eat(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
+    }
+
+    /// Applies `rule` if `phrase` comes first.
+    fn after<T>(&mut self, phrase: &[&str], rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+        self.eat_all(phrase).then(|| rule(self)).transpose()
+    }
+
+    /// One or more of `item`, with commas between.
+    fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        loop {
+            items.push(item(self)?);
+            if !self.eat(",") {
+                return Ok(items);
+            }
+        }
+    }
+
+    fn parenthesized<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.expect("(")?;
+        let inner = rule(self)?;
+        self.expect(")")?;
+        Ok(inner)
+    }
+
+    /// `(item, ...)`
+    fn tuple<T>(&mut self, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        self.parenthesized(|p| p.list(item))
+    }
+
+    /// `(item, ...)` or `()`
+    fn tuple_or_empty<T>(&mut self, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        if self.eat_all(&["(", ")"]) { Ok(Vec::new()) } else { self.tuple(item) }
+    }
+
+    /// Every recursion of the grammar passes through here.
+    fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == MAX_DEPTH {
+            return Err(self.too_deep(MAX_DEPTH));
+        }
+        self.depth += 1;
+        let parsed = with_stack(|| rule(self));
+        self.depth -= 1;
+        parsed
+    }
+
+    /// The span from the token `start` to the last one taken.
+    fn span(&self, start: usize) -> Span {
+        let end = self.text.len()..self.text.len();
+        let range = |index: usize| self.tokens.get(index).map_or(&end, |token| &token.range);
+        Span::new(range(start).start, range(self.next.max(start + 1) - 1).end)
+    }
+
+    fn node<K: Default>(&self, start: usize, kind: K) -> Node<K> {
+        Node::new(kind, self.span(start))
+    }
+
+    fn error(&self, start: usize, condition: &'static str, message: impl Into<String>) -> Error {
+        Error::new(condition, message.into()).at(self.span(start))
+    }
+
+    fn expected(&self, what: &str) -> Error {
+        let message = match self.peek(0) {
+            "" => format!("Expected {what}, but the text ends here."),
+            found => format!("Expected {what}, but found `{}`.", &found[..found.floor_char_boundary(40)]),
+        };
+        self.error(self.next, "PARSE_SYNTAX_ERROR", message)
+    }
+
+    fn not_implemented(&self, what: &str) -> Error {
+        Error::not_implemented(what).at(self.span(self.next))
+    }
+
+    fn too_deep(&self, limit: usize) -> Error {
+        let message = format!("The text is nested more than {limit} levels deep. Split it into steps.");
+        self.error(self.next, "FAILED_TO_PARSE_TOO_COMPLEX", message)
+    }
+}

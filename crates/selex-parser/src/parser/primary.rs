@@ -1,0 +1,181 @@
+//! Operands, and the suffixes that bind tighter than any operator.
+
+use std::sync::Arc;
+
+use selex_types::Result;
+
+use super::Parser;
+use crate::ast::{Callee, Expr, ExprKind, ObjectName, Parameter};
+use crate::lexer::TokenKind;
+
+impl Parser<'_> {
+    pub(super) fn primary(&mut self) -> Result<Expr> {
+        let start = self.next;
+        let mut base = if self.is(0, "(") { self.group()? } else { self.atom().map(|kind| self.node(start, kind))? };
+        loop {
+            let kind = match self.peek(0) {
+                "." => {
+                    self.advance();
+                    let name = self.name()?;
+                    if let Some(ExprKind::Name(parts)) = Arc::get_mut(&mut base.kind) {
+                        parts.push(name);
+                        continue;
+                    }
+                    ExprKind::Field { base, name }
+                }
+                "[" => {
+                    self.advance();
+                    let index = self.value()?;
+                    self.expect("]")?;
+                    ExprKind::Subscript { base, index }
+                }
+                "::" => {
+                    self.advance();
+                    ExprKind::Cast { value: base, to: self.data_type()?, is_try: false }
+                }
+                ":" => self.variant_path(base)?,
+                _ if self.eat_keyword_before_operand("COLLATE") => {
+                    ExprKind::Collate { value: base, collation: self.collation_name()? }
+                }
+                _ => return Ok(base),
+            };
+            base = self.node(start, kind);
+        }
+    }
+
+    fn atom(&mut self) -> Result<ExprKind> {
+        if let Some(literal) = self.literal()? {
+            return Ok(literal);
+        }
+        if self.eat("*") {
+            return self.star(Vec::new());
+        }
+        if self.eat("?") {
+            self.positional_parameters += 1;
+            return Ok(ExprKind::Parameter(Parameter::Positional(self.positional_parameters - 1)));
+        }
+        if self.eat(":") {
+            return Ok(ExprKind::Parameter(Parameter::Named(self.simple_name()?)));
+        }
+        if self.is(1, "->") {
+            let parameter = self.name()?;
+            return self.lambda(vec![parameter]);
+        }
+        if self.is(0, "CASE") && !self.is(1, ".") && self.eat_keyword_before_operand("CASE") {
+            return self.case();
+        }
+        if self.at_computed_name() {
+            self.advance();
+            let name = self.parenthesized(Self::expr)?;
+            return match self.is(0, "(") {
+                true => self.call(Callee::Object(ObjectName::Computed(name))),
+                false => Ok(ExprKind::Identifier(name)),
+            };
+        }
+        if self.kind(0) == Some(TokenKind::Word) && self.is(1, "(") && !self.is(0, "IDENTIFIER") {
+            return self.call_or_special_form();
+        }
+        if !self.is_name(0) {
+            const NILADIC: &[&str] =
+                &["CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "CURRENT_USER", "SESSION_USER", "USER"];
+            if self.is_any(0, NILADIC) {
+                return Ok(ExprKind::call(self.advance().to_owned(), Vec::new()));
+            }
+            return Err(self.expected("an expression"));
+        }
+        let mut parts = self.name_parts()?;
+        while self.eat(".") {
+            if self.eat("*") {
+                return self.star(parts);
+            }
+            parts.extend(self.name_parts()?);
+        }
+        if self.is(0, "(") { self.call(callee(ObjectName::Parts(parts))) } else { Ok(ExprKind::Name(parts)) }
+    }
+
+    /// Whatever starts with a parenthesis.
+    fn group(&mut self) -> Result<Expr> {
+        let start = self.next;
+        let kind = if self.at_lambda_parameters() {
+            let parameters = self.tuple(Self::name)?;
+            self.lambda(parameters)?
+        } else if self.is_subquery(0) {
+            ExprKind::ScalarSubquery(self.parenthesized(Self::query)?)
+        } else {
+            let mut items = self.tuple(Self::named_expr)?;
+            match &items[..] {
+                [only] if matches!(*only.kind, ExprKind::Alias { .. } | ExprKind::MultiAlias { .. }) => {
+                    return Err(self.error(start, "PARSE_SYNTAX_ERROR", "An alias goes outside the parentheses."));
+                }
+                [_] => return Ok(items.remove(0)),
+                _ => ExprKind::Row(items),
+            }
+        };
+        Ok(self.node(start, kind))
+    }
+
+    fn at_lambda_parameters(&self) -> bool {
+        let mut ahead = 1;
+        while self.is(ahead + 1, ",") && self.is_name(ahead) {
+            ahead += 2;
+        }
+        ahead > 1 && self.is(ahead + 1, ")") && self.is(ahead + 2, "->")
+    }
+
+    fn lambda(&mut self, parameters: Vec<String>) -> Result<ExprKind> {
+        self.expect("->")?;
+        Ok(ExprKind::Lambda { parameters, body: self.expr()? })
+    }
+
+    fn star(&mut self, target: Vec<String>) -> Result<ExprKind> {
+        let has_except = self.is(1, "(") && !self.is_subquery(1) && self.eat("EXCEPT");
+        let except = if has_except { self.tuple(Self::multipart_name)? } else { Vec::new() };
+        Ok(ExprKind::Star { target, except })
+    }
+
+    fn case(&mut self) -> Result<ExprKind> {
+        let operand = (!self.is(0, "WHEN")).then(|| self.expr()).transpose()?;
+        let mut branches = Vec::new();
+        while branches.is_empty() || self.is(0, "WHEN") {
+            self.expect("WHEN")?;
+            let when = self.expr()?;
+            self.expect("THEN")?;
+            branches.push((when, self.expr()?));
+        }
+        let otherwise = self.after(&["ELSE"], Self::expr)?;
+        self.expect("END")?;
+        Ok(ExprKind::Case { operand, branches, otherwise })
+    }
+
+    fn variant_path(&mut self, base: Expr) -> Result<ExprKind> {
+        self.expect(":")?;
+        let (mut path, mut last_key) = (String::from("$"), None);
+        loop {
+            if self.eat("[") {
+                if self.is_string(0) {
+                    path += &bracketed(last_key.insert(self.string()?));
+                } else {
+                    path += &format!("[{}]", self.integer()?);
+                }
+                self.expect("]")?;
+            } else if path == "$" || self.eat(".") {
+                let quoted = self.kind(0) != Some(TokenKind::Word);
+                let key = last_key.insert(self.simple_name()?);
+                path += &if quoted { bracketed(key) } else { format!(".{key}") };
+            } else {
+                return Ok(ExprKind::VariantPath { base, path, last_key });
+            }
+        }
+    }
+}
+
+pub(super) fn callee(name: ObjectName) -> Callee {
+    match name {
+        ObjectName::Parts(mut parts) if parts.len() == 1 => Callee::Name(parts.remove(0).into()),
+        name => Callee::Object(name),
+    }
+}
+
+fn bracketed(key: &str) -> String {
+    if key.contains('\'') { format!("[\"{key}\"]") } else { format!("['{key}']") }
+}

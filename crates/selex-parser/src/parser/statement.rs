@@ -1,0 +1,211 @@
+//! Statements.
+
+use selex_types::{Result, StructType};
+
+use super::Parser;
+use super::name::is_among;
+use crate::ast::{ExprKind, FunctionBody, Listing, Query, QueryKind, SqlFunction, SqlParameter, Statement, ViewSource};
+use crate::lexer::TokenKind;
+
+/// How Spark's other statements start. They need a catalog of stored tables, or a cluster.
+const OTHER_STATEMENTS: &str = "ADD ALTER ANALYZE BEGIN CACHE CALL CLEAR COMMENT COMMIT DECLARE DELETE EXECUTE EXPORT \
+    GRANT IMPORT INSERT LIST LOAD LOCK MERGE MSCK REFRESH REPAIR REPLACE REVOKE ROLLBACK START TRUNCATE UNCACHE UNLOCK \
+    UPDATE USE";
+
+impl Parser<'_> {
+    pub(crate) fn statement(&mut self) -> Result<Statement> {
+        let statement = if self.eat("SET") {
+            self.set()?
+        } else if self.eat("RESET") {
+            Statement::Reset(self.setting_key()?)
+        } else if self.eat("CREATE") {
+            self.create()?
+        } else if self.eat("DROP") {
+            self.drop()?
+        } else if self.eat("DESCRIBE") || self.eat("DESC") {
+            self.describe()?
+        } else if self.eat("SHOW") {
+            self.show()?
+        } else if self.eat("EXPLAIN") {
+            let extended = self.eat("EXTENDED");
+            self.choose(&[("FORMATTED", ()), ("CODEGEN", ()), ("COST", ())]);
+            Statement::Explain { query: self.query()?, extended }
+        } else if is_among(self.peek(0), OTHER_STATEMENTS) {
+            return Err(self.not_implemented(&format!("{} statements", self.peek(0).to_uppercase())));
+        } else {
+            Statement::Query(self.query()?)
+        };
+        while self.eat(";") {}
+        Ok(statement)
+    }
+
+    fn set(&mut self) -> Result<Statement> {
+        if self.eat_all(&["TIME", "ZONE"]) {
+            return Ok(Statement::SetTimeZone((!self.eat("LOCAL")).then(|| self.primary()).transpose()?));
+        }
+        if self.is_any(0, &["VAR", "VARIABLE", "CATALOG", "ROLE"]) && self.is_name(1) {
+            return Err(self.not_implemented(&format!("SET {}", self.peek(0).to_uppercase())));
+        }
+        self.eat_all(&["-", "v"]);
+        let key = self.setting_key()?;
+        if !self.eat("=") {
+            return Ok(Statement::Set { key, value: None });
+        }
+        let is_quoted = self.kind(0) == Some(TokenKind::QuotedName) && self.ends_item(1);
+        let value = if is_quoted { self.simple_name()? } else { self.text_until(&[";"]).to_owned() };
+        Ok(Statement::Set { key, value: Some(value) })
+    }
+
+    fn setting_key(&mut self) -> Result<Option<String>> {
+        if self.kind(0) == Some(TokenKind::QuotedName) {
+            return self.simple_name().map(Some);
+        }
+        let start = self.next;
+        let key = self.text_until(&["=", ";"]);
+        if key.contains(char::is_whitespace) {
+            return Err(self.error(start, "INVALID_SET_SYNTAX", "Write `SET key = value`, with the key in one piece."));
+        }
+        Ok((!key.is_empty()).then(|| key.to_owned()))
+    }
+
+    fn create(&mut self) -> Result<Statement> {
+        let replace = self.eat_all(&["OR", "REPLACE"]);
+        let temporary = self.eat("TEMPORARY") || self.eat("TEMP");
+        if temporary && self.eat("VIEW") {
+            Ok(Statement::CreateView { name: self.object_name()?, replace, source: self.view_source()? })
+        } else if temporary && self.eat("FUNCTION") {
+            Ok(Statement::CreateFunction { function: self.function()?, replace })
+        } else {
+            Err(self.not_implemented("creating anything but a TEMPORARY VIEW or a TEMPORARY FUNCTION"))
+        }
+    }
+
+    fn view_source(&mut self) -> Result<ViewSource> {
+        let has_list = self.is(0, "(");
+        if self.is(if has_list { self.after_group(0) } else { 0 }, "USING") {
+            let schema = has_list.then(|| self.parenthesized(Self::columns)).transpose()?;
+            self.expect("USING")?;
+            let format = self.multipart_name()?.join(".");
+            let options = self.after(&["OPTIONS"], |p| p.tuple(Self::option))?.unwrap_or_default();
+            return Ok(ViewSource::Files { schema, format, options });
+        }
+        let column = |p: &mut Self| p.name().and_then(|name| p.comment().map(|_| name));
+        let columns = if has_list { self.tuple(column)? } else { Vec::new() };
+        self.comment()?;
+        self.expect("AS")?;
+        Ok(ViewSource::Query { columns, query: self.query()? })
+    }
+
+    fn option(&mut self) -> Result<(String, String)> {
+        let key = if self.is_string(0) { self.string()? } else { self.multipart_name()?.join(".") };
+        self.eat("=");
+        if self.kind(0) == Some(TokenKind::Number) || self.is_any(0, &["TRUE", "FALSE"]) {
+            return Ok((key, self.advance().to_lowercase()));
+        }
+        Ok((key, self.strings()?))
+    }
+
+    fn function(&mut self) -> Result<SqlFunction> {
+        let name = self.name()?;
+        if self.is(0, "AS") {
+            return Err(self.not_implemented("functions written in Java"));
+        }
+        let parameters = self.tuple_or_empty(|p| {
+            let (name, data_type) = (p.declared_name()?, p.data_type()?);
+            let default = p.after(&["DEFAULT"], Self::expr)?;
+            p.comment()?;
+            Ok(SqlParameter { name, data_type, default })
+        })?;
+        let is_table = self.eat_all(&["RETURNS", "TABLE"]);
+        let columns: Option<StructType> =
+            (is_table && self.is(0, "(")).then(|| self.parenthesized(Self::columns)).transpose()?;
+        let returns = self.after(&["RETURNS"], Self::data_type)?;
+        const TRAITS: [&[&str]; 5] = [
+            &["LANGUAGE", "SQL"],
+            &["DETERMINISTIC"],
+            &["NOT", "DETERMINISTIC"],
+            &["CONTAINS", "SQL"],
+            &["READS", "SQL", "DATA"],
+        ];
+        while self.comment()?.is_some() || TRAITS.iter().any(|phrase| self.eat_all(phrase)) {}
+        self.expect("RETURN")?;
+        let start = self.next;
+        let body = if is_table {
+            FunctionBody::Table { returns: columns, query: self.query()? }
+        } else if self.starts_query(0) {
+            FunctionBody::Scalar {
+                returns,
+                value: self.query().map(|q| self.node(start, ExprKind::ScalarSubquery(q)))?,
+            }
+        } else {
+            FunctionBody::Scalar { returns, value: self.expr()? }
+        };
+        Ok(SqlFunction { name, parameters, body })
+    }
+
+    fn drop(&mut self) -> Result<Statement> {
+        self.choose(&[("TEMPORARY", ()), ("TEMP", ())]);
+        let Some(is_view) = self.choose(&[("VIEW", true), ("TABLE", true), ("FUNCTION", false)]) else {
+            return Err(self.not_implemented("dropping anything but a view or a function"));
+        };
+        let (if_exists, name) = (self.eat_all(&["IF", "EXISTS"]), self.object_name()?);
+        Ok(if is_view { Statement::DropView { name, if_exists } } else { Statement::DropFunction { name, if_exists } })
+    }
+
+    fn describe(&mut self) -> Result<Statement> {
+        if self.eat_keyword_before_operand("FUNCTION") {
+            let extended = self.eat_keyword_before_operand("EXTENDED");
+            let name = if self.is_string(0) { self.string()? } else { self.text_until(&[";"]).replace('`', "") };
+            return Ok(Statement::DescribeFunction { name, extended });
+        }
+        if self.eat_keyword_before_operand("QUERY") || self.is(0, "(") || self.starts_query(0) && !self.is(0, "TABLE") {
+            return self.query().map(Statement::Describe);
+        }
+        for noise in ["TABLE", "EXTENDED", "FORMATTED"] {
+            self.eat_keyword_before_operand(noise);
+        }
+        self.table_or_file().map(Statement::Describe)
+    }
+
+    fn show(&mut self) -> Result<Statement> {
+        if self.eat_all(&["COLUMNS", "IN"]) || self.eat_all(&["COLUMNS", "FROM"]) {
+            return self.table_or_file().map(Statement::ShowColumns);
+        }
+        let (system, user) = self
+            .choose(&[("SYSTEM", (true, false)), ("USER", (false, true)), ("ALL", (true, true))])
+            .unwrap_or((true, true));
+        let listings = [
+            ("TABLES", Listing::Tables),
+            ("VIEWS", Listing::Views),
+            ("FUNCTIONS", Listing::Functions { system, user }),
+        ];
+        let what = self
+            .choose(&listings)
+            .ok_or_else(|| self.not_implemented("SHOW but for TABLES, VIEWS, FUNCTIONS and COLUMNS"))?;
+        self.eat("LIKE");
+        let pattern =
+            if self.is_string(0) { Some(self.strings()?) } else { self.is_name(0).then(|| self.name()).transpose()? };
+        Ok(Statement::Show { what, pattern })
+    }
+
+    fn table_or_file(&mut self) -> Result<Query> {
+        let start = self.next;
+        let kind =
+            if self.is_string(0) { QueryKind::File(self.string()?) } else { QueryKind::Table(self.object_name()?) };
+        Ok(self.node(start, kind))
+    }
+}
+
+impl<'a> Parser<'a> {
+    /// The text as it was typed, up to one of `stops` or the end.
+    fn text_until(&mut self, stops: &[&str]) -> &'a str {
+        let start = self.next;
+        while self.kind(0).is_some() && !self.is_any(0, stops) {
+            self.advance();
+        }
+        match &self.tokens[start..self.next] {
+            [] => "",
+            taken => &self.text[taken[0].range.start..taken[taken.len() - 1].range.end],
+        }
+    }
+}
