@@ -151,7 +151,8 @@ impl Parser<'_> {
         self.expect(":")?;
         let (mut path, mut last_key) = (String::from("$"), None);
         loop {
-            if self.eat("[") {
+            let is_step = self.is_string(1) || self.kind(1) == Some(TokenKind::Number);
+            if is_step && self.is(2, "]") && self.eat("[") {
                 if self.is_string(0) {
                     path += &bracketed(last_key.insert(self.string()?));
                 } else {
