@@ -1,1 +1,6 @@
-//! Scans, infers and writes JSON, CSV and XML by Spark's rules.
+//! Scans, infers and writes JSON, CSV and XML by Spark's rules. One copy serves both functions and files.
+
+pub mod columns;
+pub mod json;
+pub mod options;
+pub mod times;

@@ -6,6 +6,8 @@ pub mod datetime;
 pub mod decimal;
 pub mod display;
 pub mod interval;
+pub mod json;
 pub mod number;
 pub mod pattern;
+pub mod variant;
 pub mod zone;

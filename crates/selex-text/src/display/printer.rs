@@ -3,9 +3,11 @@
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_buffer::NullBuffer;
+use parquet_variant::Variant;
 use selex_types::layout::{self, Bytes, Native};
 use selex_types::{DataType, Interval, Settings};
 
+use crate::variant::{VariantColumn, write_variant};
 use crate::zone::Zone;
 use crate::{datetime, interval, number};
 
@@ -128,7 +130,11 @@ fn value_writer<'a>(array: &'a dyn Array, data_type: &DataType, style: Style) ->
             let fields: Vec<_> = columns.map(|(column, field)| child(column, &field.data_type)).collect();
             Box::new(move |out, row| separated(out, "{", ", ", "}", &fields, |out, field| field.write(out, row)))
         }
-        DataType::Variant | DataType::Opaque(_) => {
+        DataType::Variant => {
+            let variants = VariantColumn::new(array);
+            Box::new(move |out, row| write_variant(out, &variants.get(row).unwrap_or(Variant::Null), style.zone))
+        }
+        DataType::Opaque(_) => {
             let text = format!("<{data_type}>");
             Box::new(move |out, _| out.extend_from_slice(text.as_bytes()))
         }

@@ -1,0 +1,226 @@
+//! Columns that a reader fills value by value. Unlike Arrow's builders, they can take rows back, and a value that is
+//! not NULL costs nothing but its store.
+
+use arrow_array::ArrayRef;
+use arrow_buffer::{BooleanBuffer, NullBuffer};
+use selex_types::Result;
+use selex_types::layout::{self, BytesBuilder};
+
+/// The most room that a finished column keeps for the next batch.
+const SPARE_BYTES: usize = 4 << 20;
+
+/// What all columns can do, whatever they hold.
+pub trait Builder {
+    /// The number of rows so far.
+    fn rows(&self) -> usize;
+
+    /// Appends NULLs until there are `rows` rows.
+    fn pad_to(&mut self, rows: usize);
+
+    /// Keeps only the first `rows` rows, and forgets a value that was begun.
+    fn truncate(&mut self, rows: usize);
+
+    /// Takes the rows out, in the engine's layout, and leaves the column empty.
+    fn finish(&mut self) -> Result<ArrayRef>;
+
+    /// Appends a NULL.
+    fn push_null(&mut self) {
+        self.pad_to(self.rows() + 1);
+    }
+}
+
+/// A column of numbers or booleans.
+#[derive(Default)]
+pub struct Values<T> {
+    values: Vec<T>,
+    validity: Validity,
+}
+
+impl<T> Values<T> {
+    /// Appends a value.
+    #[inline(always)]
+    pub fn push(&mut self, value: T) {
+        self.values.push(value);
+    }
+}
+
+/// What [`Values`] can hold.
+pub trait Element: Copy + Default {
+    /// A column of these values.
+    fn column(values: Vec<Self>, nulls: Option<NullBuffer>) -> ArrayRef;
+}
+
+macro_rules! numbers_are_elements {
+    ($($number:ty),*) => {$(
+        impl Element for $number {
+            fn column(values: Vec<Self>, nulls: Option<NullBuffer>) -> ArrayRef {
+                layout::primitive(values, nulls)
+            }
+        }
+    )*};
+}
+
+numbers_are_elements!(i8, i16, i32, i64, i128, f32, f64);
+
+impl Element for bool {
+    fn column(values: Vec<bool>, nulls: Option<NullBuffer>) -> ArrayRef {
+        layout::booleans(pack(&values), nulls)
+    }
+}
+
+impl<T: Element> Builder for Values<T> {
+    #[inline]
+    fn rows(&self) -> usize {
+        self.values.len()
+    }
+
+    fn pad_to(&mut self, rows: usize) {
+        if rows > self.rows() {
+            self.validity.set_null(self.rows(), rows);
+            self.values.resize(rows, T::default());
+        }
+    }
+
+    fn truncate(&mut self, rows: usize) {
+        self.values.truncate(rows);
+        self.validity.truncate(rows);
+    }
+
+    fn finish(&mut self) -> Result<ArrayRef> {
+        let nulls = self.validity.finish(self.rows());
+        Ok(T::column(take_leaving_room(&mut self.values), nulls))
+    }
+}
+
+/// A column of strings or binaries.
+pub struct Bytes {
+    /// The values: push one, or append to its data and end it.
+    pub values: BytesBuilder,
+    validity: Validity,
+    is_text: bool,
+}
+
+impl Bytes {
+    /// A column of strings.
+    pub fn strings() -> Bytes {
+        Bytes { values: BytesBuilder::default(), validity: Validity::default(), is_text: true }
+    }
+
+    /// A column of binaries.
+    pub fn binaries() -> Bytes {
+        Bytes { is_text: false, ..Bytes::strings() }
+    }
+
+    /// Appends a value.
+    #[inline]
+    pub fn push(&mut self, value: &[u8]) {
+        self.values.push(value);
+    }
+}
+
+impl Builder for Bytes {
+    #[inline]
+    fn rows(&self) -> usize {
+        self.values.rows()
+    }
+
+    fn pad_to(&mut self, rows: usize) {
+        if rows > self.rows() {
+            self.validity.set_null(self.rows(), rows);
+            (self.rows()..rows).for_each(|_| self.values.end_value());
+        }
+    }
+
+    fn truncate(&mut self, rows: usize) {
+        self.values.truncate(rows);
+        self.validity.truncate(rows);
+    }
+
+    fn finish(&mut self) -> Result<ArrayRef> {
+        let nulls = self.validity.finish(self.rows());
+        let room = BytesBuilder::with_capacity(room::<i32>(self.rows()), room::<u8>(self.values.data.len() + 32));
+        let values = std::mem::replace(&mut self.values, room);
+        if self.is_text { values.into_strings(nulls) } else { values.into_binaries(nulls) }
+    }
+}
+
+/// A column of VARIANT values.
+pub struct Variants {
+    values: Bytes,
+    metadata: Bytes,
+}
+
+impl Variants {
+    /// Appends a value.
+    pub fn push(&mut self, metadata: &[u8], value: &[u8]) {
+        self.values.push(value);
+        self.metadata.push(metadata);
+    }
+}
+
+impl Default for Variants {
+    fn default() -> Variants {
+        Variants { values: Bytes::binaries(), metadata: Bytes::binaries() }
+    }
+}
+
+impl Builder for Variants {
+    fn rows(&self) -> usize {
+        self.values.rows()
+    }
+
+    fn pad_to(&mut self, rows: usize) {
+        self.values.pad_to(rows);
+        self.metadata.pad_to(rows);
+    }
+
+    fn truncate(&mut self, rows: usize) {
+        self.values.truncate(rows);
+        self.metadata.truncate(rows);
+    }
+
+    fn finish(&mut self) -> Result<ArrayRef> {
+        let (values, metadata) = (self.values.finish()?, self.metadata.finish()?);
+        let (nulls, rows) = (values.nulls().cloned(), values.len());
+        Ok(layout::structure(vec![values, metadata], nulls, rows))
+    }
+}
+
+/// Which rows are NULL. It ends at the last of them, so other values never touch it.
+#[derive(Default)]
+pub(crate) struct Validity(Vec<bool>);
+
+impl Validity {
+    /// Marks the rows `from..to`, which follow all rows marked so far.
+    pub(crate) fn set_null(&mut self, from: usize, to: usize) {
+        self.0.resize(from, true);
+        self.0.resize(to, false);
+    }
+
+    pub(crate) fn truncate(&mut self, rows: usize) {
+        self.0.truncate(rows);
+    }
+
+    pub(crate) fn finish(&mut self, rows: usize) -> Option<NullBuffer> {
+        if self.0.is_empty() {
+            return None;
+        }
+        self.0.resize(rows, true);
+        let nulls = NullBuffer::new(pack(&self.0));
+        self.0.clear();
+        Some(nulls)
+    }
+}
+
+fn pack(flags: &[bool]) -> BooleanBuffer {
+    BooleanBuffer::collect_bool(flags.len(), |row| flags[row])
+}
+
+/// Takes the values, and leaves room for about as many, as the next batch is likely to resemble this one.
+pub(crate) fn take_leaving_room<T>(values: &mut Vec<T>) -> Vec<T> {
+    std::mem::replace(values, Vec::with_capacity(room::<T>(values.len())))
+}
+
+fn room<T>(used: usize) -> usize {
+    (used + used / 8).min(SPARE_BYTES / size_of::<T>())
+}

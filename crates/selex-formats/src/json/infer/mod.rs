@@ -1,0 +1,239 @@
+//! Infers a schema from documents, by Spark's rules.
+
+mod merge;
+mod shape;
+
+use std::ops::Range;
+
+pub use merge::Merger;
+use selex_text::number::DecimalText;
+use selex_types::{DataType, Field, Result, StructType, bail, with_stack};
+use shape::{Pass, Shape};
+
+use super::scan::{Number, Scan, Scanner, Token};
+use super::{Malformed, ReadOptions};
+
+/// The most distinct fields, at all depths together, that inference accepts.
+pub const MAX_FIELDS: usize = 10_000;
+
+/// Gathers the schema of many documents. Each thread takes its own, and they are merged at the end.
+pub struct Inference {
+    /// The documents that are objects.
+    objects: Shape,
+    /// All other documents.
+    others: Shape,
+    /// What other inferences found, as `objects` and `others`.
+    merged: [DataType; 2],
+    fields: usize,
+    options: ReadOptions,
+}
+
+impl Inference {
+    /// An inference that has seen nothing.
+    pub fn new(options: &ReadOptions) -> Inference {
+        let (objects, others) = (Shape::default(), Shape::default());
+        Inference { objects, others, merged: [DataType::Null, DataType::Null], fields: 0, options: options.clone() }
+    }
+
+    /// Takes in one document of a file, which is an object or an array of them. A malformed one changes nothing.
+    pub fn add(&mut self, buffer: &str, document: Range<usize>) -> Result<(), Malformed> {
+        let mut scanner = Scanner::new(buffer, document.clone(), self.options.dialect);
+        match scanner.peek() {
+            b'{' => self.add_value(buffer, document),
+            _ if scanner.is_at_end() => Ok(()),
+            _ => scanner.run(|scanner| {
+                let mut check = scanner.clone();
+                each_row(&mut check, |scanner| scanner.skip_value()).inspect_err(|_| *scanner = check)?;
+                let mut pass = Pass::new(None, &mut self.fields, &self.options);
+                each_row(scanner, |scanner| self.objects.absorb(scanner, &mut pass))
+            }),
+        }
+    }
+
+    /// Takes in one value of a column, of any kind. A malformed one changes nothing.
+    #[inline]
+    pub fn add_value(&mut self, buffer: &str, document: Range<usize>) -> Result<(), Malformed> {
+        let mut scanner = Scanner::new(buffer, document.clone(), self.options.dialect);
+        if scanner.is_at_end() {
+            return Ok(());
+        }
+        let shape = if scanner.peek() == b'{' { &mut self.objects } else { &mut self.others };
+        let _ = shape.absorb(&mut scanner, &mut Pass::new(Some((buffer, document)), &mut self.fields, &self.options));
+        scanner.verdict()
+    }
+
+    /// Fails once there are too many fields, so that a caller can stop early.
+    pub fn check(&self) -> Result<()> {
+        check_field_count(self.fields)
+    }
+
+    /// Takes in all that `other` has seen.
+    pub fn merge(&mut self, other: Inference) {
+        self.fields = self.fields.max(other.fields);
+        for (mine, theirs) in self.merged.iter_mut().zip(other.types()) {
+            *mine = Merger::EXACT.merge(mine, &theirs);
+        }
+    }
+
+    /// The fields of the objects.
+    pub fn row_schema(&self) -> Result<StructType> {
+        let [objects, _] = self.types();
+        Ok(if let DataType::Struct(fields) = self.complete(&objects)? { fields } else { StructType::new() })
+    }
+
+    /// The type of the values: a struct if any is an object.
+    pub fn value_type(&self) -> Result<DataType> {
+        let [objects, others] = self.types();
+        self.complete(if objects == DataType::Null { &others } else { &objects })
+    }
+
+    fn types(&self) -> [DataType; 2] {
+        let merged = |shape: &Shape, other| Merger::EXACT.merge(&shape.to_type(), other);
+        [merged(&self.objects, &self.merged[0]), merged(&self.others, &self.merged[1])]
+    }
+
+    fn complete(&self, found: &DataType) -> Result<DataType> {
+        check_field_count(self.fields.max(count_fields(found)))?;
+        Ok(complete(found, &self.options))
+    }
+}
+
+/// Calls `row` for each object of the array at the scanner.
+fn each_row(scanner: &mut Scanner, mut row: impl FnMut(&mut Scanner) -> Scan<()>) -> Scan<()> {
+    let expect = |scanner: &mut Scanner, bracket| match scanner.peek() == bracket {
+        true => Ok(()),
+        false => Err(scanner.fail(scanner.position(), "an object")),
+    };
+    expect(scanner, b'[')?;
+    scanner.open(false)?;
+    while scanner.next_element()? {
+        expect(scanner, b'{')?;
+        row(scanner)?;
+    }
+    Ok(())
+}
+
+/// The type of one document, as `schema_of_json` gives it.
+pub fn schema_of_document(document: &str, options: &ReadOptions) -> Result<DataType> {
+    let mut scanner = Scanner::new(document, 0..document.len(), options.dialect);
+    if scanner.is_at_end() {
+        return Ok(DataType::STRING);
+    }
+    let found =
+        scanner.run(|scanner| type_of_value(scanner, options)).map_err(|malformed| match malformed.expected {
+            NO_NEGATIVE_SCALE => selex_types::error!("NEGATIVE_SCALE_DISALLOWED", "{}.", malformed.explain(document)),
+            _ => malformed.to_error(document, "Give a well-formed example."),
+        })?;
+    Ok(complete(&found, options))
+}
+
+/// Unlike a [`Shape`], this keeps repeated keys and merges element by element, as Spark does.
+fn type_of_value(scanner: &mut Scanner, options: &ReadOptions) -> Scan<DataType> {
+    let merger = Merger { fallback: DataType::STRING, case_sensitive: options.case_sensitive };
+    let inner = |scanner: &mut Scanner| scanner.descend(|scanner| type_of_value(scanner, options));
+    Ok(match scanner.token()? {
+        Token::Array => {
+            let mut element = DataType::Null;
+            while scanner.next_element()? {
+                element = merger.merge(&element, &inner(scanner)?);
+            }
+            DataType::array(element, true)
+        }
+        Token::Object => {
+            let mut fields = Vec::new();
+            while scanner.next_member()? {
+                let name = scanner.key()?.to_cow();
+                fields.push(Field::new(String::from_utf8_lossy(&name), inner(scanner)?, true));
+            }
+            Merger::structure(fields)
+        }
+        scalar => type_of_scalar(scalar, options).ok_or_else(|| scanner.fail(scanner.position(), NO_NEGATIVE_SCALE))?,
+    })
+}
+
+const NO_NEGATIVE_SCALE: &str = "a number that a DECIMAL can hold (turn prefersDecimal off)";
+
+/// The type of a token that is no container, unless it has none.
+fn type_of_scalar(token: Token, options: &ReadOptions) -> Option<DataType> {
+    Some(match token {
+        Token::Null | Token::Array | Token::Object => DataType::Null,
+        Token::String(text) if text.is_empty() => DataType::Null,
+        Token::String(text) => type_of_text(&text.to_cow(), options),
+        _ if options.primitives_as_string => DataType::STRING,
+        Token::Boolean(_) => DataType::Boolean,
+        Token::Number(number) => type_of_number(number, options)?,
+    })
+}
+
+fn type_of_number(number: Number, options: &ReadOptions) -> Option<DataType> {
+    if number.to_i64().is_some() {
+        return Some(DataType::Long);
+    }
+    if !number.is_integer() && !options.prefers_decimal {
+        return Some(DataType::Double);
+    }
+    let digits = DecimalText::parse(number.text)?;
+    match digits.precision().max(digits.scale()) {
+        precision @ ..=38 => Some(DataType::decimal(precision as u8, digits.scale().try_into().ok()?)),
+        _ => Some(DataType::Double),
+    }
+}
+
+fn type_of_text(text: &[u8], options: &ReadOptions) -> DataType {
+    let is_decimal =
+        |digits: &DecimalText| digits.precision() <= 38 && (0..=digits.precision()).contains(&digits.scale());
+    if let Some(digits) = options.prefers_decimal.then(|| options.decimals.parse(text)).flatten().filter(is_decimal) {
+        DataType::decimal(digits.precision() as u8, digits.scale() as u8)
+    } else if options.infer_timestamp && options.prefers_ntz && options.times.parse_timestamp_ntz(text).is_some() {
+        DataType::TimestampNtz
+    } else if options.infer_timestamp && options.times.parse_timestamp_strictly(text).is_some() {
+        DataType::Timestamp
+    } else {
+        DataType::STRING
+    }
+}
+
+/// The final type of a whole document.
+fn complete(found: &DataType, options: &ReadOptions) -> DataType {
+    let kept = |data_type| without_gaps(data_type, options.drop_all_null);
+    kept(found).unwrap_or_else(|| match found {
+        DataType::Struct(_) => DataType::structure([]),
+        DataType::Array(array) if matches!(array.element, DataType::Struct(_)) => {
+            DataType::array(DataType::structure([]), true)
+        }
+        _ => DataType::STRING,
+    })
+}
+
+/// Drops fields with no name and structs with no fields. What was only ever null is a string, or is dropped too.
+fn without_gaps(found: &DataType, drop_all_null: bool) -> Option<DataType> {
+    with_stack(|| match found {
+        DataType::Null => (!drop_all_null).then_some(DataType::STRING),
+        DataType::Array(array) => Some(DataType::array(without_gaps(&array.element, drop_all_null)?, true)),
+        DataType::Struct(fields) => {
+            let kept = |field: &Field| Some(field.with_type(without_gaps(&field.data_type, drop_all_null)?));
+            let fields: StructType = fields.iter().filter(|field| !field.name.is_empty()).filter_map(kept).collect();
+            (!fields.is_empty()).then(|| fields.into())
+        }
+        other => Some(other.clone()),
+    })
+}
+
+fn count_fields(found: &DataType) -> usize {
+    with_stack(|| match found {
+        DataType::Array(array) => count_fields(&array.element),
+        DataType::Struct(fields) => fields.iter().map(|field| 1 + count_fields(&field.data_type)).sum(),
+        _ => 0,
+    })
+}
+
+fn check_field_count(fields: usize) -> Result<()> {
+    if fields > MAX_FIELDS {
+        bail!(
+            "TOO_MANY_JSON_FIELDS",
+            "The JSON has more than 10,000 distinct fields, so some of its keys are probably ids. \
+             Give a schema that reads those objects as a MAP, or read the JSON as a VARIANT."
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,108 @@
+//! Spark's JSON options, checked and compiled.
+
+use selex_text::json::Escape;
+use selex_types::{Result, Settings};
+
+use crate::options::{DecimalFormat, Options, ParseMode};
+use crate::times::TimeFormats;
+
+/// The departures from standard JSON that a scan accepts.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Dialect {
+    pub(super) comments: bool,
+    pub(super) unquoted_keys: bool,
+    pub(super) single_quotes: bool,
+    pub(super) leading_zeros: bool,
+    pub(super) non_numeric_numbers: bool,
+    pub(super) any_escape: bool,
+    pub(super) control_characters: bool,
+}
+
+impl Dialect {
+    /// What `get_json_object` and its kin accept.
+    pub(super) fn hive() -> Dialect {
+        Dialect { single_quotes: true, control_characters: true, ..Dialect::default() }
+    }
+}
+
+/// How documents are read, and their schema inferred.
+#[derive(Clone)]
+pub struct ReadOptions {
+    /// What the caller should do with a malformed document.
+    pub mode: ParseMode,
+    /// The column that keeps the text of a malformed document, if the schema has it.
+    pub corrupt_record_column: Option<String>,
+    /// The column that takes each whole document as a VARIANT.
+    pub single_variant_column: Option<String>,
+    /// A document is also malformed if reading would drop some of it: text after its end, or data under a key that
+    /// the schema lacks. A bare `null` is then simply NULL.
+    pub lossless: bool,
+    /// The syntax that is accepted.
+    pub dialect: Dialect,
+    pub(super) times: TimeFormats,
+    pub(super) decimals: DecimalFormat,
+    pub(super) exact_strings: bool,
+    pub(super) variant_duplicate_keys: bool,
+    pub(super) primitives_as_string: bool,
+    pub(super) prefers_decimal: bool,
+    pub(super) infer_timestamp: bool,
+    pub(super) prefers_ntz: bool,
+    pub(super) drop_all_null: bool,
+    pub(super) case_sensitive: bool,
+}
+
+impl ReadOptions {
+    /// Reads Spark's options, and ignores those it does not know.
+    pub fn new(options: &Options, settings: &Settings) -> Result<ReadOptions> {
+        Ok(ReadOptions {
+            mode: ParseMode::of(options),
+            corrupt_record_column: Some(options.corrupt_record_column().to_owned()),
+            single_variant_column: options.get("singleVariantColumn").map(str::to_owned),
+            lossless: false,
+            dialect: Dialect {
+                comments: options.flag("allowComments", false)?,
+                unquoted_keys: options.flag("allowUnquotedFieldNames", false)?,
+                single_quotes: options.flag("allowSingleQuotes", true)?,
+                leading_zeros: options.flag("allowNumericLeadingZeros", false)?,
+                non_numeric_numbers: options.flag("allowNonNumericNumbers", true)?,
+                any_escape: options.flag("allowBackslashEscapingAnyCharacter", false)?,
+                control_characters: options.flag("allowUnquotedControlChars", false)?,
+            },
+            times: TimeFormats::for_reading(options, settings)?,
+            decimals: DecimalFormat::of(options)?,
+            exact_strings: settings.exact_json_strings,
+            variant_duplicate_keys: settings.variant_duplicate_keys,
+            primitives_as_string: options.flag("primitivesAsString", false)?,
+            prefers_decimal: options.flag("prefersDecimal", false)?,
+            infer_timestamp: options.flag("inferTimestamp", false)?,
+            prefers_ntz: settings.timestamp_type == selex_types::DataType::TimestampNtz,
+            drop_all_null: options.flag("dropFieldIfAllNull", false)?,
+            case_sensitive: settings.case_sensitive,
+        })
+    }
+}
+
+/// How values are written.
+#[derive(Clone)]
+pub struct WriteOptions {
+    /// Whether the NULL fields of a struct are left out.
+    pub ignore_null_fields: bool,
+    pub(super) pretty: bool,
+    pub(super) sort_keys: bool,
+    pub(super) escape: Escape,
+    pub(super) times: TimeFormats,
+}
+
+impl WriteOptions {
+    /// Reads Spark's options, and ignores those it does not know.
+    pub fn new(options: &Options, settings: &Settings) -> Result<WriteOptions> {
+        let is_ascii = options.flag("writeNonAsciiCharacterAsCodePoint", false)?;
+        Ok(WriteOptions {
+            ignore_null_fields: options.flag("ignoreNullFields", true)?,
+            pretty: options.flag("pretty", false)?,
+            sort_keys: options.flag("sortKeys", false)?,
+            escape: if is_ascii { Escape::NonAscii } else { Escape::Minimal },
+            times: TimeFormats::for_writing(options, settings)?,
+        })
+    }
+}

@@ -1,0 +1,137 @@
+//! The tree of columns that a type compiles to, and the fast path from text into each.
+
+use arrow_array::ArrayRef;
+use selex_types::{DataType, DayTimeField, DecimalType, Error, Result, YearMonthField, layout, with_stack};
+
+use super::Context;
+use super::nested::{List, Map, Record};
+use crate::columns::{Builder, Bytes, Values, Variants};
+use crate::json::scan::{Scan, Scanner};
+
+/// The values read so far for one place in the type.
+#[repr(u8)]
+pub(super) enum Column {
+    Void(Voids),
+    Boolean(Values<bool>),
+    Byte(Values<i8>),
+    Short(Values<i16>),
+    Int(Values<i32>),
+    Long(Values<i64>),
+    Float(Values<f32>),
+    Double(Values<f64>),
+    Decimal(Values<i128>, DecimalType),
+    String(Bytes),
+    Binary(Bytes),
+    Date(Values<i32>),
+    Timestamp(Values<i64>),
+    TimestampNtz(Values<i64>),
+    Time(Values<i64>),
+    YearMonth(Values<i32>, YearMonthField, YearMonthField),
+    DayTime(Values<i64>, DayTimeField, DayTimeField),
+    Calendar(Values<i128>),
+    Variant(Box<Variants>),
+    Struct(Box<Record>),
+    Array(Box<List>),
+    Map(Box<Map>),
+}
+
+impl Column {
+    pub(super) fn new(data_type: &DataType) -> Result<Column> {
+        Ok(match data_type {
+            DataType::Null => Column::Void(Voids(0)),
+            DataType::Boolean => Column::Boolean(Values::default()),
+            DataType::Byte => Column::Byte(Values::default()),
+            DataType::Short => Column::Short(Values::default()),
+            DataType::Int => Column::Int(Values::default()),
+            DataType::Long => Column::Long(Values::default()),
+            DataType::Float => Column::Float(Values::default()),
+            DataType::Double => Column::Double(Values::default()),
+            DataType::Decimal(digits) => Column::Decimal(Values::default(), *digits),
+            DataType::String(_) | DataType::Char(_) | DataType::Varchar(_) => Column::String(Bytes::strings()),
+            DataType::Binary => Column::Binary(Bytes::binaries()),
+            DataType::Date => Column::Date(Values::default()),
+            DataType::Timestamp => Column::Timestamp(Values::default()),
+            DataType::TimestampNtz => Column::TimestampNtz(Values::default()),
+            DataType::Time(_) => Column::Time(Values::default()),
+            DataType::YearMonthInterval(start, end) => Column::YearMonth(Values::default(), *start, *end),
+            DataType::DayTimeInterval(start, end) => Column::DayTime(Values::default(), *start, *end),
+            DataType::CalendarInterval => Column::Calendar(Values::default()),
+            DataType::Variant => Column::Variant(Box::default()),
+            DataType::Struct(fields) => Column::Struct(with_stack(|| Record::new(fields).map(Box::new))?),
+            DataType::Array(array) => Column::Array(with_stack(|| List::new(&array.element).map(Box::new))?),
+            DataType::Map(map) => Column::Map(with_stack(|| Map::new(map).map(Box::new))?),
+            DataType::Opaque(_) => return Err(Error::not_implemented(format_args!("reading JSON as {data_type}"))),
+        })
+    }
+
+    /// Appends the next value. After a failure, the caller truncates the column.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn read(&mut self, scanner: &mut Scanner, context: &mut Context) -> Scan<()> {
+        let (first, at) = (scanner.peek(), scanner.position());
+        let is_number = first.is_ascii_digit() || first == b'-';
+        match self {
+            Column::String(texts) if first == b'"' => {
+                scanner.string()?.append_to(&mut texts.values);
+                texts.values.end_value();
+            }
+            Column::Long(values) if is_number => {
+                values.push(scanner.number()?.to_i64().ok_or_else(|| scanner.fail(at, "a BIGINT"))?);
+            }
+            Column::Int(values) if is_number => {
+                let value = scanner.number()?.to_i64().and_then(|value| value.try_into().ok());
+                values.push(value.ok_or_else(|| scanner.fail(at, "an INT"))?);
+            }
+            Column::Double(values) if is_number => values.push(scanner.number()?.to_f64()),
+            Column::Boolean(values) if (first == b't') | (first == b'f') => values.push(scanner.boolean()?),
+            Column::Struct(record) if first == b'{' => return scanner.descend(|scanner| record.read(scanner, context)),
+            Column::Array(list) if first == b'[' => return scanner.descend(|scanner| list.read(scanner, context)),
+            Column::Map(map) if first == b'{' => return scanner.descend(|scanner| map.read(scanner, context)),
+            _ => return self.convert(scanner, context),
+        }
+        Ok(())
+    }
+
+    pub(super) fn builder(&mut self) -> &mut dyn Builder {
+        match self {
+            Column::Void(voids) => voids,
+            Column::Boolean(values) => values,
+            Column::Byte(values) => values,
+            Column::Short(values) => values,
+            Column::Int(values) | Column::Date(values) | Column::YearMonth(values, ..) => values,
+            Column::Long(values)
+            | Column::Timestamp(values)
+            | Column::TimestampNtz(values)
+            | Column::Time(values)
+            | Column::DayTime(values, ..) => values,
+            Column::Float(values) => values,
+            Column::Double(values) => values,
+            Column::Decimal(values, _) | Column::Calendar(values) => values,
+            Column::String(bytes) | Column::Binary(bytes) => bytes,
+            Column::Variant(variants) => &mut **variants,
+            Column::Struct(record) => &mut **record,
+            Column::Array(list) => &mut **list,
+            Column::Map(map) => &mut **map,
+        }
+    }
+}
+
+/// A column of `VOID`: only a count.
+pub(super) struct Voids(usize);
+
+impl Builder for Voids {
+    fn rows(&self) -> usize {
+        self.0
+    }
+
+    fn pad_to(&mut self, rows: usize) {
+        self.0 = self.0.max(rows);
+    }
+
+    fn truncate(&mut self, rows: usize) {
+        self.0 = self.0.min(rows);
+    }
+
+    fn finish(&mut self) -> Result<ArrayRef> {
+        Ok(layout::all_null(&DataType::Null, std::mem::take(&mut self.0)))
+    }
+}

@@ -1,0 +1,182 @@
+//! Reads documents straight into columns. The target type is compiled to a tree of columns, which the scanner's
+//! tokens are pushed into; nothing else is built.
+//!
+//! Spark's partial results follow from one rule: a value that cannot be read is given up, and so is every array and
+//! map around it, as far as the nearest struct, whose field stays NULL.
+
+mod column;
+mod nested;
+mod scalar;
+
+use std::ops::Range;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef};
+use column::Column;
+use selex_types::{DataType, Result, bail, layout};
+
+use super::scan::{Scan, Scanner};
+use super::{Malformed, ReadOptions};
+use crate::columns::{Builder, Bytes};
+
+pub(super) const OBJECT_NOT_ARRAY: &str = "an object, not an array,";
+
+/// Turns documents into a column of one type. It can be used for batch after batch, and learns from each.
+pub struct Reader {
+    root: Column,
+    /// The place of the corrupt-record column among the fields, and its values.
+    corrupt: Option<(usize, Bytes)>,
+    /// The root is a VARIANT that the result wraps in a struct.
+    wraps_variant: bool,
+    rows: usize,
+    context: Context,
+}
+
+/// What the columns share.
+struct Context {
+    options: ReadOptions,
+    /// Whether a value that is read as a string keeps its source text.
+    keeps_source: bool,
+    scratch: Vec<u8>,
+}
+
+impl Reader {
+    /// A reader of values of `data_type`.
+    pub fn new(data_type: &DataType, options: &ReadOptions) -> Result<Reader> {
+        options.times.check(data_type)?;
+        let (mut root, mut corrupt, mut wraps_variant) = (data_type.clone(), None, false);
+        if let DataType::Struct(fields) = data_type {
+            let mut parsed = fields.to_vec();
+            if let Some(place) = options.corrupt_record_column.as_ref().and_then(|name| fields.position(name)) {
+                let field = parsed.remove(place);
+                if !field.data_type.is_string() {
+                    let (name, found) = (field.name, field.data_type);
+                    bail!("INVALID_CORRUPT_RECORD_TYPE", "`{name}` keeps malformed text: make it STRING, not {found}.");
+                }
+                corrupt = Some((place, Bytes::strings()));
+            }
+            wraps_variant = options.single_variant_column.is_some();
+            if wraps_variant && !matches!(&parsed[..], [only] if only.data_type == DataType::Variant) {
+                bail!("INVALID_SINGLE_VARIANT_COLUMN", "With singleVariantColumn, the schema is one VARIANT column.");
+            }
+            root = if wraps_variant { DataType::Variant } else { DataType::structure(parsed) };
+        }
+        let context = Context { options: options.clone(), keeps_source: false, scratch: Vec::new() };
+        Ok(Reader { root: Column::new(&root)?, corrupt, wraps_variant, rows: 0, context })
+    }
+
+    /// Adds one row, as `from_json` does. If the document is malformed, the row holds what could be read.
+    #[inline]
+    pub fn push(&mut self, buffer: &str, document: Range<usize>) -> Result<(), Malformed> {
+        let mut scanner = Scanner::new(buffer, document.clone(), self.context.options.dialect);
+        if scanner.is_at_end() {
+            self.push_null();
+            return Ok(());
+        }
+        let read = self.read_root(&mut scanner);
+        self.end_rows(read.map(|()| 1), &scanner, buffer, document)
+    }
+
+    /// Adds the rows of one document of a file: none if it is blank, and one for each element if it is an array.
+    /// If it is malformed, they hold what could be read.
+    pub fn push_rows(&mut self, buffer: &str, document: Range<usize>) -> Result<(), Malformed> {
+        self.context.keeps_source = self.context.options.exact_strings;
+        let mut scanner = Scanner::new(buffer, document.clone(), self.context.options.dialect);
+        let added = match scanner.peek() {
+            b'[' if !self.wraps_variant => self.read_elements(&mut scanner),
+            _ if scanner.is_at_end() => Ok(0),
+            _ => self.read_root(&mut scanner).map(|()| 1),
+        };
+        self.end_rows(added, &scanner, buffer, document)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read_root(&mut self, scanner: &mut Scanner) -> Scan<()> {
+        let (first, at, lossless) = (scanner.peek(), scanner.position(), self.context.options.lossless);
+        match (&mut self.root, first) {
+            (Column::Struct(record), b'{') => record.read(scanner, &mut self.context)?,
+            (Column::Struct(_), b'[') => return Err(scanner.fail(at, OBJECT_NOT_ARRAY)),
+            (Column::Array(list), b'{') if list.holds_structs() => list.read_single(scanner, &mut self.context)?,
+            (Column::Struct(_) | Column::Array(_) | Column::Map(_), b'n') if !lossless => {
+                return Err(scanner.fail(at, "an object or an array"));
+            }
+            (root, _) => root.read(scanner, &mut self.context)?,
+        }
+        if lossless && !scanner.is_at_end() {
+            return Err(scanner.fail(scanner.position(), "the end of the text"));
+        }
+        Ok(())
+    }
+
+    fn read_elements(&mut self, scanner: &mut Scanner) -> Scan<usize> {
+        let mut rows = 0;
+        scanner.open(false)?;
+        while scanner.next_element()? {
+            self.read_root(scanner)?;
+            rows += 1;
+        }
+        Ok(rows)
+    }
+
+    #[inline(always)]
+    fn end_rows(
+        &mut self,
+        added: Scan<usize>,
+        scanner: &Scanner,
+        buffer: &str,
+        document: Range<usize>,
+    ) -> Result<(), Malformed> {
+        if added.is_err() {
+            self.give_up_row();
+        }
+        let first = self.rows;
+        self.rows += added.unwrap_or(1);
+        if let (Err(_), Some((_, texts))) = (scanner.verdict(), &mut self.corrupt) {
+            texts.pad_to(first);
+            (first..self.rows).for_each(|_| texts.push(buffer[document.clone()].as_bytes()));
+        }
+        scanner.verdict()
+    }
+
+    /// Replaces what was read by a struct of NULLs, or by NULL for other types.
+    #[cold]
+    fn give_up_row(&mut self) {
+        self.root.builder().truncate(self.rows);
+        match &mut self.root {
+            Column::Struct(record) => record.push_empty(),
+            other => other.builder().push_null(),
+        }
+    }
+}
+
+impl Builder for Reader {
+    fn rows(&self) -> usize {
+        self.rows
+    }
+
+    fn pad_to(&mut self, rows: usize) {
+        self.rows = self.rows.max(rows);
+        self.root.builder().pad_to(rows);
+    }
+
+    fn truncate(&mut self, rows: usize) {
+        self.rows = self.rows.min(rows);
+        self.root.builder().truncate(rows);
+        if let Some((_, texts)) = &mut self.corrupt {
+            texts.truncate(rows);
+        }
+    }
+
+    fn finish(&mut self) -> Result<ArrayRef> {
+        let rows = std::mem::take(&mut self.rows);
+        let mut values = self.root.builder().finish()?;
+        if self.wraps_variant {
+            values = layout::structure(vec![values], None, rows);
+        }
+        let Some((place, texts)) = &mut self.corrupt else { return Ok(values) };
+        texts.pad_to(rows);
+        let mut fields = values.as_struct().columns().to_vec();
+        fields.insert(*place, texts.finish()?);
+        Ok(layout::structure(fields, values.nulls().cloned(), rows))
+    }
+}

@@ -1,0 +1,164 @@
+//! Dates and times in documents, under the options that every format shares.
+
+use std::borrow::Cow;
+
+use selex_text::datetime;
+use selex_text::pattern::{Pattern, PatternError};
+use selex_text::zone::Zone;
+use selex_types::{DataType, Error, Result, Settings, error};
+
+use crate::options::Options;
+
+/// The options `dateFormat`, `timestampFormat`, `timestampNTZFormat`, `timeFormat`, `timeZone` and
+/// `enableDateTimeParsingFallback`, compiled.
+#[derive(Clone)]
+pub struct TimeFormats {
+    /// The zone of text that names none.
+    pub zone: Zone,
+    date: Option<Pattern>,
+    timestamp: Option<Pattern>,
+    timestamp_ntz: Option<Pattern>,
+    time: Option<Pattern>,
+    date_fallback: bool,
+    timestamp_fallback: bool,
+    /// A bad pattern is an error only if its type is in use.
+    bad_patterns: Vec<(DataType, Error)>,
+}
+
+impl TimeFormats {
+    /// The formats to parse with. Where none is given, text is read as a cast reads it.
+    pub fn for_reading(options: &Options, settings: &Settings) -> Result<TimeFormats> {
+        Self::compile(options, settings, Pattern::for_parsing, [None; 2])
+    }
+
+    /// The formats to write with.
+    pub fn for_writing(options: &Options, settings: &Settings) -> Result<TimeFormats> {
+        let defaults = [Some("yyyy-MM-dd'T'HH:mm:ss[.SSS][XXXXX]"), Some("yyyy-MM-dd'T'HH:mm:ss[.SSS]")];
+        let mut formats = Self::compile(options, settings, Pattern::for_formatting, defaults)?;
+        let out = &mut Vec::new();
+        for (data_type, fits) in [
+            (DataType::Date, formats.date.as_ref().is_none_or(|pattern| pattern.write_date(out, 0))),
+            (DataType::TimestampNtz, formats.timestamp_ntz.as_ref().is_none_or(|p| p.write_timestamp_ntz(out, 0))),
+            (DataType::Time(6), formats.time.as_ref().is_none_or(|pattern| pattern.write_time(out, 0))),
+        ] {
+            if !fits {
+                let error = error!("INVALID_OPTIONS", "The format for {data_type} has a field that the type lacks.");
+                formats.bad_patterns.push((data_type, error));
+            }
+        }
+        Ok(formats)
+    }
+
+    /// Fails if `data_type` holds a type whose pattern cannot be used.
+    pub fn check(&self, data_type: &DataType) -> Result<()> {
+        let is_used = |kind| data_type.contains(&|part| std::mem::discriminant(part) == std::mem::discriminant(kind));
+        self.bad_patterns.iter().find(|(kind, _)| is_used(kind)).map_or(Ok(()), |(_, error)| Err(error.clone()))
+    }
+
+    /// Whether a date that does not match its pattern is tried in the old, lenient ways.
+    pub fn has_date_fallback(&self) -> bool {
+        self.date_fallback
+    }
+
+    /// Reads a date.
+    pub fn parse_date(&self, text: &[u8]) -> Option<i32> {
+        let days = self.date.as_ref().map_or_else(|| datetime::parse_date(text), |pattern| pattern.parse_date(text));
+        days.or_else(|| self.date_fallback.then(|| datetime::parse_date(&without_gmt(text)))?)
+    }
+
+    /// Reads an instant.
+    pub fn parse_timestamp(&self, text: &[u8]) -> Option<i64> {
+        let fallback = || self.timestamp_fallback.then(|| datetime::parse_timestamp(&without_gmt(text), self.zone))?;
+        self.parse_timestamp_strictly(text).or_else(fallback)
+    }
+
+    /// Reads an instant with no fallback, as inference does.
+    pub fn parse_timestamp_strictly(&self, text: &[u8]) -> Option<i64> {
+        match &self.timestamp {
+            Some(pattern) => pattern.parse_timestamp(text, self.zone),
+            None => datetime::parse_timestamp(text, self.zone),
+        }
+    }
+
+    /// Reads a wall-clock time. Text that names a zone is not one.
+    pub fn parse_timestamp_ntz(&self, text: &[u8]) -> Option<i64> {
+        match &self.timestamp_ntz {
+            Some(pattern) => pattern.parse_timestamp_without_zone(text),
+            None => datetime::TimestampText::parse(text).filter(|parsed| parsed.zone.is_none())?.local(),
+        }
+    }
+
+    /// Reads a time of day.
+    pub fn parse_time(&self, text: &[u8]) -> Option<i64> {
+        self.time.as_ref().map_or_else(|| datetime::parse_time(text), |pattern| pattern.parse_time(text))
+    }
+
+    /// Writes a date.
+    pub fn write_date(&self, out: &mut Vec<u8>, days: i32) {
+        if !self.date.as_ref().is_some_and(|pattern| pattern.write_date(out, days)) {
+            datetime::write_date(out, days);
+        }
+    }
+
+    /// Writes an instant.
+    pub fn write_timestamp(&self, out: &mut Vec<u8>, micros: i64) {
+        if !self.timestamp.as_ref().is_some_and(|pattern| pattern.write_timestamp(out, micros, self.zone)) {
+            datetime::write_timestamp(out, micros, self.zone);
+        }
+    }
+
+    /// Writes a wall-clock time.
+    pub fn write_timestamp_ntz(&self, out: &mut Vec<u8>, micros: i64) {
+        if !self.timestamp_ntz.as_ref().is_some_and(|pattern| pattern.write_timestamp_ntz(out, micros)) {
+            datetime::write_timestamp_ntz(out, micros);
+        }
+    }
+
+    /// Writes a time of day.
+    pub fn write_time(&self, out: &mut Vec<u8>, nanos: i64) {
+        if !self.time.as_ref().is_some_and(|pattern| pattern.write_time(out, nanos)) {
+            datetime::write_time(out, nanos);
+        }
+    }
+
+    fn compile(
+        options: &Options,
+        settings: &Settings,
+        compile: fn(&str) -> Result<Pattern, PatternError>,
+        [default_timestamp, default_timestamp_ntz]: [Option<&str>; 2],
+    ) -> Result<TimeFormats> {
+        let zone = options.get("timeZone").unwrap_or(&settings.time_zone);
+        let zone = Zone::parse(zone).ok_or_else(|| {
+            error!("INVALID_TIMEZONE", "'{zone}' is not a time zone. Use one such as Europe/Warsaw or +02:00.")
+        })?;
+        let mut bad_patterns = Vec::new();
+        let mut pattern = |name, default, data_type| {
+            let text = options.get(name).or(default)?;
+            let has_words = ["MMM", "LLL", "QQQ", "E", "G", "a"].iter().any(|letters| text.contains(letters));
+            let compiled = match has_words && options.language() != "en" {
+                true => Err(Error::not_implemented("names of months and days in a locale other than English")),
+                false => compile(text).map_err(|error| Error::new(error.condition, error.message)),
+            };
+            compiled.map_err(|error| bad_patterns.push((data_type, error))).ok()
+        };
+        let fallback = |name| options.flag("enableDateTimeParsingFallback", options.get(name).is_none());
+        Ok(TimeFormats {
+            zone,
+            date: pattern("dateFormat", None, DataType::Date),
+            timestamp: pattern("timestampFormat", default_timestamp, DataType::Timestamp),
+            timestamp_ntz: pattern("timestampNTZFormat", default_timestamp_ntz, DataType::TimestampNtz),
+            time: pattern("timeFormat", None, DataType::Time(6)),
+            date_fallback: fallback("dateFormat")?,
+            timestamp_fallback: fallback("timestampFormat")?,
+            bad_patterns,
+        })
+    }
+}
+
+/// Old versions of Spark wrote `GMT` before an offset.
+fn without_gmt(text: &[u8]) -> Cow<'_, [u8]> {
+    match text.windows(3).position(|letters| letters == b"GMT") {
+        Some(at) => [&text[..at], &text[at + 3..]].concat().into(),
+        None => text.into(),
+    }
+}

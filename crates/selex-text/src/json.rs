@@ -1,0 +1,105 @@
+//! JSON string literals: finding the bytes that need care, and writing them.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+/// How the characters outside ASCII are written. Spark's choice varies from function to function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Escape {
+    /// As they are.
+    Minimal,
+    /// Those past the Basic Multilingual Plane as `\u` escapes.
+    Supplementary,
+    /// All as `\u` escapes.
+    NonAscii,
+}
+
+/// Writes UTF-8 `text` as a quoted JSON string.
+pub fn write_string(out: &mut Vec<u8>, text: &[u8], escape: Escape) {
+    out.push(b'"');
+    write_escaped(out, text, escape);
+    out.push(b'"');
+}
+
+/// Writes UTF-8 `text` as the inside of a JSON string.
+pub fn write_escaped(out: &mut Vec<u8>, mut text: &[u8], escape: Escape) {
+    loop {
+        let plain = match escape {
+            Escape::Minimal => plain_length(text),
+            Escape::Supplementary => text.iter().take_while(|&&byte| is_plain(byte) && byte < 0xF0).count(),
+            Escape::NonAscii => text.iter().take_while(|&&byte| is_plain(byte) && byte < 0x80).count(),
+        };
+        out.extend_from_slice(&text[..plain]);
+        let Some(&byte) = text.get(plain) else { return };
+        let (character, rest) = text[plain..].split_at((byte.leading_ones() as usize).clamp(1, text.len() - plain));
+        match byte {
+            b'"' | b'\\' => out.extend([b'\\', byte]),
+            b'\n' => out.extend(b"\\n"),
+            b'\r' => out.extend(b"\\r"),
+            b'\t' => out.extend(b"\\t"),
+            0x08 => out.extend(b"\\b"),
+            0x0C => out.extend(b"\\f"),
+            _ => String::from_utf8_lossy(character).encode_utf16().for_each(|unit| write_code_unit(out, unit)),
+        }
+        text = rest;
+    }
+}
+
+/// Writes one UTF-16 code unit as `\uXXXX`.
+pub fn write_code_unit(out: &mut Vec<u8>, unit: u16) {
+    out.extend(b"\\u");
+    out.extend([12, 8, 4, 0].map(|shift| b"0123456789ABCDEF"[usize::from(unit >> shift & 15)]));
+}
+
+/// Writes a number that `write` prints, in quotes if it is NaN or infinite, as JSON has no such numbers.
+pub fn write_float(out: &mut Vec<u8>, is_finite: bool, write: impl FnOnce(&mut Vec<u8>)) {
+    out.extend((!is_finite).then_some(b'"'));
+    write(out);
+    out.extend((!is_finite).then_some(b'"'));
+}
+
+/// Writes `bytes` as a JSON string in base64.
+pub fn write_base64(out: &mut Vec<u8>, bytes: &[u8]) {
+    write_string(out, BASE64_STANDARD.encode(bytes).as_bytes(), Escape::Minimal);
+}
+
+/// The number of bytes before the first quote, backslash or control character.
+#[inline]
+pub fn plain_length(text: &[u8]) -> usize {
+    let (blocks, tail) = text.as_chunks::<16>();
+    for (index, block) in blocks.iter().enumerate() {
+        let plain = plain_length_in_block(block);
+        if plain < 16 {
+            return index * 16 + plain;
+        }
+    }
+    blocks.len() * 16 + tail.iter().take_while(|&&byte| is_plain(byte)).count()
+}
+
+/// [`plain_length`] of sixteen bytes, without a branch. It is 16 or more if all are plain.
+#[inline(always)]
+#[cfg(target_arch = "x86_64")]
+pub fn plain_length_in_block(block: &[u8; 16]) -> usize {
+    use std::arch::x86_64::*;
+    // SAFETY: every x86-64 processor has SSE2, and the unaligned load reads exactly `block`.
+    unsafe {
+        let bytes = _mm_loadu_si128(block.as_ptr().cast());
+        // Flipping one bit moves the quote to 0x20, next to the control characters, which stay below it.
+        let flipped = _mm_xor_si128(bytes, _mm_set1_epi8(2));
+        let quote_or_control = _mm_cmpeq_epi8(_mm_min_epu8(flipped, _mm_set1_epi8(0x20)), flipped);
+        let backslash = _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b'\\' as i8));
+        _mm_movemask_epi8(_mm_or_si128(quote_or_control, backslash)).trailing_zeros() as usize
+    }
+}
+
+/// [`plain_length`] of sixteen bytes, without a branch. It is 16 or more if all are plain.
+#[inline(always)]
+#[cfg(not(target_arch = "x86_64"))]
+pub fn plain_length_in_block(block: &[u8; 16]) -> usize {
+    let special = block.map(|byte| u8::from(!is_plain(byte)).wrapping_neg());
+    u128::from_le_bytes(special).trailing_zeros() as usize / 8
+}
+
+#[inline(always)]
+fn is_plain(byte: u8) -> bool {
+    byte >= 0x20 && byte != b'"' && byte != b'\\'
+}
