@@ -1,0 +1,41 @@
+//! How an aggregate function keeps and combines its state, for many groups at once.
+
+use std::any::Any;
+
+use arrow_array::ArrayRef;
+use arrow_buffer::NullBuffer;
+use selex_types::Result;
+
+/// An aggregate function that is bound to the types of its arguments.
+///
+/// A closure that makes an [`Accumulator`] is one. DISTINCT and FILTER are the operator's work.
+pub trait Aggregate: Send + Sync {
+    /// State for no groups yet.
+    fn accumulator(&self) -> Box<dyn Accumulator>;
+}
+
+impl<F: Fn() -> Box<dyn Accumulator> + Send + Sync> Aggregate for F {
+    fn accumulator(&self) -> Box<dyn Accumulator> {
+        self()
+    }
+}
+
+/// The state of one aggregate for each of many groups, which are numbered from zero.
+pub trait Accumulator: Any + Send + Sync {
+    /// Makes room for `groups` groups in all. The new ones have seen no rows.
+    fn grow(&mut self, groups: usize);
+
+    /// Adds each row of `args` to the group that `groups` names for it. Rows that `selection` clears are skipped.
+    fn update(&mut self, args: &[ArrayRef], groups: &[u32], selection: Option<&NullBuffer>) -> Result<()>;
+
+    /// For each `(from, to)`, adds the group `from` of `other` to the group `to`, as rows that come later.
+    ///
+    /// `other` was made by the same [`Aggregate`]. Threads combine their work this way, and windows their ranges.
+    fn merge(&mut self, other: &dyn Accumulator, pairs: &[(u32, u32)]) -> Result<()>;
+
+    /// The result for each group.
+    fn finish(&self) -> Result<ArrayRef>;
+
+    /// Roughly the bytes held, in constant time.
+    fn size(&self) -> usize;
+}

@@ -1,0 +1,447 @@
+//! Typed expressions: what the analyzer makes and the evaluator runs.
+
+use std::borrow::Cow;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::{fmt, mem};
+
+use arrow_array::{Array, ArrayRef};
+use foldhash::quality::FixedState;
+use foldhash::{HashMap, HashSet};
+use selex_types::{DataType, Result, Settings, Span, Value, layout, with_stack};
+
+use crate::Mode;
+use crate::aggregate::Aggregate;
+use crate::kernel::KernelRef;
+
+/// A typed expression. A clone shares the tree, so one node may have several parents.
+///
+/// Two expressions are equal when they compute the same thing, wherever and however they were written.
+#[derive(Clone)]
+pub struct Expr(Arc<Node>);
+
+#[derive(Clone)]
+struct Node {
+    kind: Kind,
+    data_type: DataType,
+    nullable: bool,
+    /// Of the whole tree.
+    volatility: Volatility,
+    has_columns: bool,
+    hash: u64,
+}
+
+/// What an expression does.
+#[derive(Clone)]
+pub enum Kind {
+    /// One row, in the layout of the expression's type. It `is_folded` if it was computed and not written.
+    Literal { value: ArrayRef, is_folded: bool },
+    /// A column of the input, or a parameter of a lambda.
+    Column(ColumnId),
+    /// The field of a struct at this position.
+    Field(Expr, usize),
+    /// The same column under another type with the same layout.
+    Relabel(Expr),
+    /// A function's parameters and body. It occurs only as an argument, and has the type of its body.
+    Lambda(Vec<ColumnId>, Expr),
+    /// A function applied to arguments.
+    Apply(Application),
+}
+
+/// A function applied to arguments. A [`Binder`](crate::Binder) makes these.
+#[derive(Clone)]
+pub struct Application {
+    /// The function that was bound, for `EXPLAIN` and for rewrites.
+    pub name: Cow<'static, str>,
+    pub args: Vec<Expr>,
+    pub body: Body,
+    pub nulls: Nulls,
+    pub on_failure: OnFailure,
+    pub volatility: Volatility,
+    /// The settings that the call was bound under.
+    pub settings: Arc<Settings>,
+    pub span: Span,
+    /// Equal for two applications only if their bodies do the same.
+    pub identity: u64,
+}
+
+/// What computes an application.
+#[derive(Clone)]
+pub enum Body {
+    Kernel(KernelRef),
+    /// The analyzer moves these into an operator of the plan, so the evaluator never meets one.
+    Aggregate(Arc<dyn Aggregate>),
+    /// A function that only a window operator can compute, as a type that the operator knows.
+    Window(Arc<dyn std::any::Any + Send + Sync>),
+}
+
+/// How a kernel's arguments are evaluated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Nulls {
+    /// A NULL argument gives NULL, and the arguments after it raise no error for that row.
+    #[default]
+    Propagate,
+    /// Every argument is evaluated, and the kernel sees the NULLs.
+    Seen,
+    /// None is evaluated until the kernel asks, for the rows that it names.
+    Lazy,
+}
+
+/// What becomes of a row that a kernel marks as failed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum OnFailure {
+    #[default]
+    Raise,
+    Null,
+    /// It keeps the value that the kernel gave it, such as a sum that wrapped around.
+    Keep,
+}
+
+/// How far a result depends on more than the arguments.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Volatility {
+    #[default]
+    Immutable,
+    /// The same within one query, such as the clock. It is shared, but never folded.
+    Stable,
+    /// Different each time. It is never folded, shared or copied, and its rows run in order on one thread.
+    Volatile,
+}
+
+/// Names one column in a plan. No two columns in a process have the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ColumnId(u64);
+
+impl ColumnId {
+    pub fn fresh() -> ColumnId {
+        ColumnId(unique_number())
+    }
+}
+
+pub(crate) fn unique_number() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+pub(crate) fn hash_of(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
+}
+
+/// Making expressions.
+impl Expr {
+    /// A literal of the value's own type.
+    pub fn literal(value: impl Into<Value>) -> Expr {
+        let value = value.into();
+        Expr::typed_literal(&value, value.data_type()).expect("a plain value fits its own type")
+    }
+
+    pub fn typed_literal(value: &Value, data_type: DataType) -> Result<Expr> {
+        let kind = Kind::Literal { value: value.to_array(&data_type)?, is_folded: false };
+        Ok(Expr::new(kind, data_type, value.is_null()))
+    }
+
+    pub fn null(data_type: DataType) -> Expr {
+        Expr::new(Kind::Literal { value: layout::all_null(&data_type, 1), is_folded: false }, data_type, true)
+    }
+
+    pub fn column(id: ColumnId, data_type: DataType, nullable: bool) -> Expr {
+        Expr::new(Kind::Column(id), data_type, nullable)
+    }
+
+    /// A new column, to be a parameter of a [`lambda`](Self::lambda).
+    pub fn variable(data_type: DataType, nullable: bool) -> Expr {
+        Expr::column(ColumnId::fresh(), data_type, nullable)
+    }
+
+    /// A function of `variables`.
+    pub fn lambda(variables: &[Expr], body: Expr) -> Expr {
+        let (data_type, nullable) = (body.data_type().clone(), body.is_nullable());
+        Expr::new(Kind::Lambda(variables.iter().filter_map(Expr::as_column).collect(), body), data_type, nullable)
+    }
+
+    /// The field at `position` of this struct.
+    pub fn field(&self, position: usize) -> Expr {
+        let DataType::Struct(fields) = self.data_type() else { panic!("{} has no fields", self.data_type()) };
+        let field = &fields[position];
+        Expr::new(Kind::Field(self.clone(), position), field.data_type.clone(), field.nullable || self.is_nullable())
+    }
+
+    /// The same values under `data_type`, which has the same layout.
+    pub fn relabel(self, data_type: DataType) -> Expr {
+        debug_assert_eq!(layout::of(self.data_type()), layout::of(&data_type));
+        let nullable = self.is_nullable();
+        if *self.data_type() == data_type { self } else { Expr::new(Kind::Relabel(self), data_type, nullable) }
+    }
+
+    /// A literal that stands for this expression, whose one value is `value`.
+    pub fn folded(&self, value: ArrayRef) -> Expr {
+        Expr::new(Kind::Literal { value, is_folded: true }, self.data_type().clone(), self.is_nullable())
+    }
+
+    pub fn new(kind: Kind, data_type: DataType, nullable: bool) -> Expr {
+        let mut node =
+            Node { kind, data_type, nullable, volatility: Volatility::Immutable, has_columns: false, hash: 0 };
+        node.summarize();
+        Expr(Arc::new(node))
+    }
+}
+
+/// Adjusting what [`Binder::apply`](crate::Binder::apply) made.
+impl Expr {
+    /// Says whether the result may be NULL, as Spark's schema does. It changes no value.
+    pub fn nullable(mut self, nullable: bool) -> Expr {
+        if self.is_nullable() != nullable {
+            Arc::make_mut(&mut self.0).nullable = nullable;
+        }
+        self
+    }
+
+    /// Gives the kernel the rows with NULL arguments too.
+    pub fn sees_nulls(self) -> Expr {
+        self.adjust(|call| call.nulls = Nulls::Seen)
+    }
+
+    /// Leaves the arguments for the kernel to [evaluate](crate::kernel::Call::evaluate).
+    pub fn lazy(self) -> Expr {
+        self.adjust(|call| call.nulls = Nulls::Lazy)
+    }
+
+    /// Makes a row that fails in this step NULL.
+    pub fn or_null(self) -> Expr {
+        self.on_failure(OnFailure::Null).nullable(true)
+    }
+
+    /// A row that fails raises in ANSI mode, and is NULL in the others.
+    pub fn in_mode(self, mode: Mode) -> Expr {
+        if mode == Mode::Ansi { self } else { self.or_null() }
+    }
+
+    pub fn on_failure(self, policy: OnFailure) -> Expr {
+        self.adjust(|call| call.on_failure = policy)
+    }
+
+    /// See [`Volatility::Stable`].
+    pub fn stable(self) -> Expr {
+        self.adjust(|call| call.volatility = Volatility::Stable)
+    }
+
+    /// See [`Volatility::Volatile`].
+    pub fn volatile(self) -> Expr {
+        self.adjust(|call| (call.volatility, call.identity) = (Volatility::Volatile, unique_number()))
+    }
+
+    /// Changes this application. Any other kind of expression stays as it is.
+    pub fn adjust(mut self, change: impl FnOnce(&mut Application)) -> Expr {
+        let node = Arc::make_mut(&mut self.0);
+        if let Kind::Apply(call) = &mut node.kind {
+            change(call);
+            node.summarize();
+        }
+        self
+    }
+}
+
+/// Looking at expressions.
+impl Expr {
+    pub fn kind(&self) -> &Kind {
+        &self.0.kind
+    }
+
+    pub fn data_type(&self) -> &DataType {
+        &self.0.data_type
+    }
+
+    pub fn is_nullable(&self) -> bool {
+        self.0.nullable
+    }
+
+    pub fn volatility(&self) -> Volatility {
+        self.0.volatility
+    }
+
+    /// Whether Spark calls this foldable: it reads no column, and is the same for every row.
+    pub fn is_foldable(&self) -> bool {
+        !self.0.has_columns && self.0.volatility != Volatility::Volatile
+    }
+
+    /// The value, if it is known already: it was written as a literal or has been folded.
+    pub fn as_constant(&self) -> Option<Value> {
+        let Kind::Literal { value, .. } = self.kind() else { return None };
+        Some(Value::read(value, self.data_type(), 0))
+    }
+
+    /// The value, if it was written as a literal. A few of Spark's rules tell `2` from `1 + 1`.
+    pub fn as_literal(&self) -> Option<Value> {
+        matches!(self.kind(), Kind::Literal { is_folded: false, .. }).then(|| self.as_constant())?
+    }
+
+    pub fn as_column(&self) -> Option<ColumnId> {
+        if let Kind::Column(id) = self.kind() { Some(*id) } else { None }
+    }
+
+    pub fn as_application(&self) -> Option<&Application> {
+        if let Kind::Apply(call) = self.kind() { Some(call) } else { None }
+    }
+
+    pub fn children(&self) -> &[Expr] {
+        self.0.children()
+    }
+
+    /// The same for all clones of one node, and different for any other node that is alive.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0) as usize
+    }
+
+    /// Calls `enter` on each node once, parents first. It goes below a node only if `enter` returns true.
+    pub fn visit(&self, enter: &mut dyn FnMut(&Expr) -> bool) {
+        let (mut waiting, mut seen) = (smallvec::SmallVec::<[&Expr; 16]>::from_slice(&[self]), HashSet::default());
+        while let Some(expr) = waiting.pop() {
+            let is_new = !expr.is_shared() || expr.children().is_empty() || seen.insert(expr.address());
+            if is_new && enter(expr) {
+                waiting.extend(expr.children().iter().rev());
+            }
+        }
+    }
+
+    /// This tree, with each outermost node that `replace` answers for replaced.
+    pub fn replace(&self, replace: &mut dyn FnMut(&Expr) -> Result<Option<Expr>>) -> Result<Expr> {
+        self.replace_once(replace, &mut HashMap::default())
+    }
+
+    fn replace_once(
+        &self,
+        replace: &mut dyn FnMut(&Expr) -> Result<Option<Expr>>,
+        done: &mut HashMap<usize, Expr>,
+    ) -> Result<Expr> {
+        if let Some(known) = done.get(&self.address()) {
+            return Ok(known.clone());
+        }
+        let is_shared = self.is_shared() && !self.children().is_empty();
+        let replaced = match replace(self)? {
+            Some(replaced) => replaced,
+            None => self.with_children(with_stack(|| {
+                self.children().iter().map(|child| child.replace_once(replace, done)).collect::<Result<_>>()
+            })?),
+        };
+        if is_shared {
+            done.insert(self.address(), replaced.clone());
+        }
+        Ok(replaced)
+    }
+
+    /// This node over other children, which have the same types.
+    pub fn with_children(&self, mut children: Vec<Expr>) -> Expr {
+        if self.children().iter().zip(&children).all(|(old, new)| old.address() == new.address()) {
+            return self.clone();
+        }
+        let mut node = Node::clone(&self.0);
+        match &mut node.kind {
+            Kind::Field(child, _) | Kind::Relabel(child) | Kind::Lambda(_, child) => *child = children.swap_remove(0),
+            Kind::Apply(call) => call.args = children,
+            Kind::Literal { .. } | Kind::Column(_) => {}
+        }
+        node.summarize();
+        Expr(Arc::new(node))
+    }
+
+    /// Whether the node may have several parents.
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+}
+
+impl Node {
+    fn children(&self) -> &[Expr] {
+        match &self.kind {
+            Kind::Literal { .. } | Kind::Column(_) => &[],
+            Kind::Field(child, _) | Kind::Relabel(child) | Kind::Lambda(_, child) => std::slice::from_ref(child),
+            Kind::Apply(call) => &call.args,
+        }
+    }
+
+    /// Works out what the node says of its whole tree.
+    fn summarize(&mut self) {
+        let (own, mut volatility, mut has_columns) = match &self.kind {
+            Kind::Literal { value, .. } => (hash_literal(value), Volatility::Immutable, false),
+            Kind::Column(id) => (id.0, Volatility::Immutable, true),
+            Kind::Field(_, position) => (*position as u64, Volatility::Immutable, false),
+            Kind::Relabel(_) | Kind::Lambda(..) => (u64::MAX, Volatility::Immutable, false),
+            Kind::Apply(call) => (call.identity, call.volatility, !matches!(call.body, Body::Kernel(_))),
+        };
+        let mut hash = hash_of(own);
+        for child in self.children() {
+            (volatility, has_columns) = (volatility.max(child.0.volatility), has_columns || child.0.has_columns);
+            hash = hash_of((hash, child.0.hash));
+        }
+        (self.hash, self.volatility, self.has_columns) = (hash, volatility, has_columns);
+    }
+}
+
+fn hash_literal(value: &dyn Array) -> u64 {
+    use arrow_array::cast::AsArray;
+    use arrow_buffer::ToByteSlice;
+    use arrow_schema::DataType as Arrow;
+    let rows =
+        |array: &dyn Array| (0..array.len()).fold(0, |all, row| hash_of((all, hash_literal(&array.slice(row, 1)))));
+    match value.data_type() {
+        _ if value.logical_null_count() > 0 => 0,
+        Arrow::Boolean => hash_of(value.as_boolean().value(0)),
+        Arrow::Utf8 | Arrow::Binary => hash_of(layout::Bytes::new(value).get(0)),
+        Arrow::List(_) => hash_of(rows(&layout::Lists::new(value).elements)),
+        Arrow::Struct(_) => {
+            value.as_struct().columns().iter().fold(1, |all, field| hash_of((all, hash_literal(field))))
+        }
+        _ => selex_types::match_native!(value, T => hash_of(layout::values::<T>(value).to_byte_slice()), _ => 0),
+    }
+}
+
+impl PartialEq for Expr {
+    fn eq(&self, other: &Expr) -> bool {
+        let same_step = || match (self.kind(), other.kind()) {
+            (Kind::Literal { value: a, .. }, Kind::Literal { value: b, .. }) => a == b,
+            (Kind::Column(a), Kind::Column(b)) => a == b,
+            (Kind::Field(_, a), Kind::Field(_, b)) => a == b,
+            (Kind::Relabel(_), Kind::Relabel(_)) => true,
+            (Kind::Lambda(a, _), Kind::Lambda(b, _)) => a == b,
+            (Kind::Apply(a), Kind::Apply(b)) => {
+                (a.identity, a.nulls, a.on_failure) == (b.identity, b.nulls, b.on_failure)
+            }
+            _ => false,
+        };
+        Arc::ptr_eq(&self.0, &other.0)
+            || self.0.hash == other.0.hash
+                && self.data_type() == other.data_type()
+                && same_step()
+                && with_stack(|| self.children() == other.children())
+    }
+}
+
+impl Eq for Expr {}
+
+impl Hash for Expr {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash);
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        if !self.children().is_empty() {
+            with_stack(|| drop(mem::replace(&mut self.kind, Kind::Column(ColumnId(0)))));
+        }
+    }
+}
+
+impl fmt::Debug for Expr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        with_stack(|| match self.kind() {
+            Kind::Literal { value, .. } => Value::read(value, self.data_type(), 0).fmt(f),
+            Kind::Column(id) => write!(f, "#{}", id.0),
+            Kind::Field(base, position) => write!(f, "{base:?}.{position}"),
+            Kind::Relabel(value) => value.fmt(f),
+            Kind::Lambda(parameters, body) => write!(f, "{parameters:?} -> {body:?}"),
+            Kind::Apply(call) => write!(f, "{}{:?}", call.name, call.args),
+        })
+    }
+}

@@ -1,0 +1,349 @@
+//! Binding a call: choosing the overload, casting the arguments, and folding what is constant.
+
+use std::sync::Arc;
+
+use arrow_array::ArrayRef;
+use selex_text::display::literal_name;
+use selex_types::coercion::implicit_cast;
+use selex_types::{DataType, Error, Result, Settings, Span, Value, bail, error};
+
+use super::param::Presence;
+use super::registry::lower_case;
+use super::{Binder, CastMode, Function, Implementation, Mode, Overload, Param, Registry, spelling};
+use crate::expr::hash_of;
+use crate::order::SortOrder;
+use crate::{Expr, Kind, Volatility};
+
+/// What binding needs from the crates above this one.
+#[derive(Clone)]
+pub struct Environment<'a> {
+    pub registry: &'a Registry,
+    pub settings: Arc<Settings>,
+    /// Computes the one value of an expression that reads no column.
+    pub evaluate: fn(&Expr) -> Result<ArrayRef>,
+    /// Reads a type or a schema from its DDL or JSON form.
+    pub parse_type: fn(&str, &Settings) -> Result<DataType>,
+}
+
+/// A call as the user wrote it. A rewrite leaves all of this out.
+#[derive(Default)]
+pub struct CallSite<'a> {
+    pub span: Span,
+    /// How each argument was written.
+    pub written: Vec<Written>,
+    /// Whether the name of the result column is needed.
+    pub wants_name: bool,
+    pub modifiers: Modifiers,
+    /// Resolves the lambda at a position, given the type and nullability of each of its parameters.
+    pub lambdas: Option<&'a mut ResolveLambda<'a>>,
+}
+
+pub(super) type ResolveLambda<'a> = dyn FnMut(usize, &[(DataType, bool)]) -> Result<Bound> + 'a;
+
+/// How one argument was written.
+#[derive(Clone, Debug, Default)]
+pub struct Written {
+    /// Its part of a generated column name, if one is wanted.
+    pub text: String,
+    /// The name of the column, field or alias that it is, if it is one.
+    pub label: Option<Arc<str>>,
+    /// The `name` of `name => value`.
+    pub keyword: Option<String>,
+    /// How many parameters it has, if it is a lambda. The argument is a NULL until the function resolves it.
+    pub lambda_arity: Option<usize>,
+}
+
+/// The clauses that may go with the call of an aggregate or a window function.
+#[derive(Clone, Debug, Default)]
+pub struct Modifiers {
+    pub distinct: bool,
+    /// `IGNORE NULLS` or `RESPECT NULLS`.
+    pub ignore_nulls: Option<bool>,
+    /// `WITHIN GROUP (ORDER BY ...)`
+    pub within_group: Vec<(Expr, SortOrder, Written)>,
+}
+
+/// An expression, and the name that Spark gives it. The name is empty if it was not wanted.
+#[derive(Clone, Debug)]
+pub struct Bound {
+    pub expr: Expr,
+    pub text: String,
+}
+
+impl Environment<'_> {
+    /// Binds a call of `function` that was written as `name`.
+    pub fn bind<'a>(
+        &'a self,
+        function: &'a Function,
+        name: &str,
+        args: Vec<Expr>,
+        site: CallSite<'a>,
+    ) -> Result<Bound> {
+        let span = site.span;
+        self.bind_in(Mode::of(&self.settings), function, name, args, site).map_err(|error| error.at(span))
+    }
+
+    /// Binds a call of the built-in `name` that nobody wrote.
+    pub fn call(&self, name: &str, args: Vec<Expr>) -> Result<Expr> {
+        self.call_in(Mode::of(&self.settings), name, args, Span::NONE)
+    }
+
+    /// Casts `value` as `CAST` does in the session's mode.
+    pub fn cast(&self, value: Expr, to: &DataType) -> Result<Expr> {
+        self.cast_in(Mode::of(&self.settings).into(), value, to, Span::NONE)
+    }
+
+    pub fn cast_in(&self, mode: CastMode, value: Expr, to: &DataType, span: Span) -> Result<Expr> {
+        if value.data_type() == to && mode != CastMode::Try {
+            return Ok(value);
+        }
+        let cast = self.registry.cast.ok_or_else(|| Error::not_implemented("casts"))?;
+        let is_constant = is_literal(&value);
+        let site = CallSite { span, ..CallSite::default() };
+        let mut binder = Binder::new(self, "cast".into(), hash_of((mode, to, value.data_type())), Vec::new(), site);
+        Ok(self.fold_if(is_constant, cast(&mut binder, value, to, mode).map_err(|error| error.at(span))?))
+    }
+
+    /// The value of an expression that reads no column.
+    pub fn value_of(&self, expr: &Expr) -> Result<Value> {
+        match expr.as_constant() {
+            Some(value) => Ok(value),
+            None => Ok(Value::read(&(self.evaluate)(expr)?, expr.data_type(), 0)),
+        }
+    }
+
+    pub(super) fn call_in(&self, mode: Mode, name: &str, args: Vec<Expr>, span: Span) -> Result<Expr> {
+        let function = self.registry.get(name).ok_or_else(|| Error::not_implemented(format_args!("`{name}`")))?;
+        Ok(self.bind_in(mode, function, name, args, CallSite { span, ..CallSite::default() })?.expr)
+    }
+
+    fn bind_in<'a>(
+        &'a self,
+        mode: Mode,
+        function: &'a Function,
+        name: &str,
+        mut args: Vec<Expr>,
+        mut site: CallSite<'a>,
+    ) -> Result<Bound> {
+        let (overloads, is_attempt) = function.overloads_in(self.registry);
+        let name = if function.family.is_empty() && self.registry.get(name).is_none() {
+            name.into()
+        } else {
+            lower_case(name)
+        };
+        if site.written.iter().any(|written| written.keyword.is_some()) {
+            self.place_keywords(&name, overloads, &mut args, &mut site.written)?;
+        }
+        let overload = self.choose(&name, overloads, &args, &site.written)?;
+        let given = args.len();
+        for (_, param) in overload.params.iter().skip(given) {
+            let Presence::Default(value) = &param.presence else { break };
+            self.push_default(value, &mut args, &mut site.written)?;
+        }
+        for (position, arg) in args.iter_mut().enumerate() {
+            let (param_name, param) = overload.param(position);
+            if param.is_constant && !arg.is_foldable() {
+                return Err(not_foldable(&name, param_name));
+            }
+            if !param.expected.accepts(arg.data_type())
+                && let Some(to) = self.cast_target(arg.data_type(), param)
+            {
+                *arg = self.cast_in(Mode::of(&self.settings).into(), arg.clone(), &to, site.span)?;
+            }
+        }
+
+        // A binding depends on the types and on the constants, so they tell it from others of the same function.
+        let mode = if is_attempt { Mode::Try } else { mode };
+        let identity = args.iter().fold(hash_of((function.identity, mode)), |hash, arg| {
+            hash_of((hash, arg.data_type(), arg.is_foldable().then_some(arg)))
+        });
+        let is_constant = args.iter().all(is_literal);
+        let mut binder = Binder::new(self, function.name.clone(), identity, args, site);
+        (binder.mode, binder.called) = (mode, &name);
+        let expr = overload.implement(&mut binder)?;
+        let text = match binder.site.wants_name {
+            false => String::new(),
+            true => binder.spelling.take().unwrap_or_else(|| {
+                let own = if is_attempt { function.options } else { overload.options };
+                let args: Vec<&str> = binder.site.written.iter().map(|written| written.text.as_str()).collect();
+                let is_distinct = binder.site.modifiers.distinct;
+                let parts = spelling::Parts { name: &name, args: &args, given, is_distinct };
+                spelling::render(own.spelling.unwrap_or(spelling::DEFAULT), &parts)
+            }),
+        };
+        Ok(Bound { expr: self.fold_if(is_constant, expr), text })
+    }
+
+    /// A constant that fails stays as it is, to raise only if a row reaches it.
+    fn fold_if(&self, args_are_literals: bool, expr: Expr) -> Expr {
+        let can_fold = args_are_literals && expr.is_foldable() && expr.volatility() == Volatility::Immutable;
+        if !can_fold || is_literal(&expr) {
+            return expr;
+        }
+        (self.evaluate)(&expr).map_or_else(|_| expr.clone(), |value| expr.folded(value))
+    }
+
+    fn choose<'f>(
+        &self,
+        name: &str,
+        overloads: &'f [Overload],
+        args: &[Expr],
+        written: &[Written],
+    ) -> Result<&'f Overload> {
+        let mut best: Option<(usize, &Overload)> = None;
+        let mut furthest_misfit: Option<(usize, &Overload)> = None;
+        'overloads: for overload in overloads.iter().filter(|overload| overload.takes(args.len())) {
+            let mut casts = 0;
+            for (position, arg) in args.iter().enumerate() {
+                let param = &overload.param(position).1;
+                if !param.is_lambda && written.get(position).is_some_and(|written| written.lambda_arity.is_some()) {
+                    bail!(
+                        "INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION",
+                        "`{name}` does not take a lambda as argument {}.",
+                        position + 1
+                    );
+                } else if param.expected.accepts(arg.data_type()) {
+                    continue;
+                } else if self.cast_target(arg.data_type(), param).is_none() {
+                    furthest_misfit = furthest_misfit.filter(|(at, _)| *at >= position).or(Some((position, overload)));
+                    continue 'overloads;
+                }
+                casts += 1;
+            }
+            if casts == 0 {
+                return Ok(overload);
+            }
+            best = best.filter(|(fewest, _)| *fewest <= casts).or(Some((casts, overload)));
+        }
+        match (best, furthest_misfit) {
+            (Some((_, overload)), _) => Ok(overload),
+            (None, Some((position, overload))) => {
+                Err(wrong_type(name, position, &overload.param(position).1.expected, args[position].data_type()))
+            }
+            (None, None) => {
+                let forms: Vec<String> =
+                    overloads.iter().map(|overload| Function::usage(name, &overload.params)).collect();
+                let (count, forms) = (args.len(), forms.join(" or "));
+                bail!(
+                    "WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
+                    "`{name}` cannot take {count} argument(s). Call it as {forms}."
+                )
+            }
+        }
+    }
+
+    fn cast_target(&self, found: &DataType, param: &Param) -> Option<DataType> {
+        (!param.is_exact || *found == DataType::Null).then(|| implicit_cast(found, &param.expected, &self.settings))?
+    }
+
+    fn push_default(&self, value: &Value, args: &mut Vec<Expr>, written: &mut Vec<Written>) -> Result<()> {
+        let data_type = value.data_type();
+        if written.len() == args.len() {
+            written.push(Written { text: literal_name(value, &data_type, &self.settings), ..Written::default() });
+        }
+        args.push(Expr::typed_literal(value, data_type)?);
+        Ok(())
+    }
+
+    /// Moves each `name => value` to the position of its parameter, and fills the gaps with defaults.
+    fn place_keywords(
+        &self,
+        name: &str,
+        overloads: &[Overload],
+        args: &mut Vec<Expr>,
+        written: &mut Vec<Written>,
+    ) -> Result<()> {
+        let positional = written.iter().take_while(|written| written.keyword.is_none()).count();
+        let params = overloads.iter().map(|overload| &overload.params[..]).max_by_key(|params| params.len());
+        let params = params.unwrap_or_default();
+        let mut placed: Vec<Option<(Expr, Written)>> = vec![None; params.len()];
+        for (arg, how) in args.drain(positional..).zip(written.drain(positional..)) {
+            let Some(keyword) = &how.keyword else {
+                bail!("UNEXPECTED_POSITIONAL_ARGUMENT", "In the call of `{name}`, put the named arguments last.");
+            };
+            let Some(position) = params.iter().position(|(param, _)| param.eq_ignore_ascii_case(keyword)) else {
+                let usage = Function::usage(name, params);
+                bail!("UNRECOGNIZED_PARAMETER_NAME", "`{name}` has no parameter `{keyword}`. Call it as {usage}.");
+            };
+            if position < positional || placed[position].is_some() {
+                bail!("DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT", "The call of `{name}` gives `{keyword}` twice.");
+            }
+            placed[position] = Some((arg, how));
+        }
+        let end = placed.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
+        for (position, (given, (param_name, param))) in placed.into_iter().zip(params).enumerate().skip(positional) {
+            match (given, &param.presence) {
+                (Some((arg, how)), _) => (args.push(arg), written.push(how)).0,
+                (None, Presence::Default(value)) => self.push_default(value, args, written)?,
+                (None, Presence::Optional | Presence::Repeated) if position >= end => break,
+                (None, _) => bail!("REQUIRED_PARAMETER_NOT_FOUND", "The call of `{name}` needs `{param_name}`."),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Function {
+    /// How to call one overload: `lpad(str, len[, pad])`.
+    pub fn usage(name: &str, params: &[(&'static str, Param)]) -> String {
+        let param = |(position, (name, param)): (usize, &(&str, Param))| {
+            let comma = if position == 0 { "" } else { ", " };
+            match param.presence {
+                Presence::Required => format!("{comma}{name}"),
+                Presence::Optional | Presence::Default(_) => format!("[{comma}{name}]"),
+                Presence::Repeated => format!("{comma}{name}..."),
+            }
+        };
+        format!("{name}({})", params.iter().enumerate().map(param).collect::<String>())
+    }
+}
+
+impl Overload {
+    fn takes(&self, count: usize) -> bool {
+        let least = self.params.iter().filter(|(_, param)| param.presence == Presence::Required).count();
+        let repeats = self.params.last().is_some_and(|(_, param)| param.presence == Presence::Repeated);
+        least <= count && (count <= self.params.len() || repeats)
+    }
+
+    fn param(&self, position: usize) -> &(&'static str, Param) {
+        &self.params[position.min(self.params.len() - 1)]
+    }
+
+    fn implement(&self, binder: &mut Binder<'_>) -> Result<Expr> {
+        let mut expr = match &self.implementation {
+            Implementation::Kernel(returns, kernel) => {
+                let (returns, args) = (binder.collated(returns), std::mem::take(&mut binder.args));
+                let expr = binder.apply_to(args, returns, kernel.clone());
+                if binder.mode == Mode::Try { expr.or_null() } else { expr }
+            }
+            Implementation::Generic(bind) => bind(binder)?,
+            Implementation::Attempt(name) => return Err(Error::internal(format_args!("`{name}` is tried twice"))),
+        };
+        if let Some(nulls) = self.options.nulls {
+            expr = expr.adjust(|call| call.nulls = nulls);
+        }
+        if let Some(nullable) = self.options.nullable {
+            expr = expr.nullable(nullable);
+        }
+        if self.options.follows_mode {
+            expr = expr.in_mode(binder.mode);
+        }
+        Ok(if binder.mode == Mode::Try { expr.nullable(true) } else { expr })
+    }
+}
+
+fn is_literal(expr: &Expr) -> bool {
+    matches!(expr.kind(), Kind::Literal { .. })
+}
+
+pub(super) fn not_foldable(function: &str, param: &str) -> Error {
+    error!("DATATYPE_MISMATCH.NON_FOLDABLE_INPUT", "`{function}` needs a constant for {param}, not a column.")
+}
+
+pub(super) fn wrong_type(function: &str, position: usize, expected: &dyn std::fmt::Display, found: &DataType) -> Error {
+    error!(
+        "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+        "`{function}` needs {expected} for argument {}, and was given {found}.",
+        position + 1
+    )
+}

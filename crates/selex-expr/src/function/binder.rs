@@ -1,0 +1,273 @@
+//! What a [generic](super::Function::generic) overload works with to turn one call into an expression.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::slice::SliceIndex;
+use std::sync::Arc;
+
+use selex_types::coercion::common_type;
+use selex_types::{DataType, Error, Result, Settings, Value, error};
+
+use super::bind::{not_foldable, wrong_type};
+use super::{CallSite, Environment, Modifiers, spelling};
+use crate::aggregate::Aggregate;
+use crate::expr::hash_of;
+use crate::kernel::{KernelRef, columns};
+use crate::{Application, Body, Expr, Kind, Nulls, OnFailure, Volatility};
+
+/// One call that is being bound.
+pub struct Binder<'a> {
+    /// The arguments, cast to the declared parameters and with defaults filled in.
+    pub args: Vec<Expr>,
+    pub env: &'a Environment<'a>,
+    pub(super) site: Site<'a>,
+    pub(super) mode: Mode,
+    pub(super) called: &'a str,
+    pub(super) spelling: Option<String>,
+    function: Cow<'static, str>,
+    /// Moves on with each application that is made, so that no two share one.
+    identity: Cell<u64>,
+}
+
+/// A [`CallSite`] whose borrow is no longer than the binder's.
+pub(super) struct Site<'a> {
+    pub(super) span: selex_types::Span,
+    pub(super) written: Vec<super::Written>,
+    pub(super) wants_name: bool,
+    pub(super) modifiers: Modifiers,
+    lambdas: Option<&'a mut super::bind::ResolveLambda<'a>>,
+}
+
+/// What a call does with a row that it cannot compute.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    Ansi,
+    Legacy,
+    /// A `try_` function: it checks what ANSI mode checks, and gives NULL.
+    Try,
+}
+
+/// Which rules a cast follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CastMode {
+    Ansi,
+    Legacy,
+    Try,
+    /// Store assignment, for writing into a column: fewer pairs of types, and CHAR and VARCHAR lengths are enforced.
+    Store,
+}
+
+impl Mode {
+    pub fn of(settings: &Settings) -> Mode {
+        if settings.ansi { Mode::Ansi } else { Mode::Legacy }
+    }
+}
+
+impl From<Mode> for CastMode {
+    fn from(mode: Mode) -> CastMode {
+        match mode {
+            Mode::Ansi => CastMode::Ansi,
+            Mode::Legacy => CastMode::Legacy,
+            Mode::Try => CastMode::Try,
+        }
+    }
+}
+
+/// Looking at the call.
+impl<'a> Binder<'a> {
+    pub(super) fn new<'s: 'a>(
+        env: &'a Environment<'a>,
+        function: Cow<'static, str>,
+        identity: u64,
+        args: Vec<Expr>,
+        site: CallSite<'s>,
+    ) -> Binder<'a> {
+        let CallSite { span, written, wants_name, modifiers, lambdas } = site;
+        let site = Site { span, written, wants_name, modifiers, lambdas: lambdas.map(|resolve| resolve as _) };
+        let identity = env.settings.given().fold(identity, |hash, setting| hash_of((hash, setting))).into();
+        Binder { args, env, site, mode: Mode::of(&env.settings), called: "cast", spelling: None, function, identity }
+    }
+
+    /// The name that was called, in lower case. It may be an alias.
+    pub fn name(&self) -> &'a str {
+        self.called
+    }
+
+    pub fn settings(&self) -> &'a Settings {
+        &self.env.settings
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    pub fn modifiers(&self) -> &Modifiers {
+        &self.site.modifiers
+    }
+
+    /// The type of the argument at `position`.
+    pub fn arg_type(&self, position: usize) -> DataType {
+        self.args[position].data_type().clone()
+    }
+
+    /// The value of the argument at `position`. It is an error if that is not foldable.
+    pub fn constant(&self, position: usize) -> Result<Value> {
+        match self.args[position].is_foldable() {
+            true => self.env.value_of(&self.args[position]),
+            false => Err(not_foldable(self.called, &format!("argument {}", position + 1))),
+        }
+    }
+
+    /// The name of the column, field or alias that the argument at `position` is, if it is one.
+    pub fn label(&self, position: usize) -> Option<Arc<str>> {
+        self.site.written.get(position)?.label.clone()
+    }
+
+    /// Reads a type or a schema from its DDL or JSON form.
+    pub fn parse_type(&self, text: &str) -> Result<DataType> {
+        (self.env.parse_type)(text, self.settings())
+    }
+
+    /// `data_type`, with the arguments' collation on its strings.
+    pub fn collated(&self, data_type: &DataType) -> DataType {
+        super::with_collation_of(&self.args, data_type)
+    }
+
+    /// The error for an argument of the wrong type.
+    pub fn wrong_type(&self, position: usize, expected: impl std::fmt::Display) -> Error {
+        wrong_type(self.called, position, &expected, self.args[position].data_type())
+    }
+}
+
+/// Preparing the arguments.
+impl Binder<'_> {
+    /// Casts the argument at `position` in place.
+    pub fn coerce(&mut self, position: usize, to: &DataType) -> Result<()> {
+        self.args[position] = self.cast(self.args[position].clone(), to)?;
+        Ok(())
+    }
+
+    /// Casts the arguments in `range` to their common type, and returns it.
+    pub fn unify(&mut self, range: impl SliceIndex<[Expr], Output = [Expr]>) -> Result<DataType> {
+        let mut args = std::mem::take(&mut self.args);
+        let common = self.unify_all(args[range].iter_mut().collect());
+        self.args = args;
+        common
+    }
+
+    /// Casts `values` to their common type, and returns it.
+    pub fn unify_all(&self, values: Vec<&mut Expr>) -> Result<DataType> {
+        let types: Vec<&DataType> = values.iter().map(|value| value.data_type()).collect();
+        let common = common_type(&types, self.settings()).ok_or_else(|| {
+            let mut names: Vec<String> = types.iter().map(ToString::to_string).collect();
+            names.dedup();
+            let (function, names) = (self.called, names.join(", "));
+            error!("DATATYPE_MISMATCH.DATA_DIFF_TYPES", "`{function}` needs values of one type, and was given {names}.")
+        })?;
+        for value in values {
+            *value = self.cast(value.clone(), &common)?;
+        }
+        Ok(common)
+    }
+
+    /// How many parameters the lambda at `position` has, or `None` if a plain expression stands there.
+    pub fn lambda_arity(&self, position: usize) -> Option<usize> {
+        self.site.written.get(position)?.lambda_arity
+    }
+
+    /// Resolves the lambda at `position` in place, given the type and nullability of each parameter.
+    ///
+    /// A plain expression becomes a lambda that ignores its parameters. The result has the type of the body.
+    pub fn lambda(&mut self, position: usize, parameters: &[(DataType, bool)]) -> Result<Expr> {
+        if let Some(resolve) = &mut self.site.lambdas {
+            let bound = resolve(position, parameters)?;
+            (self.args[position], self.site.written[position].text) = (bound.expr, bound.text);
+        }
+        Ok(self.args[position].clone())
+    }
+
+    /// Casts `value` as an implicit cast does. If `value` is a lambda, that casts its body.
+    pub fn cast(&self, value: Expr, to: &DataType) -> Result<Expr> {
+        match value.kind() {
+            Kind::Lambda(parameters, body) => {
+                let body = self.cast(body.clone(), to)?;
+                let nullable = body.is_nullable();
+                Ok(Expr::new(Kind::Lambda(parameters.clone(), body), to.clone(), nullable))
+            }
+            _ => self.cast_in(Mode::of(self.settings()).into(), value, to),
+        }
+    }
+
+    pub fn cast_in(&self, mode: CastMode, value: Expr, to: &DataType) -> Result<Expr> {
+        self.env.cast_in(mode, value, to, self.site.span)
+    }
+}
+
+/// Making the result.
+impl Binder<'_> {
+    /// `kernel` applied to the arguments. A NULL argument gives NULL, and a row that fails raises.
+    pub fn apply(&self, returns: impl Into<DataType>, kernel: KernelRef) -> Expr {
+        self.apply_to(self.args.clone(), returns, kernel)
+    }
+
+    /// `kernel` applied to other arguments.
+    pub fn apply_to(&self, args: Vec<Expr>, returns: impl Into<DataType>, kernel: KernelRef) -> Expr {
+        self.application(args, returns.into(), Body::Kernel(kernel))
+    }
+
+    /// `aggregate` over `args`. The result is nullable.
+    pub fn aggregate(
+        &self,
+        args: Vec<Expr>,
+        returns: impl Into<DataType>,
+        aggregate: impl Aggregate + 'static,
+    ) -> Expr {
+        self.application(args, returns.into(), Body::Aggregate(Arc::new(aggregate))).nullable(true)
+    }
+
+    pub fn application(&self, args: Vec<Expr>, returns: DataType, body: Body) -> Expr {
+        let nullable = args.iter().any(|arg| arg.is_nullable() && !matches!(arg.kind(), Kind::Lambda(..)));
+        let application = Application {
+            name: self.function.clone(),
+            args,
+            body,
+            nulls: Nulls::Propagate,
+            on_failure: OnFailure::Raise,
+            volatility: Volatility::Immutable,
+            settings: self.env.settings.clone(),
+            span: self.site.span,
+            identity: self.identity.replace(hash_of(self.identity.get())),
+        };
+        Expr::new(Kind::Apply(application), returns, nullable)
+    }
+
+    /// A call of another built-in, in the session's mode. An argument that is used twice is evaluated once.
+    pub fn call(&self, name: &str, args: impl Into<Vec<Expr>>) -> Result<Expr> {
+        self.call_in(Mode::of(self.settings()), name, args)
+    }
+
+    pub fn call_in(&self, mode: Mode, name: &str, args: impl Into<Vec<Expr>>) -> Result<Expr> {
+        self.env.call_in(mode, name, args.into(), self.site.span)
+    }
+
+    /// `value`, or NULL for the rows where any step of it fails.
+    pub fn attempt(&self, value: Expr) -> Expr {
+        let returns = value.data_type().clone();
+        self.apply_to(vec![value], returns, columns(|call| call.attempt(0))).lazy().nullable(true)
+    }
+
+    /// Sets the name of the result column from a template, as [`Function::spelled`](super::Function::spelled) does.
+    pub fn spell(&mut self, template: &str) {
+        let (name, is_distinct) = (self.called, self.site.modifiers.distinct);
+        self.spell_with(|args| {
+            spelling::render(template, &spelling::Parts { name, args, given: args.len(), is_distinct })
+        });
+    }
+
+    /// Sets the name of the result column from the names of the arguments. `spell` runs only if a name is wanted.
+    pub fn spell_with(&mut self, spell: impl FnOnce(&[&str]) -> String) {
+        if self.site.wants_name {
+            self.spelling = Some(spell(&self.site.written.iter().map(|written| &*written.text).collect::<Vec<_>>()));
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! The name that Spark gives a column that has no alias. See [`Function::spelled`](super::Function::spelled).
+
+pub(super) const DEFAULT: &str = "{name}({*})";
+
+/// What a template can refer to.
+pub(super) struct Parts<'a> {
+    pub(super) name: &'a str,
+    pub(super) args: &'a [&'a str],
+    /// How many of `args` are not defaults.
+    pub(super) given: usize,
+    pub(super) is_distinct: bool,
+}
+
+pub(super) fn render(template: &str, parts: &Parts<'_>) -> String {
+    let mut out = String::new();
+    let mut rest = template;
+    while let Some((before, (key, after))) = rest.split_once('{').and_then(|(a, b)| Some((a, b.split_once('}')?))) {
+        out.push_str(before);
+        if parts.is_distinct && matches!(key, "*" | "given") {
+            out.push_str("DISTINCT ");
+        }
+        let from = |digits: &str| parts.args.get(digits.parse().unwrap_or(usize::MAX)..).unwrap_or_default();
+        match key {
+            "name" => out.push_str(parts.name),
+            "*" => out.push_str(&parts.args.join(", ")),
+            "given" => out.push_str(&parts.args[..parts.given.min(parts.args.len())].join(", ")),
+            _ if let Some(first) = key.strip_suffix("..") => out.push_str(&from(first).join(", ")),
+            _ => out.push_str(from(key).first().unwrap_or(&"")),
+        }
+        rest = after;
+    }
+    out + rest
+}

@@ -1,0 +1,393 @@
+//! One run of a kernel: its arguments, the rows that matter, and the way to report a row that fails.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use arrow_array::{Array, ArrayRef};
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer};
+use selex_text::display::literal_name;
+use selex_types::layout::{self, Lists};
+use selex_types::{DataType, Error, Result, Settings, Value, bail};
+
+use super::{Failure, Failures, Kernel};
+use crate::{Application, Expr, OnFailure};
+
+/// The values of an expression for a strip: a column, or one row that stands for all.
+#[derive(Clone, Debug)]
+pub struct Vector {
+    pub array: ArrayRef,
+    pub is_constant: bool,
+}
+
+impl Vector {
+    pub fn column(array: ArrayRef) -> Vector {
+        Vector { array, is_constant: false }
+    }
+
+    pub fn constant(array: ArrayRef) -> Vector {
+        Vector { array, is_constant: true }
+    }
+
+    /// Where the value for `row` is in `array`.
+    #[inline]
+    pub fn index(&self, row: usize) -> usize {
+        if self.is_constant { 0 } else { row }
+    }
+
+    /// The values as a column of `rows` rows.
+    pub fn flat(&self, rows: usize) -> Result<ArrayRef> {
+        if self.is_constant { layout::repeat(&self.array, rows) } else { Ok(self.array.clone()) }
+    }
+
+    /// Which of `rows` rows are NULL, if any is.
+    pub fn nulls(&self, rows: usize) -> Option<NullBuffer> {
+        let nulls = self.array.logical_nulls().filter(|nulls| nulls.null_count() > 0)?;
+        Some(if self.is_constant { NullBuffer::new_null(rows) } else { nulls })
+    }
+
+    /// The given rows.
+    pub fn take(&self, rows: &[u32]) -> Result<Vector> {
+        if self.is_constant { Ok(self.clone()) } else { layout::take(&self.array, rows.to_vec()).map(Vector::column) }
+    }
+}
+
+/// What all the kernels of one query share.
+#[derive(Debug, Default)]
+pub struct Context {
+    cancel: Option<Arc<AtomicBool>>,
+    now: OnceLock<i64>,
+}
+
+impl Context {
+    /// A context whose work stops soon after `cancel` is set.
+    pub fn cancelled_by(cancel: Arc<AtomicBool>) -> Context {
+        Context { cancel: Some(cancel), now: OnceLock::new() }
+    }
+
+    /// The time in microseconds since 1970. The clock is read once.
+    pub fn now(&self) -> i64 {
+        *self
+            .now
+            .get_or_init(|| SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_micros() as i64))
+    }
+
+    /// Fails if the query was cancelled. A kernel that can run for long asks now and then.
+    pub fn check_cancelled(&self) -> Result<()> {
+        if self.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
+            bail!("QUERY_CANCELLED", "The query was cancelled.");
+        }
+        Ok(())
+    }
+}
+
+/// Evaluates the arguments that a kernel asks for itself.
+pub trait Evaluator {
+    fn argument(&mut self, position: usize, selection: Option<&NullBuffer>, failures: &mut Failures) -> Result<Vector>;
+
+    /// Runs the lambda at `position` once for each row of `parameters`.
+    fn lambda(
+        &mut self,
+        position: usize,
+        parameters: &[ArrayRef],
+        owners: &Owners<'_>,
+        selection: Option<&NullBuffer>,
+        failures: &mut Failures,
+    ) -> Result<Vector>;
+}
+
+/// For each run of a lambda, the row of the call that it belongs to.
+pub enum Owners<'a> {
+    Elements(&'a Lists),
+    Rows(&'a [u32]),
+}
+
+impl Owners<'_> {
+    /// The number of runs.
+    pub fn count(&self) -> usize {
+        match self {
+            Owners::Elements(lists) => lists.elements.len(),
+            Owners::Rows(rows) => rows.len(),
+        }
+    }
+
+    pub fn to_vec(&self) -> Vec<u32> {
+        match self {
+            Owners::Elements(lists) => lists.parents(),
+            Owners::Rows(rows) => rows.to_vec(),
+        }
+    }
+
+    fn of(&self, run: usize) -> usize {
+        match self {
+            Owners::Elements(lists) => lists.offsets.partition_point(|&offset| offset as usize <= run) - 1,
+            Owners::Rows(rows) => rows[run] as usize,
+        }
+    }
+}
+
+/// One run of a kernel on a strip.
+///
+/// A row is *live* if its result is needed and, unless the kernel sees NULLs, none of its arguments is NULL. Other rows
+/// may hold anything: they cannot fail, and their results become NULL.
+pub struct Call<'a> {
+    pub rows: usize,
+    /// The arguments. It is empty for a lazy kernel, and a lambda's place holds nothing of use.
+    pub args: &'a [Vector],
+    pub context: &'a Context,
+    live: Option<NullBuffer>,
+    /// Cleared for each row that became NULL since `live` was last brought up to date.
+    kept: Option<BooleanBufferBuilder>,
+    application: &'a Application,
+    arg_exprs: &'a [Expr],
+    result_type: &'a DataType,
+    failures: &'a mut Failures,
+    evaluator: &'a mut dyn Evaluator,
+}
+
+/// Reading the arguments.
+impl<'a> Call<'a> {
+    /// A run of the application that `expr` is.
+    pub fn new(
+        (expr, application): (&'a Expr, &'a Application),
+        rows: usize,
+        args: &'a [Vector],
+        live: Option<NullBuffer>,
+        context: &'a Context,
+        failures: &'a mut Failures,
+        evaluator: &'a mut dyn Evaluator,
+    ) -> Call<'a> {
+        let (arg_exprs, result_type) = (&application.args[..], expr.data_type());
+        Call { rows, args, context, live, kept: None, application, arg_exprs, result_type, failures, evaluator }
+    }
+
+    /// Runs `kernel`, and makes its result NULL outside the live rows.
+    pub fn run(mut self, kernel: &dyn Kernel) -> Result<ArrayRef> {
+        let result = kernel.run(&mut self).map_err(|error| error.at(self.application.span))?;
+        debug_assert_eq!((result.len(), result.data_type()), (self.rows, &layout::of(self.result_type)));
+        Ok(match (self.nulls(), result.nulls()) {
+            (Some(nulls), Some(own)) if nulls.inner().ptr_eq(own.inner()) => result,
+            (Some(nulls), _) => layout::mask(&result, Some(&nulls)),
+            (None, _) => result,
+        })
+    }
+
+    /// The argument at `position` as a column of `rows` rows, even if it is a constant.
+    pub fn flat(&self, position: usize) -> Result<ArrayRef> {
+        self.args[position].flat(self.rows)
+    }
+
+    /// The argument at `position`, which holds arrays or maps.
+    pub fn lists(&self, position: usize) -> Result<Lists> {
+        Ok(Lists::new(&self.flat(position)?))
+    }
+
+    pub fn arg_count(&self) -> usize {
+        self.arg_exprs.len()
+    }
+
+    pub fn arg_type(&self, position: usize) -> &'a DataType {
+        self.arg_exprs[position].data_type()
+    }
+
+    pub fn result_type(&self) -> &'a DataType {
+        self.result_type
+    }
+
+    /// The settings that the call was bound under.
+    pub fn settings(&self) -> &'a Settings {
+        &self.application.settings
+    }
+
+    /// One value of an argument. This is slow: it is for constants and for errors.
+    pub fn value(&self, position: usize, row: usize) -> Value {
+        let arg = &self.args[position];
+        Value::read(&arg.array, self.arg_type(position), arg.index(row))
+    }
+
+    /// One value of an argument, as an error message shows it.
+    pub fn quote(&self, position: usize, row: usize) -> String {
+        const LONGEST: usize = 200;
+        let Some(mut text) = self.text(position, row) else { return "the value".to_owned() };
+        if text.len() > LONGEST {
+            text.replace_range(text.floor_char_boundary(LONGEST).., "...");
+        }
+        if self.arg_type(position).is_string() { format!("'{text}'") } else { text }
+    }
+
+    fn text(&self, position: usize, row: usize) -> Option<String> {
+        let is_value =
+            position < self.args.len() && !matches!(self.arg_exprs[position].kind(), crate::Kind::Lambda(..));
+        is_value.then(|| literal_name(&self.value(position, row), self.arg_type(position), self.settings()))
+    }
+}
+
+/// Live rows, NULLs and failures.
+impl Call<'_> {
+    #[inline]
+    pub fn is_live(&self, row: usize) -> bool {
+        self.live.as_ref().is_none_or(|live| live.is_valid(row))
+    }
+
+    /// The validity of the result: the live rows, less those that have failed or been set to NULL.
+    ///
+    /// Build the result with it to save the driver a step. The rows that it clears are no longer live.
+    pub fn nulls(&mut self) -> Option<NullBuffer> {
+        if let Some(mut kept) = self.kept.take() {
+            self.restrict(Some(&NullBuffer::new(kept.finish())));
+        }
+        self.live.clone()
+    }
+
+    /// Makes the result NULL wherever `nulls` is.
+    pub fn restrict(&mut self, nulls: Option<&NullBuffer>) {
+        if nulls.is_some() {
+            self.live = NullBuffer::union(self.live.as_ref(), nulls);
+        }
+    }
+
+    /// Makes the result NULL at `row`.
+    #[inline]
+    pub fn set_null(&mut self, row: usize) {
+        let kept = self.kept.get_or_insert_with(|| {
+            let mut all = BooleanBufferBuilder::new(self.rows);
+            all.append_n(self.rows, true);
+            all
+        });
+        kept.set_bit(row, false);
+    }
+
+    /// Marks `row` as failed. The call's policy says whether it raises, becomes NULL or keeps its value.
+    #[inline]
+    pub fn fail(&mut self, row: usize, failure: impl Failure) {
+        let policy = if failure.is_fatal() { OnFailure::Raise } else { self.application.on_failure };
+        self.fail_as(policy, row, |call| failure.explain(call, row));
+    }
+
+    /// Like [`fail`](Self::fail), for an error that a [`Fault`](super::Fault) cannot word. `explain` rarely runs.
+    pub fn fail_with(&mut self, row: usize, explain: impl FnOnce(&Call<'_>) -> Error) {
+        self.fail_as(self.application.on_failure, row, explain);
+    }
+
+    #[inline]
+    fn fail_as(&mut self, policy: OnFailure, row: usize, explain: impl FnOnce(&Call<'_>) -> Error) {
+        if policy == OnFailure::Keep || !self.is_live(row) {
+            return;
+        }
+        self.set_null(row);
+        if policy == OnFailure::Raise && self.failures.note(row) {
+            let error = self.failures.wants_errors().then(|| explain(self));
+            self.keep_failure(row, error);
+        }
+    }
+
+    #[cold]
+    fn keep_failure(&mut self, row: usize, error: Option<Error>) {
+        let error = error.map(|error| match (error.value(), self.text(0, row)) {
+            (None, Some(value)) => error.with_value(value),
+            _ => error,
+        });
+        self.failures.keep(row, error.map(|error| error.at(self.application.span)));
+    }
+
+    /// Takes over the failures of work on other rows, each of which belongs to a row of this call.
+    fn adopt(&mut self, failures: Failures, owners: &Owners<'_>) {
+        let mut failed = failures.into_rows();
+        failed.sort_by_key(|(run, _)| *run);
+        for (run, error) in failed {
+            let row = owners.of(run);
+            self.set_null(row);
+            if self.failures.note(row) {
+                self.failures.keep(row, error);
+            }
+        }
+    }
+
+    /// An empty set for the failures of `owners`. The lowest run is the lowest row only if the rows ascend.
+    fn failures_of(&self, owners: &Owners<'_>) -> Failures {
+        match owners {
+            Owners::Rows(rows) if !rows.is_sorted() && self.failures.wants_errors() => Failures::every_error(),
+            _ => self.failures.like(),
+        }
+    }
+}
+
+/// Evaluating lazy arguments and lambdas.
+impl Call<'_> {
+    /// Evaluates the argument at `position` for the rows in `selection`, or for the live rows.
+    pub fn evaluate(&mut self, position: usize, selection: Option<&BooleanBuffer>) -> Result<Vector> {
+        let selection = selection.map(|rows| NullBuffer::new(rows.clone())).or_else(|| self.live.clone());
+        self.evaluator.argument(position, selection.as_ref().filter(|rows| rows.null_count() > 0), self.failures)
+    }
+
+    /// Evaluates the argument at `position`, with NULL for the rows where any step of it fails.
+    pub fn attempt(&mut self, position: usize) -> Result<ArrayRef> {
+        let mut failures = Failures::every_row();
+        let result = self.evaluator.argument(position, self.live.as_ref(), &mut failures)?;
+        failures.into_rows().into_iter().for_each(|(row, _)| self.set_null(row));
+        result.flat(self.rows)
+    }
+
+    /// Runs the lambda at `position` for all elements of the live rows of `lists` at once.
+    ///
+    /// Each of `parameters`, and the result, has a row for each element.
+    pub fn lambda_on_elements(&mut self, position: usize, lists: &Lists, parameters: &[ArrayRef]) -> Result<ArrayRef> {
+        let rows = NullBuffer::union(self.live.as_ref(), lists.nulls.as_ref());
+        let has_elements = |row: usize| lists.offsets[row] != lists.offsets[row + 1];
+        let selection = rows.filter(|rows| (!rows.inner()).set_indices().any(has_elements)).map(|rows| {
+            let mut selection = BooleanBufferBuilder::new(lists.elements.len());
+            lists.offsets.lengths().zip(&rows).for_each(|(length, is_live)| selection.append_n(length, is_live));
+            NullBuffer::new(selection.finish())
+        });
+        self.lambda(position, parameters, &Owners::Elements(lists), selection.as_ref())
+    }
+
+    /// Runs the lambda at `position` once for each row of `parameters` that is in `selection`.
+    pub fn lambda(
+        &mut self,
+        position: usize,
+        parameters: &[ArrayRef],
+        owners: &Owners<'_>,
+        selection: Option<&NullBuffer>,
+    ) -> Result<ArrayRef> {
+        let mut failures = self.failures_of(owners);
+        let result = self.evaluator.lambda(position, parameters, owners, selection, &mut failures)?;
+        self.adopt(failures, owners);
+        result.flat(owners.count())
+    }
+
+    /// Runs `kernel` on other arguments, whose types are those of `arg_exprs`, with a row for each of `rows`.
+    pub(super) fn delegate(
+        &mut self,
+        kernel: &dyn Kernel,
+        (args, arg_exprs): (&[Vector], &[Expr]),
+        rows: Option<&[u32]>,
+    ) -> Result<ArrayRef> {
+        let mut own_failures = rows.map(|rows| self.failures_of(&Owners::Rows(rows)));
+        let inner = Call {
+            rows: rows.map_or(self.rows, <[u32]>::len),
+            args,
+            context: self.context,
+            live: if rows.is_some() { None } else { self.nulls() },
+            kept: None,
+            application: self.application,
+            arg_exprs,
+            result_type: self.result_type,
+            failures: own_failures.as_mut().unwrap_or(self.failures),
+            evaluator: self.evaluator,
+        };
+        let result = inner.run(kernel)?;
+        if let (Some(failures), Some(rows)) = (own_failures, rows) {
+            self.adopt(failures, &Owners::Rows(rows));
+        }
+        Ok(result)
+    }
+
+    pub(super) fn arg_exprs(&self) -> &[Expr] {
+        self.arg_exprs
+    }
+
+    pub(super) fn sees_nulls(&self) -> bool {
+        self.application.nulls != crate::Nulls::Propagate
+    }
+}

@@ -1,0 +1,140 @@
+//! Rows that fail. Marking one is cheap, and its error is put into words only if somebody will read it.
+
+use selex_types::Error;
+
+use super::Call;
+
+/// A way in which a row can fail. In the message, `{0}`, `{1}`, ... are the row's arguments and `{type}` is the result type.
+#[derive(Debug)]
+pub struct Fault {
+    condition: &'static str,
+    message: &'static str,
+    is_fatal: bool,
+}
+
+impl Fault {
+    /// A fault that follows the call's [policy](crate::OnFailure).
+    pub const fn new(condition: &'static str, message: &'static str) -> Fault {
+        Fault { condition, message, is_fatal: false }
+    }
+
+    /// A fault that raises under any policy.
+    pub const fn fatal(condition: &'static str, message: &'static str) -> Fault {
+        Fault { condition, message, is_fatal: true }
+    }
+}
+
+/// Why a row failed: a `&Fault`, which costs nothing, or a whole [`Error`].
+pub trait Failure {
+    fn is_fatal(&self) -> bool {
+        false
+    }
+
+    fn explain(self, call: &Call<'_>, row: usize) -> Error;
+}
+
+impl Failure for &Fault {
+    fn is_fatal(&self) -> bool {
+        self.is_fatal
+    }
+
+    fn explain(self, call: &Call<'_>, row: usize) -> Error {
+        let mut pieces = self.message.split('{');
+        let mut message = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            match piece.split_once('}') {
+                Some(("type", rest)) => message += &format!("{}{rest}", call.result_type()),
+                Some((key, rest)) if let Ok(position) = key.parse() => message += &(call.quote(position, row) + rest),
+                _ => message += &format!("{{{piece}"),
+            }
+        }
+        Error::new(self.condition, message)
+    }
+}
+
+impl Failure for Error {
+    fn explain(self, _: &Call<'_>, _: usize) -> Error {
+        self
+    }
+}
+
+/// The failures of one strip. For each row the first one counts, as evaluation goes from left to right.
+#[derive(Debug)]
+pub struct Failures {
+    wanted: Wanted,
+    errors: Vec<(usize, Option<Error>)>,
+    /// Which rows have failed, where every row is wanted.
+    failed: Vec<bool>,
+    count: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Wanted {
+    Lowest,
+    EveryError,
+    EveryRow,
+}
+
+impl Failures {
+    /// Keeps the error of the lowest row, to raise it.
+    pub fn lowest() -> Failures {
+        Failures::wanting(Wanted::Lowest)
+    }
+
+    /// Keeps an error for every row that fails.
+    pub fn every_error() -> Failures {
+        Failures::wanting(Wanted::EveryError)
+    }
+
+    /// Keeps which rows fail, and no errors.
+    pub fn every_row() -> Failures {
+        Failures::wanting(Wanted::EveryRow)
+    }
+
+    fn wanting(wanted: Wanted) -> Failures {
+        Failures { wanted, errors: Vec::new(), failed: Vec::new(), count: 0 }
+    }
+
+    /// An empty set that keeps the same.
+    pub fn like(&self) -> Failures {
+        Failures::wanting(self.wanted)
+    }
+
+    /// How many failures there have been, kept or not.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// The rows that were kept, in the order of their failures, each with its error if that was wanted.
+    pub fn into_rows(self) -> Vec<(usize, Option<Error>)> {
+        self.errors
+    }
+
+    /// Counts a failure at `row`, and says whether it is one to [`keep`](Self::keep).
+    pub(super) fn note(&mut self, row: usize) -> bool {
+        self.count += 1;
+        if self.wanted == Wanted::Lowest {
+            return self.errors.first().is_none_or(|(lowest, _)| row < *lowest);
+        }
+        if self.failed.len() <= row {
+            self.failed.resize(row + 1, false);
+        }
+        !std::mem::replace(&mut self.failed[row], true)
+    }
+
+    pub(super) fn wants_errors(&self) -> bool {
+        self.wanted != Wanted::EveryRow
+    }
+
+    pub(super) fn keep(&mut self, row: usize, error: Option<Error>) {
+        if self.wanted == Wanted::Lowest {
+            self.errors.clear();
+        }
+        self.errors.push((row, error));
+    }
+
+    /// Counts a failure that is already kept, for a result that is used again.
+    pub fn recount(&mut self) {
+        self.count += 1;
+    }
+}

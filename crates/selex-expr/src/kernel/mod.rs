@@ -1,0 +1,83 @@
+//! Kernels: what a function does to one strip of rows.
+//!
+//! | Shape | The closure | Use it for |
+//! |---|---|---|
+//! | [`total`] | Numbers or booleans to one, on every row | Cheap, branch-free work that vectorizes |
+//! | [`checked`] | The same, with a flag that says it failed | Arithmetic that can overflow |
+//! | [`rows`] | Any plain values to a number, an `Option` or a `Result`, on live rows | Most functions |
+//! | [`write`] | Appends a string or a binary | Functions that make text |
+//! | [`slice`] | Returns a range of its first argument | Substrings and trims |
+//! | [`prepared`] | Makes a kernel from a pattern, once for each distinct one | Regexes, formats, zones |
+//! | [`columns`] | A [`Call`] to a column | Whole buffers, nested types, lambdas, conditionals |
+//!
+//! The first five are also methods of [`Call`], so a `columns` kernel can try a fast path, or set up scratch space,
+//! and then go row by row. Write the types of a closure's parameters: they say how the arguments are read. A closure
+//! may take fewer parameters than the call has arguments.
+
+mod call;
+mod failure;
+mod lanes;
+mod prepared;
+mod rowwise;
+
+use std::any::Any;
+use std::sync::Arc;
+
+use arrow_array::ArrayRef;
+pub use call::{Call, Context, Evaluator, Owners, Vector};
+pub use failure::{Failure, Failures, Fault};
+pub use lanes::{Lane, checked, pack, total, vectorized};
+pub use prepared::{prepared, prepared_on};
+pub use rowwise::{Arg, Args, Outcome, RowFn, WriteFn, rows, slice, write};
+use selex_types::Result;
+
+/// The most bytes that one string or binary may have. A kernel that can make a larger one checks before it allocates.
+pub const MAX_VALUE_BYTES: usize = 1 << 30;
+
+/// The most elements that the arrays of one strip may have in all.
+pub const MAX_ELEMENTS: usize = 1 << 28;
+
+pub type KernelRef = Arc<dyn Kernel>;
+
+/// Computes a column from the columns of its arguments.
+pub trait Kernel: Any + Send + Sync {
+    /// A column of `call.rows` rows in the layout of the result type. What it holds outside the live rows is ignored.
+    ///
+    /// Bad data is reported by [`Call::fail`]. `Err` is for what stops the whole query.
+    fn run(&self, call: &mut Call<'_>) -> Result<ArrayRef>;
+
+    /// Whether it is cheap and never fails, so that skipping rows gains nothing.
+    fn is_total(&self) -> bool {
+        false
+    }
+
+    /// A copy in its first state, if the kernel has state that goes on from strip to strip.
+    fn fresh(&self) -> Option<KernelRef> {
+        None
+    }
+}
+
+/// A kernel that works on whole columns.
+pub fn columns(run: impl Fn(&mut Call<'_>) -> Result<ArrayRef> + Send + Sync + 'static) -> KernelRef {
+    Arc::new(Closure { run, is_total: false })
+}
+
+/// A [`columns`] kernel that is cheap and never fails.
+pub fn total_columns(run: impl Fn(&mut Call<'_>) -> Result<ArrayRef> + Send + Sync + 'static) -> KernelRef {
+    Arc::new(Closure { run, is_total: true })
+}
+
+struct Closure<F> {
+    run: F,
+    is_total: bool,
+}
+
+impl<F: Fn(&mut Call<'_>) -> Result<ArrayRef> + Send + Sync + 'static> Kernel for Closure<F> {
+    fn run(&self, call: &mut Call<'_>) -> Result<ArrayRef> {
+        (self.run)(call)
+    }
+
+    fn is_total(&self) -> bool {
+        self.is_total
+    }
+}

@@ -1,0 +1,312 @@
+//! Kernels that run a closure over plain values, once for each live row.
+
+use std::ops::Range;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, StringArray};
+use arrow_buffer::{BooleanBuffer, NullBuffer};
+use selex_types::layout::{self, Bytes, BytesBuilder};
+use selex_types::{DataType, Interval, Result};
+
+use super::{Call, Failure, KernelRef, Lane, columns};
+
+/// A kernel whose closure returns a number or a boolean, perhaps in an `Option` (NULL) or a `Result` (failure).
+pub fn rows<A: Args + 'static, O: Outcome<Value: Lane>, F>(compute: F) -> KernelRef
+where
+    F: RowFn<A, O> + Send + Sync + 'static,
+    for<'f> &'f F: RowFn<A, O>,
+{
+    columns(move |call| Ok(call.map_rows::<A, O>(&compute)))
+}
+
+/// A kernel whose closure appends a string or a binary to its first parameter, a `&mut Vec<u8>`.
+///
+/// It returns `()`, perhaps in an `Option` or a `Result`. What it wrote for a NULL or a failure is dropped.
+pub fn write<A: Args + 'static, O: Outcome<Value = ()>, F>(compute: F) -> KernelRef
+where
+    F: WriteFn<A, O> + Send + Sync + 'static,
+    for<'f> &'f F: WriteFn<A, O>,
+{
+    columns(move |call| call.write_rows::<A, O>(&compute))
+}
+
+/// A kernel whose closure returns a range of the bytes of its first argument, perhaps in an `Option` or a `Result`.
+pub fn slice<A: Args + 'static, O: Outcome<Value = Range<usize>>, F>(compute: F) -> KernelRef
+where
+    F: RowFn<A, O> + Send + Sync + 'static,
+    for<'f> &'f F: RowFn<A, O>,
+{
+    columns(move |call| call.slice_rows::<A, O>(&compute))
+}
+
+impl Call<'_> {
+    /// Runs `compute` as a [`rows`] kernel does.
+    pub fn map_rows<A: Args, O: Outcome<Value: Lane>>(&mut self, mut compute: impl RowFn<A, O>) -> ArrayRef {
+        let readers = A::readers(self);
+        let live = self.nulls();
+        let mut values = vec![O::Value::default(); self.rows];
+        for (row, value) in values.iter_mut().enumerate() {
+            if is_set(&live, row)
+                && let Some(computed) = compute.at(&readers, row).settle(self, row)
+            {
+                *value = computed;
+            }
+        }
+        Lane::column(values, self.nulls())
+    }
+
+    /// Runs `compute` as a [`write`] kernel does.
+    pub fn write_rows<A: Args, O: Outcome<Value = ()>>(&mut self, mut compute: impl WriteFn<A, O>) -> Result<ArrayRef> {
+        let readers = A::readers(self);
+        let live = self.nulls();
+        let mut out = self.bytes_builder();
+        for row in 0..self.rows {
+            if is_set(&live, row) && compute.at(&mut out.data, &readers, row).settle(self, row).is_none() {
+                out.discard_value();
+            }
+            if out.data.len() > i32::MAX as usize {
+                return Err(layout::too_large());
+            }
+            out.end_value();
+        }
+        self.finish_bytes(out)
+    }
+
+    /// Runs `compute` as a [`slice`] kernel does.
+    pub fn slice_rows<A: Args, O: Outcome<Value = Range<usize>>>(
+        &mut self,
+        mut compute: impl RowFn<A, O>,
+    ) -> Result<ArrayRef> {
+        let readers = A::readers(self);
+        let live = self.nulls();
+        let (source, mask) = (Bytes::new(&self.args[0].array), row_mask(self, 0));
+        let (data, mut out) = (source.data.as_slice(), self.bytes_builder());
+        for row in 0..self.rows {
+            if is_set(&live, row)
+                && let Some(range) = compute.at(&readers, row).settle(self, row)
+            {
+                let start = source.offsets[row & mask] as usize;
+                out.append_range(data, start + range.start..start + range.end);
+            }
+            out.end_value();
+        }
+        self.finish_bytes(out)
+    }
+
+    /// A builder for the result, with room for about as many bytes as the arguments have.
+    pub fn bytes_builder(&self) -> BytesBuilder {
+        let columns = self.args.iter().filter(|arg| !arg.is_constant || self.rows == 1);
+        let bytes = columns.map(|arg| match arg.array.data_type() {
+            arrow_schema::DataType::Utf8 | arrow_schema::DataType::Binary => Bytes::new(&arg.array).all().len(),
+            _ => 20 * self.rows,
+        });
+        BytesBuilder::with_capacity(self.rows, bytes.sum::<usize>() + 64)
+    }
+
+    /// The result, as strings or as binaries according to its type.
+    pub fn finish_bytes(&mut self, values: BytesBuilder) -> Result<ArrayRef> {
+        match self.result_type() {
+            DataType::Binary => values.into_binaries(self.nulls()),
+            _ => values.into_strings(self.nulls()),
+        }
+    }
+}
+
+#[inline(always)]
+fn is_set(live: &Option<NullBuffer>, row: usize) -> bool {
+    live.as_ref().is_none_or(|live| live.is_valid(row))
+}
+
+/// What to AND a row with to find its value: a constant has only row zero.
+fn row_mask(call: &Call<'_>, position: usize) -> usize {
+    if call.args[position].is_constant { 0 } else { usize::MAX }
+}
+
+/// What a closure returns for one row.
+pub trait Outcome {
+    type Value;
+
+    /// The value, or `None` after telling `call` that the row is NULL or has failed.
+    fn settle(self, call: &mut Call<'_>, row: usize) -> Option<Self::Value>;
+}
+
+macro_rules! plain_outcomes {
+    ($($value:ty),*) => {$(
+        impl Outcome for $value {
+            type Value = Self;
+
+            #[inline(always)]
+            fn settle(self, _: &mut Call<'_>, _: usize) -> Option<Self> {
+                Some(self)
+            }
+        }
+    )*};
+}
+
+plain_outcomes!(bool, i8, i16, i32, i64, i128, f32, f64, (), Range<usize>);
+
+impl Outcome for Interval {
+    type Value = i128;
+
+    #[inline(always)]
+    fn settle(self, _: &mut Call<'_>, _: usize) -> Option<i128> {
+        Some(self.pack())
+    }
+}
+
+impl<O: Outcome> Outcome for Option<O> {
+    type Value = O::Value;
+
+    #[inline(always)]
+    fn settle(self, call: &mut Call<'_>, row: usize) -> Option<O::Value> {
+        if self.is_none() {
+            call.set_null(row);
+        }
+        self?.settle(call, row)
+    }
+}
+
+impl<O: Outcome, E: Failure> Outcome for Result<O, E> {
+    type Value = O::Value;
+
+    #[inline(always)]
+    fn settle(self, call: &mut Call<'_>, row: usize) -> Option<O::Value> {
+        self.map_err(|failure| call.fail(row, failure)).ok()?.settle(call, row)
+    }
+}
+
+/// A parameter of a closure: a number, `bool`, `&str`, `&[u8]`, [`Interval`], or an `Option` of one to see NULLs.
+pub trait Arg {
+    type Item<'a>;
+    type Reader<'a>;
+    const TAKES_NULL: bool = false;
+
+    fn reader(array: &ArrayRef) -> Self::Reader<'_>;
+
+    fn get<'a>(reader: &Self::Reader<'a>, row: usize) -> Self::Item<'a>;
+}
+
+macro_rules! arg {
+    ($($arg:ty => $item:ty, $reader:ty, |$array:ident| $open:expr, |$from:ident, $row:ident| $get:expr;)*) => {$(
+        impl Arg for $arg {
+            type Item<'a> = $item;
+            type Reader<'a> = $reader;
+
+            fn reader($array: &ArrayRef) -> Self::Reader<'_> {
+                $open
+            }
+
+            #[inline(always)]
+            fn get<'a>($from: &Self::Reader<'a>, $row: usize) -> Self::Item<'a> {
+                $get
+            }
+        }
+    )*};
+    ($($native:ty),*) => {
+        arg! { $($native => $native, &'a [$native], |array| layout::values(array), |values, row| values[row];)* }
+    };
+}
+
+arg!(i8, i16, i32, i64, i128, f32, f64);
+arg! {
+    bool => bool, &'a BooleanBuffer, |array| array.as_boolean().values(), |flags, row| flags.value(row);
+    Interval => Interval, &'a [i128], |array| layout::values(array), |values, row| Interval::unpack(values[row]);
+    &str => &'a str, &'a StringArray, |array| array.as_string(), |strings, row| strings.value(row);
+    &[u8] => &'a [u8], Bytes<'a>, |array| Bytes::new(array), |bytes, row| bytes.get(row);
+}
+
+impl<A: Arg> Arg for Option<A> {
+    type Item<'a> = Option<A::Item<'a>>;
+    type Reader<'a> = (A::Reader<'a>, Option<&'a NullBuffer>);
+    const TAKES_NULL: bool = true;
+
+    fn reader(array: &ArrayRef) -> Self::Reader<'_> {
+        (A::reader(array), array.nulls())
+    }
+
+    #[inline(always)]
+    fn get<'a>((values, nulls): &Self::Reader<'a>, row: usize) -> Self::Item<'a> {
+        nulls.is_none_or(|nulls| nulls.is_valid(row)).then(|| A::get(values, row))
+    }
+}
+
+/// The parameters of a closure, as a tuple of [`Arg`]s.
+pub trait Args {
+    type Readers<'a>;
+
+    /// Opens the arguments. A row is no longer live if it has a NULL for a parameter that cannot take one.
+    fn readers<'a>(call: &mut Call<'a>) -> Self::Readers<'a>;
+}
+
+/// A closure over [`Args`].
+pub trait RowFn<A: Args, O> {
+    fn at(&mut self, readers: &A::Readers<'_>, row: usize) -> O;
+}
+
+/// A closure over an output buffer and [`Args`].
+pub trait WriteFn<A: Args, O> {
+    fn at(&mut self, out: &mut Vec<u8>, readers: &A::Readers<'_>, row: usize) -> O;
+}
+
+fn open<'a, A: Arg>(call: &mut Call<'a>, position: usize) -> (A::Reader<'a>, usize) {
+    let arg = &call.args[position];
+    if !A::TAKES_NULL && call.sees_nulls() {
+        call.restrict(arg.nulls(call.rows).as_ref());
+    }
+    (A::reader(&arg.array), row_mask(call, position))
+}
+
+// The first bound on `F` lets the compiler infer the parameter types; the second lets them borrow from the columns.
+macro_rules! row_fn {
+    ($($T:ident $position:tt),*) => {
+        #[allow(unused_variables, clippy::unused_unit, reason = "a closure may have no parameters")]
+        const _: () = {
+            impl<$($T: Arg),*> Args for ($($T,)*) {
+                type Readers<'a> = ($(($T::Reader<'a>, usize),)*);
+
+                fn readers<'a>(call: &mut Call<'a>) -> Self::Readers<'a> {
+                    ($(open::<$T>(call, $position),)*)
+                }
+            }
+
+            impl<Func, O, $($T: Arg),*> RowFn<($($T,)*), O> for Func
+            where
+                Func: FnMut($($T),*) -> O + for<'a> FnMut($($T::Item<'a>),*) -> O,
+            {
+                #[inline(always)]
+                #[allow(non_snake_case, clippy::too_many_arguments)]
+                fn at(&mut self, readers: &<($($T,)*) as Args>::Readers<'_>, row: usize) -> O {
+                    #[inline(always)]
+                    fn apply<O, $($T),*>(compute: &mut impl FnMut($($T),*) -> O, $($T: $T),*) -> O {
+                        compute($($T),*)
+                    }
+                    apply(self, $($T::get(&readers.$position.0, row & readers.$position.1)),*)
+                }
+            }
+
+            impl<Func, O, $($T: Arg),*> WriteFn<($($T,)*), O> for Func
+            where
+                Func: FnMut(&mut Vec<u8>, $($T),*) -> O + for<'a> FnMut(&mut Vec<u8>, $($T::Item<'a>),*) -> O,
+            {
+                #[inline(always)]
+                #[allow(non_snake_case, clippy::too_many_arguments)]
+                fn at(&mut self, out: &mut Vec<u8>, readers: &<($($T,)*) as Args>::Readers<'_>, row: usize) -> O {
+                    #[inline(always)]
+                    fn apply<O, $($T),*>(compute: &mut impl FnMut(&mut Vec<u8>, $($T),*) -> O, out: &mut Vec<u8>, $($T: $T),*) -> O {
+                        compute(out, $($T),*)
+                    }
+                    apply(self, out, $($T::get(&readers.$position.0, row & readers.$position.1)),*)
+                }
+            }
+        };
+    };
+}
+
+row_fn!();
+row_fn!(A 0);
+row_fn!(A 0, B 1);
+row_fn!(A 0, B 1, C 2);
+row_fn!(A 0, B 1, C 2, D 3);
+row_fn!(A 0, B 1, C 2, D 3, E 4);
+row_fn!(A 0, B 1, C 2, D 3, E 4, F 5);
+row_fn!(A 0, B 1, C 2, D 3, E 4, F 5, G 6);
