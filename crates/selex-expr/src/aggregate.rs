@@ -1,6 +1,7 @@
 //! How an aggregate function keeps and combines its state, for many groups at once.
 
 use std::any::Any;
+use std::ops::Range;
 
 use arrow_array::ArrayRef;
 use arrow_buffer::NullBuffer;
@@ -30,11 +31,17 @@ pub trait Accumulator: Any + Send + Sync {
 
     /// For each `(from, to)`, adds the group `from` of `other` to the group `to`, as rows that come later.
     ///
-    /// `other` was made by the same [`Aggregate`]. Threads combine their work this way, and windows their ranges.
+    /// `other` was made by the same [`Aggregate`]. Threads combine their work this way.
     fn merge(&mut self, other: &dyn Accumulator, pairs: &[(u32, u32)]) -> Result<()>;
 
-    /// The result for each group.
-    fn finish(&self) -> Result<ArrayRef>;
+    /// Like [`merge`](Self::merge), pair after pair, between different groups of this accumulator.
+    ///
+    /// Windows build the state of each frame from those of its neighbours this way.
+    fn merge_within(&mut self, pairs: &[(u32, u32)]) -> Result<()>;
+
+    /// The result for each of `groups`. Overflow is an error only here, so that it does not depend on how the rows
+    /// were shared out.
+    fn finish(&self, groups: Range<usize>) -> Result<ArrayRef>;
 
     /// Roughly the bytes held, in constant time.
     fn size(&self) -> usize;
