@@ -128,16 +128,14 @@ impl TimeFormats {
         [default_timestamp, default_timestamp_ntz]: [Option<&str>; 2],
     ) -> Result<TimeFormats> {
         let zone = options.get("timeZone").unwrap_or(&settings.time_zone);
-        let zone = Zone::parse(zone).ok_or_else(|| {
-            error!("INVALID_TIMEZONE", "'{zone}' is not a time zone. Use one such as Europe/Warsaw or +02:00.")
-        })?;
+        let zone = Zone::named(zone)?;
         let mut bad_patterns = Vec::new();
         let mut pattern = |name, default, data_type| {
             let text = options.get(name).or(default)?;
             let has_words = ["MMM", "LLL", "QQQ", "E", "G", "a"].iter().any(|letters| text.contains(letters));
             let compiled = match has_words && options.language() != "en" {
                 true => Err(Error::not_implemented("names of months and days in a locale other than English")),
-                false => compile(text).map_err(|error| Error::new(error.condition, error.message)),
+                false => compile(text).map_err(Error::from),
             };
             compiled.map_err(|error| bad_patterns.push((data_type, error))).ok()
         };

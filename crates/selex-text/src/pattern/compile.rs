@@ -7,6 +7,7 @@ use nom::combinator::value;
 use nom::multi::{fold_many0, many0};
 use nom::sequence::delimited;
 use nom::{IResult, Parser};
+use selex_types::Error;
 
 use super::item::{Field, Item, Number, Sign};
 use super::offset::OffsetStyle;
@@ -23,6 +24,12 @@ pub struct PatternError {
     /// Spark's error condition.
     pub condition: &'static str,
     pub message: String,
+}
+
+impl From<PatternError> for Error {
+    fn from(error: PatternError) -> Error {
+        Error::new(error.condition, error.message)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use selex_types::{Result, Settings, error};
+
 use super::{Region, Rules, Zone};
 
 /// The three-letter ids that Java keeps for compatibility.
@@ -40,6 +42,19 @@ const SHORT_IDS: [(&str, &str); 28] = [
 pub(crate) const PREFIXES: [&str; 4] = ["UTC", "GMT", "UT", ""];
 
 impl Zone {
+    /// The session's zone.
+    pub fn of(settings: &Settings) -> Result<Zone> {
+        Zone::named(&settings.time_zone)
+    }
+
+    /// Like [`Zone::parse`], with the error that a user sees.
+    pub fn named(id: &str) -> Result<Zone> {
+        Zone::parse(id).ok_or_else(|| {
+            error!("INVALID_TIMEZONE", "'{id}' is not a time zone. Use one such as Europe/Warsaw or +02:00.")
+                .with_value(id)
+        })
+    }
+
     /// Reads `Europe/Warsaw`, `PST`, `Z`, `UTC`, `+05:30`, `-8`, `GMT+1` and the like. Case matters.
     pub fn parse(id: &str) -> Option<Zone> {
         if id == "Z" {
