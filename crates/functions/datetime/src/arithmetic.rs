@@ -1,0 +1,165 @@
+//! Moving dates and timestamps, and measuring between them.
+
+use selex_expr::prelude::*;
+use selex_text::calendar::{
+    Date, MICROS_PER_DAY, MICROS_PER_SECOND, SECONDS_PER_DAY, WEEKDAY_NAMES, add_months, weekday,
+};
+use selex_text::number::parse_integer;
+use selex_text::zone::Zone;
+
+use crate::unit::Unit;
+use crate::{OUT_OF_RANGE, zone_for};
+
+pub(crate) fn register(r: &mut Registry) {
+    let shift = || [("start", DATE), ("days", one_of([INT, SMALLINT, TINYINT, STRING]).exact())];
+    r.function("date_add", "The date `days` after `start`.")
+        .alias("dateadd")
+        .example("date_add(DATE'2024-02-28', 2)", "2024-03-01")
+        .generic(shift(), |b| shift_days(b, "date_add", total(i32::wrapping_add)))
+        .spelled("date_add({*})");
+    r.function("date_sub", "The date `days` before `start`.")
+        .example("date_sub(DATE'2024-03-01', 1)", "2024-02-29")
+        .generic(shift(), |b| shift_days(b, "date_sub", total(i32::wrapping_sub)));
+    r.function("datediff", "The number of days from `start` to `end`.")
+        .alias("date_diff")
+        .example("datediff(DATE'2024-03-01', DATE'2024-02-01')", "29")
+        .overload([("end", DATE), ("start", DATE)], INT, total(i32::wrapping_sub));
+    r.function("add_months", "The same day `months` after `start`, or the last day of that month if it is shorter.")
+        .example("add_months(DATE'2024-01-31', 1)", "2024-02-29")
+        .overload(
+            [("start", DATE), ("months", INT)],
+            DATE,
+            rows(|days: i32, months: i32| add_months(days, months).ok_or(&OUT_OF_RANGE)),
+        );
+    r.function("last_day", "The last day of the month of `date`.")
+        .example("last_day(DATE'2024-02-10')", "2024-02-29")
+        .overload(
+            [("date", DATE)],
+            DATE,
+            total(|days: i32| {
+                let date = Date::from_days(days);
+                days.wrapping_add((date.days_in_month() - date.day) as i32)
+            }),
+        );
+    r.function(
+        "next_day",
+        "The first `day_of_week` after `start`. Name it in English, in full or by two or three letters.",
+    )
+    .example("next_day(DATE'2024-02-29', 'Mon')", "2024-03-04")
+    .overload([("start", DATE), ("day_of_week", STRING)], DATE, prepared(1, next_day))
+    .nullable(true)
+    .ansi();
+    r.function(
+        "months_between",
+        "The months from `start` to `end`. It is whole if both are on the same day of the month or on its last, and \
+         otherwise counts 31 days as a month. `round_off` keeps eight decimals.",
+    )
+    .example("months_between(DATE'2024-03-15', DATE'2024-01-01')", "2.4516129")
+    .generic([("end", TIMESTAMP), ("start", TIMESTAMP), ("round_off", BOOLEAN.default(true))], |b| {
+        let zone = Zone::of(b.settings())?;
+        Ok(b.apply(
+            DOUBLE,
+            rows(move |end: i64, start: i64, round_off: bool| {
+                months_between(zone, end, start, round_off).ok_or(&OUT_OF_RANGE)
+            }),
+        ))
+    });
+    r.function(
+        "timestampadd",
+        "`timestamp` moved by `quantity` of `unit`: a keyword from MICROSECOND to YEAR. Days and longer units move the wall \
+         clock, and shorter ones are elapsed time.",
+    )
+    .example("timestampadd(MONTH, 1, TIMESTAMP'2024-01-31 12:00:00')", "2024-02-29 12:00:00")
+    .generic([("unit", STRING), ("quantity", BIGINT), ("timestamp", ANY_TIMESTAMP)], |b| {
+        let zone = zone_for(b, &b.arg_type(2))?;
+        Ok(b.apply(b.arg_type(2), prepared(0, move |unit| timestamp_add(unit, zone))))
+    });
+    r.function("timestampdiff", "The whole `unit`s from `start` to `end` on the session's wall clock.")
+        .example("timestampdiff(HOUR, TIMESTAMP'2024-02-28 12:30:00', TIMESTAMP'2024-02-29 12:00:00')", "23")
+        .generic([("unit", STRING), ("start", TIMESTAMP), ("end", TIMESTAMP)], |b| {
+            let zone = Zone::of(b.settings())?;
+            Ok(b.apply(BIGINT, prepared(0, move |unit| timestamp_diff(unit, zone))))
+        });
+}
+
+fn shift_days(b: &mut Binder<'_>, name: &str, kernel: KernelRef) -> Result<Expr> {
+    // Legacy mode takes a string only if it is a constant, which it reads at once and strictly.
+    if b.arg_type(1).is_string() && !b.settings().ansi {
+        if !b.args[1].is_foldable() {
+            return Err(b.wrong_type(1, "INT"));
+        }
+        let days = b.constant(1)?.as_str().map_or(Some(0), |text| i32::try_from(parse_integer(text.as_bytes())?).ok());
+        let days = days
+            .ok_or_else(|| error!("SECOND_FUNCTION_ARGUMENT_NOT_INTEGER", "`{name}` needs a whole number of days."))?;
+        b.args[1] = Expr::literal(days);
+        b.spell_with(|args| format!("{name}({}, {days})", args[0]));
+    }
+    b.coerce(1, &DataType::Int)?;
+    Ok(b.apply(DATE, kernel))
+}
+
+fn next_day(name: &str) -> Result<KernelRef> {
+    let is_named = |full: &&str| [&full[..2], &full[..3], full].iter().any(|form| form.eq_ignore_ascii_case(name));
+    let Some(wanted) = WEEKDAY_NAMES.iter().position(is_named) else {
+        return Err(error!("ILLEGAL_DAY_OF_WEEK", "'{name}' is not a day of the week. Write it as Mo, Mon or Monday.")
+            .with_value(name));
+    };
+    Ok(total(move |days: i32| days.wrapping_add(((wanted as u32 + 6 - weekday(days)) % 7 + 1) as i32)))
+}
+
+fn months_between(zone: Zone, end: i64, start: i64, round_off: bool) -> Option<f64> {
+    let (last, first) = (Date::from_days(zone.date_of(end)), Date::from_days(zone.date_of(start)));
+    let whole = (last.months() - first.months()) as f64;
+    if last.day == first.day || (last.day == last.days_in_month() && first.day == first.days_in_month()) {
+        return Some(whole);
+    }
+    let into_month = |date: Date, utc: i64| {
+        Some(i64::from(date.day) * SECONDS_PER_DAY + (utc - zone.start_of_day(date.to_days())?) / MICROS_PER_SECOND)
+    };
+    let months = whole + (into_month(last, end)? - into_month(first, start)?) as f64 / (31 * SECONDS_PER_DAY) as f64;
+    Some(if round_off { (months * 1e8 + 0.5).floor() / 1e8 } else { months })
+}
+
+fn timestamp_add(name: &str, zone: Zone) -> Result<KernelRef> {
+    const TOO_FAR: Fault = Fault::new("DATETIME_OVERFLOW", "Moving {1} by {0} units leaves the range of {type}.");
+    let unit = if name.eq_ignore_ascii_case("DAYOFYEAR") { Unit::Days(1) } else { unit_named(name)? };
+    let add = move |quantity: i64, start: i64| match unit {
+        Unit::Micros(size) => start.checked_add(quantity.checked_mul(size)?),
+        Unit::Days(size) => zone.add_interval(start, 0, size.checked_mul(quantity.try_into().ok()?)?, 0),
+        Unit::Months(size) => zone.add_interval(start, size.checked_mul(quantity.try_into().ok()?)?, 0, 0),
+    };
+    Ok(rows(move |quantity: i64, start: i64| add(quantity, start).ok_or(&TOO_FAR)))
+}
+
+fn timestamp_diff(name: &str, zone: Zone) -> Result<KernelRef> {
+    let size = match unit_named(name)? {
+        Unit::Micros(size) => size,
+        Unit::Days(size) => i64::from(size) * MICROS_PER_DAY,
+        Unit::Months(size) => {
+            return Ok(rows(move |start: i64, end: i64| {
+                whole_months(zone.split(start), zone.split(end)) / i64::from(size)
+            }));
+        }
+    };
+    Ok(rows(move |start: i64, end: i64| {
+        let (start, end) = (zone.to_local(start), zone.to_local(end));
+        let wide = || i64::try_from((i128::from(end) - i128::from(start)) / i128::from(size)).ok();
+        end.checked_sub(start).map(|micros| micros / size).or_else(wide).ok_or(&OUT_OF_RANGE)
+    }))
+}
+
+/// Between two days, each with its time of day. As in Java, a last day that is not complete is dropped first.
+fn whole_months((start, start_time): (i32, i64), (end, end_time): (i32, i64)) -> i64 {
+    let end = end - i32::from(end > start && end_time < start_time) + i32::from(end < start && end_time > start_time);
+    let position = |days: i32| Date::from_days(days).months() * 32 + i64::from(Date::from_days(days).day);
+    (position(end) - position(start)) / 32
+}
+
+fn unit_named(name: &str) -> Result<Unit> {
+    Unit::named(name).ok_or_else(|| {
+        error!(
+            "INVALID_PARAMETER_VALUE.DATETIME_UNIT",
+            "'{name}' is not a unit. Use YEAR, QUARTER, MONTH, WEEK, DAY, HOUR, MINUTE, SECOND, MILLISECOND or MICROSECOND."
+        )
+    })
+}

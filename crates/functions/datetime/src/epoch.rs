@@ -1,0 +1,73 @@
+//! Dates and timestamps to and from plain counts since 1970-01-01.
+
+use selex_expr::prelude::*;
+use selex_text::calendar::MICROS_PER_SECOND;
+use selex_text::decimal::{Rounding, rescale};
+
+const TOO_FAR: Fault = Fault::new("DATETIME_OVERFLOW", "{0} is too far from 1970 to be a timestamp. Check its unit.");
+
+pub(crate) fn register(r: &mut Registry) {
+    r.function("unix_date", "The days from 1970-01-01 to `date`.")
+        .example("unix_date(DATE'1970-02-01')", "31")
+        .generic([("date", DATE.exact())], |b| Ok(b.args[0].clone().relabel(DataType::Int)));
+    r.function("date_from_unix_date", "The date `days` after 1970-01-01.")
+        .example("date_from_unix_date(31)", "1970-02-01")
+        .generic([("days", INT)], |b| Ok(b.args[0].clone().relabel(DataType::Date)));
+
+    let timestamp = || [("timestamp", ANY_TIMESTAMP.exact())];
+    r.function("unix_seconds", "The whole seconds from 1970-01-01 UTC to `timestamp`, rounded down.")
+        .example("unix_seconds(TIMESTAMP'1970-01-01 00:01:00.9Z')", "60")
+        .overload(timestamp(), BIGINT, total(|micros: i64| micros.div_euclid(MICROS_PER_SECOND)));
+    r.function("unix_millis", "The whole milliseconds from 1970-01-01 UTC to `timestamp`, rounded down.")
+        .example("unix_millis(TIMESTAMP'1970-01-01 00:01:00.9Z')", "60900")
+        .overload(timestamp(), BIGINT, total(|micros: i64| micros.div_euclid(1_000)));
+    r.function("unix_micros", "The microseconds from 1970-01-01 UTC to `timestamp`.")
+        .example("unix_micros(TIMESTAMP'1970-01-01 00:00:01Z')", "1000000")
+        .generic(timestamp(), |b| Ok(b.args[0].clone().relabel(DataType::Long)));
+
+    r.function("timestamp_seconds", "The instant `seconds` after 1970-01-01 UTC. They may have a fraction.")
+        .example("timestamp_seconds(60.5)", "1970-01-01 00:01:00.5")
+        .generic([("seconds", NUMERIC.exact())], from_seconds);
+    r.function("timestamp_millis", "The instant `milliseconds` after 1970-01-01 UTC.")
+        .example("timestamp_millis(60500)", "1970-01-01 00:01:00.5")
+        .generic([("milliseconds", INTEGRAL.exact())], |b| from_units(b, 1_000));
+    r.function("timestamp_micros", "The instant `microseconds` after 1970-01-01 UTC.")
+        .example("timestamp_micros(1500000)", "1970-01-01 00:00:01.5")
+        .generic([("microseconds", INTEGRAL.exact())], |b| {
+            Ok(b.cast(b.args[0].clone(), &DataType::Long)?.relabel(DataType::Timestamp))
+        });
+}
+
+fn from_seconds(b: &mut Binder<'_>) -> Result<Expr> {
+    const TOO_FINE: Fault = Fault::new(
+        "INVALID_PARAMETER_VALUE",
+        "{0} seconds are finer than a microsecond. Round them to six decimals first.",
+    );
+    match b.arg_type(0) {
+        DataType::Decimal(DecimalType { scale, .. }) => Ok(b.apply(
+            TIMESTAMP,
+            rows(move |digits: i128| {
+                let micros = rescale(digits, scale.into(), 6, Rounding::Down).ok_or(&TOO_FAR)?;
+                if scale > 6 && rescale(micros, 6, scale.into(), Rounding::Down) != Some(digits) {
+                    return Err(&TOO_FINE);
+                }
+                i64::try_from(micros).map_err(|_| &TOO_FAR)
+            }),
+        )),
+        DataType::Float | DataType::Double => {
+            b.coerce(0, &DataType::Double)?;
+            Ok(b.apply(TIMESTAMP, rows(|seconds: f64| seconds.is_finite().then_some((seconds * 1e6) as i64)))
+                .nullable(true))
+        }
+        _ => from_units(b, MICROS_PER_SECOND),
+    }
+}
+
+fn from_units(b: &mut Binder<'_>, micros: i64) -> Result<Expr> {
+    b.coerce(0, &DataType::Long)?;
+    let most = (i64::MAX / micros).unsigned_abs();
+    Ok(b.apply(
+        TIMESTAMP,
+        checked(&TOO_FAR, move |count: i64| (count.wrapping_mul(micros), count.unsigned_abs() > most)),
+    ))
+}

@@ -1,0 +1,50 @@
+//! Timestamps and times to text, by a pattern.
+
+use selex_expr::prelude::*;
+use selex_text::calendar::MICROS_PER_SECOND;
+use selex_text::pattern::Pattern;
+use selex_text::zone::Zone;
+
+use crate::time::time_pattern;
+
+pub(crate) const DEFAULT_PATTERN: &str = "yyyy-MM-dd HH:mm:ss";
+
+pub(crate) fn register(r: &mut Registry) {
+    r.function("date_format", "A timestamp or a time as text, by a [pattern](../dates-and-times.md#patterns).")
+        .example("date_format(TIMESTAMP'2024-02-29 13:45:07', 'EEE d MMM yyyy, h:mm a')", "Thu 29 Feb 2024, 1:45 PM")
+        .generic([("timestamp", one_of([TIMESTAMP, TIME])), ("pattern", STRING)], |b| match b.arg_type(0) {
+            DataType::Time(_) => Ok(b.apply(STRING, prepared(1, format_time))),
+            _ => format_timestamp(b, 1),
+        });
+    r.function("from_unixtime", "The instant `seconds` after 1970-01-01 UTC as text, in the session's zone.")
+        .example("from_unixtime(86400)", "1970-01-02 00:00:00")
+        .generic([("seconds", BIGINT), ("pattern", STRING.default(DEFAULT_PATTERN))], |b| {
+            format_timestamp(b, MICROS_PER_SECOND)
+        })
+        .nullable(true);
+}
+
+/// Formats the first argument, which counts units of `micros` microseconds.
+fn format_timestamp(b: &Binder<'_>, micros: i64) -> Result<Expr> {
+    const NO_NAME: Fault = Fault::new(
+        "NOT_IMPLEMENTED",
+        "selex has no English name for the session's zone. Write its id with 'VV', or its offset with 'XXX'.",
+    );
+    let zone = Zone::of(b.settings())?;
+    let prepare = move |pattern: &str| {
+        let pattern = Pattern::for_formatting(pattern)?;
+        Ok(write(move |out: &mut Vec<u8>, at: i64| {
+            pattern.write_timestamp(out, at.wrapping_mul(micros), zone).then_some(()).ok_or(&NO_NAME)
+        }))
+    };
+    Ok(b.apply(STRING, prepared(1, prepare)))
+}
+
+fn format_time(pattern: &str) -> Result<KernelRef> {
+    const NO_DATE: Fault = Fault::new(
+        "INVALID_PARAMETER_VALUE.PATTERN",
+        "The pattern asks for a date or a zone, and the time {0} has neither.",
+    );
+    let pattern = time_pattern(Pattern::for_formatting(pattern))?;
+    Ok(write(move |out: &mut Vec<u8>, nanos: i64| pattern.write_time(out, nanos).then_some(()).ok_or(&NO_DATE)))
+}

@@ -1,0 +1,90 @@
+//! Text to dates and timestamps: by a pattern, or else as a cast reads it.
+
+use selex_expr::prelude::*;
+use selex_text::calendar::MICROS_PER_SECOND;
+use selex_text::pattern::Pattern;
+use selex_text::zone::Zone;
+
+use crate::format::DEFAULT_PATTERN;
+use crate::{nullable_unless_ansi, tolerate};
+
+const NO_MATCH: Fault = Fault::new(
+    "CANNOT_PARSE_TIMESTAMP",
+    "{0} does not match the pattern, or is not a real date and time. Use `try_to_timestamp` or `try_to_date` to get NULL for such text.",
+);
+
+pub(crate) fn register(r: &mut Registry) {
+    let source = || one_of([STRING, DATE, TIMESTAMP, TIMESTAMP_NTZ]);
+    let params = || [("text", source()), ("pattern", STRING.optional())];
+    let or_seconds = || [("text", one_of([source(), NUMERIC])), ("pattern", STRING.optional())];
+
+    r.function("to_date", "The date in `text`, read by `pattern` or else as a cast reads it.")
+        .example("to_date('29/02/2024', 'dd/MM/yyyy')", "2024-02-29")
+        .generic(params(), |b| convert(b, b.mode(), DataType::Date));
+    r.function("try_to_date", "Like `to_date`, but NULL for text that is not a date.")
+        .example("try_to_date('30/02/2024', 'dd/MM/yyyy')", "NULL")
+        .generic(params(), |b| convert(b, Mode::Legacy, DataType::Date));
+    r.function("to_timestamp", "The timestamp in `text`, read by `pattern` or else as a cast reads it.")
+        .example("to_timestamp('29/02/2024 13:45', 'dd/MM/yyyy HH:mm')", "2024-02-29 13:45:00")
+        .generic(or_seconds(), |b| convert(b, b.mode(), b.settings().timestamp_type.clone()));
+    r.function("try_to_timestamp", "Like `to_timestamp`, but NULL for text that is not a timestamp.")
+        .example("try_to_timestamp('noon')", "NULL")
+        .generic(or_seconds(), |b| convert(b, Mode::Legacy, b.settings().timestamp_type.clone()));
+    r.function("to_timestamp_ltz", "Like `to_timestamp`, and always an instant.")
+        .example("to_timestamp_ltz('2024-02-29 13:45:00+01:00')", "2024-02-29 12:45:00")
+        .generic(or_seconds(), |b| convert(b, b.mode(), DataType::Timestamp));
+    r.function("to_timestamp_ntz", "Like `to_timestamp`, and always a wall-clock time. A zone in `text` is ignored.")
+        .example("to_timestamp_ntz('2024-02-29 13:45:00+01:00')", "2024-02-29 13:45:00")
+        .generic(params(), |b| convert(b, b.mode(), DataType::TimestampNtz));
+
+    let exactly = || [("text", source().exact()), ("pattern", STRING.default(DEFAULT_PATTERN).exact())];
+    r.function(
+        "to_unix_timestamp",
+        "The seconds from 1970-01-01 UTC to a date, a timestamp, or text that is read by `pattern`.",
+    )
+    .example("to_unix_timestamp('1970-01-02', 'yyyy-MM-dd')", "86400")
+    .generic(exactly(), unix_timestamp);
+    r.function("unix_timestamp", "Like `to_unix_timestamp`. With no argument, it gives the present.")
+        .example("unix_timestamp('1970-01-01 00:01:00')", "60")
+        .generic(exactly(), unix_timestamp)
+        .generic([], |b| {
+            b.spell(&format!("unix_timestamp(current_timestamp(), {DEFAULT_PATTERN})"));
+            b.call("unix_timestamp", [b.call("now", [])?])
+        });
+}
+
+fn convert(b: &mut Binder<'_>, mode: Mode, to: DataType) -> Result<Expr> {
+    let cast = |value: Expr| if *value.data_type() == to { Ok(value) } else { b.cast_in(mode.into(), value, &to) };
+    match (&b.args[..], &to) {
+        ([value], _) => cast(value.clone()),
+        (_, DataType::Date) => cast(by_pattern(b, mode, DataType::Timestamp)?),
+        _ => by_pattern(b, mode, to.clone()),
+    }
+}
+
+fn unix_timestamp(b: &mut Binder<'_>) -> Result<Expr> {
+    let micros = by_pattern(b, b.mode(), DataType::Timestamp)?;
+    Ok(b.apply_to(vec![micros], BIGINT, total(|micros: i64| micros / MICROS_PER_SECOND)))
+}
+
+/// Reads text by the pattern. For a date or a timestamp Spark ignores the pattern, and keeps the microseconds as they are.
+fn by_pattern(b: &Binder<'_>, mode: Mode, returns: DataType) -> Result<Expr> {
+    let (value, may_be_null) = (b.args[0].clone(), b.args.iter().any(Expr::is_nullable));
+    let micros = match value.data_type() {
+        DataType::Date => b.cast(value, &DataType::Timestamp)?.relabel(returns),
+        DataType::Timestamp | DataType::TimestampNtz => value.relabel(returns),
+        found if found.is_string() => {
+            let zone = if returns == DataType::Timestamp { Some(Zone::of(b.settings())?) } else { None };
+            b.apply(returns, prepared(1, move |pattern| Ok(parser(Pattern::for_parsing(pattern)?, zone, mode))))
+        }
+        _ => return Err(b.wrong_type(0, "STRING")),
+    };
+    Ok(nullable_unless_ansi(mode, micros.nullable(may_be_null)))
+}
+
+fn parser(pattern: Pattern, zone: Option<Zone>, mode: Mode) -> KernelRef {
+    match zone {
+        Some(zone) => rows(move |text: &[u8]| tolerate(mode, pattern.parse_timestamp(text, zone).ok_or(&NO_MATCH))),
+        None => rows(move |text: &[u8]| tolerate(mode, pattern.parse_timestamp_ntz(text).ok_or(&NO_MATCH))),
+    }
+}

@@ -1,0 +1,96 @@
+//! `trunc` and `date_trunc`: the start of the year, the week or the hour that holds a value.
+
+use selex_expr::prelude::*;
+use selex_text::calendar::{Date, MICROS_PER_DAY, MICROS_PER_SECOND, day_of, time_of, weekday};
+use selex_text::zone::Zone;
+
+use crate::OUT_OF_RANGE;
+use crate::unit::Unit;
+
+pub(crate) fn register(r: &mut Registry) {
+    r.function(
+        "trunc",
+        "The first day of the YEAR, QUARTER, MONTH or WEEK that holds `date`. Any other `unit` gives NULL.",
+    )
+    .example("trunc(DATE'2024-08-19', 'quarter')", "2024-07-01")
+    .overload([("date", DATE), ("unit", STRING)], DATE, prepared(1, |unit| Ok(truncate_date(unit))))
+    .nullable(true);
+    r.function(
+        "date_trunc",
+        "The start of the `unit`, from YEAR to MICROSECOND, that holds `timestamp`. Any other `unit` gives NULL.",
+    )
+    .example("date_trunc('hour', TIMESTAMP'2024-08-19 13:45:07')", "2024-08-19 13:00:00")
+    .generic([("unit", STRING), ("timestamp", TIMESTAMP)], |b| {
+        let zone = Zone::of(b.settings())?;
+        Ok(b.apply(TIMESTAMP, prepared(0, move |unit| Ok(truncate_timestamp(unit, zone)))))
+    })
+    .nullable(true);
+}
+
+fn truncate_date(unit: &str) -> KernelRef {
+    match Unit::for_truncating(unit) {
+        Some(Unit::Days(7)) => total(monday),
+        Some(Unit::Months(months)) => total(move |days: i32| first_day(days, months)),
+        _ => nulls(),
+    }
+}
+
+fn truncate_timestamp(unit: &str, zone: Zone) -> KernelRef {
+    match Unit::for_truncating(unit) {
+        // Offsets are whole seconds, so no zone matters.
+        Some(Unit::Micros(size @ ..=MICROS_PER_SECOND)) => on_clock(size, Zone::UTC),
+        Some(Unit::Micros(size)) => on_clock(size, zone),
+        Some(Unit::Days(1)) => on_clock(MICROS_PER_DAY, zone),
+        Some(Unit::Days(_)) => on_calendar(monday, zone),
+        Some(Unit::Months(months)) => on_calendar(move |days| first_day(days, months), zone),
+        None => nulls(),
+    }
+}
+
+/// Truncates to a `size` that divides a day. A time that occurs twice stays on its own side of the change.
+fn on_clock(size: i64, zone: Zone) -> KernelRef {
+    // A time of day is exact as a double, and doubles divide in vector units.
+    let excess = move |local: i64| time_of(local) - (time_of(local) as f64 / size as f64) as i64 * size;
+    match zone.fixed_offset() {
+        Some(offset) => checked(&OUT_OF_RANGE, move |utc: i64| utc.overflowing_sub(excess(utc.wrapping_add(offset)))),
+        None => rows(move |utc: i64| {
+            let local = zone.to_local(utc);
+            local
+                .checked_sub(excess(local))
+                .and_then(|start| zone.to_utc_keeping(start, zone.offset_at(utc)))
+                .ok_or(&OUT_OF_RANGE)
+        }),
+    }
+}
+
+fn on_calendar(first: impl Fn(i32) -> i32 + Send + Sync + 'static, zone: Zone) -> KernelRef {
+    match zone.fixed_offset() {
+        Some(offset) => checked(&OUT_OF_RANGE, move |utc: i64| {
+            let start =
+                i64::from(first(day_of(utc.wrapping_add(offset)))).wrapping_mul(MICROS_PER_DAY).wrapping_sub(offset);
+            (start, start > utc)
+        }),
+        None => rows(move |utc: i64| zone.start_of_day(first(zone.date_of(utc))).ok_or(&OUT_OF_RANGE)),
+    }
+}
+
+#[inline]
+fn monday(days: i32) -> i32 {
+    days.wrapping_sub(weekday(days) as i32)
+}
+
+/// The first day of the month, the quarter or the year.
+#[inline]
+fn first_day(days: i32, months: i32) -> i32 {
+    let date = Date::from_days(days);
+    let month = match months {
+        1 => date.month,
+        3 => date.quarter() * 3 - 2,
+        _ => 1,
+    };
+    Date { month, day: 1, ..date }.to_days()
+}
+
+fn nulls() -> KernelRef {
+    total_columns(|call| Ok(layout::all_null(call.result_type(), call.rows)))
+}
