@@ -1,1 +1,15 @@
 //! Spark's casts, operators and conditionals.
+
+mod arithmetic;
+mod cast;
+mod comparison;
+mod operands;
+
+use selex_expr::Registry;
+
+/// Declares the casts and every function of this crate.
+pub fn register(r: &mut Registry) {
+    cast::register(r);
+    arithmetic::register(r);
+    comparison::register(r);
+}

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::slice::SliceIndex;
 use std::sync::Arc;
 
-use selex_types::coercion::common_type;
+use selex_types::coercion::{CastMode, common_type};
 use selex_types::{DataType, Error, Result, Settings, Value, error};
 
 use super::bind::{not_foldable, wrong_type};
@@ -45,16 +45,6 @@ pub enum Mode {
     Legacy,
     /// A `try_` function: it checks what ANSI mode checks, and gives NULL.
     Try,
-}
-
-/// Which rules a cast follows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum CastMode {
-    Ansi,
-    Legacy,
-    Try,
-    /// Store assignment, for writing into a column: fewer pairs of types, and CHAR and VARCHAR lengths are enforced.
-    Store,
 }
 
 impl Mode {

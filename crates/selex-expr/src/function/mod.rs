@@ -10,9 +10,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 pub use bind::{Bound, CallSite, Environment, Modifiers, Written};
-pub use binder::{Binder, CastMode, Mode};
+pub use binder::{Binder, Mode};
 pub use param::Param;
 pub use registry::{CastFn, Registry, RewriteFn};
+pub use selex_types::coercion::CastMode;
 use selex_types::coercion::Expected;
 use selex_types::{Collation, DataType, Result};
 

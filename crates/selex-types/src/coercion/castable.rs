@@ -2,7 +2,6 @@
 
 use super::{covers, is_atomic, is_datetime, numeric_rank};
 use crate::DataType::{self, *};
-use crate::Settings;
 
 /// Which rules a cast follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,16 +12,11 @@ pub enum CastMode {
     Legacy,
     /// `try_cast`: the ANSI rules, with NULL in place of each error.
     Try,
+    /// Store assignment, for writing into a column: fewer pairs of types, and lengths and NOT NULL are enforced.
+    Store,
 }
 
-impl CastMode {
-    /// The mode of a plain `CAST` under these settings.
-    pub fn of(settings: &Settings) -> CastMode {
-        if settings.ansi { CastMode::Ansi } else { CastMode::Legacy }
-    }
-}
-
-/// Whether an explicit cast exists.
+/// Whether the cast exists.
 pub fn can_cast(from: &DataType, to: &DataType, mode: CastMode) -> bool {
     let part = |from: &DataType, to: &DataType| match mode {
         CastMode::Ansi => can_cast(from, to, mode).then_some(false),
@@ -32,6 +26,7 @@ pub fn can_cast(from: &DataType, to: &DataType, mode: CastMode) -> bool {
     let is_exact = |data_type: &DataType| data_type.is_numeric() && !data_type.is_floating();
     match (from, to) {
         (Opaque(_), _) | (_, Opaque(_)) => from == to,
+        _ if mode == CastMode::Store => can_store(from, &to.as_nullable()),
         _ if from == to || *from == Null || to.is_string() => true,
         (Variant, _) => fits_variant(to, true),
         (_, Variant) => fits_variant(from, false),

@@ -1,0 +1,131 @@
+//! `+` and `-` with dates, timestamps and times.
+
+use selex_expr::prelude::*;
+use selex_text::calendar::{self, MICROS_PER_DAY, NANOS_PER_DAY, NANOS_PER_MICRO};
+use selex_text::zone::Zone;
+use selex_types::DataType::*;
+use selex_types::DayTimeField::{Day, Hour, Second};
+use selex_types::coercion::is_datetime;
+
+use super::{OVERFLOW, Operator, intervals, unary};
+use crate::operands;
+
+const OUT_OF_RANGE: Fault = Fault::new("DATETIME_OVERFLOW", "The result for {0} and {1} is out of range for {type}.");
+const HAS_TIME: Fault = Fault::new(
+    "INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION",
+    "A date cannot move by {1}, which has a part less than a day. Cast the date to TIMESTAMP first.",
+);
+
+pub(super) fn bind(b: &mut Binder<'_>, operator: Operator, mode: Mode) -> Result<Expr> {
+    let adds = operator == Operator::Add;
+    let is_moment = |data_type: &DataType| is_datetime(data_type) || matches!(data_type, Time(_));
+    let is_start = |data_type: &DataType| is_moment(data_type) || data_type.is_string();
+    let (left, right) = operands::types(b);
+    // A sum takes its operands in either order.
+    let swaps = adds && !is_start(&left) && is_start(&right);
+    let (start, step) = if swaps { (1, 0) } else { (0, 1) };
+    let (from, by) = if swaps { (right, left) } else { (left, right) };
+    b.args.swap(0, start);
+    b.spell(&format!("{{{start}}} {{name}} {{{step}}}"));
+
+    match (&from, &by) {
+        (Date, Byte | Short | Int) => {
+            b.spell(&format!("date_{}({{{start}}}, {{{step}}})", if adds { "add" } else { "sub" }));
+            b.coerce(1, &Int)?;
+            Ok(b.apply(Date, if adds { total(i32::wrapping_add) } else { total(i32::wrapping_sub) }))
+        }
+        (Date, DayTimeInterval(Day, Day)) => {
+            let days = format!("extractansiintervaldays({{{step}}})");
+            b.spell(&format!("date_add({{{start}}}, {})", if adds { days } else { format!("(- {days})") }));
+            let unit = if adds { MICROS_PER_DAY } else { -MICROS_PER_DAY };
+            Ok(b.apply(Date, total(move |days: i32, micros: i64| days.wrapping_add((micros / unit) as i32))))
+        }
+        (_, Null) if adds && is_moment(&from) => {
+            b.coerce(1, &DataType::DAY_TO_SECOND)?;
+            shift(b, mode)
+        }
+        (_, YearMonthInterval(..)) if is_datetime(&from) => shift_signed(b, adds, mode),
+        (Time(_), CalendarInterval) => Err(operands::mismatch(b)),
+        (_, DayTimeInterval(..) | CalendarInterval) if is_start(&from) => shift_signed(b, adds, mode),
+        _ if !adds && (is_moment(&from) || is_moment(&by)) => difference(b),
+        // Spark takes the NULL for a timestamp, and then cannot cast the result back.
+        (Null, CalendarInterval) => Err(operands::mismatch(b)),
+        (CalendarInterval, Null) if adds => Err(operands::mismatch(b)),
+        _ => {
+            b.spell("({0} {name} {1})");
+            intervals::sum(b, operator, mode)
+        }
+    }
+}
+
+fn shift_signed(b: &mut Binder<'_>, adds: bool, mode: Mode) -> Result<Expr> {
+    if !adds {
+        b.args[1] = unary::negate(b, b.args[1].clone(), mode);
+    }
+    shift(b, mode)
+}
+
+/// A date, timestamp, time or string moved by an interval. Months and days go by the wall clock.
+fn shift(b: &mut Binder<'_>, mode: Mode) -> Result<Expr> {
+    let (from, by) = operands::types(b);
+    let zone = if from == TimestampNtz { Zone::UTC } else { Zone::of(b.settings())? };
+    let moved = move |utc, months, days, micros| zone.add_interval(utc, months, days, micros).ok_or(&OUT_OF_RANGE);
+    let kernel = match (&from, by) {
+        (Date, YearMonthInterval(..)) => {
+            rows(|days: i32, months: i32| calendar::add_months(days, months).ok_or(&OVERFLOW))
+        }
+        (Date, CalendarInterval) => rows(move |days: i32, by: Interval| match by.micros {
+            0 => calendar::add_months(days, by.months).and_then(|days| days.checked_add(by.days)).ok_or(&OVERFLOW),
+            _ if mode != Mode::Legacy => Err(&HAS_TIME),
+            _ => Ok(zone.date_of(moved(zone.start_of_day(days).ok_or(&OUT_OF_RANGE)?, by.months, by.days, by.micros)?)),
+        }),
+        (&Time(digits), DayTimeInterval(_, last)) => {
+            let kernel = rows(|nanos: i64, micros: i64| {
+                let nanos = nanos.saturating_add(micros.saturating_mul(NANOS_PER_MICRO));
+                if (0..NANOS_PER_DAY).contains(&nanos) { Ok(nanos) } else { Err(&OUT_OF_RANGE) }
+            });
+            return Ok(b.apply(Time(if last == Second { digits.max(6) } else { digits }), kernel).nullable(true));
+        }
+        (Timestamp | TimestampNtz, YearMonthInterval(..)) => {
+            rows(move |utc: i64, months: i32| moved(utc, months, 0, 0))
+        }
+        (Timestamp | TimestampNtz, DayTimeInterval(..)) if zone.fixed_offset().is_some() => {
+            super::integers::sum::<i64>(Operator::Add, &OUT_OF_RANGE)
+        }
+        (Timestamp | TimestampNtz, DayTimeInterval(..)) => {
+            rows(move |utc: i64, micros: i64| moved(utc, 0, (micros / MICROS_PER_DAY) as i32, micros % MICROS_PER_DAY))
+        }
+        (Timestamp | TimestampNtz, _) => rows(move |utc: i64, by: Interval| moved(utc, by.months, by.days, by.micros)),
+        _ => {
+            b.coerce(0, &Timestamp)?;
+            let shifted = shift(b, mode)?;
+            return if from == Date { Ok(shifted) } else { b.cast(shifted, &from) };
+        }
+    };
+    Ok(b.apply(from, kernel))
+}
+
+/// The interval between two dates, timestamps or times, by the wall clock.
+fn difference(b: &mut Binder<'_>) -> Result<Expr> {
+    b.spell("({0} - {1})");
+    operands::promote_strings(b)?;
+    if b.args[0].data_type().is_string() && b.arg_type(1) == Date {
+        b.coerce(0, &Date)?;
+    }
+    let (returns, kernel) = match operands::unify(b)? {
+        Date => {
+            let micros = |end: i32, start: i32| (i64::from(end) - i64::from(start)).overflowing_mul(MICROS_PER_DAY);
+            (DayTimeInterval(Day, Day), checked(&OUT_OF_RANGE, micros))
+        }
+        Time(_) => {
+            b.spell("{0} - {1}");
+            let micros = total(|end: i64, start: i64| end.wrapping_sub(start) / NANOS_PER_MICRO);
+            return Ok(b.apply(DayTimeInterval(Hour, Second), micros).nullable(true));
+        }
+        _ => {
+            operands::cast_both(b, &TimestampNtz)?;
+            (DataType::DAY_TO_SECOND, super::integers::sum::<i64>(Operator::Subtract, &OUT_OF_RANGE))
+        }
+    };
+    Ok(b.apply(returns, kernel))
+}

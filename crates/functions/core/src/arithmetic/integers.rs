@@ -1,0 +1,147 @@
+//! Arithmetic on integers. An overflow raises in ANSI mode and wraps in legacy mode.
+
+use num_traits::{AsPrimitive, PrimInt, WrappingAdd, WrappingSub};
+use selex_expr::OnFailure;
+use selex_expr::kernel::Lane;
+use selex_expr::prelude::*;
+
+use super::{DIVIDE_BY_ZERO, OVERFLOW, Operator, REMAINDER_BY_ZERO};
+use crate::operands;
+
+const SMALL_OVERFLOW: Fault = Fault::new(
+    "BINARY_ARITHMETIC_OVERFLOW",
+    "The result for {0} and {1} is out of range for {type}. Cast to a wider type, or use a `try_` function to get NULL.",
+);
+
+pub(super) fn bind(b: &mut Binder<'_>, operator: Operator, mode: Mode) -> Result<Expr> {
+    let common = b.arg_type(0);
+    let kernel = match (operator, &common) {
+        (Operator::Quotient, _) => quotient(mode),
+        (Operator::Multiply, DataType::Long) => checked(&OVERFLOW, i64::overflowing_mul),
+        (Operator::Multiply, DataType::Int) => product::<i32>(&OVERFLOW),
+        (Operator::Multiply, DataType::Short) => product::<i16>(&SMALL_OVERFLOW),
+        (Operator::Multiply, _) => product::<i8>(&SMALL_OVERFLOW),
+        (Operator::Add | Operator::Subtract, DataType::Long) => sum::<i64>(operator, &OVERFLOW),
+        (Operator::Add | Operator::Subtract, DataType::Int) => sum::<i32>(operator, &OVERFLOW),
+        (Operator::Add | Operator::Subtract, DataType::Short) => sum::<i16>(operator, &SMALL_OVERFLOW),
+        (Operator::Add | Operator::Subtract, _) => sum::<i8>(operator, &SMALL_OVERFLOW),
+        (_, DataType::Long) => remainder::<i64>(operator),
+        (_, DataType::Int) => remainder::<i32>(operator),
+        _ => {
+            operands::cast_both(b, &DataType::Int)?;
+            let wide = bind(b, operator, mode)?;
+            return b.cast(wide, &common);
+        }
+    };
+    Ok(match mode {
+        Mode::Legacy if !operator.divides() => b.apply(common, kernel).on_failure(OnFailure::Keep),
+        _ => operator.apply(b, mode, common, kernel),
+    })
+}
+
+/// `+` or `-`. The signs tell an overflow, which vectorizes where the processor's flag does not.
+pub(super) fn sum<T: Lane + PrimInt + WrappingAdd + WrappingSub>(
+    operator: Operator,
+    fault: &'static Fault,
+) -> KernelRef {
+    match operator {
+        Operator::Add => checked(fault, |left: T, right: T| {
+            let sum = left.wrapping_add(&right);
+            (sum, (left ^ sum) & (right ^ sum) < T::zero())
+        }),
+        _ => checked(fault, |left: T, right: T| {
+            let difference = left.wrapping_sub(&right);
+            (difference, (left ^ right) & (left ^ difference) < T::zero())
+        }),
+    }
+}
+
+fn product<T: Lane + Into<i64>>(fault: &'static Fault) -> KernelRef
+where
+    i64: AsPrimitive<T>,
+{
+    checked(fault, |left: T, right: T| {
+        let exact: i64 = left.into() * right.into();
+        (exact.as_(), exact.as_().into() != exact)
+    })
+}
+
+/// `div` on `BIGINT`s.
+pub(super) fn quotient(mode: Mode) -> KernelRef {
+    columns(move |call| {
+        if fit_doubles::<i64>(call) {
+            let divide = |divisor: i64, dividend: i64| (divide_as_doubles(dividend, divisor).0, divisor == 0);
+            return Ok(call.checked(&DIVIDE_BY_ZERO, divide));
+        }
+        Ok(call.map_rows(|divisor: i64, dividend: i64| match divisor {
+            0 => Err(&DIVIDE_BY_ZERO),
+            _ if mode == Mode::Legacy => Ok(dividend.wrapping_div(divisor)),
+            _ => dividend.checked_div(divisor).ok_or(&OVERFLOW),
+        }))
+    })
+}
+
+fn remainder<T: Lane + Native + PrimInt + WrappingAdd + Into<i64>>(operator: Operator) -> KernelRef
+where
+    i64: AsPrimitive<T>,
+{
+    // Java's `(r + n) % n` for a negative `r`: that is `r` itself if `n` is negative, unless the sum wraps.
+    let lifts = operator == Operator::PositiveRemainder;
+    let finish = move |remainder: i64, divisor: T| {
+        let remainder: T = remainder.as_();
+        let sum = remainder.wrapping_add(&divisor);
+        let lifted = if sum < T::zero() {
+            remainder
+        } else if divisor < T::zero() {
+            wrapped_rem(sum, divisor)
+        } else {
+            sum
+        };
+        (if lifts && remainder < T::zero() { lifted } else { remainder }, divisor.is_zero())
+    };
+    columns(move |call| {
+        Ok(match fit_doubles::<T>(call) {
+            true => call.checked(&REMAINDER_BY_ZERO, |divisor: T, dividend: T| {
+                finish(divide_as_doubles(dividend.into(), divisor.into()).1, divisor)
+            }),
+            false => call.checked(&REMAINDER_BY_ZERO, |divisor: T, dividend: T| {
+                finish(Into::<i64>::into(dividend).checked_rem(divisor.into()).unwrap_or(0), divisor)
+            }),
+        })
+    })
+}
+
+/// `sum % divisor` for a sum that wrapped to positive. The divisor is then over half the range, so one step does it.
+#[inline(always)]
+fn wrapped_rem<T: PrimInt + WrappingAdd>(sum: T, divisor: T) -> T {
+    let stepped = sum.wrapping_add(&divisor);
+    if stepped < T::zero() { sum } else { stepped }
+}
+
+/// Processors divide doubles by the vector and integers one by one. Below this, doubles give the exact answer.
+const EXACT_LIMIT: i64 = 1 << 50;
+
+fn fit_doubles<T: Native + Into<i64>>(call: &Call<'_>) -> bool {
+    let fits = |values: &[T]| {
+        let shifted = |all: i64, &value: &T| all | value.into().wrapping_add(EXACT_LIMIT);
+        vectorized(
+            #[inline(always)]
+            || values.iter().fold(0, shifted),
+        ) as u64
+            / 2
+            < EXACT_LIMIT as u64
+    };
+    size_of::<T>() < 8 || call.args.iter().all(|arg| fits(layout::values::<T>(&arg.array)))
+}
+
+/// The quotient and the remainder.
+#[inline(always)]
+fn divide_as_doubles(dividend: i64, divisor: i64) -> (i64, i64) {
+    // Beside this bias, the low bits of a double are an integer. Unlike `as`, that needs no AVX-512 to vectorize.
+    const BIAS: f64 = (3u64 << 51) as f64;
+    let to_double = |number: i64| f64::from_bits(BIAS.to_bits().wrapping_add(number as u64)) - BIAS;
+    let to_integer = |number: f64| (number + BIAS).to_bits().wrapping_sub(BIAS.to_bits()) as i64;
+    let (dividend, divisor) = (to_double(dividend), to_double(divisor));
+    let quotient = (dividend / divisor).trunc();
+    (to_integer(quotient), to_integer(dividend - quotient * divisor))
+}

@@ -1,0 +1,79 @@
+//! The sign operators and `abs`.
+
+use num_traits::{PrimInt, WrappingNeg};
+use selex_expr::OnFailure;
+use selex_expr::kernel::Lane;
+use selex_expr::prelude::*;
+use selex_text::decimal::{self, Rounding};
+
+const OVERFLOW: Fault = Fault::new("ARITHMETIC_OVERFLOW", "{0} has no opposite in {type}. Cast it to a wider type.");
+const INTERVAL_OVERFLOW: Fault =
+    Fault::new("INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION", "{0} has no opposite in {type}.");
+const ROUNDED_UP: Fault = Fault::new(
+    "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION",
+    "Changing the sign of {0} rounds it to 34 digits, as in Spark, and it no longer fits {type}. Multiply by -1 instead.",
+);
+
+pub(super) fn register(r: &mut Registry) {
+    let signed = || [("x", one_of([NUMERIC, YEAR_MONTH, DAY_TIME, CALENDAR_INTERVAL]))];
+    let opposite = |b: &mut Binder<'_>| Ok(negate(b, b.args[0].clone(), b.mode()));
+    let same = |b: &mut Binder<'_>| Ok(b.args[0].clone());
+
+    r.function("-", "With one operand, its opposite.").generic(signed(), opposite).spelled("(- {0})");
+    r.function("+", "With one operand, that operand.").generic(signed(), same).spelled("(+ {0})");
+    r.function("negative", "The opposite of `x`.").example("negative(1.5)", "-1.5").generic(signed(), opposite);
+    r.function("positive", "`x` itself.").example("positive(-1)", "-1").generic(signed(), same).spelled("(+ {0})");
+    r.function("abs", "The magnitude of a number or an interval.")
+        .example("abs(-2.5)", "2.5")
+        .generic([("x", one_of([NUMERIC, YEAR_MONTH, DAY_TIME]))], |b| Ok(flip(b, b.args[0].clone(), b.mode(), false)));
+}
+
+pub(super) fn negate(b: &Binder<'_>, value: Expr, mode: Mode) -> Expr {
+    flip(b, value, mode, true)
+}
+
+/// Changes the sign of every value if `always`, and otherwise of the negative ones.
+fn flip(b: &Binder<'_>, value: Expr, mode: Mode, always: bool) -> Expr {
+    let data_type = value.data_type().clone();
+    let interval_fault = if always { &INTERVAL_OVERFLOW } else { &OVERFLOW };
+    let kernel = match data_type {
+        DataType::Byte => integers::<i8>(always, &OVERFLOW),
+        DataType::Short => integers::<i16>(always, &OVERFLOW),
+        DataType::Int => integers::<i32>(always, &OVERFLOW),
+        DataType::Long => integers::<i64>(always, &OVERFLOW),
+        DataType::YearMonthInterval(..) => integers::<i32>(always, interval_fault),
+        DataType::DayTimeInterval(..) => integers::<i64>(always, interval_fault),
+        DataType::Float => total(move |x: f32| if always { -x } else { x.abs() }),
+        DataType::Double => total(move |x: f64| if always { -x } else { x.abs() }),
+        DataType::Decimal(digits) => decimals(always, digits.precision),
+        _ => checked(&OVERFLOW, |bits: i128| {
+            let Interval { months, days, micros } = Interval::unpack(bits);
+            let opposite =
+                Interval { months: months.wrapping_neg(), days: days.wrapping_neg(), micros: micros.wrapping_neg() };
+            (opposite.pack(), months == i32::MIN || days == i32::MIN || micros == i64::MIN)
+        }),
+    };
+    let wraps = mode == Mode::Legacy && (data_type.is_integral() || data_type == DataType::CalendarInterval);
+    b.apply_to(vec![value], data_type, kernel).on_failure(if wraps { OnFailure::Keep } else { OnFailure::Raise })
+}
+
+fn integers<T: Lane + PrimInt + WrappingNeg>(always: bool, fault: &'static Fault) -> KernelRef {
+    checked(fault, move |x: T| (if always || x < T::zero() { x.wrapping_neg() } else { x }, x == T::min_value()))
+}
+
+/// Spark changes the sign of a decimal in an arithmetic of 34 digits, and so rounds a longer one.
+fn decimals(always: bool, precision: u8) -> KernelRef {
+    const KEPT: u8 = 34;
+    if precision <= KEPT {
+        return total(move |digits: i128| if always { digits.wrapping_neg() } else { digits.wrapping_abs() });
+    }
+    rows(move |digits: i128| match digits {
+        0.. if !always => Ok(digits),
+        _ if decimal::fits(digits, KEPT) => Ok(-digits),
+        _ => {
+            let unit = decimal::pow10(decimal::digit_count(digits) - KEPT);
+            let rounded = decimal::divide_rounded(digits, -unit, Rounding::HalfEven).wrapping_mul(unit);
+            if decimal::fits(rounded, precision) { Ok(rounded) } else { Err(&ROUNDED_UP) }
+        }
+    })
+}

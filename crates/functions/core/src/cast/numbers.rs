@@ -1,0 +1,113 @@
+//! Casts among numbers and booleans.
+
+use num_traits::{AsPrimitive, Bounded};
+use selex_expr::OnFailure;
+use selex_expr::kernel::Lane;
+use selex_expr::prelude::*;
+use selex_text::decimal::{self, POWERS_F64, Rounding, pow10};
+use selex_types::DataType::*;
+
+use super::{Caster, OVERFLOW, TOO_WIDE};
+
+impl Caster<'_, '_> {
+    pub(super) fn number(&mut self, value: Expr, to: &DataType) -> Result<Expr> {
+        let kernel = match (value.data_type(), to) {
+            (&Decimal(from), _) => return self.decimal(value, from, to),
+            (from, Binary) => big_endian(from),
+            (Boolean, Long) => total(|flag: bool| i64::from(flag)),
+            (Byte, Long) => total(|number: i8| i64::from(number)),
+            (Short, Long) => total(|number: i16| i64::from(number)),
+            (Int, Long) => total(|number: i32| i64::from(number)),
+            (Int, Double) => total(|number: i32| f64::from(number)),
+            (Boolean | Byte | Short | Int, _) => return self.via(value, &Long, to),
+            (Float, Double) => total(|number: f32| f64::from(number)),
+            (Float, _) => return self.via(value, &Double, to),
+
+            (Long, Boolean) => total(|number: i64| number != 0),
+            (Long, Byte) => narrow::<i8>(),
+            (Long, Short) => narrow::<i16>(),
+            (Long, Int) => narrow::<i32>(),
+            (Long, Float) => total(|number: i64| number as f32),
+            (Long, Double) => total(|number: i64| number as f64),
+            (Long, &Decimal(digits)) => return Ok(self.step(value, to, scale_up::<i64>(0, digits))),
+
+            (Double, Boolean) => total(|number: f64| number != 0.0),
+            // Java saturates at 32 bits, and then wraps.
+            (Double, Byte | Short) => return self.via(value, &Int, to),
+            (Double, Int) => truncate::<i32>(),
+            (Double, Long) => truncate::<i64>(),
+            (Double, Float) => total(|number: f64| number as f32),
+            (Double, &Decimal(DecimalType { precision, scale })) => {
+                let round = move |number| decimal::from_f64(number, precision, scale).ok_or(&TOO_WIDE);
+                return Ok(self.step(value, to, rows(move |number: f64| number.is_finite().then(|| round(number)))));
+            }
+            (from, _) => return Err(Error::internal(format_args!("no cast from {from} to {to}"))),
+        };
+        Ok(self.step_or(OnFailure::Keep, value, to, kernel))
+    }
+
+    fn decimal(&mut self, value: Expr, from: DecimalType, to: &DataType) -> Result<Expr> {
+        let kernel = match *to {
+            Decimal(digits) if digits.scale == from.scale && digits.precision >= from.precision => {
+                return Ok(value.relabel(to.clone()));
+            }
+            Decimal(digits) if digits.scale >= from.scale => scale_up::<i128>(from.scale, digits),
+            Decimal(DecimalType { precision, scale }) => {
+                rows(move |digits: i128| decimal::convert(digits, from.scale, precision, scale).ok_or(&TOO_WIDE))
+            }
+            Boolean => total(|digits: i128| digits != 0),
+            Float => rows(move |digits: i128| decimal::to_f32(digits, from.scale)),
+            Double if u32::from(from.precision) <= f64::DIGITS => {
+                let unit = POWERS_F64[usize::from(from.scale)];
+                total(move |digits: i128| digits as i64 as f64 / unit)
+            }
+            Double => rows(move |digits: i128| decimal::to_f64(digits, from.scale)),
+            Long => {
+                let whole = checked(&OVERFLOW, move |digits: i128| {
+                    let whole = decimal::divide_rounded(digits, pow10(from.scale), Rounding::Down);
+                    (whole as i64, i64::try_from(whole).is_err())
+                });
+                return Ok(self.step_or(OnFailure::Keep, value, to, whole));
+            }
+            // Spark checks a long decimal as a double, and keeps that: 0.99999999999999999999 becomes 1.
+            _ if from.precision > 18 && self.mode != CastMode::Legacy => return self.via(value, &Double, to),
+            _ => return self.via(value, &Long, to),
+        };
+        Ok(self.step(value, to, kernel))
+    }
+}
+
+fn narrow<T: Lane + Into<i64>>() -> KernelRef
+where
+    i64: AsPrimitive<T>,
+{
+    checked(&OVERFLOW, |number: i64| (number.as_(), number.as_().into() != number))
+}
+
+fn truncate<T: Lane + Bounded + AsPrimitive<f64>>() -> KernelRef
+where
+    f64: AsPrimitive<T>,
+{
+    checked(&OVERFLOW, |number: f64| (AsPrimitive::<T>::as_(number), !is_in_range::<T>(number)))
+}
+
+/// Whether the whole part of `number` is within the range of `T`, compared as doubles.
+#[inline(always)]
+pub(super) fn is_in_range<T: Bounded + AsPrimitive<f64>>(number: f64) -> bool {
+    (T::min_value().as_()..=T::max_value().as_()).contains(&number.trunc())
+}
+
+/// Adds zeros to digits that have the scale `from`.
+fn scale_up<T: Lane + Into<i128>>(from: u8, to: DecimalType) -> KernelRef {
+    let (factor, limit) = (pow10(to.scale - from), pow10(to.precision - (to.scale - from)) as u128);
+    checked(&TOO_WIDE, move |digits: T| (digits.into().wrapping_mul(factor), digits.into().unsigned_abs() >= limit))
+}
+
+fn big_endian(integer: &DataType) -> KernelRef {
+    match integer {
+        Byte => write(|out: &mut Vec<u8>, number: i8| out.extend(number.to_be_bytes())),
+        Short => write(|out: &mut Vec<u8>, number: i16| out.extend(number.to_be_bytes())),
+        Int => write(|out: &mut Vec<u8>, number: i32| out.extend(number.to_be_bytes())),
+        _ => write(|out: &mut Vec<u8>, number: i64| out.extend(number.to_be_bytes())),
+    }
+}

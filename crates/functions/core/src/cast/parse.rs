@@ -1,0 +1,153 @@
+//! Casts from strings.
+
+use std::ops::Range;
+
+use arrow_array::BinaryArray;
+use selex_expr::OnFailure;
+use selex_expr::kernel::{Failure, Lane};
+use selex_expr::prelude::*;
+use selex_text::datetime;
+use selex_text::interval::{self, FieldsError};
+use selex_text::number::{self, DecimalError};
+use selex_text::zone::Zone;
+use selex_types::DataType::*;
+
+use super::times::truncate_time;
+use super::{Caster, MALFORMED, TOO_WIDE};
+
+const TOO_LONG: Fault = Fault::new(
+    "NUMERIC_OUT_OF_SUPPORTED_RANGE",
+    "{0} has more than 38 digits before the point, so no decimal holds it. Cast it to DOUBLE instead.",
+);
+
+impl Caster<'_, '_> {
+    pub(super) fn parse(&mut self, value: Expr, to: &DataType) -> Result<Expr> {
+        let truncates = self.mode == CastMode::Legacy;
+        let kernel = match *to {
+            Binary => total_columns(|call| Ok(Arc::new(BinaryArray::from(call.flat(0)?.as_string::<i32>().clone())))),
+            Boolean => rows(|text: &[u8]| number::parse_boolean(text).ok_or(&MALFORMED)),
+            Byte => integers::<i8>(truncates),
+            Short => integers::<i16>(truncates),
+            Int => integers::<i32>(truncates),
+            Long => integers::<i64>(truncates),
+            Float => parser(
+                #[inline(always)]
+                |data, place| number::parse_float_at(data, place).ok_or(&MALFORMED),
+            ),
+            Double => parser(
+                #[inline(always)]
+                |data, place| number::parse_double_at(data, place).ok_or(&MALFORMED),
+            ),
+            Decimal(DecimalType { precision, scale }) => parser(
+                #[inline(always)]
+                move |data, place| {
+                    number::parse_decimal_at(data, place, precision, scale).map_err(|cause| match cause {
+                        DecimalError::Malformed => &MALFORMED,
+                        DecimalError::TooManyDigits => &TOO_LONG,
+                        DecimalError::OutOfRange => &TOO_WIDE,
+                    })
+                },
+            ),
+            Date | Timestamp | TimestampNtz => return self.parse_moment(value, to),
+            Time(digits) => rows(move |text: &[u8]| {
+                datetime::parse_time(text).map(|nanos| truncate_time(nanos, digits)).ok_or(&MALFORMED)
+            }),
+            CalendarInterval => rows(|text: &[u8]| interval::parse_calendar(text)),
+            YearMonthInterval(start, end) => {
+                let kernel = rows(move |text: &[u8]| interval::parse_year_month(text, start, end).map_err(BadInterval));
+                return Ok(self.step_or(OnFailure::Raise, value, to, kernel));
+            }
+            DayTimeInterval(start, end) => {
+                let kernel = rows(move |text: &[u8]| interval::parse_day_time(text, start, end).map_err(BadInterval));
+                return Ok(self.step_or(OnFailure::Raise, value, to, kernel));
+            }
+            _ => return Err(Error::internal(format_args!("no cast from STRING to {to}"))),
+        };
+        Ok(self.step(value, to, kernel))
+    }
+
+    fn parse_moment(&mut self, value: Expr, to: &DataType) -> Result<Expr> {
+        let zone = Zone::of(self.b.settings())?;
+        // Only a constant can be one of the words `epoch`, `now`, `today`, `yesterday` and `tomorrow`.
+        if let Some(Value::String(word)) = value.as_constant()
+            && datetime::special_date(&word, 0, zone).is_some()
+        {
+            let kernel = match to {
+                Date => special(datetime::special_date, zone),
+                Timestamp => special(datetime::special_timestamp, zone),
+                _ => special(datetime::special_timestamp_ntz, zone),
+            };
+            return Ok(self.step(value, to, kernel).stable());
+        }
+        let kernel = match to {
+            Date => parser(
+                #[inline(always)]
+                |data, place| datetime::parse_date(&data[place]).ok_or(&MALFORMED),
+            ),
+            Timestamp => parser(
+                #[inline(always)]
+                move |data, place| datetime::parse_timestamp(&data[place], zone).ok_or(&MALFORMED),
+            ),
+            _ => parser(
+                #[inline(always)]
+                |data, place| datetime::parse_timestamp_ntz(&data[place]).ok_or(&MALFORMED),
+            ),
+        };
+        Ok(self.step(value, to, kernel))
+    }
+}
+
+/// A kernel that gives `parse` the whole buffer and the place of each value, so that it can load whole words.
+fn parser<T: Lane>(
+    parse: impl Fn(&[u8], Range<usize>) -> Result<T, &'static Fault> + Send + Sync + 'static,
+) -> KernelRef {
+    columns(move |call| {
+        let strings = call.flat(0)?;
+        let text = Bytes::new(&strings);
+        let (data, offsets) = (text.data.as_slice(), &text.offsets[..]);
+        let mut values = vec![T::default(); call.rows];
+        vectorized(
+            #[inline(always)]
+            || {
+                for (row, (value, &[start, end])) in values.iter_mut().zip(offsets.array_windows()).enumerate() {
+                    // Under a NULL there is usually no text, and nothing to parse.
+                    if start < end || call.is_live(row) {
+                        match parse(data, start as u32 as usize..end as u32 as usize) {
+                            Ok(parsed) => *value = parsed,
+                            Err(fault) => call.fail(row, fault),
+                        }
+                    }
+                }
+            },
+        );
+        Ok(T::column(values, call.nulls()))
+    })
+}
+
+fn integers<T: Lane + TryFrom<i64>>(truncates: bool) -> KernelRef {
+    parser(
+        #[inline(always)]
+        move |data, place| {
+            let number = match number::parse_integer_at(data, place.clone()) {
+                None if truncates => number::parse_integer_truncating(&data[place]),
+                number => number,
+            };
+            number.and_then(|number| T::try_from(number).ok()).ok_or(&MALFORMED)
+        },
+    )
+}
+
+fn special<T: Lane>(meaning: fn(&str, i64, Zone) -> Option<T>, zone: Zone) -> KernelRef {
+    columns(move |call| {
+        let value = call.value(0, 0).as_str().and_then(|word| meaning(word, call.context.now(), zone));
+        Ok(T::column(vec![value.unwrap_or_default(); call.rows], call.nulls()))
+    })
+}
+
+struct BadInterval(FieldsError);
+
+impl Failure for BadInterval {
+    fn explain(self, call: &Call<'_>, row: usize) -> Error {
+        self.0.explain(call.value(0, row).as_str().unwrap_or_default(), call.result_type())
+    }
+}

@@ -1,0 +1,51 @@
+//! `greatest` and `least`.
+
+use selex_expr::order::Ordered;
+use selex_expr::prelude::*;
+use selex_types::coercion::common_type_without_strings;
+
+use super::check_order;
+use super::kernel::{Test, compare, presence};
+
+pub(super) fn register(r: &mut Registry) {
+    let values = || [("first", ANY), ("second", ANY), ("others", ANY.repeated())];
+    r.function("greatest", "The greatest of the values that are not NULL.")
+        .example("greatest(1, NULL, 2.5)", "2.5")
+        .generic(values(), |b| bind(b, Test::LESS));
+    r.function("least", "The least of the values that are not NULL.")
+        .example("least('b', 'a', NULL)", "a")
+        .generic(values(), |b| bind(b, Test::GREATER));
+}
+
+/// `loses` is true of the best value so far and one that should replace it.
+fn bind(b: &mut Binder<'_>, loses: Test) -> Result<Expr> {
+    let types: Vec<&DataType> = b.args.iter().map(Expr::data_type).collect();
+    let Some(common) = common_type_without_strings(&types, b.settings()) else {
+        let types = types.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+        bail!("DATATYPE_MISMATCH.DATA_DIFF_TYPES", "`{}` needs values of one type, and was given {types}.", b.name());
+    };
+    (0..b.args.len()).try_for_each(|position| b.coerce(position, &common))?;
+    check_order(b)?;
+    let kernel = total_columns(move |call| better(call, loses));
+    let pair = |best: Expr, next: &Expr| {
+        let nullable = best.is_nullable() && next.is_nullable();
+        b.apply_to(vec![best, next.clone()], common.clone(), kernel.clone()).sees_nulls().nullable(nullable)
+    };
+    Ok(b.args[1..].iter().fold(b.args[0].clone(), pair))
+}
+
+fn better(call: &mut Call<'_>, loses: Test) -> Result<ArrayRef> {
+    let (best, next) = (&call.args[0], &call.args[1]);
+    if call.args.iter().all(|arg| arg.array.logical_null_count() == 0) {
+        match_native!(best.array, T => {
+            return Ok(call.total(|best: T, next: T| if loses.passes(best.key(), next.key()) { next } else { best }));
+        }, _ => {});
+    }
+    let beaten = compare(call, loses)?;
+    let replaced = &(beaten.as_boolean().values() & &presence(call, 1)) | &!&presence(call, 0);
+    let pick = |(row, replaced): (usize, bool)| (usize::from(replaced), call.args[usize::from(replaced)].index(row));
+    layout::interleave(
+        &[best.array.clone(), next.array.clone()],
+        &replaced.iter().enumerate().map(pick).collect::<Vec<_>>(),
+    )
+}

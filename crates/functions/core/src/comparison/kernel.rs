@@ -1,0 +1,81 @@
+//! Comparing two columns of one type, in [Spark's order](selex_expr::order).
+
+use std::cmp::Ordering;
+
+use selex_expr::order::{Keys, Ordered};
+use selex_expr::prelude::*;
+use selex_types::Collation;
+
+/// The orderings of left and right for which a comparison is true.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Test {
+    less: bool,
+    equal: bool,
+    greater: bool,
+}
+
+impl Test {
+    pub(super) const LESS: Test = Test { less: true, equal: false, greater: false };
+    pub(super) const EQUAL: Test = Test { less: false, equal: true, greater: false };
+    pub(super) const GREATER: Test = Test { less: false, equal: false, greater: true };
+
+    pub(super) const fn or_equal(self) -> Test {
+        Test { equal: true, ..self }
+    }
+
+    pub(super) fn holds(self, ordering: Ordering) -> bool {
+        self.passes(ordering, Ordering::Equal)
+    }
+
+    /// It has no branch, so one loop serves every operator.
+    #[inline(always)]
+    pub(super) fn passes<K: Ord>(self, left: K, right: K) -> bool {
+        (self.less & (left < right)) | (self.equal & (left == right)) | (self.greater & (left > right))
+    }
+}
+
+/// Compares the two arguments on every row. What it gives beside a NULL means nothing.
+pub(super) fn compare(call: &mut Call<'_>, test: Test) -> Result<ArrayRef> {
+    let (left, right) = (&call.args[0], &call.args[1]);
+    let bits = match call.arg_type(0) {
+        DataType::Boolean => return Ok(call.total(|left: bool, right: bool| test.passes(left, right))),
+        DataType::String(Collation::BINARY) | DataType::Binary => {
+            let (a, b) = (Bytes::new(&left.array), Bytes::new(&right.array));
+            bytewise(call.rows, test, |row| (a.get(left.index(row)), b.get(right.index(row))))
+        }
+        data_type => {
+            match_native!(left.array, T => return Ok(call.total(|a: T, b: T| test.passes(a.key(), b.key()))), _ => {
+                let (a, b) = (Keys::of(&left.array, data_type)?, Keys::of(&right.array, data_type)?);
+                bytewise(call.rows, test, |row| (a.get(left.index(row)), b.get(right.index(row))))
+            })
+        }
+    };
+    Ok(layout::booleans(bits, call.nulls()))
+}
+
+pub(super) fn null_safe_equal(call: &mut Call<'_>) -> Result<ArrayRef> {
+    let equal = compare(call, Test::EQUAL)?;
+    if call.args.iter().all(|arg| arg.array.logical_null_count() == 0) {
+        return Ok(equal);
+    }
+    let (left, right) = (presence(call, 0), presence(call, 1));
+    let bits = &(&(&left & &right) & equal.as_boolean().values()) | &!&(&left | &right);
+    Ok(layout::booleans(bits, call.nulls()))
+}
+
+/// The rows in which the argument at `position` is not NULL.
+pub(super) fn presence(call: &Call<'_>, position: usize) -> BooleanBuffer {
+    call.args[position].nulls(call.rows).map_or_else(|| BooleanBuffer::new_set(call.rows), NullBuffer::into_inner)
+}
+
+fn bytewise<'a>(rows: usize, test: Test, pair: impl Fn(usize) -> (&'a [u8], &'a [u8])) -> BooleanBuffer {
+    BooleanBuffer::collect_bool(rows, |row| {
+        let (left, right) = pair(row);
+        // Most unequal values differ in length or in their first byte, and need no call of `memcmp`.
+        match test {
+            Test::EQUAL => (left.len() == right.len()) & (left.first() == right.first()) && left == right,
+            _ if left.first() != right.first() => test.passes(left.first(), right.first()),
+            _ => test.holds(left.cmp(right)),
+        }
+    })
+}

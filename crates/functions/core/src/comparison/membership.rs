@@ -1,0 +1,105 @@
+//! `x IN (a, b, c)`.
+
+use foldhash::HashSet;
+use selex_expr::Kind;
+use selex_expr::kernel::pack;
+use selex_expr::order::{Keys, Ordered};
+use selex_expr::prelude::*;
+use selex_types::Collation;
+
+use super::check_order;
+
+/// Up to this many numbers, a vectorized pass for each beats one hash lookup.
+const FEW: usize = 16;
+
+pub(super) fn register(r: &mut Registry) {
+    r.function("in", "Whether `x` equals one of `items`. If it equals none and one of them is NULL, so is the result.")
+        .example("2 IN (1, 2.0)", "true")
+        .generic([("x", ANY), ("items", ANY.repeated())], bind)
+        .spelled("({0} IN ({1..}))");
+}
+
+fn bind(b: &mut Binder<'_>) -> Result<Expr> {
+    if !b.args.iter().all(|item| item.data_type().same_structure(b.args[0].data_type())) {
+        b.unify(..)?;
+    }
+    check_order(b)?;
+    let (value, items) = (&b.args[0], &b.args[1..]);
+    let constant = |item: &Expr| if let Kind::Literal { value, .. } = item.kind() { Some(value.clone()) } else { None };
+    let result = match items.iter().map(constant).collect::<Option<Vec<_>>>() {
+        Some(none) if none.is_empty() => return Ok(Expr::literal(false)),
+        Some(constants) => {
+            b.apply_to(vec![value.clone()], BOOLEAN, among(&layout::concat(&constants)?, value.data_type())?)
+        }
+        None => any_equal(b, value, items)?,
+    };
+    Ok(result.nullable(b.args.iter().any(Expr::is_nullable)))
+}
+
+/// `x = a OR x = b OR ...`, as a balanced tree.
+fn any_equal(b: &Binder<'_>, value: &Expr, items: &[Expr]) -> Result<Expr> {
+    match items.split_at(items.len() / 2) {
+        ([], last) => b.call("=", [value.clone(), last[0].clone()]),
+        (first, last) => b.call("or", [any_equal(b, value, first)?, any_equal(b, value, last)?]),
+    }
+}
+
+type Search = Box<dyn Fn(&ArrayRef) -> Result<BooleanBuffer> + Send + Sync>;
+
+fn among(items: &ArrayRef, data_type: &DataType) -> Result<KernelRef> {
+    let has_null = items.logical_null_count() > 0;
+    let items = match items.logical_nulls() {
+        Some(nulls) => layout::filter(items, nulls.inner())?,
+        None => items.clone(),
+    };
+    let search = match data_type {
+        DataType::String(Collation::BINARY) | DataType::Binary => bytes(&items),
+        _ => match_native!(items, T => numbers::<T>(&items), _ => keys(&items, data_type.clone())?),
+    };
+    Ok(total_columns(move |call| {
+        let found = search(&call.flat(0)?)?;
+        if has_null {
+            call.restrict(Some(&NullBuffer::new(found.clone())));
+        }
+        Ok(layout::booleans(found, call.nulls()))
+    }))
+}
+
+fn numbers<T: Ordered<Key: Send + Sync>>(items: &ArrayRef) -> Search {
+    let items: HashSet<T::Key> = layout::values::<T>(items).iter().map(|item| item.key()).collect();
+    Box::new(move |array| {
+        let values = &layout::values::<T>(array)[..];
+        if items.len() > FEW {
+            return Ok(BooleanBuffer::collect_bool(values.len(), |row| items.contains(&values[row].key())));
+        }
+        let mut found = vec![false; values.len()];
+        for &item in &items {
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (found, value) in found.iter_mut().zip(values) {
+                        *found |= value.key() == item;
+                    }
+                },
+            );
+        }
+        Ok(pack(&found))
+    })
+}
+
+fn bytes(items: &ArrayRef) -> Search {
+    let items: HashSet<Box<[u8]>> = (0..items.len()).map(|row| Bytes::new(items).get(row).into()).collect();
+    Box::new(move |array| {
+        let values = Bytes::new(array);
+        Ok(BooleanBuffer::collect_bool(array.len(), |row| items.contains(values.get(row))))
+    })
+}
+
+fn keys(items: &ArrayRef, data_type: DataType) -> Result<Search> {
+    let keys = Keys::of(items, &data_type)?;
+    let items: HashSet<Box<[u8]>> = (0..items.len()).map(|row| keys.get(row).into()).collect();
+    Ok(Box::new(move |array| {
+        let values = Keys::of(array, &data_type)?;
+        Ok(BooleanBuffer::collect_bool(array.len(), |row| items.contains(values.get(row))))
+    }))
+}

@@ -1,0 +1,142 @@
+//! Comparisons of values of any type that has an order, and the functions that rest on them.
+
+mod extremes;
+mod kernel;
+mod membership;
+
+use kernel::{Test, compare, null_safe_equal};
+use selex_expr::prelude::*;
+use selex_text::decimal::{self, Rounding};
+use selex_types::coercion::{is_atomic, wider_decimal};
+
+use crate::operands;
+
+pub(crate) fn register(r: &mut Registry) {
+    r.family("Comparisons");
+    let operands = || [("left", ANY), ("right", ANY)];
+    let operators = [
+        (
+            "=",
+            Test::EQUAL,
+            "Whether the two are equal. NaN equals NaN, and -0.0 equals 0.0.",
+            "array(1, NULL) = array(1, NULL)",
+        ),
+        ("<", Test::LESS, "Whether `left` sorts before `right`.", "'B' < 'a'"),
+        ("<=", Test::LESS.or_equal(), "Whether `left` is less than or equal to `right`.", "1 <= 1.0"),
+        (
+            ">",
+            Test::GREATER,
+            "Whether `left` sorts after `right`. NaN is the greatest number.",
+            "double('nan') > 1e308",
+        ),
+        (">=", Test::GREATER.or_equal(), "Whether `left` is greater than or equal to `right`.", "2 >= '2'"),
+    ];
+    for (name, test, description, example) in operators {
+        r.function(name, description)
+            .example(example, "true")
+            .generic(operands(), move |b| bind(b, test))
+            .spelled("({0} {name} {1})");
+    }
+    r.function("<=>", "Like `=`, but never NULL: two NULLs are equal, and one is not.")
+        .example("NULL <=> NULL", "true")
+        .generic(operands(), bind_null_safe)
+        .spelled("({0} <=> {1})");
+    r.function("equal_null", "The same as `<=>`.")
+        .example("equal_null(1, NULL)", "false")
+        .generic(operands(), bind_null_safe);
+
+    r.function("between", "Whether `x` is at least `low` and at most `high`.")
+        .example("2 BETWEEN 1 AND 2", "true")
+        .generic([("x", ANY), ("low", ANY), ("high", ANY)], |b| {
+            let bound = |operator, at: usize| b.call(operator, [b.args[0].clone(), b.args[at].clone()]);
+            b.call("and", [bound(">=", 1)?, bound("<=", 2)?])
+        });
+    r.function("isnan", "Whether `x` is NaN. It is false for NULL.").example("isnan(double('nan'))", "true").generic(
+        [("x", DOUBLE)],
+        |b| {
+            let is_nan = b.apply(BOOLEAN, total(f64::is_nan));
+            b.call("<=>", [is_nan, Expr::literal(true)])
+        },
+    );
+    membership::register(r);
+    extremes::register(r);
+}
+
+fn bind(b: &mut Binder<'_>, test: Test) -> Result<Expr> {
+    if test == Test::EQUAL {
+        spell_boolean_test(b);
+    } else if let Some(settled) = round_decimal_literal(b, test) {
+        return Ok(settled);
+    }
+    align(b, test == Test::EQUAL)?;
+    Ok(b.apply(BOOLEAN, total_columns(move |call| compare(call, test))))
+}
+
+fn bind_null_safe(b: &mut Binder<'_>) -> Result<Expr> {
+    align(b, true)?;
+    Ok(b.apply(BOOLEAN, total_columns(null_safe_equal)).sees_nulls().nullable(false))
+}
+
+/// Casts the operands to one type, or to types that differ only in the names of fields.
+fn align(b: &mut Binder<'_>, is_equality: bool) -> Result<()> {
+    use DataType::*;
+    operands::promote_strings(b)?;
+    for (this, other) in [(0, 1), (1, 0)].into_iter().filter(|_| !b.settings().ansi).collect::<Vec<_>>() {
+        match (b.arg_type(this), b.arg_type(other)) {
+            (String(_), Decimal(_)) => b.coerce(this, &Double)?,
+            (String(_), to) if is_atomic(&to) && !to.is_string() => b.coerce(this, &to)?,
+            (Boolean, to) if is_equality && to.is_numeric() => b.coerce(this, &to)?,
+            _ => {}
+        }
+    }
+    operands::promote_decimals(b)?;
+    match operands::types(b) {
+        (Decimal(left), Decimal(right)) => operands::cast_both(b, &Decimal(wider_decimal(left, right)))?,
+        (left, right) if left.same_structure(&right) => {}
+        _ => drop(operands::unify(b)?),
+    }
+    check_order(b)
+}
+
+fn check_order(b: &Binder<'_>) -> Result<()> {
+    match b.args[0].data_type() {
+        data_type if data_type.is_orderable() => Ok(()),
+        data_type => bail!(
+            "DATATYPE_MISMATCH.INVALID_ORDERING_TYPE",
+            "`{}` cannot compare values of the type {data_type}, which have no order.",
+            b.name()
+        ),
+    }
+}
+
+/// An integer is compared with a decimal literal as an integer: `n > 1.5` is `n > 1`. A literal past the range of
+/// `BIGINT` settles the answer, which is then returned.
+fn round_decimal_literal(b: &mut Binder<'_>, test: Test) -> Option<Expr> {
+    let literal =
+        (0..2).find(|&side| b.args[1 - side].data_type().is_integral() && !b.args[side].data_type().is_integral())?;
+    let Value::Decimal(digits, DecimalType { scale, .. }) = b.args[literal].as_literal()? else { return None };
+    let wants_less = test.holds(if literal == 1 { std::cmp::Ordering::Less } else { std::cmp::Ordering::Greater });
+    let rounded = |rounding| decimal::divide_rounded(digits, decimal::pow10(scale), rounding);
+    let (Ok(floor), Ok(ceiling)) = (i64::try_from(rounded(Rounding::Floor)), i64::try_from(rounded(Rounding::Ceiling)))
+    else {
+        let answer = wants_less == (digits > 0);
+        b.spell_with(|_| answer.to_string());
+        return Some(Expr::literal(answer));
+    };
+    let bound = if wants_less == test.holds(std::cmp::Ordering::Equal) { floor } else { ceiling };
+    b.args[literal] = i32::try_from(bound).map_or_else(|_| Expr::literal(bound), Expr::literal);
+    b.spell(&if literal == 1 { format!("({{0}} {{name}} {bound})") } else { format!("({bound} {{name}} {{1}})") });
+    None
+}
+
+/// In legacy mode, Spark names `flag = 1` and `flag = 0` after what they come to.
+fn spell_boolean_test(b: &mut Binder<'_>) {
+    for (flag, number) in [(0, 1), (1, 0)] {
+        match (b.args[flag].data_type() == &DataType::Boolean).then(|| b.args[number].as_literal()?.as_i64()).flatten()
+        {
+            Some(1) => b.spell(&format!("{{{flag}}}")),
+            Some(0) => b.spell(&format!("(NOT {{{flag}}})")),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! The steps by which the two operands of an operator come to agree on a type.
+
+use selex_expr::prelude::*;
+use selex_text::decimal::digit_count;
+use selex_types::coercion::{decimal_for, promote_string, tightest_type};
+
+/// The types of the left and the right operand.
+pub(crate) fn types(b: &Binder<'_>) -> (DataType, DataType) {
+    (b.arg_type(0), b.arg_type(1))
+}
+
+pub(crate) fn cast_both(b: &mut Binder<'_>, to: &DataType) -> Result<()> {
+    b.coerce(0, to)?;
+    b.coerce(1, to)
+}
+
+/// In ANSI mode, a string beside a value of another kind takes that kind.
+pub(crate) fn promote_strings(b: &mut Binder<'_>) -> Result<()> {
+    match promote_string(b.args[0].data_type(), b.args[1].data_type()) {
+        Some(promoted) if b.settings().ansi => cast_both(b, &promoted),
+        _ => Ok(()),
+    }
+}
+
+/// An integer beside a decimal becomes a decimal, and a decimal beside a float becomes a double.
+pub(crate) fn promote_decimals(b: &mut Binder<'_>) -> Result<()> {
+    for (decimal, other) in [(0, 1), (1, 0)] {
+        let other_type = b.arg_type(other);
+        if !matches!(b.args[decimal].data_type(), DataType::Decimal(_)) {
+            continue;
+        } else if other_type.is_floating() {
+            return cast_both(b, &DataType::Double);
+        } else if let Some(widest) = decimal_for(&other_type).filter(|_| other_type.is_integral()) {
+            // A literal has only the digits that it needs, which leaves more for the fraction of the result.
+            let literal = b.args[other].as_literal().and_then(|value| value.as_i64());
+            let needed = literal.filter(|_| other_type != DataType::Byte).map(|value| digit_count(value.into()));
+            return b.coerce(other, &DataType::decimal(needed.unwrap_or(widest.precision), 0));
+        }
+    }
+    Ok(())
+}
+
+/// Casts both operands to the tightest type that holds them, and returns it.
+pub(crate) fn unify(b: &mut Binder<'_>) -> Result<DataType> {
+    let common =
+        tightest_type(b.args[0].data_type(), b.args[1].data_type(), b.settings()).ok_or_else(|| mismatch(b))?;
+    cast_both(b, &common)?;
+    Ok(common)
+}
+
+/// The error for operands that the operator does not take.
+pub(crate) fn mismatch(b: &Binder<'_>) -> Error {
+    let (operator, (left, right)) = (b.name(), types(b));
+    match left == right {
+        true => error!("DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE", "`{operator}` does not work on {left}."),
+        false => error!(
+            "DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES",
+            "`{operator}` cannot combine {left} with {right}. Cast one of them."
+        ),
+    }
+}
