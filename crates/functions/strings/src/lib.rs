@@ -1,1 +1,47 @@
-//! Spark's string, regular expression and collation functions.
+//! Spark's string, binary, regular expression and collation functions.
+//!
+//! Each module declares one family, beside the plain code that it runs. The kernels share [`text::Text`], a value
+//! together with the buffer around it, which lets them search and copy short values with no loop.
+
+mod case;
+mod chars;
+mod collation;
+mod concat;
+mod encoding;
+mod formatting;
+mod like;
+mod needle;
+mod padding;
+mod regex;
+mod search;
+mod sentences;
+mod similarity;
+mod slicing;
+mod text;
+mod translate;
+mod unicode;
+mod url;
+
+use selex_expr::Registry;
+
+/// Declares every function of this crate.
+pub fn register(r: &mut Registry) {
+    r.family("Strings");
+    case::register(r);
+    slicing::register(r);
+    concat::register(r);
+    padding::register(r);
+    search::register(r);
+    translate::register(r);
+    similarity::register(r);
+    sentences::register(r);
+    collation::register(r);
+    r.family("Patterns");
+    like::register(r);
+    regex::register(r);
+    r.family("Formatting");
+    formatting::register(r);
+    r.family("Encodings");
+    encoding::register(r);
+    url::register(r);
+}

@@ -1,0 +1,41 @@
+//! Upper, lower and title case, by Unicode's full mappings.
+
+mod column;
+mod title;
+
+use selex_expr::prelude::*;
+use selex_text::collation::{Case, Collator};
+
+use crate::collation::with_collator;
+
+pub(crate) fn register(r: &mut Registry) {
+    r.function("upper", "`str` in capital letters.")
+        .alias("ucase")
+        .example("upper('Straße')", "STRASSE")
+        .generic([("str", STRING)], with_collator(STRING, change_case::<true>));
+    r.function("lower", "`str` in small letters.")
+        .alias("lcase")
+        .example("lower('Łódź')", "łódź")
+        .generic([("str", STRING)], with_collator(STRING, change_case::<false>));
+    r.function("initcap", "`str` with a capital at the start of each word, and small letters in the rest.")
+        .example("initcap('new YORK')", "New York")
+        .generic(
+            [("str", STRING)],
+            with_collator(STRING, |collator| match collator.is_binary() {
+                true => write(|out: &mut Vec<u8>, text: &str| title::by_spaces(text, out)),
+                false => write(move |out: &mut Vec<u8>, text: &str| title::by_word_breaks(text, collator, out)),
+            }),
+        );
+}
+
+fn change_case<const UPPER: bool>(collator: Collator) -> KernelRef {
+    let case = if UPPER { Case::Upper } else { Case::Lower };
+    if collator.case_in_language(case, "").is_none() {
+        return total_columns(|call| column::change_case::<UPPER>(&call.flat(0)?));
+    }
+    // Spark leaves the language out of it for ASCII text.
+    write(move |out: &mut Vec<u8>, text: &str| match collator.case_in_language(case, text) {
+        Some(changed) if !text.is_ascii() => out.extend(changed.bytes()),
+        _ => out.extend(text.bytes().map(column::change_ascii::<UPPER>)),
+    })
+}

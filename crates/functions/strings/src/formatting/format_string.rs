@@ -1,0 +1,91 @@
+//! `format_string`: hands the columns of a call to Java's `printf` language.
+
+use selex_expr::kernel::Arg;
+use selex_expr::prelude::*;
+use selex_text::number::write_decimal_scientific;
+
+use super::printf::{Argument, Printf, PrintfError};
+
+pub(super) fn register(r: &mut Registry) {
+    r.function("format_string", "The values laid out by `strfmt`, in the language of Java's `String.format`.")
+        .alias("printf")
+        .example("format_string('%s: %05.1f', 'price', 9.25D)", "price: 009.3")
+        .generic([("strfmt", STRING), ("values", ANY.repeated())], |b| {
+            if b.args[0].as_literal().is_some_and(|format| format.as_str().is_some_and(|format| format.contains("%0$")))
+            {
+                bail!("INVALID_PARAMETER_VALUE.ZERO_INDEX", "The first argument of a format is `%1$`, and not `%0$`.");
+            }
+            let args = b.args.iter().map(|arg| prepare(b, arg.clone())).collect::<Result<_>>()?;
+            let by_format = prepared(0, |format| {
+                let (printf, format) =
+                    (Printf::parse(format).map_err(|error| explain(error, format))?, format.to_owned());
+                Ok(columns(move |call| write_all(call, &printf, &format)))
+            });
+            // Only a NULL format gives NULL; a NULL value is shown as `null`.
+            let kernel = columns(move |call| {
+                call.restrict(call.args[0].nulls(call.rows).as_ref());
+                by_format.run(call)
+            });
+            Ok(b.apply_to(args, b.arg_type(0), kernel).sees_nulls().nullable(b.args[0].is_nullable()))
+        });
+}
+
+/// Turns the values that Java can only show as text into that text.
+fn prepare(b: &Binder<'_>, value: Expr) -> Result<Expr> {
+    match *value.data_type() {
+        DataType::Decimal(DecimalType { scale, .. }) => {
+            let kernel = write(move |out: &mut Vec<u8>, unscaled: i128| write_decimal_scientific(out, unscaled, scale));
+            Ok(b.apply_to(vec![value], STRING, kernel))
+        }
+        DataType::CalendarInterval => b.cast(value, &DataType::STRING),
+        _ => Ok(value),
+    }
+}
+
+type Reader<'a> = Box<dyn Fn(usize) -> Argument<'a> + 'a>;
+
+fn write_all(call: &mut Call<'_>, printf: &Printf, format: &str) -> Result<ArrayRef> {
+    let readers: Vec<Reader> = call.args.iter().map(reader).collect();
+    let mut out = call.bytes_builder();
+    for row in 0..call.rows {
+        let argument = |position: usize| readers.get(position).map(|read| read(row));
+        match call.is_live(row).then(|| printf.write(argument, &mut out.data)) {
+            Some(Err(error)) => {
+                out.discard_value();
+                call.fail_with(row, |_| explain(error, format));
+            }
+            _ if out.data.len() > i32::MAX as usize => return Err(layout::too_large()),
+            _ => {}
+        }
+        out.end_value();
+    }
+    call.finish_bytes(out)
+}
+
+/// Dates, timestamps and intervals reach Java as the integers that Spark holds them in.
+fn reader(arg: &Vector) -> Reader<'_> {
+    use arrow_schema::DataType as Arrow;
+    fn read<'a, A: Arg + 'a>(arg: &'a Vector, wrap: fn(A::Item<'a>) -> Argument<'a>) -> Reader<'a> {
+        let values = Option::<A>::reader(&arg.array);
+        Box::new(move |row| Option::<A>::get(&values, arg.index(row)).map_or(Argument::Null, wrap))
+    }
+    match arg.array.data_type() {
+        Arrow::Null => Box::new(|_| Argument::Null),
+        Arrow::Boolean => read::<bool>(arg, Argument::Boolean),
+        Arrow::Int8 => read::<i8>(arg, |value| Argument::Integer { value: value.into(), bits: 8 }),
+        Arrow::Int16 => read::<i16>(arg, |value| Argument::Integer { value: value.into(), bits: 16 }),
+        Arrow::Int32 => read::<i32>(arg, |value| Argument::Integer { value: value.into(), bits: 32 }),
+        Arrow::Int64 => read::<i64>(arg, |value| Argument::Integer { value, bits: 64 }),
+        Arrow::Float32 => read::<f32>(arg, Argument::Float),
+        Arrow::Float64 => read::<f64>(arg, Argument::Double),
+        Arrow::Utf8 => read::<&[u8]>(arg, Argument::Text),
+        _ => Box::new(|row| if arg.array.is_null(arg.index(row)) { Argument::Null } else { Argument::Object }),
+    }
+}
+
+fn explain(error: PrintfError, format: &str) -> Error {
+    match error {
+        PrintfError::Invalid(why) => error!("INVALID_FORMAT", "The format '{format}' cannot be used: {why}."),
+        PrintfError::Unsupported(what) => Error::not_implemented(format_args!("{what} in a format")),
+    }
+}

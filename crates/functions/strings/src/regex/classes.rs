@@ -1,0 +1,174 @@
+//! The sets of characters behind Java's escapes and `\p{..}` properties.
+
+use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
+
+use super::RegexError;
+use crate::unicode::{class, try_class};
+
+const UNICODE_WORD: &str = r"[\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\p{Join_Control}]";
+const CASED: &str = r"[\p{Lowercase}\p{Uppercase}\p{Lt}]";
+const IGNORABLE: &str = r"[\x00-\x08\x0E-\x1B\x7F-\x9F\p{Cf}]";
+
+/// A POSIX name, its ASCII set, and its set under `(?U)` or with the prefix `Is`.
+const POSIX: [(&str, &str, &str); 13] = [
+    ("Lower", "[a-z]", r"\p{Lowercase}"),
+    ("Upper", "[A-Z]", r"\p{Uppercase}"),
+    ("ASCII", "[[:ascii:]]", "[[:ascii:]]"),
+    ("Alpha", "[[:alpha:]]", r"\p{Alphabetic}"),
+    ("Digit", "[0-9]", r"\p{Nd}"),
+    ("Alnum", "[[:alnum:]]", r"[\p{Alphabetic}\p{Nd}]"),
+    ("Punct", "[[:punct:]]", r"\p{P}"),
+    ("Graph", "[[:graph:]]", r"[^\p{Z}\p{Cc}\p{Cn}]"),
+    ("Print", "[[:print:]]", r"[^\p{Zl}\p{Zp}\p{Cc}\p{Cn}]"),
+    ("Blank", "[[:blank:]]", r"[\p{Zs}\t]"),
+    ("Cntrl", "[[:cntrl:]]", r"\p{Cc}"),
+    ("XDigit", "[[:xdigit:]]", r"[\p{Nd}\p{Hex_Digit}]"),
+    ("Space", "[[:space:]]", r"\p{White_Space}"),
+];
+
+/// Names that only Java has.
+const JAVA: [(&str, &str); 20] = [
+    ("all", r"[\x00-\x{10FFFF}]"),
+    ("L1", r"[\x00-\xFF]"),
+    ("LD", r"[\p{L}\p{Nd}]"),
+    ("Cs", "[a&&b]"),
+    ("javaLowerCase", r"\p{Lowercase}"),
+    ("javaUpperCase", r"\p{Uppercase}"),
+    ("javaTitleCase", r"\p{Lt}"),
+    ("javaAlphabetic", r"\p{Alphabetic}"),
+    ("javaIdeographic", r"\p{Ideographic}"),
+    ("javaDigit", r"\p{Nd}"),
+    ("javaDefined", r"\P{Cn}"),
+    ("javaLetter", r"\p{L}"),
+    ("javaLetterOrDigit", r"[\p{L}\p{Nd}]"),
+    ("javaSpaceChar", r"\p{Z}"),
+    ("javaWhitespace", r"[\t-\r\x1C-\x1F\p{Z}--[\xA0\x{2007}\x{202F}]]"),
+    ("javaISOControl", r"\p{Cc}"),
+    ("javaMirrored", r"\p{Bidi_Mirrored}"),
+    ("javaIdentifierIgnorable", IGNORABLE),
+    ("javaJavaIdentifierStart", r"[\p{L}\p{Nl}\p{Sc}\p{Pc}]"),
+    ("javaJavaIdentifierPart", r"[\p{L}\p{Nl}\p{Sc}\p{Pc}\p{Nd}\p{Mc}\p{Mn}\p{Cf}\x00-\x08\x0E-\x1B\x7F-\x9F]"),
+];
+
+/// The Unicode blocks that patterns commonly name, in lower case and without separators.
+const BLOCKS: [(&str, u32, u32); 27] = [
+    ("basiclatin", 0, 0x7F),
+    ("latin1supplement", 0x80, 0xFF),
+    ("latinextendeda", 0x100, 0x17F),
+    ("latinextendedb", 0x180, 0x24F),
+    ("combiningdiacriticalmarks", 0x300, 0x36F),
+    ("greek", 0x370, 0x3FF),
+    ("greekandcoptic", 0x370, 0x3FF),
+    ("cyrillic", 0x400, 0x4FF),
+    ("armenian", 0x530, 0x58F),
+    ("hebrew", 0x590, 0x5FF),
+    ("arabic", 0x600, 0x6FF),
+    ("devanagari", 0x900, 0x97F),
+    ("thai", 0xE00, 0xE7F),
+    ("hanguljamo", 0x1100, 0x11FF),
+    ("latinextendedadditional", 0x1E00, 0x1EFF),
+    ("generalpunctuation", 0x2000, 0x206F),
+    ("currencysymbols", 0x20A0, 0x20CF),
+    ("miscellaneoussymbols", 0x2600, 0x26FF),
+    ("dingbats", 0x2700, 0x27BF),
+    ("cjksymbolsandpunctuation", 0x3000, 0x303F),
+    ("hiragana", 0x3040, 0x309F),
+    ("katakana", 0x30A0, 0x30FF),
+    ("cjkunifiedideographs", 0x4E00, 0x9FFF),
+    ("hangulsyllables", 0xAC00, 0xD7AF),
+    ("halfwidthandfullwidthforms", 0xFF00, 0xFFEF),
+    ("miscellaneoussymbolsandpictographs", 0x1F300, 0x1F5FF),
+    ("emoticons", 0x1F600, 0x1F64F),
+];
+
+/// Which letters match their other case.
+#[derive(Clone, Copy)]
+pub(super) enum Case {
+    Exact,
+    IgnoreAscii,
+    IgnoreUnicode,
+}
+
+/// The code points from `low` to `high`, less the surrogates, which no text holds.
+pub(super) fn range(low: u32, high: u32, case: Case) -> ClassUnicode {
+    let (low, high) = (char::from_u32(low).unwrap_or('\u{E000}'), char::from_u32(high).unwrap_or('\u{D7FF}'));
+    let mut set = ClassUnicode::new((low <= high).then(|| ClassUnicodeRange::new(low, high)));
+    match case {
+        Case::Exact => {}
+        Case::IgnoreUnicode => set.case_fold_simple(),
+        Case::IgnoreAscii => {
+            let letters = (low.max('A')..=high.min('z')).filter(char::is_ascii_alphabetic);
+            let others = letters.map(|letter| char::from(letter as u8 ^ 0x20));
+            set.union(&ClassUnicode::new(others.map(|other| ClassUnicodeRange::new(other, other))));
+        }
+    }
+    set
+}
+
+pub(super) fn dot(all: bool, unix_lines: bool) -> ClassUnicode {
+    class(match (all, unix_lines) {
+        (true, _) => "(?s).",
+        (false, true) => r"[^\n]",
+        (false, false) => r"[^\n\r\x{85}\x{2028}\x{2029}]",
+    })
+}
+
+/// The set of `\d`, `\s`, `\w`, `\h` or `\v`.
+pub(super) fn shorthand(letter: char, unicode: bool) -> ClassUnicode {
+    class(match (letter, unicode) {
+        ('d', false) => "[0-9]",
+        ('d', true) => r"\p{Nd}",
+        ('s', false) => "[[:space:]]",
+        ('s', true) => r"\p{White_Space}",
+        ('w', false) => "[[:word:]]",
+        ('w', true) => UNICODE_WORD,
+        ('h', _) => r"[ \t\xA0\x{1680}\x{180E}\x{2000}-\x{200A}\x{202F}\x{205F}\x{3000}]",
+        _ => r"[\n-\r\x{85}\x{2028}\x{2029}]",
+    })
+}
+
+/// The set of `\p{name}`.
+pub(super) fn property(name: &str, ignore_case: bool, unicode: bool) -> Result<ClassUnicode, RegexError> {
+    let source = match name.split_once('=').map(|(key, value)| (key.to_ascii_lowercase(), value)) {
+        Some((key, value)) => match key.as_str() {
+            "blk" | "block" => return block(value),
+            "sc" | "script" => Some(format!(r"\p{{sc={value}}}")),
+            "gc" | "general_category" => plain_name(value, false),
+            _ => None,
+        },
+        None if name.starts_with("In") => return block(&name[2..]),
+        None if name == "IsWord" => Some(UNICODE_WORD.to_owned()),
+        None => match name.strip_prefix("Is") {
+            Some(name) => plain_name(name, true).or_else(|| Some(format!(r"\p{{{name}}}"))),
+            None => plain_name(name, unicode),
+        },
+    };
+    let source = source.as_deref().map(|source| match source {
+        "[a-z]" | "[A-Z]" if ignore_case => "[a-zA-Z]",
+        r"\p{Lu}" | r"\p{Ll}" | r"\p{Lt}" if ignore_case => r"\p{LC}",
+        r"\p{Lowercase}" | r"\p{Uppercase}" if ignore_case => CASED,
+        _ => source,
+    });
+    source.and_then(try_class).ok_or_else(|| RegexError::Invalid(format!("no character property is named `{name}`")))
+}
+
+/// A POSIX class, a name of Java's own, or a general category such as `Lu`.
+fn plain_name(name: &str, unicode: bool) -> Option<String> {
+    let posix = POSIX.iter().find(|(known, ..)| *known == name || unicode && known.eq_ignore_ascii_case(name));
+    if let Some(&(_, ascii_set, unicode_set)) = posix {
+        return Some(if unicode { unicode_set } else { ascii_set }.to_owned());
+    }
+    if let Some(&(_, set)) = JAVA.iter().find(|(known, _)| *known == name) {
+        return Some(set.to_owned());
+    }
+    let is_category = name.len() <= 2 && name.starts_with(['L', 'M', 'N', 'Z', 'C', 'P', 'S']);
+    is_category.then(|| format!(r"\p{{{name}}}"))
+}
+
+fn block(name: &str) -> Result<ClassUnicode, RegexError> {
+    let key = name.replace([' ', '_', '-'], "").to_ascii_lowercase();
+    match BLOCKS.iter().find(|(known, ..)| *known == key) {
+        Some(&(_, low, high)) => Ok(range(low, high, Case::Exact)),
+        None => Err(RegexError::Unsupported(format!("the Unicode block `{name}`; write its range instead"))),
+    }
+}

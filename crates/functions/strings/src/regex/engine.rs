@@ -1,0 +1,226 @@
+//! Compiles a pattern and searches with it.
+//!
+//! Each text goes to the cheapest of three engines that is exact for it: a [`Chain`], the linear-time engine of
+//! `regex-automata`, or the backtracking one of `fancy-regex`. The last two are compiled when first needed.
+
+use std::fmt;
+use std::ops::{ControlFlow, Range};
+use std::sync::OnceLock;
+
+use regex_automata::util::pool::{Pool, PoolGuard};
+use regex_automata::util::primitives::NonMaxUsize;
+use regex_automata::{Input, meta};
+
+use super::chain::{self, Chain};
+use super::syntax::{self, Syntax};
+use super::translate::{Form, Hazards, translate};
+use super::{RegexError, Slot};
+use crate::text::Text;
+
+const BACKTRACK_LIMIT: usize = 10_000_000;
+const SIZE_LIMIT: usize = 64 << 20;
+
+type NewCache = fn() -> Option<meta::Cache>;
+
+/// A compiled pattern, to be shared between threads.
+pub(crate) struct Regex {
+    syntax: Syntax,
+    hazards: Hazards,
+    chain: Option<Chain>,
+    linear: OnceLock<Result<meta::Regex, RegexError>>,
+    exact: OnceLock<Result<fancy_regex::Regex, RegexError>>,
+    caches: Pool<Option<meta::Cache>, NewCache>,
+    splits_pairs: OnceLock<bool>,
+}
+
+impl Regex {
+    pub(crate) fn new(pattern: &str) -> Result<Self, RegexError> {
+        let syntax = syntax::parse(pattern)?;
+        Ok(Self {
+            hazards: translate(&syntax, Form::Linear).1,
+            chain: Chain::new(&syntax.root),
+            syntax,
+            linear: OnceLock::new(),
+            exact: OnceLock::new(),
+            caches: Pool::new(|| None),
+            splits_pairs: OnceLock::new(),
+        })
+    }
+
+    /// The number of capturing groups, the whole match not counted.
+    pub(crate) fn groups(&self) -> usize {
+        self.syntax.groups
+    }
+
+    pub(super) fn group_named(&self, name: &str) -> Option<usize> {
+        self.syntax.names.iter().find(|(known, _)| known == name).map(|&(_, group)| group)
+    }
+
+    /// The text, if the pattern matches just one, which is not empty.
+    pub(crate) fn literal(&self) -> Option<&[u8]> {
+        self.chain.as_ref()?.literal()
+    }
+
+    /// Scratch space for many searches, which find the groups up to `last_group`. Fewer groups are faster.
+    pub(crate) fn searcher(&self, last_group: usize) -> Searcher<'_> {
+        Searcher {
+            regex: self,
+            cache: self.caches.get(),
+            slots: vec![None; 2 * (self.groups() + 1)],
+            wanted: last_group.min(self.groups()) + 1,
+        }
+    }
+
+    fn linear(&self) -> Result<&meta::Regex, RegexError> {
+        let build = || {
+            let config = meta::Config::new().nfa_size_limit(Some(SIZE_LIMIT));
+            let pattern = translate(&self.syntax, Form::Linear).0;
+            meta::Builder::new().configure(config).build(&pattern).map_err(too_complex)
+        };
+        self.linear.get_or_init(build).as_ref().map_err(Clone::clone)
+    }
+
+    fn exact(&self) -> Result<&fancy_regex::Regex, RegexError> {
+        let build = || {
+            let mut builder = fancy_regex::RegexBuilder::new(&translate(&self.syntax, Form::Exact).0);
+            builder.backtrack_limit(BACKTRACK_LIMIT).delegate_size_limit(SIZE_LIMIT).build().map_err(too_complex)
+        };
+        self.exact.get_or_init(build).as_ref().map_err(Clone::clone)
+    }
+
+    /// Whether the pattern matches the empty text between the two UTF-16 halves of a character.
+    fn splits_pairs(&self) -> bool {
+        *self.splits_pairs.get_or_init(|| {
+            let mut searcher = self.searcher(0);
+            let middle = '\u{FFFF}'.len_utf8();
+            searcher.find_from("\u{FFFF}\u{FFFF}", middle).is_ok_and(|found| found == Some(middle..middle))
+        })
+    }
+}
+
+pub(crate) struct Searcher<'r> {
+    regex: &'r Regex,
+    cache: PoolGuard<'r, Option<meta::Cache>, NewCache>,
+    slots: Vec<Slot>,
+    wanted: usize,
+}
+
+impl Searcher<'_> {
+    #[inline]
+    pub(crate) fn find(&mut self, text: &str) -> Result<Option<Range<usize>>, RegexError> {
+        self.find_from(text, 0)
+    }
+
+    /// Where a group of the last match is; `None` if it took no part in the match.
+    #[inline]
+    pub(crate) fn group(&self, group: usize) -> Option<Range<usize>> {
+        Some(self.slots[2 * group]?.get()..self.slots[2 * group + 1]?.get())
+    }
+
+    /// Calls `each` for every match, with the text since the one before. Returns the text after the last match that
+    /// `each` accepted.
+    #[inline]
+    pub(crate) fn for_each(
+        &mut self,
+        text: &str,
+        mut each: impl FnMut(Gap, &Self) -> ControlFlow<()>,
+    ) -> Result<Gap, RegexError> {
+        let is_hazard = self.regex.hazards.are_in(text);
+        let (mut from, mut done, mut after_half) = (0, 0, false);
+        // The character whose halves the next empty match may fall between.
+        let mut pair = None;
+        loop {
+            let (found, before_half) = match pair.take() {
+                Some(at) => {
+                    self.slots.fill(NonMaxUsize::new(at));
+                    (at..at + 4, true)
+                }
+                None if from > text.len() => break,
+                None => match self.search(text, from, is_hazard)? {
+                    Some(found) => (found, false),
+                    None => break,
+                },
+            };
+            if each(Gap { after_half, range: done..found.start, before_half }, self).is_break() {
+                break;
+            }
+            (from, done, after_half) = (found.end, found.end, before_half);
+            if found.is_empty() {
+                // Java moves on by one UTF-16 unit, which may be half of a character.
+                let width = text[from..].chars().next().map_or(1, char::len_utf8);
+                pair = (width == 4 && self.regex.splits_pairs()).then_some(from);
+                from += width;
+            }
+        }
+        Ok(Gap { after_half, range: done..text.len(), before_half: false })
+    }
+
+    #[inline]
+    fn find_from(&mut self, text: &str, from: usize) -> Result<Option<Range<usize>>, RegexError> {
+        self.search(text, from, self.regex.hazards.are_in(text))
+    }
+
+    #[inline]
+    fn search(&mut self, text: &str, from: usize, is_hazard: bool) -> Result<Option<Range<usize>>, RegexError> {
+        let is_found = match &self.regex.chain {
+            _ if is_hazard => self.backtrack(text, from)?,
+            Some(chain) if text.len() <= chain::MAX_TEXT => {
+                chain.find(text.as_bytes(), from, &mut self.slots).is_some()
+            }
+            _ => self.scan(text, from)?,
+        };
+        Ok(if is_found { self.group(0) } else { None })
+    }
+
+    fn scan(&mut self, text: &str, from: usize) -> Result<bool, RegexError> {
+        let engine = self.regex.linear()?;
+        let cache = self.cache.get_or_insert_with(|| engine.create_cache());
+        let slots = &mut self.slots[..2 * self.wanted];
+        slots.fill(None);
+        Ok(engine.search_slots_with(cache, &Input::new(text).range(from..), slots).is_some())
+    }
+
+    fn backtrack(&mut self, text: &str, from: usize) -> Result<bool, RegexError> {
+        let engine = self.regex.exact()?;
+        let mut save = |group: usize, found: Option<fancy_regex::Match>| {
+            self.slots[2 * group] = found.and_then(|found| NonMaxUsize::new(found.start()));
+            self.slots[2 * group + 1] = found.and_then(|found| NonMaxUsize::new(found.end()));
+        };
+        if self.wanted == 1 {
+            save(0, engine.find_from_pos(text, from).map_err(too_complex)?);
+        } else {
+            let groups = engine.captures_from_pos(text, from).map_err(too_complex)?;
+            (0..self.wanted).for_each(|group| save(group, groups.as_ref().and_then(|groups| groups.get(group))));
+        }
+        Ok(self.slots[0].is_some())
+    }
+}
+
+/// The text between two matches. Where a match fell inside a character, each half of it becomes `?`, as in Java.
+pub(crate) struct Gap {
+    after_half: bool,
+    range: Range<usize>,
+    before_half: bool,
+}
+
+impl Gap {
+    #[inline]
+    pub(crate) fn write(&self, text: Text, out: &mut Vec<u8>) {
+        if self.after_half {
+            out.push(b'?');
+        }
+        text.write::<32>(self.range.clone(), out);
+        if self.before_half {
+            out.push(b'?');
+        }
+    }
+
+    /// Whether it lies between the start of the text and a match that starts there too.
+    pub(crate) fn is_before_start(&self) -> bool {
+        self.range.end == 0 && !self.before_half
+    }
+}
+
+fn too_complex(cause: impl fmt::Display) -> RegexError {
+    RegexError::TooComplex(cause.to_string())
+}

@@ -1,0 +1,58 @@
+//! Java's replacement texts: `$1` and `${name}` stand for groups, and a backslash escapes the next character.
+
+use super::engine::{Regex, Searcher};
+use super::syntax::longest_group_number;
+use crate::text::{Text, write_short};
+
+pub(crate) struct Replacement {
+    /// Each literal text, with the group that follows it.
+    parts: Vec<(String, usize)>,
+    tail: String,
+}
+
+impl Replacement {
+    /// The error says what is wrong with the text.
+    pub(crate) fn new(text: &str, regex: &Regex) -> Result<Self, String> {
+        let (mut parts, mut literal) = (Vec::new(), String::new());
+        let mut chars = text.chars();
+        while let Some(next) = chars.next() {
+            match next {
+                '\\' => literal.push(chars.next().ok_or("it ends with a lone `\\`")?),
+                '$' => {
+                    let (group, rest) = group_reference(chars.as_str(), regex)?;
+                    parts.push((std::mem::take(&mut literal), group));
+                    chars = rest.chars();
+                }
+                _ => literal.push(next),
+            }
+        }
+        Ok(Self { parts, tail: literal })
+    }
+
+    pub(crate) fn last_group(&self) -> usize {
+        self.parts.iter().map(|&(_, group)| group).max().unwrap_or(0)
+    }
+
+    /// Writes the replacement for the match that `searcher` last found in `text`.
+    #[inline]
+    pub(crate) fn write(&self, text: Text, searcher: &Searcher, out: &mut Vec<u8>) {
+        for (literal, group) in &self.parts {
+            write_short(literal.as_bytes(), out);
+            text.write::<32>(searcher.group(*group).unwrap_or(0..0), out);
+        }
+        write_short(self.tail.as_bytes(), out);
+    }
+}
+
+/// Reads what follows a `$`.
+fn group_reference<'a>(text: &'a str, regex: &Regex) -> Result<(usize, &'a str), String> {
+    if let Some((name, rest)) = text.strip_prefix('{').and_then(|text| text.split_once('}')) {
+        return regex.group_named(name).map(|group| (group, rest)).ok_or_else(|| format!("no group is named `{name}`"));
+    }
+    let first = text.chars().next().filter(char::is_ascii_digit);
+    let first = first.ok_or("a `$` must be followed by a group's number; write `\\$` for a dollar sign")?;
+    match longest_group_number(first, &text[1..], regex.groups()) {
+        (group, _) if group > regex.groups() => Err(format!("the pattern has no group {group}")),
+        found => Ok(found),
+    }
+}

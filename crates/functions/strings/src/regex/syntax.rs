@@ -1,0 +1,421 @@
+//! Parses Java's regular expression syntax to a tree in which every flag is already applied.
+
+use nom::Parser as _;
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_till, take_until, take_while, take_while_m_n};
+use nom::character::complete::{alphanumeric1, anychar, char, hex_digit1, one_of, satisfy, u32 as number};
+use nom::combinator::{opt, peek, recognize, rest, value, verify};
+use nom::sequence::{delimited, preceded, terminated};
+use regex_syntax::hir::ClassUnicode;
+
+use super::RegexError;
+use super::classes::{self, Case};
+
+const MAX_DEPTH: usize = 50;
+
+/// A parsed pattern.
+pub(super) struct Syntax {
+    pub root: Node,
+    /// The number of capturing groups, the whole match not counted.
+    pub groups: usize,
+    pub names: Vec<(String, usize)>,
+}
+
+pub(super) enum Node {
+    /// One character out of a set. A literal is a set of one.
+    Set(ClassUnicode),
+    Sequence(Vec<Node>),
+    Alternatives(Vec<Node>),
+    Capture(usize, Box<Node>),
+    Repeat {
+        node: Box<Node>,
+        min: u32,
+        max: Option<u32>,
+        greedy: bool,
+    },
+    /// A look-around or atomic group, with the characters that open it after the parenthesis.
+    Special(&'static str, Box<Node>),
+    Backreference {
+        group: usize,
+        ignore_case: bool,
+    },
+    Anchor(Anchor),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Anchor {
+    Start,
+    End,
+    /// At the end, or before a line terminator that ends the text. With `unix`, only `\n` ends a line.
+    LastLineEnd {
+        unix: bool,
+    },
+    LineStart {
+        unix: bool,
+    },
+    LineEnd {
+        unix: bool,
+    },
+    WordBoundary {
+        negated: bool,
+        unicode: bool,
+    },
+    PreviousMatchEnd,
+}
+
+pub(super) fn parse(pattern: &str) -> Result<Syntax, RegexError> {
+    let pattern = unquote(pattern);
+    let mut parser = Parser { rest: &pattern, flags: Flags::default(), groups: 0, names: Vec::new(), depth: 0 };
+    let root = parser.alternatives()?;
+    if !parser.rest.is_empty() {
+        return invalid("a `)` closes no group");
+    }
+    Ok(Syntax { root, groups: parser.groups, names: parser.names })
+}
+
+/// Rewrites each `\Q..\E` as escaped characters, so that the grammar need not know of quotations.
+fn unquote(mut pattern: &str) -> String {
+    let mut plain = String::with_capacity(pattern.len());
+    let mut quotation = preceded(tag::<_, _, ()>("\\Q"), alt((terminated(take_until("\\E"), tag("\\E")), rest)));
+    let mut other = recognize((opt(char::<_, ()>('\\')), opt(anychar)));
+    while !pattern.is_empty() {
+        if let Ok((rest, quoted)) = quotation.parse(pattern) {
+            plain.extend(quoted.chars().map(|c| format!("\\x{{{:x}}}", u32::from(c))));
+            pattern = rest;
+        } else if let Ok((rest, text)) = other.parse(pattern) {
+            plain.push_str(text);
+            pattern = rest;
+        }
+    }
+    plain
+}
+
+#[derive(Clone, Copy, Default)]
+struct Flags {
+    ignore_case: bool,
+    unicode_case: bool,
+    unicode_classes: bool,
+    multiline: bool,
+    dot_all: bool,
+    unix_lines: bool,
+    comments: bool,
+}
+
+impl Flags {
+    fn set(&mut self, letter: char, on: bool) {
+        match letter {
+            'i' => self.ignore_case = on,
+            'u' => self.unicode_case = on,
+            'U' => (self.unicode_classes, self.unicode_case) = (on, on),
+            'm' => self.multiline = on,
+            's' => self.dot_all = on,
+            'd' => self.unix_lines = on,
+            _ => self.comments = on,
+        }
+    }
+
+    fn case(self) -> Case {
+        match (self.ignore_case, self.unicode_case) {
+            (false, _) => Case::Exact,
+            (true, false) => Case::IgnoreAscii,
+            (true, true) => Case::IgnoreUnicode,
+        }
+    }
+}
+
+/// What an escape stands for where both are allowed. Only a character can bound a range.
+enum Escaped {
+    Char(u32),
+    Set(ClassUnicode),
+}
+
+struct Parser<'a> {
+    rest: &'a str,
+    flags: Flags,
+    groups: usize,
+    names: Vec<(String, usize)>,
+    depth: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn alternatives(&mut self) -> Result<Node, RegexError> {
+        let mut branches = vec![self.sequence()?];
+        while self.token(char('|')).is_some() {
+            branches.push(self.sequence()?);
+        }
+        Ok(if branches.len() == 1 { branches.remove(0) } else { Node::Alternatives(branches) })
+    }
+
+    fn sequence(&mut self) -> Result<Node, RegexError> {
+        let mut nodes = Vec::new();
+        while self.token(peek(satisfy(|c| c != '|' && c != ')'))).is_some() {
+            if let Some(atom) = self.atom()? {
+                nodes.push(self.quantified(atom)?);
+            }
+        }
+        Ok(Node::Sequence(nodes))
+    }
+
+    /// `None` for a group that only sets flags.
+    fn atom(&mut self) -> Result<Option<Node>, RegexError> {
+        let unix = self.flags.unix_lines;
+        // Java lets a count follow nothing, as in `a{2}{3}`, and repeats the empty pattern.
+        let Some(first) = self.eat(satisfy(|c| c != '{')) else { return Ok(Some(Node::Sequence(Vec::new()))) };
+        Ok(Some(match first {
+            '(' => return self.nested(Self::group),
+            '[' => Node::Set(self.nested(Self::class)?),
+            '\\' => self.escape()?,
+            '.' => Node::Set(classes::dot(self.flags.dot_all, unix)),
+            '^' if self.flags.multiline => Node::Anchor(Anchor::LineStart { unix }),
+            '^' => Node::Anchor(Anchor::Start),
+            '$' if self.flags.multiline => Node::Anchor(Anchor::LineEnd { unix }),
+            '$' => Node::Anchor(Anchor::LastLineEnd { unix }),
+            '*' | '+' | '?' => return invalid(format!("`{first}` has nothing to repeat; escape it to match it")),
+            literal => Node::Set(self.range(literal.into(), literal.into())),
+        }))
+    }
+
+    fn quantified(&mut self, node: Node) -> Result<Node, RegexError> {
+        let (min, max) = match self.token(one_of("*+?{")) {
+            None => return Ok(node),
+            Some('*') => (0, None),
+            Some('+') => (1, None),
+            Some('?') => (0, Some(1)),
+            Some(_) => match self.eat(terminated((number, opt(preceded(char(','), opt(number)))), char('}'))) {
+                Some((min, None)) => (min, Some(min)),
+                Some((min, Some(max))) if max.is_none_or(|max| max >= min) => (min, max),
+                _ => return invalid("`{` must start a count such as {2} or {2,5}; escape it to match it"),
+            },
+        };
+        let mode = self.token(one_of("?+"));
+        let repeat = Node::Repeat { node: Box::new(node), min, max, greedy: mode != Some('?') };
+        Ok(if mode == Some('+') { Node::Special("?>", Box::new(repeat)) } else { repeat })
+    }
+
+    fn group(&mut self) -> Result<Option<Node>, RegexError> {
+        let outer = self.flags;
+        let special = ["?=", "?!", "?<=", "?<!", "?>"].into_iter().find(|&opening| self.token(tag(opening)).is_some());
+        let node = if let Some(opening) = special {
+            Node::Special(opening, Box::new(self.alternatives()?))
+        } else if self.rest.starts_with('?') && !self.rest.starts_with("?<") {
+            if !self.inline_flags()? {
+                return Ok(None);
+            }
+            self.alternatives()?
+        } else {
+            self.groups += 1;
+            let index = self.groups;
+            if self.eat(char('?')).is_some() {
+                let name = self.group_name()?;
+                if self.names.iter().any(|(known, _)| known == name) {
+                    return invalid(format!("two groups are named `{name}`"));
+                }
+                self.names.push((name.to_owned(), index));
+            }
+            Node::Capture(index, Box::new(self.alternatives()?))
+        };
+        self.expect(char(')'), "a group is not closed")?;
+        self.flags = outer;
+        Ok(Some(node))
+    }
+
+    /// Applies `?on-off:` or `?on-off)`, and tells whether a group's body follows.
+    fn inline_flags(&mut self) -> Result<bool, RegexError> {
+        let letters = || take_while(|c| "idmsuxUc".contains(c));
+        let flags = (preceded(char('?'), letters()), opt(preceded(char('-'), letters())), one_of(":)"));
+        let (on, off, end) = self.expect(flags, "`(?` starts no known kind of group")?;
+        if on.contains('c') {
+            return Err(RegexError::Unsupported("canonical equivalence, `(?c)`".into()));
+        }
+        on.chars().for_each(|letter| self.flags.set(letter, true));
+        off.unwrap_or("").chars().filter(|&letter| letter != 'c').for_each(|letter| self.flags.set(letter, false));
+        Ok(end == ':')
+    }
+
+    fn group_name(&mut self) -> Result<&'a str, RegexError> {
+        let name = verify(alphanumeric1, |name: &str| name.starts_with(char::is_alphabetic));
+        self.expect(
+            delimited(char('<'), name, char('>')),
+            "a group's name is a letter, then letters or digits, in `<>`",
+        )
+    }
+
+    fn escape(&mut self) -> Result<Node, RegexError> {
+        let Flags { ignore_case, unix_lines: unix, unicode_classes: unicode, .. } = self.flags;
+        if self.eat(alt((tag("X"), tag("b{g}")))).is_some() {
+            return Err(RegexError::Unsupported("grapheme clusters, `\\X` and `\\b{g}`".into()));
+        }
+        Ok(match self.eat(one_of("AzZbBGRk123456789")) {
+            Some('A') => Node::Anchor(Anchor::Start),
+            Some('z') => Node::Anchor(Anchor::End),
+            Some('Z') => Node::Anchor(Anchor::LastLineEnd { unix }),
+            Some(letter @ ('b' | 'B')) => Node::Anchor(Anchor::WordBoundary { negated: letter == 'B', unicode }),
+            Some('G') => Node::Anchor(Anchor::PreviousMatchEnd),
+            Some('R') => {
+                let crlf = [13, 10].map(|code| Node::Set(self.range(code, code)));
+                Node::Alternatives(vec![Node::Sequence(crlf.into()), Node::Set(classes::shorthand('v', false))])
+            }
+            Some('k') => {
+                let name = self.group_name()?;
+                match self.names.iter().find(|(known, _)| known == name) {
+                    Some(&(_, group)) => Node::Backreference { group, ignore_case },
+                    None => return invalid(format!("no earlier group is named `{name}`")),
+                }
+            }
+            Some(digit) => {
+                let group;
+                (group, self.rest) = longest_group_number(digit, self.rest, self.groups);
+                Node::Backreference { group, ignore_case }
+            }
+            None => Node::Set(match self.escaped()? {
+                Escaped::Char(code) => self.range(code, code),
+                Escaped::Set(set) => set,
+            }),
+        })
+    }
+
+    /// The escapes that mean the same inside and outside a class.
+    fn escaped(&mut self) -> Result<Escaped, RegexError> {
+        let letter = self.expect_next("the pattern ends with a lone `\\`")?;
+        let hex = |digits| take_while_m_n(digits, digits, |c: char| c.is_ascii_hexdigit());
+        let radix = |radix| move |digits| u32::from_str_radix(digits, radix);
+        Ok(Escaped::Char(match letter {
+            'd' | 'D' | 'h' | 'H' | 's' | 'S' | 'v' | 'V' | 'w' | 'W' => {
+                let set = classes::shorthand(letter.to_ascii_lowercase(), self.flags.unicode_classes);
+                return Ok(Escaped::Set(negated_if(letter.is_uppercase(), set)));
+            }
+            'p' | 'P' => {
+                let name = alt((delimited(char('{'), take_until("}"), char('}')), recognize(anychar)));
+                let name = self.expect(name, "`\\p` needs the name of a property")?;
+                let set = classes::property(name, self.flags.ignore_case, self.flags.unicode_classes)?;
+                return Ok(Escaped::Set(negated_if(letter == 'P', set)));
+            }
+            'a' => 0x07,
+            't' => 0x09,
+            'n' => 0x0A,
+            'f' => 0x0C,
+            'r' => 0x0D,
+            'e' => 0x1B,
+            'c' => u32::from(self.expect_next("`\\c` needs a letter")?) ^ 64,
+            '0' => {
+                let octal = |most| take_while_m_n(1, most, |c: char| c.is_digit(8)).map_res(radix(8));
+                self.expect(alt((verify(octal(3), |&code| code < 256), octal(2))), "`\\0` needs octal digits")?
+            }
+            'x' => {
+                let code = alt((hex(2), delimited(char('{'), hex_digit1, char('}')))).map_res(radix(16));
+                self.expect(verify(code, |&code| code <= 0x10FFFF), "`\\x` needs a code point in hexadecimal")?
+            }
+            'u' => {
+                let unit = self.expect(hex(4).map_res(radix(16)), "`\\u` needs four hexadecimal digits")?;
+                let pairs = |&low: &u32| (0xD800..0xDC00).contains(&unit) && (0xDC00..0xE000).contains(&low);
+                let low = self.eat(verify(preceded(tag("\\u"), hex(4).map_res(radix(16))), pairs));
+                low.map_or(unit, |low| 0x10000 + ((unit - 0xD800) << 10) + (low - 0xDC00))
+            }
+            'N' => return Err(RegexError::Unsupported("characters by name, `\\N{..}`".into())),
+            _ if letter.is_ascii_alphanumeric() => return invalid(format!("`\\{letter}` is not an escape here")),
+            _ => letter.into(),
+        }))
+    }
+
+    /// After `[`. Union binds tighter than `&&`, and `^` negates the whole.
+    fn class(&mut self) -> Result<ClassUnicode, RegexError> {
+        let negated = self.eat(char('^')).is_some();
+        let mut operands = vec![None];
+        // A `]` that comes first is a member.
+        while matches!(operands[..], [None]) || self.token(char(']')).is_none() {
+            if self.token(tag("&&")).is_some() {
+                operands.push(None);
+            } else if let Some(operand) = operands.last_mut() {
+                operand.get_or_insert_with(ClassUnicode::empty).union(&self.class_member()?);
+            }
+        }
+        let set = operands.into_iter().flatten().reduce(|mut set, other| {
+            set.intersect(&other);
+            set
+        });
+        set.map_or_else(|| invalid("a class has no members"), |set| Ok(negated_if(negated, set)))
+    }
+
+    fn class_member(&mut self) -> Result<ClassUnicode, RegexError> {
+        if self.token(char('[')).is_some() {
+            return self.nested(Self::class);
+        }
+        let low = match self.class_char()? {
+            Escaped::Char(code) => code,
+            Escaped::Set(set) => return Ok(set),
+        };
+        if self.token((char('-'), peek(satisfy(|c| c != ']' && c != '[')))).is_none() {
+            return Ok(self.range(low, low));
+        }
+        match self.class_char()? {
+            Escaped::Char(high) if high >= low => Ok(self.range(low, high)),
+            _ => invalid("a range must end with a character that is not before its first"),
+        }
+    }
+
+    fn class_char(&mut self) -> Result<Escaped, RegexError> {
+        match self.expect(anychar, "a `[` is not closed")? {
+            '\\' => self.escaped(),
+            plain => Ok(Escaped::Char(plain.into())),
+        }
+    }
+
+    fn range(&self, low: u32, high: u32) -> ClassUnicode {
+        classes::range(low, high, self.flags.case())
+    }
+
+    fn nested<T>(&mut self, parse: fn(&mut Self) -> Result<T, RegexError>) -> Result<T, RegexError> {
+        if self.depth == MAX_DEPTH {
+            return Err(RegexError::TooComplex(format!("it nests more than {MAX_DEPTH} groups or classes")));
+        }
+        self.depth += 1;
+        let parsed = parse(self);
+        self.depth -= 1;
+        parsed
+    }
+
+    fn eat<P: nom::Parser<&'a str, Error = ()>>(&mut self, mut parser: P) -> Option<P::Output> {
+        let (rest, output) = parser.parse(self.rest).ok()?;
+        self.rest = rest;
+        Some(output)
+    }
+
+    /// Like `eat`, after the blanks and comments that `(?x)` allows.
+    fn token<P: nom::Parser<&'a str, Error = ()>>(&mut self, parser: P) -> Option<P::Output> {
+        let comment = || value(' ', (char('#'), take_till(|c| c == '\n' || c == '\r')));
+        while self.flags.comments && self.eat(alt((one_of(" \t\n\x0B\x0C\r"), comment()))).is_some() {}
+        self.eat(parser)
+    }
+
+    fn expect<P: nom::Parser<&'a str, Error = ()>>(&mut self, parser: P, why: &str) -> Result<P::Output, RegexError> {
+        self.token(parser).map_or_else(|| invalid(why), Ok)
+    }
+
+    fn expect_next(&mut self, why: &str) -> Result<char, RegexError> {
+        self.eat(anychar).map_or_else(|| invalid(why), Ok)
+    }
+}
+
+/// Reads a group number as Java does: the first digit always counts, and later ones only while the group exists.
+pub(super) fn longest_group_number(first: char, mut rest: &str, groups: usize) -> (usize, &str) {
+    let mut group = first as usize - '0' as usize;
+    while let Some(digit) = rest.bytes().next().filter(u8::is_ascii_digit) {
+        let longer = group * 10 + usize::from(digit - b'0');
+        if longer > groups {
+            break;
+        }
+        (group, rest) = (longer, &rest[1..]);
+    }
+    (group, rest)
+}
+
+fn negated_if(negated: bool, mut set: ClassUnicode) -> ClassUnicode {
+    if negated {
+        set.negate();
+    }
+    set
+}
+
+fn invalid<T>(why: impl Into<String>) -> Result<T, RegexError> {
+    Err(RegexError::Invalid(why.into()))
+}

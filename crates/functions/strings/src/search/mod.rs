@@ -1,0 +1,198 @@
+//! Looking for one string in another, and replacing or splitting at what is found.
+
+pub(crate) mod column;
+mod finder;
+
+use std::ops::{ControlFlow, Range};
+
+use column::Place;
+use finder::Finder;
+use selex_expr::prelude::*;
+use selex_text::collation::Collator;
+
+use crate::collation::{searching, with_collator};
+use crate::needle::BLOCK;
+use crate::text::{Text, Units, check_size, string_or_binary, unify_text, write_short};
+
+pub(crate) fn register(r: &mut Registry) {
+    let params = || [("left", string_or_binary()), ("right", string_or_binary())];
+    r.function("contains", "Whether `right` occurs in `left`.")
+        .example("contains('selex', 'ele')", "true")
+        .generic(params(), |b| bind_occurs(b, Place::Anywhere));
+    r.function("startswith", "Whether `left` starts with `right`.")
+        .example("startswith('selex', 'sel')", "true")
+        .generic(params(), |b| bind_occurs(b, Place::Start));
+    r.function("endswith", "Whether `left` ends with `right`.")
+        .example("endswith('selex', 'sel')", "false")
+        .generic(params(), |b| bind_occurs(b, Place::End));
+
+    r.function("instr", "Where `substr` occurs in `str`, counted from 1, or 0. A negative `start` searches backwards.")
+        .example("instr('banana', 'an')", "2")
+        .example("instr('banana', 'an', -1, 2)", "2")
+        .generic([("str", STRING), ("substr", STRING)], |b| {
+            b.args.extend([Expr::literal(1), Expr::literal(1)]);
+            searching(INT, instr)(b)
+        })
+        .generic(
+            [("str", STRING), ("substr", STRING), ("start", INT), ("occurrence", INT.default(1))],
+            searching(INT, instr),
+        );
+    r.function("locate", "Where `substr` first occurs in `str` from `pos` on, counted from 1, or 0.")
+        .alias("position")
+        .example("locate('an', 'banana', 3)", "4")
+        .generic([("substr", STRING), ("str", STRING), ("pos", INT.default(1))], |b| {
+            let nullable = b.args[..2].iter().any(Expr::is_nullable);
+            Ok(searching(INT, locate)(b)?.sees_nulls().nullable(nullable))
+        });
+    r.function("find_in_set", "Which of the comma-separated items of `list` is `str`, counted from 1, or 0.")
+        .example("find_in_set('b', 'a,b,c')", "2")
+        .generic([("str", STRING), ("list", STRING)], with_collator(INT, find_in_set));
+
+    r.function("replace", "`str` with `replacement`, or nothing, in place of each occurrence of `search`.")
+        .example("replace('banana', 'an', 'AN')", "bANANa")
+        .generic(
+            [("str", STRING), ("search", STRING), ("replacement", STRING.default(""))],
+            searching(STRING, replace),
+        );
+    r.function(
+        "split_part",
+        "The part of `str` between delimiters that has the number `n`: from 1, or from -1 at the end.",
+    )
+    .example("split_part('ada@example.com', '@', 2)", "example.com")
+    .nullable(true)
+    .generic([("str", STRING), ("delimiter", STRING), ("n", INT)], searching(STRING, split_part));
+    r.function(
+        "substring_index",
+        "What comes before the `count`th `delim`, or if `count` is negative, what follows it.",
+    )
+    .example("substring_index('a.b.c', '.', 2)", "a.b")
+    .example("substring_index('a.b.c', '.', -1)", "c")
+    .generic([("str", STRING), ("delim", STRING), ("count", INT)], searching(STRING, substring_index));
+}
+
+fn bind_occurs(b: &mut Binder<'_>, place: Place) -> Result<Expr> {
+    let is_binary = unify_text(b, 0..2)? == DataType::Binary;
+    let kernel = move |collator: Collator| match collator.is_binary() && collator.significant(" ") == " " {
+        true => total_columns(move |call| match call.args {
+            [_, needle] if needle.is_constant => column::occurs(call, Bytes::new(&needle.array).get(0), place),
+            _ => Ok(call.map_rows(|text: &[u8], needle: &[u8]| match place {
+                Place::Start => text.starts_with(needle),
+                Place::End => text.ends_with(needle),
+                Place::Anywhere => memchr::memmem::find(text, needle).is_some(),
+            })),
+        }),
+        false => rows(move |text: &str, needle: &str| {
+            let (text, needle) = (collator.significant(text), collator.significant(needle));
+            let mut matches = Finder::new(collator, needle.as_bytes()).overlapping(Text::new(text.as_bytes()), 0);
+            needle.is_empty()
+                || match place {
+                    Place::Start => collator.match_prefix(text, needle).is_some(),
+                    Place::End => matches.any(|found| found.end == text.len()),
+                    Place::Anywhere => matches.next().is_some(),
+                }
+        }),
+    };
+    let expr = searching(BOOLEAN, kernel)(b)?;
+    Ok(if is_binary { expr.nullable(true) } else { expr })
+}
+
+fn instr(collator: Collator) -> KernelRef {
+    const OCCURRENCE: Fault =
+        Fault::new("INVALID_PARAMETER_VALUE.OCCURRENCE", "`instr` counts occurrences from 1, and was given {3}.");
+    columns(move |call| {
+        let units = Units::of(call, 0);
+        Ok(call.map_rows(|text: Text, needle: &[u8], start: i32, occurrence: i32| match occurrence {
+            1.. => Ok(position(text, units, Finder::trimmed(collator, needle), start, occurrence as usize - 1)),
+            _ => Err(&OCCURRENCE),
+        }))
+    })
+}
+
+fn locate(collator: Collator) -> KernelRef {
+    columns(move |call| {
+        let units = Units::of(call, 1);
+        Ok(call.map_rows(|needle: Option<&[u8]>, text: Option<Text>, start: Option<i32>| {
+            let Some(start) = start else { return Some(0) };
+            let (finder, text) = (Finder::trimmed(collator, needle?), text?);
+            Some(if start < 1 { 0 } else { position(text, units, finder, start, 0) })
+        }))
+    })
+}
+
+/// The position of an occurrence, after `skipped` others, from the position `start` onwards or backwards.
+#[inline(always)]
+fn position(text: Text, units: Units, finder: Finder, start: i32, skipped: usize) -> i32 {
+    let found = match start {
+        _ if finder.is_empty() => return 1,
+        0 => None,
+        1.. => finder.overlapping(text, units.offset(text.bytes(), start as usize - 1)).nth(skipped),
+        _ => units
+            .count(text)
+            .checked_sub(start.unsigned_abs() as usize)
+            .and_then(|last| finder.nth_back(text, units.offset(text.bytes(), last), skipped)),
+    };
+    found.map_or(0, |found| units.before(text, found.start) as i32 + 1)
+}
+
+fn find_in_set(collator: Collator) -> KernelRef {
+    rows(move |wanted: &str, list: &str| {
+        let wanted = collator.significant(wanted);
+        let is_wanted = |item: &str| collator.match_prefix(item, wanted) == Some(item.len());
+        list.split(',').map(|item| collator.significant(item)).position(is_wanted).map_or(0, |place| place as i32 + 1)
+    })
+}
+
+fn replace(collator: Collator) -> KernelRef {
+    write(move |out: &mut Vec<u8>, text: Text, search: &[u8], replacement: &[u8]| {
+        let (start, mut done) = (out.len(), 0);
+        Finder::new(collator, search).for_each(text, |found| {
+            text.write::<BLOCK>(done..found.start, out);
+            write_short(replacement, out);
+            done = found.end;
+            if check_size(out.len() - start).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        text.write::<BLOCK>(done..text.len(), out);
+        check_size(out.len() - start)
+    })
+}
+
+fn split_part(collator: Collator) -> KernelRef {
+    const ZERO: Fault =
+        Fault::new("INVALID_INDEX_OF_ZERO", "`split_part` counts parts from 1, or from -1, and never 0.");
+    slice(move |text: Text, delimiter: &[u8], number: i32| {
+        let finder = Finder::new(collator, delimiter);
+        let index = match number {
+            0 => return Err(&ZERO),
+            1.. => Some(number as usize - 1),
+            _ => (finder.count(text) + 1).checked_sub(number.unsigned_abs() as usize),
+        };
+        Ok(index.and_then(|index| part(text, finder, index)).unwrap_or(0..0))
+    })
+}
+
+#[inline(always)]
+fn part(text: Text, finder: Finder, mut index: usize) -> Option<Range<usize>> {
+    let mut part = 0..text.len();
+    finder.for_each(text, |found| {
+        if index == 0 {
+            part.end = found.start;
+            return ControlFlow::Break(());
+        }
+        (part.start, index) = (found.end, index - 1);
+        ControlFlow::Continue(())
+    });
+    (index == 0).then_some(part)
+}
+
+fn substring_index(collator: Collator) -> KernelRef {
+    slice(move |text: Text, delimiter: &[u8], count: i32| {
+        let (finder, skipped) =
+            (Finder::trimmed(collator, delimiter), (count.unsigned_abs() as usize).saturating_sub(1));
+        match count {
+            _ if finder.is_empty() => 0..0,
+            0 => 0..0,
+            1.. => 0..finder.overlapping(text, 0).nth(skipped).map_or(text.len(), |found| found.start),
+            _ => finder.nth_back(text, text.len(), skipped).map_or(0, |found| found.end)..text.len(),
+        }
+    })
+}

@@ -1,0 +1,58 @@
+//! Functions for matching records: distances between strings, phonetic codes and check digits.
+
+mod measures;
+
+use measures::{Scratch, soundex};
+use selex_expr::prelude::*;
+
+use crate::text::new_string;
+use crate::unicode::digit_value;
+
+pub(crate) fn register(r: &mut Registry) {
+    r.function("levenshtein", "How many edits of one character turn `str1` into `str2`; -1 if more than `threshold`.")
+        .example("levenshtein('flaw', 'lawn')", "2")
+        .spelled("{name}({given})")
+        .overload(
+            [("str1", STRING), ("str2", STRING), ("threshold", INT.default(i32::MAX))],
+            INT,
+            columns(|call| {
+                let mut scratch = Scratch::default();
+                Ok(call.map_rows(|left: &str, right: &str, limit: i32| {
+                    let distance =
+                        usize::try_from(limit).ok().and_then(|limit| scratch.levenshtein(left, right, limit));
+                    distance.map_or(-1, |distance| distance as i32)
+                }))
+            }),
+        );
+    r.function("jaro_winkler_similarity", "How alike two strings are, from 0 to 1. A common start counts for more.")
+        .example("round(jaro_winkler_similarity('dixon', 'dicksonx'), 3)", "0.813")
+        .nullable(true)
+        .overload(
+            [("str1", STRING), ("str2", STRING)],
+            DOUBLE,
+            columns(|call| {
+                let mut scratch = Scratch::default();
+                Ok(call.map_rows(|left: &str, right: &str| scratch.jaro_winkler(left, right)))
+            }),
+        );
+    r.function("soundex", "The Soundex code of a name; `str` itself if it does not start with an ASCII letter.")
+        .example("soundex('Robert')", "R163")
+        .generic(
+            [("str", STRING)],
+            new_string(write(|out: &mut Vec<u8>, text: &[u8]| {
+                out.extend_from_slice(soundex(text).as_ref().map_or(text, |code| code));
+            })),
+        );
+    r.function("luhn_check", "Whether `str` is all digits, and passes the Luhn check that card numbers have.")
+        .example("luhn_check('4111111111111111')", "true")
+        .nullable(true)
+        .overload([("str", STRING)], BOOLEAN, rows(|text: &str| !text.is_empty() && luhn_sum(text) == Some(0)));
+}
+
+/// The sum modulo ten, with every second digit from the right doubled.
+fn luhn_sum(text: &str) -> Option<u32> {
+    text.chars().rev().zip([1, 2].into_iter().cycle()).try_fold(0, |sum, (digit, weight)| {
+        let term = digit_value(digit)? * weight;
+        Some((sum + term / 10 + term % 10) % 10)
+    })
+}
