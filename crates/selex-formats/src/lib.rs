@@ -4,3 +4,5 @@ pub mod columns;
 pub mod json;
 pub mod options;
 pub mod times;
+#[cfg(feature = "xml")]
+pub mod xml;

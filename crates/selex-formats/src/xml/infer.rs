@@ -1,0 +1,129 @@
+//! The schema of one XML document.
+
+use selex_text::number::parse_double;
+use selex_text::variant::java_order;
+use selex_types::coercion::decimal_for;
+use selex_types::{DataType, Field, Result, bail, same_name, with_stack};
+
+use super::document::{BAD_REFERENCE, Document, Kind};
+use super::options::XmlOptions;
+use super::scalar::{boolean, split_sign};
+use super::variant::{Member, members};
+
+/// The struct that `xml` reads as. For a malformed document that is the corrupt record's column, unless `must_parse`.
+pub fn infer_schema(xml: &str, options: &XmlOptions, must_parse: bool) -> Result<DataType> {
+    let mut document = Document::default();
+    let scanned = document.scan(xml).map(drop);
+    let first = |kind| (0..document.len()).find(|&node| document.kind(node) == kind);
+    match scanned.and(first(Kind::Element).filter(|_| first(Kind::BadText).is_none()).ok_or(BAD_REFERENCE)) {
+        Ok(root) => {
+            let found = structure(Inference { document: &document, options }.fields(root));
+            Ok(found.map_leaves(&|leaf| if *leaf == DataType::Null { DataType::STRING } else { leaf.clone() }))
+        }
+        Err(flaw) if must_parse => {
+            bail!("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", "The XML is not well formed: {flaw}.")
+        }
+        Err(_) => Ok(structure(vec![Field::new(&*options.corrupt_record_column, DataType::STRING, true)])),
+    }
+}
+
+struct Inference<'a> {
+    document: &'a Document,
+    options: &'a XmlOptions,
+}
+
+impl Inference<'_> {
+    /// A name that occurs more than once is an array.
+    fn fields(&self, element: usize) -> Vec<Field> {
+        let field = |(name, values): (String, Vec<Member>)| {
+            let merged = values.iter().fold(DataType::Null, |merged, &value| self.merge(merged, self.member(value)));
+            Field::new(name, if values.len() > 1 { DataType::array(merged, true) } else { merged }, true)
+        };
+        with_stack(|| members(self.document, element, self.options).into_iter().map(field).collect())
+    }
+
+    fn member(&self, member: Member) -> DataType {
+        let fields = match member {
+            Member::Text(text) => return self.options.value(text).map_or(DataType::Null, |text| self.scalar(text)),
+            Member::Element(element) => self.fields(element),
+        };
+        match &fields[..] {
+            [] => DataType::Null,
+            [only] if *only.name == self.options.value_tag && !only.data_type.is_nested() => only.data_type.clone(),
+            _ => structure(fields),
+        }
+    }
+
+    fn scalar(&self, text: &str) -> DataType {
+        let (options, bytes, unsigned) = (self.options, text.as_bytes(), split_sign(text).1);
+        let is_number =
+            unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.') && !text.ends_with(['d', 'D', 'f', 'F']);
+        let decimal = || {
+            let number =
+                options.decimals.parse(unsigned.as_bytes()).filter(|_| is_number && options.prefers_decimal)?;
+            let (precision, scale) = (number.precision().max(number.scale()), number.scale());
+            (precision <= 38 && scale >= 0).then(|| DataType::decimal(precision as u8, scale as u8))
+        };
+        match text {
+            _ if !options.infers_types => DataType::STRING,
+            "" => DataType::Null,
+            _ if is_number && unsigned.parse::<i64>().is_ok() => DataType::Long,
+            _ if let Some(decimal) = decimal() => decimal,
+            _ if is_number && parse_double(bytes).is_some() => DataType::Double,
+            _ if boolean(text).is_some() => DataType::Boolean,
+            _ if options.prefers_date && options.times.parse_date(bytes).is_some() => DataType::Date,
+            _ if options.prefers_ntz && options.times.parse_timestamp_ntz(bytes).is_some() => DataType::TimestampNtz,
+            _ if options.times.parse_timestamp(bytes).is_some() => DataType::Timestamp,
+            _ => DataType::STRING,
+        }
+    }
+
+    fn merge(&self, left: DataType, right: DataType) -> DataType {
+        use DataType::{Array, Date, Decimal, Double, Long, Null, Struct, Timestamp, TimestampNtz};
+        let element = |data_type| if let Array(array) = data_type { array.element.clone() } else { data_type };
+        let own_text = |fields: &[Field]| fields.iter().any(|field| *field.name == self.options.value_tag);
+        with_stack(|| match (left, right) {
+            (Null, other) | (other, Null) => other,
+            (left @ Array(_), right) | (left, right @ Array(_)) => {
+                DataType::array(self.merge(element(left), element(right)), true)
+            }
+            (Struct(left), Struct(right)) => self.merge_fields(&left, &right),
+            (Struct(fields), plain) | (plain, Struct(fields)) if own_text(&fields) => {
+                self.merge_fields(&fields, &[Field::new(&*self.options.value_tag, plain, true)])
+            }
+            (Double, Long | Decimal(_)) | (Long | Decimal(_), Double) => Double,
+            (left @ Decimal(_), right @ (Long | Decimal(_))) | (left @ Long, right @ Decimal(_)) => {
+                let both = [left, right].map(|number| decimal_for(&number)).into_iter().flatten();
+                let (integer, scale) = both.fold((0, 0), |(integer, scale), decimal| {
+                    (integer.max(decimal.precision - decimal.scale), scale.max(decimal.scale))
+                });
+                if integer + scale > 38 { Double } else { DataType::decimal(integer + scale, scale) }
+            }
+            (Date, moment @ (Timestamp | TimestampNtz)) | (moment @ (Timestamp | TimestampNtz), Date) => moment,
+            (Timestamp, TimestampNtz) | (TimestampNtz, Timestamp) => Timestamp,
+            (left, right) => {
+                if left == right {
+                    left
+                } else {
+                    DataType::STRING
+                }
+            }
+        })
+    }
+
+    fn merge_fields(&self, left: &[Field], right: &[Field]) -> DataType {
+        let mut fields = left.to_vec();
+        for field in right {
+            match fields.iter_mut().find(|known| same_name(&known.name, &field.name, self.options.case_sensitive)) {
+                Some(known) => known.data_type = self.merge(known.data_type.clone(), field.data_type.clone()),
+                None => fields.push(field.clone()),
+            }
+        }
+        structure(fields)
+    }
+}
+
+fn structure(mut fields: Vec<Field>) -> DataType {
+    fields.sort_by(|a, b| java_order(&a.name, &b.name));
+    DataType::structure(fields)
+}

@@ -1,0 +1,105 @@
+//! The options of XML, compiled.
+
+use selex_types::{Error, Result, Settings, bail};
+
+use super::document::Document;
+use crate::options::{DecimalFormat, Options};
+use crate::times::TimeFormats;
+
+/// How XML maps to values, in one direction.
+#[derive(Clone)]
+pub struct XmlOptions {
+    /// The formats of dates and times.
+    pub times: TimeFormats,
+    pub(super) decimals: DecimalFormat,
+    pub(super) attribute_prefix: String,
+    /// The name of the field for an element's own text.
+    pub(super) value_tag: String,
+    pub(super) null_value: Option<String>,
+    pub(super) corrupt_record_column: String,
+    /// The name of the field for the elements that no other field takes.
+    pub(super) wildcard: String,
+    pub(super) row_tag: String,
+    pub(super) array_element_name: String,
+    pub(super) indent: String,
+    pub(super) case_sensitive: bool,
+    pub(super) infers_types: bool,
+    pub(super) prefers_decimal: bool,
+    pub(super) prefers_date: bool,
+    pub(super) prefers_ntz: bool,
+    pub(super) validates_names: bool,
+    excludes_attributes: bool,
+    ignores_namespaces: bool,
+    trims: bool,
+}
+
+impl XmlOptions {
+    /// The options to read and infer with.
+    pub fn for_reading(options: &Options, settings: &Settings) -> Result<XmlOptions> {
+        if options.get("rowValidationXSDPath").is_some() {
+            return Err(Error::not_implemented("validation of XML against an XSD"));
+        }
+        let mut strict = options.clone();
+        strict.set("dateFormat", options.get("dateFormat").unwrap_or("yyyy-MM-dd"));
+        strict.set("enableDateTimeParsingFallback", "false");
+        Self::new(options, settings, TimeFormats::for_reading(&strict, settings)?)
+    }
+
+    /// The options to write with.
+    pub fn for_writing(options: &Options, settings: &Settings) -> Result<XmlOptions> {
+        if options.get("attributePrefix") == Some("") {
+            bail!("INVALID_OPTIONS", "To write XML, the option attributePrefix cannot be empty.");
+        }
+        Self::new(options, settings, TimeFormats::for_writing(options, settings)?)
+    }
+
+    fn new(options: &Options, settings: &Settings, times: TimeFormats) -> Result<XmlOptions> {
+        let text = |name, default: &str| options.get(name).unwrap_or(default).to_owned();
+        let (attribute_prefix, value_tag) = (text("attributePrefix", "_"), text("valueTag", "_VALUE"));
+        if value_tag.is_empty() || value_tag == attribute_prefix || options.get("rowTag") == Some("") {
+            bail!("INVALID_OPTIONS", "rowTag and valueTag cannot be empty, and valueTag cannot be attributePrefix.");
+        }
+        Ok(XmlOptions {
+            times,
+            decimals: DecimalFormat::of(options)?,
+            attribute_prefix,
+            value_tag,
+            null_value: options.get("nullValue").map(str::to_owned),
+            corrupt_record_column: options.corrupt_record_column().to_owned(),
+            wildcard: text("wildcardColName", "xs_any"),
+            row_tag: text("rowTag", "ROW"),
+            array_element_name: text("arrayElementName", "item"),
+            indent: text("indent", "    "),
+            case_sensitive: settings.case_sensitive,
+            infers_types: options.flag("inferSchema", true)?,
+            prefers_decimal: options.flag("prefersDecimal", false)?,
+            prefers_date: options.flag("preferDate", true)?,
+            prefers_ntz: settings.timestamp_type == selex_types::DataType::TimestampNtz,
+            validates_names: options.flag("validateName", true)?,
+            excludes_attributes: options.flag("excludeAttribute", false)?,
+            ignores_namespaces: options.flag("ignoreNamespace", false)?,
+            trims: options.flag("ignoreSurroundingSpaces", true)?,
+        })
+    }
+
+    /// The name of the field for an element.
+    pub(super) fn name<'a>(&self, document: &'a Document, node: usize) -> &'a str {
+        if self.ignores_namespaces { document.local_name(node) } else { document.name(node) }
+    }
+
+    /// The name of the field for each attribute of an element, and its text.
+    pub(super) fn attributes<'a>(
+        &self,
+        document: &'a Document,
+        element: usize,
+    ) -> impl Iterator<Item = (String, &'a str)> {
+        let attributes = document.attributes(element).filter(|_| !self.excludes_attributes);
+        attributes.map(move |at| (self.attribute_prefix.clone() + self.name(document, at), document.value(at)))
+    }
+
+    /// The part of a text that is the value; `None` if that stands for NULL.
+    pub(super) fn value<'a>(&self, text: &'a str) -> Option<&'a str> {
+        let text = if self.trims { text.trim_matches(|c| c <= ' ') } else { text };
+        (self.null_value.as_deref() != Some(text)).then_some(text)
+    }
+}
