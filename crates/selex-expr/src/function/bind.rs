@@ -152,6 +152,8 @@ impl Environment<'_> {
             }
         }
 
+        super::collation::align(&function.name, &mut args, &mut site.written)?;
+
         // A binding depends on the types and on the constants, so they tell it from others of the same function.
         let mode = if is_attempt { Mode::Try } else { mode };
         let identity = args.iter().fold(hash_of((function.identity, mode)), |hash, arg| {

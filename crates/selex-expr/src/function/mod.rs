@@ -2,6 +2,7 @@
 
 mod bind;
 mod binder;
+mod collation;
 pub mod param;
 mod registry;
 mod spelling;

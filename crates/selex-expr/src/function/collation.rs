@@ -1,0 +1,101 @@
+//! Which collation wins where strings meet: one from `COLLATE`, then one from a column, then the default.
+
+use selex_types::{Collation, DataType, Result, Value, bail};
+
+use super::Written;
+use crate::{Expr, Kind};
+
+/// The functions that give all their string arguments one collation.
+const SHARE_ONE: &str = "= == < <= > >= <=> != equal_null in between greatest least if coalesce nvl ifnull nullif lag lead \
+    array array_append array_contains array_except array_insert array_intersect array_join array_position array_prepend \
+    array_remove array_union arrays_overlap btrim concat concat_ws contains elt endswith find_in_set instr levenshtein \
+    locate lpad ltrim mask overlay regexp_replace replace rpad rtrim split_part startswith str_to_map substring_index \
+    translate trim";
+
+/// The functions whose arguments come in pairs. Firsts share one collation and seconds another, with any last one.
+const SHARE_BY_PAIRS: [&str; 2] = ["map", "when"];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Strength {
+    Default,
+    Implicit,
+    Explicit,
+}
+
+/// Gives the arguments of `function` that must agree the strongest of their collations.
+pub(super) fn align(function: &str, args: &mut [Expr], written: &mut [Written]) -> Result<()> {
+    if args.iter().filter_map(|arg| collation_of(arg.data_type())).all(|found| found == Collation::BINARY) {
+        return Ok(());
+    }
+    let count = args.len();
+    let groups: Vec<Vec<usize>> = match function {
+        _ if SHARE_ONE.split(' ').any(|name| name == function) => vec![(0..count).collect()],
+        _ if SHARE_BY_PAIRS.contains(&function) => {
+            <[_; 2]>::from((0..count).partition(|at| at % 2 == 0 && at + 1 < count)).into()
+        }
+        _ => Vec::new(),
+    };
+    for group in groups {
+        let Some(winner) = strongest(function, group.iter().map(|&position| &args[position]))? else { continue };
+        for position in group {
+            recollate(&mut args[position], written.get_mut(position), winner);
+        }
+    }
+    Ok(())
+}
+
+fn strongest<'a>(function: &str, args: impl Iterator<Item = &'a Expr>) -> Result<Option<Collation>> {
+    let claims: Vec<(Strength, Collation)> =
+        args.filter_map(|arg| collation_of(arg.data_type()).map(|found| (strength(arg, found), found))).collect();
+    let Some(&(most, winner)) = claims.iter().max_by_key(|(strength, _)| *strength) else { return Ok(None) };
+    match claims.iter().find(|&&(strength, other)| strength == most && other != winner) {
+        None => Ok(Some(winner)),
+        Some((Strength::Explicit, other)) => bail!(
+            "COLLATION_MISMATCH.EXPLICIT",
+            "`{function}` was given both COLLATE {other} and COLLATE {winner}. Use just one of them."
+        ),
+        Some((_, other)) => bail!(
+            "INDETERMINATE_COLLATION_IN_EXPRESSION",
+            "`{function}` was given strings of the collations {other} and {winner}. Choose one with COLLATE."
+        ),
+    }
+}
+
+/// The strength of the strongest source from which `value` has its `collation`.
+fn strength(value: &Expr, collation: Collation) -> Strength {
+    let mut most = if collation == Collation::BINARY { Strength::Default } else { Strength::Implicit };
+    value.visit(&mut |part| {
+        let own = match part.kind() {
+            _ if collation_of(part.data_type()) != Some(collation) => return false,
+            Kind::Apply(call) if call.name == "collate" => Strength::Explicit,
+            Kind::Column(_) | Kind::Field(..) | Kind::Relabel(_) if !part.is_foldable() => Strength::Implicit,
+            _ => Strength::Default,
+        };
+        most = most.max(own);
+        most < Strength::Explicit
+    });
+    most
+}
+
+fn recollate(value: &mut Expr, written: Option<&mut Written>, collation: Collation) {
+    if collation_of(value.data_type()).is_none_or(|own| own == collation) {
+        return;
+    }
+    if let (Some(written), Some(Value::String(text))) = (written, value.as_literal()) {
+        written.text = format!("'{}' collate {collation}", text.replace('\\', "\\\\").replace('\'', "\\'"));
+    }
+    let data_type = value.data_type().map_leaves(&|_| DataType::String(collation));
+    *value = match value.kind() {
+        literal @ Kind::Literal { .. } => Expr::new(literal.clone(), data_type, value.is_nullable()),
+        _ => value.clone().relabel(data_type),
+    };
+}
+
+/// The collation of a string, or of the strings in an array.
+fn collation_of(data_type: &DataType) -> Option<Collation> {
+    match data_type {
+        DataType::String(collation) => Some(*collation),
+        DataType::Array(array) => collation_of(&array.element),
+        _ => None,
+    }
+}
