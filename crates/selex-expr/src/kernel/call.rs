@@ -332,14 +332,34 @@ impl Call<'_> {
     ///
     /// Each of `parameters`, and the result, has a row for each element.
     pub fn lambda_on_elements(&mut self, position: usize, lists: &Lists, parameters: &[ArrayRef]) -> Result<ArrayRef> {
+        let selection = self.live_elements(lists);
+        self.lambda(position, parameters, &Owners::Elements(lists), selection.as_ref())
+    }
+
+    /// Like [`lambda_on_elements`](Self::lambda_on_elements), but it returns the elements that fail and raises nothing.
+    ///
+    /// It is for a function that stops early in Spark, and only learns from the results which elements count.
+    pub fn attempt_on_elements(
+        &mut self,
+        position: usize,
+        lists: &Lists,
+        parameters: &[ArrayRef],
+    ) -> Result<(ArrayRef, Vec<usize>)> {
+        let (selection, owners) = (self.live_elements(lists), Owners::Elements(lists));
+        let mut failures = Failures::every_row();
+        let result = self.evaluator.lambda(position, parameters, &owners, selection.as_ref(), &mut failures)?;
+        Ok((result.flat(owners.count())?, failures.into_rows().into_iter().map(|(element, _)| element).collect()))
+    }
+
+    /// Which elements of `lists` lie in live rows, unless all do.
+    fn live_elements(&self, lists: &Lists) -> Option<NullBuffer> {
         let rows = NullBuffer::union(self.live.as_ref(), lists.nulls.as_ref());
         let has_elements = |row: usize| lists.offsets[row] != lists.offsets[row + 1];
-        let selection = rows.filter(|rows| (!rows.inner()).set_indices().any(has_elements)).map(|rows| {
+        rows.filter(|rows| (!rows.inner()).set_indices().any(has_elements)).map(|rows| {
             let mut selection = BooleanBufferBuilder::new(lists.elements.len());
             lists.offsets.lengths().zip(&rows).for_each(|(length, is_live)| selection.append_n(length, is_live));
             NullBuffer::new(selection.finish())
-        });
-        self.lambda(position, parameters, &Owners::Elements(lists), selection.as_ref())
+        })
     }
 
     /// Runs the lambda at `position` once for each row of `parameters` that is in `selection`.

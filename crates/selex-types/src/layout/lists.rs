@@ -63,10 +63,17 @@ impl Lists {
 
     /// For each element, the row that it lies in.
     pub fn parents(&self) -> Vec<u32> {
-        let mut parents = Vec::with_capacity(self.elements.len());
-        for (row, &end) in self.offsets[1..].iter().enumerate() {
-            parents.resize(end as usize, row as u32);
+        // A short row writes a whole block, which later rows overwrite: that saves a branch on its length.
+        const BLOCK: usize = 16;
+        let mut parents = vec![0; self.elements.len() + BLOCK];
+        for (row, ends) in self.offsets.windows(2).enumerate() {
+            let (start, end) = (ends[0] as usize, ends[1] as usize);
+            parents[start..start + BLOCK].fill(row as u32);
+            if end > start + BLOCK {
+                parents[start + BLOCK..end].fill(row as u32);
+            }
         }
+        parents.truncate(self.elements.len());
         parents
     }
 
