@@ -1,0 +1,181 @@
+//! Reading the size, one element or a part of an array.
+
+use selex_expr::prelude::*;
+
+use crate::checks::array_at;
+use crate::lists::{ABSENT, ListArg, Picks, take_present};
+use crate::maps;
+
+pub(super) const INDEX_OF_ZERO: Fault =
+    Fault::fatal("INVALID_INDEX_OF_ZERO", "There is no position 0 in an array. The first is 1, and the last is -1.");
+const BAD_INDEX: Fault = Fault::new(
+    "INVALID_ARRAY_INDEX",
+    "The index {1} is outside the array {0}. Indexes start at 0; `get` gives NULL for one that is outside.",
+);
+const BAD_POSITION: Fault = Fault::new(
+    "INVALID_ARRAY_INDEX_IN_ELEMENT_AT",
+    "The position {1} is outside the array {0}. `try_element_at` gives NULL instead.",
+);
+const START_OF_ZERO: Fault = Fault::new(
+    "INVALID_PARAMETER_VALUE.START",
+    "`slice` cannot start at 0. The first position is 1, and the last is -1.",
+);
+const NEGATIVE_LENGTH: Fault =
+    Fault::new("INVALID_PARAMETER_VALUE.LENGTH", "`slice` cannot take {2} elements. Give 0 or more.");
+
+pub(super) fn register(r: &mut Registry) {
+    r.function(
+        "size",
+        "The number of elements of an array or entries of a map. Outside ANSI mode, NULL has the size -1.",
+    )
+    .alias("cardinality")
+    .example("size(array('a', 'b'))", "2")
+    .generic([("collection", one_of([ARRAY, MAP]))], |b| {
+        let size = b.apply(INT, total_columns(size));
+        Ok(if b.settings().ansi { size } else { size.sees_nulls().nullable(false) })
+    });
+
+    r.function("array_size", "The number of elements of `array`.")
+        .example("array_size(array('a', 'b'))", "2")
+        .overload([("array", ARRAY)], INT, total_columns(size));
+
+    r.function("array_item", "`array[index]`").internal().spelled("{0}[{1}]").generic(
+        [("array", ARRAY), ("index", INTEGRAL)],
+        |b| {
+            // Spark drops the high bits of a BIGINT index.
+            b.args[1] = b.cast_in(CastMode::Legacy, b.args[1].clone(), &DataType::Int)?;
+            bind_element(b, Origin::Zero, b.mode())
+        },
+    );
+
+    r.function("get", "The element of `array` at `index`, which counts from 0, or NULL if there is none.")
+        .example("get(array('a', 'b'), 1)", "b")
+        .generic([("array", ANY), ("index", INT)], |b| bind_element(b, Origin::Zero, Mode::Try));
+
+    r.function(
+        "element_at",
+        "The element of an array at a position, which counts from 1, or from -1 at the end; or the value of a map for a key.",
+    )
+    .example("element_at(array('a', 'b'), -1)", "b")
+    .example("element_at(map('a', 1), 'a')", "1")
+    .generic([("collection", ANY), ("key", ANY)], |b| bind_element_at(b, b.mode()));
+
+    r.function("try_element_at", "Like `element_at`, but NULL for a position outside the array.")
+        .example("try_element_at(array('a', 'b'), 3)", "NULL")
+        .generic([("collection", ANY), ("key", ANY)], |b| bind_element_at(b, Mode::Try));
+
+    r.function("array_field", "One field of each struct in an array.").internal().generic(
+        [("array", ARRAY), ("position", INT.constant())],
+        |b| {
+            let array = array_at(b, 0)?;
+            let DataType::Struct(fields) = &array.element else { return Err(b.wrong_type(0, "an array of structs")) };
+            let position = b.constant(1)?.as_i64().unwrap_or_default() as usize;
+            let field = &fields[position];
+            let kernel = total_columns(move |call| {
+                let lists = call.lists(0)?;
+                Ok(lists.with_elements(layout::field(&lists.elements, position)))
+            });
+            Ok(b.apply(DataType::array(field.data_type.clone(), field.nullable || array.contains_null), kernel))
+        },
+    );
+
+    r.function("slice", "`length` elements of `array` from `start`, which counts from 1, or from -1 at the end.")
+        .example("slice(array(1, 2, 3, 4), 2, 2)", "[2, 3]")
+        .generic([("array", ARRAY), ("start", INT), ("length", INT)], |b| Ok(b.apply(b.arg_type(0), columns(slice))));
+}
+
+/// A NULL has the size -1, which shows only if the kernel sees NULLs.
+fn size(call: &mut Call<'_>) -> Result<ArrayRef> {
+    let arg = &call.args[0];
+    let offsets = arg.array.as_list::<i32>().offsets();
+    let mut sizes: Vec<i32> = offsets.iter().zip(&offsets[1..]).map(|(start, end)| end - start).collect();
+    arg.array.nulls().into_iter().for_each(|nulls| (!nulls.inner()).set_indices().for_each(|row| sizes[row] = -1));
+    Vector { array: layout::primitive(sizes, None), is_constant: arg.is_constant }.flat(call.rows)
+}
+
+/// Where the elements of an array are counted from.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Zero,
+    /// And from -1 at the end.
+    One,
+}
+
+impl Origin {
+    /// The index from zero that `number` means in an array of `length`, if it lies inside.
+    #[inline]
+    fn index(self, number: i64, length: usize) -> Option<usize> {
+        let index = match self {
+            Origin::Zero => number,
+            Origin::One if number < 0 => length as i64 + number,
+            Origin::One => number - 1,
+        };
+        usize::try_from(index).ok().filter(|&index| index < length)
+    }
+}
+
+fn bind_element_at(b: &mut Binder<'_>, mode: Mode) -> Result<Expr> {
+    match (b.arg_type(0), b.arg_type(1)) {
+        (DataType::Map(_), _) => maps::bind_element_at(b),
+        (DataType::Array(_), DataType::Byte | DataType::Short | DataType::Int) => {
+            b.coerce(1, &DataType::Int)?;
+            bind_element(b, Origin::One, mode)
+        }
+        (DataType::Array(_), _) => Err(b.wrong_type(1, "INT")),
+        _ => Err(b.wrong_type(0, "ARRAY or MAP")),
+    }
+}
+
+fn bind_element(b: &mut Binder<'_>, origin: Origin, mode: Mode) -> Result<Expr> {
+    let array = array_at(b, 0)?;
+    let raises = mode == Mode::Ansi;
+    let nullable = match b.args[1].as_constant().filter(|_| !b.args[1].is_nullable()).and_then(|at| at.as_i64()) {
+        Some(number) => written_elements(&b.args[0])
+            .is_none_or(|nullable| origin.index(number, nullable.len()).map_or(!raises, |index| nullable[index])),
+        None => !raises || array.contains_null || b.args.iter().any(Expr::is_nullable),
+    };
+    Ok(b.apply(array.element, columns(move |call| element(call, origin))).in_mode(mode).nullable(nullable))
+}
+
+/// Whether each element may be NULL, if `array` was written as `array(...)`.
+fn written_elements(array: &Expr) -> Option<Vec<bool>> {
+    match (array.as_literal(), array.as_application()) {
+        (Some(Value::Array(elements)), _) => Some(elements.iter().map(Value::is_null).collect()),
+        (_, Some(call)) if call.name == "array" => Some(call.args.iter().map(Expr::is_nullable).collect()),
+        _ => None,
+    }
+}
+
+fn element(call: &mut Call<'_>, origin: Origin) -> Result<ArrayRef> {
+    let (arrays, numbers) = (ListArg::new(&call.args[0]), &call.args[1]);
+    let (values, rows) = (layout::values::<i32>(&numbers.array), call.rows);
+    let position = |row: usize| {
+        let (range, number) = (arrays.range(row), values[numbers.index(row)]);
+        let index = origin.index(number.into(), range.len());
+        if index.is_none() {
+            let outside = if origin == Origin::Zero { &BAD_INDEX } else { &BAD_POSITION };
+            call.fail(row, if origin == Origin::One && number == 0 { &INDEX_OF_ZERO } else { outside });
+        }
+        index.map_or(ABSENT, |index| (range.start + index) as u32)
+    };
+    let positions = (0..rows).map(position).collect();
+    take_present(&arrays.lists.elements, positions)
+}
+
+fn slice(call: &mut Call<'_>) -> Result<ArrayRef> {
+    let (arrays, starts, lengths) = (ListArg::new(&call.args[0]), call.flat(1)?, call.flat(2)?);
+    let (starts, lengths) = (layout::values::<i32>(&starts), layout::values::<i32>(&lengths));
+    let picks = Picks::ranges(call, |call, row| {
+        let range = arrays.range(row);
+        match (starts[row], usize::try_from(lengths[row])) {
+            (0, _) => call.fail(row, &START_OF_ZERO),
+            (_, Err(_)) => call.fail(row, &NEGATIVE_LENGTH),
+            (start, Ok(length)) => {
+                let start = Origin::One.index(start.into(), range.len()).map_or(range.end, |index| range.start + index);
+                return start..range.end.min(start + length);
+            }
+        }
+        0..0
+    })?;
+    picks.finish(call, &arrays.lists.elements)
+}

@@ -1,0 +1,135 @@
+//! Making arrays from values, and adding values to them.
+
+use std::iter::repeat_n;
+use std::ops::Range;
+
+use arrow_schema::DataType as Arrow;
+use selex_expr::Kind;
+use selex_expr::prelude::*;
+use selex_types::coercion::tightest_type;
+
+use super::access::INDEX_OF_ZERO;
+use crate::checks::{array_at, match_elements};
+use crate::lists::{ABSENT, ListArg, Picks, check_length, check_room, element_type, weave};
+
+pub(super) fn register(r: &mut Registry) {
+    r.function("array", "An array of the arguments.")
+        .example("array(1, 2, 3)", "[1, 2, 3]")
+        .generic([("elements", ANY.repeated())], bind_array);
+
+    r.function("array_repeat", "An array of `count` copies of `element`.")
+        .example("array_repeat('ab', 2)", "[ab, ab]")
+        .generic([("element", ANY), ("count", INT.exact())], |b| {
+            let returns = DataType::array(b.arg_type(0), b.args[0].is_nullable());
+            Ok(b.apply(returns, columns(repeat)).sees_nulls().nullable(b.args[1].is_nullable()))
+        });
+
+    r.function("array_append", "`array` with `element` at its end.")
+        .example("array_append(array(1, 2), 3)", "[1, 2, 3]")
+        .generic([("array", ANY), ("element", ANY)], |b| bind_add(b, -1));
+
+    r.function("array_prepend", "`array` with `element` at its start.")
+        .example("array_prepend(array(1, 2), 0)", "[0, 1, 2]")
+        .generic([("array", ANY), ("element", ANY)], |b| bind_add(b, 1));
+
+    r.function(
+        "array_insert",
+        "`array` with `element` at `position`, which counts from 1, or from -1 at the end. NULLs fill any gap.",
+    )
+    .example("array_insert(array(1, 2), 4, 9)", "[1, 2, NULL, 9]")
+    .generic([("array", ANY), ("position", ANY), ("element", ANY)], |b| {
+        if !matches!(b.arg_type(1), DataType::Byte | DataType::Short | DataType::Int) {
+            return Err(b.wrong_type(1, "INT"));
+        }
+        b.coerce(1, &DataType::Int)?;
+        bind_insert(b)
+    });
+}
+
+fn bind_array(b: &mut Binder<'_>) -> Result<Expr> {
+    let returns = DataType::array(b.unify(..)?, b.args.iter().any(Expr::is_nullable));
+    let kernel = total_columns(|call| {
+        let elements = weave(&Vec::from_iter(call.args), element_type(call.result_type()), call.rows)?;
+        Ok(layout::list(OffsetBuffer::from_repeated_length(call.args.len(), call.rows), elements, None))
+    });
+    let array = b.apply(returns.clone(), kernel).sees_nulls().nullable(false);
+
+    // An array of plain literals counts as a written literal, so that `array(1, NULL)[0]` is known not to be NULL.
+    let is_plain = |arg: &Expr| arg.as_constant().is_some_and(|value| value.is_null() == arg.is_nullable());
+    if b.args.iter().all(is_plain) {
+        return Ok(Expr::new(Kind::Literal { value: (b.env.evaluate)(&array)?, is_folded: false }, returns, false));
+    }
+    Ok(array)
+}
+
+fn repeat(call: &mut Call<'_>) -> Result<ArrayRef> {
+    let (elements, counts) = (&call.args[0], &call.args[1]);
+    call.restrict(counts.nulls(call.rows).as_ref());
+    let values = layout::values::<i32>(&counts.array);
+    let mut nested = 0;
+    let picks = Picks::collect(call, |call, row, positions| {
+        let (at, count) = (elements.index(row), values[counts.index(row)].max(0) as usize);
+        if check_length(call, row, count as u128, positions.len())? {
+            nested += count * nested_elements(&elements.array, at..at + 1);
+            check_room(nested)?;
+            positions.extend(repeat_n(at as u32, count));
+        }
+        Ok(())
+    })?;
+    picks.finish(call, &elements.array)
+}
+
+/// How much lies inside the given rows: the elements of their arrays and maps, and their text in words of eight bytes.
+fn nested_elements(array: &ArrayRef, rows: Range<usize>) -> usize {
+    let span = |offsets: &[i32]| offsets[rows.start] as usize..offsets[rows.end] as usize;
+    match array.data_type() {
+        Arrow::Utf8 | Arrow::Binary => span(Bytes::new(array).offsets).len() / 8,
+        Arrow::List(_) => {
+            let (elements, range) = (array.as_list::<i32>().values(), span(array.as_list::<i32>().offsets()));
+            range.len() + nested_elements(elements, range)
+        }
+        Arrow::Struct(_) => array.as_struct().columns().iter().map(|field| nested_elements(field, rows.clone())).sum(),
+        _ => 0,
+    }
+}
+
+fn bind_add(b: &mut Binder<'_>, position: i32) -> Result<Expr> {
+    array_at(b, 0)?;
+    match_elements(b, 1, tightest_type)?;
+    b.args.insert(1, Expr::literal(position));
+    bind_insert(b)
+}
+
+fn bind_insert(b: &mut Binder<'_>) -> Result<Expr> {
+    let array = match_elements(b, 2, tightest_type)?;
+    let nullable = b.args[..2].iter().any(Expr::is_nullable);
+    Ok(b.apply(DataType::array(array.element, true), columns(insert)).lazy().nullable(nullable))
+}
+
+fn insert(call: &mut Call<'_>) -> Result<ArrayRef> {
+    let mut strict = |position: usize| -> Result<Vector> {
+        let arg = call.evaluate(position, None)?;
+        call.restrict(arg.nulls(call.rows).as_ref());
+        Ok(arg)
+    };
+    let (arrays, places) = (ListArg::new(&strict(0)?), strict(1)?);
+    let added = call.evaluate(2, None)?;
+    let (values, base) = (layout::values::<i32>(&places.array), arrays.lists.elements.len());
+    let picks = Picks::collect(call, |call, row, positions| {
+        let range = arrays.range(row);
+        let (length, place) = (range.len() as i64, i64::from(values[places.index(row)]));
+        let index = if place < 0 { length + place + 1 } else { place - 1 };
+        if place == 0 {
+            call.fail(row, &INDEX_OF_ZERO);
+        } else if check_length(call, row, (length.max(index) - index.min(0)) as u128 + 1, positions.len())? {
+            let split = range.start + index.clamp(0, length) as usize;
+            positions.extend(range.start as u32..split as u32);
+            positions.extend(repeat_n(ABSENT, (index - length).max(0) as usize));
+            positions.push((base + added.index(row)) as u32);
+            positions.extend(repeat_n(ABSENT, (-index).max(0) as usize));
+            positions.extend(split as u32..range.end as u32);
+        }
+        Ok(())
+    })?;
+    picks.finish(call, &layout::concat(&[arrays.lists.elements, added.array])?)
+}

@@ -1,0 +1,126 @@
+//! Joining arrays end to end, side by side, or into a string.
+
+use std::iter::repeat_n;
+
+use selex_expr::kernel::MAX_VALUE_BYTES;
+use selex_expr::prelude::*;
+use selex_types::coercion::is_atomic;
+
+use crate::checks::{array_at, different_types};
+use crate::lists::{ABSENT, ListArg, Picks, check_room, concatenate, has_null, take_present};
+
+pub(super) fn register(r: &mut Registry) {
+    r.function("concat", "Arrays are joined end to end.")
+        .example("concat(array(1), array(2, 3))", "[1, 2, 3]")
+        .generic([("array", ARRAY), ("others", ARRAY.repeated())], |b| {
+            let was_bare_null = |arg: &Expr| {
+                *arg.data_type() == DataType::array(DataType::Null, true) && arg.as_constant() == Some(Value::Null)
+            };
+            if b.args.iter().any(was_bare_null) {
+                return Err(different_types(b, "DATA_DIFF_TYPES", "a type for each NULL among arrays"));
+            }
+            let kernel =
+                columns(|call| concatenate(call).map(|all| layout::list(all.offsets, all.elements, all.nulls)));
+            let returns = b.unify(..)?;
+            Ok(b.apply(returns, kernel))
+        });
+
+    r.function("flatten", "The arrays in `arrays`, end to end. It is NULL if one of them is.")
+        .example("flatten(array(array(1, 2), array(3)))", "[1, 2, 3]")
+        .generic([("arrays", ANY)], |b| {
+            let outer = array_at(b, 0)?;
+            if !matches!(outer.element, DataType::Array(_)) {
+                return Err(b.wrong_type(0, "an array of arrays"));
+            }
+            let nullable = outer.contains_null || b.args[0].is_nullable();
+            Ok(b.apply(outer.element, total_columns(flatten)).nullable(nullable))
+        });
+
+    r.function("arrays_zip", "An array of structs that hold the elements at each index. NULLs pad the shorter arrays.")
+        .example("arrays_zip(array(1, 2), array('a'))", "[{1, a}, {2, NULL}]")
+        .generic([("arrays", ARRAY.repeated())], |b| {
+            let field = |position: usize| {
+                let name = b.label(position).unwrap_or_else(|| position.to_string().into());
+                Ok(Field::new(name, array_at(b, position)?.element, true))
+            };
+            let fields: StructType = (0..b.args.len()).map(field).collect::<Result<_>>()?;
+            let kernel = columns(|call| {
+                let (offsets, fields) = zip(call, call.args.len())?;
+                let structs = layout::structure(fields, None, offsets[call.rows] as usize);
+                Ok(layout::list(offsets, structs, call.nulls()))
+            });
+            Ok(b.apply(DataType::array(fields.into(), false), kernel))
+        });
+
+    r.function("array_join", "The elements of `array` with `delimiter` between them. NULLs are skipped, or replaced.")
+        .example("array_join(array('a', NULL, 'b'), '-')", "a-b")
+        .generic(
+            [("array", ARRAY), ("delimiter", STRING.exact()), ("null_replacement", STRING.exact().optional())],
+            |b| {
+                let element = match array_at(b, 0)?.element {
+                    string @ DataType::String(_) => string,
+                    other if other == DataType::Null || is_atomic(&other) => DataType::STRING,
+                    _ => return Err(b.wrong_type(0, "ARRAY<STRING>")),
+                };
+                b.coerce(0, &DataType::array(element.clone(), true))?;
+                Ok(b.apply(b.collated(&element), columns(join)))
+            },
+        );
+}
+
+/// The elements of the first `count` arguments, padded with NULLs so that one set of offsets serves them all.
+pub(crate) fn zip(call: &mut Call<'_>, count: usize) -> Result<(OffsetBuffer<i32>, Vec<ArrayRef>)> {
+    let arrays: Vec<ListArg> = call.args[..count].iter().map(ListArg::new).collect();
+    if let Some(first) = arrays.first()
+        && arrays.iter().all(|other| !other.is_constant && other.lists.offsets[..] == first.lists.offsets[..])
+    {
+        return Ok((first.lists.offsets.clone(), arrays.into_iter().map(|array| array.lists.elements).collect()));
+    }
+    let longest = |row: usize| arrays.iter().map(|array| array.range(row).len()).max().filter(|_| call.is_live(row));
+    let lengths: Vec<usize> = (0..call.rows).map(|row| longest(row).unwrap_or(0)).collect();
+    check_room(lengths.iter().sum())?;
+    let padded = |array: &ListArg| {
+        let picks = Picks::collect(call, |_, row, positions| {
+            positions.extend(array.range(row).map(|at| at as u32));
+            positions.extend(repeat_n(ABSENT, lengths[row] - array.range(row).len()));
+            Ok(())
+        })?;
+        take_present(&array.lists.elements, picks.positions)
+    };
+    let fields = arrays.iter().map(padded).collect::<Result<_>>()?;
+    Ok((OffsetBuffer::from_lengths(lengths), fields))
+}
+
+fn flatten(call: &mut Call<'_>) -> Result<ArrayRef> {
+    let outer = call.lists(0)?;
+    let inner = Lists::new(&outer.elements);
+    call.restrict(has_null(&outer).map(|has_null| NullBuffer::new(!&has_null)).as_ref());
+    let offsets = outer.offsets.iter().map(|&at| inner.offsets[at as usize]).collect();
+    Ok(layout::list(OffsetBuffer::new(offsets), inner.elements, call.nulls()))
+}
+
+fn join(call: &mut Call<'_>) -> Result<ArrayRef> {
+    let (arrays, args) = (ListArg::new(&call.args[0]), call.args);
+    let (elements, nulls) = (Bytes::new(&arrays.lists.elements), arrays.lists.elements.nulls());
+    let texts: Vec<(Bytes<'_>, &Vector)> = args[1..].iter().map(|arg| (Bytes::new(&arg.array), arg)).collect();
+    let text = |number: usize, row: usize| texts.get(number).map(|(bytes, arg)| (bytes, bytes.range(arg.index(row))));
+    let mut out = BytesBuilder::with_capacity(call.rows, elements.all().len() + elements.rows());
+    for row in 0..call.rows {
+        let mut delimiter = None;
+        for at in if call.is_live(row) { arrays.range(row) } else { 0..0 } {
+            let is_null = nulls.is_some_and(|nulls| nulls.is_null(at));
+            let Some(piece) = (if is_null { text(1, row) } else { Some((&elements, elements.range(at))) }) else {
+                continue;
+            };
+            for (source, range) in [delimiter, Some(piece)].into_iter().flatten() {
+                out.append_range(source.data, range);
+            }
+            delimiter = text(0, row);
+            if out.data.len() > MAX_VALUE_BYTES {
+                return Err(layout::too_large());
+            }
+        }
+        out.end_value();
+    }
+    call.finish_bytes(out)
+}

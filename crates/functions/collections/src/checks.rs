@@ -1,0 +1,63 @@
+//! The checks that collection functions make on the types of their arguments.
+//!
+//! Spark lets a bare NULL stand for a collection in some functions only. Those declare `ARRAY` or `MAP`; the others
+//! declare `ANY`, and ask here.
+
+use selex_expr::prelude::*;
+use selex_types::{ArrayType, MapType};
+
+/// The argument at `position`, which must be an array.
+pub(crate) fn array_at(b: &Binder<'_>, position: usize) -> Result<ArrayType> {
+    match b.args[position].data_type() {
+        DataType::Array(array) => Ok(ArrayType::clone(array)),
+        _ => Err(b.wrong_type(position, "ARRAY")),
+    }
+}
+
+/// The argument at `position`, which must be a map.
+pub(crate) fn map_at(b: &Binder<'_>, position: usize) -> Result<MapType> {
+    match b.args[position].data_type() {
+        DataType::Map(map) => Ok(MapType::clone(map)),
+        _ => Err(b.wrong_type(position, "MAP")),
+    }
+}
+
+/// The first argument, which must be an array whose elements can be compared.
+pub(crate) fn orderable_array(b: &Binder<'_>) -> Result<ArrayType> {
+    let array = array_at(b, 0)?;
+    require_orderable(b, &array.element)?;
+    Ok(array)
+}
+
+pub(crate) fn require_orderable(b: &Binder<'_>, data_type: &DataType) -> Result<()> {
+    if !data_type.is_orderable() {
+        bail!("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", "`{}` cannot compare values of type {data_type}.", b.name());
+    }
+    Ok(())
+}
+
+/// Casts the elements of the first argument, and the argument at `position`, to the type that `widen` finds for both.
+pub(crate) fn match_elements(
+    b: &mut Binder<'_>,
+    position: usize,
+    widen: fn(&DataType, &DataType, &Settings) -> Option<DataType>,
+) -> Result<ArrayType> {
+    let mismatch = |b: &Binder<'_>| different_types(b, "ARRAY_FUNCTION_DIFF_TYPES", "an array and one of its elements");
+    let array = array_at(b, 0).map_err(|_| mismatch(b))?;
+    let element = widen(&array.element, &b.arg_type(position), b.settings()).ok_or_else(|| mismatch(b))?;
+    b.coerce(0, &DataType::array(element.clone(), array.contains_null))?;
+    b.coerce(position, &element)?;
+    Ok(ArrayType { element, ..array })
+}
+
+/// The common type of two values, unless a string would have to change its kind.
+pub(crate) fn wider_without_strings(left: &DataType, right: &DataType, settings: &Settings) -> Option<DataType> {
+    selex_types::coercion::common_type_without_strings(&[left, right], settings)
+}
+
+/// The error for arguments that do not go together. `kind` follows `DATATYPE_MISMATCH.` in the condition.
+pub(crate) fn different_types(b: &Binder<'_>, kind: &str, expected: &str) -> Error {
+    let found: Vec<String> = b.args.iter().map(|arg| arg.data_type().to_string()).collect();
+    let message = format!("`{}` needs {expected}, and was given {}. Add a cast.", b.name(), found.join(", "));
+    Error::new(format!("DATATYPE_MISMATCH.{kind}"), message)
+}

@@ -1,0 +1,120 @@
+//! Functions that make rows. Each binds to an array of structs, which the executor turns into rows and columns.
+
+use selex_expr::Role;
+use selex_expr::prelude::*;
+
+use crate::checks::array_at;
+use crate::lists::{check_room, indexes, weave};
+
+pub(crate) fn register(r: &mut Registry) {
+    let (inner, outer) = (Role::Generator { outer: false }, Role::Generator { outer: true });
+
+    r.function("explode", "A row for each element of an array (`col`), or each entry of a map (`key`, `value`).")
+        .role(inner)
+        .example("explode(array('a', 'b'))", "a; b")
+        .generic([("collection", ANY)], |b| bind_explode(b, false));
+    r.function("explode_outer", "Like `explode`, with a row of NULLs for a NULL or empty collection.")
+        .role(outer)
+        .example("explode_outer(slice(array(1), 1, 0))", "NULL")
+        .generic([("collection", ANY)], |b| bind_explode(b, false));
+
+    r.function("posexplode", "Like `explode`, after a column `pos` that counts from 0.")
+        .role(inner)
+        .example("SELECT pos FROM posexplode(array('a', 'b'))", "0; 1")
+        .generic([("collection", ANY)], |b| bind_explode(b, true));
+    r.function("posexplode_outer", "Like `posexplode`, with a row of NULLs for a NULL or empty collection.")
+        .role(outer)
+        .example("SELECT pos FROM posexplode_outer(slice(array(1), 1, 0))", "NULL")
+        .generic([("collection", ANY)], |b| bind_explode(b, true));
+
+    r.function("inline", "A row for each struct in an array, with a column for each field.")
+        .role(inner)
+        .example("SELECT col2 FROM inline(array(struct(1, 'a'), struct(2, 'b')))", "a; b")
+        .generic([("input", ANY)], bind_inline);
+    r.function("inline_outer", "Like `inline`, with a row of NULLs for a NULL or empty array.")
+        .role(outer)
+        .example("inline_outer(slice(array(struct(1)), 1, 0))", "NULL")
+        .generic([("input", ANY)], bind_inline);
+
+    r.function("stack", "`rows` rows (`col0`, `col1`, ...) that are filled with the values in turn, and then NULLs.")
+        .role(inner)
+        .example("SELECT col1 FROM stack(2, 1, 'a', 2)", "a; NULL")
+        .generic([("rows", ANY), ("value", ANY), ("values", ANY.repeated())], bind_stack);
+}
+
+fn rows_of(fields: impl IntoIterator<Item = Field>) -> DataType {
+    DataType::array(DataType::structure(fields), false)
+}
+
+fn bind_explode(b: &mut Binder<'_>, is_numbered: bool) -> Result<Expr> {
+    let (is_map, fields) = match b.arg_type(0) {
+        DataType::Array(array) => (false, vec![Field::new("col", array.element.clone(), array.contains_null)]),
+        DataType::Map(map) => {
+            let value = Field::new("value", map.value.clone(), map.value_contains_null);
+            (true, vec![Field::new("key", map.key.clone(), false), value])
+        }
+        _ => return Err(b.wrong_type(0, "ARRAY or MAP")),
+    };
+    let kernel = total_columns(move |call| {
+        let lists = call.lists(0)?;
+        let own = if is_map { lists.elements.as_struct().columns() } else { std::slice::from_ref(&lists.elements) };
+        let columns = is_numbered.then(|| indexes(&lists)).into_iter().chain(own.iter().cloned()).collect();
+        Ok(lists.with_elements(layout::structure(columns, None, lists.elements.len())))
+    });
+    let number = is_numbered.then(|| Field::new("pos", DataType::Int, false));
+    Ok(b.apply(rows_of(number.into_iter().chain(fields)), kernel))
+}
+
+fn bind_inline(b: &mut Binder<'_>) -> Result<Expr> {
+    let array = array_at(b, 0)?;
+    let DataType::Struct(fields) = array.element else { return Err(b.wrong_type(0, "an array of structs")) };
+    let fields = if array.contains_null { fields.as_nullable() } else { fields };
+    let kernel = total_columns(|call| {
+        let lists = call.lists(0)?;
+        let positions = 0..lists.elements.as_struct().num_columns();
+        let columns = positions.map(|position| layout::field(&lists.elements, position)).collect();
+        Ok(lists.with_elements(layout::structure(columns, None, lists.elements.len())))
+    });
+    Ok(b.apply(rows_of(fields.iter().cloned()), kernel))
+}
+
+fn bind_stack(b: &mut Binder<'_>) -> Result<Expr> {
+    if b.arg_type(0) != DataType::Int {
+        return Err(b.wrong_type(0, "INT"));
+    }
+    let Some(height @ 1..) = b.constant(0)?.as_i64().and_then(|height| usize::try_from(height).ok()) else {
+        bail!("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "`stack` needs a number of rows that is at least 1.");
+    };
+    let mut values = b.args[1..].to_vec();
+    let width = values.len().div_ceil(height);
+    let mut fields = Vec::with_capacity(width);
+    for column in 0..width {
+        let mut types =
+            values[column..].iter().step_by(width).map(Expr::data_type).filter(|one| **one != DataType::Null);
+        let first = types.next().cloned().unwrap_or(DataType::Null);
+        if let Some(other) = types.find(|other| **other != first) {
+            bail!(
+                "DATATYPE_MISMATCH.STACK_COLUMN_DIFF_TYPES",
+                "Column {column} of `stack` would have both {first} and {other}. Cast its values to one type."
+            );
+        }
+        for value in values[column..].iter_mut().step_by(width) {
+            *value = b.cast(value.clone(), &first)?;
+        }
+        fields.push(Field::new(format!("col{column}"), first, true));
+    }
+    let returns = rows_of(fields.clone());
+    let kernel = total_columns(move |call| {
+        check_room(height * call.rows)?;
+        let column = |(column, field): (usize, &Field)| {
+            let padding = Vector::constant(layout::all_null(&field.data_type, 1));
+            let cells: Vec<&Vector> =
+                (0..height).map(|row| call.args.get(row * width + column).unwrap_or(&padding)).collect();
+            weave(&cells, &field.data_type, call.rows)
+        };
+        let columns = fields.iter().enumerate().map(column).collect::<Result<_>>()?;
+        let structs = layout::structure(columns, None, height * call.rows);
+        Ok(layout::list(OffsetBuffer::from_repeated_length(height, call.rows), structs, None))
+    });
+    Ok(b.apply_to(values, returns, kernel).sees_nulls().nullable(false))
+}

@@ -1,0 +1,124 @@
+//! Building lists from the positions of their elements, within the limits on size.
+
+use std::ops::Range;
+
+use selex_expr::kernel::MAX_ELEMENTS;
+use selex_expr::prelude::*;
+
+use super::ListArg;
+
+/// A position that stands for a NULL.
+pub(crate) const ABSENT: u32 = u32::MAX;
+
+/// For each row, the positions in some column of the elements of its list.
+pub(crate) struct Picks {
+    pub(crate) offsets: OffsetBuffer<i32>,
+    pub(crate) positions: Vec<u32>,
+}
+
+impl Picks {
+    /// Lets `pick` append the positions for each live row.
+    pub(crate) fn collect(
+        call: &mut Call<'_>,
+        mut pick: impl FnMut(&mut Call<'_>, usize, &mut Vec<u32>) -> Result<()>,
+    ) -> Result<Picks> {
+        let mut positions = Vec::with_capacity(call.rows);
+        let mut offsets = Vec::with_capacity(call.rows + 1);
+        offsets.push(0);
+        for row in 0..call.rows {
+            if call.is_live(row) {
+                pick(call, row, &mut positions)?;
+                check_room(positions.len())?;
+            }
+            offsets.push(positions.len() as i32);
+        }
+        Ok(Picks { offsets: OffsetBuffer::new(offsets.into()), positions })
+    }
+
+    /// The positions in one range for each live row.
+    pub(crate) fn ranges(
+        call: &mut Call<'_>,
+        mut range: impl FnMut(&mut Call<'_>, usize) -> Range<usize>,
+    ) -> Result<Picks> {
+        Picks::collect(call, |call, row, positions| {
+            positions.extend(range(call, row).map(|at| at as u32));
+            Ok(())
+        })
+    }
+
+    /// The picked rows of `elements`, as the result of `call`.
+    pub(crate) fn finish(self, call: &mut Call<'_>, elements: &ArrayRef) -> Result<ArrayRef> {
+        Ok(layout::list(self.offsets, take_present(elements, self.positions)?, call.nulls()))
+    }
+}
+
+/// The given rows of `array`, and NULL for each that is [`ABSENT`].
+pub(crate) fn take_present(array: &ArrayRef, mut positions: Vec<u32>) -> Result<ArrayRef> {
+    if !positions.contains(&ABSENT) {
+        return layout::take(array, positions);
+    }
+    let present = BooleanBuffer::collect_bool(positions.len(), |at| positions[at] != ABSENT);
+    positions.iter_mut().for_each(|position| *position = if *position == ABSENT { 0 } else { *position });
+    layout::take_or_null(array, positions.into(), Some(present.into()))
+}
+
+/// For each row, the elements of all the arguments end to end. They hold arrays, or maps, of one layout.
+pub(crate) fn concatenate(call: &mut Call<'_>) -> Result<Lists> {
+    let parts: Vec<ListArg> = call.args.iter().map(ListArg::new).collect();
+    let pool = layout::concat(&parts.iter().map(|part| part.lists.elements.clone()).collect::<Vec<_>>())?;
+    let picks = Picks::collect(call, |_, row, positions| {
+        let mut base = 0;
+        for part in &parts {
+            positions.extend(part.range(row).map(|at| (base + at) as u32));
+            base += part.lists.elements.len();
+        }
+        Ok(())
+    })?;
+    Ok(Lists { offsets: picks.offsets, elements: layout::take(&pool, picks.positions)?, nulls: call.nulls() })
+}
+
+/// For each of `rows` rows, its value in each of `columns` in turn. They have the layout of `data_type`.
+pub(crate) fn weave(columns: &[&Vector], data_type: &DataType, rows: usize) -> Result<ArrayRef> {
+    check_room(columns.len() * rows)?;
+    match columns {
+        [] => return Ok(layout::all_null(data_type, 0)),
+        [only] => return only.flat(rows),
+        _ => {}
+    }
+    let pool = layout::concat(&columns.iter().map(|column| column.array.clone()).collect::<Vec<_>>())?;
+    let (mut positions, mut base) = (vec![0; columns.len() * rows], 0);
+    for (number, column) in columns.iter().enumerate() {
+        for (row, slots) in positions.chunks_exact_mut(columns.len()).enumerate() {
+            slots[number] = (base + column.index(row)) as u32;
+        }
+        base += column.array.len();
+    }
+    layout::take(&pool, positions)
+}
+
+/// Whether `row` may add an array of `length` elements to the `so_far` of the strip. If Spark refuses it, the row fails.
+pub(crate) fn check_length(call: &mut Call<'_>, row: usize, length: u128, so_far: usize) -> Result<bool> {
+    const SPARK_LIMIT: u128 = 2_147_483_632;
+    if length > SPARK_LIMIT {
+        call.fail_with(row, |_| {
+            error!(
+                "COLLECTION_SIZE_LIMIT_EXCEEDED",
+                "An array cannot have {length} elements. The most is {SPARK_LIMIT}."
+            )
+        });
+        return Ok(false);
+    }
+    check_room(so_far + length as usize).map(|()| true)
+}
+
+/// Fails if the arrays of one strip cannot hold so many elements.
+#[inline]
+pub(crate) fn check_room(elements: usize) -> Result<()> {
+    if elements > MAX_ELEMENTS {
+        bail!(
+            "RESULT_TOO_LARGE",
+            "The arrays of one batch would have more than {MAX_ELEMENTS} elements. Lower selex.batchSize, or make them shorter."
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! Elements of any type as plain keys that order, and are equal, as Spark says.
+//!
+//! All types come down to four kinds of key, so a search or a sort is compiled only four times.
+
+use std::hash::Hash;
+
+use arrow_buffer::ScalarBuffer;
+use arrow_schema::DataType as Arrow;
+use selex_expr::order::{Keys, Ordered};
+use selex_expr::prelude::*;
+
+/// Evaluates `$body` with `$keyed` as a [`Keyed`] for each of `$arrays`, which hold values of `$data_type`.
+macro_rules! with_keys {
+    ($arrays:expr, $data_type:expr, |$keyed:pat_param| $body:expr) => {{
+        use $crate::lists::keys::{Comparable, Keyed};
+        let arrays = $arrays;
+        match Comparable::new(arrays, $data_type)? {
+            Comparable::Narrow(keys) => with_keys!(@bind $keyed, arrays, keys, $body),
+            Comparable::Wide(keys) => with_keys!(@bind $keyed, arrays, keys, $body),
+            Comparable::Decimal(keys) => with_keys!(@bind $keyed, arrays, keys, $body),
+            Comparable::Bytes(keys) => with_keys!(@bind $keyed, arrays, keys, $body),
+            Comparable::Encoded(encoded) => {
+                let keys = Comparable::slices(&encoded, arrays);
+                with_keys!(@bind $keyed, arrays, keys, $body)
+            }
+        }
+    }};
+    (@bind $keyed:pat_param, $arrays:ident, $keys:ident, $body:expr) => {{
+        let $keyed = Keyed::each($arrays, &$keys);
+        $body
+    }};
+}
+
+pub(crate) use with_keys;
+
+pub(crate) trait Key: Copy + Default + Ord + Hash {
+    /// Whether vector instructions can compare it.
+    const IS_LANE: bool = size_of::<Self>() <= 8;
+}
+
+impl<K: Copy + Default + Ord + Hash> Key for K {}
+
+/// The keys of one column.
+pub(crate) struct Keyed<'a, K> {
+    pub(crate) keys: &'a [K],
+    pub(crate) nulls: Option<NullBuffer>,
+}
+
+impl<'a, K: Key> Keyed<'a, K> {
+    pub(crate) fn each<const N: usize>(arrays: [&ArrayRef; N], keys: &'a [impl AsRef<[K]>]) -> [Self; N] {
+        std::array::from_fn(|at| Keyed { keys: keys[at].as_ref(), nulls: super::nulls_in(arrays[at]) })
+    }
+
+    /// The key at `position`, or `None` for a NULL.
+    #[inline(always)]
+    pub(crate) fn get(&self, position: usize) -> Option<K> {
+        self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(position)).then(|| self.keys[position])
+    }
+}
+
+/// The keys of several columns of one type.
+pub(crate) enum Comparable<'a> {
+    Narrow(Vec<ScalarBuffer<i32>>),
+    Wide(Vec<ScalarBuffer<i64>>),
+    Decimal(Vec<ScalarBuffer<i128>>),
+    Bytes(Vec<Vec<&'a [u8]>>),
+    Encoded(Vec<Keys>),
+}
+
+impl<'a> Comparable<'a> {
+    pub(crate) fn new<const N: usize>(arrays: [&'a ArrayRef; N], data_type: &DataType) -> Result<Self> {
+        Comparable::of(&arrays, data_type)
+    }
+
+    /// The bytes of each row of `encoded`, which was made from `arrays`.
+    pub(crate) fn slices<'k, const N: usize>(encoded: &'k [Keys], arrays: [&ArrayRef; N]) -> Vec<Vec<&'k [u8]>> {
+        encoded.iter().zip(arrays).map(|(keys, array)| (0..array.len()).map(|row| keys.get(row)).collect()).collect()
+    }
+
+    fn of(arrays: &[&'a ArrayRef], data_type: &DataType) -> Result<Self> {
+        fn same<T: Native>(arrays: &[&ArrayRef]) -> Vec<ScalarBuffer<T>> {
+            arrays.iter().map(|array| layout::values(array).clone()).collect()
+        }
+        fn mapped<T: Native, K: Native>(arrays: &[&ArrayRef], key: impl Fn(T) -> K) -> Vec<ScalarBuffer<K>> {
+            arrays.iter().map(|array| layout::values(array).iter().map(|&value| key(value)).collect()).collect()
+        }
+        let bytes = |array: &&'a ArrayRef| {
+            let bytes = Bytes::new(*array);
+            (0..array.len()).map(|row| bytes.get(row)).collect()
+        };
+        Ok(match arrays[0].data_type() {
+            Arrow::Int8 => Self::Narrow(mapped::<i8, _>(arrays, i32::from)),
+            Arrow::Int16 => Self::Narrow(mapped::<i16, _>(arrays, i32::from)),
+            Arrow::Int32 => Self::Narrow(same(arrays)),
+            Arrow::Float32 => Self::Narrow(mapped(arrays, f32::key)),
+            Arrow::Int64 => Self::Wide(same(arrays)),
+            Arrow::Float64 => Self::Wide(mapped(arrays, f64::key)),
+            Arrow::Decimal128(..) => Self::Decimal(same(arrays)),
+            _ if [DataType::STRING, DataType::Binary].contains(data_type) => {
+                Self::Bytes(arrays.iter().map(bytes).collect())
+            }
+            _ => Self::Encoded(arrays.iter().map(|array| Keys::of(array, data_type)).collect::<Result<_>>()?),
+        })
+    }
+}

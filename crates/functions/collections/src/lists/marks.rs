@@ -1,0 +1,54 @@
+//! One bit for each element, and what the bits say about each list. Nothing here branches on the length of a list.
+
+use selex_expr::prelude::*;
+
+/// `lists` with only the elements that are marked.
+pub(crate) fn keep(lists: &Lists, marks: &BooleanBuffer) -> Result<ArrayRef> {
+    let offsets = OffsetBuffer::new(marks_before(&lists.offsets, marks).into());
+    Ok(layout::list(offsets, layout::filter(&lists.elements, marks)?, lists.nulls.clone()))
+}
+
+/// For each list, whether one of its elements is marked.
+pub(crate) fn any_marked(lists: &Lists, marks: &BooleanBuffer) -> BooleanBuffer {
+    let counts = marks_before(&lists.offsets, marks);
+    let is_marked: Vec<bool> = counts.iter().zip(&counts[1..]).map(|(start, end)| start != end).collect();
+    selex_expr::kernel::pack(&is_marked)
+}
+
+/// For each list, whether one of its elements is NULL. `None` if no element is.
+pub(crate) fn has_null(lists: &Lists) -> Option<BooleanBuffer> {
+    nulls_in(&lists.elements).map(|nulls| any_marked(lists, &!nulls.inner()))
+}
+
+/// The validity of `array`, if it has a NULL.
+pub(crate) fn nulls_in(array: &ArrayRef) -> Option<NullBuffer> {
+    array.logical_nulls().filter(|nulls| nulls.null_count() > 0)
+}
+
+/// Which of `booleans` are true, and so not NULL.
+pub(crate) fn is_true(booleans: &ArrayRef) -> BooleanBuffer {
+    let values = booleans.as_boolean().values();
+    booleans.nulls().map_or_else(|| values.clone(), |nulls| values & nulls.inner())
+}
+
+/// For each of `offsets`, how many marks lie before it.
+fn marks_before(offsets: &[i32], marks: &BooleanBuffer) -> Vec<i32> {
+    let mut counts = vec![0; offsets.len()];
+    let mut words = Vec::with_capacity(marks.len() / 64 + 1);
+    vectorized(
+        #[inline(always)]
+        || {
+            let mut total = 0;
+            for word in marks.bit_chunks().iter_padded() {
+                words.push((word, total));
+                total += word.count_ones();
+            }
+            words.push((0, total));
+            for (count, &offset) in counts.iter_mut().zip(offsets) {
+                let (word, before) = words[offset as usize / 64];
+                *count = (before + (word & ((1 << (offset as usize % 64)) - 1)).count_ones()) as i32;
+            }
+        },
+    );
+    counts
+}

@@ -1,0 +1,74 @@
+//! The steps that kernels on arrays and maps share.
+
+mod compare;
+mod gather;
+pub(crate) mod keys;
+mod marks;
+
+use std::ops::Range;
+
+pub(crate) use compare::{Order, extremes, find, matches, members, repeats, sorted};
+pub(crate) use gather::{ABSENT, Picks, check_length, check_room, concatenate, take_present, weave};
+pub(crate) use marks::{any_marked, has_null, is_true, keep, nulls_in};
+use selex_expr::prelude::*;
+
+/// An argument that holds arrays or maps. A constant keeps its one row, however many rows the call has.
+pub(crate) struct ListArg {
+    pub(crate) lists: Lists,
+    pub(crate) is_constant: bool,
+}
+
+impl ListArg {
+    pub(crate) fn new(vector: &Vector) -> ListArg {
+        ListArg { lists: Lists::new(&vector.array), is_constant: vector.is_constant }
+    }
+
+    /// Where the elements for `row` are.
+    #[inline]
+    pub(crate) fn range(&self, row: usize) -> Range<usize> {
+        self.lists.range(if self.is_constant { 0 } else { row })
+    }
+}
+
+/// The type of the elements of an array, or of the keys of a map.
+pub(crate) fn element_type(collection: &DataType) -> &DataType {
+    match collection {
+        DataType::Array(array) => &array.element,
+        DataType::Map(map) => &map.key,
+        other => other,
+    }
+}
+
+/// The keys of a column of maps, as arrays.
+pub(crate) fn keys_of(maps: &Lists) -> Lists {
+    Lists { elements: maps.keys().clone(), ..maps.clone() }
+}
+
+/// For each element, its index in its own list.
+pub(crate) fn indexes(lists: &Lists) -> ArrayRef {
+    let index = |(at, row): (usize, u32)| at as i32 - lists.offsets[row as usize];
+    layout::primitive(lists.parents().into_iter().enumerate().map(index).collect::<Vec<_>>(), None)
+}
+
+/// `array` with 0.0 for each -0.0 in it, at any depth.
+pub(crate) fn without_negative_zeros(array: &ArrayRef) -> ArrayRef {
+    use arrow_schema::DataType as Arrow;
+    let nulls = array.nulls().cloned();
+    match array.data_type() {
+        Arrow::Float32 => {
+            layout::primitive(Vec::from_iter(layout::values::<f32>(array).iter().map(|x| x + 0.0)), nulls)
+        }
+        Arrow::Float64 => {
+            layout::primitive(Vec::from_iter(layout::values::<f64>(array).iter().map(|x| x + 0.0)), nulls)
+        }
+        Arrow::List(_) => {
+            let lists = Lists::new(array);
+            lists.with_elements(without_negative_zeros(&lists.elements))
+        }
+        Arrow::Struct(_) => {
+            let fields = array.as_struct().columns().iter().map(without_negative_zeros).collect();
+            layout::structure(fields, nulls, array.len())
+        }
+        _ => array.clone(),
+    }
+}
