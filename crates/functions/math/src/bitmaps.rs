@@ -5,7 +5,6 @@ use selex_expr::prelude::*;
 const BITS_PER_BUCKET: i64 = 32_768;
 
 pub(crate) fn register(r: &mut Registry) {
-    r.family("Bits");
     r.function("bitmap_bucket_number", "The bucket of `value`. Each holds 32,768 values, and 1 starts bucket 1.")
         .example("bitmap_bucket_number(32769)", "2")
         .overload(

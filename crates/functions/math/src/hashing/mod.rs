@@ -48,3 +48,8 @@ fn bind<A: Algorithm>(b: &mut Binder<'_>, returns: DataType) -> Result<Expr> {
     });
     Ok(b.apply(returns, kernel).sees_nulls().nullable(false))
 }
+
+/// The hash that `hash` computes, for the other places where Spark's results depend on it.
+pub fn murmur3(seed: u32, bytes: &[u8]) -> u32 {
+    Murmur3::bytes(seed as i32, bytes) as u32
+}

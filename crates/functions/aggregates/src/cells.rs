@@ -1,0 +1,68 @@
+//! Values of any type that outlive their strip. They stay in Arrow columns, so none is boxed.
+
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use selex_expr::prelude::*;
+
+/// The rows that were kept of one strip.
+type Kept = Arc<OnceLock<ArrayRef>>;
+
+/// One value that a [`Keeper`] has kept.
+#[derive(Clone)]
+pub(crate) struct Cell {
+    column: Kept,
+    row: u32,
+    /// Roughly its size.
+    pub(crate) bytes: u32,
+}
+
+/// Notes which rows of a column are wanted, and then copies just those, so that the rest can be freed.
+pub(crate) struct Keeper<'a> {
+    source: &'a ArrayRef,
+    bytes_per_row: u32,
+    column: Kept,
+    rows: Vec<u32>,
+}
+
+impl<'a> Keeper<'a> {
+    /// Runs `choose`, whose cells have their values once this returns.
+    pub(crate) fn of(source: &'a ArrayRef, choose: impl FnOnce(&mut Keeper<'a>)) -> Result<()> {
+        let bytes_per_row = (source.to_data().get_slice_memory_size()? / source.len().max(1)) as u32;
+        let mut keeper = Keeper { source, bytes_per_row, column: Kept::default(), rows: Vec::new() };
+        choose(&mut keeper);
+        if Arc::strong_count(&keeper.column) > 1 {
+            let kept = layout::take(keeper.source, keeper.rows)?;
+            keeper.column.get_or_init(|| kept);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn keep(&mut self, row: usize) -> Cell {
+        self.rows.push(row as u32);
+        Cell { column: self.column.clone(), row: self.rows.len() as u32 - 1, bytes: self.bytes_per_row }
+    }
+
+    /// Makes `cell` the value at `row`. If it was another row of this strip, that one is no longer kept.
+    pub(crate) fn replace(&mut self, cell: &mut Option<Cell>, row: usize) {
+        match cell {
+            Some(own) if Arc::ptr_eq(&own.column, &self.column) => self.rows[own.row as usize] = row as u32,
+            _ => *cell = Some(self.keep(row)),
+        }
+    }
+}
+
+/// The column of `cells`, with NULL for `None`.
+pub(crate) fn gather<'a>(cells: impl Iterator<Item = Option<&'a Cell>>, data_type: &DataType) -> Result<ArrayRef> {
+    let mut columns = vec![layout::all_null(data_type, 1)];
+    let mut positions = HashMap::default();
+    let mut place = |cell: &Cell| {
+        let position = positions.entry(Arc::as_ptr(&cell.column)).or_insert_with(|| {
+            columns.push(cell.column.get().expect("a keeper fills its cells").clone());
+            columns.len() - 1
+        });
+        (*position, cell.row as usize)
+    };
+    let picks: Vec<_> = cells.map(|cell| cell.map_or((0, 0), &mut place)).collect();
+    layout::interleave(&columns, &picks)
+}

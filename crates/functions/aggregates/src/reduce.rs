@@ -1,0 +1,100 @@
+//! Aggregates that combine values into one of the same type: the extremes, and logic over booleans and bits.
+
+use selex_expr::kernel::Lane;
+use selex_expr::order::Ordered;
+use selex_expr::prelude::*;
+
+use crate::fold::{Fold, Rows, column};
+use crate::pick::{Extreme, pick_extreme};
+use crate::{declare, over, require_orderable};
+
+pub(crate) fn register(r: &mut Registry) {
+    declare(r, "min", "The least value.")
+        .example(over!("min(x)", "(3), (NULL), (2)"), "2")
+        .generic([("value", ANY)], |b| extreme(b, Extreme::Least));
+    declare(r, "max", "The greatest value. NaN is greater than any other number.")
+        .example(over!("max(x)", "('b'), (NULL), ('c')"), "c")
+        .generic([("value", ANY)], |b| extreme(b, Extreme::Greatest));
+
+    declare(r, "bool_and", "Whether all values are true.")
+        .alias("every")
+        .example(over!("bool_and(x)", "(true), (NULL), (false)"), "false")
+        .generic([("value", BOOLEAN)], |b| Ok(reduce(b, true, |a, b| a & b)));
+    declare(r, "bool_or", "Whether any value is true.")
+        .alias("any")
+        .alias("some")
+        .example(over!("bool_or(x)", "(true), (NULL), (false)"), "true")
+        .generic([("value", BOOLEAN)], |b| Ok(reduce(b, false, |a, b| a | b)));
+
+    macro_rules! bitwise {
+        ($($name:literal, $description:literal, $identity:literal $operator:tt, $example:expr => $result:literal;)*) => {$(
+            declare(r, $name, $description).example($example, $result).generic([("value", INTEGRAL)], |b| {
+                Ok(match b.arg_type(0) {
+                    DataType::Byte => reduce::<i8>(b, $identity, |a, b| a $operator b),
+                    DataType::Short => reduce::<i16>(b, $identity, |a, b| a $operator b),
+                    DataType::Int => reduce::<i32>(b, $identity, |a, b| a $operator b),
+                    _ => reduce::<i64>(b, $identity, |a, b| a $operator b),
+                })
+            });
+        )*};
+    }
+    bitwise! {
+        "bit_and", "The bits that are set in all values.", -1 &, over!("bit_and(x)", "(12), (10)") => "8";
+        "bit_or", "The bits that are set in any value.", 0 |, over!("bit_or(x)", "(12), (10)") => "14";
+        "bit_xor", "The bits that are set in an odd number of values.", 0 ^, over!("bit_xor(x)", "(12), (10)") => "6";
+    }
+}
+
+fn extreme(b: &Binder<'_>, wanted: Extreme) -> Result<Expr> {
+    fn of_numbers<T: Ordered + Lane>(b: &Binder<'_>, wanted: Extreme, least: T, greatest: T) -> Expr {
+        match wanted {
+            Extreme::Least => reduce(b, greatest, |a, b| if b.key() < a.key() { b } else { a }),
+            Extreme::Greatest => reduce(b, least, |a, b| if b.key() > a.key() { b } else { a }),
+        }
+    }
+    use arrow_schema::DataType as Arrow;
+    require_orderable(b, &b.args[0])?;
+    Ok(match layout::of(b.args[0].data_type()) {
+        Arrow::Int8 => of_numbers(b, wanted, i8::MIN, i8::MAX),
+        Arrow::Int16 => of_numbers(b, wanted, i16::MIN, i16::MAX),
+        Arrow::Int32 => of_numbers(b, wanted, i32::MIN, i32::MAX),
+        Arrow::Int64 => of_numbers(b, wanted, i64::MIN, i64::MAX),
+        Arrow::Decimal128(..) => of_numbers(b, wanted, i128::MIN, i128::MAX),
+        Arrow::Float32 => of_numbers(b, wanted, f32::NEG_INFINITY, f32::NAN),
+        Arrow::Float64 => of_numbers(b, wanted, f64::NEG_INFINITY, f64::NAN),
+        _ => pick_extreme(b, wanted),
+    })
+}
+
+fn reduce<T: Lane + Send + Sync>(b: &Binder<'_>, identity: T, combine: impl Fn(T, T) -> T + Send + Sync + 'static) -> Expr {
+    Reduce { identity, combine }.over(b, &*b.args, b.arg_type(0))
+}
+
+struct Reduce<T, F> {
+    identity: T,
+    combine: F,
+}
+
+impl<T: Lane + Send + Sync, F: Fn(T, T) -> T + Send + Sync + 'static> Fold for Reduce<T, F> {
+    /// The result so far, and whether there was a value.
+    type State = (T, bool);
+
+    fn empty(&self) -> (T, bool) {
+        (self.identity, false)
+    }
+
+    fn update(&self, args: &[ArrayRef], rows: Rows<'_, Self>) -> Result<()> {
+        let add = |state: &mut (T, bool), value| *state = ((self.combine)(state.0, value), true);
+        rows.without_nulls(args).each_value(&T::read(&args[0]), add);
+        Ok(())
+    }
+
+    fn merge(&self, state: &mut (T, bool), later: &(T, bool)) -> Result<()> {
+        *state = ((self.combine)(state.0, later.0), state.1 | later.1);
+        Ok(())
+    }
+
+    fn finish(&self, states: &[(T, bool)]) -> Result<ArrayRef> {
+        Ok(column(states.iter().map(|&(value, seen)| seen.then_some(value))))
+    }
+}

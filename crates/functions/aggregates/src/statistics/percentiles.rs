@@ -1,0 +1,168 @@
+//! Medians and percentiles. The approximate ones are exact too, so they do not depend on how rows are shared out.
+
+use selex_expr::order::Ordered;
+use selex_expr::prelude::*;
+use selex_types::coercion::implicit_cast;
+
+use super::sample::{Sample, any_measure, restore, sampled};
+use crate::fold::arrays;
+use crate::{constant_in, declare, over, within_group_key};
+
+pub(super) fn register(r: &mut Registry) {
+    let value = || ("value", measurable());
+    let percentage = || ("percentage", ANY.constant());
+    declare(r, "median", "The middle value, or the mean of the two middle ones.")
+        .example(over!("median(x)", "(1), (2), (6), (10)"), "4.0")
+        .generic([value()], |b| {
+            let middle = Percentiles { method: Method::Continuous, shares: vec![0.5], is_array: false, descends: false };
+            middle.bind(b, b.args.clone())
+        });
+    declare(
+        r,
+        "percentile",
+        "The value below which the share `percentage` of the values lies, interpolated between its neighbours. \
+         An array of shares gives an array. Each value counts `frequency` times.",
+    )
+    .example(over!("percentile(x, array(0.25, 0.5))", "(0), (10)"), "[2.5, 5.0]")
+    .generic([value(), percentage(), ("frequency", INTEGRAL.default(1i64))], |b| {
+        b.coerce(2, &DataType::Long)?;
+        let frequency = Some(b.args[2].clone()).filter(|frequency| frequency.as_constant() != Some(Value::Long(1)));
+        Percentiles::at(b, 1, Method::Continuous)?.bind(b, b.args[..1].iter().cloned().chain(frequency).collect())
+    });
+    declare(r, "percentile_cont", "Like `percentile`, of the key in `WITHIN GROUP (ORDER BY ...)`.")
+        .example(over!("percentile_cont(0.25) WITHIN GROUP (ORDER BY x)", "(0), (10)"), "2.5")
+        .generic([percentage()], |b| within_group(b, Method::Continuous));
+    declare(r, "percentile_disc", "Like `percentile_cont`, but the first value that reaches the share.")
+        .example(over!("percentile_disc(0.25) WITHIN GROUP (ORDER BY x)", "(0), (10)"), "0.0")
+        .generic([percentage()], |b| within_group(b, Method::Discrete));
+    declare(
+        r,
+        "percentile_approx",
+        "A value whose rank is within `1 / accuracy` of the share `percentage`. An array of shares gives an array.",
+    )
+    .alias("approx_percentile")
+    .example(over!("percentile_approx(x, 0.5)", "(1), (2), (6), (10)"), "2")
+    .generic([("value", any_measure()), percentage(), ("accuracy", INTEGRAL.constant().default(10_000))], |b| {
+        let error = 1.0 / constant_in(b, 2, "accuracy", 1..=i32::MAX.into())? as f64;
+        Percentiles::at(b, 1, Method::Approximate { error })?.bind(b, b.args[..1].to_vec())
+    });
+}
+
+fn measurable() -> Param {
+    one_of([NUMERIC, YEAR_MONTH, DAY_TIME, TIME])
+}
+
+fn within_group(b: &mut Binder<'_>, method: Method) -> Result<Expr> {
+    let (key, descends, key_name) = within_group_key(b)?;
+    let (name, expected) = (b.name(), measurable().expected);
+    let Some(to) = implicit_cast(key.data_type(), &expected, b.settings()) else {
+        bail!("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "`{name}` needs {expected} to order by, not {}.", key.data_type());
+    };
+    let direction = if descends { " DESC" } else { "" };
+    b.spell_with(|args| format!("{name}({}) WITHIN GROUP (ORDER BY {key_name}{direction})", args[0]));
+    Percentiles { descends, ..Percentiles::at(b, 0, method)? }.bind(b, vec![b.cast(key, &to)?])
+}
+
+#[derive(Clone, Copy)]
+enum Method {
+    Continuous,
+    Discrete,
+    Approximate { error: f64 },
+}
+
+struct Percentiles {
+    method: Method,
+    shares: Vec<f64>,
+    is_array: bool,
+    descends: bool,
+}
+
+impl Percentiles {
+    /// Reads the share, or the array of shares, at `position`.
+    fn at(b: &mut Binder<'_>, position: usize, method: Method) -> Result<Percentiles> {
+        let given = b.arg_type(position);
+        let is_array = matches!(given, DataType::Array(_));
+        let expected = if is_array { of(DataType::array(DataType::Double, false)) } else { DOUBLE }.expected;
+        let to = implicit_cast(&given, &expected, b.settings());
+        b.coerce(position, &to.ok_or_else(|| b.wrong_type(position, &expected))?)?;
+        let share = |value: Value| match value {
+            Value::Double(share) if (0.0..=1.0).contains(&share) => Ok(share),
+            Value::Null => bail!("DATATYPE_MISMATCH.UNEXPECTED_NULL", "`{}` needs a percentage, not NULL.", b.name()),
+            _ => bail!("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "`{}` needs percentages from 0.0 to 1.0.", b.name()),
+        };
+        let shares = match b.constant(position)? {
+            Value::Array(values) => values.into_iter().map(share).collect::<Result<_>>()?,
+            value => vec![share(value)?],
+        };
+        Ok(Percentiles { method, shares, is_array, descends: false })
+    }
+
+    fn bind(self, b: &Binder<'_>, args: Vec<Expr>) -> Result<Expr> {
+        let element = match (self.method, args[0].data_type()) {
+            (Method::Approximate { .. }, own) | (_, own @ DataType::Time(_)) => own.clone(),
+            (_, DataType::YearMonthInterval(..)) => DataType::YEAR_TO_MONTH,
+            (_, DataType::DayTimeInterval(..)) => DataType::DAY_TO_SECOND,
+            _ => DataType::Double,
+        };
+        let returns = if self.is_array { DataType::array(element.clone(), false) } else { element.clone() };
+        sampled(b, args, returns, move |samples| {
+            if !self.is_array {
+                return Ok(restore(samples.iter().map(|sample| self.of(sample).next()), &element));
+            }
+            let length = |sample: &Sample| Some(self.shares.len()).filter(|&n| n > 0 && !sample.values.is_empty());
+            arrays(samples.iter().map(length), restore(samples.iter().flat_map(|one| self.of(one)).map(Some), &element))
+        })
+    }
+
+    /// The value for each share, or none if the sample is empty.
+    fn of(&self, sample: &Sample) -> impl Iterator<Item = f64> {
+        let mut ranks = Ranks::new(sample);
+        let count = ranks.count;
+        self.shares.iter().filter(move |_| count > 0).map(move |&share| {
+            let mut at = |rank: u64| ranks.at(if self.descends { count - 1 - rank } else { rank });
+            let reaching = ((share * count as f64).ceil() as u64).clamp(1, count) - 1;
+            match self.method {
+                Method::Approximate { error } if share <= error => at(0),
+                Method::Approximate { error } if share >= 1.0 - error => at(count - 1),
+                Method::Approximate { .. } | Method::Discrete => at(reaching),
+                Method::Continuous => {
+                    let rank = (count - 1) as f64 * share;
+                    let [below, above] = [rank.floor(), rank.ceil()].map(|rank| at((rank as u64).min(count - 1)));
+                    if below.order(above).is_eq() { below } else { (rank.ceil() - rank) * below + (rank - rank.floor()) * above }
+                }
+            }
+        })
+    }
+}
+
+/// Finds the values of a sample by their rank, counted from zero.
+struct Ranks {
+    values: Vec<f64>,
+    /// If there are frequencies, `values` is sorted, and this has the rank at which each ends.
+    ends: Vec<u64>,
+    count: u64,
+}
+
+impl Ranks {
+    fn new(sample: &Sample) -> Ranks {
+        if sample.frequencies.is_empty() {
+            return Ranks { values: sample.values.clone(), ends: Vec::new(), count: sample.values.len() as u64 };
+        }
+        let mut pairs: Vec<_> = sample.values.iter().zip(&sample.frequencies).collect();
+        pairs.sort_unstable_by_key(|(value, _)| value.key());
+        let mut count = 0u64;
+        let cumulative = pairs.into_iter().map(|(&value, &frequency)| {
+            count = count.saturating_add(frequency as u64);
+            (value, count)
+        });
+        let (values, ends) = cumulative.unzip();
+        Ranks { values, ends, count }
+    }
+
+    fn at(&mut self, rank: u64) -> f64 {
+        match self.ends.is_empty() {
+            true => *self.values.select_nth_unstable_by_key(rank as usize, |value| value.key()).1,
+            false => self.values[self.ends.partition_point(|&end| end <= rank)],
+        }
+    }
+}
