@@ -83,7 +83,8 @@ impl Fold for Bitmaps {
 
     fn finish(&self, states: &[Bitmap]) -> Result<ArrayRef> {
         let identity = self.identity();
-        BytesBuilder::from_iter(states.iter().map(|bitmap| &bitmap.as_deref().unwrap_or(&identity)[..])).into_binaries(None)
+        BytesBuilder::from_iter(states.iter().map(|bitmap| &bitmap.as_deref().unwrap_or(&identity)[..]))
+            .into_binaries(None)
     }
 
     fn held(bitmap: &Bitmap) -> usize {

@@ -74,7 +74,8 @@ fn mode(b: &mut Binder<'_>) -> Result<Expr> {
         require_orderable(b, &value)?;
     }
     let element = value.data_type().clone();
-    let fold = Distinct { element: element.clone(), keeps_nulls: false, of_elements: false, result: Summary::Mode(tie) };
+    let fold =
+        Distinct { element: element.clone(), keeps_nulls: false, of_elements: false, result: Summary::Mode(tie) };
     Ok(fold.over(b, [value], element))
 }
 
@@ -165,7 +166,7 @@ fn slot_in_spark(key: &[u8], data_type: &DataType, entries: usize) -> u32 {
     let number = key[1..].iter().fold(0, |bits, &byte| bits << 8 | i128::from(byte)) - (1 << (8 * key.len() - 9));
     let java_hash = if *data_type == DataType::Long { number ^ number >> 32 } else { number } as i32;
     let slots = (entries * 10).div_ceil(7).next_power_of_two().max(64);
-    selex_text::murmur3::words(&java_hash.to_le_bytes(), 0) % slots as u32
+    selex_fn_math::murmur3(0, &java_hash.to_le_bytes()) % slots as u32
 }
 
 impl Fold for Distinct {
@@ -196,7 +197,9 @@ impl Fold for Distinct {
 
     fn finish(&self, states: &[Tally]) -> Result<ArrayRef> {
         match self.result {
-            Summary::Mode(tie) => gather(states.iter().map(|tally| tally.most_frequent(tie, &self.element)), &self.element),
+            Summary::Mode(tie) => {
+                gather(states.iter().map(|tally| tally.most_frequent(tie, &self.element)), &self.element)
+            }
             Summary::Set => {
                 let elements = gather(states.iter().flat_map(Tally::sorted), &self.element)?;
                 arrays(states.iter().map(|tally| Some(tally.counts.len())), elements)

@@ -134,7 +134,10 @@ impl<F: Fold> Accumulator for Groups<F> {
     }
 
     fn update(&mut self, args: &[ArrayRef], groups: &[u32], selection: Option<&NullBuffer>) -> Result<()> {
-        self.fold.update(args, Rows { states: &mut self.states, groups, selection: selection.cloned(), held: &mut self.held })
+        self.fold.update(
+            args,
+            Rows { states: &mut self.states, groups, selection: selection.cloned(), held: &mut self.held },
+        )
     }
 
     fn merge(&mut self, other: &dyn Accumulator, pairs: &[(u32, u32)]) -> Result<()> {

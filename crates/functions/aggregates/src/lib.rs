@@ -1,1 +1,78 @@
-//! Spark's aggregate and window functions.
+//! Spark's aggregate functions.
+//!
+//! Each is a [`Fold`](fold::Fold): a state for one group, and how to add rows to it, merge two and read one out.
+
+mod bitmaps;
+mod cells;
+mod collect;
+mod fold;
+mod listagg;
+mod pick;
+mod reduce;
+mod statistics;
+mod totals;
+mod vectors;
+
+use selex_expr::prelude::*;
+use selex_expr::{Function, Role};
+
+/// Declares the functions of this crate.
+pub fn register(r: &mut Registry) {
+    r.family("Aggregates");
+    totals::register(r);
+    reduce::register(r);
+    pick::register(r);
+    collect::register(r);
+    listagg::register(r);
+    statistics::register(r);
+    bitmaps::register(r);
+    vectors::register(r);
+}
+
+/// Starts the declaration of an aggregate function.
+fn declare<'r>(r: &'r mut Registry, name: &'static str, description: &'static str) -> &'r mut Function {
+    r.function(name, description).role(Role::Aggregate)
+}
+
+/// Fails unless the values of `expr` can be sorted.
+fn require_orderable(b: &Binder<'_>, expr: &Expr) -> Result<()> {
+    if !expr.data_type().is_orderable() {
+        let (function, found) = (b.name(), expr.data_type());
+        bail!("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", "`{function}` compares its values, and {found} has no order.");
+    }
+    Ok(())
+}
+
+/// The constant integer at `position`, which must lie in `range`.
+fn constant_in(b: &Binder<'_>, position: usize, name: &str, range: std::ops::RangeInclusive<i64>) -> Result<i64> {
+    let (function, least, most) = (b.name(), range.start(), range.end());
+    let cause = match b.constant(position)?.as_i64() {
+        Some(value) if range.contains(&value) => return Ok(value),
+        Some(_) => "VALUE_OUT_OF_RANGE",
+        None => "UNEXPECTED_NULL",
+    };
+    bail!(format!("DATATYPE_MISMATCH.{cause}"), "`{function}` needs `{name}` to be from {least} to {most}.")
+}
+
+/// The one key of `WITHIN GROUP (ORDER BY ...)`: its values, whether it descends, and its name.
+fn within_group_key(b: &Binder<'_>) -> Result<(Expr, bool, String)> {
+    let (cause, advice) = match &b.modifiers().within_group[..] {
+        _ if b.modifiers().distinct => ("DISTINCT_UNSUPPORTED", "cannot take DISTINCT with WITHIN GROUP"),
+        [(key, order, written)] => return Ok((key.clone(), order.descending, written.text.clone())),
+        [] => ("WITHIN_GROUP_MISSING", "needs WITHIN GROUP (ORDER BY ...)"),
+        _ => ("WRONG_NUM_ORDERINGS", "needs exactly one key in WITHIN GROUP (ORDER BY ...)"),
+    };
+    bail!(format!("INVALID_WITHIN_GROUP_EXPRESSION.{cause}"), "`{}` {advice}.", b.name())
+}
+
+/// An example over the column `x` of the given rows.
+macro_rules! over {
+    ($call:literal, $rows:literal) => {
+        over!($call, $rows, "x")
+    };
+    ($call:literal, $rows:literal, $columns:literal) => {
+        concat!("SELECT ", $call, " FROM VALUES ", $rows, " AS t(", $columns, ")")
+    };
+}
+
+use over;

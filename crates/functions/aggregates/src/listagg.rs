@@ -9,10 +9,14 @@ use crate::fold::{Fold, Rows, nulls};
 use crate::{declare, over, require_orderable};
 
 pub(crate) fn register(r: &mut Registry) {
-    declare(r, "listagg", "The strings or binaries joined by `delimiter`, in the order of `WITHIN GROUP` or of their rows.")
-        .alias("string_agg")
-        .example(over!("listagg(x, '-') WITHIN GROUP (ORDER BY x)", "('b'), (NULL), ('a')"), "a-b")
-        .generic([("value", ANY), ("delimiter", ANY.constant().default(Value::Null))], listagg);
+    declare(
+        r,
+        "listagg",
+        "The strings or binaries joined by `delimiter`, in the order of `WITHIN GROUP` or of their rows.",
+    )
+    .alias("string_agg")
+    .example(over!("listagg(x, '-') WITHIN GROUP (ORDER BY x)", "('b'), (NULL), ('a')"), "a-b")
+    .generic([("value", ANY), ("delimiter", ANY.constant().default(Value::Null))], listagg);
 }
 
 fn listagg(b: &mut Binder<'_>) -> Result<Expr> {
@@ -28,7 +32,8 @@ fn listagg(b: &mut Binder<'_>) -> Result<Expr> {
     let text = one_of([STRING, BINARY]).expected;
     let has_delimiter = b.arg_type(1) != DataType::Null;
     for position in 0..=usize::from(has_delimiter) {
-        let to = implicit_cast(&b.arg_type(position), &text, b.settings()).ok_or_else(|| b.wrong_type(position, &text))?;
+        let to =
+            implicit_cast(&b.arg_type(position), &text, b.settings()).ok_or_else(|| b.wrong_type(position, &text))?;
         b.coerce(position, &to)?;
     }
     let returns = b.arg_type(0);
@@ -43,7 +48,9 @@ fn listagg(b: &mut Binder<'_>) -> Result<Expr> {
     if !keys.is_empty() {
         let (name, distinct) = (b.name(), if b.modifiers().distinct { "DISTINCT " } else { "" });
         let order: Vec<String> = keys.iter().map(|(_, order, written)| spell_key(&written.text, *order)).collect();
-        b.spell_with(|args| format!("{name}({distinct}{}) WITHIN GROUP (ORDER BY {})", args.join(", "), order.join(", ")));
+        b.spell_with(|args| {
+            format!("{name}({distinct}{}) WITHIN GROUP (ORDER BY {})", args.join(", "), order.join(", "))
+        });
     }
     let args: Vec<Expr> = b.args[..1].iter().chain(keys.iter().map(|(key, ..)| key)).cloned().collect();
     let order = keys.iter().map(|(key, order, _)| (key.data_type().clone(), *order)).collect();

@@ -66,7 +66,11 @@ fn extreme(b: &Binder<'_>, wanted: Extreme) -> Result<Expr> {
     })
 }
 
-fn reduce<T: Lane + Send + Sync>(b: &Binder<'_>, identity: T, combine: impl Fn(T, T) -> T + Send + Sync + 'static) -> Expr {
+fn reduce<T: Lane + Send + Sync>(
+    b: &Binder<'_>,
+    identity: T,
+    combine: impl Fn(T, T) -> T + Send + Sync + 'static,
+) -> Expr {
     Reduce { identity, combine }.over(b, &*b.args, b.arg_type(0))
 }
 

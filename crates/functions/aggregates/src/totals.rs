@@ -65,12 +65,12 @@ pub(crate) fn average(b: &Binder<'_>) -> Expr {
         DataType::Int => of_numbers::<i32, i64>(b),
         DataType::Long => of_numbers::<i64, f64>(b),
         DataType::Float => of_numbers::<f32, f64>(b),
-        DataType::YearMonthInterval(..) => {
-            totalled::<i32, i32, _>(b, DataType::YEAR_TO_MONTH, move |sum, count| Some(rounded(sum.into(), count) as i32))
-        }
-        DataType::DayTimeInterval(..) => {
-            totalled::<i64, i64, _>(b, DataType::DAY_TO_SECOND, move |sum, count| Some(rounded(sum.into(), count) as i64))
-        }
+        DataType::YearMonthInterval(..) => totalled::<i32, i32, _>(b, DataType::YEAR_TO_MONTH, move |sum, count| {
+            Some(rounded(sum.into(), count) as i32)
+        }),
+        DataType::DayTimeInterval(..) => totalled::<i64, i64, _>(b, DataType::DAY_TO_SECOND, move |sum, count| {
+            Some(rounded(sum.into(), count) as i64)
+        }),
         DataType::Decimal(own) => {
             let mean = widened(own, 4, 4);
             totalled::<i128, i128, _>(b, DataType::Decimal(mean), move |sum, count| match mean.precision {

@@ -25,7 +25,9 @@ pub(super) fn register(r: &mut Registry) {
             None => 0.05,
             Some(Some(Value::Double(error))) => error,
             Some(Some(Value::Decimal(digits, of))) => decimal::to_f64(digits, of.scale),
-            _ => bail!("_LEGACY_ERROR_TEMP_1104", "`approx_count_distinct` needs a literal such as 0.01 for its error."),
+            _ => {
+                bail!("_LEGACY_ERROR_TEMP_1104", "`approx_count_distinct` needs a literal such as 0.01 for its error.")
+            }
         };
         let bits = (2.0 * (1.106 / error).log2()).ceil();
         if !(4.0..=26.0).contains(&bits) {
@@ -33,7 +35,9 @@ pub(super) fn register(r: &mut Registry) {
         }
         // `xxhash64` refuses maps.
         let value = b.args[0].clone();
-        let hash = b.call("xxhash64", [value.clone()]).or_else(|_| b.call("xxhash64", [b.cast(value.clone(), &DataType::STRING)?]))?;
+        let hash = b
+            .call("xxhash64", [value.clone()])
+            .or_else(|_| b.call("xxhash64", [b.cast(value.clone(), &DataType::STRING)?]))?;
         Ok(HyperLogLog { bits: bits as u32 }.over(b, [hash, value], BIGINT).nullable(false))
     });
 }
@@ -94,7 +98,8 @@ impl Fold for HyperLogLog {
     }
 
     fn finish(&self, states: &[Vec<u8>]) -> Result<ArrayRef> {
-        let count = |registers: &Vec<u8>| if registers.is_empty() { 0 } else { self.estimate(registers).round() as i64 };
+        let count =
+            |registers: &Vec<u8>| if registers.is_empty() { 0 } else { self.estimate(registers).round() as i64 };
         Ok(layout::primitive(states.iter().map(count).collect::<Vec<_>>(), None))
     }
 

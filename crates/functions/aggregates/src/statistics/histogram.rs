@@ -11,11 +11,13 @@ pub(super) fn register(r: &mut Registry) {
         .example(over!("histogram_numeric(x, 2)", "(1D), (2D), (10D)"), "[{1.5, 2.0}, {10.0, 1.0}]")
         .generic([("value", any_measure()), ("bins", INT.constant())], |b| {
             let (own, most) = (b.arg_type(0), constant_in(b, 1, "bins", 2..=i32::MAX.into())? as usize);
-            let bin = DataType::structure([Field::new("x", own.clone(), true), Field::new("y", DataType::Double, true)]);
+            let bin =
+                DataType::structure([Field::new("x", own.clone(), true), Field::new("y", DataType::Double, true)]);
             sampled(b, b.args[..1].to_vec(), DataType::array(bin, true), move |samples| {
                 let histograms: Vec<_> = samples.iter().map(|sample| histogram(&sample.values, most)).collect();
                 let centres = restore(histograms.iter().flatten().map(|bin| Some(bin.centre)), &own);
-                let heights = layout::primitive(Vec::from_iter(histograms.iter().flatten().map(|bin| bin.height)), None);
+                let heights =
+                    layout::primitive(Vec::from_iter(histograms.iter().flatten().map(|bin| bin.height)), None);
                 let count = heights.len();
                 let lengths = histograms.iter().map(|bins| (!bins.is_empty()).then_some(bins.len()));
                 arrays(lengths, layout::structure(vec![centres, heights], None, count))
@@ -40,7 +42,8 @@ fn histogram(values: &[f64], most: usize) -> Vec<Bin> {
             let at = nearest_pair(&bins, &mut random);
             let (right, left) = (bins.remove(at + 1), &bins[at]);
             let height = left.height + right.height;
-            bins[at] = Bin { centre: left.centre * (left.height / height) + right.centre / height * right.height, height };
+            bins[at] =
+                Bin { centre: left.centre * (left.height / height) + right.centre / height * right.height, height };
         }
     }
     bins

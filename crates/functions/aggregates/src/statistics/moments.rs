@@ -22,13 +22,20 @@ pub(super) fn register(r: &mut Registry) {
         .alias("std")
         .example(over!("stddev_samp(x)", "(1), (3), (5)"), "2.0")
         .generic(value(), bind::<false>(|m| m.sample_variance().map(f64::sqrt)));
-    declare(r, "skewness", "The skewness of the values.").example(over!("skewness(x)", "(1), (2), (3)"), "0.0").generic(
-        value(),
-        bind::<true>(|m| (m.second != 0.0).then(|| m.count.sqrt() * m.third / (m.second * m.second * m.second).sqrt())),
-    );
+    declare(r, "skewness", "The skewness of the values.")
+        .example(over!("skewness(x)", "(1), (2), (3)"), "0.0")
+        .generic(
+            value(),
+            bind::<true>(|m| {
+                (m.second != 0.0).then(|| m.count.sqrt() * m.third / (m.second * m.second * m.second).sqrt())
+            }),
+        );
     declare(r, "kurtosis", "The excess kurtosis of the values.")
         .example(over!("kurtosis(x)", "(1), (2), (3)"), "-1.5")
-        .generic(value(), bind::<true>(|m| (m.second != 0.0).then(|| m.count * m.fourth / (m.second * m.second) - 3.0)));
+        .generic(
+            value(),
+            bind::<true>(|m| (m.second != 0.0).then(|| m.count * m.fourth / (m.second * m.second) - 3.0)),
+        );
 }
 
 fn bind<const HIGHER: bool>(result: fn(&Moments) -> Option<f64>) -> impl Fn(&mut Binder<'_>) -> Result<Expr> {

@@ -14,7 +14,8 @@ pub(super) fn register(r: &mut Registry) {
     declare(r, "median", "The middle value, or the mean of the two middle ones.")
         .example(over!("median(x)", "(1), (2), (6), (10)"), "4.0")
         .generic([value()], |b| {
-            let middle = Percentiles { method: Method::Continuous, shares: vec![0.5], is_array: false, descends: false };
+            let middle =
+                Percentiles { method: Method::Continuous, shares: vec![0.5], is_array: false, descends: false };
             middle.bind(b, b.args.clone())
         });
     declare(
@@ -56,7 +57,11 @@ fn within_group(b: &mut Binder<'_>, method: Method) -> Result<Expr> {
     let (key, descends, key_name) = within_group_key(b)?;
     let (name, expected) = (b.name(), measurable().expected);
     let Some(to) = implicit_cast(key.data_type(), &expected, b.settings()) else {
-        bail!("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "`{name}` needs {expected} to order by, not {}.", key.data_type());
+        bail!(
+            "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+            "`{name}` needs {expected} to order by, not {}.",
+            key.data_type()
+        );
     };
     let direction = if descends { " DESC" } else { "" };
     b.spell_with(|args| format!("{name}({}) WITHIN GROUP (ORDER BY {key_name}{direction})", args[0]));
@@ -128,7 +133,11 @@ impl Percentiles {
                 Method::Continuous => {
                     let rank = (count - 1) as f64 * share;
                     let [below, above] = [rank.floor(), rank.ceil()].map(|rank| at((rank as u64).min(count - 1)));
-                    if below.order(above).is_eq() { below } else { (rank.ceil() - rank) * below + (rank - rank.floor()) * above }
+                    if below.order(above).is_eq() {
+                        below
+                    } else {
+                        (rank.ceil() - rank) * below + (rank - rank.floor()) * above
+                    }
                 }
             }
         })
