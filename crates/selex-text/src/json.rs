@@ -67,36 +67,38 @@ pub fn write_base64(out: &mut Vec<u8>, bytes: &[u8]) {
 pub fn plain_length(text: &[u8]) -> usize {
     let (blocks, tail) = text.as_chunks::<16>();
     for (index, block) in blocks.iter().enumerate() {
-        let plain = plain_length_in_block(block);
-        if plain < 16 {
-            return index * 16 + plain;
+        let (quotes, others) = classify(block);
+        if quotes | others != 0 {
+            return index * 16 + (quotes | others).trailing_zeros() as usize;
         }
     }
     blocks.len() * 16 + tail.iter().take_while(|&&byte| is_plain(byte)).count()
 }
 
-/// [`plain_length`] of sixteen bytes, without a branch. It is 16 or more if all are plain.
+/// One bit for each byte: the double quotes, and the backslashes and control characters.
 #[inline(always)]
 #[cfg(target_arch = "x86_64")]
-pub fn plain_length_in_block(block: &[u8; 16]) -> usize {
+pub fn classify(block: &[u8; 16]) -> (u32, u32) {
     use std::arch::x86_64::*;
     // SAFETY: every x86-64 processor has SSE2, and the unaligned load reads exactly `block`.
     unsafe {
         let bytes = _mm_loadu_si128(block.as_ptr().cast());
-        // Flipping one bit moves the quote to 0x20, next to the control characters, which stay below it.
-        let flipped = _mm_xor_si128(bytes, _mm_set1_epi8(2));
-        let quote_or_control = _mm_cmpeq_epi8(_mm_min_epu8(flipped, _mm_set1_epi8(0x20)), flipped);
-        let backslash = _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b'\\' as i8));
-        _mm_movemask_epi8(_mm_or_si128(quote_or_control, backslash)).trailing_zeros() as usize
+        let equal_to = |byte: u8| _mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte as i8));
+        let controls = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(0x1F)), bytes);
+        (_mm_movemask_epi8(equal_to(b'"')) as u32, _mm_movemask_epi8(_mm_or_si128(equal_to(b'\\'), controls)) as u32)
     }
 }
 
-/// [`plain_length`] of sixteen bytes, without a branch. It is 16 or more if all are plain.
+/// One bit for each byte: the double quotes, and the backslashes and control characters.
 #[inline(always)]
 #[cfg(not(target_arch = "x86_64"))]
-pub fn plain_length_in_block(block: &[u8; 16]) -> usize {
-    let special = block.map(|byte| u8::from(!is_plain(byte)).wrapping_neg());
-    u128::from_le_bytes(special).trailing_zeros() as usize / 8
+pub fn classify(block: &[u8; 16]) -> (u32, u32) {
+    // The multiplication gathers the low bits of eight bytes in the top one.
+    let gather = |word: u64| (word.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u32;
+    let bits = |flags: [u8; 16]| {
+        gather(u128::from_le_bytes(flags) as u64) | gather((u128::from_le_bytes(flags) >> 64) as u64) << 8
+    };
+    (bits(block.map(|byte| u8::from(byte == b'"'))), bits(block.map(|byte| u8::from(byte == b'\\' || byte < 0x20))))
 }
 
 #[inline(always)]

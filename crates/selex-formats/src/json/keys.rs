@@ -1,76 +1,66 @@
-//! Numbers the keys of one kind of object, and predicts the next key from the one before.
+//! Numbers the keys of one kind of object, and predicts each from the one before.
 //!
-//! Documents in a column mostly repeat their keys in one order. A right guess costs one comparison of words: the key
-//! is not scanned, decoded or hashed.
+//! Documents in a column mostly repeat their keys in one order and one style. So all the text from the end of one value
+//! to the start of the next, such as `, "name": `, is remembered. A right guess costs one comparison: nothing is
+//! scanned, decoded or hashed.
 
 use hashbrown::HashMap;
-use selex_text::json::plain_length;
 
-use super::scan::{Scan, Scanner};
+use super::scan::{Phrase, Scan, Scanner};
 
 /// Keys that nobody asked for are learned too, so that they do not break the chain of guesses; but only so many.
 const SPARE_KEYS: usize = 256;
 
 /// The keys of the objects at one place in the documents.
-#[derive(Clone)]
 pub(crate) struct Keys {
     numbers: HashMap<Box<[u8]>, usize>,
-    /// By number; each has the guess at its successor.
-    literals: Vec<Literal>,
-    /// The guess at an object's first key.
-    first: usize,
+    /// Two guesses at what follows each key, by its number less [`Keys::START`].
+    guesses: Vec<[Guess; 2]>,
     limit: usize,
     scratch: Vec<u8>,
 }
 
-/// The text `"name":`, ready to be compared.
-#[derive(Clone)]
-struct Literal {
-    head: u128,
-    mask: u128,
-    tail: Box<[u8]>,
-    length: usize,
-    next: usize,
+#[derive(Clone, Copy)]
+struct Guess {
+    text: Phrase,
+    key: usize,
 }
 
+const NO_GUESSES: [Guess; 2] = [Guess { text: Phrase::NONE, key: END }; 2];
+
+/// In place of a key: the object has ended.
+const END: usize = usize::MAX - 2;
+
 impl Keys {
-    /// Stands for the start of an object, and is the number of any key past the limit.
-    pub(crate) const NONE: usize = usize::MAX;
+    /// In place of a key: the object has just been opened.
+    pub(crate) const START: usize = usize::MAX - 1;
+    /// The number of every key past the limit.
+    const UNLISTED: usize = usize::MAX;
 
     /// Numbers `names` from 0. A name that is repeated means its last place, as in Spark.
-    pub(crate) fn of<'n>(names: impl IntoIterator<Item = &'n str>) -> Self {
-        let mut keys = Keys::unlimited();
-        for name in names {
-            keys.add(name.as_bytes());
-        }
-        Keys { limit: keys.literals.len() + SPARE_KEYS, ..keys }
-    }
-
-    /// Numbers every key that it meets.
-    pub(crate) fn unlimited() -> Self {
+    pub(crate) fn of<'n>(names: impl ExactSizeIterator<Item = &'n str>) -> Self {
         Keys {
-            numbers: HashMap::new(),
-            literals: Vec::new(),
-            first: Self::NONE,
-            limit: usize::MAX,
+            guesses: vec![NO_GUESSES; names.len() + 2],
+            limit: names.len() + SPARE_KEYS,
+            numbers: names.enumerate().map(|(number, name)| (name.as_bytes().into(), number)).collect(),
             scratch: Vec::new(),
         }
     }
 
-    /// Reads the key that follows key number `previous`, with its colon.
-    #[inline(always)]
-    pub(crate) fn read(&mut self, scanner: &mut Scanner, previous: usize) -> Scan<usize> {
-        let guess = self.literals.get(previous).map_or(self.first, |literal| literal.next);
-        scanner.peek();
-        match self.literals.get(guess) {
-            Some(key) if scanner.eat(key.head, key.mask, &key.tail, key.length) => Ok(guess),
-            _ => self.look_up(scanner, previous),
-        }
+    /// Numbers every key that it meets.
+    pub(crate) fn unlimited() -> Self {
+        Keys { limit: usize::MAX, ..Keys::of([].into_iter()) }
     }
 
-    /// Numbers no more keys.
-    pub(crate) fn stop_learning(&mut self) {
-        self.limit = 0;
+    /// Moves to the value that follows that of `key`, and makes `key` its key; or closes the object and returns `false`.
+    #[inline(always)]
+    pub(crate) fn advance(&mut self, scanner: &mut Scanner, key: &mut usize) -> Scan<bool> {
+        let likeliest = &self.guesses[key.wrapping_sub(Self::START)][0];
+        *key = if scanner.eat(&likeliest.text) { likeliest.key } else { self.read(scanner, *key)? };
+        if *key == END {
+            scanner.close();
+        }
+        Ok(*key != END)
     }
 
     /// Each name with its number, in no order.
@@ -78,37 +68,37 @@ impl Keys {
         self.numbers.iter().map(|(name, &number)| (&**name, number))
     }
 
+    /// A new key takes the second place, and moves to the first if it is the next to surprise.
     #[inline(never)]
-    fn look_up(&mut self, scanner: &mut Scanner, previous: usize) -> Scan<usize> {
-        let name = scanner.key()?.decode(&mut self.scratch);
-        let number = match self.numbers.get(name) {
-            Some(&number) => number,
-            None if self.literals.len() < self.limit => {
-                let name = name.to_vec();
-                self.add(&name)
-            }
-            None => return Ok(Self::NONE),
-        };
-        *self.literals.get_mut(previous).map_or(&mut self.first, |literal| &mut literal.next) = number;
-        Ok(number)
+    fn read(&mut self, scanner: &mut Scanner, previous: usize) -> Scan<usize> {
+        let (place, start) = (previous.wrapping_sub(Self::START), scanner.position());
+        if scanner.eat(&self.guesses[place][1].text) {
+            self.guesses[place].swap(0, 1);
+            return Ok(self.guesses[place][0].key);
+        }
+        let key = if scanner.separator(b'}')? { self.look_up(scanner)? } else { END };
+        if let (text, []) = Phrase::split(scanner.text_from(start)) {
+            self.guesses[place][1] = Guess { text, key };
+        }
+        Ok(key)
     }
 
-    fn add(&mut self, name: &[u8]) -> usize {
-        let number = self.literals.len();
-        let mut text = [b"\"", name, b"\":"].concat();
-        if plain_length(name) < name.len() {
-            // Such a name is written with escapes, so it is always looked up: no UTF-8 text has this byte.
-            text[0] = 0xFF;
-        }
-        let (head, tail) = text.split_at(text.len().min(16));
-        self.literals.push(Literal {
-            head: head.iter().rfold(0, |word, &byte| word << 8 | u128::from(byte)),
-            mask: u128::MAX >> (128 - 8 * head.len()),
-            tail: tail.into(),
-            length: text.len(),
-            next: Self::NONE,
-        });
-        self.numbers.insert(name.into(), number);
-        number
+    fn look_up(&mut self, scanner: &mut Scanner) -> Scan<usize> {
+        let (count, is_full) = (self.count(), self.count() >= self.limit);
+        let name = scanner.key()?.decode(&mut self.scratch);
+        scanner.skip_space();
+        Ok(match self.numbers.get(name) {
+            Some(&number) => number,
+            None if is_full => Self::UNLISTED,
+            None => {
+                self.numbers.insert(name.into(), count);
+                self.guesses.push(NO_GUESSES);
+                count
+            }
+        })
+    }
+
+    fn count(&self) -> usize {
+        self.guesses.len() - 2
     }
 }

@@ -8,6 +8,7 @@ mod copy;
 mod infer;
 mod keys;
 mod options;
+mod outline;
 mod path;
 mod read;
 mod scan;

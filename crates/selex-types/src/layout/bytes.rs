@@ -115,7 +115,7 @@ impl BytesBuilder {
     }
 
     /// Like [`push_range`](Self::push_range), but leaves the value open.
-    #[inline]
+    #[inline(always)]
     pub fn append_range(&mut self, source: &[u8], range: Range<usize>) {
         const CHUNK: usize = 32;
         match source[range.start..].first_chunk::<CHUNK>() {

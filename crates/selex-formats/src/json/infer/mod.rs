@@ -10,6 +10,7 @@ use selex_text::number::DecimalText;
 use selex_types::{DataType, Field, Result, StructType, bail, with_stack};
 use shape::{Pass, Shape};
 
+use super::outline::Outline;
 use super::scan::{Number, Scan, Scanner, Token};
 use super::{Malformed, ReadOptions};
 
@@ -24,6 +25,8 @@ pub struct Inference {
     others: Shape,
     /// What other inferences found, as `objects` and `others`.
     merged: [DataType; 2],
+    /// A document that matches it adds nothing. There is none if the options make types depend on values.
+    outline: Option<Outline>,
     fields: usize,
     options: ReadOptions,
 }
@@ -31,8 +34,14 @@ pub struct Inference {
 impl Inference {
     /// An inference that has seen nothing.
     pub fn new(options: &ReadOptions) -> Inference {
-        let (objects, others) = (Shape::default(), Shape::default());
-        Inference { objects, others, merged: [DataType::Null, DataType::Null], fields: 0, options: options.clone() }
+        Inference {
+            objects: Shape::default(),
+            others: Shape::default(),
+            merged: [DataType::Null, DataType::Null],
+            outline: (!options.prefers_decimal && !options.infer_timestamp).then(|| Outline::new(Vec::new())),
+            fields: 0,
+            options: options.clone(),
+        }
     }
 
     /// Takes in one document of a file, which is an object or an array of them. A malformed one changes nothing.
@@ -53,13 +62,20 @@ impl Inference {
     /// Takes in one value of a column, of any kind. A malformed one changes nothing.
     #[inline]
     pub fn add_value(&mut self, buffer: &str, document: Range<usize>) -> Result<(), Malformed> {
-        let mut scanner = Scanner::new(buffer, document.clone(), self.options.dialect);
+        let start = || Scanner::new(buffer, document.clone(), self.options.dialect);
+        if self.outline.as_mut().is_some_and(|outline| outline.matches(start(), |_, _| Ok(()))) {
+            return Ok(());
+        }
+        let mut scanner = start();
         if scanner.is_at_end() {
             return Ok(());
         }
         let shape = if scanner.peek() == b'{' { &mut self.objects } else { &mut self.others };
-        let _ = shape.absorb(&mut scanner, &mut Pass::new(Some((buffer, document)), &mut self.fields, &self.options));
-        scanner.verdict()
+        let _ = shape
+            .absorb(&mut scanner, &mut Pass::new(Some((buffer, document.clone())), &mut self.fields, &self.options));
+        scanner.verdict()?;
+        self.outline.iter_mut().for_each(|outline| outline.learn(start()));
+        Ok(())
     }
 
     /// Fails once there are too many fields, so that a caller can stop early.

@@ -64,7 +64,7 @@ impl Shape {
             Shape::String => scanner.skip_value(),
             Shape::Long if is_number => {
                 let number = scanner.number()?;
-                match number.is_integer() && number.digits <= 18 {
+                match number.fits_i64() {
                     true => Ok(()),
                     false => self.absorb_scalar(Token::Number(number), scanner, pass),
                 }
@@ -148,18 +148,19 @@ impl Shape {
 
 #[inline(never)]
 fn absorb_members(keys: &mut Keys, members: &mut Vec<Shape>, scanner: &mut Scanner, pass: &mut Pass) -> Scan<()> {
+    if *pass.fields > MAX_FIELDS {
+        // The inference has failed, and must not go on growing.
+        return scanner.skip_value();
+    }
     scanner.open(true)?;
-    let mut key = Keys::NONE;
-    while scanner.next_member()? {
-        key = keys.read(scanner, key)?;
+    let mut key = Keys::START;
+    while keys.advance(scanner, &mut key)? {
         if key >= members.len() {
             pass.before_change(scanner)?;
             *pass.fields += 1;
             if *pass.fields > MAX_FIELDS {
-                // The inference has failed, and must not go on growing.
-                keys.stop_learning();
                 scanner.skip_value()?;
-                continue;
+                return scanner.close_to(scanner.depth() - 1);
             }
             members.resize_with(key + 1, Shape::default);
         }

@@ -18,12 +18,15 @@ use selex_types::Result;
 use super::Dialect;
 use super::copy::copy_value;
 use super::keys::Keys;
+use super::outline::{Branch, Outline};
 use super::scan::{Scan, Scanner, Token};
 use crate::columns::{Builder, Bytes};
 
 /// Turns documents into one column of strings for each of some paths.
 pub struct Paths {
     root: Node,
+    /// A faster way to the ends, by their numbers, unless one of them lies inside another.
+    outline: Option<(Outline, Vec<End>)>,
     found: Found,
 }
 
@@ -38,10 +41,11 @@ struct Node {
     elements: Vec<(usize, Node)>,
 }
 
+#[derive(Clone)]
 struct End {
     column: usize,
     wildcards: Vec<Step>,
-    follows_index: bool,
+    last_step: Option<Step>,
 }
 
 /// The results so far.
@@ -57,7 +61,8 @@ impl Paths {
     pub fn new(paths: &[Option<Path>]) -> Paths {
         let routes = paths.iter().enumerate().filter_map(|(column, path)| Some((column, &path.as_ref()?.0[..])));
         let columns = paths.iter().map(|_| Bytes::strings()).collect();
-        Paths { root: Node::new(routes.collect(), false), found: Found { columns, rows: 0, last_wins: false } }
+        let root = Node::new(routes.collect(), None);
+        Paths { outline: root.outline(), root, found: Found { columns, rows: 0, last_wins: false } }
     }
 
     /// The values under the top-level `keys`, as `json_tuple` gives them.
@@ -70,15 +75,22 @@ impl Paths {
     /// Adds a row. It is all NULL if the document is malformed anywhere.
     #[inline]
     pub fn push(&mut self, buffer: &str, document: Range<usize>) {
-        let mut scanner = Scanner::new(buffer, document, Dialect::hive());
-        if self.root.visit(&mut scanner, &mut self.found).is_err() {
-            self.found.columns.iter_mut().for_each(|column| column.truncate(self.found.rows));
+        let (start, found) = (|| Scanner::new(buffer, document.clone(), Dialect::hive()), &mut self.found);
+        if let Some((outline, ends)) = &mut self.outline {
+            if outline.matches(start(), |end, scanner| found.keep(&ends[end], scanner)) {
+                return self.end_row();
+            }
+            found.forget_row();
+            outline.learn(start());
         }
-        self.found.rows += 1;
+        if self.root.visit(&mut start(), found).is_err() {
+            found.forget_row();
+        }
+        self.end_row();
     }
 
-    /// Adds a row of NULLs.
-    pub fn push_null(&mut self) {
+    /// Ends a row, which is NULL where nothing was found.
+    pub fn end_row(&mut self) {
         self.found.rows += 1;
     }
 
@@ -92,7 +104,7 @@ impl Paths {
 
 impl Node {
     /// The tree of `routes`: for each column, the steps that remain.
-    fn new(routes: Vec<(usize, &[Step])>, follows_index: bool) -> Node {
+    fn new(routes: Vec<(usize, &[Step])>, last_step: Option<Step>) -> Node {
         let mut ends = Vec::new();
         let mut members = BTreeMap::<&str, Vec<_>>::new();
         let mut elements = BTreeMap::<usize, Vec<_>>::new();
@@ -100,15 +112,37 @@ impl Node {
             match steps {
                 [Step::Key(name), rest @ ..] => members.entry(name).or_default().push((column, rest)),
                 [Step::Index(index), rest @ ..] => elements.entry(*index).or_default().push((column, rest)),
-                _ => ends.push(End { column, wildcards: steps.to_vec(), follows_index }),
+                _ => ends.push(End { column, wildcards: steps.to_vec(), last_step: last_step.clone() }),
             }
         }
         selex_types::with_stack(|| Node {
             ends,
             keys: Keys::of(members.keys().copied()),
-            members: members.into_values().map(|routes| Node::new(routes, false)).collect(),
-            elements: elements.into_iter().map(|(index, routes)| (index, Node::new(routes, true))).collect(),
+            members: members.into_iter().map(|(key, routes)| Node::new(routes, Some(Step::Key(key.into())))).collect(),
+            elements: elements
+                .into_iter()
+                .map(|(index, routes)| (index, Node::new(routes, Some(Step::Index(index)))))
+                .collect(),
         })
+    }
+
+    fn outline(&self) -> Option<(Outline, Vec<End>)> {
+        let (mut places, mut ends, mut pending) = (Vec::new(), Vec::new(), vec![(self, Vec::new())]);
+        while let Some((node, place)) = pending.pop() {
+            let inside = |branch| [&place[..], &[branch]].concat();
+            let before = pending.len();
+            pending.extend(node.keys.names().map(|(key, at)| (&node.members[at], inside(Branch::Key(key.into())))));
+            pending.extend(node.elements.iter().map(|(index, element)| (element, inside(Branch::Index(*index)))));
+            match &node.ends[..] {
+                [] => {}
+                [end] if pending.len() == before && !place.is_empty() => {
+                    places.push(place);
+                    ends.push(end.clone());
+                }
+                _ => return None,
+            }
+        }
+        Some((Outline::new(places), ends))
     }
 
     /// Passes over the value at the scanner, keeping what the paths ask of it.
@@ -122,7 +156,7 @@ impl Node {
         };
         match &self.ends[..] {
             [only] if !goes_on => return found.keep(only, scanner),
-            ends => ends.iter().try_for_each(|end| found.keep(end, &mut scanner.clone()))?,
+            ends => ends.iter().try_for_each(|end| found.keep_any(end, &mut scanner.clone()))?,
         }
         match goes_on {
             true if first == b'{' => scanner.descend(|scanner| self.visit_object(scanner, found)),
@@ -134,13 +168,11 @@ impl Node {
     #[inline(never)]
     fn visit_object(&mut self, scanner: &mut Scanner, found: &mut Found) -> Scan<()> {
         scanner.open(true)?;
-        let mut key = Keys::NONE;
-        while scanner.next_member()? {
-            key = self.keys.read(scanner, key)?;
+        let mut key = Keys::START;
+        while self.keys.advance(scanner, &mut key)? {
             match self.members.get_mut(key) {
-                // A key whose value is null counts as absent.
-                Some(member) if scanner.peek() != b'n' => member.visit(scanner, found)?,
-                _ => scanner.skip_value()?,
+                Some(member) => member.visit(scanner, found)?,
+                None => scanner.skip_value()?,
             }
         }
         Ok(())
@@ -166,7 +198,30 @@ impl Node {
 
 impl Found {
     /// Passes over the value at the scanner, keeping what `end` asks of it.
+    #[inline(always)]
     fn keep(&mut self, end: &End, scanner: &mut Scanner) -> Scan<()> {
+        let column = &mut self.columns[end.column];
+        if scanner.peek() != b'"' || column.rows() != self.rows || !end.wildcards.is_empty() {
+            return self.keep_any(end, scanner);
+        }
+        let out = &mut column.values;
+        if scanner.string()?.append_to(out) {
+            out.end_value()
+        } else {
+            out.discard_value()
+        };
+        Ok(())
+    }
+
+    fn forget_row(&mut self) {
+        self.columns.iter_mut().for_each(|column| column.truncate(self.rows));
+    }
+
+    fn keep_any(&mut self, end: &End, scanner: &mut Scanner) -> Scan<()> {
+        // A key whose value is null counts as absent.
+        if scanner.peek() == b'n' && matches!(end.last_step, Some(Step::Key(_))) {
+            return scanner.skip_value();
+        }
         let column = &mut self.columns[end.column];
         if column.rows() != self.rows {
             if column.rows() > self.rows && !self.last_wins {
@@ -181,7 +236,13 @@ impl Found {
             token if end.wildcards.is_empty() => {
                 copy_value(scanner, token, &mut out.data, Escape::Supplementary).map(|()| true)?
             }
-            token => wildcard::write(scanner, token, &end.wildcards, end.follows_index, &mut out.data)?,
+            token => wildcard::write(
+                scanner,
+                token,
+                &end.wildcards,
+                matches!(end.last_step, Some(Step::Index(_))),
+                &mut out.data,
+            )?,
         };
         if is_found {
             out.end_value()

@@ -39,9 +39,8 @@ impl Record {
     pub(super) fn read(&mut self, scanner: &mut Scanner, context: &mut Context) -> Scan<()> {
         scanner.open(true)?;
         let (row, depth) = (self.rows, scanner.depth());
-        let mut key = Keys::NONE;
-        while scanner.next_member()? {
-            key = self.keys.read(scanner, key)?;
+        let mut key = Keys::START;
+        while self.keys.advance(scanner, &mut key)? {
             let Some(member) = self.members.get_mut(key) else {
                 if context.options.lossless { skip_empty(scanner) } else { scanner.skip_value() }?;
                 continue;

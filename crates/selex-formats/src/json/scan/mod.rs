@@ -4,17 +4,22 @@
 //! `from_json` reads on after a field that it could not read.
 
 mod number;
+mod phrase;
 mod string;
 
 use std::ops::Range;
 
 pub(crate) use number::Number;
+pub(crate) use phrase::Phrase;
 pub(crate) use string::Text;
 
 use super::{Dialect, Malformed};
 
 /// How deep arrays and objects may nest, as in Spark.
 const MAX_DEPTH: usize = 1000;
+
+/// The bytes that are looked at in one step.
+type Block = [u8; 32];
 
 /// Scans one document.
 #[derive(Clone)]
@@ -23,6 +28,8 @@ pub(crate) struct Scanner<'a> {
     text: &'a [u8],
     /// The whole buffer. Wide loads read past the document, which spares its last bytes a slow path.
     buffer: &'a [u8],
+    /// A whole block of the buffer begins at every place before this one.
+    blocks_end: usize,
     at: usize,
     depth: usize,
     /// One bit for each open container, the innermost in bit 0 of `objects`: set for an object.
@@ -64,6 +71,7 @@ impl<'a> Scanner<'a> {
         Scanner {
             text: &buffer.as_bytes()[..document.end],
             buffer: buffer.as_bytes(),
+            blocks_end: (buffer.len() + 1).saturating_sub(size_of::<Block>()),
             at: document.start,
             depth: 0,
             objects: 0,
@@ -183,7 +191,7 @@ impl<'a> Scanner<'a> {
         if byte > self.last_blank {
             return byte;
         }
-        self.at += usize::from(byte == b' ');
+        self.skip_space();
         let byte = self.byte();
         if byte > self.last_blank { byte } else { self.peek_past_blanks() }
     }
@@ -256,24 +264,47 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    /// Passes over the next `length` bytes if their first sixteen, under `mask`, are `head` and the others `tail`.
+    /// Passes over `phrase` if it comes next. It is text that was scanned before, in the same state.
     #[inline(always)]
-    pub(crate) fn eat(&mut self, head: u128, mask: u128, tail: &[u8], length: usize) -> bool {
-        let end = self.at + length;
-        let matches = u128::from_le_bytes(self.load(self.at)) & mask == head
-            && end <= self.text.len()
-            && (tail.is_empty() || self.text[..end].ends_with(tail));
+    pub(crate) fn eat(&mut self, phrase: &Phrase) -> bool {
+        let end = self.at + phrase.length;
+        let matches = self.with_block(|block| phrase.begins(block)) && end <= self.text.len();
         if matches {
-            self.at = end;
+            (self.at, self.just_opened) = (end, false);
         }
         matches
+    }
+
+    /// Like [`Self::eat`], for text of any length.
+    pub(crate) fn eat_text(&mut self, text: &[u8]) -> bool {
+        let matches = self.text[self.at..].starts_with(text);
+        self.at += if matches { text.len() } else { 0 };
+        matches
+    }
+
+    /// Goes back to an earlier position in the same container.
+    #[inline(always)]
+    pub(crate) fn rewind(&mut self, position: usize) {
+        self.at = position;
+    }
+
+    /// Takes `depth` containers, fewer than 64, to be open. The caller has passed their brackets, and closes them.
+    #[inline(always)]
+    pub(crate) fn assume_depth(&mut self, depth: usize) {
+        self.depth = depth;
+    }
+
+    /// Passes over one space, if it comes next.
+    #[inline(always)]
+    pub(crate) fn skip_space(&mut self) {
+        self.at += usize::from(self.byte() == b' ');
     }
 
     /// Reads `true` or `false`, whose first letter [`Self::peek`] returned.
     #[inline(always)]
     pub(crate) fn boolean(&mut self) -> Scan<bool> {
         // Data decides which one it is, so a branch on that would often be mispredicted.
-        let word = u64::from_le_bytes(self.load(self.at));
+        let word = self.next_word();
         let is_true = word as u32 == u32::from_le_bytes(*b"true");
         let is_false = word << 24 == u64::from_le_bytes(*b"\0\0\0false");
         self.end_word(is_true | is_false, 5 - usize::from(is_true)).map(|()| is_true)
@@ -281,24 +312,31 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     fn next_before(&mut self, closer: u8) -> Scan<bool> {
-        let byte = self.peek();
-        let is_first = std::mem::take(&mut self.just_opened);
-        if byte == closer {
+        let has_more = self.separator(closer)?;
+        if !has_more {
             self.close();
-            return Ok(false);
         }
-        if !is_first {
-            if byte != b',' {
-                return Err(self.reject("a comma or a closing bracket"));
-            }
-            self.at += 1;
-        }
-        Ok(true)
+        Ok(has_more)
     }
 
+    /// Passes over a comma, if one is due, or over `closer` and returns `false`. The caller then calls [`Self::close`].
     #[inline(always)]
-    fn close(&mut self) {
+    pub(crate) fn separator(&mut self, closer: u8) -> Scan<bool> {
+        let byte = self.peek();
+        let is_first = std::mem::take(&mut self.just_opened);
+        if is_first && byte != closer {
+            return Ok(true);
+        }
+        if byte != closer && byte != b',' {
+            return Err(self.reject("a comma or a closing bracket"));
+        }
         self.at += 1;
+        Ok(byte != closer)
+    }
+
+    /// Notes that the innermost container has ended.
+    #[inline(always)]
+    pub(crate) fn close(&mut self) {
         self.objects >>= 1;
         self.depth = self.depth.saturating_sub(1);
         if self.depth >= 64 && self.depth.is_multiple_of(64) {
@@ -320,7 +358,7 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     fn word<const N: usize>(&mut self, word: &[u8; N]) -> Scan<()> {
-        self.end_word(self.load::<N>(self.at) == *word, N)
+        self.end_word(self.with_block(|block| block.starts_with(word)), N)
     }
 
     #[inline(always)]
@@ -349,21 +387,30 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// The very next byte, or 0 at the end.
     #[inline(always)]
-    fn byte(&self) -> u8 {
+    pub(crate) fn byte(&self) -> u8 {
         self.text.get(self.at).copied().unwrap_or(0)
     }
 
-    /// `N` bytes of the buffer, with zeros past its end.
     #[inline(always)]
-    fn load<const N: usize>(&self, at: usize) -> [u8; N] {
+    fn next_word(&self) -> u64 {
+        self.with_block(|block| u64::from_le_bytes(block.as_chunks().0[0]))
+    }
+
+    /// Looks at the next bytes of the buffer, with zeros past its end.
+    #[inline(always)]
+    fn with_block<T>(&self, look: impl FnOnce(&Block) -> T) -> T {
         #[cold]
-        fn padded<const N: usize>(buffer: &[u8], at: usize) -> [u8; N] {
-            std::array::from_fn(|index| buffer.get(at + index).copied().unwrap_or(0))
+        #[inline(never)]
+        fn padded<T>(rest: &[u8], look: impl FnOnce(&Block) -> T) -> T {
+            look(&std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0)))
         }
-        match self.buffer.get(at..at + N).and_then(<[u8]>::first_chunk) {
-            Some(bytes) => *bytes,
-            None => padded(self.buffer, at),
+        if self.at < self.blocks_end {
+            // SAFETY: `blocks_end` is the number of places in `buffer` where a whole block begins.
+            look(unsafe { &*self.buffer.as_ptr().add(self.at).cast() })
+        } else {
+            padded(&self.buffer[self.at..], look)
         }
     }
 

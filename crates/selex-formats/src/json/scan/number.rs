@@ -1,6 +1,7 @@
 //! Numbers: scanned eight digits at a time, and converted without a second look at the text where that is exact.
 
 use selex_text::json::write_float;
+use selex_text::number::{parse_integer, write_double};
 
 use super::{Broken, Scan, Scanner};
 
@@ -37,6 +38,11 @@ impl Number<'_> {
         self.is_plain && self.scale == 0
     }
 
+    #[inline(always)]
+    pub(crate) fn fits_i64(self) -> bool {
+        self.is_integer() && (self.digits <= 18 || parse_integer(self.text).is_some())
+    }
+
     /// The value, if it is written as an integer and fits.
     #[inline(always)]
     pub(crate) fn to_i64(self) -> Option<i64> {
@@ -45,7 +51,7 @@ impl Number<'_> {
         } else if self.digits <= 18 {
             Some(if self.is_negative { -(self.magnitude as i64) } else { self.magnitude as i64 })
         } else {
-            str::from_utf8(self.text).ok()?.parse().ok()
+            parse_integer(self.text)
         }
     }
 
@@ -81,7 +87,7 @@ impl Number<'_> {
             out.extend_from_slice(&self.text[zeros.min(self.text.len() - 1)..]);
         } else {
             let value = self.to_f64();
-            write_float(out, value.is_finite(), |out| selex_text::number::write_double(out, value));
+            write_float(out, value.is_finite(), |out| write_double(out, value));
         }
     }
 
@@ -157,7 +163,7 @@ impl<'a> Scanner<'a> {
         const ONES: u64 = u64::MAX / 255;
         let start = self.at;
         loop {
-            let word = u64::from_le_bytes(self.load(self.at)) ^ (ONES * 0x30);
+            let word = self.next_word() ^ (ONES * 0x30);
             let others = (word.wrapping_add(ONES * 0x76) | word) & (ONES * 0x80);
             let count = (others.trailing_zeros() as usize / 8).min(self.text.len() - self.at);
             let digits = word.unbounded_shl(64 - 8 * count as u32);

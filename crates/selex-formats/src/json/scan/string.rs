@@ -1,8 +1,8 @@
-//! Strings and keys: scanned sixteen bytes at a time, and decoded only if they are wanted and hold an escape.
+//! Strings and keys: scanned 32 bytes at a time, and decoded only if they are wanted and hold an escape.
 
 use std::borrow::Cow;
 
-use selex_text::json::{Escape, plain_length_in_block, write_code_unit, write_escaped};
+use selex_text::json::{Escape, classify, plain_length, write_code_unit, write_escaped};
 use selex_types::layout::BytesBuilder;
 
 use super::{Scan, Scanner, is_word_part};
@@ -133,8 +133,8 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub(crate) fn string(&mut self) -> Scan<Text<'a>> {
         let start = self.at + 1;
-        self.at = self.end_of_plain(start);
-        let has_escapes = if self.byte() == b'"' { false } else { self.find_quote(b'"')? };
+        self.at = start;
+        let has_escapes = if self.find_plain_quote() { false } else { self.find_quote(b'"')? };
         Ok(self.end_string(start, has_escapes))
     }
 
@@ -172,17 +172,23 @@ impl<'a> Scanner<'a> {
         Text { onward: &self.buffer[start..], length: self.at - 1 - start, has_escapes }
     }
 
-    /// The place of the first quote, backslash or control character. It can be past the end of the document.
+    /// Moves to the closing quote, or else stops somewhere before the first byte that needs care.
     #[inline(always)]
-    fn end_of_plain(&self, mut at: usize) -> usize {
+    fn find_plain_quote(&mut self) -> bool {
         loop {
-            let plain = plain_length_in_block(&self.load(at));
-            if plain < 16 {
-                return at + plain;
+            let (quotes, others) = self.with_block(|block| {
+                let [(quotes, others), (more_quotes, more_others)] =
+                    [0, 1].map(|half| classify(&block.as_chunks().0[half]));
+                (quotes | more_quotes << 16, others | more_others << 16)
+            });
+            // Only the quotes decide the next position, which keeps the chain from string to string short.
+            let end = self.at + quotes.trailing_zeros() as usize;
+            if others & (quotes ^ quotes.wrapping_sub(1)) != 0 || end >= self.text.len() {
+                return false;
             }
-            at += 16;
-            if at >= self.text.len() {
-                return at;
+            self.at = end;
+            if quotes != 0 {
+                return true;
             }
         }
     }
@@ -201,7 +207,7 @@ impl<'a> Scanner<'a> {
                 Some(..0x20) if !self.dialect.control_characters => {
                     return Err(self.reject("an escape in place of a control character"));
                 }
-                Some(_) if quote == b'"' => self.at = self.end_of_plain(self.at + 1),
+                Some(_) if quote == b'"' => self.at += 1 + plain_length(&self.text[self.at + 1..]),
                 Some(_) => self.at += 1,
             }
         }
