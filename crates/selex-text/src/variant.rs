@@ -33,11 +33,6 @@ impl<'a> VariantColumn<'a> {
     pub fn get(&self, row: usize) -> Option<Variant<'a, 'a>> {
         self.array.is_valid(row).then(|| Variant::new(self.metadata.get(row), self.values.get(row)))
     }
-
-    /// Each row's variant.
-    pub fn iter(self) -> impl Iterator<Item = Option<Variant<'a, 'a>>> {
-        (0..self.array.len()).map(move |row| self.get(row))
-    }
 }
 
 /// A variant as Spark sees it: the widths of integers, decimals and strings make no difference.

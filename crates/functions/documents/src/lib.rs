@@ -1,1 +1,14 @@
 //! Spark's JSON, VARIANT, CSV and XML functions.
+
+mod arguments;
+mod json;
+mod pool;
+mod variant;
+
+use selex_expr::Registry;
+
+/// Declares the functions of this crate.
+pub fn register(r: &mut Registry) {
+    json::register(r);
+    variant::register(r);
+}

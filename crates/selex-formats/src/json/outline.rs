@@ -31,10 +31,12 @@ pub(crate) struct Outline {
     edges: Vec<Edge>,
     states: HashMap<Vec<Branch>, usize>,
     /// The places of the values that the caller reads itself.
-    wanted: Vec<Vec<Branch>>,
+    wanted: HashMap<Vec<Branch>, usize>,
     /// Elements from this index on share a place.
     last_index: usize,
     credit: i32,
+    /// The last document was tried, and did not match.
+    may_learn: bool,
 }
 
 /// Some text, and then a hole.
@@ -77,22 +79,32 @@ impl Outline {
     pub(crate) fn new(wanted: Vec<Vec<Branch>>) -> Outline {
         let after = |branch: &Branch| if let Branch::Index(index) = branch { index.saturating_add(1) } else { 0 };
         let last_index = wanted.iter().flatten().map(after).max().unwrap_or(0);
-        Outline { edges: vec![Edge::placeholder()], states: HashMap::new(), wanted, last_index, credit: MAX_CREDIT }
+        let wanted = wanted.into_iter().zip(0..).collect();
+        Outline {
+            edges: vec![Edge::placeholder()],
+            states: HashMap::new(),
+            wanted,
+            last_index,
+            credit: MAX_CREDIT,
+            may_learn: false,
+        }
     }
 
     /// Whether the document is made of texts that were learned. If so it is well-formed, and has each kind of scalar
     /// only where one was seen before. `read` passes over each wanted value, and is told the number of its place.
     #[inline(always)]
-    pub(crate) fn matches(&mut self, mut scanner: Scanner, read: impl FnMut(usize, &mut Scanner) -> Scan<()>) -> bool {
+    pub(crate) fn matches(&mut self, scanner: &mut Scanner, read: impl FnMut(usize, &mut Scanner) -> Scan<()>) -> bool {
         self.credit = MAX_CREDIT.min(self.credit + 1);
-        self.credit > 0 && self.follow(&mut scanner, read).unwrap_or(false)
+        let matches = self.credit > 0 && self.follow(scanner, read).unwrap_or(false) && scanner.verdict().is_ok();
+        self.may_learn = !matches && self.credit > 0;
+        self.credit -= if self.may_learn { MISS } else { 0 };
+        matches
     }
 
-    /// Learns a document that did not match, unless too many have failed of late.
+    /// Learns the document that just failed to match, unless too many have failed of late.
     #[inline]
     pub(crate) fn learn(&mut self, mut scanner: Scanner) {
-        if self.credit > 0 {
-            self.credit -= MISS;
+        if self.may_learn {
             let mut lesson = Lesson { state: 0, start: scanner.position(), place: Vec::new(), outline: self };
             if matches!(scanner.peek(), b'{' | b'[') && lesson.value(&mut scanner).is_some() {
                 lesson.add_edge(scanner.text_from(lesson.start), Hole::End, 0);
@@ -147,8 +159,8 @@ impl Lesson<'_> {
     fn value(&mut self, scanner: &mut Scanner) -> Option<()> {
         let first = scanner.peek();
         let mut text = scanner.text_from(self.start);
-        let hole = match self.outline.wanted.iter().position(|wanted| *wanted == self.place) {
-            Some(place) => {
+        let hole = match self.outline.wanted.get(&self.place) {
+            Some(&place) => {
                 scanner.skip_value().ok()?;
                 Hole::Wanted { place: place as u32, depth: self.place.len() as u8 }
             }

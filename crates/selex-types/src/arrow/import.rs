@@ -50,7 +50,7 @@ pub fn import(array: &ArrayRef, data_type: &DataType, name: &str) -> Result<Arra
         }
         (Arrow::Struct(_), DataType::Variant) => {
             let parts = ["value", "metadata"].map(|part| Field::new(part, DataType::Binary, true));
-            import(array, &DataType::structure(parts), name)
+            check_variants(&import(array, &DataType::structure(parts), name)?, name)
         }
         (Arrow::Map(..), DataType::Map(of)) => {
             let maps = array.as_map();
@@ -240,4 +240,16 @@ fn expand_runs<R: RunEndIndexType>(runs: &RunArray<R>) -> Result<ArrayRef> {
         })
         .collect();
     layout::take(runs.values(), picks)
+}
+
+/// Variants are checked here, once, so that kernels can read them without a check. One with no bytes is NULL.
+fn check_variants(variants: &ArrayRef, name: &str) -> Result<ArrayRef> {
+    let [values, metadata] = [0, 1].map(|part| variants.as_struct().column(part).as_binary::<i32>());
+    let is_there = |row| variants.is_valid(row) && values.is_valid(row) && !values.value(row).is_empty();
+    let present: NullBuffer = (0..variants.len()).map(is_there).collect();
+    for row in present.valid_indices() {
+        parquet_variant::Variant::try_new(metadata.value(row), values.value(row))
+            .map_err(|cause| error!("MALFORMED_VARIANT", "`{name}` holds a variant that cannot be read: {cause}"))?;
+    }
+    Ok(layout::mask(variants, Some(&present)))
 }

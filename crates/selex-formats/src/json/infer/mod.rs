@@ -63,7 +63,7 @@ impl Inference {
     #[inline]
     pub fn add_value(&mut self, buffer: &str, document: Range<usize>) -> Result<(), Malformed> {
         let start = || Scanner::new(buffer, document.clone(), self.options.dialect);
-        if self.outline.as_mut().is_some_and(|outline| outline.matches(start(), |_, _| Ok(()))) {
+        if self.outline.as_mut().is_some_and(|outline| outline.matches(&mut start(), |_, _| Ok(()))) {
             return Ok(());
         }
         let mut scanner = start();

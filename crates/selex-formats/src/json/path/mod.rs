@@ -77,7 +77,7 @@ impl Paths {
     pub fn push(&mut self, buffer: &str, document: Range<usize>) {
         let (start, found) = (|| Scanner::new(buffer, document.clone(), Dialect::hive()), &mut self.found);
         if let Some((outline, ends)) = &mut self.outline {
-            if outline.matches(start(), |end, scanner| found.keep(&ends[end], scanner)) {
+            if outline.matches(&mut start(), |end, scanner| found.keep(&ends[end], scanner)) {
                 return self.end_row();
             }
             found.forget_row();

@@ -15,6 +15,7 @@ use arrow_array::{Array, ArrayRef};
 use column::Column;
 use selex_types::{DataType, Result, bail, layout};
 
+use super::outline::{Branch, Outline};
 use super::scan::{Scan, Scanner};
 use super::{Malformed, ReadOptions};
 use crate::columns::{Builder, Bytes};
@@ -24,6 +25,8 @@ pub(super) const OBJECT_NOT_ARRAY: &str = "an object, not an array,";
 /// Turns documents into a column of one type. It can be used for batch after batch, and learns from each.
 pub struct Reader {
     root: Column,
+    /// A faster way to the fields of the root, if that is a struct.
+    outline: Outline,
     /// The place of the corrupt-record column among the fields, and its values.
     corrupt: Option<(usize, Bytes)>,
     /// The root is a VARIANT that the result wraps in a struct.
@@ -62,12 +65,23 @@ impl Reader {
             root = if wraps_variant { DataType::Variant } else { DataType::structure(parsed) };
         }
         let context = Context { options: options.clone(), keeps_source: false, scratch: Vec::new() };
-        Ok(Reader { root: Column::new(&root)?, corrupt, wraps_variant, rows: 0, context })
+        let place = |name: &str| vec![Branch::Key(name.as_bytes().into())];
+        let outline = Outline::new(if let DataType::Struct(fields) = &root {
+            fields.names().map(place).collect()
+        } else {
+            Vec::new()
+        });
+        Ok(Reader { root: Column::new(&root)?, outline, corrupt, wraps_variant, rows: 0, context })
     }
 
     /// Adds one row, as `from_json` does. If the document is malformed, the row holds what could be read.
     #[inline]
     pub fn push(&mut self, buffer: &str, document: Range<usize>) -> Result<(), Malformed> {
+        if self.push_outlined(buffer, document.clone()) { Ok(()) } else { self.parse(buffer, document) }
+    }
+
+    #[inline(never)]
+    fn parse(&mut self, buffer: &str, document: Range<usize>) -> Result<(), Malformed> {
         let mut scanner = Scanner::new(buffer, document.clone(), self.context.options.dialect);
         if scanner.is_at_end() {
             self.push_null();
@@ -81,6 +95,9 @@ impl Reader {
     /// If it is malformed, they hold what could be read.
     pub fn push_rows(&mut self, buffer: &str, document: Range<usize>) -> Result<(), Malformed> {
         self.context.keeps_source = self.context.options.exact_strings;
+        if self.push_outlined(buffer, document.clone()) {
+            return Ok(());
+        }
         let mut scanner = Scanner::new(buffer, document.clone(), self.context.options.dialect);
         let added = match scanner.peek() {
             b'[' if !self.wraps_variant => self.read_elements(&mut scanner),
@@ -90,7 +107,26 @@ impl Reader {
         self.end_rows(added, &scanner, buffer, document)
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    /// Adds the row of a flawless document that matches the outline, or else does nothing.
+    #[inline(never)]
+    fn push_outlined(&mut self, buffer: &str, document: Range<usize>) -> bool {
+        let (Column::Struct(record), context) = (&mut self.root, &mut self.context) else { return false };
+        let (mut scanner, mut has_read) = (Scanner::new(buffer, document, context.options.dialect), false);
+        let matches = self.outline.matches(&mut scanner, |field, scanner| {
+            has_read = true;
+            record.read_field(field, scanner, context)
+        });
+        if matches && (!context.options.lossless || scanner.is_at_end()) {
+            record.end_row();
+            self.rows += 1;
+            return true;
+        }
+        if has_read {
+            record.truncate(self.rows);
+        }
+        false
+    }
+
     fn read_root(&mut self, scanner: &mut Scanner) -> Scan<()> {
         let (first, at, lossless) = (scanner.peek(), scanner.position(), self.context.options.lossless);
         match (&mut self.root, first) {
@@ -118,7 +154,6 @@ impl Reader {
         Ok(rows)
     }
 
-    #[inline(always)]
     fn end_rows(
         &mut self,
         added: Scan<usize>,
@@ -128,6 +163,12 @@ impl Reader {
     ) -> Result<(), Malformed> {
         if added.is_err() {
             self.give_up_row();
+        }
+        if matches!(self.root, Column::Struct(_))
+            && buffer[document.clone()].starts_with('{')
+            && scanner.verdict().is_ok()
+        {
+            self.outline.learn(Scanner::new(buffer, document.clone(), self.context.options.dialect));
         }
         let first = self.rows;
         self.rows += added.unwrap_or(1);
@@ -143,7 +184,7 @@ impl Reader {
     fn give_up_row(&mut self) {
         self.root.builder().truncate(self.rows);
         match &mut self.root {
-            Column::Struct(record) => record.push_empty(),
+            Column::Struct(record) => record.end_row(),
             other => other.builder().push_null(),
         }
     }

@@ -45,29 +45,39 @@ impl Record {
                 if context.options.lossless { skip_empty(scanner) } else { scanner.skip_value() }?;
                 continue;
             };
-            if member.rows != row {
-                member.align(row);
-            }
-            if member.column.read(scanner, context).is_ok() {
-                member.rows = row + 1;
-            } else {
+            if member.read(row, scanner, context).is_err() {
                 member.give_up(row);
                 if !recover(scanner, depth)? {
                     break;
                 }
             }
         }
-        self.rows += 1;
+        self.end_row();
         Ok(())
     }
 
-    /// Appends a struct of NULLs.
-    pub(super) fn push_empty(&mut self) {
+    /// Reads the field at `position` of the next struct. After a failure, the caller truncates this column.
+    #[inline(always)]
+    pub(super) fn read_field(&mut self, position: usize, scanner: &mut Scanner, context: &mut Context) -> Scan<()> {
+        self.members[position].read(self.rows, scanner, context)
+    }
+
+    /// Ends the next struct, whose fields are NULL unless they were read.
+    #[inline(always)]
+    pub(super) fn end_row(&mut self) {
         self.rows += 1;
     }
 }
 
 impl Member {
+    #[inline(always)]
+    fn read(&mut self, row: usize, scanner: &mut Scanner, context: &mut Context) -> Scan<()> {
+        if self.rows != row {
+            self.align(row);
+        }
+        self.column.read(scanner, context).map(|()| self.rows = row + 1)
+    }
+
     /// Prepares for a value at `row`, where earlier rows lacked this field or this row repeats it.
     fn align(&mut self, row: usize) {
         if self.rows > row {

@@ -1,0 +1,65 @@
+//! The arguments that the functions of all formats share: documents, a schema and a map of options.
+
+use std::ops::Range;
+
+use arrow_array::StringArray;
+use selex_expr::prelude::*;
+use selex_formats::options::{Options, ParseMode};
+
+/// The type that the constant string at `position` spells, in DDL or JSON.
+pub(crate) fn schema(b: &Binder<'_>, position: usize) -> Result<DataType> {
+    let text = b.args[position].is_foldable().then(|| b.constant(position)).transpose()?;
+    let Some(text) = text.as_ref().and_then(Value::as_str) else {
+        bail!("INVALID_SCHEMA.NON_STRING_LITERAL", "`{}` needs its schema as a constant string.", b.name());
+    };
+    let data_type = b.parse_type(text)?;
+    if data_type.without_lengths() != data_type {
+        bail!("UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING", "This schema cannot have CHAR or VARCHAR. Use STRING.");
+    }
+    Ok(data_type)
+}
+
+/// The options in the constant map at `position`, if there is such an argument.
+pub(crate) fn options(b: &Binder<'_>, position: usize) -> Result<Options> {
+    let Some(argument) = b.args.get(position) else { return Ok(Options::default()) };
+    match argument.data_type() {
+        DataType::Map(map) if map.key.is_string() && map.value.is_string() => {}
+        other @ DataType::Map(_) => bail!("INVALID_OPTIONS.NON_STRING_TYPE", "Options are strings, not {other}."),
+        _ => bail!("INVALID_OPTIONS.NON_MAP_FUNCTION", "Give the options of `{}` as map('name', 'value').", b.name()),
+    }
+    let Value::Map(entries) = b.constant(position)? else { return Ok(Options::default()) };
+    Ok(entries.iter().filter_map(|(name, value)| Some((name.as_str()?, value.as_str()?))).collect())
+}
+
+/// Whether a malformed document is an error. A function cannot drop its row.
+pub(crate) fn fails_fast(b: &Binder<'_>, mode: ParseMode) -> Result<bool> {
+    if mode == ParseMode::DropMalformed {
+        bail!("PARSE_MODE_UNSUPPORTED", "`{}` cannot drop rows. Use the mode PERMISSIVE or FAILFAST.", b.name());
+    }
+    Ok(mode == ParseMode::FailFast)
+}
+
+/// The first argument of a call, as places in one buffer.
+pub(crate) struct Documents {
+    texts: StringArray,
+    live: Option<NullBuffer>,
+}
+
+impl Documents {
+    pub(crate) fn of(call: &mut Call<'_>) -> Result<Documents> {
+        let texts = call.flat(0)?.as_string::<i32>().clone();
+        Ok(Documents { live: NullBuffer::union(call.nulls().as_ref(), texts.nulls()), texts })
+    }
+
+    /// For each row that is live and not NULL, a buffer and the place of its document there.
+    #[inline]
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Option<(&str, Range<usize>)>> {
+        let (offsets, all) = (self.texts.value_offsets(), Bytes::new(&self.texts).all());
+        // SAFETY: the values of a column of strings are UTF-8, and so is their concatenation.
+        let buffer = unsafe { str::from_utf8_unchecked(all) };
+        offsets.windows(2).enumerate().map(move |(row, ends)| {
+            let is_live = self.live.as_ref().is_none_or(|live| live.is_valid(row));
+            is_live.then(|| (buffer, (ends[0] - offsets[0]) as usize..(ends[1] - offsets[0]) as usize))
+        })
+    }
+}

@@ -1,0 +1,91 @@
+//! `from_json`.
+
+use std::ops::Range;
+
+use selex_expr::prelude::*;
+use selex_formats::columns::Builder;
+use selex_formats::json::{Malformed, ReadOptions, Reader};
+
+use crate::arguments::{self, Documents};
+use crate::pool::Pool;
+
+pub(super) fn register(r: &mut Registry) {
+    r.function("from_json", "Reads JSON text as a value of the type `schema`. What does not fit the type is NULL.")
+        .example(r#"from_json('{"id": 7, "tags": ["a", "b"]}', 'id INT, tags ARRAY<STRING>')"#, "{7, [a, b]}")
+        .example(r#"from_json('["29/02/2024"]', 'ARRAY<DATE>', map('dateFormat', 'dd/MM/yyyy'))"#, "[2024-02-29]")
+        .generic([("jsonStr", STRING.exact()), ("schema", ANY), ("options", ANY.optional())], |b| {
+            let data_type = arguments::schema(b, 1)?.as_nullable();
+            if !data_type.is_nested() && data_type != DataType::Variant {
+                bail!(
+                    "DATATYPE_MISMATCH.INVALID_JSON_SCHEMA",
+                    "`from_json` reads a struct, an array, a map or a variant, not {data_type}."
+                );
+            }
+            let options = ReadOptions::new(&arguments::options(b, 2)?, b.settings())?;
+            let advice = arguments::fails_fast(b, options.mode)?.then_some("With the mode PERMISSIVE it gives NULLs.");
+            b.spell(if let DataType::Map(_) = data_type { "entries" } else { "{name}({0})" });
+            bind(b, FromJson::new(data_type, options, advice))
+        });
+
+    r.function("from_json_losslessly", "Reads JSON text as the type of `example`, and fails if that loses anything.")
+        .generic([("json", STRING.exact()), ("example", ANY)], |b| {
+            let mut options = ReadOptions::new(&Default::default(), b.settings())?;
+            (options.lossless, options.corrupt_record_column) = (true, None);
+            let advice = "Use `errors` to keep such rows, or `from_json` with a schema to read what fits.";
+            bind(b, FromJson::new(b.arg_type(1), options, Some(advice)))
+        })
+        .internal();
+}
+
+fn bind(b: &Binder<'_>, kernel: FromJson) -> Result<Expr> {
+    // Making the first reader checks the type and the options.
+    kernel.with_reader(|_| Ok(()))?;
+    Ok(b.apply_to(b.args[..1].to_vec(), kernel.data_type.clone(), Arc::new(kernel)).nullable(true))
+}
+
+pub(super) struct FromJson {
+    pub(super) data_type: DataType,
+    pub(super) options: ReadOptions,
+    /// If a malformed document fails its row, what the error suggests.
+    pub(super) advice: Option<&'static str>,
+    readers: Pool<Reader>,
+}
+
+impl FromJson {
+    pub(super) fn new(data_type: DataType, options: ReadOptions, advice: Option<&'static str>) -> FromJson {
+        FromJson { data_type, options, advice, readers: Pool::new() }
+    }
+
+    /// Reads `documents`, and shows `malformed` the row and the text of each that is.
+    pub(super) fn read<'d>(
+        &self,
+        documents: impl Iterator<Item = Option<(&'d str, Range<usize>)>>,
+        mut malformed: impl FnMut(usize, &'d str, Malformed),
+    ) -> Result<ArrayRef> {
+        self.with_reader(|reader| {
+            for (row, document) in documents.enumerate() {
+                match document {
+                    Some((buffer, place)) => {
+                        reader.push(buffer, place.clone()).unwrap_or_else(|why| malformed(row, &buffer[place], why));
+                    }
+                    None => reader.push_null(),
+                }
+            }
+            reader.finish()
+        })
+    }
+
+    fn with_reader<T>(&self, work: impl FnOnce(&mut Reader) -> Result<T>) -> Result<T> {
+        self.readers.with(|| Reader::new(&self.data_type, &self.options), work)
+    }
+}
+
+impl Kernel for FromJson {
+    fn run(&self, call: &mut Call<'_>) -> Result<ArrayRef> {
+        self.read(Documents::of(call)?.iter(), |row, text, why| {
+            if let Some(advice) = self.advice {
+                call.fail_with(row, |_| why.to_error(text, advice));
+            }
+        })
+    }
+}

@@ -1,0 +1,28 @@
+//! Keeps readers from strip to strip, with their buffers and what they have learned about the data.
+
+use std::sync::{Mutex, PoisonError};
+
+use selex_types::Result;
+
+/// The readers of one call that no thread is using.
+pub(crate) struct Pool<T>(Mutex<Vec<Box<T>>>);
+
+impl<T> Pool<T> {
+    pub(crate) fn new() -> Pool<T> {
+        Pool(Mutex::default())
+    }
+
+    /// Lends `work` an idle reader, or one that `make` makes. One that fails half-way is not used again.
+    pub(crate) fn with<R>(
+        &self,
+        make: impl FnOnce() -> Result<T>,
+        work: impl FnOnce(&mut T) -> Result<R>,
+    ) -> Result<R> {
+        let idle = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let reader = idle().pop();
+        let mut reader = reader.map_or_else(|| make().map(Box::new), Ok)?;
+        let result = work(&mut reader)?;
+        idle().push(reader);
+        Ok(result)
+    }
+}

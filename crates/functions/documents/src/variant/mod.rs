@@ -1,0 +1,119 @@
+//! The VARIANT functions, and the casts from and to VARIANT.
+
+mod build;
+mod edit;
+mod get;
+mod groups;
+mod path;
+mod schema;
+mod tree;
+
+use parquet_variant::Variant;
+use selex_expr::Role;
+use selex_expr::prelude::*;
+use selex_formats::columns::{Builder, Bytes as Texts, Variants};
+use selex_formats::json::parse_variant;
+use selex_text::variant::{VariantColumn, members};
+
+use tree::Tree;
+
+use crate::arguments::Documents;
+
+pub(crate) fn register(r: &mut Registry) {
+    r.family("Variants");
+    r.variant_cast = Some(|b, value, to, mode| match to {
+        DataType::Variant => Ok(build::bind(b, value)),
+        _ => get::bind(b, vec![value], to, mode == CastMode::Try),
+    });
+
+    r.function("parse_json", "The variant that the JSON text stands for.")
+        .example(r#"parse_json('{"b": 1.50, "a": [true]}')"#, r#"{"a":[true],"b":1.5}"#)
+        .overload([("jsonStr", STRING.exact())], VARIANT, columns(parse_json));
+    r.function("try_parse_json", "Like `parse_json`, but NULL for text that is not JSON.")
+        .example("try_parse_json('[1,')", "NULL")
+        .attempts("parse_json");
+
+    build::register(r);
+    get::register(r);
+    edit::register(r);
+    schema::register(r);
+
+    r.function("is_variant_null", "Whether the variant is JSON's `null`. It is false for NULL.")
+        .example("is_variant_null(parse_json('null'))", "true")
+        .overload([("v", VARIANT.exact())], BOOLEAN, test(|variant| matches!(variant, Some(Variant::Null))))
+        .sees_nulls()
+        .nullable(false);
+    r.function("is_valid_variant", "Whether the variant is well-formed. Malformed ones are refused as they are read.")
+        .example("is_valid_variant(parse_json('[1]'))", "true")
+        .overload([("v", VARIANT.exact())], BOOLEAN, test(|variant| variant.is_some()));
+
+    let explode = |b: &mut Binder<'_>| {
+        let fields =
+            [("pos", DataType::Int, false), ("key", DataType::STRING, true), ("value", DataType::Variant, false)];
+        let row = DataType::structure(fields.map(|(name, data_type, nullable)| Field::new(name, data_type, nullable)));
+        Ok(b.apply(DataType::array(row, false), columns(explode)))
+    };
+    r.function("variant_explode", "A row of `pos`, `key` and `value` for each member or element of the variant.")
+        .example(r#"SELECT key FROM variant_explode(parse_json('{"a": 1, "b": 2}'))"#, "a; b")
+        .role(Role::Generator { outer: false })
+        .generic([("input", VARIANT.exact())], explode);
+    r.function("variant_explode_outer", "Like `variant_explode`, with a row of NULLs where there would be none.")
+        .example("SELECT value FROM variant_explode_outer(parse_json('[]'))", "NULL")
+        .role(Role::Generator { outer: true })
+        .generic([("input", VARIANT.exact())], explode);
+}
+
+fn parse_json(call: &mut Call<'_>) -> Result<ArrayRef> {
+    let (mut variants, duplicate_keys) = (Variants::default(), call.settings().variant_duplicate_keys);
+    for (row, document) in Documents::of(call)?.iter().enumerate() {
+        let Some((buffer, place)) = document else { continue };
+        variants.pad_to(row);
+        match parse_variant(buffer, place.clone(), duplicate_keys) {
+            Ok((metadata, value)) => variants.push(&metadata, &value),
+            Err(why) => {
+                call.fail_with(row, |_| why.to_error(&buffer[place], "Use `try_parse_json` to get NULL instead."))
+            }
+        }
+    }
+    variants.pad_to(call.rows);
+    variants.finish()
+}
+
+fn test(holds: fn(Option<Variant>) -> bool) -> KernelRef {
+    columns(move |call| {
+        Ok(layout::booleans(live_variants(call, &call.flat(0)?).into_iter().map(holds).collect(), None))
+    })
+}
+
+fn explode(call: &mut Call<'_>) -> Result<ArrayRef> {
+    let (mut lengths, mut positions) = (Vec::with_capacity(call.rows), Vec::new());
+    let (mut keys, mut values) = (Texts::strings(), Variants::default());
+    for variant in live_variants(call, &call.flat(0)?) {
+        let parts: Vec<_> = match variant {
+            Some(Variant::Object(object)) => {
+                members(&object).into_iter().map(|(key, value)| (Some(key), value)).collect()
+            }
+            Some(Variant::List(list)) => list.iter().map(|element| (None, element)).collect(),
+            _ => Vec::new(),
+        };
+        lengths.push(parts.len());
+        positions.extend(0..parts.len() as i32);
+        for (key, value) in parts {
+            match key {
+                Some(key) => keys.push(key.as_bytes()),
+                None => keys.push_null(),
+            }
+            Tree::Value(value).push_to(&mut values);
+        }
+    }
+    let count = positions.len();
+    let rows =
+        layout::structure(vec![layout::primitive(positions, None), keys.finish()?, values.finish()?], None, count);
+    Ok(layout::list(OffsetBuffer::from_lengths(lengths), rows, None))
+}
+
+/// The variant of each live row of `array`.
+fn live_variants<'a>(call: &Call<'_>, array: &'a ArrayRef) -> Vec<Option<Variant<'a, 'a>>> {
+    let variants = VariantColumn::new(array);
+    (0..call.rows).map(|row| call.is_live(row).then(|| variants.get(row))?).collect()
+}

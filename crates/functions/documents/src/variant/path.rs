@@ -1,0 +1,54 @@
+//! Paths into a variant, such as `$.a['b c'][0]`.
+
+use nom::branch::alt;
+use nom::bytes::complete::{is_not, tag, take_till};
+use nom::character::complete::char;
+use nom::combinator::{all_consuming, map_opt};
+use nom::multi::many_m_n;
+use nom::sequence::{delimited, preceded};
+use nom::{IResult, Parser};
+use selex_expr::prelude::*;
+
+/// Documents nest no deeper.
+const MAX_STEPS: usize = 1000;
+
+#[derive(Clone, Copy)]
+pub(super) enum Step<'a> {
+    Key(&'a str),
+    Index(usize),
+}
+
+/// An argument of paths. A constant is parsed once.
+pub(super) struct Paths<'a> {
+    argument: &'a Vector,
+    parsed: Vec<Option<Vec<Step<'a>>>>,
+}
+
+impl<'a> Paths<'a> {
+    pub(super) fn new(argument: &'a Vector) -> Paths<'a> {
+        Paths { argument, parsed: argument.array.as_string::<i32>().iter().map(|text| parse(text?)).collect() }
+    }
+
+    pub(super) fn is_null(&self, row: usize) -> bool {
+        self.argument.array.is_null(self.argument.index(row))
+    }
+
+    /// The path at `row`, unless it is NULL or malformed.
+    pub(super) fn get(&self, row: usize) -> Option<&[Step<'a>]> {
+        self.parsed[self.argument.index(row)].as_deref()
+    }
+}
+
+fn parse(text: &str) -> Option<Vec<Step<'_>>> {
+    all_consuming(preceded(char('$'), many_m_n(0, MAX_STEPS, step))).parse(text).ok().map(|(_, steps)| steps)
+}
+
+fn step(text: &str) -> IResult<&str, Step<'_>> {
+    let quoted = |quote| delimited((char('['), char(quote)), take_till(move |c| c == quote), (char(quote), char(']')));
+    let index = map_opt(nom::character::complete::usize, |index| (index <= i32::MAX as usize).then_some(index));
+    alt((
+        alt((preceded(tag("."), is_not(".[")), quoted('\''), quoted('"'))).map(Step::Key),
+        delimited(char('['), index, char(']')).map(Step::Index),
+    ))
+    .parse(text)
+}
