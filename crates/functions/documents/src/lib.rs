@@ -4,6 +4,8 @@ mod arguments;
 mod json;
 mod pool;
 mod variant;
+#[cfg(feature = "xml")]
+mod xml;
 
 use selex_expr::Registry;
 
@@ -11,4 +13,6 @@ use selex_expr::Registry;
 pub fn register(r: &mut Registry) {
     json::register(r);
     variant::register(r);
+    #[cfg(feature = "xml")]
+    xml::register(r);
 }
