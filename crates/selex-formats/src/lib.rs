@@ -1,6 +1,7 @@
 //! Scans, infers and writes JSON, CSV and XML by Spark's rules. One copy serves both functions and files.
 
 pub mod columns;
+pub mod csv;
 pub mod json;
 pub mod options;
 pub mod times;

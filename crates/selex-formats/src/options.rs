@@ -15,6 +15,11 @@ impl Options {
         self.0.insert(name.to_lowercase(), value.into());
     }
 
+    /// Sets one option, unless it was given.
+    pub fn set_default(&mut self, name: &str, value: &str) {
+        self.0.entry(name.to_lowercase()).or_insert_with(|| value.to_owned());
+    }
+
     /// The value of one option, if it was given.
     pub fn get(&self, name: &str) -> Option<&str> {
         if self.0.is_empty() { None } else { self.0.get(&name.to_lowercase()).map(String::as_str) }
@@ -84,6 +89,17 @@ impl DecimalFormat {
             other => return Err(Error::not_implemented(format_args!("the locale '{other}'"))),
         };
         Ok(DecimalFormat { grouping, point })
+    }
+
+    /// Whether a number without separators of thousands reads as it does in SQL.
+    pub(crate) fn has_point(self) -> bool {
+        self.point == '.'
+    }
+
+    /// Whether three digits follow each separator of thousands. Where they do not, as in `1,5`, it is likely a point.
+    pub(crate) fn is_well_grouped(self, text: &[u8]) -> bool {
+        let is_whole = |group: &str| group.bytes().take_while(u8::is_ascii_digit).count() == 3;
+        str::from_utf8(text).is_ok_and(|text| text.split(self.grouping).skip(1).all(is_whole))
     }
 
     /// Reads a decimal, ignoring the separators of thousands.

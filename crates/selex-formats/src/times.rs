@@ -19,6 +19,8 @@ pub struct TimeFormats {
     timestamp: Option<Pattern>,
     timestamp_ntz: Option<Pattern>,
     time: Option<Pattern>,
+    /// With `keepMicroseconds`, the patterns for an instant and a wall-clock time that milliseconds would cut short.
+    precise: [Option<Pattern>; 2],
     date_fallback: bool,
     timestamp_fallback: bool,
     /// A bad pattern is an error only if its type is in use.
@@ -35,6 +37,13 @@ impl TimeFormats {
     pub fn for_writing(options: &Options, settings: &Settings) -> Result<TimeFormats> {
         let defaults = [Some("yyyy-MM-dd'T'HH:mm:ss[.SSS][XXXXX]"), Some("yyyy-MM-dd'T'HH:mm:ss[.SSS]")];
         let mut formats = Self::compile(options, settings, Pattern::for_formatting, defaults)?;
+        if options.flag("keepMicroseconds", false)? {
+            let precise = |name, zone| match options.get(name) {
+                None => Pattern::for_formatting(&format!("yyyy-MM-dd'T'HH:mm:ss.SSSSSS{zone}")).ok(),
+                Some(_) => None,
+            };
+            formats.precise = [precise("timestampFormat", "XXXXX"), precise("timestampNTZFormat", "")];
+        }
         let out = &mut Vec::new();
         for (data_type, fits) in [
             (DataType::Date, formats.date.as_ref().is_none_or(|pattern| pattern.write_date(out, 0))),
@@ -102,14 +111,16 @@ impl TimeFormats {
 
     /// Writes an instant.
     pub fn write_timestamp(&self, out: &mut Vec<u8>, micros: i64) {
-        if !self.timestamp.as_ref().is_some_and(|pattern| pattern.write_timestamp(out, micros, self.zone)) {
+        let precise = self.precise[0].as_ref().filter(|_| micros % 1000 != 0);
+        if !precise.or(self.timestamp.as_ref()).is_some_and(|pattern| pattern.write_timestamp(out, micros, self.zone)) {
             datetime::write_timestamp(out, micros, self.zone);
         }
     }
 
     /// Writes a wall-clock time.
     pub fn write_timestamp_ntz(&self, out: &mut Vec<u8>, micros: i64) {
-        if !self.timestamp_ntz.as_ref().is_some_and(|pattern| pattern.write_timestamp_ntz(out, micros)) {
+        let precise = self.precise[1].as_ref().filter(|_| micros % 1000 != 0);
+        if !precise.or(self.timestamp_ntz.as_ref()).is_some_and(|pattern| pattern.write_timestamp_ntz(out, micros)) {
             datetime::write_timestamp_ntz(out, micros);
         }
     }
@@ -146,6 +157,7 @@ impl TimeFormats {
             timestamp: pattern("timestampFormat", default_timestamp, DataType::Timestamp),
             timestamp_ntz: pattern("timestampNTZFormat", default_timestamp_ntz, DataType::TimestampNtz),
             time: pattern("timeFormat", None, DataType::Time(6)),
+            precise: [None, None],
             date_fallback: fallback("dateFormat")?,
             timestamp_fallback: fallback("timestampFormat")?,
             bad_patterns,

@@ -51,12 +51,16 @@ impl Documents {
         Ok(Documents { live: NullBuffer::union(call.nulls().as_ref(), texts.nulls()), texts })
     }
 
-    /// For each row that is live and not NULL, a buffer and the place of its document there.
+    /// The text of all rows, end to end.
+    pub(crate) fn buffer(&self) -> &str {
+        // SAFETY: the values of a column of strings are UTF-8, and so is their concatenation.
+        unsafe { str::from_utf8_unchecked(Bytes::new(&self.texts).all()) }
+    }
+
+    /// For each row that is live and not NULL, the buffer and the place of its document there.
     #[inline]
     pub(crate) fn iter(&self) -> impl Iterator<Item = Option<(&str, Range<usize>)>> {
-        let (offsets, all) = (self.texts.value_offsets(), Bytes::new(&self.texts).all());
-        // SAFETY: the values of a column of strings are UTF-8, and so is their concatenation.
-        let buffer = unsafe { str::from_utf8_unchecked(all) };
+        let (offsets, buffer) = (self.texts.value_offsets(), self.buffer());
         offsets.windows(2).enumerate().map(move |(row, ends)| {
             let is_live = self.live.as_ref().is_none_or(|live| live.is_valid(row));
             is_live.then(|| (buffer, (ends[0] - offsets[0]) as usize..(ends[1] - offsets[0]) as usize))

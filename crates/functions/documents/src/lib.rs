@@ -1,6 +1,7 @@
 //! Spark's JSON, VARIANT, CSV and XML functions.
 
 mod arguments;
+mod csv;
 mod json;
 mod pool;
 mod variant;
@@ -13,6 +14,7 @@ use selex_expr::Registry;
 pub fn register(r: &mut Registry) {
     json::register(r);
     variant::register(r);
+    csv::register(r);
     #[cfg(feature = "xml")]
     xml::register(r);
 }

@@ -37,6 +37,8 @@ pub struct ReadOptions {
     /// A document is also malformed if reading would drop some of it: text after its end, or data under a key that
     /// the schema lacks. A bare `null` is then simply NULL.
     pub lossless: bool,
+    /// A document is malformed if text follows its end, which Spark drops.
+    pub ends_with_value: bool,
     /// The syntax that is accepted.
     pub dialect: Dialect,
     pub(super) times: TimeFormats,
@@ -59,6 +61,7 @@ impl ReadOptions {
             corrupt_record_column: Some(options.corrupt_record_column().to_owned()),
             single_variant_column: options.get("singleVariantColumn").map(str::to_owned),
             lossless: false,
+            ends_with_value: false,
             dialect: Dialect {
                 comments: options.flag("allowComments", false)?,
                 unquoted_keys: options.flag("allowUnquotedFieldNames", false)?,

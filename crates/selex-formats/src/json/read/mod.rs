@@ -104,6 +104,10 @@ impl Reader {
             _ if scanner.is_at_end() => Ok(0),
             _ => self.read_root(&mut scanner).map(|()| 1),
         };
+        let added = added.and_then(|rows| match self.context.options.ends_with_value && !scanner.is_at_end() {
+            true => Err(scanner.fail(scanner.position(), "the end of the record")),
+            false => Ok(rows),
+        });
         self.end_rows(added, &scanner, buffer, document)
     }
 

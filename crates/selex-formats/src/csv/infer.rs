@@ -1,0 +1,146 @@
+//! Finds the narrowest of Spark's types that holds every value of each CSV column.
+
+use selex_text::datetime;
+use selex_text::number::DecimalText;
+use selex_types::coercion::wider_decimal;
+use selex_types::{DataType, DecimalType, Result, Settings};
+
+use super::convert::{boolean, double, integer};
+use super::read::ReadOptions;
+use super::tokenizer::Tokenizer;
+use crate::options::Options;
+
+/// The types of the columns of the records seen so far.
+#[derive(Clone)]
+pub struct Inference {
+    options: ReadOptions,
+    prefers_dates: bool,
+    has_date_format: bool,
+    has_timestamp_format: bool,
+    prefers_ntz: bool,
+    types: Vec<DataType>,
+}
+
+impl Inference {
+    /// An inference that has seen nothing. `read` comes from `options`.
+    pub fn new(read: ReadOptions, options: &Options, settings: &Settings) -> Result<Self> {
+        Ok(Self {
+            options: read,
+            prefers_dates: options.flag("preferDate", true)?,
+            has_date_format: options.get("dateFormat").is_some(),
+            has_timestamp_format: options.get("timestampFormat").is_some(),
+            prefers_ntz: settings.timestamp_type == DataType::TimestampNtz,
+            types: Vec::new(),
+        })
+    }
+
+    /// Takes in the one record that is `text`.
+    pub fn add_record(&mut self, text: &str) {
+        let dialect = self.options.dialect.clone();
+        let mut tokenizer = Tokenizer::new(text.as_bytes(), &dialect);
+        tokenizer.record(0..text.len());
+        self.add_fields(&tokenizer);
+    }
+
+    /// Takes in the lines of a file. Those that do not have `width` fields are left for the reader to report.
+    pub fn add_lines(&mut self, text: &str, width: usize) {
+        let dialect = self.options.dialect.clone();
+        let mut tokenizer = Tokenizer::new(text.as_bytes(), &dialect);
+        while tokenizer.next_line(false).is_some() {
+            if tokenizer.fields.len() == width {
+                self.add_fields(&tokenizer);
+            }
+        }
+    }
+
+    /// Takes in what another inference has seen. `places` says which column here each of its columns is.
+    pub fn merge(&mut self, other: &Self, places: impl Iterator<Item = usize>) {
+        for (found, column) in other.types.iter().zip(places) {
+            self.types.resize(self.types.len().max(column + 1), DataType::Null);
+            self.types[column] = self.wider(&self.types[column], found);
+        }
+    }
+
+    /// The type of each column. One that had only NULLs holds strings.
+    pub fn types(&self) -> impl Iterator<Item = DataType> {
+        self.types.iter().map(|found| if *found == DataType::Null { DataType::STRING } else { found.clone() })
+    }
+
+    fn add_fields(&mut self, tokenizer: &Tokenizer) {
+        if self.types.len() < tokenizer.fields.len() {
+            self.types.resize(tokenizer.fields.len(), DataType::Null);
+        }
+        for (column, &field) in tokenizer.fields.iter().enumerate() {
+            if field.len == 0 || matches!(self.types[column], DataType::String(_)) {
+                continue;
+            }
+            let rest = tokenizer.starting_at(field);
+            let text = &rest[..field.len as usize];
+            let fits = match self.types[column] {
+                DataType::Int => integer(text, rest).is_some_and(|number| i32::try_from(number).is_ok()),
+                DataType::Long => integer(text, rest).is_some(),
+                DataType::Double => double(text, rest, &self.options).is_some(),
+                DataType::Date => self.is_date(text),
+                _ => false,
+            };
+            if !fits && text != self.options.null_value.as_bytes() {
+                let found = self.type_of(text, rest);
+                self.types[column] = self.wider(&self.types[column], &found);
+            }
+        }
+    }
+
+    fn type_of(&self, text: &[u8], rest: &[u8]) -> DataType {
+        let is_whole = |digits: &DecimalText| digits.scale() == 0 && digits.precision() <= 38;
+        if let Some(number) = integer(text, rest) {
+            if i32::try_from(number).is_ok() { DataType::Int } else { DataType::Long }
+        } else if let Some(digits) = DecimalText::parse(text).filter(is_whole) {
+            DataType::decimal(digits.precision() as u8, 0)
+        } else if double(text, rest, &self.options).is_some() {
+            DataType::Double
+        } else if self.prefers_dates && self.is_date(text) {
+            DataType::Date
+        } else if self.prefers_ntz && self.options.times.parse_timestamp_ntz(text).is_some() {
+            DataType::TimestampNtz
+        } else if self.options.times.parse_timestamp_strictly(text).is_some() {
+            DataType::Timestamp
+        } else if boolean(text).is_some() {
+            DataType::Boolean
+        } else {
+            DataType::STRING
+        }
+    }
+
+    fn is_date(&self, text: &[u8]) -> bool {
+        match self.has_date_format {
+            true => self.options.times.parse_date(text).is_some(),
+            false => {
+                matches!(text, [_, _, _, _, b'-', _, _, b'-', b'0'..=b'9', b'0'..=b'9'])
+                    && datetime::parse_date(text).is_some()
+            }
+        }
+    }
+
+    fn wider(&self, left: &DataType, right: &DataType) -> DataType {
+        use DataType::*;
+        let digits = |number: &DataType| match number {
+            Int => DecimalType::new(10, 0),
+            Decimal(digits) => *digits,
+            _ => DecimalType::new(20, 0),
+        };
+        // A date reads as a timestamp only if neither has a pattern of its own.
+        let dates_widen = !self.has_date_format && !self.has_timestamp_format;
+        match (left, right) {
+            (Null, other) | (other, Null) => other.clone(),
+            _ if left == right => left.clone(),
+            (Int | Long, Int | Long) => Long,
+            (Double, number) | (number, Double) if number.is_numeric() => Double,
+            _ if left.is_numeric() && right.is_numeric() => Decimal(wider_decimal(digits(left), digits(right))),
+            (Timestamp, TimestampNtz) | (TimestampNtz, Timestamp) => Timestamp,
+            (Date, time @ (Timestamp | TimestampNtz)) | (time @ (Timestamp | TimestampNtz), Date) if dates_widen => {
+                time.clone()
+            }
+            _ => DataType::STRING,
+        }
+    }
+}

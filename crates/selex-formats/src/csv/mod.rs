@@ -1,0 +1,19 @@
+//! CSV to columns and back, for `from_csv`, `to_csv` and files.
+//!
+//! The functions follow Spark to the letter. Files have the same options, with other defaults where Spark's lose data.
+
+mod convert;
+mod dialect;
+mod infer;
+mod marks;
+mod read;
+mod sniff;
+mod tokenizer;
+mod write;
+
+pub use dialect::{Dialect, Usage};
+pub use infer::Inference;
+pub use read::{Batch, ReadOptions, Reader};
+pub use sniff::{Line, detect_separator, first_lines};
+pub use tokenizer::whole_records;
+pub use write::Writer;
