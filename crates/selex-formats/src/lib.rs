@@ -5,5 +5,6 @@ pub mod csv;
 pub mod json;
 pub mod options;
 pub mod times;
+pub mod variant;
 #[cfg(feature = "xml")]
 pub mod xml;

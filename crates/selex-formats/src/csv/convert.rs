@@ -3,7 +3,7 @@
 use arrow_array::ArrayRef;
 use arrow_array::temporal_conversions::{date32_to_datetime, timestamp_us_to_datetime};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
-use parquet_variant::{Variant, VariantBuilder};
+use parquet_variant::Variant;
 use selex_text::interval;
 use selex_text::number::{self, DecimalText};
 use selex_types::layout::{self, BytesBuilder, Native};
@@ -13,6 +13,7 @@ use super::dialect::Usage;
 use super::read::ReadOptions;
 use super::tokenizer::{Field, Tokenizer};
 use crate::columns::{Builder, Variants};
+use crate::variant::Tree;
 
 /// The fields of one column, in which every NULL is [`Field::MISSING`] or has no length.
 pub(super) struct Cells<'a> {
@@ -119,8 +120,7 @@ impl<'a> Cells<'a> {
         for &field in self.fields {
             let value =
                 if field.is_null() { Variant::Null } else { variant(self.tokenizer.value(field), self.options) };
-            let (metadata, value) = VariantBuilder::new().with_value(value).finish();
-            variants.push(&metadata, &value);
+            Tree::Value(value).push_to(&mut variants);
         }
         variants.finish()
     }

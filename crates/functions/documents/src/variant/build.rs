@@ -2,15 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use arrow_array::temporal_conversions::{date32_to_datetime, time64ns_to_time, timestamp_us_to_datetime};
-use parquet_variant::Variant;
 use selex_expr::prelude::*;
 use selex_formats::columns::{Builder, Variants};
-use selex_text::variant::{self, VariantColumn};
 use selex_types::coercion::can_cast;
 use selex_types::with_stack;
 
-use super::tree::Tree;
+use selex_formats::variant::{Tree, scalar};
 
 const DUPLICATE_KEY: Fault = Fault::fatal("VARIANT_DUPLICATE_KEY", "{0} has a key twice, which a variant cannot have.");
 const TOO_FAR: Fault =
@@ -84,25 +81,4 @@ fn object<'a>(
         }
     }
     Ok(Tree::Object(object))
-}
-
-fn scalar<'a>(array: &'a dyn Array, data_type: &DataType, row: usize) -> Option<Variant<'a, 'a>> {
-    use layout::values;
-    Some(match data_type {
-        DataType::Boolean => array.as_boolean().value(row).into(),
-        DataType::Byte => variant::integer(values::<i8>(array)[row].into()),
-        DataType::Short => variant::integer(values::<i16>(array)[row].into()),
-        DataType::Int => variant::integer(values::<i32>(array)[row].into()),
-        DataType::Long => variant::integer(values(array)[row]),
-        DataType::Float => Variant::Float(values(array)[row]),
-        DataType::Double => Variant::Double(values(array)[row]),
-        DataType::Decimal(digits) => variant::decimal(values(array)[row], digits.scale)?,
-        DataType::Binary => Variant::Binary(array.as_binary::<i32>().value(row)),
-        DataType::Date => Variant::Date(date32_to_datetime(values(array)[row])?.date()),
-        DataType::Timestamp => Variant::TimestampMicros(timestamp_us_to_datetime(values(array)[row])?.and_utc()),
-        DataType::TimestampNtz => Variant::TimestampNtzMicros(timestamp_us_to_datetime(values(array)[row])?),
-        DataType::Time(_) => Variant::Time(time64ns_to_time(values(array)[row])?),
-        DataType::Variant => VariantColumn::new(array).get(row)?,
-        _ => array.as_string_opt::<i32>()?.value(row).into(),
-    })
 }

@@ -9,7 +9,7 @@ use selex_types::with_stack;
 
 use super::live_variants;
 use super::path::{Paths, Step};
-use super::tree::Tree;
+use selex_formats::variant::Tree;
 
 /// The most nulls that one change may add to fill the gaps in arrays.
 const MAX_GAP: usize = 1 << 20;

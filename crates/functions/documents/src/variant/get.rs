@@ -15,8 +15,8 @@ use selex_types::with_stack;
 use super::groups::{Groups, SOURCES};
 use super::live_variants;
 use super::path::{Paths, Step};
-use super::tree::Tree;
 use crate::arguments;
+use selex_formats::variant::Tree;
 
 const BAD_PATH: Fault =
     Fault::fatal("INVALID_VARIANT_GET_PATH", "{1} is not a path. Write `$`, then any of `.key`, `['key']` and `[0]`.");

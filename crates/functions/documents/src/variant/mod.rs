@@ -6,7 +6,6 @@ mod get;
 mod groups;
 mod path;
 mod schema;
-mod tree;
 
 use parquet_variant::Variant;
 use selex_expr::Role;
@@ -15,7 +14,7 @@ use selex_formats::columns::{Builder, Bytes as Texts, Variants};
 use selex_formats::json::parse_variant;
 use selex_text::variant::{VariantColumn, members};
 
-use tree::Tree;
+use selex_formats::variant::Tree;
 
 use crate::arguments::Documents;
 
