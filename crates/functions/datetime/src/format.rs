@@ -1,5 +1,6 @@
 //! Timestamps and times to text, by a pattern.
 
+use arrow_array::StringArray;
 use selex_expr::prelude::*;
 use selex_text::calendar::MICROS_PER_SECOND;
 use selex_text::pattern::Pattern;
@@ -10,7 +11,7 @@ use crate::time::time_pattern;
 pub(crate) const DEFAULT_PATTERN: &str = "yyyy-MM-dd HH:mm:ss";
 
 pub(crate) fn register(r: &mut Registry) {
-    r.function("date_format", "A timestamp or a time as text, by a [pattern](../dates-and-times.md#patterns).")
+    r.function("date_format", "A timestamp or a time as text, by a pattern such as `yyyy-MM-dd HH:mm`.")
         .example("date_format(TIMESTAMP'2024-02-29 13:45:07', 'EEE d MMM yyyy, h:mm a')", "Thu 29 Feb 2024, 1:45 PM")
         .generic([("timestamp", one_of([TIMESTAMP, TIME])), ("pattern", STRING)], |b| match b.arg_type(0) {
             DataType::Time(_) => Ok(b.apply(STRING, prepared(1, format_time))),
@@ -26,18 +27,37 @@ pub(crate) fn register(r: &mut Registry) {
 
 /// Formats the first argument, which counts units of `micros` microseconds.
 fn format_timestamp(b: &Binder<'_>, micros: i64) -> Result<Expr> {
+    let zone = Zone::of(b.settings())?;
+    let prepare = move |pattern: &str| {
+        let pattern = Pattern::for_formatting(pattern)?;
+        Ok(columns(move |call| write_column(call, &pattern, zone, micros)))
+    };
+    Ok(b.apply(STRING, prepared(1, prepare)))
+}
+
+fn write_column(call: &mut Call<'_>, pattern: &Pattern, zone: Zone, micros: i64) -> Result<ArrayRef> {
     const NO_NAME: Fault = Fault::new(
         "NOT_IMPLEMENTED",
         "selex has no English name for the session's zone. Write its id with 'VV', or its offset with 'XXX'.",
     );
-    let zone = Zone::of(b.settings())?;
-    let prepare = move |pattern: &str| {
-        let pattern = Pattern::for_formatting(pattern)?;
-        Ok(write(move |out: &mut Vec<u8>, at: i64| {
-            pattern.write_timestamp(out, at.wrapping_mul(micros), zone).then_some(()).ok_or(&NO_NAME)
-        }))
-    };
-    Ok(b.apply(STRING, prepared(1, prepare)))
+    /// Below this, setting up the blocks costs more than it saves.
+    const FEWEST_ROWS: usize = 16;
+    if pattern.has_fixed_width() && call.rows >= FEWEST_ROWS {
+        let instants = call.flat(0)?;
+        let locals: Vec<i64> =
+            layout::values::<i64>(&instants).iter().map(|at| zone.to_local(at.wrapping_mul(micros))).collect();
+        if let Some(text) = vectorized(
+            #[inline(always)]
+            || pattern.write_fixed_width(&locals),
+        ) {
+            i32::try_from(text.len()).map_err(|_| layout::too_large())?;
+            let offsets = OffsetBuffer::from_repeated_length(text.len() / call.rows, call.rows);
+            return Ok(Arc::new(StringArray::try_new(offsets, text.into(), call.nulls())?));
+        }
+    }
+    call.write_rows(|out: &mut Vec<u8>, at: i64| {
+        pattern.write_timestamp(out, at.wrapping_mul(micros), zone).then_some(()).ok_or(&NO_NAME)
+    })
 }
 
 fn format_time(pattern: &str) -> Result<KernelRef> {

@@ -1,8 +1,10 @@
 //! The fast path: patterns such as `dd/MM/yyyy HH:mm`, in which every digit has a fixed place.
 
+use std::ops::Range;
+
 use super::item::{Field, Item, Number};
 use super::read::Parsed;
-use crate::calendar::{Date, Time};
+use crate::calendar::{Date, MICROS_PER_DAY, Time, day_of};
 use crate::datetime::two_digits;
 use crate::datetime::word::Shape;
 
@@ -22,7 +24,7 @@ pub(super) struct Layout {
     words: Vec<(usize, Shape)>,
     /// Where the year, month, day, hour, minute and second start.
     places: [u8; 6],
-    fraction: Option<std::ops::Range<usize>>,
+    fraction: Option<Range<usize>>,
 }
 
 impl Layout {
@@ -83,14 +85,55 @@ impl Layout {
         {
             put(place, 0, value);
         }
-        if let Some(fraction) = self.fraction.clone() {
-            let mut rest = time.nano / 10u32.pow(9 - fraction.len() as u32);
-            for digit in text[fraction].iter_mut().rev() {
-                (*digit, rest) = (b'0' + (rest % 10) as u8, rest / 10);
-            }
-        }
+        self.write_fraction(text, time);
         out.truncate(start + self.length);
         true
+    }
+
+    /// Every value, end to end, unless a year needs a sign. The digits of a block are worked out in one loop that
+    /// vectorizes, and then put in place field by field.
+    #[inline(always)]
+    pub(super) fn write_all(&self, locals: &[i64]) -> Option<Vec<u8>> {
+        const BLOCK: usize = 256;
+        const FOUR_DIGIT_YEARS: Range<i64> = -719_528 * MICROS_PER_DAY..2_932_897 * MICROS_PER_DAY;
+        if self.length == 0 || locals.iter().fold(false, |any, local| any | !FOUR_DIGIT_YEARS.contains(local)) {
+            return None;
+        }
+        let [year, month, day, hour, minute, second] = self.places.map(usize::from);
+        let mut out = self.template[..self.length].repeat(locals.len());
+        let mut digits = [[0u16; BLOCK]; 7];
+        for (locals, texts) in locals.chunks(BLOCK).zip(out.chunks_mut(BLOCK * self.length)) {
+            for (row, &local) in (0..BLOCK).zip(locals) {
+                let (date, time) = (Date::from_days(day_of(local)), Time::of_timestamp(local));
+                let year = date.year as u32;
+                let values = [year / 100, year % 100, date.month, date.day, time.hour, time.minute, time.second];
+                for (digits, value) in digits.iter_mut().zip(values) {
+                    digits[row] = 0x3030 | ((value as u16 % 10) << 8) | (value as u16 / 10);
+                }
+            }
+            for (digits, place) in digits.iter().zip([year, year + 2, month, day, hour, minute, second]) {
+                if place + 2 <= self.length {
+                    for (text, pair) in texts.chunks_exact_mut(self.length).zip(digits) {
+                        text[place..place + 2].copy_from_slice(&pair.to_le_bytes());
+                    }
+                }
+            }
+            if self.fraction.is_some() {
+                for (text, &local) in texts.chunks_exact_mut(self.length).zip(locals) {
+                    self.write_fraction(text, Time::of_timestamp(local));
+                }
+            }
+        }
+        Some(out)
+    }
+
+    #[inline]
+    fn write_fraction(&self, text: &mut [u8], time: Time) {
+        let Some(fraction) = self.fraction.clone() else { return };
+        let mut rest = time.nano / 10u32.pow(9 - fraction.len() as u32);
+        for digit in text[fraction].iter_mut().rev() {
+            (*digit, rest) = (b'0' + (rest % 10) as u8, rest / 10);
+        }
     }
 
     /// Reads text that fills the layout exactly. Other text may still be valid by the general rules.

@@ -57,6 +57,18 @@ impl Pattern {
         self.write(out, Date::from_days(day_of(local)), Time::of_timestamp(local), None)
     }
 
+    /// A whole column of wall-clock times, end to end, if their texts are sure to be equally long.
+    ///
+    /// This is several times faster than writing each, and more so when inlined where wide vectors are enabled.
+    #[inline(always)]
+    pub fn write_fixed_width(&self, locals: &[i64]) -> Option<Vec<u8>> {
+        self.layout.as_ref()?.write_all(locals)
+    }
+
+    pub fn has_fixed_width(&self) -> bool {
+        self.layout.is_some()
+    }
+
     pub fn write_time(&self, out: &mut Vec<u8>, nanos: i64) -> bool {
         write::write(out, &self.items, &Value { date: None, time: Some(Time::from_nanos(nanos)), instant: None })
     }
