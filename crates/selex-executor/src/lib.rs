@@ -1,1 +1,69 @@
-//! Runs a plan on all cores.
+//! Runs plans on all cores.
+//!
+//! A plan becomes a [`Stream`]: morsels of input, and the stages that each strip goes through while it is in cache.
+//! Nothing runs until the stream is drained, and rows keep their order.
+
+mod batch;
+mod operators;
+mod pool;
+mod stream;
+
+use std::sync::Arc;
+
+pub use batch::Batch;
+use selex_eval::{InputColumn, Projector};
+use selex_expr::kernel::Context;
+use selex_expr::{Environment, Expr};
+use selex_planner::{Operator, Plan};
+use selex_types::{Result, Settings, with_stack};
+pub use stream::Stream;
+
+/// One run of one query.
+#[derive(Clone)]
+pub struct Execution {
+    pub env: Environment<'static>,
+    pub context: Arc<Context>,
+}
+
+impl Execution {
+    /// The rows of `plan`, which should have been optimized.
+    pub fn stream(&self, plan: &Plan) -> Result<Stream> {
+        let output = plan.output();
+        let below = |input: &Plan| with_stack(|| self.stream(input));
+        match plan.operator() {
+            Operator::OneRow => {
+                Ok(Stream::of_batches(self, Vec::new(), std::iter::once(Ok(Batch::new(Vec::new(), 1)))))
+            }
+            Operator::Memory { table, positions } => Ok(operators::scan::memory(self, table, positions, output)),
+            Operator::Scan { source, wanted } => operators::scan::source(self, &**source, wanted, output),
+            &Operator::Range { start, end, step } => Ok(operators::scan::range(self, start, end, step, output)),
+            Operator::Project { input, exprs, lists_errors } => below(input)?.project(exprs, output, *lists_errors),
+            Operator::Filter { input, condition } => below(input)?.filter(condition, output),
+            Operator::Limit { input, offset, limit } => below(input)?.limit(*offset, *limit).select(output),
+            Operator::Generate { input, rows, generated, outer } => {
+                below(input)?.generate(rows, generated, *outer, output)
+            }
+        }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.env.settings
+    }
+
+    /// The number of threads that may work at once.
+    pub fn threads(&self) -> usize {
+        pool::threads(self.settings().threads)
+    }
+
+    /// Compiles `exprs` over `columns`, after the functions' own rewrites. `names` are for errors.
+    pub fn projector(
+        &self,
+        columns: &[InputColumn],
+        names: impl Iterator<Item = Arc<str>>,
+        exprs: &[Expr],
+    ) -> Result<Projector> {
+        let mut exprs = exprs.to_vec();
+        self.env.improve(&mut exprs)?;
+        Projector::new(columns.to_vec(), names.zip(&exprs))
+    }
+}

@@ -9,7 +9,7 @@ use std::{fmt, mem};
 use arrow_array::{Array, ArrayRef};
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
-use selex_types::{DataType, Result, Settings, Span, Value, layout, with_stack};
+use selex_types::{DataType, Error, Result, Settings, Span, Value, layout, with_stack};
 
 use crate::Mode;
 use crate::aggregate::Aggregate;
@@ -62,8 +62,17 @@ pub struct Application {
     /// The settings that the call was bound under.
     pub settings: Arc<Settings>,
     pub span: Span,
+    /// The text that `span` points into.
+    pub sql: Option<Arc<str>>,
     /// Equal for two applications only if their bodies do the same.
     pub identity: u64,
+}
+
+impl Application {
+    /// `error`, pointing at the text of this call.
+    pub(crate) fn locate(&self, error: Error) -> Error {
+        error.at(self.span).in_sql(self.sql.as_deref().unwrap_or_default())
+    }
 }
 
 /// What computes an application.

@@ -87,6 +87,12 @@ impl Error {
         error!("INTERNAL_ERROR", "This is a bug in selex: {what}.")
     }
 
+    /// A bug in selex that showed as a panic with this payload.
+    pub fn from_panic(payload: &(dyn std::any::Any + Send)) -> Error {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Error::internal(text.unwrap_or("a panic"))
+    }
+
     /// Spark's name for this kind of error.
     pub fn condition(&self) -> &str {
         &self.0.condition

@@ -19,6 +19,8 @@ use crate::{Expr, Kind, Volatility};
 pub struct Environment<'a> {
     pub registry: &'a Registry,
     pub settings: Arc<Settings>,
+    /// The text that spans point into.
+    pub sql: Option<Arc<str>>,
     /// Computes the one value of an expression that reads no column.
     pub evaluate: fn(&Expr) -> Result<ArrayRef>,
     /// Reads a type or a schema from its DDL or JSON form.
@@ -102,6 +104,11 @@ impl Environment<'_> {
         let site = CallSite { span, ..CallSite::default() };
         let mut binder = Binder::new(self, "cast".into(), hash_of((mode, to, value.data_type())), Vec::new(), site);
         Ok(self.fold_if(is_constant, cast(&mut binder, value, to, mode).map_err(|error| error.at(span))?))
+    }
+
+    /// Applies the functions' own rewrites to expressions that are about to run on the same rows.
+    pub fn improve(&self, exprs: &mut [Expr]) -> Result<()> {
+        self.registry.rewrites.iter().filter(|_| self.settings.rewrites).try_for_each(|rewrite| rewrite(exprs, self))
     }
 
     /// The value of an expression that reads no column.

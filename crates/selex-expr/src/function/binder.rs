@@ -226,6 +226,7 @@ impl Binder<'_> {
             volatility: Volatility::Immutable,
             settings: self.env.settings.clone(),
             span: self.site.span,
+            sql: self.env.sql.clone(),
             identity: self.identity.replace(hash_of(self.identity.get())),
         };
         Expr::new(Kind::Apply(application), returns, nullable)

@@ -163,7 +163,7 @@ impl<'a> Call<'a> {
 
     /// Runs `kernel`, and makes its result NULL outside the live rows.
     pub fn run(mut self, kernel: &dyn Kernel) -> Result<ArrayRef> {
-        let result = kernel.run(&mut self).map_err(|error| error.at(self.application.span))?;
+        let result = kernel.run(&mut self).map_err(|error| self.application.locate(error))?;
         debug_assert_eq!((result.len(), result.data_type()), (self.rows, &layout::of(self.result_type)));
         Ok(match (self.nulls(), result.nulls()) {
             (Some(nulls), Some(own)) if nulls.inner().ptr_eq(own.inner()) => result,
@@ -287,7 +287,7 @@ impl Call<'_> {
             (None, Some(value)) => error.with_value(value),
             _ => error,
         });
-        self.failures.keep(row, error.map(|error| error.at(self.application.span)));
+        self.failures.keep(row, error.map(|error| self.application.locate(error)));
     }
 
     /// Takes over the failures of work on other rows, each of which belongs to a row of this call.

@@ -1,0 +1,134 @@
+//! A list of expressions, compiled against the columns of a batch.
+
+use std::sync::Arc;
+
+use arrow_array::ArrayRef;
+use foldhash::HashMap;
+use selex_expr::kernel::{Context, Failures};
+use selex_expr::{ColumnId, Expr, Volatility};
+use selex_types::{DataType, Error, Field, Result, Value, layout};
+use smallvec::SmallVec;
+
+use crate::inputs::{Form, Input, InputColumn};
+use crate::program::Program;
+use crate::run::Run;
+
+/// Computes output columns from input columns, one row for each row.
+pub struct Projector {
+    program: Program,
+    /// For each input of the program, its column in a batch.
+    sources: Vec<usize>,
+    inputs: Vec<InputColumn>,
+    outputs: Vec<(Arc<str>, Output)>,
+    is_volatile: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Output {
+    /// An input column, in whatever form it has.
+    Passed(usize),
+    Computed(usize),
+}
+
+/// The type of the column that lists a row's failures.
+pub fn errors_type() -> DataType {
+    let fields = ["column", "condition", "message"].map(|name| Field::new(name, DataType::STRING, false));
+    DataType::array(DataType::structure(fields), false)
+}
+
+impl Projector {
+    /// Compiles `outputs`, each with the name that its errors will give.
+    pub fn new<'a>(
+        inputs: Vec<InputColumn>,
+        outputs: impl IntoIterator<Item = (Arc<str>, &'a Expr)>,
+    ) -> Result<Projector> {
+        let positions: HashMap<ColumnId, usize> = inputs.iter().enumerate().map(|(at, input)| (input.id, at)).collect();
+        let position =
+            |id| positions.get(&id).copied().ok_or_else(|| Error::internal("a column is missing from a plan"));
+        let mut computed = Vec::new();
+        let outputs = outputs.into_iter().map(|(name, expr)| match expr.as_column() {
+            Some(id) => Ok((name, Output::Passed(position(id)?))),
+            None => {
+                computed.push(expr);
+                Ok((name, Output::Computed(computed.len() - 1)))
+            }
+        });
+        let outputs = outputs.collect::<Result<_>>()?;
+        let is_volatile = computed.iter().any(|expr| expr.volatility() == Volatility::Volatile);
+        let program = Program::new(computed)?;
+        let sources = program.inputs.iter().map(|path| position(path.column)).collect::<Result<_>>()?;
+        Ok(Projector { program, sources, inputs, outputs, is_volatile })
+    }
+
+    /// Whether strips must run one at a time, in order.
+    pub fn is_volatile(&self) -> bool {
+        self.is_volatile
+    }
+
+    /// The form of the output at `position`. A bare column keeps the one that it came in.
+    pub fn form(&self, position: usize) -> Form {
+        self.passed(position).map_or(Form::Own, |input| self.inputs[input].form.clone())
+    }
+
+    /// The input that the output at `position` is, if it only passes through.
+    pub fn passed(&self, position: usize) -> Option<usize> {
+        if let Output::Passed(input) = self.outputs[position].1 { Some(input) } else { None }
+    }
+
+    /// The outputs for one strip. If rows fail, the error is that of the lowest row and then the leftmost output.
+    pub fn run(&self, columns: &[ArrayRef], rows: usize, context: &Context) -> Result<Vec<ArrayRef>> {
+        let inputs = self.read(columns)?;
+        let mut run = Run::new(&self.program, &inputs, rows, context);
+        let (mut failures, mut lowest) = (Failures::lowest(), None);
+        let mut results = Vec::with_capacity(self.outputs.len());
+        for (name, output) in &self.outputs {
+            results.push(match *output {
+                Output::Passed(input) => columns[input].clone(),
+                Output::Computed(position) => run
+                    .output(position, None, &mut failures)
+                    .and_then(|values| values.flat(rows))
+                    .map_err(|e| e.in_column(name))?,
+            });
+            if failures.count() > 0
+                && let Some((row, Some(error))) = std::mem::replace(&mut failures, Failures::lowest()).into_rows().pop()
+                && lowest.as_ref().is_none_or(|(lowest, _)| row < *lowest)
+            {
+                lowest = Some((row, error.at_row(row as u64).in_column(name)));
+            }
+        }
+        lowest.map_or(Ok(results), |(_, error)| Err(error))
+    }
+
+    /// The outputs for one strip, with NULL for each cell that fails, and then a column of [`errors_type`].
+    pub fn run_listing_errors(&self, columns: &[ArrayRef], rows: usize, context: &Context) -> Result<Vec<ArrayRef>> {
+        let inputs = self.read(columns)?;
+        let mut run = Run::new(&self.program, &inputs, rows, context);
+        let mut listed = vec![Vec::new(); rows];
+        let mut results = Vec::with_capacity(self.outputs.len() + 1);
+        for (name, output) in &self.outputs {
+            let mut failures = Failures::every_error();
+            let mut result = match *output {
+                Output::Passed(input) => columns[input].clone(),
+                Output::Computed(position) => run.output(position, None, &mut failures)?.flat(rows)?,
+            };
+            if failures.count() > 0 {
+                run.forget_failures();
+                let mut is_good = vec![true; rows];
+                for (row, error) in failures.into_rows().into_iter().filter_map(|(row, error)| Some((row, error?))) {
+                    is_good[row] = false;
+                    listed[row].push(Value::Struct([name, error.condition(), error.message()].map(Value::from).into()));
+                }
+                result = layout::mask(&result, Some(&is_good.into()));
+            }
+            results.push(result);
+        }
+        let listed: Vec<Value> = listed.into_iter().map(Value::Array).collect();
+        results.push(Value::column(&listed.iter().collect::<Vec<_>>(), &errors_type())?);
+        Ok(results)
+    }
+
+    fn read(&self, columns: &[ArrayRef]) -> Result<SmallVec<[Input; 8]>> {
+        let paths = self.sources.iter().zip(&self.program.inputs);
+        paths.map(|(&source, path)| self.inputs[source].read(&columns[source], &path.fields)).collect()
+    }
+}

@@ -1,0 +1,103 @@
+//! Which columns, and which fields inside them, are in use.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use selex_expr::{ColumnId, Expr, Kind};
+use selex_types::DataType;
+
+use crate::Attribute;
+
+/// How much of one column is in use.
+#[derive(Clone, Debug)]
+pub enum Need {
+    All,
+    /// These fields of a struct, by position.
+    Fields(BTreeMap<usize, Need>),
+}
+
+/// The columns that are in use.
+#[derive(Clone, Debug, Default)]
+pub struct Needs(HashMap<ColumnId, Need>);
+
+impl Needs {
+    /// All of each of `columns`.
+    pub fn all(columns: &[Attribute]) -> Needs {
+        Needs(columns.iter().map(|column| (column.id, Need::All)).collect())
+    }
+
+    /// What `exprs` read.
+    pub fn of<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> Needs {
+        let mut needs = Needs::default();
+        exprs.into_iter().for_each(|expr| needs.read(expr));
+        needs
+    }
+
+    pub fn get(&self, column: ColumnId) -> Option<&Need> {
+        self.0.get(&column)
+    }
+
+    pub fn contains(&self, column: ColumnId) -> bool {
+        self.0.contains_key(&column)
+    }
+
+    /// Those of `columns` that are in use.
+    pub fn among(&self, columns: &[Attribute]) -> Vec<Attribute> {
+        columns.iter().filter(|column| self.contains(column.id)).cloned().collect()
+    }
+
+    /// The same columns, whole. An operator that brings its input into the engine's layouts asks for this.
+    pub fn whole(mut self) -> Needs {
+        self.0.values_mut().for_each(|need| *need = Need::All);
+        self
+    }
+
+    pub fn add(&mut self, column: ColumnId, need: Need) {
+        self.0.entry(column).or_insert(Need::Fields(BTreeMap::new())).add(need);
+    }
+
+    /// Adds what `expr` reads.
+    pub fn read(&mut self, expr: &Expr) {
+        let mut path = Vec::new();
+        expr.visit(&mut |mut expr| {
+            path.clear();
+            while let Kind::Field(base, position) = expr.kind() {
+                path.push(*position);
+                expr = base;
+            }
+            let Some(column) = expr.as_column() else { return true };
+            let root = self.0.entry(column).or_insert(Need::Fields(BTreeMap::new()));
+            let leaf = path.iter().rev().fold(root, |need, &position| match need {
+                Need::Fields(fields) => fields.entry(position).or_insert(Need::Fields(BTreeMap::new())),
+                all => all,
+            });
+            *leaf = Need::All;
+            false
+        });
+    }
+}
+
+impl Need {
+    /// `data_type` with only the fields that are in use.
+    pub fn prune(&self, data_type: &DataType) -> DataType {
+        match (self, data_type) {
+            (Need::Fields(used), DataType::Struct(fields)) => DataType::structure(
+                used.iter()
+                    .map(|(&position, need)| fields[position].with_type(need.prune(&fields[position].data_type))),
+            ),
+            _ => data_type.clone(),
+        }
+    }
+
+    fn add(&mut self, more: Need) {
+        match (&mut *self, more) {
+            (Need::All, _) => {}
+            (_, Need::All) => *self = Need::All,
+            (Need::Fields(own), Need::Fields(more)) => {
+                for (position, need) in more {
+                    own.entry(position).or_insert(Need::Fields(BTreeMap::new())).add(need);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Plans: trees of relational operators over typed expressions.
+
+use std::mem;
+use std::sync::Arc;
+
+use arrow_array::ArrayRef;
+use arrow_schema::SchemaRef;
+use selex_expr::{ColumnId, Expr};
+use selex_types::{Field, StructType, with_stack};
+
+use crate::Source;
+
+/// An operator and the columns that it gives. A clone shares the tree.
+#[derive(Clone)]
+pub struct Plan(Arc<Node>);
+
+struct Node {
+    operator: Operator,
+    output: Vec<Attribute>,
+}
+
+/// One column that an operator gives. A column that passes through an operator keeps its id.
+#[derive(Clone, Debug)]
+pub struct Attribute {
+    pub id: ColumnId,
+    pub field: Field,
+}
+
+/// What a plan does. An operator that passes columns through gives only those that its output lists.
+#[derive(Clone, Default)]
+pub enum Operator {
+    /// One row with no columns.
+    #[default]
+    OneRow,
+    /// Each output is the column of `table` at the same place in `positions`.
+    Memory {
+        table: Arc<Memory>,
+        positions: Vec<usize>,
+    },
+    /// The outputs are the fields of `wanted`, which has only the nested fields that are in use.
+    Scan {
+        source: Arc<dyn Source>,
+        wanted: StructType,
+    },
+    /// One `BIGINT` column from `start` up to `end`.
+    Range {
+        start: i64,
+        end: i64,
+        step: i64,
+    },
+    /// An expression for each output. If it `lists_errors`, one more output lists the cells that failed.
+    Project {
+        input: Plan,
+        exprs: Vec<Expr>,
+        lists_errors: bool,
+    },
+    Filter {
+        input: Plan,
+        condition: Expr,
+    },
+    Limit {
+        input: Plan,
+        offset: usize,
+        limit: Option<usize>,
+    },
+    /// Repeats each row for every struct in the array `rows`, whose fields become the columns `generated`.
+    Generate {
+        input: Plan,
+        rows: Expr,
+        generated: Vec<ColumnId>,
+        outer: bool,
+    },
+}
+
+/// Rows that are held in memory.
+pub struct Memory {
+    /// The columns and the row count of each batch.
+    pub batches: Vec<(Vec<ArrayRef>, usize)>,
+    /// The schema of a host's arrays. Without one they are in the engine's layouts.
+    pub host_schema: Option<SchemaRef>,
+}
+
+impl Attribute {
+    /// A new column. Expressions see `CHAR` and `VARCHAR` as strings.
+    pub fn fresh(field: Field) -> Attribute {
+        Attribute { id: ColumnId::fresh(), field: Field { data_type: field.data_type.without_lengths(), ..field } }
+    }
+
+    /// An expression that reads this column.
+    pub fn expr(&self) -> Expr {
+        Expr::column(self.id, self.field.data_type.clone(), self.field.nullable)
+    }
+}
+
+impl Plan {
+    pub fn new(operator: Operator, output: Vec<Attribute>) -> Plan {
+        Plan(Arc::new(Node { operator, output }))
+    }
+
+    pub fn memory(table: Memory, schema: &[Field]) -> Plan {
+        let operator = Operator::Memory { table: Arc::new(table), positions: (0..schema.len()).collect() };
+        Plan::new(operator, schema.iter().cloned().map(Attribute::fresh).collect())
+    }
+
+    pub fn scan(source: Arc<dyn Source>) -> Plan {
+        let wanted = source.schema().clone();
+        let output = wanted.iter().cloned().map(Attribute::fresh).collect();
+        Plan::new(Operator::Scan { source, wanted }, output)
+    }
+
+    /// This plan with `exprs` computed as `output`.
+    pub fn project(self, exprs: Vec<Expr>, output: Vec<Attribute>) -> Plan {
+        Plan::new(Operator::Project { input: self, exprs, lists_errors: false }, output)
+    }
+
+    /// This plan with only these of its columns.
+    pub fn select(self, output: Vec<Attribute>) -> Plan {
+        self.project(output.iter().map(Attribute::expr).collect(), output)
+    }
+
+    pub fn filter(self, condition: Expr) -> Plan {
+        let output = self.output().to_vec();
+        Plan::new(Operator::Filter { input: self, condition }, output)
+    }
+
+    pub fn limit(self, offset: usize, limit: Option<usize>) -> Plan {
+        let output = self.output().to_vec();
+        Plan::new(Operator::Limit { input: self, offset, limit }, output)
+    }
+
+    /// This plan with the columns `generated` from `rows` after its own.
+    pub fn generate(self, rows: Expr, generated: &[Attribute], outer: bool) -> Plan {
+        let output = [self.output(), generated].concat();
+        let generated = generated.iter().map(|column| column.id).collect();
+        Plan::new(Operator::Generate { input: self, rows, generated, outer }, output)
+    }
+
+    pub fn operator(&self) -> &Operator {
+        &self.0.operator
+    }
+
+    pub fn output(&self) -> &[Attribute] {
+        &self.0.output
+    }
+
+    /// This plan, also giving `column`, which a projection somewhere below dropped. `None` if it cannot get through.
+    pub fn exposing(&self, column: ColumnId) -> Option<Plan> {
+        if self.output().iter().any(|own| own.id == column) {
+            return Some(self.clone());
+        }
+        let mut operator = self.operator().clone();
+        let (Operator::Project { input, lists_errors: false, .. }
+        | Operator::Filter { input, .. }
+        | Operator::Limit { input, .. }
+        | Operator::Generate { input, .. }) = &mut operator
+        else {
+            return None;
+        };
+        *input = with_stack(|| input.exposing(column))?;
+        let exposed = input.output().iter().find(|own| own.id == column)?.clone();
+        if let Operator::Project { exprs, .. } = &mut operator {
+            exprs.push(exposed.expr());
+        }
+        Some(Plan::new(operator, [self.output(), &[exposed]].concat()))
+    }
+}
+
+/// A frame of thousands of steps is as many levels deep.
+impl Drop for Node {
+    fn drop(&mut self) {
+        with_stack(|| drop(mem::take(&mut self.operator)));
+    }
+}

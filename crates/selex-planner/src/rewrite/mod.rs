@@ -1,0 +1,71 @@
+//! One pass over a plan: columns that nothing uses are dropped on the way down, and operators merge on the way up.
+
+mod projections;
+
+use selex_types::{Result, StructType, with_stack};
+
+use crate::{Needs, Operator, Plan};
+
+/// A plan that gives the same rows for less work.
+pub fn optimize(plan: &Plan) -> Result<Plan> {
+    prune(plan, &Needs::all(plan.output()))
+}
+
+/// `plan`, giving at least the columns in `needs`, in their order.
+fn prune(plan: &Plan, needs: &Needs) -> Result<Plan> {
+    let below = |input: &Plan, needs: &Needs| with_stack(|| prune(input, needs));
+    let is_needed = || plan.output().iter().map(|column| needs.contains(column.id));
+    let output = needs.among(plan.output());
+    let operator = match plan.operator() {
+        Operator::OneRow | Operator::Range { .. } => return Ok(plan.clone()),
+        Operator::Memory { table, positions } => {
+            let positions = positions.iter().zip(is_needed()).filter_map(|(&at, is_needed)| is_needed.then_some(at));
+            Operator::Memory { table: table.clone(), positions: positions.collect() }
+        }
+        Operator::Scan { source, wanted } => {
+            let fields = wanted.iter().zip(plan.output());
+            let wanted = fields
+                .filter_map(|(field, column)| Some(field.with_type(needs.get(column.id)?.prune(&field.data_type))));
+            Operator::Scan { source: source.clone(), wanted: wanted.collect::<StructType>() }
+        }
+        // Every expression adds to the list of errors, so none can go.
+        Operator::Project { input, exprs, lists_errors: true } => {
+            let input = below(input, &Needs::of(exprs))?;
+            return Ok(Plan::new(
+                Operator::Project { input, exprs: exprs.clone(), lists_errors: true },
+                plan.output().to_vec(),
+            ));
+        }
+        Operator::Project { input, exprs, lists_errors: false } => {
+            let (mut kept, mut input_needs) = (Vec::with_capacity(output.len()), Needs::default());
+            for (expr, need) in exprs.iter().zip(plan.output()).filter_map(|(expr, to)| Some((expr, needs.get(to.id)?)))
+            {
+                match expr.as_column() {
+                    Some(column) => input_needs.add(column, need.clone()),
+                    None => input_needs.read(expr),
+                }
+                kept.push(expr.clone());
+            }
+            return projections::project(below(input, &input_needs)?, kept, output);
+        }
+        Operator::Filter { input, condition } => {
+            let mut input_needs = needs.clone();
+            input_needs.read(condition);
+            return Ok(projections::filter(below(input, &input_needs)?, condition.clone(), output));
+        }
+        Operator::Limit { input, offset, limit } => {
+            Operator::Limit { input: below(input, needs)?, offset: *offset, limit: *limit }
+        }
+        Operator::Generate { input, rows, generated, outer } => {
+            let mut input_needs = needs.clone();
+            input_needs.read(rows);
+            Operator::Generate {
+                input: below(input, &input_needs)?,
+                rows: rows.clone(),
+                generated: generated.clone(),
+                outer: *outer,
+            }
+        }
+    };
+    Ok(Plan::new(operator, output))
+}
