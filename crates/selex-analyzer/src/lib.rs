@@ -1,1 +1,92 @@
-//! Resolves names, types and nullability, turning a syntax tree into a plan.
+//! Turns a syntax tree into a typed plan: names, nested fields, stars, coercion, nullability and output names.
+//!
+//! It is one pass. A step on a frame is analyzed against the [`Relation`] below it, which is never analyzed again.
+
+mod expressions;
+mod relations;
+mod scope;
+mod suggest;
+
+use std::sync::Arc;
+
+pub use scope::{Relation, Scope, ScopeColumn};
+use selex_expr::{ColumnId, Environment, Function, Registry};
+use selex_parser::ast::{self, ObjectName};
+use selex_types::{DataType, Error, Result, Settings, Value, bail};
+
+/// Analyzes the queries and expressions of one statement or one step of a frame.
+pub struct Analyzer<'a> {
+    pub env: Environment<'a>,
+    pub catalog: &'a dyn Catalog,
+    pub parameters: &'a Parameters,
+}
+
+/// The names that a session has defined, and its files.
+pub trait Catalog {
+    /// The temporary view called `name`.
+    fn view(&self, name: &str) -> Option<Relation>;
+
+    /// The user's function called `name`.
+    fn function(&self, name: &str) -> Option<Arc<Function>>;
+
+    /// The rows of a file. Without a format, its extension says which it has.
+    fn file(&self, format: Option<&str>, path: &str) -> Result<Relation>;
+}
+
+/// The values of `:name` and `?`.
+#[derive(Clone, Debug, Default)]
+pub struct Parameters {
+    pub named: Vec<(String, ast::Expr)>,
+    pub positional: Vec<ast::Expr>,
+}
+
+/// What a host puts in [`ast::ExprKind::Host`]. A host's function is a [`Function`], and its frame a [`Relation`].
+#[derive(Debug)]
+pub enum HostExpr {
+    /// One column of a frame, whatever else has the same name.
+    Column(ColumnId, Arc<str>),
+    /// An expression that could not be built. The error is raised where it is used.
+    Invalid(Error),
+}
+
+impl From<HostExpr> for ast::Expr {
+    fn from(expr: HostExpr) -> ast::Expr {
+        ast::ExprKind::Host(Arc::new(expr)).into()
+    }
+}
+
+/// What the functions of `registry` need to be bound under `settings`.
+pub fn environment(registry: &Registry, settings: Arc<Settings>) -> Environment<'_> {
+    Environment { registry, settings, sql: None, evaluate: selex_eval::evaluate_constant, parse_type }
+}
+
+/// A type or a schema, from DDL or from Spark's JSON form.
+pub fn parse_type(text: &str, settings: &Settings) -> Result<DataType> {
+    match text.trim_start().starts_with(['{', '"']) {
+        true => DataType::from_json(text),
+        false => selex_parser::parse_type_or_schema(text, settings),
+    }
+}
+
+impl Analyzer<'_> {
+    pub fn settings(&self) -> &Settings {
+        &self.env.settings
+    }
+
+    /// The value and the type of an expression that reads no column.
+    pub fn constant(&self, expr: &ast::Expr) -> Result<(Value, DataType)> {
+        let resolved = expressions::Resolver::new(self, &Scope::default()).value(expr)?;
+        Ok((self.env.value_of(&resolved)?, resolved.data_type().clone()))
+    }
+
+    /// The parts of the name of a view or a function.
+    pub fn object_name(&self, name: &ObjectName) -> Result<Vec<String>> {
+        match name {
+            ObjectName::Parts(parts) => Ok(parts.clone()),
+            ObjectName::Computed(expr) => match self.constant(expr)? {
+                (Value::String(text), _) => selex_parser::parse_name(&text, self.settings()),
+                _ => bail!("NOT_A_CONSTANT_STRING", "IDENTIFIER needs a constant string that is not NULL."),
+            },
+        }
+    }
+}

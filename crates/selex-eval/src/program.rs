@@ -100,7 +100,7 @@ impl<'a> Compiler<'a> {
                 Ok(known)
             }
             Kind::Apply(call) if let Body::Kernel(kernel) = &call.body => {
-                let args: SmallVec<_> =
+                let args: SmallVec<[usize; 4]> =
                     with_stack(|| call.args.iter().map(|arg| self.step(arg)).collect::<Result<_>>())?;
                 let steps = args.iter().map(|&arg| &self.program.steps[arg]);
                 let is_total = kernel.is_total() && steps.clone().all(|step| step.is_total);

@@ -1,10 +1,10 @@
 //! The threads that help a caller. They start on first use, and again in a process that was forked.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use selex_types::{Error, Result};
+
+pub(crate) const STACK_SIZE: usize = 8 << 20;
 
 /// The number of threads for the setting `selex.threads`.
 pub(crate) fn threads(setting: usize) -> usize {
@@ -22,12 +22,7 @@ pub(crate) fn pool(threads: usize) -> Option<Arc<ThreadPool>> {
     std::mem::forget(current.take_if(|(owner, _)| *owner != process));
     if current.as_ref().is_none_or(|(_, pool)| pool.current_num_threads() < threads) {
         let builder = ThreadPoolBuilder::new().num_threads(threads).thread_name(|number| format!("selex-{number}"));
-        *current = Some((process, Arc::new(builder.stack_size(8 << 20).build().ok()?)));
+        *current = Some((process, Arc::new(builder.stack_size(STACK_SIZE).build().ok()?)));
     }
     current.as_ref().map(|(_, pool)| pool.clone())
-}
-
-/// Runs `work`, and turns a panic into an error.
-pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(Error::from_panic(&*panic)))
 }

@@ -87,12 +87,6 @@ impl Error {
         error!("INTERNAL_ERROR", "This is a bug in selex: {what}.")
     }
 
-    /// A bug in selex that showed as a panic with this payload.
-    pub fn from_panic(payload: &(dyn std::any::Any + Send)) -> Error {
-        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        Error::internal(text.unwrap_or("a panic"))
-    }
-
     /// Spark's name for this kind of error.
     pub fn condition(&self) -> &str {
         &self.0.condition
@@ -189,6 +183,19 @@ impl Error {
         let marked = sql[span.range()].chars().count().min(rest.chars().count()).max(1);
         write!(f, "\n  {before}{rest}\n  {}{}", " ".repeat(before.chars().count()), "^".repeat(marked))
     }
+}
+
+/// Runs `work`, and turns a panic into the error that `explain` makes of its message.
+pub fn catch_panic<T>(explain: fn(String) -> Error, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Err(explain(message.unwrap_or("a panic").to_owned()))
+    })
+}
+
+/// Runs `work`, and turns a panic into an internal error, so that none reaches a host.
+pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_panic(Error::internal, work)
 }
 
 impl fmt::Display for Error {

@@ -12,7 +12,7 @@ mod sqlstate;
 mod types;
 mod value;
 
-pub use error::{Error, Result, Span};
+pub use error::{Error, Result, Span, catch_panic, guarded};
 pub use settings::Settings;
 pub use types::{
     ArrayType, Collation, DataType, DayTimeField, DecimalType, Field, MapType, Metadata, NameIndex, StructType,

@@ -1,1 +1,53 @@
 //! Apache Spark's SQL expressions on Arrow, with no JVM.
+//!
+//! A [`Projection`] is the embedded form: compile `selectExpr` strings once, and evaluate them from any thread.
+//!
+//! ```
+//! use selex::Projection;
+//! use serde_json::{Value, json};
+//!
+//! let projection = Projection::compile("year STRING, make STRING", ["cast(year as int) year", "upper(make) make"])?;
+//! let row: Value = projection.evaluate_row(&json!({"year": "2012", "make": "Tesla"}))?;
+//! assert_eq!(row, json!({"year": 2012, "make": "TESLA"}));
+//! # Ok::<(), selex::Error>(())
+//! ```
+//!
+//! A [`Session`] makes [`DataFrame`]s, which run whole queries on all cores.
+//!
+//! ```
+//! let session = selex::Session::new();
+//! let people = session.sql("SELECT named_struct('first', 'Ada', 'last', 'Lovelace') AS name")?;
+//! assert_eq!(people.select_expr(["name.*"])?.columns(), ["first", "last"]);
+//! # Ok::<(), selex::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+
+mod builtins;
+mod column;
+mod frame;
+mod output;
+mod projection;
+mod rows;
+mod schema;
+mod session;
+mod udf;
+
+pub use builtins::{FunctionInfo, builtin_functions};
+pub use column::{Column, IntoColumn, IntoCondition, call_function, col, expr, lit, when};
+pub use frame::{BatchStream, DataFrame};
+pub use projection::{Predicate, Projection, ProjectionBuilder};
+pub use schema::{IntoSchema, IntoType, Schema};
+pub use selex_types::{
+    ArrayType, Collation, DataType, DayTimeField, DecimalType, Error, Field, Interval, MapType, Metadata, Result, Span,
+    StructType, Value, YearMonthField, quote_identifier,
+};
+pub use session::{Parameters, Session};
+pub use udf::{IntoUdf, Record, Udf, UdfArg, UdfResult, udf};
+
+/// The parts of the `arrow` crate that this API uses.
+pub mod arrow {
+    pub use arrow_array::{self as array, ArrayRef, RecordBatch, RecordBatchReader};
+    pub use arrow_buffer as buffer;
+    pub use arrow_schema::{self as schema, SchemaRef};
+}

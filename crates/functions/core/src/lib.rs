@@ -3,7 +3,10 @@
 mod arithmetic;
 mod cast;
 mod comparison;
+mod conditional;
+mod logic;
 mod operands;
+mod structs;
 
 use selex_expr::Registry;
 
@@ -12,4 +15,7 @@ pub fn register(r: &mut Registry) {
     cast::register(r);
     arithmetic::register(r);
     comparison::register(r);
+    logic::register(r);
+    conditional::register(r);
+    structs::register(r);
 }

@@ -1,13 +1,14 @@
 //! Drains a stream into one state for each thread, for operators that need all their input.
 
 use std::sync::Mutex;
+use std::thread;
 
-use selex_types::{Error, Result};
+use selex_types::{Error, Result, guarded};
 
 use super::Stream;
 use super::ordered::lock;
 use crate::Batch;
-use crate::pool::{guarded, pool};
+use crate::pool::STACK_SIZE;
 
 impl Stream {
     /// Adds every batch that has rows to the state of the thread that computed it, and returns the states.
@@ -51,13 +52,11 @@ impl Stream {
             }
             lock(&states).push(state);
         };
-        match (helpers > 0).then(|| pool(threads)).flatten() {
-            None => work(),
-            Some(pool) => pool.in_place_scope(|scope| {
-                (0..helpers).for_each(|_| scope.spawn(|_| work()));
-                work();
-            }),
-        }
+        // Threads of its own, since those of the pool may all be waiting for the result of this very fold.
+        thread::scope(|scope| {
+            (0..helpers).for_each(|_| drop(thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work)));
+            work();
+        });
 
         if let Some((failed, error)) = lock(&failure).take() {
             let rows_before =

@@ -8,10 +8,10 @@ use std::iter::{Fuse, Peekable};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use selex_planner::{Morsel, Morsels};
-use selex_types::Result;
+use selex_types::{Result, guarded};
 
 use crate::Batch;
-use crate::pool::{guarded, pool};
+use crate::pool::pool;
 
 /// The morsels that each thread may be ahead of the caller.
 const AHEAD: usize = 3;
@@ -116,7 +116,8 @@ impl<T: Send + 'static> Shared<T> {
         {
             let wanted = self.threads - 1 - std::mem::replace(&mut state.helpers, self.threads - 1);
             drop(state);
-            for shared in std::iter::repeat_n(self, wanted).cloned() {
+            for _ in 0..wanted {
+                let shared = self.clone();
                 pool.spawn(move || shared.help());
             }
         }

@@ -23,11 +23,13 @@ pub struct Node<K: Default> {
     pub kind: Arc<K>,
     /// Empty for a node that a host built.
     pub span: Span,
+    /// The text that the spans from here down point into, on the root of an expression that was parsed by itself.
+    pub text: Option<Arc<str>>,
 }
 
 impl<K: Default> Node<K> {
     pub fn new(kind: K, span: Span) -> Self {
-        Self { kind: Arc::new(kind), span }
+        Self { kind: Arc::new(kind), span, text: None }
     }
 }
 

@@ -1,0 +1,40 @@
+//! Making structs. That only moves references to the columns of their fields.
+
+use selex_expr::prelude::*;
+
+pub(crate) fn register(r: &mut Registry) {
+    r.family("Structs");
+    r.function("struct", "A struct of its arguments. A field is named after its column or alias, or else `col1`, `col2`, ...")
+        .example("struct(1 AS id, 'a')", "{1, a}")
+        .generic([("fields", ANY.repeated())], |b| {
+            let name = |position: usize| b.label(position).unwrap_or_else(|| format!("col{}", position + 1).into());
+            Ok(structure(b, (0..b.args.len()).map(name), b.args.clone()))
+        });
+    r.function("named_struct", "A struct from pairs of a constant name and a value.")
+        .example("named_struct('id', 1, 'name', 'a').name", "a")
+        .generic([("names_and_values", ANY.repeated())], |b| {
+            if !b.args.len().is_multiple_of(2) {
+                bail!("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`named_struct` needs a name and a value for each field.");
+            }
+            let name = |position| match b.constant(position) {
+                Ok(Value::String(name)) => Ok(name.into()),
+                _ => bail!(
+                    "DATATYPE_MISMATCH.CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING",
+                    "Argument {} of `named_struct` names a field, so it must be a constant string.",
+                    position + 1
+                ),
+            };
+            let names = (0..b.args.len()).step_by(2).map(name).collect::<Result<Vec<_>>>()?;
+            Ok(structure(b, names.into_iter(), b.args.iter().skip(1).step_by(2).cloned().collect()))
+        });
+}
+
+fn structure(b: &Binder<'_>, names: impl Iterator<Item = Arc<str>>, values: Vec<Expr>) -> Expr {
+    let fields = names.zip(&values).map(|(name, value)| Field::new(name, value.data_type().clone(), value.is_nullable()));
+    let data_type = DataType::structure(fields);
+    let kernel = total_columns(|call| {
+        let fields = (0..call.args.len()).map(|position| call.flat(position)).collect::<Result<_>>()?;
+        Ok(layout::structure(fields, call.nulls(), call.rows))
+    });
+    b.apply_to(values, data_type, kernel).sees_nulls().nullable(false)
+}

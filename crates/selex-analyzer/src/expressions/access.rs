@@ -1,0 +1,86 @@
+//! Reaching into a value: `s.field`, `a[0]`, `m['key']` and `v:path`.
+
+use selex_expr::Expr;
+use selex_parser::ast;
+use selex_types::{DataType, Result, Span, StructType, Value, bail};
+
+use super::{Resolved, Resolver};
+use crate::suggest::did_you_mean;
+
+impl Resolver<'_> {
+    /// `base.name`
+    pub(super) fn field(&self, base: Resolved, name: &str, span: Span) -> Result<Resolved> {
+        let DataType::Struct(fields) = base.expr.data_type() else {
+            return self.subscript(base, self.literal(&name.into(), &DataType::STRING)?, span);
+        };
+        let position = self.field_position(fields, name)?;
+        let own_name = &fields[position].name;
+        let label = Some(if **own_name == *name { own_name.clone() } else { name.into() });
+        Ok(Resolved {
+            label,
+            ..Resolved::new(base.expr.field(position), self.text(|| format!("{}.{name}", base.text)))
+        })
+    }
+
+    /// `base[index]`
+    pub(super) fn subscript(&self, base: Resolved, index: Resolved, span: Span) -> Result<Resolved> {
+        let key = index.expr.as_literal();
+        let key = key.as_ref().and_then(Value::as_str);
+        let bracketed = self.text(|| format!("{}[{}]", base.text, index.text));
+        let (expr, text) = match (base.expr.data_type(), key) {
+            (DataType::Struct(_), Some(name)) => return self.field(base, name, span),
+            (DataType::Array(array), Some(name)) if let DataType::Struct(fields) = &array.element => {
+                let position = Resolved::new(Expr::literal(self.field_position(fields, name)? as i32), String::new());
+                let text = self.text(|| format!("{}.{name}", base.text));
+                (self.builtin("array_field", vec![base, position], span)?.expr, text)
+            }
+            (DataType::Array(_), _) => (self.builtin("array_item", vec![base, index], span)?.expr, bracketed),
+            (DataType::Map(_), _) => (self.builtin("map_value", vec![base, index], span)?.expr, bracketed),
+            (DataType::Null, _) => (base.expr, bracketed),
+            (DataType::Struct(_), None) => {
+                bail!(
+                    "INVALID_EXTRACT_FIELD_TYPE",
+                    "The field of a struct is named by a string literal, as in s['name']."
+                )
+            }
+            (other, _) => {
+                let hint = if other.is_string() { " If it holds JSON, parse it with from_json first." } else { "" };
+                bail!("INVALID_EXTRACT_BASE_FIELD_TYPE", "A value of type {other} has no fields or elements.{hint}")
+            }
+        };
+        Ok(Resolved { label: key.map(Into::into), ..Resolved::new(expr, text) })
+    }
+
+    pub(super) fn variant_path(
+        &mut self,
+        base: &ast::Expr,
+        path: &str,
+        last_key: Option<&str>,
+        span: Span,
+    ) -> Result<Resolved> {
+        let base = self.resolve(base)?;
+        if *base.expr.data_type() != DataType::Variant {
+            let found = base.expr.data_type();
+            bail!(
+                "COLUMN_IS_NOT_VARIANT_TYPE",
+                "`:` needs a VARIANT, and was given {found}. Use parse_json to make one."
+            );
+        }
+        let value = self.builtin("variant_get", vec![base, self.literal(&path.into(), &DataType::STRING)?], span)?;
+        Ok(match last_key {
+            Some(key) => self.aliased(value, key.into()),
+            None => value,
+        })
+    }
+
+    pub(super) fn field_position(&self, fields: &StructType, name: &str) -> Result<usize> {
+        let mut found = fields.positions(name, self.env.settings.case_sensitive);
+        match (found.next(), found.next()) {
+            (Some(position), None) => Ok(position),
+            (None, _) => {
+                bail!("FIELD_NOT_FOUND", "The struct has no field `{name}`.{}", did_you_mean(name, fields.names()))
+            }
+            _ => bail!("AMBIGUOUS_REFERENCE_TO_FIELDS", "The struct has several fields called `{name}`."),
+        }
+    }
+}

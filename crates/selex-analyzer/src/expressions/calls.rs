@@ -1,0 +1,219 @@
+//! Function calls: finding the function, resolving its arguments and its lambdas, and binding it.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use selex_expr::{Bound, CallSite, Expr, Function, Modifiers, Role, Written};
+use selex_parser::ast::{self, Call, Callee, ExprKind};
+use selex_types::{DataType, Error, Result, Span, bail, same_name};
+
+use super::names::quoted;
+use super::{Resolved, Resolver, check_usable};
+use crate::suggest::did_you_mean;
+
+/// The function that a call names.
+pub(crate) struct Found<'a> {
+    function: Shared<'a>,
+    /// As it was written.
+    name: std::borrow::Cow<'a, str>,
+}
+
+enum Shared<'a> {
+    Builtin(&'a Function),
+    User(Arc<Function>),
+}
+
+impl Deref for Found<'_> {
+    type Target = Function;
+
+    fn deref(&self) -> &Function {
+        match &self.function {
+            Shared::Builtin(function) => function,
+            Shared::User(function) => function,
+        }
+    }
+}
+
+impl<'a> Resolver<'a> {
+    pub(super) fn call(&mut self, call: &Call, span: Span) -> Result<Resolved> {
+        let function = self.function(&call.function)?;
+        match function.role {
+            Role::Scalar => {
+                refuse_clauses(&function.name, call)?;
+                self.bind(&function, &call.args, Modifiers::default(), span)
+            }
+            Role::Aggregate | Role::Window => Err(Error::not_implemented("aggregate and window functions")),
+            Role::Generator { .. } if self.in_select_list => bail!(
+                "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS",
+                "`{}` gives rows, so it must be a whole item of a select list. Give it an alias, and use that.",
+                function.name
+            ),
+            Role::Generator { .. } => {
+                bail!(
+                    "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT",
+                    "`{}` can stand only in a select list or a LATERAL VIEW.",
+                    function.name
+                )
+            }
+        }
+    }
+
+    /// If `expr` calls a generator: its array of structs, and whether it is an outer one.
+    pub(crate) fn generator(&mut self, expr: &ast::Expr) -> Result<Option<(Expr, bool)>> {
+        let ExprKind::Call(call) = &*expr.kind else { return Ok(None) };
+        self.at(expr, |this| {
+            let function = this.function(&call.function)?;
+            let Role::Generator { outer } = function.role else { return Ok(None) };
+            refuse_clauses(&function.name, call)?;
+            Ok(Some((this.bind(&function, &call.args, Modifiers::default(), expr.span)?.expr, outer)))
+        })
+    }
+
+    pub(crate) fn function<'c>(&self, callee: &'c Callee) -> Result<Found<'c>>
+    where
+        'a: 'c,
+    {
+        let builtin =
+            |name: &str| self.env.registry.get(name).filter(|function| !function.is_internal).map(Shared::Builtin);
+        let (function, name) = match callee {
+            Callee::Name(name) => {
+                (self.analyzer.catalog.function(name).map(Shared::User).or_else(|| builtin(name)), (&**name).into())
+            }
+            Callee::Host(host) => {
+                let function =
+                    host.clone().downcast::<Function>().map_err(|_| Error::internal("a host's function is not one"))?;
+                return Ok(Found { name: function.name.clone(), function: Shared::User(function) });
+            }
+            Callee::Object(name) => {
+                let parts = self.analyzer.object_name(name)?;
+                let Some((name, namespace)) = parts.split_last() else { return Err(Error::internal("an empty name")) };
+                let user = || self.analyzer.catalog.function(name).map(Shared::User);
+                let function = match namespace.join(".").to_ascii_lowercase().as_str() {
+                    "" => user().or_else(|| builtin(name)),
+                    "builtin" | "system.builtin" => builtin(name),
+                    "session" | "system.session" => user(),
+                    _ => bail!("UNRESOLVED_ROUTINE", "There is no function {}.", quoted(&parts)),
+                };
+                (function, std::borrow::Cow::Owned(name.clone()))
+            }
+        };
+        match function {
+            Some(function) => Ok(Found { function, name }),
+            None if self.env.registry.is_missing(&name) => {
+                Err(Error::not_implemented(format_args!("the function `{name}`")))
+            }
+            None => {
+                let known =
+                    self.env.registry.functions().flat_map(|known| known.aliases.iter().copied().chain([&*known.name]));
+                bail!("UNRESOLVED_ROUTINE", "There is no function `{name}`.{}", did_you_mean(&name, known))
+            }
+        }
+    }
+
+    /// Resolves `given` as the arguments of `function`, and binds the call.
+    pub(crate) fn bind(
+        &mut self,
+        function: &Found<'_>,
+        given: &[ast::Expr],
+        modifiers: Modifiers,
+        span: Span,
+    ) -> Result<Resolved> {
+        let mut args = Vec::with_capacity(given.len());
+        let mut written = Vec::with_capacity(given.len());
+        // For each of `args`, what was given, where that is not a star.
+        let mut sources = smallvec::SmallVec::<[Option<&ast::Expr>; 4]>::new();
+        let is_operator =
+            !function.name.starts_with(char::is_alphabetic) || ["and", "or", "not", "div"].contains(&&*function.name);
+        let mut add = |resolved: Resolved, source, how: Written| {
+            check_usable(&resolved.expr)?;
+            args.push(resolved.expr);
+            written.push(Written { text: resolved.text, label: resolved.label.or(how.label), ..how });
+            sources.push(source);
+            Ok::<_, Error>(())
+        };
+        for (number, arg) in (1..).zip(given) {
+            let (arg, keyword) = match &*arg.kind {
+                ExprKind::NamedArgument { name, value } => (value, Some(name.clone())),
+                _ => (arg, None),
+            };
+            // The fields of `struct` are numbered before any star is expanded.
+            let label = (function.deref().name == "struct").then(|| format!("col{number}").into());
+            let how = Written { keyword, label, ..Written::default() };
+            match &*arg.kind {
+                ExprKind::Lambda { parameters, .. } => {
+                    let placeholder = Resolved::new(Expr::variable(DataType::Null, true), String::new());
+                    add(placeholder, Some(arg), Written { lambda_arity: Some(parameters.len()), ..how })?;
+                }
+                ExprKind::Star { .. } if !is_operator => {
+                    let mut expanded = Vec::new();
+                    self.resolve_into(arg, &mut expanded)?;
+                    expanded.into_iter().try_for_each(|resolved| add(resolved, None, Written::default()))?;
+                }
+                _ => add(self.resolve(arg)?, Some(arg), how)?,
+            }
+        }
+
+        let (env, wants_name) = (self.env.clone(), self.wants_text);
+        let mut lambdas = |position: usize, parameters: &[(DataType, bool)]| match sources.get(position) {
+            Some(Some(source)) => self.at(source, |this| this.lambda(source, parameters)),
+            _ => bail!("INVALID_USAGE_OF_STAR_OR_REGEX", "`*` cannot stand for a lambda."),
+        };
+        let site = CallSite { span, written, wants_name, modifiers, lambdas: Some(&mut lambdas) };
+        env.bind(function, &function.name, args, site).map(|bound| Resolved::new(bound.expr, bound.text))
+    }
+
+    fn lambda(&mut self, source: &ast::Expr, parameters: &[(DataType, bool)]) -> Result<Bound> {
+        let (names, body) = match &*source.kind {
+            ExprKind::Lambda { parameters: names, .. } if names.len() != parameters.len() => {
+                let (wanted, found) = (parameters.len(), names.len());
+                bail!(
+                    "INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH",
+                    "This lambda needs {wanted} parameter(s), and has {found}."
+                );
+            }
+            ExprKind::Lambda { parameters: names, body } => (&names[..], body),
+            _ => (&[][..], source),
+        };
+        let is_repeated =
+            |at: &usize| names[..*at].iter().any(|name| same_name(name, &names[*at], self.env.settings.case_sensitive));
+        if let Some(at) = (0..names.len()).find(is_repeated) {
+            bail!(
+                "INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES",
+                "This lambda has two parameters called `{}`.",
+                names[at]
+            );
+        }
+        let variables: Vec<Expr> =
+            parameters.iter().map(|(data_type, nullable)| Expr::variable(data_type.clone(), *nullable)).collect();
+        let outer = self.variables.len();
+        self.variables.extend(names.iter().cloned().zip(variables.iter().cloned()));
+        let body = self.resolve(body);
+        self.variables.truncate(outer);
+        let body = body?;
+        let text =
+            self.text(|| format!("lambdafunction({}{})", body.text, ", namedlambdavariable()".repeat(variables.len())));
+        Ok(Bound { expr: Expr::lambda(&variables, body.expr), text })
+    }
+}
+
+/// Refuses the clauses that only aggregate and window functions take.
+fn refuse_clauses(name: &str, call: &Call) -> Result<()> {
+    if call.over.is_some() {
+        bail!(
+            "UNSUPPORTED_EXPR_FOR_WINDOW",
+            "`{name}` is not an aggregate or a window function, so it cannot take OVER."
+        );
+    }
+    let clauses = [
+        (call.distinct, "DISTINCT"),
+        (call.filter.is_some(), "FILTER"),
+        (call.ignore_nulls.is_some(), "IGNORE NULLS or RESPECT NULLS"),
+        (!call.within_group.is_empty(), "WITHIN GROUP"),
+    ];
+    match clauses.iter().find(|(is_there, _)| *is_there) {
+        Some((_, clause)) => {
+            bail!("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "`{name}` cannot take {clause}.")
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,58 @@
+//! Literals, among them those whose meaning depends on the session.
+
+use selex_expr::Expr;
+use selex_expr::kernel::Context;
+use selex_parser::ast::{Interval, LiteralType};
+use selex_text::datetime::{self, TimestampText};
+use selex_text::display::literal_name;
+use selex_text::interval;
+use selex_text::zone::Zone;
+use selex_types::{DataType, Result, Value, error};
+
+use super::{Resolved, Resolver};
+
+impl Resolver<'_> {
+    pub(super) fn literal(&self, value: &Value, data_type: &DataType) -> Result<Resolved> {
+        let text = self.text(|| literal_name(value, data_type, &self.env.settings));
+        Ok(Resolved::new(Expr::typed_literal(value, data_type.clone())?, text))
+    }
+
+    pub(super) fn interval(&self, interval: &Interval) -> Result<Resolved> {
+        let (value, data_type) = match interval {
+            Interval::Units(units) => interval::units_literal(units)?,
+            Interval::Range { text, from, to } => interval::range_literal(text, from, to)?,
+        };
+        self.literal(&value, &data_type)
+    }
+
+    pub(super) fn typed_literal(&self, kind: LiteralType, text: &str) -> Result<Resolved> {
+        let (zone, bytes) = (Zone::of(&self.env.settings)?, text.as_bytes());
+        let now = || Context::default().now();
+        let instant =
+            || datetime::parse_timestamp(bytes, zone).or_else(|| datetime::special_timestamp(text, now(), zone));
+        let local =
+            || datetime::parse_timestamp_ntz(bytes).or_else(|| datetime::special_timestamp_ntz(text, now(), zone));
+        let prefers_local = || {
+            let has_zone = TimestampText::parse(bytes).is_some_and(|parsed| parsed.zone.is_some());
+            self.env.settings.timestamp_type == DataType::TimestampNtz && !has_zone
+        };
+        let (value, what) = match kind {
+            LiteralType::Interval => {
+                let (value, data_type) = interval::text_literal(text)?;
+                return self.literal(&value, &data_type);
+            }
+            LiteralType::Date => {
+                let days = datetime::parse_date(bytes).or_else(|| datetime::special_date(text, now(), zone));
+                (days.map(Value::Date), "a date, such as '2020-01-31'")
+            }
+            LiteralType::Time => (datetime::parse_time(bytes).map(Value::Time), "a time, such as '23:59:00'"),
+            LiteralType::TimestampNtz => (local().map(Value::TimestampNtz), TIMESTAMP),
+            LiteralType::Timestamp if prefers_local() => (local().map(Value::TimestampNtz), TIMESTAMP),
+            LiteralType::Timestamp | LiteralType::TimestampLtz => (instant().map(Value::Timestamp), TIMESTAMP),
+        };
+        let value = value.ok_or_else(|| error!("INVALID_TYPED_LITERAL", "'{text}' is not {what}."))?;
+        self.literal(&value, &value.data_type())
+    }
+}
+
+const TIMESTAMP: &str = "a timestamp, such as '2020-01-31 23:59:00'";

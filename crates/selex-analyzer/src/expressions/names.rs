@@ -1,0 +1,138 @@
+//! What a name refers to: a lambda's parameter, a column, or an alias earlier in the select list.
+
+use std::iter;
+
+use selex_parser::ast::Opaque;
+use selex_types::{Error, Result, Span, bail, error, quote_identifier, same_name};
+
+use super::{Resolved, Resolver};
+use crate::suggest::did_you_mean;
+use crate::{HostExpr, Scope, ScopeColumn};
+
+/// The functions that may be written with no parentheses, where no column has their name.
+const BARE_FUNCTIONS: [(&str, &str); 8] = [
+    ("current_date", "current_date"),
+    ("current_timestamp", "current_timestamp"),
+    ("current_time", "current_time"),
+    ("current_path", "current_path"),
+    ("current_user", "current_user"),
+    ("session_user", "current_user"),
+    ("user", "current_user"),
+    ("grouping__id", "grouping_id"),
+];
+
+impl<'a> Resolver<'a> {
+    pub(super) fn name(&mut self, parts: &[String], span: Span) -> Result<Resolved> {
+        let Some((mut resolved, fields)) = self.root(parts, span)? else { return Err(self.unknown_column(parts)) };
+        for field in fields {
+            resolved = self.field(resolved, field, span)?;
+            resolved.name = resolved.label.clone();
+        }
+        Ok(resolved)
+    }
+
+    /// What the first of `parts` refer to, and the rest of them, which are fields.
+    pub(super) fn root<'p>(&mut self, parts: &'p [String], span: Span) -> Result<Option<(Resolved, &'p [String])>> {
+        let [first, rest @ ..] = parts else { return Ok(None) };
+        let case_sensitive = self.env.settings.case_sensitive;
+        if let Some((_, variable)) = self.variables.iter().rfind(|(name, _)| same_name(name, first, case_sensitive)) {
+            let text = self.text(|| "namedlambdavariable()".to_owned());
+            return Ok(Some((Resolved::named(variable.clone(), text, first.as_str().into()), rest)));
+        }
+        for scope in self.scopes() {
+            if let Some((column, used)) = find_column(scope, parts, case_sensitive)? {
+                return Ok(Some((self.column(column, &parts[used - 1]), &parts[used..])));
+            }
+        }
+        if let Some((_, function)) =
+            BARE_FUNCTIONS.iter().find(|(name, _)| rest.is_empty() && name.eq_ignore_ascii_case(first))
+        {
+            return Ok(Some((self.builtin(function, Vec::new(), span)?, rest)));
+        }
+        Ok(self.lateral_alias(first)?.map(|alias| (alias, rest)))
+    }
+
+    pub(super) fn host_column(&mut self, host: &Opaque) -> Result<Resolved> {
+        match host.downcast_ref() {
+            Some(HostExpr::Column(id, name)) => match self.scopes().find_map(|scope| scope.with_id(*id)) {
+                Some(column) => Ok(self.column(column, name)),
+                None => bail!(
+                    "MISSING_ATTRIBUTES",
+                    "The column `{name}` belongs to another frame. Refer to it by name instead."
+                ),
+            },
+            Some(HostExpr::Invalid(error)) => Err(error.clone()),
+            None => Err(Error::internal("a host made an expression of an unknown kind")),
+        }
+    }
+
+    /// `column`, called `name`: a reference keeps the letter case that it was written in.
+    pub(super) fn column(&mut self, column: &ScopeColumn, name: &str) -> Resolved {
+        if let Some(reached) = &mut self.reached
+            && self.scope.with_id(column.attribute.id).is_none()
+        {
+            reached.push(column.attribute.id);
+        }
+        let name = if column.name() == name { column.attribute.field.name.clone() } else { name.into() };
+        Resolved::named(column.attribute.expr(), self.text(|| name.to_string()), name)
+    }
+
+    fn scopes(&self) -> impl Iterator<Item = &'a Scope> + use<'a> {
+        let reaches = self.reached.is_some();
+        iter::successors(Some(self.scope), move |scope| scope.behind.as_deref().filter(|_| reaches))
+    }
+
+    fn lateral_alias(&mut self, name: &str) -> Result<Option<Resolved>> {
+        for (alias, expr) in self.aliases.drain(..) {
+            self.lateral.entry(alias.to_lowercase()).or_default().push((alias, expr));
+        }
+        let candidates = self.lateral.get(&name.to_lowercase()).into_iter().flatten();
+        let mut found = candidates.filter(|(alias, _)| same_name(alias, name, self.env.settings.case_sensitive));
+        let Some((alias, expr)) = found.next() else { return Ok(None) };
+        if found.next().is_some() {
+            bail!(
+                "AMBIGUOUS_LATERAL_COLUMN_ALIAS",
+                "Several earlier columns are called `{name}`. Give them different names."
+            );
+        }
+        Ok(Some(Resolved::named(expr.clone(), self.text(|| format!("lateralAliasReference({name})")), alias.clone())))
+    }
+
+    pub(super) fn unknown_column(&self, parts: &[String]) -> Error {
+        let case_sensitive = self.env.settings.case_sensitive;
+        let is_qualified =
+            parts.len() > 1 && self.scope.columns.iter().any(|column| column.is_in(&parts[0], case_sensitive));
+        let wanted = parts.get(usize::from(is_qualified)).map_or("", String::as_str);
+        let hint = did_you_mean(wanted, self.scope.columns.iter().map(ScopeColumn::name));
+        let condition =
+            if hint.is_empty() { "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION" } else { "UNRESOLVED_COLUMN.WITH_SUGGESTION" };
+        error!(condition, "There is no column {}.{hint}", quoted(parts))
+    }
+}
+
+/// The column that `parts` start with, and how many of them name it. `t.a` is first tried as a table and its column.
+pub(super) fn find_column<'s>(
+    scope: &'s Scope,
+    parts: &[String],
+    case_sensitive: bool,
+) -> Result<Option<(&'s ScopeColumn, usize)>> {
+    for used in (1..=parts.len().min(2)).rev() {
+        let mut found = scope
+            .named(&parts[used - 1], case_sensitive)
+            .filter(|column| used == 1 || column.is_in(&parts[0], case_sensitive));
+        let Some(column) = found.next() else { continue };
+        if found.any(|other| other.attribute.id != column.attribute.id) {
+            let name = quoted(&parts[..used]);
+            bail!(
+                "AMBIGUOUS_REFERENCE",
+                "Several columns are called {name}. Qualify it with a table's name, or rename one."
+            );
+        }
+        return Ok(Some((column, used)));
+    }
+    Ok(None)
+}
+
+pub(crate) fn quoted(parts: &[String]) -> String {
+    parts.iter().map(|part| quote_identifier(part)).collect::<Vec<_>>().join(".")
+}

@@ -1,0 +1,114 @@
+//! Analyzing the operators of a query.
+
+mod select;
+mod sources;
+
+use std::sync::Arc;
+
+use selex_expr::{ColumnId, Expr};
+use selex_parser::ast::{self, Query, QueryKind};
+use selex_planner::{Attribute, Operator, Plan};
+use selex_types::{DataType, Error, Field, Result, Value, bail, error, with_stack};
+
+use crate::expressions::Resolver;
+use crate::{Analyzer, Relation, Scope};
+
+impl Analyzer<'_> {
+    pub fn relation(&self, query: &Query) -> Result<Relation> {
+        let sql = self.env.sql.as_deref().unwrap_or_default();
+        with_stack(|| self.relation_kind(query)).map_err(|error| error.at(query.span).in_sql(sql))
+    }
+
+    fn relation_kind(&self, query: &Query) -> Result<Relation> {
+        match &*query.kind {
+            QueryKind::OneRow => Ok(Relation::new(Plan::new(Operator::OneRow, Vec::new()))),
+            QueryKind::Table(name) => self.table(name),
+            QueryKind::File(path) => self.catalog.file(None, path),
+            QueryKind::Values(rows) => self.values(rows),
+            QueryKind::TableFunction(call) => self.table_function(call, query.span),
+            QueryKind::Host(host) => {
+                host.downcast_ref().cloned().ok_or_else(|| Error::internal("a host's frame is not one"))
+            }
+            QueryKind::Alias { input, name, columns } => {
+                let is_inline = matches!(*input.kind, QueryKind::Values(_));
+                let condition =
+                    if is_inline { "INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH" } else { "ASSIGNMENT_ARITY_MISMATCH" };
+                let input = self.relation(input)?;
+                Ok(if columns.is_empty() { input } else { input.renamed(columns, condition)? }.qualified(name))
+            }
+            QueryKind::Boundary(input) => {
+                let Relation { plan, scope } = self.relation(input)?;
+                Ok(Relation { plan, scope: Arc::new(Scope::new(scope.columns.clone(), None)) })
+            }
+            QueryKind::Project { input, items } => self.select(&self.relation(input)?, items),
+            QueryKind::Filter { input, condition } => self.filter(&self.relation(input)?, condition),
+            QueryKind::Limit { input, limit, offset } => {
+                let Relation { plan, scope } = self.relation(input)?;
+                let count = |count: &Option<ast::Expr>| count.as_ref().map(|count| self.row_count(count)).transpose();
+                Ok(Relation { plan: plan.limit(count(offset)?.unwrap_or(0), count(limit)?), scope })
+            }
+            QueryKind::LateralView { input, generator, outer, name, columns } => {
+                self.lateral_view(&self.relation(input)?, generator, *outer, name, columns)
+            }
+            _ => Err(Error::not_implemented("this kind of query")),
+        }
+    }
+
+    pub fn filter(&self, input: &Relation, condition: &ast::Expr) -> Result<Relation> {
+        let mut resolver = Resolver::new(self, &input.scope);
+        resolver.reached = Some(Vec::new());
+        let condition = resolver.condition(condition)?;
+        input.reaching(&resolver.reached.unwrap_or_default(), |plan| Ok(plan.filter(condition)))
+    }
+
+    /// The count of a LIMIT or an OFFSET.
+    fn row_count(&self, count: &ast::Expr) -> Result<usize> {
+        let resolved = Resolver::new(self, &Scope::default()).value(count)?;
+        match resolved.is_foldable().then(|| self.env.value_of(&resolved)).transpose()? {
+            Some(Value::Int(count @ 0..)) => Ok(count as usize),
+            _ => Err(error!("INVALID_LIMIT_LIKE_EXPRESSION", "LIMIT and OFFSET need a constant INT, from 0 up.")
+                .at(count.span)),
+        }
+    }
+}
+
+impl Resolver<'_> {
+    pub(crate) fn condition(&mut self, condition: &ast::Expr) -> Result<Expr> {
+        self.at(condition, |this| match this.value(condition)? {
+            resolved if *resolved.data_type() == DataType::Boolean => Ok(resolved),
+            other => bail!(
+                "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN",
+                "A condition must be BOOLEAN, and this is {}.",
+                other.data_type()
+            ),
+        })
+    }
+}
+
+impl Relation {
+    /// The same columns under `names`. `condition` is that of the error for a wrong number of them.
+    pub fn renamed(&self, names: &[impl AsRef<str>], condition: &'static str) -> Result<Relation> {
+        let columns = self.scope.attributes();
+        if names.len() != columns.len() {
+            bail!(condition, "There are {} column(s), and {} name(s) for them.", columns.len(), names.len());
+        }
+        let rename = |(column, name): (&Attribute, &_)| {
+            Attribute::fresh(Field { name: AsRef::<str>::as_ref(name).into(), ..column.field.clone() })
+        };
+        let output = columns.iter().zip(names).map(rename).collect();
+        Ok(Relation::new(self.plan.clone().project(columns.iter().map(Attribute::expr).collect(), output)))
+    }
+
+    /// The same columns after `step`, which also reads the columns `reached` from behind a projection.
+    pub(crate) fn reaching(&self, reached: &[ColumnId], step: impl FnOnce(Plan) -> Result<Plan>) -> Result<Relation> {
+        let exposed = reached.iter().try_fold(self.plan.clone(), |plan, &column| plan.exposing(column));
+        let exposed = exposed.ok_or_else(|| {
+            error!("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "A column here is no longer in the frame.")
+        })?;
+        let plan = step(exposed)?;
+        Ok(Relation {
+            plan: if reached.is_empty() { plan } else { plan.select(self.scope.attributes()) },
+            scope: self.scope.clone(),
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! The columns that a name can refer to.
+
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+use selex_expr::ColumnId;
+use selex_planner::{Attribute, Plan};
+use selex_types::{NameIndex, StructType, same_name, with_stack};
+
+/// An analyzed query: its plan, and what its columns are called. The scope lists the plan's outputs, in order.
+#[derive(Clone)]
+pub struct Relation {
+    pub plan: Plan,
+    pub scope: Arc<Scope>,
+}
+
+/// Columns by name. Duplicate names are legal, and fail only when they are referred to.
+#[derive(Default)]
+pub struct Scope {
+    pub columns: Vec<ScopeColumn>,
+    /// The input of the projection that gave these columns. A filter or a sort may reach back to it.
+    pub(crate) behind: Option<Arc<Scope>>,
+    by_name: OnceLock<NameIndex>,
+    by_id: OnceLock<HashMap<ColumnId, usize>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ScopeColumn {
+    pub attribute: Attribute,
+    /// The `t` of `t.a`.
+    pub qualifier: Option<Arc<str>>,
+}
+
+impl Relation {
+    /// The columns of `plan`, under their own names.
+    pub fn new(plan: Plan) -> Relation {
+        let columns =
+            plan.output().iter().map(|attribute| ScopeColumn { attribute: attribute.clone(), qualifier: None });
+        Relation { scope: Arc::new(Scope::new(columns.collect(), None)), plan }
+    }
+
+    pub fn schema(&self) -> StructType {
+        self.scope.columns.iter().map(|column| column.attribute.field.clone()).collect()
+    }
+
+    /// The same columns, now qualified by `name`.
+    pub fn qualified(&self, name: &str) -> Relation {
+        let qualifier = Some(Arc::from(name));
+        let columns = self
+            .scope
+            .columns
+            .iter()
+            .map(|column| ScopeColumn { qualifier: Clone::clone(&qualifier), ..column.clone() });
+        Relation { plan: self.plan.clone(), scope: Arc::new(Scope::new(columns.collect(), None)) }
+    }
+}
+
+impl Scope {
+    pub fn new(columns: Vec<ScopeColumn>, behind: Option<Arc<Scope>>) -> Scope {
+        Scope { columns, behind, by_name: OnceLock::new(), by_id: OnceLock::new() }
+    }
+
+    pub fn attributes(&self) -> Vec<Attribute> {
+        self.columns.iter().map(|column| column.attribute.clone()).collect()
+    }
+
+    /// The columns called `name`, in order.
+    pub fn named<'a>(&'a self, name: &str, case_sensitive: bool) -> impl Iterator<Item = &'a ScopeColumn> {
+        let index = self.by_name.get_or_init(|| NameIndex::new(self.columns.iter().map(ScopeColumn::name)));
+        index
+            .candidates(name)
+            .map(|at| &self.columns[at])
+            .filter(move |column| same_name(column.name(), name, case_sensitive))
+    }
+
+    pub fn with_id(&self, id: ColumnId) -> Option<&ScopeColumn> {
+        let positions =
+            self.by_id.get_or_init(|| self.columns.iter().map(|column| column.attribute.id).zip(0..).collect());
+        positions.get(&id).map(|&at| &self.columns[at])
+    }
+}
+
+impl ScopeColumn {
+    pub fn name(&self) -> &str {
+        &self.attribute.field.name
+    }
+
+    pub(crate) fn is_in(&self, table: &str, case_sensitive: bool) -> bool {
+        self.qualifier.as_ref().is_some_and(|own| same_name(own, table, case_sensitive))
+    }
+}
+
+/// A frame of thousands of steps has as many scopes behind it.
+impl Drop for Scope {
+    fn drop(&mut self) {
+        if let Some(behind) = self.behind.take() {
+            with_stack(|| drop(behind));
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The built-in functions, gathered from their families on first use.
+
+use std::sync::{Arc, LazyLock};
+
+use selex_expr::param::Presence;
+use selex_expr::{Environment, Function, Registry, Role};
+use selex_types::Settings;
+
+static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
+    Registry::build(|r| {
+        selex_fn_core::register(r);
+        selex_fn_math::register(r);
+        selex_fn_strings::register(r);
+        selex_fn_datetime::register(r);
+    })
+});
+
+pub(crate) fn environment(settings: Arc<Settings>) -> Environment<'static> {
+    selex_analyzer::environment(&REGISTRY, settings)
+}
+
+/// The built-in functions and operators, family by family.
+pub fn builtin_functions() -> impl Iterator<Item = FunctionInfo> {
+    REGISTRY.functions().map(FunctionInfo)
+}
+
+/// What the declaration of a built-in function says of it.
+#[derive(Clone, Copy)]
+pub struct FunctionInfo(&'static Function);
+
+impl FunctionInfo {
+    /// The function called `name`, in any letter case.
+    pub fn named(name: &str) -> Option<FunctionInfo> {
+        REGISTRY.get(name).filter(|function| !function.is_internal).map(FunctionInfo)
+    }
+
+    /// Its name, and then its other names.
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        std::iter::once(&*self.0.name).chain(self.0.aliases.iter().copied())
+    }
+
+    /// The title of its page in the reference.
+    pub fn family(self) -> &'static str {
+        self.0.family
+    }
+
+    /// What it does.
+    pub fn description(self) -> &'static str {
+        &self.0.description
+    }
+
+    /// Whether it gives one value for each row. Aggregates, window functions and generators do not.
+    pub fn is_scalar(self) -> bool {
+        self.0.role == Role::Scalar
+    }
+
+    /// The ways to call it, such as `lpad(str, len[, pad])`.
+    pub fn usages(self) -> Vec<String> {
+        let mut usages = Vec::new();
+        for usage in self.0.signatures(&REGISTRY).into_iter().map(|params| Function::usage(&self.0.name, params)) {
+            if !usages.contains(&usage) {
+                usages.push(usage);
+            }
+        }
+        usages
+    }
+
+    /// The names of the parameters that every call has, and whether a call may have more.
+    pub fn parameters(self) -> (Vec<&'static str>, bool) {
+        let signatures = self.0.signatures(&REGISTRY);
+        let required = signatures.iter().map(|params| {
+            params.iter().filter(|(_, param)| param.presence == Presence::Required).map(|(name, _)| *name).collect()
+        });
+        let fewest: Vec<_> = required.min_by_key(Vec::len).unwrap_or_default();
+        let has_more = signatures.iter().any(|params| params.len() > fewest.len());
+        (fewest, has_more)
+    }
+
+    /// Pairs of an expression or a query, and what it shows. Rows are separated by `; `.
+    pub fn examples(self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        self.0.examples.iter().map(|example| (example.sql, example.result))
+    }
+}

@@ -1,0 +1,284 @@
+//! Expressions that are built by calls. They make the same syntax tree as SQL text does.
+
+use std::ops;
+
+use selex_analyzer::HostExpr;
+use selex_parser::ast::{self, ExprKind};
+use selex_types::{Result, Settings, Value, error};
+
+use crate::IntoType;
+
+/// An expression that has not been analyzed yet. A plain Rust value converts to a literal.
+///
+/// Building one never fails: a mistake is reported by the step of a frame that uses it.
+#[derive(Clone, Debug)]
+pub struct Column(pub(crate) ast::Expr);
+
+/// The column or nested field called `name`: `make`, `address.city`, `` `a.b` ``, `*` or `address.*`.
+pub fn col(name: &str) -> Column {
+    let (path, is_star) = match name.strip_suffix('*') {
+        Some("") => return ExprKind::star().into(),
+        Some(rest) if let Some(path) = rest.strip_suffix('.') => (path, true),
+        _ => (name, false),
+    };
+    let kind = |parts| if is_star { ExprKind::Star { target: parts, except: Vec::new() } } else { ExprKind::Name(parts) };
+    Column::or_invalid(split_name(path).map(|parts| kind(parts).into()))
+}
+
+/// A literal.
+pub fn lit(value: impl Into<Value>) -> Column {
+    Column(value.into().into())
+}
+
+/// The expression in `sql`, with an optional alias.
+pub fn expr(sql: &str) -> Column {
+    Column::or_invalid(selex_parser::parse_expression(sql, &Settings::default()))
+}
+
+/// A call of the built-in or registered function `name`.
+pub fn call_function(name: &str, args: impl IntoIterator<Item = impl Into<Column>>) -> Column {
+    ExprKind::call(name.to_owned(), args.into_iter().map(|arg| arg.into().0).collect()).into()
+}
+
+/// The start of a CASE. Go on with [`Column::when`] and [`Column::otherwise`].
+pub fn when(condition: Column, value: impl Into<Column>) -> Column {
+    ExprKind::Case { operand: None, branches: vec![(condition.0, value.into().0)], otherwise: None }.into()
+}
+
+/// The parts of a dotted name. Backticks hold a part together, and two of them stand for one.
+pub(crate) fn split_name(name: &str) -> Result<Vec<String>> {
+    let invalid = || error!("INVALID_ATTRIBUTE_NAME_SYNTAX", "`{name}` is not a name. Put backticks around a part that has dots.");
+    let (mut parts, mut rest) = (Vec::new(), name);
+    loop {
+        let length = match rest.strip_prefix('`') {
+            Some(quoted) => quoted.replace("``", "  ").find('`').ok_or_else(invalid)? + 2,
+            None => rest.find(['.', '`']).unwrap_or(rest.len()),
+        };
+        let (part, after) = rest.split_at(length);
+        parts.push(if part.starts_with('`') { part[1..length - 1].replace("``", "`") } else { part.to_owned() });
+        match after.strip_prefix('.') {
+            None if after.is_empty() && (length > 0 || name.is_empty()) => return Ok(parts),
+            Some(next) if length > 0 => rest = next,
+            _ => return Err(invalid()),
+        }
+    }
+}
+
+macro_rules! operators {
+    ($($(#[$doc:meta])* $method:ident $operator:literal;)*) => {$(
+        $(#[$doc])*
+        pub fn $method(self, other: impl Into<Column>) -> Column {
+            self.apply($operator, [other.into()])
+        }
+    )*};
+}
+
+impl Column {
+    /// This expression under `name`.
+    pub fn alias(self, name: &str) -> Column {
+        ExprKind::Alias { value: self.unaliased(), name: name.to_owned() }.into()
+    }
+
+    /// This generator with a name for each of its columns.
+    pub fn aliases(self, names: impl IntoIterator<Item = impl Into<String>>) -> Column {
+        ExprKind::MultiAlias { value: self.unaliased(), names: names.into_iter().map(Into::into).collect() }.into()
+    }
+
+    /// `CAST(self AS to)`
+    pub fn cast(self, to: impl IntoType) -> Column {
+        Column::or_invalid(to.into_type().map(|to| ExprKind::Cast { value: self.0, to, is_try: false }.into()))
+    }
+
+    /// `TRY_CAST(self AS to)`
+    pub fn try_cast(self, to: impl IntoType) -> Column {
+        Column::or_invalid(to.into_type().map(|to| ExprKind::Cast { value: self.0, to, is_try: true }.into()))
+    }
+
+    /// The field of a struct, or of each struct in an array.
+    pub fn get_field(self, name: &str) -> Column {
+        ExprKind::Field { base: self.0, name: name.to_owned() }.into()
+    }
+
+    /// The element of an array, counted from zero, or the value of a map.
+    pub fn get_item(self, key: impl Into<Column>) -> Column {
+        ExprKind::Subscript { base: self.0, index: key.into().0 }.into()
+    }
+
+    operators! {
+        /// `self = other`
+        eq "=";
+        /// `self <=> other`, which is true for two NULLs.
+        eq_null_safe "<=>";
+        /// `self < other`
+        lt "<";
+        /// `self <= other`
+        le "<=";
+        /// `self > other`
+        gt ">";
+        /// `self >= other`
+        ge ">=";
+        /// `self AND other`
+        and "and";
+        /// `self OR other`
+        or "or";
+        /// `self LIKE other`
+        like "like";
+    }
+
+    /// `self <> other`
+    pub fn ne(self, other: impl Into<Column>) -> Column {
+        !self.eq(other)
+    }
+
+    /// `self IS NULL`
+    pub fn is_null(self) -> Column {
+        self.apply("isnull", [])
+    }
+
+    /// `self IS NOT NULL`
+    pub fn is_not_null(self) -> Column {
+        self.apply("isnotnull", [])
+    }
+
+    /// `self IN (values)`
+    pub fn is_in(self, values: impl IntoIterator<Item = impl Into<Column>>) -> Column {
+        ExprKind::InList { value: self.0, list: values.into_iter().map(|value| value.into().0).collect() }.into()
+    }
+
+    /// `self >= low AND self <= high`
+    pub fn between(self, low: impl Into<Column>, high: impl Into<Column>) -> Column {
+        self.clone().ge(low).and(self.le(high))
+    }
+
+    /// One more branch of a CASE that [`when`] started.
+    pub fn when(self, condition: Column, value: impl Into<Column>) -> Column {
+        self.extend_case(|branches, _| branches.push((condition.0, value.into().0)))
+    }
+
+    /// The ELSE of a CASE that [`when`] started.
+    pub fn otherwise(self, value: impl Into<Column>) -> Column {
+        self.extend_case(|_, otherwise| *otherwise = Some(value.into().0))
+    }
+
+    /// This call of a function with one more argument, for those that are optional: `round(col("x")).arg(2)`.
+    pub fn arg(self, value: impl Into<Column>) -> Column {
+        let ExprKind::Call(mut call) = ExprKind::clone(&self.0.kind) else {
+            return Column::or_invalid(Err(error!("WRONG_NUM_ARGS", "`arg` adds an argument to a call of a function.")));
+        };
+        call.args.push(value.into().0);
+        ExprKind::Call(call).into()
+    }
+
+    /// A lambda, such as `transform` takes. Its body refers to `parameters` with [`col`].
+    pub fn lambda(parameters: impl IntoIterator<Item = impl Into<String>>, body: Column) -> Column {
+        ExprKind::Lambda { parameters: parameters.into_iter().map(Into::into).collect(), body: body.0 }.into()
+    }
+
+    pub(crate) fn or_invalid(expr: Result<ast::Expr>) -> Column {
+        Column(expr.unwrap_or_else(|error| HostExpr::Invalid(error).into()))
+    }
+
+    fn unaliased(self) -> ast::Expr {
+        let ExprKind::Alias { value, .. } = &*self.0.kind else { return self.0 };
+        let mut value = value.clone();
+        value.text = value.text.take().or_else(|| self.0.text.clone());
+        value
+    }
+
+    fn apply<const N: usize>(self, function: &'static str, others: [Column; N]) -> Column {
+        ExprKind::call(function, [self].into_iter().chain(others).map(|arg| arg.0).collect()).into()
+    }
+
+    fn extend_case(self, extend: impl FnOnce(&mut Vec<(ast::Expr, ast::Expr)>, &mut Option<ast::Expr>)) -> Column {
+        let ExprKind::Case { operand: None, mut branches, otherwise: mut last @ None } = ExprKind::clone(&self.0.kind) else {
+            return Column::or_invalid(Err(error!("INVALID_SQL_SYNTAX", "`when` and `otherwise` can only follow `when`.")));
+        };
+        extend(&mut branches, &mut last);
+        ExprKind::Case { operand: None, branches, otherwise: last }.into()
+    }
+}
+
+#[doc(hidden)]
+impl From<ExprKind> for Column {
+    fn from(kind: ExprKind) -> Column {
+        Column(kind.into())
+    }
+}
+
+impl From<&Column> for Column {
+    fn from(column: &Column) -> Column {
+        column.clone()
+    }
+}
+
+macro_rules! literals {
+    ($($rust:ty),*) => {$(
+        impl From<$rust> for Column {
+            fn from(value: $rust) -> Column {
+                lit(value)
+            }
+        }
+    )*};
+}
+
+literals!(Value, bool, i8, i16, i32, i64, f32, f64, &str, String, &[u8]);
+
+macro_rules! arithmetic {
+    ($($Trait:ident $method:ident $operator:literal),*) => {$(
+        impl<T: Into<Column>> ops::$Trait<T> for Column {
+            type Output = Column;
+
+            fn $method(self, other: T) -> Column {
+                self.apply($operator, [other.into()])
+            }
+        }
+    )*};
+}
+
+arithmetic!(Add add "+", Sub sub "-", Mul mul "*", Div div "/", Rem rem "%", BitAnd bitand "and", BitOr bitor "or");
+
+impl ops::Neg for Column {
+    type Output = Column;
+
+    fn neg(self) -> Column {
+        self.apply("-", [])
+    }
+}
+
+impl ops::Not for Column {
+    type Output = Column;
+
+    fn not(self) -> Column {
+        self.apply("not", [])
+    }
+}
+
+/// A [`Column`], or the name of one.
+pub trait IntoColumn {
+    /// The column.
+    fn into_column(self) -> Column;
+}
+
+/// A [`Column`], or a condition in SQL.
+pub trait IntoCondition {
+    /// The condition.
+    fn into_condition(self) -> Column;
+}
+
+macro_rules! from_text_or_column {
+    ($($Trait:ident $method:ident $from_text:ident),*) => {$(
+        impl $Trait for Column {
+            fn $method(self) -> Column {
+                self
+            }
+        }
+
+        impl<T: AsRef<str>> $Trait for T {
+            fn $method(self) -> Column {
+                $from_text(self.as_ref())
+            }
+        }
+    )*};
+}
+
+from_text_or_column!(IntoColumn into_column col, IntoCondition into_condition expr);

@@ -1,0 +1,200 @@
+//! Frames, and the steps that choose their columns and rows.
+
+mod results;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use results::BatchStream;
+use selex_analyzer::{HostExpr, Relation, ScopeColumn};
+use selex_parser::ast::{self, ExprKind, Query, QueryKind};
+use selex_types::{Result, StructType, bail, same_name};
+
+use crate::column::split_name;
+use crate::{Column, IntoColumn, IntoCondition, Session, col};
+
+/// A query. It is lazy, but each step is analyzed at once, so a mistake fails on the line that made it.
+#[derive(Clone)]
+pub struct DataFrame {
+    pub(crate) session: Session,
+    pub(crate) relation: Relation,
+}
+
+/// Looking at a frame.
+impl DataFrame {
+    /// The session that made this frame.
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// The names, types and nullability of the columns.
+    pub fn schema(&self) -> StructType {
+        self.relation.schema()
+    }
+
+    /// The names of the columns.
+    pub fn columns(&self) -> Vec<&str> {
+        self.relation.scope.columns.iter().map(ScopeColumn::name).collect()
+    }
+
+    /// Prints the schema as a tree.
+    pub fn print_schema(&self) {
+        println!("{}", self.schema().tree_string());
+    }
+
+    /// This frame's own column `name`, which stays apart from any other of that name, as after a join.
+    pub fn col(&self, name: &str) -> Result<Column> {
+        if name.ends_with('*') {
+            return Ok(col(name));
+        }
+        let selected = self.select([name])?;
+        let parts = split_name(name)?;
+        let case_sensitive = self.session.settings().case_sensitive;
+        let id = selected.relation.scope.columns[0].attribute.id;
+        let (id, used) = match self.relation.scope.named(&parts[0], case_sensitive).next() {
+            _ if self.relation.scope.with_id(id).is_some() => (id, parts.len()),
+            Some(root) => (root.attribute.id, 1),
+            None => return Ok(col(name)),
+        };
+        let root = Column(HostExpr::Column(id, parts[used - 1].as_str().into()).into());
+        let field = parts[used..].iter().fold(root, |base, field| base.get_field(field));
+        Ok(if used < parts.len() { field.alias(&parts[parts.len() - 1]) } else { field })
+    }
+}
+
+/// Steps.
+impl DataFrame {
+    /// A frame of these columns.
+    pub fn select(&self, columns: impl IntoIterator<Item = impl IntoColumn>) -> Result<DataFrame> {
+        self.project(columns.into_iter().map(|column| column.into_column().0).collect())
+    }
+
+    /// A frame of these SQL expressions.
+    pub fn select_expr(&self, exprs: impl IntoIterator<Item = impl AsRef<str>>) -> Result<DataFrame> {
+        self.project(self.parse_all(exprs)?)
+    }
+
+    /// Like [`select_expr`](Self::select_expr), but a cell that fails becomes NULL, and a last column called `errors`
+    /// lists the `column`, `condition` and `message` of each failure in its row.
+    pub fn select_expr_with_errors(&self, exprs: impl IntoIterator<Item = impl AsRef<str>>, errors: &str) -> Result<DataFrame> {
+        self.project_listing_errors(&self.parse_all(exprs)?, errors)
+    }
+
+    /// This frame with `column` in place of the one called `name`, or else after the others.
+    pub fn with_column(&self, name: &str, column: impl Into<Column>) -> Result<DataFrame> {
+        self.with_columns([(name, column)])
+    }
+
+    /// Like [`with_column`](Self::with_column), for several at once.
+    pub fn with_columns(&self, columns: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Column>)>) -> Result<DataFrame> {
+        let case_sensitive = self.session.settings().case_sensitive;
+        let (mut items, mut names) = (self.own_columns(), Vec::<String>::new());
+        for (name, column) in columns {
+            let name = name.as_ref();
+            if names.iter().any(|earlier| same_name(earlier, name, case_sensitive)) {
+                bail!("COLUMN_ALREADY_EXISTS", "The column `{name}` is given twice.");
+            }
+            names.push(name.to_owned());
+            let item = column.into().alias(name).0;
+            let places = self.positions(name);
+            places.iter().for_each(|&position| items[position] = item.clone());
+            items.extend(places.is_empty().then_some(item));
+        }
+        self.project(items)
+    }
+
+    /// This frame with the column `name` called `new_name`. If there is none, nothing changes.
+    pub fn with_column_renamed(&self, name: &str, new_name: &str) -> Result<DataFrame> {
+        let mut items = self.own_columns();
+        for position in self.positions(name) {
+            items[position] = Column(items[position].clone()).alias(new_name).0;
+        }
+        self.project(items)
+    }
+
+    /// This frame without the columns that have these names. A name that no column has is ignored.
+    pub fn drop(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<DataFrame> {
+        let mut items: Vec<_> = self.own_columns().into_iter().map(Some).collect();
+        names.into_iter().flat_map(|name| self.positions(name.as_ref())).for_each(|position| items[position] = None);
+        self.project(items.into_iter().flatten().collect())
+    }
+
+    /// The same columns under new names.
+    pub fn to_df(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<DataFrame> {
+        Ok(self.session.frame(self.relation.renamed(&Vec::from_iter(names), "ASSIGNMENT_ARITY_MISMATCH")?))
+    }
+
+    /// This frame, with its columns qualified by `name`.
+    pub fn alias(&self, name: &str) -> DataFrame {
+        self.session.frame(self.relation.qualified(name))
+    }
+
+    /// The rows for which `condition` is true.
+    pub fn filter(&self, condition: impl IntoCondition) -> Result<DataFrame> {
+        self.step(|input| QueryKind::Filter { input, condition: condition.into_condition().0 })
+    }
+
+    /// The first `rows` rows.
+    pub fn limit(&self, rows: usize) -> DataFrame {
+        self.session.frame(Relation { plan: self.relation.plan.clone().limit(0, Some(rows)), ..self.relation.clone() })
+    }
+
+    /// All but the first `rows` rows.
+    pub fn offset(&self, rows: usize) -> DataFrame {
+        self.session.frame(Relation { plan: self.relation.plan.clone().limit(rows, None), ..self.relation.clone() })
+    }
+
+    /// Makes this frame a view called `name`. It is an error if there is one.
+    pub fn create_temp_view(&self, name: &str) -> Result<()> {
+        self.session.create_view(name, self.relation.clone(), false)
+    }
+
+    /// Makes this frame the view called `name`.
+    pub fn create_or_replace_temp_view(&self, name: &str) -> Result<()> {
+        self.session.create_view(name, self.relation.clone(), true)
+    }
+}
+
+impl DataFrame {
+    /// The frame of the operator that `build` puts on this one.
+    pub(crate) fn step(&self, build: impl FnOnce(Query) -> QueryKind) -> Result<DataFrame> {
+        self.session.query(build(self.as_query()))
+    }
+
+    pub(crate) fn as_query(&self) -> Query {
+        QueryKind::Host(Arc::new(self.relation.clone())).into()
+    }
+
+    pub(crate) fn project(&self, items: Vec<ast::Expr>) -> Result<DataFrame> {
+        self.step(|input| QueryKind::Project { input, items })
+    }
+
+    pub(crate) fn project_listing_errors(&self, items: &[ast::Expr], errors: &str) -> Result<DataFrame> {
+        Ok(self.session.frame(self.session.analyze(|analyzer| analyzer.select_listing_errors(&self.relation, items, errors))?))
+    }
+
+    /// A reference to each column, which holds even if names are repeated.
+    pub(crate) fn own_columns(&self) -> Vec<ast::Expr> {
+        let reference = |column: &ScopeColumn| ExprKind::Host(Arc::new(HostExpr::Column(column.attribute.id, column.attribute.field.name.clone())));
+        self.relation.scope.columns.iter().map(|column| reference(column).into()).collect()
+    }
+
+    /// Where the columns called `name` are.
+    pub(crate) fn positions(&self, name: &str) -> Vec<usize> {
+        self.relation.scope.positions(name, self.session.settings().case_sensitive).collect()
+    }
+
+    fn parse_all(&self, exprs: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<ast::Expr>> {
+        let settings = self.session.settings();
+        exprs.into_iter().map(|text| selex_parser::parse_expression(text.as_ref(), &settings)).collect()
+    }
+}
+
+/// As PySpark shows a frame: `DataFrame[year: int, make: string]`.
+impl fmt::Debug for DataFrame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let schema = self.schema();
+        let columns = schema.iter().map(|field| format!("{}: {}", field.name, field.data_type.simple_string()));
+        write!(f, "DataFrame[{}]", columns.collect::<Vec<_>>().join(", "))
+    }
+}

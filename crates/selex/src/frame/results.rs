@@ -1,0 +1,117 @@
+//! Running a frame, and the forms in which its rows come back.
+
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::{ArrowError, SchemaRef};
+use selex_executor::{Batch, Stream};
+use selex_planner::{Plan, optimize};
+use selex_text::display::{Printer, Style, Table};
+use selex_types::{Result, Value, guarded};
+use serde::de::DeserializeOwned;
+
+use super::DataFrame;
+use crate::output::Output;
+use crate::rows::read_row;
+
+/// The batches of a running frame, in order. Only a few are computed ahead of the reader.
+pub struct BatchStream {
+    schema: SchemaRef,
+    batches: Box<dyn Iterator<Item = Result<RecordBatch>> + Send>,
+}
+
+impl Iterator for BatchStream {
+    /// `selex::Error::from` gives back the error that is inside.
+    type Item = Result<RecordBatch, ArrowError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(self.batches.next()?.map_err(Into::into))
+    }
+}
+
+impl RecordBatchReader for BatchStream {
+    fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+}
+
+impl DataFrame {
+    /// All the rows, in order.
+    pub fn collect(&self) -> Result<Vec<RecordBatch>> {
+        self.stream()?.batches.collect()
+    }
+
+    /// The rows as they are computed.
+    pub fn stream(&self) -> Result<BatchStream> {
+        let stream = self.run()?;
+        let output = Output::new(stream.columns.clone(), stream.execution.settings());
+        let schema = output.schema.clone();
+        Ok(BatchStream { schema, batches: Box::new(stream.map_ordered(move |batch| output.batch(batch.columns, batch.rows))) })
+    }
+
+    /// All the rows, as any type that serde can read. Columns bind to fields by name.
+    pub fn rows<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
+        let schema = self.schema();
+        (0..).zip(self.values()?).map(|(row, values)| read_row(values, &schema).map_err(|error| error.at_row(row))).collect()
+    }
+
+    /// All the rows, as dynamic values.
+    pub fn values(&self) -> Result<Vec<Vec<Value>>> {
+        let schema = self.schema();
+        self.collect_rows(move |batch| {
+            let row = |row| batch.columns.iter().zip(schema.iter()).map(|(array, field)| Value::read(array, &field.data_type, row)).collect();
+            (0..batch.rows).map(row).collect()
+        })
+    }
+
+    /// All the rows, with each value as [`show`](Self::show) writes it, neither cut nor escaped.
+    pub fn texts(&self) -> Result<Vec<Vec<Option<String>>>> {
+        let (schema, settings) = (self.schema(), self.session.settings());
+        self.collect_rows(move |batch| {
+            let columns = batch.columns.iter().zip(schema.iter());
+            let printers: Vec<_> = columns.map(|(array, field)| Printer::new(array, &field.data_type, Style::show(&settings))).collect();
+            (0..batch.rows).map(|row| printers.iter().map(|printer| printer.text(row)).collect()).collect()
+        })
+    }
+
+    /// The number of rows.
+    pub fn count(&self) -> Result<usize> {
+        self.run_plan(&self.relation.plan.clone().select(Vec::new()))?.map_ordered(|batch| Ok(batch.rows)).sum()
+    }
+
+    /// Prints the first 20 rows as a table, with values cut to 20 characters.
+    pub fn show(&self) -> Result<()> {
+        println!("{}", self.show_string(20, 20, false)?);
+        Ok(())
+    }
+
+    /// The table of the first `rows` rows. Values are cut to `truncate` characters, unless that is zero.
+    pub fn show_string(&self, rows: usize, truncate: usize, vertical: bool) -> Result<String> {
+        let schema = self.schema();
+        let (mut table, mut seen) = (Table::new(&schema, truncate, &self.session.settings()), 0);
+        for batch in self.limit(rows.saturating_add(1)).run()?.imported().map_ordered(Ok) {
+            let batch = batch?;
+            table.push(&batch.columns, batch.rows.min(rows.saturating_sub(seen)));
+            seen += batch.rows;
+        }
+        Ok(table.render(vertical, seen > rows))
+    }
+
+    /// The stream of this frame's rows, not yet started.
+    pub(crate) fn run(&self) -> Result<Stream> {
+        self.run_plan(&self.relation.plan)
+    }
+
+    fn run_plan(&self, plan: &Plan) -> Result<Stream> {
+        let execution = self.session.execution();
+        guarded(|| {
+            let improved = if execution.settings().rewrites { optimize(plan)? } else { plan.clone() };
+            let mut stream = execution.stream(&improved)?.select(plan.output())?;
+            stream.columns.iter_mut().zip(plan.output()).for_each(|(column, output)| column.field = output.field.clone());
+            Ok(stream)
+        })
+    }
+
+    fn collect_rows<T: Send + 'static>(&self, rows_of: impl Fn(Batch) -> Vec<T> + Send + Sync + 'static) -> Result<Vec<T>> {
+        let batches = self.run()?.imported().map_ordered(move |batch| Ok(rows_of(batch)));
+        Ok(batches.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+}

@@ -1,0 +1,53 @@
+//! Result columns as the Arrow data that a host gets.
+
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
+use arrow_schema::{DataType as Arrow, FieldRef, Schema, SchemaRef};
+use selex_eval::{Form, InputColumn};
+use selex_types::arrow::{export, field_to_arrow};
+use selex_types::{Error, Result, Settings};
+
+/// Gives computed columns the Arrow types of PySpark's `toArrow()`, and leaves a host's own columns as they came.
+pub(crate) struct Output {
+    pub(crate) schema: SchemaRef,
+    pub(crate) columns: Vec<InputColumn>,
+}
+
+impl Output {
+    pub(crate) fn new(columns: Vec<InputColumn>, settings: &Settings) -> Output {
+        let fields: Vec<FieldRef> = columns.iter().map(|column| arrow_field(column, settings)).collect();
+        Output { schema: Arc::new(Schema::new(fields)), columns }
+    }
+
+    pub(crate) fn batch(&self, mut arrays: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
+        let mut schema = self.schema.clone();
+        for (position, (array, column)) in arrays.iter_mut().zip(&self.columns).enumerate() {
+            let field = self.schema.field(position);
+            match column.form {
+                _ if array.data_type() == field.data_type() => {}
+                Form::Own => *array = export(array, field.data_type())?,
+                Form::Foreign => *array = export(&column.import(array)?, field.data_type())?,
+                // A projection may be given another layout of the type than the one that it was compiled for.
+                Form::Host(_) => {
+                    column.import(&array.slice(0, 0))?;
+                    let mut fields = schema.fields().to_vec();
+                    fields[position] = Arc::new(field.clone().with_data_type(array.data_type().clone()));
+                    schema = Arc::new(Schema::new(fields));
+                }
+            }
+        }
+        let options = RecordBatchOptions::new().with_row_count(Some(rows));
+        RecordBatch::try_new_with_options(schema, arrays, &options).map_err(Error::internal)
+    }
+}
+
+fn arrow_field(column: &InputColumn, settings: &Settings) -> FieldRef {
+    let (name, nullable) = (&*column.field.name, column.field.nullable);
+    Arc::new(match &column.form {
+        Form::Host(field) if field.name() == name && field.is_nullable() == nullable => return field.clone(),
+        Form::Host(field) => field.as_ref().clone().with_name(name).with_nullable(nullable),
+        _ if settings.string_views && column.field.data_type.is_string() => field_to_arrow(&column.field).with_data_type(Arrow::Utf8View),
+        _ => field_to_arrow(&column.field),
+    })
+}

@@ -1,0 +1,168 @@
+//! Compiling a projection.
+
+use std::sync::Arc;
+
+use selex_analyzer::{Analyzer, Catalog, Relation};
+use selex_eval::{Form, InputColumn, Projector, errors_type};
+use selex_expr::{CastMode, Environment, Expr, Function};
+use selex_parser::ast;
+use selex_planner::{Attribute, Needs, Operator, Plan};
+use selex_types::{DataType, Error, Field, Result, Settings, Span, StructType, bail, error, guarded, same_name};
+
+use super::{Compiled, Predicate, Projection};
+use crate::output::Output;
+use crate::session::Names;
+use crate::{Column, IntoSchema, IntoUdf, Parameters, Schema, builtins};
+
+/// The options of a [`Projection`] or a [`Predicate`]. A mistake in one is reported when it is compiled.
+#[derive(Clone)]
+#[must_use]
+pub struct ProjectionBuilder(Result<Options>);
+
+#[derive(Clone)]
+struct Options {
+    schema: Schema,
+    settings: Settings,
+    functions: Names<Arc<Function>>,
+    parameters: Parameters,
+    errors: Option<String>,
+    target: Option<StructType>,
+}
+
+impl ProjectionBuilder {
+    pub(super) fn new(schema: Result<Schema>) -> ProjectionBuilder {
+        let (settings, functions, parameters) = Default::default();
+        ProjectionBuilder(schema.map(|schema| Options { schema, settings, functions, parameters, errors: None, target: None }))
+    }
+
+    /// Changes a setting, such as `spark.sql.ansi.enabled`.
+    pub fn conf(self, key: &str, value: impl ToString) -> Self {
+        self.with(|options| crate::session::set(&mut options.settings, key, &value.to_string()))
+    }
+
+    /// Makes `function`, a closure or a [`Udf`](crate::Udf), callable as `name`.
+    pub fn udf<M>(self, name: &str, function: impl IntoUdf<M>) -> Self {
+        self.with(|options| function.into_udf().declare(name).map(|function| drop(options.functions.insert(name, function, false))))
+    }
+
+    /// Gives `:name` a value.
+    pub fn param(self, name: &str, value: impl Into<Column>) -> Self {
+        ProjectionBuilder(self.0.map(|options| Options { parameters: options.parameters.named(name, value), ..options }))
+    }
+
+    /// Makes a cell that fails NULL. A last column called `name` lists the failures of each row.
+    pub fn errors(self, name: &str) -> Self {
+        ProjectionBuilder(self.0.map(|options| Options { errors: Some(name.to_owned()), ..options }))
+    }
+
+    /// Stores the results into `target` as an INSERT does, enforcing NOT NULL and the lengths of CHAR and VARCHAR.
+    ///
+    /// Results go to the columns of their own names if all have one, and otherwise by position.
+    pub fn output_schema(self, target: impl IntoSchema) -> Self {
+        self.with(|options| target.into_schema().map(|target| options.target = Some(target.spark)))
+    }
+
+    /// Compiles `exprs`. The settings are frozen from here on.
+    pub fn compile(self, exprs: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Projection> {
+        let options = self.0?;
+        let items = exprs.into_iter().map(|text| selex_parser::parse_expression(text.as_ref(), &options.settings));
+        let items = items.collect::<Result<Vec<_>>>()?;
+        guarded(|| options.compile(&items))
+    }
+
+    /// Compiles a condition.
+    pub fn compile_predicate(self, condition: &str) -> Result<Predicate> {
+        let projection = self.compile([condition])?;
+        match &projection.spark_schema()[..] {
+            [Field { data_type: DataType::Boolean, .. }] => Ok(Predicate(projection)),
+            _ => bail!("DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN", "A condition is one BOOLEAN, and this is {:?}.", projection.spark_schema()),
+        }
+    }
+
+    fn with(self, change: impl FnOnce(&mut Options) -> Result<()>) -> Self {
+        ProjectionBuilder(self.0.and_then(|mut options| change(&mut options).map(|()| options)))
+    }
+}
+
+impl Options {
+    fn compile(self, items: &[ast::Expr]) -> Result<Projection> {
+        let settings = Arc::new(self.settings);
+        let env = builtins::environment(settings.clone());
+        let analyzer = Analyzer { env, catalog: &self.functions, parameters: &self.parameters.0 };
+        let input = Relation::new(Plan::new(Operator::OneRow, self.schema.spark.iter().cloned().map(Attribute::fresh).collect()));
+        let selected = match &self.errors {
+            Some(name) => analyzer.select_listing_errors(&input, items, name)?,
+            None => analyzer.select(&input, items)?,
+        };
+        let mut exprs = match selected.plan.operator() {
+            Operator::Project { input, exprs, .. } if matches!(input.operator(), Operator::OneRow) => exprs.clone(),
+            _ => return Err(needs_other_rows()),
+        };
+        let mut output = selected.plan.output().to_vec();
+        if let Some(target) = &self.target {
+            (exprs, output) = store(&analyzer.env, &exprs, &output, target, self.errors.is_some())?;
+            output.extend(self.errors.as_deref().map(|name| Attribute::fresh(Field::new(name, errors_type(), false))));
+        }
+        analyzer.env.improve(&mut exprs)?;
+
+        let needs = Needs::of(&exprs);
+        let (mut inputs, mut positions, mut input_needs) = (Vec::new(), Vec::new(), Vec::new());
+        for (position, column) in input.plan.output().iter().enumerate() {
+            let Some(need) = needs.get(column.id) else { continue };
+            let form = Form::Host(self.schema.arrow.fields()[position].clone());
+            inputs.push(InputColumn { id: column.id, field: column.field.clone(), form });
+            positions.push(position);
+            input_needs.push(need.clone());
+        }
+        let reads = inputs.iter().map(|column| column.field.clone()).collect();
+        let projector = Projector::new(inputs, output.iter().map(|column| column.field.name.clone()).zip(&exprs))?;
+        let schema = output.iter().map(|column| column.field.clone()).collect();
+        let result = |(position, Attribute { id, field })| InputColumn { id, field, form: projector.form(position) };
+        let output = Output::new(output.into_iter().enumerate().map(result).collect(), &settings);
+        let lists_errors = self.errors.is_some();
+        Ok(Projection(Arc::new(Compiled { reads, positions, needs: input_needs, projector, lists_errors, output, schema, settings })))
+    }
+}
+
+/// `exprs`, which are the columns `found`, as the columns of `target`.
+fn store(env: &Environment<'_>, exprs: &[Expr], found: &[Attribute], target: &StructType, may_fail: bool) -> Result<(Vec<Expr>, Vec<Attribute>)> {
+    if exprs.len() != target.len() {
+        bail!("INSERT_COLUMN_ARITY_MISMATCH", "There are {} result(s) for the {} column(s) of the output schema.", exprs.len(), target.len());
+    }
+    let named = |field: &Field| found[..exprs.len()].iter().position(|column| same_name(&column.field.name, &field.name, env.settings.case_sensitive));
+    let sources: Vec<usize> = target.iter().map(named).collect::<Option<_>>().unwrap_or_else(|| (0..target.len()).collect());
+    let stored = |(field, source): (&Field, usize)| {
+        let value = env.cast_in(CastMode::Store, exprs[source].clone(), &field.data_type, Span::NONE);
+        let value = value.map_err(|error| error.in_column(&field.name))?;
+        let value = match value.is_nullable() && !field.nullable {
+            true => env.call("assert_not_null", vec![value, Expr::literal(&*field.name)])?,
+            false => value,
+        };
+        // A column that passed through would keep its Arrow type, and not get the target's.
+        let value = if value.as_column().is_some() { env.call("coalesce", vec![value])? } else { value };
+        Ok((value, Attribute::fresh(Field { nullable: field.nullable || may_fail, ..field.clone() })))
+    };
+    target.iter().zip(sources).map(stored).collect()
+}
+
+fn needs_other_rows() -> Error {
+    error!(
+        "UNSUPPORTED_EXPR_FOR_OPERATOR",
+        "A projection gives one row for each row, so it takes no aggregate, window, generator or subquery. Use a DataFrame."
+    )
+}
+
+/// A projection sees its own functions, and neither views nor files.
+impl Catalog for Names<Arc<Function>> {
+    fn view(&self, _: &str) -> Option<Relation> {
+        None
+    }
+
+    fn function(&self, name: &str) -> Option<Arc<Function>> {
+        self.get(name, false).cloned()
+    }
+
+    fn file(&self, _: Option<&str>, _: &str) -> Result<Relation> {
+        Err(needs_other_rows())
+    }
+}

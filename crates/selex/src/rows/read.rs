@@ -1,0 +1,144 @@
+//! Values into any type that serde can read.
+
+use selex_text::display::literal_name;
+use selex_text::{datetime, decimal};
+use selex_types::{DataType, Result, Settings, StructType, Value};
+use serde::de::value::{MapDeserializer, SeqDeserializer};
+use serde::de::{DeserializeOwned, Deserializer, Error, IntoDeserializer, Visitor};
+use serde::forward_to_deserialize_any;
+
+use super::RowError;
+
+pub(crate) fn read_row<T: DeserializeOwned>(values: Vec<Value>, schema: &StructType) -> Result<T> {
+    read_value(Value::Struct(values), &DataType::Struct(schema.clone()))
+}
+
+pub(crate) fn read_value<T: DeserializeOwned>(value: Value, data_type: &DataType) -> Result<T> {
+    T::deserialize(Typed(value, data_type)).map_err(|error| error.0)
+}
+
+struct Typed<'a>(Value, &'a DataType);
+
+impl<'de> IntoDeserializer<'de, RowError> for Typed<'_> {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}
+
+/// Asked for a number, a date, a time or an interval gives the one that it is stored as.
+macro_rules! integers {
+    ($($method:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RowError> {
+            match self.0 {
+                Value::Date(number) | Value::YearMonthInterval(number) => visitor.visit_i32(number),
+                Value::Timestamp(number) | Value::TimestampNtz(number) | Value::Time(number) | Value::DayTimeInterval(number) => {
+                    visitor.visit_i64(number)
+                }
+                Value::Decimal(digits, of) if of.scale == 0 => match (i64::try_from(digits), u64::try_from(digits)) {
+                    (Ok(number), _) => visitor.visit_i64(number),
+                    (_, Ok(number)) => visitor.visit_u64(number),
+                    _ => visitor.visit_i128(digits),
+                },
+                _ => self.deserialize_any(visitor),
+            }
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for Typed<'_> {
+    type Error = RowError;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RowError> {
+        match (self.0, self.1) {
+            (Value::Null, _) => visitor.visit_unit(),
+            (Value::Boolean(flag), _) => visitor.visit_bool(flag),
+            (Value::Byte(number), _) => visitor.visit_i8(number),
+            (Value::Short(number), _) => visitor.visit_i16(number),
+            (Value::Int(number), _) => visitor.visit_i32(number),
+            (Value::Long(number), _) => visitor.visit_i64(number),
+            (Value::Float(number), _) => visitor.visit_f32(number),
+            (Value::Double(number), _) => visitor.visit_f64(number),
+            (Value::String(text), _) => visitor.visit_string(text),
+            (Value::Binary(bytes), _) => SeqDeserializer::new(bytes.into_iter()).deserialize_any(visitor),
+            (Value::Array(elements), DataType::Array(of)) => {
+                SeqDeserializer::new(elements.into_iter().map(|element| Typed(element, &of.element))).deserialize_any(visitor)
+            }
+            (Value::Map(entries), DataType::Map(of)) => {
+                let entries = entries.into_iter().map(|(key, value)| (Typed(key, &of.key), Typed(value, &of.value)));
+                MapDeserializer::new(entries).deserialize_any(visitor)
+            }
+            (Value::Struct(values), DataType::Struct(fields)) => {
+                let entries = fields.iter().zip(values).map(|(field, value)| (&*field.name, Typed(value, &field.data_type)));
+                MapDeserializer::new(entries).deserialize_any(visitor)
+            }
+            (variant @ Value::Variant { .. }, data_type) => {
+                let json: serde_json::Value = serde_json::from_str(&text(&variant, data_type)).map_err(RowError::custom)?;
+                json.deserialize_any(visitor).map_err(RowError::custom)
+            }
+            (other, data_type) => visitor.visit_string(text(&other, data_type)),
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RowError> {
+        if self.0.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Result<V::Value, RowError> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, RowError> {
+        match (self.0, self.1) {
+            (Value::Struct(values), DataType::Struct(fields)) => {
+                let values = values.into_iter().zip(fields.iter()).map(|(value, field)| Typed(value, &field.data_type));
+                SeqDeserializer::new(values).deserialize_any(visitor)
+            }
+            (value, data_type) => Typed(value, data_type).deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'de>>(self, _: &'static str, length: usize, visitor: V) -> Result<V::Value, RowError> {
+        self.deserialize_tuple(length, visitor)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(self, _: &'static str, _: &'static [&'static str], visitor: V) -> Result<V::Value, RowError> {
+        match self.0 {
+            Value::String(variant) => visitor.visit_enum(variant.into_deserializer()),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RowError> {
+        match self.0 {
+            Value::Decimal(digits, of) => visitor.visit_f64(decimal::to_f64(digits, of.scale)),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RowError> {
+        self.deserialize_f64(visitor)
+    }
+
+    integers!(deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128);
+    integers!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128);
+    forward_to_deserialize_any!(bool char str string bytes byte_buf unit unit_struct seq map struct identifier ignored_any);
+}
+
+/// Dates and times in ISO 8601, which Rust's libraries for them read, and anything else as Spark writes it.
+fn text(value: &Value, data_type: &DataType) -> String {
+    let mut out = Vec::with_capacity(32);
+    match *value {
+        Value::Decimal(digits, of) => selex_text::number::write_decimal(&mut out, digits, of.scale),
+        Value::Date(days) => datetime::write_date(&mut out, days),
+        Value::Time(nanos) => datetime::write_time(&mut out, nanos),
+        Value::Timestamp(micros) | Value::TimestampNtz(micros) => {
+            datetime::write_timestamp_ntz(&mut out, micros);
+            out.iter_mut().filter(|byte| **byte == b' ').for_each(|space| *space = b'T');
+            out.extend(matches!(value, Value::Timestamp(_)).then_some(b'Z'));
+        }
+        _ => return literal_name(value, data_type, &Settings::default()),
+    }
+    String::from_utf8(out).expect("digits and signs are ASCII")
+}

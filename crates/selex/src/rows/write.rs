@@ -1,0 +1,434 @@
+//! Any type that serde can write, straight into columns.
+
+use arrow_array::ArrayRef;
+use arrow_array::cast::AsArray;
+use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
+use selex_expr::kernel::pack;
+use selex_planner::Need;
+use selex_text::zone::Zone;
+use selex_text::{datetime, decimal, number};
+use selex_types::layout::{self, BytesBuilder};
+use selex_types::{DataType, Error, Field, Result, Settings, StructType, error};
+use serde::ser::{self, Impossible, Serialize, Serializer};
+
+use super::RowError;
+
+/// Builds one column from values of the host's own types.
+pub(crate) struct ColumnWriter<'a> {
+    name: &'a str,
+    /// `None` for the row itself.
+    data_type: Option<&'a DataType>,
+    nullable: bool,
+    zone: Zone,
+    valid: NullBufferBuilder,
+    data: Data<'a>,
+}
+
+enum Data<'a> {
+    /// Of `VOID`, or of a field that nothing reads.
+    Nothing,
+    Flags(Vec<bool>),
+    /// For every layout of whole numbers.
+    Integers(Vec<i128>),
+    Floats(Vec<f64>),
+    Bytes(BytesBuilder),
+    /// The end of each row, and the elements or else the keys and the values.
+    Lists(Vec<i32>, Vec<ColumnWriter<'a>>),
+    Fields(&'a StructType, Vec<ColumnWriter<'a>>),
+}
+
+impl<'a> ColumnWriter<'a> {
+    pub(crate) fn of_rows(schema: &'a StructType, settings: &Settings) -> Result<Self> {
+        ColumnWriter::of_needed(schema, &vec![Need::All; schema.len()], settings)
+    }
+
+    /// A writer of rows that may lack the nested fields that are not in `needs`.
+    pub(crate) fn of_needed(schema: &'a StructType, needs: &[Need], settings: &Settings) -> Result<Self> {
+        let zone = Zone::of(settings)?;
+        let columns = schema.iter().zip(needs).map(|(field, need)| ColumnWriter::of_field(field, Some(need), zone)).collect();
+        Ok(ColumnWriter { name: "the row", data_type: None, nullable: false, zone, valid: NullBufferBuilder::new(0), data: Data::Fields(schema, columns) })
+    }
+
+    pub(crate) fn of_values(name: &'a str, data_type: &'a DataType, settings: &Settings) -> Result<Self> {
+        Ok(ColumnWriter::new(name, data_type, true, &Need::All, Zone::of(settings)?))
+    }
+
+    fn of_field(field: &'a Field, need: Option<&Need>, zone: Zone) -> Self {
+        match need {
+            Some(need) => ColumnWriter::new(&field.name, &field.data_type, field.nullable, need, zone),
+            None => ColumnWriter { data_type: None, ..ColumnWriter::new(&field.name, &DataType::Null, true, &Need::All, zone) },
+        }
+    }
+
+    fn new(name: &'a str, data_type: &'a DataType, nullable: bool, need: &Need, zone: Zone) -> Self {
+        let part = |data_type, nullable| ColumnWriter::new(name, data_type, nullable, &Need::All, zone);
+        let data = match data_type {
+            DataType::Null | DataType::Variant | DataType::CalendarInterval | DataType::Opaque(_) => Data::Nothing,
+            DataType::Boolean => Data::Flags(Vec::new()),
+            DataType::Float | DataType::Double => Data::Floats(Vec::new()),
+            DataType::String(_) | DataType::Char(_) | DataType::Varchar(_) | DataType::Binary => Data::Bytes(BytesBuilder::with_capacity(1, 0)),
+            DataType::Array(of) => Data::Lists(vec![0], vec![part(&of.element, of.contains_null)]),
+            DataType::Map(of) => Data::Lists(vec![0], vec![part(&of.key, false), part(&of.value, of.value_contains_null)]),
+            DataType::Struct(fields) => {
+                let need_of = |position| if let Need::Fields(used) = need { used.get(&position) } else { Some(need) };
+                Data::Fields(fields, fields.iter().enumerate().map(|(at, field)| ColumnWriter::of_field(field, need_of(at), zone)).collect())
+            }
+            _ => Data::Integers(Vec::new()),
+        };
+        ColumnWriter { name, data_type: Some(data_type), nullable, zone, valid: NullBufferBuilder::new(0), data }
+    }
+
+    /// Adds a value. The `Err` of a `Result` adds nothing, and fails with `FAILED_EXECUTE_UDF`.
+    pub(crate) fn push(&mut self, value: &(impl Serialize + ?Sized)) -> Result<()> {
+        if self.is_unread() {
+            self.push_null();
+            return Ok(());
+        }
+        value.serialize(self).map_err(|error| error.0)
+    }
+
+    pub(crate) fn push_null(&mut self) {
+        self.valid.append_null();
+        match &mut self.data {
+            Data::Nothing => {}
+            Data::Flags(flags) => flags.push(false),
+            Data::Integers(numbers) => numbers.push(0),
+            Data::Floats(numbers) => numbers.push(0.0),
+            Data::Bytes(bytes) => bytes.end_value(),
+            Data::Lists(ends, _) => ends.push(ends[ends.len() - 1]),
+            Data::Fields(_, fields) => fields.iter_mut().for_each(ColumnWriter::push_null),
+        }
+    }
+
+    /// The columns of a writer of rows.
+    pub(crate) fn finish_rows(self) -> Result<Vec<ArrayRef>> {
+        match self.data {
+            Data::Fields(_, columns) => columns.into_iter().map(ColumnWriter::finish).collect(),
+            _ => Ok(self.finish()?.as_struct().columns().to_vec()),
+        }
+    }
+
+    pub(crate) fn finish(mut self) -> Result<ArrayRef> {
+        let (rows, data_type) = (self.valid.len(), self.data_type.unwrap_or(&DataType::Null));
+        let nulls = self.valid.finish();
+        let finish_all = |parts: Vec<ColumnWriter<'_>>| parts.into_iter().map(ColumnWriter::finish).collect::<Result<Vec<_>>>();
+        macro_rules! narrowed {
+            ($numbers:expr, $native:ty) => {
+                layout::primitive($numbers.iter().map(|&number| number as $native).collect::<Vec<_>>(), nulls)
+            };
+        }
+        Ok(match self.data {
+            Data::Nothing => layout::all_null(data_type, rows),
+            Data::Flags(flags) => layout::booleans(pack(&flags), nulls),
+            Data::Integers(numbers) => match data_type {
+                DataType::Byte => narrowed!(numbers, i8),
+                DataType::Short => narrowed!(numbers, i16),
+                DataType::Int | DataType::Date | DataType::YearMonthInterval(..) => narrowed!(numbers, i32),
+                DataType::Decimal(_) => layout::primitive(numbers, nulls),
+                _ => narrowed!(numbers, i64),
+            },
+            Data::Floats(numbers) if *data_type == DataType::Float => narrowed!(numbers, f32),
+            Data::Floats(numbers) => layout::primitive(numbers, nulls),
+            Data::Bytes(bytes) if *data_type == DataType::Binary => bytes.into_binaries(nulls)?,
+            Data::Bytes(bytes) => bytes.into_strings(nulls)?,
+            Data::Lists(ends, parts) => match (OffsetBuffer::new(ends.into()), &finish_all(parts)?[..]) {
+                (offsets, [keys, values]) => layout::map(offsets, keys.clone(), values.clone(), nulls),
+                (offsets, elements) => layout::list(offsets, elements[0].clone(), nulls),
+            },
+            Data::Fields(_, fields) => layout::structure(finish_all(fields)?, nulls, rows),
+        })
+    }
+
+    fn is_unread(&self) -> bool {
+        self.data_type.is_none() && matches!(self.data, Data::Nothing)
+    }
+
+    fn misfit(&self, what: impl std::fmt::Display) -> RowError {
+        let wanted = self.data_type.map_or_else(|| "a struct, a map or a tuple".to_owned(), DataType::to_string);
+        error!("INPUT_SCHEMA_MISMATCH", "`{}` should be {wanted}, but the data has {what}.", self.name).into()
+    }
+
+    /// Adds `value`, or fails if there is none because `given` does not fit the type.
+    fn integer(&mut self, value: Option<i128>, given: impl std::fmt::Display) -> Result<(), RowError> {
+        match (&mut self.data, value) {
+            (Data::Integers(numbers), Some(value)) => numbers.push(value),
+            _ => return Err(self.misfit(given)),
+        }
+        self.valid.append_non_null();
+        Ok(())
+    }
+
+    fn open(&mut self, what: &str) -> Result<Compound<'_, 'a>, RowError> {
+        match (&self.data, self.data_type) {
+            (Data::Lists(..) | Data::Fields(..), _) | (_, Some(DataType::Binary)) => Ok(Compound { writer: self, next: 0 }),
+            _ => Err(self.misfit(what)),
+        }
+    }
+}
+
+macro_rules! as_i128 {
+    ($($method:ident $rust:ty),*) => {$(
+        fn $method(self, number: $rust) -> Result<(), RowError> {
+            self.serialize_i128(number.into())
+        }
+    )*};
+}
+
+impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
+    type Ok = ();
+    type Error = RowError;
+    type SerializeSeq = Compound<'w, 'a>;
+    type SerializeTuple = Compound<'w, 'a>;
+    type SerializeTupleStruct = Compound<'w, 'a>;
+    type SerializeMap = Compound<'w, 'a>;
+    type SerializeStruct = Compound<'w, 'a>;
+    type SerializeTupleVariant = Impossible<(), RowError>;
+    type SerializeStructVariant = Impossible<(), RowError>;
+
+    fn serialize_bool(self, flag: bool) -> Result<(), RowError> {
+        let Data::Flags(flags) = &mut self.data else { return Err(self.misfit(flag)) };
+        flags.push(flag);
+        self.valid.append_non_null();
+        Ok(())
+    }
+
+    as_i128!(serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64);
+    as_i128!(serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64);
+
+    fn serialize_i128(self, number: i128) -> Result<(), RowError> {
+        let bits = match self.data_type {
+            Some(DataType::Float | DataType::Double) => return self.serialize_f64(number as f64),
+            Some(DataType::Decimal(to)) => return self.integer(decimal::convert(number, 0, to.precision, to.scale), number),
+            Some(DataType::Byte) => 8,
+            Some(DataType::Short) => 16,
+            Some(DataType::Int | DataType::Date | DataType::YearMonthInterval(..)) => 32,
+            _ => 64,
+        };
+        self.integer(Some(number).filter(|number| matches!(number >> (bits - 1), 0 | -1)), number)
+    }
+
+    fn serialize_f32(self, number: f32) -> Result<(), RowError> {
+        self.serialize_f64(number.into())
+    }
+
+    fn serialize_f64(self, number: f64) -> Result<(), RowError> {
+        match (&mut self.data, self.data_type) {
+            (Data::Floats(numbers), _) => numbers.push(number),
+            (_, Some(DataType::Decimal(to))) => return self.integer(decimal::from_f64(number, to.precision, to.scale), number),
+            _ => return Err(self.misfit(format_args!("{number:?}"))),
+        }
+        self.valid.append_non_null();
+        Ok(())
+    }
+
+    fn serialize_char(self, character: char) -> Result<(), RowError> {
+        self.serialize_str(character.encode_utf8(&mut [0; 4]))
+    }
+
+    fn serialize_str(self, text: &str) -> Result<(), RowError> {
+        let bytes = text.as_bytes();
+        let number = match self.data_type {
+            Some(DataType::Decimal(to)) => number::parse_decimal(bytes, to.precision, to.scale).ok(),
+            Some(DataType::Date) => datetime::parse_date(bytes).map(i128::from),
+            Some(DataType::Timestamp) => datetime::parse_timestamp(bytes, self.zone).map(i128::from),
+            Some(DataType::TimestampNtz) => datetime::parse_timestamp_ntz(bytes).map(i128::from),
+            Some(DataType::Time(_)) => datetime::parse_time(bytes).map(i128::from),
+            _ if matches!(self.data, Data::Bytes(_)) => return self.serialize_bytes(bytes),
+            _ => None,
+        };
+        self.integer(number, format_args!("the string '{text}'"))
+    }
+
+    fn serialize_bytes(self, bytes: &[u8]) -> Result<(), RowError> {
+        let Data::Bytes(values) = &mut self.data else { return Err(self.misfit("bytes")) };
+        values.push(bytes);
+        self.valid.append_non_null();
+        Ok(())
+    }
+
+    fn serialize_none(self) -> Result<(), RowError> {
+        if !self.nullable {
+            return Err(error!("NOT_NULL_ASSERT_VIOLATION", "`{}` is NOT NULL, and holds a NULL.", self.name).into());
+        }
+        self.push_null();
+        Ok(())
+    }
+
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<(), RowError> {
+        value.serialize(self)
+    }
+
+    fn serialize_unit(self) -> Result<(), RowError> {
+        self.serialize_none()
+    }
+
+    fn serialize_unit_struct(self, _: &'static str) -> Result<(), RowError> {
+        self.serialize_none()
+    }
+
+    fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Result<(), RowError> {
+        self.serialize_str(variant)
+    }
+
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &'static str, value: &T) -> Result<(), RowError> {
+        value.serialize(self)
+    }
+
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(self, name: &'static str, _: u32, variant: &'static str, value: &T) -> Result<(), RowError> {
+        match (name, variant) {
+            ("Result", "Ok") => value.serialize(self),
+            ("Result", _) => Err(Error::new("FAILED_EXECUTE_UDF", text_of(value)?).into()),
+            _ => Err(self.misfit("an enum with data")),
+        }
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Result<Compound<'w, 'a>, RowError> {
+        self.open("a sequence")
+    }
+
+    fn serialize_tuple(self, _: usize) -> Result<Compound<'w, 'a>, RowError> {
+        self.open("a tuple")
+    }
+
+    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<Compound<'w, 'a>, RowError> {
+        self.open("a tuple")
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Result<Compound<'w, 'a>, RowError> {
+        self.open("a map")
+    }
+
+    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Compound<'w, 'a>, RowError> {
+        self.open("a struct")
+    }
+
+    fn serialize_tuple_variant(self, _: &'static str, _: u32, _: &'static str, _: usize) -> Result<Impossible<(), RowError>, RowError> {
+        Err(self.misfit("an enum with data"))
+    }
+
+    fn serialize_struct_variant(self, _: &'static str, _: u32, _: &'static str, _: usize) -> Result<Impossible<(), RowError>, RowError> {
+        Err(self.misfit("an enum with data"))
+    }
+}
+
+fn text_of(value: &(impl Serialize + ?Sized)) -> Result<String, RowError> {
+    Ok(match serde_json::to_value(value).map_err(<RowError as ser::Error>::custom)? {
+        serde_json::Value::String(text) => text,
+        other => other.to_string(),
+    })
+}
+
+/// One array, map or struct that is being written.
+pub(crate) struct Compound<'w, 'a> {
+    writer: &'w mut ColumnWriter<'a>,
+    /// The field that the next value goes to. It is past the last for a key that the schema lacks.
+    next: usize,
+}
+
+impl Compound<'_, '_> {
+    fn element(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), RowError> {
+        match &mut self.writer.data {
+            Data::Lists(_, parts) if parts.len() == 1 => parts[0].push(value)?,
+            Data::Fields(_, fields) if self.next < fields.len() => fields[self.next].push(value)?,
+            Data::Bytes(bytes) if let Ok(byte) = text_of(value)?.parse() => bytes.data.push(byte),
+            _ => return Err(self.writer.misfit("a sequence that does not fit it")),
+        }
+        self.next += 1;
+        Ok(())
+    }
+
+    fn key(&mut self, name: &str) -> Result<(), RowError> {
+        match &mut self.writer.data {
+            Data::Fields(fields, _) if fields.get(self.next).is_some_and(|field| &*field.name == name) => {}
+            Data::Fields(fields, _) => self.next = fields.position(name).or_else(|| fields.positions(name, false).next()).unwrap_or(fields.len()),
+            Data::Lists(_, parts) if parts.len() == 2 => parts[0].push(name)?,
+            _ => return Err(self.writer.misfit("a map or a struct")),
+        }
+        Ok(())
+    }
+
+    fn value(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), RowError> {
+        match &mut self.writer.data {
+            Data::Lists(_, parts) => Ok(parts[1].push(value)?),
+            Data::Fields(_, fields) if self.next == fields.len() => Ok(()),
+            _ => self.element(value),
+        }
+    }
+
+    fn close(self) -> Result<(), RowError> {
+        self.writer.valid.append_non_null();
+        let rows = self.writer.valid.len();
+        match &mut self.writer.data {
+            Data::Lists(ends, parts) => ends.push(parts[0].valid.len().try_into().map_err(|_| layout::too_large())?),
+            Data::Bytes(bytes) => bytes.end_value(),
+            Data::Fields(_, fields) => {
+                for field in fields.iter_mut().filter(|field| field.valid.len() != rows) {
+                    match field.valid.len() < rows {
+                        true if field.is_unread() => field.push_null(),
+                        true => return Err(field.misfit("no such field")),
+                        false => return Err(field.misfit("several fields of that name")),
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+macro_rules! sequences {
+    ($($Trait:ident $method:ident),*) => {$(
+        impl ser::$Trait for Compound<'_, '_> {
+            type Ok = ();
+            type Error = RowError;
+
+            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), RowError> {
+                self.element(value)
+            }
+
+            fn end(self) -> Result<(), RowError> {
+                self.close()
+            }
+        }
+    )*};
+}
+
+sequences!(SerializeSeq serialize_element, SerializeTuple serialize_element, SerializeTupleStruct serialize_field);
+
+impl ser::SerializeMap for Compound<'_, '_> {
+    type Ok = ();
+    type Error = RowError;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), RowError> {
+        match &mut self.writer.data {
+            Data::Lists(_, parts) if parts.len() == 2 => Ok(parts[0].push(key)?),
+            _ => self.key(&text_of(key)?),
+        }
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), RowError> {
+        self.value(value)
+    }
+
+    fn end(self) -> Result<(), RowError> {
+        self.close()
+    }
+}
+
+impl ser::SerializeStruct for Compound<'_, '_> {
+    type Ok = ();
+    type Error = RowError;
+
+    fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), RowError> {
+        self.key(name)?;
+        self.value(value)
+    }
+
+    fn skip_field(&mut self, name: &'static str) -> Result<(), RowError> {
+        self.serialize_field(name, &())
+    }
+
+    fn end(self) -> Result<(), RowError> {
+        self.close()
+    }
+}

@@ -1,0 +1,89 @@
+//! The temporary views and functions of a session.
+
+use std::sync::Arc;
+
+use selex_analyzer::{Catalog, Relation};
+use selex_expr::Function;
+use selex_parser::ast::{ObjectName, QueryKind};
+use selex_types::{Error, Result, bail, same_name};
+
+use super::Session;
+use crate::DataFrame;
+
+/// Things by name, in the order in which they were added.
+#[derive(Clone)]
+pub(crate) struct Names<T>(Vec<(String, T)>);
+
+impl<T> Default for Names<T> {
+    fn default() -> Self {
+        Names(Vec::new())
+    }
+}
+
+impl<T> Names<T> {
+    pub(crate) fn get(&self, name: &str, case_sensitive: bool) -> Option<&T> {
+        self.0.iter().find(|(own, _)| same_name(own, name, case_sensitive)).map(|(_, value)| value)
+    }
+
+    /// Adds `value`, and returns what it replaces.
+    pub(crate) fn insert(&mut self, name: &str, value: T, case_sensitive: bool) -> Option<T> {
+        let replaced = self.remove(name, case_sensitive);
+        self.0.push((name.to_owned(), value));
+        replaced
+    }
+
+    pub(crate) fn remove(&mut self, name: &str, case_sensitive: bool) -> Option<T> {
+        let position = self.0.iter().position(|(own, _)| same_name(own, name, case_sensitive))?;
+        Some(self.0.remove(position).1)
+    }
+
+    pub(crate) fn sorted(&self) -> Vec<String> {
+        let mut names: Vec<String> = self.0.iter().map(|(name, _)| name.clone()).collect();
+        names.sort();
+        names
+    }
+}
+
+impl Session {
+    /// The temporary view called `name`.
+    pub fn table(&self, name: &str) -> Result<DataFrame> {
+        self.query(QueryKind::Table(ObjectName::Parts(selex_parser::parse_name(name, &self.settings())?)))
+    }
+
+    /// The names of the temporary views, sorted.
+    pub fn view_names(&self) -> Vec<String> {
+        self.state().views.sorted()
+    }
+
+    /// Drops a temporary view, and says whether there was one.
+    pub fn drop_temp_view(&self, name: &str) -> bool {
+        let case_sensitive = self.settings().case_sensitive;
+        let dropped = self.state().views.remove(name, case_sensitive);
+        dropped.is_some()
+    }
+
+    pub(crate) fn create_view(&self, name: &str, view: Relation, replace: bool) -> Result<()> {
+        if !replace && self.view(name).is_some() {
+            bail!("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "There is a view `{name}` already. Replace it, or choose another name.");
+        }
+        let case_sensitive = self.settings().case_sensitive;
+        // The old view may hold a host's data, which is not to be freed under the lock.
+        let _replaced = self.state().views.insert(name, view, case_sensitive);
+        Ok(())
+    }
+}
+
+impl Catalog for Session {
+    fn view(&self, name: &str) -> Option<Relation> {
+        let state = self.state();
+        state.views.get(name, state.settings.case_sensitive).cloned()
+    }
+
+    fn function(&self, name: &str) -> Option<Arc<Function>> {
+        self.state().functions.get(name, false).cloned()
+    }
+
+    fn file(&self, _format: Option<&str>, _path: &str) -> Result<Relation> {
+        Err(Error::not_implemented("reading files"))
+    }
+}

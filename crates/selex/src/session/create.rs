@@ -1,0 +1,112 @@
+//! Making frames from data in memory.
+
+use arrow_array::{ArrayRef, RecordBatch, RecordBatchReader};
+use arrow_schema::SchemaRef;
+use selex_analyzer::Relation;
+use selex_parser::ast::QueryKind;
+use selex_planner::{Memory, Plan};
+use selex_types::arrow::schema_from_arrow;
+use selex_types::{DataType, Field, Result, Value, bail};
+use serde::{Deserialize, Serialize};
+
+use super::Session;
+use crate::rows::{ColumnWriter, trace};
+use crate::{DataFrame, IntoSchema};
+
+impl Session {
+    /// A frame of one batch. Nothing is copied.
+    pub fn from_batch(&self, batch: RecordBatch) -> Result<DataFrame> {
+        self.from_batches(batch.schema(), [batch])
+    }
+
+    /// A frame of batches that all have `schema`. Nothing is copied.
+    pub fn from_batches(&self, schema: SchemaRef, batches: impl IntoIterator<Item = RecordBatch>) -> Result<DataFrame> {
+        let take_apart = |batch: RecordBatch| {
+            let (own_schema, columns, rows) = batch.into_parts();
+            if !SchemaRef::ptr_eq(&own_schema, &schema) && !schema.fields().contains(own_schema.fields()) {
+                bail!("INPUT_SCHEMA_MISMATCH", "A batch has the columns {own_schema}, and the frame has {schema}.");
+            }
+            Ok((columns, rows))
+        };
+        let batches = batches.into_iter().map(take_apart).collect::<Result<_>>()?;
+        let fields = schema_from_arrow(&schema);
+        Ok(self.frame(Relation::new(Plan::memory(Memory { batches, host_schema: Some(schema) }, &fields))))
+    }
+
+    /// A frame of all the batches of `reader`, which is read at once.
+    pub fn from_reader(&self, reader: impl RecordBatchReader) -> Result<DataFrame> {
+        self.from_batches(reader.schema(), reader.collect::<Result<Vec<_>, _>>()?)
+    }
+
+    /// A frame of structs, whose schema follows from their type. Fields that are plain numbers or flags are NOT NULL.
+    pub fn from_rows<T: Serialize + Deserialize<'static>>(&self, rows: &[T]) -> Result<DataFrame> {
+        match trace::<T>()? {
+            DataType::Struct(schema) => self.from_rows_with_schema(rows, schema),
+            other => bail!("INVALID_SCHEMA.NON_STRUCT_TYPE", "A row must be a struct or a tuple, and this is {other}."),
+        }
+    }
+
+    /// A frame of structs, maps or tuples under `schema`. Structs and maps bind by name, and tuples by position.
+    pub fn from_rows_with_schema(&self, rows: &[impl Serialize], schema: impl IntoSchema) -> Result<DataFrame> {
+        let (schema, settings) = (schema.into_schema()?.spark, self.settings());
+        let mut batches = Vec::new();
+        for (number, chunk) in rows.chunks(settings.batch_size).enumerate() {
+            let mut writer = ColumnWriter::of_rows(&schema, &settings)?;
+            for (row, value) in (number * settings.batch_size..).zip(chunk) {
+                writer.push(value).map_err(|error| error.at_row(row as u64))?;
+            }
+            batches.push((writer.finish_rows()?, chunk.len()));
+        }
+        Ok(self.frame(Relation::new(Plan::memory(Memory { batches, host_schema: None }, &schema))))
+    }
+
+    /// A frame of dynamic rows under `schema`.
+    pub fn from_values(&self, rows: impl IntoIterator<Item = Vec<Value>>, schema: impl IntoSchema) -> Result<DataFrame> {
+        let (schema, rows) = (schema.into_schema()?.spark, Vec::from_iter(rows));
+        for (number, row) in (0..).zip(&rows) {
+            check_fields(row, &schema).map_err(|error| error.at_row(number))?;
+        }
+        let column = |(position, field): (usize, &Field)| Value::column(&Vec::from_iter(rows.iter().map(|row| &row[position])), &field.data_type);
+        Ok(self.of_columns(&schema, schema.iter().enumerate().map(column).collect::<Result<_>>()?, rows.len()))
+    }
+
+    /// A frame with one column, `id`, that goes from `start` up to `end`.
+    pub fn range(&self, start: i64, end: i64, step: i64) -> Result<DataFrame> {
+        Ok(self.frame(Relation::range(start, end, step)?))
+    }
+
+    /// A frame of `columns`, which are in the engine's layouts.
+    pub(crate) fn of_columns(&self, schema: &[Field], columns: Vec<ArrayRef>, rows: usize) -> DataFrame {
+        self.frame(Relation::new(Plan::memory(Memory { batches: vec![(columns, rows)], host_schema: None }, schema)))
+    }
+
+    pub(crate) fn query(&self, query: QueryKind) -> Result<DataFrame> {
+        Ok(self.frame(self.analyze(|analyzer| analyzer.relation(&query.into()))?))
+    }
+
+    pub(crate) fn frame(&self, relation: Relation) -> DataFrame {
+        DataFrame { session: self.clone(), relation }
+    }
+}
+
+/// Checks the number of `values`, and that none is NULL where the schema says NOT NULL.
+pub(crate) fn check_fields(values: &[Value], fields: &[Field]) -> Result<()> {
+    if values.len() != fields.len() {
+        bail!("INVALID_EXTERNAL_TYPE", "There are {} value(s) for {} field(s).", values.len(), fields.len());
+    }
+    values.iter().zip(fields).try_for_each(|(value, field)| check(value, &field.data_type, field.nullable, &field.name))
+}
+
+fn check(value: &Value, data_type: &DataType, nullable: bool, name: &str) -> Result<()> {
+    match (value, data_type) {
+        (Value::Null, _) if !nullable => bail!("NOT_NULL_ASSERT_VIOLATION", "`{name}` is NOT NULL, and holds a NULL."),
+        (Value::Struct(values), DataType::Struct(fields)) => check_fields(values, fields),
+        (Value::Array(elements), DataType::Array(of)) => {
+            elements.iter().try_for_each(|element| check(element, &of.element, of.contains_null, name))
+        }
+        (Value::Map(entries), DataType::Map(of)) => entries.iter().try_for_each(|(key, value)| {
+            check(key, &of.key, false, name).and_then(|()| check(value, &of.value, of.value_contains_null, name))
+        }),
+        _ => Ok(()),
+    }
+}

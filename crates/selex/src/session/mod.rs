@@ -1,0 +1,115 @@
+//! Sessions: settings, temporary views and functions, and the ways to make a frame.
+
+mod catalog;
+mod create;
+mod statements;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub(crate) use catalog::Names;
+pub(crate) use create::check_fields;
+use selex_analyzer::Analyzer;
+use selex_executor::Execution;
+use selex_expr::kernel::Context;
+use selex_text::zone::Zone;
+use selex_types::{Result, Settings, guarded};
+pub use statements::Parameters;
+
+use crate::{IntoUdf, builtins};
+
+/// Where frames come from. It starts no thread and opens no file until a query needs one.
+///
+/// A clone is the same session, and can be used from another thread.
+#[derive(Clone)]
+pub struct Session(Arc<Mutex<State>>);
+
+struct State {
+    settings: Arc<Settings>,
+    views: Names<selex_analyzer::Relation>,
+    functions: Names<Arc<selex_expr::Function>>,
+    /// Shared by the queries that are running.
+    cancel: Arc<AtomicBool>,
+}
+
+impl Default for Session {
+    fn default() -> Session {
+        Session::new()
+    }
+}
+
+impl Session {
+    /// A session with Spark's defaults: ANSI mode, and the time zone of the machine.
+    pub fn new() -> Session {
+        let (views, functions) = (Names::default(), Names::default());
+        Session(Arc::new(Mutex::new(State { settings: default_settings().into(), views, functions, cancel: Arc::default() })))
+    }
+
+    /// Changes a setting. One that would change Spark's answers, and that selex does not honour, is refused.
+    pub fn set_conf(&self, key: &str, value: impl ToString) -> Result<()> {
+        set(Arc::make_mut(&mut self.state().settings), key, &value.to_string())
+    }
+
+    /// The value of a setting, if it was set or has a default.
+    pub fn conf(&self, key: &str) -> Option<String> {
+        self.settings().get(key)
+    }
+
+    /// The settings that were set, with their values.
+    pub fn confs(&self) -> Vec<(String, String)> {
+        self.settings().given().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
+    }
+
+    /// Gives a setting its default again.
+    pub fn unset_conf(&self, key: &str) -> Result<()> {
+        let (mut state, mut settings) = (self.state(), default_settings());
+        state.settings.given().filter(|(kept, _)| *kept != key).try_for_each(|(key, value)| settings.set(key, value))?;
+        state.settings = settings.into();
+        Ok(())
+    }
+
+    /// Makes `function`, a closure or a [`Udf`](crate::Udf), callable as `name` in SQL.
+    pub fn register_udf<M>(&self, name: &str, function: impl IntoUdf<M>) -> Result<()> {
+        let function = function.into_udf().declare(name)?;
+        self.state().functions.insert(name, function, false);
+        Ok(())
+    }
+
+    /// Stops the queries that are running in this session. They fail with `QUERY_CANCELLED`; later ones run as usual.
+    pub fn cancel(&self) {
+        std::mem::take(&mut self.state().cancel).store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn settings(&self) -> Arc<Settings> {
+        self.state().settings.clone()
+    }
+
+    /// Runs `work` with an analyzer for this session, and no parameters.
+    pub(crate) fn analyze<T>(&self, work: impl FnOnce(&Analyzer<'_>) -> Result<T>) -> Result<T> {
+        guarded(|| work(&Analyzer { env: builtins::environment(self.settings()), catalog: self, parameters: &Default::default() }))
+    }
+
+    /// The start of one query.
+    pub(crate) fn execution(&self) -> Execution {
+        let state = self.state();
+        Execution { env: builtins::environment(state.settings.clone()), context: Context::cancelled_by(state.cancel.clone()).into() }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn default_settings() -> Settings {
+    let mut settings = Settings::default();
+    settings.time_zone = Zone::system_id().into();
+    settings
+}
+
+/// Changes one of `settings`, after checking what they cannot check themselves.
+pub(crate) fn set(settings: &mut Settings, key: &str, value: &str) -> Result<()> {
+    if key == Settings::TIME_ZONE && Zone::parse(value.trim()).is_none() {
+        selex_types::bail!("INVALID_CONF_VALUE.TIME_ZONE", "'{value}' is not a time zone, such as 'Europe/Paris' or '+02:00'.");
+    }
+    settings.set(key, value)
+}

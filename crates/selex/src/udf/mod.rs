@@ -1,0 +1,153 @@
+//! The host's own functions.
+
+mod closures;
+
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, RecordBatch};
+pub use closures::{IntoUdf, Record, UdfArg, UdfResult};
+use selex_expr::kernel::{Call, KernelRef, columns};
+use selex_expr::{Function, param};
+use selex_parser::ast::{self, Callee, ExprKind};
+use selex_types::arrow::{export_batch, import, schema_to_arrow};
+use selex_types::{DataType, Error, Field, Result, StructType, bail, catch_panic, error, layout};
+
+use crate::{Column, IntoType};
+
+type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A function from a closure over plain Rust types, from which its SQL signature follows.
+///
+/// A NULL for an argument that is not an `Option` gives NULL, and an `Err` fails that row. The result can be any type
+/// that has serde's derives.
+///
+/// ```
+/// # use selex::{Session, col, udf};
+/// let to_hour = udf(|time: &str| time.parse::<i32>().map(|time| time / 100));
+/// let hours = Session::new().sql("SELECT '1345' AS time")?.select([to_hour.call([col("time")])])?;
+/// assert_eq!(hours.rows::<(i32,)>()?, [(13,)]);
+/// # Ok::<(), selex::Error>(())
+/// ```
+pub fn udf<M>(function: impl IntoUdf<M>) -> Udf {
+    function.into_udf()
+}
+
+/// A function that the host wrote. Make one with [`udf`] or [`Udf::arrow`].
+#[derive(Clone)]
+pub struct Udf {
+    name: String,
+    /// `None` if it takes any arguments.
+    params: Option<Result<Vec<DataType>>>,
+    returns: Result<DataType>,
+    /// Computes a call, given the function's name.
+    body: Arc<Body>,
+    is_deterministic: bool,
+}
+
+type Body = dyn Fn(&mut Call<'_>, &str) -> Result<ArrayRef> + Send + Sync;
+
+impl Udf {
+    /// A function on Arrow arrays. It is given its arguments as a batch, and returns a value for each row.
+    ///
+    /// The batch has only the rows whose result is needed, NULLs among them. To fail one row, return a [`selex::Error`]
+    /// that has its [row](Error::at_row) in the batch.
+    ///
+    /// [`selex::Error`]: Error
+    pub fn arrow<E: Into<BoxError>>(
+        returns: impl IntoType,
+        compute: impl Fn(&RecordBatch) -> Result<ArrayRef, E> + Send + Sync + 'static,
+    ) -> Udf {
+        let body = move |call: &mut Call<'_>, name: &str| on_arrays(call, name, &|batch| compute(batch).map_err(Into::into));
+        Udf::new(None, returns.into_type(), Arc::new(body))
+    }
+
+    fn new(params: Option<Result<Vec<DataType>>>, returns: Result<DataType>, body: Arc<Body>) -> Udf {
+        Udf { name: "UDF".to_owned(), params, returns, body, is_deterministic: true }
+    }
+
+    /// Sets the name that result columns and errors give the function.
+    pub fn named(self, name: &str) -> Udf {
+        Udf { name: name.to_owned(), ..self }
+    }
+
+    /// Sets the types that the arguments of a function on Arrow arrays are cast to.
+    pub fn params(self, types: impl IntoIterator<Item = impl IntoType>) -> Udf {
+        Udf { params: self.params.or(Some(types.into_iter().map(IntoType::into_type).collect())), ..self }
+    }
+
+    /// Sets the result type, where the Rust type does not say it: a string that is a `DATE`, say.
+    pub fn returns(self, data_type: impl IntoType) -> Udf {
+        Udf { returns: data_type.into_type(), ..self }
+    }
+
+    /// Says that the same arguments may give different results. Each call then runs once for each row, in order.
+    pub fn nondeterministic(self) -> Udf {
+        Udf { is_deterministic: false, ..self }
+    }
+
+    /// A call of this function.
+    pub fn call(&self, args: impl IntoIterator<Item = impl Into<Column>>) -> Column {
+        let args = args.into_iter().map(|arg| arg.into().0).collect();
+        Column::or_invalid(self.declare(&self.name).map(|function| ExprKind::Call(ast::Call::new(Callee::Host(function), args)).into()))
+    }
+
+    pub(crate) fn declare(&self, name: &str) -> Result<Arc<Function>> {
+        let params = match self.params.clone().transpose()? {
+            Some(types) => types.into_iter().map(|data_type| ("arg", param::of(data_type))).collect(),
+            None => vec![("args", param::ANY.repeated())],
+        };
+        let (returns, is_deterministic) = (self.returns.clone()?.without_lengths(), self.is_deterministic);
+        let kernel = self.kernel(name);
+        let mut function = Function::new(name.to_owned(), "A user-defined function.");
+        function.generic(params, move |b| {
+            let call = b.apply(returns.clone(), kernel.clone()).sees_nulls().nullable(true);
+            Ok(if is_deterministic { call.stable() } else { call.volatile() })
+        });
+        Ok(Arc::new(function))
+    }
+
+    fn kernel(&self, name: &str) -> KernelRef {
+        let (body, name) = (self.body.clone(), name.to_owned());
+        let panicked = |message| error!("FAILED_EXECUTE_UDF", "A user-defined function panicked: {message}");
+        columns(move |call| catch_panic(panicked, || body(call, &name)))
+    }
+}
+
+fn failed(name: &str, cause: BoxError) -> Error {
+    let message = cause.downcast_ref::<Error>().map_or_else(|| cause.to_string(), |own| own.message().to_owned());
+    error!("FAILED_EXECUTE_UDF", "`{name}` failed: {message}").caused_by(cause)
+}
+
+fn on_arrays(call: &mut Call<'_>, name: &str, compute: &dyn Fn(&RecordBatch) -> Result<ArrayRef, BoxError>) -> Result<ArrayRef> {
+    let fields = (0..call.args.len()).map(|at| Field::new(format!("_{}", at + 1), call.arg_type(at).clone(), true));
+    let schema = Arc::new(schema_to_arrow(&fields.collect::<StructType>()));
+    // A row that fails is taken out, and the rows before it and after it run by themselves.
+    let mut waiting = vec![(0..call.rows as u32).filter(|&row| call.is_live(row as usize)).collect::<Vec<_>>()];
+    let (mut results, mut picks) = (vec![layout::all_null(call.result_type(), 1)], vec![(0, 0); call.rows]);
+    while let Some(rows) = waiting.pop() {
+        let is_whole = rows.len() == call.rows;
+        let arg = |at: usize| if is_whole { call.flat(at) } else { call.args[at].take(&rows)?.flat(rows.len()) };
+        let args = (0..call.args.len()).map(arg).collect::<Result<Vec<_>>>()?;
+        match compute(&export_batch(&schema, &args, rows.len())?) {
+            Ok(result) if result.len() != rows.len() => {
+                bail!("FAILED_EXECUTE_UDF", "`{name}` gave {} value(s) for {} row(s).", result.len(), rows.len());
+            }
+            Ok(result) => {
+                let result = import(&result, call.result_type(), &format!("the result of {name}"))?;
+                if is_whole {
+                    return Ok(result);
+                }
+                rows.iter().enumerate().for_each(|(at, &row)| picks[row as usize] = (results.len(), at));
+                results.push(result);
+            }
+            Err(cause) => {
+                let at = cause.downcast_ref::<Error>().and_then(Error::row).map(|at| at as usize).filter(|&at| at < rows.len());
+                let Some(at) = at else { return Err(failed(name, cause)) };
+                call.fail_with(rows[at] as usize, |_| failed(name, cause));
+                let later = if call.wants_every_failure() { &rows[at + 1..] } else { &[] };
+                waiting.extend([later, &rows[..at]].into_iter().filter(|rows| !rows.is_empty()).map(<[u32]>::to_vec));
+            }
+        }
+    }
+    layout::interleave(&results, &picks)
+}
