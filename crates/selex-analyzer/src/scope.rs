@@ -66,11 +66,13 @@ impl Scope {
 
     /// The columns called `name`, in order.
     pub fn named<'a>(&'a self, name: &str, case_sensitive: bool) -> impl Iterator<Item = &'a ScopeColumn> {
+        self.positions(name, case_sensitive).map(|position| &self.columns[position])
+    }
+
+    /// Where the columns called `name` are.
+    pub fn positions(&self, name: &str, case_sensitive: bool) -> impl Iterator<Item = usize> {
         let index = self.by_name.get_or_init(|| NameIndex::new(self.columns.iter().map(ScopeColumn::name)));
-        index
-            .candidates(name)
-            .map(|at| &self.columns[at])
-            .filter(move |column| same_name(column.name(), name, case_sensitive))
+        index.candidates(name).filter(move |&at| same_name(self.columns[at].name(), name, case_sensitive))
     }
 
     pub fn with_id(&self, id: ColumnId) -> Option<&ScopeColumn> {

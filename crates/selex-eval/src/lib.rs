@@ -10,7 +10,7 @@ mod run;
 
 use arrow_array::ArrayRef;
 pub use inputs::{Form, InputColumn};
-pub use projector::{Projector, errors_type};
+pub use projector::{Columns, Projector, errors_type};
 use selex_expr::Expr;
 use selex_expr::kernel::{Context, Failures};
 use selex_types::Result;

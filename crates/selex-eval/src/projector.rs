@@ -9,8 +9,8 @@ use selex_expr::{ColumnId, Expr, Volatility};
 use selex_types::{DataType, Error, Field, Result, Value, layout};
 use smallvec::SmallVec;
 
-use crate::inputs::{Form, Input, InputColumn};
-use crate::program::Program;
+use crate::inputs::{Form, Input, InputColumn, descend};
+use crate::program::{Path, Program};
 use crate::run::Run;
 
 /// Computes output columns from input columns, one row for each row.
@@ -28,6 +28,22 @@ enum Output {
     /// An input column, in whatever form it has.
     Passed(usize),
     Computed(usize),
+}
+
+/// An array for each input column.
+#[derive(Clone, Copy)]
+pub enum Columns<'a> {
+    /// In the forms that the projector was compiled for.
+    Declared(&'a [ArrayRef]),
+    /// In the engine's layouts, whatever it was compiled for.
+    Own(&'a [ArrayRef]),
+}
+
+impl<'a> Columns<'a> {
+    fn get(self, position: usize) -> &'a ArrayRef {
+        let (Columns::Declared(arrays) | Columns::Own(arrays)) = self;
+        &arrays[position]
+    }
 }
 
 /// The type of the column that lists a row's failures.
@@ -72,18 +88,18 @@ impl Projector {
 
     /// The input that the output at `position` is, if it only passes through.
     pub fn passed(&self, position: usize) -> Option<usize> {
-        if let Output::Passed(input) = self.outputs[position].1 { Some(input) } else { None }
+        if let Some((_, Output::Passed(input))) = self.outputs.get(position) { Some(*input) } else { None }
     }
 
     /// The outputs for one strip. If rows fail, the error is that of the lowest row and then the leftmost output.
-    pub fn run(&self, columns: &[ArrayRef], rows: usize, context: &Context) -> Result<Vec<ArrayRef>> {
+    pub fn run(&self, columns: Columns<'_>, rows: usize, context: &Context) -> Result<Vec<ArrayRef>> {
         let inputs = self.read(columns)?;
         let mut run = Run::new(&self.program, &inputs, rows, context);
         let (mut failures, mut lowest) = (Failures::lowest(), None);
         let mut results = Vec::with_capacity(self.outputs.len());
         for (name, output) in &self.outputs {
             results.push(match *output {
-                Output::Passed(input) => columns[input].clone(),
+                Output::Passed(input) => columns.get(input).clone(),
                 Output::Computed(position) => run
                     .output(position, None, &mut failures)
                     .and_then(|values| values.flat(rows))
@@ -100,7 +116,7 @@ impl Projector {
     }
 
     /// The outputs for one strip, with NULL for each cell that fails, and then a column of [`errors_type`].
-    pub fn run_listing_errors(&self, columns: &[ArrayRef], rows: usize, context: &Context) -> Result<Vec<ArrayRef>> {
+    pub fn run_listing_errors(&self, columns: Columns<'_>, rows: usize, context: &Context) -> Result<Vec<ArrayRef>> {
         let inputs = self.read(columns)?;
         let mut run = Run::new(&self.program, &inputs, rows, context);
         let mut listed = vec![Vec::new(); rows];
@@ -108,7 +124,7 @@ impl Projector {
         for (name, output) in &self.outputs {
             let mut failures = Failures::every_error();
             let mut result = match *output {
-                Output::Passed(input) => columns[input].clone(),
+                Output::Passed(input) => columns.get(input).clone(),
                 Output::Computed(position) => run.output(position, None, &mut failures)?.flat(rows)?,
             };
             if failures.count() > 0 {
@@ -127,8 +143,12 @@ impl Projector {
         Ok(results)
     }
 
-    fn read(&self, columns: &[ArrayRef]) -> Result<SmallVec<[Input; 8]>> {
+    fn read(&self, columns: Columns<'_>) -> Result<SmallVec<[Input; 8]>> {
         let paths = self.sources.iter().zip(&self.program.inputs);
-        paths.map(|(&source, path)| self.inputs[source].read(&columns[source], &path.fields)).collect()
+        let read = |(&source, path): (&usize, &Path)| match columns {
+            Columns::Declared(arrays) => self.inputs[source].read(&arrays[source], &path.fields),
+            Columns::Own(arrays) => Ok(Input::Flat(descend(arrays[source].clone(), &path.fields))),
+        };
+        paths.map(read).collect()
     }
 }

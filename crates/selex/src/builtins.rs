@@ -12,6 +12,9 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
         selex_fn_math::register(r);
         selex_fn_strings::register(r);
         selex_fn_datetime::register(r);
+        selex_fn_collections::register(r);
+        selex_fn_documents::register(r);
+        selex_fn_aggregates::register(r);
     })
 });
 

@@ -21,13 +21,14 @@ pub fn col(name: &str) -> Column {
         Some(rest) if let Some(path) = rest.strip_suffix('.') => (path, true),
         _ => (name, false),
     };
-    let kind = |parts| if is_star { ExprKind::Star { target: parts, except: Vec::new() } } else { ExprKind::Name(parts) };
+    let kind =
+        |parts| if is_star { ExprKind::Star { target: parts, except: Vec::new() } } else { ExprKind::Name(parts) };
     Column::or_invalid(split_name(path).map(|parts| kind(parts).into()))
 }
 
 /// A literal.
 pub fn lit(value: impl Into<Value>) -> Column {
-    Column(value.into().into())
+    ExprKind::from(value.into()).into()
 }
 
 /// The expression in `sql`, with an optional alias.
@@ -47,7 +48,9 @@ pub fn when(condition: Column, value: impl Into<Column>) -> Column {
 
 /// The parts of a dotted name. Backticks hold a part together, and two of them stand for one.
 pub(crate) fn split_name(name: &str) -> Result<Vec<String>> {
-    let invalid = || error!("INVALID_ATTRIBUTE_NAME_SYNTAX", "`{name}` is not a name. Put backticks around a part that has dots.");
+    let invalid = || {
+        error!("INVALID_ATTRIBUTE_NAME_SYNTAX", "`{name}` is not a name. Put backticks around a part that has dots.")
+    };
     let (mut parts, mut rest) = (Vec::new(), name);
     loop {
         let length = match rest.strip_prefix('`') {
@@ -163,7 +166,10 @@ impl Column {
     /// This call of a function with one more argument, for those that are optional: `round(col("x")).arg(2)`.
     pub fn arg(self, value: impl Into<Column>) -> Column {
         let ExprKind::Call(mut call) = ExprKind::clone(&self.0.kind) else {
-            return Column::or_invalid(Err(error!("WRONG_NUM_ARGS", "`arg` adds an argument to a call of a function.")));
+            return Column::or_invalid(Err(error!(
+                "WRONG_NUM_ARGS",
+                "`arg` adds an argument to a call of a function."
+            )));
         };
         call.args.push(value.into().0);
         ExprKind::Call(call).into()
@@ -190,8 +196,12 @@ impl Column {
     }
 
     fn extend_case(self, extend: impl FnOnce(&mut Vec<(ast::Expr, ast::Expr)>, &mut Option<ast::Expr>)) -> Column {
-        let ExprKind::Case { operand: None, mut branches, otherwise: mut last @ None } = ExprKind::clone(&self.0.kind) else {
-            return Column::or_invalid(Err(error!("INVALID_SQL_SYNTAX", "`when` and `otherwise` can only follow `when`.")));
+        let ExprKind::Case { operand: None, mut branches, otherwise: mut last @ None } = ExprKind::clone(&self.0.kind)
+        else {
+            return Column::or_invalid(Err(error!(
+                "INVALID_SQL_SYNTAX",
+                "`when` and `otherwise` can only follow `when`."
+            )));
         };
         extend(&mut branches, &mut last);
         ExprKind::Case { operand: None, branches, otherwise: last }.into()

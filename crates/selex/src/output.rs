@@ -47,7 +47,9 @@ fn arrow_field(column: &InputColumn, settings: &Settings) -> FieldRef {
     Arc::new(match &column.form {
         Form::Host(field) if field.name() == name && field.is_nullable() == nullable => return field.clone(),
         Form::Host(field) => field.as_ref().clone().with_name(name).with_nullable(nullable),
-        _ if settings.string_views && column.field.data_type.is_string() => field_to_arrow(&column.field).with_data_type(Arrow::Utf8View),
+        _ if settings.string_views && column.field.data_type.is_string() => {
+            field_to_arrow(&column.field).with_data_type(Arrow::Utf8View)
+        }
         _ => field_to_arrow(&column.field),
     })
 }

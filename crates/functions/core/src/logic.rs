@@ -23,13 +23,21 @@ pub(crate) fn register(r: &mut Registry) {
         .spelled("(NOT {0})");
     r.function("isnull", "Whether `value` is NULL.")
         .example("isnull(1)", "false")
-        .overload([("value", ANY)], BOOLEAN, total_columns(|call| Ok(layout::booleans(!&present(&call.args[0], call.rows), None))))
+        .overload(
+            [("value", ANY)],
+            BOOLEAN,
+            total_columns(|call| Ok(layout::booleans(!&present(&call.args[0], call.rows), None))),
+        )
         .sees_nulls()
         .nullable(false)
         .spelled("({0} IS NULL)");
     r.function("isnotnull", "Whether `value` is not NULL.")
         .example("isnotnull(1)", "true")
-        .overload([("value", ANY)], BOOLEAN, total_columns(|call| Ok(layout::booleans(present(&call.args[0], call.rows), None))))
+        .overload(
+            [("value", ANY)],
+            BOOLEAN,
+            total_columns(|call| Ok(layout::booleans(present(&call.args[0], call.rows), None))),
+        )
         .sees_nulls()
         .nullable(false)
         .spelled("({0} IS NOT NULL)");
@@ -45,7 +53,9 @@ fn connective(decisive: bool) -> KernelRef {
         let right = call.evaluate(1, Some(&open))?;
         let decided = &decided | &equal_to(decisive, &right, rows);
         let nulls = NullBuffer::union(left.nulls(rows).as_ref(), right.nulls(rows).as_ref());
-        call.restrict(nulls.map(|both| NullBuffer::new(both.inner() | &decided)).filter(|nulls| nulls.null_count() > 0).as_ref());
+        call.restrict(
+            nulls.map(|both| NullBuffer::new(both.inner() | &decided)).filter(|nulls| nulls.null_count() > 0).as_ref(),
+        );
         Ok(layout::booleans(if decisive { decided } else { !&decided }, call.nulls()))
     })
 }

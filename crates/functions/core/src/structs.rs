@@ -4,12 +4,15 @@ use selex_expr::prelude::*;
 
 pub(crate) fn register(r: &mut Registry) {
     r.family("Structs");
-    r.function("struct", "A struct of its arguments. A field is named after its column or alias, or else `col1`, `col2`, ...")
-        .example("struct(1 AS id, 'a')", "{1, a}")
-        .generic([("fields", ANY.repeated())], |b| {
-            let name = |position: usize| b.label(position).unwrap_or_else(|| format!("col{}", position + 1).into());
-            Ok(structure(b, (0..b.args.len()).map(name), b.args.clone()))
-        });
+    r.function(
+        "struct",
+        "A struct of its arguments. A field is named after its column or alias, or else `col1`, `col2`, ...",
+    )
+    .example("struct(1 AS id, 'a')", "{1, a}")
+    .generic([("fields", ANY.repeated())], |b| {
+        let name = |position: usize| b.label(position).unwrap_or_else(|| format!("col{}", position + 1).into());
+        Ok(structure(b, (0..b.args.len()).map(name), b.args.clone()))
+    });
     r.function("named_struct", "A struct from pairs of a constant name and a value.")
         .example("named_struct('id', 1, 'name', 'a').name", "a")
         .generic([("names_and_values", ANY.repeated())], |b| {
@@ -30,7 +33,8 @@ pub(crate) fn register(r: &mut Registry) {
 }
 
 fn structure(b: &Binder<'_>, names: impl Iterator<Item = Arc<str>>, values: Vec<Expr>) -> Expr {
-    let fields = names.zip(&values).map(|(name, value)| Field::new(name, value.data_type().clone(), value.is_nullable()));
+    let fields =
+        names.zip(&values).map(|(name, value)| Field::new(name, value.data_type().clone(), value.is_nullable()));
     let data_type = DataType::structure(fields);
     let kernel = total_columns(|call| {
         let fields = (0..call.args.len()).map(|position| call.flat(position)).collect::<Result<_>>()?;

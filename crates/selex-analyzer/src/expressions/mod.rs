@@ -239,8 +239,8 @@ impl<'a> Resolver<'a> {
                 _ => self.resolve_into(item, &mut fields)?,
             }
             for field in &mut fields[first..] {
-field.label.get_or_insert_with(|| format!("col{number}").into());
-}
+                field.label.get_or_insert_with(|| format!("col{number}").into());
+            }
         }
         self.structure(fields, span)
     }

@@ -7,7 +7,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, BooleanArray};
 use arrow_select::filter::FilterBuilder;
 use foldhash::HashMap;
-use selex_eval::InputColumn;
+use selex_eval::{Columns, InputColumn};
 use selex_expr::{ColumnId, Expr};
 use selex_planner::Attribute;
 use selex_types::{Error, Result};
@@ -25,8 +25,8 @@ impl Stream {
         let context = self.execution.context.clone();
         Ok(self.map(columns, projector.is_volatile(), move |batch| {
             Ok(batch.with_columns(match lists_errors {
-                true => projector.run_listing_errors(&batch.columns, batch.rows, &context)?,
-                false => projector.run(&batch.columns, batch.rows, &context)?,
+                true => projector.run_listing_errors(Columns::Declared(&batch.columns), batch.rows, &context)?,
+                false => projector.run(Columns::Declared(&batch.columns), batch.rows, &context)?,
             }))
         }))
     }
@@ -46,7 +46,7 @@ impl Stream {
         let (positions, columns) = self.find(output.iter().map(|column| column.id))?;
         let context = self.execution.context.clone();
         Ok(self.map(columns, projector.is_volatile(), move |batch| {
-            let flags = projector.run(&batch.columns, batch.rows, &context)?.remove(0);
+            let flags = projector.run(Columns::Declared(&batch.columns), batch.rows, &context)?.remove(0);
             let flags = tested.as_ref().map_or(Ok(flags.clone()), |column| column.import(&flags))?;
             let values = flags.as_boolean().values();
             let kept = flags.nulls().map_or_else(|| values.clone(), |nulls| values & nulls.inner());

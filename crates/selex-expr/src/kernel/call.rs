@@ -264,6 +264,11 @@ impl Call<'_> {
         self.fail_as(policy, row, |call| failure.explain(call, row));
     }
 
+    /// Whether rows after one that has failed still matter. They do not if the failure is about to be raised.
+    pub fn wants_every_failure(&self) -> bool {
+        self.failures.wants_every_row()
+    }
+
     /// Like [`fail`](Self::fail), for an error that a [`Fault`](super::Fault) cannot word. `explain` rarely runs.
     pub fn fail_with(&mut self, row: usize, explain: impl FnOnce(&Call<'_>) -> Error) {
         self.fail_as(self.application.on_failure, row, explain);

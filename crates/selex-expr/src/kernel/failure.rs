@@ -122,6 +122,10 @@ impl Failures {
         !std::mem::replace(&mut self.failed[row], true)
     }
 
+    pub(super) fn wants_every_row(&self) -> bool {
+        self.wanted != Wanted::Lowest
+    }
+
     pub(super) fn wants_errors(&self) -> bool {
         self.wanted != Wanted::EveryRow
     }

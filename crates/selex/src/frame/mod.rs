@@ -76,7 +76,11 @@ impl DataFrame {
 
     /// Like [`select_expr`](Self::select_expr), but a cell that fails becomes NULL, and a last column called `errors`
     /// lists the `column`, `condition` and `message` of each failure in its row.
-    pub fn select_expr_with_errors(&self, exprs: impl IntoIterator<Item = impl AsRef<str>>, errors: &str) -> Result<DataFrame> {
+    pub fn select_expr_with_errors(
+        &self,
+        exprs: impl IntoIterator<Item = impl AsRef<str>>,
+        errors: &str,
+    ) -> Result<DataFrame> {
         self.project_listing_errors(&self.parse_all(exprs)?, errors)
     }
 
@@ -86,7 +90,10 @@ impl DataFrame {
     }
 
     /// Like [`with_column`](Self::with_column), for several at once.
-    pub fn with_columns(&self, columns: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Column>)>) -> Result<DataFrame> {
+    pub fn with_columns(
+        &self,
+        columns: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Column>)>,
+    ) -> Result<DataFrame> {
         let case_sensitive = self.session.settings().case_sensitive;
         let (mut items, mut names) = (self.own_columns(), Vec::<String>::new());
         for (name, column) in columns {
@@ -170,12 +177,16 @@ impl DataFrame {
     }
 
     pub(crate) fn project_listing_errors(&self, items: &[ast::Expr], errors: &str) -> Result<DataFrame> {
-        Ok(self.session.frame(self.session.analyze(|analyzer| analyzer.select_listing_errors(&self.relation, items, errors))?))
+        Ok(self
+            .session
+            .frame(self.session.analyze(|analyzer| analyzer.select_listing_errors(&self.relation, items, errors))?))
     }
 
     /// A reference to each column, which holds even if names are repeated.
     pub(crate) fn own_columns(&self) -> Vec<ast::Expr> {
-        let reference = |column: &ScopeColumn| ExprKind::Host(Arc::new(HostExpr::Column(column.attribute.id, column.attribute.field.name.clone())));
+        let reference = |column: &ScopeColumn| {
+            ExprKind::Host(Arc::new(HostExpr::Column(column.attribute.id, column.attribute.field.name.clone())))
+        };
         self.relation.scope.columns.iter().map(|column| reference(column).into()).collect()
     }
 

@@ -44,20 +44,33 @@ impl DataFrame {
         let stream = self.run()?;
         let output = Output::new(stream.columns.clone(), stream.execution.settings());
         let schema = output.schema.clone();
-        Ok(BatchStream { schema, batches: Box::new(stream.map_ordered(move |batch| output.batch(batch.columns, batch.rows))) })
+        Ok(BatchStream {
+            schema,
+            batches: Box::new(stream.map_ordered(move |batch| output.batch(batch.columns, batch.rows))),
+        })
     }
 
     /// All the rows, as any type that serde can read. Columns bind to fields by name.
     pub fn rows<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
         let schema = self.schema();
-        (0..).zip(self.values()?).map(|(row, values)| read_row(values, &schema).map_err(|error| error.at_row(row))).collect()
+        (0..)
+            .zip(self.values()?)
+            .map(|(row, values)| read_row(values, &schema).map_err(|error| error.at_row(row)))
+            .collect()
     }
 
     /// All the rows, as dynamic values.
     pub fn values(&self) -> Result<Vec<Vec<Value>>> {
         let schema = self.schema();
         self.collect_rows(move |batch| {
-            let row = |row| batch.columns.iter().zip(schema.iter()).map(|(array, field)| Value::read(array, &field.data_type, row)).collect();
+            let row = |row| {
+                batch
+                    .columns
+                    .iter()
+                    .zip(schema.iter())
+                    .map(|(array, field)| Value::read(array, &field.data_type, row))
+                    .collect()
+            };
             (0..batch.rows).map(row).collect()
         })
     }
@@ -67,7 +80,8 @@ impl DataFrame {
         let (schema, settings) = (self.schema(), self.session.settings());
         self.collect_rows(move |batch| {
             let columns = batch.columns.iter().zip(schema.iter());
-            let printers: Vec<_> = columns.map(|(array, field)| Printer::new(array, &field.data_type, Style::show(&settings))).collect();
+            let printers: Vec<_> =
+                columns.map(|(array, field)| Printer::new(array, &field.data_type, Style::show(&settings))).collect();
             (0..batch.rows).map(|row| printers.iter().map(|printer| printer.text(row)).collect()).collect()
         })
     }
@@ -105,12 +119,19 @@ impl DataFrame {
         guarded(|| {
             let improved = if execution.settings().rewrites { optimize(plan)? } else { plan.clone() };
             let mut stream = execution.stream(&improved)?.select(plan.output())?;
-            stream.columns.iter_mut().zip(plan.output()).for_each(|(column, output)| column.field = output.field.clone());
+            stream
+                .columns
+                .iter_mut()
+                .zip(plan.output())
+                .for_each(|(column, output)| column.field = output.field.clone());
             Ok(stream)
         })
     }
 
-    fn collect_rows<T: Send + 'static>(&self, rows_of: impl Fn(Batch) -> Vec<T> + Send + Sync + 'static) -> Result<Vec<T>> {
+    fn collect_rows<T: Send + 'static>(
+        &self,
+        rows_of: impl Fn(Batch) -> Vec<T> + Send + Sync + 'static,
+    ) -> Result<Vec<T>> {
         let batches = self.run()?.imported().map_ordered(move |batch| Ok(rows_of(batch)));
         Ok(batches.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }

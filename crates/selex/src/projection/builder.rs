@@ -32,7 +32,14 @@ struct Options {
 impl ProjectionBuilder {
     pub(super) fn new(schema: Result<Schema>) -> ProjectionBuilder {
         let (settings, functions, parameters) = Default::default();
-        ProjectionBuilder(schema.map(|schema| Options { schema, settings, functions, parameters, errors: None, target: None }))
+        ProjectionBuilder(schema.map(|schema| Options {
+            schema,
+            settings,
+            functions,
+            parameters,
+            errors: None,
+            target: None,
+        }))
     }
 
     /// Changes a setting, such as `spark.sql.ansi.enabled`.
@@ -42,12 +49,16 @@ impl ProjectionBuilder {
 
     /// Makes `function`, a closure or a [`Udf`](crate::Udf), callable as `name`.
     pub fn udf<M>(self, name: &str, function: impl IntoUdf<M>) -> Self {
-        self.with(|options| function.into_udf().declare(name).map(|function| drop(options.functions.insert(name, function, false))))
+        self.with(|options| {
+            function.into_udf().declare(name).map(|function| drop(options.functions.insert(name, function, false)))
+        })
     }
 
     /// Gives `:name` a value.
     pub fn param(self, name: &str, value: impl Into<Column>) -> Self {
-        ProjectionBuilder(self.0.map(|options| Options { parameters: options.parameters.named(name, value), ..options }))
+        ProjectionBuilder(
+            self.0.map(|options| Options { parameters: options.parameters.named(name, value), ..options }),
+        )
     }
 
     /// Makes a cell that fails NULL. A last column called `name` lists the failures of each row.
@@ -75,7 +86,11 @@ impl ProjectionBuilder {
         let projection = self.compile([condition])?;
         match &projection.spark_schema()[..] {
             [Field { data_type: DataType::Boolean, .. }] => Ok(Predicate(projection)),
-            _ => bail!("DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN", "A condition is one BOOLEAN, and this is {:?}.", projection.spark_schema()),
+            _ => bail!(
+                "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN",
+                "A condition is one BOOLEAN, and this is {:?}.",
+                projection.spark_schema()
+            ),
         }
     }
 
@@ -89,7 +104,10 @@ impl Options {
         let settings = Arc::new(self.settings);
         let env = builtins::environment(settings.clone());
         let analyzer = Analyzer { env, catalog: &self.functions, parameters: &self.parameters.0 };
-        let input = Relation::new(Plan::new(Operator::OneRow, self.schema.spark.iter().cloned().map(Attribute::fresh).collect()));
+        let input = Relation::new(Plan::new(
+            Operator::OneRow,
+            self.schema.spark.iter().cloned().map(Attribute::fresh).collect(),
+        ));
         let selected = match &self.errors {
             Some(name) => analyzer.select_listing_errors(&input, items, name)?,
             None => analyzer.select(&input, items)?,
@@ -120,17 +138,42 @@ impl Options {
         let result = |(position, Attribute { id, field })| InputColumn { id, field, form: projector.form(position) };
         let output = Output::new(output.into_iter().enumerate().map(result).collect(), &settings);
         let lists_errors = self.errors.is_some();
-        Ok(Projection(Arc::new(Compiled { reads, positions, needs: input_needs, projector, lists_errors, output, schema, settings })))
+        Ok(Projection(Arc::new(Compiled {
+            reads,
+            positions,
+            needs: input_needs,
+            projector,
+            lists_errors,
+            output,
+            schema,
+            settings,
+        })))
     }
 }
 
 /// `exprs`, which are the columns `found`, as the columns of `target`.
-fn store(env: &Environment<'_>, exprs: &[Expr], found: &[Attribute], target: &StructType, may_fail: bool) -> Result<(Vec<Expr>, Vec<Attribute>)> {
+fn store(
+    env: &Environment<'_>,
+    exprs: &[Expr],
+    found: &[Attribute],
+    target: &StructType,
+    may_fail: bool,
+) -> Result<(Vec<Expr>, Vec<Attribute>)> {
     if exprs.len() != target.len() {
-        bail!("INSERT_COLUMN_ARITY_MISMATCH", "There are {} result(s) for the {} column(s) of the output schema.", exprs.len(), target.len());
+        bail!(
+            "INSERT_COLUMN_ARITY_MISMATCH",
+            "There are {} result(s) for the {} column(s) of the output schema.",
+            exprs.len(),
+            target.len()
+        );
     }
-    let named = |field: &Field| found[..exprs.len()].iter().position(|column| same_name(&column.field.name, &field.name, env.settings.case_sensitive));
-    let sources: Vec<usize> = target.iter().map(named).collect::<Option<_>>().unwrap_or_else(|| (0..target.len()).collect());
+    let named = |field: &Field| {
+        found[..exprs.len()]
+            .iter()
+            .position(|column| same_name(&column.field.name, &field.name, env.settings.case_sensitive))
+    };
+    let sources: Vec<usize> =
+        target.iter().map(named).collect::<Option<_>>().unwrap_or_else(|| (0..target.len()).collect());
     let stored = |(field, source): (&Field, usize)| {
         let value = env.cast_in(CastMode::Store, exprs[source].clone(), &field.data_type, Span::NONE);
         let value = value.map_err(|error| error.in_column(&field.name))?;

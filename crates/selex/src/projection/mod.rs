@@ -77,7 +77,8 @@ impl Projection {
     pub fn evaluate(&self, batch: &RecordBatch) -> Result<RecordBatch> {
         let compiled = &*self.0;
         guarded(|| {
-            let columns = compiled.reads.iter().zip(&compiled.positions).map(|(field, &position)| bind(batch, field, position));
+            let columns =
+                compiled.reads.iter().zip(&compiled.positions).map(|(field, &position)| bind(batch, field, position));
             let columns = columns.collect::<Result<Vec<_>>>()?;
             compiled.output.batch(compiled.run_in_strips(&columns, batch.num_rows())?, batch.num_rows())
         })
@@ -116,7 +117,11 @@ impl std::fmt::Debug for Projection {
 fn bind(batch: &RecordBatch, field: &Field, position: usize) -> Result<ArrayRef> {
     let column = batch.column(find_field(batch.schema_ref().fields(), &field.name, position, &field.name)?);
     if !field.nullable && column.logical_null_count() > 0 {
-        bail!("INPUT_SCHEMA_MISMATCH", "`{}` was NOT NULL when the projection was compiled, and holds a NULL.", field.name);
+        bail!(
+            "INPUT_SCHEMA_MISMATCH",
+            "`{}` was NOT NULL when the projection was compiled, and holds a NULL.",
+            field.name
+        );
     }
     Ok(column.clone())
 }
@@ -131,7 +136,11 @@ impl Compiled {
 
     fn run_row(&self, columns: &[ArrayRef]) -> Result<Vec<Value>> {
         let results = self.run(Columns::Own(columns), 1, &Context::default())?;
-        Ok(results.iter().zip(self.schema.iter()).map(|(array, field)| Value::read(array, &field.data_type, 0)).collect())
+        Ok(results
+            .iter()
+            .zip(self.schema.iter())
+            .map(|(array, field)| Value::read(array, &field.data_type, 0))
+            .collect())
     }
 
     /// Runs all expressions over one strip, while it is in cache, before the next.
@@ -144,7 +153,9 @@ impl Compiled {
         for start in (0..rows).step_by(strip) {
             let length = strip.min(rows - start);
             let strips: Vec<ArrayRef> = columns.iter().map(|column| column.slice(start, length)).collect();
-            let results = self.run(Columns::Declared(&strips), length, &context).map_err(|error| error.after_rows(start as u64))?;
+            let results = self
+                .run(Columns::Declared(&strips), length, &context)
+                .map_err(|error| error.after_rows(start as u64))?;
             pieces.iter_mut().zip(results).for_each(|(pieces, result)| pieces.push(result));
         }
         let whole = |(position, pieces): (usize, Vec<ArrayRef>)| match self.projector.passed(position) {

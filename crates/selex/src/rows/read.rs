@@ -63,18 +63,21 @@ impl<'de> Deserializer<'de> for Typed<'_> {
             (Value::String(text), _) => visitor.visit_string(text),
             (Value::Binary(bytes), _) => SeqDeserializer::new(bytes.into_iter()).deserialize_any(visitor),
             (Value::Array(elements), DataType::Array(of)) => {
-                SeqDeserializer::new(elements.into_iter().map(|element| Typed(element, &of.element))).deserialize_any(visitor)
+                SeqDeserializer::new(elements.into_iter().map(|element| Typed(element, &of.element)))
+                    .deserialize_any(visitor)
             }
             (Value::Map(entries), DataType::Map(of)) => {
                 let entries = entries.into_iter().map(|(key, value)| (Typed(key, &of.key), Typed(value, &of.value)));
                 MapDeserializer::new(entries).deserialize_any(visitor)
             }
             (Value::Struct(values), DataType::Struct(fields)) => {
-                let entries = fields.iter().zip(values).map(|(field, value)| (&*field.name, Typed(value, &field.data_type)));
+                let entries =
+                    fields.iter().zip(values).map(|(field, value)| (&*field.name, Typed(value, &field.data_type)));
                 MapDeserializer::new(entries).deserialize_any(visitor)
             }
             (variant @ Value::Variant { .. }, data_type) => {
-                let json: serde_json::Value = serde_json::from_str(&text(&variant, data_type)).map_err(RowError::custom)?;
+                let json: serde_json::Value =
+                    serde_json::from_str(&text(&variant, data_type)).map_err(RowError::custom)?;
                 json.deserialize_any(visitor).map_err(RowError::custom)
             }
             (other, data_type) => visitor.visit_string(text(&other, data_type)),
@@ -99,11 +102,21 @@ impl<'de> Deserializer<'de> for Typed<'_> {
         }
     }
 
-    fn deserialize_tuple_struct<V: Visitor<'de>>(self, _: &'static str, length: usize, visitor: V) -> Result<V::Value, RowError> {
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, RowError> {
         self.deserialize_tuple(length, visitor)
     }
 
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &'static str, _: &'static [&'static str], visitor: V) -> Result<V::Value, RowError> {
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, RowError> {
         match self.0 {
             Value::String(variant) => visitor.visit_enum(variant.into_deserializer()),
             _ => self.deserialize_any(visitor),

@@ -2,7 +2,9 @@
 
 use selex_types::{DataType, Field, Result, error};
 use serde::de::value::{MapDeserializer, SeqDeserializer};
-use serde::de::{Deserialize, DeserializeSeed, Deserializer, EnumAccess, Error, IntoDeserializer, VariantAccess, Visitor};
+use serde::de::{
+    Deserialize, DeserializeSeed, Deserializer, EnumAccess, Error, IntoDeserializer, VariantAccess, Visitor,
+};
 
 use super::RowError;
 
@@ -48,7 +50,8 @@ impl Probe<'_> {
     fn fields<V: Visitor<'static>>(self, names: Vec<String>, visitor: V) -> Result<V::Value, RowError> {
         let mut found = vec![Found::default(); names.len()];
         let value = visitor.visit_seq(SeqDeserializer::new(self.children(&mut found)?))?;
-        let fields = names.into_iter().zip(found).map(|(name, found)| Field::new(name, found.data_type, found.nullable));
+        let fields =
+            names.into_iter().zip(found).map(|(name, found)| Field::new(name, found.data_type, found.nullable));
         self.is(DataType::structure(fields), true);
         Ok(value)
     }
@@ -95,7 +98,11 @@ impl Deserializer<'static> for Probe<'_> {
         Ok(value)
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'static>>(self, _: &'static str, visitor: V) -> Result<V::Value, RowError> {
+    fn deserialize_newtype_struct<V: Visitor<'static>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, RowError> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -109,13 +116,19 @@ impl Deserializer<'static> for Probe<'_> {
 
     fn deserialize_map<V: Visitor<'static>>(self, visitor: V) -> Result<V::Value, RowError> {
         let (mut keys, mut values) = ([Found::default()], [Found::default()]);
-        let map = visitor.visit_map(MapDeserializer::new(self.children(&mut keys)?.zip(self.children(&mut values)?)))?;
+        let map =
+            visitor.visit_map(MapDeserializer::new(self.children(&mut keys)?.zip(self.children(&mut values)?)))?;
         let ([key], [value]) = (keys, values);
         self.is(DataType::map(key.data_type, value.data_type, value.nullable), true);
         Ok(map)
     }
 
-    fn deserialize_struct<V: Visitor<'static>>(self, _: &'static str, names: &'static [&'static str], visitor: V) -> Result<V::Value, RowError> {
+    fn deserialize_struct<V: Visitor<'static>>(
+        self,
+        _: &'static str,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, RowError> {
         self.fields(names.iter().map(ToString::to_string).collect(), visitor)
     }
 
@@ -123,11 +136,21 @@ impl Deserializer<'static> for Probe<'_> {
         self.fields((1..=length).map(|number| format!("_{number}")).collect(), visitor)
     }
 
-    fn deserialize_tuple_struct<V: Visitor<'static>>(self, _: &'static str, length: usize, visitor: V) -> Result<V::Value, RowError> {
+    fn deserialize_tuple_struct<V: Visitor<'static>>(
+        self,
+        _: &'static str,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, RowError> {
         self.deserialize_tuple(length, visitor)
     }
 
-    fn deserialize_enum<V: Visitor<'static>>(self, name: &'static str, variants: &'static [&'static str], visitor: V) -> Result<V::Value, RowError> {
+    fn deserialize_enum<V: Visitor<'static>>(
+        self,
+        name: &'static str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, RowError> {
         if name == "Result" && self.depth == 0 {
             return visitor.visit_enum(self);
         }
@@ -171,7 +194,11 @@ impl VariantAccess<'static> for Probe<'_> {
         self.deserialize_tuple(length, visitor)
     }
 
-    fn struct_variant<V: Visitor<'static>>(self, names: &'static [&'static str], visitor: V) -> Result<V::Value, RowError> {
+    fn struct_variant<V: Visitor<'static>>(
+        self,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, RowError> {
         self.deserialize_struct("", names, visitor)
     }
 }

@@ -45,8 +45,16 @@ impl<'a> ColumnWriter<'a> {
     /// A writer of rows that may lack the nested fields that are not in `needs`.
     pub(crate) fn of_needed(schema: &'a StructType, needs: &[Need], settings: &Settings) -> Result<Self> {
         let zone = Zone::of(settings)?;
-        let columns = schema.iter().zip(needs).map(|(field, need)| ColumnWriter::of_field(field, Some(need), zone)).collect();
-        Ok(ColumnWriter { name: "the row", data_type: None, nullable: false, zone, valid: NullBufferBuilder::new(0), data: Data::Fields(schema, columns) })
+        let columns =
+            schema.iter().zip(needs).map(|(field, need)| ColumnWriter::of_field(field, Some(need), zone)).collect();
+        Ok(ColumnWriter {
+            name: "the row",
+            data_type: None,
+            nullable: false,
+            zone,
+            valid: NullBufferBuilder::new(0),
+            data: Data::Fields(schema, columns),
+        })
     }
 
     pub(crate) fn of_values(name: &'a str, data_type: &'a DataType, settings: &Settings) -> Result<Self> {
@@ -56,7 +64,10 @@ impl<'a> ColumnWriter<'a> {
     fn of_field(field: &'a Field, need: Option<&Need>, zone: Zone) -> Self {
         match need {
             Some(need) => ColumnWriter::new(&field.name, &field.data_type, field.nullable, need, zone),
-            None => ColumnWriter { data_type: None, ..ColumnWriter::new(&field.name, &DataType::Null, true, &Need::All, zone) },
+            None => ColumnWriter {
+                data_type: None,
+                ..ColumnWriter::new(&field.name, &DataType::Null, true, &Need::All, zone)
+            },
         }
     }
 
@@ -66,12 +77,23 @@ impl<'a> ColumnWriter<'a> {
             DataType::Null | DataType::Variant | DataType::CalendarInterval | DataType::Opaque(_) => Data::Nothing,
             DataType::Boolean => Data::Flags(Vec::new()),
             DataType::Float | DataType::Double => Data::Floats(Vec::new()),
-            DataType::String(_) | DataType::Char(_) | DataType::Varchar(_) | DataType::Binary => Data::Bytes(BytesBuilder::with_capacity(1, 0)),
+            DataType::String(_) | DataType::Char(_) | DataType::Varchar(_) | DataType::Binary => {
+                Data::Bytes(BytesBuilder::with_capacity(1, 0))
+            }
             DataType::Array(of) => Data::Lists(vec![0], vec![part(&of.element, of.contains_null)]),
-            DataType::Map(of) => Data::Lists(vec![0], vec![part(&of.key, false), part(&of.value, of.value_contains_null)]),
+            DataType::Map(of) => {
+                Data::Lists(vec![0], vec![part(&of.key, false), part(&of.value, of.value_contains_null)])
+            }
             DataType::Struct(fields) => {
                 let need_of = |position| if let Need::Fields(used) = need { used.get(&position) } else { Some(need) };
-                Data::Fields(fields, fields.iter().enumerate().map(|(at, field)| ColumnWriter::of_field(field, need_of(at), zone)).collect())
+                Data::Fields(
+                    fields,
+                    fields
+                        .iter()
+                        .enumerate()
+                        .map(|(at, field)| ColumnWriter::of_field(field, need_of(at), zone))
+                        .collect(),
+                )
             }
             _ => Data::Integers(Vec::new()),
         };
@@ -111,7 +133,8 @@ impl<'a> ColumnWriter<'a> {
     pub(crate) fn finish(mut self) -> Result<ArrayRef> {
         let (rows, data_type) = (self.valid.len(), self.data_type.unwrap_or(&DataType::Null));
         let nulls = self.valid.finish();
-        let finish_all = |parts: Vec<ColumnWriter<'_>>| parts.into_iter().map(ColumnWriter::finish).collect::<Result<Vec<_>>>();
+        let finish_all =
+            |parts: Vec<ColumnWriter<'_>>| parts.into_iter().map(ColumnWriter::finish).collect::<Result<Vec<_>>>();
         macro_rules! narrowed {
             ($numbers:expr, $native:ty) => {
                 layout::primitive($numbers.iter().map(|&number| number as $native).collect::<Vec<_>>(), nulls)
@@ -160,7 +183,9 @@ impl<'a> ColumnWriter<'a> {
 
     fn open(&mut self, what: &str) -> Result<Compound<'_, 'a>, RowError> {
         match (&self.data, self.data_type) {
-            (Data::Lists(..) | Data::Fields(..), _) | (_, Some(DataType::Binary)) => Ok(Compound { writer: self, next: 0 }),
+            (Data::Lists(..) | Data::Fields(..), _) | (_, Some(DataType::Binary)) => {
+                Ok(Compound { writer: self, next: 0 })
+            }
             _ => Err(self.misfit(what)),
         }
     }
@@ -198,7 +223,9 @@ impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
     fn serialize_i128(self, number: i128) -> Result<(), RowError> {
         let bits = match self.data_type {
             Some(DataType::Float | DataType::Double) => return self.serialize_f64(number as f64),
-            Some(DataType::Decimal(to)) => return self.integer(decimal::convert(number, 0, to.precision, to.scale), number),
+            Some(DataType::Decimal(to)) => {
+                return self.integer(decimal::convert(number, 0, to.precision, to.scale), number);
+            }
             Some(DataType::Byte) => 8,
             Some(DataType::Short) => 16,
             Some(DataType::Int | DataType::Date | DataType::YearMonthInterval(..)) => 32,
@@ -214,7 +241,9 @@ impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
     fn serialize_f64(self, number: f64) -> Result<(), RowError> {
         match (&mut self.data, self.data_type) {
             (Data::Floats(numbers), _) => numbers.push(number),
-            (_, Some(DataType::Decimal(to))) => return self.integer(decimal::from_f64(number, to.precision, to.scale), number),
+            (_, Some(DataType::Decimal(to))) => {
+                return self.integer(decimal::from_f64(number, to.precision, to.scale), number);
+            }
             _ => return Err(self.misfit(format_args!("{number:?}"))),
         }
         self.valid.append_non_null();
@@ -274,7 +303,13 @@ impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
         value.serialize(self)
     }
 
-    fn serialize_newtype_variant<T: Serialize + ?Sized>(self, name: &'static str, _: u32, variant: &'static str, value: &T) -> Result<(), RowError> {
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        name: &'static str,
+        _: u32,
+        variant: &'static str,
+        value: &T,
+    ) -> Result<(), RowError> {
         match (name, variant) {
             ("Result", "Ok") => value.serialize(self),
             ("Result", _) => Err(Error::new("FAILED_EXECUTE_UDF", text_of(value)?).into()),
@@ -302,11 +337,23 @@ impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
         self.open("a struct")
     }
 
-    fn serialize_tuple_variant(self, _: &'static str, _: u32, _: &'static str, _: usize) -> Result<Impossible<(), RowError>, RowError> {
+    fn serialize_tuple_variant(
+        self,
+        _: &'static str,
+        _: u32,
+        _: &'static str,
+        _: usize,
+    ) -> Result<Impossible<(), RowError>, RowError> {
         Err(self.misfit("an enum with data"))
     }
 
-    fn serialize_struct_variant(self, _: &'static str, _: u32, _: &'static str, _: usize) -> Result<Impossible<(), RowError>, RowError> {
+    fn serialize_struct_variant(
+        self,
+        _: &'static str,
+        _: u32,
+        _: &'static str,
+        _: usize,
+    ) -> Result<Impossible<(), RowError>, RowError> {
         Err(self.misfit("an enum with data"))
     }
 }
@@ -340,7 +387,10 @@ impl Compound<'_, '_> {
     fn key(&mut self, name: &str) -> Result<(), RowError> {
         match &mut self.writer.data {
             Data::Fields(fields, _) if fields.get(self.next).is_some_and(|field| &*field.name == name) => {}
-            Data::Fields(fields, _) => self.next = fields.position(name).or_else(|| fields.positions(name, false).next()).unwrap_or(fields.len()),
+            Data::Fields(fields, _) => {
+                self.next =
+                    fields.position(name).or_else(|| fields.positions(name, false).next()).unwrap_or(fields.len())
+            }
             Data::Lists(_, parts) if parts.len() == 2 => parts[0].push(name)?,
             _ => return Err(self.writer.misfit("a map or a struct")),
         }

@@ -64,7 +64,10 @@ impl Session {
 
     pub(crate) fn create_view(&self, name: &str, view: Relation, replace: bool) -> Result<()> {
         if !replace && self.view(name).is_some() {
-            bail!("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "There is a view `{name}` already. Replace it, or choose another name.");
+            bail!(
+                "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS",
+                "There is a view `{name}` already. Replace it, or choose another name."
+            );
         }
         let case_sensitive = self.settings().case_sensitive;
         // The old view may hold a host's data, which is not to be freed under the lock.

@@ -61,12 +61,18 @@ impl Session {
     }
 
     /// A frame of dynamic rows under `schema`.
-    pub fn from_values(&self, rows: impl IntoIterator<Item = Vec<Value>>, schema: impl IntoSchema) -> Result<DataFrame> {
+    pub fn from_values(
+        &self,
+        rows: impl IntoIterator<Item = Vec<Value>>,
+        schema: impl IntoSchema,
+    ) -> Result<DataFrame> {
         let (schema, rows) = (schema.into_schema()?.spark, Vec::from_iter(rows));
         for (number, row) in (0..).zip(&rows) {
             check_fields(row, &schema).map_err(|error| error.at_row(number))?;
         }
-        let column = |(position, field): (usize, &Field)| Value::column(&Vec::from_iter(rows.iter().map(|row| &row[position])), &field.data_type);
+        let column = |(position, field): (usize, &Field)| {
+            Value::column(&Vec::from_iter(rows.iter().map(|row| &row[position])), &field.data_type)
+        };
         Ok(self.of_columns(&schema, schema.iter().enumerate().map(column).collect::<Result<_>>()?, rows.len()))
     }
 

@@ -42,7 +42,12 @@ impl Session {
     /// A session with Spark's defaults: ANSI mode, and the time zone of the machine.
     pub fn new() -> Session {
         let (views, functions) = (Names::default(), Names::default());
-        Session(Arc::new(Mutex::new(State { settings: default_settings().into(), views, functions, cancel: Arc::default() })))
+        Session(Arc::new(Mutex::new(State {
+            settings: default_settings().into(),
+            views,
+            functions,
+            cancel: Arc::default(),
+        })))
     }
 
     /// Changes a setting. One that would change Spark's answers, and that selex does not honour, is refused.
@@ -63,7 +68,11 @@ impl Session {
     /// Gives a setting its default again.
     pub fn unset_conf(&self, key: &str) -> Result<()> {
         let (mut state, mut settings) = (self.state(), default_settings());
-        state.settings.given().filter(|(kept, _)| *kept != key).try_for_each(|(key, value)| settings.set(key, value))?;
+        state
+            .settings
+            .given()
+            .filter(|(kept, _)| *kept != key)
+            .try_for_each(|(key, value)| settings.set(key, value))?;
         state.settings = settings.into();
         Ok(())
     }
@@ -86,13 +95,22 @@ impl Session {
 
     /// Runs `work` with an analyzer for this session, and no parameters.
     pub(crate) fn analyze<T>(&self, work: impl FnOnce(&Analyzer<'_>) -> Result<T>) -> Result<T> {
-        guarded(|| work(&Analyzer { env: builtins::environment(self.settings()), catalog: self, parameters: &Default::default() }))
+        guarded(|| {
+            work(&Analyzer {
+                env: builtins::environment(self.settings()),
+                catalog: self,
+                parameters: &Default::default(),
+            })
+        })
     }
 
     /// The start of one query.
     pub(crate) fn execution(&self) -> Execution {
         let state = self.state();
-        Execution { env: builtins::environment(state.settings.clone()), context: Context::cancelled_by(state.cancel.clone()).into() }
+        Execution {
+            env: builtins::environment(state.settings.clone()),
+            context: Context::cancelled_by(state.cancel.clone()).into(),
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -109,7 +127,10 @@ fn default_settings() -> Settings {
 /// Changes one of `settings`, after checking what they cannot check themselves.
 pub(crate) fn set(settings: &mut Settings, key: &str, value: &str) -> Result<()> {
     if key == Settings::TIME_ZONE && Zone::parse(value.trim()).is_none() {
-        selex_types::bail!("INVALID_CONF_VALUE.TIME_ZONE", "'{value}' is not a time zone, such as 'Europe/Paris' or '+02:00'.");
+        selex_types::bail!(
+            "INVALID_CONF_VALUE.TIME_ZONE",
+            "'{value}' is not a time zone, such as 'Europe/Paris' or '+02:00'."
+        );
     }
     settings.set(key, value)
 }

@@ -58,7 +58,8 @@ impl Session {
             Statement::Reset(None) => self.state().settings = default_settings().into(),
             Statement::CreateView { name, replace, source: ViewSource::Query { columns, query } } => {
                 let view = analyzer.relation(query)?;
-                let view = if columns.is_empty() { view } else { view.renamed(columns, "CREATE_VIEW_COLUMN_ARITY_MISMATCH")? };
+                let view =
+                    if columns.is_empty() { view } else { view.renamed(columns, "CREATE_VIEW_COLUMN_ARITY_MISMATCH")? };
                 self.create_view(&view_name(name, analyzer)?, view, *replace)?;
             }
             Statement::DropView { name, if_exists } => {
@@ -79,14 +80,21 @@ impl Session {
         }
         let one = |key: &str| vec![(key.to_owned(), self.conf(key).unwrap_or_else(|| "<undefined>".to_owned()))];
         let rows = key.map_or_else(|| self.confs(), one).into_iter().map(|(key, value)| vec![key.into(), value.into()]);
-        self.from_values(rows, StructType::new().add("key", DataType::STRING, false).add("value", DataType::STRING, false))
+        self.from_values(
+            rows,
+            StructType::new().add("key", DataType::STRING, false).add("value", DataType::STRING, false),
+        )
     }
 }
 
 fn view_name(name: &ObjectName, analyzer: &Analyzer<'_>) -> Result<String> {
     match <[String; 1]>::try_from(analyzer.object_name(name)?) {
         Ok([name]) => Ok(name),
-        Err(parts) => bail!("TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", "The name of a view has one part, unlike `{}`.", parts.join(".")),
+        Err(parts) => bail!(
+            "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS",
+            "The name of a view has one part, unlike `{}`.",
+            parts.join(".")
+        ),
     }
 }
 

@@ -52,7 +52,7 @@ macro_rules! plain_args {
             }
 
             #[inline]
-            fn get<'a>($array: &'a dyn Array, _: &DataType, $row: usize) -> Result<$item> {
+            fn get<'a>($array: &'a dyn Array, _: &DataType, $row: usize) -> Result<Self::Item<'a>> {
                 Ok($get)
             }
         }
@@ -128,7 +128,9 @@ impl<T: Serialize + Deserialize<'static>> UdfResult<()> for T {
     }
 }
 
-impl<T: Serialize + Deserialize<'static>, E: std::error::Error + Send + Sync + 'static> UdfResult<(E,)> for Result<T, E> {
+impl<T: Serialize + Deserialize<'static>, E: std::error::Error + Send + Sync + 'static> UdfResult<(E,)>
+    for Result<T, E>
+{
     type Value = T;
 
     fn into_result(self) -> Result<T, BoxError> {

@@ -57,7 +57,8 @@ impl Udf {
         returns: impl IntoType,
         compute: impl Fn(&RecordBatch) -> Result<ArrayRef, E> + Send + Sync + 'static,
     ) -> Udf {
-        let body = move |call: &mut Call<'_>, name: &str| on_arrays(call, name, &|batch| compute(batch).map_err(Into::into));
+        let body =
+            move |call: &mut Call<'_>, name: &str| on_arrays(call, name, &|batch| compute(batch).map_err(Into::into));
         Udf::new(None, returns.into_type(), Arc::new(body))
     }
 
@@ -88,7 +89,10 @@ impl Udf {
     /// A call of this function.
     pub fn call(&self, args: impl IntoIterator<Item = impl Into<Column>>) -> Column {
         let args = args.into_iter().map(|arg| arg.into().0).collect();
-        Column::or_invalid(self.declare(&self.name).map(|function| ExprKind::Call(ast::Call::new(Callee::Host(function), args)).into()))
+        Column::or_invalid(
+            self.declare(&self.name)
+                .map(|function| ExprKind::Call(ast::Call::new(Callee::Host(function), args)).into()),
+        )
     }
 
     pub(crate) fn declare(&self, name: &str) -> Result<Arc<Function>> {
@@ -118,7 +122,11 @@ fn failed(name: &str, cause: BoxError) -> Error {
     error!("FAILED_EXECUTE_UDF", "`{name}` failed: {message}").caused_by(cause)
 }
 
-fn on_arrays(call: &mut Call<'_>, name: &str, compute: &dyn Fn(&RecordBatch) -> Result<ArrayRef, BoxError>) -> Result<ArrayRef> {
+fn on_arrays(
+    call: &mut Call<'_>,
+    name: &str,
+    compute: &dyn Fn(&RecordBatch) -> Result<ArrayRef, BoxError>,
+) -> Result<ArrayRef> {
     let fields = (0..call.args.len()).map(|at| Field::new(format!("_{}", at + 1), call.arg_type(at).clone(), true));
     let schema = Arc::new(schema_to_arrow(&fields.collect::<StructType>()));
     // A row that fails is taken out, and the rows before it and after it run by themselves.
@@ -141,7 +149,11 @@ fn on_arrays(call: &mut Call<'_>, name: &str, compute: &dyn Fn(&RecordBatch) -> 
                 results.push(result);
             }
             Err(cause) => {
-                let at = cause.downcast_ref::<Error>().and_then(Error::row).map(|at| at as usize).filter(|&at| at < rows.len());
+                let at = cause
+                    .downcast_ref::<Error>()
+                    .and_then(Error::row)
+                    .map(|at| at as usize)
+                    .filter(|&at| at < rows.len());
                 let Some(at) = at else { return Err(failed(name, cause)) };
                 call.fail_with(rows[at] as usize, |_| failed(name, cause));
                 let later = if call.wants_every_failure() { &rows[at + 1..] } else { &[] };

@@ -48,7 +48,8 @@ impl Blend {
             [(_, only)] if self.is_complete() => return only.flat(rows),
             [(_, first), ..] => &first.array,
         };
-        let valid = self.union(|taken, values| values.nulls(rows).map_or_else(|| taken.clone(), |nulls| taken & nulls.inner()));
+        let valid =
+            self.union(|taken, values| values.nulls(rows).map_or_else(|| taken.clone(), |nulls| taken & nulls.inner()));
         call.restrict(Some(&NullBuffer::new(valid)).filter(|nulls| nulls.null_count() > 0));
         match_native!(sample, T => Ok(layout::primitive(self.numbers::<T>(rows), call.nulls())), _ => match sample.data_type() {
             Arrow::Boolean => Ok(layout::booleans(self.union(|taken, flags| taken & &equal_to(true, flags, rows)), call.nulls())),
@@ -85,15 +86,19 @@ impl Blend {
 
     fn bytes(&self, rows: usize) -> BytesBuilder {
         // A constant gets room behind it, so that it too is copied in one fixed-size move.
-        let padded = |values: &Vector| values.is_constant.then(|| [Bytes::new(&values.array).get(0), &[0; 32]].concat());
+        let padded =
+            |values: &Vector| values.is_constant.then(|| [Bytes::new(&values.array).get(0), &[0; 32]].concat());
         let constants: Vec<Option<Vec<u8>>> = self.parts.iter().map(|(_, values)| padded(values)).collect();
-        let ends: Vec<[i32; 2]> = constants.iter().map(|bytes| [0, bytes.as_ref().map_or(0, |bytes| bytes.len() as i32 - 32)]).collect();
+        let ends: Vec<[i32; 2]> =
+            constants.iter().map(|bytes| [0, bytes.as_ref().map_or(0, |bytes| bytes.len() as i32 - 32)]).collect();
         let mut size = 64;
         let sources: Vec<(&[i32], &[u8], usize)> = (self.parts.iter().zip(&constants).zip(&ends))
             .map(|(((taken, values), constant), ends)| {
                 let column = Bytes::new(&values.array);
                 size += column.all().len() * taken.count_set_bits() / column.rows();
-                constant.as_ref().map_or((&column.offsets[..], &column.data[..], usize::MAX), |bytes| (&ends[..], &bytes[..], 0))
+                constant
+                    .as_ref()
+                    .map_or((&column.offsets[..], &column.data[..], usize::MAX), |bytes| (&ends[..], &bytes[..], 0))
             })
             .collect();
         let mut out = BytesBuilder::with_capacity(rows, size.min(i32::MAX as usize));

@@ -47,16 +47,18 @@ pub(crate) fn register(r: &mut Registry) {
         [("value", ANY), ("fallback", one_of([DOUBLE, FLOAT]))],
         |b| {
             let is_float = |arg: &Expr| *arg.data_type() == DataType::Float;
-            let keeps_float = is_float(&b.args[0]) && (is_float(&b.args[1]) || b.args[1].as_constant() == Some(Value::Null));
+            let keeps_float =
+                is_float(&b.args[0]) && (is_float(&b.args[1]) || b.args[1].as_constant() == Some(Value::Null));
             let common = if keeps_float { DataType::Float } else { DataType::Double };
             let is_nan = b.call("isnan", &b.args[..1])?;
             b.call("if", [is_nan, b.cast(b.args[1].clone(), &common)?, b.cast(b.args[0].clone(), &common)?])
         },
     );
-    r.function("assert_not_null", "`value`, for a column or a field called `name` that is NOT NULL.").internal().generic(
-        [("value", ANY), ("name", STRING)],
-        |b| Ok(b.apply(b.arg_type(0), columns(assert_not_null)).sees_nulls().nullable(false)),
-    );
+    r.function("assert_not_null", "`value`, for a column or a field called `name` that is NOT NULL.")
+        .internal()
+        .generic([("value", ANY), ("name", STRING)], |b| {
+            Ok(b.apply(b.arg_type(0), columns(assert_not_null)).sees_nulls().nullable(false))
+        });
 }
 
 fn bind_case(b: &mut Binder<'_>) -> Result<Expr> {
@@ -66,7 +68,9 @@ fn bind_case(b: &mut Binder<'_>) -> Result<Expr> {
         return Err(b.wrong_type(position, DataType::Boolean));
     }
     let mut args = b.args.clone();
-    let common = b.unify_all(args.iter_mut().enumerate().filter(|(at, _)| !is_condition(*at)).map(|(_, value)| value).collect())?;
+    let common = b.unify_all(
+        args.iter_mut().enumerate().filter(|(at, _)| !is_condition(*at)).map(|(_, value)| value).collect(),
+    )?;
     b.spell_with(|names| {
         let branch = |pair: &[&str]| match pair {
             [condition, value] => format!(" WHEN {condition} THEN {value}"),
