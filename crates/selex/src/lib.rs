@@ -26,6 +26,7 @@
 mod builtins;
 mod column;
 mod frame;
+pub mod golden;
 mod output;
 mod projection;
 mod rows;
