@@ -5,6 +5,7 @@ mod cast;
 mod comparison;
 mod conditional;
 mod logic;
+mod misc;
 mod operands;
 mod structs;
 
@@ -18,4 +19,5 @@ pub fn register(r: &mut Registry) {
     logic::register(r);
     conditional::register(r);
     structs::register(r);
+    misc::register(r);
 }

@@ -1,0 +1,19 @@
+//! Spark's functions that selex does not have. They answer `NOT_IMPLEMENTED`, so that nobody looks for a typo.
+
+/// A name that ends in `*` stands for all that start so.
+pub(super) const NAMES: &[&[&str]] = &[
+    // Sketches.
+    &["approx_top_k*", "count_min_sketch", "hll_*", "kll_*", "theta_*", "tuple_*"],
+    // Avro and Protobuf.
+    &["from_avro", "schema_of_avro", "to_avro", "from_protobuf", "to_protobuf"],
+    // Geometry.
+    &["st_*"],
+    // Nanosecond timestamps.
+    &["timestamp_nanos", "unix_nanos"],
+    // Time windows.
+    &["session_window", "window", "window_time"],
+    // What needs a JVM.
+    &["java_method", "reflect", "try_reflect"],
+    // What needs Spark's scheduler or catalog.
+    &["input_file_*", "measure", "python_worker_logs"],
+];

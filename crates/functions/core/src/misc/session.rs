@@ -1,0 +1,30 @@
+//! What Spark says about the place where a query runs. selex is one catalog with one schema.
+
+use selex_expr::prelude::*;
+
+pub(super) fn register(r: &mut Registry) {
+    let constant = |text: &'static str| move |_: &mut Binder<'_>| Ok(Expr::literal(text));
+    r.function("version", "The version of Spark whose answers selex gives, a space, and selex's own version.")
+        .example("split(version(), ' ')[0]", "4.3.0")
+        .generic([], constant(concat!("4.3.0 selex-", env!("CARGO_PKG_VERSION"))));
+    r.function("current_catalog", "The name of the catalog.")
+        .example("current_catalog()", "spark_catalog")
+        .generic([], constant("spark_catalog"));
+    r.function("current_schema", "The name of the schema.")
+        .alias("current_database")
+        .example("current_schema()", "default")
+        .generic([], constant("default"))
+        .spelled("current_schema()");
+    r.function("current_path", "The schemas in which names are looked up, in order.")
+        .example("current_path()", "system.builtin,system.session,spark_catalog.default")
+        .generic([], constant("system.builtin,system.session,spark_catalog.default"));
+    r.function("current_user", "The user's name, from the environment: `SPARK_USER`, `USER`, `LOGNAME` or `USERNAME`.")
+        .alias("user")
+        .alias("session_user")
+        .example("current_user() = session_user()", "true")
+        .generic([], |_| {
+            let name =
+                ["SPARK_USER", "USER", "LOGNAME", "USERNAME"].into_iter().find_map(|key| std::env::var(key).ok());
+            Ok(Expr::literal(name.unwrap_or_else(|| "unknown".to_owned())))
+        });
+}
