@@ -25,6 +25,8 @@
 
 mod builtins;
 mod column;
+#[cfg(feature = "files")]
+mod files;
 mod frame;
 pub mod golden;
 mod output;
@@ -36,6 +38,8 @@ mod udf;
 
 pub use builtins::{FunctionInfo, builtin_functions};
 pub use column::{Column, IntoColumn, IntoCondition, call_function, col, expr, lit, when};
+#[cfg(feature = "files")]
+pub use files::{DataFrameReader, DataFrameWriter, IntoPaths, Progress};
 pub use frame::{BatchStream, DataFrame};
 pub use projection::{Predicate, Projection, ProjectionBuilder};
 pub use schema::{IntoSchema, IntoType, Schema};

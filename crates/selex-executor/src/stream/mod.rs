@@ -6,11 +6,16 @@ mod ordered;
 use std::iter;
 use std::sync::Arc;
 
+use ordered::Ordered;
 use selex_eval::{Form, InputColumn};
 use selex_planner::{Attribute, Morsel, Morsels};
 use selex_types::Result;
 
 use crate::{Batch, Execution};
+
+/// How many batches of one morsel, or runs of that many, a thread computes ahead of the caller.
+const MOST_BATCHES: usize = 32;
+const MOST_RUNS: usize = 5;
 
 /// The rows of an operator: morsels of input, and the stages that each of their batches goes through.
 pub struct Stream {
@@ -134,20 +139,93 @@ impl Stream {
             let result = (batch.rows > 0).then(|| finish(batch)).transpose().map_err(|error| located.locate(error))?;
             Ok((result, located.origin.consumed))
         };
-        let mut rows_before = 0;
-        let threads = self.execution.threads();
-        ordered::Ordered::new(self.into_morsels(), threads, Box::new(finish)).filter_map(move |result| match result {
-            Ok((result, consumed)) => {
-                rows_before += consumed as u64;
-                result.map(Ok)
+        let (threads, finish) = (self.execution.threads(), Arc::new(finish));
+        let morsels = self.into_morsels().map(move |morsel| {
+            let finish = finish.clone();
+            Ok(Box::new(morsel?.map(move |batch| finish(batch?))) as Morsel<_>)
+        });
+        counting_rows(Ordered::new(Box::new(morsels), threads, MOST_BATCHES)).filter_map(Result::transpose)
+    }
+
+    /// One result for each run of batches, in order, for work that is better done on many rows at once.
+    ///
+    /// A thread `add`s each batch of a run to a new result as soon as it has computed it, and then `seal`s that.
+    pub fn map_runs<T: Default + Send + 'static>(
+        mut self,
+        add: impl Fn(&mut T, Batch) -> Result<()> + Send + Sync + 'static,
+        seal: impl Fn(&mut T) -> Result<()> + Send + Sync + 'static,
+    ) -> impl Iterator<Item = Result<T>> + Send + 'static {
+        let run = Arc::new(move |morsel: &mut Morsel<Batch>| {
+            let (mut result, mut batches, mut consumed) = (T::default(), 0, 0);
+            for batch in morsel.take(MOST_BATCHES) {
+                let batch = batch.map_err(|error| error.after_rows(consumed as u64))?;
+                (batches, consumed) = (batches + 1, consumed + batch.origin.consumed);
+                if batch.rows > 0 {
+                    add(&mut result, batch)?;
+                }
             }
-            Err(error) => Some(Err(error.after_rows(rows_before))),
-        })
+            seal(&mut result)?;
+            Ok((batches > 0).then_some((result, consumed)))
+        });
+        self.morsels = join_short(self.morsels);
+        let threads = self.execution.threads();
+        let morsels = self.into_morsels().map(move |morsel| {
+            let (mut morsel, run) = (morsel?, run.clone());
+            Ok(Box::new(iter::from_fn(move || run(&mut morsel).transpose())) as Morsel<_>)
+        });
+        counting_rows(Ordered::new(Box::new(morsels), threads, MOST_RUNS))
     }
 
     /// The batches in order, for an operator that makes another stream of them.
     pub fn in_order(self) -> impl Iterator<Item = Result<Batch>> + Send + 'static {
         let threads = self.execution.threads();
-        ordered::Ordered::new(self.into_morsels(), threads, Box::new(Ok))
+        Ordered::new(self.into_morsels(), threads, MOST_BATCHES)
     }
+}
+
+impl Execution {
+    /// `work` on each of `items`, in parallel. The results come in order.
+    pub fn map_in_order<I: Send + 'static, T: Send + 'static, Items, Work>(
+        &self,
+        items: Items,
+        work: Work,
+    ) -> impl Iterator<Item = Result<T>> + use<I, T, Items, Work>
+    where
+        Items: Iterator<Item = Result<I>> + Send + 'static,
+        Work: Fn(I) -> Result<T> + Send + Sync + 'static,
+    {
+        let (work, context) = (Arc::new(work), self.context.clone());
+        let morsels = items.map(move |item| {
+            let (item, work) = (context.check_cancelled().and(item)?, work.clone());
+            Ok(Box::new(iter::once_with(move || work(item))) as Morsel<T>)
+        });
+        Ordered::new(Box::new(morsels), self.threads(), usize::MAX)
+    }
+}
+
+/// Counts the row of an error from the start of the input, given the input rows that each result used up.
+fn counting_rows<T>(results: impl Iterator<Item = Result<(T, usize)>>) -> impl Iterator<Item = Result<T>> {
+    let mut rows_before = 0;
+    results.map(move |result| {
+        let (result, consumed) = result.map_err(|error| error.after_rows(rows_before))?;
+        rows_before += consumed as u64;
+        Ok(result)
+    })
+}
+
+/// Joins morsels that are known to have few batches.
+fn join_short(mut morsels: Morsels<Batch>) -> Morsels<Batch> {
+    const ENOUGH: usize = 8;
+    Box::new(iter::from_fn(move || {
+        let (mut joined, mut batches) = (Vec::new(), 0_usize);
+        while batches < ENOUGH
+            && let Some(morsel) = morsels.next()
+        {
+            let is_last = morsel.is_err();
+            let morsel = morsel.unwrap_or_else(|error| Box::new(iter::once(Err(error))));
+            batches = batches.saturating_add(morsel.size_hint().1.filter(|_| !is_last).unwrap_or(ENOUGH));
+            joined.push(morsel);
+        }
+        (!joined.is_empty()).then(|| Ok(Box::new(joined.into_iter().flatten()) as Morsel<Batch>))
+    }))
 }

@@ -10,15 +10,10 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use selex_planner::{Morsel, Morsels};
 use selex_types::{Result, guarded};
 
-use crate::Batch;
 use crate::pool::pool;
 
 /// The morsels that each thread may be ahead of the caller.
 const AHEAD: usize = 3;
-/// A morsel that gives more batches than this is set aside, and goes on when the caller gets there.
-const MOST_BATCHES: usize = 32;
-
-type Finish<T> = Box<dyn Fn(Batch) -> Result<T> + Send + Sync>;
 
 pub(super) struct Ordered<T> {
     shared: Arc<Shared<T>>,
@@ -27,10 +22,11 @@ pub(super) struct Ordered<T> {
 }
 
 struct Shared<T> {
-    morsels: Mutex<Peekable<Fuse<Morsels<Batch>>>>,
+    morsels: Mutex<Peekable<Fuse<Morsels<T>>>>,
     state: Mutex<State<T>>,
     progress: Condvar,
-    finish: Finish<T>,
+    /// A morsel that gives more results than this is set aside, and goes on when the caller gets there.
+    most: usize,
     threads: usize,
 }
 
@@ -44,7 +40,7 @@ struct State<T> {
 
 struct Done<T> {
     results: VecDeque<Result<T>>,
-    rest: Option<Morsel<Batch>>,
+    rest: Option<Morsel<T>>,
 }
 
 impl<T> Default for Done<T> {
@@ -54,10 +50,10 @@ impl<T> Default for Done<T> {
 }
 
 impl<T: Send + 'static> Ordered<T> {
-    pub(super) fn new(morsels: Morsels<Batch>, threads: usize, finish: Finish<T>) -> Ordered<T> {
+    pub(super) fn new(morsels: Morsels<T>, threads: usize, most: usize) -> Ordered<T> {
         let state = Mutex::new(State { slots: VecDeque::new(), handed_out: 0, helpers: 0, is_exhausted: false });
         let shared =
-            Shared { morsels: Mutex::new(morsels.fuse().peekable()), state, progress: Condvar::new(), finish, threads };
+            Shared { morsels: Mutex::new(morsels.fuse().peekable()), state, progress: Condvar::new(), most, threads };
         Ordered { shared: Arc::new(shared), current: Done::default(), has_failed: false }
     }
 
@@ -161,14 +157,14 @@ impl<T: Send + 'static> Shared<T> {
         self.progress.notify_one();
     }
 
-    fn run(&self, morsel: Result<Morsel<Batch>>) -> Done<T> {
+    fn run(&self, morsel: Result<Morsel<T>>) -> Done<T> {
         let mut results = VecDeque::new();
         let rest = guarded(|| {
             let mut morsel = morsel?;
-            for batch in morsel.by_ref().take(MOST_BATCHES) {
-                results.push_back(Ok((self.finish)(batch?)?));
+            for result in morsel.by_ref().take(self.most) {
+                results.push_back(Ok(result?));
             }
-            Ok((results.len() == MOST_BATCHES).then_some(morsel))
+            Ok((results.len() == self.most).then_some(morsel))
         });
         let rest = rest.unwrap_or_else(|error| {
             results.push_back(Err(error));

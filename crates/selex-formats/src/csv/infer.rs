@@ -6,6 +6,7 @@ use selex_types::coercion::wider_decimal;
 use selex_types::{DataType, DecimalType, Result, Settings};
 
 use super::convert::{boolean, double, integer};
+use super::dialect::Dialect;
 use super::read::ReadOptions;
 use super::tokenizer::Tokenizer;
 use crate::options::Options;
@@ -43,9 +44,8 @@ impl Inference {
     }
 
     /// Takes in the lines of a file. Those that do not have `width` fields are left for the reader to report.
-    pub fn add_lines(&mut self, text: &str, width: usize) {
-        let dialect = self.options.dialect.clone();
-        let mut tokenizer = Tokenizer::new(text.as_bytes(), &dialect);
+    pub fn add_lines(&mut self, text: &str, dialect: &Dialect, width: usize) {
+        let mut tokenizer = Tokenizer::new(text.as_bytes(), dialect);
         while tokenizer.next_line(false).is_some() {
             if tokenizer.fields.len() == width {
                 self.add_fields(&tokenizer);

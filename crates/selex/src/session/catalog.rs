@@ -5,7 +5,7 @@ use std::sync::Arc;
 use selex_analyzer::{Catalog, Relation};
 use selex_expr::Function;
 use selex_parser::ast::{ObjectName, QueryKind};
-use selex_types::{Error, Result, bail, same_name};
+use selex_types::{Result, bail, same_name};
 
 use super::Session;
 use crate::DataFrame;
@@ -86,7 +86,20 @@ impl Catalog for Session {
         self.state().functions.get(name, false).cloned()
     }
 
-    fn file(&self, _format: Option<&str>, _path: &str) -> Result<Relation> {
-        Err(Error::not_implemented("reading files"))
+    fn file(&self, format: Option<&str>, path: &str) -> Result<Relation> {
+        self.files(format, None, &[("path".to_owned(), path.to_owned())], true)
+    }
+}
+
+#[cfg(not(feature = "files"))]
+impl Session {
+    pub(super) fn files(
+        &self,
+        _: Option<&str>,
+        _: Option<&crate::StructType>,
+        _: &[(String, String)],
+        _: bool,
+    ) -> Result<Relation> {
+        Err(crate::Error::not_implemented("files in a build without the feature `files`"))
     }
 }

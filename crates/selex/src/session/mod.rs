@@ -2,6 +2,8 @@
 
 mod catalog;
 mod create;
+#[cfg(feature = "files")]
+mod files;
 mod statements;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -25,6 +27,9 @@ use crate::{IntoUdf, builtins};
 pub struct Session(Arc<Mutex<State>>);
 
 struct State {
+    /// How far the reading of files has come. A session without it may not touch files.
+    #[cfg(feature = "files")]
+    files: Option<Arc<crate::Progress>>,
     settings: Arc<Settings>,
     views: Names<selex_analyzer::Relation>,
     functions: Names<Arc<selex_expr::Function>>,
@@ -43,6 +48,8 @@ impl Session {
     pub fn new() -> Session {
         let (views, functions) = (Names::default(), Names::default());
         Session(Arc::new(Mutex::new(State {
+            #[cfg(feature = "files")]
+            files: Some(Arc::default()),
             settings: default_settings().into(),
             views,
             functions,

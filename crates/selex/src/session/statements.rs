@@ -62,6 +62,10 @@ impl Session {
                     if columns.is_empty() { view } else { view.renamed(columns, "CREATE_VIEW_COLUMN_ARITY_MISMATCH")? };
                 self.create_view(&view_name(name, analyzer)?, view, *replace)?;
             }
+            Statement::CreateView { name, replace, source: ViewSource::Files { schema, format, options } } => {
+                let view = self.files(Some(format), schema.as_ref(), options, false)?;
+                self.create_view(&view_name(name, analyzer)?, view, *replace)?;
+            }
             Statement::DropView { name, if_exists } => {
                 let name = view_name(name, analyzer)?;
                 if !self.drop_temp_view(&name) && !if_exists {

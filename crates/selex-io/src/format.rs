@@ -1,0 +1,102 @@
+//! The formats of files, by name, by extension and by content.
+
+use std::path::Path;
+
+use encoding_rs::Encoding;
+use selex_formats::options::Options;
+use selex_types::{Error, Result, bail, error};
+
+/// A format of files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Separated values.
+    Csv,
+    /// CSV for spreadsheets: with a byte-order mark, and no text that runs as a formula.
+    ExcelCsv,
+    /// JSON Lines. Arrays and documents over several lines are read too.
+    Json,
+    /// Apache Parquet.
+    Parquet,
+    /// Arrow IPC, as a file (also called Feather) or a stream.
+    Arrow,
+}
+
+impl Format {
+    /// The format of this name, in any letter case.
+    pub fn named(name: &str) -> Result<Format> {
+        Ok(match name.to_ascii_lowercase().as_str() {
+            "csv" => Format::Csv,
+            "excel-csv" => Format::ExcelCsv,
+            "json" | "jsonl" => Format::Json,
+            "parquet" => Format::Parquet,
+            "arrow" | "ipc" | "feather" => Format::Arrow,
+            "avro" | "orc" | "text" | "xml" => return Err(Error::not_implemented(format_args!("{name} files"))),
+            _ => bail!(
+                "DATA_SOURCE_NOT_FOUND",
+                "There is no format '{name}'. Use csv, excel-csv, json, parquet or arrow."
+            ),
+        })
+    }
+
+    /// The format that the extension of `path` stands for, if any.
+    pub fn of_path(path: &str) -> Option<Format> {
+        match extension(path).as_str() {
+            "csv" | "tsv" | "tab" | "psv" => Some(Format::Csv),
+            "json" | "jsonl" | "ndjson" => Some(Format::Json),
+            "parquet" | "pq" => Some(Format::Parquet),
+            "arrow" | "arrows" | "ipc" | "feather" => Some(Format::Arrow),
+            _ => None,
+        }
+    }
+
+    /// The format of a file that starts with `head`.
+    pub(crate) fn of_content(head: &[u8]) -> Format {
+        match head.trim_ascii_start() {
+            [b'P', b'A', b'R', b'1', ..] => Format::Parquet,
+            [b'A', b'R', b'R', b'O', b'W', b'1', ..] | [0xFF, 0xFF, 0xFF, 0xFF, ..] => Format::Arrow,
+            [b'{' | b'[', ..] => Format::Json,
+            _ => Format::Csv,
+        }
+    }
+
+    /// The usual extension.
+    pub(crate) fn extension(self) -> &'static str {
+        match self {
+            Format::Csv | Format::ExcelCsv => "csv",
+            Format::Json => "json",
+            Format::Parquet => "parquet",
+            Format::Arrow => "arrow",
+        }
+    }
+}
+
+/// The extension of `path` in lower case, before that of its compression.
+pub(crate) fn extension(path: &str) -> String {
+    let path = path.to_ascii_lowercase();
+    let stem = [".gz", ".zst", ".zstd"].iter().find_map(|suffix| path.strip_suffix(suffix)).unwrap_or(&path);
+    Path::new(stem).extension().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Whether the extension of `path` says that tabs separate its values.
+pub(crate) fn is_tab_separated(path: &str) -> bool {
+    matches!(extension(path).as_str(), "tsv" | "tab")
+}
+
+/// `path` without `file:`. Other schemes are refused.
+pub(crate) fn local_path(path: &str) -> Result<&str> {
+    match path.split_once("://") {
+        Some(("file", rest)) => Ok(rest),
+        Some((scheme, _)) if scheme.chars().all(char::is_alphanumeric) => {
+            bail!("FAILED_READ_FILE.UNSUPPORTED_FILE_SYSTEM", "selex reads and writes local files only, not {path}.")
+        }
+        _ => Ok(path.strip_prefix("file:").filter(|rest| rest.starts_with('/')).unwrap_or(path)),
+    }
+}
+
+/// What the option `encoding` names.
+pub(crate) fn encoding(options: &Options) -> Result<&'static Encoding> {
+    let label = options.get("encoding").or(options.get("charset")).unwrap_or("utf-8");
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        error!("INVALID_PARAMETER_VALUE.CHARSET", "There is no encoding '{label}'. Try windows-1252, gbk or utf-16le.")
+    })
+}

@@ -1,0 +1,87 @@
+//! Input that can be read only once: its start is kept for a second look, and all of it is copied only on demand.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tempfile::NamedTempFile;
+
+type Bytes = Box<dyn Read + Send>;
+
+#[derive(Clone)]
+pub(super) struct Stream(Arc<Mutex<State>>);
+
+enum State {
+    Unread { head: Vec<u8>, rest: Bytes },
+    Spooled(NamedTempFile),
+    Gone,
+}
+
+struct Peek {
+    stream: Stream,
+    position: usize,
+}
+
+impl Stream {
+    pub(super) fn new(bytes: impl Read + Send + 'static) -> Self {
+        Self(Arc::new(Mutex::new(State::Unread { head: Vec::new(), rest: Box::new(bytes) })))
+    }
+
+    /// Reads from the start, and keeps what is read.
+    pub(super) fn peek(&self) -> io::Result<Bytes> {
+        match &*self.state() {
+            State::Spooled(copy) => Ok(Box::new(copy.reopen()?)),
+            _ => Ok(Box::new(Peek { stream: self.clone(), position: 0 })),
+        }
+    }
+
+    /// Reads from the start, for the last time unless there is a copy.
+    pub(super) fn take(&self) -> io::Result<Bytes> {
+        self.state().take()
+    }
+
+    /// Opens a copy in a temporary file.
+    pub(super) fn spool(&self) -> io::Result<File> {
+        let mut state = self.state();
+        if let State::Spooled(copy) = &*state {
+            return copy.reopen();
+        }
+        let mut copy = NamedTempFile::with_prefix("selex-")?;
+        io::copy(&mut state.take()?, copy.as_file_mut())?;
+        let file = copy.reopen();
+        *state = State::Spooled(copy);
+        file
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn take(&mut self) -> io::Result<Bytes> {
+        if let State::Spooled(copy) = self {
+            return Ok(Box::new(copy.reopen()?));
+        }
+        match std::mem::replace(self, State::Gone) {
+            State::Unread { head, rest } => Ok(Box::new(Cursor::new(head).chain(rest))),
+            _ => Err(gone()),
+        }
+    }
+}
+
+impl Read for Peek {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let State::Unread { head, rest } = &mut *self.stream.state() else { return Err(gone()) };
+        if self.position == head.len() {
+            rest.take(buffer.len() as u64).read_to_end(head)?;
+        }
+        let size = (&head[self.position..]).read(buffer)?;
+        self.position += size;
+        Ok(size)
+    }
+}
+
+fn gone() -> io::Error {
+    io::Error::other("it is a stream, and has been read already. Save it to a file to read it twice")
+}

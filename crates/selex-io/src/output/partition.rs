@@ -1,0 +1,88 @@
+//! Sorts rows into the folders of their partitions.
+
+use std::collections::HashMap;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef};
+use selex_text::display::{Printer, Style};
+use selex_text::zone::Zone;
+use selex_types::{DataType, Result, Settings, StructType, bail, layout};
+
+use crate::input::{NULL_PARTITION, escape_partition};
+
+pub(super) struct Partitioner {
+    schema: StructType,
+    /// The positions of the partition columns, from the outermost folder inwards.
+    keys: Vec<usize>,
+    /// The columns that are left for the files.
+    pub(super) stored: StructType,
+    style: Style,
+}
+
+impl Partitioner {
+    pub(super) fn new(schema: &StructType, names: &[String], settings: &Settings) -> Result<Self> {
+        let mut keys = Vec::new();
+        for name in names {
+            let Some(at) = schema.positions(name, settings.case_sensitive).next() else {
+                bail!("PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA", "There is no column `{name}` to partition by.");
+            };
+            let data_type = &schema[at].data_type;
+            if data_type.is_nested() || matches!(data_type, DataType::Variant | DataType::Binary | DataType::Opaque(_))
+            {
+                bail!("INVALID_PARTITION_COLUMN_DATA_TYPE", "`{name}` is {data_type}, which cannot name a folder.");
+            }
+            if keys.contains(&at) {
+                bail!("COLUMN_ALREADY_EXISTS", "`{name}` is named twice as a partition column.");
+            }
+            keys.push(at);
+        }
+        if !keys.is_empty() && keys.len() == schema.len() {
+            bail!(
+                "ALL_PARTITION_COLUMNS_NOT_ALLOWED",
+                "Every column is a partition column, so the files would hold none."
+            );
+        }
+        let stored = (0..schema.len()).filter(|at| !keys.contains(at)).map(|at| schema[at].clone()).collect();
+        Ok(Self { schema: schema.clone(), keys, stored, style: Style::cast(Zone::of(settings)?, true) })
+    }
+
+    /// Each folder that `rows` belong in, such as `year=2024/`, and its rows without the partition columns.
+    pub(super) fn split(&self, rows: ArrayRef) -> Result<Vec<(String, ArrayRef)>> {
+        if self.keys.is_empty() {
+            return Ok(vec![(String::new(), rows)]);
+        }
+        let columns = rows.as_struct().columns();
+        let printer = |&at: &usize| {
+            (Printer::new(&columns[at], &self.schema[at].data_type, self.style), columns[at].logical_nulls())
+        };
+        let printers: Vec<_> = self.keys.iter().map(printer).collect();
+        let (mut groups, mut key) = (HashMap::<Vec<u8>, Vec<u32>, foldhash::fast::RandomState>::default(), Vec::new());
+        for row in 0..rows.len() {
+            key.clear();
+            for (printer, nulls) in &printers {
+                if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)) {
+                    printer.write(&mut key, row);
+                }
+                key.push(END_OF_VALUE);
+            }
+            match groups.get_mut(&key) {
+                Some(members) => members.push(row as u32),
+                None => _ = groups.insert(key.clone(), vec![row as u32]),
+            }
+        }
+        let stored = (0..columns.len()).filter(|at| !self.keys.contains(at)).map(|at| columns[at].clone());
+        let stored = layout::structure(stored.collect(), None, rows.len());
+        groups.into_iter().map(|(key, members)| Ok((self.folder(&key), layout::take(&stored, members)?))).collect()
+    }
+
+    fn folder(&self, key: &[u8]) -> String {
+        let name = |(&at, value): (&usize, &[u8])| {
+            let value = if value.is_empty() { NULL_PARTITION.into() } else { String::from_utf8_lossy(value) };
+            format!("{}={}/", escape_partition(&self.schema[at].name), escape_partition(&value))
+        };
+        self.keys.iter().zip(key.split(|&byte| byte == END_OF_VALUE)).map(name).collect()
+    }
+}
+
+/// No text has this byte.
+const END_OF_VALUE: u8 = 0xFF;

@@ -1,0 +1,8 @@
+//! Parquet files.
+
+pub(crate) mod read;
+pub(crate) mod shredded;
+pub(crate) mod write;
+
+/// The key in a footer under which Spark keeps its own schema, for the types that Parquet cannot say.
+const SPARK_SCHEMA_KEY: &str = "org.apache.spark.sql.parquet.row.metadata";

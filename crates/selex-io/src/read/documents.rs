@@ -1,0 +1,109 @@
+//! Finds where the documents of a JSON file end: at each line break, or else by counting brackets.
+
+use std::ops::Range;
+
+/// How many lines decide whether a file is JSON Lines.
+const SAMPLE: usize = 20;
+
+/// Cuts a file into documents, a piece of its text at a time.
+#[derive(Clone, Copy)]
+pub(super) enum Splitter {
+    /// One document on each line. A malformed one harms no other.
+    Lines,
+    /// Documents of any number of lines. The elements of an array around them count as documents.
+    Brackets { in_array: bool },
+}
+
+/// The documents in a piece of text.
+pub(super) enum Documents {
+    /// Each of its lines, from this place on. Threads find those for themselves.
+    Lines(usize),
+    Listed(std::vec::IntoIter<Range<usize>>),
+}
+
+impl Splitter {
+    /// `Lines` if at least half of the first lines are one whole object each, unless `multi_line` is given.
+    pub(super) fn detect(head: &[u8], multi_line: Option<bool>) -> Self {
+        let is_object = |line: &[u8]| line.starts_with(b"{") && value_end(line, 0) == Some(line.len());
+        let lines = head.split(|&byte| byte == b'\n' || byte == b'\r').map(<[u8]>::trim_ascii);
+        let lines: Vec<_> = lines.filter(|line| !line.is_empty()).take(SAMPLE).collect();
+        let objects = lines.iter().filter(|line| is_object(line)).count();
+        let opens_array = head.trim_ascii_start().starts_with(b"[");
+        match multi_line.unwrap_or(opens_array || 2 * objects < lines.len()) {
+            true => Self::Brackets { in_array: false },
+            false => Self::Lines,
+        }
+    }
+
+    /// The whole documents at the start of `text`, and their length. If the file ends here, they are all of it.
+    pub(super) fn split(&mut self, text: &[u8], ended: bool) -> (Documents, usize) {
+        let Self::Brackets { in_array } = self else {
+            let unended =
+                || memchr::memrchr(b'\n', text).or_else(|| memchr::memrchr(b'\r', text)).map_or(0, |at| at + 1);
+            return (Documents::Lines(0), if ended { text.len() } else { unended() });
+        };
+        let (mut documents, mut at) = (Vec::new(), 0);
+        while let Some(&byte) = text.get(at) {
+            at = match byte {
+                b' ' | b'\t' | b'\n' | b'\r' | b',' => at + 1,
+                b'[' | b']' if *in_array == (byte == b']') => {
+                    *in_array = !*in_array;
+                    at + 1
+                }
+                _ => {
+                    let Some(end) = value_end(text, at).or(ended.then_some(text.len())) else { break };
+                    documents.push(at..end);
+                    end
+                }
+            };
+        }
+        // An array that is cut off between two elements ends in a document of no text.
+        if ended && *in_array && documents.last().is_none_or(|last| value_end(text, last.start).is_some()) {
+            documents.push(at..at);
+        }
+        (Documents::Listed(documents.into_iter()), at)
+    }
+}
+
+impl Documents {
+    /// The next document of `text`, which is the text that was split.
+    #[inline]
+    pub(super) fn next(&mut self, text: &[u8]) -> Option<Range<usize>> {
+        match self {
+            Self::Listed(documents) => documents.next(),
+            Self::Lines(next) => loop {
+                let rest = text.get(*next..).filter(|rest| !rest.is_empty())?;
+                let line = *next..*next + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+                *next = line.end + 1;
+                if !line.is_empty() {
+                    return Some(line);
+                }
+            },
+        }
+    }
+}
+
+/// Where the object or array at `start` ends, if it does. Anything else ends with its line.
+fn value_end(text: &[u8], start: usize) -> Option<usize> {
+    if !matches!(text[start], b'{' | b'[') {
+        return memchr::memchr2(b'\n', b'\r', &text[start..]).map(|length| start + length);
+    }
+    let (mut depth, mut at) = (0_usize, start);
+    loop {
+        at += 1;
+        match *text.get(at - 1)? {
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' if depth == 1 => return Some(at),
+            b'}' | b']' => depth -= 1,
+            // No string holds a line break, so a lost quote turns no more than one line inside out.
+            quote @ (b'"' | b'\'') => loop {
+                at += memchr::memchr3(quote, b'\\', b'\n', text.get(at..)?)? + 1;
+                if text[at - 1] != b'\\' {
+                    break;
+                }
+                at += 1;
+            },
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! Frames from files, and files from frames.
+
+mod read;
+mod write;
+
+pub use read::{DataFrameReader, IntoPaths};
+pub use selex_io::Progress;
+pub use write::DataFrameWriter;

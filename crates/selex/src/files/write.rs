@@ -1,0 +1,93 @@
+//! `frame.write()`.
+
+use std::path::Path;
+
+use selex_io::{Format, SaveMode, WriteRequest};
+use selex_types::{Result, guarded};
+
+use super::read::path_text;
+use crate::DataFrame;
+
+/// Says how to write a frame, and then writes it. Options have Spark's names.
+///
+/// The output is one file or, with [`partition_by`](Self::partition_by) or the mode `append`, a folder as Spark lays
+/// it out. It appears whole or not at all.
+#[derive(Clone)]
+#[must_use = "it writes nothing until it is given a path"]
+pub struct DataFrameWriter {
+    pub(super) frame: DataFrame,
+    /// The first mistake waits for the call that writes.
+    pub(super) request: Result<WriteRequest>,
+}
+
+impl DataFrame {
+    /// The start of writing this frame to files.
+    pub fn write(&self) -> DataFrameWriter {
+        DataFrameWriter { frame: self.clone(), request: Ok(WriteRequest::default()) }
+    }
+}
+
+impl DataFrameWriter {
+    /// Sets the format: `csv`, `excel-csv`, `json`, `parquet` or `arrow`. Without one, the extension decides.
+    pub fn format(self, name: &str) -> Self {
+        self.change(|request| Format::named(name).map(|format| request.format = Some(format)))
+    }
+
+    /// Says what to do if the output exists: `error` (the default), `overwrite`, `append` or `ignore`.
+    pub fn mode(self, name: &str) -> Self {
+        self.change(|request| SaveMode::named(name).map(|mode| request.mode = mode))
+    }
+
+    /// Sets an option.
+    pub fn option(self, name: &str, value: impl ToString) -> Self {
+        self.options([(name, value)])
+    }
+
+    /// Sets several options.
+    pub fn options(mut self, options: impl IntoIterator<Item = (impl AsRef<str>, impl ToString)>) -> Self {
+        if let Ok(request) = &mut self.request {
+            options.into_iter().for_each(|(name, value)| request.options.set(name.as_ref(), value.to_string()));
+        }
+        self
+    }
+
+    /// Makes a folder such as `year=2024` for each value of these columns.
+    pub fn partition_by(mut self, columns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        if let Ok(request) = &mut self.request {
+            request.partition_by = columns.into_iter().map(|name| name.as_ref().to_owned()).collect();
+        }
+        self
+    }
+
+    /// Writes CSV.
+    pub fn csv(self, path: impl AsRef<Path>) -> Result<()> {
+        self.format("csv").save(path)
+    }
+
+    /// Writes JSON Lines.
+    pub fn json(self, path: impl AsRef<Path>) -> Result<()> {
+        self.format("json").save(path)
+    }
+
+    /// Writes Parquet.
+    pub fn parquet(self, path: impl AsRef<Path>) -> Result<()> {
+        self.format("parquet").save(path)
+    }
+
+    /// Writes Arrow IPC.
+    pub fn arrow(self, path: impl AsRef<Path>) -> Result<()> {
+        self.format("arrow").save(path)
+    }
+
+    /// Writes to `path`, which is `-` for standard output.
+    pub fn save(self, path: impl AsRef<Path>) -> Result<()> {
+        let request = WriteRequest { path: path_text(path.as_ref())?, ..self.request? };
+        self.frame.session.progress()?;
+        guarded(|| selex_io::write(&request, &self.frame.schema(), self.frame.run()?))
+    }
+
+    fn change(mut self, change: impl FnOnce(&mut WriteRequest) -> Result<()>) -> Self {
+        self.request = self.request.and_then(|mut request| change(&mut request).map(|()| request));
+        self
+    }
+}

@@ -1,0 +1,43 @@
+//! A session's access to files.
+
+use std::sync::Arc;
+
+use selex_analyzer::Relation;
+use selex_types::{Result, StructType, error};
+
+use super::Session;
+use crate::{DataFrameReader, Progress};
+
+impl Session {
+    /// The start of a frame that reads files.
+    pub fn read(&self) -> DataFrameReader {
+        DataFrameReader::new(self)
+    }
+
+    /// Turns off all reading and writing of files for good, for a session that runs SQL from others.
+    ///
+    /// Frames and views that already read files go on working.
+    pub fn deny_file_access(&self) {
+        self.state().files = None;
+    }
+
+    /// How far this session has come with the files that it is reading. It is an error if it may not touch any.
+    pub fn progress(&self) -> Result<Arc<Progress>> {
+        let denied = || error!("FILE_ACCESS_DENIED", "This session may not read or write files.");
+        self.state().files.clone().ok_or_else(denied)
+    }
+
+    /// The files that SQL names.
+    pub(super) fn files(
+        &self,
+        format: Option<&str>,
+        schema: Option<&StructType>,
+        options: &[(String, String)],
+        as_saved: bool,
+    ) -> Result<Relation> {
+        let reader = self.read().options(options.iter().cloned());
+        let reader =
+            schema.into_iter().fold(format.into_iter().fold(reader, DataFrameReader::format), DataFrameReader::schema);
+        Ok(if as_saved { reader.as_saved() } else { reader }.load(Vec::<String>::new())?.relation)
+    }
+}
