@@ -1,5 +1,6 @@
 //! `sequence`: evenly spaced integers, dates or timestamps.
 
+use selex_expr::order::Ordered;
 use selex_expr::prelude::*;
 use selex_text::calendar::MICROS_PER_DAY;
 use selex_text::zone::Zone;
@@ -49,9 +50,7 @@ fn bind(b: &mut Binder<'_>) -> Result<Expr> {
 fn sequences(call: &mut Call<'_>, zone: Zone) -> Result<ArrayRef> {
     let widened = |position: usize| -> Result<Vec<i128>> {
         let array = call.flat(position)?;
-        Ok(
-            match_native!(array, T => layout::values::<T>(&array).iter().map(|&value| value as i128).collect(), _ => Vec::new()),
-        )
+        Ok(match_native!(array, T => widen::<T>(&array), _ => Vec::new()))
     };
     let args: Vec<Vec<i128>> = (0..call.args.len()).map(widened).collect::<Result<_>>()?;
     let (element, rows) = (call.arg_type(0), call.rows);
@@ -75,6 +74,10 @@ fn sequences(call: &mut Call<'_>, zone: Zone) -> Result<ArrayRef> {
         layout::primitive(values.into_iter().map(|value| value as T).collect::<Vec<T>>(), None)
     }, _ => return Err(Error::internal("a sequence of other than numbers")));
     Ok(layout::list(OffsetBuffer::new(offsets.into()), elements, call.nulls()))
+}
+
+fn widen<T: Ordered>(integers: &ArrayRef) -> Vec<i128> {
+    layout::values::<T>(integers).iter().map(|value| value.key().into()).collect()
 }
 
 /// Whole days of a day-time interval count as days on the calendar.
