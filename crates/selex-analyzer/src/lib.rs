@@ -4,11 +4,13 @@
 
 mod expressions;
 mod relations;
+mod reshape;
 mod scope;
 mod suggest;
 
 use std::sync::Arc;
 
+pub use reshape::{Change, dropping_field, setting_field};
 pub use scope::{Relation, Scope, ScopeColumn};
 use selex_expr::{ColumnId, Environment, Function, Registry};
 use selex_parser::ast::{self, ObjectName};

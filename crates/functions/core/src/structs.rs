@@ -30,6 +30,18 @@ pub(crate) fn register(r: &mut Registry) {
             let names = (0..b.args.len()).step_by(2).map(name).collect::<Result<Vec<_>>>()?;
             Ok(structure(b, names.into_iter(), b.args.iter().skip(1).step_by(2).cloned().collect()))
         });
+    r.function("struct_like", "A struct of `fields` that is NULL where `original` is. They are not computed there.")
+        .internal()
+        .generic([("original", ANY), ("fields", ANY.repeated())], |b| {
+            let fields = b.args[1..].iter().map(|value| Field::new("", value.data_type().clone(), value.is_nullable()));
+            let kernel = columns(|call| {
+                let original = call.evaluate(0, None)?;
+                call.restrict(original.nulls(call.rows).as_ref());
+                let fields = (1..call.arg_count()).map(|position| call.evaluate(position, None)?.flat(call.rows));
+                Ok(layout::structure(fields.collect::<Result<_>>()?, call.nulls(), call.rows))
+            });
+            Ok(b.apply(DataType::structure(fields), kernel).lazy().nullable(b.args[0].is_nullable()))
+        });
 }
 
 fn structure(b: &Binder<'_>, names: impl Iterator<Item = Arc<str>>, values: Vec<Expr>) -> Expr {

@@ -2,7 +2,7 @@
 
 use selex_expr::Expr;
 use selex_parser::ast;
-use selex_types::{DataType, Result, Span, StructType, Value, bail};
+use selex_types::{DataType, Result, Settings, Span, StructType, Value, bail};
 
 use super::{Resolved, Resolver};
 use crate::suggest::did_you_mean;
@@ -13,7 +13,7 @@ impl Resolver<'_> {
         let DataType::Struct(fields) = base.expr.data_type() else {
             return self.subscript(base, self.literal(&name.into(), &DataType::STRING)?, span);
         };
-        let position = self.field_position(fields, name)?;
+        let position = field_position(fields, name, &self.env.settings)?;
         let own_name = &fields[position].name;
         let label = Some(if **own_name == *name { own_name.clone() } else { name.into() });
         Ok(Resolved {
@@ -29,8 +29,14 @@ impl Resolver<'_> {
         let bracketed = self.text(|| format!("{}[{}]", base.text, index.text));
         let (expr, text) = match (base.expr.data_type(), key) {
             (DataType::Struct(_), Some(name)) => return self.field(base, name, span),
+            (_, Some(_)) if let Some((_, element)) = self.elements.iter().find(|(array, _)| *array == base.expr) => {
+                return self.subscript(Resolved { expr: element.clone(), ..base }, index, span);
+            }
             (DataType::Array(array), Some(name)) if let DataType::Struct(fields) = &array.element => {
-                let position = Resolved::new(Expr::literal(self.field_position(fields, name)? as i32), String::new());
+                let position = Resolved::new(
+                    Expr::literal(field_position(fields, name, &self.env.settings)? as i32),
+                    String::new(),
+                );
                 let text = self.text(|| format!("{}.{name}", base.text));
                 (self.builtin("array_field", vec![base, position], span)?.expr, text)
             }
@@ -72,15 +78,15 @@ impl Resolver<'_> {
             None => value,
         })
     }
+}
 
-    pub(super) fn field_position(&self, fields: &StructType, name: &str) -> Result<usize> {
-        let mut found = fields.positions(name, self.env.settings.case_sensitive);
-        match (found.next(), found.next()) {
-            (Some(position), None) => Ok(position),
-            (None, _) => {
-                bail!("FIELD_NOT_FOUND", "The struct has no field `{name}`.{}", did_you_mean(name, fields.names()))
-            }
-            _ => bail!("AMBIGUOUS_REFERENCE_TO_FIELDS", "The struct has several fields called `{name}`."),
+pub(crate) fn field_position(fields: &StructType, name: &str, settings: &Settings) -> Result<usize> {
+    let mut found = fields.positions(name, settings.case_sensitive);
+    match (found.next(), found.next()) {
+        (Some(position), None) => Ok(position),
+        (None, _) => {
+            bail!("FIELD_NOT_FOUND", "The struct has no field `{name}`.{}", did_you_mean(name, fields.names()))
         }
+        _ => bail!("AMBIGUOUS_REFERENCE_TO_FIELDS", "The struct has several fields called `{name}`."),
     }
 }

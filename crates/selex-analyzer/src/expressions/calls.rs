@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use selex_expr::{Bound, CallSite, Expr, Function, Modifiers, Role, Written};
+use selex_expr::{Bound, CallSite, Expr, Function, Kind, Modifiers, Role, Written};
 use selex_parser::ast::{self, Call, Callee, ExprKind};
 use selex_types::{DataType, Error, Result, Span, bail, same_name};
 
@@ -160,6 +160,14 @@ impl<'a> Resolver<'a> {
         };
         let site = CallSite { span, written, wants_name, modifiers, lambdas: Some(&mut lambdas) };
         env.bind(function, &function.name, args, site).map(|bound| Resolved::new(bound.expr, bound.text))
+    }
+
+    /// What the lambda `source` gives for `value`. A plain expression ignores it.
+    pub(crate) fn applied_to(&mut self, source: &ast::Expr, value: Expr) -> Result<Expr> {
+        let lambda =
+            self.at(source, |this| this.lambda(source, &[(value.data_type().clone(), value.is_nullable())]))?;
+        let Kind::Lambda(parameters, body) = lambda.expr.kind() else { return Ok(lambda.expr) };
+        body.replace(&mut |part| Ok((part.as_column() == Some(parameters[0])).then(|| value.clone())))
     }
 
     fn lambda(&mut self, source: &ast::Expr, parameters: &[(DataType, bool)]) -> Result<Bound> {

@@ -8,6 +8,7 @@ mod stars;
 
 use std::sync::Arc;
 
+pub(crate) use access::field_position;
 use foldhash::HashMap;
 use selex_expr::{CallSite, CastMode, ColumnId, Environment, Expr, Mode, Written};
 use selex_parser::ast::{self, ExprKind, Parameter};
@@ -22,6 +23,8 @@ pub(crate) struct Resolver<'a> {
     scope: &'a Scope,
     /// The parameters of the lambdas around this point, the innermost last.
     variables: Vec<(String, Expr)>,
+    /// Arrays whose fields mean those of one element, each with that element.
+    pub(crate) elements: Vec<(Expr, Expr)>,
     /// The aliases earlier in the select list, by their names in lower case.
     lateral: HashMap<String, Vec<(Arc<str>, Expr)>>,
     /// Aliases that are not yet in `lateral`, since most select lists never refer to one.
@@ -68,6 +71,7 @@ impl<'a> Resolver<'a> {
             env: analyzer.env.clone(),
             scope,
             variables: Vec::new(),
+            elements: Vec::new(),
             lateral: HashMap::default(),
             aliases: Vec::new(),
             reached: None,

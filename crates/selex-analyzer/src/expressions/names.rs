@@ -98,7 +98,7 @@ impl<'a> Resolver<'a> {
         Ok(Some(Resolved::named(expr.clone(), self.text(|| format!("lateralAliasReference({name})")), alias.clone())))
     }
 
-    pub(super) fn unknown_column(&self, parts: &[String]) -> Error {
+    pub(crate) fn unknown_column(&self, parts: &[String]) -> Error {
         let case_sensitive = self.env.settings.case_sensitive;
         let is_qualified =
             parts.len() > 1 && self.scope.columns.iter().any(|column| column.is_in(&parts[0], case_sensitive));
@@ -111,7 +111,7 @@ impl<'a> Resolver<'a> {
 }
 
 /// The column that `parts` start with, and how many of them name it. `t.a` is first tried as a table and its column.
-pub(super) fn find_column<'s>(
+pub(crate) fn find_column<'s>(
     scope: &'s Scope,
     parts: &[String],
     case_sensitive: bool,

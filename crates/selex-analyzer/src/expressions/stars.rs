@@ -5,7 +5,7 @@ use selex_planner::Attribute;
 use selex_types::{DataType, Field, Result, Span, bail};
 
 use super::names::{find_column, quoted};
-use super::{Resolved, Resolver};
+use super::{Resolved, Resolver, field_position};
 use crate::{Scope, ScopeColumn};
 
 impl Resolver<'_> {
@@ -99,7 +99,9 @@ impl Resolver<'_> {
                     bail!("EXCEPT_OVERLAPPING_COLUMNS", "EXCEPT names `{name}`, or a part of it, more than once.");
                 }
                 (_, DataType::Struct(fields)) => {
-                    let inner = paths.iter().map(|path| Ok((self.field_position(fields, &path[0])?, &path[1..])));
+                    let inner = paths
+                        .iter()
+                        .map(|path| Ok((field_position(fields, &path[0], &self.env.settings)?, &path[1..])));
                     let fields = self.without(
                         self.fields_of(&value).unwrap_or_default(),
                         &inner.collect::<Result<Vec<_>>>()?,

@@ -5,6 +5,7 @@ mod sources;
 
 use std::sync::Arc;
 
+pub(crate) use select::Generator;
 use selex_expr::{ColumnId, Expr};
 use selex_parser::ast::{self, Query, QueryKind};
 use selex_planner::{Attribute, Operator, Plan};

@@ -138,7 +138,7 @@ impl SelectList {
 
 impl Generator {
     /// The generator of the array of structs `rows`. Its columns have `names`, or else the names of the fields.
-    fn new(rows: Expr, outer: bool, names: &[String]) -> Result<Generator> {
+    pub(crate) fn new(rows: Expr, outer: bool, names: &[String]) -> Result<Generator> {
         let DataType::Array(array) = rows.data_type() else {
             return Err(Error::internal("a generator gives no array"));
         };

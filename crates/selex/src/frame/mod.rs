@@ -1,10 +1,12 @@
 //! Frames, and the steps that choose their columns and rows.
 
+mod reshape;
 mod results;
 
 use std::fmt;
 use std::sync::Arc;
 
+pub use reshape::Flatten;
 pub use results::BatchStream;
 use selex_analyzer::{HostExpr, Relation, ScopeColumn};
 use selex_parser::ast::{self, ExprKind, Query, QueryKind};
