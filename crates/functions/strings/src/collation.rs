@@ -52,7 +52,7 @@ pub(crate) fn searching(
 pub(crate) fn pattern_ignores_case(b: &Binder<'_>) -> Result<bool> {
     match b.arg_type(0) {
         DataType::String(collation) if collation.name() == "UTF8_LCASE" => Ok(true),
-        DataType::String(Collation::BINARY) => Ok(false),
+        DataType::String(collation) if collation.name() == "UTF8_BINARY" => Ok(false),
         _ => Err(b.wrong_type(0, "a STRING with the collation UTF8_BINARY or UTF8_LCASE")),
     }
 }

@@ -73,8 +73,9 @@ impl<'a> Resolver<'a> {
     where
         'a: 'c,
     {
-        let builtin =
-            |name: &str| self.env.registry.get(name).filter(|function| !function.is_internal).map(Shared::Builtin);
+        // The parser gives a special form a name of several words, which is no identifier.
+        let is_callable = |function: &&Function| !function.is_internal || function.name.contains(' ');
+        let builtin = |name: &str| self.env.registry.get(name).filter(is_callable).map(Shared::Builtin);
         let (function, name) = match callee {
             Callee::Name(name) => {
                 (self.analyzer.catalog.function(name).map(Shared::User).or_else(|| builtin(name)), (&**name).into())

@@ -179,7 +179,11 @@ impl<'a> Resolver<'a> {
     }
 
     fn aliased(&self, value: Resolved, name: Arc<str>) -> Resolved {
-        Resolved::named(value.expr, self.text(|| format!("{} AS {name}", value.text)), name)
+        Resolved::named(
+            value.expr,
+            self.text(|| format!("{} AS {}", value.text, selex_types::quote_if_needed(&name))),
+            name,
+        )
     }
 
     fn parameter(&mut self, parameter: &Parameter) -> Result<Resolved> {

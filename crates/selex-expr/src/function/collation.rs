@@ -48,8 +48,9 @@ fn strongest<'a>(function: &str, args: impl Iterator<Item = &'a Expr>) -> Result
     let claims: Vec<(Strength, Collation)> =
         args.filter_map(|arg| collation_of(arg.data_type()).map(|found| (strength(arg, found), found))).collect();
     let Some(&(most, winner)) = claims.iter().max_by_key(|(strength, _)| *strength) else { return Ok(None) };
-    match claims.iter().find(|&&(strength, other)| strength == most && other != winner) {
-        None => Ok(Some(winner)),
+    match claims.iter().find(|&&(strength, other)| strength == most && other.name() != winner.name()) {
+        // Of the two spellings of `UTF8_BINARY`, the first counts.
+        None => Ok(claims.iter().map(|&(_, claimed)| claimed).find(|claimed| claimed.name() == winner.name())),
         Some((Strength::Explicit, other)) => bail!(
             "COLLATION_MISMATCH.EXPLICIT",
             "`{function}` was given both COLLATE {other} and COLLATE {winner}. Use just one of them."
@@ -78,10 +79,10 @@ fn strength(value: &Expr, collation: Collation) -> Strength {
 }
 
 fn recollate(value: &mut Expr, written: Option<&mut Written>, collation: Collation) {
-    if collation_of(value.data_type()).is_none_or(|own| own == collation) {
-        return;
-    }
-    if let (Some(written), Some(Value::String(text))) = (written, value.as_literal()) {
+    let Some(own) = collation_of(value.data_type()).filter(|&own| own != collation) else { return };
+    if let (Some(written), Some(Value::String(text)), true) =
+        (written, value.as_literal(), own.name() != collation.name())
+    {
         written.text = format!("'{}' collate {collation}", text.replace('\\', "\\\\").replace('\'', "\\'"));
     }
     let data_type = value.data_type().map_leaves(&|_| DataType::String(collation));

@@ -102,7 +102,7 @@ pub enum ExprKind {
 /// | `a IS TRUE`, `a IS NOT DISTINCT FROM b` | `<=>` |
 /// | `a BETWEEN b AND c` | `between(a, b, c)` |
 /// | `a LIKE b [ESCAPE c]`, `ILIKE`, `RLIKE` | `like(a, b[, c])`, `ilike`, `rlike` |
-/// | `a [NOT] LIKE ANY ('x', 'y')`, `ALL` | `likeany(a, 'x', 'y')`, `likeall`, `notlikeany`, `notlikeall` |
+/// | `a [NOT] LIKE ANY ('x', 'y')`, `ALL` | `like any(a, 'x', 'y')`, `like all`, `not like any`, `not like all` |
 /// | `extract(YEAR FROM a)` | `extract('YEAR', a)` |
 /// | `timestampadd(DAY, n, a)`, `dateadd`, `datediff`, ... | `timestampadd('DAY', n, a)`, `timestampdiff` |
 /// | `trim(BOTH c FROM a)`, `LEADING`, `TRAILING` | `trim(c, a)`, `ltrim`, `rtrim` |

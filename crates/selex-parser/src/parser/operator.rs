@@ -224,7 +224,8 @@ impl Parser<'_> {
     ) -> Result<Expr> {
         let patterns = self.candidates("INVALID_SQL_SYNTAX.EMPTY_QUANTIFIED_PATTERN")?;
         if patterns.iter().all(|pattern| matches!(*pattern.kind, ExprKind::Literal(Value::String(_), _))) {
-            let name = [["likeany", "likeall"], ["notlikeany", "notlikeall"]][usize::from(negated)][usize::from(all)];
+            let name =
+                [["like any", "like all"], ["not like any", "not like all"]][usize::from(negated)][usize::from(all)];
             let fold = |text| if like == "ilike" { self.call_node(start, "lower", vec![text]) } else { text };
             return Ok(self.call_node(start, name, [value].into_iter().chain(patterns).map(fold).collect()));
         }

@@ -19,8 +19,8 @@ const LOCALES: &str = "UNICODE af am ar ar_SAU as az be bg blo bn bo br bs bs_Cy
 pub struct Collation(&'static str);
 
 impl Collation {
-    /// `UTF8_BINARY`, the default: byte by byte.
-    pub const BINARY: Collation = Collation("UTF8_BINARY");
+    /// The default: byte by byte. It compares as `COLLATE UTF8_BINARY` does, but that shows in a type and this does not.
+    pub const BINARY: Collation = Collation("");
 
     /// The collation called `name`, in any letter case.
     pub fn parse(name: &str) -> Result<Collation> {
@@ -39,13 +39,13 @@ impl Collation {
 
     /// The canonical name.
     pub fn name(self) -> &'static str {
-        self.0
+        if self.0.is_empty() { "UTF8_BINARY" } else { self.0 }
     }
 }
 
 impl fmt::Display for Collation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0)
+        f.write_str(self.name())
     }
 }
 

@@ -44,7 +44,7 @@ fn write(data_type: &DataType, path: &str, mut collations: Option<&mut Metadata>
         }),
         DataType::Struct(fields) => fields.to_json(),
         DataType::String(collation)
-            if *collation != Collation::BINARY
+            if collation.name() != Collation::BINARY.name()
                 && let Some(collations) = collations =>
         {
             let provider = if collation.name().starts_with("UTF8_") { "spark" } else { "icu" };

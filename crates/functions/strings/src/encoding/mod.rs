@@ -53,7 +53,6 @@ fn register_radixes(r: &mut Registry) {
     r.function("to_binary", "The bytes that `str` gives in the format 'hex' (the default), 'base64' or 'utf-8'.")
         .example("to_binary('YWI=', 'base64')", "[61 62]")
         .spelled("{name}({given})")
-        .nullable(true)
         .generic([("str", STRING), ("fmt", STRING.default("hex").constant())], to_binary);
     r.function("try_to_binary", "Like `to_binary`, but NULL where that fails.")
         .example("try_to_binary('xyz')", "NULL")
@@ -66,7 +65,8 @@ fn to_binary(b: &mut Binder<'_>) -> Result<Expr> {
         "CONVERSION_INVALID_INPUT",
         "{0} is not in the format {1}. To get NULL for it, use `try_to_binary`.",
     );
-    let read: fn(&[u8], &mut Vec<u8>) -> Option<()> = match b.constant(1)?.as_str().map(str::to_lowercase).as_deref() {
+    let format = b.constant(1)?.as_str().map(str::to_lowercase);
+    let read: fn(&[u8], &mut Vec<u8>) -> Option<()> = match format.as_deref() {
         Some("hex") => radix::read_hex,
         Some("base64") => radix::read_strict_base64,
         Some("utf-8" | "utf8") => return b.call("encode", [b.args[0].clone(), Expr::literal("UTF-8")]),
@@ -77,7 +77,8 @@ fn to_binary(b: &mut Binder<'_>) -> Result<Expr> {
         _ => return Ok(Expr::null(DataType::Binary)),
     };
     let bytes = b.apply(BINARY, write(move |out: &mut Vec<u8>, text: &[u8]| read(text, out).ok_or(&MALFORMED)));
-    Ok(if b.mode() == Mode::Try { b.attempt(bytes) } else { bytes })
+    let nullable = bytes.is_nullable() || format.as_deref() == Some("hex");
+    Ok(if b.mode() == Mode::Try { b.attempt(bytes) } else { bytes.nullable(nullable) })
 }
 
 fn register_charsets(r: &mut Registry) {

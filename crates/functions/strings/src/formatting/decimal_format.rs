@@ -57,6 +57,9 @@ impl DecimalFormat {
         let mut format = Self::default();
         let mut rest = pattern;
         format.positive.prefix = affix(&mut rest, &mut format.shift)?;
+        if rest.starts_with(';') {
+            return Err("it has no digits before its `;`");
+        }
         format.read_number(&mut rest)?;
         format.positive.suffix = affix(&mut rest, &mut format.shift)?;
         format.negative = format.positive.clone();

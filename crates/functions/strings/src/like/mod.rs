@@ -25,18 +25,19 @@ pub(crate) fn register(r: &mut Registry) {
             pattern_ignores_case(b)?;
             bind(b, escape_of(b)?, true)
         });
-    for (name, connective) in [("likeany", "or"), ("likeall", "and"), ("notlikeany", "or"), ("notlikeall", "and")] {
-        r.function(name, "`LIKE ANY` or `LIKE ALL` with constant patterns.")
-            .internal()
-            .spelled("{name}({0})")
-            .nullable(true)
-            .generic([("str", STRING), ("pattern", STRING), ("patterns", STRING.repeated())], move |b| {
+    for (name, connective) in [("like any", "or"), ("like all", "and"), ("not like any", "or"), ("not like all", "and")]
+    {
+        r.function(name, "`LIKE ANY` or `LIKE ALL` with constant patterns.").internal().nullable(true).generic(
+            [("str", STRING), ("pattern", STRING), ("patterns", STRING.repeated())],
+            move |b| {
+                b.spell_with(|args| format!("{}({})", name.replace(' ', ""), args[0]));
                 let test = |pattern: &Expr| {
                     let like = b.call("like", [b.args[0].clone(), pattern.clone()])?;
                     if name.starts_with("not") { b.call("not", [like]) } else { Ok(like) }
                 };
                 b.args[2..].iter().try_fold(test(&b.args[1])?, |all, next| b.call(connective, [all, test(next)?]))
-            });
+            },
+        );
     }
 }
 

@@ -65,6 +65,8 @@ enum State {
     PeriodSpace,
     PeriodSpaces,
     PeriodOpening,
+    /// As `PeriodOpening`, after a quote or several spaces. Java gives up here on all but a letter.
+    LateOpening,
     Terminated,
     TerminatedSpace,
 }
@@ -78,6 +80,10 @@ fn sentence_length(text: &str) -> usize {
     for (at, c) in text.char_indices() {
         state = match (state, kind(c)) {
             (_, K::Mark) => state,
+            (S::PeriodQuote | S::PeriodSpaces | S::LateOpening, K::Opening) => S::LateOpening,
+            (S::PeriodSpaces | S::LateOpening, K::Quote) => S::LateOpening,
+            (S::LateOpening, K::Lowercase | K::OtherLetter) => return tentative,
+            (S::LateOpening, _) => return sure,
             (_, K::Paragraph) => return at + c.len_utf8(),
             (S::Terminated, K::Terminator | K::Period | K::Closing | K::Quote) => S::Terminated,
             (S::Terminated | S::TerminatedSpace, K::Space) => S::TerminatedSpace,
@@ -96,7 +102,7 @@ fn sentence_length(text: &str) -> usize {
         };
         match state {
             S::Inside | S::Terminated | S::TerminatedSpace => sure = at + c.len_utf8(),
-            S::PeriodOpening => {}
+            S::PeriodOpening | S::LateOpening => {}
             _ => tentative = at + c.len_utf8(),
         }
     }

@@ -38,7 +38,7 @@ pub(crate) fn register(r: &mut Registry) {
     r.function("soundex", "The Soundex code of a name; `str` itself if it does not start with an ASCII letter.")
         .example("soundex('Robert')", "R163")
         .generic(
-            [("str", STRING)],
+            [("str", STRING.exact())],
             new_string(write(|out: &mut Vec<u8>, text: &[u8]| {
                 out.extend_from_slice(soundex(text).as_ref().map_or(text, |code| code));
             })),
