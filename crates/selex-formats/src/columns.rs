@@ -1,13 +1,29 @@
 //! Columns that a reader fills value by value. Unlike Arrow's builders, they can take rows back, and a value that is
 //! not NULL costs nothing but its store.
 
-use arrow_array::ArrayRef;
+use std::ops::Range;
+
+use arrow_array::{ArrayRef, StringArray};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use selex_types::Result;
 use selex_types::layout::{self, BytesBuilder};
 
 /// The most room that a finished column keeps for the next batch.
 const SPARE_BYTES: usize = 4 << 20;
+
+/// The values of `texts`, end to end.
+#[inline]
+pub fn joined(texts: &StringArray) -> &str {
+    // SAFETY: the values of a column of strings are UTF-8, and so is their concatenation.
+    unsafe { str::from_utf8_unchecked(layout::Bytes::new(texts).all()) }
+}
+
+/// Each value of `texts` as a place in their common buffer, which lets a scanner read ahead.
+#[inline]
+pub fn places(texts: &StringArray) -> impl Iterator<Item = (&str, Range<usize>)> {
+    let (buffer, offsets) = (joined(texts), texts.value_offsets());
+    offsets.windows(2).map(move |ends| (buffer, (ends[0] - offsets[0]) as usize..(ends[1] - offsets[0]) as usize))
+}
 
 /// What all columns can do, whatever they hold.
 pub trait Builder {

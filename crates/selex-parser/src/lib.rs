@@ -8,7 +8,7 @@ mod lexer;
 mod parser;
 mod script;
 
-use selex_types::{DataType, Result, Settings, StructType};
+use selex_types::{DataType, Error, Result, Settings, Span, StructType};
 
 pub use lexer::{Token, TokenKind, tokenize};
 pub use parser::{MAX_DEPTH, is_keyword};
@@ -44,8 +44,20 @@ pub fn parse_schema(text: &str, settings: &Settings) -> Result<StructType> {
     Parser::run(text, settings, Parser::columns)
 }
 
-/// A type, or a list of columns as a struct: what `from_json` takes. If it is neither, the error is the type's.
+/// A type, or a list of columns as a struct: what `from_json` takes.
 pub fn parse_type_or_schema(text: &str, settings: &Settings) -> Result<DataType> {
-    parse_data_type(text, settings)
-        .or_else(|error| parse_schema(text, settings).map(DataType::Struct).map_err(|_| error))
+    parse_data_type(text, settings).or_else(|type_error| {
+        parse_schema(text, settings).map(DataType::Struct).map_err(|schema_error| {
+            // If it starts with a word that is no type and goes on, it was meant as columns.
+            let is_first_word = |span: Span| {
+                text[..span.start as usize].trim().is_empty() && !text[span.end as usize..].trim().is_empty()
+            };
+            match type_error.condition() == "UNSUPPORTED_DATATYPE" && type_error.span().is_some_and(is_first_word) {
+                true => Error::new("PARSE_SYNTAX_ERROR", schema_error.message())
+                    .at(schema_error.span().unwrap_or(Span::NONE))
+                    .in_sql(text),
+                false => type_error,
+            }
+        })
+    })
 }

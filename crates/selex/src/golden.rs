@@ -19,6 +19,8 @@ pub fn run(session: &Session, script: &str) -> Result<String> {
 
 fn answer(session: &Session, sql: &str) -> Result<(String, String)> {
     let frame = session.sql(sql)?;
-    let line = |row: &Vec<Option<String>>| row.iter().map(|cell| cell.as_deref().unwrap_or("NULL")).collect::<Vec<_>>().join("\t") + "\n";
+    let line = |row: &Vec<Option<String>>| {
+        row.iter().map(|cell| cell.as_deref().unwrap_or("NULL")).collect::<Vec<_>>().join("\t") + "\n"
+    };
     Ok((crate::DataType::Struct(frame.schema()).simple_string(), frame.texts()?.iter().map(line).collect()))
 }

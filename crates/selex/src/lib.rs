@@ -40,7 +40,7 @@ pub use builtins::{FunctionInfo, builtin_functions};
 pub use column::{Column, IntoColumn, IntoCondition, call_function, col, expr, lit, when};
 #[cfg(feature = "files")]
 pub use files::{DataFrameReader, DataFrameWriter, IntoPaths, Progress};
-pub use frame::{BatchStream, DataFrame, Flatten};
+pub use frame::{BatchStream, DataFrame, Flatten, JsonExpansion};
 pub use projection::{Predicate, Projection, ProjectionBuilder};
 pub use schema::{IntoSchema, IntoType, Schema};
 pub use selex_types::{

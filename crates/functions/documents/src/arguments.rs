@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use arrow_array::StringArray;
 use selex_expr::prelude::*;
+use selex_formats::columns::{joined, places};
 use selex_formats::options::{Options, ParseMode};
 
 /// The type that the constant string at `position` spells, in DDL or JSON.
@@ -12,7 +13,11 @@ pub(crate) fn schema(b: &Binder<'_>, position: usize) -> Result<DataType> {
     let Some(text) = text.as_ref().and_then(Value::as_str) else {
         bail!("INVALID_SCHEMA.NON_STRING_LITERAL", "`{}` needs its schema as a constant string.", b.name());
     };
-    let data_type = b.parse_type(text)?;
+    let data_type = b.parse_type(text).map_err(|error| match error.condition() {
+        // Spark goes on to try such text as DDL.
+        "INVALID_JSON_DATA_TYPE" => Error::new("PARSE_SYNTAX_ERROR", error.message()),
+        _ => error,
+    })?;
     if data_type.without_lengths() != data_type {
         bail!("UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING", "This schema cannot have CHAR or VARCHAR. Use STRING.");
     }
@@ -53,17 +58,13 @@ impl Documents {
 
     /// The text of all rows, end to end.
     pub(crate) fn buffer(&self) -> &str {
-        // SAFETY: the values of a column of strings are UTF-8, and so is their concatenation.
-        unsafe { str::from_utf8_unchecked(Bytes::new(&self.texts).all()) }
+        joined(&self.texts)
     }
 
     /// For each row that is live and not NULL, the buffer and the place of its document there.
     #[inline]
     pub(crate) fn iter(&self) -> impl Iterator<Item = Option<(&str, Range<usize>)>> {
-        let (offsets, buffer) = (self.texts.value_offsets(), self.buffer());
-        offsets.windows(2).enumerate().map(move |(row, ends)| {
-            let is_live = self.live.as_ref().is_none_or(|live| live.is_valid(row));
-            is_live.then(|| (buffer, (ends[0] - offsets[0]) as usize..(ends[1] - offsets[0]) as usize))
-        })
+        let is_live = |row| self.live.as_ref().is_none_or(|live| live.is_valid(row));
+        places(&self.texts).enumerate().map(move |(row, place)| is_live(row).then_some(place))
     }
 }

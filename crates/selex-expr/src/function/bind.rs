@@ -156,6 +156,10 @@ impl Environment<'_> {
                 && let Some(to) = self.cast_target(arg.data_type(), param)
             {
                 *arg = self.cast_in(Mode::of(&self.settings).into(), arg.clone(), &to, site.span)?;
+                // For a parameter that takes no casts, Spark puts a literal in place of a column of NULLs.
+                if let Some(written) = site.written.get_mut(position).filter(|_| param.is_exact && site.wants_name) {
+                    written.text = "NULL".to_owned();
+                }
             }
         }
 

@@ -27,6 +27,9 @@ pub use top_level::{array_length, next_document, object_keys};
 pub use variant::parse_variant;
 pub use write::Writer;
 
+/// What to do about a row that stops the expansion of a JSON column.
+pub const STRICT_ADVICE: &str = "Use `errors` to keep such rows, or the function `from_json` to read what fits.";
+
 /// The first thing that is wrong with a document. It is cheap: no message exists until one is asked for.
 #[derive(Clone, Copy, Debug)]
 pub struct Malformed {

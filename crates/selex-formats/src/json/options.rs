@@ -1,7 +1,7 @@
 //! Spark's JSON options, checked and compiled.
 
 use selex_text::json::Escape;
-use selex_types::{Result, Settings};
+use selex_types::{DataType, Field, Result, Settings, StructType};
 
 use crate::options::{DecimalFormat, Options, ParseMode};
 use crate::times::TimeFormats;
@@ -34,16 +34,18 @@ pub struct ReadOptions {
     pub corrupt_record_column: Option<String>,
     /// The column that takes each whole document as a VARIANT.
     pub single_variant_column: Option<String>,
-    /// A document is also malformed if reading would drop some of it: text after its end, or data under a key that
-    /// the schema lacks. A bare `null` is then simply NULL.
-    pub lossless: bool,
+    /// A document is malformed if it has data under a key that the schema lacks, which Spark drops.
+    pub needs_every_key: bool,
+    /// A bare `null` is NULL. For Spark it is malformed.
+    pub allows_null: bool,
     /// A document is malformed if text follows its end, which Spark drops.
     pub ends_with_value: bool,
+    /// In a file, a number, array or object that is read as a string keeps its source text.
+    pub exact_strings: bool,
     /// The syntax that is accepted.
     pub dialect: Dialect,
     pub(super) times: TimeFormats,
     pub(super) decimals: DecimalFormat,
-    pub(super) exact_strings: bool,
     pub(super) variant_duplicate_keys: bool,
     pub(super) primitives_as_string: bool,
     pub(super) prefers_decimal: bool,
@@ -60,7 +62,8 @@ impl ReadOptions {
             mode: ParseMode::of(options),
             corrupt_record_column: Some(options.corrupt_record_column().to_owned()),
             single_variant_column: options.get("singleVariantColumn").map(str::to_owned),
-            lossless: false,
+            needs_every_key: false,
+            allows_null: false,
             ends_with_value: false,
             dialect: Dialect {
                 comments: options.flag("allowComments", false)?,
@@ -78,10 +81,18 @@ impl ReadOptions {
             primitives_as_string: options.flag("primitivesAsString", false)?,
             prefers_decimal: options.flag("prefersDecimal", false)?,
             infer_timestamp: options.flag("inferTimestamp", false)?,
-            prefers_ntz: settings.timestamp_type == selex_types::DataType::TimestampNtz,
+            prefers_ntz: settings.timestamp_type == DataType::TimestampNtz,
             drop_all_null: options.flag("dropFieldIfAllNull", false)?,
             case_sensitive: settings.case_sensitive,
         })
+    }
+
+    /// Inferred `fields`, with the corrupt-record column in its place among them.
+    pub fn with_corrupt_record_column(&self, fields: &StructType) -> StructType {
+        let Some(name) = self.corrupt_record_column.as_deref() else { return fields.clone() };
+        let mut fields: Vec<_> = fields.iter().filter(|field| *field.name != *name).cloned().collect();
+        fields.insert(fields.partition_point(|field| *field.name < *name), Field::new(name, DataType::STRING, true));
+        fields.into()
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 use selex_formats::columns::Builder;
 use selex_formats::json::{Inference, Malformed, ReadOptions, Reader};
-use selex_types::{DataType, Field, Result, StructType, bail};
+use selex_types::{DataType, Result, StructType, bail};
 
 use super::documents::{Documents, Splitter};
 use super::malformed::{Cause, Policy, Records};
@@ -94,13 +94,9 @@ impl JsonReader {
             all.merge(inference);
             is_clean &= clean;
         }
-        let mut fields = all.row_schema()?.to_vec();
-        if let Some(name) =
-            self.options.corrupt_record_column.as_deref().filter(|_| !is_clean && policy == Policy::Keep)
-        {
-            fields.retain(|field| *field.name != *name);
-            fields
-                .insert(fields.partition_point(|field| *field.name < *name), Field::new(name, DataType::STRING, true));
+        let mut fields = all.row_schema()?;
+        if !is_clean && policy == Policy::Keep {
+            fields = self.options.with_corrupt_record_column(&fields);
         }
         if fields.is_empty() && opening.request.as_saved {
             bail!(
@@ -109,7 +105,7 @@ impl JsonReader {
                 opening.inputs[0].name
             );
         }
-        Ok(fields.into())
+        Ok(fields)
     }
 }
 

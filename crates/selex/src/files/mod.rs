@@ -1,5 +1,6 @@
 //! Frames from files, and files from frames.
 
+mod json_texts;
 mod read;
 mod write;
 

@@ -73,6 +73,12 @@ impl DataFrameReader {
         self.format("json").load(paths)
     }
 
+    /// Reads each string in the first column of `texts` as one line of a JSON file.
+    pub fn json_texts(self, texts: &DataFrame) -> Result<DataFrame> {
+        let request = self.request?;
+        super::json_texts::read(texts, request.schema, &request.options)
+    }
+
     /// Reads Parquet.
     pub fn parquet(self, paths: impl IntoPaths) -> Result<DataFrame> {
         self.format("parquet").load(paths)

@@ -1,11 +1,13 @@
 //! Frames, and the steps that choose their columns and rows.
 
+mod json;
 mod reshape;
 mod results;
 
 use std::fmt;
 use std::sync::Arc;
 
+pub use json::JsonExpansion;
 pub use reshape::Flatten;
 pub use results::BatchStream;
 use selex_analyzer::{HostExpr, Relation, ScopeColumn};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use selex_expr::prelude::*;
 use selex_formats::columns::Builder;
-use selex_formats::json::{Malformed, ReadOptions, Reader};
+use selex_formats::json::{Malformed, ReadOptions, Reader, STRICT_ADVICE};
 
 use crate::arguments::{self, Documents};
 use crate::pool::Pool;
@@ -27,12 +27,12 @@ pub(super) fn register(r: &mut Registry) {
             bind(b, FromJson::new(data_type, options, advice))
         });
 
-    r.function("from_json_losslessly", "Reads JSON text as the type of `example`, and fails if that loses anything.")
-        .generic([("json", STRING.exact()), ("example", ANY)], |b| {
+    r.function("from_json_strictly", "Reads JSON text as the type of `example`, and fails if it does not fit.")
+        .generic([("json", STRING), ("example", ANY), ("needs_every_key", BOOLEAN.constant())], |b| {
             let mut options = ReadOptions::new(&Default::default(), b.settings())?;
-            (options.lossless, options.corrupt_record_column) = (true, None);
-            let advice = "Use `errors` to keep such rows, or `from_json` with a schema to read what fits.";
-            bind(b, FromJson::new(b.arg_type(1), options, Some(advice)))
+            options.needs_every_key = b.constant(2)? == Value::Boolean(true);
+            (options.ends_with_value, options.allows_null, options.corrupt_record_column) = (true, true, None);
+            bind(b, FromJson::new(b.arg_type(1).as_nullable(), options, Some(STRICT_ADVICE)))
         })
         .internal();
 }

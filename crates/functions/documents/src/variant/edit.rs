@@ -78,8 +78,9 @@ pub(super) fn register(r: &mut Registry) {
 }
 
 fn bind(b: &mut Binder<'_>, change: Change) -> Result<Expr> {
+    let nullable = b.args.iter().any(Expr::is_nullable);
     b.coerce(2, &DataType::Variant)?;
-    let edited = b.apply(VARIANT, columns(move |call| put(call, change)));
+    let edited = b.apply(VARIANT, columns(move |call| put(call, change))).nullable(nullable);
     Ok(if b.mode() == Mode::Try { edited.or_null() } else { edited })
 }
 

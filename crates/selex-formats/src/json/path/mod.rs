@@ -234,7 +234,7 @@ impl Found {
         let is_found = match scanner.token()? {
             Token::String(text) if end.wildcards.is_empty() => text.append_to(out),
             token if end.wildcards.is_empty() => {
-                copy_value(scanner, token, &mut out.data, Escape::Supplementary).map(|()| true)?
+                copy_value(scanner, token, &mut out.data, Escape::Supplementary).map(|_| true)?
             }
             token => wildcard::write(
                 scanner,

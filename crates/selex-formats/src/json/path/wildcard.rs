@@ -26,13 +26,16 @@ pub(super) fn write<'a>(
     out: &mut Vec<u8>,
 ) -> Scan<bool> {
     let style = if follows_index { Style::Bracketed } else { Style::Bare };
-    Matches { start: out.len(), out, escape: Escape::Supplementary }.write(scanner, token, steps, style)
+    let mut matches = Matches { start: out.len(), out, escape: Escape::Supplementary, is_writable: true };
+    Ok(matches.write(scanner, token, steps, style)? && matches.is_writable)
 }
 
 struct Matches<'o> {
     out: &'o mut Vec<u8>,
     start: usize,
     escape: Escape,
+    /// No Java string that has to become UTF-8 holds a lone surrogate.
+    is_writable: bool,
 }
 
 impl Matches<'_> {
@@ -41,7 +44,9 @@ impl Matches<'_> {
             (Token::Array, []) if style == Style::Flat => Ok(self.each(scanner, steps, style)? > 0),
             (_, []) => {
                 self.separate();
-                copy_value(scanner, token, self.out, self.escape).map(|()| true)
+                let is_unicode = copy_value(scanner, token, self.out, self.escape)?;
+                self.is_writable &= is_unicode || self.escape != Escape::Minimal;
+                Ok(true)
             }
             (Token::Object, [Step::Key(name), rest @ ..]) => self.member(scanner, name, rest, style),
             (Token::Array, [Step::Index(index), rest @ ..]) => self.element(scanner, *index, rest, style),

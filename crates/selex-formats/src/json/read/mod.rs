@@ -88,7 +88,7 @@ impl Reader {
             return Ok(());
         }
         let read = self.read_root(&mut scanner);
-        self.end_rows(read.map(|()| 1), &scanner, buffer, document)
+        self.end_rows(read.map(|()| 1), &mut scanner, buffer, document)
     }
 
     /// Adds the rows of one document of a file: none if it is blank, and one for each element if it is an array.
@@ -104,11 +104,7 @@ impl Reader {
             _ if scanner.is_at_end() => Ok(0),
             _ => self.read_root(&mut scanner).map(|()| 1),
         };
-        let added = added.and_then(|rows| match self.context.options.ends_with_value && !scanner.is_at_end() {
-            true => Err(scanner.fail(scanner.position(), "the end of the record")),
-            false => Ok(rows),
-        });
-        self.end_rows(added, &scanner, buffer, document)
+        self.end_rows(added, &mut scanner, buffer, document)
     }
 
     /// Adds the row of a flawless document that matches the outline, or else does nothing.
@@ -120,7 +116,7 @@ impl Reader {
             has_read = true;
             record.read_field(field, scanner, context)
         });
-        if matches && (!context.options.lossless || scanner.is_at_end()) {
+        if matches && (!context.options.ends_with_value || scanner.is_at_end()) {
             record.end_row();
             self.rows += 1;
             return true;
@@ -132,18 +128,15 @@ impl Reader {
     }
 
     fn read_root(&mut self, scanner: &mut Scanner) -> Scan<()> {
-        let (first, at, lossless) = (scanner.peek(), scanner.position(), self.context.options.lossless);
+        let (first, at, allows_null) = (scanner.peek(), scanner.position(), self.context.options.allows_null);
         match (&mut self.root, first) {
             (Column::Struct(record), b'{') => record.read(scanner, &mut self.context)?,
             (Column::Struct(_), b'[') => return Err(scanner.fail(at, OBJECT_NOT_ARRAY)),
             (Column::Array(list), b'{') if list.holds_structs() => list.read_single(scanner, &mut self.context)?,
-            (Column::Struct(_) | Column::Array(_) | Column::Map(_), b'n') if !lossless => {
+            (Column::Struct(_) | Column::Array(_) | Column::Map(_), b'n') if !allows_null => {
                 return Err(scanner.fail(at, "an object or an array"));
             }
             (root, _) => root.read(scanner, &mut self.context)?,
-        }
-        if lossless && !scanner.is_at_end() {
-            return Err(scanner.fail(scanner.position(), "the end of the text"));
         }
         Ok(())
     }
@@ -160,11 +153,14 @@ impl Reader {
 
     fn end_rows(
         &mut self,
-        added: Scan<usize>,
-        scanner: &Scanner,
+        mut added: Scan<usize>,
+        scanner: &mut Scanner,
         buffer: &str,
         document: Range<usize>,
     ) -> Result<(), Malformed> {
+        if added.is_ok() && self.context.options.ends_with_value && !scanner.is_at_end() {
+            added = Err(scanner.fail(scanner.position(), "the end of the record"));
+        }
         if added.is_err() {
             self.give_up_row();
         }

@@ -42,7 +42,7 @@ impl Record {
         let mut key = Keys::START;
         while self.keys.advance(scanner, &mut key)? {
             let Some(member) = self.members.get_mut(key) else {
-                if context.options.lossless { skip_empty(scanner) } else { scanner.skip_value() }?;
+                if context.options.needs_every_key { skip_empty(scanner) } else { scanner.skip_value() }?;
                 continue;
             };
             if member.read(row, scanner, context).is_err() {

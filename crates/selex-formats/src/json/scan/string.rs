@@ -67,14 +67,15 @@ impl<'a> Text<'a> {
         is_unicode
     }
 
-    /// Writes the text as a string literal again.
-    pub(crate) fn write(self, out: &mut Vec<u8>, escape: Escape) {
+    /// Writes the text as a string literal again. A lone surrogate is escaped, and makes the result `false`.
+    pub(crate) fn write(self, out: &mut Vec<u8>, escape: Escape) -> bool {
         out.push(b'"');
         self.for_each_piece(|piece| match piece {
             Piece::Utf8(text) => write_escaped(out, text, escape),
             Piece::Surrogate(unit) => write_code_unit(out, unit),
         });
         out.push(b'"');
+        self.is_unicode()
     }
 
     fn append_decoded(self, out: &mut Vec<u8>) -> bool {

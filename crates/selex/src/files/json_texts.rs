@@ -1,0 +1,81 @@
+//! Reads a frame of strings as if each were a line of a JSON file.
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef};
+use arrow_buffer::OffsetBuffer;
+use selex_executor::Batch;
+use selex_expr::kernel::{Call, columns};
+use selex_expr::param::STRING;
+use selex_expr::{Function, Role};
+use selex_formats::columns::{Builder, places};
+use selex_formats::json::{Inference, ReadOptions, Reader};
+use selex_formats::options::{Options, ParseMode};
+use selex_types::{DataType, Result, StructType, bail, layout};
+
+use crate::{Column, DataFrame};
+
+const ADVICE: &str = "With the mode PERMISSIVE it goes to the corrupt-record column.";
+
+/// The rows of the documents in the first column of `texts`.
+pub(super) fn read(texts: &DataFrame, schema: Option<StructType>, options: &Options) -> Result<DataFrame> {
+    if !texts.schema().first().is_some_and(|column| column.data_type.is_string()) {
+        bail!("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "JSON is read from a frame whose first column is a STRING.");
+    }
+    let texts = texts.project(texts.own_columns()[..1].to_vec())?;
+    let mut options = ReadOptions::new(options, &texts.session.settings())?;
+    options.exact_strings = false;
+    let row = DataType::Struct(match (schema, &options.single_variant_column) {
+        (Some(schema), _) => schema.as_nullable(),
+        (None, Some(name)) => StructType::new().add(name, DataType::Variant, true),
+        (None, None) => infer(&texts, &options)?,
+    })
+    .without_lengths();
+    Reader::new(&row, &options)?;
+
+    let rows = DataType::array(row.clone(), false);
+    let kernel = columns(move |call| read_rows(call, Reader::new(&row, &options)?, options.mode));
+    let mut function = Function::new("json", "");
+    function.role(Role::Generator { outer: false }).overload([("text", STRING)], rows, kernel);
+    texts.project(vec![Column::of_function(function, texts.own_columns().remove(0)).0])
+}
+
+fn infer(texts: &DataFrame, options: &ReadOptions) -> Result<StructType> {
+    let add = |(inference, is_clean): &mut (Inference, bool), _, batch: &Batch| {
+        let texts = batch.columns[0].as_string::<i32>();
+        for (row, (buffer, place)) in places(texts).enumerate().filter(|(row, _)| texts.is_valid(*row)) {
+            match inference.add(buffer, place.clone()) {
+                Err(why) if options.mode == ParseMode::FailFast => {
+                    return Err(why.to_error(&buffer[place], ADVICE).at_row(row as u64));
+                }
+                outcome => *is_clean &= outcome.is_ok(),
+            }
+        }
+        inference.check()
+    };
+    let (mut all, mut all_clean) = (Inference::new(options), true);
+    for (inference, is_clean) in texts.run()?.imported().fold(|| (Inference::new(options), true), add)? {
+        all.merge(inference);
+        all_clean &= is_clean;
+    }
+    let fields = all.row_schema()?;
+    Ok(if all_clean || options.mode != ParseMode::Permissive {
+        fields
+    } else {
+        options.with_corrupt_record_column(&fields)
+    })
+}
+
+/// For each text, the array of its rows.
+fn read_rows(call: &mut Call<'_>, mut reader: Reader, mode: ParseMode) -> Result<ArrayRef> {
+    let (texts, mut lengths) = (call.flat(0)?, Vec::with_capacity(call.rows));
+    for (row, (buffer, place)) in places(texts.as_string()).enumerate() {
+        let before = reader.rows();
+        match (call.is_live(row).then(|| reader.push_rows(buffer, place.clone())), mode) {
+            (Some(Err(why)), ParseMode::FailFast) => call.fail_with(row, |_| why.to_error(&buffer[place], ADVICE)),
+            (Some(Err(_)), ParseMode::DropMalformed) => reader.truncate(before),
+            _ => {}
+        }
+        lengths.push(reader.rows() - before);
+    }
+    Ok(layout::list(OffsetBuffer::from_lengths(lengths), reader.finish()?, None))
+}
