@@ -1,1 +1,51 @@
-//! Integration, golden and conformance tests, and benchmarks.
+//! What the integration tests and the benchmarks share.
+
+use std::path::{Path, PathBuf};
+
+use selex::arrow::RecordBatch;
+use selex::{DataFrame, Session};
+
+/// The path of a file in the repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// A session in UTC.
+pub fn session() -> Session {
+    let session = Session::new();
+    session.set_conf("spark.sql.session.timeZone", "UTC").unwrap();
+    session
+}
+
+/// The rows of a frame as text: values with `, ` between them, and rows with `; `.
+pub fn shown(frame: &DataFrame) -> selex::Result<String> {
+    let row = |row: &Vec<Option<String>>| row.iter().map(|cell| cell.as_deref().unwrap_or("NULL")).collect::<Vec<_>>().join(", ");
+    Ok(frame.texts()?.iter().map(row).collect::<Vec<_>>().join("; "))
+}
+
+/// Like [`shown`], for a batch.
+pub fn shown_batch(batch: &RecordBatch) -> String {
+    shown(&session().from_batch(batch.clone()).unwrap()).unwrap()
+}
+
+/// All the rows of a frame in one batch.
+pub fn one_batch(frame: &DataFrame) -> selex::Result<RecordBatch> {
+    let schema = selex::arrow::RecordBatchReader::schema(&frame.stream()?);
+    Ok(arrow_select::concat::concat_batches(&schema, &frame.collect()?)?)
+}
+
+/// The rows of a query in one batch.
+pub fn batch(query: &str) -> RecordBatch {
+    one_batch(&session().sql(query).unwrap()).unwrap()
+}
+
+/// Checks that the file at `path` holds `expected`. With `UPDATE_GOLDEN=1` it writes the file instead.
+pub fn assert_golden(path: &Path, expected: &str) {
+    let found = std::fs::read_to_string(path).unwrap_or_default();
+    if found != expected && std::env::var_os("UPDATE_GOLDEN").is_some() {
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        return std::fs::write(path, expected).unwrap();
+    }
+    let difference = similar::TextDiff::from_lines(found.as_str(), expected).unified_diff().to_string();
+    assert!(found == expected, "{} is out of date. If the change is right, run with UPDATE_GOLDEN=1.\n{difference}", path.display());
+}

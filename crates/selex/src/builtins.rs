@@ -79,6 +79,11 @@ impl FunctionInfo {
         (fewest, has_more)
     }
 
+    /// Whether it takes any number of arguments.
+    pub fn is_variadic(self) -> bool {
+        self.0.signatures(&REGISTRY).into_iter().flatten().any(|(_, param)| param.presence == Presence::Repeated)
+    }
+
     /// Pairs of an expression or a query, and what it shows. Rows are separated by `; `.
     pub fn examples(self) -> impl Iterator<Item = (&'static str, &'static str)> {
         self.0.examples.iter().map(|example| (example.sql, example.result))

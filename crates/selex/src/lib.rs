@@ -28,6 +28,7 @@ mod column;
 #[cfg(feature = "files")]
 mod files;
 mod frame;
+pub mod functions;
 pub mod golden;
 mod output;
 mod projection;

@@ -1,0 +1,6 @@
+functions! {
+    /// Upper.
+    upper = "upper"(str);
+    /// Struct.
+    r#struct = "struct"(..);
+}

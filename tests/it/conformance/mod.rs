@@ -1,0 +1,86 @@
+//! Runs the cases that real Spark answered. `tests/conformance/README.md` describes them.
+
+mod replay;
+mod verdict;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use selex::{DataFrame, Session};
+use selex_tests::{assert_golden, repository, session};
+use serde::Deserialize;
+use verdict::{Verdict, judge};
+
+#[derive(Deserialize)]
+struct Case {
+    sql: String,
+    #[serde(default)]
+    conf: BTreeMap<String, String>,
+    #[serde(default)]
+    setup: Vec<String>,
+    error: Option<String>,
+    #[serde(default)]
+    columns: serde_json::Value,
+    #[serde(default)]
+    rows: Vec<Vec<Option<String>>>,
+}
+
+impl Case {
+    fn session(&self) -> selex::Result<Session> {
+        let session = session();
+        self.conf.iter().try_for_each(|(key, value)| session.set_conf(key, value))?;
+        self.setup.iter().try_for_each(|statement| session.sql(statement).map(drop))?;
+        Ok(session)
+    }
+
+    fn frame(&self, conf: &[(&str, &str)]) -> selex::Result<DataFrame> {
+        let session = self.session()?;
+        conf.iter().try_for_each(|(key, value)| session.set_conf(key, value))?;
+        session.sql(&self.sql)
+    }
+}
+
+/// The files of cases, by name: the recorded ones, or those in the folder `SELEX_CASES`.
+fn case_files() -> Vec<(String, Vec<Case>)> {
+    let folder = std::env::var_os("SELEX_CASES").map_or_else(|| repository("tests/conformance/cases"), PathBuf::from);
+    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths.iter().map(|path| (path.file_prefix().unwrap().to_string_lossy().into_owned(), read(path))).collect()
+}
+
+fn read(path: &Path) -> Vec<Case> {
+    let file = File::open(path).unwrap();
+    let is_packed = path.extension().is_some_and(|extension| extension == "gz");
+    let text: Box<dyn Read> = if is_packed { Box::new(flate2::read::GzDecoder::new(file)) } else { Box::new(file) };
+    BufReader::new(text).lines().map(|line| serde_json::from_str(&line.unwrap()).unwrap()).collect()
+}
+
+#[test]
+fn only_the_known_misses_differ_from_spark() {
+    let (mut misses, mut total, mut exact) = (String::new(), 0, 0);
+    for (name, cases) in case_files() {
+        let verdicts: Vec<Verdict> = cases.iter().map(|case| judge(case, case.frame(&[]))).collect();
+        for (case, verdict) in cases.iter().zip(&verdicts).filter(|(_, verdict)| **verdict != Verdict::Exact) {
+            misses += &format!("{name}\t{verdict:?}\t{}\t{}\n", serde_json::json!(case.conf), serde_json::json!(case.sql));
+        }
+        let right = verdicts.iter().filter(|verdict| **verdict == Verdict::Exact).count();
+        println!("{name:16} {right:6} of {:6} exact", cases.len());
+        (total, exact) = (total + cases.len(), exact + right);
+    }
+    println!("{:16} {exact:6} of {total:6} exact", "all");
+    match std::env::var_os("SELEX_CASES") {
+        Some(_) => assert!(misses.is_empty(), "{misses}"),
+        None => assert_golden(&repository("tests/conformance/known_misses.tsv"), &misses),
+    }
+}
+
+#[test]
+fn no_answer_depends_on_rewrites_threads_or_batch_size() {
+    let other_settings = [("selex.rewrites", "false"), ("selex.threads", "3"), ("selex.batchSize", "2")];
+    let cases = case_files().into_iter().flat_map(|(_, cases)| cases).filter(|case| case.error.is_none());
+    let differs = |case: &Case| judge(case, case.frame(&other_settings)) != Verdict::Exact && judge(case, case.frame(&[])) == Verdict::Exact;
+    let differing: Vec<String> = cases.filter(differs).map(|case| case.sql).collect();
+    assert!(differing.is_empty(), "{}", differing.join("\n"));
+}

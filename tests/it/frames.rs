@@ -1,0 +1,117 @@
+//! Sessions and frames.
+
+use rstest::rstest;
+use selex::functions::{round, upper};
+use selex::{DataFrame, Parameters, Value, col, expr, lit, when};
+use selex_tests::{session, shown};
+use serde::{Deserialize, Serialize};
+
+fn cars() -> DataFrame {
+    session().sql("SELECT * FROM VALUES ('2012', 'tesla', 1.25), ('1997', 'ford', 2.5) AS t(year, make, `price.net`)").unwrap()
+}
+
+#[test]
+fn columns_are_added_replaced_renamed_and_dropped() -> selex::Result<()> {
+    let cars = cars().with_column("MAKE", upper(col("make")))?.with_column("price", round(col("`price.net`")).arg(1))?;
+    let cars = cars.with_column_renamed("year", "built")?.drop(["price.net", "no such column"])?;
+    assert_eq!(cars.columns(), ["built", "MAKE", "price"]);
+    assert_eq!(shown(&cars)?, "2012, TESLA, 1.3; 1997, FORD, 2.5");
+    Ok(())
+}
+
+#[test]
+fn calls_and_sql_give_the_same_column() -> selex::Result<()> {
+    let built = when(col("year").cast("int").gt(2000) & !col("make").is_in(["kia"]), lit(1) + 2).otherwise(-lit(1));
+    let written = expr("CASE WHEN cast(year as int) > 2000 AND make NOT IN ('kia') THEN 1 + 2 ELSE -(1) END");
+    let both = cars().select([built, written])?;
+    assert_eq!((both.columns()[0], shown(&both)?.as_str()), (both.columns()[1], "3, 3; -1, -1"));
+    Ok(())
+}
+
+#[test]
+fn a_filter_reaches_through_a_projection() -> selex::Result<()> {
+    assert_eq!(shown(&cars().select(["make"])?.limit(5).filter("year > 2000")?)?, "tesla");
+    Ok(())
+}
+
+#[test]
+fn a_bound_column_is_told_from_others_of_its_name() -> selex::Result<()> {
+    let cars = cars();
+    let twice = cars.select([col("make"), upper(col("make")).alias("make")])?;
+    assert_eq!(twice.select(["make"]).unwrap_err().condition(), "AMBIGUOUS_REFERENCE");
+    assert_eq!(shown(&twice.select([cars.col("make")?])?)?, "tesla; ford");
+    Ok(())
+}
+
+#[test]
+fn serde_rows_go_in_and_come_back() -> selex::Result<()> {
+    #[derive(Debug, Serialize, Deserialize, PartialEq)]
+    struct Place {
+        name: String,
+        position: (f64, f32),
+        rank: Option<u8>,
+        tags: Vec<i64>,
+    }
+    let places = [Place { name: "Corte".into(), position: (42.3, 9.15), rank: None, tags: vec![1, 2] }];
+    let frame = session().from_rows(&places)?;
+    let ddl = "name STRING,position STRUCT<_1: DOUBLE NOT NULL, _2: FLOAT NOT NULL>,rank SMALLINT,tags ARRAY<BIGINT>";
+    assert_eq!((frame.schema().to_ddl().as_str(), &frame.rows::<Place>()?[..]), (ddl, &places[..]));
+    Ok(())
+}
+
+#[rstest]
+#[case(vec![Value::Int(1)], "INVALID_EXTERNAL_TYPE")]
+#[case(vec![Value::Long(1), Value::Null], "INVALID_EXTERNAL_TYPE")]
+#[case(vec![Value::Null, Value::Null], "NOT_NULL_ASSERT_VIOLATION")]
+fn dynamic_rows_must_fit_their_schema(#[case] row: Vec<Value>, #[case] condition: &str) {
+    assert_eq!(session().from_values([row], "id INT NOT NULL, name STRING").unwrap_err().condition(), condition);
+}
+
+#[test]
+fn statements_take_parameters() -> selex::Result<()> {
+    let named = session().sql_with("SELECT :a || :b", &Parameters::new().named("a", "';").named("b", 1))?;
+    let positional = session().sql_with("SELECT ? - ?", &Parameters::new().positional(3).positional(1))?;
+    assert_eq!((shown(&named)?, shown(&positional)?), ("';1".into(), "2".into()));
+    Ok(())
+}
+
+#[rstest]
+#[case("spark.sql.shuffle.partitions", "4", None)]
+#[case("spark.sql.legacy.timeParserPolicy", "LEGACY", Some("NOT_IMPLEMENTED"))]
+#[case("spark.sql.ansi.enabled", "perhaps", Some("INVALID_CONF_VALUE"))]
+#[case("spark.sql.session.timeZone", "Mars/Olympus", Some("INVALID_CONF_VALUE.TIME_ZONE"))]
+#[case("selex.thraeds", "1", Some("SQL_CONF_NOT_FOUND"))]
+fn a_setting_that_is_not_honoured_is_refused(#[case] key: &str, #[case] value: &str, #[case] condition: Option<&str>) {
+    assert_eq!(session().set_conf(key, value).err().as_ref().map(selex::Error::condition), condition);
+}
+
+#[rstest]
+fn rows_keep_their_order_and_errors_their_row(#[values(1, 4)] threads: usize, #[values(7, 8192)] batch_size: usize) -> selex::Result<()> {
+    let session = session();
+    session.set_conf("selex.threads", threads)?;
+    session.set_conf("selex.batchSize", batch_size)?;
+    let odd = session.range(0, 10_000, 1)?.filter("id % 2 = 1")?;
+    assert!(odd.rows::<(i64,)>()?.into_iter().map(|(id,)| id).eq((1..10_000).step_by(2)));
+
+    let failing = odd.select_expr(["explode(array(id, id + 1)) n"])?.select_expr(["1 div (n - 9000)", "1 div (n - 5002)"])?;
+    let error = failing.collect().unwrap_err();
+    assert_eq!((error.condition(), error.row()), ("DIVIDE_BY_ZERO", Some(5001)));
+    Ok(())
+}
+
+#[test]
+fn a_limit_stops_an_endless_input() -> selex::Result<()> {
+    assert_eq!(shown(&session().range(0, i64::MAX, 1)?.offset(2).limit(2))?, "2; 3");
+    Ok(())
+}
+
+#[test]
+fn a_query_can_be_cancelled_and_the_session_lives_on() -> selex::Result<()> {
+    let session = session();
+    let mut batches = session.range(0, i64::MAX, 1)?.stream()?;
+    assert!(batches.next().unwrap().is_ok());
+    session.cancel();
+    assert_eq!(selex::Error::from(batches.find_map(Result::err).unwrap()).condition(), "QUERY_CANCELLED");
+    assert_eq!(session.range(0, 3, 1)?.count()?, 3);
+    Ok(())
+}

@@ -1,0 +1,18 @@
+//! Runs the golden SQL files.
+
+use std::fs;
+
+use rstest::rstest;
+use selex::Session;
+use selex_tests::{assert_golden, repository};
+
+#[rstest]
+fn golden_files_give_their_recorded_output(#[values("sql-examples", "tests/golden")] folder: &str) {
+    let paths = fs::read_dir(repository(folder)).unwrap().map(|entry| entry.unwrap().path());
+    let scripts: Vec<_> = paths.filter(|path| path.extension().is_some_and(|extension| extension == "sql")).collect();
+    assert!(!scripts.is_empty());
+    for script in scripts {
+        let output = selex::golden::run(&Session::new(), &fs::read_to_string(&script).unwrap()).unwrap();
+        assert_golden(&script.with_extension("sql.out"), &output);
+    }
+}

@@ -1,0 +1,11 @@
+//! The integration tests, in one binary so that they link once.
+
+mod conformance;
+mod examples;
+mod frames;
+mod functions;
+mod golden;
+mod layouts;
+mod limits;
+mod projection;
+mod udfs;

@@ -1,0 +1,173 @@
+//! The embedded form.
+
+use std::collections::BTreeMap;
+
+use rstest::rstest;
+use selex::{Predicate, Projection, Value};
+use selex_tests::{batch, shown_batch};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+const CARS: &str = "SELECT * FROM VALUES ('2012', 'tesla', named_struct('city', 'Oslo', 'zip', 150)), \
+    ('1997', 'ford', NULL), (NULL, 'fiat', named_struct('city', 'Rome', 'zip', 100)) AS t(year, make, address)";
+
+#[test]
+fn knows_its_schema_before_any_data() {
+    let projection = Projection::compile(batch(CARS).schema(), ["cast(year as int) year", "address.*"]).unwrap();
+    assert_eq!(projection.spark_schema().to_ddl(), "year INT,city STRING,zip INT");
+    assert_eq!(projection.columns_read().names().collect::<Vec<_>>(), ["year", "address"]);
+    assert!(projection.is_deterministic());
+    assert_eq!(shown_batch(&projection.evaluate(&batch(CARS)).unwrap()), "2012, Oslo, 150; 1997, NULL, NULL; NULL, Rome, 100");
+}
+
+#[test]
+fn a_column_that_passes_through_is_not_copied() {
+    let cars = batch(CARS);
+    let projection = Projection::builder(cars.schema()).conf("selex.batchSize", 2).compile(["make AS brand", "upper(make)"]);
+    assert!(std::sync::Arc::ptr_eq(projection.unwrap().evaluate(&cars).unwrap().column(0), cars.column(1)));
+}
+
+#[rstest]
+#[case::reordered_and_unread_absent("SELECT named_struct('extra', 1, 'city', 'Oslo') address, 'kia' make", Ok("KIA, Oslo"))]
+#[case::missing_column("SELECT 'kia' make", Err("`address` is needed"))]
+#[case::missing_field("SELECT 'kia' make, named_struct('zip', 1) address", Err("`address.city` is needed"))]
+#[case::other_type("SELECT 1 make, named_struct('city', 'Oslo') address", Err("`make` should be STRING, but the data has INT"))]
+#[case::null_in_not_null("SELECT string(NULL) make, named_struct('city', 'Oslo') address", Err("`make` was NOT NULL"))]
+fn a_batch_binds_by_name(#[case] query: &str, #[case] expected: Result<&str, &str>) {
+    let projection = Projection::compile(batch(CARS).schema(), ["upper(make)", "address.city"]).unwrap();
+    match (projection.evaluate(&batch(query)), expected) {
+        (Ok(found), Ok(expected)) => assert_eq!(shown_batch(&found), expected),
+        (Err(error), Err(expected)) => assert!(error.message().contains(expected), "{error}"),
+        (found, _) => panic!("{found:?}"),
+    }
+}
+
+#[rstest]
+fn refuses_what_needs_other_rows(#[values("count(*)", "rank() OVER (ORDER BY a)", "explode(array(a))", "(SELECT 1)")] item: &str) {
+    assert_eq!(Projection::compile("a INT", [item]).unwrap_err().condition(), "UNSUPPORTED_EXPR_FOR_OPERATOR");
+}
+
+#[test]
+fn an_unknown_name_suggests_others_and_points_at_its_place() {
+    let error = Projection::compile("year INT, make STRING", ["year", "upper(mkae)"]).unwrap_err();
+    assert_eq!((error.condition(), error.sqlstate()), ("UNRESOLVED_COLUMN.WITH_SUGGESTION", "42703"));
+    assert!(error.message().contains("one of `make`, `year`"), "{error}");
+    assert_eq!(&error.sql().unwrap()[error.span().unwrap().range()], "mkae");
+}
+
+#[rstest]
+fn a_bad_value_names_the_lowest_row_and_then_the_leftmost_column(#[values(1, 2, 8192)] strip: usize) {
+    let rows = batch("SELECT * FROM VALUES ('1', '1'), ('2', '2'), ('3', 'x'), ('y', 'z') AS t(a, b)");
+    let items = ["cast(a as int) a", "1 + cast(b as int) b", "cast(b as long) c"];
+    let error = Projection::builder(rows.schema()).conf("selex.batchSize", strip).compile(items).unwrap().evaluate(&rows).unwrap_err();
+    assert_eq!((error.condition(), error.row(), error.column(), error.value()), ("CAST_INVALID_INPUT", Some(2), Some("b"), Some("x")));
+    assert_eq!(&error.sql().unwrap()[error.span().unwrap().range()], "cast(b as int)");
+    assert!(error.message().contains("try_cast"), "{error}");
+}
+
+#[test]
+fn errors_can_be_listed_beside_the_rows() {
+    let rows = batch("SELECT * FROM VALUES ('4'), ('x'), ('0') AS t(a)");
+    let projection = Projection::builder(rows.schema()).errors("_errors").compile(["int(a) n", "8 div int(a) q"]).unwrap();
+    let output = projection.evaluate(&rows).unwrap();
+    let summary = Projection::compile(output.schema(), ["n", "q", "_errors.column", "_errors.condition"]).unwrap();
+    assert_eq!(
+        shown_batch(&summary.evaluate(&output).unwrap()),
+        "4, 2, [], []; NULL, NULL, [n, q], [CAST_INVALID_INPUT, CAST_INVALID_INPUT]; 0, NULL, [q], [DIVIDE_BY_ZERO]"
+    );
+}
+
+#[rstest]
+#[case("a BIGINT, s CHAR(4)", Ok("7, abc "))]
+#[case("s VARCHAR(3), a DOUBLE", Ok("abc, 7.0"))]
+#[case("x STRING, y STRING", Ok("7, abc"))]
+#[case("a INT, s VARCHAR(2)", Err("EXCEED_LIMIT_LENGTH"))]
+#[case("a INT, s INT", Err("INCOMPATIBLE_DATA_FOR_TABLE"))]
+#[case("a INT", Err("INSERT_COLUMN_ARITY_MISMATCH"))]
+fn an_output_schema_stores_as_an_insert_does(#[case] target: &str, #[case] expected: Result<&str, &str>) {
+    let rows = batch("SELECT 7 a, 'abc' s");
+    let found = Projection::builder(rows.schema()).output_schema(target).compile(["a", "s"]).and_then(|p| p.evaluate(&rows));
+    let found = found.map(|batch| shown_batch(&batch)).map_err(|error| error.condition().split('.').next().unwrap().to_owned());
+    assert_eq!(found.as_deref().map_err(String::as_str), expected);
+}
+
+#[test]
+fn an_output_schema_enforces_not_null() {
+    let projection = Projection::builder(batch(CARS).schema()).output_schema("year STRING NOT NULL").compile(["year"]).unwrap();
+    let error = projection.evaluate(&batch(CARS)).unwrap_err();
+    assert_eq!((error.condition(), error.row()), ("NOT_NULL_ASSERT_VIOLATION", Some(2)));
+}
+
+#[test]
+fn parameters_are_values_and_never_sql() {
+    let projection = Projection::builder("a INT").param("text", "x') --").param("step", 2).compile(["a + :step", ":text"]);
+    assert_eq!(projection.unwrap().evaluate_values(&[Value::Int(1)]).unwrap(), [Value::Int(3), "x') --".into()]);
+}
+
+#[test]
+fn random_functions_go_on_from_call_to_call() {
+    let projection = Projection::compile("a INT", ["rand(7)"]).unwrap();
+    let draws = [(); 3].map(|()| shown_batch(&projection.evaluate(&batch("SELECT 1 a")).unwrap()));
+    assert!(!projection.is_deterministic());
+    assert_eq!(draws.join("; "), shown_batch(&batch("SELECT rand(7) FROM range(3)")));
+}
+
+#[test]
+fn rows_come_from_and_go_to_serde_types() {
+    #[derive(Serialize)]
+    struct Request {
+        price: f64,
+        sold: &'static str,
+        tags: Vec<&'static str>,
+        stock: BTreeMap<&'static str, u8>,
+        unread: (),
+    }
+    #[derive(Debug, Deserialize, PartialEq)]
+    struct Features {
+        exact: String,
+        rough: f64,
+        due: String,
+        tag: Option<String>,
+        left: (i32, bool),
+    }
+    let schema = "price DECIMAL(10,2), sold DATE, tags ARRAY<STRING>, stock MAP<STRING, INT>, absent INT";
+    let items = ["price * 2 exact", "price rough", "sold + 30 due", "get(tags, 5) tag", "(stock.red, true) left"];
+    let request = Request { price: 19.99, sold: "2020-01-31", tags: vec!["a"], stock: [("red", 3)].into(), unread: () };
+    assert_eq!(
+        Projection::compile(schema, items).unwrap().evaluate_row::<Features>(&request).unwrap(),
+        Features { exact: "39.98".into(), rough: 19.99, due: "2020-03-01".into(), tag: None, left: (3, true) }
+    );
+}
+
+#[rstest]
+#[case(json!({"s": {"a": 1}}), Ok(json!({"n": 2})))]
+#[case(json!({"S": {"b": [], "A": 1}, "other": 1}), Ok(json!({"n": 2})))]
+#[case(json!({"s": null}), Ok(json!({"n": null})))]
+#[case(json!({"s": {}}), Err("`a` should be INT, but the data has no such field."))]
+#[case(json!({"s": {"a": "1"}}), Err("`a` should be INT, but the data has the string '1'."))]
+#[case(json!({"s": {"a": 1.5}}), Err("`a` should be INT, but the data has 1.5."))]
+#[case(json!({"s": {"a": 3_000_000_000_u32}}), Err("`a` should be INT, but the data has 3000000000."))]
+fn a_row_binds_by_name(#[case] row: serde_json::Value, #[case] expected: Result<serde_json::Value, &str>) {
+    let found = Projection::compile("s STRUCT<a: INT, b: STRING>", ["s.a + 1 n"]).unwrap().evaluate_row(&row);
+    assert_eq!(found.as_ref().cloned().map_err(|error: &selex::Error| error.message()), expected);
+}
+
+#[test]
+fn a_predicate_splits_rows_into_those_that_hold_and_the_rest() {
+    let (cars, makes) = (batch(CARS), |rows: selex::arrow::RecordBatch| shown_batch(&rows.project(&[1]).unwrap()));
+    let check = Predicate::compile(cars.schema(), "year > 2000").unwrap();
+    assert_eq!(Vec::from_iter(&check.evaluate(&cars).unwrap()), [Some(true), Some(false), None]);
+    assert_eq!((makes(check.filter(&cars).unwrap()), makes(check.violations(&cars).unwrap())), ("tesla".into(), "ford; fiat".into()));
+    assert_eq!(Predicate::compile(cars.schema(), "make").unwrap_err().condition(), "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN");
+}
+
+#[test]
+fn many_threads_share_one_projection() {
+    let projection = Projection::compile("a INT", ["a * 2"]).unwrap();
+    let doubled = |number: i32| projection.evaluate_values(&[number.into()]).unwrap();
+    std::thread::scope(|scope| {
+        for number in 0..4 {
+            scope.spawn(move || assert_eq!(doubled(number), [Value::Int(2 * number)]));
+        }
+    });
+}
