@@ -35,14 +35,20 @@ struct Features {
 }
 
 fn five_expressions(criterion: &mut Criterion) {
-    let row = batch("SELECT '2012' year, 'Tesla' make, 120.5::DECIMAL(12,2) price, 0.1::DECIMAL(4,2) discount, DATE'2020-01-31' sold");
+    let row = batch(
+        "SELECT '2012' year, 'Tesla' make, 120.5::DECIMAL(12,2) price, 0.1::DECIMAL(4,2) discount, DATE'2020-01-31' sold",
+    );
     let request = Request { year: "2012", make: "Tesla", price: 120.5, discount: 0.1, sold: "2020-01-31" };
     let projection = Projection::compile(row.schema(), FIVE_EXPRESSIONS).unwrap();
 
     let mut group = criterion.benchmark_group("five expressions");
-    group.bench_function("compile", |b| b.iter(|| Projection::compile(row.schema(), black_box(FIVE_EXPRESSIONS)).unwrap()));
+    group.bench_function("compile", |b| {
+        b.iter(|| Projection::compile(row.schema(), black_box(FIVE_EXPRESSIONS)).unwrap())
+    });
     group.bench_function("evaluate", |b| b.iter(|| projection.evaluate(black_box(&row)).unwrap()));
-    group.bench_function("evaluate_row", |b| b.iter(|| projection.evaluate_row::<Features>(black_box(&request)).unwrap()));
+    group.bench_function("evaluate_row", |b| {
+        b.iter(|| projection.evaluate_row::<Features>(black_box(&request)).unwrap())
+    });
     group.finish();
 }
 

@@ -7,12 +7,15 @@ use selex_tests::{session, shown};
 use serde::{Deserialize, Serialize};
 
 fn cars() -> DataFrame {
-    session().sql("SELECT * FROM VALUES ('2012', 'tesla', 1.25), ('1997', 'ford', 2.5) AS t(year, make, `price.net`)").unwrap()
+    session()
+        .sql("SELECT * FROM VALUES ('2012', 'tesla', 1.25), ('1997', 'ford', 2.5) AS t(year, make, `price.net`)")
+        .unwrap()
 }
 
 #[test]
 fn columns_are_added_replaced_renamed_and_dropped() -> selex::Result<()> {
-    let cars = cars().with_column("MAKE", upper(col("make")))?.with_column("price", round(col("`price.net`")).arg(1))?;
+    let cars =
+        cars().with_column("MAKE", upper(col("make")))?.with_column("price", round(col("`price.net`")).arg(1))?;
     let cars = cars.with_column_renamed("year", "built")?.drop(["price.net", "no such column"])?;
     assert_eq!(cars.columns(), ["built", "MAKE", "price"]);
     assert_eq!(shown(&cars)?, "2012, TESLA, 1.3; 1997, FORD, 2.5");
@@ -86,14 +89,18 @@ fn a_setting_that_is_not_honoured_is_refused(#[case] key: &str, #[case] value: &
 }
 
 #[rstest]
-fn rows_keep_their_order_and_errors_their_row(#[values(1, 4)] threads: usize, #[values(7, 8192)] batch_size: usize) -> selex::Result<()> {
+fn rows_keep_their_order_and_errors_their_row(
+    #[values(1, 4)] threads: usize,
+    #[values(7, 8192)] batch_size: usize,
+) -> selex::Result<()> {
     let session = session();
     session.set_conf("selex.threads", threads)?;
     session.set_conf("selex.batchSize", batch_size)?;
     let odd = session.range(0, 10_000, 1)?.filter("id % 2 = 1")?;
     assert!(odd.rows::<(i64,)>()?.into_iter().map(|(id,)| id).eq((1..10_000).step_by(2)));
 
-    let failing = odd.select_expr(["explode(array(id, id + 1)) n"])?.select_expr(["1 div (n - 9000)", "1 div (n - 5002)"])?;
+    let failing =
+        odd.select_expr(["explode(array(id, id + 1)) n"])?.select_expr(["1 div (n - 9000)", "1 div (n - 5002)"])?;
     let error = failing.collect().unwrap_err();
     assert_eq!((error.condition(), error.row()), ("DIVIDE_BY_ZERO", Some(5001)));
     Ok(())

@@ -17,7 +17,10 @@ fn every_function_has_an_example_that_holds() {
             wrong.push(format!("{} has no example", name(function)));
         }
         for (sql, expected) in function.examples() {
-            let found = session.sql(&as_query(sql)).and_then(|frame| shown(&frame)).unwrap_or_else(|error| error.condition().to_owned());
+            let found = session
+                .sql(&as_query(sql))
+                .and_then(|frame| shown(&frame))
+                .unwrap_or_else(|error| error.condition().to_owned());
             if found != expected {
                 wrong.push(format!("{sql} gives {found}, not {expected}"));
             }
@@ -35,8 +38,14 @@ fn the_reference_pages_are_current() {
         functions.sort_by_key(|&function| name(function));
         let file = format!("{}.md", family.to_lowercase().replace(' ', "-"));
         let entries: String = functions.iter().copied().map(entry).collect();
-        assert_golden(&repository(&format!("docs/functions/{file}")), &format!("# {family}\n\n<!-- {GENERATED} -->\n{entries}"));
-        let names = functions.iter().flat_map(|function| function.names()).map(|name| format!("`{}`", name.replace('|', "\\|")));
+        assert_golden(
+            &repository(&format!("docs/functions/{file}")),
+            &format!("# {family}\n\n<!-- {GENERATED} -->\n{entries}"),
+        );
+        let names = functions
+            .iter()
+            .flat_map(|function| function.names())
+            .map(|name| format!("`{}`", name.replace('|', "\\|")));
         index += &format!("| [{family}]({file}) | {} |\n", names.collect::<Vec<_>>().join(" "));
     }
     assert_golden(&repository("docs/functions/README.md"), &index);
@@ -44,7 +53,8 @@ fn the_reference_pages_are_current() {
 
 #[test]
 fn the_rust_module_is_current() {
-    let mut functions: Vec<_> = builtin_functions().flat_map(|function| function.names().map(move |name| (name, function))).collect();
+    let mut functions: Vec<_> =
+        builtin_functions().flat_map(|function| function.names().map(move |name| (name, function))).collect();
     functions.retain(|(name, _)| name.starts_with(char::is_alphabetic) && *name != "when");
     functions.sort_by_key(|(name, _)| *name);
     let line = |(name, function): (&str, FunctionInfo)| {
@@ -55,7 +65,10 @@ fn the_rust_module_is_current() {
         format!("    /// {}\n    {} = \"{name}\"({params});\n", function.description(), identifier(name))
     };
     let lines: String = functions.into_iter().map(line).collect();
-    assert_golden(&repository("crates/selex/src/functions/generated.rs"), &format!("// {GENERATED}\n\nfunctions! {{\n{lines}}}\n"));
+    assert_golden(
+        &repository("crates/selex/src/functions/generated.rs"),
+        &format!("// {GENERATED}\n\nfunctions! {{\n{lines}}}\n"),
+    );
 }
 
 fn name(function: FunctionInfo) -> &'static str {
@@ -70,14 +83,20 @@ fn entry(function: FunctionInfo) -> String {
     let names: Vec<_> = function.names().map(|name| format!("`{name}`")).collect();
     let is_operator = !name(function).starts_with(char::is_alphabetic);
     let usages = function.usages().into_iter().filter(|_| !is_operator).map(|usage| format!("`{usage}`\n\n"));
-    let examples = function.examples().map(|(sql, result)| format!("{};\n-- {}\n", as_query(sql), result.replace('\n', "\n-- ")));
+    let examples =
+        function.examples().map(|(sql, result)| format!("{};\n-- {}\n", as_query(sql), result.replace('\n', "\n-- ")));
     let (usages, examples): (String, String) = (usages.collect(), examples.collect());
     format!("\n## {}\n\n{usages}{}\n\n```sql\n{examples}```\n", names.join(", "), function.description())
 }
 
 /// `name` as Rust wants it: in snake case, and raw if it is a keyword.
 fn identifier(name: &str) -> String {
-    let snake: String = name.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase())).collect();
+    let snake: String =
+        name.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase())).collect();
     let is_keyword = "as else false final fn for gen if in loop match mod move ref return static struct true try type typeof use where";
-    if is_keyword.split(' ').any(|keyword| keyword == snake) { format!("r#{snake}") } else { snake.trim_start_matches('_').to_owned() }
+    if is_keyword.split(' ').any(|keyword| keyword == snake) {
+        format!("r#{snake}")
+    } else {
+        snake.trim_start_matches('_').to_owned()
+    }
 }

@@ -77,7 +77,12 @@ fn an_unused_dictionary_entry_raises_no_error() {
 #[test]
 fn the_fields_of_a_null_struct_are_null() {
     let child: ArrayRef = Arc::new(StringArray::from(vec!["1", "oops"]));
-    let input = rows(StructArray::new(vec![Field::new("a", DataType::Utf8, false)].into(), vec![child], Some(vec![true, false].into())));
-    let output = Projection::compile(input.schema(), ["c.a", "int(c.a)", "array(c)[0].a"]).unwrap().evaluate(&input).unwrap();
+    let input = rows(StructArray::new(
+        vec![Field::new("a", DataType::Utf8, false)].into(),
+        vec![child],
+        Some(vec![true, false].into()),
+    ));
+    let output =
+        Projection::compile(input.schema(), ["c.a", "int(c.a)", "array(c)[0].a"]).unwrap().evaluate(&input).unwrap();
     assert_eq!(shown_batch(&output), "1, 1, 1; NULL, NULL, NULL");
 }

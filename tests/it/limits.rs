@@ -5,7 +5,9 @@ use selex::{col, lit};
 use selex_tests::{session, shown};
 
 fn on_a_small_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| std::thread::Builder::new().stack_size(2 << 20).spawn_scoped(scope, work).unwrap().join().unwrap())
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(2 << 20).spawn_scoped(scope, work).unwrap().join().unwrap()
+    })
 }
 
 fn joined(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String {
@@ -39,7 +41,12 @@ fn aliases_that_double_do_not_grow_the_work() {
 #[case::conditionals(|frame: &selex::DataFrame, _| frame.select_expr(["if(id < 500, id + 1, id) id"]), "500; 500")]
 #[case::filters(|frame: &selex::DataFrame, _| frame.filter("id >= 0")?.select([(col("id") + 1).alias("id")]), "1000; 1001")]
 #[case::new_columns(|frame: &selex::DataFrame, step| frame.with_column(&format!("c{step}"), lit(step)), "0; 1")]
-fn a_frame_may_have_a_thousand_steps(#[case] step: fn(&selex::DataFrame, i32) -> selex::Result<selex::DataFrame>, #[case] expected: &str) {
-    let found = on_a_small_stack(|| shown(&(0..1000).try_fold(session().range(0, 2, 1)?, |frame, n| step(&frame, n))?.select(["id"])?));
+fn a_frame_may_have_a_thousand_steps(
+    #[case] step: fn(&selex::DataFrame, i32) -> selex::Result<selex::DataFrame>,
+    #[case] expected: &str,
+) {
+    let found = on_a_small_stack(|| {
+        shown(&(0..1000).try_fold(session().range(0, 2, 1)?, |frame, n| step(&frame, n))?.select(["id"])?)
+    });
     assert_eq!(found.unwrap(), expected);
 }

@@ -17,21 +17,31 @@ fn knows_its_schema_before_any_data() {
     assert_eq!(projection.spark_schema().to_ddl(), "year INT,city STRING,zip INT");
     assert_eq!(projection.columns_read().names().collect::<Vec<_>>(), ["year", "address"]);
     assert!(projection.is_deterministic());
-    assert_eq!(shown_batch(&projection.evaluate(&batch(CARS)).unwrap()), "2012, Oslo, 150; 1997, NULL, NULL; NULL, Rome, 100");
+    assert_eq!(
+        shown_batch(&projection.evaluate(&batch(CARS)).unwrap()),
+        "2012, Oslo, 150; 1997, NULL, NULL; NULL, Rome, 100"
+    );
 }
 
 #[test]
 fn a_column_that_passes_through_is_not_copied() {
     let cars = batch(CARS);
-    let projection = Projection::builder(cars.schema()).conf("selex.batchSize", 2).compile(["make AS brand", "upper(make)"]);
+    let projection =
+        Projection::builder(cars.schema()).conf("selex.batchSize", 2).compile(["make AS brand", "upper(make)"]);
     assert!(std::sync::Arc::ptr_eq(projection.unwrap().evaluate(&cars).unwrap().column(0), cars.column(1)));
 }
 
 #[rstest]
-#[case::reordered_and_unread_absent("SELECT named_struct('extra', 1, 'city', 'Oslo') address, 'kia' make", Ok("KIA, Oslo"))]
+#[case::reordered_and_unread_absent(
+    "SELECT named_struct('extra', 1, 'city', 'Oslo') address, 'kia' make",
+    Ok("KIA, Oslo")
+)]
 #[case::missing_column("SELECT 'kia' make", Err("`address` is needed"))]
 #[case::missing_field("SELECT 'kia' make, named_struct('zip', 1) address", Err("`address.city` is needed"))]
-#[case::other_type("SELECT 1 make, named_struct('city', 'Oslo') address", Err("`make` should be STRING, but the data has INT"))]
+#[case::other_type(
+    "SELECT 1 make, named_struct('city', 'Oslo') address",
+    Err("`make` should be STRING, but the data has INT")
+)]
 #[case::null_in_not_null("SELECT string(NULL) make, named_struct('city', 'Oslo') address", Err("`make` was NOT NULL"))]
 fn a_batch_binds_by_name(#[case] query: &str, #[case] expected: Result<&str, &str>) {
     let projection = Projection::compile(batch(CARS).schema(), ["upper(make)", "address.city"]).unwrap();
@@ -43,7 +53,9 @@ fn a_batch_binds_by_name(#[case] query: &str, #[case] expected: Result<&str, &st
 }
 
 #[rstest]
-fn refuses_what_needs_other_rows(#[values("count(*)", "rank() OVER (ORDER BY a)", "explode(array(a))", "(SELECT 1)")] item: &str) {
+fn refuses_what_needs_other_rows(
+    #[values("count(*)", "rank() OVER (ORDER BY a)", "explode(array(a))", "(SELECT 1)")] item: &str,
+) {
     assert_eq!(Projection::compile("a INT", [item]).unwrap_err().condition(), "UNSUPPORTED_EXPR_FOR_OPERATOR");
 }
 
@@ -59,8 +71,16 @@ fn an_unknown_name_suggests_others_and_points_at_its_place() {
 fn a_bad_value_names_the_lowest_row_and_then_the_leftmost_column(#[values(1, 2, 8192)] strip: usize) {
     let rows = batch("SELECT * FROM VALUES ('1', '1'), ('2', '2'), ('3', 'x'), ('y', 'z') AS t(a, b)");
     let items = ["cast(a as int) a", "1 + cast(b as int) b", "cast(b as long) c"];
-    let error = Projection::builder(rows.schema()).conf("selex.batchSize", strip).compile(items).unwrap().evaluate(&rows).unwrap_err();
-    assert_eq!((error.condition(), error.row(), error.column(), error.value()), ("CAST_INVALID_INPUT", Some(2), Some("b"), Some("x")));
+    let error = Projection::builder(rows.schema())
+        .conf("selex.batchSize", strip)
+        .compile(items)
+        .unwrap()
+        .evaluate(&rows)
+        .unwrap_err();
+    assert_eq!(
+        (error.condition(), error.row(), error.column(), error.value()),
+        ("CAST_INVALID_INPUT", Some(2), Some("b"), Some("x"))
+    );
     assert_eq!(&error.sql().unwrap()[error.span().unwrap().range()], "cast(b as int)");
     assert!(error.message().contains("try_cast"), "{error}");
 }
@@ -68,7 +88,8 @@ fn a_bad_value_names_the_lowest_row_and_then_the_leftmost_column(#[values(1, 2, 
 #[test]
 fn errors_can_be_listed_beside_the_rows() {
     let rows = batch("SELECT * FROM VALUES ('4'), ('x'), ('0') AS t(a)");
-    let projection = Projection::builder(rows.schema()).errors("_errors").compile(["int(a) n", "8 div int(a) q"]).unwrap();
+    let projection =
+        Projection::builder(rows.schema()).errors("_errors").compile(["int(a) n", "8 div int(a) q"]).unwrap();
     let output = projection.evaluate(&rows).unwrap();
     let summary = Projection::compile(output.schema(), ["n", "q", "_errors.column", "_errors.condition"]).unwrap();
     assert_eq!(
@@ -86,21 +107,25 @@ fn errors_can_be_listed_beside_the_rows() {
 #[case("a INT", Err("INSERT_COLUMN_ARITY_MISMATCH"))]
 fn an_output_schema_stores_as_an_insert_does(#[case] target: &str, #[case] expected: Result<&str, &str>) {
     let rows = batch("SELECT 7 a, 'abc' s");
-    let found = Projection::builder(rows.schema()).output_schema(target).compile(["a", "s"]).and_then(|p| p.evaluate(&rows));
-    let found = found.map(|batch| shown_batch(&batch)).map_err(|error| error.condition().split('.').next().unwrap().to_owned());
+    let found =
+        Projection::builder(rows.schema()).output_schema(target).compile(["a", "s"]).and_then(|p| p.evaluate(&rows));
+    let found =
+        found.map(|batch| shown_batch(&batch)).map_err(|error| error.condition().split('.').next().unwrap().to_owned());
     assert_eq!(found.as_deref().map_err(String::as_str), expected);
 }
 
 #[test]
 fn an_output_schema_enforces_not_null() {
-    let projection = Projection::builder(batch(CARS).schema()).output_schema("year STRING NOT NULL").compile(["year"]).unwrap();
+    let projection =
+        Projection::builder(batch(CARS).schema()).output_schema("year STRING NOT NULL").compile(["year"]).unwrap();
     let error = projection.evaluate(&batch(CARS)).unwrap_err();
     assert_eq!((error.condition(), error.row()), ("NOT_NULL_ASSERT_VIOLATION", Some(2)));
 }
 
 #[test]
 fn parameters_are_values_and_never_sql() {
-    let projection = Projection::builder("a INT").param("text", "x') --").param("step", 2).compile(["a + :step", ":text"]);
+    let projection =
+        Projection::builder("a INT").param("text", "x') --").param("step", 2).compile(["a + :step", ":text"]);
     assert_eq!(projection.unwrap().evaluate_values(&[Value::Int(1)]).unwrap(), [Value::Int(3), "x') --".into()]);
 }
 
@@ -157,8 +182,14 @@ fn a_predicate_splits_rows_into_those_that_hold_and_the_rest() {
     let (cars, makes) = (batch(CARS), |rows: selex::arrow::RecordBatch| shown_batch(&rows.project(&[1]).unwrap()));
     let check = Predicate::compile(cars.schema(), "year > 2000").unwrap();
     assert_eq!(Vec::from_iter(&check.evaluate(&cars).unwrap()), [Some(true), Some(false), None]);
-    assert_eq!((makes(check.filter(&cars).unwrap()), makes(check.violations(&cars).unwrap())), ("tesla".into(), "ford; fiat".into()));
-    assert_eq!(Predicate::compile(cars.schema(), "make").unwrap_err().condition(), "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN");
+    assert_eq!(
+        (makes(check.filter(&cars).unwrap()), makes(check.violations(&cars).unwrap())),
+        ("tesla".into(), "ford; fiat".into())
+    );
+    assert_eq!(
+        Predicate::compile(cars.schema(), "make").unwrap_err().condition(),
+        "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN"
+    );
 }
 
 #[test]

@@ -35,7 +35,11 @@ fn halve(batch: &RecordBatch) -> Result<ArrayRef, Error> {
 #[case::given_result_type(udf(|day: i32| format!("2020-01-0{day}")).returns("date"), "f(n) + 1", "2020-01-03; NULL; 2020-01-04")]
 #[case::only_for_rows_that_need_it(udf(|n: i32| 1 / (3 - n)), "if(n < 3, f(n), 0)", "1; 0; 0")]
 #[case::arrow(Udf::arrow("int", halve), "if(n = 3, -1, f(n))", "1; NULL; -1")]
-fn a_function_is_called_from_sql(#[case] function: Udf, #[case] item: &str, #[case] expected: &str) -> selex::Result<()> {
+fn a_function_is_called_from_sql(
+    #[case] function: Udf,
+    #[case] item: &str,
+    #[case] expected: &str,
+) -> selex::Result<()> {
     let session = session();
     session.register_udf("f", function)?;
     assert_eq!(shown(&session.sql(&format!("SELECT {item} FROM VALUES (2), (NULL), (3) AS t(n)"))?)?, expected);
@@ -59,7 +63,8 @@ fn an_error_fails_its_row(#[case] function: Udf) -> selex::Result<()> {
 
 #[test]
 fn the_result_is_nullable_and_its_plain_numbers_are_not() -> selex::Result<()> {
-    let located = session().range(0, 1, 1)?.select([udf(|| Location { lat: 0.0, long: 0.0 }).call([0; 0]).alias("at")])?;
+    let located =
+        session().range(0, 1, 1)?.select([udf(|| Location { lat: 0.0, long: 0.0 }).call([0; 0]).alias("at")])?;
     assert_eq!(located.schema().to_ddl(), "at STRUCT<lat: DOUBLE NOT NULL, long: DOUBLE NOT NULL>");
     Ok(())
 }
@@ -68,7 +73,10 @@ fn the_result_is_nullable_and_its_plain_numbers_are_not() -> selex::Result<()> {
 fn a_nondeterministic_function_is_neither_shared_nor_copied() -> selex::Result<()> {
     let (session, calls) = (session(), AtomicI32::new(0));
     session.register_udf("next", udf(move || calls.fetch_add(1, Ordering::Relaxed)).nondeterministic())?;
-    assert_eq!(shown(&session.sql("SELECT a, a, b FROM (SELECT next() a, next() b FROM range(2))")?)?, "0, 0, 2; 1, 1, 3");
+    assert_eq!(
+        shown(&session.sql("SELECT a, a, b FROM (SELECT next() a, next() b FROM range(2))")?)?,
+        "0, 0, 2; 1, 1, 3"
+    );
     Ok(())
 }
 

@@ -19,7 +19,9 @@ pub fn session() -> Session {
 
 /// The rows of a frame as text: values with `, ` between them, and rows with `; `.
 pub fn shown(frame: &DataFrame) -> selex::Result<String> {
-    let row = |row: &Vec<Option<String>>| row.iter().map(|cell| cell.as_deref().unwrap_or("NULL")).collect::<Vec<_>>().join(", ");
+    let row = |row: &Vec<Option<String>>| {
+        row.iter().map(|cell| cell.as_deref().unwrap_or("NULL")).collect::<Vec<_>>().join(", ")
+    };
     Ok(frame.texts()?.iter().map(row).collect::<Vec<_>>().join("; "))
 }
 
@@ -47,5 +49,9 @@ pub fn assert_golden(path: &Path, expected: &str) {
         return std::fs::write(path, expected).unwrap();
     }
     let difference = similar::TextDiff::from_lines(found.as_str(), expected).unified_diff().to_string();
-    assert!(found == expected, "{} is out of date. If the change is right, run with UPDATE_GOLDEN=1.\n{difference}", path.display());
+    assert!(
+        found == expected,
+        "{} is out of date. If the change is right, run with UPDATE_GOLDEN=1.\n{difference}",
+        path.display()
+    );
 }

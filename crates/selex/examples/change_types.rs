@@ -8,7 +8,9 @@ fn main() -> Result<()> {
     let session = Session::new();
     let cars = session.read().option("header", true).csv(format!("{DATA}/cars.csv"))?;
     report(cars.with_column("year", col("year").cast(DataType::Int))?)?;
-    report(cars.with_column("yearTmp", col("year").cast("int"))?.drop(["year"])?.with_column_renamed("yearTmp", "year")?)?;
+    report(
+        cars.with_column("yearTmp", col("year").cast("int"))?.drop(["year"])?.with_column_renamed("yearTmp", "year")?,
+    )?;
     report(cars.select_expr(["cast(year as int) year", "upper(make) as make", "model", "comment", "blank"])?)?;
 
     let flights = session.read().option("header", true).csv(format!("{DATA}/flights.csv"))?;

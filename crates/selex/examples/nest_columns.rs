@@ -18,7 +18,8 @@ struct Pin {
 fn main() -> Result<()> {
     let session = Session::new();
     let rows = [(52.23, 21.01, "Warsaw"), (42.30, 9.15, "Corte")];
-    let places = session.from_rows_with_schema(&rows, "lat DOUBLE NOT NULL, long DOUBLE NOT NULL, key STRING NOT NULL")?;
+    let places =
+        session.from_rows_with_schema(&rows, "lat DOUBLE NOT NULL, long DOUBLE NOT NULL, key STRING NOT NULL")?;
     let position = [col("lat"), col("long")];
 
     let make_location = udf(|lat: f64, long: f64| Location { lat, long });

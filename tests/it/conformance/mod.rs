@@ -63,7 +63,8 @@ fn only_the_known_misses_differ_from_spark() {
     for (name, cases) in case_files() {
         let verdicts: Vec<Verdict> = cases.iter().map(|case| judge(case, case.frame(&[]))).collect();
         for (case, verdict) in cases.iter().zip(&verdicts).filter(|(_, verdict)| **verdict != Verdict::Exact) {
-            misses += &format!("{name}\t{verdict:?}\t{}\t{}\n", serde_json::json!(case.conf), serde_json::json!(case.sql));
+            misses +=
+                &format!("{name}\t{verdict:?}\t{}\t{}\n", serde_json::json!(case.conf), serde_json::json!(case.sql));
         }
         let right = verdicts.iter().filter(|verdict| **verdict == Verdict::Exact).count();
         println!("{name:16} {right:6} of {:6} exact", cases.len());
@@ -80,7 +81,9 @@ fn only_the_known_misses_differ_from_spark() {
 fn no_answer_depends_on_rewrites_threads_or_batch_size() {
     let other_settings = [("selex.rewrites", "false"), ("selex.threads", "3"), ("selex.batchSize", "2")];
     let cases = case_files().into_iter().flat_map(|(_, cases)| cases).filter(|case| case.error.is_none());
-    let differs = |case: &Case| judge(case, case.frame(&other_settings)) != Verdict::Exact && judge(case, case.frame(&[])) == Verdict::Exact;
+    let differs = |case: &Case| {
+        judge(case, case.frame(&other_settings)) != Verdict::Exact && judge(case, case.frame(&[])) == Verdict::Exact
+    };
     let differing: Vec<String> = cases.filter(differs).map(|case| case.sql).collect();
     assert!(differing.is_empty(), "{}", differing.join("\n"));
 }

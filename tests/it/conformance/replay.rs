@@ -27,7 +27,9 @@ fn row_wise_cases_hold_on_long_columns(#[case] lay_out: fn(&ArrayRef) -> ArrayRe
     for case in case_files().into_iter().flat_map(|(_, cases)| cases) {
         let Some(replay) = Replay::of(&case) else { continue };
         replayed += 1;
-        if let Err(difference) = replay.check(&case, lay_out) && judge(&case, case.frame(&[])) == Verdict::Exact {
+        if let Err(difference) = replay.check(&case, lay_out)
+            && judge(&case, case.frame(&[])) == Verdict::Exact
+        {
             wrong.push(format!("{} {:?}\n  {difference}", case.sql, case.conf));
         }
     }
@@ -46,7 +48,10 @@ impl Replay {
     fn of(case: &Case) -> Option<Replay> {
         let tokens: Vec<_> = outermost_tokens(&case.sql).collect();
         let from = tokens.windows(2).position(|pair| pair[0].1 == "FROM" && pair[1].1 == "VALUES")?;
-        let is_plain = tokens[0].1 == "SELECT" && tokens[1].1 != "DISTINCT" && tokens[tokens.len() - 2].1 == "AS" && case.sql.ends_with(')');
+        let is_plain = tokens[0].1 == "SELECT"
+            && tokens[1].1 != "DISTINCT"
+            && tokens[tokens.len() - 2].1 == "AS"
+            && case.sql.ends_with(')');
         let has_one_table = tokens.iter().filter(|(_, text)| *text == "VALUES").count() == 1;
         (is_plain && has_one_table && case.setup.is_empty()).then_some(())?;
 
@@ -56,7 +61,8 @@ impl Replay {
         let session = case.session().ok()?;
         let input = one_batch(&session.sql(&format!("SELECT * {}", &case.sql[tokens[from].0..])).ok()?).ok()?;
         let builder = Projection::builder(input.schema()).conf("selex.batchSize", STRIP);
-        let projection = case.conf.iter().fold(builder, |builder, (key, value)| builder.conf(key, value)).compile(items).ok()?;
+        let projection =
+            case.conf.iter().fold(builder, |builder, (key, value)| builder.conf(key, value)).compile(items).ok()?;
         projection.is_deterministic().then_some(Replay { session, input, projection })
     }
 
@@ -68,18 +74,31 @@ impl Replay {
         let (fields, columns): (Vec<_>, _) = columns.unzip();
         let input = RecordBatch::try_new(Arc::new(arrow_schema::Schema::new(fields)), columns).unwrap();
         let output = match (self.projection.evaluate(&input), &case.error) {
-            (Err(error), Some(expected)) if expected == "*" || class(expected) == class(error.condition()) => return Ok(()),
+            (Err(error), Some(expected)) if expected == "*" || class(expected) == class(error.condition()) => {
+                return Ok(());
+            }
             (Err(error), _) => return Err(error.to_string()),
             (Ok(_), Some(expected)) => return Err(format!("no {expected}")),
             (Ok(output), None) => output,
         };
-        output.columns().iter().try_for_each(|column| column.to_data().validate_full()).map_err(|error| error.to_string())?;
+        output
+            .columns()
+            .iter()
+            .try_for_each(|column| column.to_data().validate_full())
+            .map_err(|error| error.to_string())?;
         // Transcendental functions may differ from Spark's in the last bits, so the short run is the measure.
         let expected = case.frame(&[]).and_then(|frame| frame.texts()).map_err(|error| error.to_string())?;
-        let found = self.session.from_batch(output).and_then(|frame| frame.texts()).map_err(|error| error.to_string())?;
+        let found =
+            self.session.from_batch(output).and_then(|frame| frame.texts()).map_err(|error| error.to_string())?;
         match found.iter().zip(expected.iter().cycle()).enumerate().find(|(_, (found, expected))| found != expected) {
             Some((row, (found, expected))) => Err(format!("row {row} is {found:?}, not {expected:?}")),
-            None => if found.len() == ROWS { Ok(()) } else { Err(format!("{} rows", found.len())) },
+            None => {
+                if found.len() == ROWS {
+                    Ok(())
+                } else {
+                    Err(format!("{} rows", found.len()))
+                }
+            }
         }
     }
 }

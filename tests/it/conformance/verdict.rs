@@ -30,14 +30,22 @@ pub(super) fn judge(case: &Case, frame: selex::Result<DataFrame>) -> Verdict {
                 ("INTERNAL_ERROR", _) => Verdict::Crash,
                 ("NOT_IMPLEMENTED", _) => Verdict::Refused,
                 (_, None) => Verdict::FalseError,
-                (found, Some(expected)) => if found == expected || expected == "*" { Verdict::Exact } else { Verdict::Condition },
+                (found, Some(expected)) => {
+                    if found == expected || expected == "*" {
+                        Verdict::Exact
+                    } else {
+                        Verdict::Condition
+                    }
+                }
             };
         }
         (Ok(_), Some(_)) => return Verdict::MissedError,
         (Ok((columns, rows)), None) => (with_collations(columns), rows),
     };
     let differ_in = |key: &str| {
-        let of_each = |columns: &Value| columns.as_array().unwrap().iter().map(|column| shape(column[key].clone())).collect::<Vec<_>>();
+        let of_each = |columns: &Value| {
+            columns.as_array().unwrap().iter().map(|column| shape(column[key].clone())).collect::<Vec<_>>()
+        };
         of_each(&columns) != of_each(&case.columns)
     };
     match () {
@@ -63,7 +71,9 @@ fn with_collations(json: Value) -> Value {
 
 /// A type without nullability.
 fn shape(json: Value) -> Value {
-    rewrite(json, &|key, value| (!["nullable", "containsNull", "valueContainsNull"].contains(&key)).then_some((key, value)))
+    rewrite(json, &|key, value| {
+        (!["nullable", "containsNull", "valueContainsNull"].contains(&key)).then_some((key, value))
+    })
 }
 
 fn rewrite(json: Value, entry: &impl Fn(&str, Value) -> Option<(&str, Value)>) -> Value {
@@ -71,7 +81,9 @@ fn rewrite(json: Value, entry: &impl Fn(&str, Value) -> Option<(&str, Value)>) -
         Value::Array(items) => items.into_iter().map(|item| rewrite(item, entry)).collect(),
         Value::Object(entries) => Value::Object(
             (entries.into_iter())
-                .filter_map(|(key, value)| entry(&key, value).map(|(key, value)| (key.to_owned(), rewrite(value, entry))))
+                .filter_map(|(key, value)| {
+                    entry(&key, value).map(|(key, value)| (key.to_owned(), rewrite(value, entry)))
+                })
                 .collect(),
         ),
         leaf => leaf,
@@ -93,7 +105,9 @@ fn same_rows(case: &Case, mut found: Vec<Vec<Option<String>>>) -> bool {
     }
     let is_inexact = |column: usize| case.columns[column]["type"] == "double" && INEXACT.is_match(&case.sql);
     let same_row = |(found, expected): (&Vec<Option<String>>, &Vec<Option<String>>)| {
-        let same_cell = |column: usize| found[column] == expected[column] || is_inexact(column) && is_close(&found[column], &expected[column]);
+        let same_cell = |column: usize| {
+            found[column] == expected[column] || is_inexact(column) && is_close(&found[column], &expected[column])
+        };
         found.len() == expected.len() && (0..found.len()).all(same_cell)
     };
     found.len() == expected.len() && found.iter().zip(&expected).all(same_row)
@@ -113,7 +127,8 @@ fn is_ordered(sql: &str) -> bool {
         Regex::new(&format!(r"(?i-u)\b({clauses}|(EXISTS|IN) ?\( ?SELECT|LATERAL ?\(|FROM \w+( \w+)?,)")).unwrap()
     });
     let outermost: Vec<String> = outermost_tokens(sql).map(|(_, word)| word.to_uppercase()).collect();
-    outermost.windows(2).any(|pair| pair == ["ORDER", "BY"]) || !REORDERS.is_match(&sql.split_whitespace().collect::<Vec<_>>().join(" "))
+    outermost.windows(2).any(|pair| pair == ["ORDER", "BY"])
+        || !REORDERS.is_match(&sql.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 /// The tokens outside all parentheses, each with its start.
