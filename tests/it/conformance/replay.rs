@@ -11,7 +11,7 @@ use selex::{Projection, Session};
 use selex_tests::one_batch;
 use selex_types::layout::with_nulls;
 
-use super::verdict::{Verdict, class, judge, outermost_tokens};
+use super::verdict::{Verdict, judge, outermost_tokens};
 use super::{Case, case_files};
 
 /// A strip is longer than a word of a bitmap, and is no multiple of one.
@@ -73,23 +73,17 @@ impl Replay {
         });
         let (fields, columns): (Vec<_>, _) = columns.unzip();
         let input = RecordBatch::try_new(Arc::new(arrow_schema::Schema::new(fields)), columns).unwrap();
-        let output = match (self.projection.evaluate(&input), &case.error) {
-            (Err(error), Some(expected)) if expected == "*" || class(expected) == class(error.condition()) => {
-                return Ok(());
-            }
-            (Err(error), _) => return Err(error.to_string()),
-            (Ok(_), Some(expected)) => return Err(format!("no {expected}")),
-            (Ok(output), None) => output,
+        // The short run is the measure. It has been judged against Spark, and takes the same way out through Arrow.
+        let texts = |output: RecordBatch| {
+            output.columns().iter().try_for_each(|column| column.to_data().validate_full())?;
+            self.session.from_batch(output)?.texts()
         };
-        output
-            .columns()
-            .iter()
-            .try_for_each(|column| column.to_data().validate_full())
-            .map_err(|error| error.to_string())?;
-        // Transcendental functions may differ from Spark's in the last bits, so the short run is the measure.
-        let expected = case.frame(&[]).and_then(|frame| frame.texts()).map_err(|error| error.to_string())?;
-        let found =
-            self.session.from_batch(output).and_then(|frame| frame.texts()).map_err(|error| error.to_string())?;
+        let expected = case.frame(&[]).and_then(|frame| one_batch(&frame)).and_then(texts);
+        let (found, expected) = match (self.projection.evaluate(&input).and_then(texts), expected) {
+            (Ok(found), Ok(expected)) => (found, expected),
+            (Err(found), Err(expected)) if found.condition() == expected.condition() && found.condition() != "INVALID_ARROW_DATA" => return Ok(()),
+            (found, expected) => return Err(format!("{:?}, not {:?}", found.err(), expected.err())),
+        };
         match found.iter().zip(expected.iter().cycle()).enumerate().find(|(_, (found, expected))| found != expected) {
             Some((row, (found, expected))) => Err(format!("row {row} is {found:?}, not {expected:?}")),
             None => {

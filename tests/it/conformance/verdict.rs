@@ -57,7 +57,7 @@ pub(super) fn judge(case: &Case, frame: selex::Result<DataFrame>) -> Verdict {
     }
 }
 
-pub(super) fn class(condition: &str) -> &str {
+fn class(condition: &str) -> &str {
     condition.split('.').next().unwrap()
 }
 
