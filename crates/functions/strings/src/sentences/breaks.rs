@@ -65,7 +65,7 @@ enum State {
     PeriodSpace,
     PeriodSpaces,
     PeriodOpening,
-    /// As `PeriodOpening`, after a quote or several spaces. Java gives up here on all but a letter.
+    /// As `PeriodOpening`, after a quote or several spaces. Java gives up here on all but a letter or more punctuation.
     LateOpening,
     Terminated,
     TerminatedSpace,
@@ -80,8 +80,8 @@ fn sentence_length(text: &str) -> usize {
     for (at, c) in text.char_indices() {
         state = match (state, kind(c)) {
             (_, K::Mark) => state,
-            (S::PeriodQuote | S::PeriodSpaces | S::LateOpening, K::Opening) => S::LateOpening,
-            (S::PeriodSpaces | S::LateOpening, K::Quote) => S::LateOpening,
+            (S::PeriodQuote | S::PeriodSpaces, K::Opening) | (S::PeriodSpaces, K::Quote) => S::LateOpening,
+            (S::LateOpening, K::Opening | K::Quote) => S::PeriodOpening,
             (S::LateOpening, K::Lowercase | K::OtherLetter) => return tentative,
             (S::LateOpening, _) => return sure,
             (_, K::Paragraph) => return at + c.len_utf8(),
