@@ -8,4 +8,5 @@ mod golden;
 mod layouts;
 mod limits;
 mod projection;
+mod strings;
 mod udfs;

@@ -18,13 +18,21 @@ pub(crate) fn register(r: &mut Registry) {
         });
     r.function("concat_ws", "The strings and arrays of strings, with `sep` between them. NULLs are left out.")
         .example("concat_ws('-', 'a', NULL, array('b', 'c'))", "a-b-c")
-        .generic(
-            [("sep", STRING), ("exprs", one_of([of(DataType::array(DataType::STRING, true)), STRING]).repeated())],
-            |b| {
-                let nullable = b.args[0].is_nullable();
-                Ok(b.apply(b.collated(&DataType::STRING), columns(concat_ws)).sees_nulls().nullable(nullable))
-            },
-        );
+        .generic([("sep", STRING), ("exprs", one_of([STRING, ARRAY]).repeated())], |b| {
+            for position in 1..b.args.len() {
+                match b.arg_type(position) {
+                    DataType::Array(array) if array.element.is_nested() => {
+                        return Err(b.wrong_type(position, "STRING or ARRAY<STRING>"));
+                    }
+                    DataType::Array(array) if !array.element.is_string() => {
+                        b.coerce(position, &DataType::array(DataType::STRING, true))?;
+                    }
+                    _ => {}
+                }
+            }
+            let nullable = b.args[0].is_nullable();
+            Ok(b.apply(b.arg_type(0), columns(concat_ws)).sees_nulls().nullable(nullable))
+        });
     r.function("elt", "The `n`th of the inputs, counted from 1. If there is none, it fails in ANSI mode.")
         .example("elt(2, 'one', 'two')", "two")
         .generic([("n", INT), ("input", string_or_binary()), ("inputs", string_or_binary().repeated())], |b| {

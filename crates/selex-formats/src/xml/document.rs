@@ -54,8 +54,8 @@ impl Document {
         self.open.clear();
         self.declares_entities = false;
         self.push(Kind::Root, "", "");
-        let mut rest = xml;
-        if xml.strip_prefix("<?xml").is_some_and(|after| after.starts_with(is_blank)) {
+        let mut rest = xml.strip_prefix('\u{FEFF}').unwrap_or(xml);
+        if rest.strip_prefix("<?xml").is_some_and(|after| after.starts_with(is_blank)) {
             take_until(&mut rest, "?>")?;
         }
         self.miscellany(&mut rest)?;

@@ -68,12 +68,14 @@ impl<'a> Writer<'a> {
 
     fn content(&mut self, value: &Value, data_type: &DataType) -> Result<()> {
         let options = self.options;
+        let keys: Vec<String>;
         let mut fields: Vec<(&str, &Value, &DataType)> = match (value, data_type) {
             (Value::Struct(values), DataType::Struct(fields)) => {
                 fields.iter().zip(values).map(|(field, value)| (&*field.name, value, &field.data_type)).collect()
             }
             (Value::Map(entries), DataType::Map(map)) => {
-                entries.iter().map(|(key, value)| (key.as_str().unwrap_or_default(), value, &map.value)).collect()
+                keys = entries.iter().map(|(key, _)| name_of(key, options)).collect::<Result<_>>()?;
+                keys.iter().zip(entries).map(|(key, (_, value))| (key.as_str(), value, &map.value)).collect()
             }
             (Value::Array(values), DataType::Array(array)) => {
                 values.iter().map(|value| (&*options.array_element_name, value, &array.element)).collect()
@@ -183,6 +185,11 @@ impl<'a> Writer<'a> {
             self.open.iter().for_each(|_| self.out.extend_from_slice(self.options.indent.as_bytes()));
         }
     }
+}
+
+fn name_of(key: &Value, options: &XmlOptions) -> Result<String> {
+    let mut text = Vec::new();
+    write_scalar(key, options, &mut text).map(|()| String::from_utf8_lossy(&text).into_owned())
 }
 
 fn write_scalar(value: &Value, options: &XmlOptions, out: &mut Vec<u8>) -> Result<()> {

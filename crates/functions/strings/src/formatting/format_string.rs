@@ -2,7 +2,7 @@
 
 use selex_expr::kernel::Arg;
 use selex_expr::prelude::*;
-use selex_text::number::write_decimal_scientific;
+use selex_text::number;
 
 use super::printf::{Argument, Printf, PrintfError};
 
@@ -34,11 +34,59 @@ pub(super) fn register(r: &mut Registry) {
 fn prepare(b: &Binder<'_>, value: Expr) -> Result<Expr> {
     match *value.data_type() {
         DataType::Decimal(DecimalType { scale, .. }) => {
-            let kernel = write(move |out: &mut Vec<u8>, unscaled: i128| write_decimal_scientific(out, unscaled, scale));
+            let kernel =
+                write(move |out: &mut Vec<u8>, unscaled: i128| number::write_decimal_scientific(out, unscaled, scale));
             Ok(b.apply_to(vec![value], STRING, kernel))
         }
         DataType::CalendarInterval => b.cast(value, &DataType::STRING),
+        DataType::Variant => b.call("to_json", [value]),
+        ref nested
+            if nested.is_nested() && !nested.contains(&|part| matches!(part, DataType::Binary | DataType::Variant)) =>
+        {
+            let kernel = columns(|call| {
+                let mut out = call.bytes_builder();
+                for row in 0..call.rows {
+                    write_nested(&call.value(0, row), &mut out.data);
+                    out.end_value();
+                }
+                call.finish_bytes(out)
+            });
+            Ok(b.apply_to(vec![value], STRING, kernel))
+        }
         _ => Ok(value),
+    }
+}
+
+/// The text that Java gives for the objects in which Spark holds a value.
+fn write_nested(value: &Value, out: &mut Vec<u8>) {
+    let list = |values: &mut dyn Iterator<Item = &Value>, out: &mut Vec<u8>| {
+        out.push(b'[');
+        for (index, value) in values.enumerate() {
+            out.extend((index > 0).then_some(b','));
+            write_nested(value, out);
+        }
+        out.push(b']');
+    };
+    match *value {
+        Value::Array(ref values) | Value::Struct(ref values) => list(&mut values.iter(), out),
+        Value::Map(ref entries) => {
+            out.extend(b"keys: ");
+            list(&mut entries.iter().map(|(key, _)| key), out);
+            out.extend(b", values: ");
+            list(&mut entries.iter().map(|(_, value)| value), out);
+        }
+        Value::Boolean(flag) => number::write_boolean(out, flag),
+        Value::Float(float) => number::write_float(out, float),
+        Value::Double(double) => number::write_double(out, double),
+        Value::Decimal(unscaled, decimal) => number::write_decimal_scientific(out, unscaled, decimal.scale),
+        Value::String(ref text) => out.extend(text.as_bytes()),
+        Value::CalendarInterval(interval) => selex_text::interval::write_calendar(out, interval),
+        Value::Date(count) | Value::YearMonthInterval(count) => number::write_integer(out, count.into()),
+        Value::Timestamp(count) | Value::TimestampNtz(count) | Value::Time(count) | Value::DayTimeInterval(count) => {
+            number::write_integer(out, count);
+        }
+        _ if let Some(integer) = value.as_i64() => number::write_integer(out, integer),
+        _ => out.extend(b"null"),
     }
 }
 

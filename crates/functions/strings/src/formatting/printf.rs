@@ -28,7 +28,7 @@ pub(crate) enum Argument<'a> {
     Double(f64),
     /// A value that can only be shown as its text.
     Text(&'a [u8]),
-    /// A binary or a nested value, for which Spark shows the inside of a Java object.
+    /// A value that holds a binary, for which Spark shows the address of a Java array.
     Object,
 }
 
@@ -154,7 +154,7 @@ impl Field {
         match (self.conversion, argument) {
             ('%', _) => out.push(b'%'),
             ('n', _) => out.push(b'\n'),
-            ('s', Argument::Object) => return Err(PrintfError::Unsupported("`%s` of a binary or nested value".into())),
+            ('s', Argument::Object) => return Err(PrintfError::Unsupported("`%s` of a binary".into())),
             ('b', Argument::Null) => self.text(Argument::Boolean(false), out),
             ('b', Argument::Boolean(_)) | ('s', _) | (_, Argument::Null) => self.text(argument, out),
             ('b', _) => self.text(Argument::Boolean(true), out),

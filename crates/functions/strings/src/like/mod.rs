@@ -16,14 +16,14 @@ pub(crate) fn register(r: &mut Registry) {
         .generic(params(), |b| {
             let escape = escape_of(b)?;
             b.spell(if escape == '\\' { "{0} LIKE {1}" } else { "{0} LIKE {1} ESCAPE '{2}'" });
-            bind(b, escape, pattern_ignores_case(b)?)
+            bind(b, escape, if pattern_ignores_case(b)? { folded } else { |_, text| Ok(text) })
         });
     r.function("ilike", "Like `like`, but in either letter case.")
         .example("'SELEX' ILIKE 's_l%'", "true")
         .spelled("ilike({0}, {1})")
         .generic(params(), |b| {
             pattern_ignores_case(b)?;
-            bind(b, escape_of(b)?, true)
+            bind(b, escape_of(b)?, |b, text| b.call("lower", [text]))
         });
     for (name, connective) in [("like any", "or"), ("like all", "and"), ("not like any", "or"), ("not like all", "and")]
     {
@@ -48,8 +48,13 @@ fn escape_of(b: &Binder<'_>) -> Result<char> {
     })
 }
 
-fn bind(b: &Binder<'_>, escape: char, ignores_case: bool) -> Result<Expr> {
-    let prepare = |arg: &Expr| if ignores_case { b.call("lower", [arg.clone()]) } else { Ok(arg.clone()) };
+/// Under `UTF8_LCASE`, the two small sigmas are one letter.
+fn folded(b: &Binder<'_>, text: Expr) -> Result<Expr> {
+    let lowered = b.call("lower", [text.relabel(DataType::STRING)])?;
+    b.call("replace", [lowered, Expr::literal("ς"), Expr::literal("σ")])
+}
+
+fn bind(b: &Binder<'_>, escape: char, prepare: fn(&Binder<'_>, Expr) -> Result<Expr>) -> Result<Expr> {
     let kernel = prepared(1, move |pattern| {
         let pattern = LikePattern::new(pattern, escape)?;
         Ok(columns(move |call| match pattern.as_search() {
@@ -57,5 +62,5 @@ fn bind(b: &Binder<'_>, escape: char, ignores_case: bool) -> Result<Expr> {
             None => Ok(call.map_rows(|text: &[u8]| pattern.matches(text))),
         }))
     });
-    Ok(b.apply_to(vec![prepare(&b.args[0])?, prepare(&b.args[1])?], BOOLEAN, kernel))
+    Ok(b.apply_to(vec![prepare(b, b.args[0].clone())?, prepare(b, b.args[1].clone())?], BOOLEAN, kernel))
 }

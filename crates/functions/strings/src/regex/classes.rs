@@ -137,6 +137,7 @@ pub(super) fn property(name: &str, ignore_case: bool, unicode: bool) -> Result<C
             _ => None,
         },
         None if name.starts_with("In") => return block(&name[2..]),
+        None if name == "IsTitlecase" => plain_name("Lt", false),
         None if name == "IsWord" => Some(UNICODE_WORD.to_owned()),
         None => match name.strip_prefix("Is") {
             Some(name) => plain_name(name, true).or_else(|| Some(format!(r"\p{{{name}}}"))),

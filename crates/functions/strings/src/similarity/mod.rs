@@ -12,18 +12,11 @@ pub(crate) fn register(r: &mut Registry) {
     r.function("levenshtein", "How many edits of one character turn `str1` into `str2`; -1 if more than `threshold`.")
         .example("levenshtein('flaw', 'lawn')", "2")
         .spelled("{name}({given})")
-        .overload(
-            [("str1", STRING), ("str2", STRING), ("threshold", INT.default(i32::MAX))],
-            INT,
-            columns(|call| {
-                let mut scratch = Scratch::default();
-                Ok(call.map_rows(|left: &str, right: &str, limit: i32| {
-                    let distance =
-                        usize::try_from(limit).ok().and_then(|limit| scratch.levenshtein(left, right, limit));
-                    distance.map_or(-1, |distance| distance as i32)
-                }))
-            }),
-        );
+        .generic([("str1", STRING), ("str2", STRING), ("threshold", INT.default(i32::MAX))], |b| {
+            // Spark takes a NULL threshold for zero, unless it is a constant.
+            let distance = b.apply(INT, columns(levenshtein));
+            Ok(if b.args[2].is_foldable() { distance } else { distance.sees_nulls() })
+        });
     r.function("jaro_winkler_similarity", "How alike two strings are, from 0 to 1. A common start counts for more.")
         .example("round(jaro_winkler_similarity('dixon', 'dicksonx'), 3)", "0.813")
         .nullable(true)
@@ -47,6 +40,14 @@ pub(crate) fn register(r: &mut Registry) {
         .example("luhn_check('4111111111111111')", "true")
         .nullable(true)
         .overload([("str", STRING)], BOOLEAN, rows(|text: &str| !text.is_empty() && luhn_sum(text) == Some(0)));
+}
+
+fn levenshtein(call: &mut Call<'_>) -> Result<ArrayRef> {
+    let mut scratch = Scratch::default();
+    Ok(call.map_rows(|left: &str, right: &str, limit: Option<i32>| {
+        let limit = usize::try_from(limit.unwrap_or(0)).ok();
+        limit.and_then(|limit| scratch.levenshtein(left, right, limit)).map_or(-1, |distance| distance as i32)
+    }))
 }
 
 /// The sum modulo ten, with every second digit from the right doubled.

@@ -3,7 +3,7 @@
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_until, take_while};
 use nom::character::complete::{char, digit1, multispace0, satisfy};
-use nom::combinator::{not, opt, peek, recognize};
+use nom::combinator::{not, opt, peek, recognize, verify};
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser as _};
 
@@ -228,7 +228,10 @@ impl<'a> Parser<'a> {
     }
 
     fn symbol(&mut self, symbol: &str) -> bool {
-        self.eat(tag(symbol)).is_some()
+        match symbol.starts_with(is_name_start) {
+            true => self.eat(verify(name, |word: &str| word == symbol)).is_some(),
+            false => self.eat(tag(symbol)).is_some(),
+        }
     }
 
     fn eat<P: nom::Parser<&'a str, Error = ()>>(&mut self, parser: P) -> Option<P::Output> {

@@ -1,0 +1,15 @@
+-- Attributes, repeated elements, an element's own text, and whatever is left.
+SELECT from_xml('<r id="7">hi<n>1</n><n>2</n><x><y/></x></r>', '_id INT, _VALUE STRING, n ARRAY<INT>, xs_any STRING');
+
+-- After a value that does not fit, the fields that follow it are lost.
+SELECT from_xml('<r><a>1</a><b>x</b><c>3</c></r>', 'a INT, b INT, c INT, _corrupt_record STRING');
+SELECT from_xml('<r><b>x</b></r>', 'b INT', map('mode', 'FAILFAST'));
+
+SELECT from_xml('<r k="1"><a>1.50</a><A>x</A></r>', 'VARIANT');
+SELECT schema_of_xml('<r><a>1</a><a k="1">2.5</a><d>2024-02-29</d><d>2024-02-29 10:00:00</d></r>');
+SELECT to_xml(named_struct('_k', '"\t', 'a', array('<]]>', NULL), 'm', map('x', 1)), map('indent', '', 'nullValue', '-'));
+
+-- Positions count backwards on a reverse axis.
+SELECT xpath(x, '//c/preceding-sibling::*[1]/text()'), xpath_string(x, 'name((//c/preceding-sibling::*)[1])')
+FROM VALUES ('<r><a>1</a><b>2</b><c/></r>') t(x);
+SELECT xpath_string('<a/>', 'substring("12345", 1.5, 2.6)'), xpath_boolean('<a><b>1</b><b>2</b></a>', 'a/b != 1');

@@ -1,0 +1,93 @@
+//! The string kernels work on whole buffers and read past the ends of rows. These tests run them on long, sliced
+//! columns with NULLs, and compare each row with the plain way to compute it.
+
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{ArrayRef, RecordBatch, StringArray};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use rstest::rstest;
+use selex::Projection;
+
+type Plain = fn(&str) -> String;
+
+#[rstest]
+#[case("upper(s)", |s: &str| s.to_uppercase())]
+#[case("lower(s)", |s: &str| s.to_lowercase())]
+#[case("length(s)", |s: &str| s.chars().count().to_string())]
+#[case("trim(s)", |s: &str| s.trim_matches(' ').into())]
+#[case("ltrim(s)", |s: &str| s.trim_start_matches(' ').into())]
+#[case("rtrim(s)", |s: &str| s.trim_end_matches(' ').into())]
+#[case("substring(s, 3, 20)", |s: &str| s.chars().skip(2).take(20).collect())]
+#[case("right(s, 9)", |s: &str| s.chars().skip(s.chars().count().saturating_sub(9)).collect())]
+#[case("lpad(s, 6, '*')", |s: &str| format!("{s:*>6.6}"))]
+#[case("rpad(s, 15)", |s: &str| format!("{s:15.15}"))]
+#[case("lpad(s, 40, '0')", |s: &str| format!("{s:0>40.40}"))]
+#[case("concat(s, '-', s)", |s: &str| format!("{s}-{s}"))]
+#[case("concat_ws(', ', s, NULL, array(s, 'z'))", |s: &str| format!("{s}, {s}, z"))]
+#[case("replace(s, 'aa', 'xyz')", |s: &str| s.replace("aa", "xyz"))]
+#[case("replace(s, 'a b', '')", |s: &str| s.replace("a b", ""))]
+#[case("translate(s, 'ab ', 'B')", |s: &str| s.replace('a', "B").replace(['b', ' '], ""))]
+#[case("split(s, ' ')", |s: &str| format!("[{}]", s.replace(' ', ", ")))]
+#[case("split(s, '[0-9]')", |s: &str| format!("[{}]", s.replace('1', ", ")))]
+#[case("split_part(s, 'b', 2)", |s: &str| s.split('b').nth(1).unwrap_or("").into())]
+#[case("split_part(s, ' ', -1)", |s: &str| s.rsplit(' ').next().unwrap_or("").into())]
+#[case("instr(s, 'b1')", |s: &str| s.find("b1").map_or(0, |at| s[..at].chars().count() + 1).to_string())]
+#[case("s LIKE '%a b%'", |s: &str| s.contains("a b").to_string())]
+#[case("s LIKE '%b'", |s: &str| s.ends_with('b').to_string())]
+#[case("s LIKE '%         '", |s: &str| s.ends_with("         ").to_string())]
+#[case("s LIKE 'a %'", |s: &str| s.starts_with("a ").to_string())]
+#[case("s LIKE '_%1_'", |s: &str| (s.chars().count() > 2 && s.chars().nth_back(1) == Some('1')).to_string())]
+fn a_column_gives_what_each_row_gives(#[case] expression: &str, #[case] plain: Plain) {
+    for_columns(|column| {
+        let expected: Vec<Option<String>> = column.iter().map(|text| text.map(plain)).collect();
+        assert_eq!(evaluate(expression, column).unwrap(), expected);
+    });
+}
+
+/// A look-ahead that always holds sends a pattern to the backtracking engine, and an empty choice to the linear one.
+#[rstest]
+fn every_regex_engine_gives_the_same(
+    #[values("(1+)", "a(b*) ", "^( *)a", "([ab]+)1{2}", "([^ ]+) $", "b([^a]*)a")] pattern: &str,
+    #[values("(?=)", "(?:|)")] prefix: &str,
+) {
+    let replace = |pattern: &str| format!("regexp_replace(s, '{pattern}', '<$1>')");
+    for_columns(|column| {
+        let other = evaluate(&replace(&format!("{prefix}{pattern}")), column).unwrap();
+        assert_eq!(evaluate(&replace(pattern), column).unwrap(), other);
+    });
+}
+
+#[rstest]
+#[case("repeat(s, 2000000000)", "RESULT_TOO_LARGE")]
+#[case("lpad(s, 2000000000)", "RESULT_TOO_LARGE")]
+#[case("format_string('%2000000000s', s)", "INVALID_FORMAT")]
+#[case("s RLIKE concat(repeat('(', 5000), 'a', repeat(')', 5000))", "REGEX_TOO_COMPLEX")]
+#[case("repeat(s, 40) RLIKE '(a*)*\\\\1b'", "REGEX_TOO_COMPLEX")]
+#[case("xpath_string('<a/>', concat(repeat('(', 5000), '1'))", "INVALID_XPATH")]
+#[case("xpath_string(repeat('<a>', 100000), 'a')", "INVALID_XML_DOCUMENT")]
+fn too_much_is_an_error(#[case] expression: &str, #[case] condition: &str) {
+    assert_eq!(evaluate(expression, &vec!["a"].into()).unwrap_err().condition(), condition);
+}
+
+/// Runs `check` on slices of columns of ASCII, of other text that keeps its length in either case, and of any text.
+fn for_columns(check: impl Fn(&StringArray)) {
+    let config = Config { cases: 4, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    for alphabet in ["[ab1 ]", "[aB1 éЖḁ数😀]", "[ab1 ßİΣ]"] {
+        let texts = proptest::string::string_regex(&format!(" {{0,9}}({alphabet}{{0,5}}|{alphabet}{{0,150}}) {{0,9}}"));
+        let columns = prop::collection::vec(prop::option::weighted(0.9, texts.unwrap()), 10..60);
+        let run = TestRunner::new(config.clone()).run(&(columns, 0..5usize), |(texts, cut)| {
+            check(&StringArray::from(texts.clone()).slice(cut, texts.len() - 2 * cut));
+            Ok(())
+        });
+        run.unwrap();
+    }
+}
+
+fn evaluate(expression: &str, column: &StringArray) -> selex::Result<Vec<Option<String>>> {
+    let batch = RecordBatch::try_from_iter_with_nullable([("s", Arc::new(column.clone()) as ArrayRef, true)])?;
+    let shown = format!("if(s IS NULL, NULL, CAST({expression} AS STRING))");
+    let result = Projection::compile(&batch.schema(), [shown])?.evaluate(&batch)?;
+    Ok(result.column(0).as_string::<i32>().iter().map(|text| text.map(str::to_owned)).collect())
+}
