@@ -1,30 +1,57 @@
-//! The `selex` command.
+//! The `selex` command: a thin skin on the crate of that name.
 
+mod arguments;
+mod golden;
 mod pipe;
+mod print;
+mod repl;
+mod report;
+mod script;
+mod select;
+mod table;
+mod watch;
 
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use arguments::{Arguments, Command};
+use clap::{CommandFactory, Parser};
+use print::{Printer, write_out};
+use report::Failure;
+use script::Script;
+use selex::Session;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Apache Spark's SQL expressions, with no JVM.
-#[derive(Parser)]
-#[command(version)]
-struct Arguments {
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    /// Answers one JSON request per line, for test harnesses.
-    Pipe,
-}
-
 fn main() -> ExitCode {
-    match Arguments::parse().command {
-        Command::Pipe => pipe::serve(&selex::Session::new()).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS),
+    run(Arguments::parse()).map_or_else(|failure| failure.exit(), |()| ExitCode::SUCCESS)
+}
+
+fn run(arguments: Arguments) -> Result<(), Failure> {
+    let new_session = || {
+        let session = Session::new();
+        arguments.conf.iter().try_for_each(|(key, value)| session.set_conf(key, value)).map(|()| session)
+    };
+    let session = new_session()?;
+    let printer = Printer::new(arguments.format, arguments.max_rows);
+    match &arguments.command {
+        Some(Command::Select(select)) => select::select(&session, select, arguments.max_rows)?,
+        Some(Command::Schema(schema)) => select::schema(&session, schema)?,
+        Some(Command::Check(check)) => select::check(&session, check)?,
+        Some(Command::Test { paths, update }) => golden::test(paths, *update, &new_session)?,
+        Some(Command::Pipe) => pipe::serve(&session).map_err(print::write_failed)?,
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Arguments::command(), "selex", &mut script);
+            write_out(&String::from_utf8_lossy(&script))?;
+        }
+        None if !arguments.scripts.is_empty() || !arguments.execute.is_empty() => {
+            arguments.scripts.iter().try_for_each(|path| Script::read(path)?.run(&session, &printer))?;
+            arguments.execute.iter().try_for_each(|sql| Script::typed(sql).run(&session, &printer))?;
+        }
+        None if io::stdin().is_terminal() => repl::run(&session, printer)?,
+        None => Script::read("-".as_ref())?.run(&session, &printer)?,
     }
+    Ok(())
 }

@@ -40,7 +40,7 @@ mod udf;
 pub use builtins::{FunctionInfo, builtin_functions};
 pub use column::{Column, IntoColumn, IntoCondition, call_function, col, expr, lit, when};
 #[cfg(feature = "files")]
-pub use files::{DataFrameReader, DataFrameWriter, IntoPaths, Progress};
+pub use files::{Counts, DataFrameReader, DataFrameWriter, IntoPaths, Progress, Selection};
 pub use frame::{BatchStream, DataFrame, Flatten, JsonExpansion};
 pub use projection::{Predicate, Projection, ProjectionBuilder};
 pub use schema::{IntoSchema, IntoType, Schema};
@@ -50,6 +50,13 @@ pub use selex_types::{
 };
 pub use session::{Parameters, Session};
 pub use udf::{IntoUdf, Record, Udf, UdfArg, UdfResult, udf};
+
+/// What a shell or an editor needs to take SQL text apart, and to show text safely.
+pub mod text {
+    pub use selex_parser::{Token, TokenKind, is_complete, is_keyword, split_script, tokenize};
+    pub use selex_text::display::printable;
+    pub use selex_types::quote_if_needed;
+}
 
 /// The parts of the `arrow` crate that this API uses.
 pub mod arrow {

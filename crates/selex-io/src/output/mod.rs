@@ -218,7 +218,7 @@ fn check_names(schema: &StructType, case_sensitive: bool) -> Result<()> {
     let mut seen = HashSet::new();
     for field in schema.iter() {
         if !seen.insert(if case_sensitive { field.name.to_string() } else { field.name.to_lowercase() }) {
-            let advice = "Rename one with AS or toDF, or expand JSON with a prefix";
+            let advice = "Rename one with AS or toDF, or expand JSON with a prefix (--json-prefix)";
             bail!("COLUMN_ALREADY_EXISTS", "A file cannot have two columns called `{}`. {advice}.", field.name);
         }
         check(&field.data_type, case_sensitive)?;

@@ -45,11 +45,10 @@ impl DataFrameReader {
     }
 
     /// Sets several options.
-    pub fn options(mut self, options: impl IntoIterator<Item = (impl AsRef<str>, impl ToString)>) -> Self {
-        if let Ok(request) = &mut self.request {
-            options.into_iter().for_each(|(name, value)| request.options.set(name.as_ref(), value.to_string()));
-        }
-        self
+    pub fn options(self, options: impl IntoIterator<Item = (impl AsRef<str>, impl ToString)>) -> Self {
+        self.with(|request| {
+            options.into_iter().for_each(|(name, value)| request.options.set(name.as_ref(), value.to_string()))
+        })
     }
 
     /// Sets the schema, which saves inferring it.
@@ -58,9 +57,8 @@ impl DataFrameReader {
     }
 
     /// Reads CSV as the shell and `FROM 'file'` do: the first row is a header, whose names are trimmed.
-    pub fn as_saved(mut self) -> Self {
-        self.request.iter_mut().for_each(|request| request.as_saved = true);
-        self
+    pub fn as_saved(self) -> Self {
+        self.with(|request| request.as_saved = true)
     }
 
     /// Reads CSV. The columns are strings, unless there is a schema or the option `inferSchema`.
@@ -100,7 +98,12 @@ impl DataFrameReader {
         Ok(session.frame(Relation::new(Plan::scan(source))))
     }
 
-    pub(super) fn change(mut self, change: impl FnOnce(&mut ReadRequest) -> Result<()>) -> Self {
+    pub(super) fn with(mut self, change: impl FnOnce(&mut ReadRequest)) -> Self {
+        _ = self.request.as_mut().map(change);
+        self
+    }
+
+    fn change(mut self, change: impl FnOnce(&mut ReadRequest) -> Result<()>) -> Self {
         self.request = self.request.and_then(|mut request| change(&mut request).map(|()| request));
         self
     }

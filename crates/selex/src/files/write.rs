@@ -15,9 +15,9 @@ use crate::DataFrame;
 #[derive(Clone)]
 #[must_use = "it writes nothing until it is given a path"]
 pub struct DataFrameWriter {
-    pub(super) frame: DataFrame,
+    frame: DataFrame,
     /// The first mistake waits for the call that writes.
-    pub(super) request: Result<WriteRequest>,
+    request: Result<WriteRequest>,
 }
 
 impl DataFrame {

@@ -199,7 +199,7 @@ impl DataFrame {
         self.relation.scope.positions(name, self.session.settings().case_sensitive).collect()
     }
 
-    fn parse_all(&self, exprs: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<ast::Expr>> {
+    pub(crate) fn parse_all(&self, exprs: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<ast::Expr>> {
         let settings = self.session.settings();
         exprs.into_iter().map(|text| selex_parser::parse_expression(text.as_ref(), &settings)).collect()
     }

@@ -77,13 +77,19 @@ impl DataFrame {
 
     /// All the rows, with each value as [`show`](Self::show) writes it, neither cut nor escaped.
     pub fn texts(&self) -> Result<Vec<Vec<Option<String>>>> {
+        self.stream_texts()?.collect()
+    }
+
+    /// The rows of [`texts`](Self::texts) as they are computed.
+    pub fn stream_texts(&self) -> Result<impl Iterator<Item = Result<Vec<Option<String>>>> + use<>> {
         let (schema, settings) = (self.schema(), self.session.settings());
-        self.collect_rows(move |batch| {
+        let batches = self.run()?.imported().map_ordered(move |batch| {
             let columns = batch.columns.iter().zip(schema.iter());
             let printers: Vec<_> =
                 columns.map(|(array, field)| Printer::new(array, &field.data_type, Style::show(&settings))).collect();
-            (0..batch.rows).map(|row| printers.iter().map(|printer| printer.text(row)).collect()).collect()
-        })
+            Ok((0..batch.rows).map(|row| Ok(printers.iter().map(|printer| printer.text(row)).collect())).collect())
+        });
+        Ok(batches.flat_map(|rows: Result<Vec<_>>| rows.unwrap_or_else(|error| vec![Err(error)])))
     }
 
     /// The number of rows.

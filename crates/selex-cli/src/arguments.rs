@@ -1,0 +1,187 @@
+//! The command line. Help and shell completions come from here too.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+
+const EXAMPLES: &str = "\
+Examples:
+  selex                                         Start the interactive shell
+  selex -e \"SELECT make, year FROM 'cars.csv'\"  Run a statement
+  selex report.sql --format csv                 Run a script
+  selex select cars.csv 'cast(year as int) year' 'upper(make) make' -o cars.parquet
+  selex schema events.jsonl";
+
+const SELECT_EXAMPLES: &str = "\
+The steps run in this order: --from-json, --flatten, --explode, --where, the expressions.
+
+Examples:
+  selex select cars.csv 'cast(year as int) year' 'upper(make) make' --where 'year > 2000'
+  selex select events.jsonl.gz --flatten --explode items -o events.parquet
+  selex select export.csv --from-json payload --flatten -o flat.parquet --rejects bad.jsonl
+  selex select 'logs/*.csv' --option inferSchema=true -o logs --format parquet --partition-by day
+  curl -s https://example.com/users.json | selex select - id 'address.*' --format csv";
+
+/// Apache Spark's SQL expressions, with no JVM.
+#[derive(Parser)]
+#[command(name = "selex", version, after_help = EXAMPLES)]
+pub(crate) struct Arguments {
+    /// Scripts to run. With none, standard input is the script, or a terminal gets the interactive shell
+    #[arg(value_name = "FILE.sql")]
+    pub(crate) scripts: Vec<PathBuf>,
+    /// Statements to run
+    #[arg(short, long, value_name = "SQL", allow_hyphen_values = true)]
+    pub(crate) execute: Vec<String>,
+    /// How results print
+    #[arg(long, value_enum, default_value_t = Format::Table)]
+    pub(crate) format: Format,
+    /// The most rows in a table [default: 100 on a terminal, and else all]
+    #[arg(long, global = true, value_name = "N")]
+    pub(crate) max_rows: Option<usize>,
+    /// A setting, such as spark.sql.session.timeZone=UTC or selex.threads=4
+    #[arg(long, global = true, value_name = "KEY=VALUE", value_parser = pair)]
+    pub(crate) conf: Vec<(String, String)>,
+    #[command(subcommand)]
+    pub(crate) command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Applies expressions to a file, streaming
+    #[command(after_help = SELECT_EXAMPLES)]
+    Select(Box<Select>),
+    /// Prints the schema of a file
+    #[command(after_help = "Example:\n  selex schema export.csv --from-json payload --format ddl")]
+    Schema(Schema),
+    /// Checks expressions without data, and prints the schema of their result
+    #[command(after_help = "Example:\n  selex check --schema 'year STRING, make STRING' 'cast(year as int) year'")]
+    Check(Check),
+    /// Runs each x.sql, in UTC, and compares what it gives with x.sql.out
+    Test {
+        /// Files, or folders of them
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+        /// Write the .sql.out files instead
+        #[arg(long)]
+        update: bool,
+    },
+    /// Answers one JSON request per line, for test harnesses
+    Pipe,
+    /// Prints a completion script for a shell
+    #[command(after_help = "Example:\n  source <(selex completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub(crate) struct Select {
+    #[command(flatten)]
+    pub(crate) input: Input,
+    /// The columns of the result, as selectExpr takes them [default: *]
+    #[arg(value_name = "EXPR")]
+    pub(crate) exprs: Vec<String>,
+    /// Keep only the rows for which this is true
+    #[arg(long = "where", value_name = "SQL", allow_hyphen_values = true, help_heading = "Steps")]
+    pub(crate) filter: Option<String>,
+    /// The file to write. Without one, the result is printed
+    #[arg(short, long, value_hint = ValueHint::AnyPath, help_heading = "Output")]
+    pub(crate) output: Option<String>,
+    /// The format of the result [default: by the extension of the output, or table]
+    #[arg(long, visible_alias = "output-format", value_enum, help_heading = "Output")]
+    pub(crate) format: Option<Format>,
+    /// Replace the output, and the file of rejects, if they exist
+    #[arg(long, help_heading = "Output")]
+    pub(crate) overwrite: bool,
+    /// Add to the output, as a folder of parts
+    #[arg(long, conflicts_with = "overwrite", requires = "output", help_heading = "Output")]
+    pub(crate) append: bool,
+    /// Make a folder for each value of these columns
+    #[arg(long, value_name = "COLUMN", value_delimiter = ',', requires = "output", help_heading = "Output")]
+    pub(crate) partition_by: Vec<String>,
+    /// One of Spark's options for writing, such as compression=zstd
+    #[arg(long = "write-option", value_name = "KEY=VALUE", value_parser = pair, help_heading = "Output")]
+    pub(crate) write_options: Vec<(String, String)>,
+    /// Put each row that fails in this file, as JSON Lines, and go on
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Output")]
+    pub(crate) rejects: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Input {
+    /// A file, a folder, a quoted glob, or - for standard input
+    #[arg(value_name = "INPUT", value_hint = ValueHint::AnyPath)]
+    pub(crate) path: String,
+    /// The format of the input [default: by its extension or its content]
+    #[arg(long, value_name = "FORMAT", value_parser = ["csv", "json", "jsonl", "parquet", "arrow"], help_heading = "Input")]
+    pub(crate) input_format: Option<String>,
+    /// The columns of the input, in DDL or Spark's JSON form
+    #[arg(long, value_name = "DDL|@FILE", help_heading = "Input")]
+    pub(crate) schema: Option<String>,
+    /// One of Spark's options for reading, such as inferSchema=true, sep=';' or skipRows=2
+    #[arg(long = "option", value_name = "KEY=VALUE", value_parser = pair, help_heading = "Input")]
+    pub(crate) options: Vec<(String, String)>,
+    /// Put the fields of a column of JSON text in its place. Without a schema, one is inferred from all rows
+    #[arg(long, value_name = "COLUMN[:DDL]", help_heading = "Steps")]
+    pub(crate) from_json: Vec<String>,
+    /// Call the fields of a JSON column column_field, so that they do not clash with others
+    #[arg(long, requires = "from_json", help_heading = "Steps")]
+    pub(crate) json_prefix: bool,
+    /// Make a column of every leaf of every struct, such as address_city
+    #[arg(long, help_heading = "Steps")]
+    pub(crate) flatten: bool,
+    /// Make a row of each element of this array. An empty one keeps its row
+    #[arg(long, value_name = "PATH", help_heading = "Steps")]
+    pub(crate) explode: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Schema {
+    #[command(flatten)]
+    pub(crate) input: Input,
+    /// How the schema prints
+    #[arg(long, value_enum, default_value_t = SchemaFormat::Tree)]
+    pub(crate) format: SchemaFormat,
+}
+
+#[derive(Args)]
+pub(crate) struct Check {
+    /// The columns of the input, in DDL or Spark's JSON form
+    #[arg(long, value_name = "DDL|@FILE")]
+    pub(crate) schema: String,
+    /// The expressions, as selectExpr takes them
+    #[arg(value_name = "EXPR", required = true)]
+    pub(crate) exprs: Vec<String>,
+    /// How the schema prints
+    #[arg(long, value_enum, default_value_t = SchemaFormat::Tree)]
+    pub(crate) format: SchemaFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum Format {
+    Table,
+    Csv,
+    /// JSON Lines, with nulls written out
+    #[value(alias = "jsonl")]
+    Json,
+    /// CSV for spreadsheets: a byte-order mark, and no text that runs as a formula
+    ExcelCsv,
+    Parquet,
+    Arrow,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum SchemaFormat {
+    Tree,
+    Ddl,
+    Json,
+}
+
+impl Format {
+    /// What the command line and the writer call it.
+    pub(crate) fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(key, value)| (key.trim().to_owned(), value.to_owned())).ok_or("write it as key=value")
+}

@@ -1,0 +1,63 @@
+//! `selex test`: runs golden SQL files.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use selex::text::printable;
+use selex::{Error, Result, Session};
+use similar::TextDiff;
+
+use crate::print::{write_failed, write_out};
+use crate::report::counted;
+use crate::script::read_text;
+
+/// Runs each script in a session of its own, and prints a diff for each miss or, to `update`, saves what it gives.
+pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Result<Session>) -> Result<()> {
+    let scripts: Vec<PathBuf> = paths.iter().flat_map(|path| scripts(path)).collect();
+    if scripts.is_empty() {
+        return Err(Error::new("PATH_NOT_FOUND", "There is no .sql file to run."));
+    }
+    let mut misses = 0;
+    for script in &scripts {
+        let (found, golden) =
+            (selex::golden::run(&new_session()?, &read_lines(script)?)?, script.with_added_extension("out"));
+        let expected = if golden.exists() { Some(read_lines(&golden)?) } else { None };
+        if expected.as_ref() == Some(&found) {
+            continue;
+        }
+        misses += 1;
+        if update {
+            fs::write(&golden, &found).map_err(write_failed)?;
+            write_out(&format!("updated {}\n", golden.display()))?;
+        } else if let Some(expected) = expected {
+            let diff = TextDiff::from_lines(&expected, &found);
+            let diff =
+                diff.unified_diff().context_radius(5).header(&golden.display().to_string(), "actual").to_string();
+            write_out(&printable(&diff, "\n\t"))?;
+        } else {
+            write_out(&format!("{} is missing\n", golden.display()))?;
+        }
+    }
+    let files = counted(scripts.len() as u64, "file");
+    match (update, misses) {
+        (true, _) => write_out(&format!("{files} run, {misses} updated\n")),
+        (false, 0) => write_out(&format!("{files} passed\n")),
+        _ => {
+            Err(Error::new("TEST_FAILED", format!("{misses} of {files} failed. To accept the changes, add --update.")))
+        }
+    }
+}
+
+/// `path` itself, or the scripts below it by name.
+fn scripts(path: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = fs::read_dir(path) else { return vec![path.to_owned()] };
+    let mut entries: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    entries.retain(|entry| (entry.is_dir() && !entry.is_symlink()) || entry.extension().is_some_and(|it| it == "sql"));
+    entries.sort();
+    entries.iter().flat_map(|entry| scripts(entry)).collect()
+}
+
+/// A checkout on Windows may have changed the line breaks.
+fn read_lines(path: &Path) -> Result<String> {
+    Ok(read_text(path)?.replace("\r\n", "\n"))
+}

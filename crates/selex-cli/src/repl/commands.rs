@@ -1,0 +1,87 @@
+//! What the shell itself answers, with no semicolon needed.
+
+use clap::ValueEnum;
+use selex::text::printable;
+use selex::{Error, FunctionInfo, Result, Session, builtin_functions};
+
+use crate::arguments::Format;
+use crate::print::{Printer, write_out};
+
+const HELP: &str = r"Statements end with `;`. Tab completes, Up and Ctrl-R recall, Ctrl-C stops a query, Ctrl-D leaves.
+
+  SELECT * FROM 'cars.csv';     Read a file: CSV, JSON, Parquet or Arrow
+  help NAME                     Explain a function, or list those that mention a word
+  \d                            List the views
+  \d NAME, \d 'FILE'            Print the schema of a view or a file
+  \format table|csv|json        Choose how results print
+  \rows N                       Choose how many rows a table shows
+  \x                            Print rows vertically, or no longer
+  \timing                       Stop or start showing how long statements take
+  \q, exit                      Leave
+";
+
+pub(super) enum Command<'a> {
+    Quit,
+    Help(&'a str),
+    /// A word after a backslash, and its argument.
+    Other(&'a str, &'a str),
+}
+
+impl<'a> Command<'a> {
+    /// The command in `text`, unless that is SQL.
+    pub(super) fn parse(text: &'a str) -> Option<Self> {
+        let text = text.trim().trim_end_matches(';').trim_end();
+        let (word, argument) =
+            text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()));
+        match word.to_ascii_lowercase().as_str() {
+            "exit" | "quit" | r"\q" => Some(Self::Quit),
+            "help" | "?" | r"\?" | r"\h" | r"\help" => Some(Self::Help(argument)),
+            _ => word.strip_prefix('\\').map(|word| Self::Other(word, argument)),
+        }
+    }
+
+    pub(super) fn run(self, session: &Session, printer: &mut Printer) -> Result<()> {
+        let switch = |flag: &mut bool, what: &str| {
+            *flag = !*flag;
+            write_out(&format!("{what} is {}.\n", if *flag { "on" } else { "off" }))
+        };
+        let misuse = |advice: &str| Error::new("INVALID_COMMAND", advice);
+        match self {
+            Self::Quit => Ok(()),
+            Self::Help("") => write_out(HELP),
+            Self::Help(name) => write_out(&FunctionInfo::named(name).map_or_else(|| mentions(name), explain)),
+            Self::Other("d", "") => {
+                write_out(&session.view_names().iter().map(|name| printable(name, "") + "\n").collect::<String>())
+            }
+            Self::Other("d", name) => {
+                write_out(&printable(&session.sql(&format!("SELECT * FROM {name}"))?.schema().tree_string(), "\n"))
+            }
+            Self::Other("format", name) => {
+                let format = Format::from_str(name, true).map_err(|_| misuse("The formats are table, csv and json."));
+                format.map(|format| printer.format = format)
+            }
+            Self::Other("rows", count) => count
+                .parse()
+                .map(|count| printer.max_rows = Some(count))
+                .map_err(|_| misuse(r"Give a number: \rows 500")),
+            Self::Other("x", _) => switch(&mut printer.is_vertical, "Vertical output"),
+            Self::Other("timing", _) => switch(&mut printer.is_timed, "Timing"),
+            Self::Other(word, _) => Err(misuse(&format!(r"There is no command \{word}. Type `help` for a list."))),
+        }
+    }
+}
+
+fn explain(function: FunctionInfo) -> String {
+    let examples = function.examples().map(|(sql, result)| format!("  {sql}\n    → {result}\n")).collect::<String>();
+    format!("{}\n  {}\n\n{examples}", function.usages().join("\n"), function.description())
+}
+
+fn mentions(word: &str) -> String {
+    let word = word.to_lowercase();
+    let has_word = |text: &str| text.to_lowercase().contains(&word);
+    let found =
+        builtin_functions().filter(|function| function.names().any(has_word) || has_word(function.description()));
+    let names: Vec<&str> = found.filter_map(|function| function.names().next()).collect();
+    let others = if names.is_empty() { String::new() } else { format!(" These mention it: {}.", names.join(", ")) };
+    format!("There is no function `{word}`.{others}\n")
+}

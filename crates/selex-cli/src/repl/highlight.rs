@@ -1,0 +1,32 @@
+//! Colours SQL as it is typed.
+
+use nu_ansi_term::{Color, Style};
+use reedline::{Highlighter, StyledText};
+use selex::FunctionInfo;
+use selex::text::{TokenKind, is_keyword, tokenize};
+
+pub(super) struct SqlHighlighter;
+
+impl Highlighter for SqlHighlighter {
+    fn highlight(&self, text: &str, _cursor: usize) -> StyledText {
+        let (mut styled, mut done) = (StyledText::new(), 0);
+        for token in tokenize(text) {
+            let (word, after) = (&text[token.range.clone()], &text[token.range.end..]);
+            let style = match token.kind {
+                TokenKind::Word if after.starts_with('(') && FunctionInfo::named(word).is_some() => {
+                    Color::Cyan.normal()
+                }
+                TokenKind::Word if is_keyword(word) => Color::Blue.bold(),
+                TokenKind::Number => Color::Magenta.normal(),
+                TokenKind::String | TokenKind::Unclosed => Color::Green.normal(),
+                TokenKind::Comment => Style::new().dimmed(),
+                TokenKind::Word | TokenKind::QuotedName | TokenKind::Symbol => continue,
+            };
+            styled.push((Style::new(), text[done..token.range.start].to_owned()));
+            styled.push((style, word.to_owned()));
+            done = token.range.end;
+        }
+        styled.push((Style::new(), text[done..].to_owned()));
+        styled
+    }
+}

@@ -1,0 +1,90 @@
+//! Errors on standard error, with their place in the SQL underlined.
+
+use std::error::Error as _;
+use std::io::{self, IsTerminal, Write};
+use std::ops::Range;
+use std::process::ExitCode;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use selex::Error;
+use selex::text::printable;
+
+use crate::script::Script;
+
+/// An error, and the text that it points into.
+pub(crate) struct Failure {
+    error: Error,
+    place: Option<Place>,
+}
+
+struct Place {
+    path: Option<String>,
+    text: String,
+    span: Range<usize>,
+}
+
+impl Failure {
+    /// The error of the statement at `statement` in `script`.
+    pub(crate) fn in_script(error: Error, script: &Script, statement: Range<usize>) -> Failure {
+        let span = match (error.sql(), error.span()) {
+            (Some(sql), Some(span)) if sql == &script.text[statement.clone()] => {
+                statement.start + span.range().start..statement.start + span.range().end
+            }
+            // In a file, it helps to know at least which statement failed.
+            (None, _) if script.path.is_some() => {
+                statement.start..statement.start + script.text[statement].lines().next().map_or(0, str::len)
+            }
+            _ => return error.into(),
+        };
+        Failure { error, place: Some(Place { path: script.path.clone(), text: script.text.clone(), span }) }
+    }
+
+    /// Reports the error, and gives the exit status. A reader that has closed the pipe has seen all that it wanted.
+    pub(crate) fn exit(&self) -> ExitCode {
+        let cause = self.error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
+        if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        self.report();
+        if self.error.condition() == "QUERY_CANCELLED" { ExitCode::from(130) } else { ExitCode::FAILURE }
+    }
+
+    pub(crate) fn report(&self) {
+        let error = &self.error;
+        let message = printable(error.message(), "\n");
+        let mut group = Group::with_title(Level::ERROR.primary_title(message).id(error.condition()));
+        if let Some(Place { path, text, span }) = &self.place {
+            let underline = AnnotationKind::Primary.span(span.clone());
+            group = group.element(Snippet::source(text).path(path.as_deref()).annotation(underline));
+        }
+        if let Some(row) = error.row() {
+            let column =
+                error.column().map(|name| format!(", in the column `{}`", printable(name, ""))).unwrap_or_default();
+            group = group.element(Level::NOTE.message(format!("at row {row} of the input, counting from 0{column}")));
+        }
+        let renderer = if has_colours(&io::stderr()) { Renderer::styled() } else { Renderer::plain() };
+        note(&renderer.render(&[group]));
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        let place = error.sql().zip(error.span());
+        let place = place.map(|(text, span)| Place { path: None, text: text.to_owned(), span: span.range() });
+        Failure { error, place }
+    }
+}
+
+/// Writes a line to standard error. If that is closed, nobody is left to tell.
+pub(crate) fn note(line: &str) {
+    _ = writeln!(io::stderr(), "{line}");
+}
+
+pub(crate) fn has_colours(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+/// `1 row`, `2 rows`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
