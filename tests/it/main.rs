@@ -1,6 +1,7 @@
 //! The integration tests, in one binary so that they link once.
 
 mod conformance;
+mod datetime;
 mod examples;
 mod frames;
 mod functions;

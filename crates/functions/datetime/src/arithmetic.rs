@@ -142,9 +142,12 @@ fn timestamp_diff(name: &str, zone: Zone) -> Result<KernelRef> {
         }
     };
     Ok(rows(move |start: i64, end: i64| {
-        let (start, end) = (zone.to_local(start), zone.to_local(end));
-        let wide = || i64::try_from((i128::from(end) - i128::from(start)) / i128::from(size)).ok();
-        end.checked_sub(start).map(|micros| micros / size).or_else(wide).ok_or(&OUT_OF_RANGE)
+        let micros = i128::from(end) - i128::from(start) + i128::from(zone.offset_at(end) - zone.offset_at(start));
+        // Dividing in 64 bits is several times faster, and nearly always enough.
+        i64::try_from(micros)
+            .map(|micros| micros / size)
+            .or_else(|_| i64::try_from(micros / i128::from(size)))
+            .map_err(|_| &OUT_OF_RANGE)
     }))
 }
 

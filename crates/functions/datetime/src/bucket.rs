@@ -58,7 +58,8 @@ fn by_elapsed_time(size: i64, at: i64, origin: i64) -> Option<i64> {
 }
 
 fn by_days(zone: Zone, size: i64, at: i64, origin: i64) -> Option<i64> {
-    last_start(at, at.checked_sub(origin)?.div_euclid(size), |count| {
+    let on_wall_clock = at.checked_sub(origin)?.checked_add(zone.offset_at(at) - zone.offset_at(origin))?;
+    last_start(at, on_wall_clock.div_euclid(size), |count| {
         let span = count.checked_mul(size)?;
         zone.add_interval(origin, 0, (span / MICROS_PER_DAY) as i32, span % MICROS_PER_DAY)
     })

@@ -36,10 +36,6 @@ fn format_timestamp(b: &Binder<'_>, micros: i64) -> Result<Expr> {
 }
 
 fn write_column(call: &mut Call<'_>, pattern: &Pattern, zone: Zone, micros: i64) -> Result<ArrayRef> {
-    const NO_NAME: Fault = Fault::new(
-        "NOT_IMPLEMENTED",
-        "selex has no English name for the session's zone. Write its id with 'VV', or its offset with 'XXX'.",
-    );
     /// Below this, setting up the blocks costs more than it saves.
     const FEWEST_ROWS: usize = 16;
     if pattern.has_fixed_width() && call.rows >= FEWEST_ROWS {
@@ -56,7 +52,7 @@ fn write_column(call: &mut Call<'_>, pattern: &Pattern, zone: Zone, micros: i64)
         }
     }
     call.write_rows(|out: &mut Vec<u8>, at: i64| {
-        pattern.write_timestamp(out, at.wrapping_mul(micros), zone).then_some(()).ok_or(&NO_NAME)
+        pattern.write_timestamp(out, at.wrapping_mul(micros), zone).then_some(())
     })
 }
 

@@ -54,6 +54,10 @@ pub(crate) fn register(r: &mut Registry) {
 }
 
 fn convert(b: &mut Binder<'_>, mode: Mode, to: DataType) -> Result<Expr> {
+    // A number counts seconds only for an instant.
+    if b.arg_type(0).is_numeric() && to != DataType::Timestamp {
+        b.coerce(0, &DataType::STRING)?;
+    }
     let cast = |value: Expr| if *value.data_type() == to { Ok(value) } else { b.cast_in(mode.into(), value, &to) };
     match (&b.args[..], &to) {
         ([value], _) => cast(value.clone()),

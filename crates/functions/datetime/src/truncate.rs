@@ -1,7 +1,7 @@
 //! `trunc` and `date_trunc`: the start of the year, the week or the hour that holds a value.
 
 use selex_expr::prelude::*;
-use selex_text::calendar::{Date, MICROS_PER_DAY, MICROS_PER_SECOND, day_of, time_of, weekday};
+use selex_text::calendar::{Date, MICROS_PER_DAY, MICROS_PER_SECOND, day_of, time_of, timestamp_at, weekday};
 use selex_text::zone::Zone;
 
 use crate::OUT_OF_RANGE;
@@ -50,13 +50,15 @@ fn truncate_timestamp(unit: &str, zone: Zone) -> KernelRef {
 /// Truncates to a `size` that divides a day. A time that occurs twice stays on its own side of the change.
 fn on_clock(size: i64, zone: Zone) -> KernelRef {
     // A time of day is exact as a double, and doubles divide in vector units.
-    let excess = move |local: i64| time_of(local) - (time_of(local) as f64 / size as f64) as i64 * size;
+    let floor = move |time: i64| (time as f64 / size as f64) as i64 * size;
     match zone.fixed_offset() {
-        Some(offset) => checked(&OUT_OF_RANGE, move |utc: i64| utc.overflowing_sub(excess(utc.wrapping_add(offset)))),
+        Some(offset) => checked(&OUT_OF_RANGE, move |utc: i64| {
+            let time = time_of(time_of(utc) + offset);
+            utc.overflowing_sub(time - floor(time))
+        }),
         None => rows(move |utc: i64| {
-            let local = zone.to_local(utc);
-            local
-                .checked_sub(excess(local))
+            let (day, time) = zone.split(utc);
+            timestamp_at(day, floor(time))
                 .and_then(|start| zone.to_utc_keeping(start, zone.offset_at(utc)))
                 .ok_or(&OUT_OF_RANGE)
         }),

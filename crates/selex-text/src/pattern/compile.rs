@@ -170,23 +170,25 @@ fn reserve_digits(mut items: Vec<Item>) -> Vec<Item> {
     items
 }
 
-/// Spark names the fault by whether Spark 2 took the pattern.
+/// Spark names the fault by whether Spark 2 took the pattern, and else by its first unquoted part with a refused letter.
 fn condition(tokens: &[Token], quotes_closed: bool, purpose: Purpose) -> &'static str {
-    let runs = || {
-        tokens
-            .iter()
-            .filter_map(|token| if let Token::Letters(letter, count) = *token { Some((letter, count)) } else { None })
+    let in_spark_2 = |token: &Token| match *token {
+        Token::Letters(letter, count) => "GyMdkHmsSEDFwWahKzZYuL".contains(letter) || (letter == 'X' && count <= 3),
+        _ => true,
     };
-    let uses = |letters: &str| runs().any(|(letter, _)| letters.contains(letter));
-    if quotes_closed
-        && runs().all(|(letter, count)| "GyMdkHmsSEDFwWahKzZYuL".contains(letter) || (letter == 'X' && count <= 3))
-    {
-        "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION"
-    } else if uses("YWwuec") {
-        "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN"
-    } else if uses("ABnNp") || (purpose == Purpose::Parsing && uses("EFQq")) {
-        "INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER"
-    } else {
-        "INVALID_DATETIME_PATTERN.WITH_SUGGESTION"
+    if quotes_closed && tokens.iter().all(in_spark_2) {
+        return "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION";
     }
+    for part in tokens.split(|token| matches!(token, Token::Quoted(_))) {
+        let uses = |letters: &str| {
+            part.iter().any(|token| matches!(*token, Token::Letters(letter, _) if letters.contains(letter)))
+        };
+        if uses("YWwuec") {
+            return "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN";
+        }
+        if uses("ABnNp") || (purpose == Purpose::Parsing && uses("EFQq")) {
+            return "INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER";
+        }
+    }
+    "INVALID_DATETIME_PATTERN.WITH_SUGGESTION"
 }

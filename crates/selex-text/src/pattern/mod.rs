@@ -19,7 +19,7 @@ use write::Value;
 /// A compiled pattern.
 ///
 /// The `write_` methods append to `out`. They return `false`, and append nothing, if the pattern asks for a field that
-/// the value lacks, or for the name of a zone that has none here.
+/// the value lacks.
 #[derive(Clone, Debug)]
 pub struct Pattern {
     items: Vec<Item>,

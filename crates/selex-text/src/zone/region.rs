@@ -90,11 +90,6 @@ impl Region {
     pub(super) fn is_daylight(&self, utc: i64) -> bool {
         self.rules.to_offset_info(timestamp(fold(utc))).dst().is_dst()
     }
-
-    /// Calls `read` with the database's abbreviation at an instant, such as `CEST` or `-03`.
-    pub(super) fn abbreviation<T>(&self, utc: i64, read: impl FnOnce(&str) -> T) -> T {
-        read(self.rules.to_offset_info(timestamp(fold(utc))).abbreviation())
-    }
 }
 
 #[derive(Clone, Copy)]

@@ -56,21 +56,21 @@ impl Expected {
     }
 
     /// The type that a bare NULL becomes.
-    pub fn default_type(&self, settings: &Settings) -> DataType {
+    pub fn default_type(&self) -> DataType {
         match self {
             Self::Type(wanted) => wanted.clone(),
             Self::Any => DataType::Null,
             Self::Numeric => DataType::Double,
             Self::Integral => DataType::Int,
             Self::Decimal => DataType::decimal(38, 18),
-            Self::AnyTimestamp => settings.timestamp_type.clone(),
+            Self::AnyTimestamp => DataType::Timestamp,
             Self::Time => DataType::Time(6),
             Self::YearMonthInterval => DataType::YEAR_TO_MONTH,
             Self::DayTimeInterval => DataType::DAY_TO_SECOND,
             Self::Array => DataType::array(DataType::Null, true),
             Self::Map => DataType::map(DataType::Null, DataType::Null, true),
             Self::Struct => DataType::structure([]),
-            Self::OneOf(choices) => choices[0].default_type(settings),
+            Self::OneOf(choices) => choices[0].default_type(),
         }
     }
 }
@@ -102,7 +102,7 @@ pub fn implicit_cast(found: &DataType, expected: &Expected, settings: &Settings)
     if expected.accepts(found) {
         return Some(found.clone());
     }
-    let target = expected.default_type(settings);
+    let target = expected.default_type();
     let allowed = match (found, expected) {
         (DataType::Null, _) => true,
         (_, Expected::OneOf(choices)) => return choices.iter().find_map(|one| implicit_cast(found, one, settings)),
