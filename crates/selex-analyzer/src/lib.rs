@@ -3,6 +3,7 @@
 //! It is one pass. A step on a frame is analyzed against the [`Relation`] below it, which is never analyzed again.
 
 mod expressions;
+mod nesting;
 mod relations;
 mod reshape;
 mod scope;
@@ -10,17 +11,20 @@ mod suggest;
 
 use std::sync::Arc;
 
+pub use nesting::Nesting;
 pub use reshape::{Change, dropping_field, setting_field};
 pub use scope::{Relation, Scope, ScopeColumn};
-use selex_expr::{ColumnId, Environment, Function, Registry};
+use selex_expr::{ColumnId, Environment, Expr, Function, Registry};
 use selex_parser::ast::{self, ObjectName};
 use selex_types::{DataType, Error, Result, Settings, Value, bail};
 
 /// Analyzes the queries and expressions of one statement or one step of a frame.
+#[derive(Clone)]
 pub struct Analyzer<'a> {
     pub env: Environment<'a>,
     pub catalog: &'a dyn Catalog,
     pub parameters: &'a Parameters,
+    pub nesting: Nesting<'a>,
 }
 
 /// The names that a session has defined, and its files.
@@ -30,6 +34,11 @@ pub trait Catalog {
 
     /// The user's function called `name`.
     fn function(&self, name: &str) -> Option<Arc<Function>>;
+
+    /// The function called `name` that was defined in SQL.
+    fn sql_function(&self, _name: &str) -> Option<Arc<ast::SqlFunction>> {
+        None
+    }
 
     /// The rows of a file. Without a format, its extension says which it has.
     fn file(&self, format: Option<&str>, path: &str) -> Result<Relation>;
@@ -77,7 +86,13 @@ impl Analyzer<'_> {
 
     /// The value and the type of an expression that reads no column.
     pub fn constant(&self, expr: &ast::Expr) -> Result<(Value, DataType)> {
-        let resolved = expressions::Resolver::new(self, &Scope::default()).value(expr)?;
+        let scope = Scope::default();
+        let mut resolver = expressions::Resolver::new(self, &scope);
+        let resolved = resolver.value(expr)?;
+        let is_outer = |part: &Expr| self.nesting.outers.iter().any(|outer| outer.stands_in(part));
+        if resolver.extracted.has_aggregates() || resolver.extracted.has_pending() || resolved.any(&is_outer) {
+            bail!("NON_FOLDABLE_ARGUMENT", "This must be a constant, so it cannot read a column or a subquery.");
+        }
         Ok((self.env.value_of(&resolved)?, resolved.data_type().clone()))
     }
 

@@ -4,8 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use selex_expr::ColumnId;
+use selex_parser::ast;
 use selex_planner::{Attribute, Plan};
 use selex_types::{NameIndex, StructType, same_name, with_stack};
+
+use crate::HostExpr;
 
 /// An analyzed query: its plan, and what its columns are called. The scope lists the plan's outputs, in order.
 #[derive(Clone)]
@@ -20,6 +23,8 @@ pub struct Scope {
     pub columns: Vec<ScopeColumn>,
     /// The input of the projection that gave these columns. A filter or a sort may reach back to it.
     pub(crate) behind: Option<Arc<Scope>>,
+    /// The columns of a `USING` join that only a qualifier reaches. The plan gives them when it is asked to.
+    pub(crate) hidden: Option<Arc<Scope>>,
     by_name: OnceLock<NameIndex>,
     by_id: OnceLock<HashMap<ColumnId, usize>>,
 }
@@ -57,7 +62,16 @@ impl Relation {
 
 impl Scope {
     pub fn new(columns: Vec<ScopeColumn>, behind: Option<Arc<Scope>>) -> Scope {
-        Scope { columns, behind, by_name: OnceLock::new(), by_id: OnceLock::new() }
+        Scope { columns, behind, hidden: None, by_name: OnceLock::new(), by_id: OnceLock::new() }
+    }
+
+    pub(crate) fn hide(&mut self, columns: Vec<ScopeColumn>) {
+        self.hidden = (!columns.is_empty()).then(|| Arc::new(Scope::new(columns, None)));
+    }
+
+    /// This scope, and its hidden columns.
+    pub(crate) fn visible(&self) -> impl Iterator<Item = &Scope> {
+        std::iter::once(self).chain(self.hidden.as_deref())
     }
 
     pub fn attributes(&self) -> Vec<Attribute> {
@@ -85,6 +99,11 @@ impl Scope {
 impl ScopeColumn {
     pub fn name(&self) -> &str {
         &self.attribute.field.name
+    }
+
+    /// A reference to this column, which holds even if its name is repeated.
+    pub fn reference(&self) -> ast::Expr {
+        HostExpr::Column(self.attribute.id, self.attribute.field.name.clone()).into()
     }
 
     pub(crate) fn is_in(&self, table: &str, case_sensitive: bool) -> bool {

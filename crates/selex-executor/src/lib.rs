@@ -1,7 +1,8 @@
 //! Runs plans on all cores.
 //!
 //! A plan becomes a [`Stream`]: morsels of input, and the stages that each strip goes through while it is in cache.
-//! Nothing runs until the stream is drained, and rows keep their order.
+//! Rows keep their order. Row-wise operators run only as the stream is drained. Those that need all their input, such
+//! as a sort, read it while the stream is built, on the caller's thread, so that no pool thread waits for the pool.
 
 mod batch;
 mod operators;
@@ -13,20 +14,29 @@ use std::sync::Arc;
 pub use batch::Batch;
 use selex_eval::{InputColumn, Projector};
 use selex_expr::kernel::Context;
-use selex_expr::{Environment, Expr};
+use selex_expr::{ColumnId, Environment, Expr};
 use selex_planner::{Operator, Plan};
 use selex_types::{Result, Settings, with_stack};
 pub use stream::Stream;
+
+use crate::operators::memory::Memory;
 
 /// One run of one query.
 #[derive(Clone)]
 pub struct Execution {
     pub env: Environment<'static>,
     pub context: Arc<Context>,
+    memory: Memory,
+    /// What each recursion around this point gave last.
+    last_steps: Vec<(ColumnId, Vec<Batch>)>,
 }
 
 impl Execution {
-    /// The rows of `plan`, which should have been optimized.
+    pub fn new(env: Environment<'static>, context: Context) -> Execution {
+        Execution { memory: Memory::new(&env.settings), env, context: context.into(), last_steps: Vec::new() }
+    }
+
+    /// The rows of `plan`, which should have been optimized. Operators that need all their input read it now.
     pub fn stream(&self, plan: &Plan) -> Result<Stream> {
         let output = plan.output();
         let below = |input: &Plan| with_stack(|| self.stream(input));
@@ -39,10 +49,20 @@ impl Execution {
             &Operator::Range { start, end, step } => Ok(operators::scan::range(self, start, end, step, output)),
             Operator::Project { input, exprs, lists_errors } => below(input)?.project(exprs, output, *lists_errors),
             Operator::Filter { input, condition } => below(input)?.filter(condition, output),
+            Operator::Limit { limit: Some(0), input, .. } if input.any(&needs_all_rows) => {
+                Ok(Stream::of_batches(self, Stream::own_columns(output), std::iter::empty()))
+            }
             Operator::Limit { input, offset, limit } => below(input)?.limit(*offset, *limit).select(output),
             Operator::Generate { input, rows, generated, outer } => {
                 below(input)?.generate(rows, generated, *outer, output)
             }
+            Operator::Aggregate(aggregate) => below(&aggregate.input)?.aggregate(aggregate, output),
+            Operator::Sort(sort) => below(&sort.input)?.sort(sort, output),
+            Operator::Window(window) => below(&window.input)?.window(window, output),
+            Operator::Join(join) => below(&join.left)?.join(below(&join.right)?, join, output),
+            Operator::Union(inputs) => self.union(inputs, output),
+            Operator::Recursion(recursion) => self.recursion(recursion, output),
+            &Operator::LastStep(recursion) => Ok(self.last_step(recursion, output)),
         }
     }
 
@@ -66,4 +86,8 @@ impl Execution {
         self.env.improve(&mut exprs)?;
         Projector::new(columns.to_vec(), names.zip(&exprs))
     }
+}
+
+fn needs_all_rows(plan: &Plan) -> bool {
+    matches!(plan.operator(), Operator::Aggregate(_) | Operator::Sort(_) | Operator::Window(_) | Operator::Join(_))
 }

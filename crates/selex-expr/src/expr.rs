@@ -14,6 +14,7 @@ use selex_types::{DataType, Error, Result, Settings, Span, Value, layout, with_s
 use crate::Mode;
 use crate::aggregate::Aggregate;
 use crate::kernel::KernelRef;
+use crate::window::WindowFunction;
 
 /// A typed expression. A clone shares the tree, so one node may have several parents.
 ///
@@ -81,8 +82,8 @@ pub enum Body {
     Kernel(KernelRef),
     /// The analyzer moves these into an operator of the plan, so the evaluator never meets one.
     Aggregate(Arc<dyn Aggregate>),
-    /// A function that only a window operator can compute, as a type that the operator knows.
-    Window(Arc<dyn std::any::Any + Send + Sync>),
+    /// Likewise.
+    Window(WindowFunction),
 }
 
 /// How a kernel's arguments are evaluated.
@@ -311,6 +312,27 @@ impl Expr {
                 waiting.extend(expr.children().iter().rev());
             }
         }
+    }
+
+    /// Whether `test` holds for any node.
+    pub fn any(&self, test: &dyn Fn(&Expr) -> bool) -> bool {
+        let mut found = false;
+        self.visit(&mut |part| {
+            found = found || test(part);
+            !found
+        });
+        found
+    }
+
+    /// The conditions that this one joins with AND, in order.
+    pub fn conjuncts(&self) -> Vec<Expr> {
+        let mut conjuncts = Vec::new();
+        self.visit(&mut |part| {
+            let is_and = part.as_application().is_some_and(|call| call.name == "and");
+            conjuncts.extend((!is_and).then(|| part.clone()));
+            is_and
+        });
+        conjuncts
     }
 
     /// This tree, with each outermost node that `replace` answers for replaced.

@@ -33,6 +33,7 @@ mod expr;
 mod function;
 pub mod kernel;
 pub mod order;
+pub mod window;
 
 pub use expr::{Application, Body, ColumnId, Expr, Kind, Nulls, OnFailure, Volatility};
 pub use function::{

@@ -8,7 +8,7 @@ use arrow_schema::SchemaRef;
 use selex_expr::{ColumnId, Expr};
 use selex_types::{Field, StructType, with_stack};
 
-use crate::Source;
+use crate::{Aggregate, Join, Recursion, Sort, Source, Window};
 
 /// An operator and the columns that it gives. A clone shares the tree.
 #[derive(Clone)]
@@ -70,6 +70,17 @@ pub enum Operator {
         generated: Vec<ColumnId>,
         outer: bool,
     },
+    /// The outputs are its `firsts` and then its `calls`.
+    Aggregate(Aggregate),
+    Sort(Sort),
+    /// Its `calls` are the last outputs.
+    Window(Window),
+    Join(Join),
+    /// The rows of each input in turn. Columns go by position.
+    Union(Vec<Plan>),
+    Recursion(Recursion),
+    /// The rows that the [`Recursion`] with this id gave last.
+    LastStep(ColumnId),
 }
 
 /// Rows that are held in memory.
@@ -152,6 +163,7 @@ impl Plan {
         let (Operator::Project { input, lists_errors: false, .. }
         | Operator::Filter { input, .. }
         | Operator::Limit { input, .. }
+        | Operator::Sort(Sort { input, .. })
         | Operator::Generate { input, .. }) = &mut operator
         else {
             return None;

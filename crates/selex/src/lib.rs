@@ -36,12 +36,13 @@ mod rows;
 mod schema;
 mod session;
 mod udf;
+mod window;
 
 pub use builtins::{FunctionInfo, builtin_functions};
 pub use column::{Column, IntoColumn, IntoCondition, call_function, col, expr, lit, when};
 #[cfg(feature = "files")]
 pub use files::{Counts, DataFrameReader, DataFrameWriter, IntoPaths, Progress, Selection};
-pub use frame::{BatchStream, DataFrame, Flatten, JsonExpansion};
+pub use frame::{BatchStream, DataFrame, Flatten, GroupedData, JsonExpansion};
 pub use projection::{Predicate, Projection, ProjectionBuilder};
 pub use schema::{IntoSchema, IntoType, Schema};
 pub use selex_types::{
@@ -50,6 +51,7 @@ pub use selex_types::{
 };
 pub use session::{Parameters, Session};
 pub use udf::{IntoUdf, Record, Udf, UdfArg, UdfResult, udf};
+pub use window::Window;
 
 /// What a shell or an editor needs to take SQL text apart, and to show text safely.
 pub mod text {

@@ -81,7 +81,11 @@ impl Replay {
         let expected = case.frame(&[]).and_then(|frame| one_batch(&frame)).and_then(texts);
         let (found, expected) = match (self.projection.evaluate(&input).and_then(texts), expected) {
             (Ok(found), Ok(expected)) => (found, expected),
-            (Err(found), Err(expected)) if found.condition() == expected.condition() && found.condition() != "INVALID_ARROW_DATA" => return Ok(()),
+            (Err(found), Err(expected))
+                if found.condition() == expected.condition() && found.condition() != "INVALID_ARROW_DATA" =>
+            {
+                return Ok(());
+            }
             (found, expected) => return Err(format!("{:?}, not {:?}", found.err(), expected.err())),
         };
         match found.iter().zip(expected.iter().cycle()).enumerate().find(|(_, (found, expected))| found != expected) {

@@ -12,6 +12,7 @@ mod reduce;
 mod statistics;
 mod totals;
 mod vectors;
+mod windows;
 
 use selex_expr::prelude::*;
 use selex_expr::{Function, Role};
@@ -27,6 +28,7 @@ pub fn register(r: &mut Registry) {
     statistics::register(r);
     bitmaps::register(r);
     vectors::register(r);
+    windows::register(r);
 }
 
 /// Starts the declaration of an aggregate function.

@@ -36,13 +36,20 @@ impl Deref for Found<'_> {
 
 impl<'a> Resolver<'a> {
     pub(super) fn call(&mut self, call: &Call, span: Span) -> Result<Resolved> {
+        if let Some(function) = self.sql_function(&call.function) {
+            return self.call_sql_function(&function, call);
+        }
         let function = self.function(&call.function)?;
         match function.role {
             Role::Scalar => {
                 refuse_clauses(&function.name, call)?;
-                self.bind(&function, &call.args, Modifiers::default(), span)
+                let negates = call.is("not");
+                self.is_negated ^= negates;
+                let resolved = self.bind(&function, &call.args, Modifiers::default(), span);
+                self.is_negated ^= negates;
+                resolved
             }
-            Role::Aggregate | Role::Window => Err(Error::not_implemented("aggregate and window functions")),
+            Role::Aggregate | Role::Window => self.aggregate(&function, call, span),
             Role::Generator { .. } if self.in_select_list => bail!(
                 "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS",
                 "`{}` gives rows, so it must be a whole item of a select list. Give it an alias, and use that.",
@@ -61,6 +68,9 @@ impl<'a> Resolver<'a> {
     /// If `expr` calls a generator: its array of structs, and whether it is an outer one.
     pub(crate) fn generator(&mut self, expr: &ast::Expr) -> Result<Option<(Expr, bool)>> {
         let ExprKind::Call(call) = &*expr.kind else { return Ok(None) };
+        if self.sql_function(&call.function).is_some() {
+            return Ok(None);
+        }
         self.at(expr, |this| {
             let function = this.function(&call.function)?;
             let Role::Generator { outer } = function.role else { return Ok(None) };
@@ -206,7 +216,7 @@ impl<'a> Resolver<'a> {
 }
 
 /// Refuses the clauses that only aggregate and window functions take.
-fn refuse_clauses(name: &str, call: &Call) -> Result<()> {
+pub(super) fn refuse_clauses(name: &str, call: &Call) -> Result<()> {
     if call.over.is_some() {
         bail!(
             "UNSUPPORTED_EXPR_FOR_WINDOW",

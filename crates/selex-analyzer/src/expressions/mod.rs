@@ -1,10 +1,15 @@
 //! Resolving expressions in a scope. Each one also gets the name that Spark would give its column.
 
 mod access;
+pub(crate) mod aggregates;
 mod calls;
+pub(crate) mod extracted;
 mod literals;
 pub(crate) mod names;
+mod sql_functions;
 mod stars;
+mod subqueries;
+mod windows;
 
 use std::sync::Arc;
 
@@ -12,15 +17,17 @@ pub(crate) use access::field_position;
 use foldhash::HashMap;
 use selex_expr::{CallSite, CastMode, ColumnId, Environment, Expr, Mode, Written};
 use selex_parser::ast::{self, ExprKind, Parameter};
+use selex_planner::Needs;
 use selex_types::{DataType, Error, Result, Span, bail, error, with_stack};
 
+use self::extracted::Extracted;
 use crate::{Analyzer, Scope};
 
 pub(crate) struct Resolver<'a> {
     pub(crate) analyzer: &'a Analyzer<'a>,
     /// The analyzer's environment, with the text of the expression at hand.
     pub(crate) env: Environment<'a>,
-    scope: &'a Scope,
+    pub(crate) scope: &'a Scope,
     /// The parameters of the lambdas around this point, the innermost last.
     variables: Vec<(String, Expr)>,
     /// Arrays whose fields mean those of one element, each with that element.
@@ -34,6 +41,24 @@ pub(crate) struct Resolver<'a> {
     /// Whether [`Resolved::text`] is wanted. Under an alias it is not.
     pub(crate) wants_text: bool,
     pub(crate) in_select_list: bool,
+    pub(crate) extracted: Extracted,
+    /// The select list, in a clause after it.
+    pub(crate) outputs: Option<Outputs>,
+    /// The rows that each aggregate is limited to, in a cell of a pivot.
+    pub(crate) pivot_filter: Option<Expr>,
+    /// How many references to an earlier alias have been resolved.
+    lateral_uses: usize,
+    /// Whether this point is under an odd number of NOTs.
+    is_negated: bool,
+}
+
+/// The columns of a select list, whose names hide those of its input.
+pub(crate) struct Outputs {
+    pub(crate) scope: Arc<Scope>,
+    /// What each of them resolves to.
+    pub(crate) exprs: Vec<Expr>,
+    /// The columns of the input that are not hidden.
+    pub(crate) unless: Needs,
 }
 
 #[derive(Clone)]
@@ -77,6 +102,11 @@ impl<'a> Resolver<'a> {
             reached: None,
             wants_text: false,
             in_select_list: false,
+            extracted: Extracted::default(),
+            outputs: None,
+            pivot_filter: None,
+            lateral_uses: 0,
+            is_negated: false,
         }
     }
 
@@ -140,8 +170,11 @@ impl<'a> Resolver<'a> {
                 let value = self.resolve(value)?;
                 Ok(self.aliased(value, name.as_str().into()))
             }
-            ExprKind::ScalarSubquery(_) | ExprKind::Exists(_) | ExprKind::InSubquery { .. } => {
-                Err(Error::not_implemented("subqueries in expressions"))
+            ExprKind::ScalarSubquery(query) => self.scalar_subquery(query),
+            ExprKind::Exists(query) => self.exists(query),
+            ExprKind::InSubquery { values, query } => self.in_subquery(values, query),
+            ExprKind::SortKey(_) => {
+                bail!("UNSUPPORTED_EXPR_FOR_OPERATOR", "`asc` and `desc` belong in the keys of a sort.")
             }
             ExprKind::Star { .. } => {
                 bail!(
@@ -173,6 +206,14 @@ impl<'a> Resolver<'a> {
         self.env.bind(function, name, args, site).map(|bound| Resolved::new(bound.expr, bound.text))
     }
 
+    /// Fails if there was an aggregate, a window or a subquery, which cannot stand in `place`.
+    pub(crate) fn refuse_extracted(&self, place: &str) -> Result<()> {
+        if self.extracted.has_aggregates() || self.extracted.has_pending() {
+            bail!("UNSUPPORTED_EXPR_FOR_OPERATOR", "Aggregates, windows and subqueries cannot stand in {place}.");
+        }
+        Ok(())
+    }
+
     /// The text that `write` makes, if any is wanted.
     fn text(&self, write: impl FnOnce() -> String) -> String {
         if self.wants_text { write() } else { String::new() }
@@ -196,8 +237,12 @@ impl<'a> Resolver<'a> {
         };
         let value = value.ok_or_else(|| error!("UNBOUND_SQL_PARAMETER", "The parameter {name} was given no value."))?;
         // A value is data: it sees neither columns nor other parameters.
-        let analyzer =
-            Analyzer { env: self.env.clone(), catalog: self.analyzer.catalog, parameters: &Default::default() };
+        let analyzer = Analyzer {
+            env: self.env.clone(),
+            catalog: self.analyzer.catalog,
+            parameters: &Default::default(),
+            nesting: Default::default(),
+        };
         Resolver { wants_text: self.wants_text, ..Resolver::new(&analyzer, &Scope::default()) }.resolve(value)
     }
 

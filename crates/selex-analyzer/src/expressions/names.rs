@@ -3,9 +3,9 @@
 use std::iter;
 
 use selex_parser::ast::Opaque;
-use selex_types::{Error, Result, Span, bail, error, quote_identifier, same_name};
+use selex_types::{DataType, Error, Result, Span, bail, error, quote_identifier, same_name};
 
-use super::{Resolved, Resolver};
+use super::{Outputs, Resolved, Resolver};
 use crate::suggest::did_you_mean;
 use crate::{HostExpr, Scope, ScopeColumn};
 
@@ -39,6 +39,9 @@ impl<'a> Resolver<'a> {
             let text = self.text(|| "namedlambdavariable()".to_owned());
             return Ok(Some((Resolved::named(variable.clone(), text, first.as_str().into()), rest)));
         }
+        if let Some((resolved, used)) = self.output(parts) {
+            return Ok(Some((resolved, &parts[used..])));
+        }
         for scope in self.scopes() {
             if let Some((column, used)) = find_column(scope, parts, case_sensitive)? {
                 return Ok(Some((self.column(column, &parts[used - 1]), &parts[used..])));
@@ -47,9 +50,52 @@ impl<'a> Resolver<'a> {
         if let Some((_, function)) =
             BARE_FUNCTIONS.iter().find(|(name, _)| rest.is_empty() && name.eq_ignore_ascii_case(first))
         {
-            return Ok(Some((self.builtin(function, Vec::new(), span)?, rest)));
+            let resolved = match *function {
+                "grouping_id" => Resolved::named(
+                    self.extracted.grouping(function, DataType::Long, Vec::new()),
+                    "grouping_id()".to_owned(),
+                    first.as_str().into(),
+                ),
+                _ => self.builtin(function, Vec::new(), span)?,
+            };
+            return Ok(Some((resolved, rest)));
         }
-        Ok(self.lateral_alias(first)?.map(|alias| (alias, rest)))
+        if let Some(alias) = self.lateral_alias(first)? {
+            self.lateral_uses += 1;
+            return Ok(Some((alias, rest)));
+        }
+        Ok(self
+            .outer_column(parts)?
+            .or_else(|| self.sql_argument(parts))
+            .map(|(resolved, used)| (resolved, &parts[used..])))
+    }
+
+    /// The column of the select list that `parts` start with, and how many of them name it.
+    fn output(&self, parts: &[String]) -> Option<(Resolved, usize)> {
+        let (Outputs { scope, exprs, unless }, case_sensitive) =
+            (self.outputs.as_ref()?, self.env.settings.case_sensitive);
+        let (column, used) = find_column(scope, parts, case_sensitive).ok()??;
+        if let Ok(Some((input, _))) = find_column(self.scope, parts, case_sensitive)
+            && unless.contains(input.attribute.id)
+        {
+            return None;
+        }
+        let position = scope.columns.iter().position(|own| own.attribute.id == column.attribute.id)?;
+        Some((Resolved::named(exprs[position].clone(), String::new(), column.attribute.field.name.clone()), used))
+    }
+
+    /// The same for a column of the query around this one.
+    fn outer_column(&self, parts: &[String]) -> Result<Option<(Resolved, usize)>> {
+        let Some(outer) = self.analyzer.nesting.outers.last() else { return Ok(None) };
+        let found = outer
+            .scope
+            .visible()
+            .find_map(|scope| find_column(scope, parts, self.env.settings.case_sensitive).transpose());
+        Ok(found.transpose()?.map(|(column, used)| {
+            let name = parts[used - 1].as_str();
+            let text = self.text(|| format!("outer({})", parts[..used].join(".")));
+            (Resolved::named(outer.import(column.attribute.expr(), name), text, name.into()), used)
+        }))
     }
 
     pub(super) fn host_column(&mut self, host: &Opaque) -> Result<Resolved> {
@@ -80,6 +126,7 @@ impl<'a> Resolver<'a> {
     fn scopes(&self) -> impl Iterator<Item = &'a Scope> + use<'a> {
         let reaches = self.reached.is_some();
         iter::successors(Some(self.scope), move |scope| scope.behind.as_deref().filter(|_| reaches))
+            .flat_map(Scope::visible)
     }
 
     fn lateral_alias(&mut self, name: &str) -> Result<Option<Resolved>> {

@@ -27,7 +27,8 @@ impl Resolver<'_> {
             [table] => column.is_in(table, case_sensitive),
             _ => false,
         };
-        let columns: Vec<&ScopeColumn> = scope.columns.iter().filter(is_in_target).collect();
+        let hidden = scope.hidden.iter().filter(|_| !target.is_empty()).flat_map(|hidden| &hidden.columns);
+        let columns: Vec<&ScopeColumn> = hidden.chain(&scope.columns).filter(is_in_target).collect();
         let is_table = target.is_empty() || !columns.is_empty();
         let values = match is_table {
             true => columns.iter().map(|column| self.column(column, column.name())).collect(),

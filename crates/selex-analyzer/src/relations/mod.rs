@@ -1,6 +1,12 @@
 //! Analyzing the operators of a query.
 
+mod block;
+mod grouping;
+mod joins;
+mod ordering;
+mod pivot;
 mod select;
+mod sets;
 mod sources;
 
 use std::sync::Arc;
@@ -11,6 +17,7 @@ use selex_parser::ast::{self, Query, QueryKind};
 use selex_planner::{Attribute, Operator, Plan};
 use selex_types::{DataType, Error, Field, Result, Value, bail, error, with_stack};
 
+use self::block::Block;
 use crate::expressions::Resolver;
 use crate::{Analyzer, Relation, Scope};
 
@@ -39,7 +46,9 @@ impl Analyzer<'_> {
             }
             QueryKind::Boundary(input) => {
                 let Relation { plan, scope } = self.relation(input)?;
-                Ok(Relation { plan, scope: Arc::new(Scope::new(scope.columns.clone(), None)) })
+                let mut own = Scope::new(scope.columns.clone(), None);
+                own.hidden.clone_from(&scope.hidden);
+                Ok(Relation { plan, scope: Arc::new(own) })
             }
             QueryKind::Project { input, items } => self.select(&self.relation(input)?, items),
             QueryKind::Filter { input, condition } => self.filter(&self.relation(input)?, condition),
@@ -51,15 +60,31 @@ impl Analyzer<'_> {
             QueryKind::LateralView { input, generator, outer, name, columns } => {
                 self.lateral_view(&self.relation(input)?, generator, *outer, name, columns)
             }
-            _ => Err(Error::not_implemented("this kind of query")),
+            QueryKind::Aggregate(_) | QueryKind::Qualify { .. } => {
+                self.select_block(query, Block::default())?.ok_or_else(|| Error::internal("QUALIFY has no SELECT"))
+            }
+            QueryKind::Summarize { input, grouping, aggregates, is_pipe } => {
+                self.summarize(&self.relation(input)?, grouping, aggregates, *is_pipe)
+            }
+            QueryKind::Replace { input, name, value } => self.replace(&self.relation(input)?, name, value),
+            QueryKind::WithWindows { input, windows } => self.with_windows(windows).relation(input),
+            QueryKind::Sort { input, keys } => self.sort(input, keys),
+            QueryKind::Distinct { input, on } => self.distinct(&self.relation(input)?, on.as_deref()),
+            QueryKind::Sample { input, fraction, seed } => self.sample(self.relation(input)?, *fraction, *seed),
+            QueryKind::Join(join) => self.join(join),
+            QueryKind::SetOperation(operation) => self.set_operation(operation),
+            QueryKind::With { tables, recursive, body } => self.with(tables, *recursive, body),
+            QueryKind::Pivot(pivot) => self.pivot(pivot),
+            QueryKind::Unpivot(unpivot) => self.unpivot(unpivot),
         }
     }
 
     pub fn filter(&self, input: &Relation, condition: &ast::Expr) -> Result<Relation> {
         let mut resolver = Resolver::new(self, &input.scope);
         resolver.reached = Some(Vec::new());
-        let condition = resolver.condition(condition)?;
-        input.reaching(&resolver.reached.unwrap_or_default(), |plan| Ok(plan.filter(condition)))
+        let resolved = resolver.condition(condition)?;
+        resolver.at(condition, |this| this.check_row_wise(&resolved, "WHERE", "INVALID_WHERE_CONDITION"))?;
+        input.reaching(&resolver.reach(), |plan| resolver.filter(plan, resolved))
     }
 
     /// The count of a LIMIT or an OFFSET.
@@ -74,6 +99,12 @@ impl Analyzer<'_> {
 }
 
 impl Resolver<'_> {
+    /// The columns that were reached behind a projection, and the hidden ones, which a subquery may have read.
+    fn reach(&mut self) -> Vec<ColumnId> {
+        let hidden = self.scope.hidden.iter().flat_map(|hidden| &hidden.columns).map(|column| column.attribute.id);
+        self.reached.take().into_iter().flatten().chain(hidden).collect()
+    }
+
     pub(crate) fn condition(&mut self, condition: &ast::Expr) -> Result<Expr> {
         self.at(condition, |this| match this.value(condition)? {
             resolved if *resolved.data_type() == DataType::Boolean => Ok(resolved),

@@ -7,6 +7,8 @@ use selex_parser::ast::{self, ExprKind};
 use selex_planner::{Attribute, Operator, Plan};
 use selex_types::{DataType, Error, Field, Result, bail, same_name};
 
+use super::block::Block;
+use crate::expressions::names::find_column;
 use crate::expressions::{Resolved, Resolver};
 use crate::{Analyzer, Relation, Scope, ScopeColumn};
 
@@ -27,10 +29,20 @@ pub(crate) struct Generator {
 
 impl Analyzer<'_> {
     pub fn select(&self, input: &Relation, items: &[ast::Expr]) -> Result<Relation> {
-        let list = Resolver::new(self, &input.scope).select_list(&input.scope, items)?;
-        let plan = list.generators.into_iter().fold(input.plan.clone(), |plan, generator| generator.after(plan));
-        let scope = Scope::new(list.columns, Some(input.scope.clone()));
-        Ok(Relation { plan: plan.project(list.exprs, scope.attributes()), scope: Arc::new(scope) })
+        self.block(input, Block { items, ..Block::default() })
+    }
+
+    /// `input` with `value` in place of its column `name`.
+    pub(super) fn replace(&self, input: &Relation, name: &String, value: &ast::Expr) -> Result<Relation> {
+        let parts = std::slice::from_ref(name);
+        let Some((replaced, _)) = find_column(&input.scope, parts, self.settings().case_sensitive)? else {
+            return Err(Resolver::new(self, &input.scope).unknown_column(parts));
+        };
+        let item = |column: &ScopeColumn| match column.attribute.id == replaced.attribute.id {
+            true => ExprKind::Alias { value: value.clone(), name: name.clone() }.into(),
+            false => column.reference(),
+        };
+        self.select(input, &input.scope.columns.iter().map(item).collect::<Vec<_>>())
     }
 
     /// Like [`select`](Self::select), but a cell that fails is NULL, and a last column called `name` lists why.
@@ -59,9 +71,12 @@ impl Analyzer<'_> {
         name: &str,
         names: &[String],
     ) -> Result<Relation> {
-        let Some((rows, is_outer)) = Resolver::new(self, &input.scope).generator(call)? else {
+        let mut resolver = Resolver::new(self, &input.scope);
+        let Some((rows, is_outer)) = resolver.generator(call)? else {
             bail!("UNSUPPORTED_GENERATOR.NOT_GENERATOR", "This needs a function that gives rows, such as explode.");
         };
+        resolver.check_row_wise(&rows, "a generator's arguments", "UNSUPPORTED_EXPR_FOR_OPERATOR")?;
+        let plan = resolver.provide(input.exposed()?, [&rows])?;
         let generator = Generator::new(rows, outer || is_outer, names)?;
         let qualifier = Some(Arc::from(name)).filter(|name: &Arc<str>| !name.is_empty());
         let generated = generator
@@ -69,7 +84,7 @@ impl Analyzer<'_> {
             .iter()
             .map(|column| ScopeColumn { attribute: column.clone(), qualifier: qualifier.clone() });
         let scope = Scope::new(input.scope.columns.iter().cloned().chain(generated).collect(), None);
-        Ok(Relation { plan: generator.after(input.plan.clone()), scope: Arc::new(scope) })
+        Ok(Relation::narrowed(generator.after(plan), scope))
     }
 }
 

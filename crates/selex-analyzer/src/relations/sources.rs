@@ -5,7 +5,7 @@ use selex_expr::{Expr, Kind};
 use selex_parser::ast::{self, Call, Callee, ExprKind, ObjectName};
 use selex_planner::{Attribute, Memory, Operator, Plan};
 use selex_types::coercion::common_type_without_strings;
-use selex_types::{DataType, Field, Result, Settings, Span, Value, bail, error, layout};
+use selex_types::{DataType, Field, Result, Settings, Span, Value, bail, error, layout, same_name};
 
 use crate::expressions::Resolver;
 use crate::expressions::names::quoted;
@@ -16,7 +16,9 @@ const FILE_FORMATS: [&str; 7] = ["csv", "json", "parquet", "arrow", "text", "xml
 impl Analyzer<'_> {
     pub(super) fn table(&self, name: &ObjectName) -> Result<Relation> {
         match &self.object_name(name)?[..] {
-            [name] if let Some(view) = self.catalog.view(name) => Ok(view.qualified(name)),
+            [name] if let Some(view) = self.common_table(name).or_else(|| self.catalog.view(name)) => {
+                Ok(view.qualified(name))
+            }
             [format, path] if FILE_FORMATS.iter().any(|known| known.eq_ignore_ascii_case(format)) => {
                 self.catalog.file(Some(format), path)
             }
@@ -26,6 +28,11 @@ impl Analyzer<'_> {
                 quoted(parts)
             ),
         }
+    }
+
+    fn common_table(&self, name: &str) -> Option<Relation> {
+        let mut tables = self.nesting.tables.iter();
+        tables.rfind(|(own, _)| same_name(own, name, self.settings().case_sensitive)).map(|(_, table)| table.clone())
     }
 
     pub(super) fn values(&self, rows: &[Vec<ast::Expr>]) -> Result<Relation> {
@@ -80,6 +87,11 @@ impl Analyzer<'_> {
     }
 
     pub(super) fn table_function(&self, call: &Call, span: Span) -> Result<Relation> {
+        let scope = Scope::default();
+        let mut resolver = Resolver::new(self, &scope);
+        if let Some(function) = resolver.sql_function(&call.function) {
+            return resolver.call_table_function(&function, call);
+        }
         if call.is("range") {
             return self.range(&call.args);
         }
@@ -94,12 +106,11 @@ impl Analyzer<'_> {
     }
 
     fn range(&self, args: &[ast::Expr]) -> Result<Relation> {
-        let scope = Scope::default();
-        let number =
-            |arg| match self.env.value_of(&self.env.cast(Resolver::new(self, &scope).value(arg)?, &DataType::Long)?)? {
-                Value::Long(number) => Ok(number),
-                _ => bail!("UNEXPECTED_INPUT_TYPE", "The arguments of `range` must not be NULL."),
-            };
+        let as_long = |arg: &ast::Expr| ExprKind::Cast { value: arg.clone(), to: DataType::Long, is_try: false }.into();
+        let number = |arg| match self.constant(&as_long(arg))?.0 {
+            Value::Long(number) => Ok(number),
+            _ => bail!("UNEXPECTED_INPUT_TYPE", "The arguments of `range` must not be NULL."),
+        };
         match args.iter().map(number).collect::<Result<Vec<_>>>()?[..] {
             [end] => Relation::range(0, end, 1),
             [start, end] => Relation::range(start, end, 1),

@@ -1,5 +1,16 @@
 //! The operators of a plan, as ways to make and extend a [`Stream`](crate::Stream).
 
+mod aggregate;
+mod frames;
 mod generate;
+mod input;
+mod join;
+mod keys;
+pub(crate) mod memory;
+mod parallel;
 mod rowwise;
 pub(crate) mod scan;
+mod sort;
+mod table;
+mod union;
+mod window;

@@ -3,8 +3,7 @@
 use std::iter;
 use std::slice::from_ref;
 
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, BooleanArray};
+use arrow_array::BooleanArray;
 use arrow_select::filter::FilterBuilder;
 use foldhash::HashMap;
 use selex_eval::{Columns, InputColumn};
@@ -12,6 +11,7 @@ use selex_expr::{ColumnId, Expr};
 use selex_planner::Attribute;
 use selex_types::{Error, Result};
 
+use super::table::truths;
 use crate::batch::Pick;
 use crate::{Batch, Stream};
 
@@ -48,8 +48,7 @@ impl Stream {
         Ok(self.map(columns, projector.is_volatile(), move |batch| {
             let flags = projector.run(Columns::Declared(&batch.columns), batch.rows, &context)?.remove(0);
             let flags = tested.as_ref().map_or(Ok(flags.clone()), |column| column.import(&flags))?;
-            let values = flags.as_boolean().values();
-            let kept = flags.nulls().map_or_else(|| values.clone(), |nulls| values & nulls.inner());
+            let kept = truths(&flags);
             let mut filter = FilterBuilder::new(&BooleanArray::new(kept.clone(), None));
             if positions.len() > 1 {
                 filter = filter.optimize();

@@ -87,6 +87,8 @@ pub enum ExprKind {
         values: Vec<Expr>,
         query: Query,
     },
+    /// `column.desc()`, which only a host makes, to give to a sort.
+    SortKey(SortKey),
     /// A column that a host has bound to a frame.
     Host(Opaque),
 }
@@ -225,44 +227,6 @@ impl ExprKind {
     /// `*`
     pub fn star() -> Self {
         Self::Star { target: Vec::new(), except: Vec::new() }
-    }
-
-    /// Whether `test` holds for a direct child. Subqueries are not entered.
-    pub fn any_child(&self, test: &mut dyn FnMut(&Expr) -> bool) -> bool {
-        match self {
-            Self::Literal(..)
-            | Self::TypedLiteral(..)
-            | Self::Interval(_)
-            | Self::Name(_)
-            | Self::Star { .. }
-            | Self::Parameter(_)
-            | Self::ScalarSubquery(_)
-            | Self::Exists(_)
-            | Self::Host(_) => false,
-            Self::Identifier(value)
-            | Self::Field { base: value, .. }
-            | Self::VariantPath { base: value, .. }
-            | Self::NamedArgument { value, .. }
-            | Self::Cast { value, .. }
-            | Self::Collate { value, .. }
-            | Self::Lambda { body: value, .. }
-            | Self::Alias { value, .. }
-            | Self::MultiAlias { value, .. } => test(value),
-            Self::Subscript { base, index } => test(base) || test(index),
-            Self::Row(values) | Self::InSubquery { values, .. } => values.iter().any(test),
-            Self::InList { value, list } => test(value) || list.iter().any(test),
-            Self::Case { operand, branches, otherwise } => {
-                operand.iter().chain(branches.iter().flat_map(|(when, then)| [when, then])).chain(otherwise).any(test)
-            }
-            Self::Call(call) => {
-                let (partition_by, order_by) = match call.over.as_deref() {
-                    Some(Window::Spec(spec)) => (&spec.partition_by[..], &spec.order_by[..]),
-                    _ => Default::default(),
-                };
-                let keys = call.within_group.iter().chain(order_by).map(|key| &key.value);
-                call.args.iter().chain(&call.filter).chain(partition_by).chain(keys).any(test)
-            }
-        }
     }
 }
 

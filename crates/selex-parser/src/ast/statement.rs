@@ -1,5 +1,7 @@
 //! Statements.
 
+use std::sync::Arc;
+
 use selex_types::{DataType, StructType};
 
 use super::{Expr, ObjectName, Query};
@@ -64,6 +66,8 @@ pub struct SqlFunction {
     pub name: String,
     pub parameters: Vec<SqlParameter>,
     pub body: FunctionBody,
+    /// The whole statement, which the spans point into.
+    pub text: Arc<str>,
 }
 
 #[derive(Clone, Debug)]

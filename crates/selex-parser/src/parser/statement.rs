@@ -140,7 +140,7 @@ impl Parser<'_> {
         } else {
             FunctionBody::Scalar { returns, value: self.expr()? }
         };
-        Ok(SqlFunction { name, parameters, body })
+        Ok(SqlFunction { name, parameters, body, text: self.text.into() })
     }
 
     fn drop(&mut self) -> Result<Statement> {

@@ -1,6 +1,8 @@
 //! One pass over a plan: columns that nothing uses are dropped on the way down, and operators merge on the way up.
 
+mod joins;
 mod projections;
+mod relational;
 
 use selex_types::{Result, StructType, with_stack};
 
@@ -8,7 +10,7 @@ use crate::{Needs, Operator, Plan};
 
 /// A plan that gives the same rows for less work.
 pub fn optimize(plan: &Plan) -> Result<Plan> {
-    prune(plan, &Needs::all(plan.output()))
+    prune(&joins::improve(plan)?, &Needs::all(plan.output()))
 }
 
 /// `plan`, giving at least the columns in `needs`, in their order.
@@ -17,7 +19,7 @@ fn prune(plan: &Plan, needs: &Needs) -> Result<Plan> {
     let is_needed = || plan.output().iter().map(|column| needs.contains(column.id));
     let output = needs.among(plan.output());
     let operator = match plan.operator() {
-        Operator::OneRow | Operator::Range { .. } => return Ok(plan.clone()),
+        Operator::OneRow | Operator::Range { .. } | Operator::LastStep(_) => return Ok(plan.clone()),
         Operator::Memory { table, positions } => {
             let positions = positions.iter().zip(is_needed()).filter_map(|(&at, is_needed)| is_needed.then_some(at));
             Operator::Memory { table: table.clone(), positions: positions.collect() }
@@ -54,7 +56,16 @@ fn prune(plan: &Plan, needs: &Needs) -> Result<Plan> {
             return Ok(projections::filter(below(input, &input_needs)?, condition.clone(), output));
         }
         Operator::Limit { input, offset, limit } => {
-            Operator::Limit { input: below(input, needs)?, offset: *offset, limit: *limit }
+            let input = limit
+                .map_or(Ok(input.clone()), |limit| relational::first_rows(input, limit.saturating_add(*offset)))?;
+            Operator::Limit { input: below(&input, needs)?, offset: *offset, limit: *limit }
+        }
+        Operator::Aggregate(aggregate) => relational::aggregate(aggregate, needs)?,
+        Operator::Window(window) => relational::window(window, needs, &output)?,
+        Operator::Sort(_) | Operator::Join(_) => relational::over_pruned_inputs(plan.operator().clone(), &output)?,
+        Operator::Union(inputs) => relational::union(inputs, is_needed())?,
+        Operator::Recursion(recursion) => {
+            return Ok(Plan::new(relational::recursion(recursion)?, plan.output().to_vec()));
         }
         Operator::Generate { input, rows, generated, outer } => {
             let mut input_needs = needs.clone();

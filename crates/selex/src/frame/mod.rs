@@ -1,17 +1,21 @@
 //! Frames, and the steps that choose their columns and rows.
 
+mod combine;
+mod grouped;
 mod json;
 mod reshape;
 mod results;
+mod statistics;
 
 use std::fmt;
 use std::sync::Arc;
 
+pub use grouped::GroupedData;
 pub use json::JsonExpansion;
 pub use reshape::Flatten;
 pub use results::BatchStream;
 use selex_analyzer::{HostExpr, Relation, ScopeColumn};
-use selex_parser::ast::{self, ExprKind, Query, QueryKind};
+use selex_parser::ast::{self, Query, QueryKind};
 use selex_types::{Result, StructType, bail, same_name};
 
 use crate::column::split_name;
@@ -188,10 +192,7 @@ impl DataFrame {
 
     /// A reference to each column, which holds even if names are repeated.
     pub(crate) fn own_columns(&self) -> Vec<ast::Expr> {
-        let reference = |column: &ScopeColumn| {
-            ExprKind::Host(Arc::new(HostExpr::Column(column.attribute.id, column.attribute.field.name.clone())))
-        };
-        self.relation.scope.columns.iter().map(|column| reference(column).into()).collect()
+        self.relation.scope.columns.iter().map(ScopeColumn::reference).collect()
     }
 
     /// Where the columns called `name` are.

@@ -103,7 +103,8 @@ impl Options {
     fn compile(self, items: &[ast::Expr]) -> Result<Projection> {
         let settings = Arc::new(self.settings);
         let env = builtins::environment(settings.clone());
-        let analyzer = Analyzer { env, catalog: &self.functions, parameters: &self.parameters.0 };
+        let analyzer =
+            Analyzer { env, catalog: &self.functions, parameters: &self.parameters.0, nesting: Default::default() };
         let input = Relation::new(Plan::new(
             Operator::OneRow,
             self.schema.spark.iter().cloned().map(Attribute::fresh).collect(),

@@ -4,11 +4,17 @@ use std::sync::Arc;
 
 use selex_analyzer::{Catalog, Relation};
 use selex_expr::Function;
-use selex_parser::ast::{ObjectName, QueryKind};
+use selex_parser::ast::{ObjectName, QueryKind, SqlFunction};
 use selex_types::{Result, bail, same_name};
 
 use super::Session;
 use crate::DataFrame;
+
+#[derive(Clone)]
+pub(super) enum UserFunction {
+    Host(Arc<Function>),
+    Sql(Arc<SqlFunction>),
+}
 
 /// Things by name, in the order in which they were added.
 #[derive(Clone)]
@@ -55,6 +61,11 @@ impl Session {
         self.state().views.sorted()
     }
 
+    /// The names of the functions that were registered or defined in SQL, sorted.
+    pub fn function_names(&self) -> Vec<String> {
+        self.state().functions.sorted()
+    }
+
     /// Drops a temporary view, and says whether there was one.
     pub fn drop_temp_view(&self, name: &str) -> bool {
         let case_sensitive = self.settings().case_sensitive;
@@ -83,7 +94,13 @@ impl Catalog for Session {
     }
 
     fn function(&self, name: &str) -> Option<Arc<Function>> {
-        self.state().functions.get(name, false).cloned()
+        let UserFunction::Host(function) = self.state().functions.get(name, false)?.clone() else { return None };
+        Some(function)
+    }
+
+    fn sql_function(&self, name: &str) -> Option<Arc<SqlFunction>> {
+        let UserFunction::Sql(function) = self.state().functions.get(name, false)?.clone() else { return None };
+        Some(function)
     }
 
     fn file(&self, format: Option<&str>, path: &str) -> Result<Relation> {

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod create;
+mod describe;
 #[cfg(feature = "files")]
 mod files;
 mod statements;
@@ -10,6 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(crate) use catalog::Names;
+use catalog::UserFunction;
 pub(crate) use create::check_fields;
 use selex_analyzer::Analyzer;
 use selex_executor::Execution;
@@ -32,7 +34,7 @@ struct State {
     files: Option<Arc<crate::Progress>>,
     settings: Arc<Settings>,
     views: Names<selex_analyzer::Relation>,
-    functions: Names<Arc<selex_expr::Function>>,
+    functions: Names<UserFunction>,
     /// Shared by the queries that are running.
     cancel: Arc<AtomicBool>,
 }
@@ -87,7 +89,7 @@ impl Session {
     /// Makes `function`, a closure or a [`Udf`](crate::Udf), callable as `name` in SQL.
     pub fn register_udf<M>(&self, name: &str, function: impl IntoUdf<M>) -> Result<()> {
         let function = function.into_udf().declare(name)?;
-        self.state().functions.insert(name, function, false);
+        self.state().functions.insert(name, UserFunction::Host(function), false);
         Ok(())
     }
 
@@ -107,6 +109,7 @@ impl Session {
                 env: builtins::environment(self.settings()),
                 catalog: self,
                 parameters: &Default::default(),
+                nesting: Default::default(),
             })
         })
     }
@@ -114,10 +117,7 @@ impl Session {
     /// The start of one query.
     pub(crate) fn execution(&self) -> Execution {
         let state = self.state();
-        Execution {
-            env: builtins::environment(state.settings.clone()),
-            context: Context::cancelled_by(state.cancel.clone()).into(),
-        }
+        Execution::new(builtins::environment(state.settings.clone()), Context::cancelled_by(state.cancel.clone()))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -3,9 +3,9 @@
 use selex_analyzer::Analyzer;
 use selex_parser::ast::{self, ObjectName, Statement, ViewSource};
 use selex_text::zone::Zone;
-use selex_types::{DataType, Error, Result, Settings, StructType, Value, bail, guarded};
+use selex_types::{DataType, Result, Settings, StructType, Value, bail, guarded};
 
-use super::{Session, default_settings};
+use super::{Session, UserFunction, default_settings};
 use crate::{Column, DataFrame, builtins};
 
 /// The values of the `:name` and `?` markers in a statement. They are never read as SQL.
@@ -41,7 +41,7 @@ impl Session {
     pub fn sql_with(&self, statement: &str, parameters: &Parameters) -> Result<DataFrame> {
         let mut env = builtins::environment(self.settings());
         env.sql = Some(statement.into());
-        let analyzer = Analyzer { env, catalog: self, parameters: &parameters.0 };
+        let analyzer = Analyzer { env, catalog: self, parameters: &parameters.0, nesting: Default::default() };
         guarded(|| self.run(&selex_parser::parse_statement(statement, analyzer.settings())?, &analyzer))
             .map_err(|error| error.in_sql(statement))
     }
@@ -72,7 +72,31 @@ impl Session {
                     bail!("TABLE_OR_VIEW_NOT_FOUND", "There is no view `{name}` to drop.");
                 }
             }
-            _ => return Err(Error::not_implemented("this kind of statement")),
+            Statement::CreateFunction { function, replace } => {
+                let name = &function.name;
+                if !replace && self.state().functions.get(name, false).is_some() {
+                    bail!(
+                        "ROUTINE_ALREADY_EXISTS",
+                        "There is a function `{name}` already. Replace it, or choose another name."
+                    );
+                }
+                analyzer.check_function(function)?;
+                let _replaced = self.state().functions.insert(name, UserFunction::Sql(function.clone().into()), false);
+            }
+            Statement::DropFunction { name, if_exists } => {
+                let name = analyzer.object_name(name)?.join(".");
+                let dropped = self.state().functions.remove(&name, false);
+                if dropped.is_none() && !if_exists {
+                    bail!("ROUTINE_NOT_FOUND", "There is no temporary function `{name}` to drop.");
+                }
+            }
+            Statement::Describe(query) => return self.describe(&analyzer.relation(query)?.schema()),
+            Statement::DescribeFunction { name, extended } => return self.describe_function(name, *extended),
+            Statement::Show { what, pattern } => return self.show(*what, pattern.as_deref()),
+            Statement::ShowColumns(query) => return self.lines("col_name", analyzer.relation(query)?.schema().names()),
+            Statement::Explain { query, extended } => {
+                return self.lines("plan", [self.frame(analyzer.relation(query)?).explain_string(*extended)?]);
+            }
         }
         Ok(self.of_columns(&[], Vec::new(), 0))
     }

@@ -1,0 +1,117 @@
+//! The functions that need `OVER`, and those that tell the sets of a `ROLLUP` or a `CUBE` apart.
+//!
+//! Only their signatures are here. The window operator computes the first kind, and the analyzer the second.
+
+use selex_expr::prelude::*;
+use selex_expr::window::WindowFunction;
+use selex_expr::{Body, Function, Role};
+
+use crate::{constant_in, over};
+
+pub(crate) fn register(r: &mut Registry) {
+    crate::declare(r, "grouping", "1 if the row's grouping set leaves `key` out, and 0 if it has it.")
+        .example("SELECT x, grouping(x) FROM VALUES (7) AS t(x) GROUP BY ROLLUP (x)", "7, 0; NULL, 1")
+        .generic([("key", ANY)], |b| Ok(set_constant(b, DataType::Byte)));
+    crate::declare(r, "grouping_id", "A bit for each key of `GROUP BY`, set if the row's grouping set leaves it out.")
+        .example("SELECT grouping_id() FROM VALUES (1, 2) AS t(x, y) GROUP BY ROLLUP (x, y)", "0; 1; 3")
+        .generic([("keys", ANY.repeated())], |b| Ok(set_constant(b, DataType::Long)));
+
+    r.family("Windows");
+    rankings(r);
+    let shifts = [
+        (
+            "lag",
+            -1,
+            "`value` from `offset` rows earlier, or `default`.",
+            over!("lag(x) OVER (ORDER BY x)", "(1), (2)"),
+            "NULL; 1",
+        ),
+        (
+            "lead",
+            1,
+            "`value` from `offset` rows later, or `default`.",
+            over!("lead(x, 1, 0) OVER (ORDER BY x)", "(1), (2)"),
+            "2; 0",
+        ),
+    ];
+    for (name, sign, description, example, result) in shifts {
+        let params = [
+            ("value", ANY),
+            ("offset", INT.constant().default(1)),
+            ("default", ANY.default(Value::Null)),
+            ignore_nulls(),
+        ];
+        declare(r, name, description)
+            .example(example, result)
+            .generic(params, move |b| shift(b, sign))
+            .spelled("{name}({0}, {1}, {2})");
+    }
+    declare(r, "nth_value", "`value` in row number `n` of the frame.")
+        .example(over!("nth_value(x, 2) OVER (ORDER BY x)", "(5), (6), (7)"), "NULL; 6; 6")
+        .generic([("value", ANY), ("n", INT.constant()), ignore_nulls()], |b| {
+            let (position, ignore_nulls) =
+                (constant_in(b, 1, "n", 1..=i32::MAX.into())? as u32 - 1, ignores_nulls(b, 2)?);
+            b.spell(if ignore_nulls { "{name}({0}, {1}) ignore nulls" } else { "{name}({0}, {1})" });
+            Ok(apply(b, &b.args[..1], b.arg_type(0), WindowFunction::NthValue { position, ignore_nulls })
+                .nullable(true))
+        });
+}
+
+fn rankings(r: &mut Registry) {
+    use WindowFunction::*;
+    declare(r, "row_number", "The row's number in its partition, from 1.")
+        .example(over!("row_number() OVER (ORDER BY x)", "(5), (5), (9)"), "1; 2; 3")
+        .generic([], |b| Ok(apply(b, &[], DataType::Int, RowNumber)));
+    declare(r, "rank", "One more than the number of rows that sort before this one.")
+        .example(over!("rank() OVER (ORDER BY x)", "(5), (5), (9)"), "1; 1; 3")
+        .generic([("ignored", ANY.repeated())], |b| Ok(apply(b, &[], DataType::Int, Rank)))
+        .spelled("RANK()");
+    declare(r, "dense_rank", "Like `rank`, with no gaps after ties.")
+        .example(over!("dense_rank() OVER (ORDER BY x)", "(5), (5), (9)"), "1; 1; 2")
+        .generic([("ignored", ANY.repeated())], |b| Ok(apply(b, &[], DataType::Int, DenseRank)))
+        .spelled("DENSE_RANK()");
+    declare(r, "percent_rank", "The share of the other rows that sort before this one.")
+        .example(over!("percent_rank() OVER (ORDER BY x)", "(5), (6), (9)"), "0.0; 0.5; 1.0")
+        .generic([("ignored", ANY.repeated())], |b| Ok(apply(b, &[], DataType::Double, PercentRank)))
+        .spelled("PERCENT_RANK()");
+    declare(r, "cume_dist", "The share of the rows that sort before this one or tie with it.")
+        .example(over!("cume_dist() OVER (ORDER BY x)", "(5), (9)"), "0.5; 1.0")
+        .generic([], |b| Ok(apply(b, &[], DataType::Double, CumeDist)));
+    declare(r, "ntile", "Which of `buckets` nearly equal runs of rows this one is in, from 1.")
+        .example(over!("ntile(2) OVER (ORDER BY x)", "(5), (6), (9)"), "1; 1; 2")
+        .generic([("buckets", INT.exact().constant().default(1))], |b| {
+            Ok(apply(b, &[], DataType::Int, Ntile(constant_in(b, 0, "buckets", 1..=i32::MAX.into())? as u32)))
+        });
+}
+
+fn shift(b: &mut Binder<'_>, sign: i32) -> Result<Expr> {
+    let offset = sign * constant_in(b, 1, "offset", (-i32::MAX).into()..=i32::MAX.into())? as i32;
+    // The default takes the type of the value, and may bring NULLs into it.
+    let returns = match b.arg_type(2) {
+        default if default.same_structure(&b.arg_type(0)) && default != b.arg_type(0) => b.arg_type(0).as_nullable(),
+        _ => b.arg_type(0),
+    };
+    let args = [b.args[0].clone(), b.cast(b.args[2].clone(), &returns)?];
+    Ok(apply(b, &args, returns, WindowFunction::Shift { offset, ignore_nulls: ignores_nulls(b, 3)? }))
+}
+
+fn declare<'r>(r: &'r mut Registry, name: &'static str, description: &'static str) -> &'r mut Function {
+    r.function(name, description).role(Role::Window)
+}
+
+fn apply(b: &Binder<'_>, args: &[Expr], returns: DataType, function: WindowFunction) -> Expr {
+    b.application(args.to_vec(), returns, Body::Window(function))
+}
+
+/// It holds the arguments and the type for the analyzer, which puts each grouping set's own constant in its place.
+fn set_constant(b: &Binder<'_>, returns: DataType) -> Expr {
+    b.apply(returns, columns(|_| Err(Error::internal("a grouping function was not replaced")))).volatile()
+}
+
+fn ignore_nulls() -> (&'static str, Param) {
+    ("ignoreNulls", BOOLEAN.constant().default(false))
+}
+
+fn ignores_nulls(b: &Binder<'_>, position: usize) -> Result<bool> {
+    Ok(b.modifiers().ignore_nulls.unwrap_or(b.constant(position)? == Value::Boolean(true)))
+}

@@ -1,0 +1,194 @@
+//! How the values of each type become bits.
+
+use std::hash::Hash;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef};
+use arrow_buffer::NullBuffer;
+use selex_expr::order::{Ordered, SortOrder};
+use selex_text::collation::Collator;
+use selex_types::layout::{self, Bytes, BytesBuilder, Lists, Native};
+use selex_types::{Collation, DataType, Error, Field, Result};
+
+use super::{Groups, Keys, Part, bits_for};
+use crate::operators::parallel;
+
+pub(super) fn column(
+    keys: &mut Keys,
+    chunks: &[ArrayRef],
+    data_type: &DataType,
+    order: Option<SortOrder>,
+) -> Result<()> {
+    use DataType::*;
+    let mut column = Column { keys, chunks, order };
+    match data_type {
+        Null => {}
+        Boolean => column.part(&|chunk, out| {
+            out.iter_mut().zip(chunks[chunk].as_boolean().values()).for_each(|(slot, truth)| *slot = truth.into());
+        }),
+        Byte => column.numbers(narrow::<i8>),
+        Short => column.numbers(narrow::<i16>),
+        Int | Date | YearMonthInterval(..) => column.numbers(narrow::<i32>),
+        Long | Timestamp | TimestampNtz | Time(_) | DayTimeInterval(..) => column.numbers(narrow::<i64>),
+        Float => column.numbers(narrow::<f32>),
+        Double => column.numbers(narrow::<f64>),
+        Decimal(decimal) if decimal.precision <= 18 => column.numbers(narrow::<i128>),
+        Decimal(_) | CalendarInterval => {
+            column.numbers(|x: i128| narrow(x >> 64));
+            column.numbers(|x: i128| x as u64);
+        }
+        String(collation) if *collation != Collation::BINARY => {
+            let sort_keys = parallel::try_map(chunks, |chunk| sort_keys(chunk, *collation))?;
+            self::column(keys, &sort_keys, &Binary, order)?;
+        }
+        String(_) | Char(_) | Varchar(_) | Binary => column.bytes(),
+        Array(array) => column.lists(&array.element, false)?,
+        Map(map) => column.lists(&pair(&map.key, &map.value), true)?,
+        Struct(fields) => {
+            column.part(&|_, _| ());
+            for (position, field) in fields.iter().enumerate() {
+                let values: Vec<_> = chunks.iter().map(|chunk| layout::field(chunk, position)).collect();
+                self::column(keys, &values, &field.data_type, order.map(|outer| inside(outer.descending)))?;
+            }
+        }
+        Variant => self::column(keys, chunks, &pair(&Binary, &Binary), order)?,
+        Opaque(_) => return Err(Error::not_implemented(format_args!("comparing values of {data_type}"))),
+    }
+    Ok(())
+}
+
+struct Column<'a> {
+    keys: &'a mut Keys,
+    chunks: &'a [ArrayRef],
+    order: Option<SortOrder>,
+}
+
+impl Column<'_> {
+    fn numbers<T: Native>(&mut self, bits: impl Fn(T) -> u64 + Sync) {
+        let chunks = self.chunks;
+        self.part(&|chunk, out| {
+            out.iter_mut().zip(layout::values::<T>(&chunks[chunk]).iter()).for_each(|(slot, &x)| *slot = bits(x));
+        });
+    }
+
+    /// Short values are their own bytes followed by their length. Longer ones are numbered.
+    fn bytes(&mut self) {
+        let chunks: Vec<Bytes> = self.chunks.iter().map(|chunk| Bytes::new(chunk)).collect();
+        let longest = |chunk: &Bytes| chunk.offsets.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0);
+        match parallel::map(&chunks, longest).into_iter().max().unwrap_or(0) {
+            0..8 => self.part(&|chunk, out| fill(out, chunks[chunk], |word, len| (word >> 64) as u64 | len)),
+            8..16 => {
+                self.part(&|chunk, out| fill(out, chunks[chunk], |word, _| (word >> 64) as u64));
+                self.part(&|chunk, out| fill(out, chunks[chunk], |word, len| word as u64 | len));
+            }
+            _ => self.slices(
+                &chunks.iter().flat_map(|chunk| (0..chunk.rows()).map(|row| chunk.get(row))).collect::<Vec<_>>(),
+            ),
+        }
+    }
+
+    /// Numbers the elements, and then the lists of those numbers. The entries of a map are in no order.
+    fn lists(&mut self, element: &DataType, is_map: bool) -> Result<()> {
+        let lists: Vec<Lists> = self.chunks.iter().map(|chunk| Lists::new(chunk)).collect();
+        let elements: Vec<ArrayRef> = lists.iter().map(|lists| lists.elements.clone()).collect();
+        let mut keys = Keys::new(elements.iter().map(|chunk| chunk.len()).sum());
+        keys.push(&elements, element, self.order.map(|_| inside(false)))?;
+        let mut ids = if self.order.is_some() { keys.sort(None).ranks() } else { keys.group().ids };
+        let mut rows = parallel::split(&mut ids, lists.iter().flat_map(|lists| lists.offsets.lengths()));
+        if is_map {
+            rows.iter_mut().for_each(|entries| entries.sort_unstable());
+        }
+        self.slices(&rows.into_iter().map(|row| &*row).collect::<Vec<_>>());
+        Ok(())
+    }
+
+    fn slices<T: Hash + Ord + Sync>(&mut self, rows: &[&[T]]) {
+        let Groups { mut ids, firsts } = Groups::by_hash(rows);
+        if self.order.is_some() {
+            let mut distinct: Vec<_> = firsts.iter().map(|&first| rows[first as usize]).zip(0u32..).collect();
+            parallel::sort(&mut distinct);
+            let mut ranks = vec![0; distinct.len()];
+            distinct.iter().zip(0..).for_each(|(&(_, id), rank)| ranks[id as usize] = rank);
+            ids.iter_mut().for_each(|id| *id = ranks[*id as usize]);
+        }
+        let chunks = parallel::split(&mut ids, self.chunks.iter().map(|chunk| chunk.len()));
+        self.part(&|chunk, out| out.iter_mut().zip(&*chunks[chunk]).for_each(|(slot, &id)| *slot = id.into()));
+    }
+
+    /// Adds the part that `write` gives for each chunk. NULL takes the number just outside the range of the others.
+    fn part(&mut self, write: &(dyn Fn(usize, &mut [u64]) + Sync)) {
+        let SortOrder { descending, nulls_first } = self.order.unwrap_or(inside(false));
+        let lengths = || self.chunks.iter().map(|chunk| chunk.len());
+        let nulls = |chunk: usize| self.chunks[chunk].nulls().filter(|nulls| nulls.null_count() > 0);
+        let mut values = vec![0; self.keys.rows];
+        let ranges = parallel::map(parallel::split(&mut values, lengths()).into_iter().enumerate(), |(chunk, out)| {
+            write(chunk, out);
+            if descending {
+                out.iter_mut().for_each(|value| *value = !*value);
+            }
+            if let Some(nulls) = nulls(chunk) {
+                let valid = out[nulls.valid_indices().next()?];
+                set_nulls(out, nulls, valid);
+            }
+            Some((*out.iter().min()?, *out.iter().max()?))
+        });
+        let Some((mut base, top)) = ranges.into_iter().flatten().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) else {
+            return;
+        };
+        let mut range = top - base;
+        if (0..self.chunks.len()).any(|chunk| nulls(chunk).is_some()) {
+            let mut null = base;
+            if range < u64::MAX {
+                range += 1;
+                base = base.wrapping_sub(nulls_first.into());
+                null = if nulls_first { base } else { top.wrapping_add(1) };
+            } else {
+                Column { keys: self.keys, ..*self }.part(&|_, _| ());
+            }
+            parallel::map(parallel::split(&mut values, lengths()).into_iter().enumerate(), |(chunk, out)| {
+                nulls(chunk).map(|nulls| set_nulls(out, nulls, null))
+            });
+        }
+        if range > 0 {
+            self.keys.parts.push(Part { values, base, bits: bits_for(range) });
+        }
+    }
+}
+
+fn pair(first: &DataType, second: &DataType) -> DataType {
+    DataType::structure([first, second].map(|part| Field::new("", part.clone(), true)))
+}
+
+/// Inside a struct or an array, NULL is always the smallest value.
+fn inside(descending: bool) -> SortOrder {
+    SortOrder { descending, nulls_first: !descending }
+}
+
+/// The bits of a number whose key fits an `i64`.
+fn narrow<T: Ordered>(x: T) -> u64 {
+    x.key().into() as u64 ^ 1 << 63
+}
+
+/// Sets each of `out` to `bits` of a value of under 16 bytes, padded with zeros, and its length.
+#[inline]
+fn fill(out: &mut [u64], values: Bytes<'_>, bits: impl Fn(u128, u64) -> u64) {
+    for (slot, ends) in out.iter_mut().zip(values.offsets.windows(2)) {
+        let (rest, len) = (&values.data[ends[0] as usize..], (ends[1] - ends[0]) as u32);
+        let window =
+            rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).map_or(0, |&b| b)));
+        *slot = bits(u128::from_be_bytes(window) & !(u128::MAX >> (8 * len)), len.into());
+    }
+}
+
+fn set_nulls(values: &mut [u64], nulls: &NullBuffer, to: u64) {
+    (!nulls.inner()).set_indices().for_each(|row| values[row] = to);
+}
+
+fn sort_keys(strings: &ArrayRef, collation: Collation) -> Result<ArrayRef> {
+    let (collator, mut keys) = (Collator::new(collation), BytesBuilder::with_capacity(strings.len(), 0));
+    for text in strings.as_string::<i32>() {
+        collator.sort_key(text.unwrap_or_default(), &mut keys.data);
+        keys.end_value();
+    }
+    keys.into_binaries(strings.nulls().cloned())
+}

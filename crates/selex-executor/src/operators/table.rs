@@ -1,0 +1,105 @@
+//! All the rows of an operator's input, held in memory.
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef};
+use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
+use arrow_schema::DataType as Arrow;
+use selex_types::{Error, Result, layout};
+
+use super::memory::{Memory, Reservation};
+use super::parallel;
+use crate::Batch;
+
+/// A batch that counts against the memory limit. Its rows no longer know their place in the input.
+pub(super) struct Held {
+    pub batch: Batch,
+    _memory: Reservation,
+}
+
+impl Held {
+    pub(super) fn new(batch: Batch, memory: &Memory) -> Result<Held> {
+        let bytes = batch.columns.iter().map(size).sum();
+        Ok(Held { batch: Batch::new(batch.columns, batch.rows), _memory: memory.reserve(bytes)? })
+    }
+
+    pub(super) fn slice(&self, start: usize, rows: usize) -> impl Iterator<Item = ArrayRef> {
+        self.batch.columns.iter().map(move |column| column.slice(start, rows))
+    }
+
+    pub(super) fn batches(held: &[Held]) -> Vec<&Batch> {
+        held.iter().map(|held| &held.batch).collect()
+    }
+}
+
+/// Columns whose rows can be picked by number.
+pub(super) struct Table {
+    /// One array for each column, unless it has too many bytes for one.
+    columns: Vec<Vec<ArrayRef>>,
+    /// The first row of each batch.
+    starts: Vec<u32>,
+    _memory: Reservation,
+}
+
+impl Table {
+    /// The given columns of `batches`, of which there is at least one.
+    pub(super) fn new(batches: &[&Batch], columns: &[usize], memory: &Memory) -> Result<Table> {
+        let columns: Vec<_> = columns.iter().map(|&column| chunks(batches, column)).collect();
+        let _memory = memory.reserve(columns.iter().flatten().map(size).sum())?;
+        let columns =
+            parallel::map(columns, |chunks| match chunks.iter().map(size).sum::<usize>() < i32::MAX as usize {
+                true => layout::concat(&chunks).map(|whole| vec![whole]).unwrap_or(chunks),
+                false => chunks,
+            });
+        let starts =
+            batches.iter().scan(0, |row, batch| Some(std::mem::replace(row, *row + batch.rows as u32))).collect();
+        Ok(Table { columns, starts, _memory })
+    }
+
+    /// Those `rows` of every column, and NULL wherever `nulls` says so.
+    pub(super) fn take(&self, rows: &ScalarBuffer<u32>, nulls: Option<&NullBuffer>) -> Result<Vec<ArrayRef>> {
+        let locate = |&row: &u32| {
+            let batch = self.starts.partition_point(|&start| start <= row) - 1;
+            (batch, (row - self.starts[batch]) as usize)
+        };
+        let take = |chunks: &Vec<ArrayRef>| match &chunks[..] {
+            [whole] => layout::take_or_null(whole, rows.clone(), nulls.cloned()),
+            _ => Ok(layout::mask(&layout::interleave(chunks, &rows.iter().map(locate).collect::<Vec<_>>())?, nulls)),
+        };
+        self.columns.iter().map(take).collect()
+    }
+}
+
+pub(super) fn chunks(batches: &[&Batch], column: usize) -> Vec<ArrayRef> {
+    batches.iter().map(|batch| batch.columns[column].clone()).collect()
+}
+
+/// Operators number rows with 32 bits.
+pub(super) fn count_rows(batches: &[&Batch]) -> Result<usize> {
+    let rows = batches.iter().map(|batch| batch.rows).sum();
+    if rows < u32::MAX as usize { Ok(rows) } else { Err(Error::not_implemented("holding over 4 billion rows at once")) }
+}
+
+/// The bytes of the rows of `array`, which may be a small slice of large buffers.
+fn size(array: &ArrayRef) -> usize {
+    match array.data_type() {
+        Arrow::Utf8 | Arrow::Binary => 4 * array.len() + layout::Bytes::new(array).all().len(),
+        Arrow::List(_) => 4 * array.len() + size(&layout::Lists::new(array).elements),
+        Arrow::Struct(_) => array.as_struct().columns().iter().map(size).sum(),
+        other => other.primitive_width().unwrap_or(1) * array.len(),
+    }
+}
+
+/// Those `rows` of the given columns of `batch`.
+pub(super) fn take(
+    batch: &Batch,
+    columns: impl IntoIterator<Item = usize>,
+    rows: &ScalarBuffer<u32>,
+) -> Result<Vec<ArrayRef>> {
+    columns.into_iter().map(|column| layout::take(&batch.columns[column], rows.clone())).collect()
+}
+
+/// The rows for which `flags` is true and not NULL.
+pub(super) fn truths(flags: &ArrayRef) -> BooleanBuffer {
+    let values = flags.as_boolean().values();
+    flags.nulls().map_or_else(|| values.clone(), |nulls| values & nulls.inner())
+}

@@ -1,0 +1,71 @@
+//! Streams end to end: unions, and the steps of a recursion.
+
+use std::sync::Arc;
+
+use selex_expr::ColumnId;
+use selex_planner::{Attribute, Plan, Recursion};
+use selex_types::{Result, bail, with_stack};
+
+use super::input::Inputs;
+use super::table::Held;
+use crate::{Batch, Execution, Stream};
+
+/// Spark's defaults for `spark.sql.cteRecursionLevelLimit` and `spark.sql.cteRecursionRowLimit`.
+const MOST_STEPS: usize = 100;
+const MOST_ROWS: usize = 1_000_000;
+
+impl Execution {
+    /// Each of `inputs` has exactly the columns of `output`, by position.
+    pub(crate) fn union(&self, inputs: &[Plan], output: &[Attribute]) -> Result<Stream> {
+        let morsels =
+            |input: &Plan| Ok(with_stack(|| self.stream(input))?.select(input.output())?.imported().into_morsels());
+        let morsels = inputs.iter().map(morsels).collect::<Result<Vec<_>>>()?;
+        Ok(Stream::new(self, Stream::own_columns(output), Box::new(morsels.into_iter().flatten())))
+    }
+
+    /// A limit that is passed is an error only for a reader that gets that far, so LIMIT can end a recursion.
+    pub(crate) fn recursion(&self, plan: &Recursion, output: &[Attribute]) -> Result<Stream> {
+        let hold = |execution: &Execution, plan: &Plan| {
+            let mut inputs = Inputs::default();
+            let columns = inputs.add_columns(plan.output());
+            let held = inputs.hold(with_stack(|| execution.stream(plan))?)?;
+            let in_order = |held: &Held| {
+                Batch::new(columns.iter().map(|&at| held.batch.columns[at].clone()).collect(), held.batch.rows)
+            };
+            held.iter()
+                .filter(|held| held.batch.rows > 0)
+                .map(|held| Held::new(in_order(held), &self.memory))
+                .collect::<Result<Arc<[Held]>>>()
+        };
+        let mut steps = vec![hold(self, &plan.anchor)?];
+        let mut rows = 0;
+        let outcome = (|| {
+            while let Some(last) = steps.last().filter(|last| !last.is_empty()) {
+                rows += last.iter().map(|held| held.batch.rows).sum::<usize>();
+                if steps.len() > MOST_STEPS {
+                    bail!(
+                        "RECURSION_LEVEL_LIMIT_EXCEEDED",
+                        "A recursive query took over {MOST_STEPS} steps. Check the condition that ends it."
+                    );
+                }
+                if rows > MOST_ROWS {
+                    bail!(
+                        "RECURSION_ROW_LIMIT_EXCEEDED",
+                        "A recursive query gave over {MOST_ROWS} rows. Check the condition that ends it."
+                    );
+                }
+                let mut execution = self.clone();
+                execution.last_steps.push((plan.id, last.iter().map(|held| held.batch.clone()).collect()));
+                steps.push(hold(&execution, &plan.step)?);
+            }
+            Ok(())
+        })();
+        let batches = steps.into_iter().flat_map(|step| (0..step.len()).map(move |at| Ok(step[at].batch.clone())));
+        Ok(Stream::of_batches(self, Stream::own_columns(output), batches.chain(outcome.err().map(Err))))
+    }
+
+    pub(crate) fn last_step(&self, recursion: ColumnId, output: &[Attribute]) -> Stream {
+        let batches = self.last_steps.iter().rfind(|(id, _)| *id == recursion).map(|(_, batches)| batches.clone());
+        Stream::of_batches(self, Stream::own_columns(output), batches.into_iter().flatten().map(Ok))
+    }
+}

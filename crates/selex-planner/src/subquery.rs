@@ -1,0 +1,165 @@
+//! Subqueries as joins.
+//!
+//! A subquery that reads its outer query is run once for all the distinct values that it reads, its *domain*. The
+//! domain's columns are carried up through each of its operators, and the result is joined back by them.
+
+use selex_expr::{Environment, Expr};
+use selex_types::{DataType, Error, Field, Result, with_stack};
+
+use crate::{Aggregate, AggregateCall, Attribute, Join, JoinKey, JoinKind, Needs, Operator, Plan};
+
+/// A query that is joined to each row of another.
+#[derive(Clone)]
+pub struct Subquery {
+    /// It has no column in common with the outer query.
+    pub plan: Plan,
+    /// What it reads of the outer row, and the column that stands for that in `plan`.
+    pub outer: Vec<(Expr, Attribute)>,
+    pub kind: JoinKind,
+    pub conditions: Vec<Expr>,
+}
+
+impl Subquery {
+    /// `plan` joined with this. `source` has the same rows as `plan`, and at least the columns that this reads.
+    pub fn join_to(self, plan: Plan, source: &Plan, env: &Environment<'_>) -> Result<Plan> {
+        if self.outer.is_empty() {
+            return Ok(plan.join(self.plan, self.kind, self.conditions));
+        }
+        let (exprs, columns): (Vec<Expr>, Vec<Attribute>) = self.outer.into_iter().unzip();
+        let output = plan.clone().join(self.plan.clone(), self.kind, Vec::new()).output().to_vec();
+        let is_row_by_row = |plan: &Plan| {
+            matches!(
+                plan.operator(),
+                Operator::OneRow | Operator::Project { .. } | Operator::Filter { .. } | Operator::Generate { .. }
+            )
+        };
+        if self.kind == JoinKind::Inner && !self.plan.any(&|plan| !is_row_by_row(plan)) {
+            // The outer rows themselves can be the domain, so there is nothing to join.
+            let rows = plan.extend(exprs, &columns);
+            let joined = Domain { needs: Needs::all(&columns), rows, env }.carry(&self.plan)?;
+            return Ok(self.conditions.into_iter().fold(joined, Plan::filter).select(output));
+        }
+        let rows = source.clone().project(exprs.clone(), columns.clone()).distinct(exact_keys(&columns));
+        let right = Domain { needs: Needs::all(&columns), rows, env }.carry(&self.plan)?;
+        let keys = domain_keys(exprs, &columns).collect();
+        Ok(Plan::new(
+            Operator::Join(Join { left: plan, right, kind: self.kind, keys, conditions: self.conditions }),
+            output,
+        ))
+    }
+}
+
+struct Domain<'a> {
+    rows: Plan,
+    /// The columns that stand for the outer row.
+    needs: Needs,
+    env: &'a Environment<'a>,
+}
+
+impl Domain<'_> {
+    /// The rows of `plan` for each row of the domain, with the domain's columns among their own.
+    fn carry(&self, plan: &Plan) -> Result<Plan> {
+        let columns = self.rows.output();
+        if let Operator::OneRow = plan.operator() {
+            return Ok(self.rows.clone());
+        }
+        if !self.is_read_by(plan) {
+            return Ok(plan.clone().join(self.rows.clone(), JoinKind::Inner, Vec::new()));
+        }
+        let below = |input: &Plan| with_stack(|| self.carry(input));
+        let output = [plan.output(), columns].concat();
+        Ok(match plan.operator().clone() {
+            Operator::Project { input, mut exprs, .. } => {
+                exprs.extend(columns.iter().map(Attribute::expr));
+                below(&input)?.project(exprs, output)
+            }
+            Operator::Filter { .. } | Operator::Generate { .. } | Operator::Sort(_) => {
+                let mut operator = plan.operator().clone();
+                let input = operator.inputs_mut().remove(0);
+                *input = below(input)?;
+                Plan::new(operator, output)
+            }
+            Operator::Limit { input, offset, limit } => {
+                let (numbered, number) = below(&input)?.numbered(exact_keys(columns), self.env)?;
+                let test =
+                    |operator, bound: usize| self.env.call(operator, vec![number.clone(), Expr::literal(bound as i64)]);
+                let within = test("<=", limit.map_or(u32::MAX as usize, |limit| offset + limit))?;
+                numbered.filter(test(">", offset)?).filter(within).select(output)
+            }
+            Operator::Window(mut window) => {
+                window.input = below(&window.input)?;
+                window.partition_by.extend(exact_keys(columns));
+                Plan::new(Operator::Window(window), [columns, plan.output()].concat())
+            }
+            Operator::Aggregate(mut aggregate) => {
+                aggregate.input = below(&aggregate.input)?;
+                if aggregate.keys.is_empty() {
+                    self.keep_empty_groups(&mut aggregate);
+                }
+                aggregate.keys.extend(exact_keys(columns));
+                aggregate.firsts.splice(..0, columns.iter().map(|column| (column.id, column.expr())));
+                Plan::new(Operator::Aggregate(aggregate), [columns, plan.output()].concat())
+            }
+            Operator::Union(inputs) => {
+                let carried = |input: &Plan| Ok(below(input)?.select([input.output(), columns].concat()));
+                Plan::new(Operator::Union(inputs.iter().map(carried).collect::<Result<_>>()?), output)
+            }
+            Operator::Join(join) if join.kind != JoinKind::Full => {
+                let mut join = Join { left: below(&join.left)?, ..join };
+                if self.is_read_by(&join.right) {
+                    let copies: Vec<_> = columns.iter().map(|column| Attribute::fresh(column.field.clone())).collect();
+                    let exprs = join.right.output().iter().chain(columns).map(Attribute::expr).collect();
+                    join.right = below(&join.right)?.project(exprs, [join.right.output(), &copies].concat());
+                    join.keys.extend(domain_keys(columns.iter().map(Attribute::expr).collect(), &copies));
+                }
+                Plan::new(Operator::Join(join), output)
+            }
+            _ => return Err(Error::not_implemented("outer columns under a FULL JOIN or a recursion in a subquery")),
+        })
+    }
+
+    fn is_read_by(&self, plan: &Plan) -> bool {
+        let is_outer = |part: &Expr| part.as_column().is_some_and(|id| self.needs.contains(id));
+        plan.any(&|plan| plan.operator().exprs().into_iter().any(|expr| expr.any(&is_outer)))
+    }
+
+    /// An aggregate with no keys has a result even for no rows, so each row of the domain gets one that no call counts.
+    fn keep_empty_groups(&self, aggregate: &mut Aggregate) {
+        let (mut exprs, mut output) = (Vec::new(), Vec::new());
+        let mut as_column = |expr: Expr| {
+            let column = output.push_mut(Attribute::fresh(Field::new("", expr.data_type().clone(), true))).expr();
+            exprs.push(expr);
+            column
+        };
+        for (_, AggregateCall { function, filter, .. }) in &mut aggregate.calls {
+            *function = function.with_children(function.children().iter().cloned().map(&mut as_column).collect());
+            *filter = Some(as_column(filter.take().unwrap_or(Expr::literal(true))));
+        }
+        let nulls = exprs.iter().map(|expr| Expr::null(expr.data_type().clone())).collect();
+        let output = [&output, self.rows.output()].concat();
+        let branch = |(input, mut exprs): (&Plan, Vec<Expr>)| {
+            exprs.extend(self.rows.output().iter().map(Attribute::expr));
+            input.clone().project(exprs, output.clone())
+        };
+        let branches = [(&aggregate.input, exprs), (&self.rows, nulls)].map(branch);
+        aggregate.input = Plan::new(Operator::Union(branches.into()), output);
+    }
+}
+
+fn domain_keys(outer: Vec<Expr>, columns: &[Attribute]) -> impl Iterator<Item = JoinKey> {
+    outer.into_iter().zip(exact_keys(columns)).map(|(left, right)| JoinKey {
+        left: exact(left),
+        right,
+        null_safe: true,
+    })
+}
+
+fn exact_keys(columns: &[Attribute]) -> Vec<Expr> {
+    columns.iter().map(|column| exact(column.expr())).collect()
+}
+
+/// Strings that a collation holds equal are still different values of the domain.
+fn exact(expr: Expr) -> Expr {
+    let plain = expr.data_type().map_leaves(&|leaf| if leaf.is_string() { DataType::STRING } else { leaf.clone() });
+    expr.relabel(plain)
+}
