@@ -100,8 +100,9 @@ impl Analyzer<'_> {
     pub fn object_name(&self, name: &ObjectName) -> Result<Vec<String>> {
         match name {
             ObjectName::Parts(parts) => Ok(parts.clone()),
-            ObjectName::Computed(expr) => match self.constant(expr)? {
-                (Value::String(text), _) => selex_parser::parse_name(&text, self.settings()),
+            ObjectName::Computed(expr) => match self.constant(expr) {
+                Ok((Value::String(text), _)) => selex_parser::parse_name(&text, self.settings()),
+                Err(error) if !error.condition().starts_with("UNRESOLVED_COLUMN") => Err(error),
                 _ => bail!("NOT_A_CONSTANT_STRING", "IDENTIFIER needs a constant string that is not NULL."),
             },
         }

@@ -144,7 +144,7 @@ impl<'a> Resolver<'a> {
         };
         for (number, arg) in (1..).zip(given) {
             let (arg, keyword) = match &*arg.kind {
-                ExprKind::NamedArgument { name, value } => (value, Some(name.clone())),
+                ExprKind::NamedArgument { name, value } if takes_named_arguments(function) => (value, Some(name.clone())),
                 _ => (arg, None),
             };
             // The fields of `struct` are numbered before any star is expanded.
@@ -235,4 +235,12 @@ pub(super) fn refuse_clauses(name: &str, call: &Call) -> Result<()> {
         }
         None => Ok(()),
     }
+}
+
+/// Spark lets only a few of its own functions take `name => value`.
+fn takes_named_arguments(function: &Found<'_>) -> bool {
+    const BUILTINS: &str = "counter_diff explode inline mask posexplode try_variant_set variant_explode variant_set \
+        variant_strip_nulls";
+    let name = function.name.to_ascii_lowercase();
+    matches!(function.function, Shared::User(_)) || BUILTINS.split(' ').any(|known| known == name.trim_end_matches("_outer"))
 }

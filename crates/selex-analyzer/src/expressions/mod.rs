@@ -189,7 +189,7 @@ impl<'a> Resolver<'a> {
                 )
             }
             ExprKind::NamedArgument { name, .. } => {
-                bail!("NAMED_PARAMETERS_NOT_SUPPORTED", "`{name} =>` can only name an argument of a function.")
+                bail!("NAMED_PARAMETERS_NOT_SUPPORTED", "`{name} =>` is not allowed here. Give the arguments by position.")
             }
             ExprKind::MultiAlias { .. } => {
                 bail!("MULTI_ALIAS_WITHOUT_GENERATOR", "Only a generator, such as explode, can take several names.")
@@ -285,12 +285,7 @@ impl<'a> Resolver<'a> {
         let mut fields = Vec::new();
         for (number, item) in (1..).zip(items) {
             let first = fields.len();
-            match &*item.kind {
-                ExprKind::Alias { value, name } => {
-                    fields.push(Resolved { label: Some(name.as_str().into()), ..self.resolve(value)? })
-                }
-                _ => self.resolve_into(item, &mut fields)?,
-            }
+            self.resolve_into(item, &mut fields)?;
             for field in &mut fields[first..] {
                 field.label.get_or_insert_with(|| format!("col{number}").into());
             }

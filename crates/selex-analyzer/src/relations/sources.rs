@@ -49,10 +49,7 @@ impl Analyzer<'_> {
         let (mut fields, mut columns) = (Vec::new(), Vec::new());
         for position in 0..width {
             let cells = rows.iter().map(|row| resolver.value(&row[position])).collect::<Result<Vec<_>>>()?;
-            let name = match &*rows[0][position].kind {
-                ExprKind::Alias { name, .. } => name.clone(),
-                _ => format!("col{}", position + 1),
-            };
+            let name = format!("col{}", position + 1);
             // Spark widens the columns of VALUES by the legacy rules in either mode.
             let mut legacy = Settings::clone(self.settings());
             legacy.ansi = false;
