@@ -4,6 +4,7 @@
 //! declare `ANY`, and ask here.
 
 use selex_expr::prelude::*;
+use selex_types::coercion::{common_type_without_strings, tightest_type};
 use selex_types::{ArrayType, MapType};
 
 /// The argument at `position`, which must be an array.
@@ -50,9 +51,21 @@ pub(crate) fn match_elements(
     Ok(ArrayType { element, ..array })
 }
 
-/// The common type of two values, unless a string would have to change its kind.
-pub(crate) fn wider_without_strings(left: &DataType, right: &DataType, settings: &Settings) -> Option<DataType> {
-    selex_types::coercion::common_type_without_strings(&[left, right], settings)
+/// The common type of an element and a value, if no decimal has to change its digits.
+pub(crate) fn tightest(left: &DataType, right: &DataType, settings: &Settings) -> Option<DataType> {
+    tightest_type(left, right, &legacy(settings))
+}
+
+/// The common type of an element and a value, if no string has to change its kind.
+pub(crate) fn wider(left: &DataType, right: &DataType, settings: &Settings) -> Option<DataType> {
+    common_type_without_strings(&[left, right], &legacy(settings))
+}
+
+/// Elements widen by the legacy rules in ANSI mode too, so a FLOAT and an INT give a FLOAT.
+fn legacy(settings: &Settings) -> Settings {
+    let mut legacy = settings.clone();
+    legacy.ansi = false;
+    legacy
 }
 
 /// The error for arguments that do not go together. `kind` follows `DATATYPE_MISMATCH.` in the condition.

@@ -87,10 +87,11 @@ fn bind_stack(b: &mut Binder<'_>) -> Result<Expr> {
     };
     let mut values = b.args[1..].to_vec();
     let width = values.len().div_ceil(height);
+    let is_bare_null = |value: &Expr| *value.data_type() == DataType::Null && value.is_foldable();
     let mut fields = Vec::with_capacity(width);
     for column in 0..width {
         let mut types =
-            values[column..].iter().step_by(width).map(Expr::data_type).filter(|one| **one != DataType::Null);
+            values[column..].iter().step_by(width).filter(|value| !is_bare_null(value)).map(Expr::data_type);
         let first = types.next().cloned().unwrap_or(DataType::Null);
         if let Some(other) = types.find(|other| **other != first) {
             bail!(

@@ -6,10 +6,9 @@ use std::ops::Range;
 use arrow_schema::DataType as Arrow;
 use selex_expr::Kind;
 use selex_expr::prelude::*;
-use selex_types::coercion::tightest_type;
 
 use super::access::INDEX_OF_ZERO;
-use crate::checks::{array_at, match_elements};
+use crate::checks::{array_at, match_elements, tightest};
 use crate::lists::{ABSENT, ListArg, Picks, check_length, check_room, element_type, weave};
 
 pub(super) fn register(r: &mut Registry) {
@@ -95,15 +94,15 @@ fn nested_elements(array: &ArrayRef, rows: Range<usize>) -> usize {
 
 fn bind_add(b: &mut Binder<'_>, position: i32) -> Result<Expr> {
     array_at(b, 0)?;
-    match_elements(b, 1, tightest_type)?;
+    match_elements(b, 1, tightest)?;
     b.args.insert(1, Expr::literal(position));
     bind_insert(b)
 }
 
 fn bind_insert(b: &mut Binder<'_>) -> Result<Expr> {
-    let array = match_elements(b, 2, tightest_type)?;
+    let array = match_elements(b, 2, tightest)?;
     let nullable = b.args[..2].iter().any(Expr::is_nullable);
-    Ok(b.apply(DataType::array(array.element, true), columns(insert)).lazy().nullable(nullable))
+    Ok(b.apply(DataType::array(array.element.as_nullable(), true), columns(insert)).lazy().nullable(nullable))
 }
 
 fn insert(call: &mut Call<'_>) -> Result<ArrayRef> {

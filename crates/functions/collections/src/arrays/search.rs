@@ -1,9 +1,8 @@
 //! Looking for a value in an array.
 
 use selex_expr::prelude::*;
-use selex_types::coercion::tightest_type;
 
-use crate::checks::{array_at, match_elements, require_orderable, wider_without_strings};
+use crate::checks::{array_at, match_elements, require_orderable, tightest, wider};
 use crate::lists::{ABSENT, ListArg, any_marked, element_type, find, has_null, keep, matches, nulls_in};
 
 pub(super) fn register(r: &mut Registry) {
@@ -13,7 +12,7 @@ pub(super) fn register(r: &mut Registry) {
             refuse_bare_null(b, 0)?;
             refuse_bare_null(b, 1)?;
             array_at(b, 0)?;
-            let array = match_elements(b, 1, wider_without_strings)?;
+            let array = match_elements(b, 1, wider)?;
             require_orderable(b, &array.element)?;
             let nullable = array.contains_null || b.args.iter().any(Expr::is_nullable);
             Ok(b.apply(BOOLEAN, columns(contains)).nullable(nullable))
@@ -24,7 +23,7 @@ pub(super) fn register(r: &mut Registry) {
         .generic([("array", ANY), ("value", ANY)], |b| {
             refuse_bare_null(b, 0)?;
             array_at(b, 0)?;
-            let array = match_elements(b, 1, tightest_type)?;
+            let array = match_elements(b, 1, tightest)?;
             require_orderable(b, &array.element)?;
             Ok(b.apply(BIGINT, columns(position)))
         });
@@ -32,7 +31,7 @@ pub(super) fn register(r: &mut Registry) {
     r.function("array_remove", "`array` without the elements that equal `value`.")
         .example("array_remove(array(1, 2, 1), 1)", "[2]")
         .generic([("array", ANY), ("value", ANY)], |b| {
-            let array = match_elements(b, 1, tightest_type)?;
+            let array = match_elements(b, 1, tightest)?;
             require_orderable(b, &array.element)?;
             let kernel = columns(|call| {
                 let lists = call.lists(0)?;

@@ -2,9 +2,8 @@
 
 use selex_expr::prelude::*;
 use selex_types::ArrayType;
-use selex_types::coercion::tightest_type;
 
-use crate::checks::{array_at, different_types, orderable_array, require_orderable};
+use crate::checks::{array_at, different_types, orderable_array, require_orderable, tightest};
 use crate::lists::{
     ListArg, any_marked, concatenate, element_type, has_null, keep, members, nulls_in, repeats, without_negative_zeros,
 };
@@ -56,7 +55,7 @@ pub(super) fn register(r: &mut Registry) {
 /// Gives the elements of both arguments one type.
 fn match_arrays(b: &mut Binder<'_>) -> Result<(ArrayType, ArrayType)> {
     let both = array_at(b, 0).ok().zip(array_at(b, 1).ok());
-    let element = both.and_then(|(left, right)| tightest_type(&left.element, &right.element, b.settings()));
+    let element = both.and_then(|(left, right)| tightest(&left.element, &right.element, b.settings()));
     let element = element.ok_or_else(|| different_types(b, "BINARY_ARRAY_DIFF_TYPES", "two arrays of one type"))?;
     require_orderable(b, &element)?;
     for position in 0..2 {

@@ -1,9 +1,9 @@
 //! Reading the keys and values of a map.
 
 use selex_expr::prelude::*;
-use selex_types::coercion::{Expected, implicit_cast, tightest_type};
+use selex_types::coercion::{Expected, implicit_cast};
 
-use crate::checks::{different_types, map_at, require_orderable, wider_without_strings};
+use crate::checks::{different_types, map_at, require_orderable, tightest, wider};
 use crate::lists::{ListArg, find, keys_of, take_present};
 
 pub(super) fn register(r: &mut Registry) {
@@ -19,7 +19,7 @@ pub(super) fn register(r: &mut Registry) {
     r.function("map_contains_key", "Whether `map` has `key`.")
         .example("map_contains_key(map('a', 1), 'a')", "true")
         .generic([("map", ANY), ("key", ANY)], |b| {
-            let key = map_at(b, 0).ok().and_then(|map| wider_without_strings(&map.key, &b.arg_type(1), b.settings()));
+            let key = map_at(b, 0).ok().and_then(|map| wider(&map.key, &b.arg_type(1), b.settings()));
             key.ok_or_else(|| wrong_key(b))?;
             b.call("array_contains", [b.call("map_keys", [b.args[0].clone()])?, b.args[1].clone()])
         });
@@ -44,7 +44,7 @@ pub(super) fn register(r: &mut Registry) {
 /// `element_at` on a map. Unlike `map[key]`, it may widen the keys.
 pub(crate) fn bind_element_at(b: &mut Binder<'_>) -> Result<Expr> {
     let map = map_at(b, 0)?;
-    let key = tightest_type(&map.key, &b.arg_type(1), b.settings()).ok_or_else(|| wrong_key(b))?;
+    let key = tightest(&map.key, &b.arg_type(1), b.settings()).ok_or_else(|| wrong_key(b))?;
     b.coerce(0, &DataType::map(key.clone(), map.value, map.value_contains_null))?;
     b.coerce(1, &key)?;
     bind_lookup(b)
