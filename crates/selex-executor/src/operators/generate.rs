@@ -4,14 +4,14 @@ use std::iter;
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
-use arrow_buffer::ScalarBuffer;
+use arrow_buffer::{NullBufferBuilder, ScalarBuffer};
 use selex_expr::{ColumnId, Expr};
 use selex_planner::Attribute;
 use selex_types::layout::{self, Lists};
 use selex_types::{Field, Result};
 
+use crate::Stream;
 use crate::batch::Pick;
-use crate::{Batch, Stream};
 
 /// Where an output column comes from.
 #[derive(Clone, Copy)]
@@ -49,86 +49,44 @@ impl Stream {
             }
         }
         let (arrays, most_rows) = (input.columns[0].clone(), 4 * input.execution.settings().batch_size);
-        Ok(input.flat_map(columns, move |batch| match arrays.import(&batch.columns[0]) {
-            Ok(lists) => {
-                let lists = Lists::new(&lists);
-                Box::new(Expansion {
-                    batch,
-                    lists,
-                    origins: origins.clone(),
-                    outer,
-                    most_rows,
-                    row: 0,
-                    element: 0,
-                    is_done: false,
-                })
-            }
-            Err(error) => Box::new(iter::once(Err(error))),
+        Ok(input.flat_map(columns, move |batch| {
+            let (structs, parents) = match arrays.import(&batch.columns[0]).and_then(|lists| expand(&lists, outer)) {
+                Ok(expansion) => expansion,
+                Err(error) => return Box::new(iter::once(Err(error))),
+            };
+            let (origins, total) = (origins.clone(), parents.len());
+            Box::new((0..total.max(1)).step_by(most_rows).map(move |start| {
+                let rows = most_rows.min(total - start);
+                let (structs, parents) = (structs.slice(start, rows), parents.slice(start, rows));
+                let column = |origin: &Origin| match *origin {
+                    Origin::Input(position) => layout::take(&batch.columns[position], parents.clone()),
+                    Origin::Generated(position) => Ok(layout::field(&structs, position)),
+                };
+                let columns = origins.iter().map(column).collect::<Result<_>>()?;
+                Ok(batch.picked(columns, rows, Pick::Rows(parents), start + rows == total))
+            }))
         }))
     }
 }
 
-struct Expansion {
-    batch: Batch,
-    lists: Lists,
-    origins: Arc<[Origin]>,
-    outer: bool,
-    most_rows: usize,
-    /// The next row and element to give.
-    row: usize,
-    element: usize,
-    is_done: bool,
-}
-
-impl Iterator for Expansion {
-    type Item = Result<Batch>;
-
-    fn next(&mut self) -> Option<Result<Batch>> {
-        (!self.is_done).then(|| self.next_batch())
+/// The struct of each output row, and the input row that it comes from.
+fn expand(arrays: &ArrayRef, outer: bool) -> Result<(ArrayRef, ScalarBuffer<u32>)> {
+    let lists = Lists::new(arrays);
+    let is_plain = |(row, length)| if length == 0 { !outer } else { lists.is_valid(row) };
+    if (!outer && lists.nulls.is_none()) || lists.offsets.lengths().enumerate().all(is_plain) {
+        let parents = lists.parents().into();
+        return Ok((lists.elements, parents));
     }
-}
-
-impl Expansion {
-    fn next_batch(&mut self) -> Result<Batch> {
-        let first = self.element;
-        let mut parents = Vec::with_capacity(self.most_rows.min(self.lists.elements.len() - first));
-        // The element of each row, or `None` for the row of an empty array. It is needed only if they have gaps.
-        let mut elements: Option<Vec<Option<u32>>> = None;
-        while self.row < self.lists.rows() && parents.len() < self.most_rows {
-            let range = self.lists.range(self.row);
-            let start = range.start.max(self.element);
-            let end = range.end.min(start + self.most_rows - parents.len());
-            let is_padded = self.outer && range.is_empty();
-            if is_padded || start != first + parents.len() || elements.is_some() {
-                let listed =
-                    elements.get_or_insert_with(|| (first..first + parents.len()).map(|at| Some(at as u32)).collect());
-                listed.extend((start..end).map(|at| Some(at as u32)).chain(is_padded.then_some(None)));
-            }
-            parents.resize(parents.len() + (end - start).max(is_padded.into()), self.row as u32);
-            self.element = end;
-            self.row += usize::from(end == range.end);
+    let (mut parents, mut elements, mut nulls) = (Vec::new(), Vec::new(), NullBufferBuilder::new(0));
+    for row in 0..lists.rows() {
+        let range = lists.range(row);
+        if outer && range.is_empty() {
+            elements.push(0);
+            nulls.append_null();
         }
-        self.is_done = self.row == self.lists.rows();
-
-        let structs = match elements {
-            None => self.lists.elements.slice(first, parents.len()),
-            Some(listed) => {
-                let nulls = listed.iter().map(Option::is_some).collect();
-                layout::take_or_null(
-                    &self.lists.elements,
-                    listed.iter().map(|at| at.unwrap_or(0)).collect(),
-                    Some(nulls),
-                )?
-            }
-        };
-        let parents = ScalarBuffer::from(parents);
-        let column = |origin: &Origin| -> Result<ArrayRef> {
-            match *origin {
-                Origin::Input(position) => layout::take(&self.batch.columns[position], parents.clone()),
-                Origin::Generated(position) => Ok(layout::field(&structs, position)),
-            }
-        };
-        let columns = self.origins.iter().map(column).collect::<Result<_>>()?;
-        Ok(self.batch.picked(columns, parents.len(), Pick::Rows(parents), self.is_done))
+        nulls.append_n_non_nulls(range.len());
+        elements.extend(range.map(|at| at as u32));
+        parents.resize(elements.len(), row as u32);
     }
+    Ok((layout::take_or_null(&lists.elements, elements.into(), nulls.finish())?, parents.into()))
 }

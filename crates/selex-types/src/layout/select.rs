@@ -1,8 +1,12 @@
 //! Picking rows out of columns of any layout.
 
-use arrow_array::{Array, ArrayRef, BooleanArray, UInt32Array};
-use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
+use std::sync::Arc;
 
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, BooleanArray, StringArray, UInt32Array};
+use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer, ScalarBuffer};
+
+use super::too_large;
 use crate::Result;
 
 /// The given rows of `array`, in the given order.
@@ -15,7 +19,42 @@ pub fn take_or_null(array: &dyn Array, rows: ScalarBuffer<u32>, nulls: Option<Nu
     if array.is_empty() {
         return Ok(arrow_array::new_null_array(array.data_type(), rows.len()));
     }
+    if let (Some(strings), None) = (array.as_string_opt(), &nulls) {
+        return take_strings(strings, rows);
+    }
     Ok(arrow_select::take::take(array, &UInt32Array::new(rows, nulls), None)?)
+}
+
+/// Arrow calls `memcpy` for each value. Here a short one is a fixed-size move, whose excess the next one overwrites.
+fn take_strings(strings: &StringArray, rows: ScalarBuffer<u32>) -> Result<ArrayRef> {
+    const CHUNK: usize = 32;
+    let (ends, source) = (strings.value_offsets(), strings.value_data());
+    let mut size = 0_usize;
+    let mut offsets = Vec::with_capacity(rows.len() + 1);
+    offsets.push(0);
+    offsets.extend(rows.iter().map(|&row| {
+        size += (ends[row as usize + 1] - ends[row as usize]) as usize;
+        size as i32
+    }));
+    i32::try_from(size).map_err(|_| too_large())?;
+
+    let mut data = Vec::with_capacity(size + CHUNK);
+    let out = data.spare_capacity_mut();
+    for (&row, place) in rows.iter().zip(offsets.windows(2)) {
+        let (from, to) = (&source[ends[row as usize] as usize..], &mut out[place[0] as usize..]);
+        match (from.first_chunk::<CHUNK>(), (place[1] - place[0]) as usize) {
+            (Some(chunk), ..=CHUNK) => to[..CHUNK].write_copy_of_slice(chunk),
+            (_, length) => to[..length].write_copy_of_slice(&from[..length]),
+        };
+    }
+    let nulls = strings.nulls().filter(|nulls| nulls.null_count() > 0);
+    let nulls =
+        nulls.map(|nulls| BooleanBuffer::collect_bool(rows.len(), |at| nulls.is_valid(rows[at] as usize)).into());
+    // SAFETY: the values were written end to end up to `size`. Each is a whole string, between offsets that ascend.
+    unsafe {
+        data.set_len(size);
+        Ok(Arc::new(StringArray::new_unchecked(OffsetBuffer::new_unchecked(offsets.into()), data.into(), nulls)))
+    }
 }
 
 /// The first row of `array`, `times` times.
