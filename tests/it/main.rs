@@ -1,5 +1,6 @@
 //! The integration tests, in one binary so that they link once.
 
+mod collections;
 mod conformance;
 mod datetime;
 mod examples;
@@ -8,6 +9,7 @@ mod functions;
 mod golden;
 mod layouts;
 mod limits;
+mod nested;
 mod projection;
 mod strings;
 mod udfs;

@@ -55,3 +55,7 @@ pub fn assert_golden(path: &Path, expected: &str) {
         path.display()
     );
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/nested.md")]
+struct NestedDataPage;
