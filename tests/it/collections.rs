@@ -98,6 +98,18 @@ fn a_huge_result_is_refused_before_it_is_allocated(#[case] item: &str) {
     assert_eq!(error.condition(), "RESULT_TOO_LARGE");
 }
 
+/// A copy of the outer value for each element would need gigabytes.
+#[rstest]
+#[case("array_max(transform(a, x -> a[x - 1] - element_at(a, 1)))", "0; 20000; 40000")]
+#[case("size(filter(a, x -> x % 2000 = 0 AND exists(array(1, 2), y -> a[x - y] = x)))", "0; 10; 20")]
+fn a_lambda_reads_a_long_array_from_outside(#[case] item: &str, #[case] expected: &str) -> selex::Result<()> {
+    let frame = session().sql("SELECT sequence(1, int(id) * 20000 + 1) a FROM range(3)")?;
+    assert_eq!(shown(&frame.select_expr([item])?)?, expected);
+    let error = frame.select_expr(["transform(a, x -> a[if(x = 30000, -1, 0)])"])?.collect().unwrap_err();
+    assert_eq!((error.condition(), error.row()), ("INVALID_ARRAY_INDEX", Some(2)));
+    Ok(())
+}
+
 #[test]
 fn a_generator_gives_batches_of_bounded_size() -> selex::Result<()> {
     let batches = session().sql("SELECT id, explode(sequence(1, 50000)) FROM range(3)")?.collect()?;

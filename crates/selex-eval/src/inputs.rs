@@ -7,6 +7,7 @@ use arrow_array::{Array, ArrayRef};
 use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType as Arrow, FieldRef};
 use selex_expr::ColumnId;
+use selex_expr::kernel::Vector;
 use selex_types::arrow::{find_field, import};
 use selex_types::{DataType, Field, Result, layout};
 
@@ -95,11 +96,12 @@ pub(crate) enum Input {
 }
 
 impl Input {
-    pub(crate) fn flat(&self) -> Result<ArrayRef> {
+    pub(crate) fn values(&self) -> Result<Vector> {
         match self {
-            Input::Flat(array) => Ok(array.clone()),
+            Input::Flat(array) => Ok(Vector::column(array.clone())),
+            Input::Dictionary { entries, .. } if entries.len() == 1 => Ok(Vector::constant(entries.clone())),
             Input::Dictionary { entries, keys, flat } => {
-                flat.get_or_init(|| layout::take(entries, keys.clone())).clone()
+                flat.get_or_init(|| layout::take(entries, keys.clone())).clone().map(Vector::column)
             }
         }
     }

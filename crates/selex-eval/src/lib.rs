@@ -4,6 +4,7 @@
 //! run, so any number of threads can use one.
 
 mod inputs;
+mod lambda;
 mod program;
 mod projector;
 mod run;

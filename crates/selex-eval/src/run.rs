@@ -8,7 +8,8 @@ use selex_types::{Error, Result, layout, with_stack};
 use smallvec::SmallVec;
 
 use crate::inputs::{Input, descend};
-use crate::program::{LambdaInput, Operation, Program, Reads};
+use crate::lambda::{self, Source};
+use crate::program::{LambdaInput, Operation, Path, Program, Reads};
 
 pub(crate) struct Run<'a> {
     program: &'a Program,
@@ -51,7 +52,7 @@ impl<'a> Run<'a> {
         let step = &self.program.steps[index];
         let selection = if step.is_total { None } else { selection };
         match &step.operation {
-            Operation::Input(input) => self.inputs[*input].flat().map(Vector::column),
+            Operation::Input(input) => self.inputs[*input].values(),
             Operation::Literal(value) => Ok(Vector::constant(value.clone())),
             Operation::Field(base, position) => {
                 let base = with_stack(|| self.step(*base, selection, failures))?;
@@ -129,7 +130,8 @@ impl<'a> Run<'a> {
         let mut failures = Failures::every_row();
         let values = Run::new(self.program, &inputs, entries.len(), self.context).step(index, None, &mut failures);
         self.tries_dictionaries = failures.count() == 0 && values.is_ok();
-        values.ok().filter(|_| self.tries_dictionaries)?.take(keys).ok()
+        let values = values.ok().filter(|_| self.tries_dictionaries)?;
+        if entries.len() == 1 { Some(Vector::constant(values.array)) } else { values.take(keys).ok() }
     }
 }
 
@@ -166,15 +168,11 @@ impl Evaluator for Arguments<'_, '_> {
         let Operation::Lambda { body, inputs } = &self.run.program.steps[self.steps[position]].operation else {
             return Err(Error::internal("a value was used as a lambda"));
         };
-        self.run.context.check_cancelled()?;
-        let mut rows = None;
-        let inputs = inputs.iter().zip(&body.inputs).map(|(input, path)| match *input {
-            LambdaInput::Parameter(position) => Ok(descend(parameters[position].clone(), &path.fields)),
-            LambdaInput::Captured(step) => {
-                Ok(self.run.step(step, None, failures)?.take(rows.get_or_insert_with(|| owners.to_vec()))?.array)
-            }
-        });
-        let inputs = inputs.map(|array: Result<ArrayRef>| array.map(Input::Flat)).collect::<Result<Vec<_>>>()?;
-        Run::new(body, &inputs, owners.count(), self.run.context).output(0, selection, failures)
+        let source = |(input, path): (&LambdaInput, &Path)| match *input {
+            LambdaInput::Parameter(at) => Ok(Source::Parameter(descend(parameters[at].clone(), &path.fields))),
+            LambdaInput::Captured(step) => self.run.step(step, None, failures).map(Source::Captured),
+        };
+        let sources = inputs.iter().zip(&body.inputs).map(source).collect::<Result<Vec<_>>>()?;
+        lambda::run(body, &sources, owners, selection, self.run.context, failures)
     }
 }

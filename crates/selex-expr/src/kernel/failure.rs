@@ -110,6 +110,15 @@ impl Failures {
         self.errors
     }
 
+    /// Takes over the failures of a slice of the same rows, which starts at `first`.
+    pub fn absorb(&mut self, slice: Failures, first: usize) {
+        for (row, error) in slice.errors {
+            if self.note(first + row) {
+                self.keep(first + row, error);
+            }
+        }
+    }
+
     /// Counts a failure at `row`, and says whether it is one to [`keep`](Self::keep).
     pub(super) fn note(&mut self, row: usize) -> bool {
         self.count += 1;

@@ -22,6 +22,7 @@ mod bytes;
 mod lists;
 mod select;
 
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use arrow_array::cast::AsArray;
@@ -148,6 +149,20 @@ pub fn with_nulls(array: &ArrayRef, nulls: Option<NullBuffer>) -> ArrayRef {
     assert!(nulls.as_ref().is_none_or(|nulls| nulls.len() == array.len()), "one bit for each row");
     // SAFETY: only the validity of a valid array changes, and it has the array's length.
     arrow_array::make_array(unsafe { array.to_data().into_builder().nulls(nulls).build_unchecked() })
+}
+
+/// How much lies inside the given rows: the elements of their arrays and maps, and their text in words of eight bytes.
+pub fn weight(array: &dyn Array, rows: Range<usize>) -> usize {
+    let span = |offsets: &[i32]| offsets[rows.start] as usize..offsets[rows.end] as usize;
+    match array.data_type() {
+        Arrow::Utf8 | Arrow::Binary => span(Bytes::new(array).offsets).len() / 8,
+        Arrow::List(_) => {
+            let (elements, range) = (array.as_list::<i32>().values(), span(array.as_list::<i32>().offsets()));
+            range.len() + weight(elements, range)
+        }
+        Arrow::Struct(_) => array.as_struct().columns().iter().map(|field| weight(field, rows.clone())).sum(),
+        _ => 0,
+    }
 }
 
 /// The error for a column that Arrow's 32-bit offsets cannot hold.

@@ -1,9 +1,7 @@
 //! Making arrays from values, and adding values to them.
 
 use std::iter::repeat_n;
-use std::ops::Range;
 
-use arrow_schema::DataType as Arrow;
 use selex_expr::Kind;
 use selex_expr::prelude::*;
 
@@ -69,27 +67,13 @@ fn repeat(call: &mut Call<'_>) -> Result<ArrayRef> {
     let picks = Picks::collect(call, |call, row, positions| {
         let (at, count) = (elements.index(row), values[counts.index(row)].max(0) as usize);
         if check_length(call, row, count as u128, positions.len())? {
-            nested += count * nested_elements(&elements.array, at..at + 1);
+            nested += count * layout::weight(&elements.array, at..at + 1);
             check_room(nested)?;
             positions.extend(repeat_n(at as u32, count));
         }
         Ok(())
     })?;
     picks.finish(call, &elements.array)
-}
-
-/// How much lies inside the given rows: the elements of their arrays and maps, and their text in words of eight bytes.
-fn nested_elements(array: &ArrayRef, rows: Range<usize>) -> usize {
-    let span = |offsets: &[i32]| offsets[rows.start] as usize..offsets[rows.end] as usize;
-    match array.data_type() {
-        Arrow::Utf8 | Arrow::Binary => span(Bytes::new(array).offsets).len() / 8,
-        Arrow::List(_) => {
-            let (elements, range) = (array.as_list::<i32>().values(), span(array.as_list::<i32>().offsets()));
-            range.len() + nested_elements(elements, range)
-        }
-        Arrow::Struct(_) => array.as_struct().columns().iter().map(|field| nested_elements(field, rows.clone())).sum(),
-        _ => 0,
-    }
 }
 
 fn bind_add(b: &mut Binder<'_>, position: i32) -> Result<Expr> {
