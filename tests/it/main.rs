@@ -10,6 +10,7 @@ mod golden;
 mod layouts;
 mod limits;
 mod nested;
+mod numbers;
 mod projection;
 mod strings;
 mod udfs;

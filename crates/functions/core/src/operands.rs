@@ -48,6 +48,16 @@ pub(crate) fn unify(b: &mut Binder<'_>) -> Result<DataType> {
     Ok(common)
 }
 
+/// Spark replaces an operand of the type `VOID` with a literal where it gives both a type, and the name shows it.
+pub(crate) fn spell_void_as_null(b: &mut Binder<'_>) {
+    match [0, 1].map(|side| *b.args[side].data_type() == DataType::Null) {
+        [true, true] => b.spell("(NULL {name} NULL)"),
+        [true, false] => b.spell("(NULL {name} {1})"),
+        [false, true] => b.spell("({0} {name} NULL)"),
+        _ => {}
+    }
+}
+
 /// The error for operands that the operator does not take.
 pub(crate) fn mismatch(b: &Binder<'_>) -> Error {
     let (operator, (left, right)) = (b.name(), types(b));

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::parse::{split_sign, trim_java};
-use super::word::Plain;
-use crate::decimal::{self, MAX_PRECISION, POWERS_U64, Rounding};
+use super::word::{Plain, power_by_table};
+use crate::decimal::{self, MAX_PRECISION, Rounding};
 
 /// Why text is not a value of a decimal type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,12 +26,8 @@ pub fn parse_decimal(text: &[u8], precision: u8, scale: u8) -> Result<i128, Deci
 /// [`parse_decimal`] of `buffer[place]`.
 #[inline(always)]
 pub fn parse_decimal_at(buffer: &[u8], place: Range<usize>, precision: u8, scale: u8) -> Result<i128, DecimalError> {
-    if let Some(plain) = Plain::read(buffer, place.clone())
-        && let Some(&factor) = POWERS_U64.get(u32::from(scale).wrapping_sub(plain.scale) as usize)
-        && let magnitude = (u128::from(plain.digits) * u128::from(factor)) as i128
-        && magnitude < decimal::pow10(precision)
-    {
-        return Ok(if plain.negative { -magnitude } else { magnitude });
+    if let (unscaled, true) = Plain::read::<true>(buffer, place.clone()).to_decimal(precision, scale, power_by_table) {
+        return Ok(unscaled);
     }
     DecimalText::parse(trim_java(&buffer[place])).ok_or(DecimalError::Malformed)?.to_unscaled(precision, scale)
 }

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::parse::{split_sign, trim_java};
-use super::word::Plain;
-use crate::decimal::POWERS_F64;
+use super::word::{Plain, power_by_table, settled};
 
 /// The cast to `DOUBLE`. Takes exponents, a final `d` or `f`, hexadecimal forms, `inf`, `infinity` and `nan`.
 #[inline]
@@ -15,12 +14,8 @@ pub fn parse_double(text: &[u8]) -> Option<f64> {
 /// [`parse_double`] of `buffer[place]`.
 #[inline(always)]
 pub fn parse_double_at(buffer: &[u8], place: Range<usize>) -> Option<f64> {
-    // With a point there are at most 15 digits, so both operands are exact and the one division rounds correctly.
-    let Some(plain) = Plain::read(buffer, place.clone()) else {
-        return any_float(&buffer[place], f64::MANTISSA_DIGITS, f64::MIN_EXP, |text| fast_float2::parse(text).ok());
-    };
-    let magnitude = plain.digits as i64 as f64 / POWERS_F64[plain.scale as usize % 16];
-    Some(f64::from_bits(magnitude.to_bits() | (u64::from(plain.negative) << 63)))
+    settled(Plain::read::<true>(buffer, place.clone()).to_double(power_by_table))
+        .or_else(|| any_float(&buffer[place], f64::MANTISSA_DIGITS, f64::MIN_EXP, |text| fast_float2::parse(text).ok()))
 }
 
 /// The cast to `FLOAT`, with the grammar of [`parse_double`].
@@ -32,16 +27,10 @@ pub fn parse_float(text: &[u8]) -> Option<f32> {
 /// [`parse_float`] of `buffer[place]`.
 #[inline(always)]
 pub fn parse_float_at(buffer: &[u8], place: Range<usize>) -> Option<f32> {
-    match Plain::read(buffer, place.clone()) {
-        Some(plain) if plain.digits <= 1 << f32::MANTISSA_DIGITS && plain.scale <= 10 => {
-            let magnitude = plain.digits as i32 as f32 / POWERS_F64[plain.scale as usize] as f32;
-            Some(f32::from_bits(magnitude.to_bits() | (u32::from(plain.negative) << 31)))
-        }
-        _ => {
-            let decimal = |text: &[u8]| fast_float2::parse::<f32, _>(text).ok().map(f64::from);
-            any_float(&buffer[place], f32::MANTISSA_DIGITS, f32::MIN_EXP, decimal).map(|number| number as f32)
-        }
-    }
+    settled(Plain::read::<true>(buffer, place.clone()).to_float(power_by_table)).or_else(|| {
+        let decimal = |text: &[u8]| fast_float2::parse::<f32, _>(text).ok().map(f64::from);
+        any_float(&buffer[place], f32::MANTISSA_DIGITS, f32::MIN_EXP, decimal).map(|number| number as f32)
+    })
 }
 
 /// The general parser. The result is already rounded to the format that `bits` and `min_exponent` describe.

@@ -1,8 +1,9 @@
 //! Numbers and booleans to and from text, by the rules of Spark's casts.
 //!
 //! A parser whose name ends in `_at` takes a whole buffer and the place of one value in it. It gives the same answer
-//! as its plain twin, and is faster because it may load the bytes before the value along with the value.
+//! as its plain twin, and is faster because it may load the bytes around the value along with it.
 
+pub mod block;
 mod decimal_text;
 mod float;
 mod parse;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::word::Plain;
+use super::word::{Plain, settled};
 
 /// An optional sign and digits, with blanks around them: the ANSI cast to `BIGINT`. Narrow it with `try_from`.
 #[inline]
@@ -13,7 +13,7 @@ pub fn parse_integer(text: &[u8]) -> Option<i64> {
 /// [`parse_integer`] of `buffer[place]`.
 #[inline(always)]
 pub fn parse_integer_at(buffer: &[u8], place: Range<usize>) -> Option<i64> {
-    Plain::integer(buffer, place.clone()).or_else(|| any_integer(&buffer[place]))
+    settled(Plain::read::<false>(buffer, place.clone()).to_integer()).or_else(|| any_integer(&buffer[place]))
 }
 
 /// The legacy cast to `BIGINT`, which also takes a fraction and drops it: `1.9` is 1, and a lone `.` is 0.

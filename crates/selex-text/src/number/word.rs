@@ -1,112 +1,160 @@
 //! Decimal digits eight at a time, in one 64-bit word whose lowest byte is the first digit.
+//!
+//! The work on words has no branch, so a loop over many values vectorizes.
 
 use std::ops::Range;
+
+use crate::decimal::POWERS_F64;
 
 pub(super) const ZEROS: u64 = 0x3030_3030_3030_3030;
 pub(super) const EIGHT_DIGITS: u64 = 100_000_000;
 
-/// The common spelling of a number: an optional `-`, then at most 16 bytes that are digits and at most one point.
+/// The common spelling of a number: at most 16 bytes of an optional `-`, digits, and perhaps one point.
+///
+/// Each conversion also says whether its result counts. If not, the general parser must decide.
+#[derive(Clone, Copy)]
 pub(super) struct Plain {
-    pub(super) negative: bool,
-    /// The digits, without the point.
+    /// The digits without the point, and their sign in the top bit.
     pub(super) digits: u64,
-    /// How many of them follow the point; less than 16.
-    pub(super) scale: u32,
+    /// How many of them follow the point, or [`Plain::NONE`].
+    pub(super) scale: u64,
 }
 
+const SIGN: u64 = 1 << 63;
+
 impl Plain {
-    /// Reads a number without a point. `None` means only that the general parser must decide.
+    /// The scale of text that is not plain.
+    const NONE: u64 = 64;
+
+    /// Reads `buffer[place]`. A point is allowed if `POINT`.
     #[inline(always)]
-    pub(super) fn integer(buffer: &[u8], place: Range<usize>) -> Option<i64> {
-        let (negative, len) = sign(buffer, &place)?;
-        let digits = match len {
-            1..=8 => whole(load(buffer, place.end, len))?,
-            9..=16 => whole(load(buffer, place.end - 8, len - 8))? * EIGHT_DIGITS + whole(load(buffer, place.end, 8))?,
-            _ => return None,
-        } as i64;
-        Some(if negative { -digits } else { digits })
+    pub(super) fn read<const POINT: bool>(buffer: &[u8], place: Range<usize>) -> Plain {
+        let (low, len) = (word_before(buffer, place.end), place.len() as u64);
+        match len {
+            ..=8 => Plain::of_words::<POINT, false>(0, low, len),
+            _ => Plain::of_words::<POINT, true>(word_before(buffer, place.end - 8), low, len),
+        }
     }
 
-    /// Reads a number that may have a point. `None` means only that the general parser must decide.
+    /// Reads the last `len` bytes of `low`, or of `high` and then `low` if `WIDE`.
     #[inline(always)]
-    pub(super) fn read(buffer: &[u8], place: Range<usize>) -> Option<Self> {
-        let (negative, len) = sign(buffer, &place)?;
-        let (digits, scale) = match len {
-            1..=8 => match pointed(load(buffer, place.end, len))? {
-                (_, Some(_)) if len == 1 => return None,
-                (digits, scale) => (digits, scale.unwrap_or(0)),
-            },
-            9..=16 => {
-                let high = load(buffer, place.end - 8, len - 8);
-                match pointed(load(buffer, place.end, 8))? {
-                    (low, Some(scale)) => (whole(high)? * (EIGHT_DIGITS / 10) + low, scale),
-                    (low, None) => {
-                        let (high, scale) = pointed(high)?;
-                        (high * EIGHT_DIGITS + low, scale.map_or(0, |scale| scale + 8))
-                    }
-                }
-            }
-            _ => return None,
-        };
-        Some(Self { negative, digits, scale })
+    pub(super) fn of_words<const POINT: bool, const WIDE: bool>(high: u64, low: u64, len: u64) -> Plain {
+        let first = if WIDE && len > 8 { high } else { low } >> (len.wrapping_neg() % 8 * 8);
+        let negative = u64::from(first & 0xFF == u64::from(b'-'));
+        let count = len.wrapping_sub(negative);
+        let low = Part::new::<POINT>(low, count);
+        let high = Part::new::<POINT>(high, if WIDE { count.saturating_sub(8) } else { 0 });
+        let points = u64::from(low.has_point) + u64::from(high.has_point);
+        let is_plain = low.is_plain & high.is_plain & (points < 2) & (count > points) & (len.wrapping_sub(1) < 16);
+        let digits = high.digits * if low.has_point { EIGHT_DIGITS / 10 } else { EIGHT_DIGITS } + low.digits;
+        let scale = if high.has_point { high.scale + 8 } else { low.scale };
+        Plain { digits: digits | (negative * SIGN), scale: if is_plain { scale } else { Plain::NONE } }
+    }
+
+    #[inline(always)]
+    pub(super) fn to_integer(self) -> (i64, bool) {
+        let magnitude = (self.digits & !SIGN) as i64;
+        (if self.digits & SIGN == 0 { magnitude } else { -magnitude }, self.scale != Plain::NONE)
+    }
+
+    /// With a point there are at most 15 digits, so both operands are exact and the one division rounds correctly.
+    #[inline(always)]
+    pub(super) fn to_double(self, power: impl Fn(u64) -> f64) -> (f64, bool) {
+        let magnitude = (self.digits & !SIGN) as i64 as f64 / power(self.scale);
+        (f64::from_bits(magnitude.to_bits() | (self.digits & SIGN)), self.scale != Plain::NONE)
+    }
+
+    /// With operands that a float holds, rounding the quotient twice gives what rounding it once does.
+    #[inline(always)]
+    pub(super) fn to_float(self, power: impl Fn(u64) -> f64) -> (f32, bool) {
+        (self.to_double(power).0 as f32, (self.digits & !SIGN <= 1 << f32::MANTISSA_DIGITS) & (self.scale <= 10))
+    }
+
+    /// It counts only if zeros are added, not digits dropped, and the result is safely within 64 bits and `precision`.
+    #[inline(always)]
+    pub(super) fn to_decimal(self, precision: u8, scale: u8, power: impl Fn(u64) -> f64) -> (i128, bool) {
+        let (digits, zeros) = (self.to_integer().0, u64::from(scale).wrapping_sub(self.scale));
+        let limit = POWERS_F64[usize::from(precision.min(18))];
+        let counts = (zeros < 16) & ((digits as f64).abs() * power(zeros) < limit);
+        // Added to 2^52, the power lies in the low bits.
+        let factor = (power(zeros) + (1u64 << 52) as f64).to_bits() % (1 << 52);
+        (digits.wrapping_mul(factor as i64).into(), counts)
+    }
+}
+
+/// `10^(exponent % 16)`, in the way that is fastest for one value.
+#[inline(always)]
+pub(super) fn power_by_table(exponent: u64) -> f64 {
+    POWERS_F64[exponent as usize % 16]
+}
+
+/// `10^(exponent % 16)`, in the way that vectorizes.
+#[inline(always)]
+pub(super) fn power_by_bits(exponent: u64) -> f64 {
+    let factor = |bit: u64, power: f64| if exponent & bit == 0 { 1.0 } else { power };
+    factor(1, 1e1) * factor(2, 1e2) * factor(4, 1e4) * factor(8, 1e8)
+}
+
+/// What one word holds of a number.
+struct Part {
+    digits: u64,
+    scale: u64,
+    has_point: bool,
+    is_plain: bool,
+}
+
+impl Part {
+    /// Reads the last `count` bytes of `word`.
+    #[inline(always)]
+    fn new<const POINT: bool>(word: u64, count: u64) -> Part {
+        let word = (word ^ ZEROS) & if count < 8 { !(u64::MAX >> (8 * count)) } else { u64::MAX };
+        // A 1 in each byte that is not a digit.
+        let strays = ((word.wrapping_add(0x7676_7676_7676_7676) | word) >> 7) & 0x0101_0101_0101_0101;
+        if !POINT {
+            return Part { digits: combine(word), scale: 0, has_point: false, is_plain: strays == 0 };
+        }
+        let word = word ^ strays.wrapping_mul(u64::from(b'.' ^ b'0'));
+        let before = word & strays.saturating_sub(1);
+        Part {
+            digits: combine((word ^ before) | (before << 8)),
+            scale: strays.wrapping_mul(0x0706_0504_0302_0100) >> 56,
+            has_point: strays != 0,
+            is_plain: (strays & strays.wrapping_sub(1)) | (word & strays.wrapping_mul(0xFF)) == 0,
+        }
     }
 }
 
 /// The eight digits of `number`, which is below 10^8, as values from 0 to 9.
 #[inline(always)]
 pub(super) fn spread(number: u64) -> u64 {
-    let fours = (number / 10_000) | ((number % 10_000) << 32);
+    let high = (number * 109_951_163) >> 40;
+    let fours = high | ((number - 10_000 * high) << 32);
     let hundreds = ((fours * 10_486) >> 20) & 0x7F_0000_007F;
     let pairs = hundreds | ((fours - 100 * hundreds) << 16);
     let tens = ((pairs * 103) >> 10) & 0x000F_000F_000F_000F;
     tens | ((pairs - 10 * tens) << 8)
 }
 
-/// Whether the value starts with `-`, and its length after that.
-#[inline(always)]
-fn sign(buffer: &[u8], place: &Range<usize>) -> Option<(bool, usize)> {
-    let negative = *buffer.get(place.start)? == b'-';
-    Some((negative, place.end.wrapping_sub(place.start + usize::from(negative))))
-}
-
-/// The `len` bytes before `end`, from 1 to 8, as digit values with leading zeros.
-#[inline(always)]
-fn load(buffer: &[u8], end: usize, len: usize) -> u64 {
-    let word = match buffer[..end].last_chunk() {
-        Some(bytes) => u64::from_le_bytes(*bytes),
-        None => buffer[..end].iter().fold(0, |word, &byte| (word >> 8) | (u64::from(byte) << 56)),
-    };
-    (word ^ ZEROS) & (u64::MAX << (64 - 8 * len))
-}
-
-/// The top bit of each byte that is not a digit value.
-#[inline(always)]
-fn strays(word: u64) -> u64 {
-    (word.wrapping_add(0x7676_7676_7676_7676) | word) & 0x8080_8080_8080_8080
-}
-
-#[inline(always)]
-fn whole(word: u64) -> Option<u64> {
-    (strays(word) == 0).then(|| combine(word))
-}
-
-/// The value of digits that may have a point among them and, if they do, how many follow it.
-#[inline(always)]
-fn pointed(word: u64) -> Option<(u64, Option<u32>)> {
-    let strays = strays(word);
-    if strays == 0 {
-        return Some((combine(word), None));
-    }
-    let point = strays.trailing_zeros() - 7;
-    let rest = word ^ (u64::from(b'.' ^ b'0') << point);
-    let before = rest & ((1 << point) - 1);
-    (strays.is_power_of_two() && (rest >> point) as u8 == 0)
-        .then(|| (combine((rest ^ before) | (before << 8)), Some(7 - point / 8)))
-}
-
+/// The reverse of [`spread`].
 #[inline(always)]
 fn combine(word: u64) -> u64 {
     let pairs = (word.wrapping_mul(1 + (10 << 8)) >> 8) & 0x00FF_00FF_00FF_00FF;
     let fours = (pairs.wrapping_mul(1 + (100 << 16)) >> 16) & 0x0000_FFFF_0000_FFFF;
     fours.wrapping_mul(1 + (10_000 << 32)) >> 32
+}
+
+/// The eight bytes before `end`, with zeros for those that the buffer lacks.
+#[inline(always)]
+fn word_before(buffer: &[u8], end: usize) -> u64 {
+    let start = end.saturating_sub(8);
+    match buffer[start..].first_chunk() {
+        Some(bytes) => u64::from_le_bytes(*bytes).unbounded_shl(8 * (start + 8 - end) as u32),
+        None => buffer[..end].iter().fold(0, |word, &byte| (word >> 8) | (u64::from(byte) << 56)),
+    }
+}
+
+/// The result of a conversion of a [`Plain`], if it counts.
+#[inline(always)]
+pub(super) fn settled<T>((value, counts): (T, bool)) -> Option<T> {
+    counts.then_some(value)
 }

@@ -94,6 +94,12 @@ impl BytesBuilder {
         self.offsets.push(self.data.len() as i32);
     }
 
+    /// Ends several values that were written to `data`, at these places in it.
+    #[inline]
+    pub fn end_values(&mut self, ends: &[i32]) {
+        self.offsets.extend_from_slice(ends);
+    }
+
     /// Forgets what was written since the last value ended.
     #[inline]
     pub fn discard_value(&mut self) {

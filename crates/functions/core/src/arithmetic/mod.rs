@@ -54,7 +54,12 @@ pub(crate) fn register(r: &mut Registry) {
     for (operator, name, description, example, result) in operators {
         r.function(name, description)
             .example(example, result)
-            .generic([("left", ANY), ("right", ANY)], move |b| bind(b, operator, b.mode()))
+            .generic([("left", ANY), ("right", ANY)], move |b| {
+                if operator != Divide && operands::types(b) == (DataType::Null, DataType::Null) {
+                    operands::spell_void_as_null(b);
+                }
+                bind(b, operator, b.mode())
+            })
             .spelled("({0} {name} {1})");
     }
     let functions = [

@@ -8,6 +8,7 @@ use selex_expr::kernel::{Failure, Lane};
 use selex_expr::prelude::*;
 use selex_text::datetime;
 use selex_text::interval::{self, FieldsError};
+use selex_text::number::block::{self, BLOCK};
 use selex_text::number::{self, DecimalError};
 use selex_text::zone::Zone;
 use selex_types::DataType::*;
@@ -21,6 +22,7 @@ const TOO_LONG: Fault = Fault::new(
 );
 
 impl Caster<'_, '_> {
+    #[expect(clippy::redundant_closure, reason = "only a closure can be forced inline, into the vectorized caller")]
     pub(super) fn parse(&mut self, value: Expr, to: &DataType) -> Result<Expr> {
         let truncates = self.mode == CastMode::Legacy;
         let kernel = match *to {
@@ -32,22 +34,15 @@ impl Caster<'_, '_> {
             Long => integers::<i64>(truncates),
             Float => parser(
                 #[inline(always)]
+                |data, offsets, out| block::parse_floats(data, offsets, out),
                 |data, place| number::parse_float_at(data, place).ok_or(&MALFORMED),
             ),
             Double => parser(
                 #[inline(always)]
+                |data, offsets, out| block::parse_doubles(data, offsets, out),
                 |data, place| number::parse_double_at(data, place).ok_or(&MALFORMED),
             ),
-            Decimal(DecimalType { precision, scale }) => parser(
-                #[inline(always)]
-                move |data, place| {
-                    number::parse_decimal_at(data, place, precision, scale).map_err(|cause| match cause {
-                        DecimalError::Malformed => &MALFORMED,
-                        DecimalError::TooManyDigits => &TOO_LONG,
-                        DecimalError::OutOfRange => &TOO_WIDE,
-                    })
-                },
-            ),
+            Decimal(digits) => decimals(digits),
             Date | Timestamp | TimestampNtz => return self.parse_moment(value, to),
             Time(digits) => rows(move |text: &[u8]| {
                 datetime::parse_time(text).map(|nanos| truncate_time(nanos, digits)).ok_or(&MALFORMED)
@@ -80,46 +75,43 @@ impl Caster<'_, '_> {
             return Ok(self.step(value, to, kernel).stable());
         }
         let kernel = match to {
-            Date => parser(
-                #[inline(always)]
-                |data, place| datetime::parse_date(&data[place]).ok_or(&MALFORMED),
-            ),
-            Timestamp => parser(
-                #[inline(always)]
-                move |data, place| datetime::parse_timestamp(&data[place], zone).ok_or(&MALFORMED),
-            ),
-            _ => parser(
-                #[inline(always)]
-                |data, place| datetime::parse_timestamp_ntz(&data[place]).ok_or(&MALFORMED),
-            ),
+            Date => rows(|text: &[u8]| datetime::parse_date(text).ok_or(&MALFORMED)),
+            Timestamp => rows(move |text: &[u8]| datetime::parse_timestamp(text, zone).ok_or(&MALFORMED)),
+            _ => rows(|text: &[u8]| datetime::parse_timestamp_ntz(text).ok_or(&MALFORMED)),
         };
         Ok(self.step(value, to, kernel))
     }
 }
 
-/// A kernel that gives `parse` the whole buffer and the place of each value, so that it can load whole words.
+/// A kernel that parses whole blocks with `many`, and what that leaves with `one`.
 fn parser<T: Lane>(
-    parse: impl Fn(&[u8], Range<usize>) -> Result<T, &'static Fault> + Send + Sync + 'static,
+    many: impl Fn(&[u8], &block::Offsets, &mut [T; BLOCK]) -> u64 + Send + Sync + 'static,
+    one: impl Fn(&[u8], Range<usize>) -> Result<T, &'static Fault> + Send + Sync + 'static,
 ) -> KernelRef {
     columns(move |call| {
         let strings = call.flat(0)?;
         let text = Bytes::new(&strings);
-        let (data, offsets) = (text.data.as_slice(), &text.offsets[..]);
+        let data = text.data.as_slice();
         let mut values = vec![T::default(); call.rows];
-        vectorized(
-            #[inline(always)]
-            || {
-                for (row, (value, &[start, end])) in values.iter_mut().zip(offsets.array_windows()).enumerate() {
-                    // Under a NULL there is usually no text, and nothing to parse.
-                    if start < end || call.is_live(row) {
-                        match parse(data, start as u32 as usize..end as u32 as usize) {
-                            Ok(parsed) => *value = parsed,
-                            Err(fault) => call.fail(row, fault),
-                        }
+        for (start, out) in (0..).step_by(BLOCK).zip(values.chunks_mut(BLOCK)) {
+            let mut left = match (text.offsets[start..].first_chunk(), out.first_chunk_mut()) {
+                (Some(offsets), Some(out)) => vectorized(
+                    #[inline(always)]
+                    || many(data, offsets, out),
+                ),
+                _ => (1 << out.len()) - 1,
+            };
+            while left != 0 {
+                let at = left.trailing_zeros() as usize;
+                left &= left - 1;
+                if call.is_live(start + at) {
+                    match one(data, text.range(start + at)) {
+                        Ok(parsed) => out[at] = parsed,
+                        Err(fault) => call.fail(start + at, fault),
                     }
                 }
-            },
-        );
+            }
+        }
         Ok(T::column(values, call.nulls()))
     })
 }
@@ -127,12 +119,27 @@ fn parser<T: Lane>(
 fn integers<T: Lane + TryFrom<i64>>(truncates: bool) -> KernelRef {
     parser(
         #[inline(always)]
+        |data, offsets, out| block::parse_integers(data, offsets, out),
         move |data, place| {
             let number = match number::parse_integer_at(data, place.clone()) {
                 None if truncates => number::parse_integer_truncating(&data[place]),
                 number => number,
             };
             number.and_then(|number| T::try_from(number).ok()).ok_or(&MALFORMED)
+        },
+    )
+}
+
+fn decimals(DecimalType { precision, scale }: DecimalType) -> KernelRef {
+    parser(
+        #[inline(always)]
+        move |data, offsets, out| block::parse_decimals(data, offsets, out, precision, scale),
+        move |data, place| {
+            number::parse_decimal_at(data, place, precision, scale).map_err(|cause| match cause {
+                DecimalError::Malformed => &MALFORMED,
+                DecimalError::TooManyDigits => &TOO_LONG,
+                DecimalError::OutOfRange => &TOO_WIDE,
+            })
         },
     )
 }

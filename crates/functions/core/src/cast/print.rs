@@ -6,6 +6,7 @@ use selex_expr::OnFailure;
 use selex_expr::prelude::*;
 use selex_text::display::{Printer, Style};
 use selex_text::number;
+use selex_text::number::block::{self, BLOCK};
 use selex_text::zone::Zone;
 use selex_types::DataType::*;
 
@@ -23,10 +24,10 @@ impl Caster<'_, '_> {
         let kernel = match *value.data_type() {
             String(_) | Char(_) | Varchar(_) => return Ok(value.relabel(to.clone())),
             Byte | Short | Int => return self.via(value, &Long, to),
-            Long => write(|out: &mut Vec<u8>, integer: i64| number::write_integer(out, integer)),
+            Long => columns(|call| print_exact::<i64>(call, 0)),
             Double => write(|out: &mut Vec<u8>, double: f64| number::write_double(out, double)),
             Decimal(DecimalType { scale, .. }) if plain || scale <= 6 => {
-                write(move |out: &mut Vec<u8>, digits: i128| number::write_decimal(out, digits, scale))
+                columns(move |call| print_exact::<i128>(call, scale))
             }
             ref other => {
                 let style = Style::cast(Zone::of(self.b.settings())?, plain);
@@ -52,6 +53,28 @@ impl Caster<'_, '_> {
         });
         Ok(self.step(text, &DataType::STRING, kernel))
     }
+}
+
+/// Integers, or decimals without an exponent. What lies under a NULL is printed too, as that is cheaper than a test.
+fn print_exact<T: Native + Into<i128>>(call: &mut Call<'_>, scale: u8) -> Result<ArrayRef> {
+    let numbers = call.flat(0)?;
+    let mut out = call.bytes_builder();
+    for numbers in layout::values::<T>(&numbers).chunks(BLOCK) {
+        let write_block = |whole| {
+            vectorized(
+                #[inline(always)]
+                || block::write_decimals(&mut out.data, whole, scale),
+            )
+        };
+        match numbers.first_chunk().and_then(write_block) {
+            Some(ends) => out.end_values(&ends),
+            None => numbers.iter().for_each(|&digits| {
+                number::write_decimal(&mut out.data, digits.into(), scale);
+                out.end_value();
+            }),
+        }
+    }
+    call.finish_bytes(out)
 }
 
 fn print_any(call: &mut Call<'_>, style: Style, has_bytes: bool) -> Result<ArrayRef> {

@@ -68,6 +68,9 @@ fn bind(b: &mut Binder<'_>, test: Test) -> Result<Expr> {
     } else if let Some(settled) = round_decimal_literal(b, test) {
         return Ok(settled);
     }
+    if b.args.iter().any(|arg| arg.data_type().is_string()) {
+        operands::spell_void_as_null(b);
+    }
     align(b, test == Test::EQUAL)?;
     Ok(b.apply(BOOLEAN, total_columns(move |call| compare(call, test))))
 }
@@ -81,10 +84,11 @@ fn bind_null_safe(b: &mut Binder<'_>) -> Result<Expr> {
 fn align(b: &mut Binder<'_>, is_equality: bool) -> Result<()> {
     use DataType::*;
     operands::promote_strings(b)?;
-    for (this, other) in [(0, 1), (1, 0)].into_iter().filter(|_| !b.settings().ansi).collect::<Vec<_>>() {
+    for (this, other) in [(0, 1), (1, 0)] {
         match (b.arg_type(this), b.arg_type(other)) {
+            _ if b.settings().ansi => break,
             (String(_), Decimal(_)) => b.coerce(this, &Double)?,
-            (String(_), to) if is_atomic(&to) && !to.is_string() => b.coerce(this, &to)?,
+            (String(_), to) if is_atomic(&to) && !to.is_string() && !to.is_ansi_interval() => b.coerce(this, &to)?,
             (Boolean, to) if is_equality && to.is_numeric() => b.coerce(this, &to)?,
             _ => {}
         }

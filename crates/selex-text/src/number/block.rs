@@ -1,0 +1,173 @@
+//! The common spellings of numbers, [`BLOCK`] values at a time, in loops that vectorize.
+//!
+//! Everything here is inlined into the caller, which chooses the vector instructions. A parser takes a column's buffer
+//! and the offsets of one block, and returns a bit for each value that it leaves to the parser for single values.
+
+#![allow(clippy::needless_range_loop, reason = "one counter for several arrays reads best, and vectorizes")]
+
+use super::word::{Plain, ZEROS, power_by_bits, spread};
+use crate::decimal::POWERS_F64;
+
+/// The values in a block.
+pub const BLOCK: usize = 64;
+
+/// Where each value of a block starts, and where the last one ends.
+pub type Offsets = [i32; BLOCK + 1];
+
+#[inline(always)]
+pub fn parse_integers<T: TryFrom<i64> + Default>(data: &[u8], offsets: &Offsets, out: &mut [T; BLOCK]) -> u64 {
+    parse::<T, false>(
+        data,
+        offsets,
+        out,
+        #[inline(always)]
+        |plain| {
+            let (integer, counts) = plain.to_integer();
+            T::try_from(integer).map_or((T::default(), false), |integer| (integer, counts))
+        },
+    )
+}
+
+#[inline(always)]
+pub fn parse_floats(data: &[u8], offsets: &Offsets, out: &mut [f32; BLOCK]) -> u64 {
+    parse::<_, true>(
+        data,
+        offsets,
+        out,
+        #[inline(always)]
+        |plain| plain.to_float(power_by_bits),
+    )
+}
+
+#[inline(always)]
+pub fn parse_doubles(data: &[u8], offsets: &Offsets, out: &mut [f64; BLOCK]) -> u64 {
+    parse::<_, true>(
+        data,
+        offsets,
+        out,
+        #[inline(always)]
+        |plain| plain.to_double(power_by_bits),
+    )
+}
+
+#[inline(always)]
+pub fn parse_decimals(data: &[u8], offsets: &Offsets, out: &mut [i128; BLOCK], precision: u8, scale: u8) -> u64 {
+    parse::<_, true>(
+        data,
+        offsets,
+        out,
+        #[inline(always)]
+        |plain| plain.to_decimal(precision, scale, power_by_bits),
+    )
+}
+
+#[inline(always)]
+fn parse<T, const POINT: bool>(
+    data: &[u8],
+    offsets: &Offsets,
+    out: &mut [T; BLOCK],
+    convert: impl Fn(Plain) -> (T, bool),
+) -> u64 {
+    let (mut longest, mut first, mut last) = (0, u32::MAX, 0);
+    for at in 0..BLOCK {
+        longest = longest.max(offsets[at + 1].wrapping_sub(offsets[at]) as u32);
+        (first, last) = (first.min(offsets[at + 1] as u32), last.max(offsets[at + 1] as u32));
+    }
+    if first < 16 || last as usize > data.len() {
+        return u64::MAX;
+    }
+    // The word that ends `back` bytes, at most 8, before the end of each value.
+    let words = |back: usize| {
+        let mut words = [0; BLOCK];
+        for at in 0..BLOCK {
+            // SAFETY: every value ends at least 16 bytes into `data` and not after it, as checked above.
+            let bytes =
+                unsafe { data.as_ptr().add(offsets[at + 1] as u32 as usize - back - 8).cast::<[u8; 8]>().read() };
+            words[at] = u64::from_le_bytes(bytes);
+        }
+        words
+    };
+    let length = |at: usize| u64::from(offsets[at + 1].wrapping_sub(offsets[at]) as u32);
+    let (mut digits, mut scales) = (words(0), [0; BLOCK]);
+    if longest <= 8 {
+        for at in 0..BLOCK {
+            Plain { digits: digits[at], scale: scales[at] } =
+                Plain::of_words::<POINT, false>(0, digits[at], length(at));
+        }
+    } else {
+        let high = words(8);
+        for at in 0..BLOCK {
+            Plain { digits: digits[at], scale: scales[at] } =
+                Plain::of_words::<POINT, true>(high[at], digits[at], length(at));
+        }
+    }
+    let mut left = 0;
+    for at in 0..BLOCK {
+        let (value, counts) = convert(Plain { digits: digits[at], scale: scales[at] });
+        out[at] = value;
+        left |= u64::from(!counts) << at;
+    }
+    left
+}
+
+/// Appends the text of integers, or of decimals if `scale` is not zero, and gives the end of each in `out`.
+///
+/// It writes nothing and returns `None` if the text of one could take more than 16 bytes.
+#[inline(always)]
+pub fn write_decimals<T: Copy + Into<i128>>(out: &mut Vec<u8>, values: &[T; BLOCK], scale: u8) -> Option<[i32; BLOCK]> {
+    const LIMIT: i64 = 100_000_000_000_000;
+    let mut numbers = [0; BLOCK];
+    let mut fits = scale < 14;
+    for at in 0..BLOCK {
+        let value: i128 = values[at].into();
+        numbers[at] = value as i64;
+        fits &= ((value >> 64) as i64 == numbers[at] >> 63) & (-LIMIT < numbers[at]) & (numbers[at] < LIMIT);
+    }
+    fits.then_some(())?;
+
+    // A zero is let in where the point goes, and then turned into one. Doubles divide by the vector, and are exact here.
+    let unit = POWERS_F64[usize::from(scale)];
+    let (gap, point, most_skipped) = match u64::from(scale) {
+        0 => (0.0, 0, 15),
+        scale => (9.0 * unit, u128::from(b'0' ^ b'.') << (8 * (15 - scale)), 14 - scale),
+    };
+    let (mut texts, mut skips) = ([[0; 8]; 2 * BLOCK + 2], [0; BLOCK]);
+    for at in 0..BLOCK {
+        let magnitude = to_double(numbers[at].unsigned_abs());
+        let spaced = magnitude + (magnitude / unit).trunc() * gap;
+        let high = (spaced / 1e8).trunc();
+        let (high, low) = (spread(to_integer(high)), spread(to_integer(spaced - high * 1e8)));
+        let zeros = if high == 0 { 64 } else { 0 } + if high == 0 { low } else { high }.trailing_zeros();
+        skips[at] = u64::from(zeros / 8).min(most_skipped);
+        texts[2 * at] = (high ^ ZEROS ^ point as u64).to_le_bytes();
+        texts[2 * at + 1] = (low ^ ZEROS ^ (point >> 64) as u64).to_le_bytes();
+    }
+
+    // Each text is moved as 16 bytes, and the next one overwrites the excess.
+    let (start, mut end, mut ends) = (out.len(), 0, [0; BLOCK]);
+    const ROOM: usize = 1024;
+    out.resize(start + ROOM + 17, 0);
+    let room = &mut out[start..][..ROOM + 17];
+    for at in 0..BLOCK {
+        let (skip, sign) = (skips[at] as usize % 16, usize::from(numbers[at] < 0));
+        room[end % ROOM] = b'-';
+        room[end % ROOM + sign..][..16].copy_from_slice(&texts.as_flattened()[16 * at + skip..][..16]);
+        end += sign + 16 - skip;
+        ends[at] = (start + end) as i32;
+    }
+    out.truncate(start + end);
+    Some(ends)
+}
+
+/// Added to this, a whole number below it lies in the low bits. Unlike `as`, that vectorizes without AVX-512.
+const BIAS: f64 = (1u64 << 52) as f64;
+
+#[inline(always)]
+fn to_double(number: u64) -> f64 {
+    f64::from_bits(BIAS.to_bits() | number) - BIAS
+}
+
+#[inline(always)]
+fn to_integer(number: f64) -> u64 {
+    u64::from((number + BIAS).to_bits() as u32)
+}
