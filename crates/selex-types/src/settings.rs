@@ -44,6 +44,8 @@ macro_rules! settings {
         }
 
         impl Settings {
+            const FLAGS: &[&str] = &[$($key),*];
+
             fn flag_mut(&mut self, key: &str) -> Option<&mut bool> {
                 match key {
                     $($key => Some(&mut self.$field),)*
@@ -134,6 +136,13 @@ impl Settings {
             "selex.batchSize" => Some(self.batch_size.to_string()),
             _ => (Settings::default().flag_mut(key).map(|flag| flag.to_string())).or(fixed(key).map(str::to_owned)),
         })
+    }
+
+    /// The keys of Spark's settings that decide answers here.
+    pub fn spark_keys() -> impl Iterator<Item = &'static str> {
+        let others = [Self::TIME_ZONE, "spark.sql.timestampType", "spark.sql.mapKeyDedupPolicy"];
+        let keys = Self::FLAGS.iter().copied().chain(others).chain(FIXED.iter().map(|&(key, _)| key));
+        keys.filter(|key| key.starts_with("spark."))
     }
 
     /// The settings that were set, by key.

@@ -37,6 +37,11 @@ impl FunctionInfo {
         REGISTRY.get(name).filter(|function| !function.is_internal).map(FunctionInfo)
     }
 
+    /// Whether Spark has a function called `name` that selex lacks.
+    pub fn is_missing(name: &str) -> bool {
+        REGISTRY.is_missing(name)
+    }
+
     /// Its name, and then its other names.
     pub fn names(self) -> impl Iterator<Item = &'static str> {
         std::iter::once(&*self.0.name).chain(self.0.aliases.iter().copied())

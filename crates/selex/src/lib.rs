@@ -35,6 +35,7 @@ mod projection;
 mod rows;
 mod schema;
 mod session;
+mod spelling;
 mod udf;
 mod window;
 
@@ -50,7 +51,7 @@ pub use selex_types::{
     StructType, Value, YearMonthField, quote_identifier,
 };
 pub use session::{Parameters, Session};
-pub use udf::{IntoUdf, Record, Udf, UdfArg, UdfResult, udf};
+pub use udf::{DynamicCall, IntoUdf, Record, Udf, UdfArg, UdfResult, udf};
 pub use window::Window;
 
 /// What a shell or an editor needs to take SQL text apart, and to show text safely.

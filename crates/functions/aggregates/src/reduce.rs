@@ -26,6 +26,11 @@ pub(crate) fn register(r: &mut Registry) {
         .example(over!("bool_or(x)", "(true), (NULL), (false)"), "true")
         .generic([("value", BOOLEAN)], |b| Ok(reduce(b, false, |a, b| a | b)));
 
+    declare(r, "product of", "The product of the values. As in Spark, only the DataFrame API has it.")
+        .internal()
+        .spelled("product({0})")
+        .generic([("value", DOUBLE)], |b| Ok(reduce(b, 1.0f64, |a, b| a * b)));
+
     macro_rules! bitwise {
         ($($name:literal, $description:literal, $identity:literal $operator:tt, $example:expr => $result:literal;)*) => {$(
             declare(r, $name, $description).example($example, $result).generic([("value", INTEGRAL)], |b| {

@@ -56,13 +56,14 @@ impl Vector {
 #[derive(Debug, Default)]
 pub struct Context {
     cancel: Option<Arc<AtomicBool>>,
+    heartbeat: Option<fn()>,
     now: OnceLock<i64>,
 }
 
 impl Context {
-    /// A context whose work stops soon after `cancel` is set.
-    pub fn cancelled_by(cancel: Arc<AtomicBool>) -> Context {
-        Context { cancel: Some(cancel), now: OnceLock::new() }
+    /// A context whose work stops soon after `cancel` is set. `heartbeat` runs before each look at it.
+    pub fn cancelled_by(cancel: Arc<AtomicBool>, heartbeat: Option<fn()>) -> Context {
+        Context { cancel: Some(cancel), heartbeat, now: OnceLock::new() }
     }
 
     /// The time in microseconds since 1970. The clock is read once.
@@ -74,6 +75,7 @@ impl Context {
 
     /// Fails if the query was cancelled. A kernel that can run for long asks now and then.
     pub fn check_cancelled(&self) -> Result<()> {
+        self.heartbeat.inspect(|heartbeat| heartbeat());
         if self.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
             bail!("QUERY_CANCELLED", "The query was cancelled.");
         }

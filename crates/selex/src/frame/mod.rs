@@ -1,5 +1,6 @@
 //! Frames, and the steps that choose their columns and rows.
 
+mod columns;
 mod combine;
 mod grouped;
 mod json;

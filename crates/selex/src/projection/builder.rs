@@ -7,7 +7,7 @@ use selex_eval::{Form, InputColumn, Projector, errors_type};
 use selex_expr::{CastMode, Environment, Expr, Function};
 use selex_parser::ast;
 use selex_planner::{Attribute, Needs, Operator, Plan};
-use selex_types::{DataType, Error, Field, Result, Settings, Span, StructType, bail, error, guarded, same_name};
+use selex_types::{Error, Field, Result, Settings, Span, StructType, bail, error, guarded, same_name};
 
 use super::{Compiled, Predicate, Projection};
 use crate::output::Output;
@@ -83,15 +83,7 @@ impl ProjectionBuilder {
 
     /// Compiles a condition.
     pub fn compile_predicate(self, condition: &str) -> Result<Predicate> {
-        let projection = self.compile([condition])?;
-        match &projection.spark_schema()[..] {
-            [Field { data_type: DataType::Boolean, .. }] => Ok(Predicate(projection)),
-            _ => bail!(
-                "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN",
-                "A condition is one BOOLEAN, and this is {:?}.",
-                projection.spark_schema()
-            ),
-        }
+        self.compile([condition])?.try_into()
     }
 
     fn with(self, change: impl FnOnce(&mut Options) -> Result<()>) -> Self {

@@ -4,14 +4,14 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, BooleanArray, RecordBatch};
 use arrow_select::filter::filter_record_batch;
 use selex_types::arrow::import;
-use selex_types::{DataType, Result};
+use selex_types::{DataType, Error, Field, Result, bail};
 
 use super::Projection;
 use crate::IntoSchema;
 
 /// A condition, compiled against a schema. See [`Projection`], whose rules it shares.
 #[derive(Clone, Debug)]
-pub struct Predicate(pub(super) Projection);
+pub struct Predicate(Projection);
 
 impl Predicate {
     /// Compiles `condition` for rows of `schema`. For options, see [`Projection::builder`].
@@ -34,5 +34,18 @@ impl Predicate {
         let flags = self.evaluate(batch)?;
         let holds = flags.nulls().map_or_else(|| flags.values().clone(), |nulls| flags.values() & nulls.inner());
         Ok(filter_record_batch(batch, &BooleanArray::new(!&holds, None))?)
+    }
+}
+
+impl TryFrom<Projection> for Predicate {
+    type Error = Error;
+
+    fn try_from(projection: Projection) -> Result<Predicate> {
+        match projection.spark_schema() {
+            schema if matches!(schema[..], [Field { data_type: DataType::Boolean, .. }]) => Ok(Predicate(projection)),
+            schema => {
+                bail!("DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN", "A condition is one BOOLEAN, and this is {schema:?}.")
+            }
+        }
     }
 }

@@ -37,6 +37,7 @@ struct State {
     functions: Names<UserFunction>,
     /// Shared by the queries that are running.
     cancel: Arc<AtomicBool>,
+    heartbeat: Option<fn()>,
 }
 
 impl Default for Session {
@@ -56,6 +57,7 @@ impl Session {
             views,
             functions,
             cancel: Arc::default(),
+            heartbeat: None,
         })))
     }
 
@@ -98,6 +100,12 @@ impl Session {
         std::mem::take(&mut self.state().cancel).store(true, Ordering::Relaxed);
     }
 
+    /// Has every thread of a running query call `heartbeat` between strips. A host can look for Ctrl-C there, and
+    /// [`cancel`](Self::cancel).
+    pub fn set_heartbeat(&self, heartbeat: fn()) {
+        self.state().heartbeat = Some(heartbeat);
+    }
+
     pub(crate) fn settings(&self) -> Arc<Settings> {
         self.state().settings.clone()
     }
@@ -117,7 +125,10 @@ impl Session {
     /// The start of one query.
     pub(crate) fn execution(&self) -> Execution {
         let state = self.state();
-        Execution::new(builtins::environment(state.settings.clone()), Context::cancelled_by(state.cancel.clone()))
+        Execution::new(
+            builtins::environment(state.settings.clone()),
+            Context::cancelled_by(state.cancel.clone(), state.heartbeat),
+        )
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

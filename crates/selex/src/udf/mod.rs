@@ -1,11 +1,13 @@
 //! The host's own functions.
 
 mod closures;
+mod dynamic;
 
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch};
 pub use closures::{IntoUdf, Record, UdfArg, UdfResult};
+pub use dynamic::DynamicCall;
 use selex_expr::kernel::{Call, KernelRef, columns};
 use selex_expr::{Function, param};
 use selex_parser::ast::{self, Callee, ExprKind};

@@ -1,0 +1,63 @@
+//! Steps that refer to columns by position or by identity, or change only what the schema says of them.
+
+use selex_analyzer::{Relation, ScopeColumn};
+use selex_expr::Expr;
+use selex_planner::Attribute;
+use selex_types::{Field, Metadata, Result, bail, error};
+
+use crate::{Column, DataFrame, IntoSchema, builtins};
+
+impl DataFrame {
+    /// This frame's own column at `position`, counted from zero.
+    pub fn col_at(&self, position: usize) -> Column {
+        let missing = || error!("INDEX_OUT_OF_RANGE", "The frame has no column {position}.");
+        Column::or_invalid(self.relation.scope.columns.get(position).map(ScopeColumn::reference).ok_or_else(missing))
+    }
+
+    /// This frame without the columns that `columns` refer to. Any other expression is ignored.
+    pub fn drop_columns(&self, columns: impl IntoIterator<Item = Column>) -> Result<DataFrame> {
+        let mut dropped = Vec::new();
+        for column in columns {
+            match self.select([column]) {
+                Ok(selected) => dropped.extend(selected.relation.scope.columns.iter().map(|own| own.attribute.id)),
+                Err(error) if error.condition().starts_with("AMBIGUOUS") => return Err(error),
+                Err(_) => {}
+            }
+        }
+        if dropped.is_empty() {
+            return Ok(self.clone());
+        }
+        let kept = self.relation.scope.columns.iter().filter(|column| !dropped.contains(&column.attribute.id));
+        self.project(kept.map(ScopeColumn::reference).collect())
+    }
+
+    /// This frame with `metadata` on the column called `name`.
+    pub fn with_metadata(&self, name: &str, metadata: Metadata) -> Result<DataFrame> {
+        self.col(&selex_types::quote_identifier(name))?;
+        let mut columns = self.relation.scope.attributes();
+        let exprs = columns.iter().map(Attribute::expr).collect();
+        for position in self.positions(name) {
+            columns[position].field.metadata = Some(metadata.clone().into());
+        }
+        Ok(self.session.frame(Relation::new(self.relation.plan.clone().project(exprs, columns))))
+    }
+
+    /// This frame under the names, types and nullability of `schema`, column by column. Values are cast as `CAST` does.
+    pub fn assume_schema(&self, schema: impl IntoSchema) -> Result<DataFrame> {
+        let (target, columns) = (schema.into_schema()?.spark, self.relation.scope.attributes());
+        if target.len() != columns.len() {
+            bail!("AXIS_LENGTH_MISMATCH", "The schema has {} column(s), and the data {}.", target.len(), columns.len());
+        }
+        let env = builtins::environment(self.session.settings());
+        let convert = |(column, field): (&Attribute, &Field)| {
+            let to = field.data_type.without_lengths();
+            let mut value = env.cast(column.expr(), &to.as_nullable())?.relabel(to.clone());
+            if value.is_nullable() && !field.nullable {
+                value = env.call("assert_not_null", vec![value, Expr::literal(&*field.name)])?;
+            }
+            Ok((value, Attribute::fresh(field.with_type(to))))
+        };
+        let (exprs, output) = columns.iter().zip(target.iter()).map(convert).collect::<Result<_>>()?;
+        Ok(self.session.frame(Relation::new(self.relation.plan.clone().project(exprs, output))))
+    }
+}

@@ -1,0 +1,62 @@
+//! Functions on dynamic values, for hosts in other languages.
+
+use std::sync::Arc;
+
+use arrow_array::ArrayRef;
+use selex_expr::kernel::Call;
+use selex_types::{DataType, Field, Result, Value};
+
+use super::{BoxError, Udf, failed};
+use crate::IntoType;
+
+impl Udf {
+    /// A function that takes any arguments as [`Value`]s.
+    ///
+    /// `compute` runs once for each strip of rows, so it can take a lock or set up an interpreter, and ends with
+    /// [`DynamicCall::each_row`].
+    pub fn dynamic(
+        returns: impl IntoType,
+        compute: impl Fn(DynamicCall<'_, '_>) -> Result<ArrayRef> + Send + Sync + 'static,
+    ) -> Udf {
+        Udf::new(None, returns.into_type(), Arc::new(move |call, name| compute(DynamicCall { call, name })))
+    }
+}
+
+/// One strip of rows for a [dynamic](Udf::dynamic) function.
+pub struct DynamicCall<'a, 'c> {
+    call: &'a mut Call<'c>,
+    name: &'a str,
+}
+
+impl DynamicCall<'_, '_> {
+    /// The types of the arguments.
+    pub fn arguments(&self) -> Vec<Field> {
+        (0..self.call.arg_count()).map(|at| Field::new("", self.call.arg_type(at).clone(), true)).collect()
+    }
+
+    /// The type that each result must have.
+    pub fn result_type(&self) -> &DataType {
+        self.call.result_type()
+    }
+
+    /// Runs `compute` on the arguments of each row whose result is needed. An `Err` fails that row.
+    pub fn each_row(self, mut compute: impl FnMut(Vec<Value>) -> Result<Value, BoxError>) -> Result<ArrayRef> {
+        let (call, mut results) = (self.call, Vec::new());
+        results.resize(call.rows, Value::Null);
+        for (row, result) in results.iter_mut().enumerate() {
+            if !call.is_live(row) {
+                continue;
+            }
+            match compute((0..call.arg_count()).map(|at| call.value(at, row)).collect()) {
+                Ok(value) => *result = value,
+                Err(cause) => {
+                    call.fail_with(row, |_| failed(self.name, cause));
+                    if !call.wants_every_failure() {
+                        break;
+                    }
+                }
+            }
+        }
+        Value::column(&Vec::from_iter(&results), call.result_type())
+    }
+}
