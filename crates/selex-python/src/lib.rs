@@ -1,1 +1,81 @@
-//! The native half of the selex Python package.
+//! The module `selex._native`: crate `selex`, with Python's values, errors and Arrow capsules at its edge.
+//!
+//! PySpark's names and argument forms are the work of the package in `python/selex`. Types cross as DDL or JSON text.
+
+mod arrow;
+mod column;
+mod errors;
+mod frame;
+mod projection;
+mod queries;
+mod running;
+mod session;
+mod udf;
+mod values;
+
+use errors::Result;
+use pyo3::prelude::*;
+use selex::{IntoType, Schema};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[pymodule(name = "_native")]
+mod native {
+    #[pymodule_export]
+    use super::{
+        arrow::Stream, builtin_functions, column::Column, describe_type, empty_stream, frame::Frame,
+        is_missing_function, parse_type, projection::Projection, queries::Groups, queries::Queries, schema_ddl,
+        schema_tree, session::Session, session::evaluate, setting_keys, udf::Udf,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}
+
+#[pyfunction]
+fn parse_type(text: &str) -> Result<String> {
+    Ok(text.into_type()?.to_json().to_string())
+}
+
+#[pyfunction]
+fn describe_type(text: &str) -> Result<String> {
+    Ok(text.into_type()?.simple_string())
+}
+
+#[pyfunction]
+fn schema_ddl(text: &str) -> Result<String> {
+    Ok(Schema::parse(text)?.spark.to_ddl())
+}
+
+#[pyfunction]
+fn schema_tree(text: &str, levels: usize) -> Result<String> {
+    Ok(Schema::parse(text)?.spark.tree_string_to(levels))
+}
+
+/// No rows, under the Arrow form of a schema.
+#[pyfunction]
+fn empty_stream(schema: &str) -> Result<arrow::Stream> {
+    Ok(arrow::Stream::of(Schema::parse(schema)?.arrow, Vec::new()))
+}
+
+#[pyfunction]
+fn setting_keys() -> Vec<&'static str> {
+    selex_types::Settings::spark_keys().collect()
+}
+
+#[pyfunction]
+fn is_missing_function(name: &str) -> bool {
+    selex::FunctionInfo::is_missing(name)
+}
+
+/// The names, description, required parameters and examples of each built-in function.
+type Declaration = (Vec<&'static str>, &'static str, Vec<&'static str>, Vec<(&'static str, &'static str)>);
+
+#[pyfunction]
+fn builtin_functions() -> Vec<Declaration> {
+    let declaration = |function: selex::FunctionInfo| {
+        (function.names().collect(), function.description(), function.parameters().0, function.examples().collect())
+    };
+    selex::builtin_functions().map(declaration).collect()
+}

@@ -1,0 +1,81 @@
+//! Arrow data in and out by the PyCapsule interface. No buffer is copied, and no Python package is needed.
+
+use std::ffi::CStr;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use arrow_array::ffi::FFI_ArrowSchema;
+use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
+use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
+use pyo3::exceptions::PyValueError;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+use selex::arrow::SchemaRef;
+use selex::arrow::schema::{ArrowError, Schema};
+
+use crate::errors::Result;
+
+const SCHEMA: &CStr = c"arrow_schema";
+const STREAM: &CStr = c"arrow_array_stream";
+
+/// The schema of anything with `__arrow_c_schema__`.
+pub(crate) fn import_schema(source: &Bound<'_, PyAny>) -> Result<SchemaRef> {
+    let capsule = source.call_method0(intern!(source.py(), "__arrow_c_schema__"))?;
+    let pointer = capsule.cast::<PyCapsule>().map_err(PyErr::from)?.pointer_checked(Some(SCHEMA))?;
+    // SAFETY: a capsule of this name holds an `ArrowSchema`, which lives as long as the capsule.
+    Ok(Arc::new(Schema::try_from(unsafe { pointer.cast::<FFI_ArrowSchema>().as_ref() })?))
+}
+
+/// All batches of anything with `__arrow_c_stream__`.
+pub(crate) fn import_batches(source: &Bound<'_, PyAny>) -> Result<(SchemaRef, Vec<RecordBatch>)> {
+    let capsule = source.call_method0(intern!(source.py(), "__arrow_c_stream__"))?;
+    let pointer = capsule.cast::<PyCapsule>().map_err(PyErr::from)?.pointer_checked(Some(STREAM))?;
+    // SAFETY: a capsule of this name holds an `ArrowArrayStream`. It is moved out, and left marked as released.
+    let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.cast().as_ptr()) };
+    // The producer may have threads of its own that need the GIL.
+    Ok(source.py().detach(|| {
+        let reader = RecordBatchStreamReader::try_new(stream)?;
+        Ok::<_, ArrowError>((reader.schema(), reader.collect::<Result<_, _>>()?))
+    })?)
+}
+
+/// Batches that one consumer can take.
+#[pyclass(frozen, module = "selex._native")]
+pub(crate) struct Stream(Mutex<Option<FFI_ArrowArrayStream>>);
+
+impl Stream {
+    pub(crate) fn of(schema: SchemaRef, batches: Vec<RecordBatch>) -> Stream {
+        let schema = batches.first().map_or(schema, RecordBatch::schema);
+        Stream::reading(RecordBatchIterator::new(batches.into_iter().map(Ok), schema))
+    }
+
+    /// Batches that are computed as they are read. The consumer may hold the GIL, which a UDF needs on other threads.
+    pub(crate) fn lazy(mut batches: selex::BatchStream) -> Stream {
+        let schema = batches.schema();
+        let next = move || Python::attach(|py| py.detach(|| batches.next()));
+        Stream::reading(RecordBatchIterator::new(std::iter::from_fn(next), schema))
+    }
+
+    fn reading(reader: impl RecordBatchReader + Send + 'static) -> Stream {
+        Stream(Mutex::new(Some(FFI_ArrowArrayStream::new(Box::new(reader)))))
+    }
+}
+
+#[pymethods]
+impl Stream {
+    /// The protocol lets a producer ignore the schema that is asked for.
+    #[pyo3(signature = (requested_schema=None))]
+    fn __arrow_c_stream__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
+        drop(requested_schema);
+        let stream = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        PyCapsule::new_with_value(
+            py,
+            stream.ok_or_else(|| PyValueError::new_err("The stream was read already."))?,
+            STREAM,
+        )
+    }
+}

@@ -1,0 +1,210 @@
+//! Python objects as the engine's values. One that does not fit its type is an error, never a NULL.
+
+use pyo3::prelude::*;
+use pyo3::types::{
+    PyBool, PyByteArray, PyBytes, PyDate, PyDateTime, PyDelta, PyDict, PyFloat, PyInt, PyList, PyString, PyTime,
+    PyTuple,
+};
+use pyo3::{PyTypeCheck, intern};
+use selex::{DataType, Error, Field, Interval, Value};
+use selex_text::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND};
+use selex_text::number::{DecimalText, parse_decimal};
+
+use super::{EPOCH_ORDINAL, known};
+use crate::errors::Result;
+
+type Object<'py> = Bound<'py, PyAny>;
+
+/// What a `STRING` takes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Strings {
+    Only,
+    /// Anything, as `createDataFrame` has it.
+    FromAnything,
+}
+
+/// The value of a literal, whose type follows from its class.
+pub(crate) fn literal(object: &Object<'_>) -> Result<Value> {
+    let (py, known) = (object.py(), known(object.py())?);
+    let data_type = match object {
+        _ if object.is_none() => DataType::Null,
+        _ if is::<PyString>(object) => DataType::STRING,
+        _ if is::<PyBool>(object) => DataType::Boolean,
+        _ if is::<PyInt>(object) => object.extract::<i32>().map_or(DataType::Long, |_| DataType::Int),
+        _ if is::<PyFloat>(object) => DataType::Double,
+        _ if is::<PyBytes>(object) || is::<PyByteArray>(object) => DataType::Binary,
+        _ if is::<PyDateTime>(object) => DataType::Timestamp,
+        _ if is::<PyDate>(object) => DataType::Date,
+        _ if is::<PyTime>(object) => DataType::Time(6),
+        _ if is::<PyDelta>(object) => DataType::DAY_TO_SECOND,
+        _ if object.is_instance(known.variant.bind(py))? => DataType::Variant,
+        _ if object.is_instance(known.interval.bind(py))? => DataType::CalendarInterval,
+        _ if object.is_instance(known.decimal.bind(py))? => {
+            let text = object.str()?;
+            let sizes =
+                DecimalText::parse(text.to_str()?.as_bytes()).map(|of| (of.precision() as i64, of.scale() as i64));
+            let (digits, scale) = sizes.unwrap_or((1, 0));
+            DataType::decimal((digits - scale.min(0)).max(scale).min(38) as u8, scale.clamp(0, 38) as u8)
+        }
+        _ => {
+            let message = format!("A {} cannot be a literal.", object.get_type().name()?);
+            return Err(Error::new("UNSUPPORTED_FEATURE.LITERAL_TYPE", message).into());
+        }
+    };
+    from_python(object, &Field::new("literal", data_type, true), Strings::Only)
+}
+
+/// `object` as a value of `field`.
+pub(crate) fn from_python(object: &Object<'_>, field: &Field, strings: Strings) -> Result<Value> {
+    Target { name: &field.name, data_type: &field.data_type, nullable: field.nullable, strings }.convert(object)
+}
+
+/// A tuple, a list or a Row by position, or a dict or any other object by name. A missing name is NULL.
+pub(crate) fn fields_from_python(row: &Object<'_>, fields: &[Field], strings: Strings) -> Result<Vec<Value>> {
+    if is::<PyTuple>(row) || is::<PyList>(row) {
+        let (found, wanted) = (row.len()?, fields.len());
+        if found != wanted {
+            let message = format!("{} has {found} value(s) for {wanted} field(s).", shown(row));
+            return Err(Error::new("FIELD_STRUCT_LENGTH_MISMATCH", message).into());
+        }
+        return row.try_iter()?.zip(fields).map(|(value, field)| from_python(&value?, field, strings)).collect();
+    }
+    let members = if is::<PyDict>(row) { Some(row.clone()) } else { row.getattr_opt(intern!(row.py(), "__dict__"))? };
+    let Some(members) = members.and_then(|members| members.cast_into::<PyDict>().ok()) else {
+        let message = format!("{} is not a row or a struct. Use a tuple, a dict or a Row.", shown(row));
+        return Err(Error::new("FIELD_DATA_TYPE_UNACCEPTABLE", message).into());
+    };
+    let member = |field: &Field| {
+        from_python(
+            &members.get_item(&*field.name)?.unwrap_or_else(|| row.py().None().into_bound(row.py())),
+            field,
+            strings,
+        )
+    };
+    fields.iter().map(member).collect()
+}
+
+#[derive(Clone, Copy)]
+struct Target<'a> {
+    name: &'a str,
+    data_type: &'a DataType,
+    nullable: bool,
+    strings: Strings,
+}
+
+impl Target<'_> {
+    fn convert(self, object: &Object<'_>) -> Result<Value> {
+        let (py, name) = (object.py(), self.name);
+        if object.is_none() && !self.nullable {
+            return Err(
+                Error::new("FIELD_NOT_NULLABLE_WITH_NAME", format!("`{name}` is NOT NULL, and is None.")).into()
+            );
+        }
+        let is_number = !is::<PyBool>(object);
+        Ok(match self.data_type {
+            _ if object.is_none() => Value::Null,
+            of if of.is_string()
+                && let Ok(text) = object.cast::<PyString>() =>
+            {
+                text.to_str()?.into()
+            }
+            of if of.is_string() && self.strings == Strings::FromAnything => match object.cast::<PyBool>() {
+                Ok(flag) => flag.is_true().to_string().into(),
+                Err(_) => object.str()?.to_str()?.into(),
+            },
+            DataType::Boolean if let Ok(flag) = object.extract() => Value::Boolean(flag),
+            DataType::Byte if is_number => Value::Byte(self.integer(object)?),
+            DataType::Short if is_number => Value::Short(self.integer(object)?),
+            DataType::Int if is_number => Value::Int(self.integer(object)?),
+            DataType::Long if is_number => Value::Long(self.integer(object)?),
+            DataType::YearMonthInterval(..) if is_number => Value::YearMonthInterval(self.integer(object)?),
+            DataType::Float if is_number && let Ok(number) = object.extract() => Value::Float(number),
+            DataType::Double if is_number && let Ok(number) = object.extract() => Value::Double(number),
+            DataType::Decimal(of)
+                if object.is_instance(known(py)?.decimal.bind(py))? || is_number && is::<PyInt>(object) =>
+            {
+                let digits = parse_decimal(object.str()?.to_str()?.as_bytes(), of.precision, of.scale);
+                Value::Decimal(digits.map_err(|_| self.out_of_range(object))?, *of)
+            }
+            DataType::Binary if let Ok(bytes) = object.cast::<PyBytes>() => bytes.as_bytes().into(),
+            DataType::Binary if let Ok(bytes) = object.cast::<PyByteArray>() => bytes.to_vec().into(),
+            DataType::Date if is::<PyDate>(object) => {
+                Value::Date(object.call_method0(intern!(py, "toordinal"))?.extract::<i32>()? - EPOCH_ORDINAL)
+            }
+            DataType::Timestamp if is::<PyDateTime>(object) => {
+                // A float has too few digits for the microseconds.
+                let fraction = part(object, intern!(py, "microsecond"))?;
+                let seconds: f64 = object.call_method0(intern!(py, "timestamp"))?.extract()?;
+                Value::Timestamp((seconds - fraction as f64 / 1e6).round() as i64 * MICROS_PER_SECOND + fraction)
+            }
+            DataType::TimestampNtz if is::<PyDateTime>(object) => {
+                let days = object.call_method0(intern!(py, "toordinal"))?.extract::<i32>()? - EPOCH_ORDINAL;
+                Value::TimestampNtz(i64::from(days) * MICROS_PER_DAY + micros_of_day(object)?)
+            }
+            DataType::Time(_) if is::<PyTime>(object) => Value::Time(micros_of_day(object)? * 1000),
+            DataType::DayTimeInterval(..) if is::<PyDelta>(object) => {
+                let micros = object.floor_div(PyDelta::new(py, 0, 0, 1, false)?)?;
+                Value::DayTimeInterval(micros.extract().map_err(|_| self.out_of_range(object))?)
+            }
+            DataType::CalendarInterval if let Ok((months, days, micros)) = object.extract() => {
+                Value::CalendarInterval(Interval { months, days, micros })
+            }
+            DataType::Variant if object.is_instance(known(py)?.variant.bind(py))? => Value::Variant {
+                value: object.getattr("value")?.extract()?,
+                metadata: object.getattr("metadata")?.extract()?,
+            },
+            DataType::Array(of) if is::<PyList>(object) || is::<PyTuple>(object) || object.hasattr("tolist")? => {
+                let element = Target { data_type: &of.element, nullable: of.contains_null, ..self };
+                Value::Array(object.try_iter()?.map(|one| element.convert(&one?)).collect::<Result<_>>()?)
+            }
+            DataType::Map(of) if let Ok(dict) = object.cast::<PyDict>() => {
+                let key = Target { data_type: &of.key, nullable: false, ..self };
+                let value = Target { data_type: &of.value, nullable: of.value_contains_null, ..self };
+                let entry = |(k, v): (Object<'_>, Object<'_>)| Ok((key.convert(&k)?, value.convert(&v)?));
+                Value::Map(dict.copy()?.iter().map(entry).collect::<Result<_>>()?)
+            }
+            DataType::Struct(fields) => Value::Struct(fields_from_python(object, fields, self.strings)?),
+            _ => return Err(self.wrong_type(object).into()),
+        })
+    }
+
+    fn integer<T: TryFrom<i64>>(self, object: &Object<'_>) -> Result<T, Error> {
+        match object.extract::<i64>() {
+            Ok(number) => number.try_into().map_err(|_| self.out_of_range(object)),
+            Err(_) if is::<PyInt>(object) => Err(self.out_of_range(object)),
+            Err(_) => Err(self.wrong_type(object)),
+        }
+    }
+
+    fn wrong_type(self, object: &Object<'_>) -> Error {
+        let class = object.get_type().name().map(|name| name.to_string()).unwrap_or_default();
+        let message = format!("`{}` needs {}, and was given the {class} {}.", self.name, self.data_type, shown(object));
+        Error::new("FIELD_DATA_TYPE_UNACCEPTABLE_WITH_NAME", message)
+    }
+
+    fn out_of_range(self, object: &Object<'_>) -> Error {
+        Error::new(
+            "VALUE_OUT_OF_BOUNDS",
+            format!("`{}` needs {}, which cannot hold {}.", self.name, self.data_type, shown(object)),
+        )
+    }
+}
+
+fn is<T: PyTypeCheck>(object: &Object<'_>) -> bool {
+    object.is_instance_of::<T>()
+}
+
+fn part(object: &Object<'_>, name: &Bound<'_, PyString>) -> PyResult<i64> {
+    object.getattr(name)?.extract()
+}
+
+fn micros_of_day(time: &Object<'_>) -> PyResult<i64> {
+    let py = time.py();
+    let minutes = part(time, intern!(py, "hour"))? * 60 + part(time, intern!(py, "minute"))?;
+    Ok((minutes * 60 + part(time, intern!(py, "second"))?) * MICROS_PER_SECOND
+        + part(time, intern!(py, "microsecond"))?)
+}
+
+fn shown(object: &Object<'_>) -> String {
+    format!("{object:?}").chars().take(200).collect()
+}

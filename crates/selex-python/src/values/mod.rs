@@ -1,0 +1,39 @@
+//! Single values between Python and the engine, in the classes that PySpark uses.
+
+mod from_python;
+mod to_python;
+
+pub(crate) use from_python::{Strings, fields_from_python, from_python, literal};
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDateTime, PyTuple};
+pub(crate) use to_python::Reader;
+
+/// What `date.toordinal()` gives for 1970-01-01.
+const EPOCH_ORDINAL: i32 = 719_163;
+
+/// Python's objects that conversions need.
+struct Known {
+    decimal: Py<PyAny>,
+    row: Py<PyAny>,
+    variant: Py<PyAny>,
+    interval: Py<PyAny>,
+    new_tuple: Py<PyAny>,
+    /// 1970-01-01 00:00, with no zone.
+    epoch: Py<PyAny>,
+}
+
+fn known(py: Python<'_>) -> PyResult<&Known> {
+    static KNOWN: PyOnceLock<Known> = PyOnceLock::new();
+    KNOWN.get_or_try_init(py, || {
+        let rows = py.import("selex.sql._row")?;
+        Ok(Known {
+            decimal: py.import("decimal")?.getattr("Decimal")?.unbind(),
+            row: rows.getattr("Row")?.unbind(),
+            variant: rows.getattr("VariantVal")?.unbind(),
+            interval: rows.getattr("CalendarInterval")?.unbind(),
+            new_tuple: py.get_type::<PyTuple>().getattr("__new__")?.unbind(),
+            epoch: PyDateTime::new(py, 1970, 1, 1, 0, 0, 0, 0, None)?.into_any().unbind(),
+        })
+    })
+}

@@ -1,0 +1,200 @@
+"""PySpark's exceptions. Each carries Spark's error condition and its SQLSTATE."""
+
+from __future__ import annotations
+
+import pickle
+
+
+class PySparkException(Exception):
+    """The base of all errors. For bad data, `row`, `column` and `value` say where it is."""
+
+    row: int | None = None
+    column: str | None = None
+    value: str | None = None
+
+    def __init__(
+        self,
+        message: str | None = None,
+        errorClass: str | None = None,
+        messageParameters: dict[str, str] | None = None,
+    ) -> None:
+        super().__init__(message)
+        self._message = message or ""
+        self._condition = errorClass
+        self._parameters = messageParameters
+        self._sqlstate: str | None = None
+
+    def getCondition(self) -> str | None:
+        """Spark's name for this kind of error, such as `CAST_INVALID_INPUT`."""
+        return self._condition
+
+    getErrorClass = getCondition
+
+    def getSqlState(self) -> str | None:
+        """The five-character SQLSTATE, if the error comes from the engine."""
+        return self._sqlstate
+
+    def getMessageParameters(self) -> dict[str, str] | None:
+        """The parameters that were given with the error. selex words its own messages, so its errors have none."""
+        return self._parameters
+
+    def getMessage(self) -> str:
+        """What went wrong, after the condition in brackets."""
+        prefix = f"[{self._condition}] " if self._condition else ""
+        return prefix + self._message.removeprefix(prefix)
+
+    def __str__(self) -> str:
+        return self.getMessage()
+
+
+class AnalysisException(PySparkException):
+    """A query is wrong, whatever the data."""
+
+
+class ParseException(AnalysisException):
+    """SQL or DDL text cannot be read."""
+
+
+class TempTableAlreadyExistsException(AnalysisException):
+    """A view of that name exists."""
+
+
+class IllegalArgumentException(PySparkException):
+    """A function or a setting was given a value that it does not take."""
+
+
+class NumberFormatException(IllegalArgumentException):
+    """Text is not a number."""
+
+
+class ArithmeticException(PySparkException):
+    """A number overflows, or is divided by zero."""
+
+
+class ArrayIndexOutOfBoundsException(PySparkException):
+    """An array has no such index."""
+
+
+class DateTimeException(PySparkException):
+    """A date or a time is invalid."""
+
+
+class UnsupportedOperationException(PySparkException):
+    """Spark does not support this either."""
+
+
+class QueryExecutionException(PySparkException):
+    """A query failed while it ran."""
+
+
+class SparkRuntimeException(PySparkException):
+    """A row cannot be computed."""
+
+
+class SparkUpgradeException(PySparkException):
+    """An older Spark would have given another answer."""
+
+
+class SparkNoSuchElementException(PySparkException):
+    """A setting does not exist."""
+
+
+class PythonException(PySparkException):
+    """A Python UDF failed. What it raised is the `__cause__`."""
+
+
+class UnknownException(PySparkException):
+    """A bug in selex."""
+
+
+class PySparkValueError(PySparkException, ValueError):
+    """An argument has a wrong value."""
+
+
+class PySparkTypeError(PySparkException, TypeError):
+    """An argument has a wrong type."""
+
+
+class PySparkIndexError(PySparkException, IndexError):
+    """An index is out of range."""
+
+
+class PySparkKeyError(PySparkException, KeyError):
+    """A key is missing."""
+
+
+class PySparkAttributeError(PySparkException, AttributeError):
+    """A column, a field or a method is missing."""
+
+
+class PySparkRuntimeError(PySparkException, RuntimeError):
+    """A call is not possible now."""
+
+
+class PySparkAssertionError(PySparkException, AssertionError):
+    """A check of `selex.testing` failed. With `includeDiffRows`, `data` has the pairs of rows that differ."""
+
+    data: list[tuple[object, object]] | None = None
+
+
+class PySparkImportError(PySparkException, ImportError):
+    """An optional package is not installed."""
+
+
+class PySparkPicklingError(PySparkException, pickle.PicklingError):
+    """Something cannot be sent to another process."""
+
+
+class PySparkNotImplementedError(PySparkException, NotImplementedError):
+    """Spark can do this, and selex cannot."""
+
+
+# The first entry with a prefix of the condition gives the class.
+_CLASSES: list[tuple[type[PySparkException], str]] = [
+    (PySparkNotImplementedError, "NOT_IMPLEMENTED"),
+    (UnknownException, "INTERNAL_ERROR"),
+    (PythonException, "FAILED_EXECUTE_UDF"),
+    (
+        ParseException,
+        "PARSE_ INVALID_SQL_SYNTAX INVALID_IDENTIFIER INVALID_TYPED_LITERAL UNSUPPORTED_DATATYPE UNCLOSED_",
+    ),
+    (PySparkTypeError, "FIELD_DATA_TYPE_UNACCEPTABLE"),
+    (PySparkValueError, "FIELD_NOT_NULLABLE FIELD_STRUCT_LENGTH_MISMATCH VALUE_OUT_OF_BOUNDS"),
+    (TempTableAlreadyExistsException, "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS"),
+    (SparkNoSuchElementException, "SQL_CONF_NOT_FOUND"),
+    (ArithmeticException, "ARITHMETIC_OVERFLOW BINARY_ARITHMETIC CAST_OVERFLOW DIVIDE_BY_ZERO REMAINDER_BY_ZERO"),
+    (ArithmeticException, "NUMERIC_VALUE_OUT NUMERIC_OUT_OF INTERVAL_ARITHMETIC INTERVAL_DIVIDED DATETIME_OVERFLOW"),
+    (ArrayIndexOutOfBoundsException, "INVALID_ARRAY_INDEX INVALID_BITMAP_POSITION"),
+    (DateTimeException, "CANNOT_PARSE_TIME DATETIME_FIELD_OUT_OF_BOUNDS INVALID_TIMEZONE INVALID_FRACTION_OF_SECOND"),
+    (SparkUpgradeException, "INCONSISTENT_BEHAVIOR_CROSS_VERSION"),
+    (IllegalArgumentException, "INVALID_CONF_VALUE INVALID_FORMAT.MISMATCH_INPUT INVALID_URL ILLEGAL_DAY_OF_WEEK"),
+]
+
+
+def _class_of(condition: str, sqlstate: str, message: str, row: int | None) -> type[PySparkException]:
+    for kind, prefixes in _CLASSES:
+        if condition.startswith(tuple(prefixes.split())):
+            return kind
+    if condition == "CAST_INVALID_INPUT":
+        target = message.rpartition("'")[2]
+        is_time, is_flag = "DATE" in target or "TIME" in target, "BOOLEAN" in target
+        return DateTimeException if is_time else SparkRuntimeException if is_flag else NumberFormatException
+    is_about_data = row is not None or sqlstate.startswith(("2", "5", "KD", "P0"))
+    return SparkRuntimeException if is_about_data else AnalysisException
+
+
+def _from_engine(
+    condition: str, sqlstate: str, message: str, text: str, row: int | None, column: str | None, value: str | None
+) -> PySparkException:
+    """The exception for an error of the engine. The native module calls this."""
+    error = _class_of(condition, sqlstate, message, row)(text, condition)
+    error._sqlstate, error.row, error.column, error.value = sqlstate, row, column, value
+    return error
+
+
+def _wrong_type(name: str, expected: str, found: object) -> PySparkTypeError:
+    return PySparkTypeError(f"`{name}` must be {expected}, not {type(found).__name__}.", "NOT_EXPECTED_TYPE")
+
+
+def _missing(what: str) -> PySparkNotImplementedError:
+    return PySparkNotImplementedError(f"selex does not support {what}.", "NOT_IMPLEMENTED")

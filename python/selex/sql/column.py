@@ -1,0 +1,240 @@
+"""Expressions that are built by calls and operators."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+
+from selex import _native
+from selex.errors import PySparkAttributeError, PySparkTypeError, PySparkValueError, _missing, _wrong_type
+from selex.sql.types import DataType, _type_text
+
+if TYPE_CHECKING:
+    from selex.sql.window import WindowSpec
+
+ColumnOrName: TypeAlias = "Column | str"
+
+
+def _binary(function: str, doc: str | None = None, *, reverse: bool = False) -> Callable[[Column, Any], Column]:
+    def method(self: Column, other: Any) -> Column:
+        args = [self._expr, _literal(other)]
+        return Column(_native.Column.call(function, args[::-1] if reverse else args))
+
+    method.__doc__ = doc
+    return method
+
+
+def _unary(function: str, doc: str | None = None) -> Callable[[Column], Column]:
+    def method(self: Column) -> Column:
+        return _call(function, self._expr)
+
+    method.__doc__ = doc
+    return method
+
+
+def _ordering(descending: bool, nulls_first: bool) -> Callable[[Column], Column]:
+    def method(self: Column) -> Column:
+        return Column(self._expr.sort_key(descending, nulls_first))
+
+    method.__doc__ = (
+        f"This as a sort key: {'de' if descending else 'a'}scending, NULLs {'first' if nulls_first else 'last'}."
+    )
+    return method
+
+
+class Column:
+    """An expression. A mistake in it is reported by the step of a frame that uses it."""
+
+    __slots__ = ("_expr", "_metadata")
+
+    def __init__(self, expr: _native.Column, metadata: tuple[str, dict[str, Any]] | None = None) -> None:
+        self._expr, self._metadata = expr, metadata
+
+    __add__, __radd__ = _binary("+"), _binary("+", reverse=True)
+    __sub__, __rsub__ = _binary("-"), _binary("-", reverse=True)
+    __mul__, __rmul__ = _binary("*"), _binary("*", reverse=True)
+    __truediv__, __rtruediv__ = _binary("/"), _binary("/", reverse=True)
+    __mod__, __rmod__ = _binary("%"), _binary("%", reverse=True)
+    __pow__, __rpow__ = _binary("power"), _binary("power", reverse=True)
+    __and__, __rand__ = _binary("and"), _binary("and", reverse=True)
+    __or__, __ror__ = _binary("or"), _binary("or", reverse=True)
+    __lt__, __le__, __gt__, __ge__ = _binary("<"), _binary("<="), _binary(">"), _binary(">=")
+    __neg__, __invert__ = _unary("negative"), _unary("not")
+
+    def __eq__(self, other: Any) -> Column:  # type: ignore[override]
+        return _call("=", self._expr, _literal(other))
+
+    def __ne__(self, other: Any) -> Column:  # type: ignore[override]
+        return ~(self == other)
+
+    eqNullSafe = _binary("<=>", "Like `==`, but never NULL: two NULLs are equal.")
+    bitwiseAND = _binary("&", "The bits that are set in both.")
+    bitwiseOR = _binary("|", "The bits that are set in either.")
+    bitwiseXOR = _binary("^", "The bits that are set in just one.")
+    contains = _binary("contains", "Whether this string contains the other.")
+    startswith = _binary("startswith", "Whether this string starts with the other.")
+    endswith = _binary("endswith", "Whether this string ends with the other.")
+    like = _binary("like", "Whether this string matches a LIKE pattern.")
+    ilike = _binary("ilike", "Whether this string matches a LIKE pattern, in any letter case.")
+    rlike = _binary("rlike", "Whether a Java regular expression matches somewhere in this string.")
+    isNull = _unary("isnull", "Whether this is NULL.")
+    isNotNull = _unary("isnotnull", "Whether this is not NULL.")
+    isNaN = _unary("isnan", "Whether this is NaN.")
+    asc, asc_nulls_first, asc_nulls_last = _ordering(False, True), _ordering(False, True), _ordering(False, False)
+    desc, desc_nulls_first, desc_nulls_last = _ordering(True, False), _ordering(True, True), _ordering(True, False)
+
+    def alias(self, *alias: str, metadata: dict[str, Any] | None = None) -> Column:
+        """This expression under a name. A generator, such as `explode`, takes one for each of its columns."""
+        if len(alias) == 1:
+            return Column(self._expr.alias(alias[0]), (alias[0], metadata) if metadata else None)
+        if metadata:
+            raise PySparkValueError("Only a single column can have `metadata`.", "ONLY_ALLOWED_FOR_SINGLE_COLUMN")
+        return Column(self._expr.aliases(alias))
+
+    name = alias
+
+    def cast(self, dataType: DataType | str) -> Column:
+        """This value as another type."""
+        return Column(self._expr.cast(_type_text(dataType), False))
+
+    astype = cast
+
+    def try_cast(self, dataType: DataType | str) -> Column:
+        """Like `cast`, but NULL for a value that does not convert."""
+        return Column(self._expr.cast(_type_text(dataType), True))
+
+    def between(self, lowerBound: Any, upperBound: Any) -> Column:
+        """Whether this lies between the bounds, or on one."""
+        return (self >= lowerBound) & (self <= upperBound)
+
+    def isin(self, *cols: Any) -> Column:
+        """Whether this equals one of the values, or one of those in a frame of one column."""
+        from selex.sql.dataframe import DataFrame
+
+        if len(cols) == 1 and isinstance(cols[0], DataFrame):
+            return Column(cols[0]._frame.queries.contains(self._expr))
+        return Column(self._expr.is_in([_literal(value) for value in _spread(cols)]))
+
+    def substr(self, startPos: int | Column, length: int | Column) -> Column:
+        """`length` characters from `startPos`, counted from 1."""
+        return _call("substr", self._expr, _literal(startPos), _literal(length))
+
+    def when(self, condition: Column, value: Any) -> Column:
+        """One more branch of a CASE that `functions.when` started."""
+        return Column(self._expr.when(_expression("condition", condition), _literal(value)))
+
+    def otherwise(self, value: Any) -> Column:
+        """The ELSE of a CASE that `functions.when` started."""
+        return Column(self._expr.otherwise(_literal(value)))
+
+    def over(self, window: WindowSpec) -> Column:
+        """This aggregate or window function, over a window."""
+        from selex.sql.window import WindowSpec
+
+        if not isinstance(window, WindowSpec):
+            raise _wrong_type("window", "a WindowSpec", window)
+        return Column(self._expr.over(window._partition, window._order, window._frame))
+
+    def getItem(self, key: Any) -> Column:
+        """The element of an array, counted from 0, the value of a map, or the field of a struct."""
+        return Column(self._expr.get_item(_literal(key)))
+
+    def getField(self, name: Any) -> Column:
+        """The field of a struct."""
+        return self.getItem(name)
+
+    def withField(self, fieldName: str, col: Column) -> Column:
+        """This struct with a field added or replaced. The name may be a dotted path."""
+        return Column(self._expr.with_field(fieldName, _expression("col", col)))
+
+    def dropFields(self, *fieldNames: str) -> Column:
+        """This struct without some fields. A name may be a dotted path."""
+        return Column(self._expr.drop_fields(fieldNames))
+
+    def transform(self, f: Callable[[Column], Column]) -> Column:
+        """`f(self)`, for chains of calls."""
+        return f(self)
+
+    def outer(self) -> Column:
+        """Not supported, as each step of a frame is analyzed at once."""
+        raise _missing("`Column.outer`. Write a correlated subquery in SQL")
+
+    def __getitem__(self, key: Any) -> Column:
+        if not isinstance(key, slice):
+            return self.getItem(key)
+        if key.step is not None:
+            raise PySparkValueError(
+                "A slice of a Column is `substr(start, length)`, so it has no step.", "SLICE_WITH_STEP"
+            )
+        return self.substr(key.start, key.stop)
+
+    def __getattr__(self, name: str) -> Column:
+        if name.startswith("__"):
+            raise PySparkAttributeError(f"A Column has no `{name}`.", "CANNOT_ACCESS_TO_DUNDER")
+        return self.getItem(name)
+
+    def __iter__(self) -> NoReturn:
+        raise PySparkTypeError("A Column is an expression, and has no values to iterate over.", "NOT_ITERABLE")
+
+    def __contains__(self, item: object) -> NoReturn:
+        raise PySparkValueError(
+            "Use `contains` or `array_contains` on a Column, not `in`.", "CANNOT_APPLY_IN_FOR_COLUMN"
+        )
+
+    def __bool__(self) -> NoReturn:
+        message = "A Column is not True or False. Use `&` for and, `|` for or, and `~` for not."
+        raise PySparkValueError(message, "CANNOT_CONVERT_COLUMN_INTO_BOOL")
+
+    def __copy__(self) -> Column:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Column:
+        return self
+
+    def __repr__(self) -> str:
+        return f"Column<'{self._expr}'>"
+
+
+def _call(function: str, *args: _native.Column) -> Column:
+    return Column(_native.Column.call(function, args))
+
+
+def _expression(name: str, column: object) -> _native.Column:
+    """An argument that must be a Column."""
+    if not isinstance(column, Column):
+        raise _wrong_type(name, "a Column", column)
+    return column._expr
+
+
+def _named(column: object) -> _native.Column:
+    """An argument in which a string is the name of a column."""
+    if isinstance(column, Column):
+        return column._expr
+    if not isinstance(column, str):
+        raise _wrong_type("col", "a Column or the name of one (wrap a value in `lit`)", column)
+    return _native.Column.col(column)
+
+
+def _literal(value: Any) -> _native.Column:
+    """An argument in which a string is a value."""
+    if isinstance(value, Column):
+        return value._expr
+    if isinstance(value, enum.Enum):
+        return _literal(value.value)
+    if isinstance(value, list | tuple) and not hasattr(value, "_fields"):
+        return _native.Column.call("array", [_literal(element) for element in value])
+    if type(value).__module__ == "numpy":
+        return _from_numpy(value)
+    return _native.Column.lit(value)
+
+
+def _from_numpy(value: Any) -> _native.Column:
+    types = {"int8": "byte", "int16": "short", "int32": "int", "int64": "long", "float32": "float"}
+    plain, own = _literal(value.tolist()), types.get(value.dtype.name)
+    return plain.cast("array<" * value.ndim + own + ">" * value.ndim, False) if own else plain
+
+
+def _spread(args: tuple[Any, ...]) -> Iterable[Any]:
+    """Several arguments may be given as one list."""
+    return args[0] if len(args) == 1 and isinstance(args[0], list | tuple | set) else args

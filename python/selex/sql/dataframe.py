@@ -1,0 +1,533 @@
+"""Frames."""
+
+from __future__ import annotations
+
+import functools
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, overload
+
+from selex import _arrow, _native
+from selex.errors import (
+    AnalysisException,
+    PySparkAttributeError,
+    PySparkIndexError,
+    PySparkValueError,
+    _missing,
+    _wrong_type,
+)
+from selex.sql import na
+from selex.sql import types as T
+from selex.sql.column import Column, ColumnOrName, _call, _expression, _literal, _named, _spread
+from selex.sql.functions._arguments import _lambda
+from selex.sql.group import GroupedData
+from selex.sql.readwriter import DataFrameWriter
+
+if TYPE_CHECKING:
+    import pandas
+    import pyarrow
+
+    from selex.sql.session import SparkSession
+
+__all__ = ["DataFrame", "DataFrameNaFunctions"]
+
+DataFrameNaFunctions = na.DataFrameNaFunctions
+P = ParamSpec("P")
+Columns = Column | str | Sequence[Column | str]
+
+# What PySpark's frames have and these lack.
+_MISSING = """rdd writeStream writeTo mergeInto withWatermark observe pandas_api mapInPandas mapInArrow foreachPartition
+    sampleBy crosstab freqItems transpose createGlobalTempView createOrReplaceGlobalTempView inputFiles toJSON
+    lateralJoin plot"""
+
+
+class DataFrame:
+    """A query. It is lazy, but each step is analyzed at once, so a mistake fails on the line that made it."""
+
+    def __init__(self, frame: _native.Frame, session: SparkSession) -> None:
+        self._frame, self.sparkSession = frame, session
+
+    def _with(self, frame: _native.Frame) -> DataFrame:
+        return DataFrame(frame, self.sparkSession)
+
+    # The schema
+
+    @functools.cached_property
+    def schema(self) -> T.StructType:
+        """The names, types and nullability of the columns."""
+        schema: T.StructType = T._from_json(self._frame.schema())
+        return schema
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns."""
+        return self._frame.columns()
+
+    @property
+    def dtypes(self) -> list[tuple[str, str]]:
+        """The name and the type of each column."""
+        return [(field.name, field.dataType.simpleString()) for field in self.schema]
+
+    def printSchema(self, level: int | None = None) -> None:
+        """Prints the schema as a tree, down to `level`."""
+        print(self.schema.treeString(level) if level else self.schema.treeString())
+
+    def explain(self, extended: bool | str | None = None, mode: str | None = None) -> None:
+        """Prints the plan that will run."""
+        print(self._frame.explain(extended is True or "extended" in (extended, mode)))
+
+    @overload
+    def __getitem__(self, item: str | int) -> Column: ...
+    @overload
+    def __getitem__(self, item: Column | list[Any] | tuple[Any, ...]) -> DataFrame: ...
+    def __getitem__(self, item: Any) -> Column | DataFrame:
+        """This frame's own column, by name or position. A condition filters the rows, and a list selects."""
+        match item:
+            case str():
+                return Column(self._frame.col(item))
+            case int() if -len(self.columns) <= item < len(self.columns):
+                return Column(self._frame.col_at(item % len(self.columns)))
+            case int():
+                raise PySparkIndexError(f"The frame has no column {item}.", "INDEX_OUT_OF_RANGE")
+            case list() | tuple():
+                return self.select(*item)
+        return self.filter(item)
+
+    def __getattr__(self, name: str) -> Column:
+        if not name.startswith("__") and name != "_frame" and name in self.columns:
+            return self[name]
+        if name in _MISSING.split():
+            raise _missing(f"`DataFrame.{name}`")
+        raise PySparkAttributeError(f"The frame has no column or method `{name}`.", "ATTRIBUTE_NOT_SUPPORTED")
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *(name for name in self.columns if name.isidentifier())})
+
+    def __repr__(self) -> str:
+        return repr(self._frame)
+
+    # Columns
+
+    def select(self, *cols: Columns) -> DataFrame:
+        """A frame of these columns."""
+        items = [one for col in _spread(cols) for one in (col.matches if isinstance(col, _Matches) else [col])]
+        return self._with(self._frame.select([_named(item) for item in items]))._with_metadata_of(items)
+
+    def selectExpr(self, *expr: str | Sequence[str], errors: str | None = None) -> DataFrame:
+        """A frame of these SQL expressions.
+
+        With `errors`, a cell that fails is NULL, and a last column of that name lists the failures of each row.
+        """
+        return self._with(self._frame.select_expr(list(_spread(expr)), errors))
+
+    def colRegex(self, colName: str) -> Column:
+        """For `select`: the columns whose whole names match the Python regular expression between backticks."""
+        if not (colName.startswith("`") and colName.endswith("`")):
+            return self[colName]
+        pattern = re.compile(colName[1:-1], 0 if self.sparkSession._is_case_sensitive() else re.IGNORECASE)
+        return _Matches(colName, [self[at] for at, name in enumerate(self.columns) if pattern.fullmatch(name)])
+
+    def withColumn(self, colName: str, col: Column) -> DataFrame:
+        """This frame with `col` in place of the column of that name, or else after the others."""
+        return self._with(self._frame.with_columns([(colName, _expression("col", col))]))
+
+    def withColumns(self, colsMap: Mapping[str, Column]) -> DataFrame:
+        """Like `withColumn`, for several at once."""
+        return self._with(self._frame.with_columns([(name, _expression(name, col)) for name, col in colsMap.items()]))
+
+    def withColumnRenamed(self, existing: str, new: str) -> DataFrame:
+        """This frame with one column renamed. If there is none of that name, nothing changes."""
+        return self._with(self._frame.with_column_renamed(existing, new))
+
+    def withColumnsRenamed(self, colsMap: Mapping[str, str]) -> DataFrame:
+        """Like `withColumnRenamed`, for one pair after the other."""
+        return functools.reduce(lambda frame, pair: frame.withColumnRenamed(*pair), colsMap.items(), self)
+
+    def withMetadata(self, columnName: str, metadata: dict[str, Any]) -> DataFrame:
+        """This frame with `metadata` on one column."""
+        return self._with(self._frame.with_metadata(columnName, json.dumps(metadata)))
+
+    def drop(self, *cols: ColumnOrName) -> DataFrame:
+        """This frame without these columns. One that it does not have is ignored."""
+        names = [col for col in cols if isinstance(col, str)]
+        return self._with(self._frame.drop(names, [_named(col) for col in cols if not isinstance(col, str)]))
+
+    def toDF(self, *cols: str) -> DataFrame:
+        """The same columns under new names."""
+        return self._with(self._frame.to_df(cols))
+
+    def to(self, schema: T.StructType | str) -> DataFrame:
+        """The columns and nested fields that `schema` names, in its order and cast to its types."""
+        return self._with(self._frame.to(T._type_text(schema)))
+
+    def alias(self, alias: str) -> DataFrame:
+        """This frame, with its columns qualified by `alias`."""
+        return self._with(self._frame.alias(alias))
+
+    def transform(
+        self, func: Callable[Concatenate[Self, P], DataFrame], *args: P.args, **kwargs: P.kwargs
+    ) -> DataFrame:
+        """`func(self, ...)`, for chains of calls."""
+        return func(self, *args, **kwargs)
+
+    # Nested data, beyond Spark
+
+    def fromJson(self, *columns: str, prefix: bool = False, errors: str | None = None) -> DataFrame:
+        """Puts the fields of each column of JSON text in its place, under a schema that is inferred from all rows.
+
+        With `prefix`, they are called `column_field`. Text that is not JSON is an error that names its row, unless
+        `errors` names a last column to list it in.
+        """
+        return self._with(self._frame.expand_json(list(_spread(columns)), prefix, errors))
+
+    def inferJsonSchema(self, column: str) -> T.DataType:
+        """The schema that `fromJson` would give a column, to print and pin."""
+        schema: T.DataType = T._from_json(self._frame.infer_json_schema(column))
+        return schema
+
+    def flatten(self, separator: str = "_", depth: int | None = None, explode: str | Sequence[str] = ()) -> DataFrame:
+        """Makes each leaf of a struct a column, down to `depth`. The arrays named in `explode` become rows."""
+        return self._with(self._frame.flatten(separator, depth, list(_spread((explode,)))))
+
+    def nest(self, separator: str = "_") -> DataFrame:
+        """The reverse of `flatten`: columns that share a prefix become structs."""
+        return self._with(self._frame.nest(separator))
+
+    def withNested(self, path: str, expression: Column | str | Callable[[Column], Column]) -> DataFrame:
+        """Changes the field at a dotted path, through arrays too, to a Column, to SQL, or to a function of its value."""
+        value = _condition(expression) if isinstance(expression, Column | str) else _lambda(expression)
+        return self._with(self._frame.with_nested(path, value))
+
+    def castColumns(self, types: Mapping[str, T.DataType | str]) -> DataFrame:
+        """Casts the column or field at each dotted path in place."""
+        return self._with(self._frame.cast_columns([(path, T._type_text(to)) for path, to in types.items()]))
+
+    # Rows
+
+    def filter(self, condition: Column | str) -> DataFrame:
+        """The rows for which a Column, or a condition in SQL, is true."""
+        return self._with(self._frame.filter(_condition(condition)))
+
+    where = filter
+
+    def limit(self, num: int) -> DataFrame:
+        """The first `num` rows."""
+        return self._with(self._frame.limit(_count(num)))
+
+    def offset(self, num: int) -> DataFrame:
+        """All but the first `num` rows."""
+        return self._with(self._frame.offset(_count(num)))
+
+    def sort(self, *cols: Columns | int, ascending: bool | Sequence[bool] = True) -> DataFrame:
+        """The rows in order. A number is the position of a column, counted from 1; a negative one descends."""
+        keys = [
+            self._at(col) if not isinstance(col, int) or col > 0 else self._at(-col).desc() for col in _spread(cols)
+        ]
+        flags = [ascending] * len(keys) if isinstance(ascending, int) else ascending
+        if not keys or len(flags) != len(keys):
+            raise PySparkValueError("`sort` needs at least one column, and one direction for each.", "CANNOT_BE_EMPTY")
+        return self._with(
+            self._frame.queries.sort([(key if up else key.desc())._expr for key, up in zip(keys, flags, strict=True)])
+        )
+
+    orderBy = sortWithinPartitions = sort
+
+    def dropDuplicates(self, subset: Sequence[str] | None = None) -> DataFrame:
+        """The first of the rows that agree in the columns of `subset`, by default in all."""
+        return self._with(self._frame.queries.distinct(subset))
+
+    drop_duplicates = dropDuplicates
+
+    def distinct(self) -> DataFrame:
+        """Each different row once."""
+        return self.dropDuplicates()
+
+    def sample(
+        self, withReplacement: bool | float | None = None, fraction: float | None = None, seed: int | None = None
+    ) -> DataFrame:
+        """Each row with the chance `fraction`. It can be called as `sample(0.1, seed)` too."""
+        if isinstance(withReplacement, float):
+            return self.sample(False, withReplacement, seed if fraction is None else int(fraction))
+        if withReplacement:
+            raise _missing("sampling with replacement")
+        if fraction is None:
+            raise _wrong_type("fraction", "a float", fraction)
+        return self._with(self._frame.queries.sample(fraction, seed))
+
+    @property
+    def na(self) -> DataFrameNaFunctions:
+        """`drop`, `fill` and `replace`."""
+        return DataFrameNaFunctions(self)
+
+    def dropna(
+        self, how: str = "any", thresh: int | None = None, subset: str | Sequence[str] | None = None
+    ) -> DataFrame:
+        """See `DataFrameNaFunctions.drop`."""
+        return self.na.drop(how, thresh, subset)
+
+    def fillna(self, value: Any, subset: str | Sequence[str] | None = None) -> DataFrame:
+        """See `DataFrameNaFunctions.fill`."""
+        return self.na.fill(value, subset)
+
+    def replace(self, to_replace: Any, value: Any = ..., subset: str | Sequence[str] | None = None) -> DataFrame:
+        """See `DataFrameNaFunctions.replace`."""
+        return self.na.replace(to_replace, value, subset)
+
+    # Groups
+
+    def groupBy(self, *cols: Columns | int) -> GroupedData:
+        """The groups of rows that agree in `cols`. A number is the position of a column, counted from 1."""
+        return GroupedData(self, self._frame.queries.group_by(self._keys(cols)))
+
+    groupby = groupBy
+
+    def rollup(self, *cols: Columns | int) -> GroupedData:
+        """The groups by each prefix of `cols`."""
+        return GroupedData(self, self._frame.queries.rollup(self._keys(cols)))
+
+    def cube(self, *cols: Columns | int) -> GroupedData:
+        """The groups by each subset of `cols`."""
+        return GroupedData(self, self._frame.queries.cube(self._keys(cols)))
+
+    def groupingSets(self, groupingSets: Sequence[Sequence[ColumnOrName]], *cols: ColumnOrName) -> GroupedData:
+        """The groups by each of `groupingSets`, which are subsets of `cols`."""
+        sets = [self._keys(tuple(one)) for one in groupingSets]
+        return GroupedData(self, self._frame.queries.grouping_sets(sets, self._keys(cols)))
+
+    def agg(self, *exprs: Column | Mapping[str, str]) -> DataFrame:
+        """One row of aggregates over all rows."""
+        return self.groupBy().agg(*exprs)
+
+    def unpivot(self, ids: Columns, values: Columns | None, variableColumnName: str, valueColumnName: str) -> DataFrame:
+        """A row for each of the columns `values`, by default all but `ids`, with its name and its value."""
+        kept = [_named(col) for col in _spread((ids,))]
+        melted = [] if values is None else [_named(col) for col in _spread((values,))]
+        return self._with(self._frame.queries.unpivot(kept, melted, variableColumnName, valueColumnName))
+
+    melt = unpivot
+
+    def describe(self, *cols: str | Sequence[str]) -> DataFrame:
+        """The count, mean, standard deviation, least and greatest value of `cols`, by default of all."""
+        return (self.select(*cols) if cols else self).summary("count", "mean", "stddev", "min", "max")
+
+    def summary(self, *statistics: str | Sequence[str]) -> DataFrame:
+        """A row for each statistic, such as `mean` or `75%`, of the columns of numbers and strings."""
+        return self._with(self._frame.queries.summary(list(_spread(statistics))))
+
+    @property
+    def stat(self) -> Self:
+        """This frame, which has `corr`, `cov` and `approxQuantile` itself."""
+        return self
+
+    def corr(self, col1: str, col2: str, method: str | None = None) -> float:
+        """Pearson's correlation of two columns, in which NULL counts as zero."""
+        if method not in (None, "pearson"):
+            raise PySparkValueError("The only method is `pearson`.", "VALUE_NOT_PEARSON")
+        return self._of_pair("corr", col1, col2, float("nan"))
+
+    def cov(self, col1: str, col2: str) -> float:
+        """The sample covariance of two columns, in which NULL counts as zero."""
+        return self._of_pair("covar_samp", col1, col2, 0.0)
+
+    def approxQuantile(
+        self, col: str | Sequence[str], probabilities: Sequence[float], relativeError: float
+    ) -> list[Any]:
+        """The values of a column, or of each of several, at these shares of its rows. They are exact."""
+        if not isinstance(col, str):
+            return [self.approxQuantile(name, probabilities, relativeError) for name in col]
+        value = _call("nanvl", self[col].cast("double")._expr, _literal(None))
+        quantiles = _call("percentile_approx", value._expr, _literal(probabilities), _literal(2**31 - 1))
+        return list(self.agg(quantiles).collect()[0][0] or [])
+
+    # Two frames
+
+    def join(self, other: DataFrame, on: Columns | None = None, how: str | None = None) -> DataFrame:
+        """The pairs of rows that agree in the columns named, or for which all conditions are true."""
+        parts = [] if on is None else list(_spread((on,)))
+        if parts and all(isinstance(part, str) for part in parts):
+            return self._with(self._frame.queries.join_using(_frame_of(other), parts, how or "inner"))
+        condition = _expression("on", functools.reduce(Column.__and__, parts)) if parts else _literal(True)
+        return self._with(self._frame.queries.join(_frame_of(other), condition, how or "inner"))
+
+    def crossJoin(self, other: DataFrame) -> DataFrame:
+        """Every pair of rows."""
+        return self.join(other, how="cross")
+
+    def union(self, other: DataFrame) -> DataFrame:
+        """The rows of both, column by column. Duplicates stay."""
+        return self._with(self._frame.queries.union(_frame_of(other)))
+
+    unionAll = union
+
+    def unionByName(self, other: DataFrame, allowMissingColumns: bool = False) -> DataFrame:
+        """The rows of both, with columns matched by name. With `allowMissingColumns`, one that a side lacks is NULL."""
+        return self._with(self._frame.queries.union_by_name(_frame_of(other), allowMissingColumns))
+
+    def intersect(self, other: DataFrame) -> DataFrame:
+        """The distinct rows that both have."""
+        return self._with(self._frame.queries.intersect(_frame_of(other), False))
+
+    def intersectAll(self, other: DataFrame) -> DataFrame:
+        """The rows that both have, as often as both have them."""
+        return self._with(self._frame.queries.intersect(_frame_of(other), True))
+
+    def subtract(self, other: DataFrame) -> DataFrame:
+        """The distinct rows that `other` lacks."""
+        return self._with(self._frame.queries.subtract(_frame_of(other), False))
+
+    def exceptAll(self, other: DataFrame) -> DataFrame:
+        """These rows, less one for each equal row of `other`."""
+        return self._with(self._frame.queries.subtract(_frame_of(other), True))
+
+    def scalar(self) -> Column:
+        """The one value of this frame, as a subquery."""
+        return Column(self._frame.queries.scalar())
+
+    def exists(self) -> Column:
+        """Whether this frame has a row, as a subquery."""
+        return Column(self._frame.queries.exists())
+
+    # Results
+
+    def collect(self) -> list[T.Row]:
+        """All the rows."""
+        return self._frame.collect()
+
+    def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[T.Row]:
+        """All the rows. They are computed at once; to stream, read the frame as Arrow batches."""
+        yield from self.collect()
+
+    def foreach(self, f: Callable[[T.Row], object]) -> None:
+        """Calls `f` with each row."""
+        for row in self.collect():
+            f(row)
+
+    def take(self, num: int) -> list[T.Row]:
+        """The first `num` rows."""
+        return self.limit(num).collect()
+
+    def tail(self, num: int) -> list[T.Row]:
+        """The last `num` rows."""
+        return self.offset(max(0, self.count() - _count(num))).collect()
+
+    def first(self) -> T.Row | None:
+        """The first row, if there is one."""
+        return next(iter(self.take(1)), None)
+
+    @overload
+    def head(self) -> T.Row | None: ...
+    @overload
+    def head(self, n: int) -> list[T.Row]: ...
+    def head(self, n: int | None = None) -> T.Row | list[T.Row] | None:
+        """`first()`, or `take(n)`."""
+        return self.first() if n is None else self.take(n)
+
+    def count(self) -> int:
+        """The number of rows."""
+        return self._frame.count()
+
+    def isEmpty(self) -> bool:
+        """Whether there is no row."""
+        return self.limit(1).count() == 0
+
+    def show(self, n: int = 20, truncate: bool | int = True, vertical: bool = False) -> None:
+        """Prints the first `n` rows as a table. Values are cut to 20 characters, or to `truncate`."""
+        print(self._frame.show(max(0, n), 20 if truncate is True else max(0, int(truncate)), vertical))
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the first rows as a table."""
+        import html
+
+        def line(tag: str, cells: Sequence[str | None]) -> str:
+            return "".join(f"<{tag}>{html.escape('NULL' if cell is None else cell)}</{tag}>" for cell in cells)
+
+        rows = self._frame.limit(21).texts()
+        table = "".join(
+            f"<tr>{text}</tr>\n" for text in [line("th", self.columns), *(line("td", row) for row in rows[:20])]
+        )
+        return f"<table border='1'>\n{table}</table>\n" + "only showing top 20 rows\n" * (len(rows) > 20)
+
+    def toArrow(self) -> pyarrow.Table:
+        """All the rows, as an Arrow table."""
+        return _arrow.to_table(self._frame.batches())
+
+    def toPandas(self) -> pandas.DataFrame:
+        """All the rows, as a pandas frame. Timestamps are times in the session's zone."""
+        return _arrow.to_pandas(self.toArrow(), self.sparkSession.conf.get("spark.sql.session.timeZone"))
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """The rows as Arrow batches, which are computed as they are read."""
+        return self._frame.stream().__arrow_c_stream__(requested_schema)
+
+    @property
+    def write(self) -> DataFrameWriter:
+        """A writer of files."""
+        return DataFrameWriter(self)
+
+    def createTempView(self, name: str) -> None:
+        """Makes this frame a view for SQL. It is an error if there is one of that name."""
+        self._frame.create_view(name, False)
+
+    def createOrReplaceTempView(self, name: str) -> None:
+        """Makes this frame the view of that name."""
+        self._frame.create_view(name, True)
+
+    # What only tunes a cluster
+
+    isStreaming = False
+
+    def cache(self, *args: object, **kwargs: object) -> Self:
+        """This frame as it is. The call only tunes a cluster."""
+        return self
+
+    persist = unpersist = hint = coalesce = repartition = repartitionByRange = cache
+
+    def localCheckpoint(self, eager: bool = True, storageLevel: object = None) -> DataFrame:
+        """A frame of these rows, computed now and kept in memory."""
+        return self._with(self.sparkSession._session.of_arrow(self._frame.batches(), False))
+
+    checkpoint = localCheckpoint
+
+    def _at(self, col: ColumnOrName | int) -> Column:
+        if not isinstance(col, int):
+            return Column(_named(col))
+        if col < 1:
+            raise PySparkIndexError(f"Positions of columns start at 1, so {col} is none.", "INDEX_NOT_POSITIVE")
+        return self[col - 1]
+
+    def _keys(self, cols: tuple[Any, ...]) -> list[_native.Column]:
+        return [self._at(col)._expr for col in _spread(cols)]
+
+    def _of_pair(self, function: str, col1: str, col2: str, otherwise: float) -> float:
+        values = [_call("coalesce", self[name].cast("double")._expr, _literal(0.0))._expr for name in (col1, col2)]
+        result = self.agg(_call(function, *values)).collect()[0][0]
+        return otherwise if result is None else float(result)
+
+    def _with_metadata_of(self, items: Sequence[object]) -> DataFrame:
+        pairs = [item._metadata for item in items if isinstance(item, Column) and item._metadata]
+        return functools.reduce(lambda frame, pair: frame.withMetadata(*pair), pairs, self)
+
+
+class _Matches(Column):
+    """What `colRegex` found. Only `select` can take it."""
+
+    def __init__(self, pattern: str, matches: list[Column]) -> None:
+        super().__init__(_named(pattern))
+        self.matches = matches
+
+
+def _condition(condition: Column | str) -> _native.Column:
+    return _native.Column.expr(condition) if isinstance(condition, str) else _expression("condition", condition)
+
+
+def _frame_of(other: object) -> _native.Frame:
+    if not isinstance(other, DataFrame):
+        raise _wrong_type("other", "a DataFrame", other)
+    return other._frame
+
+
+def _count(rows: int) -> int:
+    if rows < 0:
+        raise AnalysisException(f"A number of rows cannot be {rows}.", "INVALID_LIMIT_LIKE_EXPRESSION.IS_NEGATIVE")
+    return rows

@@ -1,0 +1,147 @@
+"""PySpark's functions.
+
+Those that are one call of a built-in are generated from its declaration, into `_generated`. The rest are here.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, overload
+
+from selex import _native
+from selex.errors import PySparkValueError, _missing
+from selex.sql.column import Column, ColumnOrName, _call, _expression, _literal, _named
+from selex.sql.functions._generated import *  # noqa: F403
+from selex.sql.types import DataType
+from selex.sql.udf import Kind, UserDefinedFunction
+
+if TYPE_CHECKING:
+    from selex.sql import DataFrame
+
+
+def col(col: str) -> Column:
+    """The column or nested field of this name: `make`, `address.city`, `*` or `address.*`."""
+    return Column(_named(col))
+
+
+column = col
+
+
+def lit(col: Any) -> Column:
+    """A literal. A list is an array, and a Column stays as it is."""
+    if isinstance(col, list) and any(isinstance(element, Column) for element in col):
+        raise PySparkValueError("`lit` takes a list of values. For Columns, use `array`.", "COLUMN_IN_LIST")
+    return col if isinstance(col, Column) else Column(_literal(col))
+
+
+def expr(str: str) -> Column:
+    """An expression in SQL."""
+    return Column(_native.Column.expr(str))
+
+
+def when(condition: Column, value: Any) -> Column:
+    """The start of a CASE. Go on with `Column.when` and `Column.otherwise`."""
+    return Column(_native.Column.case(_expression("condition", condition), _literal(value)))
+
+
+def call_function(funcName: str, *cols: ColumnOrName) -> Column:
+    """A call of the built-in or registered function of this name."""
+    return _call(funcName, *map(_named, cols))
+
+
+call_udf = call_function
+
+
+def broadcast(df: DataFrame) -> DataFrame:
+    """`df` itself. The hint means nothing in one process."""
+    return df
+
+
+def _sort_key(method: Callable[[Column], Column]) -> Callable[[ColumnOrName], Column]:
+    def function(col: ColumnOrName) -> Column:
+        return method(Column(_named(col)))
+
+    function.__doc__ = method.__doc__
+    return function
+
+
+asc, desc = _sort_key(Column.asc), _sort_key(Column.desc)
+asc_nulls_first, desc_nulls_first = _sort_key(Column.asc_nulls_first), _sort_key(Column.desc_nulls_first)
+asc_nulls_last, desc_nulls_last = _sort_key(Column.asc_nulls_last), _sort_key(Column.desc_nulls_last)
+
+
+def log(arg1: ColumnOrName | float, arg2: ColumnOrName | None = None) -> Column:
+    """The natural logarithm of `arg1`, or the logarithm of `arg2` to the base `arg1`."""
+    return _call("ln", _named(arg1)) if arg2 is None else _call("log", _literal(arg1), _named(arg2))
+
+
+def product(col: ColumnOrName) -> Column:
+    """The product of the values of a group, as a double."""
+    return _call("product of", _named(col))
+
+
+def nth_value(col: ColumnOrName, offset: int, ignoreNulls: bool | None = False) -> Column:
+    """The value in row `offset` of the window's frame, counted from 1."""
+    return Column(_native.Column.call("nth_value", [_named(col), _literal(offset)], ignore_nulls=bool(ignoreNulls)))
+
+
+def unix_timestamp(timestamp: ColumnOrName | None = None, format: str = "yyyy-MM-dd HH:mm:ss") -> Column:
+    """The seconds since 1970 of `timestamp`, which is read by `format` if it is text. By default it is now."""
+    value = _call("current_timestamp") if timestamp is None else timestamp
+    return _call("unix_timestamp", _named(value), _literal(format))
+
+
+def instr(
+    str: ColumnOrName, substr: Column | str, start: Column | int | None = None, occurrence: Column | int | None = None
+) -> Column:
+    """Where `substr` occurs in `str`, counted from 1, or 0. The search goes from `start` to that `occurrence`."""
+    rest = [start] if occurrence is None else [1 if start is None else start, occurrence]
+    return _call("instr", _named(str), *(_literal(value) for value in (substr, *rest) if value is not None))
+
+
+def collate(col: ColumnOrName, collation: str) -> Column:
+    """`col` under the collation of this name."""
+    return _call("collate", _named(col), _literal(collation))
+
+
+_Function = Callable[..., Any]
+_Decorator = Callable[[_Function], UserDefinedFunction]
+
+
+@overload
+def udf(f: _Function, returnType: DataType | str = ..., *, useArrow: bool | None = ...) -> UserDefinedFunction: ...
+@overload
+def udf(
+    f: DataType | str | None = ..., returnType: DataType | str = ..., *, useArrow: bool | None = ...
+) -> _Decorator: ...
+def udf(f: Any = None, returnType: DataType | str = "string", *, useArrow: bool | None = None) -> Any:
+    """A function of Columns from a Python function of one row's values. It is also a decorator."""
+    return _udf("row", f, returnType)
+
+
+def arrow_udf(f: Any = None, returnType: DataType | str = "string") -> Any:
+    """Like `udf`, from a function that takes and returns `pyarrow.Array`s of equal length."""
+    return _udf("arrow", f, returnType)
+
+
+def pandas_udf(f: Any = None, returnType: DataType | str = "string") -> Any:
+    """Like `udf`, from a function that takes and returns `pandas.Series` of equal length."""
+    return _udf("pandas", f, returnType)
+
+
+def _udf(kind: Kind, f: Any, returns: DataType | str) -> Any:
+    if f is None or isinstance(f, str | DataType):
+        return functools.partial(UserDefinedFunction, returnType=returns if f is None else f, kind=kind)
+    return UserDefinedFunction(f, returns, kind=kind)
+
+
+def __getattr__(name: str) -> Callable[..., Column]:
+    """A function that Spark has and selex lacks can be imported, and fails when it is called."""
+    if not _native.is_missing_function(name):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def missing(*args: object, **kwargs: object) -> Column:
+        raise _missing(f"`{name}`")
+
+    return missing

@@ -1,0 +1,412 @@
+"""Spark's data types and schemas, as PySpark spells them. They reach the engine in Spark's JSON form."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any, ClassVar, Self
+
+from selex import _native
+from selex.errors import PySparkIndexError, PySparkKeyError, PySparkValueError, _wrong_type
+from selex.sql._row import CalendarInterval, Row, VariantVal
+
+__all__ = [
+    "ArrayType", "BinaryType", "BooleanType", "ByteType", "CalendarInterval", "CalendarIntervalType", "CharType",
+    "DataType", "DateType", "DayTimeIntervalType", "DecimalType", "DoubleType", "FloatType", "IntegerType", "LongType",
+    "MapType", "NullType", "Row", "ShortType", "StringType", "StructField", "StructType", "TimeType",
+    "TimestampNTZType", "TimestampType", "VarcharType", "VariantType", "VariantVal", "YearMonthIntervalType",
+]  # fmt: skip
+
+
+class DataType:
+    """The base of all types. Two are equal if they have the same class and the same parts."""
+
+    _name: ClassVar[str | None] = None
+
+    @classmethod
+    def typeName(cls) -> str:
+        """The name of this kind of type, without its parameters."""
+        return cls._name or cls.__name__.removesuffix("Type").lower()
+
+    @classmethod
+    def fromDDL(cls, ddl: str) -> DataType:
+        """Reads a type such as `array<int>`, or a schema such as `id INT, name STRING`."""
+        return _from_json(_native.parse_type(ddl))
+
+    def simpleString(self) -> str:
+        """This type in short: `struct<id:int>`."""
+        return _native.describe_type(self.json())
+
+    def jsonValue(self) -> Any:
+        """This type in Spark's JSON form, as dicts and strings."""
+        return self.typeName()
+
+    def json(self) -> str:
+        """This type in Spark's JSON form."""
+        return json.dumps(self.jsonValue(), separators=(",", ":"), sort_keys=True)
+
+    def _nullable(self) -> Self:
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(repr, vars(self).values()))})"
+
+
+class AtomicType(DataType):
+    """A type that is not made of others."""
+
+
+class NumericType(AtomicType):
+    """A number."""
+
+
+class IntegralType(NumericType):
+    """An integer."""
+
+
+class FractionalType(NumericType):
+    """A number that may have a fraction."""
+
+
+class NullType(DataType):
+    """`VOID`, the type of a bare NULL."""
+
+    _name = "void"
+
+
+class BooleanType(AtomicType):
+    """`BOOLEAN`, as `bool`."""
+
+
+class ByteType(IntegralType):
+    """`TINYINT`, as `int`."""
+
+
+class ShortType(IntegralType):
+    """`SMALLINT`, as `int`."""
+
+
+class IntegerType(IntegralType):
+    """`INT`, as `int`."""
+
+
+class LongType(IntegralType):
+    """`BIGINT`, as `int`."""
+
+
+class FloatType(FractionalType):
+    """`FLOAT`, as `float`."""
+
+
+class DoubleType(FractionalType):
+    """`DOUBLE`, as `float`."""
+
+
+class DecimalType(FractionalType):
+    """`DECIMAL`, as `decimal.Decimal`: `precision` digits, of which `scale` follow the point."""
+
+    def __init__(self, precision: int = 10, scale: int = 0) -> None:
+        self.precision, self.scale = precision, scale
+
+    def jsonValue(self) -> str:
+        return f"decimal({self.precision},{self.scale})"
+
+    def __repr__(self) -> str:
+        return f"DecimalType({self.precision},{self.scale})"
+
+
+class StringType(AtomicType):
+    """`STRING`, as `str`."""
+
+    def __init__(self, collation: str = "UTF8_BINARY") -> None:
+        self.collation = collation
+
+    def jsonValue(self) -> str:
+        return "string" if self.collation == "UTF8_BINARY" else f"string collate {self.collation}"
+
+    def __repr__(self) -> str:
+        return "StringType()" if self.collation == "UTF8_BINARY" else super().__repr__()
+
+
+class _BoundedStringType(AtomicType):
+    def __init__(self, length: int) -> None:
+        self.length = length
+
+    def jsonValue(self) -> str:
+        return f"{self.typeName()}({self.length})"
+
+
+class CharType(_BoundedStringType):
+    """`CHAR(length)`, as `str`."""
+
+
+class VarcharType(_BoundedStringType):
+    """`VARCHAR(length)`, as `str`."""
+
+
+class BinaryType(AtomicType):
+    """`BINARY`, as `bytes`."""
+
+
+class DateType(AtomicType):
+    """`DATE`, as `datetime.date`."""
+
+
+class TimeType(AtomicType):
+    """`TIME`, as `datetime.time`, with `precision` digits of a second."""
+
+    def __init__(self, precision: int = 6) -> None:
+        self.precision = precision
+
+    def jsonValue(self) -> str:
+        return f"time({self.precision})"
+
+
+class TimestampType(AtomicType):
+    """`TIMESTAMP`, an instant. As a `datetime.datetime` with no zone, it is in the machine's zone."""
+
+
+class TimestampNTZType(AtomicType):
+    """`TIMESTAMP_NTZ`, as a `datetime.datetime` with no zone."""
+
+    _name = "timestamp_ntz"
+
+
+class _IntervalType(AtomicType):
+    _units: ClassVar[list[str]]
+
+    def __init__(self, startField: int | None = None, endField: int | None = None) -> None:
+        last = len(self._units) - 1 if startField is None else startField
+        self.startField, self.endField = startField or 0, last if endField is None else endField
+        if not 0 <= self.startField <= self.endField < len(self._units):
+            raise PySparkValueError(f"{self!r} has no such fields.", "INVALID_INTERVAL_CASTING")
+
+    def jsonValue(self) -> str:
+        return "interval " + " to ".join(self._units[field] for field in sorted({self.startField, self.endField}))
+
+
+class YearMonthIntervalType(_IntervalType):
+    """`INTERVAL YEAR TO MONTH` or a part of it, as an `int` of months."""
+
+    YEAR, MONTH = range(2)
+    _units: ClassVar[list[str]] = ["year", "month"]
+
+
+class DayTimeIntervalType(_IntervalType):
+    """`INTERVAL DAY TO SECOND` or a part of it, as `datetime.timedelta`."""
+
+    DAY, HOUR, MINUTE, SECOND = range(4)
+    _units: ClassVar[list[str]] = ["day", "hour", "minute", "second"]
+
+
+class CalendarIntervalType(DataType):
+    """`INTERVAL`, as `CalendarInterval`."""
+
+    _name = "interval"
+
+
+class VariantType(AtomicType):
+    """`VARIANT`, as `VariantVal`."""
+
+
+class ArrayType(DataType):
+    """`ARRAY`, as `list`."""
+
+    def __init__(self, elementType: DataType, containsNull: bool = True) -> None:
+        self.elementType, self.containsNull = _checked("elementType", elementType), containsNull
+
+    @classmethod
+    def fromJson(cls, json: dict[str, Any]) -> ArrayType:
+        """The reverse of `jsonValue`."""
+        return cls(_read(json["elementType"]), json["containsNull"])
+
+    def jsonValue(self) -> dict[str, Any]:
+        return {"type": "array", "elementType": self.elementType.jsonValue(), "containsNull": self.containsNull}
+
+    def _nullable(self) -> Self:
+        return type(self)(self.elementType._nullable())
+
+    toNullable = _nullable
+
+
+class MapType(DataType):
+    """`MAP`, as `dict`."""
+
+    def __init__(self, keyType: DataType, valueType: DataType, valueContainsNull: bool = True) -> None:
+        self.keyType, self.valueType = _checked("keyType", keyType), _checked("valueType", valueType)
+        self.valueContainsNull = valueContainsNull
+
+    @classmethod
+    def fromJson(cls, json: dict[str, Any]) -> MapType:
+        """The reverse of `jsonValue`."""
+        return cls(_read(json["keyType"]), _read(json["valueType"]), json["valueContainsNull"])
+
+    def jsonValue(self) -> dict[str, Any]:
+        parts = {"keyType": self.keyType.jsonValue(), "valueType": self.valueType.jsonValue()}
+        return {"type": "map", **parts, "valueContainsNull": self.valueContainsNull}
+
+    def _nullable(self) -> Self:
+        return type(self)(self.keyType._nullable(), self.valueType._nullable())
+
+    toNullable = _nullable
+
+
+class StructField(DataType):
+    """A column of a schema, or a field of a struct."""
+
+    def __init__(
+        self, name: str, dataType: DataType, nullable: bool = True, metadata: dict[str, Any] | None = None
+    ) -> None:
+        self.name, self.dataType = name, _checked("dataType", dataType)
+        self.nullable, self.metadata = nullable, metadata or {}
+
+    @classmethod
+    def fromJson(cls, json: dict[str, Any]) -> StructField:
+        """The reverse of `jsonValue`."""
+        metadata = dict(json.get("metadata") or {})
+        data_type = _collated(_read(json["type"]), json["name"], metadata.pop("__COLLATIONS", {}))
+        return cls(json["name"], data_type, json.get("nullable", True), metadata)
+
+    def simpleString(self) -> str:
+        return f"{self.name}:{self.dataType.simpleString()}"
+
+    def jsonValue(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "type": self.dataType.jsonValue(),
+            "nullable": self.nullable,
+            "metadata": self.metadata,
+        }
+
+    def _nullable(self) -> Self:
+        return type(self)(self.name, self.dataType._nullable(), True, self.metadata)
+
+    def __repr__(self) -> str:
+        return f"StructField('{self.name}', {self.dataType!r}, {self.nullable})"
+
+
+class StructType(DataType):
+    """A schema, or `STRUCT`, as `Row`. It iterates over its fields, and is indexed by name or position."""
+
+    def __init__(self, fields: list[StructField] | None = None) -> None:
+        self.fields = list(fields or [])
+
+    @classmethod
+    def fromJson(cls, json: dict[str, Any]) -> StructType:
+        """The reverse of `jsonValue`."""
+        return cls([StructField.fromJson(field) for field in json["fields"]])
+
+    def add(
+        self,
+        field: str | StructField,
+        data_type: str | DataType | None = None,
+        nullable: bool = True,
+        metadata: dict[str, Any] | None = None,
+    ) -> Self:
+        """Appends a field, and returns this schema."""
+        if not isinstance(field, StructField):
+            if data_type is None:
+                raise PySparkValueError(f"The field `{field}` needs a data type.", "ARGUMENT_REQUIRED")
+            field = StructField(field, _as_type(data_type), nullable, metadata)
+        self.fields.append(field)
+        return self
+
+    def fieldNames(self) -> list[str]:
+        """The names of the fields."""
+        return [field.name for field in self.fields]
+
+    names = property(fieldNames)
+
+    def treeString(self, maxDepth: int = 2**31 - 1) -> str:
+        """The tree that `printSchema` prints."""
+        return _native.schema_tree(self.json(), maxDepth)
+
+    def toDDL(self) -> str:
+        """This schema as text that `fromDDL` reads."""
+        return _native.schema_ddl(self.json())
+
+    def jsonValue(self) -> dict[str, Any]:
+        return {"type": "struct", "fields": [field.jsonValue() for field in self.fields]}
+
+    def _nullable(self) -> Self:
+        return type(self)([field._nullable() for field in self.fields])
+
+    toNullable = _nullable
+
+    def __iter__(self) -> Iterator[StructField]:
+        return iter(self.fields)
+
+    def __len__(self) -> int:
+        return len(self.fields)
+
+    def __getitem__(self, key: str | int | slice) -> Any:
+        if isinstance(key, slice):
+            return StructType(self.fields[key])
+        if isinstance(key, int):
+            if not -len(self) <= key < len(self):
+                raise PySparkIndexError(f"The schema has no field {key}.", "INDEX_OUT_OF_RANGE")
+            return self.fields[key]
+        if key not in self.names:
+            raise PySparkKeyError(f"The schema has no field `{key}`.", "KEY_NOT_EXISTS")
+        return self.fields[self.names.index(key)]
+
+
+_PLAIN: dict[str, type[DataType]] = {
+    kind.typeName(): kind
+    for kind in (
+        NullType, BooleanType, ByteType, ShortType, IntegerType, LongType, FloatType, DoubleType, DecimalType,
+        StringType, CharType, VarcharType, BinaryType, DateType, TimeType, TimestampType, TimestampNTZType,
+        CalendarIntervalType, VariantType,
+    )
+}  # fmt: skip
+
+
+def _as_type(given: DataType | str) -> DataType:
+    return DataType.fromDDL(given) if isinstance(given, str) else _checked("dataType", given)
+
+
+def _type_text(given: DataType | str) -> str:
+    """DDL or JSON, either of which the engine reads."""
+    return given if isinstance(given, str) else _checked("dataType", given).json()
+
+
+def _from_json(text: str) -> Any:
+    return _read(json.loads(text))
+
+
+def _read(value: Any) -> DataType:
+    if isinstance(value, dict):
+        nested: dict[str, Any] = {"array": ArrayType, "map": MapType, "struct": StructType}
+        return _checked("type", nested[value["type"]].fromJson(value))
+    name, _, parameters = value.removesuffix(")").partition("(")
+    match name.split():
+        case [plain] if plain in _PLAIN:
+            return _PLAIN[plain](*map(int, parameters.split(",") if parameters else []))
+        case ["string", "collate", collation]:
+            return StringType(collation)
+        case ["interval", first, *rest]:
+            kind = YearMonthIntervalType if first in YearMonthIntervalType._units else DayTimeIntervalType
+            return kind(*(kind._units.index(unit) for unit in [first, *rest[1:]]))
+    raise PySparkValueError(f"`{value}` is not a Spark type.", "CANNOT_PARSE_DATATYPE")
+
+
+def _collated(data_type: DataType, path: str, collations: dict[str, str]) -> DataType:
+    """Spark's JSON form keeps the collations of a field in its metadata, by path."""
+    if isinstance(data_type, ArrayType):
+        data_type.elementType = _collated(data_type.elementType, f"{path}.element", collations)
+    elif isinstance(data_type, MapType):
+        data_type.keyType = _collated(data_type.keyType, f"{path}.key", collations)
+        data_type.valueType = _collated(data_type.valueType, f"{path}.value", collations)
+    return StringType(collations[path].partition(".")[2]) if path in collations else data_type
+
+
+def _checked(name: str, data_type: object) -> DataType:
+    if not isinstance(data_type, DataType):
+        raise _wrong_type(name, "an instance of a DataType, such as StringType()", data_type)
+    return data_type
