@@ -7,6 +7,7 @@ mod examples;
 mod frames;
 mod functions;
 mod golden;
+mod json;
 mod layouts;
 mod limits;
 mod nested;

@@ -59,3 +59,8 @@ pub fn assert_golden(path: &Path, expected: &str) {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/nested.md")]
 struct NestedDataPage;
+
+/// Runs the examples of the page on JSON.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/json.md")]
+struct JsonPage;

@@ -9,6 +9,9 @@ use crate::json::ReadOptions;
 use crate::json::keys::Keys;
 use crate::json::scan::{Scan, Scanner, Token};
 
+/// What lies deeper stays JSON text, as Arrow walks its types by recursion, and PyArrow takes at most 64 levels.
+const MAX_LEVELS: usize = 60;
+
 #[derive(Default)]
 #[repr(u8)]
 pub(super) enum Shape {
@@ -95,6 +98,7 @@ impl Shape {
         }
         pass.before_change(scanner)?;
         *self = match self {
+            _ if scanner.depth() >= MAX_LEVELS => Shape::String,
             Shape::Unseen | Shape::Scalar(DataType::Null) if first == b'[' => Shape::Array(Box::default()),
             Shape::Unseen | Shape::Scalar(DataType::Null) => Shape::Object(Box::new(Keys::unlimited()), Vec::new()),
             _ => Shape::String,

@@ -50,6 +50,9 @@ impl Record {
                 if !recover(scanner, depth)? {
                     break;
                 }
+            } else if !scanner.in_object() {
+                // A struct inside this one ended early, at the brace of an object in an array.
+                scanner.resume_object()?;
             }
         }
         self.end_row();
@@ -183,6 +186,10 @@ impl List {
         let mut length = 0;
         while scanner.next_element()? {
             self.elements.read(scanner, context)?;
+            if scanner.in_object() {
+                // The element ended early, at the brace of an object inside it.
+                return Err(Broken);
+            }
             length += 1;
         }
         self.end_row(length);

@@ -1,0 +1,238 @@
+//! JSON: round trips, agreement with serde_json, expanding columns, and independence of a row from its neighbours.
+
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, RecordBatch, StringArray};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use rstest::rstest;
+use selex::{DataFrame, DataType, Field, JsonExpansion, Projection, Session, StructType, Value};
+use selex_tests::{session, shown, shown_batch};
+use serde_json::{Value as Json, json};
+
+fn batch_of(texts: &[impl AsRef<str>]) -> RecordBatch {
+    RecordBatch::try_from_iter([("j", Arc::new(StringArray::from_iter_values(texts)) as ArrayRef)]).unwrap()
+}
+
+fn documents(texts: &[impl AsRef<str>]) -> DataFrame {
+    session().from_batch(batch_of(texts)).unwrap()
+}
+
+fn any_json(keys: &'static str) -> impl Strategy<Value = Json> {
+    let scalar = prop_oneof![
+        Just(Json::Null),
+        any::<bool>().prop_map(Json::from),
+        prop_oneof![any::<i64>(), -9..99_i64].prop_map(Json::from),
+        (-999..9999, 1..4).prop_map(|(digits, scale)| json!((f64::from(digits) + 0.5) / f64::from(1 << scale))),
+        "(?s).{0,40}|[a-z]{0,3}".prop_map(Json::from),
+    ];
+    scalar.prop_recursive(4, 24, 4, move |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..4).prop_map(Json::from),
+            prop::collection::vec((keys, inner), 0..4).prop_map(Json::from_iter),
+        ]
+    })
+}
+
+/// Objects over a few keys, so that they resemble one another; some have repeated keys, and some are damaged.
+fn messy_document() -> impl Strategy<Value = String> {
+    let member = ("[abc]", any_json("[abc]")).prop_map(|(key, value)| format!("\"{key}\":{value}"));
+    let damage = prop::option::weighted(0.3, (any::<prop::sample::Index>(), "[\\[\\]{},:\"x0 \\\\]?"));
+    (prop::collection::vec(member, 0..4), damage).prop_map(|(members, damage)| {
+        let mut text = format!("{{{}}}", members.join(","));
+        if let Some((place, patch)) = damage {
+            let start = text.floor_char_boundary(place.index(text.len()));
+            text.replace_range(start..text.ceil_char_boundary(start + 1), &patch);
+        }
+        text
+    })
+}
+
+fn any_type() -> impl Strategy<Value = DataType> {
+    use DataType::*;
+    let scalars =
+        vec![Boolean, Byte, Int, Long, Float, Double, DataType::decimal(20, 9), DataType::STRING, Binary, Date];
+    prop::sample::select([scalars, vec![Timestamp, TimestampNtz]].concat()).prop_recursive(3, 12, 3, |inner| {
+        prop_oneof![
+            inner.clone().prop_map(|element| DataType::array(element, true)),
+            inner.clone().prop_map(|value| DataType::map(DataType::STRING, value, true)),
+            prop::collection::btree_map("[a-c é\"]{1,40}", inner, 1..4).prop_map(|fields| {
+                DataType::structure(fields.into_iter().map(|(name, data_type)| Field::new(name, data_type, true)))
+            }),
+        ]
+    })
+}
+
+fn value_of(data_type: &DataType) -> BoxedStrategy<Value> {
+    let millis = || (-60_000_000_000_000..250_000_000_000_000_i64).prop_map(|millis| millis * 1000);
+    let value = match data_type.clone() {
+        DataType::Boolean => any::<bool>().prop_map(Value::Boolean).boxed(),
+        DataType::Byte => any::<i8>().prop_map(Value::Byte).boxed(),
+        DataType::Int => any::<i32>().prop_map(Value::Int).boxed(),
+        DataType::Long => any::<i64>().prop_map(Value::Long).boxed(),
+        DataType::Float => any::<f32>().prop_map(Value::Float).boxed(),
+        DataType::Double => prop_oneof![any::<f64>(), -1e6..1e6].prop_map(Value::Double).boxed(),
+        DataType::Decimal(digits) => any::<i64>().prop_map(move |value| Value::Decimal(value.into(), digits)).boxed(),
+        DataType::Binary => any::<Vec<u8>>().prop_map(Value::Binary).boxed(),
+        DataType::Date => (-700_000..2_900_000).prop_map(Value::Date).boxed(),
+        DataType::Timestamp => millis().prop_map(Value::Timestamp).boxed(),
+        DataType::TimestampNtz => millis().prop_map(Value::TimestampNtz).boxed(),
+        DataType::Array(of) => prop::collection::vec(value_of(&of.element), 0..4).prop_map(Value::Array).boxed(),
+        DataType::Map(of) => prop::collection::btree_map("(?s).{0,4}", value_of(&of.value), 0..3)
+            .prop_map(|entries| Value::Map(entries.into_iter().map(|(key, value)| (key.into(), value)).collect()))
+            .boxed(),
+        DataType::Struct(fields) => {
+            Vec::from_iter(fields.iter().map(|field| value_of(&field.data_type))).prop_map(Value::Struct).boxed()
+        }
+        _ => "(?s).{0,40}".prop_map(Value::String).boxed(),
+    };
+    prop_oneof![1 => Just(Value::Null), 7 => value].boxed()
+}
+
+const SCHEMA: &str =
+    "a STRUCT<a: BIGINT, b: STRING, c: ARRAY<BIGINT>>, b MAP<STRING, STRING>, c ARRAY<STRUCT<a: DOUBLE>>";
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn from_json_undoes_to_json(
+        (data_type, values) in any_type().prop_flat_map(|of| (Just(of.clone()), prop::collection::vec(value_of(&of), 1..12))),
+    ) {
+        let (schema, rows) = (StructType::new().add("x", data_type, true), Vec::from_iter(values.into_iter().map(|x| vec![x])));
+        let frame = session().from_values(rows.clone(), schema.clone()).unwrap();
+        let again = frame.select_expr([format!("from_json(to_json(struct(x)), '{}').x", schema.to_ddl())]).unwrap();
+        prop_assert_eq!(again.values().unwrap(), rows);
+    }
+
+    #[test]
+    fn the_scanner_agrees_with_serde_json(values in prop::collection::vec(any_json("(?s).{0,5}"), 1..12), pretty: bool) {
+        let text = |value| if pretty { format!("{:#}", json!({"v": [value]})) } else { json!({"v": [value]}).to_string() };
+        let frame = documents(&Vec::from_iter(values.iter().map(text)));
+        let copies = ["get_json_object(j, '$.v')", "from_json(j, 'v STRING').v", "to_json(parse_json(j):v)"];
+        for (row, value) in frame.select_expr(copies).unwrap().texts().unwrap().into_iter().zip(&values) {
+            for copy in row {
+                prop_assert_eq!(serde_json::from_str::<Json>(&copy.unwrap()).unwrap(), json!([value]));
+            }
+        }
+    }
+
+    #[test]
+    fn doubles_are_rounded_correctly(texts in prop::collection::vec("-?[1-9][0-9]{0,11}\\.[0-9]{1,12}|0\\.[0-9]{1,18}", 200)) {
+        let read = documents(&[format!("[{}]", texts.join(","))]).select_expr(["from_json(j, 'ARRAY<DOUBLE>')"]).unwrap();
+        let expected = texts.iter().map(|text| Value::Double(text.parse().unwrap()));
+        prop_assert_eq!(read.values().unwrap(), [[Value::Array(expected.collect())]]);
+    }
+
+    /// Readers learn from earlier rows, share passes and skip unused fields. None of that may show.
+    #[test]
+    fn a_row_is_read_the_same_alone_and_in_company(texts in prop::collection::vec(messy_document(), 1..16)) {
+        let items = [
+            format!("from_json(j, '{SCHEMA}').a.b"),
+            format!("from_json(j, '{SCHEMA}').c"),
+            "from_json(j, 'a BIGINT, b STRING, _corrupt_record STRING')".to_owned(),
+            "get_json_object(j, '$.a.b')".to_owned(),
+            "get_json_object(j, '$.b[1]')".to_owned(),
+            "get_json_object(j, '$.c[*].a')".to_owned(),
+        ];
+        let plain = || Projection::builder("j STRING").conf("selex.rewrites", false).compile(&items).unwrap();
+        let alone = Vec::from_iter(texts.iter().map(|text| shown_batch(&plain().evaluate(&batch_of(&[text])).unwrap())));
+        let (projection, batch) = (Projection::compile("j STRING", &items).unwrap(), batch_of(&texts));
+        for _ in 0..3 {
+            prop_assert_eq!(shown_batch(&projection.evaluate(&batch).unwrap()), alone.join("; "));
+        }
+    }
+
+    #[test]
+    fn inference_agrees_with_schema_of_json(objects in prop::collection::vec(any_json("[abc]"), 1..12)) {
+        let texts = Vec::from_iter(objects.iter().chain(&objects).map(|value| json!({"v": value, "w": 1}).to_string()));
+        let all = selex::call_function("schema_of_json", [selex::lit(format!("[{}]", texts.join(",")))]);
+        let expected = shown(&documents(&[""]).select([all]).unwrap()).unwrap();
+        prop_assert_eq!(format!("ARRAY<{}>", documents(&texts).infer_json_schema("j").unwrap()), expected);
+    }
+
+    #[test]
+    fn errors_keeps_every_row_and_lists_those_that_would_raise(texts in prop::collection::vec(messy_document(), 1..8)) {
+        let schemas = vec![("j".to_owned(), selex::Schema::parse("a BIGINT, b STRING").unwrap().spark.into())];
+        let strict = JsonExpansion { schemas, ..Default::default() };
+        let raises = |text| documents(&[text]).from_json_with(["j"], &strict).unwrap().collect().is_err();
+        let listed = documents(&texts).from_json_with(["j"], &JsonExpansion { errors: Some("e".into()), ..strict.clone() });
+        let failed: Vec<Vec<Value>> = listed.unwrap().select_expr(["size(e) > 0"]).unwrap().values().unwrap();
+        prop_assert_eq!(failed, Vec::from_iter(texts.iter().map(|text| vec![Value::Boolean(raises(text))])));
+    }
+}
+
+#[rstest]
+#[case(&[r#"{"b": 1}"#, " ", "null", r#"{"a": [true], "b": 2.5}"#], "a ARRAY<BOOLEAN>,b DOUBLE", "NULL, 1.0; NULL, NULL; NULL, NULL; [true], 2.5")]
+#[case(&[r#"{"a": 1}"#, r#"{"A": "x"}"#], "A STRING,a BIGINT", "NULL, 1; x, NULL")]
+#[case(&[r#"{"a.b": 1, "e": {}}"#], "`a.b` BIGINT", "1")]
+#[case(&[r#"{"a": 1}"#, r#"{"a": {"b": 2}}"#], "a STRING", r#"1; {"b":2}"#)]
+#[case(&["[1]", "[]", "null"], "j ARRAY<BIGINT>", "[1]; []; NULL")]
+#[case(&["1", "99999999999999999999"], "j DECIMAL(20,0)", "1; 99999999999999999999")]
+#[case(&[""], "j STRING", "NULL")]
+fn a_column_is_expanded(#[case] texts: &[&str], #[case] schema: &str, #[case] rows: &str) {
+    let expanded = documents(texts).from_json(["j"]).unwrap();
+    assert_eq!((expanded.schema().to_ddl(), shown(&expanded).unwrap()), (schema.to_owned(), rows.to_owned()));
+}
+
+#[rstest]
+fn text_that_would_be_lost_is_an_error_at_its_row(
+    #[values("oops", r#"{"a": 1"#, r#"{"a": 1} {"a": 2}"#, "[1]", "5", r#"{"a": ""}"#, r#"{"": 1}"#)] bad: &str,
+) {
+    let frame = documents(&[r#"{"a": 1}"#, r#"{"a": 2}"#, bad]);
+    let error = frame.from_json(["j"]).and_then(|expanded| expanded.collect()).unwrap_err();
+    assert!(error.condition().starts_with("MALFORMED_RECORD_IN_PARSING"), "{error}");
+    assert_eq!((error.row(), error.value()), (Some(2), Some(bad)));
+}
+
+#[test]
+fn prefixes_keep_columns_apart() {
+    let frame = session().sql(r#"SELECT '{"a": 1}' x, 0 n, '{"a": 2}' y"#).unwrap();
+    assert_eq!(frame.from_json(["x", "y"]).unwrap().columns(), ["a", "n", "a"]);
+    let prefixed = frame.from_json_with(["y", "x"], &JsonExpansion { prefix: true, ..Default::default() }).unwrap();
+    assert_eq!(prefixed.columns(), ["x_a", "n", "y_a"]);
+}
+
+fn in_small_strips(texts: &str) -> DataFrame {
+    let session = session();
+    session.set_conf("selex.batchSize", 100).unwrap();
+    session.range(0, 12_000, 1).unwrap().select_expr([format!("{texts} AS j")]).unwrap()
+}
+
+#[test]
+fn a_key_that_only_the_last_row_has_is_kept() {
+    let frame = in_small_strips(r#"if(id = 11999, '{"a": 0.5, "last": true}', '{"a": ' || id || '}')"#);
+    assert_eq!(frame.infer_json_schema("j").unwrap().to_string(), "STRUCT<a: DOUBLE, last: BOOLEAN>");
+}
+
+#[test]
+fn keys_that_are_ids_are_refused() {
+    let error = in_small_strips(r#"'{"users": {"u' || id || '": 1}}'"#).from_json(["j"]).unwrap_err();
+    assert!(error.condition() == "TOO_MANY_JSON_FIELDS" && error.message().contains("MAP"), "{error}");
+}
+
+#[rstest]
+#[case("PERMISSIVE", "NULL, 1; NULL, 2; NULL, 3; {\"a\", NULL")]
+#[case("DROPMALFORMED", "1; 2; 3")]
+fn a_frame_of_strings_is_read_as_lines(#[case] mode: &str, #[case] rows: &str) {
+    let lines = documents(&[r#"{"a": 1}"#, "", r#"[{"a": 2}, {"a": 3}]"#, r#"{"a""#]);
+    assert_eq!(shown(&Session::new().read().option("mode", mode).json_texts(&lines).unwrap()).unwrap(), rows);
+}
+
+#[rstest]
+fn a_thousand_levels_fit_a_small_stack(
+    #[values(("[", "]"), (r#"{"a":"#, "}"))] brackets: (&'static str, &'static str),
+) {
+    let check = move || {
+        let nested = |levels: usize| format!("{}1{}", brackets.0.repeat(levels), brackets.1.repeat(levels));
+        let frame = documents(&[nested(1000), nested(1001)]);
+        for copy in ["get_json_object(j, '$')", "to_json(variant_strip_nulls(try_parse_json(j)))"] {
+            assert_eq!(shown(&frame.select_expr([copy]).unwrap()).unwrap(), nested(1000) + "; NULL");
+        }
+        let again = frame.limit(1).from_json(["j"]).unwrap().select_expr(["to_json(struct(*))"]).unwrap();
+        assert!(shown(&again).unwrap().replace('\\', "").contains(&nested(1000 - 60)));
+        let types = [format!("schema_of_json('{}')", nested(1000)), "schema_of_variant(parse_json(j))".to_owned()];
+        assert_eq!(shown(&frame.limit(1).select_expr(types).unwrap()).unwrap().matches('<').count(), 2000);
+    };
+    std::thread::Builder::new().stack_size(2 << 20).spawn(check).unwrap().join().unwrap();
+}
