@@ -4,6 +4,7 @@ mod collections;
 mod conformance;
 mod datetime;
 mod examples;
+mod files;
 mod frames;
 mod functions;
 mod golden;

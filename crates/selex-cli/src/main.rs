@@ -53,5 +53,6 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
         None if io::stdin().is_terminal() => repl::run(&session, printer)?,
         None => Script::read("-".as_ref())?.run(&session, &printer)?,
     }
+    watch::warn(&session);
     Ok(())
 }

@@ -8,7 +8,7 @@ use selex::{Error, Result, Session};
 
 use crate::print::Printer;
 use crate::report::Failure;
-use crate::watch::Bar;
+use crate::watch::{Bar, warn};
 
 pub(crate) struct Script {
     /// What messages call it, if it was not typed.
@@ -41,6 +41,7 @@ impl Script {
                 true => Ok(()),
                 false => printer.print(&frame, bar),
             });
+            warn(session);
             printed.map_err(|error| Failure::in_script(error, self, statement))
         })
     }

@@ -6,7 +6,10 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use selex::text::printable;
 use selex::{Progress, Session};
+
+use crate::report::note;
 
 /// Work that ends sooner than this shows no bar.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -56,6 +59,12 @@ fn draw(progress: &Progress, stopped: &mpsc::Receiver<()>) {
     if bar.length().is_some() {
         bar.finish_and_clear();
     }
+}
+
+/// Passes on what the reading of files has noticed.
+pub(crate) fn warn(session: &Session) {
+    let notes = session.progress().map(|progress| progress.take_notes()).unwrap_or_default();
+    notes.iter().for_each(|text| note(&format!("warning: {}", printable(text, ""))));
 }
 
 /// Makes Ctrl-C cancel the session's queries, which lets them remove what they had begun to write.

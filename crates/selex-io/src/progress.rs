@@ -1,13 +1,15 @@
-//! How far the reading of files has come.
+//! How far the reading of files has come, and what it has noticed.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
 
 /// The bytes read in the latest pass over some files, for a progress bar on another thread.
 #[derive(Debug, Default)]
 pub struct Progress {
     done: AtomicU64,
     total: AtomicU64,
+    notes: Mutex<Vec<String>>,
 }
 
 impl Progress {
@@ -20,6 +22,19 @@ impl Progress {
     pub fn restart(&self, total: u64) {
         self.done.store(0, Relaxed);
         self.total.store(total, Relaxed);
+    }
+
+    /// What a person should know about how the files were read, since the last call. None of it is an error.
+    pub fn take_notes(&self) -> Vec<String> {
+        std::mem::take(&mut self.notes.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub(crate) fn note(&self, note: String) {
+        const MOST: usize = 5;
+        let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
+        if notes.len() < MOST && !notes.contains(&note) {
+            notes.push(note);
+        }
     }
 
     pub(crate) fn advance(&self, bytes: u64) {

@@ -71,6 +71,10 @@ impl SqlCompleter {
 impl Completer for SqlCompleter {
     fn complete(&mut self, text: &str, cursor: usize) -> CompletionResult {
         let before = &text[..cursor];
+        // A menu that is still open would take the Enter that is meant to run the statement.
+        if before.trim_end().ends_with(';') {
+            return CompletionResult::fresh([]);
+        }
         let open_string = tokenize(before).pop().filter(|last| last.kind == TokenKind::Unclosed);
         let (start, candidates) = match open_string.and_then(|open| before[open.range].strip_prefix('\'')) {
             Some(path) => {

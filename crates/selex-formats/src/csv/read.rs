@@ -18,6 +18,8 @@ pub struct ReadOptions {
     pub dialect: Dialect,
     /// The name of the column that takes the text of malformed records.
     pub corrupt_column: String,
+    /// Whether a line with no value at all is left out.
+    pub skips_empty_rows: bool,
     pub(super) usage: Usage,
     pub(super) null_value: String,
     /// What `""` reads as. `None` is NULL.
@@ -65,6 +67,7 @@ impl ReadOptions {
         Ok(Self {
             dialect: Dialect::new(options, usage)?,
             corrupt_column: options.corrupt_record_column().to_owned(),
+            skips_empty_rows: options.flag("skipEmptyRows", false)?,
             usage,
             null_value,
             empty_value: (!empty_is_null).then_some(empty_value),
@@ -118,7 +121,9 @@ impl Batch<'_> {
         while self.records.len() < most
             && let Some(record) = self.tokenizer.next_line(keep_blank)
         {
-            self.add(record);
+            if !self.reader.options.skips_empty_rows || !self.tokenizer.fields.iter().all(|field| field.is_null()) {
+                self.add(record);
+            }
         }
         self.tokenizer.position()
     }

@@ -62,8 +62,8 @@ impl FormatReader for ParquetReader {
 /// The footer, with Spark's `INT96` timestamps as instants in microseconds: nanoseconds would not reach the year 9999.
 fn footer(input: &Input) -> Result<ArrowReaderMetadata> {
     let footer = ArrowReaderMetadata::load(&input.file()?, ArrowReaderOptions::new()).map_err(|cause| {
-        let message = "is not a Parquet file, or is cut off. If it holds text, name its format";
-        error!("FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER", "{} {message}. ({cause})", input.name)
+        let message = "is not a Parquet file, or is cut off. If it holds text, name its format (--input-format)";
+        error!("FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER", "{} {message}. {cause}.", input.name)
     })?;
     let leaves = footer.parquet_schema().columns();
     if leaves.iter().all(|leaf| leaf.physical_type() != Physical::INT96) {

@@ -32,8 +32,6 @@ struct Layout {
 struct Read<'a> {
     batch: &'a Batch<'a>,
     offset: usize,
-    /// Is added to the cause of the first rows of a file, which a wrong heading makes malformed.
-    hint: Option<&'a str>,
 }
 
 pub(super) fn open(opening: &Opening) -> Result<Opened> {
@@ -94,9 +92,15 @@ impl CsvReader {
     ) -> Result<impl Iterator<Item = Result<(Chunk, Arc<Layout>)>> + use<>> {
         let layout = Arc::new(self.layout(input)?);
         let mut chunks = Chunks::new(input, pass, layout.heading.size)?;
+        let input = input.clone();
         Ok(std::iter::from_fn(move || {
-            let chunk = chunks
-                .next(|text, ended| if ended { text.len() } else { whole_records(text, &layout.options.dialect) });
+            let chunk = chunks.next(|text, ended| match ended {
+                true => {
+                    layout.note_empty_rows(text, &input);
+                    text.len()
+                }
+                false => whole_records(text, &layout.options.dialect),
+            });
             Some(chunk.transpose()?.map(|chunk| (chunk, layout.clone())))
         }))
     }
@@ -120,19 +124,33 @@ impl CsvReader {
     }
 }
 
+impl Layout {
+    /// A spreadsheet saves rows that were only formatted. They look like rows of NULLs, and so are kept.
+    fn note_empty_rows(&self, end_of_file: &[u8], input: &Input) {
+        let empty = self.options.dialect.separator.repeat(self.schema.len().saturating_sub(1));
+        let lines = end_of_file.strip_suffix(b"\n").unwrap_or(end_of_file).rsplit(|&byte| byte == b'\n');
+        let count = lines.take_while(|line| line.strip_suffix(b"\r").unwrap_or(line) == empty.as_bytes()).count();
+        if count > 1 && !self.options.skips_empty_rows {
+            let advice = "To leave such rows out, set the option skipEmptyRows=true";
+            input
+                .progress
+                .note(format!("{} ends in {count} empty rows, which are read as NULLs. {advice}.", input.name));
+        }
+    }
+}
+
 impl FormatReader for CsvReader {
     fn parts(&self, input: &Arc<Input>, scan: &Arc<Scan>) -> Result<Parts> {
-        let (scan, mut is_first) = (scan.clone(), true);
+        let scan = scan.clone();
         Ok(Box::new(self.chunks(input, Pass::Last)?.map(move |found| {
-            let ((chunk, layout), scan, is_first) = (found?, scan.clone(), std::mem::take(&mut is_first));
+            let ((chunk, layout), scan) = (found?, scan.clone());
             let (reader, mut next) = (Reader::new(&layout.schema, &scan.wanted, layout.options.clone())?, 0);
             Ok(chunk.decode(move |text, line| {
                 let (offset, mut batch) = (next, reader.batch(&text.as_str()[next..]));
                 next += batch.read_lines(scan.rows_per_batch);
-                let hint = layout.heading.doubt.as_deref().filter(|_| is_first && offset == 0);
                 (batch.rows() > 0).then(|| {
                     let rows = layout::structure(batch.columns()?, None, batch.rows());
-                    scan.policy.apply(rows, &Read { batch: &batch, offset, hint }, text, line)
+                    scan.policy.apply(rows, &Read { batch: &batch, offset }, text, line)
                 })
             }) as Part)
         })))
@@ -150,7 +168,7 @@ impl Records for Read<'_> {
     }
 
     fn cause(&self, row: usize) -> Cause {
-        let message = self.batch.explain(row) + self.hint.unwrap_or_default();
+        let message = self.batch.explain(row);
         Cause { at: self.range(row).start, column: self.batch.failed_column(row).map(str::to_owned), message }
     }
 }

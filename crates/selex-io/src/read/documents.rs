@@ -51,14 +51,19 @@ impl Splitter {
                     at + 1
                 }
                 _ => {
-                    let Some(end) = value_end(text, at).or(ended.then_some(text.len())) else { break };
+                    let scalar = || memchr::memchr3(b',', b']', b'\n', &text[at..]).map(|length| at + length);
+                    let end = if *in_array && !b"{[\"".contains(&byte) { scalar() } else { value_end(text, at) };
+                    let Some(end) = end.or(ended.then_some(text.len())) else { break };
                     documents.push(at..end);
                     end
                 }
             };
         }
         // An array that is cut off between two elements ends in a document of no text.
-        if ended && *in_array && documents.last().is_none_or(|last| value_end(text, last.start).is_some()) {
+        if ended
+            && *in_array
+            && documents.last().is_none_or(|last| last.end < at || value_end(text, last.start).is_some())
+        {
             documents.push(at..at);
         }
         (Documents::Listed(documents.into_iter()), at)

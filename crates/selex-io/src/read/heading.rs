@@ -17,10 +17,12 @@ const LONGEST_TITLE: usize = 10;
 #[derive(Clone)]
 pub(super) struct HeadingOptions {
     pub(super) has_header: bool,
-    /// The option `skipRows`. Once it is given, even as 0, no line is taken for a title.
-    skip: Option<usize>,
+    skip: usize,
+    /// Once the options say what to skip or what to do with odd lines, none is taken for a title.
+    detects_title: bool,
     detects_separator: bool,
     detects_padding: bool,
+    notes_empty_strings: bool,
     trims_names: bool,
     case_sensitive: bool,
     /// The number of columns, if a schema says it.
@@ -36,8 +38,6 @@ pub(super) struct Heading {
     pub(super) size: usize,
     /// The line of the header.
     pub(super) line: u64,
-    /// Advice for a malformed row, if the first line may be a title.
-    pub(super) doubt: Option<String>,
 }
 
 impl HeadingOptions {
@@ -46,11 +46,14 @@ impl HeadingOptions {
             text.parse()
                 .map_err(|_| error!("INVALID_OPTIONS", "The option `skipRows` is a number of lines, not '{text}'."))
         };
+        let has_header = options.flag("header", as_saved)?;
         Ok(Self {
-            has_header: options.flag("header", as_saved)?,
-            skip: options.get("skipRows").map(count).transpose()?,
+            has_header,
+            skip: options.get("skipRows").map_or(Ok(0), count)?,
+            detects_title: has_header && options.get("skipRows").or(options.get("mode")).is_none(),
             detects_separator: Dialect::given_separator(options)?.is_none(),
             detects_padding: as_saved && options.get("ignoreLeadingWhiteSpace").is_none(),
+            notes_empty_strings: options.get("nullValue").or(options.get("emptyValue")).is_none(),
             trims_names: as_saved,
             case_sensitive: settings.case_sensitive,
             width,
@@ -63,7 +66,7 @@ impl Heading {
         let (mut head, mut start) = (Vec::new(), 0);
         for size in HEAD_SIZES {
             head = input.head(size)?;
-            start = after_lines(&head, options.skip.unwrap_or(0));
+            start = after_lines(&head, options.skip);
             let whole = whole_records(&head[start..], dialect);
             if head.len() < size {
                 break;
@@ -90,11 +93,14 @@ impl Heading {
 
         let lines = first_lines(text, &dialect);
         let Some(first) = lines.first() else {
-            return Ok(Self { names: Vec::new(), dialect, size: head.len(), line: 1, doubt: None });
+            return Ok(Self { names: Vec::new(), dialect, size: head.len(), line: 1 });
         };
         let (line, place) = (line_at(start + first.start), start + first.start..start + first.end);
         if head.starts_with("PK\u{3}\u{4}") {
             return Err(input.malformed(1, "it is a ZIP archive, such as an Excel workbook. Save it as CSV."));
+        }
+        if text.starts_with("```") {
+            return Err(input.malformed(line, "that is a Markdown fence. Remove it, and the one at the end."));
         }
         let is_garbled = options.has_header && mended.iter().any(|at| place.contains(at));
         if is_garbled || (place.len() > 4 && head[place.clone()].matches('\0').count() > place.len() / 4) {
@@ -107,33 +113,51 @@ impl Heading {
             ));
         }
 
-        let doubt = real_header(&lines).filter(|_| options.skip.is_none()).map(|header| {
-            let header = line_at(start + header.start);
-            format!(" If the table starts on line {header}, below a title, set the option skipRows={}.", header - 1)
-        });
-        // A title that is padded to the width of the table would otherwise pass for its header.
-        let is_even = lines.iter().all(|line| line.values.len() == first.values.len());
-        if let Some(doubt) = doubt.as_ref().filter(|_| options.has_header && is_even) {
-            return Err(input.malformed(
-                line,
-                format_args!("the header leaves columns without a name.{doubt} If not, set skipRows=0."),
-            ));
+        if let Some(header) = header_below_title(&lines).filter(|_| options.detects_title) {
+            let (header, width, first_width) = (line_at(start + header.start), header.values.len(), first.values.len());
+            let cause = match width == first_width {
+                true => format!("it has a name for each column, which line {line} has not"),
+                false => format!("it has {width} fields like the lines below it, and line {line} has {first_width}"),
+            };
+            let advice = format!("If the table starts here, below a title, set the option skipRows={}", header - 1);
+            return Err(input.malformed(header, format_args!("{cause}. {advice}. If not, set skipRows=0.")));
+        }
+        if options.notes_empty_strings && quotes_empty_values_too(text, &lines, &dialect) {
+            let advice = "If it stands for NULL, set the option nullValue=''";
+            input
+                .progress
+                .note(format!(r#"{} quotes every value, and "" is read as an empty string. {advice}."#, input.name));
         }
         let size = if options.has_header { place.end } else { start };
-        Ok(Self { names: names(first, options), dialect, size, line, doubt })
+        Ok(Self { names: names(first, options), dialect, size, line })
     }
 }
 
-/// The line that looks like the header, if the first looks like a title: it has text for more columns.
-fn real_header(lines: &[Line]) -> Option<&Line> {
-    let is_name = |value: &String| value.trim().contains(char::is_alphabetic);
+/// The line that looks like the header, if the first one looks like a title, which may be padded with separators.
+fn header_below_title(lines: &[Line]) -> Option<&Line> {
+    let is_name = |value: &String| value.contains(char::is_alphabetic);
     // The first column is left out: an index has no name.
     let filled = |line: &Line| line.values.iter().skip(1).filter(|value| !value.trim().is_empty()).count();
-    let widest = lines.iter().map(filled).max()?;
-    let header = lines.iter().take(LONGEST_TITLE).find(|line| filled(line) == widest)?;
-    let names_all = header.values.iter().all(|value| is_name(value) || value.trim().is_empty());
-    let is_usual = lines.last().is_some_and(|last| last.values.len() == header.values.len());
-    (filled(&lines[0]) < widest && names_all && is_usual).then_some(header)
+    let (first, width) = (lines.first()?, lines.last()?.values.len());
+    let of_table = || lines.iter().enumerate().filter(|(_, line)| line.values.len() == width && !line.has_bad_quotes);
+    let fullest = of_table().map(|(_, line)| filled(line)).max()?;
+    let (at, header) = of_table().find(|(_, line)| filled(line) == fullest)?;
+    let is_table = (1..LONGEST_TITLE).contains(&at)
+        && at + 1 < lines.len()
+        && lines[at..].iter().all(|line| line.values.len() == width);
+    let is_title = match first.values.len() == width {
+        true => filled(first) == 0 || header.values.iter().all(|value| is_name(value) || value.trim().is_empty()),
+        false => header.values.iter().any(is_name),
+    };
+    (is_table && is_title).then_some(header)
+}
+
+/// Whether the first lines quote all values, among them empty ones, and so have no way left to write NULL.
+fn quotes_empty_values_too(text: &str, lines: &[Line], dialect: &Dialect) -> bool {
+    let quoted =
+        |line: &Line| Vec::from_iter(line.values.iter().map(|value| format!("\"{}\"", value.replace('"', "\"\""))));
+    lines.iter().any(|line| line.values.iter().any(String::is_empty))
+        && lines.iter().all(|line| text[line.start..line.end].trim_end() == quoted(line).join(&dialect.separator))
 }
 
 /// Whether a space follows each separator in the first line, as in `year, make`, and in the line after it.

@@ -1,0 +1,154 @@
+//! Reading CSV as people save it.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use rstest::rstest;
+use selex_formats::csv::{Dialect, Usage, first_lines, whole_records};
+use selex_formats::options::Options;
+use selex_tests::{session, shown};
+
+use super::{Folder, assert_fails, described, read, reader};
+
+const CLEAN: &str = "year,make,note\n2012,Škoda,\"Says \"\"go\"\", twice\"\n1997,Ford,\"two\nlines\"\n2015,比亚迪,\n";
+const ROWS: &str = "year, make, note: 2012, Škoda, Says \"go\", twice; 1997, Ford, two\nlines; 2015, 比亚迪, NULL";
+
+fn separated(separator: &str) -> String {
+    CLEAN.replace(',', separator).replace(&format!("{separator} twice"), ", twice")
+}
+
+fn with_line_breaks(line_break: &str) -> String {
+    CLEAN.replace('\n', line_break).replace(&format!("two{line_break}"), "two\n")
+}
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut encoder, text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[rstest]
+#[case::clean(CLEAN.into(), "")]
+#[case::no_last_line_break(CLEAN.trim_end().into(), "")]
+#[case::windows(format!("\u{FEFF}{}", with_line_breaks("\r\n")).into(), "")]
+#[case::old_mac(with_line_breaks("\r").into(), "")]
+#[case::blank_lines(format!("\n{}\n\n", CLEAN.replace("1997", "  \n1997")).into(), "")]
+#[case::semicolons(separated(";").into(), "")]
+#[case::tabs(separated("\t").into(), "")]
+#[case::bars(separated("|").into(), "")]
+#[case::spaces_after_separators(separated(", ").into(), "")]
+#[case::spaces_in_the_header(CLEAN.replace("year,make,note", "year ,make, note ").into(), "")]
+#[case::separator_note(format!("sep=^\r\n{}", separated("^")).into(), "")]
+#[case::utf16("\u{FEFF}".encode_utf16().chain(CLEAN.encode_utf16()).flat_map(u16::to_le_bytes).collect(), "")]
+#[case::gzip(gzip(CLEAN), "")]
+#[case::long_separator(separated("::").into(), "sep=::")]
+#[case::title(format!("Cars, \"March\n\n{CLEAN}").into(), "skipRows=2")]
+#[case::comments(format!("# a \"note\n{CLEAN}#end").into(), "comment=#")]
+#[case::spark_escapes(CLEAN.replace("\"\"", "\\\"").into(), "escape=\\")]
+#[case::empty_rows(format!("{CLEAN},,\n,,\n").into(), "skipEmptyRows=true")]
+fn reads_the_same_rows(#[case] content: Vec<u8>, #[case] options: &str) {
+    assert_eq!(read(reader(options), "cars.csv", content).unwrap(), ROWS);
+}
+
+#[rstest]
+#[case::empty_and_null("a,b\n\"\",\n", "", "a, b: , NULL")]
+#[case::empty_as_null("a,b\n\"\",\n", "nullValue=", "a, b: NULL, NULL")]
+#[case::null_value("a,b\nNA,\"NA\"\n", "nullValue=NA", "a, b: NULL, NULL")]
+#[case::one_column("a\nx\n\ny\n", "", "a: x; NULL; y")]
+#[case::decimal_commas("1,5;2,25\n3,5;4,0\n", "header=false", "_c0, _c1: 1,5, 2,25; 3,5, 4,0")]
+#[case::bars_in_values("1,a|b\n2,c|d\n", "header=false", "_c0, _c1: 1, a|b; 2, c|d")]
+#[case::odd_names(",a,A,b\n1,2,3,4\n", "", "_c0, a1, A2, b: 1, 2, 3, 4")]
+#[case::inches("a,b\n5\" disk,x\n", "", "a, b: 5\" disk, x")]
+#[case::header_only("a,b\n", "", "a, b: ")]
+#[case::permissive("a,b\n1\n2,3,4\n", "mode=PERMISSIVE", "a, b: 1, NULL; 2, 3")]
+#[case::dropped("a,b\n1\n2,3\n\"4\"x,5\n", "mode=dropMalformed", "a, b: 2, 3")]
+#[case::quotes_end_with_lines("a,b\n\"1,2\n3,4\n", "mode=DROPMALFORMED multiLine=false", "a, b: 3, 4")]
+fn reads(#[case] content: &str, #[case] options: &str, #[case] expected: &str) {
+    assert_eq!(read(reader(options), "t.csv", content).unwrap(), expected);
+}
+
+#[rstest]
+#[case::extra_field(b"a,b\n\"x\ny\",2\n1,2,3\n", &["t.csv, line 4", "3 fields where 2"])]
+#[case::missing_field(b"a,b\r\n1,2\r\n3\r\n", &["line 3", "1 field where 2"])]
+#[case::unclosed_quote(b"a,b\n1,\"x\n2,y\n", &["line 2", "never closed"])]
+#[case::spark_escapes(b"a,b\n1,\"say \\\"hi\\\"\"\n", &["line 2", "escape="])]
+#[case::other_encoding(b"a,b\n1,2\n3,caf\xE9\n", &["line 3", "`encoding`"])]
+#[case::utf16_without_mark(b"a\0,\0b\0\n\0", &["line 1", "`encoding`"])]
+#[case::title(b"Cars, March\n\na,b,c\n1,2,3\n", &["line 3", "skipRows=2"])]
+#[case::padded_title(b"Cars,,\n,,\nmake,2023,2024\nKia,2,3\n", &["line 3", "skipRows=2"])]
+#[case::workbook(b"PK\x03\x04\x14\0", &["Excel"])]
+#[case::nothing(b"", &["is empty"])]
+fn refuses(#[case] content: &[u8], #[case] words: &[&str]) {
+    assert_fails(read(reader(""), "t.csv", content), words);
+}
+
+#[test]
+fn decodes_the_encoding_that_is_named() {
+    assert_eq!(read(reader("encoding=gbk"), "t.csv", b"make\n\xB1\xC8\xD1\xC7\xB5\xCF\n").unwrap(), "make: 比亚迪");
+}
+
+#[test]
+fn keeps_sparks_header_option_outside_the_shell() {
+    assert_eq!(read(session().read(), "t.csv", "a; b\n1;2\n").unwrap(), "_c0, _c1: a,  b; 1, 2");
+    assert_eq!(read(session().read().option("header", true), "t.csv", "a; b\n1;2\n").unwrap(), "a,  b: 1, 2");
+}
+
+#[test]
+fn infers_types_from_every_row_of_every_file() {
+    let folder = Folder::new();
+    folder.file("1.csv", "n,x,day,at,ok,none\n1,1,2024-02-29,2024-02-29,true,\n");
+    folder.file("2.csv", "x,n,day,at,ok,none\n1.5,3000000000,,2024-03-01 10:00:00,FALSE,\n");
+    let frame = reader("inferSchema=true").load(folder.path("*.csv")).unwrap();
+    assert_eq!(frame.schema().to_ddl(), "n BIGINT,x DOUBLE,day DATE,at TIMESTAMP,ok BOOLEAN,none STRING");
+    assert_eq!(shown(&frame.select(["n", "x"]).unwrap()).unwrap(), "1, 1.0; 3000000000, 1.5");
+    folder.file("3.csv", "other\n1\n");
+    assert_fails(reader("").load(folder.path("")).and_then(|frame| frame.count()), &["3.csv", "its columns are other"]);
+}
+
+#[test]
+fn checks_values_against_a_schema() {
+    let typed = |options| reader(options).schema("n INT, price DECIMAL(9,2), _corrupt_record STRING");
+    assert_fails(read(typed(""), "t.csv", "n,p\n1,2\nx,3\n"), &["line 3", "\"x\" in `n`", "INT"]);
+    assert_fails(read(typed(""), "t.csv", "n;p\n1;1,5\n"), &["line 2", "`locale`"]);
+    let kept = read(typed("mode=PERMISSIVE locale=de-DE"), "t.csv", "n;p\n1;1.234,5\nx;3\n").unwrap();
+    assert_eq!(kept, "n, price, _corrupt_record: 1, 1234.50, NULL; NULL, 3.00, x;3");
+}
+
+#[test]
+fn sql_reads_files_in_three_ways_unless_that_is_denied() {
+    let (folder, session) = (Folder::new(), session());
+    let path = folder.file("cars.csv", CLEAN).display().to_string();
+    session.sql(&format!("CREATE TEMPORARY VIEW cars USING csv OPTIONS (path '{path}', header true)")).unwrap();
+    for source in [format!("'{path}'"), format!("csv.`{path}`"), "cars".to_owned()] {
+        assert_eq!(described(&session.sql(&format!("SELECT * FROM {source}")).unwrap()).unwrap(), ROWS);
+    }
+    session.deny_file_access();
+    assert_fails(session.sql(&format!("SELECT * FROM '{path}'")), &["FILE_ACCESS_DENIED"]);
+    assert_fails(session.sql("SELECT 1").unwrap().write().csv(folder.path("out")), &["FILE_ACCESS_DENIED"]);
+}
+
+#[test]
+fn keeps_order_and_counts_lines_across_chunks() {
+    let (folder, filler) = (Folder::new(), "x".repeat(3000));
+    let rows: String = (0..6000).map(|id| format!("{id},\"{filler}\n\"\"{id}\"\",\n\"\n")).collect();
+    let frame = reader("").load(folder.file("big.csv", format!("id,text\n{rows}"))).unwrap();
+    let ids: Vec<(i32,)> = frame.select_expr(["int(id)"]).unwrap().rows().unwrap();
+    assert!(ids.into_iter().eq((0..6000).map(|id| (id,))));
+    assert_fails(read(reader(""), "big.csv", format!("id,text\n{rows}1,2,3\n")), &["line 18002"]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+
+    /// However broken the text, cutting it where the cutter says changes no record.
+    #[test]
+    fn chunks_end_where_records_do(
+        text in r#"[a ,"\\\n\r#]{0,40}"#,
+        cut in 0..40_usize,
+        option in prop::sample::select(vec![("", ""), ("escape", "\\"), ("comment", "#"), ("ignoreLeadingWhiteSpace", "true")]),
+    ) {
+        let dialect = Dialect::new(&Options::from_iter([option]), Usage::File).unwrap();
+        let records = |text: &str| Vec::from_iter(first_lines(text, &dialect).into_iter().map(|line| line.values));
+        let (first, second) = text.split_at(whole_records(&text.as_bytes()[..cut.min(text.len())], &dialect));
+        prop_assert_eq!([records(first), records(second)].concat(), records(&text));
+    }
+}

@@ -1,0 +1,54 @@
+//! Reading JSON in its usual layouts.
+
+use rstest::rstest;
+
+use super::{Folder, assert_fails, read, reader};
+
+#[rstest]
+#[case::lines("{\"a\": 1, \"b\": \"}\\\"]\"}\n{\"a\": 2}\n")]
+#[case::windows("\u{FEFF}{\"a\": 1, \"b\": \"}\\\"]\"}\r\n\r\n{\"a\": 2}")]
+#[case::one_line_array(r#"[{"a":1,"b":"}\"]"},{"a":2}]"#)]
+#[case::pretty_array("[\n  {\n    \"a\": 1,\n    \"b\": \"}\\\"]\"\n  },\n  {\n    \"a\": 2\n  }\n]\n")]
+#[case::pretty_objects("{\n  \"a\": 1,\n  \"b\": \"}\\\"]\"\n}\n{\n  \"a\": 2\n}\n")]
+#[case::objects_on_one_line(r#"{"a":1,"b":"}\"]"}{"a":2}"#)]
+#[case::an_array_on_each_line("[{\"a\":1,\"b\":\"}\\\"]\"}]\n[]\n[{\"a\":2}]\n")]
+fn reads_the_same_rows(#[case] content: &str) {
+    assert_eq!(read(reader(""), "t.json", content).unwrap(), "a, b: 1, }\"]; 2, NULL");
+    assert_eq!(read(reader("").schema("a INT"), "no_extension", content).unwrap(), "a: 1; 2");
+}
+
+#[rstest]
+#[case::cut_off_line("{\"a\": 1}\n{\"a\": 2}\n{\"a\": \"x", &["t.json, line 3", "cut off"])]
+#[case::cut_off_array("[\n{\"a\": 1},\n{\"a\": 2}\n", &["line 4", "cut off"])]
+#[case::text_after_a_record("{\"a\": 1}\n{\"a\": 2} {\"a\": 3}\n", &["line 2", "the end of the record"])]
+#[case::inside_a_record("{\n  \"a\": 1,\n  \"b\": oops\n}\n", &["line 3"])]
+#[case::comment("// exported\n{\"a\": 1}\n", &["line 1", "allowComments"])]
+#[case::no_object("[1, 2]", &["line 1", "an object"])]
+fn refuses(#[case] content: &str, #[case] words: &[&str]) {
+    assert_fails(read(reader(""), "t.json", content), words);
+    assert_fails(read(reader("").schema("a STRING"), "t.json", content), words);
+}
+
+#[rstest]
+#[case("PERMISSIVE", "_corrupt_record, a: NULL, 1; {\"a\":, NULL; NULL, 3")]
+#[case("DROPMALFORMED", "a: 1; 3")]
+fn reads_past_malformed_records_when_asked(#[case] mode: &str, #[case] expected: &str) {
+    let content = "{\"a\": 1}\n{\"a\":\n{\"a\": 3}\n";
+    assert_eq!(read(reader(&format!("mode={mode}")), "t.json", content).unwrap(), expected);
+}
+
+#[test]
+fn a_value_of_another_type_is_malformed() {
+    assert_fails(read(reader("").schema("a INT"), "t.json", "{\"a\": 1}\n{\"a\": \"x\"}\n"), &["line 2", "INT"]);
+}
+
+#[test]
+fn infers_from_the_last_element_of_an_array_of_many_chunks() {
+    let (folder, filler) = (Folder::new(), "]".repeat(3000));
+    let elements: String = (0..3000).map(|id| format!("{{\n\"id\": {id},\n\"text\": \"{filler}\"\n}},\n")).collect();
+    let frame =
+        reader("").load(folder.file("big.json", format!("[{elements}{{\"id\": 3000, \"late\": true}}]"))).unwrap();
+    assert_eq!(frame.schema().to_ddl(), "id BIGINT,late BOOLEAN,text STRING");
+    let ids: Vec<(i64,)> = frame.select(["id"]).unwrap().rows().unwrap();
+    assert!(ids.into_iter().eq((0..=3000).map(|id| (id,))));
+}

@@ -1,0 +1,62 @@
+//! Files in and out.
+
+mod csv;
+mod json;
+mod output;
+mod round_trips;
+mod spark;
+
+use std::path::PathBuf;
+
+use selex::{DataFrame, DataFrameReader, Result};
+use selex_tests::{session, shown};
+use tempfile::TempDir;
+
+/// A temporary folder.
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Folder {
+        Folder(TempDir::new().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn file(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+
+    /// The names in a folder inside it, hidden ones too.
+    fn names(&self, inside: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path(inside)).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+}
+
+/// A reader with `options` such as `sep=; header=false`, and the shell's defaults.
+fn reader(options: &str) -> DataFrameReader {
+    session().read().as_saved().options(options.split_whitespace().map(|pair| pair.split_once('=').unwrap()))
+}
+
+/// The columns and rows of a file of this name and content.
+fn read(reader: DataFrameReader, name: &str, content: impl AsRef<[u8]>) -> Result<String> {
+    let folder = Folder::new();
+    described(&reader.load(folder.file(name, content))?)
+}
+
+fn described(frame: &DataFrame) -> Result<String> {
+    Ok(format!("{}: {}", frame.columns().join(", "), shown(frame)?))
+}
+
+#[track_caller]
+fn assert_fails<T: std::fmt::Debug>(outcome: Result<T>, words: &[&str]) {
+    let error = outcome.unwrap_err().to_string();
+    assert!(words.iter().all(|word| error.contains(word)), "{error}");
+}

@@ -1,0 +1,85 @@
+//! Where output goes, and what it may replace.
+
+use std::fs::read_to_string;
+
+use rstest::rstest;
+use selex::DataFrame;
+use selex_tests::{session, shown};
+
+use super::{Folder, assert_fails, described, reader};
+
+fn sql(query: &str) -> DataFrame {
+    session().sql(query).unwrap()
+}
+
+#[test]
+fn replaces_a_file_only_when_asked() {
+    let (folder, frame) = (Folder::new(), sql("SELECT 1 AS a"));
+    let path = folder.file("t.csv", "old");
+    assert_fails(frame.write().save(&path), &["PATH_ALREADY_EXISTS"]);
+    frame.write().mode("ignore").save(&path).unwrap();
+    assert_eq!(read_to_string(&path).unwrap(), "old");
+    frame.write().mode("overwrite").save(&path).unwrap();
+    assert_eq!((read_to_string(&path).unwrap().as_str(), folder.names("")), ("1\n", vec!["t.csv".to_owned()]));
+}
+
+#[test]
+fn the_input_may_be_the_output_and_survives_a_failure() {
+    let folder = Folder::new();
+    let path = folder.file("t.csv", "n\n1\nx\n");
+    let rewrite = |sql| reader("").load(&path)?.select_expr([sql])?.write().mode("overwrite").save(&path);
+    assert_fails(rewrite("int(n)"), &["CAST_INVALID_INPUT", "row 1"]);
+    assert_eq!((read_to_string(&path).unwrap().as_str(), folder.names("").len()), ("n\n1\nx\n", 1));
+    rewrite("upper(n)").unwrap();
+    assert_eq!(read_to_string(&path).unwrap(), "1\nX\n");
+}
+
+#[test]
+fn appending_makes_a_folder_of_parts_in_order() {
+    let folder = Folder::new();
+    sql("SELECT 0 AS n").write().parquet(folder.path("t")).unwrap();
+    for n in 1..=2 {
+        sql(&format!("SELECT {n} AS n")).write().mode("append").parquet(folder.path("t")).unwrap();
+    }
+    let names: Vec<String> = folder.names("t").iter().map(|name| name.chars().take(10).collect()).collect();
+    assert_eq!(names, ["_SUCCESS", "part-00000", "part-00001", "part-00002"]);
+    assert_eq!(shown(&reader("").load(folder.path("t")).unwrap()).unwrap(), "0; 1; 2");
+}
+
+#[rstest]
+fn partitions_become_folders_and_read_back(#[values("csv", "json", "parquet", "arrow")] format: &str) {
+    let (folder, frame) = (
+        Folder::new(),
+        sql("SELECT * FROM VALUES ('x', 2024, '../a=b'), ('y', 2024, NULL), ('z', 7, 'é') t(v, year, k)"),
+    );
+    let write = || frame.write().format(format).option("header", true).mode("overwrite").partition_by(["year", "k"]);
+    write().save(folder.path("t")).and_then(|()| write().save(folder.path("t"))).unwrap();
+    assert_eq!(folder.names("t/year=2024"), ["k=..%2Fa%3Db", "k=__HIVE_DEFAULT_PARTITION__"]);
+    let back = reader("").load(folder.path("t")).unwrap();
+    assert_eq!(back.schema().to_ddl(), "v STRING,year INT,k STRING");
+    assert_eq!(shown(&back).unwrap(), "x, 2024, ../a=b; y, 2024, NULL; z, 7, é");
+    assert_eq!(described(&back.select(["k"]).unwrap()).unwrap(), "k: ../a=b; NULL; é");
+
+    let precious = folder.file("t/year=7/notes.txt", "mine");
+    assert_fails(write().save(folder.path("t")), &["notes.txt"]);
+    assert_eq!(read_to_string(precious).unwrap(), "mine");
+}
+
+#[rstest]
+#[case("SELECT 1 AS a, 1 / 0 AS A", "t.parquet", &["COLUMN_ALREADY_EXISTS", "Rename"])]
+#[case("SELECT named_struct('a', 1, 'a', 2) AS s", "t.json", &["COLUMN_ALREADY_EXISTS"])]
+#[case("SELECT struct(1) AS s", "t.csv", &["`s`", "--flatten"])]
+#[case("SELECT make_interval(1) AS i", "t.parquet", &["`i`", "Cast"])]
+#[case("SELECT 1", "t.txt2", &["extension"])]
+fn refuses_before_any_work(#[case] query: &str, #[case] name: &str, #[case] words: &[&str]) {
+    let folder = Folder::new();
+    assert_fails(sql(query).write().save(folder.path(name)), words);
+    assert!(folder.names("").is_empty());
+}
+
+#[test]
+fn excel_csv_runs_no_formula() {
+    let folder = Folder::new();
+    sql("SELECT '=1+1' AS `@a`, -5 AS n, 'é' AS t").write().format("excel-csv").save(folder.path("t.csv")).unwrap();
+    assert_eq!(read_to_string(folder.path("t.csv")).unwrap(), "\u{FEFF}\"'@a\",n,t\r\n\"'=1+1\",-5,é\r\n");
+}
