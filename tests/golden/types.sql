@@ -18,6 +18,7 @@ SELECT INTERVAL 1 MONTH / 2, INTERVAL 1 SECOND / 3.0, make_interval(0, 1, 0, 1, 
 
 -- Each part of a nested value is cast on its own, and fields pair up by position.
 SELECT try_cast(array(1000, 1) AS ARRAY<TINYINT>), CAST(named_struct('b', '1', 'a', 2) AS STRUCT<a: INT, b: STRING>), CAST(map(1, array('2')) AS MAP<STRING, ARRAY<INT>>);
+SELECT CAST(a AS ARRAY<STRING>), transform(a, x -> transform(a, y -> x + y)), count(*) FROM VALUES (array(1, 2)), (array(1, 2)) AS t(a) GROUP BY CAST(a AS ARRAY<STRING>), transform(a, p -> transform(a, q -> p + q));
 
 -- A division looks at its divisor first, and IN and BETWEEN stop once they know.
 SELECT int(a) / b, 1 IN (1, int(a)), 1 BETWEEN 5 AND int(a) FROM VALUES ('x', int(NULL)) AS t(a, b);

@@ -124,6 +124,9 @@ pub enum Volatility {
 pub struct ColumnId(u64);
 
 impl ColumnId {
+    /// Ids from here on name the parameters of lambdas, each within its own body only.
+    const FIRST_PARAMETER: u64 = 1 << 63;
+
     pub fn fresh() -> ColumnId {
         ColumnId(unique_number())
     }
@@ -164,10 +167,23 @@ impl Expr {
         Expr::column(ColumnId::fresh(), data_type, nullable)
     }
 
-    /// A function of `variables`.
+    /// A function of `variables`. They are renamed by position, so that two lambdas written alike are equal.
     pub fn lambda(variables: &[Expr], body: Expr) -> Expr {
         let (data_type, nullable) = (body.data_type().clone(), body.is_nullable());
-        Expr::new(Kind::Lambda(variables.iter().filter_map(Expr::as_column).collect(), body), data_type, nullable)
+        // The new names come after those of the lambdas inside, which may read these parameters too.
+        let mut first = ColumnId::FIRST_PARAMETER;
+        body.visit(&mut |part| {
+            if let Kind::Lambda(inner, _) = part.kind() {
+                first = inner.iter().fold(first, |first, id| first.max(id.0 + 1));
+            }
+            true
+        });
+        let parameters: Vec<ColumnId> = (first..).map(ColumnId).take(variables.len()).collect();
+        let renamed = body.replace(&mut |part| {
+            let position = part.as_column().and_then(|id| variables.iter().position(|v| v.as_column() == Some(id)));
+            Ok(position.map(|at| Expr::column(parameters[at], part.data_type().clone(), part.is_nullable())))
+        });
+        Expr::new(Kind::Lambda(parameters, renamed.expect("renaming cannot fail")), data_type, nullable)
     }
 
     /// The field at `position` of this struct.
