@@ -205,6 +205,11 @@ impl Expr {
         Expr::new(Kind::Literal { value, is_folded: true }, self.data_type().clone(), self.is_nullable())
     }
 
+    /// This expression as the result of a step that changes nothing. It no longer counts as a written literal.
+    pub fn computed(self) -> Expr {
+        if let Kind::Literal { value, is_folded: false } = self.kind() { self.folded(value.clone()) } else { self }
+    }
+
     pub fn new(kind: Kind, data_type: DataType, nullable: bool) -> Expr {
         let mut node =
             Node { kind, data_type, nullable, volatility: Volatility::Immutable, has_columns: false, hash: 0 };

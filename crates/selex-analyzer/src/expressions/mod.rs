@@ -251,7 +251,7 @@ impl<'a> Resolver<'a> {
         check_usable(&value.expr)?;
         let mode = if is_try { CastMode::Try } else { Mode::of(&self.env.settings).into() };
         let to = to.without_lengths();
-        let expr = self.env.cast_in(mode, value.expr, &to, span)?;
+        let expr = self.env.cast_in(mode, value.expr.computed(), &to, span)?;
         let text = match to.is_nested() {
             true => value.text,
             false => self.text(|| format!("{}CAST({} AS {to})", if is_try { "TRY_" } else { "" }, value.text)),

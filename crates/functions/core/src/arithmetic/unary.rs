@@ -1,9 +1,9 @@
 //! The sign operators and `abs`.
 
 use num_traits::{PrimInt, WrappingNeg};
+use selex_expr::OnFailure;
 use selex_expr::kernel::Lane;
 use selex_expr::prelude::*;
-use selex_expr::{Kind, OnFailure};
 use selex_text::decimal::{self, Rounding};
 
 const OVERFLOW: Fault = Fault::new("ARITHMETIC_OVERFLOW", "{0} has no opposite in {type}. Cast it to a wider type.");
@@ -17,11 +17,7 @@ const ROUNDED_UP: Fault = Fault::new(
 pub(super) fn register(r: &mut Registry) {
     let signed = || [("x", one_of([NUMERIC, YEAR_MONTH, DAY_TIME, CALENDAR_INTERVAL]))];
     let opposite = |b: &mut Binder<'_>| Ok(negate(b, b.args[0].clone(), b.mode()));
-    // `+5` is no longer a literal, which counts beside a decimal.
-    let same = |b: &mut Binder<'_>| match b.args[0].kind() {
-        Kind::Literal { value, .. } => Ok(b.args[0].folded(value.clone())),
-        _ => Ok(b.args[0].clone()),
-    };
+    let same = |b: &mut Binder<'_>| Ok(b.args[0].clone().computed());
 
     r.function("-", "With one operand, its opposite.").generic(signed(), opposite).spelled("(- {0})");
     r.function("+", "With one operand, that operand.").generic(signed(), same).spelled("(+ {0})");

@@ -21,7 +21,7 @@ pub(super) fn register(r: &mut Registry) {
     for (name, to, description, example, result) in casts {
         r.function(name, description)
             .example(example, result)
-            .generic([("x", ANY)], move |b| b.cast(b.args[0].clone(), &to))
+            .generic([("x", ANY)], move |b| b.cast(b.args[0].clone().computed(), &to))
             .spelled("{0}");
     }
 
