@@ -144,7 +144,9 @@ impl<'a> Resolver<'a> {
         };
         for (number, arg) in (1..).zip(given) {
             let (arg, keyword) = match &*arg.kind {
-                ExprKind::NamedArgument { name, value } if takes_named_arguments(function) => (value, Some(name.clone())),
+                ExprKind::NamedArgument { name, value } if takes_named_arguments(function) => {
+                    (value, Some(name.clone()))
+                }
                 _ => (arg, None),
             };
             // The fields of `struct` are numbered before any star is expanded.
@@ -242,5 +244,6 @@ fn takes_named_arguments(function: &Found<'_>) -> bool {
     const BUILTINS: &str = "counter_diff explode inline mask posexplode try_variant_set variant_explode variant_set \
         variant_strip_nulls";
     let name = function.name.to_ascii_lowercase();
-    matches!(function.function, Shared::User(_)) || BUILTINS.split(' ').any(|known| known == name.trim_end_matches("_outer"))
+    matches!(function.function, Shared::User(_))
+        || BUILTINS.split(' ').any(|known| known == name.trim_end_matches("_outer"))
 }

@@ -170,6 +170,14 @@ impl<'a> Resolver<'a> {
                 let value = self.resolve(value)?;
                 Ok(self.aliased(value, name.as_str().into()))
             }
+            ExprKind::ScalarSubquery(_) | ExprKind::Exists(_) | ExprKind::InSubquery { .. }
+                if !self.variables.is_empty() =>
+            {
+                bail!(
+                    "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION",
+                    "A lambda cannot hold a subquery. Compute it as a column first."
+                )
+            }
             ExprKind::ScalarSubquery(query) => self.scalar_subquery(query),
             ExprKind::Exists(query) => self.exists(query),
             ExprKind::InSubquery { values, query } => self.in_subquery(values, query),
@@ -189,7 +197,10 @@ impl<'a> Resolver<'a> {
                 )
             }
             ExprKind::NamedArgument { name, .. } => {
-                bail!("NAMED_PARAMETERS_NOT_SUPPORTED", "`{name} =>` is not allowed here. Give the arguments by position.")
+                bail!(
+                    "NAMED_PARAMETERS_NOT_SUPPORTED",
+                    "`{name} =>` is not allowed here. Give the arguments by position."
+                )
             }
             ExprKind::MultiAlias { .. } => {
                 bail!("MULTI_ALIAS_WITHOUT_GENERATOR", "Only a generator, such as explode, can take several names.")
