@@ -33,19 +33,30 @@ fn each_day_follows_the_one_before(#[values(i32::MIN, -720_000, -26_000, 10_000,
     );
 }
 
-/// Brackets change no text, but take a pattern off the fast path.
+/// A zone id takes a pattern off the fast way of writing, and an optional part that is absent off the fast way of reading.
 #[rstest]
-fn fixed_layouts_agree_with_the_general_path(
-    #[values("UTC", "Australia/Lord_Howe")] zone: &str,
-    #[values("yyyy-MM-dd HH:mm", "dd/MM/yyyy", "yyyyMMddHHmmss", "ss.SSSSSS mm HH", "HH", "yyyy年MM月dd日")]
+fn fast_patterns_agree_with_the_general_ones(
+    #[values("Europe/London", "Australia/Lord_Howe")] zone: &str,
+    #[values(
+        "yyyy-MM-dd HH:mm",
+        "yyyyMMddHHmmss",
+        "dd/MMM/yy:HH:mm:ss Z",
+        "yyyy-MM-dd HH:mm:ss[.SSS][XXX]",
+        "ss.SSSSSSSS mm HH",
+        "yyyy年MM月dd日 --- --- --- --- ---",
+        "MMMM d, y G (D) h:mm a O"
+    )]
     pattern: &str,
 ) {
     let texts = format!("SELECT t, date_format(t, '{pattern}') AS text FROM ({INSTANTS})");
-    assert_holds(zone, &texts, &format!("text <=> date_format(t, '[{pattern}]')"));
-    assert_holds(zone, &texts, &format!("to_timestamp(text, '{pattern}') <=> to_timestamp(text, '[{pattern}]')"));
-    let damaged = "overlay(text, char(43 + pmod(hash(t), 17)), 1 + pmod(hash(t, 1), length(text)))";
-    let read = |pattern: &str| format!("try_to_timestamp({damaged}, '{pattern}')");
-    assert_holds(zone, &texts, &format!("{} <=> {}", read(pattern), read(&format!("[{pattern}]"))));
+    assert_holds(zone, &texts, &format!("(text || '{zone}') <=> date_format(t, '{pattern}VV')"));
+    for text in ["text", "overlay(text, char(43 + pmod(hash(t), 17)), 1 + pmod(hash(t, 1), length(text)))"] {
+        assert_holds(
+            zone,
+            &texts,
+            &format!("try_to_timestamp({text}, '{pattern}') <=> try_to_timestamp({text}, '[?]{pattern}')"),
+        );
+    }
 }
 
 #[rstest]

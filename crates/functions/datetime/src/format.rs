@@ -38,17 +38,15 @@ fn format_timestamp(b: &Binder<'_>, micros: i64) -> Result<Expr> {
 fn write_column(call: &mut Call<'_>, pattern: &Pattern, zone: Zone, micros: i64) -> Result<ArrayRef> {
     /// Below this, setting up the blocks costs more than it saves.
     const FEWEST_ROWS: usize = 16;
-    if pattern.has_fixed_width() && call.rows >= FEWEST_ROWS {
-        let instants = call.flat(0)?;
-        let locals: Vec<i64> =
-            layout::values::<i64>(&instants).iter().map(|at| zone.to_local(at.wrapping_mul(micros))).collect();
-        if let Some(text) = vectorized(
+    if call.rows >= FEWEST_ROWS {
+        let counts = call.flat(0)?;
+        let instants: Vec<i64> =
+            layout::values::<i64>(&counts).iter().map(|count| count.wrapping_mul(micros)).collect();
+        if let Some((text, offsets)) = vectorized(
             #[inline(always)]
-            || pattern.write_fixed_width(&locals),
+            || pattern.write_timestamps(&instants, zone),
         ) {
-            i32::try_from(text.len()).map_err(|_| layout::too_large())?;
-            let offsets = OffsetBuffer::from_repeated_length(text.len() / call.rows, call.rows);
-            return Ok(Arc::new(StringArray::try_new(offsets, text.into(), call.nulls())?));
+            return Ok(Arc::new(StringArray::try_new(OffsetBuffer::new(offsets.into()), text.into(), call.nulls())?));
         }
     }
     call.write_rows(|out: &mut Vec<u8>, at: i64| {

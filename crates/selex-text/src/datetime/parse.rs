@@ -22,6 +22,7 @@ pub fn parse_timestamp(text: &[u8], zone: Zone) -> Option<i64> {
     match iso_timestamp(text) {
         Some((local, [])) => zone.to_utc(local),
         Some((local, b"Z")) => Some(local),
+        Some((local, offset @ [b'+' | b'-', .., b'0'..=b'9'])) => Zone::with_offset("", offset)?.to_utc(local),
         _ => TimestampText::parse(text)?.instant(zone),
     }
 }

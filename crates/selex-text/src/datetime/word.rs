@@ -9,23 +9,39 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
-    pub(crate) const fn new(template: [u8; 8]) -> Shape {
+    pub(crate) const DIGIT: u8 = b'0';
+    /// Stands for any ASCII character. No UTF-8 text has this byte.
+    pub(crate) const ANY: u8 = 0xFF;
+
+    pub(crate) const fn new(mut template: [u8; 8]) -> Shape {
         let mut headroom = [0x7F; 8];
         let mut i = 0;
         while i < 8 {
-            if template[i] == b'0' {
-                headroom[i] -= 9;
+            match template[i] {
+                Shape::DIGIT => headroom[i] -= 9,
+                Shape::ANY => (template[i], headroom[i]) = (0, 0),
+                _ => {}
             }
             i += 1;
         }
         Shape { template: u64::from_le_bytes(template), headroom: u64::from_le_bytes(headroom) }
     }
 
+    /// Whether the eight bytes at `start` have this shape.
+    #[inline]
+    pub(crate) fn matches(self, text: &[u8], start: usize) -> bool {
+        self.digits(text, start).is_some()
+    }
+
     /// If the eight bytes at `start` have this shape: for each, the two-digit number that starts there.
     #[inline]
     pub(crate) fn pairs(self, text: &[u8], start: usize) -> Option<[u32; 8]> {
+        self.digits(text, start).map(|digits| (digits * 10 + (digits >> 8)).to_le_bytes().map(u32::from))
+    }
+
+    #[inline]
+    fn digits(self, text: &[u8], start: usize) -> Option<u64> {
         let digits = u64::from_le_bytes(*text.get(start..)?.first_chunk()?) ^ self.template;
-        let matches = (digits | digits.wrapping_add(self.headroom)) & 0x8080_8080_8080_8080 == 0;
-        matches.then(|| (digits * 10 + (digits >> 8)).to_le_bytes().map(u32::from))
+        ((digits | digits.wrapping_add(self.headroom)) & 0x8080_8080_8080_8080 == 0).then_some(digits)
     }
 }

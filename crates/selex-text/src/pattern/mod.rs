@@ -5,15 +5,19 @@ mod item;
 mod layout;
 mod offset;
 mod read;
+mod template;
 mod write;
 
-use crate::calendar::{Date, Time, day_of, timestamp_at};
+use std::sync::OnceLock;
+
+use crate::calendar::{Date, MICROS_PER_DAY, Time, timestamp_at};
 use crate::zone::Zone;
 pub use compile::PatternError;
 use compile::Purpose;
 use item::Item;
 use layout::Layout;
 use read::Parsed;
+use template::Template;
 use write::Value;
 
 /// A compiled pattern.
@@ -23,60 +27,57 @@ use write::Value;
 #[derive(Clone, Debug)]
 pub struct Pattern {
     items: Vec<Item>,
-    /// The fast path, for a pattern whose fields all have fixed places.
+    /// The fast way to write. It is made on first use, as JSON and CSV compile patterns that they seldom need.
+    template: OnceLock<Option<Template>>,
+    /// The fast way to read.
     layout: Option<Layout>,
 }
 
 impl Pattern {
     pub fn for_formatting(pattern: &str) -> Result<Pattern, PatternError> {
-        let items = compile::compile(pattern, Purpose::Formatting)?;
-        Ok(Pattern { layout: Layout::of(&items), items })
+        Ok(Pattern { items: compile::compile(pattern, Purpose::Formatting)?, template: OnceLock::new(), layout: None })
     }
 
     pub fn for_parsing(pattern: &str) -> Result<Pattern, PatternError> {
         let items = compile::compile(pattern, Purpose::Parsing)?;
-        // Some layouts are never read, such as a year that runs into a fraction, and the fast path must agree.
-        let layout = Layout::of(&items).filter(|layout| read::read(&items, &layout.sample()).is_some());
-        Ok(Pattern { items, layout })
+        Ok(Pattern { layout: Layout::of(&items), template: OnceLock::new(), items })
     }
 
     pub fn write_date(&self, out: &mut Vec<u8>, days: i32) -> bool {
-        let date = Date::from_days(days);
-        self.layout.as_ref().is_some_and(|layout| !layout.has_time() && layout.write(out, date, Time::default()))
-            || write::write(out, &self.items, &Value { date: Some(date), time: None, instant: None })
+        let midnight = i64::from(days).saturating_mul(MICROS_PER_DAY);
+        self.template().is_some_and(|template| !template.has_time && template.write(out, midnight, 0))
+            || write::write(out, &self.items, &Value { date: Some(Date::from_days(days)), time: None, instant: None })
     }
 
-    #[inline]
     pub fn write_timestamp(&self, out: &mut Vec<u8>, utc: i64, zone: Zone) -> bool {
-        let (days, micros) = zone.split(utc);
-        self.write(out, Date::from_days(days), Time::of_timestamp(micros), Some((utc, zone)))
+        self.template().is_some_and(|template| template.write(out, zone.to_local(utc), zone.offset_seconds_at(utc)))
+            || self.write_slowly(out, zone.split(utc), Some((utc, zone)))
     }
 
-    #[inline]
     pub fn write_timestamp_ntz(&self, out: &mut Vec<u8>, local: i64) -> bool {
-        self.write(out, Date::from_days(day_of(local)), Time::of_timestamp(local), None)
+        self.template().is_some_and(|template| !template.has_offset && template.write(out, local, 0))
+            || self.write_slowly(out, Zone::UTC.split(local), None)
     }
 
-    /// A whole column of wall-clock times, end to end, if their texts are sure to be equally long.
+    /// The texts of a column of instants, and Arrow's offsets into them. `None` means that they must be written one by one.
     ///
-    /// This is several times faster than writing each, and more so when inlined where wide vectors are enabled.
+    /// It is fastest when inlined where wide vectors are enabled.
     #[inline(always)]
-    pub fn write_fixed_width(&self, locals: &[i64]) -> Option<Vec<u8>> {
-        self.layout.as_ref()?.write_all(locals)
-    }
-
-    pub fn has_fixed_width(&self) -> bool {
-        self.layout.is_some()
+    pub fn write_timestamps(&self, instants: &[i64], zone: Zone) -> Option<(Vec<u8>, Vec<i32>)> {
+        self.template()?.write_all(instants, zone)
     }
 
     pub fn write_time(&self, out: &mut Vec<u8>, nanos: i64) -> bool {
         write::write(out, &self.items, &Value { date: None, time: Some(Time::from_nanos(nanos)), instant: None })
     }
 
-    #[inline]
-    fn write(&self, out: &mut Vec<u8>, date: Date, time: Time, instant: Option<(i64, Zone)>) -> bool {
-        self.layout.as_ref().is_some_and(|layout| layout.write(out, date, time))
-            || write::write(out, &self.items, &Value { date: Some(date), time: Some(time), instant })
+    fn template(&self) -> Option<&Template> {
+        self.template.get_or_init(|| Template::of(&self.items)).as_ref()
+    }
+
+    fn write_slowly(&self, out: &mut Vec<u8>, (days, micros): (i32, i64), instant: Option<(i64, Zone)>) -> bool {
+        let (date, time) = (Some(Date::from_days(days)), Some(Time::of_timestamp(micros)));
+        write::write(out, &self.items, &Value { date, time, instant })
     }
 
     /// The date in the text. Fields that the pattern lacks are those of 1970-01-01 00:00:00.
@@ -89,10 +90,8 @@ impl Pattern {
     #[inline]
     pub fn parse_timestamp(&self, text: &[u8], zone: Zone) -> Option<i64> {
         match self.layout.as_ref().and_then(|layout| layout.read(text)) {
-            Some(parsed) => zone.to_utc(parsed.local()?),
-            None => {
-                read::read(&self.items, text).and_then(|parsed| parsed.zone.unwrap_or(zone).to_utc(parsed.local()?))
-            }
+            Some(parsed) => parsed.instant(zone),
+            None => read::read(&self.items, text)?.instant(zone),
         }
     }
 
@@ -120,6 +119,11 @@ impl Pattern {
 }
 
 impl Parsed {
+    #[inline]
+    fn instant(self, zone: Zone) -> Option<i64> {
+        self.zone.unwrap_or(zone).to_utc(self.local()?)
+    }
+
     #[inline]
     fn local(self) -> Option<i64> {
         timestamp_at(self.days, self.time.to_micros())

@@ -85,6 +85,12 @@ impl Reader<'_> {
     }
 
     fn number(&mut self, number: Number) -> Option<()> {
+        if let (2, 2, &[tens @ b'0'..=b'9', ones @ b'0'..=b'9', ref rest @ ..]) =
+            (number.min_digits, number.max_digits, self.rest)
+        {
+            self.rest = rest;
+            return self.set(number.field, i32::from((tens - b'0') * 10 + (ones - b'0')));
+        }
         let sign = self.rest.first().copied().filter(|sign| matches!(sign, b'+' | b'-'));
         self.rest = &self.rest[usize::from(sign.is_some())..];
         let count = self

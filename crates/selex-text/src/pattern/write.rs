@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::item::{Field, Item, JULIAN_EPOCH, Sign};
-use crate::calendar::{Date, MICROS_PER_SECOND, Time, weekday};
+use crate::calendar::{Date, Time, weekday};
 use crate::datetime::two_digits;
 use crate::number::write_padded;
 use crate::zone::{Zone, names};
@@ -25,7 +25,7 @@ pub(super) fn write(out: &mut Vec<u8>, items: &[Item], value: &Value) -> bool {
     written
 }
 
-fn write_item(out: &mut Vec<u8>, item: &Item, value: &Value) -> Option<()> {
+pub(super) fn write_item(out: &mut Vec<u8>, item: &Item, value: &Value) -> Option<()> {
     match *item {
         Item::Literal(ref text) => out.extend_from_slice(text.as_bytes()),
         Item::Number(number) => {
@@ -35,10 +35,7 @@ fn write_item(out: &mut Vec<u8>, item: &Item, value: &Value) -> Option<()> {
             } else if number.sign == Sign::IfNegativeOrLong && field >= 10i64.pow(number.min_digits as u32) {
                 out.push(b'+');
             }
-            match field.unsigned_abs() {
-                small @ ..100 if number.min_digits == 2 => out.extend_from_slice(&two_digits(small as u32)),
-                size => write_padded(out, size.into(), number.min_digits),
-            }
+            write_padded(out, field.unsigned_abs().into(), number.min_digits);
         }
         Item::ShortYear(field) => out.extend_from_slice(&two_digits((value.field(field)?.abs() % 100) as u32)),
         Item::Text { field, first, words } => {
@@ -50,7 +47,7 @@ fn write_item(out: &mut Vec<u8>, item: &Item, value: &Value) -> Option<()> {
         }
         Item::Offset(style) => {
             let (utc, zone) = value.instant?;
-            style.write(out, (zone.offset_at(utc) / MICROS_PER_SECOND) as i32);
+            style.write(out, zone.offset_seconds_at(utc));
         }
         Item::ZoneId => write!(out, "{}", value.instant?.1).ok()?,
         Item::ZoneName(style) => {

@@ -63,8 +63,7 @@ impl Zone {
         for prefix in PREFIXES {
             match id.strip_prefix(prefix).map(str::as_bytes) {
                 Some([]) if !prefix.is_empty() => return Zone::fixed(prefix, 0),
-                Some([b'+', digits @ ..]) => return Zone::fixed(prefix, offset_seconds(digits)?),
-                Some([b'-', digits @ ..]) => return Zone::fixed(prefix, -offset_seconds(digits)?),
+                Some(offset @ [b'+' | b'-', ..]) => return Zone::with_offset(prefix, offset),
                 _ => {}
             }
         }
@@ -74,12 +73,20 @@ impl Zone {
         }
     }
 
+    /// Reads a sign and then hours, and perhaps minutes and seconds.
+    #[inline]
+    pub(crate) fn with_offset(prefix: &'static str, text: &[u8]) -> Option<Zone> {
+        let (&sign, digits) = text.split_first()?;
+        Zone::fixed(prefix, offset_seconds(digits)? * if sign == b'-' { -1 } else { 1 })
+    }
+
     /// The region of this name, in any case.
     pub(crate) fn region(name: &str) -> Option<Zone> {
         Region::find(name).map(|region| Zone(Rules::Region(region)))
     }
 }
 
+#[inline]
 fn offset_seconds(text: &[u8]) -> Option<i32> {
     let [h1, h2, m1, m2, s1, s2] = match *text {
         [h] => [b'0', h, b'0', b'0', b'0', b'0'],

@@ -36,10 +36,12 @@ impl Zone {
     }
 
     /// The zone that is always `seconds` east of Greenwich, up to 18 hours either way.
+    #[inline]
     pub fn from_offset(seconds: i32) -> Option<Zone> {
         Zone::fixed("", seconds)
     }
 
+    #[inline]
     fn fixed(prefix: &'static str, seconds: i32) -> Option<Zone> {
         (seconds.unsigned_abs() <= 18 * 3600).then_some(Zone(Rules::Fixed { prefix, seconds }))
     }
@@ -56,11 +58,15 @@ impl Zone {
     /// How many microseconds the wall clock is ahead of UTC at an instant.
     #[inline]
     pub fn offset_at(self, utc: i64) -> i64 {
-        let seconds = match self.0 {
+        i64::from(self.offset_seconds_at(utc)) * MICROS_PER_SECOND
+    }
+
+    #[inline]
+    pub(crate) fn offset_seconds_at(self, utc: i64) -> i32 {
+        match self.0 {
             Rules::Fixed { seconds, .. } => seconds,
             Rules::Region(region) => region.offset_at(utc),
-        };
-        i64::from(seconds) * MICROS_PER_SECOND
+        }
     }
 
     /// The wall-clock time of an instant. Wraps within hours of the ends of `i64`.
