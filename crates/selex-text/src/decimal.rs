@@ -9,6 +9,9 @@ use crate::number::Shortest;
 /// The most digits that a decimal has.
 pub const MAX_PRECISION: u8 = 38;
 
+/// The digits that Scala's own decimal arithmetic keeps.
+pub const SCALA_PRECISION: u8 = 34;
+
 /// The powers of ten that fit 64 bits, signed or not.
 pub const POWERS_U64: [u64; 19] = {
     let (mut powers, mut exponent) = ([1; 19], 0);
@@ -101,6 +104,16 @@ pub fn divide_rounded(dividend: i128, divisor: i128, rounding: Rounding) -> i128
     };
     let magnitude = (quotient + u128::from(away)) as i128;
     if negative { magnitude.wrapping_neg() } else { magnitude }
+}
+
+/// The value rounded to [`SCALA_PRECISION`] digits, as Spark leaves it after a change of sign or a cast to a timestamp.
+#[inline]
+pub fn round_as_scala(unscaled: i128) -> i128 {
+    if fits(unscaled, SCALA_PRECISION) {
+        return unscaled;
+    }
+    let unit = pow10(digit_count(unscaled) - SCALA_PRECISION);
+    divide_rounded(unscaled, unit, Rounding::HalfEven).wrapping_mul(unit)
 }
 
 /// `left * right / 10^dropped`, rounded half up from the exact product, or `None` if that passes 128 bits.

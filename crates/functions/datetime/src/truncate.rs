@@ -13,7 +13,10 @@ pub(crate) fn register(r: &mut Registry) {
         "The first day of the YEAR, QUARTER, MONTH or WEEK that holds `date`. Any other `unit` gives NULL.",
     )
     .example("trunc(DATE'2024-08-19', 'quarter')", "2024-07-01")
-    .overload([("date", DATE), ("unit", STRING)], DATE, prepared(1, |unit| Ok(truncate_date(unit))))
+    .generic([("date", DATE), ("unit", STRING)], |b| {
+        let unit = known_unit(b, 1, |unit| matches!(unit, Unit::Days(7) | Unit::Months(_)));
+        Ok(b.apply_to(vec![unit, b.args[0].clone()], DATE, prepared(0, |unit| Ok(truncate_date(unit)))))
+    })
     .nullable(true);
     r.function(
         "date_trunc",
@@ -22,9 +25,20 @@ pub(crate) fn register(r: &mut Registry) {
     .example("date_trunc('hour', TIMESTAMP'2024-08-19 13:45:07')", "2024-08-19 13:00:00")
     .generic([("unit", STRING), ("timestamp", TIMESTAMP)], |b| {
         let zone = Zone::of(b.settings())?;
+        b.args[0] = known_unit(b, 0, |_| true);
         Ok(b.apply(TIMESTAMP, prepared(0, move |unit| Ok(truncate_timestamp(unit, zone)))))
     })
     .nullable(true);
+}
+
+/// The unit at `position`, or NULL if it is not one that `applies`. Spark then leaves the other argument unevaluated.
+fn known_unit(b: &Binder<'_>, position: usize, applies: fn(Unit) -> bool) -> Expr {
+    let (unit, is_known) =
+        (b.args[position].clone(), move |text: &str| Unit::for_truncating(text).is_some_and(applies));
+    if unit.as_constant().is_some_and(|value| value.as_str().is_some_and(is_known)) {
+        return unit;
+    }
+    b.apply_to(vec![unit], STRING, slice(move |text: &str| is_known(text).then_some(0..text.len()))).nullable(true)
 }
 
 fn truncate_date(unit: &str) -> KernelRef {

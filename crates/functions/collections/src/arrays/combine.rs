@@ -14,7 +14,10 @@ pub(super) fn register(r: &mut Registry) {
         .example("concat(array(1), array(2, 3))", "[1, 2, 3]")
         .generic([("array", ARRAY), ("others", ARRAY.repeated())], |b| {
             let was_bare_null = |arg: &Expr| {
-                *arg.data_type() == DataType::array(DataType::Null, true) && arg.as_constant() == Some(Value::Null)
+                let is_cast_of_void = matches!(arg.children(), [inner] if *inner.data_type() == DataType::Null)
+                    && arg.as_application().is_some_and(|call| call.name == "cast");
+                *arg.data_type() == DataType::array(DataType::Null, true)
+                    && (is_cast_of_void || arg.as_constant() == Some(Value::Null))
             };
             if b.args.iter().any(was_bare_null) {
                 return Err(different_types(b, "DATA_DIFF_TYPES", "a type for each NULL among arrays"));

@@ -112,6 +112,9 @@ fn difference(b: &mut Binder<'_>) -> Result<Expr> {
     if b.args[0].data_type().is_string() && b.arg_type(1) == Date {
         b.coerce(0, &Date)?;
     }
+    if matches!(operands::types(b), (Timestamp, TimestampNtz) | (TimestampNtz, Timestamp)) {
+        operands::cast_both(b, &TimestampNtz)?;
+    }
     let (returns, kernel) = match operands::unify(b)? {
         Date => {
             let micros = |end: i32, start: i32| (i64::from(end) - i64::from(start)).overflowing_mul(MICROS_PER_DAY);

@@ -4,7 +4,7 @@ use num_traits::{PrimInt, WrappingNeg};
 use selex_expr::OnFailure;
 use selex_expr::kernel::Lane;
 use selex_expr::prelude::*;
-use selex_text::decimal::{self, Rounding};
+use selex_text::decimal::{self, SCALA_PRECISION};
 
 const OVERFLOW: Fault = Fault::new("ARITHMETIC_OVERFLOW", "{0} has no opposite in {type}. Cast it to a wider type.");
 const INTERVAL_OVERFLOW: Fault =
@@ -61,19 +61,14 @@ fn integers<T: Lane + PrimInt + WrappingNeg>(always: bool, fault: &'static Fault
     checked(fault, move |x: T| (if always || x < T::zero() { x.wrapping_neg() } else { x }, x == T::min_value()))
 }
 
-/// Spark changes the sign of a decimal in an arithmetic of 34 digits, and so rounds a longer one.
 fn decimals(always: bool, precision: u8) -> KernelRef {
-    const KEPT: u8 = 34;
-    if precision <= KEPT {
+    if precision <= SCALA_PRECISION {
         return total(move |digits: i128| if always { digits.wrapping_neg() } else { digits.wrapping_abs() });
     }
     rows(move |digits: i128| match digits {
         0.. if !always => Ok(digits),
-        _ if decimal::fits(digits, KEPT) => Ok(-digits),
         _ => {
-            let unit = decimal::pow10(decimal::digit_count(digits) - KEPT);
-            let rounded = decimal::divide_rounded(digits, -unit, Rounding::HalfEven).wrapping_mul(unit);
-            if decimal::fits(rounded, precision) { Ok(rounded) } else { Err(&ROUNDED_UP) }
+            Some(-decimal::round_as_scala(digits)).filter(|&digits| decimal::fits(digits, precision)).ok_or(&ROUNDED_UP)
         }
     })
 }

@@ -63,10 +63,12 @@ impl Caster<'_, '_> {
                 return Ok(self.step(value, to, micros));
             }
             // Spark keeps the low 64 bits in every mode.
-            (&Decimal(DecimalType { scale, .. }), _) => rows(move |digits: i128| match scale {
-                ..6 => digits.wrapping_mul(pow10(6 - scale)) as i64,
-                _ => decimal::divide_rounded(digits, pow10(scale - 6), Rounding::Down) as i64,
-            }),
+            (&Decimal(DecimalType { scale, .. }), _) => {
+                rows(move |digits: i128| match decimal::round_as_scala(digits) {
+                    digits if scale < 6 => digits.wrapping_mul(pow10(6 - scale)) as i64,
+                    digits => decimal::divide_rounded(digits, pow10(scale - 6), Rounding::Down) as i64,
+                })
+            }
             _ => return self.via(value, &Long, to),
         };
         Ok(self.step_or(OnFailure::Raise, value, to, kernel))
