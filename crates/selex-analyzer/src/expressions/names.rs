@@ -10,10 +10,11 @@ use crate::suggest::did_you_mean;
 use crate::{HostExpr, Scope, ScopeColumn};
 
 /// The functions that may be written with no parentheses, where no column has their name.
-const BARE_FUNCTIONS: [(&str, &str); 8] = [
+const BARE_FUNCTIONS: [(&str, &str); 9] = [
     ("current_date", "current_date"),
     ("current_timestamp", "current_timestamp"),
     ("current_time", "current_time"),
+    ("localtime", "current_time"),
     ("current_path", "current_path"),
     ("current_user", "current_user"),
     ("session_user", "current_user"),

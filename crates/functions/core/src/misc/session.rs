@@ -1,5 +1,7 @@
 //! What Spark says about the place where a query runs. selex is one catalog with one schema.
 
+use std::fs::read_to_string;
+
 use selex_expr::prelude::*;
 
 pub(super) fn register(r: &mut Registry) {
@@ -22,9 +24,17 @@ pub(super) fn register(r: &mut Registry) {
         .alias("user")
         .alias("session_user")
         .example("current_user() = session_user()", "true")
-        .generic([], |_| {
-            let name =
-                ["SPARK_USER", "USER", "LOGNAME", "USERNAME"].into_iter().find_map(|key| std::env::var(key).ok());
-            Ok(Expr::literal(name.unwrap_or_else(|| "unknown".to_owned())))
-        });
+        .generic([], |_| Ok(Expr::literal(user_name().unwrap_or_else(|| "unknown".to_owned()))));
+}
+
+fn user_name() -> Option<String> {
+    let named = ["SPARK_USER", "USER", "LOGNAME", "USERNAME"].into_iter().find_map(|key| std::env::var(key).ok());
+    named.or_else(linux_account)
+}
+
+/// The account that runs this process. Containers seldom put it in the environment.
+fn linux_account() -> Option<String> {
+    let (status, accounts) = (read_to_string("/proc/self/status").ok()?, read_to_string("/etc/passwd").ok()?);
+    let id = status.lines().find_map(|line| line.strip_prefix("Uid:"))?.split_whitespace().next()?;
+    accounts.lines().find(|account| account.split(':').nth(2) == Some(id))?.split(':').next().map(str::to_owned)
 }
