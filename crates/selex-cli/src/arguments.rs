@@ -32,9 +32,9 @@ pub(crate) struct Arguments {
     /// Statements to run
     #[arg(short, long, value_name = "SQL", allow_hyphen_values = true)]
     pub(crate) execute: Vec<String>,
-    /// How results print
-    #[arg(long, value_enum, default_value_t = Format::Table)]
-    pub(crate) format: Format,
+    /// How results print [default: table]
+    #[arg(long, value_enum)]
+    pub(crate) format: Option<Format>,
     /// The most rows in a table [default: 100 on a terminal, and else all]
     #[arg(long, global = true, value_name = "N")]
     pub(crate) max_rows: Option<usize>,

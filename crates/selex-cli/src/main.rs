@@ -14,7 +14,7 @@ mod watch;
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
-use arguments::{Arguments, Command};
+use arguments::{Arguments, Command, Format};
 use clap::{CommandFactory, Parser};
 use print::{Printer, write_out};
 use report::Failure;
@@ -34,9 +34,12 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
         arguments.conf.iter().try_for_each(|(key, value)| session.set_conf(key, value)).map(|()| session)
     };
     let session = new_session()?;
-    let printer = Printer::new(arguments.format, arguments.max_rows);
+    let printer = Printer::new(arguments.format.unwrap_or(Format::Table), arguments.max_rows);
     match &arguments.command {
-        Some(Command::Select(select)) => select::select(&session, select, arguments.max_rows)?,
+        Some(Command::Select(select)) => {
+            let outcome = select::select(&session, select, select.format.or(arguments.format), arguments.max_rows);
+            outcome.map_err(|error| Failure::in_select(error, select.rejects.is_some()))?;
+        }
         Some(Command::Schema(schema)) => select::schema(&session, schema)?,
         Some(Command::Check(check)) => select::check(&session, check)?,
         Some(Command::Test { paths, update }) => golden::test(paths, *update, &new_session)?,

@@ -15,6 +15,7 @@ use crate::script::Script;
 pub(crate) struct Failure {
     error: Error,
     place: Option<Place>,
+    help: Option<&'static str>,
 }
 
 struct Place {
@@ -36,7 +37,13 @@ impl Failure {
             }
             _ => return error.into(),
         };
-        Failure { error, place: Some(Place { path: script.path.clone(), text: script.text.clone(), span }) }
+        Failure { error, place: Some(Place { path: script.path.clone(), text: script.text.clone(), span }), help: None }
+    }
+
+    /// The error of `selex select`.
+    pub(crate) fn in_select(error: Error, has_rejects: bool) -> Failure {
+        let help = "to put such rows in a file of their own and go on, add --rejects FILE";
+        Failure { help: error.row().filter(|_| !has_rejects).map(|_| help), ..error.into() }
     }
 
     /// Reports the error, and gives the exit status. A reader that has closed the pipe has seen all that it wanted.
@@ -62,6 +69,7 @@ impl Failure {
                 error.column().map(|name| format!(", in the column `{}`", printable(name, ""))).unwrap_or_default();
             group = group.element(Level::NOTE.message(format!("at row {row} of the input, counting from 0{column}")));
         }
+        group = group.elements(self.help.map(|help| Level::HELP.message(help)));
         let renderer = if has_colours(&io::stderr()) { Renderer::styled() } else { Renderer::plain() };
         note(&renderer.render(&[group]));
     }
@@ -71,7 +79,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Failure {
         let place = error.sql().zip(error.span());
         let place = place.map(|(text, span)| Place { path: None, text: text.to_owned(), span: span.range() });
-        Failure { error, place }
+        Failure { error, place, help: None }
     }
 }
 

@@ -29,6 +29,11 @@ impl Script {
             let advice = format!("{0} is data, not SQL. To see its rows, run: selex select {0}", path.display());
             return Err(Error::new("PARSE_SYNTAX_ERROR", advice));
         }
+        if path != "-" && path.extension().is_none() && !path.exists() {
+            let advice =
+                format!("There is no command or script {}. To list the commands, run: selex --help", path.display());
+            return Err(Error::new("PATH_NOT_FOUND", advice));
+        }
         let name = if path == "-" { "standard input".into() } else { path.display().to_string() };
         Ok(Script { path: Some(name), text: read_text(path)? })
     }

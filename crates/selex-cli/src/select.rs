@@ -9,15 +9,26 @@ use crate::report::{counted, note};
 use crate::script::read_text;
 use crate::watch::{Bar, cancel_on_interrupt};
 
-pub(crate) fn select(session: &Session, select: &Select, max_rows: Option<usize>) -> Result<()> {
-    if select.output.is_some() && select.output == select.rejects {
-        return Err(Error::new("INVALID_OPTIONS", "The output and the rejects need a file each."));
+pub(crate) fn select(
+    session: &Session,
+    select: &Select,
+    format: Option<Format>,
+    max_rows: Option<usize>,
+) -> Result<()> {
+    let output = select.output.as_ref().filter(|path| !["-", "/dev/stdout"].contains(&path.as_str()));
+    let place = |path: &String| std::fs::canonicalize(path).or_else(|_| std::path::absolute(path)).ok();
+    let is_taken = |rejects| output.into_iter().chain([&select.input.path]).any(|path| place(path) == place(rejects));
+    if select.rejects.as_ref().is_some_and(is_taken) {
+        return Err(Error::new(
+            "INVALID_OPTIONS",
+            "The rejects need a file of their own, not the input or the output.",
+        ));
     }
     cancel_on_interrupt(session, false);
     let bar = Bar::start(session);
     let (reader, path) = (reader(session, &select.input)?, &select.input.path);
     let selection = Selection { filter: select.filter.clone(), exprs: select.exprs.clone(), ..steps(&select.input)? };
-    let deliver = |frame: &DataFrame| match (&select.output, select.format) {
+    let deliver = |frame: &DataFrame| match (output, format) {
         (None, format) => {
             let printer = Printer::new(format.unwrap_or(Format::Table), max_rows);
             Printer { write_options: select.write_options.clone(), ..printer }.print(frame, bar)

@@ -20,6 +20,11 @@ impl Options {
         self.0.entry(name.to_lowercase()).or_insert_with(|| value.to_owned());
     }
 
+    /// The names that were given, in lower case.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     /// The value of one option, if it was given.
     pub fn get(&self, name: &str) -> Option<&str> {
         if self.0.is_empty() { None } else { self.0.get(&name.to_lowercase()).map(String::as_str) }

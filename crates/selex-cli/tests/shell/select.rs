@@ -79,6 +79,15 @@ fn what_may_be_misread_gets_a_warning() {
     assert!(warning("a,b\n1,2\n,\n,\n").contains("skipEmptyRows=true"));
     assert!(warning("\"a\",\"b\"\n\"1\",\"\"\n").contains("nullValue=''"));
     assert_eq!(warning("a,b\n1,\"\"\n,\n"), "");
+    assert!(Shell::with_files(&[]).run_on("a", &["select", "-", "--option", "heder=false"]).err.contains("`heder`"));
+}
+
+#[test]
+fn the_rejects_never_replace_the_input() {
+    let shell = Shell::with_files(&[("t.csv", EVENTS)]);
+    shell.run(&["select", "t.csv", "int(payload)"]).assert_failed(&["CAST_INVALID_INPUT", "row 0", "--rejects"]);
+    shell.run(&["select", "t.csv", "--rejects", "./t.csv", "--overwrite"]).assert_failed(&["a file of their own"]);
+    assert_eq!(shell.read("t.csv"), EVENTS);
 }
 
 #[cfg(unix)]

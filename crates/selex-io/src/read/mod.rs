@@ -46,6 +46,11 @@ pub struct ReadRequest {
 /// Lists the files and settles their schema, which may take a pass over all their rows.
 pub fn open(request: &ReadRequest, execution: &Execution, progress: &Arc<Progress>) -> Result<Arc<dyn Source>> {
     let (inputs, settings) = (list(&request.paths, &request.options, progress)?, execution.settings());
+    progress.note_unknown(&request.options);
+    if let Some(name) = ["modifiedBefore", "modifiedAfter"].into_iter().find(|name| request.options.get(name).is_some())
+    {
+        return Err(Error::not_implemented(format_args!("the option {name}")));
+    }
     if request.is_reread {
         inputs.iter().try_for_each(|input| input.file().map(drop))?;
     }

@@ -82,7 +82,7 @@ impl DataFrameWriter {
     /// Writes to `path`, which is `-` for standard output.
     pub fn save(self, path: impl AsRef<Path>) -> Result<()> {
         let request = WriteRequest { path: path_text(path.as_ref())?, ..self.request? };
-        self.frame.session.progress()?;
+        self.frame.session.progress()?.note_unknown(&request.options);
         guarded(|| selex_io::write(&request, &self.frame.schema(), self.frame.run()?))
     }
 
