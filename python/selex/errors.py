@@ -55,10 +55,6 @@ class ParseException(AnalysisException):
     """SQL or DDL text cannot be read."""
 
 
-class TempTableAlreadyExistsException(AnalysisException):
-    """A view of that name exists."""
-
-
 class IllegalArgumentException(PySparkException):
     """A function or a setting was given a value that it does not take."""
 
@@ -160,7 +156,6 @@ _CLASSES: list[tuple[type[PySparkException], str]] = [
     ),
     (PySparkTypeError, "FIELD_DATA_TYPE_UNACCEPTABLE"),
     (PySparkValueError, "FIELD_NOT_NULLABLE FIELD_STRUCT_LENGTH_MISMATCH VALUE_OUT_OF_BOUNDS"),
-    (TempTableAlreadyExistsException, "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS"),
     (SparkNoSuchElementException, "SQL_CONF_NOT_FOUND"),
     (ArithmeticException, "ARITHMETIC_OVERFLOW BINARY_ARITHMETIC CAST_OVERFLOW DIVIDE_BY_ZERO REMAINDER_BY_ZERO"),
     (ArithmeticException, "NUMERIC_VALUE_OUT NUMERIC_OUT_OF INTERVAL_ARITHMETIC INTERVAL_DIVIDED DATETIME_OVERFLOW"),

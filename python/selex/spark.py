@@ -44,7 +44,7 @@ def _each(project: Projection, batches: Iterator[pyarrow.RecordBatch]) -> Iterat
 
 
 def _settings(session: pyspark.sql.SparkSession) -> dict[str, Any]:
-    """The settings that selex knows, as the session has them, and any for legacy behaviour, so that it can refuse them."""
+    """The settings that selex knows, and any that ask for legacy behaviour, so that it can refuse those."""
     legacy = {key: value for key, value in session.conf.getAll.items() if key.startswith("spark.sql.legacy.")}
     known = {key: session.conf.get(key, None) for key in _native.setting_keys()}
     zone = {"spark.sql.session.timeZone": session.conf.get("spark.sql.session.timeZone")}

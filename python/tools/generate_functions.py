@@ -1,4 +1,4 @@
-"""Writes selex/sql/functions/_generated.py from the registry of built-ins and signatures.txt. A test keeps it current."""
+"""Writes selex/sql/functions/_generated.py from the registry and signatures.txt. A test keeps it current."""
 
 import ast
 import keyword
@@ -7,6 +7,8 @@ import textwrap
 from pathlib import Path
 
 from selex import _native
+
+Declaration = tuple[list[str], str, list[str], list[tuple[str, str]]]
 
 HERE = Path(__file__).parent
 TARGET = HERE.parent / "selex/sql/functions/_generated.py"
@@ -25,11 +27,11 @@ from selex.sql.types import DataType
 '''
 
 # Built-ins that PySpark has no function for, or whose function is written by hand.
-SKIPPED = set(
-    """any between bigint binary boolean case cast collate date decimal div double float instr int log map mod
-    nth_value random smallint string time timestamp timestampadd timestampdiff tinyint unix_timestamp when len
-    variant_explode variant_explode_outer likeany likeall notlikeany notlikeall""".split()
-)
+SKIPPED = """
+    any between bigint binary boolean case cast date decimal div double float int len map mod random smallint string
+    time timestamp timestampadd timestampdiff tinyint variant_explode variant_explode_outer
+    collate instr log ltrim make_timestamp nth_value rtrim trim try_make_timestamp unix_timestamp when
+"""
 
 # For a type in signatures.txt: the annotation, and the function that converts the argument.
 KINDS = {
@@ -43,23 +45,22 @@ KINDS = {
 
 def generate() -> str:
     """The text of the module."""
-    declared = {name: (*rest,) for names, *rest in _native.builtin_functions() for name in names}
+    declared = {name: declaration for declaration in _native.builtin_functions() for name in declaration[0]}
     signatures = {
         name: (", ".join(required if len(required) != 1 else ["col"]), name)
-        for name, (_, required, _) in declared.items()
-        if name.isidentifier() and not keyword.iskeyword(name) and name not in SKIPPED
+        for name, (_, _, required, _) in declared.items()
+        if name.isidentifier() and not keyword.iskeyword(name) and name not in SKIPPED.split()
     }
     listed = re.findall(r"^([\w ]+) \((.*)\)(?: -> (.+))?$", (HERE / "signatures.txt").read_text(), re.MULTILINE)
     signatures |= {name: (parameters, target or name) for names, parameters, target in listed for name in names.split()}
     functions = [
         function(name, parameters, target, declared[target.split()[-1]])
         for name, (parameters, target) in sorted(signatures.items())
-        if target.split()[-1] in declared
     ]
     return "\n\n".join([HEADER, *functions])
 
 
-def function(name: str, parameters: str, target: str, declaration: tuple[object, ...]) -> str:
+def function(name: str, parameters: str, target: str, declaration: Declaration) -> str:
     """The definition of one function."""
     definition = ast.parse(f"def f({parameters}): ...").body[0]
     assert isinstance(definition, ast.FunctionDef)
@@ -72,11 +73,8 @@ def function(name: str, parameters: str, target: str, declaration: tuple[object,
         pairs.append(
             (f"*{rest}: {annotation} | Sequence[{annotation}]", f"*({convert}(one) for one in _spread({rest}))")
         )
-    elif args.kwonlyargs:
-        pairs.append(("*", ""))
-    pairs += [parameter(arg, default) for arg, default in zip(args.kwonlyargs, args.kw_defaults, strict=True)]
     *distinct, builtin = target.split()
-    passed = [f'"{builtin}"', *(argument for _, argument in pairs if argument), *["distinct=True"] * len(distinct)]
+    passed = [f'"{builtin}"', *(argument for _, argument in pairs), *["distinct=True"] * len(distinct)]
     return (
         f"def {name}({', '.join(text for text, _ in pairs)}) -> Column:\n"
         f"{docstring(declaration, bool(distinct))}\n"
@@ -110,10 +108,9 @@ def kind(arg: ast.arg) -> tuple[str, str]:
     )
 
 
-def docstring(declaration: tuple[object, ...], is_distinct: bool) -> str:
+def docstring(declaration: Declaration, is_distinct: bool) -> str:
     """The description of the built-in, and its examples."""
-    description, _, examples = declaration
-    assert isinstance(examples, list)
+    _, description, _, examples = declaration
     lines = textwrap.wrap(f"{description}{' Each distinct value counts once.' * is_distinct}", 112)
     lines += ["", "In SQL:", *(f"    {sql}  -- {result}".rstrip() for sql, result in examples)] * bool(examples)
     text = textwrap.indent("\n".join(lines), "    ").lstrip().replace("\\", "\\\\").replace('"""', r"\"\"\"")

@@ -22,12 +22,20 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[pymodule(name = "_native")]
 mod native {
+    use pyo3::prelude::*;
+
     #[pymodule_export]
     use super::{
         arrow::Stream, builtin_functions, column::Column, describe_type, empty_stream, frame::Frame,
         is_missing_function, parse_type, projection::Projection, queries::Groups, queries::Queries, schema_ddl,
         schema_tree, session::Session, session::evaluate, setting_keys, udf::Udf,
     };
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        let finish = wrap_pyfunction!(super::running::finish_callbacks, module)?;
+        module.py().import("atexit")?.call_method1("register", (finish,)).map(drop)
+    }
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -8,6 +8,7 @@ use selex::{DynamicCall, Error, Field};
 use crate::arrow::{Stream, import_batches};
 use crate::column::{Column, columns};
 use crate::errors::{Raised, Result};
+use crate::running::{call_back, check_raised};
 use crate::values::{Reader, Strings, from_python};
 
 type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -22,8 +23,8 @@ impl Udf {
     #[new]
     fn new(function: Py<PyAny>, returns: &str, name: &str, is_deterministic: bool, on_batches: bool) -> Udf {
         let udf = match on_batches {
-            true => selex::Udf::arrow(returns, move |batch| Python::attach(|py| on_batch(function.bind(py), batch))),
-            false => selex::Udf::dynamic(returns, move |call| Python::attach(|py| on_rows(function.bind(py), call))),
+            true => selex::Udf::arrow(returns, move |batch| call_back(|py| on_batch(function.bind(py), batch))),
+            false => selex::Udf::dynamic(returns, move |call| call_back(|py| on_rows(function.bind(py), call))),
         };
         Udf(if is_deterministic { udf } else { udf.nondeterministic() }.named(name))
     }
@@ -40,21 +41,24 @@ fn on_rows(function: &Bound<'_, PyAny>, call: DynamicCall<'_, '_>) -> selex::Res
     call.each_row(|values| {
         let compute =
             || from_python(&function.call1(PyTuple::new(py, reader.fields(py, values)?)?)?, &result, Strings::Only);
-        compute().map_err(boxed)
+        compute().map_err(|raised| boxed(py, raised))
     })
 }
 
 fn on_batch(function: &Bound<'_, PyAny>, batch: &RecordBatch) -> Result<ArrayRef, BoxError> {
-    let returned = function.call1((Stream::of(batch.schema(), vec![batch.clone()]),))?;
-    match &import_batches(&returned).map_err(boxed)?.1[..] {
+    let compute = || import_batches(&function.call1((Stream::of(batch.schema(), vec![batch.clone()]),))?);
+    match &compute().map_err(|raised| boxed(function.py(), raised))?.1[..] {
         [only] if only.num_columns() == 1 => Ok(only.column(0).clone()),
         _ => Err("it must return one array".into()),
     }
 }
 
-fn boxed(raised: Raised) -> BoxError {
+fn boxed(py: Python<'_>, raised: Raised) -> BoxError {
     match raised {
         Raised::Engine(error) => error.into(),
-        Raised::Python(error) => error.into(),
+        Raised::Python(error) => {
+            check_raised(py, &error);
+            error.into()
+        }
     }
 }

@@ -63,7 +63,7 @@ class _Inference:
     def column(self, values: Sequence[Any]) -> T.DataType:
         kinds = dict.fromkeys(map(type, values))
         types = (self.kind(kind, (value for value in values if type(value) is kind)) for kind in kinds)
-        return reduce(_merge, types, T.NullType())
+        return reduce(_merge, types, _SCALARS[type(None)])
 
     def kind(self, kind: type, values: Iterable[Any]) -> T.DataType:
         if issubclass(kind, datetime.datetime) and all(value.tzinfo is None for value in values):

@@ -66,7 +66,7 @@ class Column:
         return _call("=", self._expr, _literal(other))
 
     def __ne__(self, other: Any) -> Column:  # type: ignore[override]
-        return ~(self == other)
+        return _call("not", (self == other)._expr)
 
     eqNullSafe = _binary("<=>", "Like `==`, but never NULL: two NULLs are equal.")
     bitwiseAND = _binary("&", "The bits that are set in both.")
@@ -106,7 +106,7 @@ class Column:
 
     def between(self, lowerBound: Any, upperBound: Any) -> Column:
         """Whether this lies between the bounds, or on one."""
-        return (self >= lowerBound) & (self <= upperBound)
+        return _call("and", (self >= lowerBound)._expr, (self <= upperBound)._expr)
 
     def isin(self, *cols: Any) -> Column:
         """Whether this equals one of the values, or one of those in a frame of one column."""

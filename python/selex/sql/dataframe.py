@@ -195,7 +195,7 @@ class DataFrame:
         return self._with(self._frame.nest(separator))
 
     def withNested(self, path: str, expression: Column | str | Callable[[Column], Column]) -> DataFrame:
-        """Changes the field at a dotted path, through arrays too, to a Column, to SQL, or to a function of its value."""
+        """Changes the field at a dotted path, through arrays too, to a Column, SQL, or a function of its value."""
         value = _condition(expression) if isinstance(expression, Column | str) else _lambda(expression)
         return self._with(self._frame.with_nested(path, value))
 

@@ -158,7 +158,8 @@ class SparkSession:
     def sql(self, sqlQuery: str, args: Mapping[str, Any] | Sequence[Any] | None = None, **kwargs: Any) -> DataFrame:
         """Analyzes a query, or runs any other statement at once.
 
-        `args` has the values of the `:name` or `?` markers. `{name}` stands for a frame, a column or a value in `kwargs`.
+        `args` has the values of the `:name` or `?` markers.
+        `{name}` stands for a frame, a column or a value in `kwargs`.
         """
         named, positional = (dict(args), []) if isinstance(args, Mapping) else ({}, list(args or []))
         formatter = _Formatter(named)

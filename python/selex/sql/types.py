@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
+import sys
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 from selex import _native
-from selex.errors import PySparkIndexError, PySparkKeyError, PySparkValueError, _wrong_type
+from selex.errors import ParseException, PySparkIndexError, PySparkKeyError, PySparkValueError, _wrong_type
 from selex.sql._row import CalendarInterval, Row, VariantVal
 
 __all__ = [
@@ -31,7 +33,13 @@ class DataType:
     @classmethod
     def fromDDL(cls, ddl: str) -> DataType:
         """Reads a type such as `array<int>`, or a schema such as `id INT, name STRING`."""
-        return _from_json(_native.parse_type(ddl))
+        try:
+            return _read(json.loads(_native.parse_type(ddl)))
+        except ParseException as error:
+            # PySpark also takes the inside of `struct<...>`, as in `id: int`.
+            with contextlib.suppress(ParseException):
+                return _read(json.loads(_native.parse_type(f"struct<{ddl}>")))
+            raise error
 
     def simpleString(self) -> str:
         """This type in short: `struct<id:int>`."""
@@ -323,7 +331,7 @@ class StructType(DataType):
 
     names = property(fieldNames)
 
-    def treeString(self, maxDepth: int = 2**31 - 1) -> str:
+    def treeString(self, maxDepth: int = sys.maxsize) -> str:
         """The tree that `printSchema` prints."""
         return _native.schema_tree(self.json(), maxDepth)
 

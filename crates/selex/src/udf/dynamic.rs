@@ -47,6 +47,7 @@ impl DynamicCall<'_, '_> {
             if !call.is_live(row) {
                 continue;
             }
+            call.context.check_cancelled()?;
             match compute((0..call.arg_count()).map(|at| call.value(at, row)).collect()) {
                 Ok(value) => *result = value,
                 Err(cause) => {

@@ -143,7 +143,8 @@ fn on_arrays(
                 bail!("FAILED_EXECUTE_UDF", "`{name}` gave {} value(s) for {} row(s).", result.len(), rows.len());
             }
             Ok(result) => {
-                let result = import(&result, call.result_type(), &format!("the result of {name}"))?;
+                let result =
+                    import(&result, call.result_type(), "the result").map_err(|cause| failed(name, cause.into()))?;
                 if is_whole {
                     return Ok(result);
                 }

@@ -100,6 +100,40 @@ def instr(
     return _call("instr", _named(str), *(_literal(value) for value in (substr, *rest) if value is not None))
 
 
+def _trimming(function: str, doc: str) -> Callable[..., Column]:
+    def trimmed(col: ColumnOrName, trim: ColumnOrName | None = None) -> Column:
+        return _call(function, *(_named(arg) for arg in (trim, col) if arg is not None))
+
+    trimmed.__doc__ = f"`col` without the characters of `trim`, by default spaces, at {doc}."
+    return trimmed
+
+
+trim, ltrim, rtrim = _trimming("trim", "both ends"), _trimming("ltrim", "its start"), _trimming("rtrim", "its end")
+
+
+def _timestamp_maker(function: str, doc: str) -> Callable[..., Column]:
+    def make(
+        years: ColumnOrName | None = None,
+        months: ColumnOrName | None = None,
+        days: ColumnOrName | None = None,
+        hours: ColumnOrName | None = None,
+        mins: ColumnOrName | None = None,
+        secs: ColumnOrName | None = None,
+        timezone: ColumnOrName | None = None,
+        date: ColumnOrName | None = None,
+        time: ColumnOrName | None = None,
+    ) -> Column:
+        parts = (years, months, days, hours, mins, secs, date, time, timezone)
+        return _call(function, *(_named(part) for part in parts if part is not None))
+
+    make.__doc__ = doc
+    return make
+
+
+make_timestamp = _timestamp_maker("make_timestamp", "A timestamp from its six parts, or from a date and a time.")
+try_make_timestamp = _timestamp_maker("try_make_timestamp", "Like `make_timestamp`, but NULL if there is no such time.")
+
+
 def collate(col: ColumnOrName, collation: str) -> Column:
     """`col` under the collation of this name."""
     return _call("collate", _named(col), _literal(collation))

@@ -492,6 +492,15 @@ def bitmap_or_agg(col: ColumnOrName) -> Column:
     return _invoke("bitmap_or_agg", _named(col))
 
 
+def bitwiseNOT(col: ColumnOrName) -> Column:
+    """The integer with every bit flipped.
+
+    In SQL:
+        ~5  -- -6
+    """
+    return _invoke("~", _named(col))
+
+
 def bitwise_not(col: ColumnOrName) -> Column:
     """The integer with every bit flipped.
 
@@ -1809,15 +1818,6 @@ def lpad(col: ColumnOrName, len: ColumnOrName | int, pad: Column | str) -> Colum
     return _invoke("lpad", _named(col), _name_or_literal(len), _literal(pad))
 
 
-def ltrim(col: ColumnOrName) -> Column:
-    """`str` without the spaces, or the characters of `trimStr`, at its start.
-
-    In SQL:
-        trim(LEADING '0' FROM '0070')  -- 70
-    """
-    return _invoke("ltrim", _named(col))
-
-
 def luhn_check(col: ColumnOrName) -> Column:
     """Whether `str` is all digits, and passes the Luhn check that card numbers have.
 
@@ -1861,16 +1861,6 @@ def make_time(hour: ColumnOrName, minute: ColumnOrName, second: ColumnOrName) ->
         make_time(13, 45, 7.5)  -- 13:45:07.5
     """
     return _invoke("make_time", _named(hour), _named(minute), _named(second))
-
-
-def make_timestamp(years: ColumnOrName | None = None, months: ColumnOrName | None = None, days: ColumnOrName | None = None, hours: ColumnOrName | None = None, mins: ColumnOrName | None = None, secs: ColumnOrName | None = None, *, date: ColumnOrName | None = None, time: ColumnOrName | None = None, timezone: ColumnOrName | None = None) -> Column:
-    """The timestamp with these fields, or this date and time, in `zone` or the session's. A `sec` of 60 starts the
-    next minute.
-
-    In SQL:
-        make_timestamp(2024, 2, 29, 13, 45, 7.5, 'Europe/Warsaw')  -- 2024-02-29 12:45:07.5
-    """
-    return _invoke("make_timestamp", None if years is None else _named(years), None if months is None else _named(months), None if days is None else _named(days), None if hours is None else _named(hours), None if mins is None else _named(mins), None if secs is None else _named(secs), None if date is None else _named(date), None if time is None else _named(time), None if timezone is None else _named(timezone))
 
 
 def make_timestamp_ltz(years: ColumnOrName, months: ColumnOrName, days: ColumnOrName, hours: ColumnOrName, mins: ColumnOrName, secs: ColumnOrName, timezone: ColumnOrName | None = None) -> Column:
@@ -2033,7 +2023,7 @@ def mean(col: ColumnOrName) -> Column:
     In SQL:
         SELECT avg(x) FROM VALUES (1), (NULL), (4) AS t(x)  -- 2.5
     """
-    return _invoke("mean", _named(col))
+    return _invoke("avg", _named(col))
 
 
 def median(col: ColumnOrName) -> Column:
@@ -2135,6 +2125,15 @@ def nanvl(col1: ColumnOrName, col2: ColumnOrName) -> Column:
         nanvl(double('NaN'), 1)  -- 1.0
     """
     return _invoke("nanvl", _named(col1), _named(col2))
+
+
+def negate(col: ColumnOrName) -> Column:
+    """The opposite of `x`.
+
+    In SQL:
+        negative(1.5)  -- -1.5
+    """
+    return _invoke("negative", _named(col))
 
 
 def negative(col: ColumnOrName) -> Column:
@@ -2350,9 +2349,9 @@ def pow(col1: ColumnOrName | float, col2: ColumnOrName | float) -> Column:
     """`base` to the power of `exponent`.
 
     In SQL:
-        pow(2, 10)  -- 1024.0
+        power(2, 10)  -- 1024.0
     """
-    return _invoke("pow", _name_or_literal(col1), _name_or_literal(col2))
+    return _invoke("power", _name_or_literal(col1), _name_or_literal(col2))
 
 
 def power(col1: ColumnOrName | float, col2: ColumnOrName | float) -> Column:
@@ -2690,15 +2689,6 @@ def rpad(col: ColumnOrName, len: ColumnOrName | int, pad: Column | str) -> Colum
         rpad('a', 4, '.-')  -- a.-.
     """
     return _invoke("rpad", _named(col), _name_or_literal(len), _literal(pad))
-
-
-def rtrim(col: ColumnOrName) -> Column:
-    """`str` without the spaces, or the characters of `trimStr`, at its end.
-
-    In SQL:
-        trim(TRAILING '0' FROM '0070')  -- 007
-    """
-    return _invoke("rtrim", _named(col))
 
 
 def schema_of_csv(csv: Column | str, options: Mapping[str, object] | None = None) -> Column:
@@ -3120,6 +3110,15 @@ def sum(col: ColumnOrName) -> Column:
     return _invoke("sum", _named(col))
 
 
+def sumDistinct(col: ColumnOrName) -> Column:
+    """The sum of the numbers or intervals. Each distinct value counts once.
+
+    In SQL:
+        SELECT sum(x) FROM VALUES (1), (NULL), (3) AS t(x)  -- 4
+    """
+    return _invoke("sum", _named(col), distinct=True)
+
+
 def sum_distinct(col: ColumnOrName) -> Column:
     """The sum of the numbers or intervals. Each distinct value counts once.
 
@@ -3461,16 +3460,6 @@ def translate(srcCol: ColumnOrName, matching: Column | str, replace: Column | st
     return _invoke("translate", _named(srcCol), _literal(matching), _literal(replace))
 
 
-def trim(col: ColumnOrName) -> Column:
-    """`str` without the spaces, or the characters of `trimStr`, at both of its ends.
-
-    In SQL:
-        trim('  ab ')  -- ab
-        trim(BOTH '<>' FROM '<ab>')  -- ab
-    """
-    return _invoke("trim", _named(col))
-
-
 def trunc(date: ColumnOrName, format: Column | str) -> Column:
     """The first day of the YEAR, QUARTER, MONTH or WEEK that holds `date`. Any other `unit` gives NULL.
 
@@ -3532,15 +3521,6 @@ def try_make_interval(years: ColumnOrName | None = None, months: ColumnOrName | 
         try_make_interval(2147483647)  -- NULL
     """
     return _invoke("try_make_interval", _literal(0) if years is None else _named(years), _literal(0) if months is None else _named(months), _literal(0) if weeks is None else _named(weeks), _literal(0) if days is None else _named(days), _literal(0) if hours is None else _named(hours), _literal(0) if mins is None else _named(mins), _literal(Decimal(0)) if secs is None else _named(secs))
-
-
-def try_make_timestamp(years: ColumnOrName | None = None, months: ColumnOrName | None = None, days: ColumnOrName | None = None, hours: ColumnOrName | None = None, mins: ColumnOrName | None = None, secs: ColumnOrName | None = None, *, date: ColumnOrName | None = None, time: ColumnOrName | None = None, timezone: ColumnOrName | None = None) -> Column:
-    """Like `make_timestamp`, but NULL if a field is out of range.
-
-    In SQL:
-        try_make_timestamp(2023, 2, 29, 0, 0, 0)  -- NULL
-    """
-    return _invoke("try_make_timestamp", None if years is None else _named(years), None if months is None else _named(months), None if days is None else _named(days), None if hours is None else _named(hours), None if mins is None else _named(mins), None if secs is None else _named(secs), None if date is None else _named(date), None if time is None else _named(time), None if timezone is None else _named(timezone))
 
 
 def try_make_timestamp_ltz(years: ColumnOrName, months: ColumnOrName, days: ColumnOrName, hours: ColumnOrName, mins: ColumnOrName, secs: ColumnOrName, timezone: ColumnOrName | None = None) -> Column:

@@ -1,0 +1,80 @@
+"""selex in Spark's executors gives what Spark gives, and PySpark programs move over by their imports."""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+import selex
+from selex.errors import AnalysisException, PySparkNotImplementedError
+from selex.sql import functions as F
+
+pytestmark = pytest.mark.cluster
+
+EXPRS = [
+    "id",
+    "cast(year as int) year",
+    "upper(make)",
+    "price * (1 - 0.15) due",
+    "date_format(sold, 'yyyy-MM-dd HH:mm zzz') local",
+    "sold + INTERVAL 1 MONTH later",
+    "from_json(doc, 'n INT, tags ARRAY<STRING>') parsed",
+    "owner.*",
+    "transform_values(stock, (k, v) -> v * 2) twice",
+    "xxhash64(make, id) h",
+    "'constant'",
+]
+
+
+@pytest.fixture
+def cars(cluster: Any) -> Iterator[Any]:
+    cluster.conf.set("spark.sql.session.timeZone", "Europe/Paris")
+    yield cluster.range(0, 5000, 1, 4).selectExpr(
+        "id",
+        "string(1990 + id % 30) year",
+        "element_at(array('Tesla', 'Škoda', NULL), int(id % 3) + 1) make",
+        "cast(id / 7 as decimal(9, 2)) price",
+        "timestamp_seconds(id * 40000) sold",
+        "to_json(named_struct('n', id, 'tags', array('a', string(id)))) doc",
+        "if(id % 5 = 0, NULL, named_struct('name', concat('n', id), 'age', int(id % 90))) owner",
+        "map('new', id) stock",
+    )
+    for key in ["spark.sql.ansi.enabled", "spark.sql.legacy.timeParserPolicy"]:
+        cluster.conf.unset(key)
+
+
+@pytest.mark.parametrize("exprs", [EXPRS, ["1 + 1"]], ids=["many", "no column"])
+def test_the_schema_and_the_rows_are_those_of_spark(cars: Any, exprs: list[str]) -> None:
+    ours, theirs = selex.spark.selectExpr(cars, *exprs), cars.selectExpr(*exprs)
+    assert ours.schema == theirs.schema
+    assert ours.collect() == theirs.collect()
+
+
+def test_the_settings_of_the_session_apply(cars: Any) -> None:
+    with pytest.raises(Exception, match="CAST_INVALID_INPUT"):
+        selex.spark.selectExpr(cars, "cast(make as int)").collect()
+    cars.sparkSession.conf.set("spark.sql.ansi.enabled", False)
+    assert selex.spark.selectExpr(cars, "cast(make as int)").distinct().collect() == [(None,)]
+    cars.sparkSession.conf.set("spark.sql.legacy.timeParserPolicy", "LEGACY")
+    with pytest.raises(PySparkNotImplementedError, match="timeParserPolicy"):
+        selex.spark.selectExpr(cars, "id")
+
+
+def test_functions_and_the_errors_column(cars: Any) -> None:
+    udfs = {"inverse": F.udf(lambda id: 1 / id, "double")}
+    rows = selex.spark.selectExpr(cars, "inverse(id) x", udfs=udfs, errors="problems").take(2)
+    assert [(row.x, len(row.problems)) for row in rows] == [(None, 1), (1.0, 0)]
+
+
+def test_what_needs_other_rows_is_refused_on_the_driver(cars: Any) -> None:
+    with pytest.raises(AnalysisException, match="one row for each row"):
+        selex.spark.selectExpr(cars, "sum(price)")
+
+
+def test_the_etl_suite_passes_on_pyspark(spark_environment: dict[str, str], tmp_path: Path) -> None:
+    for source in (Path(__file__).parents[2] / "examples/etl").glob("*.py"):
+        (tmp_path / source.name).write_text(source.read_text().replace("from selex.", "from pyspark."))
+    subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, env=spark_environment, check=True)

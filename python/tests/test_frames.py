@@ -1,0 +1,140 @@
+"""The DataFrame API, where it is more than a call of the engine."""
+
+import datetime as dt
+from pathlib import Path
+
+import pytest
+
+from selex import SparkConf, errors
+from selex.sql import DataFrame, Row, SparkSession, Window
+from selex.sql import functions as F
+from selex.testing import assertDataFrameEqual, assertSchemaEqual
+
+
+@pytest.fixture
+def people(spark: SparkSession) -> DataFrame:
+    return spark.createDataFrame(
+        [("Ada", "eng", 36), ("Bo", "eng", 41), ("Cy", "ops", None)], "name: string, dept: string, age: int"
+    )
+
+
+def test_show_and_print_schema(people: DataFrame, capsys: pytest.CaptureFixture[str]) -> None:
+    frame = people.select(F.upper("name"), (people.age + 1).alias("next"))
+    frame.printSchema()
+    frame.show(2)
+    assert capsys.readouterr().out.split("\n") == [
+        "root",
+        " |-- upper(name): string (nullable = true)",
+        " |-- next: integer (nullable = true)",
+        "",
+        "+-----------+----+",
+        "|upper(name)|next|",
+        "+-----------+----+",
+        "|        ADA|  37|",
+        "|         BO|  42|",
+        "+-----------+----+",
+        "only showing top 2 rows",
+        "",
+    ]
+
+
+def test_a_notebook_shows_an_escaped_table(spark: SparkSession) -> None:
+    html = spark.sql("SELECT '<b>' AS tag, NULL AS nothing")._repr_html_()
+    assert "<tr><th>tag</th><th>nothing</th></tr>\n<tr><td>&lt;b&gt;</td><td>NULL</td></tr>" in html
+
+
+def test_a_self_join_tells_its_sides_apart(people: DataFrame) -> None:
+    left, right = people.alias("l"), people.alias("r")
+    pairs = left.join(right, [F.col("l.dept") == F.col("r.dept"), F.col("l.age") < F.col("r.age")])
+    assert pairs.select("l.name", "r.name").collect() == [("Ada", "Bo")]
+
+
+def test_drop_takes_the_column_of_one_side(spark: SparkSession, people: DataFrame) -> None:
+    floors = spark.createDataFrame([("ops", 2)], ["dept", "floor"])
+    joined = people.join(floors, people.dept == floors.dept).drop(floors.dept, "age")
+    assert joined.collect() == [Row(name="Cy", dept="ops", floor=2)]
+
+
+def test_a_window_and_a_descending_sort(people: DataFrame) -> None:
+    running = Window.partitionBy("dept").orderBy("age").rowsBetween(Window.unboundedPreceding, 0)
+    totals = people.withColumn("total", F.sum("age").over(running)).orderBy("total", ascending=False)
+    assert [row.total for row in totals.collect()] == [77, 36, None]
+
+
+def test_missing_values(people: DataFrame) -> None:
+    assert people.dropna().count() == 2
+    assert people.fillna(0).replace({"eng": "dev"}).tail(2) == [("Bo", "dev", 41), ("Cy", "ops", 0)]
+
+
+def test_nested_lambdas_see_both_parameters(spark: SparkSession) -> None:
+    sums = F.transform(F.lit([10, 20]), lambda x: F.transform(F.lit([1, 2]), lambda y: x + y))
+    assert spark.range(1).select(sums).collect() == [([[11, 12], [21, 22]],)]
+
+
+def test_sql_takes_values_and_frames(spark: SparkSession, people: DataFrame) -> None:
+    found = spark.sql(
+        "SELECT {p.name}, :day FROM {p} WHERE name = {name}", {"day": dt.date(2024, 2, 29)}, p=people, name="Bo"
+    )
+    assert found.collect() == [("Bo", dt.date(2024, 2, 29))]
+    assert spark.sql("SELECT ?", ["'; DROP VIEW x"]).collect() == [("'; DROP VIEW x",)]
+    assert spark.catalog.listTables() == []
+
+
+def test_the_calls_beyond_spark(spark: SparkSession) -> None:
+    users = spark.createDataFrame([('{"id": "7", "home": {"city": "Oslo"}}',), ("{",)], ["doc"])
+    expanded = users.fromJson("doc", errors="problems")
+    assert [len(row.problems) for row in expanded.collect()] == [0, 1]
+    good = expanded.limit(1).drop("problems").castColumns({"id": "int"}).withNested("home.city", F.upper)
+    assert good.flatten().collect() == [Row(home_city="OSLO", id=7)]
+    assertDataFrameEqual(good.flatten().nest(), good)
+
+
+@pytest.mark.parametrize("form", ["csv", "json", "parquet"])
+def test_files(spark: SparkSession, people: DataFrame, tmp_path: Path, form: str) -> None:
+    people.write.format(form).option("header", True).save(tmp_path / "people")
+    assertDataFrameEqual(spark.read.load(tmp_path / "people", form, people.schema, header=True), people)
+
+
+def test_what_tunes_a_cluster_changes_nothing(people: DataFrame) -> None:
+    conf = SparkConf().setMaster("local[1]").set("spark.sql.shuffle.partitions", 1)
+    spark = SparkSession.builder.config(conf=conf).appName("job").getOrCreate()
+    spark.sparkContext.setLogLevel("ERROR")
+    assert F.broadcast(people.repartition(4).cache().hint("merge")).localCheckpoint().collect() == people.collect()
+
+
+@pytest.mark.parametrize(
+    ("expr", "kind", "condition"),
+    [
+        ("nam", errors.AnalysisException, "UNRESOLVED_COLUMN.WITH_SUGGESTION"),
+        ("1 +", errors.ParseException, "PARSE_SYNTAX_ERROR"),
+        ("cast(name AS INT)", errors.NumberFormatException, "CAST_INVALID_INPUT"),
+        ("cast(name AS DATE)", errors.DateTimeException, "CAST_INVALID_INPUT"),
+        ("age / 0", errors.ArithmeticException, "DIVIDE_BY_ZERO"),
+        ("array(1)[age]", errors.ArrayIndexOutOfBoundsException, "INVALID_ARRAY_INDEX"),
+        ("raise_error(name)", errors.SparkRuntimeException, "USER_RAISED_EXCEPTION"),
+        ("hll_sketch_agg(age)", NotImplementedError, "NOT_IMPLEMENTED"),
+    ],
+)
+def test_an_error_has_its_class_and_condition(
+    people: DataFrame, expr: str, kind: type[errors.PySparkException], condition: str
+) -> None:
+    with pytest.raises(kind) as raised:
+        people.selectExpr(expr).collect()
+    assert raised.value.getCondition() == condition
+    assert str(raised.value).startswith(f"[{condition}] ")
+
+
+def test_a_column_is_not_a_truth_value(people: DataFrame) -> None:
+    with pytest.raises(errors.PySparkValueError, match="`&` for and"):
+        people.filter(people.age > 1 and people.age < 5)
+
+
+def test_assertions_allow_for_order_and_rounding(spark: SparkSession) -> None:
+    frame = spark.createDataFrame([(1, 0.1 + 0.2), (2, float("nan"))], "id INT, x DOUBLE")
+    assertDataFrameEqual(frame, [Row(2, float("nan")), Row(1, 0.3)])
+    with pytest.raises(AssertionError, match=r"DIFFERENT_ROWS(.|\n)*\+ Row\(id=1, x=0.4\)"):
+        assertDataFrameEqual(frame.limit(1), [Row(id=1, x=0.4)])
+    with pytest.raises(AssertionError, match="DIFFERENT_ROWS"):
+        assertDataFrameEqual(frame, frame.sort(F.desc("id")), checkRowOrder=True)
+    with pytest.raises(AssertionError, match="DIFFERENT_SCHEMA"):
+        assertSchemaEqual(frame.schema, frame.withColumn("id", frame.id.cast("long")).schema)

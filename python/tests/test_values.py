@@ -1,0 +1,152 @@
+"""Python's values, schemas and Arrow data, into a frame and back."""
+
+import dataclasses
+import datetime as dt
+import pickle
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+from selex.errors import PySparkException, PySparkTypeError, PySparkValueError
+from selex.sql import Row, SparkSession, VariantVal
+from selex.sql import functions as F
+from selex.sql import types as T
+
+VALUES = [
+    (True, "boolean"),
+    (-(2**63), "bigint"),
+    (1.5, "double"),
+    ("洛杉矶", "string"),
+    (b"\x00\xff", "binary"),
+    (Decimal("-12.345"), "decimal(38,18)"),
+    (dt.date(1, 1, 1), "date"),
+    (dt.datetime(1969, 12, 31, 23, 59, 59, 999_999), "timestamp"),
+    (dt.datetime(9000, 6, 1, 1, 2, 3, 456_789), "timestamp"),
+    (dt.timedelta(days=-3, microseconds=7), "interval day to second"),
+    ([1, None], "array<bigint>"),
+    ({"a": [1.0]}, "map<string,array<double>>"),
+    (Row(a=1, b=Row(c="x")), "struct<a:bigint,b:struct<c:string>>"),
+]
+
+
+@pytest.mark.parametrize(("value", "data_type"), VALUES)
+def test_a_value_comes_back_under_its_inferred_type(spark: SparkSession, value: Any, data_type: str) -> None:
+    frame = spark.createDataFrame([(None,), (value,)], ["x"])
+    assert frame.dtypes == [("x", data_type)]
+    assert frame.collect() == [Row(x=None), Row(x=value)]
+    assert spark.createDataFrame(frame.toArrow()).collect() == frame.collect()
+
+
+@pytest.mark.parametrize(
+    ("value", "data_type"),
+    [
+        (1, "int"),
+        (2**31, "bigint"),
+        (Decimal("0.05"), "decimal(2,2)"),
+        (Decimal("1E+3"), "decimal(4,0)"),
+        (None, "void"),
+    ],
+)
+def test_the_type_of_a_literal(spark: SparkSession, value: Any, data_type: str) -> None:
+    frame = spark.range(1).select(F.lit(value).alias("x"))
+    assert (frame.dtypes, frame.collect()) == ([("x", data_type)], [(value,)])
+
+
+class Named(NamedTuple):
+    age: int
+    name: str
+
+
+@dataclasses.dataclass
+class Person:
+    name: str
+    age: int
+
+
+@pytest.mark.parametrize(
+    "row",
+    [{"name": "Ada", "age": 36}, Row(age=36, name="Ada"), Named(36, "Ada"), Person("Ada", 36)],
+)
+def test_rows_that_have_names(spark: SparkSession, row: Any) -> None:
+    assert repr(spark.createDataFrame([row]).first()) == "Row(age=36, name='Ada')"
+
+
+@pytest.mark.parametrize(
+    ("row", "schema", "kind", "condition"),
+    [
+        (("1",), "x INT", PySparkTypeError, "FIELD_DATA_TYPE_UNACCEPTABLE_WITH_NAME"),
+        ((True,), "x INT", PySparkTypeError, "FIELD_DATA_TYPE_UNACCEPTABLE_WITH_NAME"),
+        ((128,), "x TINYINT", PySparkValueError, "VALUE_OUT_OF_BOUNDS"),
+        ((2**64,), "x BIGINT", PySparkValueError, "VALUE_OUT_OF_BOUNDS"),
+        ((Decimal("100"),), "x DECIMAL(3,1)", PySparkValueError, "VALUE_OUT_OF_BOUNDS"),
+        ((None,), "x INT NOT NULL", PySparkValueError, "FIELD_NOT_NULLABLE_WITH_NAME"),
+        ((1, 2), "x INT", PySparkValueError, "FIELD_STRUCT_LENGTH_MISMATCH"),
+    ],
+)
+def test_a_bad_value_names_its_row(
+    spark: SparkSession, row: Any, schema: str, kind: type[PySparkException], condition: str
+) -> None:
+    with pytest.raises(kind) as raised:
+        spark.createDataFrame([(1,), row], schema)
+    assert (raised.value.getCondition(), raised.value.row) == (condition, 1)
+
+
+@pytest.mark.parametrize(
+    ("rows", "condition"),
+    [([], "CANNOT_INFER_EMPTY_SCHEMA"), ([(None,)], "CANNOT_DETERMINE_TYPE"), ([(1,), (1.5,)], "CANNOT_MERGE_TYPE")],
+)
+def test_rows_with_no_schema(spark: SparkSession, rows: list[Any], condition: str) -> None:
+    with pytest.raises(PySparkException, match=condition):
+        spark.createDataFrame(rows)
+
+
+@pytest.mark.parametrize("make", [pa.table, pl.DataFrame, lambda columns: pd.DataFrame(columns, index=[7, 5])])
+def test_tables_of_other_libraries(spark: SparkSession, make: Any) -> None:
+    frame = spark.createDataFrame(make({"id": [1, 2], "name": ["a", None]})).selectExpr("*", "upper(name) big")
+    expected = {"id": [1, 2], "name": ["a", None], "big": ["A", None]}
+    assert frame.toArrow().to_pydict() == pl.DataFrame(frame).to_dict(as_series=False) == expected
+    assert list(frame.toPandas()["id"]) == [1, 2]
+
+
+def test_a_column_that_passes_through_is_not_copied(spark: SparkSession) -> None:
+    table = pa.table({"id": range(1000)})
+    result = spark.createDataFrame(table).selectExpr("id", "id + 1").toArrow()
+    assert result["id"].chunk(0).buffers()[1].address == table["id"].chunk(0).buffers()[1].address
+
+
+def test_arrow_data_takes_a_given_schema(spark: SparkSession) -> None:
+    schema = T.StructType().add("n", "integer", nullable=False).add("text", "string")
+    frame = spark.createDataFrame(pa.table({"a": [1], "b": [2.5]}), schema)
+    assert (frame.schema, frame.collect()) == (schema, [(1, "2.5")])
+
+
+def test_a_timestamp_with_no_zone_is_in_the_zone_of_the_session(spark: SparkSession) -> None:
+    spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    frame = spark.createDataFrame(pd.DataFrame({"at": [dt.datetime(1970, 1, 1, 9)]}))
+    assert frame.selectExpr("unix_seconds(at)").collect() == [(0,)]
+    assert frame.toPandas()["at"][0] == dt.datetime(1970, 1, 1, 9)
+
+
+def test_a_schema_in_all_its_forms(spark: SparkSession) -> None:
+    ddl = "id DECIMAL(5,2) NOT NULL,tags MAP<STRING, ARRAY<STRING COLLATE UTF8_LCASE>>,wait INTERVAL DAY TO HOUR"
+    schema = T.DataType.fromDDL(ddl)
+    assert isinstance(schema, T.StructType)
+    assert schema.toDDL() == ddl
+    assert schema == T.StructType.fromJson(schema.jsonValue()) == spark.createDataFrame([], schema).schema
+    assert schema == pickle.loads(pickle.dumps(schema)) == eval(repr(schema), vars(T))
+
+
+def test_a_row_reads_by_name_and_pickles(spark: SparkSession) -> None:
+    row = pickle.loads(pickle.dumps(spark.sql("SELECT 1 AS id, array(named_struct('a', 2)) AS items").first()))
+    assert (row.id, row["id"], row[0], "id" in row) == (1, 1, 1, True)
+    assert row.asDict(recursive=True) == {"id": 1, "items": [{"a": 2}]}
+
+
+def test_a_variant(spark: SparkSession) -> None:
+    variant = VariantVal.parseJson('{"a": [1, 2.50, null], "b": "x"}')
+    back = spark.createDataFrame([(variant,)]).collect()[0][0]
+    assert (str(back), back.toPython()) == ('{"a":[1,2.5,null],"b":"x"}', {"a": [1, Decimal("2.5"), None], "b": "x"})
