@@ -5,8 +5,8 @@ SELECT initcap('ǆem ßeta ᾳ ΟΔΟΣ'), upper('ᾳ ŉ'), lower('İ');
 SELECT instr('aaaa', 'aa', 1, 2), instr('aaaa', 'aa', -1, 2), substring_index('aaaa', 'aa', 2), split_part('aaa', 'aa', -1);
 
 -- Java's line ends, word boundaries and classes.
-SELECT regexp_replace('a\r\nb\r\n', '(?m)$', '<') = 'a<\r\nb<\r\n<', 'a\u0301' RLIKE 'a\\b', 'É' RLIKE '(?i)\\p{Ll}', ']' RLIKE '[]]';
-SELECT regexp_replace('e\u0301', '\\p{InCombiningDiacriticalMarks}+', ''), 'ab' RLIKE '(?x) a # first\n b', 'a' RLIKE '[^b[^a]]';
+SELECT regexp_replace('a\r\nb\r\n', '(?m)$', '<') = 'a<\r\nb<\r\n<' AS crlf, 'a\u0301' RLIKE 'a\\b', 'É' RLIKE '(?i)\\p{Ll}', ']' RLIKE '[]]';
+SELECT regexp_replace('e\u0301', '\\p{InCombiningDiacriticalMarks}+', ''), 'ab' RLIKE '(?x) a # first\n b' AS spaced, 'a' RLIKE '[^b[^a]]';
 SELECT 'a' RLIKE 'a{,3}';
 SELECT regexp_replace('a', 'a', '$2');
 
@@ -29,4 +29,6 @@ SELECT a = 'A', a = 'A' COLLATE UTF8_BINARY, collation(a || 'b') FROM VALUES ('a
 SELECT a = b FROM VALUES ('a' COLLATE UTF8_LCASE, 'A') t(a, b);
 SELECT 'a' COLLATE UNICODE = 'a' COLLATE UTF8_LCASE;
 SELECT replace('Straße' COLLATE UNICODE_CI_AI, 'SS', '_'), contains('a\u0308' COLLATE UNICODE, 'a'), 'ä' COLLATE sv > 'z';
+SELECT count(DISTINCT a COLLATE UNICODE_CI), count(DISTINCT a COLLATE UNICODE_CI_AI) FROM VALUES ('a'), ('A'), ('á') t(a);
+SELECT a FROM VALUES ('b'), ('A'), ('a'), ('B') t(a) ORDER BY a COLLATE UNICODE;
 SELECT 'a' COLLATE UNICODE LIKE 'a';
