@@ -30,7 +30,7 @@ pub struct Analyzer<'a> {
 /// The names that a session has defined, and its files.
 pub trait Catalog {
     /// The temporary view called `name`.
-    fn view(&self, name: &str) -> Option<Relation>;
+    fn view(&self, name: &str) -> Result<Option<Relation>>;
 
     /// The user's function called `name`.
     fn function(&self, name: &str) -> Option<Arc<Function>>;

@@ -55,6 +55,9 @@ pub(crate) fn register(r: &mut Registry) {
             Ok(apply(b, &b.args[..1], b.arg_type(0), WindowFunction::NthValue { position, ignore_nulls })
                 .nullable(true))
         });
+    declare(r, "counter_diff", "How much a counter has grown since its last value, or NULL if it was reset: it fell, or its `start_time` rose.")
+        .example(over!("counter_diff(x) OVER (ORDER BY t)", "(1, 10), (2, 25), (3, 5)", "t, x"), "NULL; 15; NULL")
+        .generic([("value", NUMERIC.exact()), ("start_time", ANY_TIMESTAMP.exact().optional())], counter_diff);
 }
 
 fn rankings(r: &mut Registry) {
@@ -93,6 +96,38 @@ fn shift(b: &mut Binder<'_>, sign: i32) -> Result<Expr> {
     };
     let args = [b.args[0].clone(), b.cast(b.args[2].clone(), &returns)?];
     Ok(apply(b, &args, returns, WindowFunction::Shift { offset, ignore_nulls: ignores_nulls(b, 3)? }))
+}
+
+fn counter_diff(b: &mut Binder<'_>) -> Result<Expr> {
+    const NEGATIVE: Fault = Fault::new("COUNTER_DIFF_NEGATIVE_COUNTER_VALUE", "A counter cannot be negative.");
+    const EARLIER: Fault = Fault::new("COUNTER_DIFF_START_TIME_DECREASED", "A counter's start time cannot go back.");
+    let value = b.args[0].clone();
+    let is_true = |test: Expr| b.call("<=>", [test, Expr::literal(true)]);
+    let refuse = |test: Expr, fault: &'static Fault| {
+        Ok::<_, Error>(b.apply_to(
+            vec![is_true(test)?],
+            BOOLEAN,
+            rows(move |is_bad: bool| if is_bad { Err(fault) } else { Ok(false) }),
+        ))
+    };
+    // The arguments in the last row before this one that has a value.
+    let has_value = b.call("isnotnull", [value.clone()])?;
+    let reading = b.call("when", [has_value.clone(), b.call("struct", &b.args[..])?])?;
+    let (returns, last) = (reading.data_type().clone(), WindowFunction::Shift { offset: -1, ignore_nulls: true });
+    let before = apply(b, &[reading, Expr::null(returns.clone())], returns, last);
+
+    let mut resets = vec![refuse(b.call("<", [value.clone(), Expr::literal(0)])?, &NEGATIVE)?];
+    if let Some(start) = b.args.get(1) {
+        let moved =
+            |direction| b.call("and", [has_value.clone(), b.call(direction, [start.clone(), before.field(1)])?]);
+        resets.extend([refuse(moved("<")?, &EARLIER)?, is_true(moved(">")?)?]);
+    }
+    let is_reset = resets
+        .into_iter()
+        .rev()
+        .try_fold(b.call("<", [value.clone(), before.field(0)])?, |later, test| b.call("or", [test, later]))?;
+    let growth = b.cast(b.call("-", [value, before.field(0)])?, &b.arg_type(0))?;
+    b.call("if", [is_reset, Expr::null(b.arg_type(0)), growth])
 }
 
 fn declare<'r>(r: &'r mut Registry, name: &'static str, description: &'static str) -> &'r mut Function {

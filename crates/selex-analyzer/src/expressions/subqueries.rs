@@ -89,6 +89,12 @@ impl Resolver<'_> {
 
     /// The plan of `query`, what it reads of this row, and its name.
     fn subquery(&self, kind: &str, query: &Query) -> Result<(Plan, Correlation, String)> {
+        if !self.variables.is_empty() {
+            bail!(
+                "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION",
+                "A lambda cannot hold a subquery. Select it as a column first."
+            );
+        }
         let analyzer = Analyzer { env: self.env.clone(), ..self.analyzer.clone() };
         let (relation, correlation) = analyzer.subquery(self.scope, query)?;
         let text = self.text(|| format!("{kind}({})", correlation.names.join(", ")));

@@ -72,9 +72,14 @@ impl Analyzer<'_> {
             resolver.having(having)
         });
         let mut having = having.transpose()?;
-        resolver.outputs = None;
+        // QUALIFY sees the select list first only if that has a window.
+        let has_window =
+            block.qualify.is_some() && list.exprs.iter().any(|expr| resolver.extracted.has(expr, Part::Window));
+        resolver.outputs =
+            has_window.then(|| Outputs { scope: outputs.clone(), exprs: list.exprs.clone(), unless: Needs::default() });
         let has_hidden_aggregates = resolver.extracted.aggregates.len() > selected_aggregates;
         let mut qualify = block.qualify.map(|qualify| resolver.qualify(qualify, &list.exprs)).transpose()?;
+        resolver.outputs = None;
         let is_grouped = block.grouping.is_some() || resolver.extracted.has_aggregates();
         let mut order_by =
             resolver.order_by(block.order_by, &outputs, is_grouped && !has_hidden_aggregates, is_grouped)?;

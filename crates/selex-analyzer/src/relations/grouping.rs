@@ -44,6 +44,15 @@ pub(super) enum Clause<'a> {
 }
 
 impl Analyzer<'_> {
+    /// `value` as a group shows it. Adding zero turns -0.0 into the 0.0 that it is grouped with.
+    pub(super) fn as_key(&self, value: Expr) -> Result<Expr> {
+        if !value.data_type().is_floating() {
+            return Ok(value);
+        }
+        let zero = self.env.cast(Expr::literal(0), value.data_type())?;
+        self.env.call("+", vec![value, zero])
+    }
+
     /// The keys of `grouping`, and then `aggregates`. In a pipe, a number is the position of a column of `input`.
     pub(super) fn summarize(
         &self,
@@ -148,14 +157,7 @@ impl<'a> Resolver<'a> {
             let name = key.as_column().and_then(|id| self.scope.with_id(id)).map_or("key", ScopeColumn::name);
             let column =
                 output.push_mut(Attribute::fresh(Field::new(name, key.data_type().clone(), value.is_nullable())));
-            // Adding zero turns -0.0 into the 0.0 that it is grouped with.
-            let zero = || self.env.cast(Expr::literal(0), key.data_type());
-            let value = if key.data_type().is_floating() {
-                self.env.call("+", vec![value.clone(), zero()?])?
-            } else {
-                value.clone()
-            };
-            aggregate.firsts.push((column.id, value));
+            aggregate.firsts.push((column.id, self.analyzer.as_key(value.clone())?));
             columns.insert(key.clone(), column.expr());
         }
         for (column, call) in calls {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use selex_expr::Expr;
 use selex_expr::order::SortOrder;
 use selex_parser::ast::{self, ExprKind, Query, SortKey};
-use selex_planner::Attribute;
+use selex_planner::{Attribute, Needs, Plan};
 use selex_types::{DataType, Result, Value, bail, error};
 
 use super::block::Block;
@@ -52,9 +52,18 @@ impl Analyzer<'_> {
         check_comparable(&keys)?;
         let plan = match keys.is_empty() {
             true => input.plan.clone().limit(0, Some(1)),
-            false => input.plan.clone().distinct(keys.iter().map(Attribute::expr).collect()),
+            false => self.distinct_rows(input.plan.clone(), &keys)?,
         };
         Ok(Relation { plan, scope: Arc::new(Scope::new(input.scope.columns.clone(), None)) })
+    }
+
+    pub(super) fn distinct_rows(&self, plan: Plan, keys: &[Attribute]) -> Result<Plan> {
+        let (output, is_key) = (plan.output().to_vec(), Needs::all(keys));
+        let shown = |column: &Attribute| {
+            if is_key.contains(column.id) { self.as_key(column.expr()) } else { Ok(column.expr()) }
+        };
+        let exprs = output.iter().map(shown).collect::<Result<_>>()?;
+        Ok(plan.distinct(keys.iter().map(Attribute::expr).collect()).project(exprs, output))
     }
 
     /// Spark draws the same number for each row as `rand` does.

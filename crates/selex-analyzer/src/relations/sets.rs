@@ -55,8 +55,7 @@ impl Analyzer<'_> {
             (None, Operator::Union(inputs)) => Plan::new(Operator::Union([&inputs[..], &[right]].concat()), output),
             (None, _) => Plan::new(Operator::Union(vec![left, right]), output),
         };
-        let keys = plan.output().iter().map(Attribute::expr).collect();
-        Ok(Relation::new(if operation.all { plan } else { plan.distinct(keys) }))
+        Ok(Relation::new(if operation.all { plan } else { self.distinct_rows(plan.clone(), plan.output())? }))
     }
 
     pub(super) fn with(&self, tables: &[CommonTable], recursive: bool, body: &Query) -> Result<Relation> {

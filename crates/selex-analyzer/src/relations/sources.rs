@@ -16,9 +16,8 @@ const FILE_FORMATS: [&str; 7] = ["csv", "json", "parquet", "arrow", "text", "xml
 impl Analyzer<'_> {
     pub(super) fn table(&self, name: &ObjectName) -> Result<Relation> {
         match &self.object_name(name)?[..] {
-            [name] if let Some(view) = self.common_table(name).or_else(|| self.catalog.view(name)) => {
-                Ok(view.qualified(name))
-            }
+            [name] if let Some(table) = self.common_table(name) => Ok(table.qualified(name)),
+            [name] if let Some(view) = self.catalog.view(name)? => Ok(view.qualified(name)),
             [format, path] if FILE_FORMATS.iter().any(|known| known.eq_ignore_ascii_case(format)) => {
                 self.catalog.file(Some(format), path)
             }

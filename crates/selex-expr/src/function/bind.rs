@@ -9,10 +9,14 @@ use selex_types::{DataType, Error, Result, Settings, Span, Value, bail, error};
 
 use super::param::Presence;
 use super::registry::lower_case;
-use super::{Binder, CastMode, Function, Implementation, Mode, Overload, Param, Registry, spelling};
+use super::{Binder, CastMode, Function, Implementation, Mode, Overload, Param, Registry, Role, spelling};
 use crate::expr::hash_of;
 use crate::order::SortOrder;
 use crate::{Expr, Kind, Volatility};
+
+/// The built-ins besides generators whose parameters Spark has names for.
+const TAKE_NAMED_ARGUMENTS: [&str; 5] =
+    ["counter_diff", "mask", "try_variant_set", "variant_set", "variant_strip_nulls"];
 
 /// What binding needs from the crates above this one.
 #[derive(Clone)]
@@ -139,6 +143,12 @@ impl Environment<'_> {
             lower_case(name)
         };
         if site.written.iter().any(|written| written.keyword.is_some()) {
+            if !function.family.is_empty()
+                && !TAKE_NAMED_ARGUMENTS.contains(&&*function.name)
+                && !matches!(function.role, Role::Generator { .. })
+            {
+                bail!("NAMED_PARAMETERS_NOT_SUPPORTED", "`{name}` takes its arguments by position only.");
+            }
             self.place_keywords(&name, overloads, &mut args, &mut site.written)?;
         }
         let overload = self.choose(&name, overloads, &args, &site.written)?;

@@ -27,6 +27,10 @@ impl Parser<'_> {
             "timestampdiff" | "datediff" | "date_diff" | "timediff" if is_unit(self) => {
                 |p| p.with_unit("timestampdiff")
             }
+            name @ ("timestampadd" | "timestampdiff") => {
+                let message = format!("Write {name}(unit, a, b), where the unit is one of {DATETIME_UNITS}.");
+                return Err(self.error(self.next, "UNRESOLVED_ROUTINE", message));
+            }
             _ => {
                 let name = self.advance().to_owned();
                 return self.call(Callee::Name(name.into()));

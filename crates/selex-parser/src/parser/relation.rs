@@ -4,7 +4,7 @@ use selex_types::Result;
 
 use super::Parser;
 use super::primary::callee;
-use crate::ast::{Call, Expr, ExprKind, Join, JoinCriteria, JoinKind, Pivot, Query, QueryKind, Unpivot};
+use crate::ast::{Call, Callee, Expr, ExprKind, Join, JoinCriteria, JoinKind, Pivot, Query, QueryKind, Unpivot};
 use crate::lexer::TokenKind;
 
 /// Spark's name for a subquery that has none.
@@ -101,6 +101,15 @@ impl Parser<'_> {
     fn table_function(&mut self) -> Result<Call> {
         if self.is(0, "JSON_TABLE") {
             return Err(self.not_implemented("JSON_TABLE"));
+        }
+        if self.eat("UNNEST") {
+            let arrays = self.tuple(Self::expr)?;
+            if arrays.len() > 1 || self.is(1, "ORDINALITY") {
+                return Err(
+                    self.not_implemented("UNNEST of several arrays, or WITH ORDINALITY. Use inline or posexplode")
+                );
+            }
+            return Ok(Call::new(Callee::Name("explode".into()), arrays));
         }
         let function = callee(self.object_name()?);
         Ok(Call::new(function, self.tuple_or_empty(Self::argument)?))

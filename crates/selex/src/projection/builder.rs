@@ -190,8 +190,8 @@ fn needs_other_rows() -> Error {
 
 /// A projection sees its own functions, and neither views nor files.
 impl Catalog for Names<Arc<Function>> {
-    fn view(&self, _: &str) -> Option<Relation> {
-        None
+    fn view(&self, _: &str) -> Result<Option<Relation>> {
+        Ok(None)
     }
 
     fn function(&self, name: &str) -> Option<Arc<Function>> {

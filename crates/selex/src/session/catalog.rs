@@ -5,9 +5,10 @@ use std::sync::Arc;
 use selex_analyzer::{Catalog, Relation};
 use selex_expr::Function;
 use selex_parser::ast::{ObjectName, QueryKind, SqlFunction};
-use selex_types::{Result, bail, same_name};
+use selex_types::{Result, same_name};
 
 use super::Session;
+use super::views::View;
 use crate::DataFrame;
 
 #[derive(Clone)]
@@ -65,32 +66,11 @@ impl Session {
     pub fn function_names(&self) -> Vec<String> {
         self.state().functions.sorted()
     }
-
-    /// Drops a temporary view, and says whether there was one.
-    pub fn drop_temp_view(&self, name: &str) -> bool {
-        let case_sensitive = self.settings().case_sensitive;
-        let dropped = self.state().views.remove(name, case_sensitive);
-        dropped.is_some()
-    }
-
-    pub(crate) fn create_view(&self, name: &str, view: Relation, replace: bool) -> Result<()> {
-        if !replace && self.view(name).is_some() {
-            bail!(
-                "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS",
-                "There is a view `{name}` already. Replace it, or choose another name."
-            );
-        }
-        let case_sensitive = self.settings().case_sensitive;
-        // The old view may hold a host's data, which is not to be freed under the lock.
-        let _replaced = self.state().views.insert(name, view, case_sensitive);
-        Ok(())
-    }
 }
 
 impl Catalog for Session {
-    fn view(&self, name: &str) -> Option<Relation> {
-        let state = self.state();
-        state.views.get(name, state.settings.case_sensitive).cloned()
+    fn view(&self, name: &str) -> Result<Option<Relation>> {
+        Ok(self.current_view(name)?.map(View::into_relation))
     }
 
     fn function(&self, name: &str) -> Option<Arc<Function>> {

@@ -6,6 +6,7 @@ mod describe;
 #[cfg(feature = "files")]
 mod files;
 mod statements;
+mod views;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -33,7 +34,7 @@ struct State {
     #[cfg(feature = "files")]
     files: Option<Arc<crate::Progress>>,
     settings: Arc<Settings>,
-    views: Names<selex_analyzer::Relation>,
+    views: Names<views::View>,
     functions: Names<UserFunction>,
     /// Shared by the queries that are running.
     cancel: Arc<AtomicBool>,

@@ -1,5 +1,7 @@
 //! Running SQL statements.
 
+use std::borrow::Cow;
+
 use selex_analyzer::Analyzer;
 use selex_parser::ast::{self, ObjectName, Statement, ViewSource};
 use selex_text::zone::Zone;
@@ -39,11 +41,28 @@ impl Session {
 
     /// Like [`sql`](Self::sql), with values for the markers in the statement.
     pub fn sql_with(&self, statement: &str, parameters: &Parameters) -> Result<DataFrame> {
+        let statement = &*self.substitute(statement);
         let mut env = builtins::environment(self.settings());
         env.sql = Some(statement.into());
         let analyzer = Analyzer { env, catalog: self, parameters: &parameters.0, nesting: Default::default() };
         guarded(|| self.run(&selex_parser::parse_statement(statement, analyzer.settings())?, &analyzer))
             .map_err(|error| error.in_sql(statement))
+    }
+
+    /// `text` with the value of a setting for each `${key}`, as in Spark. A key that has none gives nothing.
+    fn substitute<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let Some((before, after)) = text.split_once("${") else { return text.into() };
+        let piece = |piece: &str| {
+            let (reference, rest) =
+                piece.split_once('}').filter(|(key, _)| !key.is_empty() && !key.contains(char::is_whitespace))?;
+            let (source, key) = reference.split_once(':').unwrap_or(("spark", reference));
+            matches!(source, "spark" | "sparkconf" | "hivevar" | "hiveconf")
+                .then(|| self.conf(key).unwrap_or_default() + rest)
+        };
+        after
+            .split("${")
+            .fold(before.to_owned(), |done, next| done + &piece(next).unwrap_or_else(|| format!("${{{next}")))
+            .into()
     }
 
     fn run(&self, statement: &Statement, analyzer: &Analyzer<'_>) -> Result<DataFrame> {
@@ -57,10 +76,7 @@ impl Session {
             Statement::Reset(Some(key)) => self.unset_conf(key)?,
             Statement::Reset(None) => self.state().settings = default_settings().into(),
             Statement::CreateView { name, replace, source: ViewSource::Query { columns, query } } => {
-                let view = analyzer.relation(query)?;
-                let view =
-                    if columns.is_empty() { view } else { view.renamed(columns, "CREATE_VIEW_COLUMN_ARITY_MISMATCH")? };
-                self.create_view(&view_name(name, analyzer)?, view, *replace)?;
+                self.define_view(&view_name(name, analyzer)?, columns, query, *replace, analyzer)?;
             }
             Statement::CreateView { name, replace, source: ViewSource::Files { schema, format, options } } => {
                 let view = self.files(Some(format), schema.as_ref(), options, false)?;

@@ -133,11 +133,7 @@ impl Percentiles {
                 Method::Continuous => {
                     let rank = (count - 1) as f64 * share;
                     let [below, above] = [rank.floor(), rank.ceil()].map(|rank| at((rank as u64).min(count - 1)));
-                    if below.order(above).is_eq() {
-                        below
-                    } else {
-                        (rank.ceil() - rank) * below + (rank - rank.floor()) * above
-                    }
+                    if below.order(above).is_eq() { below } else { below + (rank - rank.floor()) * (above - below) }
                 }
             }
         })
