@@ -4,13 +4,13 @@ use rstest::rstest;
 use selex::{col, lit};
 use selex_tests::{session, shown};
 
-fn on_a_small_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+pub(crate) fn on_a_small_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     std::thread::scope(|scope| {
         std::thread::Builder::new().stack_size(2 << 20).spawn_scoped(scope, work).unwrap().join().unwrap()
     })
 }
 
-fn joined(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String {
+pub(crate) fn joined(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String {
     (0..count).map(item).collect::<Vec<_>>().join(separator)
 }
 

@@ -14,5 +14,7 @@ mod limits;
 mod nested;
 mod numbers;
 mod projection;
+mod queries;
 mod strings;
+mod syntax;
 mod udfs;

@@ -1,0 +1,52 @@
+CREATE TEMPORARY VIEW emp AS FROM VALUES (1, 'eng', 100), (2, 'eng', 80), (3, 'ops', NULL), (4, NULL, 70) AS t(id, dept, pay);
+CREATE TEMPORARY VIEW dept AS FROM VALUES ('eng', 3), ('ops', 1), ('law', 2) AS t(dept, floor);
+
+-- A correlated aggregate has a result for no rows, unless it is grouped.
+SELECT dept, (SELECT count(*) FROM emp WHERE emp.dept = d.dept) AS plain, (SELECT count(*) FROM emp WHERE emp.dept = d.dept GROUP BY dept) AS grouped FROM dept d ORDER BY floor;
+
+-- The outer row reaches through a union, a window and a limit.
+SELECT floor, (SELECT sum(n) FROM (SELECT id AS n FROM emp WHERE id > floor UNION ALL SELECT rank() OVER (ORDER BY pay) FROM emp WHERE id < floor)) AS total, (SELECT id FROM emp WHERE id >= floor ORDER BY pay DESC LIMIT 1) AS best FROM dept ORDER BY floor;
+SELECT (SELECT id FROM emp WHERE emp.dept = d.dept) FROM dept d;
+
+-- NOT IN lets no row through that a NULL might match.
+SELECT dept FROM dept WHERE NOT (dept IN (SELECT dept FROM emp) AND floor > 1) ORDER BY dept;
+
+-- A FILTER keeps errors away from the rows that it rejects, and two orders of one aggregate stay apart.
+SELECT sum(12 div (id - 1)) FILTER (WHERE id > 1) AS total, listagg(dept) WITHIN GROUP (ORDER BY id) AS up, listagg(dept) WITHIN GROUP (ORDER BY id DESC) AS down FROM emp;
+
+-- Keys follow their collation, and the entries of a map are in no order.
+SELECT count(*) AS n FROM VALUES ('a', map(1, 2, 3, 4)), ('A', map(3, 4, 1, 2)), ('b', map(1, 2)) AS t(s, m) GROUP BY s COLLATE UTF8_LCASE, m ORDER BY n;
+
+-- Each side's USING column can still be reached after a second join.
+SELECT dept, a.dept, b.dept, c.id FROM emp a FULL JOIN dept b USING (dept) LEFT JOIN emp c ON c.id = b.floor + a.id ORDER BY ALL;
+
+WITH RECURSIVE fib(a, b) AS (SELECT 0, 1 UNION ALL SELECT b, a + b FROM fib WHERE b < 8) SELECT a FROM fib;
+WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up) SELECT n FROM up LIMIT 3;
+WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up) SELECT count(*) FROM up;
+
+SELECT t, counter_diff(c, s) OVER (ORDER BY t) AS growth FROM VALUES (1, 5, TIMESTAMP'2020'), (2, NULL, TIMESTAMP'2021'), (3, 9, TIMESTAMP'2020'), (4, 12, TIMESTAMP'2022'), (5, 13, NULL) AS x(t, c, s);
+SELECT counter_diff(-id) OVER (ORDER BY id) FROM emp;
+
+-- A view follows the views that it reads, and keeps its own columns.
+CREATE TEMPORARY VIEW floors AS SELECT * FROM dept WHERE floor > 1;
+CREATE OR REPLACE TEMPORARY VIEW dept AS SELECT 9Y AS floor, true AS extra, 'art' AS dept;
+SELECT * FROM floors;
+CREATE OR REPLACE TEMPORARY VIEW dept AS SELECT * FROM floors;
+CREATE OR REPLACE TEMPORARY VIEW dept AS SELECT 'art' AS dept, 2.5 AS floor;
+SELECT * FROM floors;
+
+CREATE TEMPORARY FUNCTION earners(least INT DEFAULT 75) RETURNS INT RETURN SELECT count(*) FROM emp WHERE pay >= earners.least;
+SELECT id, earners(pay) AS n, earners() AS usual FROM emp ORDER BY id;
+CREATE TEMPORARY FUNCTION broken(x INT) RETURNS INT RETURN y;
+SHOW USER FUNCTIONS;
+DROP TEMPORARY FUNCTION earners;
+SELECT earners();
+
+DESCRIBE emp;
+SHOW VIEWS LIKE 'e*|flo*';
+SET team.name = selex;
+SELECT '${team.name}' AS known, '${team.size}' AS unknown;
+
+-- These texts are selex's own.
+DESCRIBE FUNCTION EXTENDED ntile;
+EXPLAIN SELECT e.dept, sum(pay) AS total FROM emp e, range(5) r WHERE e.id = r.id AND pay > 70 GROUP BY e.dept ORDER BY total DESC LIMIT 3;

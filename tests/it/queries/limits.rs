@@ -1,0 +1,54 @@
+//! Queries that are long, large or endless.
+
+use rstest::rstest;
+use selex_tests::{session, shown};
+
+use crate::limits::{joined, on_a_small_stack};
+
+#[rstest]
+#[case::sort("SELECT id FROM range(1000000) ORDER BY -id")]
+#[case::groups("SELECT id, count(*) FROM range(1000000) GROUP BY id")]
+#[case::one_large_group("SELECT size(collect_list(id)) FROM range(1000000)")]
+#[case::join("SELECT count(*) FROM range(1000000) a JOIN range(1000000) b USING (id)")]
+#[case::frames("SELECT max(size(l)) FROM (SELECT collect_list(id) OVER (ORDER BY id) AS l FROM range(20000))")]
+fn past_the_memory_limit_a_query_fails_and_the_session_lives_on(#[case] query: &str) {
+    let session = session();
+    session.set_conf("selex.memoryLimit", "4m").unwrap();
+    assert_eq!(shown(&session.sql(query).unwrap()).unwrap_err().condition(), "UNABLE_TO_ACQUIRE_MEMORY");
+    assert_eq!(shown(&session.sql("SELECT id % 2, count(*) FROM range(1000000) GROUP BY 1").unwrap()).unwrap(), "0, 500000; 1, 500000");
+}
+
+#[rstest]
+#[case::top("SELECT id FROM range(1000000) ORDER BY -id LIMIT 2", "999999; 999998")]
+#[case::small_right_side("SELECT count(*) FROM range(1000000) a JOIN range(5) b ON a.id % 10 = b.id", "500000")]
+#[case::start_of_a_product("SELECT * FROM range(1000000000000), range(2) LIMIT 3", "0, 0; 0, 1; 1, 0")]
+#[case::no_rows("SELECT * FROM range(1000000000000) ORDER BY id LIMIT 0", "")]
+fn these_hold_little_of_their_input(#[case] query: &str, #[case] expected: &str) {
+    let session = session();
+    session.set_conf("selex.memoryLimit", "4m").unwrap();
+    assert_eq!(shown(&session.sql(query).unwrap()).unwrap(), expected);
+}
+
+#[rstest]
+#[case::unions(format!("SELECT sum(n) FROM ({})", joined(2000, " UNION ALL ", |n| format!("SELECT {n} AS n"))), "1999000")]
+#[case::distinct_unions(format!("SELECT count(*) FROM ({})", joined(300, " UNION ", |n| format!("SELECT {}", n % 7))), "7")]
+#[case::joins(format!("SELECT count(*) FROM range(3) {}", joined(200, " ", |_| "JOIN range(5) USING (id)".into())), "3")]
+#[case::common_tables(format!("WITH t0 AS (SELECT 0 n), {} TABLE t500", joined(500, ", ", |n| format!("t{} AS (SELECT max(n) + 1 n FROM t{n})", n + 1))), "500")]
+#[case::subqueries(format!("SELECT {} FROM range(2, 3) o", joined(60, " + ", |n| format!("(SELECT count(*) FROM range({n}) i WHERE i.id = o.id)"))), "57")]
+#[case::conditions(format!("SELECT count(*) FROM range(9) a, range(9) b WHERE {}", joined(2000, " AND ", |n| format!("a.id + b.id <> {}", n + 1))), "1")]
+fn generated_queries_are_ordinary(#[case] query: String, #[case] expected: &str) {
+    assert_eq!(on_a_small_stack(|| shown(&session().sql(&query)?)).unwrap(), expected);
+}
+
+#[test]
+fn tables_are_joined_in_an_order_that_has_keys() {
+    let query = "SELECT count(*) FROM range(50000) a, range(50000) b, range(50000) c WHERE a.id = c.id AND c.id = b.id";
+    assert_eq!(shown(&session().sql(query).unwrap()).unwrap(), "50000");
+}
+
+#[test]
+fn approximations_stay_within_their_stated_error() {
+    let query = "SELECT abs(approx_count_distinct(id) - 100000) <= 3 * 0.05 * 100000, \
+                 abs(approx_percentile(id, 0.3) - 30000) <= 100000 / 10000 FROM (FROM range(100000) ORDER BY hash(id))";
+    assert_eq!(shown(&session().sql(query).unwrap()).unwrap(), "true, true");
+}

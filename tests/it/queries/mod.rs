@@ -1,0 +1,5 @@
+//! Whole queries: the operators against plain models, their limits, and the frame methods that reach them.
+
+mod frames;
+mod limits;
+mod models;
