@@ -2,7 +2,9 @@
 
 use proptest::prelude::*;
 use rstest::rstest;
-use selex_parser::{MAX_DEPTH, TokenKind, is_complete, parse_expression, parse_schema, parse_statement, split_script, tokenize};
+use selex_parser::{
+    MAX_DEPTH, TokenKind, is_complete, parse_expression, parse_schema, parse_statement, split_script, tokenize,
+};
 use selex_types::Settings;
 
 use crate::limits::on_a_small_stack;
@@ -40,7 +42,9 @@ fn an_error_points_at_its_cause(#[case] text: &str, #[case] condition: &str, #[c
 }
 
 #[rstest]
-fn nesting_has_a_limit(#[values(("(", ")"), ("f(", ")"), ("NOT ", ""), ("- ", ""), ("a[", "]"), ("x -> ", ""))] level: (&str, &str)) {
+fn nesting_has_a_limit(
+    #[values(("(", ")"), ("f(", ")"), ("NOT ", ""), ("- ", ""), ("a[", "]"), ("x -> ", ""))] level: (&str, &str),
+) {
     let nested = |depth: usize| {
         let text = format!("{}a{}", level.0.repeat(depth), level.1.repeat(depth));
         on_a_small_stack(|| parse_expression(&text, &Settings::default()).map(drop))
@@ -50,10 +54,73 @@ fn nesting_has_a_limit(#[values(("(", ")"), ("f(", ")"), ("NOT ", ""), ("- ", ""
 }
 
 const PIECES: &[&str] = &[
-    "SELECT", "FROM", "VALUES", "WHERE", "GROUP BY", "AS", "IN", "IS", "NOT", "CASE", "WHEN", "JOIN", "LATERAL", "UNION",
-    "WITH", "OVER", "INTERVAL", "DAY", "TO", "SET", "CAST", "IDENTIFIER", "trim", "struct", "array", "a", "r", "x", "1", "1e",
-    ".5", "é", "'", "'a'", "'\\u", "\"", "`", "\\", "(", "(", ")", ")", "[", "]", ",", ".", ":", "::", ";", "*", "-", "--", "/*",
-    "*/", "<", ">", ">>", "=", "->", "|", "|>", "!", "\n", " ", " ", " ", " ",
+    "SELECT",
+    "FROM",
+    "VALUES",
+    "WHERE",
+    "GROUP BY",
+    "AS",
+    "IN",
+    "IS",
+    "NOT",
+    "CASE",
+    "WHEN",
+    "JOIN",
+    "LATERAL",
+    "UNION",
+    "WITH",
+    "OVER",
+    "INTERVAL",
+    "DAY",
+    "TO",
+    "SET",
+    "CAST",
+    "IDENTIFIER",
+    "trim",
+    "struct",
+    "array",
+    "a",
+    "r",
+    "x",
+    "1",
+    "1e",
+    ".5",
+    "é",
+    "'",
+    "'a'",
+    "'\\u",
+    "\"",
+    "`",
+    "\\",
+    "(",
+    "(",
+    ")",
+    ")",
+    "[",
+    "]",
+    ",",
+    ".",
+    ":",
+    "::",
+    ";",
+    "*",
+    "-",
+    "--",
+    "/*",
+    "*/",
+    "<",
+    ">",
+    ">>",
+    "=",
+    "->",
+    "|",
+    "|>",
+    "!",
+    "\n",
+    " ",
+    " ",
+    " ",
+    " ",
 ];
 
 proptest! {

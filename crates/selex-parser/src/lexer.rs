@@ -56,7 +56,7 @@ pub fn tokenize(text: &str) -> Vec<Token> {
         let rest = &text[start..];
         let (kind, len) = match (&piece.token, rest.as_bytes()[0]) {
             (Piece::Whitespace(_), _) => (TokenKind::Comment, end - start),
-            (_, b'0'..=b'9' | b'.') if let Some(len) = number_len(rest.as_bytes()) => (TokenKind::Number, len),
+            (_, b'0'..=b'9' | b'.') if let Some(len) = number_len(rest) => (TokenKind::Number, len),
             (_, b'`') => (TokenKind::QuotedName, end - start),
             (Piece::Word(_), _) => (TokenKind::Word, end - start),
             (Piece::Comma | Piece::Minus | Piece::Div | Piece::Mul | Piece::Backslash, _) => {
@@ -88,7 +88,7 @@ fn outline(text: &str) -> String {
             // A backslash carries a `--` comment on to the next line.
             '\n' if outline.ends_with('\\') => ' ',
             '\n' | '\r' => '\n',
-            _ if c.is_alphanumeric() || c == '_' => 'z',
+            _ if is_word_part(c) => 'z',
             _ if c.is_whitespace() => ' ',
             _ => ',',
         };
@@ -98,7 +98,8 @@ fn outline(text: &str) -> String {
 }
 
 /// The length of the number that `text` starts with. `1a` and `1e` are names, and `1.5a` is three tokens.
-fn number_len(text: &[u8]) -> Option<usize> {
+fn number_len(source: &str) -> Option<usize> {
+    let text = source.as_bytes();
     let digits_end = |from: usize| from + text[from..].iter().take_while(|c| c.is_ascii_digit()).count();
     let whole = digits_end(0);
     let mantissa = if text.get(whole) == Some(&b'.') { digits_end(whole + 1) } else { whole };
@@ -110,12 +111,16 @@ fn number_len(text: &[u8]) -> Option<usize> {
         [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => digits_end(mantissa + 2),
         _ => mantissa,
     };
-    let suffix = text[exponent..].iter().take_while(|&&c| c.is_ascii_alphanumeric() || c == b'_').count();
+    let suffix = source[exponent..].find(|c| !is_word_part(c)).unwrap_or(text.len() - exponent);
     match text[exponent..exponent + suffix] {
         [] | [b'd' | b'D' | b'f' | b'F'] | [b'b' | b'B', b'd' | b'D'] => Some(exponent + suffix),
         [b'y' | b'Y' | b's' | b'S' | b'l' | b'L'] if exponent == whole => Some(exponent + 1),
         _ => (whole > 0 && mantissa > whole).then_some(whole),
     }
+}
+
+fn is_word_part(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
 }
 
 fn symbol_len(text: &str) -> usize {

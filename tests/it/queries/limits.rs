@@ -15,7 +15,10 @@ fn past_the_memory_limit_a_query_fails_and_the_session_lives_on(#[case] query: &
     let session = session();
     session.set_conf("selex.memoryLimit", "4m").unwrap();
     assert_eq!(shown(&session.sql(query).unwrap()).unwrap_err().condition(), "UNABLE_TO_ACQUIRE_MEMORY");
-    assert_eq!(shown(&session.sql("SELECT id % 2, count(*) FROM range(1000000) GROUP BY 1").unwrap()).unwrap(), "0, 500000; 1, 500000");
+    assert_eq!(
+        shown(&session.sql("SELECT id % 2, count(*) FROM range(1000000) GROUP BY 1").unwrap()).unwrap(),
+        "0, 500000; 1, 500000"
+    );
 }
 
 #[rstest]

@@ -72,7 +72,11 @@ fn a_sort_is_stable_and_a_limit_keeps_its_start(#[case] keys: [&str; 2]) {
 #[case([DOUBLES, WIDE], 3, 8192)]
 #[case([NESTED, FEW], 1, 2000)]
 #[case([LONG_TEXT, SHORT_TEXT], 2, 8192)]
-fn groups_come_in_the_order_of_their_first_rows(#[case] keys: [&str; 2], #[case] threads: usize, #[case] batch_size: usize) {
+fn groups_come_in_the_order_of_their_first_rows(
+    #[case] keys: [&str; 2],
+    #[case] threads: usize,
+    #[case] batch_size: usize,
+) {
     let (session, rows) = table(ROWS, keys, threads, batch_size);
     let mut groups = HashMap::<_, Vec<i64>>::new();
     rows.iter().for_each(|row| groups.entry(format!("{:?}", &row[1..])).or_default().extend(row[0].as_i64()));
@@ -81,10 +85,14 @@ fn groups_come_in_the_order_of_their_first_rows(#[case] keys: [&str; 2], #[case]
 
     let odd_sum = |ids: &[i64]| ids.iter().copied().filter(|id| id % 2 == 1).reduce(|x, y| x + y);
     let plain = |ids: &Vec<i64>| vec![Some(ids[0]), ids.last().copied(), Some(ids.len() as i64), odd_sum(ids)];
-    let found = numbers(&session, "SELECT first(id), last(id), count(*), sum(id) FILTER (WHERE id % 2 = 1) FROM t GROUP BY a, b");
+    let found = numbers(
+        &session,
+        "SELECT first(id), last(id), count(*), sum(id) FILTER (WHERE id % 2 = 1) FROM t GROUP BY a, b",
+    );
     assert!(found == groups.iter().map(plain).collect::<Vec<_>>());
 
-    let remainders = |ids: &Vec<i64>| vec![Some((0..5).filter(|&rest| ids.iter().any(|id| id % 5 == rest)).count() as i64)];
+    let remainders =
+        |ids: &Vec<i64>| vec![Some((0..5).filter(|&rest| ids.iter().any(|id| id % 5 == rest)).count() as i64)];
     let found = numbers(&session, "SELECT count(DISTINCT id % 5) FROM t GROUP BY a, b");
     assert!(found == groups.iter().map(remainders).collect::<Vec<_>>());
 }
@@ -104,7 +112,9 @@ fn joins_match_a_nested_loop(#[case] key: &str, #[case] rows: usize, #[case] bat
     for ids in by_key.values() {
         partners.extend(ids.iter().map(|&id| (id, ids.iter().copied().filter(|&later| later > id).collect())));
     }
-    let join = |columns: &str, kind: &str| numbers(&session, &format!("SELECT {columns} FROM t l {kind} JOIN t r ON l.a = r.a AND l.id < r.id"));
+    let join = |columns: &str, kind: &str| {
+        numbers(&session, &format!("SELECT {columns} FROM t l {kind} JOIN t r ON l.a = r.a AND l.id < r.id"))
+    };
     let pairs = |(&id, partners): (&i64, &Vec<i64>)| {
         let lonely = partners.is_empty().then_some(None);
         Vec::from_iter(partners.iter().copied().map(Some).chain(lonely).map(|partner| vec![Some(id), partner]))
@@ -113,11 +123,21 @@ fn joins_match_a_nested_loop(#[case] key: &str, #[case] rows: usize, #[case] bat
     assert!(join("l.id, r.id", "LEFT") == left);
     assert!(join("l.id, r.id", "INNER").iter().eq(left.iter().filter(|pair| pair[1].is_some())));
     for (kind, is_empty) in [("SEMI", false), ("ANTI", true)] {
-        assert!(join("l.id", kind).concat().into_iter().flatten().eq(partners.keys().copied().filter(|id| partners[id].is_empty() == is_empty)));
+        assert!(
+            join("l.id", kind)
+                .concat()
+                .into_iter()
+                .flatten()
+                .eq(partners.keys().copied().filter(|id| partners[id].is_empty() == is_empty))
+        );
     }
     let mut unmatched = partners.clone();
     partners.values().flatten().for_each(|id| drop(unmatched.remove(id)));
-    assert!(join("l.id, r.id", "FULL").into_iter().eq(left.into_iter().chain(unmatched.into_keys().map(|id| vec![None, Some(id)]))));
+    assert!(
+        join("l.id, r.id", "FULL")
+            .into_iter()
+            .eq(left.into_iter().chain(unmatched.into_keys().map(|id| vec![None, Some(id)])))
+    );
 }
 
 #[rstest]
@@ -126,12 +146,17 @@ fn frames_of_any_width_match_their_rows(
     #[values((-2, 1), (-90, 40), (-5000, 0), (0, 5000), (30, 200), (-300, -100))] frame: (i64, i64),
 ) {
     let (session, _) = table(1500, ["id % 2", "pmod(hash(id), 600)"], 2, 8192);
-    let over = format!("OVER (PARTITION BY a ORDER BY b {unit} BETWEEN {} FOLLOWING AND {} FOLLOWING)", frame.0, frame.1);
-    let rows = numbers(&session, &format!("SELECT a, b, id, sum(id) {over}, min(id) {over}, first(id) {over}, last(id) {over} FROM t"));
+    let over =
+        format!("OVER (PARTITION BY a ORDER BY b {unit} BETWEEN {} FOLLOWING AND {} FOLLOWING)", frame.0, frame.1);
+    let rows = numbers(
+        &session,
+        &format!("SELECT a, b, id, sum(id) {over}, min(id) {over}, first(id) {over}, last(id) {over} FROM t"),
+    );
     for partition in rows.chunk_by(|x, y| x[0] == y[0]) {
         let place = |row: usize| if unit == "ROWS" { row as i64 } else { partition[row][1].unwrap() };
         for (row, found) in partition.iter().enumerate() {
-            let inside = (0..partition.len()).filter(|&other| (frame.0..=frame.1).contains(&(place(other) - place(row))));
+            let inside =
+                (0..partition.len()).filter(|&other| (frame.0..=frame.1).contains(&(place(other) - place(row))));
             let ids: Vec<i64> = inside.filter_map(|other| partition[other][2]).collect();
             let sum = ids.iter().copied().reduce(|x, y| x + y);
             assert_eq!(found[3..], [sum, ids.iter().min().copied(), ids.first().copied(), ids.last().copied()]);
@@ -154,5 +179,10 @@ fn ranks_follow_the_sorted_partitions(#[case] keys: [&str; 2]) {
             expected.extend(peers.iter().map(|row| vec![row[0].as_i64(), Some(rank), Some(dense_rank)]));
         }
     }
-    assert!(numbers(&session, "SELECT id, rank() OVER w, dense_rank() OVER w FROM t WINDOW w AS (PARTITION BY a ORDER BY b)") == expected);
+    assert!(
+        numbers(
+            &session,
+            "SELECT id, rank() OVER w, dense_rank() OVER w FROM t WINDOW w AS (PARTITION BY a ORDER BY b)"
+        ) == expected
+    );
 }

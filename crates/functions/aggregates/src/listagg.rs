@@ -46,10 +46,10 @@ fn listagg(b: &mut Binder<'_>) -> Result<Expr> {
         _ => Vec::new(),
     };
     if !keys.is_empty() {
-        let (name, distinct) = (b.name(), if b.modifiers().distinct { "DISTINCT " } else { "" });
+        let distinct = if b.modifiers().distinct { "DISTINCT " } else { "" };
         let order: Vec<String> = keys.iter().map(|(_, order, written)| spell_key(&written.text, *order)).collect();
         b.spell_with(|args| {
-            format!("{name}({distinct}{}) WITHIN GROUP (ORDER BY {})", args.join(", "), order.join(", "))
+            format!("listagg({distinct}{}) WITHIN GROUP (ORDER BY {})", args.join(", "), order.join(", "))
         });
     }
     let args: Vec<Expr> = b.args[..1].iter().chain(keys.iter().map(|(key, ..)| key)).cloned().collect();
