@@ -186,6 +186,18 @@ fn text_that_would_be_lost_is_an_error_at_its_row(
 }
 
 #[test]
+fn fields_that_only_later_steps_use_are_read() {
+    let texts = [
+        r#"{"a": {"a": 1, "b": "x"}, "c": [{"a": 2}]}"#,
+        r#"{"a": {"a": 0}}"#,
+        r#"{"a": {"b": "y", "a": 3}, "b": {"k""#,
+    ];
+    let parsed = documents(&texts).select_expr([format!("from_json(j, '{SCHEMA}') p")]).unwrap();
+    let picked = parsed.filter("p.a.a > 0").unwrap().select_expr(["upper(p.a.b)", "p.c"]).unwrap();
+    assert_eq!(shown(&picked).unwrap(), "X, [{2.0}]; Y, NULL");
+}
+
+#[test]
 fn prefixes_keep_columns_apart() {
     let frame = session().sql(r#"SELECT '{"a": 1}' x, 0 n, '{"a": 2}' y"#).unwrap();
     assert_eq!(frame.from_json(["x", "y"]).unwrap().columns(), ["a", "n", "a"]);

@@ -262,6 +262,13 @@ impl Expr {
         self.adjust(|call| (call.volatility, call.identity) = (Volatility::Volatile, unique_number()))
     }
 
+    /// See [`Kernel::for_fields`](crate::kernel::Kernel::for_fields).
+    pub fn for_fields(&self, paths: &[Vec<usize>]) -> Option<Expr> {
+        let Body::Kernel(kernel) = &self.as_application()?.body else { return None };
+        let body = Body::Kernel(kernel.for_fields(paths)?);
+        Some(self.clone().adjust(|call| (call.body, call.identity) = (body, hash_of((call.identity, paths)))))
+    }
+
     /// Changes this application. Any other kind of expression stays as it is.
     pub fn adjust(mut self, change: impl FnOnce(&mut Application)) -> Expr {
         let node = Arc::make_mut(&mut self.0);

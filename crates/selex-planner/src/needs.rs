@@ -89,6 +89,15 @@ impl Need {
         }
     }
 
+    /// The positions that lead to each part that is in use.
+    pub(crate) fn paths(&self) -> Vec<Vec<usize>> {
+        let Need::Fields(fields) = self else { return vec![Vec::new()] };
+        let under = |(&position, need): (&usize, &Need)| {
+            need.paths().into_iter().map(move |rest| [vec![position], rest].concat())
+        };
+        fields.iter().flat_map(under).collect()
+    }
+
     fn add(&mut self, more: Need) {
         match (&mut *self, more) {
             (Need::All, _) => {}

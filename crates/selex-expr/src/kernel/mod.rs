@@ -51,6 +51,11 @@ pub trait Kernel: Any + Send + Sync {
         false
     }
 
+    /// A faster kernel for a caller that reads only the fields at these paths of positions. The others may be NULL.
+    fn for_fields(&self, _paths: &[Vec<usize>]) -> Option<KernelRef> {
+        None
+    }
+
     /// A copy in its first state, if the kernel has state that goes on from strip to strip.
     fn fresh(&self) -> Option<KernelRef> {
         None

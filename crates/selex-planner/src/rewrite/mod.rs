@@ -6,7 +6,7 @@ mod relational;
 
 use selex_types::{Result, StructType, with_stack};
 
-use crate::{Needs, Operator, Plan};
+use crate::{Need, Needs, Operator, Plan};
 
 /// A plan that gives the same rows for less work.
 pub fn optimize(plan: &Plan) -> Result<Plan> {
@@ -46,7 +46,8 @@ fn prune(plan: &Plan, needs: &Needs) -> Result<Plan> {
                     Some(column) => input_needs.add(column, need.clone()),
                     None => input_needs.read(expr),
                 }
-                kept.push(expr.clone());
+                let is_partial = matches!(need, Need::Fields(_)) && expr.as_application().is_some();
+                kept.push(is_partial.then(|| expr.for_fields(&need.paths())).flatten().unwrap_or_else(|| expr.clone()));
             }
             return projections::project(below(input, &input_needs)?, kept, output);
         }

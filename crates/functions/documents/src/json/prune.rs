@@ -1,110 +1,90 @@
-//! The rewrite that has `from_json` read only the fields that are used.
+//! Has `from_json` read only the fields that are used.
 
-use std::any::Any;
 use std::collections::{BTreeMap, HashMap};
 
 use selex_expr::prelude::*;
-use selex_expr::{Application, Body, Environment, Kind};
+use selex_expr::{Environment, Kind};
 use selex_types::with_stack;
 
 use super::read::FromJson;
 use crate::arguments::Documents;
 
-/// The parts of a value that are used: all of it, or some fields of a struct, by position.
-#[derive(Clone, Default)]
-struct Use {
-    is_whole: bool,
-    fields: BTreeMap<usize, Use>,
-}
-
+/// The rewrite for fields that are picked in the projection that has the call. The planner sees to later ones.
 pub(super) fn prune(exprs: &mut [Expr], _: &Environment<'_>) -> Result<()> {
-    let mut uses = HashMap::<Expr, Use>::new();
-    for expr in exprs.iter() {
-        note_uses(expr, &mut uses);
-    }
-    let narrowed: HashMap<Expr, (Expr, Use)> = uses.into_iter().filter_map(|(call, used)| narrow(call, used)).collect();
-    for expr in exprs.iter_mut().filter(|_| !narrowed.is_empty()) {
-        *expr = expr.replace(&mut |expr| {
-            let (call, path) = split_fields(expr);
-            let Some((narrow, used)) = narrowed.get(call) else { return Ok(None) };
-            let (mut value, mut used) = (narrow.clone(), used);
-            for position in path {
-                value = value.field(if used.is_whole { position } else { used.fields.range(..position).count() });
-                used = if used.is_whole { used } else { &used.fields[&position] };
-            }
-            Ok(Some(value))
-        })?;
+    let mut uses = HashMap::<Expr, Vec<Vec<usize>>>::new();
+    exprs.iter().for_each(|expr| note_uses(expr, &mut uses));
+    let pruned = uses.into_iter().filter_map(|(call, paths)| call.for_fields(&paths).map(|pruned| (call, pruned)));
+    let pruned: HashMap<Expr, Expr> = pruned.collect();
+    for expr in exprs.iter_mut().filter(|_| !pruned.is_empty()) {
+        *expr = expr.replace(&mut |expr| Ok(pruned.get(expr).cloned()))?;
     }
     Ok(())
 }
 
-fn note_uses(expr: &Expr, uses: &mut HashMap<Expr, Use>) {
-    expr.visit(&mut |expr| {
-        let (call, path) = split_fields(expr);
-        if prunable(call).is_none() {
-            return true;
+fn note_uses(expr: &Expr, uses: &mut HashMap<Expr, Vec<Vec<usize>>>) {
+    expr.visit(&mut |mut expr| {
+        let mut path = Vec::new();
+        while let Kind::Field(base, position) = expr.kind() {
+            path.insert(0, *position);
+            expr = base;
         }
-        let root = uses.entry(call.clone()).or_default();
-        path.into_iter().fold(root, |used, position| used.fields.entry(position).or_default()).is_whole = true;
-        with_stack(|| note_uses(&call.children()[0], uses));
+        let Some(call) = expr.as_application().filter(|call| call.name == "from_json") else { return true };
+        uses.entry(expr.clone()).or_default().push(path);
+        call.args.iter().for_each(|text| with_stack(|| note_uses(text, uses)));
         false
     });
 }
 
-/// What `expr` picks a field of, and the positions that lead from there.
-fn split_fields(mut expr: &Expr) -> (&Expr, Vec<usize>) {
-    let mut path = Vec::new();
-    while let Kind::Field(base, position) = expr.kind() {
-        path.insert(0, *position);
-        expr = base;
+/// A kernel that gives the same as `whole` at `paths`, unless no field can be spared.
+pub(super) fn kernel(whole: &FromJson, paths: &[Vec<usize>]) -> Option<KernelRef> {
+    let mut used = Use::default();
+    for path in paths {
+        path.iter().fold(&mut used, |used, &position| used.fields.entry(position).or_default()).is_whole = true;
     }
-    (expr, path)
+    let narrow = used.narrow(&whole.data_type);
+    let reader_of = |data_type: &DataType| FromJson::new(data_type.clone(), whole.options.clone(), None);
+    (narrow != whole.data_type && has_independent_fields(whole))
+        .then(|| Arc::new(Pruned { narrow: reader_of(&narrow), whole: reader_of(&whole.data_type), used }) as _)
 }
 
-/// The kernel of a `from_json` whose fields cannot affect one another in a well-formed document.
-fn prunable(expr: &Expr) -> Option<&FromJson> {
-    let (Body::Kernel(kernel), DataType::Struct(fields)) = (&expr.as_application()?.body, expr.data_type()) else {
-        return None;
-    };
-    let kernel: &FromJson = (&**kernel as &dyn Any).downcast_ref()?;
-    let keeps_corrupt =
-        kernel.options.corrupt_record_column.as_ref().is_some_and(|name| fields.position(name).is_some());
+/// Whether no field can affect another in a document whose syntax is sound.
+fn has_independent_fields(kernel: &FromJson) -> bool {
+    let DataType::Struct(fields) = &kernel.data_type else { return false };
+    let corrupt = kernel.options.corrupt_record_column.as_ref().and_then(|name| fields.position(name));
     // A bad value of these types can throw Spark's parser off, and of two fields with one name only the last is read.
     let is_touchy = |part: &DataType| match part {
         DataType::Struct(fields) => fields.names().any(|name| fields.positions(name, true).count() > 1),
         other => matches!(other, DataType::Binary | DataType::Variant),
     };
-    (kernel.advice.is_none() && !keeps_corrupt && !expr.data_type().contains(&is_touchy)).then_some(kernel)
+    kernel.advice.is_none() && corrupt.is_none() && !kernel.data_type.contains(&is_touchy)
 }
 
-/// `call`, a call that reads only what is `used`, and that use; unless all is used.
-fn narrow(call: Expr, used: Use) -> Option<(Expr, (Expr, Use))> {
-    let (whole, data_type) = (prunable(&call)?, used.narrow_type(call.data_type()));
-    if data_type == whole.data_type {
-        return None;
-    }
-    let kernel = Pruned {
-        narrow: FromJson::new(data_type.clone(), whole.options.clone(), None),
-        whole: FromJson::new(whole.data_type.clone(), whole.options.clone(), None),
-        used: used.clone(),
-    };
-    let application = Application { body: Body::Kernel(Arc::new(kernel)), ..call.as_application()?.clone() };
-    Some((call, (Expr::new(Kind::Apply(application), data_type, true), used)))
+/// The parts of a value that are used: all of it, or some fields of a struct, by position.
+#[derive(Default)]
+struct Use {
+    is_whole: bool,
+    fields: BTreeMap<usize, Use>,
 }
 
 impl Use {
-    fn narrow_type(&self, data_type: &DataType) -> DataType {
+    /// `data_type` without the unused fields.
+    fn narrow(&self, data_type: &DataType) -> DataType {
         let (false, DataType::Struct(fields)) = (self.is_whole, data_type) else { return data_type.clone() };
-        let narrow = |(&at, used): (&usize, &Use)| fields[at].with_type(used.narrow_type(&fields[at].data_type));
-        DataType::structure(self.fields.iter().map(narrow))
+        DataType::structure(
+            self.fields.iter().map(|(&at, used)| fields[at].with_type(used.narrow(&fields[at].data_type))),
+        )
     }
 
-    fn narrow_column(&self, values: &ArrayRef) -> ArrayRef {
-        if self.is_whole {
-            return values.clone();
-        }
-        let fields = self.fields.iter().map(|(&at, used)| used.narrow_column(values.as_struct().column(at)));
-        layout::structure(fields.collect(), values.nulls().cloned(), values.len())
+    /// A column of the narrow type, with NULLs for the fields that `data_type` has besides.
+    fn widen(&self, values: &ArrayRef, data_type: &DataType) -> ArrayRef {
+        let (false, DataType::Struct(fields)) = (self.is_whole, data_type) else { return values.clone() };
+        let mut read = values.as_struct().columns().iter();
+        let column =
+            |(at, field): (usize, &Field)| match self.fields.get(&at).and_then(|used| Some((used, read.next()?))) {
+                Some((used, column)) => used.widen(column, &field.data_type),
+                None => layout::all_null(&field.data_type, values.len()),
+            };
+        layout::structure(fields.iter().enumerate().map(column).collect(), values.nulls().cloned(), values.len())
     }
 }
 
@@ -119,12 +99,13 @@ impl Kernel for Pruned {
     fn run(&self, call: &mut Call<'_>) -> Result<ArrayRef> {
         let (documents, mut malformed) = (Documents::of(call)?, Vec::new());
         let values = self.narrow.read(documents.iter(), |row, text, _| malformed.push((row, text)))?;
+        let values = self.used.widen(&values, &self.whole.data_type);
         if malformed.is_empty() {
             return Ok(values);
         }
         let again = self.whole.read(malformed.iter().map(|&(_, text)| Some((text, 0..text.len()))), |_, _, _| {})?;
         let mut picks: Vec<_> = (0..call.rows).map(|row| (0, row)).collect();
         malformed.iter().enumerate().for_each(|(at, &(row, _))| picks[row] = (1, at));
-        layout::interleave(&[values, self.used.narrow_column(&again)], &picks)
+        layout::interleave(&[values, again], &picks)
     }
 }

@@ -88,4 +88,8 @@ impl Kernel for FromJson {
             }
         })
     }
+
+    fn for_fields(&self, paths: &[Vec<usize>]) -> Option<KernelRef> {
+        super::prune::kernel(self, paths)
+    }
 }

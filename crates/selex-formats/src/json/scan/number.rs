@@ -114,7 +114,11 @@ impl<'a> Scanner<'a> {
     pub(crate) fn number(&mut self) -> Scan<Number<'a>> {
         let start = self.at;
         let is_negative = self.byte() == b'-';
-        self.at += usize::from(is_negative);
+        if is_negative {
+            // As a branch, so that loading the digits need not wait for the sign.
+            std::hint::cold_path();
+            self.at += 1;
+        }
         let first = self.byte();
         let (mut magnitude, mut digits) = self.digits(0);
         if digits == 0 {
@@ -165,7 +169,11 @@ impl<'a> Scanner<'a> {
         loop {
             let word = self.next_word() ^ (ONES * 0x30);
             let others = (word.wrapping_add(ONES * 0x76) | word) & (ONES * 0x80);
-            let count = (others.trailing_zeros() as usize / 8).min(self.text.len() - self.at);
+            let mut count = others.trailing_zeros() as usize / 8;
+            if self.at + count > self.text.len() {
+                std::hint::cold_path();
+                count = self.text.len() - self.at;
+            }
             let digits = word.unbounded_shl(64 - 8 * count as u32);
             let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00FF_00FF_00FF_00FF;
             let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_FFFF_0000_FFFF;
