@@ -23,14 +23,15 @@ pub fn write_string(out: &mut Vec<u8>, text: &[u8], escape: Escape) {
 /// Writes UTF-8 `text` as the inside of a JSON string.
 pub fn write_escaped(out: &mut Vec<u8>, mut text: &[u8], escape: Escape) {
     loop {
-        let plain = match escape {
-            Escape::Minimal => plain_length(text),
-            Escape::Supplementary => text.iter().take_while(|&&byte| is_plain(byte) && byte < 0xF0).count(),
-            Escape::NonAscii => text.iter().take_while(|&&byte| is_plain(byte) && byte < 0x80).count(),
-        };
-        out.extend_from_slice(&text[..plain]);
-        let Some(&byte) = text.get(plain) else { return };
-        let (character, rest) = text[plain..].split_at((byte.leading_ones() as usize).clamp(1, text.len() - plain));
+        let (plain, rest) = text.split_at(plain_length(text));
+        match escape {
+            Escape::Supplementary if plain.iter().any(|&byte| byte >= 0xF0) => {
+                write_escaping_from(out, plain, '\u{10000}')
+            }
+            Escape::NonAscii => write_escaping_from(out, plain, '\u{80}'),
+            _ => out.extend_from_slice(plain),
+        }
+        let Some((&byte, rest)) = rest.split_first() else { return };
         match byte {
             b'"' | b'\\' => out.extend([b'\\', byte]),
             b'\n' => out.extend(b"\\n"),
@@ -38,9 +39,20 @@ pub fn write_escaped(out: &mut Vec<u8>, mut text: &[u8], escape: Escape) {
             b'\t' => out.extend(b"\\t"),
             0x08 => out.extend(b"\\b"),
             0x0C => out.extend(b"\\f"),
-            _ => String::from_utf8_lossy(character).encode_utf16().for_each(|unit| write_code_unit(out, unit)),
+            _ => write_code_unit(out, byte.into()),
         }
         text = rest;
+    }
+}
+
+/// Writes `text` with `\u` escapes for the characters from `first` on.
+fn write_escaping_from(out: &mut Vec<u8>, text: &[u8], first: char) {
+    for character in String::from_utf8_lossy(text).chars() {
+        if character < first {
+            out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+        } else {
+            character.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| write_code_unit(out, unit));
+        }
     }
 }
 
@@ -72,7 +84,11 @@ pub fn plain_length(text: &[u8]) -> usize {
             return index * 16 + (quotes | others).trailing_zeros() as usize;
         }
     }
-    blocks.len() * 16 + tail.iter().take_while(|&&byte| is_plain(byte)).count()
+    // The last block overlaps bytes that are known to be plain.
+    match text.last_chunk().map(classify) {
+        Some((quotes, others)) => text.len() - 16 + (quotes | others | 1 << 16).trailing_zeros() as usize,
+        None => tail.iter().take_while(|&&byte| is_plain(byte)).count(),
+    }
 }
 
 /// One bit for each byte: the double quotes, and the backslashes and control characters.

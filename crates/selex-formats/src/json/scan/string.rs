@@ -61,9 +61,7 @@ impl<'a> Text<'a> {
     /// Whether every surrogate has its other half.
     pub(crate) fn is_unicode(self) -> bool {
         let mut is_unicode = true;
-        if self.has_escapes {
-            self.for_each_piece(|piece| is_unicode &= matches!(piece, Piece::Utf8(_)));
-        }
+        self.for_each_piece(|piece| is_unicode &= matches!(piece, Piece::Utf8(_)));
         is_unicode
     }
 
@@ -93,6 +91,9 @@ impl<'a> Text<'a> {
     #[inline]
     fn for_each_piece(self, mut visit: impl FnMut(Piece)) {
         let mut rest = &self.onward[..self.length];
+        if !self.has_escapes {
+            return visit(Piece::Utf8(rest));
+        }
         // An escaped character that stands for itself begins the next piece, and may be a backslash.
         let mut literal = 0;
         while let Some(plain) = memchr::memchr(b'\\', &rest[literal..]).map(|index| index + literal) {

@@ -39,9 +39,12 @@ impl<'a> Form<'a> {
             }
             DataType::String(_) | DataType::Char(_) | DataType::Varchar(_) => {
                 let texts = Bytes::new(array);
-                match options.escape == Escape::Minimal && plain_length(texts.all()) == texts.all().len() {
-                    true => Form::Plain(texts.offsets, texts.data),
-                    false => Form::Other(Box::new(move |out, row| write_string(out, texts.get(row), options.escape))),
+                match options.escape {
+                    Escape::Minimal if plain_length(texts.all()) == texts.all().len() => {
+                        Form::Plain(texts.offsets, texts.data)
+                    }
+                    Escape::Minimal => Form::Text(texts.offsets, texts.data),
+                    escape => Form::Other(Box::new(move |out, row| write_string(out, texts.get(row), escape))),
                 }
             }
             DataType::Binary => {

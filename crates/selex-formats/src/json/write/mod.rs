@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use arrow_array::{Array, StringArray};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
-use selex_text::json::write_string;
+use selex_text::json::{Escape, plain_length, write_string};
 use selex_text::number;
 use selex_text::variant::java_order;
 use selex_types::layout::BytesBuilder;
@@ -34,6 +34,8 @@ enum Form<'a> {
     Long(&'a [i64]),
     /// Strings of which none needs an escape.
     Plain(&'a [i32], &'a [u8]),
+    /// Strings of which some do.
+    Text(&'a [i32], &'a [u8]),
     Array(&'a [i32], Box<Encoder<'a>>),
     Map(Box<Entries<'a>>),
     /// The same strings, whose quotes are in the text around them.
@@ -114,11 +116,8 @@ impl Encoder<'_> {
             Form::Boolean(values) => number::write_boolean(&mut out.data, values.value(row)),
             Form::Int(values) => number::write_integer(&mut out.data, values[row].into()),
             Form::Long(values) => number::write_integer(&mut out.data, values[row]),
-            Form::Plain(offsets, data) => {
-                out.data.push(b'"');
-                out.append_range(data, span(offsets, row));
-                out.data.push(b'"');
-            }
+            Form::Plain(offsets, data) => write_plain(data, span(offsets, row), out),
+            Form::Text(offsets, data) => write_text(data, span(offsets, row), out),
             Form::Array(offsets, elements) => elements.write_each(span(offsets, row), out, options),
             Form::Map(entries) => entries.write(row, out, options),
             Form::Struct(members) => write_members(members, row, out, options),
@@ -178,6 +177,23 @@ impl Entries<'_> {
             entries.for_each(write);
         }
         enclose(&mut out.data, start, *b"{}");
+    }
+}
+
+#[inline(always)]
+fn write_plain(data: &[u8], place: Range<usize>, out: &mut BytesBuilder) {
+    out.data.push(b'"');
+    out.append_range(data, place);
+    out.data.push(b'"');
+}
+
+fn write_text(data: &[u8], place: Range<usize>, out: &mut BytesBuilder) {
+    // Whole blocks are the fastest to check, so the check runs on into the next string.
+    let blocks = &data[place.start..data.len().min(place.start + place.len().next_multiple_of(16))];
+    if plain_length(blocks) >= place.len() {
+        write_plain(data, place, out);
+    } else {
+        write_string(&mut out.data, &data[place], Escape::Minimal);
     }
 }
 
