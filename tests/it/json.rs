@@ -197,6 +197,16 @@ fn fields_that_only_later_steps_use_are_read() {
     assert_eq!(shown(&picked).unwrap(), "X, [{2.0}]; Y, NULL");
 }
 
+/// Reading a batch checks its variants with parquet-variant.
+#[rstest]
+fn a_parsed_variant_is_valid_at_every_width(#[values(0, 1, 255, 256, 9000)] count: usize) {
+    let members = (0..count).map(|at| (format!("k{at:05}"), json!([at * at * at, "é".repeat(at % 40), 0.5])));
+    let document = json!({"a": Json::from_iter(members), "b": vec![true; count]});
+    let parsed = selex_tests::one_batch(&documents(&[document.to_string()]).select_expr(["parse_json(j) v"]).unwrap());
+    let again = session().from_batch(parsed.unwrap()).unwrap().select_expr(["to_json(v)"]).unwrap();
+    assert_eq!(shown(&again).unwrap(), document.to_string());
+}
+
 #[test]
 fn prefixes_keep_columns_apart() {
     let frame = session().sql(r#"SELECT '{"a": 1}' x, 0 n, '{"a": 2}' y"#).unwrap();

@@ -24,7 +24,7 @@ pub use path::{Path, Paths};
 pub use read::Reader;
 use selex_types::{Error, error};
 pub use top_level::{array_length, next_document, object_keys};
-pub use variant::parse_variant;
+pub use variant::VariantParser;
 pub use write::Writer;
 
 /// What to do about a row that stops the expansion of a JSON column.

@@ -11,7 +11,7 @@ use parquet_variant::Variant;
 use selex_expr::Role;
 use selex_expr::prelude::*;
 use selex_formats::columns::{Builder, Bytes as Texts, Variants};
-use selex_formats::json::parse_variant;
+use selex_formats::json::VariantParser;
 use selex_text::variant::{VariantColumn, members};
 
 use selex_formats::variant::Tree;
@@ -63,15 +63,12 @@ pub(crate) fn register(r: &mut Registry) {
 }
 
 fn parse_json(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let (mut variants, duplicate_keys) = (Variants::default(), call.settings().variant_duplicate_keys);
+    let (mut variants, mut parser) = (Variants::default(), VariantParser::new(call.settings().variant_duplicate_keys));
     for (row, document) in Documents::of(call)?.iter().enumerate() {
         let Some((buffer, place)) = document else { continue };
         variants.pad_to(row);
-        match parse_variant(buffer, place.clone(), duplicate_keys) {
-            Ok((metadata, value)) => variants.push(&metadata, &value),
-            Err(why) => {
-                call.fail_with(row, |_| why.to_error(&buffer[place], "Use `try_parse_json` to get NULL instead."))
-            }
+        if let Err(why) = parser.push(buffer, place.clone(), &mut variants) {
+            call.fail_with(row, |_| why.to_error(&buffer[place], "Use `try_parse_json` to get NULL instead."));
         }
     }
     variants.pad_to(call.rows);

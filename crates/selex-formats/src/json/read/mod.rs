@@ -17,7 +17,7 @@ use selex_types::{DataType, Result, bail, layout};
 
 use super::outline::{Branch, Outline};
 use super::scan::{Scan, Scanner};
-use super::{Malformed, ReadOptions};
+use super::{Malformed, ReadOptions, VariantParser};
 use crate::columns::{Builder, Bytes};
 
 pub(super) const OBJECT_NOT_ARRAY: &str = "an object, not an array,";
@@ -40,6 +40,7 @@ struct Context {
     options: ReadOptions,
     /// Whether a value that is read as a string keeps its source text.
     keeps_source: bool,
+    variants: VariantParser,
     scratch: Vec<u8>,
 }
 
@@ -64,7 +65,8 @@ impl Reader {
             }
             root = if wraps_variant { DataType::Variant } else { DataType::structure(parsed) };
         }
-        let context = Context { options: options.clone(), keeps_source: false, scratch: Vec::new() };
+        let variants = VariantParser::new(options.variant_duplicate_keys);
+        let context = Context { options: options.clone(), keeps_source: false, variants, scratch: Vec::new() };
         let place = |name: &str| vec![Branch::Key(name.as_bytes().into())];
         let outline = Outline::new(if let DataType::Struct(fields) = &root {
             fields.names().map(place).collect()

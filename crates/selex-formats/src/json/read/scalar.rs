@@ -14,7 +14,6 @@ use crate::columns::{Builder, Bytes, Values};
 use crate::json::ReadOptions;
 use crate::json::copy::copy_value;
 use crate::json::scan::{Number, Scan, Scanner, Token};
-use crate::json::variant::build_variant;
 
 impl Column {
     /// Appends the next value, whatever it is.
@@ -22,9 +21,7 @@ impl Column {
     pub(super) fn convert(&mut self, scanner: &mut Scanner, context: &mut Context) -> Scan<()> {
         let (at, depth) = (scanner.position(), scanner.depth());
         if let Column::Variant(variants) = self {
-            let (metadata, value) = build_variant(scanner, context.options.variant_duplicate_keys)?;
-            variants.push(&metadata, &value);
-            return Ok(());
+            return context.variants.read(scanner, variants);
         }
         let converted = match (scanner.token()?, &mut *self) {
             (Token::Null, _) | (_, Column::Void(_)) => {
