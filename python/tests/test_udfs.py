@@ -81,3 +81,10 @@ def test_functions_of_arrays_and_of_series(spark: SparkSession) -> None:
 def test_an_arrow_function_must_give_its_type_for_each_row(spark: SparkSession, result: Any) -> None:
     with pytest.raises(PythonException):
         spark.range(2).select(F.arrow_udf(lambda _: result, "long")("id")).collect()
+
+
+def test_functions_of_whole_batches(spark: SparkSession) -> None:
+    halves = spark.range(3).mapInPandas(
+        lambda frames: (one.assign(half=one.id / 2) for one in frames), "half FLOAT, id INT"
+    )
+    assert halves.mapInArrow(lambda batches: (one.slice(2) for one in batches), halves.schema).collect() == [(1.0, 2)]

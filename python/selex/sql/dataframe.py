@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, overload
 
 from selex import _arrow, _native
@@ -37,7 +37,7 @@ P = ParamSpec("P")
 Columns = Column | str | Sequence[Column | str]
 
 # What PySpark's frames have and these lack.
-_MISSING = """rdd writeStream writeTo mergeInto withWatermark observe pandas_api mapInPandas mapInArrow foreachPartition
+_MISSING = """rdd writeStream writeTo mergeInto withWatermark observe pandas_api randomSplit foreachPartition
     sampleBy crosstab freqItems transpose createGlobalTempView createOrReplaceGlobalTempView inputFiles toJSON
     lateralJoin plot"""
 
@@ -473,6 +473,20 @@ class DataFrame:
         """Makes this frame the view of that name."""
         self._frame.create_view(name, True)
 
+    def mapInArrow(
+        self,
+        func: Callable[[Iterator[pyarrow.RecordBatch]], Iterable[pyarrow.RecordBatch]],
+        schema: T.StructType | str,
+    ) -> DataFrame:
+        """The batches that `func` makes of this frame's batches. Unlike other steps, it runs at once."""
+        return self._of_tables(func(iter(self.toArrow().to_batches())), schema)
+
+    def mapInPandas(
+        self, func: Callable[[Iterator[pandas.DataFrame]], Iterable[pandas.DataFrame]], schema: T.StructType | str
+    ) -> DataFrame:
+        """Like `mapInArrow`, with all rows in one pandas frame."""
+        return self._of_tables(func(iter([] if self.isEmpty() else [self.toPandas()])), schema)
+
     # What only tunes a cluster
 
     isStreaming = False
@@ -488,6 +502,20 @@ class DataFrame:
         return self._with(self.sparkSession._session.of_arrow(self._frame.batches(), False))
 
     checkpoint = localCheckpoint
+
+    def _of_tables(self, tables: Iterable[Any], schema: T.StructType | str) -> DataFrame:
+        """Their columns bind to `schema` by name if they have its names, and otherwise by position."""
+        empty = self.sparkSession.emptyDataFrame(schema)
+        names, frames = empty.columns, [empty]
+        for table in tables:
+            frame = self.sparkSession.createDataFrame(table)
+            frame = (
+                frame.select([frame[frame.columns.index(name)] for name in names])
+                if {*names} <= {*frame.columns}
+                else frame
+            )
+            frames.append(self._with(frame._frame.conformed(empty.schema.json())))
+        return functools.reduce(DataFrame.union, frames)
 
     def _at(self, col: ColumnOrName | int) -> Column:
         if not isinstance(col, int):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from selex import _native
+from selex.errors import _missing
 from selex.sql.column import Column, ColumnOrName, _call, _expression, _literal, _named
 
 if TYPE_CHECKING:
@@ -41,6 +42,12 @@ class GroupedData:
 
     sum, min, max = _of_numbers("sum"), _of_numbers("min"), _of_numbers("max")
     avg = mean = _of_numbers("avg")
+
+    def applyInPandas(self, *args: object, **kwargs: object) -> NoReturn:
+        """Not supported. Use `toPandas`, and group there."""
+        raise _missing("functions of whole groups. Use `toPandas`, and group there")
+
+    applyInArrow = applyInPandas
 
     def pivot(self, pivot_col: ColumnOrName, values: Sequence[Any] | None = None) -> GroupedData:
         """Makes a column of each of `values` of `pivot_col`. Without them, a first pass finds all its values."""

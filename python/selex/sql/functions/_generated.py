@@ -85,6 +85,15 @@ def any_value(col: ColumnOrName, ignoreNulls: ColumnOrName | bool | None = None)
     return _invoke("any_value", _named(col), None if ignoreNulls is None else _name_or_literal(ignoreNulls))
 
 
+def approxCountDistinct(col: ColumnOrName, rsd: ColumnOrName | float | None = None) -> Column:
+    """About how many distinct values there are. `relativeSD` is the standard error, 0.05 by default.
+
+    In SQL:
+        SELECT approx_count_distinct(x) FROM VALUES (1), (2), (1) AS t(x)  -- 2
+    """
+    return _invoke("approx_count_distinct", _named(col), None if rsd is None else _name_or_literal(rsd))
+
+
 def approx_count_distinct(col: ColumnOrName, rsd: ColumnOrName | float | None = None) -> Column:
     """About how many distinct values there are. `relativeSD` is the standard error, 0.05 by default.
 
@@ -782,6 +791,15 @@ def count_if(col: ColumnOrName) -> Column:
         SELECT count_if(x > 1) FROM VALUES (1), (2), (3) AS t(x)  -- 2
     """
     return _invoke("count_if", _named(col))
+
+
+def counter_diff(value: ColumnOrName, startTime: ColumnOrName | None = None) -> Column:
+    """How much a counter has grown since its last value, or NULL if it was reset: it fell, or its `start_time` rose.
+
+    In SQL:
+        SELECT counter_diff(x) OVER (ORDER BY t) FROM VALUES (1, 10), (2, 25), (3, 5) AS t(t, x)  -- NULL; 15; NULL
+    """
+    return _invoke("counter_diff", _named(value), None if startTime is None else _named(startTime))
 
 
 def covar_pop(col1: ColumnOrName, col2: ColumnOrName) -> Column:
@@ -2271,24 +2289,6 @@ def percentile_approx(col: ColumnOrName, percentage: ColumnOrName | float | Sequ
         SELECT percentile_approx(x, 0.5) FROM VALUES (1), (2), (6), (10) AS t(x)  -- 2
     """
     return _invoke("percentile_approx", _named(col), _name_or_literal(percentage), _name_or_literal(accuracy))
-
-
-def percentile_cont(col: ColumnOrName) -> Column:
-    """Like `percentile`, of the key in `WITHIN GROUP (ORDER BY ...)`.
-
-    In SQL:
-        SELECT percentile_cont(0.25) WITHIN GROUP (ORDER BY x) FROM VALUES (0), (10) AS t(x)  -- 2.5
-    """
-    return _invoke("percentile_cont", _named(col))
-
-
-def percentile_disc(col: ColumnOrName) -> Column:
-    """Like `percentile_cont`, but the first value that reaches the share.
-
-    In SQL:
-        SELECT percentile_disc(0.25) WITHIN GROUP (ORDER BY x) FROM VALUES (0), (10) AS t(x)  -- 0.0
-    """
-    return _invoke("percentile_disc", _named(col))
 
 
 def pi() -> Column:

@@ -1,4 +1,4 @@
-"""Assertions for tests of DataFrames."""
+"""Comparing frames and schemas."""
 
 from __future__ import annotations
 
