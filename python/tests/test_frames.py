@@ -138,3 +138,9 @@ def test_assertions_allow_for_order_and_rounding(spark: SparkSession) -> None:
         assertDataFrameEqual(frame, frame.sort(F.desc("id")), checkRowOrder=True)
     with pytest.raises(AssertionError, match="DIFFERENT_SCHEMA"):
         assertSchemaEqual(frame.schema, frame.withColumn("id", frame.id.cast("long")).schema)
+
+
+def test_each_step_of_a_chain_sees_the_one_before(spark: SparkSession) -> None:
+    first = spark.range(3).selectExpr("id a", "id b", "id hidden").select("a", "b").withColumn("a", F.col("a") + 10)
+    last = first.withColumn("b", F.col("b") * 2).withColumn("c", F.expr("a + b")).withColumn("a", -F.col("a"))
+    assert last.where((first.a > 10) & (first.b < 2) & (F.col("hidden") > 0)).collect() == [Row(a=-11, b=2, c=13)]

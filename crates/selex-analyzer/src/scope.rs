@@ -65,6 +65,16 @@ impl Scope {
         Scope { columns, behind, hidden: None, by_name: OnceLock::new(), by_id: OnceLock::new() }
     }
 
+    /// The scope of a projection of this one. If the names stay where they are, so does their index.
+    pub(crate) fn followed_by(self: &Arc<Scope>, columns: Vec<ScopeColumn>) -> Scope {
+        let mut scope = Scope::new(columns, Some(self.clone()));
+        let is_same = |(a, b): (&ScopeColumn, &ScopeColumn)| std::ptr::eq(a.name(), b.name()) || a.name() == b.name();
+        if scope.columns.len() == self.columns.len() && scope.columns.iter().zip(&self.columns).all(is_same) {
+            scope.by_name = self.by_name.clone();
+        }
+        scope
+    }
+
     pub(crate) fn hide(&mut self, columns: Vec<ScopeColumn>) {
         self.hidden = (!columns.is_empty()).then(|| Arc::new(Scope::new(columns, None)));
     }

@@ -1,6 +1,7 @@
 //! Analyzing the operators of a query.
 
 mod block;
+mod extend;
 mod grouping;
 mod joins;
 mod ordering;

@@ -41,8 +41,7 @@ pub(crate) fn literal(object: &Object<'_>) -> Result<Value> {
         _ if object.is_instance(known.interval.bind(py))? => DataType::CalendarInterval,
         _ if object.is_instance(known.decimal.bind(py))? => {
             let text = object.str()?;
-            let sizes =
-                DecimalText::parse(text.to_str()?.as_bytes()).map(|of| (of.precision() as i64, of.scale() as i64));
+            let sizes = DecimalText::parse(text.to_str()?.as_bytes()).map(|of| (of.precision(), of.scale()));
             let (digits, scale) = sizes.unwrap_or((1, 0));
             DataType::decimal((digits - scale.min(0)).max(scale).min(38) as u8, scale.clamp(0, 38) as u8)
         }

@@ -104,19 +104,16 @@ impl DataFrame {
         columns: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Column>)>,
     ) -> Result<DataFrame> {
         let case_sensitive = self.session.settings().case_sensitive;
-        let (mut items, mut names) = (self.own_columns(), Vec::<String>::new());
+        let (mut items, mut names) = (Vec::new(), Vec::<String>::new());
         for (name, column) in columns {
             let name = name.as_ref();
             if names.iter().any(|earlier| same_name(earlier, name, case_sensitive)) {
                 bail!("COLUMN_ALREADY_EXISTS", "The column `{name}` is given twice.");
             }
             names.push(name.to_owned());
-            let item = column.into().alias(name).0;
-            let places = self.positions(name);
-            places.iter().for_each(|&position| items[position] = item.clone());
-            items.extend(places.is_empty().then_some(item));
+            items.push((column.into().alias(name).0, self.positions(name)));
         }
-        self.project(items)
+        Ok(self.session.frame(self.session.analyze(|analyzer| analyzer.extend(&self.relation, &items))?))
     }
 
     /// This frame with the column `name` called `new_name`. If there is none, nothing changes.
