@@ -142,13 +142,13 @@ proptest! {
     /// However broken the text, cutting it where the cutter says changes no record.
     #[test]
     fn chunks_end_where_records_do(
-        text in r#"[a ,"\\\n\r#]{0,40}"#,
-        cut in 0..40_usize,
+        text in r#"[a ,"\\\n\r#]{0,40}|((a{0,9}|"(a{1,9}|""|[,\n]){0,5}")[,\n]){0,20}"#,
+        cut in any::<prop::sample::Index>(),
         option in prop::sample::select(vec![("", ""), ("escape", "\\"), ("comment", "#"), ("ignoreLeadingWhiteSpace", "true")]),
     ) {
         let dialect = Dialect::new(&Options::from_iter([option]), Usage::File).unwrap();
         let records = |text: &str| Vec::from_iter(first_lines(text, &dialect).into_iter().map(|line| line.values));
-        let (first, second) = text.split_at(whole_records(&text.as_bytes()[..cut.min(text.len())], &dialect));
+        let (first, second) = text.split_at(whole_records(&text.as_bytes()[..cut.index(text.len() + 1)], &dialect));
         prop_assert_eq!([records(first), records(second)].concat(), records(&text));
     }
 }

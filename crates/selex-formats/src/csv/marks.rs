@@ -2,7 +2,7 @@
 
 /// How much text is searched at once: little enough for the positions to stay in the first-level cache.
 const WINDOW: usize = 4096;
-const BLOCK: usize = 64;
+pub(super) const BLOCK: usize = 64;
 
 /// The positions in a text of any of five bytes, in order.
 pub(super) struct Marks<'a> {
@@ -34,6 +34,14 @@ impl<'a> Marks<'a> {
     #[inline(always)]
     pub(super) fn advance(&mut self) {
         self.cursor += 1;
+    }
+
+    /// Passes the next position, and returns it.
+    #[inline(always)]
+    pub(super) fn pass(&mut self) -> usize {
+        let position = self.peek();
+        self.advance();
+        position
     }
 
     /// Passes every position before `position`.
@@ -91,7 +99,7 @@ fn write_positions(mut bits: u64, base: u32, out: &mut [u32]) -> usize {
 /// One bit for each byte of `block` that is among `wanted`.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn matches(block: &[u8; BLOCK], wanted: [u8; 5]) -> u64 {
+pub(super) fn matches(block: &[u8; BLOCK], wanted: [u8; 5]) -> u64 {
     use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_loadu_si128, _mm_movemask_epi8, _mm_or_si128, _mm_set1_epi8};
     let mut bits = 0;
     for (index, lane) in block.as_chunks::<16>().0.iter().enumerate() {
@@ -109,7 +117,7 @@ fn matches(block: &[u8; BLOCK], wanted: [u8; 5]) -> u64 {
 /// One bit for each byte of `block` that is among `wanted`.
 #[cfg(not(target_arch = "x86_64"))]
 #[inline(always)]
-fn matches(block: &[u8; BLOCK], wanted: [u8; 5]) -> u64 {
+pub(super) fn matches(block: &[u8; BLOCK], wanted: [u8; 5]) -> u64 {
     let flags = block.map(|byte| wanted.iter().fold(0, |any, &one| any | u8::from(byte == one)));
     // The multiplication gathers the low bits of eight bytes in the top one.
     let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;

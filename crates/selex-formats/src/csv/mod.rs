@@ -3,6 +3,7 @@
 //! The functions follow Spark to the letter. Files have the same options, with other defaults where Spark's lose data.
 
 mod convert;
+mod cut;
 mod dialect;
 mod infer;
 mod marks;
@@ -11,9 +12,9 @@ mod sniff;
 mod tokenizer;
 mod write;
 
+pub use cut::whole_records;
 pub use dialect::{Dialect, Usage};
 pub use infer::Inference;
 pub use read::{Batch, ReadOptions, Reader};
 pub use sniff::{Line, detect_separator, first_lines};
-pub use tokenizer::whole_records;
 pub use write::Writer;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use selex_types::layout::BytesBuilder;
+
 use super::dialect::{Dialect, StrayQuotes};
 use super::marks::Marks;
 
@@ -15,7 +17,7 @@ pub(super) struct Tokenizer<'a> {
     /// The fields of the latest record.
     pub(super) fields: Vec<Field>,
     /// The values that differ from their text. A [`Field`] addresses them as if they followed it.
-    unescaped: Vec<u8>,
+    unescaped: BytesBuilder,
 }
 
 /// Where a value lies. One of no length is missing, unless it is [`Field::QUOTED_EMPTY`].
@@ -77,8 +79,20 @@ impl<'a> Tokenizer<'a> {
         Self::looking_for([separator, dialect.quote, dialect.escape, feed, carriage], text, dialect)
     }
 
+    /// A tokenizer that only hops over quoted values.
+    pub(super) fn of_quotes(text: &'a [u8], dialect: &'a Dialect) -> Self {
+        Self::looking_for([dialect.quote, dialect.quote, dialect.quote, dialect.quote, dialect.escape], text, dialect)
+    }
+
     fn looking_for(bytes: [u8; 5], text: &'a [u8], dialect: &'a Dialect) -> Self {
-        Self { text, dialect, marks: Marks::new(text, bytes), position: 0, fields: Vec::new(), unescaped: Vec::new() }
+        Self {
+            text,
+            dialect,
+            marks: Marks::new(text, bytes),
+            position: 0,
+            fields: Vec::new(),
+            unescaped: BytesBuilder::default(),
+        }
     }
 
     /// The next record of a file, past comments and, unless they are kept, blank lines.
@@ -108,6 +122,24 @@ impl<'a> Tokenizer<'a> {
         self.split(range)
     }
 
+    /// Passes the next quote, and returns its place.
+    pub(super) fn next_quote(&mut self) -> Option<usize> {
+        loop {
+            let at = self.marks.pass();
+            if *self.text.get(at)? == self.dialect.quote {
+                return Some(at);
+            }
+        }
+    }
+
+    /// Passes the value that the latest quote opens, and returns the place of what ends its field.
+    pub(super) fn skip_quoted(&mut self, quote: usize) -> usize {
+        let field_end = self.quoted(quote + 1..self.text.len(), &mut None).1;
+        self.marks.skip_to(field_end);
+        self.unescaped.data.clear();
+        field_end
+    }
+
     /// Where the line after the latest record starts.
     pub(super) fn position(&self) -> usize {
         self.position
@@ -119,7 +151,7 @@ impl<'a> Tokenizer<'a> {
         let start = field.start as usize;
         match start.checked_sub(self.text.len()) {
             None => &self.text[start..],
-            Some(start) => self.unescaped.get(start..).unwrap_or_default(),
+            Some(start) => self.unescaped.data.get(start..).unwrap_or_default(),
         }
     }
 
@@ -130,8 +162,8 @@ impl<'a> Tokenizer<'a> {
 
     /// A field for a value that is not in the text.
     pub(super) fn add_value(&mut self, value: &[u8]) -> Field {
-        let from = self.unescaped.len();
-        self.unescaped.extend_from_slice(value);
+        let from = self.unescaped.data.len();
+        self.unescaped.data.extend_from_slice(value);
         self.unescaped_since(from)
     }
 
@@ -156,6 +188,14 @@ impl<'a> Tokenizer<'a> {
                 self.push_unquoted(field_start..at);
                 return Record::at(start..at, flaw);
             } else if byte == dialect.quote && dialect.is_padding(&text[field_start..at]) {
+                // Most quoted values hold nothing that needed the quotes.
+                let close = self.marks.peek();
+                if close > at + 1 && close + 1 < end && text[close] == byte && [text[close + 1]] == separator {
+                    self.fields.push(Field::at(at + 1..close));
+                    self.marks.advance();
+                    field_start = self.marks.pass() + 1;
+                    continue;
+                }
                 let (field, field_end) = self.quoted(at + 1..end, &mut flaw);
                 self.fields.push(field);
                 if field_end == end || dialect.breaks_line(text[field_end]) {
@@ -182,7 +222,7 @@ impl<'a> Tokenizer<'a> {
     /// Reads a value that starts after its opening quote. Returns it and the place of what ends it.
     fn quoted(&mut self, Range { start, end }: Range<usize>, flaw: &mut Option<Flaw>) -> (Field, usize) {
         let (text, dialect) = (&self.text[..end], self.dialect);
-        let copied_from = self.unescaped.len();
+        let copied_from = self.unescaped.data.len();
         let mut pending = start;
         let (value_end, field_end) = loop {
             let at = self.marks.peek().min(end);
@@ -196,9 +236,9 @@ impl<'a> Tokenizer<'a> {
             self.marks.advance();
             let (byte, next) = (text[at], text.get(at + 1).copied());
             if byte == dialect.escape && (next == Some(dialect.quote) || next == Some(dialect.escape)) {
-                self.unescaped.extend_from_slice(&text[pending..at]);
+                self.unescaped.append_range(self.text, pending..at);
                 pending = at + 1;
-                self.marks.skip_to(at + 2);
+                self.marks.pass();
             } else if byte == dialect.quote {
                 let after = (at + 1..end).find(|&i| dialect.ends_field(&text[i..]) || text[i] > b' ').unwrap_or(end);
                 if after == end || dialect.ends_field(&text[after..]) {
@@ -209,7 +249,7 @@ impl<'a> Tokenizer<'a> {
                     _ if next == Some(dialect.quote) => {}
                     StrayQuotes::StopAtClosingQuote => {}
                     StrayQuotes::BackToDelimiter if after == at + 1 => {
-                        self.unescaped.extend_from_slice(&text[pending..at]);
+                        self.unescaped.data.extend_from_slice(&text[pending..at]);
                         pending = at + 1;
                     }
                     _ => return self.rest_as_unquoted(copied_from, pending, after..end),
@@ -219,7 +259,7 @@ impl<'a> Tokenizer<'a> {
         if pending == start {
             return (if value_end == start { Field::QUOTED_EMPTY } else { Field::at(start..value_end) }, field_end);
         }
-        self.unescaped.extend_from_slice(&text[pending..value_end]);
+        self.unescaped.append_range(self.text, pending..value_end);
         (self.unescaped_since(copied_from), field_end)
     }
 
@@ -231,13 +271,13 @@ impl<'a> Tokenizer<'a> {
         if dialect.stray_quotes == StrayQuotes::SkipValue {
             return (Field::MISSING, field_end);
         }
-        self.unescaped.insert(copied_from, dialect.quote);
-        self.unescaped.extend_from_slice(&text[pending..dialect.trim(text, rest.start..field_end).end]);
+        self.unescaped.data.insert(copied_from, dialect.quote);
+        self.unescaped.data.extend_from_slice(&text[pending..dialect.trim(text, rest.start..field_end).end]);
         (self.unescaped_since(copied_from), field_end)
     }
 
     fn unescaped_since(&self, from: usize) -> Field {
-        Field::at(self.text.len() + from..self.text.len() + self.unescaped.len())
+        Field::at(self.text.len() + from..self.text.len() + self.unescaped.data.len())
     }
 
     fn line_end(&self, from: usize) -> usize {
@@ -250,62 +290,4 @@ impl<'a> Tokenizer<'a> {
         self.position = self.text.len().min(at + 1 + usize::from(self.text[at..].starts_with(b"\r\n")));
         self.marks.skip_to(self.position);
     }
-}
-
-/// The length of the whole records at the start of `text`, which is cut at any byte of a file.
-///
-/// It hops from quote to quote, so that one thread can cut chunks for many.
-pub fn whole_records(text: &[u8], dialect: &Dialect) -> usize {
-    let [feed, carriage] = dialect.line_breaks;
-    // A carriage return at the very end may be the first half of a line break.
-    let text = text.strip_suffix(b"\r").unwrap_or(text);
-    let line_start = |before: usize| memchr::memrchr2(feed, carriage, &text[..before]).map_or(0, |at| at + 1);
-    let mut end = line_start(text.len());
-    if !dialect.multi_line || memchr::memchr(dialect.quote, &text[..end]).is_none() {
-        return end;
-    }
-
-    let (quote, escape) = (dialect.quote, dialect.escape);
-    let mut tokenizer = Tokenizer::looking_for([quote, quote, quote, quote, escape], &text[..end], dialect);
-    let mut quoted: Vec<Range<u32>> = Vec::new();
-    let mut plain_from = 0;
-    while let at = tokenizer.marks.peek()
-        && at < end
-    {
-        tokenizer.marks.advance();
-        if text[at] == quote && opens_value(&text[plain_from..at], plain_from == 0, dialect) {
-            plain_from = tokenizer.quoted(at + 1..end, &mut None).1;
-            tokenizer.marks.skip_to(plain_from);
-            tokenizer.unescaped.clear();
-            quoted.push(at as u32..plain_from as u32);
-        }
-    }
-    // Back out of the values that hold the line break before `end`.
-    while let Some(value) = quoted.pop().filter(|value| value.end as usize >= end) {
-        end = end.min(line_start(value.start as usize));
-    }
-    end
-}
-
-/// Whether a quote opens a value, given the unquoted text before it, which may be the start of the chunk.
-#[inline]
-fn opens_value(before: &[u8], starts_chunk: bool, dialect: &Dialect) -> bool {
-    let [feed, carriage] = dialect.line_breaks;
-    if dialect.comment != Dialect::NONE {
-        let line = memchr::memrchr2(feed, carriage, before).map(|at| at + 1).or(starts_chunk.then_some(0));
-        if line.is_some_and(|start| before.get(start) == Some(&dialect.comment)) {
-            return false;
-        }
-    }
-    let mut before = before;
-    while let Some((&last, rest)) = before.split_last() {
-        if dialect.breaks_line(last) || before.ends_with(dialect.separator.as_bytes()) {
-            return true;
-        }
-        if !dialect.is_padding(&[last]) {
-            return false;
-        }
-        before = rest;
-    }
-    true
 }
