@@ -56,6 +56,8 @@ pub struct Parameters {
 pub enum HostExpr {
     /// One column of a frame, whatever else has the same name.
     Column(ColumnId, Arc<str>),
+    /// The same, where the frame is the input of this very step, so that a join with itself leaves no doubt.
+    OwnColumn(ColumnId, Arc<str>),
     /// An expression that could not be built. The error is raised where it is used.
     Invalid(Error),
 }

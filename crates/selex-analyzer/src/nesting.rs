@@ -70,7 +70,7 @@ impl Analyzer<'_> {
         let outer = Outer { scope, used: &used };
         let mut inner: Analyzer<'_> = self.clone();
         inner.nesting.outers.push(&outer);
-        let relation = inner.relation(query)?.renewed(&|_| true);
+        let relation = inner.relation(query)?.renewed(&|_| true)?;
         Ok((relation, used.take()))
     }
 }

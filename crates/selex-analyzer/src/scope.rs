@@ -9,6 +9,7 @@ use selex_planner::{Attribute, Plan};
 use selex_types::{NameIndex, StructType, same_name, with_stack};
 
 use crate::HostExpr;
+use crate::relations::Summary;
 
 /// An analyzed query: its plan, and what its columns are called. The scope lists the plan's outputs, in order.
 #[derive(Clone)]
@@ -25,6 +26,10 @@ pub struct Scope {
     pub(crate) behind: Option<Arc<Scope>>,
     /// The columns of a `USING` join that only a qualifier reaches. The plan gives them when it is asked to.
     pub(crate) hidden: Option<Arc<Scope>>,
+    /// After a join of a frame with itself, the columns that both sides gave, with the id of the right side's copy.
+    pub(crate) twins: HashMap<ColumnId, ColumnId>,
+    /// How a frame's `agg` gave these columns. A filter or a sort may name its aggregates again.
+    pub(crate) summary: Option<Box<Summary>>,
     by_name: OnceLock<NameIndex>,
     by_id: OnceLock<HashMap<ColumnId, usize>>,
 }
@@ -62,7 +67,15 @@ impl Relation {
 
 impl Scope {
     pub fn new(columns: Vec<ScopeColumn>, behind: Option<Arc<Scope>>) -> Scope {
-        Scope { columns, behind, hidden: None, by_name: OnceLock::new(), by_id: OnceLock::new() }
+        Scope {
+            columns,
+            behind,
+            hidden: None,
+            twins: HashMap::default(),
+            summary: None,
+            by_name: OnceLock::new(),
+            by_id: OnceLock::new(),
+        }
     }
 
     /// The scope of a projection of this one. If the names stay where they are, so does their index.
@@ -99,6 +112,11 @@ impl Scope {
         index.candidates(name).filter(move |&at| same_name(self.columns[at].name(), name, case_sensitive))
     }
 
+    /// Whether a join of a frame with itself has given two copies of the column `id`.
+    pub fn has_twin(&self, id: ColumnId) -> bool {
+        self.twins.contains_key(&id)
+    }
+
     pub fn with_id(&self, id: ColumnId) -> Option<&ScopeColumn> {
         let positions =
             self.by_id.get_or_init(|| self.columns.iter().map(|column| column.attribute.id).zip(0..).collect());
@@ -113,7 +131,7 @@ impl ScopeColumn {
 
     /// A reference to this column, which holds even if its name is repeated.
     pub fn reference(&self) -> ast::Expr {
-        HostExpr::Column(self.attribute.id, self.attribute.field.name.clone()).into()
+        HostExpr::OwnColumn(self.attribute.id, self.attribute.field.name.clone()).into()
     }
 
     pub(crate) fn is_in(&self, table: &str, case_sensitive: bool) -> bool {
@@ -124,8 +142,8 @@ impl ScopeColumn {
 /// A frame of thousands of steps has as many scopes behind it.
 impl Drop for Scope {
     fn drop(&mut self) {
-        if let Some(behind) = self.behind.take() {
-            with_stack(|| drop(behind));
+        if self.behind.is_some() || self.summary.is_some() {
+            with_stack(|| drop((self.behind.take(), self.summary.take())));
         }
     }
 }

@@ -54,7 +54,11 @@ fn spell(expr: &Expr) -> String {
                 (if key.descending { "DESC" } else { "ASC" }, if key.nulls_first { "FIRST" } else { "LAST" });
             format!("{} {direction} NULLS {nulls}", spell(&key.value))
         }
-        ExprKind::Host(host) if let Some(HostExpr::Column(_, name)) = host.downcast_ref() => name.to_string(),
+        ExprKind::Host(host)
+            if let Some(HostExpr::Column(_, name) | HostExpr::OwnColumn(_, name)) = host.downcast_ref() =>
+        {
+            name.to_string()
+        }
         _ => "...".to_owned(),
     })
 }

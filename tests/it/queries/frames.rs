@@ -35,6 +35,9 @@ fn call(function: &str, column: &str) -> Column {
 #[case::range(|t: DataFrame| t.select([call("count", "*").over(&Window::new().order_by(["year"]).range_between(-1, -1)).alias("n")]), "n: 0; 0; 2; 2")]
 #[case::using(|t: DataFrame| t.select(["year"])?.distinct()?.join_using(&of(&t, "SELECT 2021 year, 'y' v"), ["year"], "left_outer"), "year, v: 2020, NULL; 2021, y")]
 #[case::self_join(|t: DataFrame| t.join(&t, t.col("year")?.eq(t.col("year")?), "inner")?.agg([call("count", "*")]), "count(1): 8")]
+#[case::drop_a_twin(|t: DataFrame| t.join(&t.select(["year"])?.distinct()?, t.col("year")?.eq(t.col("year")?), "inner")?.drop_columns([t.col("year")?, t.col("amount")?]), "region, year: n, 2020; n, 2021; s, 2020; NULL, 2021")]
+#[case::order_by_an_aggregate(|t: DataFrame| t.group_by(["region"]).count()?.order_by([call("min", "amount").desc()]), "region, count: s, 1; n, 2; NULL, 1")]
+#[case::filter_by_an_aggregate(|t: DataFrame| t.group_by(["region"]).count()?.filter("max(year) = 2020"), "region, count: s, 1")]
 #[case::aliases(|t: DataFrame| t.alias("a").join(&t.alias("b"), "a.region = b.region AND a.year < b.year", "inner")?.select(["b.year"]), "year: 2021")]
 #[case::by_name(|t: DataFrame| of(&t, "SELECT 1 a, struct(2 x, 3 y) s").union_by_name(&of(&t, "SELECT struct(4 y) s, 5 b"), true), "a, s, b: 1, {2, 3}, NULL; NULL, {NULL, 4}, 5")]
 #[case::except_all(|t: DataFrame| t.select(["year"])?.except_all(&of(&t, "SELECT 2020")), "year: 2020; 2021; 2021")]
@@ -53,6 +56,8 @@ fn steps(#[case] step: fn(DataFrame) -> Result<DataFrame>, #[case] expected: &st
 #[case(|t: DataFrame| t.select([col("year").desc()]), "UNSUPPORTED_EXPR_FOR_OPERATOR")]
 #[case(|t: DataFrame| t.select([lit(1).over(&Window::new())]), "UNSUPPORTED_EXPR_FOR_WINDOW")]
 #[case(|t: DataFrame| t.union_by_name(&t.drop(["year"])?, false), "UNRESOLVED_COLUMN_AMONG_FIELD_NAMES")]
+#[case(|t: DataFrame| t.join(&t, t.col("year")?.lt(t.col("year")?), "inner"), "_LEGACY_ERROR_TEMP_1182")]
+#[case(|t: DataFrame| t.group_by(["year"]).count()?.limit(1).filter("max(amount) > 0"), "UNRESOLVED_COLUMN.WITH_SUGGESTION")]
 #[case(|t: DataFrame| t.summary(&["101%"]), "UNRECOGNIZED_STATISTIC")]
 fn a_mistake_fails_on_its_own_step(#[case] step: fn(DataFrame) -> Result<DataFrame>, #[case] condition: &str) {
     assert_eq!(step(sales()).unwrap_err().condition(), condition);

@@ -36,6 +36,9 @@ impl Deref for Found<'_> {
 
 impl<'a> Resolver<'a> {
     pub(super) fn call(&mut self, call: &Call, span: Span) -> Result<Resolved> {
+        if let Some(call) = self.twins_compared(call) {
+            return self.call(&call, span);
+        }
         if let Some(function) = self.sql_function(&call.function) {
             return self.call_sql_function(&function, call);
         }

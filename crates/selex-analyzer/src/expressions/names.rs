@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use selex_parser::ast::Opaque;
+use selex_parser::ast::{self, Call, ExprKind, Opaque};
 use selex_types::{DataType, Error, Result, Span, bail, error, quote_identifier, same_name};
 
 use super::{Outputs, Resolved, Resolver};
@@ -101,16 +101,34 @@ impl<'a> Resolver<'a> {
 
     pub(super) fn host_column(&mut self, host: &Opaque) -> Result<Resolved> {
         match host.downcast_ref() {
-            Some(HostExpr::Column(id, name)) => match self.scopes().find_map(|scope| scope.with_id(*id)) {
-                Some(column) => Ok(self.column(column, name)),
-                None => bail!(
-                    "MISSING_ATTRIBUTES",
-                    "The column `{name}` belongs to another frame. Refer to it by name instead."
-                ),
-            },
+            Some(HostExpr::Column(id, name)) if self.scope.has_twin(*id) => bail!(
+                "_LEGACY_ERROR_TEMP_1182",
+                "Both sides of the join have the column `{name}` from one frame. Give each side an alias, and qualify the name."
+            ),
+            Some(HostExpr::Column(id, name) | HostExpr::OwnColumn(id, name)) => {
+                match self.scopes().find_map(|scope| scope.with_id(*id)) {
+                    Some(column) => Ok(self.column(column, name)),
+                    None => bail!(
+                        "MISSING_ATTRIBUTES",
+                        "The column `{name}` belongs to another frame. Refer to it by name instead."
+                    ),
+                }
+            }
             Some(HostExpr::Invalid(error)) => Err(error.clone()),
             None => Err(Error::internal("a host made an expression of an unknown kind")),
         }
+    }
+
+    /// In a join of a frame with itself, `a["k"] == b["k"]` names one column twice, and means that of each side.
+    pub(super) fn twins_compared(&self, call: &Call) -> Option<Call> {
+        let id = |arg: &ast::Expr| match &*arg.kind {
+            ExprKind::Host(host) if let Some(HostExpr::Column(id, _)) = host.downcast_ref() => Some(*id),
+            _ => None,
+        };
+        let [left, right] = &call.args[..] else { return None };
+        let left = id(left).filter(|&left| id(right) == Some(left) && (call.is("=") || call.is("<=>")))?;
+        let args = [left, *self.scope.twins.get(&left)?].map(|id| self.scope.with_id(id).map(ScopeColumn::reference));
+        Some(Call { args: args.into_iter().collect::<Option<_>>()?, ..call.clone() })
     }
 
     /// `column`, called `name`: a reference keeps the letter case that it was written in.

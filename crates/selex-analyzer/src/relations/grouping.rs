@@ -8,7 +8,6 @@ use selex_parser::ast::{self, ExprKind, Grouping};
 use selex_planner::{Aggregate, Attribute, Needs, Operator, Plan};
 use selex_types::{DataType, Error, Field, Result, Value, bail, error};
 
-use super::block::Block;
 use super::ordering::{is_all, ordinal};
 use crate::expressions::Resolver;
 use crate::expressions::extracted::Part;
@@ -51,46 +50,6 @@ impl Analyzer<'_> {
         }
         let zero = self.env.cast(Expr::literal(0), value.data_type())?;
         self.env.call("+", vec![value, zero])
-    }
-
-    /// The keys of `grouping`, and then `aggregates`. In a pipe, a number is the position of a column of `input`.
-    pub(super) fn summarize(
-        &self,
-        input: &Relation,
-        grouping: &[Grouping],
-        aggregates: &[ast::Expr],
-        is_pipe: bool,
-    ) -> Result<Relation> {
-        let mut items: Vec<ast::Expr> = Vec::new();
-        let mut select = |keys: &Vec<ast::Expr>| {
-            let first = items.len();
-            for key in keys {
-                match (&*key.kind, ordinal(key).filter(|_| is_pipe)) {
-                    (_, Some(position)) => items.push(at_position(&input.scope.columns, position)?.reference()),
-                    (ExprKind::Star { target, except }, _) if target.is_empty() && except.is_empty() => {
-                        items.extend(input.scope.columns.iter().map(ScopeColumn::reference));
-                    }
-                    _ => items.push(key.clone()),
-                }
-            }
-            Ok((first..items.len())
-                .map(|at| ExprKind::from(Value::Int(at as i32 + 1)).into())
-                .collect::<Vec<ast::Expr>>())
-        };
-        let by_position = grouping.iter().map(|element| match element {
-            Grouping::Keys(keys) => select(keys).map(Grouping::Keys),
-            _ if is_pipe => bail!(
-                "UNSUPPORTED_FEATURE.PIPE_OPERATOR_AGGREGATE_UNSUPPORTED_CASE",
-                "AGGREGATE takes only plain keys. Use SELECT with GROUP BY."
-            ),
-            Grouping::Rollup(sets) => sets.iter().map(&mut select).collect::<Result<_>>().map(Grouping::Rollup),
-            Grouping::Cube(sets) => sets.iter().map(&mut select).collect::<Result<_>>().map(Grouping::Cube),
-            Grouping::Sets { keys, sets } => Ok(Grouping::Sets { keys: select(keys)?, sets: sets.clone() }),
-        });
-        let grouping = by_position.collect::<Result<Vec<_>>>()?;
-        items.extend_from_slice(aggregates);
-        let aggregates = if is_pipe { aggregates.len() } else { 0 };
-        self.block(input, Block { items: &items, grouping: Some(&grouping), aggregates, ..Block::default() })
     }
 }
 
@@ -344,7 +303,7 @@ fn check_set_count(count: usize) -> Result<()> {
     }
 }
 
-fn at_position<T>(items: &[T], position: i32) -> Result<&T> {
+pub(super) fn at_position<T>(items: &[T], position: i32) -> Result<&T> {
     let item = usize::try_from(position).ok().and_then(|position| items.get(position.checked_sub(1)?));
     item.ok_or_else(|| {
         error!(

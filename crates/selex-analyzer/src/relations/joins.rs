@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use selex_expr::{ColumnId, Expr, Volatility};
 use selex_parser::ast::{self, JoinCriteria};
 use selex_planner::{Attribute, JoinKind, Needs, Plan, Subquery};
@@ -20,21 +21,23 @@ impl Analyzer<'_> {
         };
         let mut plans = [left.exposed()?, written.plan.clone()];
         let taken = Needs::all(plans[0].output());
-        let right = written.renewed(&|id| taken.contains(id));
+        let right = written.renewed(&|id| taken.contains(id))?;
+        let ids = std::iter::zip(written.plan.output(), right.plan.output()).map(|(old, new)| (old.id, new.id));
+        let mut twins: HashMap<_, _> = ids.filter(|(old, new)| old != new).collect();
         plans[1] = right.exposed()?;
 
         let mut scope = Scope::new([&left.scope.columns[..], &right.scope.columns].concat(), None);
         let mut hidden: Vec<_> =
             [&left, &right].iter().flat_map(|side| &side.scope.hidden).flat_map(|own| own.columns.clone()).collect();
         scope.hide(hidden.clone());
+        scope.twins.clone_from(&twins);
         let pairs = self.common_columns(&join.criteria, &left.scope, &right.scope)?;
         let equal =
             |[left, right]: &[&ScopeColumn; 2]| self.env.call("=", vec![left.attribute.expr(), right.attribute.expr()]);
         let mut conditions = pairs.iter().map(equal).collect::<Result<Vec<_>>>()?;
         if let JoinCriteria::On(condition) = &join.criteria {
             let mut resolver = Resolver::new(self, &scope);
-            let condition = resolver.at(condition, |this| this.join_condition(condition, &mut plans))?;
-            conditions.push(separate_sides(&condition, &written, &right)?);
+            conditions.push(resolver.at(condition, |this| this.join_condition(condition, &mut plans))?);
         }
 
         let kind = match join.kind {
@@ -80,6 +83,8 @@ impl Analyzer<'_> {
         }
         let mut scope = Scope::new(columns, None);
         scope.hide(hidden.iter().filter_map(after).collect());
+        twins.retain(|left, right| scope.with_id(*left).and(scope.with_id(*right)).is_some());
+        scope.twins = twins;
         let is_unchanged = pairs.is_empty()
             && joined
                 .plan
@@ -154,23 +159,6 @@ impl Resolver<'_> {
     }
 }
 
-/// In a join of a frame with itself, `a["k"] == b["k"]` names one column twice, and means that of each side.
-fn separate_sides(condition: &Expr, written: &Relation, renewed: &Relation) -> Result<Expr> {
-    condition.replace(&mut |part| {
-        let Some(call) = part.as_application().filter(|call| matches!(&*call.name, "=" | "<=>")) else {
-            return Ok(None);
-        };
-        let [left, right] = &call.args[..] else { return Ok(None) };
-        let position = written
-            .scope
-            .columns
-            .iter()
-            .position(|column| left == right && left.as_column() == Some(column.attribute.id));
-        Ok(position
-            .map(|position| part.with_children(vec![left.clone(), renewed.scope.columns[position].attribute.expr()])))
-    })
-}
-
 impl Relation {
     /// The columns of `scope`, which are among those of `plan`.
     pub(crate) fn narrowed(plan: Plan, scope: Scope) -> Relation {
@@ -186,19 +174,20 @@ impl Relation {
     }
 
     /// The same columns, with new ids for those whose id `is_taken`.
-    pub(crate) fn renewed(&self, is_taken: &dyn Fn(ColumnId) -> bool) -> Relation {
-        if !self.scope.visible().flat_map(|scope| &scope.columns).any(|column| is_taken(column.attribute.id)) {
-            return self.clone();
+    pub(crate) fn renewed(&self, is_taken: &dyn Fn(ColumnId) -> bool) -> Result<Relation> {
+        let mut columns: Vec<ScopeColumn> = self.scope.visible().flat_map(|scope| &scope.columns).cloned().collect();
+        if !columns.iter().any(|column| is_taken(column.attribute.id)) {
+            return Ok(self.clone());
         }
-        let mut columns = self.scope.columns.clone();
-        columns
-            .iter_mut()
-            .map(|column| &mut column.attribute.id)
-            .filter(|id| is_taken(**id))
-            .for_each(|id| *id = ColumnId::fresh());
-        let scope = Scope::new(columns, None);
-        let exprs = self.scope.columns.iter().map(|column| column.attribute.expr()).collect();
-        Relation { plan: self.plan.clone().project(exprs, scope.attributes()), scope: Arc::new(scope) }
+        let exprs = columns.iter().map(|column| column.attribute.expr()).collect();
+        for column in columns.iter_mut().filter(|column| is_taken(column.attribute.id)) {
+            column.attribute.id = ColumnId::fresh();
+        }
+        let plan = self.exposed()?.project(exprs, columns.iter().map(|column| column.attribute.clone()).collect());
+        let hidden = columns.split_off(self.scope.columns.len());
+        let mut scope = Scope::new(columns, None);
+        scope.hide(hidden);
+        Ok(Relation::narrowed(plan, scope))
     }
 
     /// New columns, each with its name, that are computed from `plan`.

@@ -9,6 +9,7 @@ mod pivot;
 mod select;
 mod sets;
 mod sources;
+mod summary;
 
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ use selex_planner::{Attribute, Operator, Plan};
 use selex_types::{DataType, Error, Field, Result, Value, bail, error, with_stack};
 
 use self::block::Block;
+pub(crate) use self::summary::Summary;
 use crate::expressions::Resolver;
 use crate::{Analyzer, Relation, Scope};
 
@@ -52,7 +54,11 @@ impl Analyzer<'_> {
                 Ok(Relation { plan, scope: Arc::new(own) })
             }
             QueryKind::Project { input, items } => self.select(&self.relation(input)?, items),
-            QueryKind::Filter { input, condition } => self.filter(&self.relation(input)?, condition),
+            QueryKind::Filter { input, condition } => {
+                let input = self.relation(input)?;
+                let block = Block { having: Some(condition), ..Block::default() };
+                self.filter(&input, condition).or_else(|error| self.summarize_again(&input, block).ok_or(error))
+            }
             QueryKind::Limit { input, limit, offset } => {
                 let Relation { plan, scope } = self.relation(input)?;
                 let count = |count: &Option<ast::Expr>| count.as_ref().map(|count| self.row_count(count)).transpose();
@@ -65,7 +71,7 @@ impl Analyzer<'_> {
                 self.select_block(query, Block::default())?.ok_or_else(|| Error::internal("QUALIFY has no SELECT"))
             }
             QueryKind::Summarize { input, grouping, aggregates, is_pipe } => {
-                self.summarize(&self.relation(input)?, grouping, aggregates, *is_pipe)
+                self.summarize(self.relation(input)?, grouping, aggregates, *is_pipe)
             }
             QueryKind::Replace { input, name, value } => self.replace(&self.relation(input)?, name, value),
             QueryKind::WithWindows { input, windows } => self.with_windows(windows).relation(input),

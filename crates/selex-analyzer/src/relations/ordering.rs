@@ -15,10 +15,15 @@ use crate::{Analyzer, Relation, Scope};
 
 impl Analyzer<'_> {
     pub(super) fn sort(&self, input: &Query, keys: &[SortKey]) -> Result<Relation> {
-        if let Some(sorted) = self.select_block(input, Block { order_by: keys, ..Block::default() })? {
+        let block = Block { order_by: keys, ..Block::default() };
+        if let Some(sorted) = self.select_block(input, block)? {
             return Ok(sorted);
         }
         let input = self.relation(input)?;
+        self.sort_rows(&input, keys).or_else(|error| self.summarize_again(&input, block).ok_or(error))
+    }
+
+    fn sort_rows(&self, input: &Relation, keys: &[SortKey]) -> Result<Relation> {
         let mut resolver = Resolver::new(self, &input.scope);
         resolver.reached = Some(Vec::new());
         let keys = resolver.sort_keys(keys, &input.scope)?;

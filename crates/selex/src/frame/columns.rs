@@ -1,7 +1,8 @@
 //! Steps that refer to columns by position or by identity, or change only what the schema says of them.
 
-use selex_analyzer::{Relation, ScopeColumn};
+use selex_analyzer::{HostExpr, Relation, ScopeColumn};
 use selex_expr::Expr;
+use selex_parser::ast::ExprKind;
 use selex_planner::Attribute;
 use selex_types::{Field, Metadata, Result, bail, error};
 
@@ -18,6 +19,13 @@ impl DataFrame {
     pub fn drop_columns(&self, columns: impl IntoIterator<Item = Column>) -> Result<DataFrame> {
         let mut dropped = Vec::new();
         for column in columns {
+            // After a join of a frame with itself, Spark drops the left side's copy.
+            if let ExprKind::Host(host) = &*column.0.kind
+                && let Some(&HostExpr::Column(id, _)) = host.downcast_ref()
+            {
+                dropped.push(id);
+                continue;
+            }
             match self.select([column]) {
                 Ok(selected) => dropped.extend(selected.relation.scope.columns.iter().map(|own| own.attribute.id)),
                 Err(error) if error.condition().starts_with("AMBIGUOUS") => return Err(error),

@@ -65,7 +65,8 @@ impl DataFrame {
             Some(root) => (root.attribute.id, 1),
             None => return Ok(col(name)),
         };
-        let root = Column(HostExpr::Column(id, parts[used - 1].as_str().into()).into());
+        let reference = if self.relation.scope.has_twin(id) { HostExpr::OwnColumn } else { HostExpr::Column };
+        let root = Column(reference(id, parts[used - 1].as_str().into()).into());
         let field = parts[used..].iter().fold(root, |base, field| base.get_field(field));
         Ok(if used < parts.len() { field.alias(&parts[parts.len() - 1]) } else { field })
     }
