@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Decimal128Type, Float32Type, Float64Type, Int64Type};
-use arrow_array::{ArrayRef, Decimal128Array, Float64Array, Int64Array, RecordBatch, StringArray};
+use arrow_array::types::{Decimal128Type, Float32Type, Float64Type, Int32Type, Int64Type};
+use arrow_array::{ArrayRef, Decimal128Array, Float64Array, Int32Array, Int64Array, RecordBatch, StringArray};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rstest::rstest;
 use selex::Projection;
-use selex_tests::{batch, session, shown_batch};
+use selex_tests::{batch, one_batch, session, shown_batch};
 
 /// Several blocks, and some rows more.
 const ROWS: usize = 300;
@@ -82,6 +82,33 @@ proptest! {
     fn doubles_survive_text(bits in column(any::<u64>())) {
         let doubles: ArrayRef = Arc::new(bits.into_iter().map(f64::from_bits).filter(|x| !x.is_nan()).map(Some).collect::<Float64Array>());
         prop_assert_eq!(&evaluate(std::slice::from_ref(&doubles), "double(string(a))"), &doubles);
+    }
+
+    #[test]
+    fn doubles_without_an_exponent_print_as_rust_prints_them(seeds in column((-3.0..7.0f64, 0..20usize, any::<bool>()))) {
+        let double = |&(exponent, digits, negative): &(f64, usize, bool)| {
+            let magnitude = match digits {
+                19 => 0.0,
+                18 => 2f64.powi((exponent * 3.0) as i32),
+                _ => format!("{:.digits$e}", 10f64.powf(exponent)).parse::<f64>().unwrap().min(9_999_999.999_999_998),
+            };
+            if negative { -magnitude } else { magnitude }
+        };
+        let doubles: Vec<f64> = seeds.iter().map(double).collect();
+        let expected = strings(doubles.iter().map(|double| format!("{double:?}")));
+        prop_assert_eq!(&evaluate(&[Arc::new(Float64Array::from(doubles))], "string(a)"), &expected);
+    }
+
+    #[test]
+    fn a_filter_keeps_what_arrow_keeps(numbers in column(any::<Option<i32>>()), start in 0..100usize, least: i32) {
+        let longs: Int64Array = numbers.iter().map(|number| Some(i64::from(number.unwrap_or(0)) << 20)).collect();
+        let columns: [(_, ArrayRef); 3] =
+            [("a", Arc::new(longs.unary::<_, Int32Type>(|long| (long >> 20) as i32))), ("b", Arc::new(longs)), ("c", Arc::new(Int32Array::from(numbers)))];
+        let input = RecordBatch::try_from_iter(columns).unwrap().slice(start, ROWS - start);
+        let keep = input.column(0).as_primitive::<Int32Type>().iter().map(|number| number.map(|number| number > least)).collect();
+        let kept = session().from_batch(input.clone()).unwrap().filter(format!("a > {least}").as_str()).unwrap();
+        let (found, expected) = (one_batch(&kept).unwrap(), arrow_select::filter::filter_record_batch(&input, &keep).unwrap());
+        prop_assert_eq!(found.columns(), expected.columns());
     }
 
     #[test]

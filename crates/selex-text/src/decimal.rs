@@ -9,6 +9,9 @@ use crate::number::Shortest;
 /// The most digits that a decimal has.
 pub const MAX_PRECISION: u8 = 38;
 
+/// The most digits that always fit 64 bits.
+pub const NARROW_PRECISION: u8 = 18;
+
 /// The digits that Scala's own decimal arithmetic keeps.
 pub const SCALA_PRECISION: u8 = 34;
 

@@ -4,11 +4,11 @@ use std::iter;
 use std::slice::from_ref;
 
 use arrow_array::BooleanArray;
-use arrow_select::filter::FilterBuilder;
 use foldhash::HashMap;
 use selex_eval::{Columns, InputColumn};
 use selex_expr::{ColumnId, Expr};
 use selex_planner::Attribute;
+use selex_types::layout::Filter;
 use selex_types::{Error, Result};
 
 use super::table::truths;
@@ -49,13 +49,10 @@ impl Stream {
             let flags = projector.run(Columns::Declared(&batch.columns), batch.rows, &context)?.remove(0);
             let flags = tested.as_ref().map_or(Ok(flags.clone()), |column| column.import(&flags))?;
             let kept = truths(&flags);
-            let mut filter = FilterBuilder::new(&BooleanArray::new(kept.clone(), None));
-            if positions.len() > 1 {
-                filter = filter.optimize();
-            }
-            let filter = filter.build();
-            let arrays = positions.iter().map(|&position| filter.filter(&batch.columns[position]));
-            Ok(batch.picked(arrays.collect::<Result<_, _>>()?, filter.count(), Pick::Kept(kept), true))
+            let filter = Filter::new(&kept, positions.len());
+            let arrays = positions.iter().map(|&position| filter.apply(&batch.columns[position]));
+            let (arrays, rows) = (arrays.collect::<Result<_>>()?, filter.count());
+            Ok(batch.picked(arrays, rows, Pick::Kept(kept), true))
         }))
     }
 

@@ -38,6 +38,19 @@ impl Call<'_> {
 /// Runs `work` with the widest vector instructions that the processor has.
 ///
 /// Only code that is inlined into it gains, so mark the closure `#[inline(always)]` and write plain loops.
+#[inline]
+pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
+    vectorized_on(
+        &mut [(); 0],
+        #[inline(always)]
+        |_| work(),
+    )
+}
+
+/// Like [`vectorized`], for work that writes `out`.
+///
+/// Passed apart from the closure, `out` is known not to overlap what that captures. Otherwise each write could change
+/// a captured value, which would be loaded again for every row, and the loop would not vectorize.
 #[cfg_attr(
     not(debug_assertions),
     multiversion::multiversion(targets(
@@ -45,8 +58,8 @@ impl Call<'_> {
         "x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt"
     ))
 )]
-pub fn vectorized<R, F: FnOnce() -> R>(work: F) -> R {
-    work()
+pub fn vectorized_on<T, R, F: FnOnce(&mut [T]) -> R>(out: &mut [T], work: F) -> R {
+    work(out)
 }
 
 /// The rows in one pass of a loop. A constant is repeated this often, so one loop serves constants and columns.
@@ -88,11 +101,11 @@ impl Lane for bool {
 /// One bit for each of `flags`.
 pub fn pack(flags: &[bool]) -> BooleanBuffer {
     // The product gathers the low bit of each of eight bytes in its top byte.
-    let eight =
-        |flags: &[bool; 8]| (u64::from_le_bytes(flags.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+    let gather = |word: u64| (word.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
     let (whole, rest) = flags.as_chunks::<8>();
-    let last = rest.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag));
-    let bytes: Vec<u8> = whole.iter().map(eight).chain([last]).collect();
+    let mut bytes = Vec::with_capacity(whole.len() + 1);
+    bytes.extend(whole.iter().map(|eight| gather(u64::from_le_bytes(std::array::from_fn(|at| eight[at].into())))));
+    bytes.push(rest.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag)));
     BooleanBuffer::new(bytes.into(), 0, flags.len())
 }
 
@@ -131,7 +144,7 @@ macro_rules! lane_fn {
                 for (number, out) in values.spare_capacity_mut()[..rows].chunks_mut(BLOCK).enumerate() {
                     let (start, length) = (number * BLOCK, out.len());
                     $(let $arg = $arg.at(start, length);)+
-                    let any_failed = vectorized(#[inline(always)] || {
+                    let any_failed = vectorized_on(out, #[inline(always)] |out| {
                         $(let $arg = &$arg[..out.len()];)+
                         fill(out, #[inline(always)] |at| split(self($($arg[at]),+)))
                     });

@@ -26,7 +26,7 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 pub use call::{Call, Context, Evaluator, Owners, Vector};
 pub use failure::{Failure, Failures, Fault};
-pub use lanes::{Lane, checked, pack, total, vectorized};
+pub use lanes::{Lane, checked, pack, total, vectorized, vectorized_on};
 pub use prepared::{prepared, prepared_on};
 pub use rowwise::{Arg, Args, Outcome, RowFn, WriteFn, rows, slice, write};
 use selex_types::Result;

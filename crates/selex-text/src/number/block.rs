@@ -159,6 +159,74 @@ pub fn write_decimals<T: Copy + Into<i128>>(out: &mut Vec<u8>, values: &[T; BLOC
     Some(ends)
 }
 
+/// Appends the text of doubles, and gives the end of each in `out`.
+///
+/// It writes nothing and returns `None` if one of them is not finite or needs an exponent.
+#[inline(always)]
+pub fn write_doubles(out: &mut Vec<u8>, values: &[f64; BLOCK]) -> Option<[i32; BLOCK]> {
+    let is_plain = |value: &f64| (value.abs() < 1e7) & ((value.abs() >= 1e-3) | (*value == 0.0));
+    values.iter().fold(true, |all, value| all & is_plain(value)).then_some(())?;
+
+    // Each text has 24 digits, of which those from `first` to `last` are kept. The point goes before the one at `point`.
+    let (mut texts, mut cuts) = ([[0; 8]; 3 * BLOCK + 4], [0; BLOCK]);
+    for at in 0..BLOCK {
+        let (groups, scale) = shortest(values[at].abs());
+        let (top, high, low) =
+            (to_integer(groups[0]) << 56, spread(to_integer(groups[1])), spread(to_integer(groups[2])));
+        let point = 24 - scale;
+        let first = if top == 0 { 8 + u64::from(high.trailing_zeros() / 8) } else { 7 }.min(point - 1);
+        let zeros = if low == 0 { 64 } else { 0 } + if low == 0 { high } else { low }.leading_zeros();
+        let last = if high | low | top == 0 { 0 } else { 24 - u64::from(zeros / 8) }.max(point + 1);
+        cuts[at] = first | (point << 8) | (last << 16);
+        texts[3 * at] = (top ^ ZEROS).to_le_bytes();
+        texts[3 * at + 1] = (high ^ ZEROS).to_le_bytes();
+        texts[3 * at + 2] = (low ^ ZEROS).to_le_bytes();
+    }
+
+    const ROOM: usize = 2048;
+    let (start, mut end, mut ends) = (out.len(), 0, [0; BLOCK]);
+    out.resize(start + ROOM + 64, 0);
+    let room = &mut out[start..][..ROOM + 64];
+    for at in 0..BLOCK {
+        let cut = |shift: u32| (cuts[at] >> shift) as usize % 32;
+        let (first, point, last) = (cut(0), cut(8), cut(16));
+        let (text, sign) = (&texts.as_flattened()[24 * at..][..56], usize::from(values[at].is_sign_negative()));
+        let (room, whole) = (&mut room[end % ROOM..][..64], sign + (point - first) % 8);
+        room[0] = b'-';
+        room[sign..][..8].copy_from_slice(&text[first..][..8]);
+        room[whole] = b'.';
+        room[whole + 1..][..24].copy_from_slice(&text[point..][..24]);
+        end += whole + 1 + last - point;
+        ends[at] = (start + end) as i32;
+    }
+    out.truncate(start + end);
+    Some(ends)
+}
+
+/// The fewest digits that give back `value`, which is zero or from 10^-3 to below 10^7: 17 digits with their trailing
+/// zeros, in groups of 1, 8 and 8, and how many places the point is from their end.
+///
+/// In that range the power of ten is a double, and a fused multiply-add gives what its product lost. So all is exact.
+#[inline(always)]
+fn shortest(value: f64) -> ([f64; 3], u64) {
+    let exponent = (value.to_bits() >> 52).max(1013);
+    // Scaled by this power, neighbouring doubles lie from 1 to 10 apart.
+    let scale = (((1075 - exponent) * 78_913) >> 18) + 1;
+    let power = power_by_bits(scale) * if scale < 16 { 1.0 } else { 1e16 };
+    let half_gap = f64::from_bits((exponent - 53) << 52) * power;
+    let product = value * power;
+    let high = (product * 1e-8).floor();
+    let low = high.mul_add(-1e8, product);
+    let tens = (low * 0.1).floor() * 10.0;
+    let units = low - tens + value.mul_add(power, -product);
+    // At most one multiple of ten is nearer to this double than to its neighbours. If there is one, it is the shortest.
+    let ten = (units * 0.1).round_ties_even() * 10.0;
+    let low = tens + if (units - ten).abs() < half_gap { ten } else { units.round_ties_even() };
+    let carry = (low / 1e8).floor();
+    let top = ((high + carry) / 1e8).floor();
+    ([top, high + carry - top * 1e8, low - carry * 1e8], scale)
+}
+
 /// Added to this, a whole number below it lies in the low bits. Unlike `as`, that vectorizes without AVX-512.
 const BIAS: f64 = (1u64 << 52) as f64;
 

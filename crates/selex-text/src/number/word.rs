@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::decimal::POWERS_F64;
+use crate::decimal::{NARROW_PRECISION, POWERS_F64};
 
 pub(super) const ZEROS: u64 = 0x3030_3030_3030_3030;
 pub(super) const EIGHT_DIGITS: u64 = 100_000_000;
@@ -74,7 +74,7 @@ impl Plain {
     #[inline(always)]
     pub(super) fn to_decimal(self, precision: u8, scale: u8, power: impl Fn(u64) -> f64) -> (i128, bool) {
         let (digits, zeros) = (self.to_integer().0, u64::from(scale).wrapping_sub(self.scale));
-        let limit = POWERS_F64[usize::from(precision.min(18))];
+        let limit = POWERS_F64[usize::from(precision.min(NARROW_PRECISION))];
         let counts = (zeros < 16) & ((digits as f64).abs() * power(zeros) < limit);
         // Added to 2^52, the power lies in the low bits.
         let factor = (power(zeros) + (1u64 << 52) as f64).to_bits() % (1 << 52);

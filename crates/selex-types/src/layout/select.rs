@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, BooleanArray, StringArray, UInt32Array};
+use arrow_array::{Array, ArrayRef, StringArray, UInt32Array};
 use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 
 use super::too_large;
@@ -60,11 +60,6 @@ fn take_strings(strings: &StringArray, rows: ScalarBuffer<u32>) -> Result<ArrayR
 /// The first row of `array`, `times` times.
 pub fn repeat(array: &ArrayRef, times: usize) -> Result<ArrayRef> {
     if times == 1 && array.len() == 1 { Ok(array.clone()) } else { take(array, vec![0; times]) }
-}
-
-/// The rows of `array` whose bit in `keep` is set.
-pub fn filter(array: &dyn Array, keep: &BooleanBuffer) -> Result<ArrayRef> {
-    Ok(arrow_select::filter::filter(array, &BooleanArray::new(keep.clone(), None))?)
 }
 
 /// The rows of `arrays`, which have one layout, end to end.

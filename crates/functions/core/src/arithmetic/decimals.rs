@@ -3,7 +3,7 @@
 
 use arrow_buffer::i256;
 use selex_expr::prelude::*;
-use selex_text::decimal::{self, MAX_PRECISION, Rounding, fits, pow10};
+use selex_text::decimal::{self, MAX_PRECISION, NARROW_PRECISION, Rounding, fits, pow10};
 
 use super::{DIVIDE_BY_ZERO, Operator, REMAINDER_BY_ZERO};
 
@@ -11,9 +11,6 @@ const TOO_WIDE: Fault = Fault::new(
     "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
     "The result for {0} and {1} has too many digits for {type}. Cast to DOUBLE, or use a `try_` function to get NULL.",
 );
-
-/// The most digits that always fit 64 bits.
-const NARROW: u8 = 18;
 
 pub(super) fn bind(
     b: &mut Binder<'_>,
@@ -83,7 +80,7 @@ fn sum(
 
 fn product(left: DecimalType, right: DecimalType, result: DecimalType, is_exact: bool) -> KernelRef {
     let dropped = left.scale + right.scale - result.scale;
-    match (is_exact, left.precision.max(right.precision) <= NARROW) {
+    match (is_exact, left.precision.max(right.precision) <= NARROW_PRECISION) {
         (true, true) => total(|left: i128, right: i128| i128::from(left as i64) * i128::from(right as i64)),
         (true, false) => total(i128::wrapping_mul),
         (false, _) => rows(move |left: i128, right: i128| within(decimal::multiply(left, right, dropped), result)),

@@ -101,10 +101,10 @@ where
     };
     columns(move |call| {
         Ok(match fit_doubles::<T>(call) {
-            true => call.checked(&REMAINDER_BY_ZERO, |divisor: T, dividend: T| {
+            true => call.checked(&REMAINDER_BY_ZERO, move |divisor: T, dividend: T| {
                 finish(divide_as_doubles(dividend.into(), divisor.into()).1, divisor)
             }),
-            false => call.checked(&REMAINDER_BY_ZERO, |divisor: T, dividend: T| {
+            false => call.checked(&REMAINDER_BY_ZERO, move |divisor: T, dividend: T| {
                 finish(Into::<i64>::into(dividend).checked_rem(divisor.into()).unwrap_or(0), divisor)
             }),
         })

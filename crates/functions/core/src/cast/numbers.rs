@@ -70,7 +70,9 @@ impl Caster<'_, '_> {
                 return Ok(self.step_or(OnFailure::Keep, value, to, whole));
             }
             // Spark checks a long decimal as a double, and keeps that: 0.99999999999999999999 becomes 1.
-            _ if from.precision > 18 && self.mode != CastMode::Legacy => return self.via(value, &Double, to),
+            _ if from.precision > decimal::NARROW_PRECISION && self.mode != CastMode::Legacy => {
+                return self.via(value, &Double, to);
+            }
             _ => return self.via(value, &Long, to),
         };
         Ok(self.step(value, to, kernel))

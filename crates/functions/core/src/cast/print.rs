@@ -19,16 +19,19 @@ const NOT_TEXT: Fault = Fault::new(
 const TOO_LONG: Fault = Fault::new("EXCEED_LIMIT_LENGTH", "{0} is longer than the CHAR or VARCHAR column allows.");
 
 impl Caster<'_, '_> {
+    #[expect(clippy::redundant_closure, reason = "only a closure can be forced inline, into the vectorized caller")]
     pub(super) fn print(&mut self, value: Expr, to: &DataType) -> Result<Expr> {
         let plain = self.mode != CastMode::Legacy;
         let kernel = match *value.data_type() {
             String(_) | Char(_) | Varchar(_) => return Ok(value.relabel(to.clone())),
             Byte | Short | Int => return self.via(value, &Long, to),
-            Long => columns(|call| print_exact::<i64>(call, 0)),
-            Double => write(|out: &mut Vec<u8>, double: f64| number::write_double(out, double)),
-            Decimal(DecimalType { scale, .. }) if plain || scale <= 6 => {
-                columns(move |call| print_exact::<i128>(call, scale))
-            }
+            Long => decimals::<i64>(0),
+            Double => printer(
+                #[inline(always)]
+                |out, values| block::write_doubles(out, values),
+                number::write_double,
+            ),
+            Decimal(DecimalType { scale, .. }) if plain || scale <= 6 => decimals::<i128>(scale),
             ref other => {
                 let style = Style::cast(Zone::of(self.b.settings())?, plain);
                 let has_bytes = other.contains(&|part| *part == Binary);
@@ -55,26 +58,41 @@ impl Caster<'_, '_> {
     }
 }
 
-/// Integers, or decimals without an exponent. What lies under a NULL is printed too, as that is cheaper than a test.
-fn print_exact<T: Native + Into<i128>>(call: &mut Call<'_>, scale: u8) -> Result<ArrayRef> {
-    let numbers = call.flat(0)?;
-    let mut out = call.bytes_builder();
-    for numbers in layout::values::<T>(&numbers).chunks(BLOCK) {
-        let write_block = |whole| {
-            vectorized(
-                #[inline(always)]
-                || block::write_decimals(&mut out.data, whole, scale),
-            )
-        };
-        match numbers.first_chunk().and_then(write_block) {
-            Some(ends) => out.end_values(&ends),
-            None => numbers.iter().for_each(|&digits| {
-                number::write_decimal(&mut out.data, digits.into(), scale);
-                out.end_value();
-            }),
+/// A kernel that prints whole blocks with `many`, and what that declines with `one`.
+///
+/// What lies under a NULL is printed too, as that is cheaper than a test.
+fn printer<T: Native>(
+    many: impl Fn(&mut Vec<u8>, &[T; BLOCK]) -> Option<[i32; BLOCK]> + Send + Sync + 'static,
+    one: impl Fn(&mut Vec<u8>, T) + Send + Sync + 'static,
+) -> KernelRef {
+    columns(move |call| {
+        let numbers = call.flat(0)?;
+        let mut out = call.bytes_builder();
+        for numbers in layout::values::<T>(&numbers).chunks(BLOCK) {
+            match numbers.first_chunk().and_then(|block| {
+                vectorized(
+                    #[inline(always)]
+                    || many(&mut out.data, block),
+                )
+            }) {
+                Some(ends) => out.end_values(&ends),
+                None => numbers.iter().for_each(|&number| {
+                    one(&mut out.data, number);
+                    out.end_value();
+                }),
+            }
         }
-    }
-    call.finish_bytes(out)
+        call.finish_bytes(out)
+    })
+}
+
+/// Integers, or decimals without an exponent.
+fn decimals<T: Native + Into<i128>>(scale: u8) -> KernelRef {
+    printer::<T>(
+        #[inline(always)]
+        move |out, values| block::write_decimals(out, values, scale),
+        move |out, digits| number::write_decimal(out, digits.into(), scale),
+    )
 }
 
 fn print_any(call: &mut Call<'_>, style: Style, has_bytes: bool) -> Result<ArrayRef> {

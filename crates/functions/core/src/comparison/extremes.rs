@@ -38,7 +38,7 @@ fn better(call: &mut Call<'_>, loses: Test) -> Result<ArrayRef> {
     let (best, next) = (&call.args[0], &call.args[1]);
     if call.args.iter().all(|arg| arg.array.logical_null_count() == 0) {
         match_native!(best.array, T => {
-            return Ok(call.total(|best: T, next: T| if loses.passes(best.key(), next.key()) { next } else { best }));
+            return Ok(call.total(move |best: T, next: T| if loses.passes(best.key(), next.key()) { next } else { best }));
         }, _ => {});
     }
     let beaten = compare(call, loses)?;

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use selex_expr::order::{Keys, Ordered};
 use selex_expr::prelude::*;
+use selex_text::decimal::NARROW_PRECISION;
 use selex_types::Collation;
 
 /// The orderings of left and right for which a comparison is true.
@@ -30,7 +31,8 @@ impl Test {
     /// It has no branch, so one loop serves every operator.
     #[inline(always)]
     pub(super) fn passes<K: Ord>(self, left: K, right: K) -> bool {
-        (self.less & (left < right)) | (self.equal & (left == right)) | (self.greater & (left > right))
+        let (less, equal) = (left < right, left == right);
+        (self.less & less) | (self.equal & equal) | (self.greater & !(less | equal))
     }
 }
 
@@ -38,13 +40,16 @@ impl Test {
 pub(super) fn compare(call: &mut Call<'_>, test: Test) -> Result<ArrayRef> {
     let (left, right) = (&call.args[0], &call.args[1]);
     let bits = match call.arg_type(0) {
-        DataType::Boolean => return Ok(call.total(|left: bool, right: bool| test.passes(left, right))),
+        DataType::Boolean => return Ok(call.total(move |left: bool, right: bool| test.passes(left, right))),
+        DataType::Decimal(digits) if digits.precision <= NARROW_PRECISION => {
+            return Ok(call.total(move |left: i128, right: i128| test.passes(left as i64, right as i64)));
+        }
         DataType::String(Collation::BINARY) | DataType::Binary => {
             let (a, b) = (Bytes::new(&left.array), Bytes::new(&right.array));
             bytewise(call.rows, test, |row| (a.get(left.index(row)), b.get(right.index(row))))
         }
         data_type => {
-            match_native!(left.array, T => return Ok(call.total(|a: T, b: T| test.passes(a.key(), b.key()))), _ => {
+            match_native!(left.array, T => return Ok(call.total(move |a: T, b: T| test.passes(a.key(), b.key()))), _ => {
                 let (a, b) = (Keys::of(&left.array, data_type)?, Keys::of(&right.array, data_type)?);
                 bytewise(call.rows, test, |row| (a.get(left.index(row)), b.get(right.index(row))))
             })

@@ -53,7 +53,7 @@ impl Blend {
         call.restrict(Some(&NullBuffer::new(valid)).filter(|nulls| nulls.null_count() > 0));
         match_native!(sample, T => Ok(layout::primitive(self.numbers::<T>(rows), call.nulls())), _ => match sample.data_type() {
             Arrow::Boolean => Ok(layout::booleans(self.union(|taken, flags| taken & &equal_to(true, flags, rows)), call.nulls())),
-            Arrow::Utf8 | Arrow::Binary => call.finish_bytes(self.bytes(rows)),
+            Arrow::Utf8 | Arrow::Binary => call.finish_bytes(self.labels(rows).unwrap_or_else(|| self.bytes(rows))),
             _ => {
                 let arrays: Vec<ArrayRef> = self.parts.iter().map(|(_, values)| values.array.clone()).collect();
                 let pick = |(row, part): (usize, &u32)| (*part as usize, self.parts[*part as usize].1.index(row));
@@ -82,6 +82,31 @@ impl Blend {
         let mut choices = vec![0; rows];
         (0..).zip(&self.parts).skip(1).for_each(|(part, (taken, _))| overwrite(&mut choices, taken, &[part], true));
         choices
+    }
+
+    /// The column, if every part is a short constant, as when a CASE sorts rows into classes.
+    fn labels(&self, rows: usize) -> Option<BytesBuilder> {
+        const LONGEST: usize = 16;
+        let label = |(_, values): &(BooleanBuffer, Vector)| {
+            let (text, mut padded) = (Bytes::new(&values.array).get(0), [0; LONGEST]);
+            padded.get_mut(..text.len()).filter(|_| values.is_constant)?.copy_from_slice(text);
+            Some((padded, text.len()))
+        };
+        let labels = self.parts.iter().map(label).collect::<Option<Vec<_>>>()?;
+        let longest = labels.iter().map(|(_, length)| length).max()?;
+        let (mut data, mut end) = (vec![0; rows * longest + LONGEST], 0);
+        let append = |&part: &u32| {
+            let (padded, length) = &labels[part as usize];
+            data[end..end + LONGEST].copy_from_slice(padded);
+            end += length;
+            end as i32
+        };
+        let ends: Vec<i32> = self.choices(rows).iter().map(append).collect();
+        data.truncate(end);
+        let mut out = BytesBuilder::with_capacity(rows, 0);
+        out.data = data;
+        out.end_values(&ends);
+        Some(out)
     }
 
     fn bytes(&self, rows: usize) -> BytesBuilder {
