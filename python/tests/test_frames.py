@@ -118,10 +118,11 @@ def test_what_tunes_a_cluster_changes_nothing(people: DataFrame) -> None:
 def test_an_error_has_its_class_and_condition(
     people: DataFrame, expr: str, kind: type[errors.PySparkException], condition: str
 ) -> None:
-    with pytest.raises(kind) as raised:
-        people.selectExpr(expr).collect()
-    assert raised.value.getCondition() == condition
-    assert str(raised.value).startswith(f"[{condition}] ")
+    for action in [DataFrame.collect, DataFrame.toArrow]:
+        with pytest.raises(kind) as raised:
+            action(people.selectExpr(expr))
+        assert raised.value.getCondition() == condition
+        assert str(raised.value).startswith(f"[{condition}] ")
 
 
 def test_a_column_is_not_a_truth_value(people: DataFrame) -> None:

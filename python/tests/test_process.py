@@ -38,7 +38,7 @@ def test_ctrl_c_stops_a_query_and_the_session_lives_on(query: str) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
         try:
-            {query}.collect()
+            {query}.toArrow()
         except KeyboardInterrupt:
             print(spark.range(3).count())
     """

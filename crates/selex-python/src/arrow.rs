@@ -56,7 +56,7 @@ impl Stream {
         Stream::reading(RecordBatchIterator::new(std::iter::from_fn(next), schema))
     }
 
-    fn reading(reader: impl RecordBatchReader + Send + 'static) -> Stream {
+    pub(crate) fn reading(reader: impl RecordBatchReader + Send + 'static) -> Stream {
         Stream(Mutex::new(Some(FFI_ArrowArrayStream::new(Box::new(reader)))))
     }
 }
