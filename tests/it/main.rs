@@ -1,6 +1,7 @@
 //! The integration tests, in one binary so that they link once.
 
 mod aggregates;
+mod chains;
 mod collections;
 mod conformance;
 mod datetime;

@@ -3,6 +3,7 @@
 //! A [`Projector`] is compiled once from expressions and the columns that it will be given. It holds no state of a
 //! run, so any number of threads can use one.
 
+mod chain;
 mod inputs;
 mod lambda;
 mod program;

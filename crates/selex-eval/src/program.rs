@@ -1,11 +1,15 @@
 //! Expressions as a list of steps, in which equal subexpressions are one step.
 
+use std::sync::atomic::AtomicUsize;
+
 use arrow_array::ArrayRef;
 use foldhash::HashMap;
 use selex_expr::kernel::KernelRef;
 use selex_expr::{Body, ColumnId, Expr, Kind, Volatility};
 use selex_types::{Error, Result, with_stack};
 use smallvec::SmallVec;
+
+use crate::chain;
 
 pub(crate) struct Program {
     pub(crate) steps: Vec<Step>,
@@ -27,6 +31,9 @@ pub(crate) struct Step {
     /// Whether all the work down to the inputs is cheap and cannot fail.
     pub(crate) is_total: bool,
     pub(crate) reads: Reads,
+    /// The loops in the [chain](crate::chain) that ends here. It is zero if none does, or once the chain has met a
+    /// row that it cannot compute.
+    pub(crate) chain_length: AtomicUsize,
 }
 
 pub(crate) enum Operation {
@@ -106,8 +113,10 @@ impl<'a> Compiler<'a> {
                 let is_total = kernel.is_total() && steps.clone().all(|step| step.is_total);
                 let own = if call.volatility == Volatility::Volatile { Reads::More } else { Reads::Nothing };
                 let reads = steps.fold(own, |all, step| all.and(step.reads));
+                let chain_length = chain::length(call, &**kernel, args.iter().map(|&arg| &self.program.steps[arg]));
                 let kernel = kernel.fresh().unwrap_or_else(|| kernel.clone());
                 let step = self.push(Operation::Call { expr: expr.clone(), kernel, args }, is_total, reads);
+                self.program.steps[step].chain_length = chain_length.into();
                 self.calls.insert(expr, step);
                 Ok(step)
             }
@@ -143,7 +152,13 @@ impl<'a> Compiler<'a> {
     }
 
     fn push(&mut self, operation: Operation, is_total: bool, reads: Reads) -> usize {
-        self.program.steps.push(Step { operation, is_shared: false, is_total, reads });
+        self.program.steps.push(Step {
+            operation,
+            is_shared: false,
+            is_total,
+            reads,
+            chain_length: AtomicUsize::new(0),
+        });
         self.program.steps.len() - 1
     }
 }

@@ -1,5 +1,7 @@
 //! One run of a program on one strip. It owns selections, shared results and dictionaries, so that kernels need not.
 
+use std::sync::atomic::Ordering;
+
 use arrow_array::ArrayRef;
 use arrow_buffer::NullBuffer;
 use selex_expr::kernel::{Call, Context, Evaluator, Failures, Kernel, Owners, Vector};
@@ -7,6 +9,7 @@ use selex_expr::{Expr, Nulls};
 use selex_types::{Error, Result, layout, with_stack};
 use smallvec::SmallVec;
 
+use crate::chain;
 use crate::inputs::{Input, descend};
 use crate::lambda::{self, Source};
 use crate::program::{LambdaInput, Operation, Path, Program, Reads};
@@ -69,7 +72,7 @@ impl<'a> Run<'a> {
                     return Ok(known.values.clone());
                 }
                 let failures_before = failures.count();
-                let values = with_stack(|| match self.on_dictionary(index) {
+                let values = with_stack(|| match self.on_dictionary(index).or_else(|| self.as_chain(index)) {
                     Some(values) => Ok(values),
                     None => self.call(expr, &**kernel, args, selection, failures),
                 })?;
@@ -117,6 +120,19 @@ impl<'a> Run<'a> {
         Call::new((expr, application), rows, &args, live, context, failures, &mut arguments)
             .run(kernel)
             .map(Vector::column)
+    }
+
+    /// The result of a step that ends a chain of loops, unless some row needs the kernels' own care.
+    fn as_chain(&mut self, index: usize) -> Option<Vector> {
+        let (program, rows) = (self.program, self.rows);
+        if rows < chain::FEWEST_ROWS || program.steps[index].chain_length.load(Ordering::Relaxed) < 2 {
+            return None;
+        }
+        let values = chain::run(program, index, rows, &mut |leaf| self.step(leaf, None, &mut Failures::lowest()).ok());
+        if values.is_none() {
+            program.steps[index].chain_length.store(0, Ordering::Relaxed);
+        }
+        values.map(Vector::column)
     }
 
     /// The result of a step that depends on one dictionary-encoded input, computed once for each entry.

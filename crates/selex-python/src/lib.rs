@@ -33,12 +33,19 @@ mod native {
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        super::keep_freed_memory();
         let finish = wrap_pyfunction!(super::running::finish_callbacks, module)?;
         module.py().import("atexit")?.call_method1("register", (finish,)).map(drop)
     }
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+}
+
+/// Keeps freed pages for ten seconds and not one. Faulting a result's pages in again can cost more than computing it.
+fn keep_freed_memory() {
+    // SAFETY: this sets a number that the allocator reads, before any thread of ours has started.
+    unsafe { mimalloc::sys::mi_option_set_default(mimalloc::sys::mi_option_purge_delay, 10_000) };
 }
 
 #[pyfunction]

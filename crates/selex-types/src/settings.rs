@@ -37,7 +37,7 @@ macro_rules! settings {
                     last_map_key_wins: false,
                     threads: 0,
                     memory_limit: None,
-                    batch_size: 8192,
+                    batch_size: 32768,
                     given: BTreeMap::new(),
                 }
             }

@@ -26,7 +26,7 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 pub use call::{Call, Context, Evaluator, Owners, Vector};
 pub use failure::{Failure, Failures, Fault};
-pub use lanes::{Lane, checked, pack, total, vectorized, vectorized_on};
+pub use lanes::{Blockwise, Lane, checked, pack, speculative, total, vectorized, vectorized_on};
 pub use prepared::{prepared, prepared_on};
 pub use rowwise::{Arg, Args, Outcome, RowFn, WriteFn, rows, slice, write};
 use selex_types::Result;
@@ -49,6 +49,11 @@ pub trait Kernel: Any + Send + Sync {
     /// Whether it is cheap and never fails, so that skipping rows gains nothing.
     fn is_total(&self) -> bool {
         false
+    }
+
+    /// Its loop, if it is no more than one over numbers.
+    fn blockwise(&self) -> Option<&dyn Blockwise> {
+        None
     }
 
     /// A faster kernel for a caller that reads only the fields at these paths of positions. The others may be NULL.

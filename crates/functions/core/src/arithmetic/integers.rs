@@ -2,7 +2,7 @@
 
 use num_traits::{AsPrimitive, PrimInt, WrappingAdd, WrappingSub};
 use selex_expr::OnFailure;
-use selex_expr::kernel::Lane;
+use selex_expr::kernel::{Lane, speculative};
 use selex_expr::prelude::*;
 
 use super::{DIVIDE_BY_ZERO, OVERFLOW, Operator, REMAINDER_BY_ZERO};
@@ -68,17 +68,14 @@ where
 
 /// `div` on `BIGINT`s.
 pub(super) fn quotient(mode: Mode) -> KernelRef {
-    columns(move |call| {
-        if fit_doubles::<i64>(call) {
-            let divide = |divisor: i64, dividend: i64| (divide_as_doubles(dividend, divisor).0, divisor == 0);
-            return Ok(call.checked(&DIVIDE_BY_ZERO, divide));
-        }
-        Ok(call.map_rows(|divisor: i64, dividend: i64| match divisor {
-            0 => Err(&DIVIDE_BY_ZERO),
-            _ if mode == Mode::Legacy => Ok(dividend.wrapping_div(divisor)),
-            _ => dividend.checked_div(divisor).ok_or(&OVERFLOW),
-        }))
-    })
+    let general = rows(move |divisor: i64, dividend: i64| match divisor {
+        0 => Err(&DIVIDE_BY_ZERO),
+        _ if mode == Mode::Legacy => Ok(dividend.wrapping_div(divisor)),
+        _ => dividend.checked_div(divisor).ok_or(&OVERFLOW),
+    });
+    let quick =
+        |divisor: i64, dividend: i64| (divide_as_doubles(dividend, divisor).0, !suit_doubles(dividend, divisor));
+    speculative(quick, general)
 }
 
 fn remainder<T: Lane + Native + PrimInt + WrappingAdd + Into<i64>>(operator: Operator) -> KernelRef
@@ -99,16 +96,17 @@ where
         };
         (if lifts && remainder < T::zero() { lifted } else { remainder }, divisor.is_zero())
     };
-    columns(move |call| {
-        Ok(match fit_doubles::<T>(call) {
-            true => call.checked(&REMAINDER_BY_ZERO, move |divisor: T, dividend: T| {
-                finish(divide_as_doubles(dividend.into(), divisor.into()).1, divisor)
-            }),
-            false => call.checked(&REMAINDER_BY_ZERO, move |divisor: T, dividend: T| {
-                finish(Into::<i64>::into(dividend).checked_rem(divisor.into()).unwrap_or(0), divisor)
-            }),
-        })
-    })
+    let quick = move |divisor: T, dividend: T| {
+        let (remainder, is_zero) = finish(divide_as_doubles(dividend.into(), divisor.into()).1, divisor);
+        (remainder, if size_of::<T>() < 8 { is_zero } else { !suit_doubles(dividend.into(), divisor.into()) })
+    };
+    let general = move |divisor: T, dividend: T| {
+        finish(Into::<i64>::into(dividend).checked_rem(divisor.into()).unwrap_or(0), divisor)
+    };
+    match size_of::<T>() {
+        8 => speculative(quick, checked(&REMAINDER_BY_ZERO, general)),
+        _ => checked(&REMAINDER_BY_ZERO, quick),
+    }
 }
 
 /// `sum % divisor` for a sum that wrapped to positive. The divisor is then over half the range, so one step does it.
@@ -121,17 +119,10 @@ fn wrapped_rem<T: PrimInt + WrappingAdd>(sum: T, divisor: T) -> T {
 /// Processors divide doubles by the vector and integers one by one. Below this, doubles give the exact answer.
 const EXACT_LIMIT: i64 = 1 << 50;
 
-fn fit_doubles<T: Native + Into<i64>>(call: &Call<'_>) -> bool {
-    let fits = |values: &[T]| {
-        let shifted = |all: i64, &value: &T| all | value.into().wrapping_add(EXACT_LIMIT);
-        vectorized(
-            #[inline(always)]
-            || values.iter().fold(0, shifted),
-        ) as u64
-            / 2
-            < EXACT_LIMIT as u64
-    };
-    size_of::<T>() < 8 || call.args.iter().all(|arg| fits(layout::values::<T>(&arg.array)))
+#[inline(always)]
+fn suit_doubles(dividend: i64, divisor: i64) -> bool {
+    let both = dividend.wrapping_add(EXACT_LIMIT) | divisor.wrapping_add(EXACT_LIMIT);
+    ((both as u64) < 2 * EXACT_LIMIT as u64) & (divisor != 0)
 }
 
 /// The quotient and the remainder.
