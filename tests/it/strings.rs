@@ -27,6 +27,12 @@ type Plain = fn(&str) -> String;
 #[case("concat(s, '-', s)", |s: &str| format!("{s}-{s}"))]
 #[case("concat_ws(', ', s, NULL, array(s, 'z'))", |s: &str| format!("{s}, {s}, z"))]
 #[case("replace(s, 'aa', 'xyz')", |s: &str| s.replace("aa", "xyz"))]
+#[case("replace(s, ' ', '__')", |s: &str| s.replace(' ', "__"))]
+#[case("replace(s, '   ', '.')", |s: &str| s.replace("   ", "."))]
+#[case("translate(s, 'ab', 'ba')", |s: &str| s.replace('a', "_").replace('b', "a").replace('_', "b"))]
+#[case("substring_index(s, '1', -1)", |s: &str| s.rsplit('1').next().unwrap_or("").into())]
+#[case("initcap(s) || ' É' = initcap(s || ' é')", |_: &str| "true".into())]
+#[case("s LIKE '%ab%b1%'", |s: &str| s.split_once("ab").is_some_and(|(_, rest)| rest.contains("b1")).to_string())]
 #[case("replace(s, 'a b', '')", |s: &str| s.replace("a b", ""))]
 #[case("translate(s, 'ab ', 'B')", |s: &str| s.replace('a', "B").replace(['b', ' '], ""))]
 #[case("split(s, ' ')", |s: &str| format!("[{}]", s.replace(' ', ", ")))]
@@ -46,11 +52,24 @@ fn a_column_gives_what_each_row_gives(#[case] expression: &str, #[case] plain: P
     });
 }
 
-/// A look-ahead that always holds sends a pattern to the backtracking engine, and an empty choice to the linear one.
+/// A look-ahead that always holds sends a pattern to the backtracking engine, and a counted group to the linear one.
 #[rstest]
 fn every_regex_engine_gives_the_same(
-    #[values("(1+)", "a(b*) ", "^( *)a", "([ab]+)1{2}", "([^ ]+) $", "b([^a]*)a")] pattern: &str,
-    #[values("(?=)", "(?:|)")] prefix: &str,
+    #[values(
+        "(1+)",
+        "a(b*) ",
+        "^( *)a",
+        "([ab]+)1{2}",
+        "([^ ]+) $",
+        "b([^a]*)a",
+        "^(.+)1(.+)$",
+        "([^a]+?)[^b]+1",
+        r"\\b(a|ab)?b1",
+        "(?:(a)1|ab)b",
+        "(.*)a.*b.*1.*x"
+    )]
+    pattern: &str,
+    #[values("(?=)", "(?:xy){0}")] prefix: &str,
 ) {
     let replace = |pattern: &str| format!("regexp_replace(s, '{pattern}', '<$1>')");
     for_columns(|column| {
@@ -87,7 +106,7 @@ fn for_columns(check: impl Fn(&StringArray)) {
 
 fn evaluate(expression: &str, column: &StringArray) -> selex::Result<Vec<Option<String>>> {
     let batch = RecordBatch::try_from_iter_with_nullable([("s", Arc::new(column.clone()) as ArrayRef, true)])?;
-    let shown = format!("if(s IS NULL, NULL, CAST({expression} AS STRING))");
+    let shown = format!("if(s IS NULL, NULL, CAST(({expression}) AS STRING))");
     let result = Projection::compile(&batch.schema(), [shown])?.evaluate(&batch)?;
     Ok(result.column(0).as_string::<i32>().iter().map(|text| text.map(str::to_owned)).collect())
 }

@@ -23,6 +23,12 @@ pub(crate) fn offset(text: &[u8], mut skipped: usize) -> usize {
     (at..text.len()).filter(|&at| is_start(text[at])).nth(skipped).unwrap_or(text.len())
 }
 
+/// For a short `prefix`, this loop is faster than a call of `memcmp`.
+#[inline(always)]
+pub(crate) fn starts_with(text: &[u8], prefix: &[u8]) -> bool {
+    text.len() >= prefix.len() && prefix.iter().zip(text).all(|(wanted, found)| wanted == found)
+}
+
 #[inline]
 pub(crate) fn push(c: char, out: &mut Vec<u8>) {
     match c.is_ascii() {

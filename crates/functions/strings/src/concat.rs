@@ -95,7 +95,7 @@ fn concat(call: &mut Call<'_>) -> Result<ArrayRef> {
             }
         },
     );
-    call.finish_bytes(out)
+    finish(call, out)
 }
 
 fn concat_ws(call: &mut Call<'_>) -> Result<ArrayRef> {
@@ -130,12 +130,22 @@ fn concat_ws(call: &mut Call<'_>) -> Result<ArrayRef> {
             Ok::<_, Error>(())
         },
     )?;
-    call.finish_bytes(out)
+    finish(call, out)
 }
 
 fn builder(call: &Call<'_>, bytes: usize) -> Result<BytesBuilder> {
     i32::try_from(bytes).map_err(|_| layout::too_large())?;
     Ok(BytesBuilder::with_capacity(call.rows, bytes + BLOCK))
+}
+
+/// `out` holds only whole values of the arguments.
+fn finish(call: &mut Call<'_>, out: BytesBuilder) -> Result<ArrayRef> {
+    if *call.result_type() == DataType::Binary {
+        return call.finish_bytes(out);
+    }
+    let (offsets, data) = out.into_buffers()?;
+    // SAFETY: for a string result all arguments are strings, and strings put end to end are UTF-8.
+    Ok(Arc::new(unsafe { arrow_array::StringArray::new_unchecked(offsets, data, call.nulls()) }))
 }
 
 /// Each input is evaluated only for the rows that choose it.

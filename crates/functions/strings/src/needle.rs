@@ -7,27 +7,24 @@ use std::ops::{ControlFlow, Range};
 
 pub(crate) const BLOCK: usize = 64;
 
-/// Calls `found` with the start of each occurrence of `needle` in `data[range]`, from the left and with no overlap.
-/// An empty needle occurs nowhere.
+/// Calls `found` with the start of each occurrence of `needle` in `data[range]`, from the left. One may start inside
+/// the one before only with `overlap`. An empty needle occurs nowhere.
 #[inline(always)]
 pub(crate) fn for_each(
     data: &[u8],
     range: Range<usize>,
     needle: &[u8],
+    overlap: bool,
     mut found: impl FnMut(usize) -> ControlFlow<()>,
 ) {
-    let (Some(&first), Some(&last)) = (needle.first(), needle.last()) else { return };
     let (mut at, mut free) = (range.start, range.start);
-    let end = (range.end + 1).saturating_sub(needle.len());
+    let end = if needle.is_empty() { 0 } else { (range.end + 1).saturating_sub(needle.len()) };
     while at < end {
-        let mut candidates = equal(data, at, first) & u64::MAX >> BLOCK.saturating_sub(end - at);
-        if needle.len() > 1 {
-            candidates &= equal(data, at + needle.len() - 1, last);
-        }
-        while candidates != 0 {
-            let start = at + candidates.trailing_zeros() as usize;
-            candidates &= candidates - 1;
-            if start >= free && (needle.len() <= 2 || data[start..].starts_with(needle)) {
+        let mut places = candidates(data, at, needle) & u64::MAX >> BLOCK.saturating_sub(end - at);
+        while places != 0 {
+            let start = at + places.trailing_zeros() as usize;
+            places &= places - 1;
+            if (overlap || start >= free) && is_confirmed(data, start, needle) {
                 free = start + needle.len();
                 if found(start).is_break() {
                     return;
@@ -36,6 +33,22 @@ pub(crate) fn for_each(
         }
         at += BLOCK;
     }
+}
+
+/// A bit for each place in the block at `at` that has the first and the last byte of `needle`, which fits at `at`.
+#[inline(always)]
+pub(crate) fn candidates(data: &[u8], at: usize, needle: &[u8]) -> u64 {
+    match *needle {
+        [] => 0,
+        [only] => equal(data, at, only),
+        [first, .., last] => equal(data, at, first) & equal(data, at + needle.len() - 1, last),
+    }
+}
+
+/// Whether a candidate has the bytes in between too.
+#[inline(always)]
+pub(crate) fn is_confirmed(data: &[u8], start: usize, needle: &[u8]) -> bool {
+    needle.len() <= 2 || crate::chars::starts_with(&data[start..], needle)
 }
 
 /// The number of characters in `data[..end]`.
@@ -68,7 +81,10 @@ fn with_block(data: &[u8], at: usize, look: impl Fn(&[u8; BLOCK]) -> u64) -> u64
         block[..tail.len()].copy_from_slice(tail);
         block
     }
-    data[at..].first_chunk().map_or_else(|| look(&padded(&data[at..])), &look)
+    match data[at..].first_chunk() {
+        Some(block) => look(block),
+        None => look(&padded(&data[at..])),
+    }
 }
 
 /// A bit for each byte that is `wanted`, or that with `or_more` is greater.

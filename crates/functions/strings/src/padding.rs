@@ -3,7 +3,9 @@
 use selex_expr::prelude::*;
 
 use crate::chars;
-use crate::text::{Text, Units, check_size, new_string, string_or_binary, unify_text, write_short};
+use crate::text::{
+    Text, Units, check_size, constant_bytes, constant_int, new_string, string_or_binary, unify_text, write_short,
+};
 
 pub(crate) fn register(r: &mut Registry) {
     let params = || [("str", string_or_binary()), ("len", INT), ("pad", string_or_binary().optional())];
@@ -68,7 +70,11 @@ fn bind_pad<const LEFT: bool>(b: &mut Binder<'_>) -> Result<Expr> {
 
 fn pad<const LEFT: bool>(call: &mut Call<'_>) -> Result<ArrayRef> {
     let (units, pad_units) = (Units::of(call, 0), Units::of(call, 2));
-    if let Some(padded) = pad_to_one_word::<LEFT>(call, units, pad_units) {
+    if let (Some(width @ 0..=32), Some(pad @ [_, ..])) = (constant_int(call, 1), constant_bytes(call, 2))
+        && units.are_bytes
+        && pad_units.are_bytes
+    {
+        let padded = pad_short::<LEFT>(Bytes::new(&call.flat(0)?), width as usize, pad);
         return call.finish_bytes(padded);
     }
     call.write_rows(|out: &mut Vec<u8>, text: Text, len: i32, pad: Text| {
@@ -89,33 +95,28 @@ fn pad<const LEFT: bool>(call: &mut Call<'_>) -> Result<ArrayRef> {
     })
 }
 
-/// Pads short ASCII values to a constant width with a constant pad, each in one register and with no branch.
-fn pad_to_one_word<const LEFT: bool>(call: &Call<'_>, units: Units, pad_units: Units) -> Option<BytesBuilder> {
-    let [column @ Vector { is_constant: false, .. }, len, pad] = call.args else { return None };
-    if !(units.are_bytes && pad_units.are_bytes && len.is_constant && pad.is_constant) {
-        return None;
-    }
-    let width = usize::try_from(layout::values::<i32>(&len.array)[0]).ok().filter(|&width| width < 16)?;
-    let pad = Some(Bytes::new(&pad.array).get(0)).filter(|pad| !pad.is_empty())?;
-    let filler = u128::from_le_bytes(std::array::from_fn(|at| pad[at % pad.len()]));
-    let (source, mut out) = (Bytes::new(&column.array), BytesBuilder::with_capacity(call.rows, call.rows * width + 16));
-    let (data, low_bytes) = (source.data.as_slice(), |count: usize| (1u128 << (8 * count)) - 1);
-    for range in (0..call.rows).map(|row| source.range(row)) {
-        let word = u128::from_le_bytes(match data[range.start..].first_chunk() {
-            Some(&word) => word,
-            None => std::array::from_fn(|at| data.get(range.start + at).copied().unwrap_or(0)),
+/// Each row is two moves of fixed size, of which the second overwrites what is too much of the first.
+fn pad_short<const LEFT: bool>(source: Bytes, width: usize, pad: &[u8]) -> BytesBuilder {
+    const CHUNK: usize = 32;
+    let filler: [u8; CHUNK] = std::array::from_fn(|at| pad[at % pad.len()]);
+    let (rows, data) = (source.rows(), source.data.as_slice());
+    let (mut padded, mut last) = (vec![0; rows * width + 2 * CHUNK], [0; CHUNK]);
+    for (row, (&start, &end)) in source.offsets.iter().zip(&source.offsets[1..]).enumerate() {
+        let (rest, kept) = (&data[start as usize..], width.min((end - start) as usize));
+        let text = rest.first_chunk().unwrap_or_else(|| {
+            last[..kept].copy_from_slice(&rest[..kept]);
+            &last
         });
-        let kept = range.len().min(width);
-        let padded = match LEFT {
-            true => filler & low_bytes(width - kept) | word << (8 * (width - kept)),
-            false => word & low_bytes(kept) | filler << (8 * kept),
-        };
-        let end = out.data.len() + width;
-        out.data.extend_from_slice(&padded.to_le_bytes());
-        out.data.truncate(end);
-        out.end_value();
+        let (first, second, split) = if LEFT { (&filler, text, width - kept) } else { (text, &filler, kept) };
+        let room = &mut padded[row * width..][..2 * CHUNK];
+        room[..CHUNK].copy_from_slice(first);
+        room[split..][..CHUNK].copy_from_slice(second);
     }
-    Some(out)
+    padded.truncate(rows * width);
+    let mut out = BytesBuilder::with_capacity(rows, 0);
+    out.data = padded;
+    out.end_values(&(1..=rows).map(|row| (row * width) as i32).collect::<Vec<_>>());
+    out
 }
 
 #[inline]

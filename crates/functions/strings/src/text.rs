@@ -88,8 +88,14 @@ impl<'a> Text<'a> {
 
     /// See [`needle::for_each`].
     #[inline(always)]
-    pub(crate) fn for_each(self, from: usize, needle: &[u8], found: impl FnMut(usize) -> ControlFlow<()>) {
-        needle::for_each(self.padded, from..self.len, needle, found);
+    pub(crate) fn for_each(
+        self,
+        part: Range<usize>,
+        needle: &[u8],
+        overlap: bool,
+        found: impl FnMut(usize) -> ControlFlow<()>,
+    ) {
+        needle::for_each(self.padded, part, needle, overlap, found);
     }
 
     /// Appends a part of the value. One of at most `CHUNK` bytes is a move of fixed size, and not a call of `memcpy`.
@@ -204,4 +210,60 @@ pub(crate) fn pieces<'a, A: Arg>(
         offsets.push(i32::try_from(out.rows()).map_err(|_| layout::too_large())?);
     }
     Ok((OffsetBuffer::new(offsets.into()), out.into_strings(None)?))
+}
+
+/// The part of each row of the first argument that `choose` gives. It also runs on what lies under NULLs.
+///
+/// Finding all the parts first gives the exact size of the result, and two loops that are free of branches.
+#[inline(always)]
+pub(crate) fn slices(call: &mut Call<'_>, choose: impl Fn(Text) -> Range<usize>) -> Result<ArrayRef> {
+    let column = call.flat(0)?;
+    let (offsets, data) = Text::reader(&column);
+    let (mut starts, mut ends, mut size) = (vec![0; call.rows], vec![0; call.rows], 0);
+    for (row, (start, end)) in starts.iter_mut().zip(&mut ends).enumerate() {
+        let part = choose(Text::get(&(offsets, data), row));
+        size += part.end - part.start;
+        (*start, *end) = (offsets[row] + part.start as i32, size as i32);
+    }
+    let mut out = BytesBuilder::with_capacity(call.rows, size + needle::BLOCK);
+    out.data.resize(size + needle::BLOCK, 0);
+    match size <= 20 * call.rows {
+        true => gather::<32>(data, &starts, &ends, &mut out.data),
+        false => gather::<{ needle::BLOCK }>(data, &starts, &ends, &mut out.data),
+    }
+    out.data.truncate(size);
+    out.end_values(&ends);
+    call.finish_bytes(out)
+}
+
+fn gather<const CHUNK: usize>(data: &[u8], starts: &[i32], ends: &[i32], out: &mut [u8]) {
+    let mut at = 0;
+    for (&start, &end) in starts.iter().zip(ends) {
+        let (rest, len) = (&data[start as usize..], end as usize - at);
+        match rest.first_chunk::<CHUNK>() {
+            Some(chunk) if len <= CHUNK => out[at..at + CHUNK].copy_from_slice(chunk),
+            _ => out[at..at + len].copy_from_slice(&rest[..len]),
+        }
+        at = end as usize;
+    }
+}
+
+/// The rows of `column` with other bytes, of which there are as many.
+pub(crate) fn with_bytes(column: &ArrayRef, bytes: Vec<u8>) -> Result<ArrayRef> {
+    let mut out = BytesBuilder::with_capacity(column.len(), 0);
+    out.data = bytes;
+    out.end_values(&Bytes::new(column).rebased_offsets()[1..]);
+    out.into_strings(column.nulls().cloned())
+}
+
+/// The value of the argument at `position`, if it is a constant `INT`.
+pub(crate) fn constant_int(call: &Call<'_>, position: usize) -> Option<i32> {
+    let arg = &call.args[position];
+    arg.is_constant.then(|| layout::values::<i32>(&arg.array)[0])
+}
+
+/// The bytes of the argument at `position`, if it is a constant.
+pub(crate) fn constant_bytes<'a>(call: &Call<'a>, position: usize) -> Option<&'a [u8]> {
+    let arg = &call.args[position];
+    arg.is_constant.then(|| Bytes::new(&arg.array).get(0))
 }

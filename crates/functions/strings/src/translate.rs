@@ -6,6 +6,7 @@ use selex_text::collation::Collator;
 
 use crate::chars;
 use crate::collation::searching;
+use crate::text::with_bytes;
 use crate::unicode::{CharSet, char_set, digit_value};
 
 pub(crate) fn register(r: &mut Registry) {
@@ -68,7 +69,8 @@ fn replace_chars(replace: impl Fn(char) -> Option<char> + Send + Sync + 'static)
         Some(Some(c)) if c.is_ascii() => c as u8,
         _ => NOT_ASCII,
     });
-    write(move |out: &mut Vec<u8>, text: &str| {
+    let is_one_for_one = table[..0x80].is_ascii();
+    let replace_row = move |out: &mut Vec<u8>, text: &str| {
         let start = out.len();
         out.resize(start + text.len(), 0);
         let (room, mut used, mut is_simple) = (&mut out[start..], 0, true);
@@ -81,6 +83,12 @@ fn replace_chars(replace: impl Fn(char) -> Option<char> + Send + Sync + 'static)
         if !is_simple {
             text.chars().filter_map(&replace).for_each(|c| chars::push(c, out));
         }
+    };
+    columns(move |call| match call.flat(0)? {
+        column if is_one_for_one && Bytes::new(&column).all().is_ascii() => {
+            with_bytes(&column, Bytes::new(&column).all().iter().map(|&byte| table[usize::from(byte)]).collect())
+        }
+        _ => call.write_rows(&replace_row),
     })
 }
 

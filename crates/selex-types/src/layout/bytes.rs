@@ -169,7 +169,8 @@ impl BytesBuilder {
         Ok(Arc::new(unsafe { StringArray::new_unchecked(offsets, data, nulls) }))
     }
 
-    fn into_buffers(mut self) -> Result<(OffsetBuffer<i32>, Buffer)> {
+    /// The offsets and the bytes, for a caller that knows them to be UTF-8 without a check.
+    pub fn into_buffers(mut self) -> Result<(OffsetBuffer<i32>, Buffer)> {
         let size = i32::try_from(self.data.len()).map_err(|_| too_large())?;
         let ascending = self.offsets.windows(2).fold(true, |all, pair| all & (pair[0] <= pair[1]));
         assert!(ascending && self.offsets[self.rows()] <= size, "only the open value is shortened");

@@ -22,7 +22,7 @@ pub(crate) fn register(r: &mut Registry) {
         .generic(
             [("str", STRING)],
             with_collator(STRING, |collator| match collator.is_binary() {
-                true => write(|out: &mut Vec<u8>, text: &str| title::by_spaces(text, out)),
+                true => columns(title::by_spaces),
                 false => write(move |out: &mut Vec<u8>, text: &str| title::by_word_breaks(text, collator, out)),
             }),
         );

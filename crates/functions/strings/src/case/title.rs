@@ -1,21 +1,29 @@
 //! Title case: a capital at the start of each word, and small letters in the rest.
 
+use selex_expr::prelude::*;
 use selex_text::collation::{Case, Collator};
 
 use crate::chars;
+use crate::text::with_bytes;
 use crate::unicode::is_nonspacing_mark;
 
 /// Words end at spaces, as under the default collation.
-pub(super) fn by_spaces(text: &str, out: &mut Vec<u8>) {
-    if text.is_ascii() {
-        let before = [b' '].into_iter().chain(text.bytes());
-        let change = |(byte, before): (u8, u8)| match before {
-            b' ' => byte.to_ascii_uppercase(),
-            _ => byte.to_ascii_lowercase(),
-        };
-        return out.extend(text.bytes().zip(before).map(change));
+pub(super) fn by_spaces(call: &mut Call<'_>) -> Result<ArrayRef> {
+    let column = call.flat(0)?;
+    let (source, offsets) = (Bytes::new(&column).all(), Bytes::new(&column).rebased_offsets());
+    if !source.is_ascii() || source.is_empty() {
+        return call.write_rows(|out: &mut Vec<u8>, text: &str| {
+            text.split_inclusive(' ').for_each(|word| write_word(word, out));
+        });
     }
-    text.split_inclusive(' ').for_each(|word| write_word(word, out));
+    let mut changed = source.to_vec();
+    for (byte, &before) in changed[1..].iter_mut().zip(source) {
+        *byte = if before == b' ' { byte.to_ascii_uppercase() } else { byte.to_ascii_lowercase() };
+    }
+    for &start in offsets.iter().take_while(|&&start| (start as usize) < source.len()) {
+        changed[start as usize].make_ascii_uppercase();
+    }
+    with_bytes(&column, changed)
 }
 
 /// Words end where Unicode's rules for letters and digits say, as under the other collations.
@@ -52,6 +60,10 @@ fn word_length(text: &str) -> usize {
 fn write_word(word: &str, out: &mut Vec<u8>) {
     let Some(first) = word.chars().next() else { return };
     write_title(first, out);
+    let rest = &word[first.len_utf8()..];
+    if !rest.contains('Σ') {
+        return rest.chars().flat_map(char::to_lowercase).for_each(|c| chars::push(c, out));
+    }
     // The whole word is lowered, because a final sigma depends on what comes before it.
     let lowered = word.to_lowercase();
     out.extend_from_slice(&lowered.as_bytes()[first.to_lowercase().map(char::len_utf8).sum()..]);

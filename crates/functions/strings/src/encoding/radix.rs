@@ -13,7 +13,9 @@ pub(crate) fn hex_pair(byte: u8) -> [u8; 2] {
 }
 
 pub(super) fn write_hex(bytes: &[u8], out: &mut Vec<u8>) {
-    out.extend(bytes.iter().flat_map(|&byte| hex_pair(byte)));
+    let start = out.len();
+    out.resize(start + 2 * bytes.len(), 0);
+    out[start..].as_chunks_mut().0.iter_mut().zip(bytes).for_each(|(pair, &byte)| *pair = hex_pair(byte));
 }
 
 /// An odd number of digits has a zero put before it.

@@ -7,6 +7,7 @@ use selex_expr::prelude::*;
 
 use crate::collation::pattern_ignores_case;
 use crate::search::column::occurs;
+use crate::text::Text;
 
 pub(crate) fn register(r: &mut Registry) {
     let params = || [("str", STRING), ("pattern", STRING), ("escape", STRING.optional())];
@@ -59,7 +60,7 @@ fn bind(b: &Binder<'_>, escape: char, prepare: fn(&Binder<'_>, Expr) -> Result<E
         let pattern = LikePattern::new(pattern, escape)?;
         Ok(columns(move |call| match pattern.as_search() {
             Some((text, place)) => occurs(call, text, place),
-            None => Ok(call.map_rows(|text: &[u8]| pattern.matches(text))),
+            None => Ok(call.map_rows(|text: Text| pattern.matches(text))),
         }))
     });
     Ok(b.apply_to(vec![prepare(b, b.args[0].clone())?, prepare(b, b.args[1].clone())?], BOOLEAN, kernel))

@@ -1,10 +1,12 @@
 //! `LIKE` patterns.
 
-use memchr::memmem::Finder;
+use std::ops::{ControlFlow, Range};
+
 use selex_types::{Result, bail};
 
 use crate::chars;
 use crate::search::column::Place;
+use crate::text::Text;
 
 /// The parts between the `%`s. The first must match at the start, the last at the end, and the others anywhere in order.
 pub(super) struct LikePattern {
@@ -14,7 +16,6 @@ pub(super) struct LikePattern {
 /// Literal texts with a `_` between each two.
 struct Part {
     texts: Vec<Vec<u8>>,
-    first: Finder<'static>,
 }
 
 impl LikePattern {
@@ -57,13 +58,15 @@ impl LikePattern {
         }
     }
 
-    pub(super) fn matches(&self, text: &[u8]) -> bool {
+    #[inline]
+    pub(super) fn matches(&self, text: Text) -> bool {
         match &self.parts[..] {
             [first, middle @ .., last] => {
-                let between = first.strip_prefix(text).and_then(|rest| last.strip_suffix(rest));
-                between.and_then(|rest| middle.iter().try_fold(rest, |rest, part| part.skip_past(rest))).is_some()
+                let ends = first.end_from(text.bytes(), 0).zip(last.start_at_end(text.bytes()));
+                let Some((start, end)) = ends.filter(|(start, end)| start <= end) else { return false };
+                middle.iter().try_fold(start, |from, part| part.first_end(text, from..end)).is_some()
             }
-            parts => parts[0].strip_prefix(text).is_some_and(<[u8]>::is_empty),
+            parts => parts[0].end_from(text.bytes(), 0) == Some(text.len()),
         }
     }
 }
@@ -71,35 +74,57 @@ impl LikePattern {
 impl Part {
     fn new(mut texts: Vec<Vec<u8>>, last: Vec<u8>) -> Part {
         texts.push(last);
-        Part { first: Finder::new(&texts[0]).into_owned(), texts }
+        Part { texts }
     }
 
     fn literal(&self) -> Option<&[u8]> {
         (self.texts.len() == 1).then(|| &self.texts[0][..])
     }
 
-    fn strip_prefix<'a>(&self, text: &'a [u8]) -> Option<&'a [u8]> {
-        self.texts[1..].iter().try_fold(text.strip_prefix(&self.texts[0][..])?, |rest, literal| {
-            let width = rest.first()?.leading_ones().max(1) as usize;
-            rest.get(width..)?.strip_prefix(&literal[..])
-        })
-    }
-
-    fn strip_suffix<'a>(&self, text: &'a [u8]) -> Option<&'a [u8]> {
-        let (last, others) = self.texts.split_last()?;
-        others.iter().try_rfold(text.strip_suffix(&last[..])?, |rest, literal| {
-            rest[..rest.iter().rposition(|&byte| chars::is_start(byte))?].strip_suffix(&literal[..])
-        })
-    }
-
-    /// What follows the first match in `text`.
-    fn skip_past<'a>(&self, mut text: &'a [u8]) -> Option<&'a [u8]> {
-        loop {
-            text = &text[self.first.find(text)?..];
-            if let Some(rest) = self.strip_prefix(text) {
-                return Some(rest);
+    /// The end of the match that starts at `at`.
+    #[inline(always)]
+    fn end_from(&self, text: &[u8], mut at: usize) -> Option<usize> {
+        for (index, literal) in self.texts.iter().enumerate() {
+            if index > 0 {
+                at += text.get(at)?.leading_ones().max(1) as usize;
             }
-            text = text.get(text.first()?.leading_ones().max(1) as usize..)?;
+            at += chars::starts_with(&text[at..], literal).then_some(literal.len())?;
         }
+        Some(at)
+    }
+
+    /// The start of the match that ends the text.
+    #[inline(always)]
+    fn start_at_end(&self, text: &[u8]) -> Option<usize> {
+        let mut at = text.len();
+        for (index, literal) in self.texts.iter().rev().enumerate() {
+            if index > 0 {
+                at = text[..at].iter().rposition(|&byte| chars::is_start(byte))?;
+            }
+            at = at.checked_sub(literal.len()).filter(|&start| chars::starts_with(&text[start..], literal))?;
+        }
+        Some(at)
+    }
+
+    /// The end of the first match that lies within `part` of the text.
+    #[inline(always)]
+    fn first_end(&self, text: Text, part: Range<usize>) -> Option<usize> {
+        let (bytes, mut end) = (&text.bytes()[..part.end], None);
+        if self.texts[0].is_empty() {
+            let mut starts =
+                (part.start..=part.end).filter(|&at| bytes.get(at).is_none_or(|&byte| chars::is_start(byte)));
+            return starts.find_map(|at| self.end_from(bytes, at));
+        }
+        text.for_each(
+            part,
+            &self.texts[0],
+            true,
+            #[inline(always)]
+            |at| {
+                end = self.end_from(bytes, at);
+                if end.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            },
+        );
+        end
     }
 }

@@ -11,7 +11,7 @@ use regex_automata::util::pool::{Pool, PoolGuard};
 use regex_automata::util::primitives::NonMaxUsize;
 use regex_automata::{Input, meta};
 
-use super::chain::{self, Chain};
+use super::chain::Chain;
 use super::syntax::{self, Syntax};
 use super::translate::{Form, Hazards, translate};
 use super::{RegexError, Slot};
@@ -65,6 +65,7 @@ impl Regex {
     pub(crate) fn searcher(&self, last_group: usize) -> Searcher<'_> {
         Searcher {
             regex: self,
+            chain: self.chain.as_ref().filter(|chain| chain.is_best(last_group > 0)),
             cache: self.caches.get(),
             slots: vec![None; 2 * (self.groups() + 1)],
             wanted: last_group.min(self.groups()) + 1,
@@ -100,12 +101,20 @@ impl Regex {
 
 pub(crate) struct Searcher<'r> {
     regex: &'r Regex,
+    chain: Option<&'r Chain>,
     cache: PoolGuard<'r, Option<meta::Cache>, NewCache>,
     slots: Vec<Slot>,
     wanted: usize,
 }
 
-impl Searcher<'_> {
+#[derive(Clone, Copy)]
+enum Engine<'r> {
+    Chain(&'r Chain),
+    Linear,
+    Backtracking,
+}
+
+impl<'r> Searcher<'r> {
     #[inline]
     pub(crate) fn find(&mut self, text: &str) -> Result<Option<Range<usize>>, RegexError> {
         self.find_from(text, 0)
@@ -125,7 +134,7 @@ impl Searcher<'_> {
         text: &str,
         mut each: impl FnMut(Gap, &Self) -> ControlFlow<()>,
     ) -> Result<Gap, RegexError> {
-        let is_hazard = self.regex.hazards.are_in(text);
+        let engine = self.engine_for(text);
         let (mut from, mut done, mut after_half) = (0, 0, false);
         // The character whose halves the next empty match may fall between.
         let mut pair = None;
@@ -136,7 +145,7 @@ impl Searcher<'_> {
                     (at..at + 4, true)
                 }
                 None if from > text.len() => break,
-                None => match self.search(text, from, is_hazard)? {
+                None => match self.search(text, from, engine)? {
                     Some(found) => (found, false),
                     None => break,
                 },
@@ -155,18 +164,25 @@ impl Searcher<'_> {
         Ok(Gap { after_half, range: done..text.len(), before_half: false })
     }
 
-    #[inline]
+    #[inline(always)]
     fn find_from(&mut self, text: &str, from: usize) -> Result<Option<Range<usize>>, RegexError> {
-        self.search(text, from, self.regex.hazards.are_in(text))
+        self.search(text, from, self.engine_for(text))
     }
 
-    #[inline]
-    fn search(&mut self, text: &str, from: usize, is_hazard: bool) -> Result<Option<Range<usize>>, RegexError> {
-        let is_found = match &self.regex.chain {
-            _ if is_hazard => self.backtrack(text, from)?,
-            Some(chain) if text.len() <= chain::MAX_TEXT => {
-                chain.find(text.as_bytes(), from, &mut self.slots).is_some()
-            }
+    #[inline(always)]
+    fn engine_for(&self, text: &str) -> Engine<'r> {
+        match self.chain {
+            _ if self.regex.hazards.are_in(text) => Engine::Backtracking,
+            Some(chain) if chain.can_search(text) => Engine::Chain(chain),
+            _ => Engine::Linear,
+        }
+    }
+
+    #[inline(always)]
+    fn search(&mut self, text: &str, from: usize, engine: Engine) -> Result<Option<Range<usize>>, RegexError> {
+        let is_found = match engine {
+            Engine::Chain(chain) if let Some(is_found) = chain.find(text.as_bytes(), from, &mut self.slots) => is_found,
+            Engine::Backtracking => self.backtrack(text, from)?,
             _ => self.scan(text, from)?,
         };
         Ok(if is_found { self.group(0) } else { None })
@@ -204,7 +220,7 @@ pub(crate) struct Gap {
 }
 
 impl Gap {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write(&self, text: Text, out: &mut Vec<u8>) {
         if self.after_half {
             out.push(b'?');

@@ -34,7 +34,7 @@ impl Replacement {
     }
 
     /// Writes the replacement for the match that `searcher` last found in `text`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write(&self, text: Text, searcher: &Searcher, out: &mut Vec<u8>) {
         for (literal, group) in &self.parts {
             write_short(literal.as_bytes(), out);

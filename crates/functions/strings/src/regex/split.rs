@@ -87,11 +87,17 @@ impl Splitter<'_> {
                     push(std::mem::replace(&mut done, at)..at, out);
                 }
             }
-            Self::Literal(separator) => text.for_each(0, separator, |at| {
-                push(done..at, out);
-                (done, cuts) = (at + separator.len(), cuts - 1);
-                if cuts > 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            }),
+            Self::Literal(separator) => text.for_each(
+                0..text.len(),
+                separator,
+                false,
+                #[inline(always)]
+                |at| {
+                    push(done..at, out);
+                    (done, cuts) = (at + separator.len(), cuts - 1);
+                    if cuts > 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                },
+            ),
             Self::Matches(searcher) => {
                 let last = searcher.for_each(string, |gap, searcher| {
                     if cuts == 0 {

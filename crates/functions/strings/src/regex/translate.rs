@@ -32,7 +32,7 @@ pub(super) struct Hazards {
 }
 
 impl Hazards {
-    #[inline]
+    #[inline(always)]
     pub(super) fn are_in(self, text: &str) -> bool {
         self.every_text
             || self.final_terminator && text.ends_with(TERMINATORS)

@@ -1,8 +1,14 @@
-//! Tests a whole column for one constant text.
+//! Searches a whole column for one constant text.
 
 use memchr::memmem::Finder;
 use selex_expr::kernel::pack;
 use selex_expr::prelude::*;
+
+use crate::needle::{BLOCK, candidates, is_confirmed};
+use crate::text::Text;
+
+/// The longest texts that [`replace`] takes.
+pub(super) const LONGEST: usize = 32;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Place {
@@ -61,4 +67,54 @@ fn anywhere(offsets: &[i32], data: &[u8], needle: &[u8]) -> Vec<bool> {
         row += 1;
     }
     found
+}
+
+/// The first argument with `new` in place of each `old`, which is not empty.
+///
+/// It goes through the buffer block by block with no regard to rows, and then moves each offset by what came before it.
+pub(super) fn replace(call: &mut Call<'_>, old: &[u8], new: &[u8]) -> Result<ArrayRef> {
+    let column = call.flat(0)?;
+    let (data, offsets) = (Bytes::new(&column).all(), Bytes::new(&column).rebased_offsets());
+    let (whole, blocks) = (Text::new(data), data.len() / BLOCK + 1);
+    let replacement: [u8; LONGEST] = std::array::from_fn(|at| new.get(at).copied().unwrap_or(0));
+    let mut out = BytesBuilder::with_capacity(call.rows, data.len() + data.len() / 8 + BLOCK);
+    let ends = vectorized(
+        #[inline(always)]
+        || {
+            let mut row_starts = vec![0u64; blocks + 1];
+            offsets.iter().for_each(|&offset| row_starts[offset as usize / BLOCK] |= 1 << (offset as usize % BLOCK));
+            // For each block, where in it something was replaced, and how often before it.
+            let mut replaced = vec![(0u64, 0i32); blocks];
+            let (mut written, mut done, mut count) = (std::mem::take(&mut out.data), 0, 0);
+            for (block, (places, before)) in replaced.iter_mut().enumerate() {
+                let at = block * BLOCK;
+                let later_rows = (u128::from(row_starts[block + 1]) << BLOCK | u128::from(row_starts[block])) >> 1;
+                let mut found = if at + old.len() <= data.len() { candidates(data, at, old) } else { 0 };
+                *before = count;
+                while found != 0 {
+                    let bit = found.trailing_zeros() as usize;
+                    found &= found - 1;
+                    let is_in_row =
+                        (later_rows >> bit).trailing_zeros() as usize >= old.len() - 1 && at + bit < data.len();
+                    if is_in_row && at + bit >= done && is_confirmed(data, at + bit, old) {
+                        whole.write::<BLOCK>(done..at + bit, &mut written);
+                        Text::new(&replacement).write::<LONGEST>(0..new.len(), &mut written);
+                        (done, count, *places) = (at + bit + old.len(), count + 1, *places | 1 << bit);
+                    }
+                }
+                let end = done.max(data.len().min(at + BLOCK));
+                whole.write::<BLOCK>(std::mem::replace(&mut done, end)..end, &mut written);
+                i32::try_from(written.len()).map_err(|_| layout::too_large())?;
+            }
+            out.data = written;
+            let moved = offsets[1..].iter().map(|&offset| {
+                let (places, before) = replaced[offset as usize / BLOCK];
+                let count = before + (places & ((1 << (offset as usize % BLOCK)) - 1)).count_ones() as i32;
+                offset + count * (new.len() as i32 - old.len() as i32)
+            });
+            Ok::<Vec<i32>, Error>(moved.collect())
+        },
+    )?;
+    out.end_values(&ends);
+    call.finish_bytes(out)
 }

@@ -33,56 +33,85 @@ impl<'a> Finder<'a> {
         self.needle.is_empty()
     }
 
-    /// Visits the occurrences from the left, with no overlap.
+    /// Visits the occurrences that start at or after the byte `from`. See [`crate::needle::for_each`].
     #[inline(always)]
-    pub(super) fn for_each(self, text: Text, mut found: impl FnMut(Range<usize>) -> ControlFlow<()>) {
-        if self.collator.is_binary() {
-            return text.for_each(0, self.needle, |start| found(start..start + self.needle.len()));
+    pub(super) fn for_each(
+        self,
+        text: Text,
+        from: usize,
+        overlap: bool,
+        mut found: impl FnMut(Range<usize>) -> ControlFlow<()>,
+    ) {
+        match self.collator.is_binary() {
+            true => text.for_each(
+                from..text.len(),
+                self.needle,
+                overlap,
+                #[inline(always)]
+                |at| found(at..at + self.needle.len()),
+            ),
+            // Given the list and not the closure, the slow path leaves the closure's state in registers.
+            false => _ = self.collated(text.as_str(), from, overlap).into_iter().try_for_each(found),
         }
-        let (text, mut from) = (text.as_str(), 0);
-        while let Some(next) = self.collated(text, from).filter(|next| found(next.clone()).is_continue()) {
-            from = next.end;
-        }
     }
 
+    /// The number of occurrences that start at or before the byte `last`, and the last of them.
     #[inline(always)]
-    pub(super) fn count(self, text: Text) -> usize {
-        let mut count = 0;
-        self.for_each(text, |_| {
-            count += 1;
-            ControlFlow::Continue(())
-        });
-        count
+    pub(super) fn count(self, text: Text, last: usize, overlap: bool) -> (usize, Range<usize>) {
+        let mut seen = (0, 0..0);
+        self.for_each(
+            text,
+            0,
+            overlap,
+            #[inline(always)]
+            |found| {
+                if found.start > last {
+                    return ControlFlow::Break(());
+                }
+                seen = (seen.0 + 1, found);
+                ControlFlow::Continue(())
+            },
+        );
+        seen
     }
 
-    /// Every occurrence that starts at or after `from`, even inside the one before.
+    /// From the byte `from` on, the occurrence after `skipped` others, which it may overlap.
     #[inline(always)]
-    pub(super) fn overlapping(self, text: Text, mut from: usize) -> impl Iterator<Item = Range<usize>> {
-        let string = if self.collator.is_binary() { None } else { Some(text.as_str()) };
-        std::iter::from_fn(move || {
-            let mut next = None;
-            match string {
-                Some(string) => next = self.collated(string, string.ceil_char_boundary(from)),
-                None => text.for_each(from, self.needle, |at| {
-                    next = Some(at..at + self.needle.len());
-                    ControlFlow::Break(())
-                }),
-            }
-            next.inspect(|next| from = next.start + 1)
-        })
+    pub(super) fn nth(self, text: Text, from: usize, mut skipped: usize) -> Option<Range<usize>> {
+        let mut wanted = None;
+        self.for_each(
+            text,
+            from,
+            true,
+            #[inline(always)]
+            |found| {
+                if skipped == 0 {
+                    wanted = Some(found);
+                    return ControlFlow::Break(());
+                }
+                skipped -= 1;
+                ControlFlow::Continue(())
+            },
+        );
+        wanted
     }
 
-    /// Going backwards from the byte `last`, the occurrence that starts after `skipped` others.
+    /// Like [`nth`](Self::nth), going backwards from the byte `last`.
     #[inline(always)]
     pub(super) fn nth_back(self, text: Text, last: usize, skipped: usize) -> Option<Range<usize>> {
-        let earlier = || self.overlapping(text, 0).take_while(|found| found.start <= last);
-        if skipped == 0 { earlier().last() } else { earlier().nth(earlier().count().checked_sub(skipped + 1)?) }
+        let (count, nearest) = self.count(text, last, true);
+        let before = count.checked_sub(skipped + 1)?;
+        if skipped == 0 { Some(nearest) } else { self.nth(text, 0, before) }
     }
 
     #[inline(never)]
-    fn collated(self, text: &str, from: usize) -> Option<Range<usize>> {
-        let needle = Some(Text::new(self.needle).as_str()).filter(|needle| !needle.is_empty())?;
-        let mut starts = text[from..].char_indices().map(|(at, _)| from + at);
-        starts.find_map(|start| Some(start..start + self.collator.match_prefix(&text[start..], needle)?))
+    fn collated(self, text: &str, mut free: usize, overlap: bool) -> Vec<Range<usize>> {
+        let needle = Text::new(self.needle).as_str();
+        let found = text.char_indices().filter_map(|(start, _)| {
+            let end = start + self.collator.match_prefix(&text[start..], Some(needle).filter(|_| start >= free)?)?;
+            free = if overlap { start } else { end };
+            Some(start..end).filter(|found| !found.is_empty())
+        });
+        found.collect()
     }
 }

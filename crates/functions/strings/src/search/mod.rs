@@ -12,7 +12,7 @@ use selex_text::collation::Collator;
 
 use crate::collation::{searching, with_collator};
 use crate::needle::BLOCK;
-use crate::text::{Text, Units, check_size, string_or_binary, unify_text, write_short};
+use crate::text::{Text, Units, check_size, constant_bytes, string_or_binary, unify_text, write_short};
 
 pub(crate) fn register(r: &mut Registry) {
     let params = || [("left", string_or_binary()), ("right", string_or_binary())];
@@ -73,8 +73,8 @@ pub(crate) fn register(r: &mut Registry) {
 fn bind_occurs(b: &mut Binder<'_>, place: Place) -> Result<Expr> {
     let is_binary = unify_text(b, 0..2)? == DataType::Binary;
     let kernel = move |collator: Collator| match collator.is_binary() && collator.significant(" ") == " " {
-        true => total_columns(move |call| match call.args {
-            [_, needle] if needle.is_constant => column::occurs(call, Bytes::new(&needle.array).get(0), place),
+        true => total_columns(move |call| match constant_bytes(call, 1) {
+            Some(needle) => column::occurs(call, needle, place),
             _ => Ok(call.map_rows(|text: &[u8], needle: &[u8]| match place {
                 Place::Start => text.starts_with(needle),
                 Place::End => text.ends_with(needle),
@@ -83,12 +83,12 @@ fn bind_occurs(b: &mut Binder<'_>, place: Place) -> Result<Expr> {
         }),
         false => rows(move |text: &str, needle: &str| {
             let (text, needle) = (collator.significant(text), collator.significant(needle));
-            let mut matches = Finder::new(collator, needle.as_bytes()).overlapping(Text::new(text.as_bytes()), 0);
+            let (finder, whole) = (Finder::new(collator, needle.as_bytes()), Text::new(text.as_bytes()));
             needle.is_empty()
                 || match place {
                     Place::Start => collator.match_prefix(text, needle).is_some(),
-                    Place::End => matches.any(|found| found.end == text.len()),
-                    Place::Anywhere => matches.next().is_some(),
+                    Place::End => finder.nth_back(whole, text.len(), 0).is_some_and(|found| found.end == text.len()),
+                    Place::Anywhere => finder.nth(whole, 0, 0).is_some(),
                 }
         }),
     };
@@ -125,7 +125,7 @@ fn position(text: Text, units: Units, finder: Finder, start: i32, skipped: usize
     let found = match start {
         _ if finder.is_empty() => return 1,
         0 => None,
-        1.. => finder.overlapping(text, units.offset(text.bytes(), start as usize - 1)).nth(skipped),
+        1.. => finder.nth(text, units.offset(text.bytes(), start as usize - 1), skipped),
         _ => units
             .count(text)
             .checked_sub(start.unsigned_abs() as usize)
@@ -143,16 +143,23 @@ fn find_in_set(collator: Collator) -> KernelRef {
 }
 
 fn replace(collator: Collator) -> KernelRef {
-    write(move |out: &mut Vec<u8>, text: Text, search: &[u8], replacement: &[u8]| {
-        let (start, mut done) = (out.len(), 0);
-        Finder::new(collator, search).for_each(text, |found| {
-            text.write::<BLOCK>(done..found.start, out);
-            write_short(replacement, out);
-            done = found.end;
-            if check_size(out.len() - start).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        });
-        text.write::<BLOCK>(done..text.len(), out);
-        check_size(out.len() - start)
+    columns(move |call| match (constant_bytes(call, 1), constant_bytes(call, 2)) {
+        (Some(search @ [_, ..]), Some(new))
+            if collator.is_binary() && search.len().max(new.len()) <= column::LONGEST =>
+        {
+            column::replace(call, search, new)
+        }
+        _ => call.write_rows(|out: &mut Vec<u8>, text: Text, search: &[u8], replacement: &[u8]| {
+            let (start, mut done) = (out.len(), 0);
+            Finder::new(collator, search).for_each(text, 0, false, |found| {
+                text.write::<BLOCK>(done..found.start, out);
+                write_short(replacement, out);
+                done = found.end;
+                if check_size(out.len() - start).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            });
+            text.write::<BLOCK>(done..text.len(), out);
+            check_size(out.len() - start)
+        }),
     })
 }
 
@@ -164,7 +171,7 @@ fn split_part(collator: Collator) -> KernelRef {
         let index = match number {
             0 => return Err(&ZERO),
             1.. => Some(number as usize - 1),
-            _ => (finder.count(text) + 1).checked_sub(number.unsigned_abs() as usize),
+            _ => (finder.count(text, text.len(), false).0 + 1).checked_sub(number.unsigned_abs() as usize),
         };
         Ok(index.and_then(|index| part(text, finder, index)).unwrap_or(0..0))
     })
@@ -173,14 +180,20 @@ fn split_part(collator: Collator) -> KernelRef {
 #[inline(always)]
 fn part(text: Text, finder: Finder, mut index: usize) -> Option<Range<usize>> {
     let mut part = 0..text.len();
-    finder.for_each(text, |found| {
-        if index == 0 {
-            part.end = found.start;
-            return ControlFlow::Break(());
-        }
-        (part.start, index) = (found.end, index - 1);
-        ControlFlow::Continue(())
-    });
+    finder.for_each(
+        text,
+        0,
+        false,
+        #[inline(always)]
+        |found| {
+            if index == 0 {
+                part.end = found.start;
+                return ControlFlow::Break(());
+            }
+            (part.start, index) = (found.end, index - 1);
+            ControlFlow::Continue(())
+        },
+    );
     (index == 0).then_some(part)
 }
 
@@ -191,7 +204,7 @@ fn substring_index(collator: Collator) -> KernelRef {
         match count {
             _ if finder.is_empty() => 0..0,
             0 => 0..0,
-            1.. => 0..finder.overlapping(text, 0).nth(skipped).map_or(text.len(), |found| found.start),
+            1.. => 0..finder.nth(text, 0, skipped).map_or(text.len(), |found| found.start),
             _ => finder.nth_back(text, text.len(), skipped).map_or(0, |found| found.end)..text.len(),
         }
     })

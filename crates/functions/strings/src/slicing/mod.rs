@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use selex_expr::prelude::*;
 
-use crate::text::{Text, Units, same_type, string_or_binary};
+use crate::text::{Text, Units, constant_int, same_type, slices, string_or_binary};
 
 pub(crate) fn register(r: &mut Registry) {
     r.function("length", "The number of characters in a string, or of bytes in a binary.")
@@ -39,7 +39,13 @@ pub(crate) fn register(r: &mut Registry) {
             [("str", string_or_binary()), ("pos", INT), ("len", INT.default(i32::MAX))],
             same_type(total_columns(|call| {
                 let units = Units::of(call, 0);
-                call.slice_rows(|text: Text, pos: i32, len: i32| substring(text, units, pos, len))
+                match (constant_int(call, 1), constant_int(call, 2)) {
+                    (Some(pos @ 0..), Some(len)) if units.are_bytes => {
+                        slices(call, |text| substring(text, Units { are_bytes: true }, pos, len))
+                    }
+                    (Some(pos), Some(len)) => slices(call, |text| substring(text, units, pos, len)),
+                    _ => call.slice_rows(|text: Text, pos: i32, len: i32| substring(text, units, pos, len)),
+                }
             })),
         );
     r.function("left", "The first `len` characters of `str`.")
