@@ -64,3 +64,8 @@ struct NestedDataPage;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/json.md")]
 struct JsonPage;
+
+/// Runs the examples of the page on Rust.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rust.md")]
+struct RustPage;
