@@ -88,3 +88,9 @@ def test_functions_of_whole_batches(spark: SparkSession) -> None:
         lambda frames: (one.assign(half=one.id / 2) for one in frames), "half FLOAT, id INT"
     )
     assert halves.mapInArrow(lambda batches: (one.slice(2) for one in batches), halves.schema).collect() == [(1.0, 2)]
+
+
+def test_a_function_can_read_another_frame(spark: SparkSession) -> None:
+    inner = spark.range(40_000).select(F.udf(abs, "long")("id"))
+    rows = F.udf(lambda _: pa.table(inner).num_rows + inner.toArrow().num_rows, "long")
+    assert spark.range(1).select(rows("id")).collect() == [(80_000,)]

@@ -52,11 +52,11 @@ impl Stream {
     /// Batches that are computed as they are read. The consumer may hold the GIL, which a UDF needs on other threads.
     pub(crate) fn lazy(mut batches: selex::BatchStream) -> Stream {
         let schema = batches.schema();
-        let next = move || Python::attach(|py| py.detach(|| batches.next()));
+        let next = move || without_gil(|| batches.next());
         Stream::reading(RecordBatchIterator::new(std::iter::from_fn(next), schema))
     }
 
-    pub(crate) fn reading(reader: impl RecordBatchReader + Send + 'static) -> Stream {
+    fn reading(reader: impl RecordBatchReader + Send + 'static) -> Stream {
         Stream(Mutex::new(Some(FFI_ArrowArrayStream::new(Box::new(reader)))))
     }
 }
@@ -77,5 +77,17 @@ impl Stream {
             stream.ok_or_else(|| PyValueError::new_err("The stream was read already."))?,
             STREAM,
         )
+    }
+}
+
+/// Runs `work` without the GIL, for a foreign caller. That one may have released it behind pyo3's back, as PyArrow
+/// does inside a UDF, so pyo3's own record of it cannot be trusted.
+fn without_gil<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    // SAFETY: the first call takes the GIL whether or not this thread has it, and the last undoes just that.
+    unsafe {
+        let before = pyo3::ffi::PyGILState_Ensure();
+        let result = Python::assume_attached().detach(work);
+        pyo3::ffi::PyGILState_Release(before);
+        result
     }
 }

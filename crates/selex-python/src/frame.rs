@@ -1,8 +1,5 @@
 //! Frames. A step is analyzed with the GIL held, and anything that reads rows runs without it.
 
-use std::sync::{Arc, OnceLock};
-
-use arrow_array::RecordBatchIterator;
 use pyo3::prelude::*;
 use selex::arrow::RecordBatchReader;
 use selex::{DataFrame, Flatten, JsonExpansion, Schema, Value};
@@ -171,18 +168,12 @@ impl Frame {
         Ok(self.run(py, DataFrame::values)?.into_iter().map(row).collect::<PyResult<_>>()?)
     }
 
-    /// What `consume` makes of all batches. It takes each one over while other threads compute the next, so it must
-    /// read without the GIL. An error ends its stream, and is raised here as itself, which the C interface cannot do.
-    fn read(&self, py: Python<'_>, consume: Py<PyAny>) -> Result<Py<PyAny>> {
-        let consumed = self.run(py, |frame| {
-            let (batches, failure) = (frame.stream()?, Arc::new(OnceLock::new()));
-            let (schema, slot) = (batches.schema(), failure.clone());
-            let good = batches.map_while(move |batch| batch.map_err(|error| slot.set(selex::Error::from(error))).ok());
-            let stream = Stream::reading(RecordBatchIterator::new(good.map(Ok), schema));
-            let consumed = Python::attach(|py| consume.call1(py, (stream,)));
-            failure.get().cloned().map_or(Ok(consumed), Err)
-        });
-        Ok(consumed??)
+    /// All batches, computed now.
+    fn batches(&self, py: Python<'_>) -> Result<Stream> {
+        self.run(py, |frame| {
+            let stream = frame.stream()?;
+            Ok(Stream::of(stream.schema(), stream.collect::<Result<_, _>>()?))
+        })
     }
 
     /// The batches, computed as they are read.

@@ -450,7 +450,7 @@ class DataFrame:
 
     def toArrow(self) -> pyarrow.Table:
         """All the rows, as an Arrow table."""
-        return self._frame.read(_arrow.to_table)
+        return _arrow.to_table(self._frame.batches())
 
     def toPandas(self) -> pandas.DataFrame:
         """All the rows, as a pandas frame. Timestamps are times in the session's zone."""
@@ -499,7 +499,7 @@ class DataFrame:
 
     def localCheckpoint(self, eager: bool = True, storageLevel: object = None) -> DataFrame:
         """A frame of these rows, computed now and kept in memory."""
-        return self._with(self._frame.read(lambda stream: self.sparkSession._session.of_arrow(stream, False)))
+        return self._with(self.sparkSession._session.of_arrow(self._frame.batches(), False))
 
     checkpoint = localCheckpoint
 
