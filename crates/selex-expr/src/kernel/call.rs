@@ -1,87 +1,13 @@
 //! One run of a kernel: its arguments, the rows that matter, and the way to report a row that fails.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
-use std::time::{SystemTime, UNIX_EPOCH};
-
 use arrow_array::{Array, ArrayRef};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer};
 use selex_text::display::literal_name;
 use selex_types::layout::{self, Lists};
-use selex_types::{DataType, Error, Result, Settings, Value, bail};
+use selex_types::{DataType, Error, Result, Settings, Value};
 
-use super::{Failure, Failures, Kernel};
+use super::{Context, Failure, Failures, Kernel, Vector};
 use crate::{Application, Expr, OnFailure};
-
-/// The values of an expression for a strip: a column, or one row that stands for all.
-#[derive(Clone, Debug)]
-pub struct Vector {
-    pub array: ArrayRef,
-    pub is_constant: bool,
-}
-
-impl Vector {
-    pub fn column(array: ArrayRef) -> Vector {
-        Vector { array, is_constant: false }
-    }
-
-    pub fn constant(array: ArrayRef) -> Vector {
-        Vector { array, is_constant: true }
-    }
-
-    /// Where the value for `row` is in `array`.
-    #[inline]
-    pub fn index(&self, row: usize) -> usize {
-        if self.is_constant { 0 } else { row }
-    }
-
-    /// The values as a column of `rows` rows.
-    pub fn flat(&self, rows: usize) -> Result<ArrayRef> {
-        if self.is_constant { layout::repeat(&self.array, rows) } else { Ok(self.array.clone()) }
-    }
-
-    /// Which of `rows` rows are NULL, if any is.
-    pub fn nulls(&self, rows: usize) -> Option<NullBuffer> {
-        let nulls = self.array.logical_nulls().filter(|nulls| nulls.null_count() > 0)?;
-        Some(if self.is_constant { NullBuffer::new_null(rows) } else { nulls })
-    }
-
-    /// The given rows.
-    pub fn take(&self, rows: &[u32]) -> Result<Vector> {
-        if self.is_constant { Ok(self.clone()) } else { layout::take(&self.array, rows.to_vec()).map(Vector::column) }
-    }
-}
-
-/// What all the kernels of one query share.
-#[derive(Debug, Default)]
-pub struct Context {
-    cancel: Option<Arc<AtomicBool>>,
-    heartbeat: Option<fn()>,
-    now: OnceLock<i64>,
-}
-
-impl Context {
-    /// A context whose work stops soon after `cancel` is set. `heartbeat` runs before each look at it.
-    pub fn cancelled_by(cancel: Arc<AtomicBool>, heartbeat: Option<fn()>) -> Context {
-        Context { cancel: Some(cancel), heartbeat, now: OnceLock::new() }
-    }
-
-    /// The time in microseconds since 1970. The clock is read once.
-    pub fn now(&self) -> i64 {
-        *self
-            .now
-            .get_or_init(|| SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_micros() as i64))
-    }
-
-    /// Fails if the query was cancelled. A kernel that can run for long asks now and then.
-    pub fn check_cancelled(&self) -> Result<()> {
-        self.heartbeat.inspect(|heartbeat| heartbeat());
-        if self.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
-            bail!("QUERY_CANCELLED", "The query was cancelled.");
-        }
-        Ok(())
-    }
-}
 
 /// Evaluates the arguments that a kernel asks for itself.
 pub trait Evaluator {

@@ -15,21 +15,25 @@
 //! may take fewer parameters than the call has arguments.
 
 mod call;
+mod context;
 mod failure;
 mod lanes;
 mod prepared;
 mod rowwise;
+mod vector;
 
 use std::any::Any;
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
-pub use call::{Call, Context, Evaluator, Owners, Vector};
+pub use call::{Call, Evaluator, Owners};
+pub use context::Context;
 pub use failure::{Failure, Failures, Fault};
 pub use lanes::{Blockwise, Lane, checked, pack, speculative, total, vectorized, vectorized_on};
 pub use prepared::{prepared, prepared_on};
 pub use rowwise::{Arg, Args, Outcome, RowFn, WriteFn, rows, slice, write};
 use selex_types::Result;
+pub use vector::Vector;
 
 /// The most bytes that one string or binary may have. A kernel that can make a larger one checks before it allocates.
 pub const MAX_VALUE_BYTES: usize = 1 << 30;

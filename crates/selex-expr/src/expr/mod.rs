@@ -1,19 +1,18 @@
 //! Typed expressions: what the analyzer makes and the evaluator runs.
 
-use std::borrow::Cow;
+mod application;
+mod walk;
+
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{fmt, mem};
 
+pub use application::{Application, Body, Nulls, OnFailure, Volatility};
 use arrow_array::{Array, ArrayRef};
 use foldhash::quality::FixedState;
-use foldhash::{HashMap, HashSet};
-use selex_types::{DataType, Error, Result, Settings, Span, Value, layout, with_stack};
+use selex_types::{DataType, Result, Value, layout, with_stack};
 
-use crate::Mode;
-use crate::aggregate::Aggregate;
-use crate::kernel::KernelRef;
 use crate::window::WindowFunction;
 
 /// A typed expression. A clone shares the tree, so one node may have several parents.
@@ -48,75 +47,6 @@ pub enum Kind {
     Lambda(Vec<ColumnId>, Expr),
     /// A function applied to arguments.
     Apply(Application),
-}
-
-/// A function applied to arguments. A [`Binder`](crate::Binder) makes these.
-#[derive(Clone)]
-pub struct Application {
-    /// The function that was bound, for `EXPLAIN` and for rewrites.
-    pub name: Cow<'static, str>,
-    pub args: Vec<Expr>,
-    pub body: Body,
-    pub nulls: Nulls,
-    pub on_failure: OnFailure,
-    pub volatility: Volatility,
-    /// The settings that the call was bound under.
-    pub settings: Arc<Settings>,
-    pub span: Span,
-    /// The text that `span` points into.
-    pub sql: Option<Arc<str>>,
-    /// Equal for two applications only if their bodies do the same.
-    pub identity: u64,
-}
-
-impl Application {
-    /// `error`, pointing at the text of this call.
-    pub(crate) fn locate(&self, error: Error) -> Error {
-        error.at(self.span).in_sql(self.sql.as_deref().unwrap_or_default())
-    }
-}
-
-/// What computes an application.
-#[derive(Clone)]
-pub enum Body {
-    Kernel(KernelRef),
-    /// The analyzer moves these into an operator of the plan, so the evaluator never meets one.
-    Aggregate(Arc<dyn Aggregate>),
-    /// Likewise.
-    Window(WindowFunction),
-}
-
-/// How a kernel's arguments are evaluated.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Nulls {
-    /// A NULL argument gives NULL, and the arguments after it raise no error for that row.
-    #[default]
-    Propagate,
-    /// Every argument is evaluated, and the kernel sees the NULLs.
-    Seen,
-    /// None is evaluated until the kernel asks, for the rows that it names.
-    Lazy,
-}
-
-/// What becomes of a row that a kernel marks as failed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum OnFailure {
-    #[default]
-    Raise,
-    Null,
-    /// It keeps the value that the kernel gave it, such as a sum that wrapped around.
-    Keep,
-}
-
-/// How far a result depends on more than the arguments.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Volatility {
-    #[default]
-    Immutable,
-    /// The same within one query, such as the clock. It is shared, but never folded.
-    Stable,
-    /// Different each time. It is never folded, shared or copied, and its rows run in order on one thread.
-    Volatile,
 }
 
 /// Names one column in a plan. No two columns in a process have the same.
@@ -218,68 +148,6 @@ impl Expr {
     }
 }
 
-/// Adjusting what [`Binder::apply`](crate::Binder::apply) made.
-impl Expr {
-    /// Says whether the result may be NULL, as Spark's schema does. It changes no value.
-    pub fn nullable(mut self, nullable: bool) -> Expr {
-        if self.is_nullable() != nullable {
-            Arc::make_mut(&mut self.0).nullable = nullable;
-        }
-        self
-    }
-
-    /// Gives the kernel the rows with NULL arguments too.
-    pub fn sees_nulls(self) -> Expr {
-        self.adjust(|call| call.nulls = Nulls::Seen)
-    }
-
-    /// Leaves the arguments for the kernel to [evaluate](crate::kernel::Call::evaluate).
-    pub fn lazy(self) -> Expr {
-        self.adjust(|call| call.nulls = Nulls::Lazy)
-    }
-
-    /// Makes a row that fails in this step NULL.
-    pub fn or_null(self) -> Expr {
-        self.on_failure(OnFailure::Null).nullable(true)
-    }
-
-    /// A row that fails raises in ANSI mode, and is NULL in the others.
-    pub fn in_mode(self, mode: Mode) -> Expr {
-        if mode == Mode::Ansi { self } else { self.or_null() }
-    }
-
-    pub fn on_failure(self, policy: OnFailure) -> Expr {
-        self.adjust(|call| call.on_failure = policy)
-    }
-
-    /// See [`Volatility::Stable`].
-    pub fn stable(self) -> Expr {
-        self.adjust(|call| call.volatility = Volatility::Stable)
-    }
-
-    /// See [`Volatility::Volatile`].
-    pub fn volatile(self) -> Expr {
-        self.adjust(|call| (call.volatility, call.identity) = (Volatility::Volatile, unique_number()))
-    }
-
-    /// See [`Kernel::for_fields`](crate::kernel::Kernel::for_fields).
-    pub fn for_fields(&self, paths: &[Vec<usize>]) -> Option<Expr> {
-        let Body::Kernel(kernel) = &self.as_application()?.body else { return None };
-        let body = Body::Kernel(kernel.for_fields(paths)?);
-        Some(self.clone().adjust(|call| (call.body, call.identity) = (body, hash_of((call.identity, paths)))))
-    }
-
-    /// Changes this application. Any other kind of expression stays as it is.
-    pub fn adjust(mut self, change: impl FnOnce(&mut Application)) -> Expr {
-        let node = Arc::make_mut(&mut self.0);
-        if let Kind::Apply(call) = &mut node.kind {
-            change(call);
-            node.summarize();
-        }
-        self
-    }
-}
-
 /// Looking at expressions.
 impl Expr {
     pub fn kind(&self) -> &Kind {
@@ -324,89 +192,6 @@ impl Expr {
 
     pub fn children(&self) -> &[Expr] {
         self.0.children()
-    }
-
-    /// The same for all clones of one node, and different for any other node that is alive.
-    pub fn address(&self) -> usize {
-        Arc::as_ptr(&self.0) as usize
-    }
-
-    /// Calls `enter` on each node once, parents first. It goes below a node only if `enter` returns true.
-    pub fn visit(&self, enter: &mut dyn FnMut(&Expr) -> bool) {
-        let (mut waiting, mut seen) = (smallvec::SmallVec::<[&Expr; 16]>::from_slice(&[self]), HashSet::default());
-        while let Some(expr) = waiting.pop() {
-            let is_new = !expr.is_shared() || expr.children().is_empty() || seen.insert(expr.address());
-            if is_new && enter(expr) {
-                waiting.extend(expr.children().iter().rev());
-            }
-        }
-    }
-
-    /// Whether `test` holds for any node.
-    pub fn any(&self, test: &dyn Fn(&Expr) -> bool) -> bool {
-        let mut found = false;
-        self.visit(&mut |part| {
-            found = found || test(part);
-            !found
-        });
-        found
-    }
-
-    /// The conditions that this one joins with AND, in order.
-    pub fn conjuncts(&self) -> Vec<Expr> {
-        let mut conjuncts = Vec::new();
-        self.visit(&mut |part| {
-            let is_and = part.as_application().is_some_and(|call| call.name == "and");
-            conjuncts.extend((!is_and).then(|| part.clone()));
-            is_and
-        });
-        conjuncts
-    }
-
-    /// This tree, with each outermost node that `replace` answers for replaced.
-    pub fn replace(&self, replace: &mut dyn FnMut(&Expr) -> Result<Option<Expr>>) -> Result<Expr> {
-        self.replace_once(replace, &mut HashMap::default())
-    }
-
-    fn replace_once(
-        &self,
-        replace: &mut dyn FnMut(&Expr) -> Result<Option<Expr>>,
-        done: &mut HashMap<usize, Expr>,
-    ) -> Result<Expr> {
-        if let Some(known) = done.get(&self.address()) {
-            return Ok(known.clone());
-        }
-        let is_shared = self.is_shared() && !self.children().is_empty();
-        let replaced = match replace(self)? {
-            Some(replaced) => replaced,
-            None => self.with_children(with_stack(|| {
-                self.children().iter().map(|child| child.replace_once(replace, done)).collect::<Result<_>>()
-            })?),
-        };
-        if is_shared {
-            done.insert(self.address(), replaced.clone());
-        }
-        Ok(replaced)
-    }
-
-    /// This node over other children, which have the same types.
-    pub fn with_children(&self, mut children: Vec<Expr>) -> Expr {
-        if self.children().iter().zip(&children).all(|(old, new)| old.address() == new.address()) {
-            return self.clone();
-        }
-        let mut node = Node::clone(&self.0);
-        match &mut node.kind {
-            Kind::Field(child, _) | Kind::Relabel(child) | Kind::Lambda(_, child) => *child = children.swap_remove(0),
-            Kind::Apply(call) => call.args = children,
-            Kind::Literal { .. } | Kind::Column(_) => {}
-        }
-        node.summarize();
-        Expr(Arc::new(node))
-    }
-
-    /// Whether the node may have several parents.
-    pub fn is_shared(&self) -> bool {
-        Arc::strong_count(&self.0) > 1
     }
 }
 

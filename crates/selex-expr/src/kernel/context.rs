@@ -1,0 +1,38 @@
+//! The clock and the cancel flag of a query.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use selex_types::{Result, bail};
+
+/// What all the kernels of one query share.
+#[derive(Debug, Default)]
+pub struct Context {
+    cancel: Option<Arc<AtomicBool>>,
+    heartbeat: Option<fn()>,
+    now: OnceLock<i64>,
+}
+
+impl Context {
+    /// A context whose work stops soon after `cancel` is set. `heartbeat` runs before each look at it.
+    pub fn cancelled_by(cancel: Arc<AtomicBool>, heartbeat: Option<fn()>) -> Context {
+        Context { cancel: Some(cancel), heartbeat, now: OnceLock::new() }
+    }
+
+    /// The time in microseconds since 1970. The clock is read once.
+    pub fn now(&self) -> i64 {
+        *self
+            .now
+            .get_or_init(|| SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_micros() as i64))
+    }
+
+    /// Fails if the query was cancelled. A kernel that can run for long asks now and then.
+    pub fn check_cancelled(&self) -> Result<()> {
+        self.heartbeat.inspect(|heartbeat| heartbeat());
+        if self.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
+            bail!("QUERY_CANCELLED", "The query was cancelled.");
+        }
+        Ok(())
+    }
+}
