@@ -14,9 +14,10 @@ use selex_types::match_native;
 
 use crate::program::{Operation, Program, Step};
 
-const BLOCK: usize = 256;
+/// The bytes in a block of the widest column. With larger blocks, fetching and computing overlap less.
+const BLOCK_BYTES: usize = 1024;
 /// A strip with fewer rows is not worth setting a chain up for.
-pub(crate) const FEWEST_ROWS: usize = 4 * BLOCK;
+pub(crate) const FEWEST_ROWS: usize = 1024;
 const MOST_LOOPS: usize = 32;
 /// How many blocks ahead memory is asked for.
 const AHEAD: usize = 2;
@@ -38,7 +39,8 @@ pub(crate) fn run(
     rows: usize,
     leaf: &mut dyn FnMut(usize) -> Option<Vector>,
 ) -> Option<ArrayRef> {
-    let mut chain = Chain { program, rows, leaf, places: Vec::new(), loops: Vec::new(), held: Vec::new(), nulls: None };
+    let mut chain =
+        Chain { program, rows, leaf, places: Vec::new(), loops: Vec::new(), held: Vec::new(), nulls: None, widest: 1 };
     let result = chain.add(last)?;
     let Operation::Call { expr, .. } = &program.steps[last].operation else { return None };
     let sample = layout::all_null(expr.data_type(), 0);
@@ -56,6 +58,8 @@ struct Chain<'a> {
     /// What `places` point into.
     held: Vec<Held>,
     nulls: Option<NullBuffer>,
+    /// The most bytes that one value has.
+    widest: usize,
 }
 
 /// The values for row `r` are at `start + r * stride`. A place with no stride holds only the current block.
@@ -108,8 +112,9 @@ impl Chain<'_> {
 
     /// A block that is filled with `value`.
     fn block(&mut self, value: &[u8]) -> Place {
-        let mut lines = vec![CacheLine(std::array::from_fn(|at| value[at % value.len()])); BLOCK * value.len() / 64];
+        let mut lines = vec![CacheLine(std::array::from_fn(|at| value[at % value.len()])); BLOCK_BYTES / 64];
         let start = lines.as_mut_ptr().cast();
+        self.widest = self.widest.max(value.len());
         self.held.push(Held::Block(lines));
         Place { start, stride: 0 }
     }
@@ -120,17 +125,22 @@ impl Chain<'_> {
         let streams: Vec<Place> =
             self.places.iter().map(|(_, place)| *place).filter(|place| place.stride > 0).collect();
         let streams_for_each_loop = streams.len().div_ceil(self.loops.len());
+        let block = BLOCK_BYTES / streams.iter().map(|stream| stream.stride).fold(self.widest, usize::max);
+        let place = |position: Option<&usize>| self.places[*position.unwrap_or(&result)].1;
+        let loops: Vec<_> = (self.loops.iter())
+            .map(|(kernel, args, out)| (*kernel, [0, 1, 2, 3].map(|at| place(args.get(at))), place(Some(out))))
+            .collect();
 
-        for first in (0..self.rows).step_by(BLOCK) {
-            let at = |position: usize| self.places[position].1.at(first);
+        for first in (0..self.rows).step_by(block) {
             let mut streams = streams.iter();
-            for (kernel, args, out) in &self.loops {
-                streams.by_ref().take(streams_for_each_loop).for_each(|stream| stream.prefetch(first + AHEAD * BLOCK));
-                let mut pointers = [std::ptr::null(); 4];
-                pointers.iter_mut().zip(args).for_each(|(pointer, &arg)| *pointer = at(arg).cast_const());
-                // SAFETY: `add` checked the layouts. A column has `rows` values and a block has `BLOCK`, all aligned and
-                // initialized, but for the result, which only the last loop writes. No loop writes its own argument.
-                if unsafe { kernel.run_block(&pointers, at(*out), BLOCK.min(self.rows - first)) } {
+            for (kernel, args, out) in &loops {
+                for stream in streams.by_ref().take(streams_for_each_loop) {
+                    layout::prefetch(stream.at(first + AHEAD * block), block * stream.stride);
+                }
+                let args = args.map(|arg| arg.at(first).cast_const());
+                // SAFETY: `add` checked the layouts. A column has `rows` values and a block has `block`, all aligned
+                // and initialized, but for the result, which only the last loop writes. No loop writes its argument.
+                if unsafe { kernel.run_block(&args, out.at(first), block.min(self.rows - first)) } {
                     return None;
                 }
             }
@@ -144,16 +154,5 @@ impl Chain<'_> {
 impl Place {
     fn at(self, row: usize) -> *mut u8 {
         self.start.wrapping_add(row * self.stride)
-    }
-
-    /// Asks for the block from `row` to be brought into the cache.
-    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-    fn prefetch(self, row: usize) {
-        #[cfg(target_arch = "x86_64")]
-        for line in 0..BLOCK * self.stride / 64 {
-            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-            // SAFETY: every x86-64 has this instruction, and it accepts any address.
-            unsafe { _mm_prefetch::<_MM_HINT_T1>(self.at(row).wrapping_add(64 * line).cast()) };
-        }
     }
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use selex_types::{Error, Settings, Span};
 
-use super::{Expr, Kind, unique_number};
+use super::{Expr, Kind, hash_of, unique_number};
 use crate::Mode;
 use crate::aggregate::Aggregate;
 use crate::kernel::KernelRef;
+use crate::window::WindowFunction;
 
 /// A function applied to arguments. A [`Binder`](crate::Binder) makes these.
 #[derive(Clone)]

@@ -13,8 +13,6 @@ use arrow_array::{Array, ArrayRef};
 use foldhash::quality::FixedState;
 use selex_types::{DataType, Result, Value, layout, with_stack};
 
-use crate::window::WindowFunction;
-
 /// A typed expression. A clone shares the tree, so one node may have several parents.
 ///
 /// Two expressions are equal when they compute the same thing, wherever and however they were written.

@@ -164,6 +164,41 @@ macro_rules! native_lanes {
 
 native_lanes!(i8, i16, i32, i64, i128, f32, f64);
 
+/// The digits of a decimal that are known to fit 64 bits. Loops over these vectorize, and those over `i128` do not.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(16))]
+pub struct Narrow([i64; 2]);
+
+impl Narrow {
+    const LOW: usize = cfg!(target_endian = "big") as usize;
+
+    #[inline(always)]
+    pub fn new(digits: i64) -> Narrow {
+        Narrow(if Narrow::LOW == 0 { [digits, digits >> 63] } else { [digits >> 63, digits] })
+    }
+
+    #[inline(always)]
+    pub fn get(self) -> i64 {
+        self.0[Narrow::LOW]
+    }
+}
+
+const _: () = assert!(align_of::<Narrow>() == align_of::<i128>());
+
+impl Lane for Narrow {
+    const LAYOUT: Arrow = i128::LAYOUT;
+
+    fn read(array: &ArrayRef) -> Cow<'_, [Narrow]> {
+        let digits = layout::values::<i128>(array);
+        // SAFETY: both types have the same size and alignment, and any bits are a value of either.
+        Cow::Borrowed(unsafe { std::slice::from_raw_parts(digits.as_ptr().cast(), digits.len()) })
+    }
+
+    fn column(values: Vec<Narrow>, nulls: Option<NullBuffer>) -> ArrayRef {
+        i128::column(values.into_iter().map(|narrow| narrow.get().into()).collect(), nulls)
+    }
+}
+
 impl Lane for bool {
     const LAYOUT: Arrow = Arrow::Boolean;
 

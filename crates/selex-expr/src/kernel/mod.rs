@@ -29,7 +29,7 @@ use arrow_array::ArrayRef;
 pub use call::{Call, Evaluator, Owners};
 pub use context::Context;
 pub use failure::{Failure, Failures, Fault};
-pub use lanes::{Blockwise, Lane, checked, pack, speculative, total, vectorized, vectorized_on};
+pub use lanes::{Blockwise, Lane, Narrow, checked, pack, speculative, total, vectorized, vectorized_on};
 pub use prepared::{prepared, prepared_on};
 pub use rowwise::{Arg, Args, Outcome, RowFn, WriteFn, rows, slice, write};
 use selex_types::Result;

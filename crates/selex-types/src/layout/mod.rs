@@ -167,6 +167,18 @@ pub fn weight(array: &dyn Array, rows: Range<usize>) -> usize {
     }
 }
 
+/// Asks for `bytes` bytes from `start` to be brought into the cache. Any address will do.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub fn prefetch(start: *const u8, bytes: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for line in 0..bytes / 64 {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 has this instruction, and it reads nothing.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(64 * line).cast()) };
+    }
+}
+
 /// The error for a column that Arrow's 32-bit offsets cannot hold.
 pub fn too_large() -> Error {
     error!("RESULT_TOO_LARGE", "One batch of a column would pass 2 GB. Use smaller batches, or smaller values.")

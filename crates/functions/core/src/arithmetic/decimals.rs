@@ -2,6 +2,7 @@
 //! it cannot overflow, and then the loop has no check.
 
 use arrow_buffer::i256;
+use selex_expr::kernel::Narrow;
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, MAX_PRECISION, NARROW_PRECISION, Rounding, fits, pow10};
 
@@ -68,6 +69,8 @@ fn sum(
         b.coerce(position, &DataType::decimal(whole(operand) + scale, scale))?;
     }
     Ok(match (is_exact, adds) {
+        (true, true) if result.precision <= NARROW_PRECISION => narrow(i64::wrapping_add),
+        (true, false) if result.precision <= NARROW_PRECISION => narrow(i64::wrapping_sub),
         (true, true) => total(i128::wrapping_add),
         (true, false) => total(i128::wrapping_sub),
         // A sum that wraps 128 bits still has more than 38 digits.
@@ -81,10 +84,16 @@ fn sum(
 fn product(left: DecimalType, right: DecimalType, result: DecimalType, is_exact: bool) -> KernelRef {
     let dropped = left.scale + right.scale - result.scale;
     match (is_exact, left.precision.max(right.precision) <= NARROW_PRECISION) {
+        (true, true) if result.precision <= NARROW_PRECISION => narrow(i64::wrapping_mul),
         (true, true) => total(|left: i128, right: i128| i128::from(left as i64) * i128::from(right as i64)),
         (true, false) => total(i128::wrapping_mul),
         (false, _) => rows(move |left: i128, right: i128| within(decimal::multiply(left, right, dropped), result)),
     }
+}
+
+/// An operation whose operands and result all fit 64 bits.
+fn narrow(operation: impl Fn(i64, i64) -> i64 + Send + Sync + 'static) -> KernelRef {
+    total(move |left: Narrow, right: Narrow| Narrow::new(operation(left.get(), right.get())))
 }
 
 /// `div`. Spark checks the quotient against 38 digits, and then keeps its low 64 bits.
