@@ -3,7 +3,6 @@
 use std::iter;
 use std::slice::from_ref;
 
-use arrow_array::BooleanArray;
 use foldhash::HashMap;
 use selex_eval::{Columns, InputColumn};
 use selex_expr::{ColumnId, Expr};
