@@ -72,6 +72,7 @@ fn compress(numbers: &[u8], keep: &BooleanBuffer, count: usize) -> Option<Buffer
             super::prefetch(from.wrapping_add(2048), 64 * WIDTH);
             for vector in 0..WIDTH {
                 let mask = (word >> (vector * 64 / WIDTH)) % (1 << (64 / WIDTH));
+                super::read_ahead(std::ptr::slice_from_raw_parts(from, 64));
                 // SAFETY: a masked load touches only the values whose bit is set, and `numbers` has one for each bit.
                 // `to` moves past `count` values in all, and `out` has room for one more vector.
                 unsafe {

@@ -109,6 +109,21 @@ pub fn values<T: Native>(array: &dyn Array) -> &ScalarBuffer<T> {
     array.as_primitive::<T::Arrow>().values()
 }
 
+/// Starts loading what lies a little beyond `current`, for a loop that reads in order but in a way that the processor
+/// does not foresee: under a mask, or through offsets.
+#[inline(always)]
+pub fn read_ahead<T>(current: *const [T]) {
+    const AHEAD: usize = 2048;
+    for offset in (0..current.len() * size_of::<T>()).step_by(64) {
+        let _line = current.cast::<i8>().wrapping_add(AHEAD + offset);
+        // SAFETY: every x86-64 has this instruction, and it accepts any address.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_line);
+        }
+    }
+}
+
 /// A column of numbers.
 pub fn primitive<T: Native>(values: impl Into<ScalarBuffer<T>>, nulls: Option<NullBuffer>) -> ArrayRef {
     Arc::new(PrimitiveArray::<T::Arrow>::new(values.into(), nulls))

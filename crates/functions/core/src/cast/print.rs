@@ -69,6 +69,7 @@ fn printer<T: Native>(
         let numbers = call.flat(0)?;
         let mut out = call.bytes_builder();
         for numbers in layout::values::<T>(&numbers).chunks(BLOCK) {
+            layout::read_ahead(numbers);
             match numbers.first_chunk().and_then(|block| {
                 vectorized(
                     #[inline(always)]
