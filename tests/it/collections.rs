@@ -117,3 +117,15 @@ fn a_generator_gives_batches_of_bounded_size() -> selex::Result<()> {
     assert!(batches.iter().all(|batch| batch.num_rows() <= 1 << 16));
     Ok(())
 }
+
+#[test]
+fn a_generator_repeats_only_the_fields_that_are_read() -> selex::Result<()> {
+    let people = "SELECT if(id = 0, NULL, named_struct('first', 'a', 'last', string(id))) name FROM range(2)";
+    let people = session().from_batch(selex_tests::batch(people))?;
+    let frame =
+        people.select_expr(["name.last", "explode(array(1, 2))", "transform(array(col), x -> name.last || x)"])?;
+    assert_eq!(shown(&frame)?, "NULL, 1, [NULL]; NULL, 2, [NULL]; 1, 1, [11]; 1, 2, [12]");
+    let plan = frame.explain_string(false)?;
+    assert!(plan.find("Generate") < plan.rfind("Project [name.last"), "{plan}");
+    Ok(())
+}

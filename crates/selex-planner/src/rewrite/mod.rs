@@ -1,5 +1,6 @@
 //! One pass over a plan: columns that nothing uses are dropped on the way down, and operators merge on the way up.
 
+mod generators;
 mod joins;
 mod projections;
 mod relational;
@@ -39,6 +40,8 @@ fn prune(plan: &Plan, needs: &Needs) -> Result<Plan> {
             ));
         }
         Operator::Project { input, exprs, lists_errors: false } => {
+            let narrowed = generators::pick_fields_first(input, exprs)?;
+            let (input, exprs) = narrowed.as_ref().map_or((input, exprs), |(input, exprs)| (input, exprs));
             let (mut kept, mut input_needs) = (Vec::with_capacity(output.len()), Needs::default());
             for (expr, need) in exprs.iter().zip(plan.output()).filter_map(|(expr, to)| Some((expr, needs.get(to.id)?)))
             {

@@ -3,19 +3,18 @@
 //! The lambda runs once for the first elements of all arrays, once for the second ones, and so on. A body of the form
 //! `total + term` skips that: the terms are computed in one run and added up here.
 
-use selex_expr::kernel::Owners;
+use selex_expr::kernel::{Owners, pack};
 use selex_expr::prelude::*;
 use selex_expr::{Kind, OnFailure, Volatility};
 
 use crate::checks::array_at;
 use crate::lists::has_null;
 
-/// The positions of the arguments. The lambda that computes a term is there only if the body is a sum.
+/// The positions of the arguments. If the body is a sum, a lambda that computes its term comes last.
 const ARRAYS: usize = 0;
 const START: usize = 1;
 const MERGE: usize = 2;
 const FINISH: usize = 3;
-const TERM: usize = 4;
 
 pub(super) fn register(r: &mut Registry) {
     r.function(
@@ -36,15 +35,15 @@ fn bind(b: &mut Binder<'_>) -> Result<Expr> {
     } else if !merge.data_type().same_structure(&state) {
         return Err(b.wrong_type(MERGE, format_args!("a lambda that gives {state}, the type of the start,")));
     }
-    if b.args.len() > FINISH {
-        b.lambda(FINISH, &[(state, true)])?;
+    let has_finish = b.args.len() > FINISH;
+    let returns = if has_finish {
+        b.lambda(FINISH, &[(state, true)])?.data_type().clone()
     } else {
-        let variable = Expr::variable(state, true);
-        b.args.push(Expr::lambda(std::slice::from_ref(&variable), variable.clone()));
         b.spell("{name}({*}, lambdafunction(namedlambdavariable(), namedlambdavariable()))");
-    }
+        state
+    };
     b.args.extend(term_of(&merge));
-    Ok(b.apply(b.arg_type(FINISH), columns(fold)).lazy().nullable(true))
+    Ok(b.apply(returns, columns(move |call| fold(call, has_finish))).lazy().nullable(true))
 }
 
 /// If `merge` is `(total, x) -> total + term` on plain numbers, and the term does not read the total: `x -> term`.
@@ -66,16 +65,19 @@ fn term_of(merge: &Expr) -> Option<Expr> {
         .then(|| Expr::new(Kind::Lambda(vec![parameters[1]], term.clone()), term.data_type().clone(), true))
 }
 
-fn fold(call: &mut Call<'_>) -> Result<ArrayRef> {
+fn fold(call: &mut Call<'_>, has_finish: bool) -> Result<ArrayRef> {
     let lists = Lists::new(&call.evaluate(ARRAYS, None)?.flat(call.rows)?);
     call.restrict(lists.nulls.as_ref());
     let starts = call.evaluate(START, None)?.flat(call.rows)?;
-    let (states, mut waiting) = match call.arg_count() > TERM {
+    let (states, mut waiting) = match call.arg_count() > FINISH + usize::from(has_finish) {
         true => add_up(call, &lists, &starts)?,
         false => (starts.clone(), (0..call.rows as u32).collect()),
     };
     waiting.retain(|&row| call.is_live(row as usize) && !lists.range(row as usize).is_empty());
     let states = if waiting.is_empty() { states } else { step_through(call, &lists, &starts, states, waiting)? };
+    if !has_finish {
+        return Ok(states);
+    }
     let (rows, live): (Vec<u32>, _) = ((0..call.rows as u32).collect(), call.nulls());
     call.lambda(FINISH, &[states], &Owners::Rows(&rows), live.as_ref())
 }
@@ -99,11 +101,11 @@ fn step_through(
             call.lambda(MERGE, &[states, layout::take(&lists.elements, positions)?], &Owners::Rows(&rows), None)?;
         index += 1;
 
-        let live = call.nulls();
-        let goes_on = BooleanBuffer::collect_bool(rows.len(), |at| {
-            let row = rows[at] as usize;
-            lists.range(row).len() > index as usize && live.as_ref().is_none_or(|live| live.is_valid(row))
-        });
+        let is_longer = |&row: &u32| lists.offsets[row as usize + 1] - lists.offsets[row as usize] > index as i32;
+        let mut goes_on = pack(&Vec::from_iter(rows.iter().map(is_longer)));
+        if let Some(live) = call.nulls() {
+            goes_on = &goes_on & &BooleanBuffer::collect_bool(rows.len(), |at| live.is_valid(rows[at] as usize));
+        }
         if goes_on.count_set_bits() < rows.len() {
             let ends = !&goes_on;
             ends.set_indices().enumerate().for_each(|(number, at)| picks[rows[at] as usize] = (finished.len(), number));
@@ -117,7 +119,8 @@ fn step_through(
 
 /// The sums, and the rows that they are not right for: those with a NULL, an overflow or a term that fails.
 fn add_up(call: &mut Call<'_>, lists: &Lists, starts: &ArrayRef) -> Result<(ArrayRef, Vec<u32>)> {
-    let (terms, failed) = call.attempt_on_elements(TERM, lists, std::slice::from_ref(&lists.elements))?;
+    let (terms, failed) =
+        call.attempt_on_elements(call.arg_count() - 1, lists, std::slice::from_ref(&lists.elements))?;
     let terms = Lists { elements: terms, ..lists.clone() };
     let (sums, overflowed) = match call.arg_type(START) {
         DataType::Int => sums(&terms, starts, 0, i32::overflowing_add),

@@ -1,7 +1,7 @@
 //! Searching, de-duplicating and sorting within each list.
 //!
 //! Lists are mostly short, and a loop over one mostly pays for a mispredicted exit. So short lists of numbers are
-//! compared all against all in a fixed window, which is a few vector instructions and no branch.
+//! compared all against all, with vector instructions and no branch.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -78,24 +78,26 @@ pub(crate) fn members(lists: &Lists, others: &ListArg, element: &DataType) -> Re
 /// Marks the elements that equal an earlier one in their list. Two NULLs count as equal.
 pub(crate) fn repeats(lists: &Lists, element: &DataType) -> Result<BooleanBuffer> {
     fn typed<K: Key>(lists: &Lists, [elements]: [Keyed<K>; 1]) -> Vec<bool> {
-        let by_range = |range: Range<usize>, flags: &mut [bool]| {
-            let keys = range.clone().map(|at| elements.get(at));
-            if range.len() > WINDOW {
-                let mut seen = HashSet::with_capacity_and_hasher(range.len(), Default::default());
+        let has_lanes = elements.has_lanes();
+        let mut flags = match has_lanes {
+            true => vectorized(
+                #[inline(always)]
+                || near_repeats(&lists.offsets, elements.keys),
+            ),
+            false => vec![false; elements.keys.len()],
+        };
+        for range in spans(lists).filter(|range| !has_lanes || range.len() > WINDOW) {
+            let (keys, flags) = (range.clone().map(|at| elements.get(at)), &mut flags[range]);
+            if flags.len() > WINDOW {
+                let mut seen = HashSet::with_capacity_and_hasher(flags.len(), Default::default());
                 flags.iter_mut().zip(keys).for_each(|(flag, key)| *flag = !seen.insert(key));
             } else {
                 for (index, key) in keys.clone().enumerate() {
                     flags[index] = keys.clone().take(index).any(|earlier| earlier == key);
                 }
             }
-        };
-        for_each_list(
-            lists,
-            &elements,
-            #[inline(always)]
-            |keys, _, _| window_repeats(keys),
-            by_range,
-        )
+        }
+        flags
     }
     Ok(pack(&with_keys!([&lists.elements], element, |keyed| typed(lists, keyed))))
 }
@@ -121,17 +123,25 @@ pub(crate) fn sorted(lists: &Lists, element: &DataType, order: Order) -> Result<
                 Order::Descending => right.cmp(&left),
             }
         };
-        let by_range = |range: Range<usize>, positions: &mut [u32]| {
-            positions.iter_mut().zip(range).for_each(|(position, at)| *position = at as u32);
-            positions.sort_by(compare);
-        };
-        for_each_list(
-            lists,
-            &elements,
+        let (mut positions, has_lanes) = (vec![0; elements.keys.len()], elements.has_lanes());
+        vectorized(
             #[inline(always)]
-            |keys, start, length| window_sorted(keys, start, length, order),
-            by_range,
-        )
+            || {
+                for range in spans(lists) {
+                    match (elements.keys[range.start..].first_chunk(), positions[range.start..].first_chunk_mut()) {
+                        // What a window writes past its own list is overwritten by the lists that follow.
+                        (Some(keys), Some(out)) if has_lanes && range.len() <= WINDOW => {
+                            *out = window_sorted(keys, range.start, range.len(), order);
+                        }
+                        _ => {
+                            range.clone().for_each(|at| positions[at] = at as u32);
+                            positions[range].sort_by(compare);
+                        }
+                    }
+                }
+            },
+        );
+        positions
     }
     Ok(with_keys!([&lists.elements], element, |keyed| typed(lists, keyed, order)))
 }
@@ -152,15 +162,26 @@ pub(crate) fn extremes(lists: &Lists, element: &DataType, beyond: Ordering) -> R
     }))
 }
 
+/// Marks the keys that equal an earlier one in their list, if that list is short. Each pass looks one place further back.
 #[inline(always)]
-fn window_repeats<K: Key>(keys: &[K; WINDOW]) -> [bool; WINDOW] {
-    let mut counts = [0_u32; WINDOW];
-    for (earlier, &key) in keys.iter().enumerate() {
-        for at in 0..WINDOW {
-            counts[at] += u32::from((keys[at] == key) & (at > earlier));
+fn near_repeats<K: Key>(offsets: &[i32], keys: &[K]) -> Vec<bool> {
+    const BLOCK: usize = 2048;
+    let (mut indexes, mut longest) = (vec![0_u8; keys.len() + WINDOW], 0);
+    for ends in offsets.windows(2) {
+        indexes[ends[0] as usize..][..WINDOW].copy_from_slice(&std::array::from_fn::<_, WINDOW, _>(|at| at as u8));
+        longest = longest.max((ends[1] - ends[0]) as usize);
+    }
+    let mut flags = vec![false; keys.len()];
+    for block in (0..keys.len()).step_by(BLOCK) {
+        for back in 1..longest.min(WINDOW) {
+            let own = block.max(back)..keys.len().min(block + BLOCK);
+            let pairs = keys[own.clone()].iter().zip(&keys[own.start - back..]).zip(&indexes[own.clone()]);
+            for (flag, ((key, earlier), &index)) in flags[own].iter_mut().zip(pairs) {
+                *flag |= (key == earlier) & (index >= back as u8);
+            }
         }
     }
-    counts.map(|count| count != 0)
+    flags
 }
 
 #[inline(always)]
@@ -189,32 +210,8 @@ fn ranks<K: Key>(keys: &[K; WINDOW], length: usize, precedes: impl Fn(K, K) -> b
     std::array::from_fn(|at| if (at as u32) < length { ranks[at] } else { at as u32 })
 }
 
-/// One result for each element, worked out list by list.
-///
-/// `by_window` is given the keys from the start of a short list on, and its start and length. What it returns past
-/// that length is overwritten by the lists that follow. `by_range` fills in the results of any other list.
+/// Where the elements of each row are, NULL or not.
 #[inline(always)]
-fn for_each_list<K: Key, T: Copy + Default>(
-    lists: &Lists,
-    elements: &Keyed<K>,
-    by_window: impl Fn(&[K; WINDOW], usize, usize) -> [T; WINDOW],
-    mut by_range: impl FnMut(Range<usize>, &mut [T]),
-) -> Vec<T> {
-    let mut results = vec![T::default(); elements.keys.len()];
-    let has_windows = K::IS_LANE && elements.nulls.is_none();
-    vectorized(
-        #[inline(always)]
-        || {
-            for ends in lists.offsets.windows(2) {
-                let range = ends[0] as usize..ends[1] as usize;
-                match (elements.keys[range.start..].first_chunk(), results[range.start..].first_chunk_mut()) {
-                    (Some(keys), Some(out)) if has_windows && range.len() <= WINDOW => {
-                        *out = by_window(keys, range.start, range.len());
-                    }
-                    _ => by_range(range.clone(), &mut results[range]),
-                }
-            }
-        },
-    );
-    results
+fn spans(lists: &Lists) -> impl Iterator<Item = Range<usize>> {
+    lists.offsets.windows(2).map(|ends| ends[0] as usize..ends[1] as usize)
 }

@@ -33,12 +33,9 @@ macro_rules! with_keys {
 
 pub(crate) use with_keys;
 
-pub(crate) trait Key: Copy + Default + Ord + Hash {
-    /// Whether vector instructions can compare it.
-    const IS_LANE: bool = size_of::<Self>() <= 8;
-}
+pub(crate) trait Key: Copy + Ord + Hash {}
 
-impl<K: Copy + Default + Ord + Hash> Key for K {}
+impl<K: Copy + Ord + Hash> Key for K {}
 
 /// The keys of one column.
 pub(crate) struct Keyed<'a, K> {
@@ -49,6 +46,12 @@ pub(crate) struct Keyed<'a, K> {
 impl<'a, K: Key> Keyed<'a, K> {
     pub(crate) fn each<const N: usize>(arrays: [&ArrayRef; N], keys: &'a [impl AsRef<[K]>]) -> [Self; N] {
         std::array::from_fn(|at| Keyed { keys: keys[at].as_ref(), nulls: super::nulls_in(arrays[at]) })
+    }
+
+    /// Whether vector instructions can compare the keys.
+    #[inline(always)]
+    pub(crate) fn has_lanes(&self) -> bool {
+        size_of::<K>() <= 8 && self.nulls.is_none()
     }
 
     /// The key at `position`, or `None` for a NULL.
