@@ -6,8 +6,8 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, StringArray, UInt32Array};
 use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 
-use super::too_large;
-use crate::Result;
+use super::{primitive, too_large, values};
+use crate::{Result, match_native};
 
 /// The given rows of `array`, in the given order.
 pub fn take(array: &dyn Array, rows: impl Into<ScalarBuffer<u32>>) -> Result<ArrayRef> {
@@ -42,10 +42,12 @@ fn take_strings(strings: &StringArray, rows: ScalarBuffer<u32>) -> Result<ArrayR
     let out = data.spare_capacity_mut();
     for (&row, place) in rows.iter().zip(offsets.windows(2)) {
         let (from, to) = (&source[ends[row as usize] as usize..], &mut out[place[0] as usize..]);
-        match (from.first_chunk::<CHUNK>(), (place[1] - place[0]) as usize) {
-            (Some(chunk), ..=CHUNK) => to[..CHUNK].write_copy_of_slice(chunk),
-            (_, length) => to[..length].write_copy_of_slice(&from[..length]),
-        };
+        let length = (place[1] - place[0]) as usize;
+        // As two arms of one branch, the compiler would merge these moves into one `memcpy`.
+        let chunk = from.first_chunk::<CHUNK>().map(|chunk| to[..CHUNK].write_copy_of_slice(chunk));
+        if chunk.is_none() || length > CHUNK {
+            to[..length].write_copy_of_slice(&from[..length]);
+        }
     }
     let nulls = strings.nulls().filter(|nulls| nulls.null_count() > 0);
     let nulls =
@@ -59,7 +61,13 @@ fn take_strings(strings: &StringArray, rows: ScalarBuffer<u32>) -> Result<ArrayR
 
 /// The first row of `array`, `times` times.
 pub fn repeat(array: &ArrayRef, times: usize) -> Result<ArrayRef> {
-    if times == 1 && array.len() == 1 { Ok(array.clone()) } else { take(array, vec![0; times]) }
+    if times == 1 && array.len() == 1 {
+        return Ok(array.clone());
+    }
+    match_native!(array, T => if !array.is_empty() && array.is_valid(0) {
+        return Ok(primitive(vec![values::<T>(array)[0]; times], None));
+    }, _ => ());
+    take(array, vec![0; times])
 }
 
 /// The rows of `arrays`, which have one layout, end to end.

@@ -149,7 +149,7 @@ fn sums<T: Native>(
     add: impl Fn(T, T) -> (T, bool),
 ) -> (ArrayRef, Vec<u32>) {
     const BLOCK: usize = 4;
-    let values = layout::values::<T>(&terms.elements);
+    let values: &[T] = layout::values(&terms.elements);
     let (mut sums, mut overflowed) = (layout::values::<T>(starts).to_vec(), Vec::new());
     vectorized(
         #[inline(always)]
