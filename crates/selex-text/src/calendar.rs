@@ -186,6 +186,13 @@ pub fn time_of(local: i64) -> i64 {
     local.wrapping_sub(i64::from(day_of(local)).wrapping_mul(MICROS_PER_DAY))
 }
 
+/// The day of an instant, on a clock that is `offset` microseconds ahead of UTC.
+#[inline]
+pub fn day_at_offset(utc: i64, offset: i64) -> i32 {
+    // No offset is large enough to lead from either end of `i64` into another day beyond it.
+    day_of(utc.saturating_add(offset))
+}
+
 /// The timestamp `micros` after the midnight that starts a day, unless it overflows.
 #[inline]
 pub fn timestamp_at(days: i32, micros: i64) -> Option<i64> {

@@ -2,7 +2,10 @@
 
 use selex_expr::kernel::Lane;
 use selex_expr::prelude::*;
-use selex_text::calendar::{Date, MONTH_NAMES, Time, WEEKDAY_NAMES, iso_week, weekday};
+use selex_text::calendar::{Date, MONTH_NAMES, Time, WEEKDAY_NAMES, iso_week, time_of, weekday};
+use selex_text::zone::Zone;
+
+use crate::zone_for;
 
 pub(crate) fn register(r: &mut Registry) {
     let date = || [("date", DATE)];
@@ -62,6 +65,13 @@ pub(crate) fn register(r: &mut Registry) {
     r.function("second", "The whole second of a timestamp or a time.")
         .example("second(TIMESTAMP'2024-02-29 13:45:07.9')", "7")
         .generic(moment(), |b| clock_field(b, DataType::Int, |time| time.second as i32));
+    // As a call of its own, the move to the wall clock is done once for all the fields that are asked of a column.
+    r.function("wall_clock_time", "The time of day of an instant, on a day near 1970, where no offset overflows.")
+        .internal()
+        .generic([("timestamp", TIMESTAMP)], |b| {
+            let zone = Zone::of(b.settings())?;
+            Ok(b.apply(DataType::TimestampNtz, total(move |utc: i64| time_of(utc) + zone.offset_at(utc))))
+        });
     r.function("second_with_fraction", "The second of a timestamp or a time, with all its decimals.")
         .internal()
         .generic(moment(), |b| {
@@ -85,7 +95,8 @@ fn clock_field<T: Lane>(
     if matches!(b.arg_type(0), DataType::Time(_)) {
         return Ok(b.apply(returns, total(move |nanos: i64| field(Time::from_nanos(nanos)))).nullable(true));
     }
-    // As a cast, the move to the wall clock is done once for all the fields that are asked of a column.
-    b.coerce(0, &DataType::TimestampNtz)?;
+    if zone_for(b, &b.arg_type(0))?.fixed_offset() != Some(0) {
+        b.args[0] = b.call("wall_clock_time", b.args.clone())?;
+    }
     Ok(b.apply(returns, total(move |local: i64| field(Time::of_timestamp(local)))))
 }

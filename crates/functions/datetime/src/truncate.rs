@@ -1,7 +1,7 @@
 //! `trunc` and `date_trunc`: the start of the year, the week or the hour that holds a value.
 
 use selex_expr::prelude::*;
-use selex_text::calendar::{Date, MICROS_PER_DAY, MICROS_PER_SECOND, day_of, time_of, timestamp_at, weekday};
+use selex_text::calendar::{Date, MICROS_PER_DAY, MICROS_PER_SECOND, day_at_offset, time_of, timestamp_at, weekday};
 use selex_text::zone::Zone;
 
 use crate::OUT_OF_RANGE;
@@ -72,8 +72,9 @@ fn on_clock(size: i64, zone: Zone) -> KernelRef {
         }),
         None => rows(move |utc: i64| {
             let (day, time) = zone.split(utc);
-            timestamp_at(day, floor(time))
-                .and_then(|start| zone.to_utc_keeping(start, zone.offset_at(utc)))
+            (utc.checked_sub(time - floor(time)))
+                .filter(|&start| zone.offset_at(start) == zone.offset_at(utc))
+                .or_else(|| zone.to_utc(timestamp_at(day, floor(time))?))
                 .ok_or(&OUT_OF_RANGE)
         }),
     }
@@ -82,8 +83,7 @@ fn on_clock(size: i64, zone: Zone) -> KernelRef {
 fn on_calendar(first: impl Fn(i32) -> i32 + Send + Sync + 'static, zone: Zone) -> KernelRef {
     match zone.fixed_offset() {
         Some(offset) => checked(&OUT_OF_RANGE, move |utc: i64| {
-            let start =
-                i64::from(first(day_of(utc.wrapping_add(offset)))).wrapping_mul(MICROS_PER_DAY).wrapping_sub(offset);
+            let start = i64::from(first(day_at_offset(utc, offset))).wrapping_mul(MICROS_PER_DAY).wrapping_sub(offset);
             (start, start > utc)
         }),
         None => rows(move |utc: i64| zone.start_of_day(first(zone.date_of(utc))).ok_or(&OUT_OF_RANGE)),

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::word::Shape;
-use crate::calendar::{Date, Time, timestamp_at};
+use crate::calendar::{Date, MICROS_PER_DAY, Time, timestamp_at};
 use crate::number::trim_all;
 use crate::zone::Zone;
 
@@ -90,7 +90,9 @@ impl TimestampText {
     pub fn instant(self, zone: Zone) -> Option<i64> {
         let zone = self.zone.unwrap_or(zone);
         let days = if self.has_date { self.days } else { zone.date_of(jiff::Timestamp::now().as_microsecond()) };
-        zone.to_utc(timestamp_at(days, self.time.to_micros())?)
+        let on = |days: i32| zone.to_utc(timestamp_at(days, self.time.to_micros())?);
+        // At the ends of the range, an instant may fit where its wall-clock time does not.
+        on(days).or_else(|| on(days - days.signum())?.checked_add(i64::from(days.signum()) * MICROS_PER_DAY))
     }
 
     /// The wall-clock time, if the text has a date.

@@ -4,7 +4,7 @@ mod id;
 pub(crate) mod names;
 mod region;
 
-use crate::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND, add_months, day_of, time_of, timestamp_at};
+use crate::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND, add_months, day_at_offset, timestamp_at};
 pub(crate) use id::PREFIXES;
 use region::Region;
 
@@ -96,19 +96,15 @@ impl Zone {
     /// The wall-clock day of an instant, and the microseconds since its midnight. Never wraps.
     #[inline]
     pub fn split(self, utc: i64) -> (i32, i64) {
-        let (local, wrapped) = utc.overflowing_add(self.offset_at(utc));
-        if wrapped {
-            let step = utc.signum();
-            let inward = local.wrapping_sub(step * MICROS_PER_DAY);
-            return (day_of(inward) + step as i32, time_of(inward));
-        }
-        (day_of(local), time_of(local))
+        let offset = self.offset_at(utc);
+        let day = day_at_offset(utc, offset);
+        (day, utc.wrapping_add(offset).wrapping_sub(i64::from(day).wrapping_mul(MICROS_PER_DAY)))
     }
 
     /// The wall-clock day of an instant.
     #[inline]
     pub fn date_of(self, utc: i64) -> i32 {
-        self.split(utc).0
+        day_at_offset(utc, self.offset_at(utc))
     }
 
     /// The first instant of a day, unless it overflows.

@@ -125,6 +125,15 @@ fn difference(b: &mut Binder<'_>) -> Result<Expr> {
             let micros = total(|end: i64, start: i64| end.wrapping_sub(start) / NANOS_PER_MICRO);
             return Ok(b.apply(DayTimeInterval(Hour, Second), micros).nullable(true));
         }
+        Timestamp
+            if let zone = Zone::of(b.settings())?
+                && zone.fixed_offset().is_none() =>
+        {
+            let local = move |utc: i64| i128::from(utc) + i128::from(zone.offset_at(utc));
+            let micros = move |end: i64, start: i64| i64::try_from(local(end) - local(start)).or(Err(&OUT_OF_RANGE));
+            (DataType::DAY_TO_SECOND, rows(micros))
+        }
+        Timestamp => (DataType::DAY_TO_SECOND, super::integers::sum::<i64>(Operator::Subtract, &OUT_OF_RANGE)),
         _ => {
             operands::cast_both(b, &TimestampNtz)?;
             (DataType::DAY_TO_SECOND, super::integers::sum::<i64>(Operator::Subtract, &OUT_OF_RANGE))

@@ -21,11 +21,12 @@ impl Caster<'_, '_> {
             (Timestamp, TimestampNtz) | (TimestampNtz, Timestamp) if zone.fixed_offset() == Some(0) => {
                 return Ok(value.relabel(to.clone()));
             }
+            (Timestamp, Date) if zone.fixed_offset() == Some(0) => total(|utc: i64| calendar::day_of(utc)),
             (Timestamp, Date) if let Some(offset) = zone.fixed_offset() => {
-                total(move |utc: i64| calendar::day_of(utc.wrapping_add(offset)))
+                total(move |utc: i64| calendar::day_at_offset(utc, offset))
             }
             (Timestamp, Date) => total(move |utc: i64| zone.date_of(utc)),
-            (Timestamp, TimestampNtz) => total(move |utc: i64| zone.to_local(utc)),
+            (Timestamp, TimestampNtz) => checked(&OVERFLOW, move |utc: i64| utc.overflowing_add(zone.offset_at(utc))),
             (TimestampNtz, Date) => total(|local: i64| calendar::day_of(local)),
             (TimestampNtz, Timestamp) => rows(move |local: i64| zone.to_utc(local).ok_or(&OVERFLOW)),
 
