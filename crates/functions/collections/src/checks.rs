@@ -4,7 +4,7 @@
 //! declare `ANY`, and ask here.
 
 use selex_expr::prelude::*;
-use selex_types::coercion::{common_type_without_strings, tightest_type};
+use selex_types::coercion::{Expected, common_type_without_strings, implicit_cast, tightest_type};
 use selex_types::{ArrayType, MapType};
 
 /// The argument at `position`, which must be an array.
@@ -53,12 +53,26 @@ pub(crate) fn match_elements(
 
 /// The common type of an element and a value, if no decimal has to change its digits.
 pub(crate) fn tightest(left: &DataType, right: &DataType, settings: &Settings) -> Option<DataType> {
-    tightest_type(left, right, &legacy(settings))
+    tightest_type(left, right, &legacy(settings)).filter(|common| is_reached(common, [left, right], settings))
 }
 
 /// The common type of an element and a value, if no string has to change its kind.
 pub(crate) fn wider(left: &DataType, right: &DataType, settings: &Settings) -> Option<DataType> {
     common_type_without_strings(&[left, right], &legacy(settings))
+        .filter(|common| is_reached(common, [left, right], settings))
+}
+
+/// Whether implicit casts lead to `common`. None changes the fields of an interval, or in legacy mode those of a struct.
+fn is_reached(common: &DataType, from: [&DataType; 2], settings: &Settings) -> bool {
+    let expected = Expected::Type(common.clone());
+    from.iter().all(|found| implicit_cast(found, &expected, settings).is_some())
+}
+
+/// The type of a part of the first argument, which was `written` before it was matched with another.
+///
+/// Spark adds no cast for nullability alone, so the other's does not show.
+pub(crate) fn type_of_part(b: &Binder<'_>, written: DataType) -> DataType {
+    if written.same_type(&b.arg_type(0), b.settings().case_sensitive) { written } else { b.arg_type(0) }
 }
 
 /// Elements widen by the legacy rules in ANSI mode too, so a FLOAT and an INT give a FLOAT.

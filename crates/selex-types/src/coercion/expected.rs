@@ -110,6 +110,8 @@ pub fn implicit_cast(found: &DataType, expected: &Expected, settings: &Settings)
         (_, Expected::Integral) => false,
         (_, Expected::YearMonthInterval | Expected::DayTimeInterval) => false,
         (_, Expected::Array | Expected::Map | Expected::Struct) => false,
+        // No interval changes its fields.
+        _ if [found, &target].iter().all(|each| each.contains(&DataType::is_ansi_interval)) => false,
         _ if settings.ansi => can_store(found, &target) || (found.is_string() && is_atomic(&target)),
         _ => legacy_allows(found, &target),
     };

@@ -2,7 +2,7 @@
 
 use selex_expr::prelude::*;
 
-use crate::checks::{array_at, match_elements, require_orderable, tightest, wider};
+use crate::checks::{array_at, match_elements, require_orderable, tightest, type_of_part, wider};
 use crate::lists::{ABSENT, ListArg, any_marked, element_type, find, has_null, keep, matches, nulls_in};
 
 pub(super) fn register(r: &mut Registry) {
@@ -31,13 +31,14 @@ pub(super) fn register(r: &mut Registry) {
     r.function("array_remove", "`array` without the elements that equal `value`.")
         .example("array_remove(array(1, 2, 1), 1)", "[2]")
         .generic([("array", ANY), ("value", ANY)], |b| {
+            let written = b.arg_type(0);
             let array = match_elements(b, 1, tightest)?;
             require_orderable(b, &array.element)?;
             let kernel = columns(|call| {
                 let lists = call.lists(0)?;
                 keep(&lists, &!&matches(&lists, &call.args[1], call.arg_type(1))?)
             });
-            Ok(b.apply(b.arg_type(0), kernel))
+            Ok(b.apply(type_of_part(b, written), kernel))
         });
 
     r.function("array_compact", "`array` without its NULLs.").example("array_compact(array(1, NULL))", "[1]").generic(

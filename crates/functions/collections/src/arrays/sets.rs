@@ -3,7 +3,7 @@
 use selex_expr::prelude::*;
 use selex_types::ArrayType;
 
-use crate::checks::{array_at, different_types, orderable_array, require_orderable, tightest};
+use crate::checks::{array_at, different_types, orderable_array, require_orderable, tightest, type_of_part};
 use crate::lists::{
     ListArg, any_marked, concatenate, element_type, has_null, keep, members, nulls_in, repeats, without_negative_zeros,
 };
@@ -35,9 +35,10 @@ pub(super) fn register(r: &mut Registry) {
     r.function("array_except", "The elements of `left` that are not in `right`, each once.")
         .example("array_except(array(1, 2), array(2, 3))", "[1]")
         .generic([("left", ANY), ("right", ANY)], |b| {
+            let written = b.arg_type(0);
             match_arrays(b)?;
             let kernel = columns(|call| shared(call).and_then(|(left, shared)| distinct(call, &left, Some(!&shared))));
-            Ok(b.apply(b.arg_type(0), kernel))
+            Ok(b.apply(type_of_part(b, written), kernel))
         });
 
     r.function(
