@@ -11,7 +11,8 @@ use crate::unit::Unit;
 use crate::{OUT_OF_RANGE, zone_for};
 
 pub(crate) fn register(r: &mut Registry) {
-    let shift = || [("start", DATE), ("days", one_of([INT, SMALLINT, TINYINT, STRING]).exact())];
+    let start = || one_of([DATE, ANY_TIMESTAMP, STRING]).exact();
+    let shift = || [("start", start()), ("days", one_of([INT, SMALLINT, TINYINT, STRING]).exact())];
     r.function("date_add", "The date `days` after `start`.")
         .alias("dateadd")
         .example("date_add(DATE'2024-02-28', 2)", "2024-03-01")
@@ -94,6 +95,7 @@ fn shift_days(b: &mut Binder<'_>, name: &str, kernel: KernelRef) -> Result<Expr>
         b.args[1] = Expr::literal(days);
         b.spell_with(|args| format!("{name}({}, {days})", args[0]));
     }
+    b.coerce(0, &DataType::Date)?;
     b.coerce(1, &DataType::Int)?;
     Ok(b.apply(DATE, kernel))
 }

@@ -48,10 +48,11 @@ fn from_seconds(b: &mut Binder<'_>) -> Result<Expr> {
             TIMESTAMP,
             rows(move |digits: i128| {
                 let micros = rescale(digits, scale.into(), 6, Rounding::Down).ok_or(&TOO_FAR)?;
+                let instant = i64::try_from(micros).map_err(|_| &TOO_FAR)?;
                 if scale > 6 && rescale(micros, 6, scale.into(), Rounding::Down) != Some(digits) {
                     return Err(&TOO_FINE);
                 }
-                i64::try_from(micros).map_err(|_| &TOO_FAR)
+                Ok(instant)
             }),
         )),
         DataType::Float | DataType::Double => {

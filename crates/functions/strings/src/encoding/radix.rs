@@ -43,9 +43,9 @@ pub(super) fn read_base32(text: &[u8], out: &mut Vec<u8>) {
         digit @ b'2'..=b'7' => Some(digit - b'2' + 26),
         _ => None,
     });
-    // A group of a single digit still gives a byte, as if five bits had come before it.
+    // A group of a single digit still gives a byte, which starts with the last five bits before it.
     if let (1, bits) = unpack(digits, 5, 8, out) {
-        out.push((bits as u8 & 31) >> 2);
+        out.push((bits >> 2) as u8);
     }
 }
 

@@ -231,6 +231,13 @@ impl Gap {
         }
     }
 
+    /// The gap for a caller that puts nothing between the halves of a character, which then stays whole.
+    #[inline]
+    pub(crate) fn rejoined(self) -> Gap {
+        let start = self.range.start - if self.after_half { char::MAX.len_utf8() } else { 0 };
+        Gap { after_half: false, range: start..self.range.end, before_half: false }
+    }
+
     /// Whether it lies between the start of the text and a match that starts there too.
     pub(crate) fn is_before_start(&self) -> bool {
         self.range.end == 0 && !self.before_half

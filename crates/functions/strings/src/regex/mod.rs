@@ -10,7 +10,7 @@ mod translate;
 
 use std::ops::{ControlFlow, Range};
 
-use engine::{Regex, Searcher};
+use engine::{Gap, Regex, Searcher};
 use regex_automata::util::primitives::NonMaxUsize;
 use replacement::Replacement;
 use selex_expr::kernel::{Arg, Failure};
@@ -203,6 +203,8 @@ fn bind_replace(b: &mut Binder<'_>) -> Result<Expr> {
 /// A replacement that is not valid fails only the rows that have a match.
 fn replace(call: &mut Call<'_>, regex: &Regex, replacement: &Result<Replacement>, skipped: usize) -> Result<ArrayRef> {
     let mut searcher = regex.searcher(replacement.as_ref().map_or(0, Replacement::last_group));
+    let keeps_characters = replacement.as_ref().is_ok_and(Replacement::is_only_groups);
+    let settle = |gap: Gap| if keeps_characters { gap.rejoined() } else { gap };
     call.write_rows(|out: &mut Vec<u8>, Str(string, text): Str| {
         let (start, from) = (out.len(), if skipped == 0 { 0 } else { chars::offset(text.bytes(), skipped) });
         if skipped > 0 {
@@ -215,12 +217,12 @@ fn replace(call: &mut Call<'_>, regex: &Regex, replacement: &Result<Replacement>
         let rest = match replacement {
             Err(error) if searcher.find(string)?.is_some() => return Err(error.clone()),
             _ => searcher.for_each(string, |gap, searcher| {
-                gap.write(text, out);
+                settle(gap).write(text, out);
                 replacement.iter().for_each(|replacement| replacement.write(text, searcher, out));
                 if check_size(out.len() - start).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             })?,
         };
-        rest.write(text, out);
+        settle(rest).write(text, out);
         Ok(check_size(out.len() - start))
     })
 }

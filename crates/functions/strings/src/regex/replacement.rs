@@ -33,6 +33,11 @@ impl Replacement {
         self.parts.iter().map(|&(_, group)| group).max().unwrap_or(0)
     }
 
+    /// Whether an empty match is replaced by nothing.
+    pub(crate) fn is_only_groups(&self) -> bool {
+        self.tail.is_empty() && self.parts.iter().all(|(literal, _)| literal.is_empty())
+    }
+
     /// Writes the replacement for the match that `searcher` last found in `text`.
     #[inline(always)]
     pub(crate) fn write(&self, text: Text, searcher: &Searcher, out: &mut Vec<u8>) {

@@ -1,0 +1,32 @@
+-- Corners that random cases found. Each answer is Spark's.
+
+-- An empty match between the halves of a character leaves it whole, unless text goes there.
+SELECT regexp_replace(s, 'a*', '') AS nothing, regexp_replace(s, 'a*', '$0') AS itself, regexp_replace(s, 'a*', '-') AS dash
+FROM VALUES ('a😀😀b') AS t(s);
+
+-- A last group of one digit takes its first bits from the digit before.
+SELECT hex(from_base32(s)) AS bytes FROM VALUES ('7'), ('MFRGGZDF7'), ('77777777A') AS t(s);
+
+-- Too far comes before too fine.
+SELECT timestamp_seconds(99999999999999999999.9999999999);
+
+SELECT date_add(a, 1) FROM VALUES (NULL) AS t(a);
+
+-- An element is widened only where an implicit cast does it.
+SELECT array_contains(array(INTERVAL 1 DAY), INTERVAL 24 HOURS);
+SELECT array_union(array(INTERVAL 1 YEAR), array(INTERVAL 1 MONTH));
+SELECT map(INTERVAL 1 DAY, 1)[INTERVAL 24 HOURS];
+SELECT array_append(array(named_struct('p', 1)), named_struct('p', 2L)) AS r;
+SET spark.sql.ansi.enabled = false;
+SELECT array_append(array(named_struct('p', 1)), named_struct('p', 2L)) AS r;
+RESET spark.sql.ansi.enabled;
+
+-- At the ends of the range, the wall clock shows a time that no TIMESTAMP_NTZ holds.
+CREATE TEMPORARY VIEW ends AS
+SELECT timestamp_micros(n) AS t FROM VALUES (9223372036854775807L), (-9223372036854775808L) AS v(n);
+SET spark.sql.session.timeZone = Asia/Shanghai;
+SELECT t, hour(t), minute(t), extract(SECOND FROM t) AS s, date(t) AS d, timestamp(string(t)) = t AS same FROM ends;
+SELECT date_trunc('hour', t) AS r, t - TIMESTAMP'1970-01-01 00:00:00Z' AS since FROM ends WHERE year(t) > 0;
+SELECT CAST(t AS TIMESTAMP_NTZ) FROM ends;
+SET spark.sql.session.timeZone = -08:00;
+SELECT t, hour(t), minute(t), extract(SECOND FROM t) AS s, date(t) AS d, timestamp(string(t)) = t AS same FROM ends;
