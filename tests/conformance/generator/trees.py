@@ -86,7 +86,7 @@ RULES = {
         lpad|rpad({str}, {small}, {str}); replace|translate({str}, {str}, {sub}); btrim|nullif|least({str}, {str});
         substring_index|split_part({str}, {sub}, {pos}); regexp_replace({str}, {!regex}, {!repl});
         regexp_extract({str}, {!regex}, 0); overlay({str}, {str}, {small}); elt({few}, {str}, {S}); typeof({A});
-        hex|base64|md5({bin}); hex|bin({I}); format_number({N}, {few}); format_string('%s/%s', {S}, {str});
+        hex|base64|md5({bin}); hex|bin({I}); format_number({N}, {few}); format_string('%s/%s', {N}, {str});
         date_format({D}, {!outfmt}); from_unixtime({epoch}); dayname({date}); array_join({[str]}, {sub}); {rec}.q;
         aggregate({[E]}, '', {str, E -> str}); to_json(named_struct('v', {A})); to_json({[E]});
         get_json_object({json}, {!path}); try_variant_get({variant}, {!path}, 'string'); schema_of_variant({variant});
@@ -182,7 +182,8 @@ class Tree:
         kinds, result = signature.split(" -> ")
         parameters = [(f"x{len(scope) + i}", kind) for i, kind in enumerate(kinds.split(", "))]
         names = ", ".join(name for name, _ in parameters)
-        return f"({names}) -> {self.branch(result, depth if scope else max(depth, 1), scope + parameters)}"
+        body = self.branch(result, depth if scope else max(depth, 1), scope + parameters)
+        return f"({names}) -> {body}" if len(parameters) > 1 else f"{names} -> {body}"
 
     def leaf(self, kind: str, scope: Scope) -> str:
         r = self.r
