@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, StringArray, UInt32Array};
+use arrow_array::{Array, ArrayRef, StringArray, StructArray, UInt32Array};
 use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 
 use super::{primitive, too_large, values};
@@ -22,7 +22,17 @@ pub fn take_or_null(array: &dyn Array, rows: ScalarBuffer<u32>, nulls: Option<Nu
     if let (Some(strings), None) = (array.as_string_opt(), &nulls) {
         return take_strings(strings, rows);
     }
+    if let (Some(structs), None) = (array.as_struct_opt(), &nulls) {
+        let columns = structs.columns().iter().map(|field| take(field, rows.clone())).collect::<Result<_>>()?;
+        let (fields, nulls) = (structs.fields().clone(), take_nulls(array, &rows));
+        return Ok(Arc::new(StructArray::try_new_with_length(fields, columns, nulls, rows.len())?));
+    }
     Ok(arrow_select::take::take(array, &UInt32Array::new(rows, nulls), None)?)
+}
+
+fn take_nulls(array: &dyn Array, rows: &[u32]) -> Option<NullBuffer> {
+    let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0)?;
+    Some(BooleanBuffer::collect_bool(rows.len(), |at| nulls.is_valid(rows[at] as usize)).into())
 }
 
 /// Arrow calls `memcpy` for each value. Here a short one is a fixed-size move, whose excess the next one overwrites.
@@ -49,9 +59,7 @@ fn take_strings(strings: &StringArray, rows: ScalarBuffer<u32>) -> Result<ArrayR
             to[..length].write_copy_of_slice(&from[..length]);
         }
     }
-    let nulls = strings.nulls().filter(|nulls| nulls.null_count() > 0);
-    let nulls =
-        nulls.map(|nulls| BooleanBuffer::collect_bool(rows.len(), |at| nulls.is_valid(rows[at] as usize)).into());
+    let nulls = take_nulls(strings, &rows);
     // SAFETY: the values were written end to end up to `size`. Each is a whole string, between offsets that ascend.
     unsafe {
         data.set_len(size);

@@ -1,5 +1,6 @@
 //! Reading the size, one element or a part of an array.
 
+use selex_expr::kernel::vectorized_on;
 use selex_expr::prelude::*;
 
 use crate::checks::array_at;
@@ -102,15 +103,15 @@ enum Origin {
 }
 
 impl Origin {
-    /// The index from zero that `number` means in an array of `length`, if it lies inside.
-    #[inline]
-    fn index(self, number: i64, length: usize) -> Option<usize> {
+    /// The position that `number` means in the array from `start` to `end`, or [`ABSENT`] if it lies outside.
+    #[inline(always)]
+    fn position(self, number: i32, start: i32, end: i32) -> u32 {
         let index = match self {
             Origin::Zero => number,
-            Origin::One if number < 0 => length as i64 + number,
+            Origin::One if number < 0 => end - start + number,
             Origin::One => number - 1,
         };
-        usize::try_from(index).ok().filter(|&index| index < length)
+        if (index as u32) < (end - start) as u32 { (start + index) as u32 } else { ABSENT }
     }
 }
 
@@ -130,8 +131,9 @@ fn bind_element(b: &mut Binder<'_>, origin: Origin, mode: Mode) -> Result<Expr> 
     let array = array_at(b, 0)?;
     let raises = mode == Mode::Ansi;
     let nullable = match b.args[1].as_constant().filter(|_| !b.args[1].is_nullable()).and_then(|at| at.as_i64()) {
-        Some(number) => written_elements(&b.args[0])
-            .is_none_or(|nullable| origin.index(number, nullable.len()).map_or(!raises, |index| nullable[index])),
+        Some(number) => written_elements(&b.args[0]).is_none_or(|nullable| {
+            *nullable.get(origin.position(number as i32, 0, nullable.len() as i32) as usize).unwrap_or(&!raises)
+        }),
         None => !raises || array.contains_null || b.args.iter().any(Expr::is_nullable),
     };
     Ok(b.apply(array.element, columns(move |call| element(call, origin))).in_mode(mode).nullable(nullable))
@@ -147,19 +149,37 @@ fn written_elements(array: &Expr) -> Option<Vec<bool>> {
 }
 
 fn element(call: &mut Call<'_>, origin: Origin) -> Result<ArrayRef> {
-    let (arrays, numbers) = (ListArg::new(&call.args[0]), &call.args[1]);
-    let (values, rows) = (layout::values::<i32>(&numbers.array), call.rows);
-    let position = |row: usize| {
-        let (range, number) = (arrays.range(row), values[numbers.index(row)]);
-        let index = origin.index(number.into(), range.len());
-        if index.is_none() {
-            let outside = if origin == Origin::Zero { &BAD_INDEX } else { &BAD_POSITION };
-            call.fail(row, if origin == Origin::One && number == 0 { &INDEX_OF_ZERO } else { outside });
+    let (arrays, numbers) = (&call.args[0], &call.args[1]);
+    let (lists, values) = (arrays.array.as_list::<i32>(), &layout::values::<i32>(&numbers.array)[..]);
+    let offsets = lists.value_offsets();
+    let mut positions = vec![0; call.rows];
+    if numbers.is_constant && !arrays.is_constant {
+        let number = values[0];
+        vectorized_on(
+            &mut positions,
+            #[inline(always)]
+            move |positions| {
+                for (position, (&start, &end)) in positions.iter_mut().zip(offsets.iter().zip(&offsets[1..])) {
+                    *position = origin.position(number, start, end);
+                }
+            },
+        );
+    } else {
+        for (row, position) in positions.iter_mut().enumerate() {
+            let list = arrays.index(row);
+            *position = origin.position(values[numbers.index(row)], offsets[list], offsets[list + 1]);
         }
-        index.map_or(ABSENT, |index| (range.start + index) as u32)
-    };
-    let positions = (0..rows).map(position).collect();
-    take_present(&arrays.lists.elements, positions)
+    }
+    if positions.contains(&ABSENT) {
+        let outside = if origin == Origin::Zero { &BAD_INDEX } else { &BAD_POSITION };
+        for row in (0..call.rows).filter(|&row| positions[row] == ABSENT) {
+            call.fail(
+                row,
+                if origin == Origin::One && values[numbers.index(row)] == 0 { &INDEX_OF_ZERO } else { outside },
+            );
+        }
+    }
+    take_present(lists.values(), positions)
 }
 
 fn slice(call: &mut Call<'_>) -> Result<ArrayRef> {
@@ -171,7 +191,7 @@ fn slice(call: &mut Call<'_>) -> Result<ArrayRef> {
             (0, _) => call.fail(row, &START_OF_ZERO),
             (_, Err(_)) => call.fail(row, &NEGATIVE_LENGTH),
             (start, Ok(length)) => {
-                let start = Origin::One.index(start.into(), range.len()).map_or(range.end, |index| range.start + index);
+                let start = range.end.min(Origin::One.position(start, range.start as i32, range.end as i32) as usize);
                 return start..range.end.min(start + length);
             }
         }
