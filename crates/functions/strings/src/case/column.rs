@@ -17,14 +17,20 @@ type Table = [[u8; 2]; 0x800];
 pub(super) fn change_case<const UPPER: bool>(column: &dyn Array) -> Result<ArrayRef> {
     let bytes = Bytes::new(column);
     let (source, offsets) = (bytes.all(), bytes.rebased_offsets());
-    let (mut data, mut irregular) = (
-        vectorized(
-            #[inline(always)]
-            || source.iter().map(|&byte| change_ascii::<UPPER>(byte)).collect::<Vec<u8>>(),
-        ),
-        Vec::new(),
+    let (mut data, mut irregular) = (Vec::with_capacity(source.len()), Vec::new());
+    let is_ascii = vectorized(
+        #[inline(always)]
+        || {
+            // Each piece is tested while it is still in the nearest cache.
+            let mut all_bits = 0;
+            for piece in source.chunks(4096) {
+                data.extend(piece.iter().map(|&byte| change_ascii::<UPPER>(byte)));
+                all_bits |= piece.iter().fold(0, |bits, byte| bits | byte);
+            }
+            all_bits < 0x80
+        },
     );
-    if !source.is_ascii() {
+    if !is_ascii {
         change_others::<UPPER>(source, &mut data, &mut irregular);
     }
     if irregular.is_empty() {
