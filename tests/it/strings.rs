@@ -20,6 +20,8 @@ type Plain = fn(&str) -> String;
 #[case("ltrim(s)", |s: &str| s.trim_start_matches(' ').into())]
 #[case("rtrim(s)", |s: &str| s.trim_end_matches(' ').into())]
 #[case("substring(s, 3, 20)", |s: &str| s.chars().skip(2).take(20).collect())]
+#[case("s || '-' || s || '.'", |s: &str| format!("{s}-{s}."))]
+#[case("startswith(s, '      ') AND s LIKE '%b%'", |s: &str| (s.starts_with("      ") && s.contains('b')).to_string())]
 #[case("right(s, 9)", |s: &str| s.chars().skip(s.chars().count().saturating_sub(9)).collect())]
 #[case("lpad(s, 6, '*')", |s: &str| format!("{s:*>6.6}"))]
 #[case("rpad(s, 15)", |s: &str| format!("{s:15.15}"))]

@@ -14,7 +14,7 @@ pub(crate) fn register(r: &mut Registry) {
         .example("concat('se', 'lex', 1)", "selex1")
         .generic([("exprs", string_or_binary().repeated())], |b| {
             let returns = unify_text(b, 0..b.args.len())?;
-            Ok(b.apply(returns, columns(concat)))
+            Ok(b.apply_to(b.args.iter().flat_map(parts).cloned().collect(), returns, columns(concat)))
         });
     r.function("concat_ws", "The strings and arrays of strings, with `sep` between them. NULLs are left out.")
         .example("concat_ws('-', 'a', NULL, array('b', 'c'))", "a-b-c")
@@ -39,6 +39,16 @@ pub(crate) fn register(r: &mut Registry) {
             let returns = unify_text(b, 1..b.args.len())?;
             Ok(b.apply(returns, columns(elt)).lazy().in_mode(b.mode()).nullable(true))
         });
+}
+
+/// The arguments of `a || b || c` are joined in one step, so that no byte is copied twice.
+fn parts(arg: &Expr) -> &[Expr] {
+    /// Without a limit, binding a long chain would take quadratic time.
+    const MOST: usize = 32;
+    match arg.as_application() {
+        Some(inner) if inner.name == "concat" && inner.args.len() < MOST => &inner.args,
+        _ => std::slice::from_ref(arg),
+    }
 }
 
 /// The texts of one argument.
@@ -82,20 +92,31 @@ impl<'a> Source<'a> {
 
 fn concat(call: &mut Call<'_>) -> Result<ArrayRef> {
     let sources: Vec<Source> = call.args.iter().map(|arg| Source::new(arg, None, call.rows)).collect();
-    let mut out = builder(call, sources.iter().map(|source| source.size(call.rows).1).sum())?;
-    vectorized(
-        #[inline(always)]
-        || {
-            for row in 0..call.rows {
-                for source in &sources {
-                    let text = source.text(row & source.row_mask);
-                    text.write::<BLOCK>(0..text.len(), &mut out.data);
-                }
-                out.end_value();
-            }
-        },
-    );
+    let sizes = sources.iter().map(|source| source.size(call.rows).1);
+    let size = sizes.clone().sum();
+    let (mut out, mut ends) = (builder(call, size)?, vec![0; call.rows]);
+    let readers: Vec<_> = sources.iter().map(|source| ((source.offsets, &source.data[..]), source.row_mask)).collect();
+    out.data.resize(size + BLOCK, 0);
+    match sizes.max() <= Some(8 * call.rows) {
+        true => join::<16>(&readers, &mut out.data, &mut ends),
+        false => join::<BLOCK>(&readers, &mut out.data, &mut ends),
+    }
+    out.data.truncate(size);
+    out.end_values(&ends);
     finish(call, out)
+}
+
+/// Each of `readers` comes with what to AND a row with to find its text.
+fn join<const CHUNK: usize>(readers: &[(<Text as Arg>::Reader<'_>, usize)], out: &mut [u8], ends: &mut [i32]) {
+    let mut at = 0;
+    for (row, end) in ends.iter_mut().enumerate() {
+        for (reader, row_mask) in readers {
+            let text = Text::get(reader, row & row_mask);
+            text.copy::<CHUNK>(&mut out[at..]);
+            at += text.len();
+        }
+        *end = at as i32;
+    }
 }
 
 fn concat_ws(call: &mut Call<'_>) -> Result<ArrayRef> {

@@ -54,11 +54,19 @@ pub(crate) fn is_confirmed(data: &[u8], start: usize, needle: &[u8]) -> bool {
 /// The number of characters in `data[..end]`.
 #[inline(always)]
 pub(crate) fn count_chars(data: &[u8], end: usize) -> usize {
-    let continuations = (0..end).step_by(BLOCK).map(|at| {
-        let inner = with_block(data, at, |block| bits(block, 0x80, true) ^ bits(block, 0xC0, true));
-        (inner << BLOCK.saturating_sub(end - at)).count_ones() as usize
-    });
-    end - continuations.sum::<usize>()
+    let in_block = |at| (char_starts(data, at) << BLOCK.saturating_sub(end - at)).count_ones() as usize;
+    (0..end).step_by(BLOCK).map(in_block).sum()
+}
+
+/// A bit for each byte of the block at `at` that starts a character.
+#[inline(always)]
+pub(crate) fn char_starts(data: &[u8], at: usize) -> u64 {
+    with_block(
+        data,
+        at,
+        #[inline(always)]
+        |block| bits(block, 0xC0, true) | !bits(block, 0x80, true),
+    )
 }
 
 /// A bit for each byte of the block at `at` that is `wanted`. Bits past the end of `data` mean nothing.

@@ -86,6 +86,21 @@ impl<'a> Text<'a> {
         needle::count_chars(self.padded, end)
     }
 
+    /// A bit for each byte that starts a character, if the value is shorter than a block.
+    #[inline(always)]
+    pub(crate) fn char_starts(self) -> Option<u64> {
+        if self.len < needle::BLOCK { Some(needle::char_starts(self.padded, 0) & ((1 << self.len) - 1)) } else { None }
+    }
+
+    /// Copies the value to the start of `room`, which has `CHUNK` bytes to spare.
+    #[inline(always)]
+    pub(crate) fn copy<const CHUNK: usize>(self, room: &mut [u8]) {
+        match self.padded.first_chunk::<CHUNK>() {
+            Some(chunk) if self.len <= CHUNK => room[..CHUNK].copy_from_slice(chunk),
+            _ => room[..self.len].copy_from_slice(self.bytes()),
+        }
+    }
+
     /// See [`needle::for_each`].
     #[inline(always)]
     pub(crate) fn for_each(
@@ -225,6 +240,9 @@ pub(crate) fn slices(call: &mut Call<'_>, choose: impl Fn(Text) -> Range<usize>)
         size += part.end - part.start;
         (*start, *end) = (offsets[row] + part.start as i32, size as i32);
     }
+    if size == Bytes::new(&column).all().len() {
+        return Ok(column);
+    }
     let mut out = BytesBuilder::with_capacity(call.rows, size + needle::BLOCK);
     out.data.resize(size + needle::BLOCK, 0);
     match size <= 20 * call.rows {
@@ -239,11 +257,7 @@ pub(crate) fn slices(call: &mut Call<'_>, choose: impl Fn(Text) -> Range<usize>)
 fn gather<const CHUNK: usize>(data: &[u8], starts: &[i32], ends: &[i32], out: &mut [u8]) {
     let mut at = 0;
     for (&start, &end) in starts.iter().zip(ends) {
-        let (rest, len) = (&data[start as usize..], end as usize - at);
-        match rest.first_chunk::<CHUNK>() {
-            Some(chunk) if len <= CHUNK => out[at..at + CHUNK].copy_from_slice(chunk),
-            _ => out[at..at + len].copy_from_slice(&rest[..len]),
-        }
+        Text { padded: &data[start as usize..], len: end as usize - at }.copy::<CHUNK>(&mut out[at..]);
         at = end as usize;
     }
 }

@@ -120,6 +120,19 @@ impl<'r> Searcher<'r> {
         self.find_from(text, 0)
     }
 
+    /// Unlike [`find`](Self::find), this need not learn where the match starts or ends.
+    #[inline]
+    pub(crate) fn is_match(&mut self, text: &str) -> Result<bool, RegexError> {
+        match self.engine_for(text) {
+            Engine::Linear => {
+                let engine = self.regex.linear()?;
+                let cache = self.cache.get_or_insert_with(|| engine.create_cache());
+                Ok(engine.search_half_with(cache, &Input::new(text).earliest(true)).is_some())
+            }
+            engine => Ok(self.search(text, 0, engine)?.is_some()),
+        }
+    }
+
     /// Where a group of the last match is; `None` if it took no part in the match.
     #[inline]
     pub(crate) fn group(&self, group: usize) -> Option<Range<usize>> {

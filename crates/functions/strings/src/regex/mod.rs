@@ -45,7 +45,7 @@ pub(crate) fn register(r: &mut Registry) {
                 Some(text) => occurs(call, text, Place::Anywhere),
                 None => {
                     let mut searcher = regex.searcher(0);
-                    Ok(call.map_rows(|text: &str| searcher.find(text).map(|found| found.is_some())))
+                    Ok(call.map_rows(|text: &str| searcher.is_match(text)))
                 }
             })
         });

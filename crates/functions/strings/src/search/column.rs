@@ -26,6 +26,16 @@ pub(crate) fn occurs(call: &mut Call<'_>, needle: &[u8], place: Place) -> Result
         _ if needle.is_empty() => vec![true; call.rows],
         Place::Start => at_an_end(bytes.offsets, bytes.data, needle, |start, _| start),
         Place::End => at_an_end(bytes.offsets, bytes.data, needle, |_, end| end.wrapping_sub(needle.len())),
+        Place::Anywhere if let Some(live) = call.nulls().filter(|live| live.null_count() > 2 * call.rows / 3) => {
+            let (mut found, data) = (vec![false; call.rows], bytes.data.as_slice());
+            for row in live.valid_indices() {
+                for_each(data, bytes.range(row), needle, true, |_| {
+                    found[row] = true;
+                    ControlFlow::Break(())
+                });
+            }
+            found
+        }
         Place::Anywhere => anywhere(bytes.offsets, bytes.data, needle),
     };
     Ok(layout::booleans(pack(&found), call.nulls()))

@@ -40,10 +40,16 @@ pub(crate) fn register(r: &mut Registry) {
             same_type(total_columns(|call| {
                 let units = Units::of(call, 0);
                 match (constant_int(call, 1), constant_int(call, 2)) {
-                    (Some(pos @ 0..), Some(len)) if units.are_bytes => {
-                        slices(call, |text| substring(text, Units { are_bytes: true }, pos, len))
-                    }
-                    (Some(pos), Some(len)) => slices(call, |text| substring(text, units, pos, len)),
+                    (Some(pos @ 0..), Some(len)) if units.are_bytes => slices(
+                        call,
+                        #[inline(always)]
+                        |text| substring(text, Units { are_bytes: true }, pos, len),
+                    ),
+                    (Some(pos), Some(len)) => slices(
+                        call,
+                        #[inline(always)]
+                        |text| substring(text, units, pos, len),
+                    ),
                     _ => call.slice_rows(|text: Text, pos: i32, len: i32| substring(text, units, pos, len)),
                 }
             })),
@@ -61,9 +67,15 @@ pub(crate) fn register(r: &mut Registry) {
             STRING,
             total_columns(|call| {
                 let units = Units::of(call, 0);
-                call.slice_rows(
-                    |text: Text, len: i32| if len > 0 { substring(text, units, -len, i32::MAX) } else { 0..0 },
-                )
+                let right = |text: Text, len: i32| if len > 0 { substring(text, units, -len, i32::MAX) } else { 0..0 };
+                match constant_int(call, 1) {
+                    Some(len @ 1..) => slices(
+                        call,
+                        #[inline(always)]
+                        |text| substring(text, units, -len, i32::MAX),
+                    ),
+                    _ => call.slice_rows(right),
+                }
             }),
         );
     r.function(
@@ -107,10 +119,37 @@ fn byte_lengths(call: &mut Call<'_>, scale: i32) -> Result<ArrayRef> {
 /// What lies before the start of the text counts towards `len`.
 #[inline(always)]
 fn substring(text: Text, units: Units, pos: i32, len: i32) -> Range<usize> {
+    if !units.are_bytes
+        && let Some(starts) = text.char_starts()
+        && let Some(part) = short_substring(starts, text.len(), pos, len)
+    {
+        return part;
+    }
     let first = if pos < 0 { units.count(text) as i64 + i64::from(pos) } else { i64::from((pos - 1).max(0)) };
     let count = (first + i64::from(len) - first.max(0)).max(0);
     let start = units.offset(text.bytes(), first.max(0) as usize);
     start..start + units.offset(&text.bytes()[start..], count as usize)
+}
+
+/// The usual cases of [`substring`] on a bit for each character, with no branch that depends on the text.
+#[inline(always)]
+fn short_substring(starts: u64, end: usize, pos: i32, len: i32) -> Option<Range<usize>> {
+    let skip = |starts: u64, count: i32| match count {
+        ..64 => (0..count).fold(starts, |starts, _| starts & starts.wrapping_sub(1)),
+        _ => 0,
+    };
+    let first = |starts: u64| end.min(starts.trailing_zeros() as usize);
+    match pos {
+        0.. => {
+            let rest = skip(starts, pos - 1);
+            Some(first(rest)..first(skip(rest, len)))
+        }
+        -64.. if len >= -pos => {
+            let last = |starts: u64| (starts | 1).ilog2();
+            Some(last((1..-pos).fold(starts, |starts, _| starts & !(1 << last(starts)))) as usize..end)
+        }
+        _ => None,
+    }
 }
 
 fn overlay(call: &mut Call<'_>) -> Result<ArrayRef> {
