@@ -13,9 +13,10 @@ use selex_types::Result;
 
 use crate::{Batch, Execution};
 
-/// How many batches of one morsel, or runs of that many, a thread computes ahead of the caller.
+/// How many batches of one morsel, or runs of batches, a thread computes ahead of the caller.
 const MOST_BATCHES: usize = 32;
 const MOST_RUNS: usize = 5;
+const LONGEST_RUN: usize = 8;
 
 /// The rows of an operator: morsels of input, and the stages that each of their batches goes through.
 pub struct Stream {
@@ -157,7 +158,7 @@ impl Stream {
     ) -> impl Iterator<Item = Result<T>> + Send + 'static {
         let run = Arc::new(move |morsel: &mut Morsel<Batch>| {
             let (mut result, mut batches, mut consumed) = (T::default(), 0, 0);
-            for batch in morsel.take(MOST_BATCHES) {
+            for batch in morsel.take(LONGEST_RUN) {
                 let batch = batch.map_err(|error| error.after_rows(consumed as u64))?;
                 (batches, consumed) = (batches + 1, consumed + batch.origin.consumed);
                 if batch.rows > 0 {
@@ -215,7 +216,7 @@ fn counting_rows<T>(results: impl Iterator<Item = Result<(T, usize)>>) -> impl I
 
 /// Joins morsels that are known to have few batches.
 fn join_short(mut morsels: Morsels<Batch>) -> Morsels<Batch> {
-    const ENOUGH: usize = 8;
+    const ENOUGH: usize = LONGEST_RUN / 2;
     Box::new(iter::from_fn(move || {
         let (mut joined, mut batches) = (Vec::new(), 0_usize);
         while batches < ENOUGH
