@@ -124,13 +124,12 @@ impl BytesBuilder {
     #[inline(always)]
     pub fn append_range(&mut self, source: &[u8], range: Range<usize>) {
         const CHUNK: usize = 32;
-        match source[range.start..].first_chunk::<CHUNK>() {
-            Some(chunk) if range.len() <= CHUNK => {
-                let end = self.data.len() + range.len();
-                self.data.extend_from_slice(chunk);
-                self.data.truncate(end);
-            }
-            _ => self.data.extend_from_slice(&source[range]),
+        // As two arms of one branch, the compiler would merge these moves into one `memcpy`.
+        let start = self.data.len();
+        let chunk = source[range.start..].first_chunk::<CHUNK>().map(|chunk| self.data.extend_from_slice(chunk));
+        match chunk {
+            Some(()) if range.len() <= CHUNK => self.data.truncate(start + range.len()),
+            _ => self.data.extend_from_slice(&source[range.start + self.data.len() - start..range.end]),
         }
     }
 
