@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use arrow_array::Array;
 use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use selex_eval::{Columns, Projector};
+use selex_expr::kernel::vectorized;
 use selex_planner::{Attribute, Join, JoinKind, Morsel, Needs};
 use selex_types::{Result, bail, layout};
 
@@ -95,7 +96,10 @@ struct Index {
     base: u32,
     /// Where the rows of each code from `base` start in `rows`.
     starts: Vec<u32>,
+    /// They end in a spare one, so that every start can be read.
     rows: Vec<u32>,
+    /// Whether no code has two rows.
+    is_unique: bool,
 }
 
 impl Joiner {
@@ -121,7 +125,8 @@ impl Joiner {
         }
         let mut codes = keys.codes();
         let (left_codes, right_codes) = codes.split_at_mut(left_rows);
-        let (base, top) = left_codes.iter().fold((u32::MAX, 0), |(low, high), &code| (code.min(low), code.max(high)));
+        let (base, top) =
+            vectorized(|| left_codes.iter().fold((u32::MAX, 0), |(low, high), &code| (code.min(low), code.max(high))));
         let span = (top + 1).saturating_sub(base);
 
         // Only right rows in the range of the left codes can match, and under `=` none with a NULL key.
@@ -144,17 +149,17 @@ impl Joiner {
         );
         let mut starts = vec![0; span as usize + 1];
         candidates.iter().flatten().for_each(|&(code, _)| starts[code as usize] += 1);
-        let mut total = 0;
+        let (mut total, is_unique) = (0, starts.iter().all(|&count| count <= 1));
         for end in &mut starts {
             total += *end;
             *end = total;
         }
-        let mut rows = vec![0; total as usize];
+        let mut rows = vec![0; total as usize + 1];
         for &(code, row) in candidates.iter().flatten().rev() {
             starts[code as usize] -= 1;
             rows[starts[code as usize] as usize] = row;
         }
-        Ok(Index { codes, base, starts, rows })
+        Ok(Index { codes, base, starts, rows, is_unique })
     }
 
     /// Keeps the pairs that meet the conditions.
@@ -253,24 +258,34 @@ impl Probe {
 
     /// The next pairs of rows with equal keys.
     fn candidates(&mut self) -> (Vec<u32>, Vec<u32>) {
-        let Index { codes, base, starts, rows } = &*self.index;
+        let Index { codes, base, starts, rows, is_unique } = &*self.index;
         let wants_one = matches!(self.joiner.plan.kind, JoinKind::Semi | JoinKind::Anti | JoinKind::Mark(_));
-        let most = if wants_one && self.joiner.conditions.is_empty() { 1 } else { usize::MAX };
+        let rest = self.offset + self.row..self.offset + self.batch.rows;
+        if *is_unique || wants_one && self.joiner.conditions.is_empty() {
+            // One partner at most: every pair is written, and only a real one is counted, so there is no branch.
+            let (mut left, mut right, mut count) = (vec![0; rest.len()], vec![0; rest.len()], 0);
+            for (code, row) in codes[rest].iter().zip(0..) {
+                let (start, end) = (starts[(code - base) as usize], starts[(code - base) as usize + 1]);
+                (left[count], right[count]) = (row, rows[start as usize]);
+                count += usize::from(start < end);
+            }
+            left.truncate(count);
+            right.truncate(count);
+            self.row = self.batch.rows;
+            return (left, right);
+        }
         let size = self.joiner.execution.settings().batch_size.max(self.batch.rows);
         let (mut left, mut right) = (Vec::with_capacity(self.batch.rows), Vec::with_capacity(self.batch.rows));
-        if wants_one && self.matched[self.row] {
-            (self.row, self.tried) = (self.row + 1, 0);
-        }
-        for code in &codes[self.offset + self.row..self.offset + self.batch.rows] {
+        for code in &codes[rest] {
             let slot = (code - base) as usize;
             let partners = &rows[starts[slot] as usize + self.tried..starts[slot + 1] as usize];
-            for &partner in &partners[..partners.len().min(most)] {
-                if left.len() == size {
-                    return (left, right);
-                }
-                left.push(self.row as u32);
-                right.push(partner);
-                self.tried += 1;
+            let taken = if wants_one && self.matched[self.row] { 0 } else { partners.len() };
+            let room = size - right.len();
+            right.extend_from_slice(&partners[..taken.min(room)]);
+            left.resize(right.len(), self.row as u32);
+            if taken > room {
+                self.tried += room;
+                break;
             }
             (self.row, self.tried) = (self.row + 1, 0);
         }

@@ -1,10 +1,12 @@
 //! How the values of each type become bits.
 
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_buffer::NullBuffer;
+use foldhash::fast::RandomState;
+use selex_expr::kernel::vectorized;
 use selex_expr::order::{Ordered, SortOrder};
 use selex_text::collation::Collator;
 use selex_types::layout::{self, Bytes, BytesBuilder, Lists, Native};
@@ -74,12 +76,16 @@ impl Column<'_> {
     /// Short values are their own bytes followed by their length. Longer ones are numbered.
     fn bytes(&mut self) {
         let chunks: Vec<Bytes> = self.chunks.iter().map(|chunk| Bytes::new(chunk)).collect();
-        let longest = |chunk: &Bytes| chunk.offsets.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0);
+        let longest = |chunk: &Bytes| {
+            vectorized(|| {
+                chunk.offsets[1..].iter().zip(chunk.offsets.iter()).fold(0, |most, (end, start)| most.max(end - start))
+            })
+        };
         match parallel::map(&chunks, longest).into_iter().max().unwrap_or(0) {
-            0..8 => self.part(&|chunk, out| fill(out, chunks[chunk], |word, len| (word >> 64) as u64 | len)),
+            0..8 => self.part(&|chunk, out| fill::<0, true>(out, chunks[chunk])),
             8..16 => {
-                self.part(&|chunk, out| fill(out, chunks[chunk], |word, _| (word >> 64) as u64));
-                self.part(&|chunk, out| fill(out, chunks[chunk], |word, len| word as u64 | len));
+                self.part(&|chunk, out| fill::<0, false>(out, chunks[chunk]));
+                self.part(&|chunk, out| fill::<8, true>(out, chunks[chunk]));
             }
             _ => self.slices(
                 &chunks.iter().flat_map(|chunk| (0..chunk.rows()).map(|row| chunk.get(row))).collect::<Vec<_>>(),
@@ -102,10 +108,18 @@ impl Column<'_> {
         Ok(())
     }
 
-    fn slices<T: Hash + Ord + Sync>(&mut self, rows: &[&[T]]) {
-        let Groups { mut ids, firsts } = Groups::by_hash(rows);
+    fn slices<T: Copy + Hash + Ord + Into<u64> + Sync>(&mut self, rows: &[&[T]]) {
+        let hasher = RandomState::default();
+        let hashed = parallel::tabulate(rows.len(), |row| Hashed(hasher.hash_one(rows[row]), rows[row]));
+        let Groups { mut ids, firsts } = Groups::by_hash(&hashed);
         if self.order.is_some() {
-            let mut distinct: Vec<_> = firsts.iter().map(|&first| rows[first as usize]).zip(0u32..).collect();
+            // Most comparisons end at the first eight bytes, which lie beside the reference.
+            let word = |row: &[T]| {
+                (0..8 / size_of::<T>())
+                    .fold(0, |word, at| word << (8 * size_of::<T>()) | row.get(at).map_or(0, |&x| x.into()))
+            };
+            let mut distinct: Vec<_> =
+                firsts.iter().map(|&first| rows[first as usize]).map(|row| (word(row), row)).zip(0u32..).collect();
             parallel::sort(&mut distinct);
             let mut ranks = vec![0; distinct.len()];
             distinct.iter().zip(0..).for_each(|(&(_, id), rank)| ranks[id as usize] = rank);
@@ -130,7 +144,8 @@ impl Column<'_> {
                 let valid = out[nulls.valid_indices().next()?];
                 set_nulls(out, nulls, valid);
             }
-            Some((*out.iter().min()?, *out.iter().max()?))
+            (!out.is_empty())
+                .then(|| vectorized(|| out.iter().fold((u64::MAX, 0), |(low, high), &x| (low.min(x), high.max(x)))))
         });
         let Some((mut base, top)) = ranges.into_iter().flatten().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) else {
             return;
@@ -155,6 +170,22 @@ impl Column<'_> {
     }
 }
 
+/// A slice after its hash, so that tables read the slice itself only to confirm a match.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Hashed<'a, T>(u64, &'a [T]);
+
+impl<T> Hash for Hashed<'_, T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0);
+    }
+}
+
+impl<T> Default for Hashed<'_, T> {
+    fn default() -> Self {
+        Hashed(0, &[])
+    }
+}
+
 fn pair(first: &DataType, second: &DataType) -> DataType {
     DataType::structure([first, second].map(|part| Field::new("", part.clone(), true)))
 }
@@ -169,14 +200,17 @@ fn narrow<T: Ordered>(x: T) -> u64 {
     x.key().into() as u64 ^ 1 << 63
 }
 
-/// Sets each of `out` to `bits` of a value of under 16 bytes, padded with zeros, and its length.
-#[inline]
-fn fill(out: &mut [u64], values: Bytes<'_>, bits: impl Fn(u128, u64) -> u64) {
-    for (slot, ends) in out.iter_mut().zip(values.offsets.windows(2)) {
-        let (rest, len) = (&values.data[ends[0] as usize..], (ends[1] - ends[0]) as u32);
-        let window =
-            rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).map_or(0, |&b| b)));
-        *slot = bits(u128::from_be_bytes(window) & !(u128::MAX >> (8 * len)), len.into());
+/// Sets each of `out` to eight bytes of a value from `SKIP` on, padded with zeros. The `LAST` word ends in its length.
+fn fill<const SKIP: usize, const LAST: bool>(out: &mut [u64], values: Bytes<'_>) {
+    let masks: [u64; 16] = std::array::from_fn(|len| !u64::MAX.unbounded_shr(8 * len.saturating_sub(SKIP) as u32));
+    let (data, offsets) = (values.data.as_slice(), &values.offsets[..]);
+    for ((slot, &start), &end) in out.iter_mut().zip(offsets).zip(&offsets[1..]) {
+        let (at, len) = (start as usize + SKIP, (end - start) as usize % 16);
+        let word = match data.get(at..at + 8).and_then(|word| word.try_into().ok()) {
+            Some(word) => word,
+            None => std::array::from_fn(|byte| data.get(at + byte).copied().unwrap_or(0)),
+        };
+        *slot = u64::from_be_bytes(word) & masks[len] | if LAST { len as u64 } else { 0 };
     }
 }
 

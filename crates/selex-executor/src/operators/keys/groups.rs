@@ -19,6 +19,9 @@ pub(in crate::operators) struct Groups {
 /// Enough tables that each stays in cache and every thread has some.
 const PARTITIONS: usize = 64;
 
+/// The rows that are looked at to tell whether keys repeat within a block.
+const SAMPLE: usize = BLOCK / 16;
+
 impl Keys {
     pub(in crate::operators) fn group(self) -> Groups {
         let rows = self.rows;
@@ -75,14 +78,20 @@ impl Groups {
         Groups { ids, firsts }
     }
 
-    /// Groups each block by itself, and then the blocks' first rows, split by hash.
+    /// Groups each block by itself where keys repeat, and then the blocks' first rows, split by hash.
     pub(super) fn by_hash<K: Copy + Hash + Eq + Send + Sync>(keys: &[K]) -> Groups {
         if keys.len() <= BLOCK {
             return Groups::in_one_table(keys.iter().copied());
         }
         let hasher = RandomState::default();
+        let repeats = Groups::in_one_table(keys[..SAMPLE].iter().copied()).len() < SAMPLE * 9 / 10;
         let blocks = parallel::map(keys.chunks(BLOCK).zip((0..).step_by(BLOCK)), |(block, start): (_, u32)| {
-            let groups = Groups::in_one_table(block.iter().copied());
+            let alone = || Vec::from_iter(0..block.len() as u32);
+            let groups = if repeats {
+                Groups::in_one_table(block.iter().copied())
+            } else {
+                Groups { ids: alone(), firsts: alone() }
+            };
             let mut partitions = vec![Vec::new(); PARTITIONS];
             for &first in &groups.firsts {
                 let key = block[first as usize];
@@ -90,8 +99,9 @@ impl Groups {
             }
             (groups, partitions)
         });
-        let repeats = parallel::map(0..PARTITIONS, |partition| {
-            let mut leaders = HashMap::with_hasher(RandomState::default());
+        let followers = parallel::map(0..PARTITIONS, |partition| {
+            let count = blocks.iter().map(|(_, partitions)| partitions[partition].len()).sum();
+            let mut leaders = HashMap::with_capacity_and_hasher(count, RandomState::default());
             let entries = blocks.iter().flat_map(|(_, partitions)| &partitions[partition]);
             let with_leaders = entries.map(|&(key, row)| (row, *leaders.entry(key).or_insert(row)));
             with_leaders.filter(|(row, leader)| row != leader).collect::<Vec<_>>()
@@ -99,7 +109,7 @@ impl Groups {
 
         // The first row of a group in a block holds its earlier leader plus one, if it has one, and then its group.
         let mut ids = vec![0; keys.len()];
-        repeats.iter().flatten().for_each(|&(row, leader)| ids[row as usize] = leader + 1);
+        followers.iter().flatten().for_each(|&(row, leader)| ids[row as usize] = leader + 1);
         let mut firsts = Vec::new();
         for ((groups, _), start) in blocks.iter().zip((0..).step_by(BLOCK)) {
             for row in groups.firsts.iter().map(|first| start + first) {
