@@ -134,6 +134,31 @@ proptest! {
     }
 
     #[test]
+    fn strings_are_equal_as_in_rust(pairs in column(("(0123456789abcd)?[ab]{0,3}", "(0123456789abcd)?[ab]{0,3}"))) {
+        let columns = [strings(pairs.iter().map(|pair| &pair.0)), strings(pairs.iter().map(|pair| &pair.1))];
+        let check = |expression: &str, expected: &dyn Fn(&str, &str) -> bool| {
+            let expected: Vec<_> = pairs.iter().map(|(a, b)| Some(expected(a, b))).collect();
+            assert_eq!(evaluate(&columns, expression).as_boolean().iter().collect::<Vec<_>>(), expected, "{expression}");
+        };
+        check("a = b", &|a, b| a == b);
+        check("'ab' <> a", &|a, _| a != "ab");
+        check("a IN ('', 'b', '0123456789abcdaba')", &|a, _| ["", "b", "0123456789abcdaba"].contains(&a));
+    }
+
+    #[test]
+    fn small_decimals_round_as_large_ones_do(numbers in integers(), scale in 0..7) {
+        // One large value sends the whole column down the general path.
+        let decimals = |last: i128| {
+            let digits = numbers.iter().map(|&number| i128::from(number >> 17) * 5).chain([last]);
+            [Arc::new(Decimal128Array::from_iter_values(digits).with_precision_and_scale(30, 6).unwrap()) as ArrayRef]
+        };
+        for function in ["round", "bround", "floor", "ceil"] {
+            let rounded = |last| evaluate(&decimals(last), &format!("{function}(a, {scale})")).slice(0, ROWS);
+            prop_assert_eq!(&rounded(0), &rounded(1 << 80));
+        }
+    }
+
+    #[test]
     fn decimal_products_are_exact(left in integers(), right in integers()) {
         let decimals = |values: &[i64]| {
             let digits = Decimal128Array::from_iter_values(values.iter().map(|&value| i128::from(value / 10)));

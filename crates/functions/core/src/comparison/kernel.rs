@@ -7,6 +7,8 @@ use selex_expr::prelude::*;
 use selex_text::decimal::NARROW_PRECISION;
 use selex_types::Collation;
 
+use super::equal_bytes::equal_bytes;
+
 /// The orderings of left and right for which a comparison is true.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Test {
@@ -44,6 +46,10 @@ pub(super) fn compare(call: &mut Call<'_>, test: Test) -> Result<ArrayRef> {
         DataType::Decimal(digits) if digits.precision <= NARROW_PRECISION => {
             return Ok(call.total(move |left: i128, right: i128| test.passes(left as i64, right as i64)));
         }
+        DataType::String(Collation::BINARY) | DataType::Binary if test == Test::EQUAL => {
+            let (column, other) = if left.is_constant { (1, left) } else { (0, right) };
+            equal_bytes(Bytes::new(&call.flat(column)?), Bytes::new(&other.array))
+        }
         DataType::String(Collation::BINARY) | DataType::Binary => {
             let (a, b) = (Bytes::new(&left.array), Bytes::new(&right.array));
             bytewise(call.rows, test, |row| (a.get(left.index(row)), b.get(right.index(row))))
@@ -76,11 +82,11 @@ pub(super) fn presence(call: &Call<'_>, position: usize) -> BooleanBuffer {
 fn bytewise<'a>(rows: usize, test: Test, pair: impl Fn(usize) -> (&'a [u8], &'a [u8])) -> BooleanBuffer {
     BooleanBuffer::collect_bool(rows, |row| {
         let (left, right) = pair(row);
-        // Most unequal values differ in length or in their first byte, and need no call of `memcmp`.
-        match test {
-            Test::EQUAL => (left.len() == right.len()) & (left.first() == right.first()) && left == right,
-            _ if left.first() != right.first() => test.passes(left.first(), right.first()),
-            _ => test.holds(left.cmp(right)),
+        // Values that differ in their first byte need no call of `memcmp`.
+        if left.first() == right.first() {
+            test.holds(left.cmp(right))
+        } else {
+            test.passes(left.first(), right.first())
         }
     })
 }

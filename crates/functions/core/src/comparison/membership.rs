@@ -8,9 +8,12 @@ use selex_expr::prelude::*;
 use selex_types::Collation;
 
 use super::check_order;
+use super::equal_bytes::equal_bytes;
 
 /// Up to this many numbers, a vectorized pass for each beats one hash lookup.
 const FEW: usize = 16;
+/// The same for strings.
+const FEW_STRINGS: usize = 5;
 
 pub(super) fn register(r: &mut Registry) {
     r.function("in", "Whether `x` equals one of `items`. If it equals none and one of them is NULL, so is the result.")
@@ -88,6 +91,13 @@ fn numbers<T: Ordered<Key: Send + Sync>>(items: &ArrayRef) -> Search {
 }
 
 fn bytes(items: &ArrayRef) -> Search {
+    if items.len() <= FEW_STRINGS {
+        let items: Vec<ArrayRef> = (0..items.len()).map(|row| items.slice(row, 1)).collect();
+        return Box::new(move |array| {
+            let matches = items.iter().map(|item| equal_bytes(Bytes::new(array), Bytes::new(item)));
+            Ok(matches.reduce(|all, more| &all | &more).unwrap_or_else(|| BooleanBuffer::new_unset(array.len())))
+        });
+    }
     let items: HashSet<Box<[u8]>> = (0..items.len()).map(|row| Bytes::new(items).get(row).into()).collect();
     Box::new(move |array| {
         let values = Bytes::new(array);

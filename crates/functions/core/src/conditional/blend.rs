@@ -51,6 +51,11 @@ impl Blend {
         let valid =
             self.union(|taken, values| values.nulls(rows).map_or_else(|| taken.clone(), |nulls| taken & nulls.inner()));
         call.restrict(Some(&NullBuffer::new(valid)).filter(|nulls| nulls.null_count() > 0));
+        // Beside parts that give only NULLs, a part is the result as it stands.
+        let mut with_values = self.parts.iter().filter(|(_, values)| values.array.null_count() < values.array.len());
+        if let (Some((_, only)), None) = (with_values.next(), with_values.next()) {
+            return only.flat(rows);
+        }
         match_native!(sample, T => Ok(layout::primitive(self.numbers::<T>(rows), call.nulls())), _ => match sample.data_type() {
             Arrow::Boolean => Ok(layout::booleans(self.union(|taken, flags| taken & &equal_to(true, flags, rows)), call.nulls())),
             Arrow::Utf8 | Arrow::Binary => call.finish_bytes(self.labels(rows).unwrap_or_else(|| self.bytes(rows))),

@@ -4,7 +4,7 @@ mod floats;
 
 use num_traits::AsPrimitive;
 use selex_expr::OnFailure;
-use selex_expr::kernel::Lane;
+use selex_expr::kernel::{Lane, Narrow};
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, Rounding};
 
@@ -99,7 +99,29 @@ fn decimals(b: &Binder<'_>, from: DecimalType, scale: i32, rounding: Rounding) -
         let padded = rounded.and_then(|rounded| decimal::rescale(rounded, scale, to.scale.into(), rounding));
         padded.filter(|&digits| decimal::fits(digits, to.precision)).ok_or(&TOO_MANY_DIGITS)
     };
-    b.apply(DataType::Decimal(to), rows(round))
+    let unit = decimal::POWERS_F64.get((own_scale - scale) as usize).filter(|_| scale >= 0);
+    let kernel = columns(move |call| {
+        Ok(unit.and_then(|&unit| small_decimals(call, unit, rounding)).unwrap_or_else(|| call.map_rows(round)))
+    });
+    b.apply(DataType::Decimal(to), kernel)
+}
+
+/// Divides digits by `unit` as doubles, which vectorizes, if they are all small enough for that to be exact.
+fn small_decimals(call: &mut Call<'_>, unit: f64, rounding: Rounding) -> Option<ArrayRef> {
+    const LIMIT: i128 = 1 << 49;
+    // Beside this bias, the low bits of a double are the nearest integer, with a tie going to the even one.
+    const BIAS: f64 = (3u64 << 51) as f64;
+    let spread = |all: u128, digits: &i128| all | digits.wrapping_add(LIMIT) as u128;
+    (layout::values::<i128>(&call.args[0].array).iter().fold(0, spread) < 2 * LIMIT as u128).then_some(())?;
+    Some(call.total(move |digits: Narrow| {
+        let quotient = (f64::from_bits(BIAS.to_bits().wrapping_add(digits.get() as u64)) - BIAS) / unit;
+        let (half_up, floor, ceiling) =
+            ((quotient + 0.5f64.copysign(quotient)).trunc(), quotient.floor(), quotient.ceil());
+        let rounded = if rounding == Rounding::HalfUp { half_up } else { quotient };
+        let rounded = if rounding == Rounding::Floor { floor } else { rounded };
+        let rounded = if rounding == Rounding::Ceiling { ceiling } else { rounded };
+        Narrow::new((rounded + BIAS).to_bits().wrapping_sub(BIAS.to_bits()) as i64)
+    }))
 }
 
 /// For a negative `scale`.

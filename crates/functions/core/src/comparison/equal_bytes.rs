@@ -1,0 +1,50 @@
+//! Equality of strings and binaries. Lengths are compared by the vector, and only rows that pass are read.
+
+use selex_expr::kernel::{pack, vectorized_on};
+use selex_expr::prelude::*;
+
+/// The rows in which `left` equals `right`. A `right` of one row stands for all.
+pub(super) fn equal_bytes(left: Bytes<'_>, right: Bytes<'_>) -> BooleanBuffer {
+    let (ours, theirs, is_constant) = (&left.offsets[..], &right.offsets[..], right.rows() == 1);
+    let length = |pair: &[i32; 2]| pair[1].wrapping_sub(pair[0]);
+    let mut flags = vec![false; left.rows()];
+    vectorized_on(
+        &mut flags,
+        #[inline(always)]
+        |flags| {
+            let rows = flags.iter_mut().zip(ours.array_windows());
+            if is_constant {
+                let wanted = theirs[1] - theirs[0];
+                rows.for_each(|(flag, own)| *flag = length(own) == wanted);
+            } else {
+                rows.zip(theirs.array_windows()).for_each(|((flag, own), other)| *flag = length(own) == length(other));
+            }
+        },
+    );
+    let candidates = pack(&flags);
+    if is_constant && theirs[0] == theirs[1] {
+        return candidates;
+    }
+
+    // A constant gets room behind it, so that it too is read as one word.
+    let padded = if is_constant { [right.get(0), &[0; WORD]].concat() } else { Vec::new() };
+    let (own_data, other_data) = (left.data.as_slice(), right.data.as_slice());
+    for row in candidates.set_indices() {
+        let other = if is_constant { &padded[..] } else { &other_data[theirs[row] as usize..] };
+        flags[row] = start_alike(&own_data[ours[row] as usize..], other, (ours[row + 1] - ours[row]) as usize);
+    }
+    pack(&flags)
+}
+
+const WORD: usize = size_of::<u128>();
+
+/// Whether the first `length` bytes are the same. Short values need no call of `memcmp`, and no branch on their bytes.
+#[inline(always)]
+fn start_alike(left: &[u8], right: &[u8], length: usize) -> bool {
+    match (left.first_chunk::<WORD>(), right.first_chunk()) {
+        (Some(left), Some(right)) if length <= WORD => {
+            (u128::from_le_bytes(*left) ^ u128::from_le_bytes(*right)).trailing_zeros() as usize >= 8 * length
+        }
+        _ => left[..length] == right[..length],
+    }
+}
