@@ -177,6 +177,8 @@ functions! {
     count = "count"(..);
     /// The number of rows where `condition` is true.
     count_if = "count_if"(condition);
+    /// How much a counter has grown since its last value, or NULL if it was reset: it fell, or its `start_time` rose.
+    counter_diff = "counter_diff"(value);
     /// The covariance of `y` and `x`, as a whole population.
     covar_pop = "covar_pop"(y, x);
     /// The covariance of `y` and `x`, as a sample.
@@ -185,6 +187,8 @@ functions! {
     crc32 = "crc32"(data);
     /// The cosecant of `x` radians.
     csc = "csc"(x);
+    /// The share of the rows that sort before this one or tie with it.
+    cume_dist = "cume_dist"();
     /// The day on which the query started, in the session's zone.
     curdate = "curdate"();
     /// The name of the catalog.
@@ -243,6 +247,8 @@ functions! {
     decode = "decode"(..);
     /// `x` radians in degrees.
     degrees = "degrees"(x);
+    /// Like `rank`, with no gaps after ties.
+    dense_rank = "dense_rank"(..);
     /// The whole part of the quotient, as a `BIGINT`.
     div = "div"(left, right);
     /// `x` cast to `DOUBLE`.
@@ -315,6 +321,10 @@ functions! {
     getbit = "getbit"(n, pos);
     /// The greatest of the values that are not NULL.
     greatest = "greatest"(..);
+    /// 1 if the row's grouping set leaves `key` out, and 0 if it has it.
+    grouping = "grouping"(key);
+    /// A bit for each key of `GROUP BY`, set if the row's grouping set leaves it out.
+    grouping_id = "grouping_id"(..);
     /// The 32-bit Murmur3 hash of the arguments, with the seed 42. NULLs are skipped.
     hash = "hash"(..);
     /// A number, or the bytes of a string or a binary, in hexadecimal.
@@ -367,6 +377,8 @@ functions! {
     json_tuple = "json_tuple"(..);
     /// The excess kurtosis of the values.
     kurtosis = "kurtosis"(value);
+    /// `value` from `offset` rows earlier, or `default`.
+    lag = "lag"(value);
     /// The last value, or with `ignoreNulls` the last that is not NULL.
     last = "last"(value);
     /// The last day of the month of `date`.
@@ -375,6 +387,8 @@ functions! {
     last_value = "last_value"(value);
     /// `str` in small letters.
     lcase = "lcase"(str);
+    /// `value` from `offset` rows later, or `default`.
+    lead = "lead"(value);
     /// The least of the values that are not NULL.
     least = "least"(..);
     /// The first `len` characters of `str`.
@@ -493,6 +507,10 @@ functions! {
     not = "not"(value);
     /// The instant at which the query started.
     now = "now"();
+    /// `value` in row number `n` of the frame.
+    nth_value = "nth_value"(value, n);
+    /// Which of `buckets` nearly equal runs of rows this one is in, from 1.
+    ntile = "ntile"();
     /// NULL where `value` equals `other`, and `value` elsewhere.
     nullif = "nullif"(value, other);
     /// NULL where `value` is zero, and `value` elsewhere.
@@ -511,6 +529,8 @@ functions! {
     parse_json = "parse_json"(json_str);
     /// A part of `url`: HOST, PATH, QUERY, REF, PROTOCOL, FILE, AUTHORITY or USERINFO; or one `key` of the QUERY.
     parse_url = "parse_url"(url, part_to_extract);
+    /// The share of the other rows that sort before this one.
+    percent_rank = "percent_rank"(..);
     /// The value below which the share `percentage` of the values lies, interpolated between its neighbours. An array of shares gives an array. Each value counts `frequency` times.
     percentile = "percentile"(value, percentage);
     /// A value whose rank is within `1 / accuracy` of the share `percentage`. An array of shares gives an array.
@@ -553,6 +573,8 @@ functions! {
     random = "random"();
     /// A random string of `length` letters and digits.
     randstr = "randstr"(length);
+    /// One more than the number of rows that sort before this one.
+    rank = "rank"(..);
     /// Starts with `start`, lets `merge` combine it with each element in turn, and applies `finish`.
     reduce = "reduce"(array, start, merge);
     /// Whether `regexp`, a regular expression in Java's syntax, matches anywhere in `str`.
@@ -603,6 +625,8 @@ functions! {
     rlike = "rlike"(str, regexp);
     /// `x` rounded to `scale` digits after the point. A tie goes away from zero.
     round = "round"(x);
+    /// The row's number in its partition, from 1.
+    row_number = "row_number"();
     /// `str` cut to `len` characters, or filled on the right with `pad`: by default spaces or zero bytes.
     rpad = "rpad"(str, len);
     /// `str` without the spaces, or the characters of `trimStr`, at its end.
