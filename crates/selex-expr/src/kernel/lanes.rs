@@ -216,9 +216,18 @@ pub fn pack(flags: &[bool]) -> BooleanBuffer {
     // The product gathers the low bit of each of eight bytes in its top byte.
     let gather = |word: u64| (word.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
     let (whole, rest) = flags.as_chunks::<8>();
-    let mut bytes = Vec::with_capacity(whole.len() + 1);
-    bytes.extend(whole.iter().map(|eight| gather(u64::from_le_bytes(std::array::from_fn(|at| eight[at].into())))));
-    bytes.push(rest.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag)));
+    let mut bytes = vec![0; whole.len() + 1];
+    bytes[whole.len()] = rest.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag));
+    vectorized_on(
+        &mut bytes,
+        #[inline(always)]
+        |bytes| {
+            for (byte, eight) in bytes.iter_mut().zip(whole) {
+                // SAFETY: a `bool` is one initialized byte.
+                *byte = gather(u64::from_le_bytes(unsafe { std::mem::transmute::<[bool; 8], [u8; 8]>(*eight) }));
+            }
+        },
+    );
     BooleanBuffer::new(bytes.into(), 0, flags.len())
 }
 

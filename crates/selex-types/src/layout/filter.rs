@@ -68,8 +68,6 @@ fn compress(numbers: &[u8], keep: &BooleanBuffer, count: usize) -> Option<Buffer
         let mut out = Vec::<u64>::with_capacity((count * WIDTH).div_ceil(8) + 8);
         let (mut from, mut to) = (numbers.as_ptr(), out.as_mut_ptr().cast::<u8>());
         for word in keep.bit_chunks().iter_padded() {
-            // Masked loads do not make the processor fetch ahead by itself.
-            super::prefetch(from.wrapping_add(2048), 64 * WIDTH);
             for vector in 0..WIDTH {
                 let mask = (word >> (vector * 64 / WIDTH)) % (1 << (64 / WIDTH));
                 super::read_ahead(std::ptr::slice_from_raw_parts(from, 64));

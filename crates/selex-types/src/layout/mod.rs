@@ -114,14 +114,7 @@ pub fn values<T: Native>(array: &dyn Array) -> &ScalarBuffer<T> {
 #[inline(always)]
 pub fn read_ahead<T>(current: *const [T]) {
     const AHEAD: usize = 2048;
-    for offset in (0..current.len() * size_of::<T>()).step_by(64) {
-        let _line = current.cast::<i8>().wrapping_add(AHEAD + offset);
-        // SAFETY: every x86-64 has this instruction, and it accepts any address.
-        #[cfg(target_arch = "x86_64")]
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_line);
-        }
-    }
+    prefetch(current.cast::<u8>().wrapping_add(AHEAD), current.len() * size_of::<T>());
 }
 
 /// A column of numbers.
@@ -187,7 +180,7 @@ pub fn weight(array: &dyn Array, rows: Range<usize>) -> usize {
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub fn prefetch(start: *const u8, bytes: usize) {
     #[cfg(target_arch = "x86_64")]
-    for line in 0..bytes / 64 {
+    for line in 0..bytes.div_ceil(64) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: every x86-64 has this instruction, and it reads nothing.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(64 * line).cast()) };

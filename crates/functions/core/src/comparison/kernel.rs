@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use selex_expr::kernel::Narrow;
 use selex_expr::order::{Keys, Ordered};
 use selex_expr::prelude::*;
 use selex_text::decimal::NARROW_PRECISION;
@@ -44,7 +45,7 @@ pub(super) fn compare(call: &mut Call<'_>, test: Test) -> Result<ArrayRef> {
     let bits = match call.arg_type(0) {
         DataType::Boolean => return Ok(call.total(move |left: bool, right: bool| test.passes(left, right))),
         DataType::Decimal(digits) if digits.precision <= NARROW_PRECISION => {
-            return Ok(call.total(move |left: i128, right: i128| test.passes(left as i64, right as i64)));
+            return Ok(call.total(move |left: Narrow, right: Narrow| test.passes(left.get(), right.get())));
         }
         DataType::String(Collation::BINARY) | DataType::Binary if test == Test::EQUAL => {
             let (column, other) = if left.is_constant { (1, left) } else { (0, right) };

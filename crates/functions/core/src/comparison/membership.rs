@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use selex_expr::Kind;
-use selex_expr::kernel::pack;
+use selex_expr::kernel::{pack, vectorized_on};
 use selex_expr::order::{Keys, Ordered};
 use selex_expr::prelude::*;
 use selex_types::Collation;
@@ -76,12 +76,14 @@ fn numbers<T: Ordered<Key: Send + Sync>>(items: &ArrayRef) -> Search {
             return Ok(BooleanBuffer::collect_bool(values.len(), |row| items.contains(&values[row].key())));
         }
         let mut found = vec![false; values.len()];
-        for &item in &items {
-            vectorized(
+        for some in Vec::from_iter(items.iter().copied()).chunks(4) {
+            let four: [T::Key; 4] = std::array::from_fn(|at| some[at % some.len()]);
+            vectorized_on(
+                &mut found,
                 #[inline(always)]
-                || {
+                |found| {
                     for (found, value) in found.iter_mut().zip(values) {
-                        *found |= value.key() == item;
+                        *found |= four.iter().fold(false, |any, &item| any | (value.key() == item));
                     }
                 },
             );
