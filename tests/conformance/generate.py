@@ -16,7 +16,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seed", help="any text; the same seed draws the same cases")
     parser.add_argument("folder", type=Path, help="where to write a file for each area")
-    parser.add_argument("--scale", type=float, default=1.0, help="1 draws about 18,000 cases")
+    parser.add_argument("--scale", type=float, default=1.0, help="1 draws about 15,000 cases")
     parser.add_argument("--only", default=",".join(EVERY_AREA), help="areas, of: %(default)s")
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
