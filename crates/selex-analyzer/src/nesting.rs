@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use selex_expr::Expr;
 use selex_parser::ast::{Query, Window};
@@ -26,6 +27,8 @@ pub struct Nesting<'a> {
 pub(crate) struct Arguments {
     pub(crate) function: String,
     pub(crate) values: Vec<(String, Expr)>,
+    /// How many calls have been analyzed under this one, if it is the outermost.
+    pub(crate) inner_calls: AtomicUsize,
 }
 
 /// The row that a subquery is computed for.

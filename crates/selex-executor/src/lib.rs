@@ -20,6 +20,7 @@ use selex_types::{Result, Settings, with_stack};
 pub use stream::Stream;
 
 use crate::operators::memory::Memory;
+pub use crate::operators::memory::Reservation;
 
 /// One run of one query.
 #[derive(Clone)]
@@ -68,6 +69,11 @@ impl Execution {
 
     pub fn settings(&self) -> &Settings {
         &self.env.settings
+    }
+
+    /// An empty claim on the memory that this query may hold, for a caller that keeps its rows.
+    pub fn reserve(&self) -> Result<Reservation> {
+        self.memory.reserve(0)
     }
 
     /// The number of threads that may work at once.

@@ -17,6 +17,7 @@ pub struct Plan(Arc<Node>);
 struct Node {
     operator: Operator,
     output: Vec<Attribute>,
+    size: usize,
 }
 
 /// One column that an operator gives. A column that passes through an operator keeps its id.
@@ -105,7 +106,8 @@ impl Attribute {
 
 impl Plan {
     pub fn new(operator: Operator, output: Vec<Attribute>) -> Plan {
-        Plan(Arc::new(Node { operator, output }))
+        let size = operator.inputs().iter().fold(1, |size, input| input.size().saturating_add(size));
+        Plan(Arc::new(Node { operator, output, size }))
     }
 
     pub fn memory(table: Memory, schema: &[Field]) -> Plan {
@@ -152,6 +154,11 @@ impl Plan {
 
     pub fn output(&self) -> &[Attribute] {
         &self.0.output
+    }
+
+    /// The number of operators. One that is shared counts, as it runs, once for each use.
+    pub fn size(&self) -> usize {
+        self.0.size
     }
 
     /// This plan, also giving `column`, which a projection somewhere below dropped. `None` if it cannot get through.

@@ -194,8 +194,10 @@ pub fn catch_panic<T>(explain: fn(String) -> Error, work: impl FnOnce() -> Resul
 }
 
 /// Runs `work`, and turns a panic into an internal error, so that none reaches a host.
+///
+/// A host's thread may have little stack, so this also makes room.
 pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_panic(Error::internal, work)
+    catch_panic(Error::internal, || crate::with_stack(work))
 }
 
 impl fmt::Display for Error {
@@ -232,6 +234,9 @@ impl From<ArrowError> for Error {
                 Err(other) => error!("INVALID_ARROW_DATA", "{other}").caused_by(other),
             },
             ArrowError::OffsetOverflowError(_) => crate::layout::too_large(),
+            ArrowError::MemoryError(cause) => {
+                error!("UNABLE_TO_ACQUIRE_MEMORY", "The system gave no more memory: {cause}.")
+            }
             other => error!("INVALID_ARROW_DATA", "{other}").caused_by(other),
         }
     }

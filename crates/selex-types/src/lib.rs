@@ -25,5 +25,7 @@ pub use value::{Interval, Value};
 /// Generated SQL has chains of many thousand operators, so every walk over expressions or plans goes through here.
 #[inline]
 pub fn with_stack<T>(walk: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(256 << 10, 4 << 20, walk)
+    /// Enough for Arrow's own walks over the deepest type. Unoptimized, they take about 20 KB for each level.
+    const ROOM: usize = if cfg!(debug_assertions) { 3 << 20 } else { 256 << 10 };
+    stacker::maybe_grow(ROOM, ROOM + (4 << 20), walk)
 }

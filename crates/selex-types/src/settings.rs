@@ -24,6 +24,8 @@ macro_rules! settings {
             pub memory_limit: Option<usize>,
             /// `selex.batchSize`: the rows in one strip.
             pub batch_size: usize,
+            /// Whether `current_user()` may ask the process who runs it. Only a session may.
+            pub reads_environment: bool,
             /// Everything that was set, as it was written.
             given: BTreeMap<String, String>,
         }
@@ -38,6 +40,7 @@ macro_rules! settings {
                     threads: 0,
                     memory_limit: None,
                     batch_size: 32768,
+                    reads_environment: false,
                     given: BTreeMap::new(),
                 }
             }

@@ -34,7 +34,7 @@ impl IntoSchema for Schema {
 
 impl IntoSchema for SchemaRef {
     fn into_schema(self) -> Result<Schema> {
-        Ok(Schema { spark: schema_from_arrow(&self), arrow: self })
+        Ok(Schema { spark: schema_from_arrow(&self)?, arrow: self })
     }
 }
 
@@ -46,6 +46,7 @@ impl IntoSchema for arrow_schema::Schema {
 
 impl IntoSchema for StructType {
     fn into_schema(self) -> Result<Schema> {
+        self.iter().try_for_each(|field| field.data_type.check_size())?;
         Ok(Schema { arrow: schema_to_arrow(&self).into(), spark: self })
     }
 }
@@ -79,13 +80,13 @@ pub trait IntoType {
 
 impl IntoType for DataType {
     fn into_type(self) -> Result<DataType> {
-        Ok(self)
+        self.check_size().map(|()| self)
     }
 }
 
 impl IntoType for StructType {
     fn into_type(self) -> Result<DataType> {
-        Ok(self.into())
+        DataType::from(self).into_type()
     }
 }
 

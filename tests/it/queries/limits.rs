@@ -3,7 +3,7 @@
 use rstest::rstest;
 use selex_tests::{session, shown};
 
-use crate::limits::{joined, on_a_small_stack};
+use crate::limits::{capped, joined};
 
 #[rstest]
 #[case::sort("SELECT id FROM range(1000000) ORDER BY -id")]
@@ -12,13 +12,15 @@ use crate::limits::{joined, on_a_small_stack};
 #[case::join("SELECT count(*) FROM range(1000000) a JOIN range(1000000) b USING (id)")]
 #[case::frames("SELECT max(size(l)) FROM (SELECT collect_list(id) OVER (ORDER BY id) AS l FROM range(20000))")]
 fn past_the_memory_limit_a_query_fails_and_the_session_lives_on(#[case] query: &str) {
-    let session = session();
-    session.set_conf("selex.memoryLimit", "4m").unwrap();
-    assert_eq!(shown(&session.sql(query).unwrap()).unwrap_err().condition(), "UNABLE_TO_ACQUIRE_MEMORY");
-    assert_eq!(
-        shown(&session.sql("SELECT id % 2, count(*) FROM range(1000000) GROUP BY 1").unwrap()).unwrap(),
-        "0, 500000; 1, 500000"
-    );
+    capped(|| {
+        let session = session();
+        session.set_conf("selex.memoryLimit", "4m").unwrap();
+        assert_eq!(shown(&session.sql(query).unwrap()).unwrap_err().condition(), "UNABLE_TO_ACQUIRE_MEMORY");
+        assert_eq!(
+            shown(&session.sql("SELECT id % 2, count(*) FROM range(1000000) GROUP BY 1").unwrap()).unwrap(),
+            "0, 500000; 1, 500000"
+        );
+    });
 }
 
 #[rstest]
@@ -40,7 +42,7 @@ fn these_hold_little_of_their_input(#[case] query: &str, #[case] expected: &str)
 #[case::subqueries(format!("SELECT {} FROM range(2, 3) o", joined(60, " + ", |n| format!("(SELECT count(*) FROM range({n}) i WHERE i.id = o.id)"))), "57")]
 #[case::conditions(format!("SELECT count(*) FROM range(9) a, range(9) b WHERE {}", joined(2000, " AND ", |n| format!("a.id + b.id <> {}", n + 1))), "1")]
 fn generated_queries_are_ordinary(#[case] query: String, #[case] expected: &str) {
-    assert_eq!(on_a_small_stack(|| shown(&session().sql(&query)?)).unwrap(), expected);
+    capped(|| assert_eq!(shown(&session().sql(&query).unwrap()).unwrap(), expected));
 }
 
 #[test]

@@ -222,6 +222,7 @@ pub(crate) fn pieces<'a, A: Arg>(
             out.truncate(offsets[row] as usize);
             call.fail(row, error);
         }
+        i32::try_from(out.data.len()).map_err(|_| layout::too_large())?;
         offsets.push(i32::try_from(out.rows()).map_err(|_| layout::too_large())?);
     }
     Ok((OffsetBuffer::new(offsets.into()), out.into_strings(None)?))

@@ -1,6 +1,7 @@
 //! Functions that are defined in SQL. A call is analyzed as the function's body, with the arguments in their places.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use selex_expr::Expr;
 use selex_parser::ast::{Call, Callee, ExprKind, FunctionBody, SqlFunction};
@@ -12,6 +13,9 @@ use super::extracted::Part;
 use super::{Resolved, Resolver};
 use crate::nesting::{Arguments, Nesting};
 use crate::{Analyzer, Relation, Scope};
+
+/// The most calls under one call. Functions that each call the last one twice double their number.
+const MAX_INNER_CALLS: usize = 10_000;
 
 impl<'a> Resolver<'a> {
     /// The SQL function that `callee` names, if it names one.
@@ -83,8 +87,17 @@ impl<'a> Resolver<'a> {
         if calls.iter().any(|call| call.function.eq_ignore_ascii_case(&function.name)) {
             bail!("USER_DEFINED_FUNCTIONS.CYCLIC_FUNCTION_REFERENCE", "`{}` calls itself.", function.name);
         }
+        if let Some(outermost) = calls.first()
+            && outermost.inner_calls.fetch_add(1, Ordering::Relaxed) >= MAX_INNER_CALLS
+        {
+            bail!(
+                "QUERY_TOO_LARGE",
+                "One call of `{}` makes more than {MAX_INNER_CALLS} calls of SQL functions. Make fewer.",
+                outermost.function
+            );
+        }
         let values = function.parameters.iter().map(|parameter| parameter.name.clone()).zip(values).collect();
-        calls.push(Arc::new(Arguments { function: function.name.clone(), values }));
+        calls.push(Arc::new(Arguments { function: function.name.clone(), values, inner_calls: 0.into() }));
         let mut analyzer = Analyzer { nesting: Nesting { calls, ..Nesting::default() }, ..self.analyzer.clone() };
         analyzer.env.sql = Some(function.text.clone());
         Ok(analyzer)

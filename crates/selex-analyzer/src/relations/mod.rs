@@ -24,10 +24,25 @@ pub(crate) use self::summary::Summary;
 use crate::expressions::Resolver;
 use crate::{Analyzer, Relation, Scope};
 
+/// The most operators in a plan. A table that is used twice at each step doubles their number.
+const MAX_OPERATORS: usize = 250_000;
+
 impl Analyzer<'_> {
     pub fn relation(&self, query: &Query) -> Result<Relation> {
         let sql = self.env.sql.as_deref().unwrap_or_default();
-        with_stack(|| self.relation_kind(query)).map_err(|error| error.at(query.span).in_sql(sql))
+        let within_limit = |relation: Relation| {
+            if relation.plan.size() > MAX_OPERATORS {
+                bail!(
+                    "QUERY_TOO_LARGE",
+                    "The query has more than {MAX_OPERATORS} operators, with each use of a table or a frame counted. \
+                     Collect or write out one that is used many times."
+                );
+            }
+            Ok(relation)
+        };
+        with_stack(|| self.relation_kind(query))
+            .and_then(within_limit)
+            .map_err(|error| error.at(query.span).in_sql(sql))
     }
 
     fn relation_kind(&self, query: &Query) -> Result<Relation> {

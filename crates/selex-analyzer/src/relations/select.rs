@@ -12,6 +12,9 @@ use crate::expressions::names::find_column;
 use crate::expressions::{Resolved, Resolver};
 use crate::{Analyzer, Relation, Scope, ScopeColumn};
 
+/// The most columns in a select list. `SELECT *, *` doubles their number.
+const MAX_COLUMNS: usize = 100_000;
+
 /// A resolved select list.
 #[derive(Default)]
 pub(crate) struct SelectList {
@@ -124,6 +127,9 @@ impl Resolver<'_> {
             for Resolved { expr, text, name, .. } in resolved {
                 list.push(scope, expr, name.unwrap_or_else(|| text.into()), is_reference);
             }
+        }
+        if list.columns.len() > MAX_COLUMNS {
+            bail!("QUERY_TOO_LARGE", "The query selects more than {MAX_COLUMNS} columns. Select fewer.");
         }
         Ok(())
     }

@@ -13,6 +13,9 @@ use selex_types::{Field, Result};
 use crate::Stream;
 use crate::batch::Pick;
 
+/// The [weight](layout::weight) of repeated values at which a batch ends early.
+const HEAVY_BATCH: usize = 1 << 22;
+
 /// Where an output column comes from.
 #[derive(Clone, Copy)]
 enum Origin {
@@ -55,6 +58,8 @@ impl Stream {
                 Err(error) => return Box::new(iter::once(Err(error))),
             };
             let (origins, total) = (origins.clone(), parents.len());
+            let weight: usize = batch.columns[1..].iter().map(|column| layout::weight(column, 0..batch.rows)).sum();
+            let most_rows = (HEAVY_BATCH * batch.rows / weight.max(1)).clamp(1, most_rows);
             Box::new((0..total.max(1)).step_by(most_rows).map(move |start| {
                 let rows = most_rows.min(total - start);
                 let (structs, parents) = (structs.slice(start, rows), parents.slice(start, rows));

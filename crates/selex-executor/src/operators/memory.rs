@@ -16,7 +16,7 @@ struct Budget {
 }
 
 /// Bytes that count against the limit until this is dropped.
-pub(super) struct Reservation {
+pub struct Reservation {
     memory: Memory,
     bytes: usize,
 }
@@ -37,7 +37,7 @@ impl Memory {
         Memory(Arc::new(Budget { limit: settings.memory_limit, used: AtomicUsize::new(0) }))
     }
 
-    pub(super) fn reserve(&self, bytes: usize) -> Result<Reservation> {
+    pub(crate) fn reserve(&self, bytes: usize) -> Result<Reservation> {
         let mut reservation = Reservation { memory: self.clone(), bytes: 0 };
         reservation.resize(bytes)?;
         Ok(reservation)
@@ -45,6 +45,11 @@ impl Memory {
 }
 
 impl Reservation {
+    /// Counts `bytes` more.
+    pub fn grow(&mut self, bytes: usize) -> Result<()> {
+        self.resize(self.bytes + bytes)
+    }
+
     pub(super) fn resize(&mut self, bytes: usize) -> Result<()> {
         let Budget { limit, used } = &*self.memory.0;
         let change = bytes.wrapping_sub(std::mem::replace(&mut self.bytes, bytes));

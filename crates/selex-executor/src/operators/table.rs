@@ -3,7 +3,6 @@
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
-use arrow_schema::DataType as Arrow;
 use selex_types::{Error, Result, layout};
 
 use super::memory::{Memory, Reservation};
@@ -18,7 +17,7 @@ pub(super) struct Held {
 
 impl Held {
     pub(super) fn new(batch: Batch, memory: &Memory) -> Result<Held> {
-        let bytes = batch.columns.iter().map(size).sum();
+        let bytes = batch.columns.iter().map(|array| layout::size(array)).sum();
         Ok(Held { batch: Batch::new(batch.columns, batch.rows), _memory: memory.reserve(bytes)? })
     }
 
@@ -44,12 +43,13 @@ impl Table {
     /// The given columns of `batches`, of which there is at least one.
     pub(super) fn new(batches: &[&Batch], columns: &[usize], memory: &Memory) -> Result<Table> {
         let columns: Vec<_> = columns.iter().map(|&column| chunks(batches, column)).collect();
-        let _memory = memory.reserve(columns.iter().flatten().map(size).sum())?;
-        let columns =
-            parallel::map(columns, |chunks| match chunks.iter().map(size).sum::<usize>() < i32::MAX as usize {
+        let _memory = memory.reserve(columns.iter().flatten().map(|array| layout::size(array)).sum())?;
+        let columns = parallel::map(columns, |chunks| {
+            match chunks.iter().map(|array| layout::size(array)).sum::<usize>() < i32::MAX as usize {
                 true => layout::concat(&chunks).map(|whole| vec![whole]).unwrap_or(chunks),
                 false => chunks,
-            });
+            }
+        });
         let starts =
             batches.iter().scan(0, |row, batch| Some(std::mem::replace(row, *row + batch.rows as u32))).collect();
         Ok(Table { columns, starts, _memory })
@@ -77,16 +77,6 @@ pub(super) fn chunks(batches: &[&Batch], column: usize) -> Vec<ArrayRef> {
 pub(super) fn count_rows(batches: &[&Batch]) -> Result<usize> {
     let rows = batches.iter().map(|batch| batch.rows).sum();
     if rows < u32::MAX as usize { Ok(rows) } else { Err(Error::not_implemented("holding over 4 billion rows at once")) }
-}
-
-/// The bytes of the rows of `array`, which may be a small slice of large buffers.
-fn size(array: &ArrayRef) -> usize {
-    match array.data_type() {
-        Arrow::Utf8 | Arrow::Binary => 4 * array.len() + layout::Bytes::new(array).all().len(),
-        Arrow::List(_) => 4 * array.len() + size(&layout::Lists::new(array).elements),
-        Arrow::Struct(_) => array.as_struct().columns().iter().map(size).sum(),
-        other => other.primitive_width().unwrap_or(1) * array.len(),
-    }
 }
 
 /// Those `rows` of the given columns of `batch`.

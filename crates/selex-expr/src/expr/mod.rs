@@ -230,7 +230,12 @@ fn hash_literal(value: &dyn Array) -> u64 {
         _ if value.logical_null_count() > 0 => 0,
         Arrow::Boolean => hash_of(value.as_boolean().value(0)),
         Arrow::Utf8 | Arrow::Binary => hash_of(layout::Bytes::new(value).get(0)),
-        Arrow::List(_) => hash_of(rows(&layout::Lists::new(value).elements)),
+        Arrow::List(_) => match layout::Lists::new(value).elements {
+            numbers if numbers.data_type().is_primitive() && numbers.null_count() == 0 => {
+                hash_of(hash_literal(&numbers))
+            }
+            elements => hash_of(rows(&elements)),
+        },
         Arrow::Struct(_) => {
             value.as_struct().columns().iter().fold(1, |all, field| hash_of((all, hash_literal(field))))
         }

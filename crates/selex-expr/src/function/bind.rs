@@ -18,6 +18,9 @@ use crate::{Expr, Kind, Volatility};
 const TAKE_NAMED_ARGUMENTS: [&str; 5] =
     ["counter_diff", "mask", "try_variant_set", "variant_set", "variant_strip_nulls"];
 
+/// The most bytes in a generated column name. A name holds those of its arguments, so it can double at each step.
+const MAX_NAME_BYTES: usize = 16 << 20;
+
 /// What binding needs from the crates above this one.
 #[derive(Clone)]
 pub struct Environment<'a> {
@@ -184,6 +187,7 @@ impl Environment<'_> {
         let mut binder = Binder::new(self, function.name.clone(), identity, args, site);
         (binder.mode, binder.called) = (mode, &name);
         let expr = overload.implement(&mut binder)?;
+        expr.data_type().check_size()?;
         let text = match binder.site.wants_name {
             false => String::new(),
             true => binder.spelling.take().unwrap_or_else(|| {
@@ -194,6 +198,9 @@ impl Environment<'_> {
                 spelling::render(own.spelling.unwrap_or(spelling::DEFAULT), &parts)
             }),
         };
+        if text.len() > MAX_NAME_BYTES {
+            bail!("QUERY_TOO_LARGE", "The generated name of this column would pass 16 MB. Give it an alias.");
+        }
         Ok(Bound { expr: self.fold_if(is_constant, expr), text })
     }
 

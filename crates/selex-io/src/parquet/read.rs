@@ -22,7 +22,7 @@ impl ParquetReader {
         let footer = footer(input)?;
         let notes = footer.metadata().file_metadata().key_value_metadata().into_iter().flatten();
         let noted = notes.filter(|note| note.key == SPARK_SCHEMA_KEY).find_map(|note| note.value.as_deref());
-        let found = schema_from_arrow(footer.schema());
+        let found = schema_from_arrow(footer.schema())?;
         Ok(match noted.and_then(|json| DataType::from_json(json).ok()).map(|noted| noted.without_lengths()) {
             // Other tools copy the note into files of other columns.
             Some(DataType::Struct(noted)) if conform::describes(&noted, &found) => noted,

@@ -15,7 +15,7 @@ pub(super) struct IpcReader;
 
 impl IpcReader {
     pub(super) fn schema(input: &Input) -> Result<StructType> {
-        Ok(schema_from_arrow(&batches(input, Pass::Peek, None)?.schema()))
+        schema_from_arrow(&batches(input, Pass::Peek, None)?.schema())
     }
 }
 

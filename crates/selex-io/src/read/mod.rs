@@ -199,7 +199,7 @@ impl Scan {
     pub(crate) fn conformed(&self, batch: &RecordBatch, input: &Input, row: &mut u64) -> Result<ArrayRef> {
         let in_file =
             |error: Error| Error::new(error.condition().to_owned(), format!("{}: {}", input.name, error.message()));
-        let found = DataType::Struct(schema_from_arrow(batch.schema_ref()));
+        let found = DataType::Struct(schema_from_arrow(batch.schema_ref())?);
         let rows = import(&(Arc::new(StructArray::from(batch.clone())) as ArrayRef), &found, "").map_err(in_file)?;
         let rows = conform::conform(&rows, &found, &self.wanted.clone().into(), "").map_err(in_file)?;
         let first = std::mem::replace(row, *row + rows.len() as u64);

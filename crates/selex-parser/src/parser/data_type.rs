@@ -4,9 +4,6 @@ use selex_types::{Collation, DataType, DayTimeField, DecimalType, Field, Result,
 
 use super::Parser;
 
-/// Walks over types use the plain stack, so types have a lower limit than expressions.
-const MAX_TYPE_DEPTH: usize = 200;
-
 impl Parser<'_> {
     pub(crate) fn data_type(&mut self) -> Result<DataType> {
         self.type_at(0)
@@ -39,8 +36,8 @@ impl Parser<'_> {
     }
 
     fn type_at(&mut self, depth: usize) -> Result<DataType> {
-        if depth > MAX_TYPE_DEPTH {
-            return Err(self.too_deep(MAX_TYPE_DEPTH));
+        if depth > DataType::MAX_DEPTH {
+            return Err(self.too_deep(DataType::MAX_DEPTH));
         }
         let data_type = if self.eat_all(&["ARRAY", "<"]) {
             DataType::array(self.nested(|p| p.type_at(depth + 1))?, true)

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use arrow_schema::{DataType as Arrow, Field as ArrowField, IntervalUnit, Schema, TimeUnit};
 
-use crate::{DataType, DecimalType, Field, StructType};
+use crate::types::check_arrow_depth;
+use crate::{DataType, DecimalType, Field, Result, StructType};
 
 /// Holds the JSON form of a type that the Arrow type alone would not give back.
 const TYPE_KEY: &str = "selex.type";
@@ -17,9 +18,10 @@ pub fn schema_to_arrow(schema: &StructType) -> Schema {
     Schema::new(schema.iter().map(field_to_arrow).collect::<Vec<_>>())
 }
 
-/// The Spark schema of Arrow data.
-pub fn schema_from_arrow(schema: &Schema) -> StructType {
-    schema.fields().iter().map(|field| field_from_arrow(field)).collect()
+/// The Spark schema of Arrow data. It is an error if a column is nested too deeply.
+pub fn schema_from_arrow(schema: &Schema) -> Result<StructType> {
+    let column = |field: &ArrowField| check_arrow_depth(field.data_type(), 0).map(|()| field_from_arrow(field));
+    schema.fields().iter().map(|field| column(field)).collect()
 }
 
 /// One field of [`schema_to_arrow`].

@@ -22,8 +22,8 @@ mod bytes;
 mod filter;
 mod lists;
 mod select;
+mod size;
 
-use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use arrow_array::cast::AsArray;
@@ -35,8 +35,9 @@ pub use bytes::{Bytes, BytesBuilder};
 pub use filter::{Filter, filter};
 pub use lists::{Lists, list, map};
 pub use select::{concat, interleave, repeat, take, take_or_null};
+pub use size::{size, too_large, weight};
 
-use crate::{DataType, Error, error};
+use crate::DataType;
 
 /// A number that a column can hold.
 pub trait Native: ArrowNativeType {
@@ -161,20 +162,6 @@ pub fn with_nulls(array: &ArrayRef, nulls: Option<NullBuffer>) -> ArrayRef {
     arrow_array::make_array(unsafe { array.to_data().into_builder().nulls(nulls).build_unchecked() })
 }
 
-/// How much lies inside the given rows: the elements of their arrays and maps, and their text in words of eight bytes.
-pub fn weight(array: &dyn Array, rows: Range<usize>) -> usize {
-    let span = |offsets: &[i32]| offsets[rows.start] as usize..offsets[rows.end] as usize;
-    match array.data_type() {
-        Arrow::Utf8 | Arrow::Binary => span(Bytes::new(array).offsets).len() / 8,
-        Arrow::List(_) => {
-            let (elements, range) = (array.as_list::<i32>().values(), span(array.as_list::<i32>().offsets()));
-            range.len() + weight(elements, range)
-        }
-        Arrow::Struct(_) => array.as_struct().columns().iter().map(|field| weight(field, rows.clone())).sum(),
-        _ => 0,
-    }
-}
-
 /// Asks for `bytes` bytes from `start` to be brought into the cache. Any address will do.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
@@ -185,9 +172,4 @@ pub fn prefetch(start: *const u8, bytes: usize) {
         // SAFETY: every x86-64 has this instruction, and it reads nothing.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(64 * line).cast()) };
     }
-}
-
-/// The error for a column that Arrow's 32-bit offsets cannot hold.
-pub fn too_large() -> Error {
-    error!("RESULT_TOO_LARGE", "One batch of a column would pass 2 GB. Use smaller batches, or smaller values.")
 }

@@ -6,7 +6,8 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, StringArray, StructArray, UInt32Array};
 use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 
-use super::{primitive, too_large, values};
+use super::size::{check_copy, check_weight};
+use super::{primitive, too_large, values, weight};
 use crate::{Result, match_native};
 
 /// The given rows of `array`, in the given order.
@@ -27,6 +28,7 @@ pub fn take_or_null(array: &dyn Array, rows: ScalarBuffer<u32>, nulls: Option<Nu
         let (fields, nulls) = (structs.fields().clone(), take_nulls(array, &rows));
         return Ok(Arc::new(StructArray::try_new_with_length(fields, columns, nulls, rows.len())?));
     }
+    check_copy(array, &rows)?;
     Ok(arrow_select::take::take(array, &UInt32Array::new(rows, nulls), None)?)
 }
 
@@ -80,11 +82,18 @@ pub fn repeat(array: &ArrayRef, times: usize) -> Result<ArrayRef> {
 
 /// The rows of `arrays`, which have one layout, end to end.
 pub fn concat(arrays: &[ArrayRef]) -> Result<ArrayRef> {
+    check_weight(arrays.iter().map(|array| weight(array, 0..array.len())).sum())?;
     Ok(arrow_select::concat::concat(&borrowed(arrays))?)
 }
 
 /// For each pair in `picks`, that row of that one of `arrays`, which have one layout.
 pub fn interleave(arrays: &[ArrayRef], picks: &[(usize, usize)]) -> Result<ArrayRef> {
+    // Arrow checks the size of plain strings and binaries itself.
+    if arrays.first().is_some_and(|array| array.data_type().is_nested()) {
+        let heaviest = arrays.iter().map(|array| weight(array, 0..array.len())).max().unwrap_or(0);
+        let exact = || picks.iter().map(|&(array, row)| weight(&arrays[array], row..row + 1)).sum();
+        check_weight(heaviest.saturating_mul(picks.len())).or_else(|_| check_weight(exact()))?;
+    }
     Ok(arrow_select::interleave::interleave(&borrowed(arrays), picks)?)
 }
 

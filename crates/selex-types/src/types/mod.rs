@@ -2,6 +2,7 @@
 
 mod collation;
 mod json;
+mod limits;
 mod names;
 mod print;
 mod structure;
@@ -9,6 +10,7 @@ mod structure;
 use std::sync::Arc;
 
 pub use collation::Collation;
+pub(crate) use limits::check_arrow_depth;
 pub use names::{NameIndex, quote_identifier, quote_if_needed, same_name};
 pub use structure::{Field, Metadata, StructType};
 

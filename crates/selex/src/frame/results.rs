@@ -5,7 +5,7 @@ use arrow_schema::{ArrowError, SchemaRef};
 use selex_executor::{Batch, Stream};
 use selex_planner::{Plan, optimize};
 use selex_text::display::{Printer, Style, Table};
-use selex_types::{Result, Value, guarded};
+use selex_types::{Result, Value, guarded, layout};
 use serde::de::DeserializeOwned;
 
 use super::DataFrame;
@@ -34,9 +34,11 @@ impl RecordBatchReader for BatchStream {
 }
 
 impl DataFrame {
-    /// All the rows, in order.
+    /// All the rows, in order. They count against `selex.memoryLimit`, as in the other calls that give them all.
     pub fn collect(&self) -> Result<Vec<RecordBatch>> {
-        self.stream()?.batches.collect()
+        let stream = self.run()?;
+        let output = Output::new(stream.columns.clone(), stream.execution.settings());
+        hold(stream, 0, move |batch| output.batch(batch.columns, batch.rows))
     }
 
     /// The rows as they are computed.
@@ -77,18 +79,13 @@ impl DataFrame {
 
     /// All the rows, with each value as [`show`](Self::show) writes it, neither cut nor escaped.
     pub fn texts(&self) -> Result<Vec<Vec<Option<String>>>> {
-        self.stream_texts()?.collect()
+        self.collect_rows(self.printer())
     }
 
     /// The rows of [`texts`](Self::texts) as they are computed.
     pub fn stream_texts(&self) -> Result<impl Iterator<Item = Result<Vec<Option<String>>>> + use<>> {
-        let (schema, settings) = (self.schema(), self.session.settings());
-        let batches = self.run()?.imported().map_ordered(move |batch| {
-            let columns = batch.columns.iter().zip(schema.iter());
-            let printers: Vec<_> =
-                columns.map(|(array, field)| Printer::new(array, &field.data_type, Style::show(&settings))).collect();
-            Ok((0..batch.rows).map(|row| Ok(printers.iter().map(|printer| printer.text(row)).collect())).collect())
-        });
+        let print = self.printer();
+        let batches = self.run()?.imported().map_ordered(move |batch| Ok(print(batch).into_iter().map(Ok).collect()));
         Ok(batches.flat_map(|rows: Result<Vec<_>>| rows.unwrap_or_else(|error| vec![Err(error)])))
     }
 
@@ -134,11 +131,36 @@ impl DataFrame {
         })
     }
 
+    fn printer(&self) -> impl Fn(Batch) -> Vec<Vec<Option<String>>> + use<> {
+        let (schema, settings) = (self.schema(), self.session.settings());
+        move |batch| {
+            let columns = batch.columns.iter().zip(schema.iter());
+            let printers: Vec<_> =
+                columns.map(|(array, field)| Printer::new(array, &field.data_type, Style::show(&settings))).collect();
+            (0..batch.rows).map(|row| printers.iter().map(|printer| printer.text(row)).collect()).collect()
+        }
+    }
+
     fn collect_rows<T: Send + 'static>(
         &self,
-        rows_of: impl Fn(Batch) -> Vec<T> + Send + Sync + 'static,
-    ) -> Result<Vec<T>> {
-        let batches = self.run()?.imported().map_ordered(move |batch| Ok(rows_of(batch)));
-        Ok(batches.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        rows_of: impl Fn(Batch) -> Vec<Vec<T>> + Send + Sync + 'static,
+    ) -> Result<Vec<Vec<T>>> {
+        let stream = self.run()?.imported();
+        let row_size = size_of::<Vec<T>>() + stream.columns.len() * size_of::<T>();
+        Ok(hold(stream, row_size, move |batch| Ok(rows_of(batch)))?.into_iter().flatten().collect())
     }
+}
+
+/// What `convert` makes of every batch, within the memory limit. A row takes `row_size` bytes besides its data.
+fn hold<T: Send + 'static>(
+    stream: Stream,
+    row_size: usize,
+    convert: impl Fn(Batch) -> Result<T> + Send + Sync + 'static,
+) -> Result<Vec<T>> {
+    let mut memory = stream.execution.reserve()?;
+    let measured = stream.map_ordered(move |batch| {
+        let data: usize = batch.columns.iter().map(|column| layout::size(column)).sum();
+        Ok((size_of::<T>() + data + batch.rows * row_size, convert(batch)?))
+    });
+    measured.map(|held| held.and_then(|(bytes, converted)| memory.grow(bytes).map(|()| converted))).collect()
 }

@@ -21,6 +21,7 @@ impl Session {
 
     /// A frame of batches that all have `schema`. Nothing is copied.
     pub fn from_batches(&self, schema: SchemaRef, batches: impl IntoIterator<Item = RecordBatch>) -> Result<DataFrame> {
+        let fields = schema_from_arrow(&schema)?;
         let take_apart = |batch: RecordBatch| {
             let (own_schema, columns, rows) = batch.into_parts();
             if !SchemaRef::ptr_eq(&own_schema, &schema) && !schema.fields().contains(own_schema.fields()) {
@@ -29,7 +30,6 @@ impl Session {
             Ok((columns, rows))
         };
         let batches = batches.into_iter().map(take_apart).collect::<Result<_>>()?;
-        let fields = schema_from_arrow(&schema);
         Ok(self.frame(Relation::new(Plan::memory(Memory { batches, host_schema: Some(schema) }, &fields))))
     }
 

@@ -140,6 +140,7 @@ impl Session {
 fn default_settings() -> Settings {
     let mut settings = Settings::default();
     settings.time_zone = Zone::system_id().into();
+    settings.reads_environment = true;
     settings
 }
 

@@ -58,7 +58,7 @@ impl Blend {
         }
         match_native!(sample, T => Ok(layout::primitive(self.numbers::<T>(rows), call.nulls())), _ => match sample.data_type() {
             Arrow::Boolean => Ok(layout::booleans(self.union(|taken, flags| taken & &equal_to(true, flags, rows)), call.nulls())),
-            Arrow::Utf8 | Arrow::Binary => call.finish_bytes(self.labels(rows).unwrap_or_else(|| self.bytes(rows))),
+            Arrow::Utf8 | Arrow::Binary => call.finish_bytes(self.labels(rows).map_or_else(|| self.bytes(rows), Ok)?),
             _ => {
                 let arrays: Vec<ArrayRef> = self.parts.iter().map(|(_, values)| values.array.clone()).collect();
                 let pick = |(row, part): (usize, &u32)| (*part as usize, self.parts[*part as usize].1.index(row));
@@ -114,7 +114,7 @@ impl Blend {
         Some(out)
     }
 
-    fn bytes(&self, rows: usize) -> BytesBuilder {
+    fn bytes(&self, rows: usize) -> Result<BytesBuilder> {
         // A constant gets room behind it, so that it too is copied in one fixed-size move.
         let padded =
             |values: &Vector| values.is_constant.then(|| [Bytes::new(&values.array).get(0), &[0; 32]].concat());
@@ -131,12 +131,13 @@ impl Blend {
                     .map_or((&column.offsets[..], &column.data[..], usize::MAX), |bytes| (&ends[..], &bytes[..], 0))
             })
             .collect();
-        let mut out = BytesBuilder::with_capacity(rows, size.min(i32::MAX as usize));
+        i32::try_from(size).map_err(|_| layout::too_large())?;
+        let mut out = BytesBuilder::with_capacity(rows, size);
         for (row, part) in self.choices(rows).into_iter().enumerate() {
             let (offsets, data, mask) = sources[part as usize];
             out.push_range(data, offsets[row & mask] as usize..offsets[(row & mask) + 1] as usize);
         }
-        out
+        Ok(out)
     }
 }
 

@@ -24,7 +24,15 @@ pub(super) fn register(r: &mut Registry) {
         .alias("user")
         .alias("session_user")
         .example("current_user() = session_user()", "true")
-        .generic([], |_| Ok(Expr::literal(user_name().unwrap_or_else(|| "unknown".to_owned()))));
+        .generic([], |b| {
+            if !b.settings().reads_environment {
+                bail!(
+                    "UNSUPPORTED_EXPR_FOR_OPERATOR",
+                    "A projection does not read the environment, so it knows no user. Pass the name as a parameter."
+                );
+            }
+            Ok(Expr::literal(user_name().unwrap_or_else(|| "unknown".to_owned())))
+        });
 }
 
 fn user_name() -> Option<String> {

@@ -69,6 +69,7 @@ impl Regex {
             cache: self.caches.get(),
             slots: vec![None; 2 * (self.groups() + 1)],
             wanted: last_group.min(self.groups()) + 1,
+            gave_up: None,
         }
     }
 
@@ -105,6 +106,8 @@ pub(crate) struct Searcher<'r> {
     cache: PoolGuard<'r, Option<meta::Cache>, NewCache>,
     slots: Vec<Slot>,
     wanted: usize,
+    /// Why a search gave up, if one did. That takes long, so the later rows of the strip do not try again.
+    gave_up: Option<RegexError>,
 }
 
 #[derive(Clone, Copy)]
@@ -210,15 +213,16 @@ impl<'r> Searcher<'r> {
     }
 
     fn backtrack(&mut self, text: &str, from: usize) -> Result<bool, RegexError> {
-        let engine = self.regex.exact()?;
+        let engine = self.gave_up.clone().map_or_else(|| self.regex.exact(), Err)?;
+        let mut give_up = |cause: fancy_regex::Error| self.gave_up.insert(too_complex(cause)).clone();
         let mut save = |group: usize, found: Option<fancy_regex::Match>| {
             self.slots[2 * group] = found.and_then(|found| NonMaxUsize::new(found.start()));
             self.slots[2 * group + 1] = found.and_then(|found| NonMaxUsize::new(found.end()));
         };
         if self.wanted == 1 {
-            save(0, engine.find_from_pos(text, from).map_err(too_complex)?);
+            save(0, engine.find_from_pos(text, from).map_err(&mut give_up)?);
         } else {
-            let groups = engine.captures_from_pos(text, from).map_err(too_complex)?;
+            let groups = engine.captures_from_pos(text, from).map_err(&mut give_up)?;
             (0..self.wanted).for_each(|group| save(group, groups.as_ref().and_then(|groups| groups.get(group))));
         }
         Ok(self.slots[0].is_some())

@@ -1,0 +1,60 @@
+//! How large a type may be. Walks over types and their columns use the plain stack, and visit a shared part each time.
+
+use arrow_schema::DataType as Arrow;
+
+use super::DataType;
+use crate::{Error, Result, error};
+
+/// The most types that one type may hold. `struct(x, x)` doubles their number.
+const MAX_PARTS: usize = 100_000;
+
+impl DataType {
+    /// The most arrays, maps and structs that may lie inside each other.
+    pub const MAX_DEPTH: usize = 100;
+
+    /// Fails if this type is nested too deeply, or has too many parts.
+    pub fn check_size(&self) -> Result<()> {
+        self.count_parts(0, &mut 0)
+    }
+
+    fn count_parts(&self, depth: usize, parts: &mut usize) -> Result<()> {
+        *parts += 1;
+        let mut inner = |part: &DataType| part.count_parts(depth + 1, parts);
+        match self {
+            _ if depth > Self::MAX_DEPTH => return Err(too_deep()),
+            Self::Array(array) => inner(&array.element)?,
+            Self::Map(map) => inner(&map.key).and_then(|()| inner(&map.value))?,
+            Self::Struct(fields) => fields.iter().try_for_each(|field| inner(&field.data_type))?,
+            _ => {}
+        }
+        if *parts > MAX_PARTS {
+            return Err(error!("TYPE_TOO_LARGE", "A type would have more than {MAX_PARTS} fields in all. Keep fewer."));
+        }
+        Ok(())
+    }
+}
+
+/// Fails if a host's type, which lies `depth` levels down, is nested too deeply to be converted.
+pub(crate) fn check_arrow_depth(arrow: &Arrow, depth: usize) -> Result<()> {
+    let inner = |part: &Arrow| check_arrow_depth(part, depth + 1);
+    match arrow {
+        _ if depth > DataType::MAX_DEPTH => Err(too_deep()),
+        Arrow::List(part)
+        | Arrow::LargeList(part)
+        | Arrow::ListView(part)
+        | Arrow::LargeListView(part)
+        | Arrow::FixedSizeList(part, _)
+        | Arrow::RunEndEncoded(_, part) => inner(part.data_type()),
+        // The struct of a key and a value is the map's own level.
+        Arrow::Map(entries, _) if matches!(entries.data_type(), Arrow::Struct(_)) => {
+            check_arrow_depth(entries.data_type(), depth)
+        }
+        Arrow::Struct(fields) => fields.iter().try_for_each(|field| inner(field.data_type())),
+        Arrow::Dictionary(_, values) => inner(values),
+        _ => Ok(()),
+    }
+}
+
+fn too_deep() -> Error {
+    error!("TYPE_TOO_LARGE", "A type would be nested more than {} levels deep. Flatten it.", DataType::MAX_DEPTH)
+}
