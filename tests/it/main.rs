@@ -19,4 +19,5 @@ mod projection;
 mod queries;
 mod strings;
 mod syntax;
+mod twins;
 mod udfs;
