@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use memchr::memmem::Finder;
 use selex_expr::kernel::pack;
 use selex_expr::prelude::*;
 
@@ -60,40 +61,23 @@ fn at_an_end(offsets: &[i32], data: &[u8], needle: &[u8], place: impl Fn(usize, 
 
 /// Searches the buffer, and not each row, so rows without the needle cost only the reading of their bytes.
 fn anywhere(offsets: &[i32], data: &[u8], needle: &[u8]) -> Vec<bool> {
-    let rows = offsets.len() - 1;
-    let (mut found, mut starts) = (vec![false; rows], Vec::with_capacity(rows));
-    vectorized(
-        #[inline(always)]
-        || {
-            for_each(
-                data,
-                offsets[0] as usize..offsets[rows] as usize,
-                needle,
-                true,
-                #[inline(always)]
-                |start| {
-                    starts.push(start as i32);
-                    ControlFlow::Continue(())
-                },
-            );
-            let mut row = 0;
-            for &start in &starts {
-                // Counting the rows that end before it, many at a time, takes fewer branches than stepping through them.
-                loop {
-                    let (later, has_ended) = (&offsets[row + 1..], |&end: &i32| u32::from(end <= start));
-                    let passed: u32 = match later.first_chunk::<16>() {
-                        Some(ends) => ends.iter().map(has_ended).sum(),
-                        None => later.iter().map(has_ended).sum(),
-                    };
-                    row += passed as usize;
-                    if passed < 16 {
-                        break;
-                    }
-                }
-                found[row] |= start as usize + needle.len() <= offsets[row + 1] as usize;
+    let (finder, rows) = (Finder::new(needle), offsets.len() - 1);
+    let (mut found, data) = (vec![false; rows], &data[..offsets[rows] as usize]);
+    let mut row = 0;
+    while let Some(start) = finder.find(&data[offsets[row] as usize..]).map(|skipped| offsets[row] + skipped as i32) {
+        // Counting the rows that end before it, several at a time, takes fewer branches than stepping through them.
+        while let Some(ends) = offsets[row + 1..].first_chunk::<8>() {
+            let passed = ends.iter().filter(|&&end| end <= start).count();
+            row += passed;
+            if passed < ends.len() {
+                break;
             }
-        },
-    );
+        }
+        row += offsets[row + 1..].iter().take_while(|&&end| end <= start).count();
+        // A first occurrence that runs into the next row leaves no room for another in this one.
+        found[row] = start as usize + needle.len() <= offsets[row + 1] as usize;
+        row += 1;
+    }
     found
 }
 
