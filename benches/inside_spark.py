@@ -1,15 +1,18 @@
 """Spark's own `selectExpr` against `selex.spark.selectExpr`, in Spark on this machine, from Parquet to nowhere.
 
-usage: inside_spark.py [ROWS]
+It counts the processor time of the JVM and the Python workers together, as that is what a cluster pays for.
+
+usage: inside_spark.py [ROWS]    (needs pyspark and psutil)
 """
 
 import os
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+
+import psutil
 
 import selex
 
@@ -33,13 +36,19 @@ JOBS = {
 }
 
 
+def processor_seconds() -> float:
+    """What this process and all below it have used so far."""
+    own = psutil.Process()
+    return float(sum(sum(process.cpu_times()[:4]) for process in [own, *own.children(recursive=True)]))
+
+
 def best_seconds(make_frame: Callable[[], Any]) -> float:
     """The best of three runs, after one that warms up the JVM and the Python workers."""
     times = []
     for _ in range(4):
-        start = time.perf_counter()
+        start = processor_seconds()
         make_frame().write.format("noop").mode("overwrite").save()
-        times.append(time.perf_counter() - start)
+        times.append(processor_seconds() - start)
     return min(times[1:])
 
 
@@ -47,7 +56,7 @@ def main() -> None:
     os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
     from pyspark.sql import SparkSession
 
-    rows = int(sys.argv[1]) if len(sys.argv) > 1 else 2_000_000
+    rows = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
     settings = {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.memory": "4g",
@@ -57,7 +66,7 @@ def main() -> None:
     with SparkSession.builder.config(map=settings).getOrCreate() as spark, tempfile.TemporaryDirectory() as folder:
         spark.range(rows).selectExpr(*COLUMNS).write.parquet(folder, mode="overwrite")
         frame = spark.read.parquet(folder)
-        print("| Job | Spark, s | selex inside Spark, s | Gain |\n|---|---|---|---|")
+        print("| Job | Spark, CPU s | selex inside Spark, CPU s | Gain |\n|---|---|---|---|")
         for name, exprs in JOBS.items():
             own = best_seconds(partial(frame.selectExpr, *exprs))
             inside = best_seconds(partial(selex.spark.selectExpr, frame, *exprs))
