@@ -109,6 +109,6 @@ fn for_columns(check: impl Fn(&StringArray)) {
 fn evaluate(expression: &str, column: &StringArray) -> selex::Result<Vec<Option<String>>> {
     let batch = RecordBatch::try_from_iter_with_nullable([("s", Arc::new(column.clone()) as ArrayRef, true)])?;
     let shown = format!("if(s IS NULL, NULL, CAST(({expression}) AS STRING))");
-    let result = Projection::compile(&batch.schema(), [shown])?.evaluate(&batch)?;
+    let result = Projection::compile(batch.schema(), [shown])?.evaluate(&batch)?;
     Ok(result.column(0).as_string::<i32>().iter().map(|text| text.map(str::to_owned)).collect())
 }
