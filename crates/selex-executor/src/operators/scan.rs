@@ -17,7 +17,11 @@ pub(crate) fn memory(execution: &Execution, table: &Arc<Memory>, positions: &[us
             .zip(positions)
             .for_each(|(column, &at)| column.form = Form::Host(schema.fields()[at].clone()));
     }
-    let strip = strip_rows(execution, table.batches.iter().map(|(_, rows)| rows).sum());
+    // Work on numbers is so quick that the fixed cost of a batch shows. Unless the user chose, they get longer strips.
+    let is_narrow = |column: &Attribute| layout::of(&column.field.data_type).is_primitive();
+    let is_chosen = execution.settings().given().any(|(key, _)| key == "selex.batchSize");
+    let most_rows = execution.settings().batch_size * if !is_chosen && output.iter().all(is_narrow) { 4 } else { 1 };
+    let strip = strip_rows(execution, table.batches.iter().map(|(_, rows)| rows).sum(), most_rows);
     let (table, positions) = (table.clone(), Arc::<[usize]>::from(positions));
 
     // A morsel is one strip of a large batch, or as many small batches as make one.
@@ -41,10 +45,10 @@ pub(crate) fn memory(execution: &Execution, table: &Arc<Memory>, positions: &[us
     Stream::new(execution, columns, Box::new(morsels))
 }
 
-/// The rows in a strip: fewer than the setting for an input that would otherwise leave threads idle.
-fn strip_rows(execution: &Execution, total_rows: usize) -> usize {
+/// The rows in a strip: fewer than `most_rows` for an input that would otherwise leave threads idle.
+fn strip_rows(execution: &Execution, total_rows: usize, most_rows: usize) -> usize {
     const WORTH_A_THREAD: usize = 2048;
-    (total_rows / (4 * execution.threads())).max(WORTH_A_THREAD).min(execution.settings().batch_size)
+    (total_rows / (4 * execution.threads())).max(WORTH_A_THREAD).min(most_rows)
 }
 
 pub(crate) fn source(
@@ -64,7 +68,7 @@ pub(crate) fn source(
 pub(crate) fn range(execution: &Execution, start: i64, end: i64, step: i64, output: &[Attribute]) -> Stream {
     let distance = (i128::from(end) - i128::from(start)) * i128::from(step.signum());
     let count = (distance.max(0) as u64).div_ceil(step.unsigned_abs());
-    let strip = strip_rows(execution, count.try_into().unwrap_or(usize::MAX));
+    let strip = strip_rows(execution, count.try_into().unwrap_or(usize::MAX), execution.settings().batch_size);
     let morsels = (0..count).step_by(strip).map(move |first| {
         let rows = (count - first).min(strip as u64);
         let batch = iter::once_with(move || {

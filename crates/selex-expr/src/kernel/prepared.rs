@@ -23,19 +23,14 @@ pub fn prepared_on(
     positions: impl Into<Vec<usize>>,
     prepare: impl Fn(&[Value]) -> Result<KernelRef> + Send + Sync + 'static,
 ) -> KernelRef {
-    Arc::new(Prepared {
-        positions: positions.into(),
-        prepare: Box::new(prepare),
-        first: OnceLock::new(),
-        recent: Mutex::default(),
-    })
+    Prepared::kernel(positions.into(), Arc::new(prepare))
 }
 
 type Prepare = dyn Fn(&[Value]) -> Result<KernelRef> + Send + Sync;
 
 struct Prepared {
     positions: Vec<usize>,
-    prepare: Box<Prepare>,
+    prepare: Arc<Prepare>,
     /// The kernel for the first constants that were seen. A call site has the same ones on every run.
     first: OnceLock<(Vec<ArrayRef>, Result<KernelRef>)>,
     recent: Mutex<HashMap<Vec<u8>, Result<KernelRef>>>,
@@ -67,9 +62,18 @@ impl Kernel for Prepared {
         }
         layout::interleave(&results, &picks)
     }
+
+    /// One declaration serves every call site, and each has constants of its own.
+    fn fresh(&self) -> Option<KernelRef> {
+        Some(Prepared::kernel(self.positions.clone(), self.prepare.clone()))
+    }
 }
 
 impl Prepared {
+    fn kernel(positions: Vec<usize>, prepare: Arc<Prepare>) -> KernelRef {
+        Arc::new(Prepared { positions, prepare, first: OnceLock::new(), recent: Mutex::default() })
+    }
+
     fn for_constants(&self, call: &Call<'_>) -> Option<&Result<KernelRef>> {
         let mut sources = self.positions.iter().map(|&position| &call.args[position]);
         sources.clone().all(|source| source.is_constant).then_some(())?;

@@ -39,33 +39,46 @@ fn take_nulls(array: &dyn Array, rows: &[u32]) -> Option<NullBuffer> {
 
 /// Arrow calls `memcpy` for each value. Here a short one is a fixed-size move, whose excess the next one overwrites.
 fn take_strings(strings: &StringArray, rows: ScalarBuffer<u32>) -> Result<ArrayRef> {
-    const CHUNK: usize = 32;
     let (ends, source) = (strings.value_offsets(), strings.value_data());
-    let mut size = 0_usize;
-    let mut offsets = Vec::with_capacity(rows.len() + 1);
-    offsets.push(0);
-    offsets.extend(rows.iter().map(|&row| {
-        size += (ends[row as usize + 1] - ends[row as usize]) as usize;
-        size as i32
-    }));
+    let (starts, stops) = (&ends[..strings.len()], &ends[1..][..strings.len()]);
+    let size: usize = rows.iter().map(|&row| (stops[row as usize] - starts[row as usize]) as usize).sum();
     i32::try_from(size).map_err(|_| too_large())?;
 
-    let mut data = Vec::with_capacity(size + CHUNK);
-    let out = data.spare_capacity_mut();
-    for (&row, place) in rows.iter().zip(offsets.windows(2)) {
-        let (from, to) = (&source[ends[row as usize] as usize..], &mut out[place[0] as usize..]);
-        let length = (place[1] - place[0]) as usize;
-        // As two arms of one branch, the compiler would merge these moves into one `memcpy`.
-        let chunk = from.first_chunk::<CHUNK>().map(|chunk| to[..CHUNK].write_copy_of_slice(chunk));
-        if chunk.is_none() || length > CHUNK {
-            to[..length].write_copy_of_slice(&from[..length]);
-        }
+    let (mut offsets, mut data) = (Vec::with_capacity(rows.len() + 1), Vec::<u8>::with_capacity(size + 32));
+    let (out, mut end) = (data.as_mut_ptr(), 0);
+    offsets.push(0);
+    // SAFETY: the sum above checked every row. A value lies within `source`, and `data` has room for all and a chunk.
+    let mut append = |row: u32, copy: unsafe fn(&[u8], usize, *mut u8)| unsafe {
+        let (start, stop) = (*starts.get_unchecked(row as usize) as usize, *stops.get_unchecked(row as usize) as usize);
+        copy(source.get_unchecked(start..), stop - start, out.add(end));
+        end += stop - start;
+        end as i32
+    };
+    match size <= 8 * rows.len() {
+        true => offsets.extend(rows.iter().map(|&row| append(row, copy_value::<16>))),
+        false => offsets.extend(rows.iter().map(|&row| append(row, copy_value::<32>))),
     }
     let nulls = take_nulls(strings, &rows);
     // SAFETY: the values were written end to end up to `size`. Each is a whole string, between offsets that ascend.
     unsafe {
         data.set_len(size);
         Ok(Arc::new(StringArray::new_unchecked(OffsetBuffer::new_unchecked(offsets.into()), data.into(), nulls)))
+    }
+}
+
+/// Copies the first `length` bytes of `from`, and perhaps more.
+///
+/// # Safety
+///
+/// `to` has room for `length` bytes, and for `CHUNK`.
+#[inline(always)]
+unsafe fn copy_value<const CHUNK: usize>(from: &[u8], length: usize, to: *mut u8) {
+    // SAFETY: the caller vouches for `to`. As two arms of one branch, the compiler would merge these into one `memcpy`.
+    unsafe {
+        let chunk = from.first_chunk::<CHUNK>().map(|chunk| to.cast::<[u8; CHUNK]>().write(*chunk));
+        if chunk.is_none() || length > CHUNK {
+            to.copy_from_nonoverlapping(from[..length].as_ptr(), length);
+        }
     }
 }
 
