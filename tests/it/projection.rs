@@ -53,6 +53,17 @@ fn a_batch_binds_by_name(#[case] query: &str, #[case] expected: Result<&str, &st
 }
 
 #[rstest]
+#[case("named_struct('a', 1)", "named_struct('a', int(NULL))", "struct(c.a)")]
+#[case("named_struct('a', 1)", "named_struct('a', int(NULL))", "array(c)")]
+#[case("array(1)", "array(int(NULL))", "reverse(c)")]
+#[case("map(1, 1)", "map(1, int(NULL))", "map_values(c)")]
+fn a_nested_null_where_none_was_declared_is_an_error(#[case] declared: &str, #[case] given: &str, #[case] item: &str) {
+    let projection = Projection::compile(batch(&format!("SELECT {declared} c")).schema(), [item]).unwrap();
+    let error = projection.evaluate(&batch(&format!("SELECT {given} c"))).unwrap_err();
+    assert_eq!(error.condition(), "INPUT_SCHEMA_MISMATCH");
+}
+
+#[rstest]
 fn refuses_what_needs_other_rows(
     #[values("count(*)", "rank() OVER (ORDER BY a)", "explode(array(a))", "(SELECT 1)")] item: &str,
 ) {

@@ -8,7 +8,7 @@ use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType as Arrow, FieldRef};
 use selex_expr::ColumnId;
 use selex_expr::kernel::Vector;
-use selex_types::arrow::{find_field, import};
+use selex_types::arrow::{bind_field, import};
 use selex_types::{DataType, Field, Result, layout};
 
 /// One column of the batches that a [`Projector`](crate::Projector) is given or gives.
@@ -51,11 +51,11 @@ impl InputColumn {
 
     fn read_foreign(&self, mut array: &ArrayRef, mut path: &[usize], name: &str) -> Result<Input> {
         let (mut data_type, mut nulls) = (&self.field.data_type, None);
-        while let ([position, rest @ ..], DataType::Struct(fields), Arrow::Struct(found)) =
+        while let ([position, rest @ ..], DataType::Struct(fields), Arrow::Struct(_)) =
             (path, data_type, array.data_type())
         {
             nulls = NullBuffer::union(nulls.as_ref(), array.nulls());
-            array = array.as_struct().column(find_field(found, &fields[*position].name, *position, name)?);
+            array = bind_field(array.as_struct(), &fields[*position], *position, name)?;
             (data_type, path) = (&fields[*position].data_type, rest);
         }
         if let Some(dictionary) = array.as_any_dictionary_opt()

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrayRef, BinaryArray, GenericByteArray, OffsetSizeTrait, RunArray, StringArray};
+use arrow_array::{
+    Array, ArrayRef, BinaryArray, GenericByteArray, OffsetSizeTrait, RunArray, StringArray, StructArray,
+};
 use arrow_buffer::{ArrowNativeType, NullBuffer, OffsetBuffer, ScalarBuffer};
 use arrow_schema::{DataType as Arrow, Fields, IntervalUnit, TimeUnit};
 
@@ -41,10 +43,10 @@ pub fn import(array: &ArrayRef, data_type: &DataType, name: &str) -> Result<Arra
             };
             import(&expanded?, data_type, name)
         }
-        (Arrow::Struct(found), DataType::Struct(fields)) => {
+        (Arrow::Struct(_), DataType::Struct(fields)) => {
             let children = fields.iter().enumerate().map(|(at, field)| {
                 let path = format!("{name}.{}", field.name);
-                import(array.as_struct().column(find_field(found, &field.name, at, &path)?), &field.data_type, &path)
+                import(bind_field(array.as_struct(), field, at, &path)?, &field.data_type, &path)
             });
             Ok(layout::structure(children.collect::<Result<_>>()?, array.nulls().cloned(), array.len()))
         }
@@ -57,15 +59,44 @@ pub fn import(array: &ArrayRef, data_type: &DataType, name: &str) -> Result<Arra
             let entries = layout::map(maps.offsets().clone(), maps.keys().clone(), maps.values().clone(), None);
             let entries = Lists::new(&entries);
             let (keys, values) = (import(entries.keys(), &of.key, name)?, import(entries.values(), &of.value, name)?);
+            check_elements(
+                &Lists { nulls: array.nulls().cloned(), elements: values.clone(), ..entries.clone() },
+                of.value_contains_null,
+                name,
+            )?;
             Ok(layout::map(entries.offsets, keys, values, array.nulls().cloned()))
         }
         (_, DataType::Array(of)) => {
             let lists = lists(array)?.ok_or_else(mismatch)?;
+            check_elements(&lists, of.contains_null, name)?;
             Ok(lists.with_elements(import(&lists.elements, &of.element, name)?))
         }
         (arrow, _) if is_form_of(arrow, data_type) => leaf(array, name),
         _ => Err(mismatch()),
     }
+}
+
+/// The child of `structs` that `field` names. It is an error if that holds a NULL where `field` forbids one.
+pub fn bind_field<'a>(structs: &'a StructArray, field: &Field, expected: usize, path: &str) -> Result<&'a ArrayRef> {
+    let position = find_field(structs.fields(), &field.name, expected, path)?;
+    let child = structs.column(position);
+    let may_break = !field.nullable && structs.fields()[position].is_nullable() && field.data_type != DataType::Null;
+    match may_break.then(|| child.logical_nulls()).flatten().filter(|nulls| nulls.null_count() > 0) {
+        Some(nulls) if !structs.nulls().is_some_and(|parents| parents.contains(&nulls)) => Err(unexpected_null(path)),
+        _ => Ok(child),
+    }
+}
+
+fn check_elements(lists: &Lists, may_be_null: bool, name: &str) -> Result<()> {
+    let nulls = (!may_be_null).then(|| lists.elements.logical_nulls()).flatten().filter(|nulls| nulls.null_count() > 0);
+    match nulls.is_some_and(|nulls| (0..lists.rows()).flat_map(|row| lists.range(row)).any(|at| nulls.is_null(at))) {
+        true => Err(unexpected_null(name)),
+        false => Ok(()),
+    }
+}
+
+fn unexpected_null(path: &str) -> Error {
+    error!("INPUT_SCHEMA_MISMATCH", "`{path}` holds a NULL where its type says NOT NULL.")
 }
 
 /// The position of the field called `name`, which is tried at `expected` first. An exact name wins over another case.

@@ -5,5 +5,5 @@ mod import;
 mod schema;
 
 pub use export::{export, export_batch};
-pub use import::{find_field, import};
+pub use import::{bind_field, find_field, import};
 pub use schema::{field_from_arrow, field_to_arrow, schema_from_arrow, schema_to_arrow, type_to_arrow};
