@@ -7,12 +7,14 @@ pub mod ast;
 mod lexer;
 mod parser;
 mod script;
+mod variables;
 
 use selex_types::{DataType, Error, Result, Settings, Span, StructType};
 
 pub use lexer::{Token, TokenKind, tokenize};
 pub use parser::{MAX_DEPTH, is_keyword};
 pub use script::{is_complete, split_script};
+pub use variables::substitute;
 
 use ast::{Expr, Statement};
 use parser::Parser;
@@ -24,6 +26,7 @@ pub fn parse_statement(text: &str, settings: &Settings) -> Result<Statement> {
 
 /// An expression with an optional alias, as `selectExpr` takes it.
 pub fn parse_expression(text: &str, settings: &Settings) -> Result<Expr> {
+    let text = &*substitute(text, settings);
     let mut expr = Parser::run(text, settings, Parser::named_expr)?;
     expr.text = Some(text.into());
     Ok(expr)

@@ -1,7 +1,5 @@
 //! Running SQL statements.
 
-use std::borrow::Cow;
-
 use selex_analyzer::Analyzer;
 use selex_parser::ast::{self, ObjectName, Statement, ViewSource};
 use selex_text::zone::Zone;
@@ -41,28 +39,12 @@ impl Session {
 
     /// Like [`sql`](Self::sql), with values for the markers in the statement.
     pub fn sql_with(&self, statement: &str, parameters: &Parameters) -> Result<DataFrame> {
-        let statement = &*self.substitute(statement);
+        let statement = &*selex_parser::substitute(statement, &self.settings());
         let mut env = builtins::environment(self.settings());
         env.sql = Some(statement.into());
         let analyzer = Analyzer { env, catalog: self, parameters: &parameters.0, nesting: Default::default() };
         guarded(|| self.run(&selex_parser::parse_statement(statement, analyzer.settings())?, &analyzer))
             .map_err(|error| error.in_sql(statement))
-    }
-
-    /// `text` with the value of a setting for each `${key}`, as in Spark. A key that has none gives nothing.
-    fn substitute<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let Some((before, after)) = text.split_once("${") else { return text.into() };
-        let piece = |piece: &str| {
-            let (reference, rest) =
-                piece.split_once('}').filter(|(key, _)| !key.is_empty() && !key.contains(char::is_whitespace))?;
-            let (source, key) = reference.split_once(':').unwrap_or(("spark", reference));
-            matches!(source, "spark" | "sparkconf" | "hivevar" | "hiveconf")
-                .then(|| self.conf(key).unwrap_or_default() + rest)
-        };
-        after
-            .split("${")
-            .fold(before.to_owned(), |done, next| done + &piece(next).unwrap_or_else(|| format!("${{{next}")))
-            .into()
     }
 
     fn run(&self, statement: &Statement, analyzer: &Analyzer<'_>) -> Result<DataFrame> {
