@@ -29,14 +29,15 @@ def selectExpr(
     The expressions are compiled here first, so a mistake, or one that needs other rows, fails before any job starts.
     Only the columns that they read leave the JVM. selex must be installed on every executor.
     """
+    from pyspark.sql.functions import col, lit
     from pyspark.sql.types import StructType
 
     settings = _settings(frame.sparkSession)
     project = Projection(frame.schema.json(), exprs, conf=settings, udfs=udfs, params=params, errors=errors)
     # Spark cannot send batches that have no column.
-    read = [f"`{name.replace('`', '``')}`" for name in project.columns_read] or ["0"]
+    read = [col(f"`{name.replace('`', '``')}`") for name in project.columns_read] or [lit(0)]
     schema = StructType.fromJson(project.spark_schema.jsonValue())
-    return frame.selectExpr(*read).mapInArrow(functools.partial(_each, project), schema)
+    return frame.select(*read).mapInArrow(functools.partial(_each, project), schema)
 
 
 def _each(project: Projection, batches: Iterator[pyarrow.RecordBatch]) -> Iterator[Any]:

@@ -32,8 +32,8 @@ pub fn shown_batch(batch: &RecordBatch) -> String {
 
 /// All the rows of a frame in one batch.
 pub fn one_batch(frame: &DataFrame) -> selex::Result<RecordBatch> {
-    let schema = selex::arrow::RecordBatchReader::schema(&frame.stream()?);
-    Ok(arrow_select::concat::concat_batches(&schema, &frame.collect()?)?)
+    let (schema, batches) = frame.collect_with_schema()?;
+    Ok(arrow_select::concat::concat_batches(&schema, &batches)?)
 }
 
 /// The rows of a query in one batch.

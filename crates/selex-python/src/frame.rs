@@ -1,7 +1,6 @@
 //! Frames. A step is analyzed with the GIL held, and anything that reads rows runs without it.
 
 use pyo3::prelude::*;
-use selex::arrow::RecordBatchReader;
 use selex::{DataFrame, Flatten, JsonExpansion, Schema, Value};
 
 use crate::arrow::Stream;
@@ -165,15 +164,13 @@ impl Frame {
     fn collect<'py>(&self, py: Python<'py>) -> Result<Vec<Bound<'py, PyAny>>> {
         let reader = Reader::of_rows(py, &self.0.schema())?;
         let row = |values| py.check_signals().and_then(|()| reader.read(py, Value::Struct(values)));
-        Ok(self.run(py, DataFrame::values)?.into_iter().map(row).collect::<PyResult<_>>()?)
+        let rows = self.run(py, DataFrame::values)?;
+        Ok(without_collector(py, || rows.into_iter().map(row).collect())?)
     }
 
     /// All batches, computed now.
     fn batches(&self, py: Python<'_>) -> Result<Stream> {
-        self.run(py, |frame| {
-            let stream = frame.stream()?;
-            Ok(Stream::of(stream.schema(), stream.collect::<Result<_, _>>()?))
-        })
+        self.run(py, DataFrame::collect_with_schema).map(|(schema, batches)| Stream::of(schema, batches))
     }
 
     /// The batches, computed as they are read.
@@ -194,4 +191,16 @@ impl Frame {
             frame.write().format(format).options(options).mode(mode).partition_by(partitions).save(path)
         })
     }
+}
+
+/// Runs `work`, which makes many objects and no garbage, without the cycle collector passing over them again and again.
+fn without_collector<T>(py: Python<'_>, work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    let collector = py.import("gc")?;
+    let was_enabled = collector.call_method0("isenabled")?.is_truthy()?;
+    collector.call_method0("disable")?;
+    let outcome = work();
+    if was_enabled {
+        collector.call_method0("enable")?;
+    }
+    outcome
 }

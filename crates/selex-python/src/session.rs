@@ -55,6 +55,10 @@ impl Session {
         self.0.cancel();
     }
 
+    fn deny_file_access(&self) {
+        self.0.deny_file_access();
+    }
+
     fn sql(&self, py: Python<'_>, text: &str, named: Vec<(String, Column)>, positional: Vec<Column>) -> Result<Frame> {
         let parameters = named.into_iter().fold(Parameters::new(), |all, (name, value)| all.named(&name, value.0));
         let parameters = positional.into_iter().fold(parameters, |all, value| all.positional(value.0));

@@ -1,6 +1,7 @@
 //! VARIANT values: reading a column of them, and their JSON text.
 
 use std::cmp::Ordering;
+use std::io::Write;
 
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
@@ -32,6 +33,11 @@ impl<'a> VariantColumn<'a> {
     /// The variant at `row`, unless that is NULL.
     pub fn get(&self, row: usize) -> Option<Variant<'a, 'a>> {
         self.array.is_valid(row).then(|| Variant::new(self.metadata.get(row), self.values.get(row)))
+    }
+
+    /// Whether the variant at `row` is JSON's `null`, whose one byte is zero.
+    pub fn holds_null(&self, row: usize) -> bool {
+        self.array.is_valid(row) && self.values.get(row).first() == Some(&0)
     }
 }
 
@@ -114,10 +120,14 @@ pub fn decimal(unscaled: i128, scale: u8) -> Option<Variant<'static, 'static>> {
 }
 
 /// The members of an object in Spark's order, which differs from the stored one for emoji.
-pub fn members<'m, 'v>(object: &VariantObject<'m, 'v>) -> Vec<(&'m str, Variant<'m, 'v>)> {
-    let mut members: Vec<_> = object.iter().collect();
-    members.sort_by(|(a, _), (b, _)| java_order(a, b));
-    members
+pub fn members<'m, 'v>(object: &VariantObject<'m, 'v>) -> impl Iterator<Item = (&'m str, Variant<'m, 'v>)> {
+    let (key, mut order) = (|at| object.field_name(at).unwrap_or_default(), Vec::new());
+    if !(0..object.len()).map(key).is_sorted_by(|a, b| java_order(a, b).is_le()) {
+        order.extend(0..object.len());
+        order.sort_by(|&a, &b| java_order(key(a), key(b)));
+    }
+    let place = move |at| order.get(at).copied().unwrap_or(at);
+    (0..object.len()).map(place).filter_map(move |at| Some((key(at), object.field(at)?)))
 }
 
 /// Compares strings as Java does, by UTF-16 code units.
@@ -144,7 +154,7 @@ pub fn write_variant(out: &mut Vec<u8>, variant: &Variant, zone: Zone) {
         }
         (Variant::Object(object), _) => {
             out.push(b'{');
-            for (place, (key, value)) in members(object).into_iter().enumerate() {
+            for (place, (key, value)) in members(object).enumerate() {
                 write_next(out, place, Some(key), value);
             }
             out.push(b'}');
@@ -175,7 +185,7 @@ fn write_scalar(out: &mut Vec<u8>, scalar: Scalar, zone: Zone) {
             datetime::write_timestamp(out, micros, zone);
             let minutes = zone.offset_at(micros) / 60_000_000;
             let sign = if minutes < 0 { '-' } else { '+' };
-            out.extend(format!("{sign}{:02}:{:02}", minutes.abs() / 60, minutes.abs() % 60).bytes());
+            _ = write!(out, "{sign}{:02}:{:02}", minutes.abs() / 60, minutes.abs() % 60);
         }),
     }
 }

@@ -24,6 +24,8 @@ macro_rules! settings {
             pub memory_limit: Option<usize>,
             /// `selex.batchSize`: the rows in one strip.
             pub batch_size: usize,
+            /// The same for a strip of numbers alone. Work on those is so quick that the fixed cost of a strip shows.
+            pub narrow_batch_size: usize,
             /// Whether `current_user()` may ask the process who runs it. Only a session may.
             pub reads_environment: bool,
             /// Everything that was set, as it was written.
@@ -40,6 +42,7 @@ macro_rules! settings {
                     threads: 0,
                     memory_limit: None,
                     batch_size: 32768,
+                    narrow_batch_size: 131072,
                     reads_environment: false,
                     given: BTreeMap::new(),
                 }
@@ -116,7 +119,7 @@ impl Settings {
             }
             "spark.sql.mapKeyDedupPolicy" => self.last_map_key_wins = either("EXCEPTION", "LAST_WIN")?,
             "selex.threads" => self.threads = count(0)?,
-            "selex.batchSize" => self.batch_size = count(1)?,
+            "selex.batchSize" => [self.batch_size, self.narrow_batch_size] = [count(1)?; 2],
             "selex.memoryLimit" => {
                 self.memory_limit = Some(parse_size(text).ok_or_else(|| invalid(key, value, "a size such as 512m"))?);
             }

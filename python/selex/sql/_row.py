@@ -53,7 +53,8 @@ class Row(tuple[Any, ...]):
     def __setattr__(self, name: str, value: Any) -> None:
         if name != "__fields__":
             raise PySparkRuntimeError("A Row cannot be changed.", "READ_ONLY")
-        self.__dict__[name] = value
+        # The rows of one result share their dict.
+        super().__setattr__("__dict__", {name: value})
 
     def __reduce__(self) -> tuple[Any, ...]:
         return (_named, (self.__fields__, tuple(self))) if hasattr(self, "__fields__") else (Row, tuple(self))

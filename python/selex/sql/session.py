@@ -176,6 +176,10 @@ class SparkSession:
         self._session.cancel()
         return []
 
+    def denyFileAccess(self) -> None:
+        """Turns off reading and writing files in this session for good, before it runs other people's SQL."""
+        self._session.deny_file_access()
+
     def stop(self) -> None:
         """Makes `getOrCreate` give a new session. Frames of this one go on working."""
         if SparkSession._active is self:

@@ -1,5 +1,7 @@
 //! Runs the cases that real Spark answered. `tests/conformance/README.md` describes them.
 
+mod allocations;
+mod layouts;
 mod replay;
 mod verdict;
 

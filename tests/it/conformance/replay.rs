@@ -1,51 +1,44 @@
-//! Replays each row-wise case through `Projection`, on more rows than a strip has and in other Arrow layouts.
+//! A row-wise case taken apart, so that its expressions can run through `Projection` on other input.
 
 use std::sync::Arc;
 
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, BinaryViewArray, DictionaryArray, RecordBatch, StringViewArray, UInt32Array};
-use arrow_schema::DataType;
+use arrow_array::{Array, ArrayRef, RecordBatch, UInt32Array};
+use arrow_schema::Schema;
 use arrow_select::take::take;
-use rstest::rstest;
-use selex::{Projection, Session};
+use selex::{Projection, ProjectionBuilder, Session};
 use selex_tests::one_batch;
-use selex_types::layout::with_nulls;
 
-use super::verdict::{Verdict, judge, outermost_tokens};
+use super::verdict::outermost_tokens;
 use super::{Case, case_files};
 
 /// A strip is longer than a word of a bitmap, and is no multiple of one.
-const STRIP: usize = 67;
-const ROWS: usize = 2 * STRIP + 9;
+pub(super) const STRIP: usize = 67;
+pub(super) const ROWS: usize = 2 * STRIP + 9;
 
-#[rstest]
-#[case::sliced_with_rubbish_under_nulls(sliced)]
-#[case::dictionaries(dictionary)]
-#[case::views(views)]
-fn row_wise_cases_hold_on_long_columns(#[case] lay_out: fn(&ArrayRef) -> ArrayRef) {
+pub(super) struct Replay {
+    pub(super) case: Case,
+    pub(super) items: Vec<String>,
+    /// The text of the table, from `VALUES` on.
+    pub(super) table: String,
+    pub(super) session: Session,
+    pub(super) input: RecordBatch,
+    pub(super) projection: Projection,
+}
+
+/// Checks each case that can be replayed, and fails with all that `differs` says.
+pub(super) fn check_all(mut differs: impl FnMut(&Replay) -> Option<String>) {
     let (mut replayed, mut wrong) = (0, Vec::new());
-    for case in case_files().into_iter().flat_map(|(_, cases)| cases) {
-        let Some(replay) = Replay::of(&case) else { continue };
+    for replay in case_files().into_iter().flat_map(|(_, cases)| cases).filter_map(Replay::of) {
         replayed += 1;
-        if let Err(difference) = replay.check(&case, lay_out)
-            && judge(&case, case.frame(&[])) == Verdict::Exact
-        {
-            wrong.push(format!("{} {:?}\n  {difference}", case.sql, case.conf));
-        }
+        wrong.extend(differs(&replay).map(|how| format!("{} {:?}\n  {how}", replay.case.sql, replay.case.conf)));
     }
     assert!(replayed > 10_000 || std::env::var_os("SELEX_CASES").is_some(), "only {replayed} cases were replayed");
     assert!(wrong.is_empty(), "{} differ:\n{}", wrong.len(), wrong.join("\n"));
 }
 
-struct Replay {
-    session: Session,
-    input: RecordBatch,
-    projection: Projection,
-}
-
 impl Replay {
     /// The replay of a case of the form `SELECT items FROM VALUES ... AS t(columns)`, if a projection takes its items.
-    fn of(case: &Case) -> Option<Replay> {
+    fn of(case: Case) -> Option<Replay> {
         let tokens: Vec<_> = outermost_tokens(&case.sql).collect();
         let from = tokens.windows(2).position(|pair| pair[0].1 == "FROM" && pair[1].1 == "VALUES")?;
         let is_plain = tokens[0].1 == "SELECT"
@@ -57,75 +50,43 @@ impl Replay {
 
         let commas = tokens[..from].iter().filter(|(_, text)| *text == ",").map(|(start, _)| *start);
         let ends: Vec<usize> = ["SELECT".len() - 1].into_iter().chain(commas).chain([tokens[from].0]).collect();
-        let items = ends.windows(2).map(|pair| &case.sql[pair[0] + 1..pair[1]]);
-        let session = case.session().ok()?;
-        let input = one_batch(&session.sql(&format!("SELECT * {}", &case.sql[tokens[from].0..])).ok()?).ok()?;
-        let builder = Projection::builder(input.schema()).conf("selex.batchSize", STRIP);
-        let projection =
-            case.conf.iter().fold(builder, |builder, (key, value)| builder.conf(key, value)).compile(items).ok()?;
-        projection.is_deterministic().then_some(Replay { session, input, projection })
+        let items: Vec<_> = ends.windows(2).map(|pair| case.sql[pair[0] + 1..pair[1]].to_owned()).collect();
+        let (table, session) = (case.sql[tokens[from + 1].0..].to_owned(), case.session().ok()?);
+        let input = one_batch(&session.sql(&format!("SELECT * FROM {table}")).ok()?).ok()?;
+        let projection = builder(&case, &input).conf("selex.batchSize", STRIP).compile(&items).ok()?;
+        projection.is_deterministic().then_some(Replay { case, items, table, session, input, projection })
     }
 
-    fn check(&self, case: &Case, lay_out: fn(&ArrayRef) -> ArrayRef) -> Result<(), String> {
-        let columns = self.input.schema_ref().fields().iter().zip(self.input.columns()).map(|(field, column)| {
-            let column = lay_out(column);
-            (field.as_ref().clone().with_data_type(column.data_type().clone()), column)
-        });
-        let (fields, columns): (Vec<_>, _) = columns.unzip();
-        let input = RecordBatch::try_new(Arc::new(arrow_schema::Schema::new(fields)), columns).unwrap();
-        // The short run is the measure. It has been judged against Spark, and takes the same way out through Arrow.
-        let texts = |output: RecordBatch| {
-            output.columns().iter().try_for_each(|column| column.to_data().validate_full())?;
-            self.session.from_batch(output)?.texts()
-        };
-        let expected = case.frame(&[]).and_then(|frame| one_batch(&frame)).and_then(texts);
-        let (found, expected) = match (self.projection.evaluate(&input).and_then(texts), expected) {
-            (Ok(found), Ok(expected)) => (found, expected),
-            (Err(found), Err(expected))
-                if found.condition() == expected.condition() && found.condition() != "INVALID_ARROW_DATA" =>
-            {
-                return Ok(());
-            }
-            (found, expected) => return Err(format!("{:?}, not {:?}", found.err(), expected.err())),
-        };
-        match found.iter().zip(expected.iter().cycle()).enumerate().find(|(_, (found, expected))| found != expected) {
-            Some((row, (found, expected))) => Err(format!("row {row} is {found:?}, not {expected:?}")),
-            None => {
-                if found.len() == ROWS {
-                    Ok(())
-                } else {
-                    Err(format!("{} rows", found.len()))
-                }
-            }
-        }
+    /// The start of another projection over the same columns, under the same settings.
+    pub(super) fn builder(&self) -> ProjectionBuilder {
+        builder(&self.case, &self.input)
+    }
+
+    /// The input, with each column as `lay_out` makes it from its position and its values.
+    pub(super) fn laid_out(&self, lay_out: impl Fn(usize, &ArrayRef) -> ArrayRef) -> RecordBatch {
+        let columns: Vec<_> = self.input.columns().iter().enumerate().map(|(at, column)| lay_out(at, column)).collect();
+        let fields = self.input.schema_ref().fields().iter().zip(&columns);
+        let fields = fields.map(|(field, column)| field.as_ref().clone().with_data_type(column.data_type().clone()));
+        RecordBatch::try_new(Arc::new(Schema::new(fields.collect::<Vec<_>>())), columns).unwrap()
+    }
+
+    /// The rows of `output` as text, once it has passed Arrow's full validation.
+    pub(super) fn texts(&self, output: RecordBatch) -> selex::Result<Vec<Vec<Option<String>>>> {
+        output.columns().iter().try_for_each(|column| column.to_data().validate_full())?;
+        self.session.from_batch(output)?.texts()
     }
 }
 
-/// The rows of `column` over and over.
-fn cycle(column: &ArrayRef) -> impl Iterator<Item = u32> + Clone + use<> {
-    (0..column.len() as u32).cycle().take(ROWS)
+fn builder(case: &Case, input: &RecordBatch) -> ProjectionBuilder {
+    case.conf.iter().fold(Projection::builder(input.schema()), |builder, (key, value)| builder.conf(key, value))
 }
 
-/// A slice of a longer column, in which another row's value lies under each NULL.
-fn sliced(column: &ArrayRef) -> ArrayRef {
-    const SKIPPED: usize = 3;
-    let rows = || [0; SKIPPED].into_iter().chain(cycle(column)).chain([0]);
-    let rubbish = (0..column.len()).rfind(|&row| column.is_valid(row)).unwrap_or(0) as u32;
-    let picks: UInt32Array = rows().map(|row| if column.is_null(row as usize) { rubbish } else { row }).collect();
-    let nulls = rows().map(|row| column.is_valid(row as usize)).collect();
-    with_nulls(&take(column, &picks, None).unwrap(), Some(nulls)).slice(SKIPPED, ROWS)
+/// The numbers of the rows of `column`, over and over.
+pub(super) fn cycle(column: &ArrayRef, rows: usize) -> impl Iterator<Item = u32> + Clone + use<> {
+    (0..column.len() as u32).cycle().take(rows)
 }
 
-fn dictionary(column: &ArrayRef) -> ArrayRef {
-    let keys: UInt32Array = cycle(column).map(|row| column.is_valid(row as usize).then_some(row)).collect();
-    Arc::new(DictionaryArray::new(keys, column.clone()))
-}
-
-fn views(column: &ArrayRef) -> ArrayRef {
-    let long = take(column, &cycle(column).collect::<UInt32Array>(), None).unwrap();
-    match long.data_type() {
-        DataType::Utf8 => Arc::new(StringViewArray::from(long.as_string::<i32>())),
-        DataType::Binary => Arc::new(BinaryViewArray::from(long.as_binary::<i32>())),
-        _ => long,
-    }
+/// The rows of `column`, over and over.
+pub(super) fn cycled(column: &ArrayRef, rows: usize) -> ArrayRef {
+    take(column, &cycle(column, rows).collect::<UInt32Array>(), None).unwrap()
 }

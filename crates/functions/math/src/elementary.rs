@@ -7,6 +7,16 @@ use selex_expr::prelude::*;
 
 use crate::strict;
 
+/// `$compute` as a closure that is sure to be inlined, without which its loop would not vectorize.
+macro_rules! inlined {
+    ($compute:path) => {
+        std::convert::identity(
+            #[inline(always)]
+            |x: f64| $compute(x),
+        )
+    };
+}
+
 pub(crate) fn register(r: &mut Registry) {
     powers(r);
     logarithms(r);
@@ -19,7 +29,9 @@ fn powers(r: &mut Registry) {
         .example("sqrt(6.25)", "2.5")
         .spelled("SQRT({0})");
     unary(r, "cbrt", "The cube root of `x`.", plain(libm::cbrt)).example("cbrt(-27)", "-3.0").spelled("CBRT({0})");
-    unary(r, "exp", "e to the power of `x`.", total(strict::exp)).example("exp(0)", "1.0").spelled("EXP({0})");
+    unary(r, "exp", "e to the power of `x`.", total(inlined!(strict::exp)))
+        .example("exp(0)", "1.0")
+        .spelled("EXP({0})");
     unary(r, "expm1", "`exp(x) - 1`, accurate near zero.", plain(libm::expm1))
         .example("expm1(1e-20)", "1.0E-20")
         .spelled("EXPM1({0})");
@@ -40,15 +52,25 @@ fn powers(r: &mut Registry) {
 }
 
 fn logarithms(r: &mut Registry) {
-    unary(r, "ln", "The natural logarithm of `x`, or NULL unless `x` is positive.", above(0.0, strict::ln))
+    unary(r, "ln", "The natural logarithm of `x`, or NULL unless `x` is positive.", above(0.0, inlined!(strict::ln)))
         .example("ln(1)", "0.0");
-    unary(r, "log2", "The logarithm of `x` to base 2, or NULL unless `x` is positive.", above(0.0, strict::log2))
-        .example("log2(8)", "3.0")
-        .spelled("LOG2({0})");
-    unary(r, "log10", "The logarithm of `x` to base 10, or NULL unless `x` is positive.", above(0.0, strict::log10))
-        .example("log10(1000)", "3.0")
-        .spelled("LOG10({0})");
-    unary(r, "log1p", "`ln(1 + x)`, accurate near zero.", above(-1.0, libm::log1p))
+    unary(
+        r,
+        "log2",
+        "The logarithm of `x` to base 2, or NULL unless `x` is positive.",
+        above(0.0, inlined!(strict::log2)),
+    )
+    .example("log2(8)", "3.0")
+    .spelled("LOG2({0})");
+    unary(
+        r,
+        "log10",
+        "The logarithm of `x` to base 10, or NULL unless `x` is positive.",
+        above(0.0, inlined!(strict::log10)),
+    )
+    .example("log10(1000)", "3.0")
+    .spelled("LOG10({0})");
+    unary(r, "log1p", "`ln(1 + x)`, accurate near zero.", above(-1.0, inlined!(strict::log1p)))
         .example("log1p(1e-20)", "1.0E-20")
         .spelled("LOG1P({0})");
     r.function("log", "The logarithm of `x` to `base`, by default e. It is NULL unless both are positive.")
@@ -57,14 +79,17 @@ fn logarithms(r: &mut Registry) {
         .spelled("LOG({*})")
         .generic([("x", DOUBLE)], |b| {
             b.spell("LOG(E(), {0})");
-            Ok(b.apply(DOUBLE, above(0.0, strict::ln)))
+            Ok(b.apply(DOUBLE, above(0.0, inlined!(strict::ln))))
         })
         .overload(
             [("base", DOUBLE), ("x", DOUBLE)],
             DOUBLE,
             total_columns(|call| {
                 null_where(call.total(|base: f64, x: f64| (base <= 0.0) | (x <= 0.0)), call);
-                Ok(call.total(|base: f64, x: f64| strict::ln(x) / strict::ln(base)))
+                Ok(call.total(
+                    #[inline(always)]
+                    |base: f64, x: f64| strict::ln(x) / strict::ln(base),
+                ))
             }),
         );
 }
@@ -72,28 +97,28 @@ fn logarithms(r: &mut Registry) {
 /// Java's `sin`, `cos` and `tan` are within one unit of the last place, and agree best with the platform's.
 fn trigonometry(r: &mut Registry) {
     macro_rules! declare {
-        ($($name:literal, $spelling:literal, $description:literal, $compute:expr, $x:literal => $result:literal;)*) => {$(
-            unary(r, $name, $description, plain($compute))
+        ($($name:literal, $spelling:literal, $description:literal, $kernel:expr, $x:literal => $result:literal;)*) => {$(
+            unary(r, $name, $description, $kernel)
                 .example(concat!($name, "(", $x, ")"), $result)
                 .spelled(concat!($spelling, "({0})"));
         )*};
     }
     declare! {
-        "sin", "SIN", "The sine of `x` radians.", f64::sin, "pi() / 2" => "1.0";
-        "cos", "COS", "The cosine of `x` radians.", f64::cos, "pi()" => "-1.0";
-        "tan", "TAN", "The tangent of `x` radians.", f64::tan, "0" => "0.0";
-        "cot", "COT", "The cotangent of `x` radians.", |x| 1.0 / x.tan(), "0" => "Infinity";
-        "sec", "SEC", "The secant of `x` radians.", |x| 1.0 / x.cos(), "0" => "1.0";
-        "csc", "CSC", "The cosecant of `x` radians.", |x| 1.0 / x.sin(), "pi() / 2" => "1.0";
-        "asin", "ASIN", "The angle in radians whose sine is `x`.", libm::asin, "1" => "1.5707963267948966";
-        "acos", "ACOS", "The angle in radians whose cosine is `x`.", libm::acos, "-1" => "3.141592653589793";
-        "atan", "ATAN", "The angle in radians whose tangent is `x`.", libm::atan, "1" => "0.7853981633974483";
-        "sinh", "SINH", "The hyperbolic sine of `x`.", libm::sinh, "1" => "1.1752011936438014";
-        "cosh", "COSH", "The hyperbolic cosine of `x`.", libm::cosh, "0" => "1.0";
-        "tanh", "TANH", "The hyperbolic tangent of `x`.", libm::tanh, "100" => "1.0";
-        "asinh", "ASINH", "The inverse of `sinh`.", libm::asinh, "1" => "0.881373587019543";
-        "acosh", "ACOSH", "The inverse of `cosh`.", acosh, "1" => "0.0";
-        "atanh", "ATANH", "The inverse of `tanh`.", |x| 0.5 * (libm::log1p(x) - libm::log1p(-x)), "1" => "Infinity";
+        "sin", "SIN", "The sine of `x` radians.", plain(f64::sin), "pi() / 2" => "1.0";
+        "cos", "COS", "The cosine of `x` radians.", plain(f64::cos), "pi()" => "-1.0";
+        "tan", "TAN", "The tangent of `x` radians.", plain(f64::tan), "0" => "0.0";
+        "cot", "COT", "The cotangent of `x` radians.", plain(|x| 1.0 / x.tan()), "0" => "Infinity";
+        "sec", "SEC", "The secant of `x` radians.", plain(|x| 1.0 / x.cos()), "0" => "1.0";
+        "csc", "CSC", "The cosecant of `x` radians.", plain(|x| 1.0 / x.sin()), "pi() / 2" => "1.0";
+        "asin", "ASIN", "The angle in radians whose sine is `x`.", plain(libm::asin), "1" => "1.5707963267948966";
+        "acos", "ACOS", "The angle in radians whose cosine is `x`.", plain(libm::acos), "-1" => "3.141592653589793";
+        "atan", "ATAN", "The angle in radians whose tangent is `x`.", plain(libm::atan), "1" => "0.7853981633974483";
+        "sinh", "SINH", "The hyperbolic sine of `x`.", plain(strict::sinh), "1" => "1.1752011936438014";
+        "cosh", "COSH", "The hyperbolic cosine of `x`.", plain(strict::cosh), "0" => "1.0";
+        "tanh", "TANH", "The hyperbolic tangent of `x`.", plain(strict::tanh), "100" => "1.0";
+        "asinh", "ASINH", "The inverse of `sinh`.", total(inlined!(strict::asinh)), "1" => "0.881373587019543";
+        "acosh", "ACOSH", "The inverse of `cosh`.", total(inlined!(strict::acosh)), "1" => "0.0";
+        "atanh", "ATANH", "The inverse of `tanh`.", total(inlined!(strict::atanh)), "1" => "Infinity";
     }
     // Adding zero turns -0.0 into 0.0, as Spark does here.
     r.function("atan2", "The angle in radians from the positive x axis to the point (`x`, `y`).")
@@ -156,10 +181,6 @@ fn width_bucket(value: f64, start: f64, end: f64, buckets: i64) -> Option<i64> {
         _ if value >= end => buckets + 1,
         _ => ((buckets as f64 * (value - start) / (end - start)) as i64).wrapping_add(1),
     })
-}
-
-fn acosh(x: f64) -> f64 {
-    if x < 1.0 { f64::NAN } else { libm::acosh(x) }
 }
 
 /// Declares a function from a double to a double. Spark calls all of them nullable.

@@ -3,6 +3,7 @@
 use std::iter;
 use std::sync::Arc;
 
+use arrow_schema::DataType as Arrow;
 use selex_eval::{Form, InputColumn};
 use selex_planner::{Attribute, Memory, Morsel, Source};
 use selex_types::{Result, StructType, layout};
@@ -17,11 +18,10 @@ pub(crate) fn memory(execution: &Execution, table: &Arc<Memory>, positions: &[us
             .zip(positions)
             .for_each(|(column, &at)| column.form = Form::Host(schema.fields()[at].clone()));
     }
-    // Work on numbers is so quick that the fixed cost of a batch shows. Unless the user chose, they get longer strips.
-    let is_narrow = |column: &Attribute| layout::of(&column.field.data_type).is_primitive();
-    let is_chosen = execution.settings().given().any(|(key, _)| key == "selex.batchSize");
-    let most_rows = execution.settings().batch_size * if !is_chosen && output.iter().all(is_narrow) { 4 } else { 1 };
+    let is_narrow = output.iter().all(|column| layout::of(&column.field.data_type).is_primitive());
+    let most_rows = if is_narrow { execution.settings().narrow_batch_size } else { execution.settings().batch_size };
     let strip = strip_rows(execution, table.batches.iter().map(|(_, rows)| rows).sum(), most_rows);
+    let joins = table.batches.len() > 8 && positions.iter().all(|&at| is_plain(table.batches[0].0[at].data_type()));
     let (table, positions) = (table.clone(), Arc::<[usize]>::from(positions));
 
     // A morsel is one strip of a large batch, or as many small batches as make one.
@@ -38,11 +38,47 @@ pub(crate) fn memory(execution: &Execution, table: &Arc<Memory>, positions: &[us
         let batches = (!pieces.is_empty()).then_some(pieces)?.into_iter().map(move |(batch, start, rows)| {
             let (arrays, length) = &table.batches[batch];
             let piece = |&at: &usize| if rows == *length { arrays[at].clone() } else { arrays[at].slice(start, rows) };
-            Ok(Batch::new(positions.iter().map(piece).collect(), rows))
+            Batch::new(positions.iter().map(piece).collect(), rows)
         });
-        Some(Ok(Box::new(batches) as Morsel<Batch>))
+        Some(Ok(if joins { Box::new(join_tiny(batches).map(Ok)) } else { Box::new(batches.map(Ok)) as Morsel<Batch> }))
     });
     Stream::new(execution, columns, Box::new(morsels))
+}
+
+/// Puts tiny batches together, as copying their rows costs less than working on each and handing it to the host.
+fn join_tiny(batches: impl Iterator<Item = Batch>) -> impl Iterator<Item = Batch> {
+    const TINY: usize = 16 << 10;
+    const JOINED: usize = 16 * TINY;
+    let size = |batch: &Batch| batch.rows + batch.columns.iter().map(|column| layout::size(column)).sum::<usize>();
+    let mut batches = batches.map(move |batch| (size(&batch), batch)).peekable();
+    let runs = iter::from_fn(move || {
+        let (mut bytes, first) = batches.next()?;
+        let (is_tiny, mut run) = (bytes < TINY, vec![first]);
+        while let Some((more, batch)) = batches.next_if(|(more, _)| is_tiny && *more < TINY && bytes < JOINED) {
+            bytes += more;
+            run.push(batch);
+        }
+        Some(joined(&run).map_or(run, |all| vec![all]))
+    });
+    runs.flatten()
+}
+
+/// `batches` as one, if there are several. Arrow refuses those that differ in a nested NOT NULL.
+fn joined(batches: &[Batch]) -> Option<Batch> {
+    let [first, _, ..] = batches else { return None };
+    let column =
+        |at: usize| layout::concat(&Vec::from_iter(batches.iter().map(|batch| batch.columns[at].clone()))).ok();
+    let columns = (0..first.columns.len()).map(column).collect::<Option<_>>()?;
+    Some(Batch::new(columns, batches.iter().map(|batch| batch.rows).sum()))
+}
+
+/// Whether a column of this type is measured exactly, and is still the same when joined, as a dictionary is not.
+fn is_plain(data_type: &Arrow) -> bool {
+    match data_type {
+        Arrow::List(inner) | Arrow::Map(inner, _) => is_plain(inner.data_type()),
+        Arrow::Struct(fields) => fields.iter().all(|field| is_plain(field.data_type())),
+        other => other.is_primitive() || matches!(other, Arrow::Boolean | Arrow::Utf8 | Arrow::Binary),
+    }
 }
 
 /// The rows in a strip: fewer than `most_rows` for an input that would otherwise leave threads idle.

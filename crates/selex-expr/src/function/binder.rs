@@ -247,6 +247,11 @@ impl Binder<'_> {
         self.apply_to(vec![value], returns, columns(|call| call.attempt(0))).lazy().nullable(true)
     }
 
+    /// `value`, or `otherwise` for the rows where `guard` is NULL. For those, nothing else in `value` is evaluated.
+    pub fn unless_null(&self, guard: &Expr, value: Expr, otherwise: Expr) -> Result<Expr> {
+        if guard.is_nullable() { self.call("nvl2", [guard.clone(), value, otherwise]) } else { Ok(value) }
+    }
+
     /// Sets the name of the result column from a template, as [`Function::spelled`](super::Function::spelled) does.
     pub fn spell(&mut self, template: &str) {
         let (name, is_distinct) = (self.called, self.site.modifiers.distinct);

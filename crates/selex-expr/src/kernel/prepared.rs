@@ -3,8 +3,10 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use arrow_array::ArrayRef;
+use arrow_array::cast::AsArray;
 use foldhash::HashMap;
-use selex_types::{Result, Value, layout};
+use selex_types::layout::{self, Bytes};
+use selex_types::{Result, Value};
 
 use super::{Call, Kernel, KernelRef, Vector};
 use crate::Expr;
@@ -48,9 +50,12 @@ impl Kernel for Prepared {
 
         let mut results = vec![layout::all_null(call.result_type(), 1)];
         let mut picks = vec![(0, 0); call.rows];
-        for (key, rows) in self.groups(call)? {
+        let groups = self.groups(call)?;
+        let is_alone = groups.len() == 1;
+        for rows in groups {
             call.context.check_cancelled()?;
-            match self.for_row(call, key, rows[0] as usize) {
+            match self.for_row(call, rows[0] as usize) {
+                Ok(kernel) if is_alone => return call.delegate(&*kernel, (&others, &other_exprs), None),
                 Ok(kernel) => {
                     let args: Vec<Vector> = others.iter().map(|arg| arg.take(&rows)).collect::<Result<_>>()?;
                     rows.iter().enumerate().for_each(|(at, &row)| picks[row as usize] = (results.len(), at));
@@ -85,19 +90,27 @@ impl Prepared {
     }
 
     /// The live rows, grouped by the values that the kernel is made from.
-    fn groups(&self, call: &Call<'_>) -> Result<Vec<(Vec<u8>, Vec<u32>)>> {
-        let arrays: Vec<ArrayRef> =
-            self.positions.iter().map(|&position| call.flat(position)).collect::<Result<_>>()?;
-        let keys = Keys::exact(&arrays, call.rows)?;
-        let mut groups = HashMap::<&[u8], Vec<u32>>::default();
-        for row in (0..call.rows).filter(|&row| call.is_live(row)) {
-            groups.entry(keys.get(row)).or_default().push(row as u32);
-        }
-        Ok(groups.into_iter().map(|(key, rows)| (key.to_vec(), rows)).collect())
+    fn groups(&self, call: &Call<'_>) -> Result<Vec<Vec<u32>>> {
+        let columns = self.positions.iter().map(|&position| &call.args[position]).filter(|source| !source.is_constant);
+        let columns: Vec<ArrayRef> = columns.map(|source| source.array.clone()).collect();
+        let live = (0..call.rows).filter(|&row| call.is_live(row));
+        Ok(match &columns[..] {
+            [only] if only.null_count() == 0 && only.as_string_opt::<i32>().is_some() => {
+                let texts = Bytes::new(only);
+                group(live, |row| texts.get(row))
+            }
+            _ => {
+                let keys = Keys::exact(&columns, call.rows)?;
+                group(live, |row| keys.get(row))
+            }
+        })
     }
 
-    fn for_row(&self, call: &Call<'_>, key: Vec<u8>, row: usize) -> Result<KernelRef> {
+    fn for_row(&self, call: &Call<'_>, row: usize) -> Result<KernelRef> {
         const MOST_KEPT: usize = 256;
+        let sources = self.positions.iter().map(|&position| &call.args[position]);
+        let values: Vec<ArrayRef> = sources.map(|source| source.array.slice(source.index(row), 1)).collect();
+        let key = Keys::exact(&values, 1)?.get(0).to_vec();
         let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(kernel) = recent().get(&key) {
             return kernel.clone();
@@ -114,4 +127,10 @@ impl Prepared {
     fn prepare_row(&self, call: &Call<'_>, row: usize) -> Result<KernelRef> {
         (self.prepare)(&self.positions.iter().map(|&position| call.value(position, row)).collect::<Vec<_>>())
     }
+}
+
+fn group<'a>(rows: impl Iterator<Item = usize>, key_of: impl Fn(usize) -> &'a [u8]) -> Vec<Vec<u32>> {
+    let mut groups = HashMap::<&[u8], Vec<u32>>::default();
+    rows.for_each(|row| groups.entry(key_of(row)).or_default().push(row as u32));
+    groups.into_values().collect()
 }

@@ -13,7 +13,7 @@ use super::dialect::Usage;
 use super::read::ReadOptions;
 use super::tokenizer::{Field, Tokenizer};
 use crate::columns::{Builder, Variants};
-use crate::variant::Tree;
+use crate::variant::Writer;
 
 /// The fields of one column, in which every NULL is [`Field::MISSING`] or has no length.
 pub(super) struct Cells<'a> {
@@ -116,11 +116,11 @@ impl<'a> Cells<'a> {
     }
 
     fn variants(&self) -> Result<ArrayRef> {
-        let mut variants = Variants::default();
+        let (mut variants, mut writer) = (Variants::default(), Writer::default());
         for &field in self.fields {
             let value =
                 if field.is_null() { Variant::Null } else { variant(self.tokenizer.value(field), self.options) };
-            Tree::Value(value).push_to(&mut variants);
+            writer.push(&mut variants, &value);
         }
         variants.finish()
     }

@@ -1,12 +1,13 @@
 //! XML as VARIANT, and the view of an element that this shares with inference.
 
-use parquet_variant::{ObjectFieldBuilder, Variant, VariantBuilder, VariantBuilderExt};
+use parquet_variant::Variant;
 use selex_text::variant;
 use selex_types::{Value, same_name, with_stack};
 
 use super::document::{Document, Kind, is_blank};
 use super::options::XmlOptions;
 use super::scalar::boolean;
+use crate::variant::Writer;
 
 /// An attribute's or an element's own text, or a child element.
 #[derive(Clone, Copy)]
@@ -36,45 +37,43 @@ pub(super) fn members<'a>(
 }
 
 pub(super) fn of_element(document: &Document, element: usize, options: &XmlOptions) -> Value {
-    build(|builder| append(builder, Member::Element(element), document, options))
+    build(|out| write(out, Member::Element(element), document, options))
 }
 
 pub(super) fn of_text(text: &str, options: &XmlOptions) -> Value {
-    build(|builder| builder.append_value(scalar(text, options)))
+    build(|out| out.value(&scalar(text, options)))
 }
 
-fn build(fill: impl FnOnce(&mut VariantBuilder)) -> Value {
-    let mut builder = VariantBuilder::new();
-    fill(&mut builder);
-    let (metadata, value) = builder.finish();
-    Value::Variant { value, metadata }
+fn build(fill: impl FnOnce(&mut Writer)) -> Value {
+    let mut writer = Writer::default();
+    fill(&mut writer);
+    let (metadata, value) = writer.finish();
+    Value::Variant { value: value.to_vec(), metadata: metadata.to_vec() }
 }
 
-fn append(builder: &mut impl VariantBuilderExt, member: Member, document: &Document, options: &XmlOptions) {
+fn write(out: &mut Writer, member: Member, document: &Document, options: &XmlOptions) {
     let fields = match member {
-        Member::Text(text) => return builder.append_value(scalar(text, options)),
+        Member::Text(text) => return out.value(&scalar(text, options)),
         Member::Element(element) => members(document, element, options),
     };
     with_stack(|| match &fields[..] {
-        [] => builder.append_value(Variant::Null),
-        [(name, values)] if *name == options.value_tag => append_all(builder, values, document, options),
+        [] => out.value(&Variant::Null),
+        [(name, values)] if *name == options.value_tag => write_all(out, values, document, options),
         _ => {
-            let mut object = builder.new_object();
-            for (name, values) in &fields {
-                append_all(&mut ObjectFieldBuilder::new(name, &mut object), values, document, options);
-            }
-            object.finish();
+            let object = out.open(true);
+            fields.iter().for_each(|(name, values)| write_all(out.child(&object, name), values, document, options));
+            out.close(object);
         }
     });
 }
 
-fn append_all(builder: &mut impl VariantBuilderExt, values: &[Member], document: &Document, options: &XmlOptions) {
+fn write_all(out: &mut Writer, values: &[Member], document: &Document, options: &XmlOptions) {
     if let [only] = values {
-        return append(builder, *only, document, options);
+        return write(out, *only, document, options);
     }
-    let mut list = builder.new_list();
-    values.iter().for_each(|&value| append(&mut list, value, document, options));
-    list.finish();
+    let array = out.open(false);
+    values.iter().for_each(|&value| write(out.child(&array, ""), value, document, options));
+    out.close(array);
 }
 
 fn scalar<'a>(text: &'a str, options: &XmlOptions) -> Variant<'a, 'a> {

@@ -92,7 +92,7 @@ impl<'a> Writer<'a> {
         let has_text = !scalar.is_null() || options.null_value.is_some();
         match (value, self.attribute_name(name)) {
             (Variant::Object(object), _) => self.tagged(name, |writer| {
-                let mut members = variant::members(object);
+                let mut members: Vec<_> = variant::members(object).collect();
                 members.sort_by_key(|(name, _)| writer.attribute_name(name).is_none());
                 members.iter().try_for_each(|(name, value)| writer.variant(name, value))
             }),

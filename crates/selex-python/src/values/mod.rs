@@ -19,6 +19,7 @@ struct Known {
     variant: Py<PyAny>,
     interval: Py<PyAny>,
     new_tuple: Py<PyAny>,
+    set_attribute: Py<PyAny>,
     /// 1970-01-01 00:00, with no zone.
     epoch: Py<PyAny>,
 }
@@ -33,6 +34,7 @@ fn known(py: Python<'_>) -> PyResult<&Known> {
             variant: rows.getattr("VariantVal")?.unbind(),
             interval: rows.getattr("CalendarInterval")?.unbind(),
             new_tuple: py.get_type::<PyTuple>().getattr("__new__")?.unbind(),
+            set_attribute: py.get_type::<PyTuple>().getattr("__setattr__")?.unbind(),
             epoch: PyDateTime::new(py, 1970, 1, 1, 0, 0, 0, 0, None)?.into_any().unbind(),
         })
     })

@@ -1,7 +1,7 @@
 //! The engine's values as Python objects.
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDate, PyDateTime, PyDelta, PyDict, PyList};
+use pyo3::types::{IntoPyDict, PyBytes, PyDate, PyDateTime, PyDelta, PyDict, PyList, PyTuple};
 use pyo3::{IntoPyObjectExt, intern};
 use selex::{DataType, Field, Value};
 use selex_text::calendar::{Date, MICROS_PER_DAY, MICROS_PER_SECOND};
@@ -12,6 +12,8 @@ use super::known;
 /// Converts the values of one type. It holds the names of the fields, which all rows share.
 pub(crate) struct Reader {
     names: Option<Py<PyList>>,
+    /// The `__dict__` of each row.
+    attributes: Option<Py<PyDict>>,
     children: Vec<Reader>,
 }
 
@@ -23,13 +25,14 @@ impl Reader {
             DataType::Map(map) => vec![Reader::new(py, &map.key)?, Reader::new(py, &map.value)?],
             _ => Vec::new(),
         };
-        Ok(Reader { names: None, children })
+        Ok(Reader { names: None, attributes: None, children })
     }
 
     pub(crate) fn of_rows(py: Python<'_>, fields: &[Field]) -> PyResult<Reader> {
         let names = PyList::new(py, fields.iter().map(|field| &*field.name))?.unbind();
         let children = fields.iter().map(|field| Reader::new(py, &field.data_type)).collect::<PyResult<_>>()?;
-        Ok(Reader { names: Some(names), children })
+        let attributes = [("__fields__", &names)].into_py_dict(py)?.unbind();
+        Ok(Reader { names: Some(names), attributes: Some(attributes), children })
     }
 
     pub(crate) fn read<'py>(&self, py: Python<'py>, value: Value) -> PyResult<Bound<'py, PyAny>> {
@@ -80,8 +83,8 @@ impl Reader {
             Value::Struct(fields) => {
                 // Row's own constructor and `__setattr__` are written in Python, and would take most of the time.
                 let known = known(py)?;
-                let row = known.new_tuple.bind(py).call1((&known.row, self.fields(py, fields)?))?;
-                row.getattr(intern!(py, "__dict__"))?.set_item(intern!(py, "__fields__"), &self.names)?;
+                let row = known.new_tuple.bind(py).call1((&known.row, PyTuple::new(py, self.fields(py, fields)?)?))?;
+                known.set_attribute.bind(py).call1((&row, intern!(py, "__dict__"), &self.attributes))?;
                 Ok(row)
             }
         }

@@ -73,7 +73,8 @@ fn parse<T, const POINT: bool>(
         longest = longest.max(offsets[at + 1].wrapping_sub(offsets[at]) as u32);
         (first, last) = (first.min(offsets[at + 1] as u32), last.max(offsets[at + 1] as u32));
     }
-    if first < 16 || last as usize > data.len() {
+    let are_mostly_long = offsets[BLOCK].wrapping_sub(offsets[0]) > 16 * BLOCK as i32;
+    if first < 16 || last as usize > data.len() || are_mostly_long {
         return u64::MAX;
     }
     // The word that ends `back` bytes, at most 8, before the end of each value.

@@ -14,8 +14,12 @@ pub fn parse_double(text: &[u8]) -> Option<f64> {
 /// [`parse_double`] of `buffer[place]`.
 #[inline(always)]
 pub fn parse_double_at(buffer: &[u8], place: Range<usize>) -> Option<f64> {
-    settled(Plain::read::<true>(buffer, place.clone()).to_double(power_by_table))
-        .or_else(|| any_float(&buffer[place], f64::MANTISSA_DIGITS, f64::MIN_EXP, |text| fast_float2::parse(text).ok()))
+    let (text, decimal) = (&buffer[place.clone()], |text: &[u8]| fast_float2::parse(text).ok());
+    let usual = match text {
+        [.., b'0'..=b'9'] if text.len() > 16 => decimal(text),
+        _ => settled(Plain::read::<true>(buffer, place).to_double(power_by_table)),
+    };
+    usual.or_else(|| any_float(text, f64::MANTISSA_DIGITS, f64::MIN_EXP, decimal))
 }
 
 /// The cast to `FLOAT`, with the grammar of [`parse_double`].

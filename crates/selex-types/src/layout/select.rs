@@ -90,6 +90,10 @@ pub fn repeat(array: &ArrayRef, times: usize) -> Result<ArrayRef> {
     match_native!(array, T => if !array.is_empty() && array.is_valid(0) {
         return Ok(primitive(vec![values::<T>(array)[0]; times], None));
     }, _ => ());
+    if let Some(Some(text)) = array.as_string_opt::<i32>().and_then(|strings| strings.iter().next()) {
+        i32::try_from(text.len().saturating_mul(times)).map_err(|_| too_large())?;
+        return Ok(Arc::new(StringArray::new_repeated(text, times)));
+    }
     take(array, vec![0; times])
 }
 

@@ -36,9 +36,14 @@ impl RecordBatchReader for BatchStream {
 impl DataFrame {
     /// All the rows, in order. They count against `selex.memoryLimit`, as in the other calls that give them all.
     pub fn collect(&self) -> Result<Vec<RecordBatch>> {
+        Ok(self.collect_with_schema()?.1)
+    }
+
+    /// Like [`collect`](Self::collect), with the schema of the batches, of which there may be none.
+    pub fn collect_with_schema(&self) -> Result<(SchemaRef, Vec<RecordBatch>)> {
         let stream = self.run()?;
         let output = Output::new(stream.columns.clone(), stream.execution.settings());
-        hold(stream, 0, move |batch| output.batch(batch.columns, batch.rows))
+        Ok((output.schema.clone(), hold(stream, 0, move |batch| output.batch(batch.columns, batch.rows))?))
     }
 
     /// The rows as they are computed.

@@ -1,7 +1,6 @@
-//! Estimating the number of distinct values with HyperLogLog.
-//!
-//! The hash and the registers are Spark's, and so is the estimate for few values and for many. In between, Spark
-//! corrects a bias from tables, and this uses Ertl's estimator, which has none.
+//! Estimating the number of distinct values with HyperLogLog++, with Spark's hash and tables, and so with its results.
+
+use std::sync::LazyLock;
 
 use selex_expr::prelude::*;
 use selex_text::decimal;
@@ -57,20 +56,33 @@ impl HyperLogLog {
         let size = registers.len() as f64;
         let empty = registers.iter().filter(|&&rank| rank == 0).count() as f64;
         let used: f64 = registers.iter().filter(|&&rank| rank > 0).map(|&rank| 1.0 / (1u64 << rank) as f64).sum();
-        let by_empty = size * (size / empty).ln();
-        if by_empty <= FEW.get(self.bits as usize - 4).map_or(2.5 * size, |&few| few.into()) {
-            return by_empty;
+        let order = self.bits as usize - 4;
+        let alpha = [0.673, 0.697, 0.709].get(order).copied().unwrap_or(0.7213 / (1.0 + 1.079 / size));
+        let (raw, by_empty) = (alpha * size * size / (used + empty), size * (size / empty).ln());
+        match FEW.get(order) {
+            _ if empty > 0.0 && raw <= 2.5 * size => by_empty,
+            Some(&few) if by_empty <= few.into() => by_empty,
+            Some(_) if raw < 5.0 * size => raw - bias(order, raw),
+            _ => raw,
         }
-        let alpha = [0.673, 0.697, 0.709].get(self.bits as usize - 4).copied().unwrap_or(0.7213 / (1.0 + 1.079 / size));
-        let raw = alpha * size * size / (used + empty);
-        if raw >= 5.0 * size { raw } else { alpha * size * size / (used + size * sigma(empty / size)) }
     }
 }
 
-/// `x + x^2 + 2 x^4 + 4 x^8 + ...`, the weight that Ertl gives the share `x` of empty registers.
-fn sigma(x: f64) -> f64 {
-    let terms = std::iter::successors(Some((x * x, 1.0)), |(power, weight)| Some((power * power, 2.0 * weight)));
-    x + terms.take(40).map(|(power, weight)| power * weight).sum::<f64>()
+/// The mean bias of the six measured estimates that are nearest to `raw`.
+fn bias(order: usize, raw: f64) -> f64 {
+    const NEIGHBORS: usize = 6;
+    static LINES: LazyLock<Vec<Vec<f64>>> = LazyLock::new(|| {
+        let lines = include_str!("bias.txt").lines().filter(|line| !line.starts_with('#'));
+        lines.map(|line| line.split(' ').flat_map(str::parse).collect()).collect()
+    });
+    let (estimates, biases) = (&LINES[2 * order], &LINES[2 * order + 1]);
+    let distance = |at: usize| (raw - estimates[at]).abs();
+    let mut first = (estimates.partition_point(|&estimate| estimate < raw) + 1).saturating_sub(NEIGHBORS);
+    while first + NEIGHBORS < estimates.len() && distance(first + NEIGHBORS) < distance(first) {
+        first += 1;
+    }
+    let nearest = &biases[first..biases.len().min(first + NEIGHBORS)];
+    nearest.iter().sum::<f64>() / nearest.len() as f64
 }
 
 impl Fold for HyperLogLog {

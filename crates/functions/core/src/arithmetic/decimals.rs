@@ -2,10 +2,11 @@
 //! it cannot overflow, and then the loop has no check.
 
 use arrow_buffer::i256;
-use selex_expr::kernel::Narrow;
+use selex_expr::kernel::{Narrow, speculative};
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, MAX_PRECISION, NARROW_PRECISION, Rounding, fits, pow10};
 
+use super::integers::{divide_as_doubles, suit_doubles};
 use super::{DIVIDE_BY_ZERO, Operator, REMAINDER_BY_ZERO};
 
 const TOO_WIDE: Fault = Fault::new(
@@ -25,7 +26,7 @@ pub(super) fn bind(
         Operator::Add | Operator::Subtract => (whole(left).max(whole(right)) + 1, scale),
         Operator::Multiply => (whole(left) + whole(right) + 1, left.scale + right.scale),
         Operator::Divide => (whole(left) + right.scale, 6.max(left.scale + right.precision + 1)),
-        Operator::Quotient => return Ok(operator.apply(b, mode, DataType::Long, quotient(left, right))),
+        Operator::Quotient => return operator.apply(b, mode, DataType::Long, quotient(left, right)),
         Operator::Remainder | Operator::PositiveRemainder => (whole(left).min(whole(right)), scale),
     };
     // Past 38 digits the fraction gives way, but keeps six if it had them.
@@ -46,7 +47,7 @@ pub(super) fn bind(
         }
         _ => remainder(operator, left, right, result),
     };
-    Ok(operator.apply(b, mode, DataType::Decimal(result), kernel))
+    operator.apply(b, mode, DataType::Decimal(result), kernel)
 }
 
 fn sum(
@@ -106,6 +107,24 @@ fn quotient(left: DecimalType, right: DecimalType) -> KernelRef {
 }
 
 fn remainder(operator: Operator, left: DecimalType, right: DecimalType, result: DecimalType) -> KernelRef {
+    let (general, lifts) = (any_remainder(operator, left, right, result), operator == Operator::PositiveRemainder);
+    if whole(left).max(whole(right)) + result.scale > NARROW_PRECISION {
+        return general;
+    }
+    let [dividend_unit, divisor_unit] = [left, right].map(|operand| pow10(result.scale - operand.scale) as i64);
+    let limit = pow10(result.precision) as i64;
+    let quick = move |divisor: Narrow, dividend: Narrow| {
+        let (dividend, divisor) =
+            (dividend.get().wrapping_mul(dividend_unit), divisor.get().wrapping_mul(divisor_unit));
+        let remainder = divide_as_doubles(dividend, divisor).1;
+        let remainder =
+            if lifts & (remainder < 0) & (divisor > 0) { remainder.wrapping_add(divisor) } else { remainder };
+        (Narrow::new(remainder), !suit_doubles(dividend, divisor) | (remainder >= limit))
+    };
+    speculative(quick, general)
+}
+
+fn any_remainder(operator: Operator, left: DecimalType, right: DecimalType, result: DecimalType) -> KernelRef {
     rows(move |divisor: i128, dividend: i128| {
         let [dividend, divisor] = align([dividend, divisor], [left, right]);
         let mut remainder = match dividend.to_i128().zip(divisor.to_i128()) {

@@ -6,7 +6,7 @@ use selex_expr::prelude::*;
 
 use super::{DIVIDE_BY_ZERO, Operator, REMAINDER_BY_ZERO};
 
-pub(super) fn bind(b: &Binder<'_>, operator: Operator, mode: Mode) -> Expr {
+pub(super) fn bind(b: &Binder<'_>, operator: Operator, mode: Mode) -> Result<Expr> {
     let common = b.arg_type(0);
     let kernel = if common == DataType::Float { kernel::<f32>(operator) } else { kernel::<f64>(operator) };
     operator.apply(b, if operator.divides() { mode } else { Mode::Ansi }, common, kernel)

@@ -33,10 +33,10 @@ pub(super) fn bind(b: &mut Binder<'_>, operator: Operator, mode: Mode) -> Result
             return b.cast(wide, &common);
         }
     };
-    Ok(match mode {
-        Mode::Legacy if !operator.divides() => b.apply(common, kernel).on_failure(OnFailure::Keep),
+    match mode {
+        Mode::Legacy if !operator.divides() => Ok(b.apply(common, kernel).on_failure(OnFailure::Keep)),
         _ => operator.apply(b, mode, common, kernel),
-    })
+    }
 }
 
 /// `+` or `-`. The signs tell an overflow, which vectorizes where the processor's flag does not.
@@ -120,14 +120,14 @@ fn wrapped_rem<T: PrimInt + WrappingAdd>(sum: T, divisor: T) -> T {
 const EXACT_LIMIT: i64 = 1 << 50;
 
 #[inline(always)]
-fn suit_doubles(dividend: i64, divisor: i64) -> bool {
+pub(super) fn suit_doubles(dividend: i64, divisor: i64) -> bool {
     let both = dividend.wrapping_add(EXACT_LIMIT) | divisor.wrapping_add(EXACT_LIMIT);
     ((both as u64) < 2 * EXACT_LIMIT as u64) & (divisor != 0)
 }
 
 /// The quotient and the remainder.
 #[inline(always)]
-fn divide_as_doubles(dividend: i64, divisor: i64) -> (i64, i64) {
+pub(super) fn divide_as_doubles(dividend: i64, divisor: i64) -> (i64, i64) {
     // Beside this bias, the low bits of a double are an integer. Unlike `as`, that needs no AVX-512 to vectorize.
     const BIAS: f64 = (3u64 << 51) as f64;
     let to_double = |number: i64| f64::from_bits(BIAS.to_bits().wrapping_add(number as u64)) - BIAS;

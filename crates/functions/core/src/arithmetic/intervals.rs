@@ -103,7 +103,7 @@ fn quotient(b: &mut Binder<'_>, mode: Mode) -> Result<Expr> {
     };
     b.args.iter_mut().for_each(|arg| *arg = arg.clone().relabel(ticks.clone()));
     operands::cast_both(b, &Long)?;
-    Ok(Operator::Quotient.apply(b, mode, Long, integers::quotient(mode)))
+    Operator::Quotient.apply(b, mode, Long, integers::quotient(mode))
 }
 
 /// A fraction of a month is dropped, and a fraction of a day goes to the microseconds.

@@ -84,6 +84,9 @@ pub(crate) fn register(r: &mut Registry) {
             .generic([("left", ANY), ("right", ANY)], move |b| attempt(b, operator))
             .nullable(true);
     }
+    r.function("null_if_zero", "`divisor`, a number or an interval, or NULL where it is zero.")
+        .internal()
+        .generic([("divisor", ANY)], |b| Ok(b.apply(b.arg_type(0), total_columns(null_if_zero)).nullable(true)));
     unary::register(r);
 }
 
@@ -128,7 +131,7 @@ fn bind(b: &mut Binder<'_>, operator: Operator, mode: Mode) -> Result<Expr> {
     operands::cast_both(b, &common)?;
     match common {
         Decimal(both) => decimals::bind(b, operator, mode, both, both),
-        Float | Double => Ok(floats::bind(b, operator, mode)),
+        Float | Double => floats::bind(b, operator, mode),
         _ => integers::bind(b, operator, mode),
     }
 }
@@ -145,11 +148,24 @@ impl Operator {
 
     /// `kernel` applied to the operands, with NULL outside ANSI mode for a row that fails.
     ///
-    /// A kernel that divides gets the divisor first, as Spark leaves the dividend alone beside a NULL divisor.
-    fn apply(self, b: &Binder<'_>, mode: Mode, returns: DataType, kernel: KernelRef) -> Expr {
-        match self.divides() {
-            true => b.apply_to(b.args.iter().rev().cloned().collect(), returns, kernel).in_mode(mode).nullable(true),
-            false => b.apply(returns, kernel).in_mode(mode),
+    /// A kernel that divides gets the divisor first, as Spark leaves the dividend alone beside a NULL divisor. Outside
+    /// ANSI mode it does so beside a zero too.
+    fn apply(self, b: &Binder<'_>, mode: Mode, returns: DataType, kernel: KernelRef) -> Result<Expr> {
+        if !self.divides() {
+            return Ok(b.apply(returns, kernel).in_mode(mode));
         }
+        let (dividend, divisor) = (b.args[0].clone(), b.args[1].clone());
+        let may_be_skipped = mode != Mode::Ansi && !dividend.children().is_empty();
+        let divisor = if may_be_skipped { b.call("null_if_zero", [divisor])? } else { divisor };
+        Ok(b.apply_to(vec![divisor, dividend], returns, kernel).in_mode(mode).nullable(true))
     }
+}
+
+fn null_if_zero(call: &mut Call<'_>) -> Result<ArrayRef> {
+    let is_divisor =
+        match_native!(call.args[0].array, T => call.total(|x: T| x != T::default()), _ => return call.flat(0));
+    call.restrict(
+        Some(&NullBuffer::new(is_divisor.as_boolean().values().clone())).filter(|rows| rows.null_count() > 0),
+    );
+    call.flat(0)
 }

@@ -1,8 +1,9 @@
 //! Casts from and to dates, timestamps and times. As a number, a timestamp or a time is its seconds.
 
 use selex_expr::OnFailure;
+use selex_expr::kernel::speculative;
 use selex_expr::prelude::*;
-use selex_text::calendar::{self, MICROS_PER_SECOND, NANOS_PER_MICRO, NANOS_PER_SECOND};
+use selex_text::calendar::{self, MICROS_PER_DAY, MICROS_PER_SECOND, NANOS_PER_MICRO, NANOS_PER_SECOND};
 use selex_text::decimal::{self, POWERS_U64, Rounding, pow10};
 use selex_text::zone::Zone;
 use selex_types::DataType::*;
@@ -15,8 +16,8 @@ impl Caster<'_, '_> {
         let zone = Zone::of(self.b.settings())?;
         let legacy = self.mode == CastMode::Legacy;
         let kernel = match (value.data_type(), to) {
-            (Date, Timestamp) => rows(move |days: i32| zone.start_of_day(days).ok_or(&OVERFLOW)),
-            (Date, TimestampNtz) => rows(|days: i32| calendar::timestamp_at(days, 0).ok_or(&OVERFLOW)),
+            (Date, Timestamp) => midnights(zone),
+            (Date, TimestampNtz) => midnights(Zone::UTC),
             (Date, _) => return Ok(self.always_null(value, to)),
             (Timestamp, TimestampNtz) | (TimestampNtz, Timestamp) if zone.fixed_offset() == Some(0) => {
                 return Ok(value.relabel(to.clone()));
@@ -80,6 +81,17 @@ impl Caster<'_, '_> {
         let seconds = self.step(value, &DataType::decimal(19, scale), total(|ticks: i64| i128::from(ticks)));
         self.convert(seconds, to)
     }
+}
+
+/// The first instant of each day.
+fn midnights(zone: Zone) -> KernelRef {
+    const SAFE_DAYS: u32 = 100_000_000;
+    let general = rows(move |days: i32| zone.start_of_day(days).ok_or(&OVERFLOW));
+    let Some(offset) = zone.fixed_offset() else { return general };
+    let quick = move |days: i32| {
+        (i64::from(days).wrapping_mul(MICROS_PER_DAY).wrapping_sub(offset), days.unsigned_abs() > SAFE_DAYS)
+    };
+    speculative(quick, general)
 }
 
 /// Keeps `digits` digits of the second.

@@ -6,6 +6,7 @@ use selex_types::coercion::common_type_without_strings;
 
 use super::check_order;
 use super::kernel::{Test, compare, presence};
+use crate::conditional::Blend;
 
 pub(super) fn register(r: &mut Registry) {
     let values = || [("first", ANY), ("second", ANY), ("others", ANY.repeated())];
@@ -43,9 +44,11 @@ fn better(call: &mut Call<'_>, loses: Test) -> Result<ArrayRef> {
     }
     let beaten = compare(call, loses)?;
     let replaced = &(beaten.as_boolean().values() & &presence(call, 1)) | &!&presence(call, 0);
-    let pick = |(row, replaced): (usize, bool)| (usize::from(replaced), call.args[usize::from(replaced)].index(row));
-    layout::interleave(
-        &[best.array.clone(), next.array.clone()],
-        &replaced.iter().enumerate().map(pick).collect::<Vec<_>>(),
-    )
+    let mut blend = Blend::new(call);
+    for (rows, values) in [(!&replaced, best), (replaced, next)] {
+        if let Some(taken) = blend.among_open(&rows) {
+            blend.add(taken, values.clone());
+        }
+    }
+    blend.finish(call)
 }

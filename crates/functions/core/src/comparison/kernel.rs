@@ -53,12 +53,19 @@ pub(super) fn compare(call: &mut Call<'_>, test: Test) -> Result<ArrayRef> {
         }
         DataType::String(Collation::BINARY) | DataType::Binary => {
             let (a, b) = (Bytes::new(&left.array), Bytes::new(&right.array));
-            bytewise(call.rows, test, |row| (a.get(left.index(row)), b.get(right.index(row))))
+            let (starts, other_starts) = (first_words(a), first_words(b));
+            BooleanBuffer::collect_bool(call.rows, |row| {
+                let (at, other) = (left.index(row), right.index(row));
+                match starts[at] == other_starts[other] {
+                    true => test.holds(a.get(at).cmp(b.get(other))),
+                    false => test.passes(starts[at], other_starts[other]),
+                }
+            })
         }
         data_type => {
             match_native!(left.array, T => return Ok(call.total(move |a: T, b: T| test.passes(a.key(), b.key()))), _ => {
                 let (a, b) = (Keys::of(&left.array, data_type)?, Keys::of(&right.array, data_type)?);
-                bytewise(call.rows, test, |row| (a.get(left.index(row)), b.get(right.index(row))))
+                BooleanBuffer::collect_bool(call.rows, |row| test.holds(a.get(left.index(row)).cmp(b.get(right.index(row)))))
             })
         }
     };
@@ -80,14 +87,14 @@ pub(super) fn presence(call: &Call<'_>, position: usize) -> BooleanBuffer {
     call.args[position].nulls(call.rows).map_or_else(|| BooleanBuffer::new_set(call.rows), NullBuffer::into_inner)
 }
 
-fn bytewise<'a>(rows: usize, test: Test, pair: impl Fn(usize) -> (&'a [u8], &'a [u8])) -> BooleanBuffer {
-    BooleanBuffer::collect_bool(rows, |row| {
-        let (left, right) = pair(row);
-        // Values that differ in their first byte need no call of `memcmp`.
-        if left.first() == right.first() {
-            test.holds(left.cmp(right))
-        } else {
-            test.passes(left.first(), right.first())
-        }
-    })
+/// The first eight bytes of each value, as numbers in the same order. Most values differ there, and need no `memcmp`.
+fn first_words(values: Bytes<'_>) -> Vec<u64> {
+    let data = values.data.as_slice();
+    let word = |(&start, &end): (&i32, &i32)| {
+        let rest = &data[start as usize..];
+        let bytes =
+            rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| *rest.get(at).unwrap_or(&0)));
+        u64::from_be_bytes(bytes) & !u64::MAX.unbounded_shr(8 * (end - start).min(8) as u32)
+    };
+    values.offsets.iter().zip(&values.offsets[1..]).map(word).collect()
 }

@@ -5,7 +5,7 @@ use selex_expr::prelude::*;
 
 use crate::logic::{equal_to, every};
 
-pub(super) struct Blend {
+pub(crate) struct Blend {
     /// The rows that each part supplies, and its values. No row is in two parts.
     parts: Vec<(BooleanBuffer, Vector)>,
     /// The live rows that no part supplies yet. Those that stay open are NULL.
@@ -14,26 +14,26 @@ pub(super) struct Blend {
 }
 
 impl Blend {
-    pub(super) fn new(call: &mut Call<'_>) -> Blend {
+    pub(crate) fn new(call: &mut Call<'_>) -> Blend {
         let open = call.nulls().map_or_else(|| every(true, call.rows), NullBuffer::into_inner);
         Blend { parts: Vec::new(), open_rows: open.count_set_bits(), open }
     }
 
-    pub(super) fn open(&self) -> &BooleanBuffer {
+    pub(crate) fn open(&self) -> &BooleanBuffer {
         &self.open
     }
 
-    pub(super) fn is_complete(&self) -> bool {
+    pub(crate) fn is_complete(&self) -> bool {
         self.open_rows == 0
     }
 
     /// Those of `rows` that are open, if any is.
-    pub(super) fn among_open(&self, rows: &BooleanBuffer) -> Option<BooleanBuffer> {
+    pub(crate) fn among_open(&self, rows: &BooleanBuffer) -> Option<BooleanBuffer> {
         let rows = if self.open_rows == rows.len() { rows.clone() } else { rows & &self.open };
         (rows.count_set_bits() > 0).then_some(rows)
     }
 
-    pub(super) fn add(&mut self, rows: BooleanBuffer, values: Vector) {
+    pub(crate) fn add(&mut self, rows: BooleanBuffer, values: Vector) {
         self.open_rows -= rows.count_set_bits();
         if !self.is_complete() {
             self.open = &self.open ^ &rows;
@@ -41,7 +41,7 @@ impl Blend {
         self.parts.push((rows, values));
     }
 
-    pub(super) fn finish(self, call: &mut Call<'_>) -> Result<ArrayRef> {
+    pub(crate) fn finish(self, call: &mut Call<'_>) -> Result<ArrayRef> {
         let rows = call.rows;
         let sample = match &self.parts[..] {
             [] => return Ok(layout::all_null(call.result_type(), rows)),

@@ -2,7 +2,7 @@
 
 mod blend;
 
-use blend::Blend;
+pub(crate) use blend::Blend;
 use selex_expr::prelude::*;
 
 use crate::logic::{equal_to, present};

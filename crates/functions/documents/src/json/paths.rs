@@ -20,7 +20,7 @@ pub(super) fn register(r: &mut Registry) {
                 Some(Value::String(path)) => {
                     b.apply_to(b.args[..1].to_vec(), texts(1), Extract::paths(vec![path.to_string()]))
                 }
-                _ => b.apply(texts(1), prepared(1, |path| Ok(Extract::paths(vec![path.to_owned()])))),
+                _ => b.apply(texts(1), prepared(1, |path| Ok(Extract::paths(vec![path.to_owned()])))).sees_nulls(),
             };
             Ok(found.field(0))
         });

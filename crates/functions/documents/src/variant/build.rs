@@ -1,13 +1,12 @@
 //! Makes variants of typed values: the cast, and `to_variant_object`.
 
-use std::collections::BTreeMap;
-
+use parquet_variant::Variant;
 use selex_expr::prelude::*;
-use selex_formats::columns::{Builder, Variants};
+use selex_formats::variant::{Writer, scalar};
 use selex_types::coercion::can_cast;
 use selex_types::with_stack;
 
-use selex_formats::variant::{Tree, scalar};
+use super::{Outcome, write_each};
 
 const DUPLICATE_KEY: Fault = Fault::fatal("VARIANT_DUPLICATE_KEY", "{0} has a key twice, which a variant cannot have.");
 const TOO_FAR: Fault =
@@ -32,53 +31,44 @@ pub(super) fn register(r: &mut Registry) {
 /// `value` as a variant.
 pub(super) fn bind(b: &Binder<'_>, value: Expr) -> Expr {
     let kernel = columns(|call| {
-        let (values, mut variants) = (call.flat(0)?, Variants::default());
-        for row in 0..call.rows {
-            match call.is_live(row).then(|| tree(&values, call.arg_type(0), row)) {
-                Some(Ok(tree)) => tree.push_to(&mut variants),
-                Some(Err(fault)) => call.fail(row, fault),
-                None => {}
-            }
-            variants.pad_to(row + 1);
-        }
-        variants.finish()
+        let (values, data_type) = (&call.args[0], call.arg_type(0));
+        write_each(call, |out, row| write(out, &values.array, data_type, values.index(row)))
     });
     b.apply_to(vec![value], VARIANT, kernel)
 }
 
-fn tree<'a>(array: &'a dyn Array, data_type: &'a DataType, row: usize) -> Result<Tree<'a>, &'static Fault> {
-    let inner = |array: &'a ArrayRef, data_type, row| with_stack(|| tree(array, data_type, row));
+fn write(out: &mut Writer, array: &dyn Array, data_type: &DataType, row: usize) -> Outcome {
     let items = || {
         let lists = array.as_list::<i32>();
         (lists.values(), lists.offsets()[row] as usize..lists.offsets()[row + 1] as usize)
     };
     match data_type {
-        _ if *data_type == DataType::Null || array.is_null(row) => Ok(Tree::NULL),
+        _ if *data_type == DataType::Null || array.is_null(row) => out.value(&Variant::Null),
         DataType::Array(of) => {
             let (elements, rows) = items();
-            rows.map(|row| inner(elements, &of.element, row)).collect::<Result<_, _>>().map(Tree::Array)
+            write_container(out, false, rows.map(|row| ("", elements, &of.element, row)))?;
         }
         DataType::Map(of) => {
             let (entries, rows) = items();
             let (keys, values) = (entries.as_struct().column(0).as_string::<i32>(), entries.as_struct().column(1));
-            object(rows.map(|row| (keys.value(row), inner(values, &of.value, row))))
+            write_container(out, true, rows.map(|row| (keys.value(row), values, &of.value, row)))?;
         }
         DataType::Struct(fields) => {
             let columns = fields.iter().zip(array.as_struct().columns());
-            object(columns.map(|(field, column)| (&*field.name, inner(column, &field.data_type, row))))
+            write_container(out, true, columns.map(|(field, column)| (&*field.name, column, &field.data_type, row)))?;
         }
-        _ => scalar(array, data_type, row).map(Tree::Value).ok_or(&TOO_FAR),
+        _ => out.value(&scalar(array, data_type, row).ok_or(&TOO_FAR)?),
     }
+    Ok(())
 }
 
-fn object<'a>(
-    members: impl Iterator<Item = (&'a str, Result<Tree<'a>, &'static Fault>)>,
-) -> Result<Tree<'a>, &'static Fault> {
-    let mut object = BTreeMap::new();
-    for (key, value) in members {
-        if object.insert(key, value?).is_some() {
-            return Err(&DUPLICATE_KEY);
-        }
-    }
-    Ok(Tree::Object(object))
+/// Each child is a key, and one row of a column.
+fn write_container<'a>(
+    out: &mut Writer,
+    is_object: bool,
+    mut children: impl Iterator<Item = (&'a str, &'a ArrayRef, &'a DataType, usize)>,
+) -> Outcome {
+    let container = out.open(is_object);
+    with_stack(|| children.try_for_each(|(key, column, of, row)| write(out.child(&container, key), column, of, row)))?;
+    if out.close(container) { Err(&DUPLICATE_KEY) } else { Ok(()) }
 }

@@ -1,15 +1,13 @@
 //! The functions that give a changed copy of a variant.
 
-use std::collections::BTreeMap;
-
 use parquet_variant::Variant;
 use selex_expr::prelude::*;
-use selex_formats::columns::{Builder, Variants};
+use selex_formats::variant::{Container, Writer, children};
+use selex_text::variant::VariantColumn;
 use selex_types::with_stack;
 
-use super::live_variants;
 use super::path::{Paths, Step};
-use selex_formats::variant::Tree;
+use super::{Outcome, write_each};
 
 /// The most nulls that one change may add to fill the gaps in arrays.
 const MAX_GAP: usize = 1 << 20;
@@ -24,14 +22,15 @@ const DUPLICATE_KEY: Fault =
     Fault::new("VARIANT_DUPLICATE_KEY", "{0} already has {1}. Use `variant_set` to replace it.");
 const TOO_LARGE: Fault = Fault::fatal("VARIANT_SIZE_LIMIT", "The index in {1} is too far past the end of its array.");
 
-type Outcome<T = ()> = Result<T, &'static Fault>;
-
 /// What is done at the end of a path.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Change {
     Set,
+    /// Like `Set`, but it makes nothing that is missing.
+    Replace,
     Insert,
     Append,
+    Delete,
 }
 
 pub(super) fn register(r: &mut Registry) {
@@ -60,7 +59,8 @@ pub(super) fn register(r: &mut Registry) {
     r.function("variant_delete", "`v` without the part at each path, one after the other. NULL paths are ignored.")
         .example(r#"variant_delete(parse_json('{"a": [1, 2], "b": 3}'), '$.a[0]', '$.b')"#, r#"{"a":[2]}"#)
         .generic([("v", VARIANT.exact()), ("path", STRING.exact()), ("paths", STRING.exact().repeated())], |b| {
-            Ok(b.apply(VARIANT, columns(delete)).sees_nulls().nullable(b.args[0].is_nullable()))
+            let without = |v, path: &Expr| b.apply_to(vec![v, path.clone()], VARIANT, columns(delete)).sees_nulls();
+            Ok(b.args[1..].iter().fold(b.args[0].clone(), without).nullable(b.args[0].is_nullable()))
         });
     r.function("variant_strip_nulls", "`v` without the members that are null, nor such elements if `include_arrays`.")
         .example(r#"variant_strip_nulls(parse_json('{"a": null, "b": [1, null]}'))"#, r#"{"b":[1]}"#)
@@ -68,9 +68,9 @@ pub(super) fn register(r: &mut Registry) {
             [("v", VARIANT.exact()), ("include_arrays", BOOLEAN.exact().default(true))],
             VARIANT,
             columns(|call| {
-                let (variants, include_arrays) = (call.flat(0)?, call.flat(1)?);
-                edit_each(call, &variants, |tree, row| {
-                    strip_nulls(tree, include_arrays.as_boolean().value(row));
+                let args = call.args;
+                edit_each(call, |out, variant, row| {
+                    strip_nulls(out, variant, flag(&args[1], row));
                     Ok(())
                 })
             }),
@@ -84,111 +84,121 @@ fn bind(b: &mut Binder<'_>, change: Change) -> Result<Expr> {
     Ok(if b.mode() == Mode::Try { edited.or_null() } else { edited })
 }
 
-/// Runs `edit` on each live row of `variants`.
-fn edit_each<'a>(
-    call: &mut Call<'_>,
-    variants: &'a ArrayRef,
-    mut edit: impl FnMut(&mut Tree<'a>, usize) -> Outcome,
-) -> Result<ArrayRef> {
-    let mut edited = Variants::default();
-    for (row, variant) in live_variants(call, variants).into_iter().enumerate() {
-        if let Some(mut tree) = variant.map(Tree::Value) {
-            match edit(&mut tree, row) {
-                Ok(()) => tree.push_to(&mut edited),
-                Err(fault) => call.fail(row, fault),
-            }
-        }
-        edited.pad_to(row + 1);
-    }
-    edited.finish()
+/// Has `edit` write a variant in place of each one in the first argument.
+fn edit_each(call: &mut Call<'_>, mut edit: impl FnMut(&mut Writer, &Variant, usize) -> Outcome) -> Result<ArrayRef> {
+    let variants = &call.args[0];
+    call.restrict(variants.nulls(call.rows).as_ref());
+    write_each(call, |out, row| edit(out, &variant_at(variants, row), row))
+}
+
+fn variant_at(variants: &Vector, row: usize) -> Variant<'_, '_> {
+    VariantColumn::new(&variants.array).get(variants.index(row)).unwrap_or(Variant::Null)
+}
+
+fn flag(flags: &Vector, row: usize) -> bool {
+    flags.array.as_boolean().value(flags.index(row))
 }
 
 fn put(call: &mut Call<'_>, change: Change) -> Result<ArrayRef> {
-    let (variants, values, args) = (call.flat(0)?, call.flat(2)?, call.args);
-    let (paths, mut values) = (Paths::new(&args[1]), live_variants(call, &values));
-    edit_each(call, &variants, |tree, row| {
-        let (path, value) = (paths.get(row).ok_or(&BAD_PATH)?, values[row].take().map_or(Tree::NULL, Tree::Value));
-        match (change, path.split_last()) {
-            (Change::Append, _) => match find(tree, path)?.map(Tree::open) {
-                Some(Tree::Array(elements)) => elements.push(value),
-                Some(_) => return Err(&WRONG_KIND),
-                None => {}
-            },
-            (_, None) => return Err(&BAD_PATH),
-            (Change::Set, _) if args[3].array.as_boolean().value(args[3].index(row)) => *make(tree, path)? = value,
-            (Change::Set, _) => find(tree, path)?.into_iter().zip([value]).for_each(|(old, new)| *old = new),
-            (Change::Insert, Some((&last, parents))) => match (find(tree, parents)?.map(Tree::open), last) {
-                (Some(Tree::Object(members)), Step::Key(key)) if members.contains_key(key) => {
-                    return Err(&DUPLICATE_KEY);
-                }
-                (Some(Tree::Array(elements)), Step::Index(index)) if index < elements.len() => {
-                    elements.insert(index, value)
-                }
-                _ => *make(tree, path)? = value,
-            },
-        }
-        Ok(())
+    let (args, mut paths) = (call.args, Paths::new(&call.args[1]));
+    edit_each(call, |out, variant, row| {
+        let change = if change == Change::Set && !flag(&args[3], row) { Change::Replace } else { change };
+        edit(out, variant, paths.get(row), change, &variant_at(&args[2], row))
     })
 }
 
 fn delete(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let (variants, paths) = (call.flat(0)?, call.args[1..].iter().map(Paths::new).collect::<Vec<_>>());
-    edit_each(call, &variants, |tree, row| {
-        for path in paths.iter().filter(|path| !path.is_null(row)) {
-            let (last, parents) = path.get(row).and_then(<[Step]>::split_last).ok_or(&BAD_PATH)?;
-            match (find(tree, parents).ok().flatten().map(Tree::open), *last) {
-                (Some(Tree::Object(members)), Step::Key(key)) => drop(members.remove(key)),
-                (Some(Tree::Array(elements)), Step::Index(index)) if index < elements.len() => {
-                    drop(elements.remove(index))
+    let mut paths = Paths::new(&call.args[1]);
+    edit_each(call, |out, variant, row| {
+        if paths.is_null(row) {
+            out.value(variant);
+            return Ok(());
+        }
+        edit(out, variant, paths.get(row), Change::Delete, &Variant::Null)
+    })
+}
+
+fn edit(out: &mut Writer, variant: &Variant, path: Option<&[Step]>, change: Change, new: &Variant) -> Outcome {
+    let path = path.filter(|path| change == Change::Append || !path.is_empty()).ok_or(&BAD_PATH)?;
+    Edit { change, new, longest_gap: MAX_GAP / path.len().max(1) }.copy(out, variant, path)
+}
+
+struct Edit<'a> {
+    change: Change,
+    new: &'a Variant<'a, 'a>,
+    longest_gap: usize,
+}
+
+impl Edit<'_> {
+    /// Writes `variant`, with the change at `path`. Only `Append` goes on to the end of a path.
+    fn copy(&self, out: &mut Writer, variant: &Variant, path: &[Step]) -> Outcome {
+        let is_object = matches!(path, [Step::Key(_), ..]);
+        match (variant, is_object) {
+            (Variant::Object(_), true) | (Variant::List(_), false) => {}
+            _ if self.change == Change::Delete => {
+                out.value(variant);
+                return Ok(());
+            }
+            _ => return Err(&WRONG_KIND),
+        }
+        let (container, mut length, mut is_found) = (out.open(is_object), 0, false);
+        for (key, child) in children(variant) {
+            let is_on_path = path.first() == Some(&if is_object { Step::Key(key) } else { Step::Index(length) });
+            (length, is_found) = (length + 1, is_found || is_on_path);
+            match (self.change, path) {
+                _ if !is_on_path => out.child(&container, key).value(&child),
+                (Change::Set | Change::Replace, [_]) => out.child(&container, key).value(self.new),
+                (Change::Insert, [Step::Key(_)]) => return Err(&DUPLICATE_KEY),
+                (Change::Insert, [_]) => {
+                    out.child(&container, key).value(self.new);
+                    out.child(&container, key).value(&child);
                 }
-                _ => {}
+                (Change::Delete, [_]) => {}
+                _ => with_stack(|| self.copy(out.child(&container, key), &child, &path[1..]))?,
+            }
+        }
+        match self.change {
+            Change::Append if path.is_empty() => out.child(&container, "").value(self.new),
+            Change::Set | Change::Insert if !is_found => self.create(out, &container, length, path)?,
+            _ => {}
+        }
+        out.close(container);
+        Ok(())
+    }
+
+    /// Adds `path` to `container`, which has `length` children and not its first step.
+    fn create(&self, out: &mut Writer, container: &Container, length: usize, path: &[Step]) -> Outcome {
+        let key = match path[0] {
+            Step::Key(key) => key,
+            Step::Index(index) if index - length > self.longest_gap => return Err(&TOO_LARGE),
+            Step::Index(index) => {
+                (length..index).for_each(|_| out.child(container, "").value(&Variant::Null));
+                ""
+            }
+        };
+        out.child(container, key);
+        match &path[1..] {
+            [] => out.value(self.new),
+            rest => {
+                let inner = out.open(matches!(rest[0], Step::Key(_)));
+                with_stack(|| self.create(out, &inner, 0, rest))?;
+                out.close(inner);
             }
         }
         Ok(())
-    })
-}
-
-/// The part at `path`, if it is there.
-fn find<'t, 'a>(tree: &'t mut Tree<'a>, path: &[Step<'a>]) -> Outcome<Option<&'t mut Tree<'a>>> {
-    path.iter().try_fold(Some(tree), |part, step| match (part.map(Tree::open), *step) {
-        (Some(Tree::Object(members)), Step::Key(key)) => Ok(members.get_mut(key)),
-        (Some(Tree::Array(elements)), Step::Index(index)) => Ok(elements.get_mut(index)),
-        (Some(_), _) => Err(&WRONG_KIND),
-        (None, _) => Ok(None),
-    })
-}
-
-/// The part at `path`, which is made, with the containers that lead to it, if it is not there.
-fn make<'t, 'a>(mut tree: &'t mut Tree<'a>, path: &[Step<'a>]) -> Outcome<&'t mut Tree<'a>> {
-    for (at, step) in path.iter().enumerate() {
-        let empty = || match path.get(at + 1) {
-            Some(Step::Key(_)) => Tree::Object(BTreeMap::new()),
-            _ => Tree::Array(Vec::new()),
-        };
-        tree = match (tree.open(), *step) {
-            (Tree::Object(members), Step::Key(key)) => members.entry(key).or_insert_with(empty),
-            (Tree::Array(elements), Step::Index(index)) => match index.checked_sub(elements.len()) {
-                None => &mut elements[index],
-                Some(gap) if gap > MAX_GAP / path.len() => return Err(&TOO_LARGE),
-                Some(_) => {
-                    elements.resize_with(index, || Tree::NULL);
-                    elements.push_mut(empty())
-                }
-            },
-            _ => return Err(&WRONG_KIND),
-        };
     }
-    Ok(tree)
 }
 
-fn strip_nulls(tree: &mut Tree, include_arrays: bool) {
-    let keeps = |part: &mut Tree, may_go: bool| {
-        with_stack(|| strip_nulls(part, include_arrays));
-        !(may_go && matches!(part, Tree::Value(Variant::Null)))
-    };
-    match tree.open() {
-        Tree::Object(members) => members.retain(|_, value| keeps(value, true)),
-        Tree::Array(elements) => elements.retain_mut(|element| keeps(element, include_arrays)),
-        Tree::Value(_) => {}
+fn strip_nulls(out: &mut Writer, variant: &Variant, include_arrays: bool) {
+    let is_object = matches!(variant, Variant::Object(_));
+    if !is_object && !matches!(variant, Variant::List(_)) {
+        return out.value(variant);
     }
+    let container = out.open(is_object);
+    for (key, child) in children(variant) {
+        if !matches!(child, Variant::Null) || !(is_object || include_arrays) {
+            with_stack(|| strip_nulls(out.child(&container, key), &child, include_arrays));
+        }
+    }
+    out.close(container);
 }

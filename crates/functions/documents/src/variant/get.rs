@@ -7,6 +7,7 @@ use parquet_variant::Variant;
 use selex_expr::kernel::Owners;
 use selex_expr::prelude::*;
 use selex_formats::columns::{Builder, Variants};
+use selex_formats::variant::Writer;
 use selex_text::variant::{members, write_variant};
 use selex_text::zone::Zone;
 use selex_types::coercion::can_cast;
@@ -16,7 +17,6 @@ use super::groups::{Groups, SOURCES};
 use super::live_variants;
 use super::path::{Paths, Step};
 use crate::arguments;
-use selex_formats::variant::Tree;
 
 const BAD_PATH: Fault =
     Fault::fatal("INVALID_VARIANT_GET_PATH", "{1} is not a path. Write `$`, then any of `.key`, `['key']` and `[0]`.");
@@ -62,7 +62,7 @@ pub(super) fn bind(b: &Binder<'_>, mut args: Vec<Expr>, to: &DataType, is_lenien
         let (variants, args) = (call.flat(0)?, call.args);
         let mut found = live_variants(call, &variants);
         if has_path {
-            follow(&mut found, &Paths::new(&args[1]), call);
+            follow(&mut found, Paths::new(&args[1]), call);
         }
         let (to, owners) = (call.result_type(), Vec::from_iter(0..call.rows as u32));
         Caster { call, casts: &casts, is_lenient, zone }.cast(&found, &owners, to)
@@ -81,7 +81,7 @@ fn leaves(data_type: &DataType) -> Vec<DataType> {
     found.into_inner()
 }
 
-fn follow(variants: &mut [Option<Variant>], paths: &Paths, call: &mut Call<'_>) {
+fn follow(variants: &mut [Option<Variant>], mut paths: Paths, call: &mut Call<'_>) {
     for (row, variant) in variants.iter_mut().enumerate() {
         let Some(steps) = paths.get(row) else {
             call.fail(row, &BAD_PATH);
@@ -198,10 +198,10 @@ impl Caster<'_, '_> {
 }
 
 fn copy(variants: &[Option<Variant>]) -> Result<ArrayRef> {
-    let mut column = Variants::default();
+    let (mut column, mut writer) = (Variants::default(), Writer::default());
     for variant in variants {
         match variant {
-            Some(variant) => Tree::Value(variant.clone()).push_to(&mut column),
+            Some(variant) => writer.push(&mut column, variant),
             None => column.push_null(),
         }
     }

@@ -12,11 +12,12 @@ use selex_expr::Role;
 use selex_expr::prelude::*;
 use selex_formats::columns::{Builder, Bytes as Texts, Variants};
 use selex_formats::json::VariantParser;
+use selex_formats::variant::{Writer, children};
 use selex_text::variant::{VariantColumn, members};
 
-use selex_formats::variant::Tree;
-
 use crate::arguments::Documents;
+
+type Outcome = Result<(), &'static Fault>;
 
 pub(crate) fn register(r: &mut Registry) {
     r.family("Variants");
@@ -39,12 +40,12 @@ pub(crate) fn register(r: &mut Registry) {
 
     r.function("is_variant_null", "Whether the variant is JSON's `null`. It is false for NULL.")
         .example("is_variant_null(parse_json('null'))", "true")
-        .overload([("v", VARIANT.exact())], BOOLEAN, test(|variant| matches!(variant, Some(Variant::Null))))
+        .overload([("v", VARIANT.exact())], BOOLEAN, total_columns(is_variant_null))
         .sees_nulls()
         .nullable(false);
     r.function("is_valid_variant", "Whether the variant is well-formed. Malformed ones are refused as they are read.")
         .example("is_valid_variant(parse_json('[1]'))", "true")
-        .overload([("v", VARIANT.exact())], BOOLEAN, test(|variant| variant.is_some()));
+        .overload([("v", VARIANT.exact())], BOOLEAN, rows(|| true));
 
     let explode = |b: &mut Binder<'_>| {
         let fields =
@@ -75,37 +76,45 @@ fn parse_json(call: &mut Call<'_>) -> Result<ArrayRef> {
     variants.finish()
 }
 
-fn test(holds: fn(Option<Variant>) -> bool) -> KernelRef {
-    columns(move |call| {
-        Ok(layout::booleans(live_variants(call, &call.flat(0)?).into_iter().map(holds).collect(), None))
-    })
+fn is_variant_null(call: &mut Call<'_>) -> Result<ArrayRef> {
+    let (variants, arg) = (VariantColumn::new(&call.args[0].array), &call.args[0]);
+    Ok(layout::booleans(BooleanBuffer::collect_bool(call.rows, |row| variants.holds_null(arg.index(row))), None))
 }
 
 fn explode(call: &mut Call<'_>) -> Result<ArrayRef> {
     let (mut lengths, mut positions) = (Vec::with_capacity(call.rows), Vec::new());
-    let (mut keys, mut values) = (Texts::strings(), Variants::default());
+    let (mut keys, mut values, mut writer) = (Texts::strings(), Variants::default(), Writer::default());
     for variant in live_variants(call, &call.flat(0)?) {
-        let parts: Vec<_> = match variant {
-            Some(Variant::Object(object)) => {
-                members(&object).into_iter().map(|(key, value)| (Some(key), value)).collect()
-            }
-            Some(Variant::List(list)) => list.iter().map(|element| (None, element)).collect(),
-            _ => Vec::new(),
-        };
-        lengths.push(parts.len());
-        positions.extend(0..parts.len() as i32);
-        for (key, value) in parts {
-            match key {
-                Some(key) => keys.push(key.as_bytes()),
-                None => keys.push_null(),
-            }
-            Tree::Value(value).push_to(&mut values);
+        let before = values.rows();
+        match &variant {
+            Some(Variant::Object(object)) => members(object).for_each(|(key, value)| {
+                keys.push(key.as_bytes());
+                writer.push(&mut values, &value);
+            }),
+            _ => variant.iter().flat_map(children).for_each(|(_, element)| writer.push(&mut values, &element)),
         }
+        keys.pad_to(values.rows());
+        lengths.push(values.rows() - before);
+        positions.extend(0..(values.rows() - before) as i32);
     }
     let count = positions.len();
     let rows =
         layout::structure(vec![layout::primitive(positions, None), keys.finish()?, values.finish()?], None, count);
     Ok(layout::list(OffsetBuffer::from_lengths(lengths), rows, None))
+}
+
+/// A column of the variants that `write` writes, one for each live row.
+fn write_each(call: &mut Call<'_>, mut write: impl FnMut(&mut Writer, usize) -> Outcome) -> Result<ArrayRef> {
+    let (mut variants, mut writer) = (Variants::default(), Writer::default());
+    for row in 0..call.rows {
+        if call.is_live(row)
+            && let Err(fault) = writer.push_with(&mut variants, |out| write(out, row))
+        {
+            call.fail(row, fault);
+        }
+        variants.pad_to(row + 1);
+    }
+    variants.finish()
 }
 
 /// The variant of each live row of `array`.

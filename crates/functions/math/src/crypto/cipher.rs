@@ -28,13 +28,14 @@ pub(super) fn register(r: &mut Registry) {
         Ok(if is_ecb || has_iv { call } else { call.volatile() })
     })
     .nullable(true);
+    let sealed = || [("data", BINARY), ("key", BINARY), mode(), padding(), bytes("aad")];
     r.function("aes_decrypt", "The reverse of `aes_encrypt`.")
         .example("string(aes_decrypt(aes_encrypt('selex', '0123456789abcdef'), '0123456789abcdef'))", "selex")
-        .overload([("data", BINARY), ("key", BINARY), mode(), padding(), bytes("aad")], BINARY, write(decrypt))
+        .generic(sealed(), |b| Ok(b.apply(BINARY, write(decrypt)).sees_nulls()))
         .nullable(true);
-    r.function("try_aes_decrypt", "Like `aes_decrypt`, but NULL where that fails.")
+    r.function("try_aes_decrypt", "Like `aes_decrypt`, but NULL where that or an argument fails.")
         .example("try_aes_decrypt('not a ciphertext', '0123456789abcdef')", "NULL")
-        .attempts("aes_decrypt");
+        .generic(sealed(), |b| Ok(b.attempt(b.apply(BINARY, write(decrypt)))));
 }
 
 /// Calls a function that is generic over the cipher with the one that fits the key.

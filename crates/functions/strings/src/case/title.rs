@@ -61,7 +61,9 @@ fn write_word(word: &str, out: &mut Vec<u8>) {
     let Some(first) = word.chars().next() else { return };
     write_title(first, out);
     let rest = &word[first.len_utf8()..];
-    if !rest.contains('Σ') {
+    if rest.is_ascii() {
+        return out.extend(rest.bytes().map(|byte| byte.to_ascii_lowercase()));
+    } else if !rest.contains('Σ') {
         return rest.chars().flat_map(char::to_lowercase).for_each(|c| chars::push(c, out));
     }
     // The whole word is lowered, because a final sigma depends on what comes before it.
@@ -72,6 +74,7 @@ fn write_word(word: &str, out: &mut Vec<u8>) {
 /// The title case of a letter is its upper case, with all but the first letter of that small, and these exceptions.
 fn write_title(c: char, out: &mut Vec<u8>) {
     let exception = match c {
+        ..='\x7F' => c.to_ascii_uppercase(),
         'Ǆ'..='ǆ' => 'ǅ',
         'Ǉ'..='ǉ' => 'ǈ',
         'Ǌ'..='ǌ' => 'ǋ',

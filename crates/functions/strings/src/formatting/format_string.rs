@@ -22,11 +22,8 @@ pub(super) fn register(r: &mut Registry) {
                 Ok(columns(move |call| write_all(call, &printf, &format)))
             });
             // Only a NULL format gives NULL; a NULL value is shown as `null`.
-            let kernel = columns(move |call| {
-                call.restrict(call.args[0].nulls(call.rows).as_ref());
-                by_format.run(call)
-            });
-            Ok(b.apply_to(args, b.arg_type(0), kernel).sees_nulls().nullable(b.args[0].is_nullable()))
+            let text = b.apply_to(args, b.arg_type(0), by_format).sees_nulls().nullable(false);
+            b.unless_null(&b.args[0], text, Expr::null(b.arg_type(0)))
         });
 }
 

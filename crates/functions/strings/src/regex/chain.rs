@@ -24,6 +24,8 @@ type ByteSet = [bool; 256];
 pub(super) struct Chain {
     steps: Vec<Step>,
     start: Start,
+    /// A literal that every match has after its start, and the bytes that may come before it.
+    landmark: Option<Box<(Finder<'static>, ByteSet)>>,
     /// Whether a set has only some of the characters beyond ASCII, so that bytes cannot stand for it.
     needs_ascii: bool,
     has_forks: bool,
@@ -59,7 +61,8 @@ enum Start {
 
 impl Chain {
     pub(super) fn new(root: &Node) -> Option<Self> {
-        let mut chain = Self { steps: Vec::new(), start: Start::Anchored, needs_ascii: false, has_forks: false };
+        let mut chain =
+            Self { steps: Vec::new(), start: Start::Anchored, landmark: None, needs_ascii: false, has_forks: false };
         chain.add(root, &mut 0)?;
         let beginnings = beginnings(&chain.steps);
         let last_test = chain.steps.iter().rposition(|step| !matches!(step, Step::Save(_)))?;
@@ -74,6 +77,7 @@ impl Chain {
             _ if beginnings[0].may_be_empty => return None,
             _ => Start::Byte(Box::new(beginnings[0].bytes)),
         };
+        chain.landmark = matches!(chain.start, Start::Byte(_)).then(|| landmark(&chain.steps)).flatten().map(Box::new);
         Some(chain)
     }
 
@@ -98,6 +102,11 @@ impl Chain {
     /// Whether there is a match from `from` on, whose slots are then filled in. `None` if the search gave up.
     #[inline(always)]
     pub(super) fn find(&self, text: &[u8], mut from: usize, slots: &mut [Slot]) -> Option<bool> {
+        if let Some((literal, before)) = self.landmark.as_deref() {
+            let Some(skipped) = literal.find(&text[from..]) else { return Some(false) };
+            from +=
+                text[from..from + skipped].iter().rposition(|&byte| !before[usize::from(byte)]).map_or(0, |at| at + 1);
+        }
         if self.has_forks {
             slots.fill(None);
         }
@@ -202,6 +211,19 @@ impl Run {
         let text = &text[..text.len().min(self.max)];
         text.iter().position(|&byte| !self.bytes[usize::from(byte)]).unwrap_or(text.len())
     }
+}
+
+fn landmark(steps: &[Step]) -> Option<(Finder<'static>, ByteSet)> {
+    let mut before = [false; 256];
+    for step in steps {
+        match step {
+            Step::Literal(text) => return Some((Finder::new(text).into_owned(), before)),
+            Step::Run(run) => before.iter_mut().zip(*run.bytes).for_each(|(may, own)| *may |= own),
+            Step::Fork(_) | Step::Jump(_) => return None,
+            Step::Save(_) | Step::AtStart | Step::AtEnd | Step::AtWordBoundary(_) => {}
+        }
+    }
+    None
 }
 
 /// How a match of the steps from some step on can begin.

@@ -13,6 +13,7 @@ use regex_automata::{Input, meta};
 
 use super::chain::Chain;
 use super::syntax::{self, Syntax};
+use super::table::Table;
 use super::translate::{Form, Hazards, translate};
 use super::{RegexError, Slot};
 use crate::text::Text;
@@ -28,6 +29,7 @@ pub(crate) struct Regex {
     hazards: Hazards,
     chain: Option<Chain>,
     linear: OnceLock<Result<meta::Regex, RegexError>>,
+    table: OnceLock<Option<Table>>,
     exact: OnceLock<Result<fancy_regex::Regex, RegexError>>,
     caches: Pool<Option<meta::Cache>, NewCache>,
     splits_pairs: OnceLock<bool>,
@@ -41,6 +43,7 @@ impl Regex {
             chain: Chain::new(&syntax.root),
             syntax,
             linear: OnceLock::new(),
+            table: OnceLock::new(),
             exact: OnceLock::new(),
             caches: Pool::new(|| None),
             splits_pairs: OnceLock::new(),
@@ -71,6 +74,17 @@ impl Regex {
             wanted: last_group.min(self.groups()) + 1,
             gave_up: None,
         }
+    }
+
+    /// The way to test many texts at once, if there is one. It is wrong for those that need backtracking.
+    pub(super) fn table(&self) -> Option<&Table> {
+        let build = || (!self.hazards.every_text).then(|| Table::new(&translate(&self.syntax, Form::Linear).0))?;
+        self.table.get_or_init(build).as_ref()
+    }
+
+    #[inline(always)]
+    pub(super) fn needs_backtracking(&self, text: &str) -> bool {
+        self.hazards.are_in(text)
     }
 
     fn linear(&self) -> Result<&meta::Regex, RegexError> {
@@ -188,7 +202,7 @@ impl<'r> Searcher<'r> {
     #[inline(always)]
     fn engine_for(&self, text: &str) -> Engine<'r> {
         match self.chain {
-            _ if self.regex.hazards.are_in(text) => Engine::Backtracking,
+            _ if self.regex.needs_backtracking(text) => Engine::Backtracking,
             Some(chain) if chain.can_search(text) => Engine::Chain(chain),
             _ => Engine::Linear,
         }

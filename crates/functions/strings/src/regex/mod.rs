@@ -6,6 +6,7 @@ pub(crate) mod engine;
 mod replacement;
 mod split;
 mod syntax;
+mod table;
 mod translate;
 
 use std::ops::{ControlFlow, Range};
@@ -13,7 +14,7 @@ use std::ops::{ControlFlow, Range};
 use engine::{Gap, Regex, Searcher};
 use regex_automata::util::primitives::NonMaxUsize;
 use replacement::Replacement;
-use selex_expr::kernel::{Arg, Failure};
+use selex_expr::kernel::{Arg, Failure, pack};
 use selex_expr::prelude::*;
 
 use crate::chars;
@@ -43,10 +44,7 @@ pub(crate) fn register(r: &mut Registry) {
             b.spell(&format!("{}({{*}})", b.name().to_uppercase()));
             bind(b, DataType::Boolean, |call, regex| match regex.literal() {
                 Some(text) => occurs(call, text, Place::Anywhere),
-                None => {
-                    let mut searcher = regex.searcher(0);
-                    Ok(call.map_rows(|text: &str| searcher.is_match(text)))
-                }
+                None => is_match(call, regex),
             })
         });
     r.function("regexp_count", "How many times `regexp` matches in `str`.")
@@ -136,6 +134,26 @@ impl Failure for RegexError {
     fn explain(self, _: &Call<'_>, _: usize) -> Error {
         self.into()
     }
+}
+
+fn is_match(call: &mut Call<'_>, regex: &Regex) -> Result<ArrayRef> {
+    // With fewer rows a table is not worth building. In longer texts, skipping to a literal is faster.
+    const FEWEST_ROWS: usize = 64;
+    const MEAN_LENGTH: usize = 64;
+    let (column, mut searcher) = (&call.args[0].array, regex.searcher(0));
+    let (texts, live) = (Bytes::new(column), call.rows - call.nulls().map_or(0, |live| live.null_count()));
+    let suits_table = texts.rows() >= FEWEST_ROWS && texts.all().len() <= MEAN_LENGTH * live;
+    let Some(table) = suits_table.then(|| regex.table()).flatten() else {
+        return Ok(call.map_rows(|text: &str| searcher.is_match(text)));
+    };
+    let (mut found, strings) = (table.test(texts), column.as_string::<i32>());
+    for row in (0..call.rows).filter(|&row| regex.needs_backtracking(strings.value(row))) {
+        match call.is_live(row).then(|| searcher.is_match(strings.value(row))) {
+            Some(Err(error)) => call.fail(row, error),
+            outcome => found[row] = matches!(outcome, Some(Ok(true))),
+        }
+    }
+    Ok(layout::booleans(pack(&found), call.nulls()))
 }
 
 fn extract(call: &mut Call<'_>, regex: &Regex) -> Result<ArrayRef> {

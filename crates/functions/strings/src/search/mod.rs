@@ -42,7 +42,9 @@ pub(crate) fn register(r: &mut Registry) {
         .example("locate('an', 'banana', 3)", "4")
         .generic([("substr", STRING), ("str", STRING), ("pos", INT.default(1))], |b| {
             let nullable = b.args[..2].iter().any(Expr::is_nullable);
-            Ok(searching(INT, locate)(b)?.sees_nulls().nullable(nullable))
+            // Spark looks at `pos` first, and gives 0 for a NULL.
+            let found = searching(INT, locate)(b)?;
+            Ok(b.unless_null(&b.args[2], found, Expr::literal(0))?.nullable(nullable))
         });
     r.function("find_in_set", "Which of the comma-separated items of `list` is `str`, counted from 1, or 0.")
         .example("find_in_set('b', 'a,b,c')", "2")
@@ -75,10 +77,10 @@ fn bind_occurs(b: &mut Binder<'_>, place: Place) -> Result<Expr> {
     let kernel = move |collator: Collator| match collator.is_binary() && collator.significant(" ") == " " {
         true => total_columns(move |call| match constant_bytes(call, 1) {
             Some(needle) => column::occurs(call, needle, place),
-            _ => Ok(call.map_rows(|text: &[u8], needle: &[u8]| match place {
-                Place::Start => text.starts_with(needle),
-                Place::End => text.ends_with(needle),
-                Place::Anywhere => memchr::memmem::find(text, needle).is_some(),
+            _ => Ok(call.map_rows(|text: Text, needle: &[u8]| match place {
+                Place::Start => text.bytes().starts_with(needle),
+                Place::End => text.bytes().ends_with(needle),
+                Place::Anywhere => needle.is_empty() || Finder::new(collator, needle).nth(text, 0, 0).is_some(),
             })),
         }),
         false => rows(move |text: &str, needle: &str| {
@@ -111,10 +113,8 @@ fn instr(collator: Collator) -> KernelRef {
 fn locate(collator: Collator) -> KernelRef {
     columns(move |call| {
         let units = Units::of(call, 1);
-        Ok(call.map_rows(|needle: Option<&[u8]>, text: Option<Text>, start: Option<i32>| {
-            let Some(start) = start else { return Some(0) };
-            let (finder, text) = (Finder::trimmed(collator, needle?), text?);
-            Some(if start < 1 { 0 } else { position(text, units, finder, start, 0) })
+        Ok(call.map_rows(|needle: &[u8], text: Text, start: i32| {
+            if start < 1 { 0 } else { position(text, units, Finder::trimmed(collator, needle), start, 0) }
         }))
     })
 }
@@ -135,10 +135,17 @@ fn position(text: Text, units: Units, finder: Finder, start: i32, skipped: usize
 }
 
 fn find_in_set(collator: Collator) -> KernelRef {
-    rows(move |wanted: &str, list: &str| {
-        let wanted = collator.significant(wanted);
-        let is_wanted = |item: &str| collator.match_prefix(item, wanted) == Some(item.len());
-        list.split(',').map(|item| collator.significant(item)).position(is_wanted).map_or(0, |place| place as i32 + 1)
+    let number = |place: Option<usize>| place.map_or(0, |place| place as i32 + 1);
+    columns(move |call| match constant_bytes(call, 1) {
+        Some(list) if collator.is_binary() && collator.significant(" ") == " " => {
+            let items: Vec<&[u8]> = list.split(|&byte| byte == b',').collect();
+            Ok(call.map_rows(|wanted: &[u8]| number(items.iter().position(|item| *item == wanted))))
+        }
+        _ => Ok(call.map_rows(|wanted: &str, list: &str| {
+            let wanted = collator.significant(wanted);
+            let is_wanted = |item: &str| collator.match_prefix(item, wanted) == Some(item.len());
+            number(list.split(',').map(|item| collator.significant(item)).position(is_wanted))
+        })),
     })
 }
 

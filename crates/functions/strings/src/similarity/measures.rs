@@ -6,12 +6,18 @@ pub(super) struct Scratch {
     left: Vec<u32>,
     right: Vec<u32>,
     cells: Vec<u32>,
+    /// For each byte, a bit for each place where the shorter text has it. All are clear between rows.
+    places: Vec<u64>,
 }
 
 impl Scratch {
     /// The fewest insertions, deletions and substitutions of characters that turn one text into the other, if they are
     /// at most `limit`.
     pub(super) fn levenshtein(&mut self, left: &str, right: &str, limit: usize) -> Option<usize> {
+        let (shorter, longer) = if left.len() <= right.len() { (left, right) } else { (right, left) };
+        if (1..=64).contains(&shorter.len()) && shorter.is_ascii() {
+            return Some(self.by_bits(shorter.as_bytes(), longer)).filter(|&distance| distance <= limit);
+        }
         self.load(left.chars().map(u32::from), right.chars().map(u32::from));
         let (left, right) = (&self.left, &self.right);
         if left.len().abs_diff(right.len()) > limit {
@@ -29,6 +35,24 @@ impl Scratch {
             }
         }
         Some(self.cells[right.len()] as usize).filter(|&distance| distance <= limit)
+    }
+
+    /// Myers's algorithm: a column of the table is two words, with a bit for each cell that is one more or one less
+    /// than the cell above it.
+    fn by_bits(&mut self, shorter: &[u8], longer: &str) -> usize {
+        self.places.resize(256, 0);
+        let places = &mut self.places[..256];
+        shorter.iter().enumerate().for_each(|(at, &byte)| places[usize::from(byte)] |= 1 << at);
+        let (mut up, mut down, mut columns) = (u64::MAX, 0, 0);
+        for byte in longer.bytes().filter(|&byte| crate::chars::is_start(byte)) {
+            let equal = places[usize::from(byte)];
+            let same = ((equal & up).wrapping_add(up) ^ up) | equal | down;
+            let (more, less) = ((down | !(same | up)) << 1 | 1, (up & same) << 1);
+            (up, down, columns) = (less | !(same | more), more & same, columns + 1);
+        }
+        shorter.iter().for_each(|&byte| places[usize::from(byte)] = 0);
+        let count = |bits: u64| (bits << (64 - shorter.len())).count_ones() as usize;
+        columns + count(up) - count(down)
     }
 
     /// From 0 for nothing in common to 1 for equal texts. As in Java, it compares UTF-16 units.

@@ -14,8 +14,11 @@ pub(crate) fn register(r: &mut Registry) {
         .spelled("{name}({given})")
         .generic([("str1", STRING), ("str2", STRING), ("threshold", INT.default(i32::MAX))], |b| {
             // Spark takes a NULL threshold for zero, unless it is a constant.
-            let distance = b.apply(INT, columns(levenshtein));
-            Ok(if b.args[2].is_foldable() { distance } else { distance.sees_nulls() })
+            let nullable = b.args.iter().any(Expr::is_nullable);
+            if !b.args[2].is_foldable() {
+                b.args[2] = b.call("zeroifnull", &b.args[2..])?;
+            }
+            Ok(b.apply(INT, columns(levenshtein)).nullable(nullable))
         });
     r.function("jaro_winkler_similarity", "How alike two strings are, from 0 to 1. A common start counts for more.")
         .example("round(jaro_winkler_similarity('dixon', 'dicksonx'), 3)", "0.813")
@@ -44,8 +47,8 @@ pub(crate) fn register(r: &mut Registry) {
 
 fn levenshtein(call: &mut Call<'_>) -> Result<ArrayRef> {
     let mut scratch = Scratch::default();
-    Ok(call.map_rows(|left: &str, right: &str, limit: Option<i32>| {
-        let limit = usize::try_from(limit.unwrap_or(0)).ok();
+    Ok(call.map_rows(|left: &str, right: &str, limit: i32| {
+        let limit = usize::try_from(limit).ok();
         limit.and_then(|limit| scratch.levenshtein(left, right, limit)).map_or(-1, |distance| distance as i32)
     }))
 }

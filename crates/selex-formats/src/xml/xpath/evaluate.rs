@@ -3,14 +3,18 @@
 use std::borrow::Cow;
 
 use selex_types::{Result, bail};
+use smallvec::{SmallVec, smallvec};
 
 use super::syntax::{Axis, Expr, Operator, Step, Test};
 use crate::xml::document::{Document, Kind, is_blank};
 
+/// Most sets of nodes are small, and so need no allocation.
+pub(super) type Nodes = SmallVec<[usize; 8]>;
+
 /// A value of one of XPath's four types.
 pub(super) enum Item<'a> {
     /// In document order, with no node twice.
-    Nodes(Vec<usize>),
+    Nodes(Nodes),
     Boolean(bool),
     Number(f64),
     Text(Cow<'a, str>),
@@ -30,8 +34,8 @@ impl<'a> Context<'a> {
             Expr::Number(number) => Item::Number(*number),
             Expr::Text(text) => Item::Text(text.into()),
             Expr::Negate(inner) => Item::Number(-self.evaluate(inner)?.number(self.document)),
-            Expr::Root => Item::Nodes(vec![0]),
-            Expr::Context => Item::Nodes(vec![self.node]),
+            Expr::Root => Item::Nodes(smallvec![0]),
+            Expr::Context => Item::Nodes(smallvec![self.node]),
             Expr::Chain(first, others) => {
                 let apply = |left, (operator, right): &'a (Operator, Expr)| self.apply(left, *operator, right);
                 others.iter().try_fold(self.evaluate(first)?, apply)?
@@ -60,7 +64,9 @@ impl<'a> Context<'a> {
             Operator::Multiply => Item::Number(arithmetic(|a, b| a * b)),
             Operator::Divide => Item::Number(arithmetic(|a, b| a / b)),
             Operator::Modulo => Item::Number(arithmetic(|a, b| a % b)),
-            Operator::Union => Item::Nodes(in_order([left.into_nodes()?, right.into_nodes()?].concat())),
+            Operator::Union => {
+                Item::Nodes(in_order(left.into_nodes()?.into_iter().chain(right.into_nodes()?).collect()))
+            }
             _ => Item::Boolean(self.compare(&left, operator, &right)),
         })
     }
@@ -91,11 +97,10 @@ impl<'a> Context<'a> {
         })
     }
 
-    fn follow(self, nodes: &[usize], step: &'a Step) -> Result<Vec<usize>> {
-        let mut reached = Vec::new();
+    fn follow(self, nodes: &[usize], step: &'a Step) -> Result<Nodes> {
+        let mut reached = Nodes::new();
         for &node in nodes {
-            let mut candidates = along(self.document, node, step.axis);
-            candidates.retain(|&candidate| passes(self.document, candidate, step));
+            let candidates = along(self.document, node, step);
             reached.extend(self.narrow(candidates, &step.predicates)?);
             if reached.len() > 2 * self.document.len() {
                 reached = in_order(reached);
@@ -104,9 +109,9 @@ impl<'a> Context<'a> {
         Ok(in_order(reached))
     }
 
-    fn narrow(self, mut nodes: Vec<usize>, predicates: &'a [Expr]) -> Result<Vec<usize>> {
+    fn narrow(self, mut nodes: Nodes, predicates: &'a [Expr]) -> Result<Nodes> {
         for predicate in predicates {
-            let (size, mut kept) = (nodes.len(), Vec::new());
+            let (size, mut kept) = (nodes.len(), Nodes::new());
             for (position, node) in (1..).zip(nodes) {
                 let is_kept = match (Context { node, position, size, ..self }).evaluate(predicate)? {
                     Item::Number(wanted) => wanted == position as f64,
@@ -120,31 +125,39 @@ impl<'a> Context<'a> {
     }
 }
 
-/// The nodes on an axis, the nearest first.
-fn along(document: &Document, node: usize, axis: Axis) -> Vec<usize> {
+/// The nodes on a step's axis that pass its test, the nearest first.
+fn along(document: &Document, node: usize, step: &Step) -> Nodes {
     let is_content = |&other: &usize| !matches!(document.kind(other), Kind::Attribute | Kind::End);
     let lineage = std::iter::successors(Some(node), |&node| document.parent(node));
     let parent = document.parent(node).filter(|_| is_content(&node));
     let siblings = parent.into_iter().flat_map(|parent| document.children(parent));
     let descendants = (node + 1..document.after(node)).filter(is_content);
-    match axis {
-        Axis::Itself => vec![node],
-        Axis::Child => document.children(node).collect(),
-        Axis::Parent => document.parent(node).into_iter().collect(),
-        Axis::Ancestor => lineage.skip(1).collect(),
-        Axis::AncestorOrSelf => lineage.collect(),
-        Axis::Descendant => descendants.collect(),
-        Axis::DescendantOrSelf => [node].into_iter().chain(descendants).collect(),
-        Axis::Following => (document.after(node)..document.len()).filter(is_content).collect(),
-        Axis::Preceding => (0..node).rev().filter(is_content).filter(|&other| document.after(other) <= node).collect(),
-        Axis::FollowingSibling => siblings.filter(|&sibling| sibling > node).collect(),
+    match step.axis {
+        Axis::Itself => passing(document, step, [node]),
+        Axis::Child => passing(document, step, document.children(node)),
+        Axis::Parent => passing(document, step, document.parent(node)),
+        Axis::Ancestor => passing(document, step, lineage.skip(1)),
+        Axis::AncestorOrSelf => passing(document, step, lineage),
+        Axis::Descendant => passing(document, step, descendants),
+        Axis::DescendantOrSelf => passing(document, step, [node].into_iter().chain(descendants)),
+        Axis::Following => passing(document, step, (document.after(node)..document.len()).filter(is_content)),
+        Axis::Preceding => {
+            let is_closed = |&other: &usize| document.after(other) <= node;
+            passing(document, step, (0..node).rev().filter(is_content).filter(is_closed))
+        }
+        Axis::FollowingSibling => passing(document, step, siblings.filter(|&sibling| sibling > node)),
         Axis::PrecedingSibling => {
-            siblings.take_while(|&sibling| sibling < node).collect::<Vec<_>>().into_iter().rev().collect()
+            passing(document, step, siblings.take_while(|&sibling| sibling < node)).into_iter().rev().collect()
         }
         Axis::Attribute => {
-            document.attributes(node).filter(|&at| document.name(at).split(':').next() != Some("xmlns")).collect()
+            let is_plain = |&at: &usize| document.name(at).split(':').next() != Some("xmlns");
+            passing(document, step, document.attributes(node).filter(is_plain))
         }
     }
+}
+
+fn passing(document: &Document, step: &Step, nodes: impl IntoIterator<Item = usize>) -> Nodes {
+    nodes.into_iter().filter(|&node| passes(document, node, step)).collect()
 }
 
 fn passes(document: &Document, node: usize, step: &Step) -> bool {
@@ -165,7 +178,7 @@ fn passes(document: &Document, node: usize, step: &Step) -> bool {
     }
 }
 
-fn in_order(mut nodes: Vec<usize>) -> Vec<usize> {
+fn in_order(mut nodes: Nodes) -> Nodes {
     nodes.sort_unstable();
     nodes.dedup();
     nodes
@@ -214,7 +227,7 @@ impl<'a> Item<'a> {
         }
     }
 
-    pub(super) fn into_nodes(self) -> Result<Vec<usize>> {
+    pub(super) fn into_nodes(self) -> Result<Nodes> {
         let Self::Nodes(nodes) = self else {
             bail!("INVALID_XPATH", "The XPath gives a value where nodes are needed. For a value, use xpath_string.");
         };

@@ -1,10 +1,12 @@
 //! The core functions of XPath 1.0.
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use selex_types::Result;
+use smallvec::{SmallVec, smallvec};
 
-use super::evaluate::{Context, Item, text_of};
+use super::evaluate::{Context, Item, Nodes, text_of};
 use crate::xml::document::is_blank;
 
 #[derive(Clone, Copy)]
@@ -21,14 +23,14 @@ const FUNCTIONS: &[(&str, RangeInclusive<usize>, Body)] = &[
     ("local-name", 0..=1, |call| text(call.node()?.map_or("", |node| call.context.document.local_name(node)))),
     // No namespace is resolved, and no attribute is known to be an ID or a language.
     ("namespace-uri", 0..=1, |_| text("")),
-    ("id", 1..=1, |_| Ok(Item::Nodes(Vec::new()))),
+    ("id", 1..=1, |_| Ok(Item::Nodes(Nodes::new()))),
     ("lang", 1..=1, |_| boolean(false)),
     ("string", 0..=1, |call| text(call.text())),
     ("concat", 2..=usize::MAX, |call| text((0..call.arguments.len()).map(|_| call.text()).collect::<String>())),
-    ("starts-with", 2..=2, |call| boolean(call.text().starts_with(&call.text()))),
-    ("contains", 2..=2, |call| boolean(call.text().contains(&call.text()))),
-    ("substring-before", 2..=2, |call| text(call.text().split_once(&call.text()).unwrap_or_default().0)),
-    ("substring-after", 2..=2, |call| text(call.text().split_once(&call.text()).unwrap_or_default().1)),
+    ("starts-with", 2..=2, |call| boolean(call.text().starts_with(&*call.text()))),
+    ("contains", 2..=2, |call| boolean(call.text().contains(&*call.text()))),
+    ("substring-before", 2..=2, |call| text(call.text().split_once(&*call.text()).unwrap_or_default().0.to_owned())),
+    ("substring-after", 2..=2, |call| text(call.text().split_once(&*call.text()).unwrap_or_default().1.to_owned())),
     ("substring", 2..=3, substring),
     ("string-length", 0..=1, |call| number(call.text().encode_utf16().count() as f64)),
     ("normalize-space", 0..=1, |call| {
@@ -56,24 +58,24 @@ impl Function {
         }
     }
 
-    pub(super) fn call<'a>(self, context: Context<'a>, arguments: Vec<Item<'a>>) -> Result<Item<'a>> {
+    pub(super) fn call<'a>(self, context: Context<'a>, arguments: SmallVec<[Item<'a>; 3]>) -> Result<Item<'a>> {
         self.0(&mut Call { context, arguments: arguments.into_iter() })
     }
 }
 
 struct Call<'a> {
     context: Context<'a>,
-    arguments: std::vec::IntoIter<Item<'a>>,
+    arguments: smallvec::IntoIter<[Item<'a>; 3]>,
 }
 
 impl<'a> Call<'a> {
     /// The next argument. One that was left out is the context node.
     fn next(&mut self) -> Item<'a> {
-        self.arguments.next().unwrap_or_else(|| Item::Nodes(vec![self.context.node]))
+        self.arguments.next().unwrap_or_else(|| Item::Nodes(smallvec![self.context.node]))
     }
 
-    fn text(&mut self) -> String {
-        self.next().text(self.context.document).into_owned()
+    fn text(&mut self) -> Cow<'a, str> {
+        self.next().text(self.context.document)
     }
 
     fn number(&mut self) -> f64 {
@@ -109,8 +111,8 @@ fn round(value: f64) -> f64 {
     (value + 0.5).floor().copysign(value)
 }
 
-fn text<'a>(text: impl Into<String>) -> Result<Item<'a>> {
-    Ok(Item::Text(text.into().into()))
+fn text<'a>(text: impl Into<Cow<'a, str>>) -> Result<Item<'a>> {
+    Ok(Item::Text(text.into()))
 }
 
 fn number<'a>(number: f64) -> Result<Item<'a>> {

@@ -1,0 +1,274 @@
+//! Writes variants in Parquet's binary encoding.
+//!
+//! parquet-variant's builder allocates and hashes for every object, which makes a typical document ten times slower.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use arrow_array::temporal_conversions::time_to_time64us;
+use arrow_array::types::Date32Type;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use parquet_variant::Variant;
+use selex_types::with_stack;
+
+use crate::columns::Variants;
+
+/// Writes one variant at a time, and keeps its buffers from one to the next.
+#[derive(Default)]
+pub struct Writer {
+    value: Vec<u8>,
+    /// The children so far of all open containers.
+    children: Vec<Child>,
+    keys: Dictionary,
+    header: Vec<u8>,
+}
+
+/// An object or an array whose children are being written.
+pub struct Container {
+    is_object: bool,
+    start: usize,
+    first_child: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Child {
+    /// The number of its key, in an object.
+    key: usize,
+    /// Where it starts, from the start of the first child.
+    offset: usize,
+}
+
+/// The distinct keys of one variant, end to end.
+#[derive(Default)]
+struct Dictionary {
+    text: Vec<u8>,
+    places: Vec<Range<usize>>,
+    numbers: HashTable<usize>,
+    hasher: RandomState,
+}
+
+// The low two bits of a value's first byte say what kind it is.
+const SHORT_STRING: u8 = 1;
+const OBJECT: u8 = 2;
+const ARRAY: u8 = 3;
+
+/// The other six bits, for a scalar.
+#[derive(Clone, Copy)]
+enum Primitive {
+    Null,
+    True,
+    False,
+    Int8,
+    Int16,
+    Int32,
+    Int64,
+    Double,
+    Decimal4,
+    Decimal8,
+    Decimal16,
+    Date,
+    Timestamp,
+    TimestampNtz,
+    Float,
+    Binary,
+    String,
+    Time,
+    TimestampNanos,
+    TimestampNtzNanos,
+    Uuid,
+}
+
+impl Writer {
+    /// Appends the one value that `write` writes to `column`, unless that fails.
+    #[inline]
+    pub fn push_with<E>(
+        &mut self,
+        column: &mut Variants,
+        write: impl FnOnce(&mut Writer) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.clear();
+        write(self)?;
+        let (metadata, value) = self.finish();
+        column.push(metadata, value);
+        Ok(())
+    }
+
+    /// Appends a copy of `variant` to `column`, with only the keys that it uses.
+    pub fn push(&mut self, column: &mut Variants, variant: &Variant) {
+        self.clear();
+        self.value(variant);
+        let (metadata, value) = self.finish();
+        column.push(metadata, value);
+    }
+
+    /// The metadata and the value of what was written.
+    pub fn finish(&mut self) -> (&[u8], &[u8]) {
+        self.header.clear();
+        self.keys.write(&mut self.header);
+        (&self.header, &self.value)
+    }
+
+    /// Writes a whole value.
+    #[inline]
+    pub fn value(&mut self, variant: &Variant) {
+        use Primitive::*;
+        let bytes = |number: Option<i64>| number.unwrap_or_default().to_le_bytes();
+        match variant {
+            Variant::Null => self.primitive(Null, []),
+            Variant::BooleanTrue => self.primitive(True, []),
+            Variant::BooleanFalse => self.primitive(False, []),
+            Variant::Int8(number) => self.primitive(Int8, [&number.to_le_bytes()]),
+            Variant::Int16(number) => self.primitive(Int16, [&number.to_le_bytes()]),
+            Variant::Int32(number) => self.primitive(Int32, [&number.to_le_bytes()]),
+            Variant::Int64(number) => self.primitive(Int64, [&number.to_le_bytes()]),
+            Variant::Float(number) => self.primitive(Float, [&number.to_le_bytes()]),
+            Variant::Double(number) => self.primitive(Double, [&number.to_le_bytes()]),
+            Variant::Decimal4(of) => self.primitive(Decimal4, [&[of.scale()], &of.integer().to_le_bytes()]),
+            Variant::Decimal8(of) => self.primitive(Decimal8, [&[of.scale()], &of.integer().to_le_bytes()]),
+            Variant::Decimal16(of) => self.primitive(Decimal16, [&[of.scale()], &of.integer().to_le_bytes()]),
+            Variant::Date(date) => self.primitive(Date, [&Date32Type::from_naive_date(*date).to_le_bytes()]),
+            Variant::Time(time) => self.primitive(Time, [&time_to_time64us(*time).to_le_bytes()]),
+            Variant::TimestampMicros(at) => self.primitive(Timestamp, [&at.timestamp_micros().to_le_bytes()]),
+            Variant::TimestampNtzMicros(at) => {
+                self.primitive(TimestampNtz, [&at.and_utc().timestamp_micros().to_le_bytes()])
+            }
+            Variant::TimestampNanos(at) => self.primitive(TimestampNanos, [&bytes(at.timestamp_nanos_opt())]),
+            Variant::TimestampNtzNanos(at) => {
+                self.primitive(TimestampNtzNanos, [&bytes(at.and_utc().timestamp_nanos_opt())])
+            }
+            Variant::Uuid(id) => self.primitive(Uuid, [id.as_bytes()]),
+            Variant::Binary(bytes) => self.primitive(Binary, [&(bytes.len() as u32).to_le_bytes(), bytes]),
+            Variant::String(text) => self.string(text.as_bytes()),
+            Variant::ShortString(text) => self.string(text.as_bytes()),
+            Variant::Object(_) | Variant::List(_) => self.copy(variant),
+        }
+    }
+
+    /// Writes a string, which must be UTF-8.
+    #[inline]
+    pub fn string(&mut self, text: &[u8]) {
+        if text.len() < 64 {
+            self.value.push((text.len() as u8) << 2 | SHORT_STRING);
+            self.value.extend_from_slice(text);
+        } else {
+            self.primitive(Primitive::String, [&(text.len() as u32).to_le_bytes(), text]);
+        }
+    }
+
+    /// Starts an object or an array.
+    #[inline]
+    pub fn open(&self, is_object: bool) -> Container {
+        Container { is_object, start: self.value.len(), first_child: self.children.len() }
+    }
+
+    /// Makes the next value a child of `container`. An array ignores the key.
+    #[inline]
+    pub fn child(&mut self, container: &Container, key: impl AsRef<[u8]>) -> &mut Writer {
+        let key = if container.is_object { self.keys.number(key.as_ref()) } else { 0 };
+        self.children.push(Child { key, offset: self.value.len() - container.start });
+        self
+    }
+
+    /// Puts the header of `container` before its children. Of equal keys the last counts: it tells whether any went.
+    pub fn close(&mut self, Container { is_object, start, first_child }: Container) -> bool {
+        let had_duplicates = is_object && self.sort_members(first_child);
+        let (children, size, header) = (&self.children[first_child..], self.value.len() - start, &mut self.header);
+        let (is_large, key_width, offset_width) = (children.len() > 255, width(self.keys.places.len()), width(size));
+        header.clear();
+        header.push(match is_object {
+            true => (u8::from(is_large) << 4 | (key_width - 1) << 2 | (offset_width - 1)) << 2 | OBJECT,
+            false => (u8::from(is_large) << 2 | (offset_width - 1)) << 2 | ARRAY,
+        });
+        write_all(header, if is_large { 4 } else { 1 }, [children.len()]);
+        if is_object {
+            write_all(header, key_width, children.iter().map(|child| child.key));
+        }
+        write_all(header, offset_width, children.iter().map(|child| child.offset).chain([size]));
+        self.value.extend_from_slice(header);
+        self.value.copy_within(start..start + size, start + header.len());
+        self.value[start..][..header.len()].copy_from_slice(header);
+        self.children.truncate(first_child);
+        had_duplicates
+    }
+
+    fn clear(&mut self) {
+        self.value.clear();
+        self.children.clear();
+        self.keys.clear();
+    }
+
+    #[inline(always)]
+    fn primitive<const N: usize>(&mut self, kind: Primitive, parts: [&[u8]; N]) {
+        self.value.push((kind as u8) << 2);
+        parts.into_iter().for_each(|part| self.value.extend_from_slice(part));
+    }
+
+    fn copy(&mut self, variant: &Variant) {
+        let container = self.open(matches!(variant, Variant::Object(_)));
+        with_stack(|| super::children(variant).for_each(|(key, child)| self.child(&container, key).value(&child)));
+        self.close(container);
+    }
+
+    /// Sorts the children from `first` on by key, keeps the last for each, and tells whether any went.
+    fn sort_members(&mut self, first: usize) -> bool {
+        let (keys, members) = (&self.keys, &mut self.children[first..]);
+        members.sort_unstable_by(|a, b| keys.get(a.key).cmp(keys.get(b.key)).then(b.offset.cmp(&a.offset)));
+        let has_duplicates = members.windows(2).any(|pair| pair[0].key == pair[1].key);
+        if has_duplicates {
+            let mut members = self.children.split_off(first);
+            members.dedup_by_key(|member| member.key);
+            self.children.extend(members);
+        }
+        has_duplicates
+    }
+}
+
+impl Dictionary {
+    fn number(&mut self, key: &[u8]) -> usize {
+        let Dictionary { text, places, numbers, hasher } = self;
+        let get = |&number: &usize| &text[places[number].clone()];
+        let entry =
+            numbers.entry(hasher.hash_one(key), |number| get(number) == key, |number| hasher.hash_one(get(number)));
+        let number = *entry.or_insert(places.len()).get();
+        if number == places.len() {
+            places.push(text.len()..text.len() + key.len());
+            text.extend_from_slice(key);
+        }
+        number
+    }
+
+    fn get(&self, number: usize) -> &[u8] {
+        &self.text[self.places[number].clone()]
+    }
+
+    fn clear(&mut self) {
+        // Clearing takes time in proportion to the room, which one huge document must not leave behind.
+        self.numbers.clear();
+        self.numbers.shrink_to(64.max(4 * self.places.len()), |_| 0);
+        self.text.clear();
+        self.places.clear();
+    }
+
+    /// Writes the variant's metadata.
+    fn write(&self, out: &mut Vec<u8>) {
+        const VERSION: u8 = 1;
+        let width = width(self.text.len().max(self.places.len()));
+        out.push((width - 1) << 6 | VERSION);
+        write_all(out, width, [self.places.len(), 0].into_iter().chain(self.places.iter().map(|place| place.end)));
+        out.extend_from_slice(&self.text);
+    }
+}
+
+/// The bytes that hold any number up to `largest`.
+fn width(largest: usize) -> u8 {
+    (largest | 1).ilog2() as u8 / 8 + 1
+}
+
+fn write_all(out: &mut Vec<u8>, width: u8, numbers: impl IntoIterator<Item = usize>) {
+    for number in numbers {
+        let end = out.len() + usize::from(width);
+        out.extend((number as u32).to_le_bytes());
+        out.truncate(end);
+    }
+}

@@ -1,0 +1,58 @@
+//! No ordinary function allocates for each row.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::replay::{check_all, cycled};
+
+/// The calls that do. `docs/performance.md` lists them.
+static MAY_ALLOCATE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)nothing_yet").unwrap());
+
+#[test]
+fn more_rows_take_no_more_allocations() {
+    const FEW: usize = 64;
+    const MANY: usize = 8 * FEW;
+    check_all(|replay| {
+        (replay.case.error.is_none() && !MAY_ALLOCATE.is_match(&replay.case.sql)).then_some(())?;
+        let projection = replay.builder().compile(&replay.items).ok()?;
+        let allocations = |rows| {
+            let (input, before) = (replay.laid_out(|_, column| cycled(column, rows)), ALLOCATIONS.get());
+            projection.evaluate(&input).ok().map(|_| ALLOCATIONS.get() - before)
+        };
+        // The first run compiles patterns. Buffers that double as they grow account for a few more.
+        let [_, few, many] = [allocations(FEW)?, allocations(FEW)?, allocations(MANY)?];
+        let more = many.saturating_sub(few);
+        (more > (MANY - FEW) / 8).then(|| format!("{:.1} allocations a row", more as f64 / (MANY - FEW) as f64))
+    });
+}
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: each call goes to the system's allocator as it came.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller vouches for the layout.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller vouches for the block, which came from `alloc`.
+        unsafe { System.realloc(block, layout, size) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: likewise.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
