@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Time every scalar function, cast and operator by itself, beside the peers that give the same answer for the same SQL.
+"""Time every scalar function, cast and operator by itself, beside the peers that give the same answer.
 
 A function's call comes from the first example in its declaration. Its first argument becomes a column: random values of
-that type if it takes them, or else the example's value on every row.
+that type if it takes them, or else the example's value on every row. A peer gets the same SQL, or that in spellings.py.
 """
 
 import argparse
+import contextlib
 import json
 import re
 import time
@@ -22,10 +23,13 @@ import tables
 from engines import DataFusion, DuckDb, Polars, Run, Selex
 from run import plain
 from selex import _native
+from spellings import SPELLINGS, Spelling
 
 CHECKED_ROWS = 500
 TYPES = {"int": "i", "bigint": "k", "double": "y", "decimal(12,2)": "price", "date": "day", "timestamp": "ts"}
 OPERATORS = ["+", "-", "*", "/", "%", "=", "<"]
+# The columns that are tried as a first argument.
+RANDOM = ["short", "day_text", "local_day", "local_text", "ts_text", "url", "flag", "scores", *TYPES.values()]
 
 
 @dataclass
@@ -40,6 +44,8 @@ def samples(rows: int) -> dict[str, pa.Array]:
     g = np.random.default_rng(1)
     made = tables.numbers(g, rows) | tables.times(g, rows) | tables.cars(g, rows) | tables.nested(g, rows)
     made |= {"i": tables.ints(g, 1, 1000, rows), "price": tables.money(g, 10**7, rows, 12)}
+    made |= {"y": pa.array(g.uniform(1, 10, rows)), "flag": pa.array(g.random(rows) < 0.5)}
+    made |= {"local_day": pc.strftime(made["day"], "%d/%m/%Y"), "url": tables.people(g, rows)["url"]}
     return made | {"short": made["model"], "long": made["comment"], "unicode": tables.pick(g, tables.CITIES, rows)}
 
 
@@ -61,6 +67,7 @@ def function_cases(selex: Selex, data: dict[str, pa.Array]) -> Iterator[Case]:
 
     for names, _, _, examples in _native.builtin_functions():
         name = names[0]
+        examples = [(re.sub(r"^('.*') R?LIKE (.*)", rf"{name}(\1, \2)", sql), result) for sql, result in examples]
         call = next((found for sql, _ in examples if (found := re.fullmatch(rf"{re.escape(name)}\((.*)\)", sql))), None)
         if not call or not (args := arguments(call[1])) or not works(selex, Case(name, call[0], {"a": data["i"]})):
             continue
@@ -69,7 +76,7 @@ def function_cases(selex: Selex, data: dict[str, pa.Array]) -> Iterator[Case]:
         except Exception:  # a unit such as DAY is no expression
             continue
         sql = f"{name}({', '.join(['a', *args[1:]])})"
-        alike = [data[key] for key in ("short", "scores", *TYPES.values()) if data[key].type.id == example.type.id]
+        alike = [data[key] for key in RANDOM if data[key].type.id == example.type.id]
         first = next(
             (column for column in alike if works(selex, Case(name, sql, {"a": column}), gives_values=True)), example
         )
@@ -104,6 +111,12 @@ def cast_and_operator_cases(data: dict[str, pa.Array]) -> Iterator[Case]:
         )
 
 
+def string_cases(data: dict[str, pa.Array]) -> Iterator[Case]:
+    for variant, key in (("", "short"), ("long", "long"), ("unicode", "unicode")):
+        columns = {"a": data[key], "b": pa.concat_arrays([data[key][1:], data[key][:1]])}
+        yield from (Case(f"string {operator}", f"a {operator} b", columns, variant) for operator in ("=", "<", "||"))
+
+
 def table_of(case: Case, rows: int) -> pa.Table:
     return pa.table({name: column.take(np.arange(rows) % len(column)) for name, column in case.columns.items()})
 
@@ -130,9 +143,17 @@ def works(selex: Selex, case: Case, gives_values: bool = False) -> bool:
 
 
 def ways(engine: Any, case: Case, table: pa.Table) -> list[Run]:
-    if isinstance(engine, Polars):
-        return engine.ways(lambda pl, _: [pl.sql_expr(case.sql)], table)
-    runs: list[Run] = engine.ways([case.sql] if isinstance(engine, Selex) else f"{case.sql} AS r", table)
+    spelling, runs = SPELLINGS.get(case.name, Spelling()), list[Run]()
+    if isinstance(engine, Selex):
+        runs += engine.ways([case.sql], table)
+    elif isinstance(engine, Polars):
+        own = spelling.polars if case.variant != "columns" else None
+        runs += engine.ways(lambda pl, _: [own(pl.col("a")) if own else pl.sql_expr(case.sql)], table)
+    else:
+        template = spelling.duckdb if isinstance(engine, DuckDb) else spelling.datafusion
+        sql = template.format(*arguments(case.sql.partition("(")[2][:-1])) if template else case.sql
+        sql = re.sub(r"(?<=\d)[YFD]\b|\br(?=')", "", re.sub(r"\barray\(([^()]*)\)", r"[\1]", sql))
+        runs += engine.ways(f"{sql} AS r", table)
     return runs
 
 
@@ -153,8 +174,9 @@ def measure(case: Case, selex: Selex, peers: dict[str, Any], rows: int) -> dict[
     result: dict[str, Any] = {"name": case.name, "variant": case.variant, "sql": case.sql}
     if not case.variant:
         result |= {f"us for {few}": seconds(ways(selex, case, table[:few]), 5) * 1e6 for few in (1, 1000)}
-        agreeing = {name: peer for name, peer in peers.items() if answer(peer, case) == expected}
-        timed |= {name: seconds(ways(peer, case, table), 2) for name, peer in agreeing.items()}
+    for name, peer in peers.items():
+        with contextlib.suppress(Exception):  # it may fail on a row that was not checked
+            timed |= {name: seconds(ways(peer, case, table), 2)} if answer(peer, case) == expected else {}
     return result | {"ns per row": {name: value / rows * 1e9 for name, value in timed.items()}}
 
 
@@ -169,7 +191,7 @@ def main() -> None:
     args = parser.parse_args()
     selex, peers = Selex(), {"duckdb": DuckDb(), "polars": Polars(), "datafusion": DataFusion()}
     data = samples(50_000)
-    cases = [*function_cases(selex, data), *cast_and_operator_cases(data)]
+    cases = [*function_cases(selex, data), *cast_and_operator_cases(data), *string_cases(data)]
     chosen = (case for case in cases if re.search(args.only, case.name) and not (args.no_variants and case.variant))
     results = [result for case in chosen if (result := measure(case, selex, peers, args.rows))]
     for result in sorted(results, key=lambda result: -result["ns per row"]["selex"]):

@@ -1,11 +1,13 @@
 """What the package does to its process: imports, the GIL, signals and `fork`."""
 
+import gc
 import multiprocessing
 import subprocess
 import sys
 import textwrap
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -70,3 +72,25 @@ def test_a_forked_child_starts_threads_of_its_own(spark: SparkSession) -> None:
     expected = total(500_000)
     with multiprocessing.get_context("fork").Pool(2) as pool:
         assert pool.map_async(total, [500_000] * 2).get(timeout=60) == [expected] * 2
+
+
+def test_file_access_can_be_denied(spark: SparkSession, tmp_path: Path) -> None:
+    closed = spark.newSession()
+    closed.denyFileAccess()
+    for session in (closed, closed.newSession()):
+        with pytest.raises(PySparkException, match="FILE_ACCESS_DENIED"):
+            session.range(1).write.csv(str(tmp_path / "out"))
+    assert not list(tmp_path.iterdir())
+
+
+def test_results_count_against_the_memory_limit(spark: SparkSession) -> None:
+    small = spark.newSession()
+    small.conf.set("selex.memoryLimit", "4m")
+    with pytest.raises(PySparkException, match="UNABLE_TO_ACQUIRE_MEMORY"):
+        small.range(10**12).toArrow()
+
+
+def test_collected_rows_are_independent_and_the_collector_stays_on(spark: SparkSession) -> None:
+    first, second = spark.range(2).collect()
+    first.__fields__ = ["renamed"]
+    assert (first.renamed, second.id, gc.isenabled()) == (0, 1, True)

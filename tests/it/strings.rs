@@ -42,6 +42,11 @@ type Plain = fn(&str) -> String;
 #[case("split_part(s, 'b', 2)", |s: &str| s.split('b').nth(1).unwrap_or("").into())]
 #[case("split_part(s, ' ', -1)", |s: &str| s.rsplit(' ').next().unwrap_or("").into())]
 #[case("instr(s, 'b1')", |s: &str| s.find("b1").map_or(0, |at| s[..at].chars().count() + 1).to_string())]
+#[case("s < 'ab1 ab1 a'", |s: &str| (s < "ab1 ab1 a").to_string())]
+#[case("least(s, reverse(s), NULL)", |s: &str| s.to_owned().min(s.chars().rev().collect()))]
+#[case("levenshtein(s, 'ab 1ba')", |s: &str| strsim::levenshtein(s, "ab 1ba").to_string())]
+#[case("levenshtein(left(s, 64), s || 'a')", |s: &str| (s.chars().count().saturating_sub(64) + 1).to_string())]
+#[case("levenshtein(s, reverse(s))", |s: &str| strsim::levenshtein(s, &String::from_iter(s.chars().rev())).to_string())]
 #[case("s LIKE '%a b%'", |s: &str| s.contains("a b").to_string())]
 #[case("s LIKE '%b'", |s: &str| s.ends_with('b').to_string())]
 #[case("s LIKE '%         '", |s: &str| s.ends_with("         ").to_string())]
@@ -68,6 +73,7 @@ fn every_regex_engine_gives_the_same(
         "([^a]+?)[^b]+1",
         r"\\b(a|ab)?b1",
         "(?:(a)1|ab)b",
+        "([ab]{2}) ([^1]?)",
         "(.*)a.*b.*1.*x"
     )]
     pattern: &str,
@@ -78,6 +84,23 @@ fn every_regex_engine_gives_the_same(
         let other = evaluate(&replace(&format!("{prefix}{pattern}")), column).unwrap();
         assert_eq!(evaluate(&replace(pattern), column).unwrap(), other);
     });
+}
+
+/// A long column of short texts is tested by a table, several rows at a time.
+#[rstest]
+fn a_long_column_matches_as_each_row_does(
+    #[values("^[ab ]+1$", "(ab|ba){2}", "^.é", r"\\ba1\\b", "(?i)b[^a]{3}$", "(?m)^1", "a.{9}b", "b*", "(?<=a)1")]
+    pattern: &str,
+) {
+    let texts = prop::collection::vec(prop::option::weighted(0.9, "[abB1 é😀\n]{0,4}|[ab ]{0,30}1\n?"), 1501);
+    let config = Config { cases: 1, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let run = TestRunner::new(config).run(&texts, |texts| {
+        let column = StringArray::from(texts).slice(2, 1499);
+        let one_by_one = evaluate(&format!("regexp_instr(s, '{pattern}') > 0"), &column).unwrap();
+        assert_eq!(evaluate(&format!("s RLIKE '{pattern}'"), &column).unwrap(), one_by_one);
+        Ok(())
+    });
+    run.unwrap();
 }
 
 #[rstest]

@@ -1,6 +1,9 @@
 //! JSON string literals: finding the bytes that need care, and writing them.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use std::io::Write;
+
+use base64::display::Base64Display;
+use base64::prelude::BASE64_STANDARD;
 
 /// How the characters outside ASCII are written. Spark's choice varies from function to function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +74,7 @@ pub fn write_float(out: &mut Vec<u8>, is_finite: bool, write: impl FnOnce(&mut V
 
 /// Writes `bytes` as a JSON string in base64.
 pub fn write_base64(out: &mut Vec<u8>, bytes: &[u8]) {
-    write_string(out, BASE64_STANDARD.encode(bytes).as_bytes(), Escape::Minimal);
+    _ = write!(out, "\"{}\"", Base64Display::new(bytes, &BASE64_STANDARD));
 }
 
 /// The number of bytes before the first quote, backslash or control character.

@@ -83,6 +83,7 @@ class SparkSession:
 
     def __init__(self) -> None:
         self._session = _native.Session()
+        self._denies_file_access = False
         self.conf = RuntimeConfig(self._session)
         self.udf = UDFRegistration(self._session)
         self.catalog = Catalog(self._session)
@@ -104,6 +105,8 @@ class SparkSession:
         session = SparkSession()
         for key, value in self.conf.getAll.items():
             session.conf.set(key, value)
+        if self._denies_file_access:
+            session.denyFileAccess()
         return session
 
     @functools.cached_property
@@ -179,6 +182,7 @@ class SparkSession:
     def denyFileAccess(self) -> None:
         """Turns off reading and writing files in this session for good, before it runs other people's SQL."""
         self._session.deny_file_access()
+        self._denies_file_access = True
 
     def stop(self) -> None:
         """Makes `getOrCreate` give a new session. Frames of this one go on working."""

@@ -33,6 +33,8 @@ fn row_wise_cases_hold_on_long_columns(#[case] lay_out: fn(&ArrayRef) -> ArrayRe
 #[test]
 fn a_constant_gives_what_a_column_of_its_value_gives() {
     check_all(|replay| {
+        // A column names the field of a struct, and only a constant can be a word such as `epoch`.
+        (!["(struct(", "'epoch'"].iter().any(|text| replay.case.sql.contains(text))).then_some(())?;
         let choice = replay.case.sql.len();
         let (column, row) = (choice % replay.input.num_columns(), choice / 7 % replay.input.num_rows());
         let items = with_constant(replay, column, row)?;

@@ -214,13 +214,8 @@ impl Writer {
     fn sort_members(&mut self, first: usize) -> bool {
         let (keys, members) = (&self.keys, &mut self.children[first..]);
         members.sort_unstable_by(|a, b| keys.get(a.key).cmp(keys.get(b.key)).then(b.offset.cmp(&a.offset)));
-        let has_duplicates = members.windows(2).any(|pair| pair[0].key == pair[1].key);
-        if has_duplicates {
-            let mut members = self.children.split_off(first);
-            members.dedup_by_key(|member| member.key);
-            self.children.extend(members);
-        }
-        has_duplicates
+        let mut last = None;
+        self.children.extract_if(first.., |member| last.replace(member.key) == Some(member.key)).count() > 0
     }
 }
 

@@ -3,9 +3,9 @@
 //! Columns are seldom sorted by time, so remembering the last period would mostly miss. The table cuts time into equal
 //! spans, each short enough to hold one change of offset, which makes a lookup a shift, a load and a comparison.
 
-use std::collections::BTreeMap;
-use std::sync::{PoisonError, RwLock};
+use std::sync::{LazyLock, OnceLock};
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 use jiff::tz::{TimeZone, TimeZoneDatabase};
 
@@ -26,17 +26,20 @@ pub(super) struct Region {
 impl Region {
     /// The region of this name, in any case. Each is built once and kept, as there are only some 600.
     pub(super) fn find(name: &str) -> Option<&'static Region> {
-        static BUILT: RwLock<BTreeMap<&str, &Region>> = RwLock::new(BTreeMap::new());
-        let built = |name: &str| BUILT.read().unwrap_or_else(PoisonError::into_inner).get(name).copied();
-        built(name).or_else(|| {
-            let rules = TimeZoneDatabase::bundled().get(name).ok()?;
-            let name = rules.iana_name().filter(|name| !matches!(*name, "Factory" | "ROC" | "EST" | "HST" | "MST"))?;
-            built(name).or_else(|| {
-                let region: &Region = Box::leak(Box::new(Region::new(rules.clone())));
-                BUILT.write().unwrap_or_else(PoisonError::into_inner).insert(region.name(), region);
-                Some(region)
-            })
-        })
+        /// By the name in small letters.
+        type Regions = HashMap<Box<[u8]>, OnceLock<Option<Box<Region>>>>;
+        static REGIONS: LazyLock<Regions> = LazyLock::new(|| {
+            let database = TimeZoneDatabase::bundled();
+            let in_java =
+                database.available().filter(|name| !matches!(name.as_str(), "Factory" | "ROC" | "EST" | "HST" | "MST"));
+            in_java.map(|name| (name.as_str().as_bytes().to_ascii_lowercase().into(), OnceLock::new())).collect()
+        });
+        let mut room = [0; 64];
+        let key = room.get_mut(..name.len())?;
+        key.copy_from_slice(name.as_bytes());
+        key.make_ascii_lowercase();
+        let build = || TimeZoneDatabase::bundled().get(name).ok().map(|rules| Box::new(Region::new(rules)));
+        REGIONS.get(&*key)?.get_or_init(build).as_deref()
     }
 
     fn new(rules: TimeZone) -> Region {

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use arrow_array::StringArray;
 use selex_expr::prelude::*;
 
+use crate::chars;
 use crate::needle::{BLOCK, multibyte_starts};
 
 const STRETCH: usize = 8 * BLOCK;
@@ -46,12 +47,29 @@ pub(super) fn change_case<const UPPER: bool>(column: &dyn Array) -> Result<Array
             0 => out.push_range(&data, range),
             count => {
                 let text = column.as_string::<i32>().value(row);
-                out.push(if UPPER { text.to_uppercase() } else { text.to_lowercase() }.as_bytes());
+                match UPPER {
+                    true => text.chars().flat_map(char::to_uppercase).for_each(|c| chars::push(c, &mut out.data)),
+                    false => write_lower(text, 0, &mut out.data),
+                }
+                out.end_value();
                 irregular = &irregular[count..];
             }
         }
     }
     out.into_strings(column.nulls().cloned())
+}
+
+/// Appends `text` in small letters, from the byte `from` on. A sigma depends on what surrounds it.
+pub(super) fn write_lower(text: &str, from: usize, out: &mut Vec<u8>) {
+    let (before, rest) = text.split_at(from);
+    if rest.is_ascii() {
+        out.extend(rest.bytes().map(change_ascii::<false>));
+    } else if rest.contains('Σ') {
+        let skipped = before.chars().flat_map(char::to_lowercase).map(char::len_utf8).sum();
+        out.extend_from_slice(&text.to_lowercase().as_bytes()[skipped..]);
+    } else {
+        rest.chars().flat_map(char::to_lowercase).for_each(|c| chars::push(c, out));
+    }
 }
 
 #[inline(always)]

@@ -3,6 +3,7 @@
 use selex_expr::prelude::*;
 use selex_text::collation::{Case, Collator};
 
+use super::column::write_lower;
 use crate::chars;
 use crate::text::with_bytes;
 use crate::unicode::is_nonspacing_mark;
@@ -60,15 +61,7 @@ fn word_length(text: &str) -> usize {
 fn write_word(word: &str, out: &mut Vec<u8>) {
     let Some(first) = word.chars().next() else { return };
     write_title(first, out);
-    let rest = &word[first.len_utf8()..];
-    if rest.is_ascii() {
-        return out.extend(rest.bytes().map(|byte| byte.to_ascii_lowercase()));
-    } else if !rest.contains('Σ') {
-        return rest.chars().flat_map(char::to_lowercase).for_each(|c| chars::push(c, out));
-    }
-    // The whole word is lowered, because a final sigma depends on what comes before it.
-    let lowered = word.to_lowercase();
-    out.extend_from_slice(&lowered.as_bytes()[first.to_lowercase().map(char::len_utf8).sum()..]);
+    write_lower(word, first.len_utf8(), out);
 }
 
 /// The title case of a letter is its upper case, with all but the first letter of that small, and these exceptions.

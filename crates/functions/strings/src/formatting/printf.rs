@@ -173,7 +173,9 @@ impl Field {
                 return invalid(format!("`%{letter}` needs an integer in its range; use `%s` for any value"));
             }
         }
-        if self.is_upper {
+        if self.is_upper && out[start..].is_ascii() {
+            out[start..].make_ascii_uppercase();
+        } else if self.is_upper {
             let upper = String::from_utf8_lossy(&out[start..]).to_uppercase();
             out.splice(start.., upper.bytes());
         }

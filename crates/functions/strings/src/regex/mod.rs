@@ -138,7 +138,7 @@ impl Failure for RegexError {
 
 fn is_match(call: &mut Call<'_>, regex: &Regex) -> Result<ArrayRef> {
     // With fewer rows a table is not worth building. In longer texts, skipping to a literal is faster.
-    const FEWEST_ROWS: usize = 64;
+    const FEWEST_ROWS: usize = 1024;
     const MEAN_LENGTH: usize = 64;
     let (column, mut searcher) = (&call.args[0].array, regex.searcher(0));
     let (texts, live) = (Bytes::new(column), call.rows - call.nulls().map_or(0, |live| live.null_count()));

@@ -3,6 +3,7 @@
 use std::ops::{ControlFlow, Range};
 
 use selex_text::collation::Collator;
+use smallvec::SmallVec;
 
 use crate::text::Text;
 
@@ -105,7 +106,7 @@ impl<'a> Finder<'a> {
     }
 
     #[inline(never)]
-    fn collated(self, text: &str, mut free: usize, overlap: bool) -> Vec<Range<usize>> {
+    fn collated(self, text: &str, mut free: usize, overlap: bool) -> SmallVec<[Range<usize>; 8]> {
         let needle = Text::new(self.needle).as_str();
         let found = text.char_indices().filter_map(|(start, _)| {
             let end = start + self.collator.match_prefix(&text[start..], Some(needle).filter(|_| start >= free)?)?;
