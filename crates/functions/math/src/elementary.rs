@@ -28,11 +28,13 @@ fn powers(r: &mut Registry) {
     unary(r, "sqrt", "The square root of `x`, or NaN if `x` is negative.", total(f64::sqrt))
         .example("sqrt(6.25)", "2.5")
         .spelled("SQRT({0})");
-    unary(r, "cbrt", "The cube root of `x`.", plain(libm::cbrt)).example("cbrt(-27)", "-3.0").spelled("CBRT({0})");
+    unary(r, "cbrt", "The cube root of `x`.", total(inlined!(strict::cbrt)))
+        .example("cbrt(-27)", "-3.0")
+        .spelled("CBRT({0})");
     unary(r, "exp", "e to the power of `x`.", total(inlined!(strict::exp)))
         .example("exp(0)", "1.0")
         .spelled("EXP({0})");
-    unary(r, "expm1", "`exp(x) - 1`, accurate near zero.", plain(libm::expm1))
+    unary(r, "expm1", "`exp(x) - 1`, accurate near zero.", total(inlined!(strict::expm1)))
         .example("expm1(1e-20)", "1.0E-20")
         .spelled("EXPM1({0})");
     for (name, example, spelling) in [("pow", "pow(2, 10)", "pow({*})"), ("power", "power(2, 10)", "POWER({*})")] {
@@ -47,7 +49,7 @@ fn powers(r: &mut Registry) {
     r.function("hypot", "`sqrt(x * x + y * y)`, with no overflow on the way.")
         .example("hypot(3, 4)", "5.0")
         .spelled("HYPOT({*})")
-        .overload([("x", DOUBLE), ("y", DOUBLE)], DOUBLE, rows(libm::hypot));
+        .overload([("x", DOUBLE), ("y", DOUBLE)], DOUBLE, rows(strict::hypot));
     r.function("e", "Euler's number.").example("e()", "2.718281828459045").spelled("E()").generic([], constant(E));
 }
 
@@ -113,9 +115,9 @@ fn trigonometry(r: &mut Registry) {
         "asin", "ASIN", "The angle in radians whose sine is `x`.", plain(libm::asin), "1" => "1.5707963267948966";
         "acos", "ACOS", "The angle in radians whose cosine is `x`.", plain(libm::acos), "-1" => "3.141592653589793";
         "atan", "ATAN", "The angle in radians whose tangent is `x`.", plain(libm::atan), "1" => "0.7853981633974483";
-        "sinh", "SINH", "The hyperbolic sine of `x`.", plain(strict::sinh), "1" => "1.1752011936438014";
-        "cosh", "COSH", "The hyperbolic cosine of `x`.", plain(strict::cosh), "0" => "1.0";
-        "tanh", "TANH", "The hyperbolic tangent of `x`.", plain(strict::tanh), "100" => "1.0";
+        "sinh", "SINH", "The hyperbolic sine of `x`.", total(inlined!(strict::sinh)), "1" => "1.1752011936438014";
+        "cosh", "COSH", "The hyperbolic cosine of `x`.", total(inlined!(strict::cosh)), "0" => "1.0";
+        "tanh", "TANH", "The hyperbolic tangent of `x`.", total(inlined!(strict::tanh)), "100" => "1.0";
         "asinh", "ASINH", "The inverse of `sinh`.", total(inlined!(strict::asinh)), "1" => "0.881373587019543";
         "acosh", "ACOSH", "The inverse of `cosh`.", total(inlined!(strict::acosh)), "1" => "0.0";
         "atanh", "ATANH", "The inverse of `tanh`.", total(inlined!(strict::atanh)), "1" => "Infinity";
@@ -124,7 +126,7 @@ fn trigonometry(r: &mut Registry) {
     r.function("atan2", "The angle in radians from the positive x axis to the point (`x`, `y`).")
         .example("atan2(0, -1)", "3.141592653589793")
         .spelled("ATAN2({*})")
-        .overload([("y", DOUBLE), ("x", DOUBLE)], DOUBLE, rows(|y: f64, x: f64| libm::atan2(y + 0.0, x + 0.0)));
+        .overload([("y", DOUBLE), ("x", DOUBLE)], DOUBLE, rows(|y: f64, x: f64| strict::atan2(y + 0.0, x + 0.0)));
     unary(r, "degrees", "`x` radians in degrees.", total(f64::to_degrees))
         .example("degrees(pi())", "180.0")
         .spelled("DEGREES({0})");

@@ -1,9 +1,9 @@
-//! Logarithms, powers and hyperbolic functions with the last bit that Java's `StrictMath` gives, on any platform.
+//! Logarithms, powers, roots and hyperbolic functions with the last bit that Java's `StrictMath` gives, on any platform.
 //!
 //! `StrictMath` is defined by the algorithms of fdlibm, so their constants and their order of operations are kept.
-//! The inlined ones choose between results where those branch, which lets their loops vectorize.
+//! They choose between results where those branch, which lets their loops vectorize.
 
-use std::f64::consts::{LN_2, LOG2_E, LOG10_E};
+use std::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, LOG10_E};
 
 const LN_2_HIGH: f64 = f64::from_bits(0x3FE6_2E42_FEE0_0000);
 const LN_2_LOW: f64 = f64::from_bits(0x3DEA_39EF_3579_3C76);
@@ -101,48 +101,68 @@ pub(crate) fn exp(x: f64) -> f64 {
         0x3E66_3769_72BE_A4D0,
     ];
 
-    // x = k * ln(2) + r. Past the bounds, the result is zero or infinite anyway.
-    let x = x.clamp(-750.0, 715.0);
-    let k = if x.abs().to_bits() >> 32 > 0x3FD6_2E42 { (LOG2_E * x + 0.5f64.copysign(x)).trunc() } else { 0.0 };
-    let (high, low) = (x - k * LN_2_HIGH, k * LN_2_LOW);
+    let (k, high, low) = reduce(x);
     let r = high - low;
     let c = r - r * r * polynomial(r * r, TERMS);
-    let reduced = 1.0 - ((low - r * c / (2.0 - c)) - high);
-    // 2^k itself may not be a normal number, but its halves are.
-    let half = (k * 0.5).floor();
-    reduced * power_of_two(half) * power_of_two(k - half)
+    if x.abs() < 1.0 / LARGE { 1.0 + x } else { scale(1.0 - ((low - r * c / (2.0 - c)) - high), k) }
 }
 
+/// `exp(x) - 1`
+#[inline(always)]
+pub(crate) fn expm1(x: f64) -> f64 {
+    const TERMS: [u64; 6] = [
+        0x3FF0_0000_0000_0000,
+        0xBFA1_1111_1111_10F4,
+        0x3F5A_01A0_19FE_5585,
+        0xBF14_CE19_9EAA_DBB7,
+        0x3ED0_CFCA_86E6_5239,
+        0xBE8A_FDB7_6E09_C32D,
+    ];
+
+    let (k, high, low) = reduce(x);
+    let r = high - low;
+    let (lost, half_square) = ((high - r) - low, r * (0.5 * r));
+    let series = polynomial(half_square, TERMS);
+    let t = 3.0 - series * (0.5 * r);
+    let e = r * (half_square * ((series - t) / (6.0 - r * t)) - lost) - lost - half_square;
+    // exp(r) is 1 + r - e. Where the one is taken off depends on how large it is beside the rest.
+    let one = power_of_two(-k.clamp(0.0, 57.0));
+    let near = if k == 0.0 { r - e } else { 0.5 * (r - e) - 0.5 };
+    let doubled = if r < -0.25 { -2.0 * (e - (r + 0.5)) } else { 1.0 + 2.0 * (r - e) };
+    let middle = scale(if k < 20.0 { (1.0 - one) - (e - r) } else { r - (e + one) + 1.0 }, k);
+    let far = scale(1.0 - (e - r), k) - 1.0;
+    let above = if k == 1.0 { doubled } else { middle };
+    if (-1.0..=56.0).contains(&k) { if k > 0.0 { above } else { near.copysign(x) } } else { far }
+}
+
+#[inline(always)]
 pub(crate) fn sinh(x: f64) -> f64 {
-    let (size, half) = (x.abs(), 0.5f64.copysign(x));
-    match (size, libm::expm1(size)) {
-        _ if size < 1.0 / LARGE => x,
-        (..1.0, t) => half * (2.0 * t - t * t / (t + 1.0)),
-        (..22.0, t) => half * (t + t / (t + 1.0)),
-        _ => half_exp(size).copysign(x),
-    }
+    let (size, t) = (x.abs(), expm1(x.abs()));
+    let twice = if size < 1.0 { 2.0 * t - t * t / (t + 1.0) } else { t + t / (t + 1.0) };
+    let small = if size < 1.0 / LARGE { size } else { 0.5 * twice };
+    if size < 22.0 { small } else { half_exp(size) }.copysign(x)
 }
 
+#[inline(always)]
 pub(crate) fn cosh(x: f64) -> f64 {
-    match x.abs() {
-        size if size.to_bits() >> 32 < 0x3FD6_2E43 => {
-            let t = libm::expm1(size);
-            1.0 + t * t / (2.0 * (1.0 + t))
-        }
-        size @ ..22.0 => 0.5 * exp(size) + 0.5 / exp(size),
-        size => half_exp(size),
-    }
+    let (size, t) = (x.abs(), expm1(x.abs()));
+    let usual = half_exp(size) + if size < 22.0 { 0.25 / half_exp(size) } else { 0.0 };
+    if size.to_bits() >> 32 < 0x3FD6_2E43 { 1.0 + t * t / (2.0 * (1.0 + t)) } else { usual }
 }
 
+#[inline(always)]
 pub(crate) fn tanh(x: f64) -> f64 {
     let size = x.abs();
-    let t = libm::expm1(if size < 1.0 { -2.0 } else { 2.0 } * size);
+    let t = expm1(if size < 1.0 { -2.0 } else { 2.0 } * size);
     if size < 1.0 { -t / (t + 2.0) } else { 1.0 - 2.0 / (t + 2.0) }.copysign(x)
 }
 
 /// `exp(x) / 2`, even where `exp(x)` overflows.
+#[inline(always)]
 fn half_exp(x: f64) -> f64 {
-    if x.to_bits() >> 32 < 0x4086_2E42 { 0.5 * exp(x) } else { 0.5 * exp(0.5 * x) * exp(0.5 * x) }
+    let fits = x.to_bits() >> 32 < 0x4086_2E42;
+    let part = exp(if fits { x } else { 0.5 * x });
+    0.5 * part * if fits { 1.0 } else { part }
 }
 
 #[inline(always)]
@@ -166,6 +186,48 @@ pub(crate) fn atanh(x: f64) -> f64 {
     0.5 * (log1p(x) - log1p(-x))
 }
 
+#[inline(always)]
+pub(crate) fn cbrt(x: f64) -> f64 {
+    // A third of the exponent gives 5 bits, a rational function 23, and one step of Halley's method the rest.
+    let size = x.abs();
+    let (normal, bias) =
+        if size < f64::MIN_POSITIVE { (size * (1u64 << 54) as f64, 696_219_795) } else { (size, 715_094_163) };
+    let kept = if size < f64::MIN_POSITIVE { normal.to_bits() as u32 } else { 0 };
+    let rough = f64::from_bits(u64::from((normal.to_bits() >> 32) as u32 / 3 + bias) << 32 | u64::from(kept));
+    let s = 19.0 / 35.0 + rough * rough / size * rough;
+    let close = rough * (5.0 / 14.0 + 45.0 / 28.0 / (s + 99.0 / 70.0 - 864.0 / 1225.0 / s));
+    let above = f64::from_bits(top_half(close).to_bits().wrapping_add(1 << 32));
+    let ratio = size / (above * above);
+    let root = above + above * ((ratio - above) / (above + above + ratio));
+    if (size > 0.0) & (size < f64::INFINITY) { root.copysign(x) } else { x }
+}
+
+pub(crate) fn hypot(x: f64, y: f64) -> f64 {
+    let (long, short) = (x.abs().max(y.abs()), x.abs().min(y.abs()));
+    if !x.is_finite() || !y.is_finite() || short <= long / (1u64 << 61) as f64 {
+        return if long == f64::INFINITY { long } else { x.abs() + y.abs() };
+    }
+    // The squares are summed in halves that lose no bits, and at a scale where they do not overflow.
+    let unit = power_of_two(split(long).1.max(-1022.0));
+    let (a, b) = (long / unit, short / unit);
+    let square = match a - b {
+        gap if gap > b => top_half(a) * top_half(a) + (b * b + (a - top_half(a)) * (a + top_half(a))),
+        gap => {
+            let twice = top_half(2.0 * a);
+            twice * top_half(b) + (gap * gap + (twice * (b - top_half(b)) + (2.0 * a - twice) * b))
+        }
+    };
+    square.sqrt() * unit
+}
+
+/// For a steep angle on the left, Java's is one unit above a right angle.
+pub(crate) fn atan2(y: f64, x: f64) -> f64 {
+    match libm::atan2(y, x) {
+        angle if angle.abs() == FRAC_PI_2 && x < 0.0 && y.is_finite() => FRAC_PI_2.next_up().copysign(y),
+        angle => angle,
+    }
+}
+
 /// Unlike C's `pow`, Java's has no exceptions for a base of one.
 pub(crate) fn pow(base: f64, exponent: f64) -> f64 {
     if !exponent.is_finite() && base.abs() == 1.0 { f64::NAN } else { libm::pow(base, exponent) }
@@ -180,6 +242,27 @@ fn split(x: f64) -> (u64, f64) {
     let (normal, bias) = if x < f64::MIN_POSITIVE { (x * INTEGER_BITS, 1075.0) } else { (x, 1023.0) };
     let biased = f64::from_bits(normal.to_bits() >> 52 | INTEGER_BITS.to_bits()) - INTEGER_BITS;
     (normal.to_bits() & FRACTION, biased - bias)
+}
+
+/// `x` as `k * ln(2) + high - low`, with `k` whole. Past the bounds, its `exp` is zero or infinite anyway.
+#[inline(always)]
+fn reduce(x: f64) -> (f64, f64, f64) {
+    let x = x.clamp(-750.0, 715.0);
+    let k = if x.abs().to_bits() >> 32 > 0x3FD6_2E42 { (LOG2_E * x + 0.5f64.copysign(x)).trunc() } else { 0.0 };
+    (k, x - k * LN_2_HIGH, k * LN_2_LOW)
+}
+
+/// `x * 2^k`. The power itself may not be a normal number, but its halves are.
+#[inline(always)]
+fn scale(x: f64, k: f64) -> f64 {
+    let half = (k * 0.5).floor();
+    x * power_of_two(half) * power_of_two(k - half)
+}
+
+/// `x` without the low 32 bits of its fraction.
+#[inline(always)]
+fn top_half(x: f64) -> f64 {
+    f64::from_bits(x.to_bits() >> 32 << 32)
 }
 
 #[inline(always)]

@@ -79,7 +79,8 @@ fn pad<const LEFT: bool>(call: &mut Call<'_>) -> Result<ArrayRef> {
     }
     call.write_rows(|out: &mut Vec<u8>, text: Text, len: i32, pad: Text| {
         let len = len.max(0) as usize;
-        let (kept, missing) = (0..units.offset(text.bytes(), len), len.saturating_sub(units.count(text)));
+        let missing = len.saturating_sub(units.count(text));
+        let kept = 0..if missing > 0 { text.len() } else { units.offset(text.bytes(), len) };
         if !LEFT {
             text.write::<32>(kept.clone(), out);
         }

@@ -81,7 +81,13 @@ fn replace_chars(replace: impl Fn(char) -> Option<char> + Send + Sync + 'static)
         }
         out.truncate(if is_simple { start + used } else { start });
         if !is_simple {
-            text.chars().filter_map(&replace).for_each(|c| chars::push(c, out));
+            for c in text.chars() {
+                match table[(c as usize).min(0x80)] {
+                    REMOVED => {}
+                    NOT_ASCII => replace(c).into_iter().for_each(|c| chars::push(c, out)),
+                    changed => out.push(changed),
+                }
+            }
         }
     };
     columns(move |call| match call.flat(0)? {

@@ -290,7 +290,11 @@ impl Call<'_> {
         let has_elements = |row: usize| lists.offsets[row] != lists.offsets[row + 1];
         rows.filter(|rows| (!rows.inner()).set_indices().any(has_elements)).map(|rows| {
             let mut selection = BooleanBufferBuilder::new(lists.elements.len());
-            lists.offsets.lengths().zip(&rows).for_each(|(length, is_live)| selection.append_n(length, is_live));
+            for (first, end) in rows.valid_slices() {
+                selection.append_n(lists.offsets[first] as usize - selection.len(), false);
+                selection.append_n(lists.offsets[end] as usize - selection.len(), true);
+            }
+            selection.resize(lists.elements.len());
             NullBuffer::new(selection.finish())
         })
     }

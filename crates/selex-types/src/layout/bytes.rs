@@ -57,6 +57,12 @@ impl<'a> Bytes<'a> {
     }
 }
 
+/// The first eight of `bytes`, with zeros for those that it lacks.
+#[inline(always)]
+pub fn first_eight(bytes: &[u8]) -> [u8; 8] {
+    bytes.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
+}
+
 /// `offsets`, moved so that the first is zero.
 pub(super) fn rebase(offsets: &OffsetBuffer<i32>) -> OffsetBuffer<i32> {
     match offsets[0] {

@@ -7,7 +7,7 @@ use selex_expr::prelude::*;
 
 use super::access::INDEX_OF_ZERO;
 use crate::checks::{array_at, match_elements, tightest};
-use crate::lists::{ABSENT, ListArg, Picks, check_length, check_room, element_type, weave};
+use crate::lists::{ABSENT, ListArg, Picks, check_length, check_room, element_type, push_range, weave};
 
 pub(super) fn register(r: &mut Registry) {
     r.function("array", "An array of the arguments.")
@@ -63,11 +63,11 @@ fn repeat(call: &mut Call<'_>) -> Result<ArrayRef> {
     let (elements, counts) = (&call.args[0], &call.args[1]);
     call.restrict(counts.nulls(call.rows).as_ref());
     let values = layout::values::<i32>(&counts.array);
-    let mut nested = 0;
+    let (mut nested, has_parts) = (0, elements.array.data_type().is_nested());
     let picks = Picks::collect(call, |call, row, positions| {
         let (at, count) = (elements.index(row), values[counts.index(row)].max(0) as usize);
         if check_length(call, row, count as u128, positions.len())? {
-            nested += count * layout::weight(&elements.array, at..at + 1);
+            nested += if has_parts { count * layout::weight(&elements.array, at..at + 1) } else { 0 };
             check_room(nested)?;
             positions.extend(repeat_n(at as u32, count));
         }
@@ -106,11 +106,11 @@ fn insert(call: &mut Call<'_>) -> Result<ArrayRef> {
             call.fail(row, &INDEX_OF_ZERO);
         } else if check_length(call, row, (length.max(index) - index.min(0)) as u128 + 1, positions.len())? {
             let split = range.start + index.clamp(0, length) as usize;
-            positions.extend(range.start as u32..split as u32);
+            push_range(positions, range.start..split);
             positions.extend(repeat_n(ABSENT, (index - length).max(0) as usize));
             positions.push((base + added.index(row)) as u32);
             positions.extend(repeat_n(ABSENT, (-index).max(0) as usize));
-            positions.extend(split as u32..range.end as u32);
+            push_range(positions, split..range.end);
         }
         Ok(())
     })?;

@@ -7,7 +7,7 @@ use selex_expr::prelude::*;
 use selex_types::coercion::is_atomic;
 
 use crate::checks::{array_at, different_types};
-use crate::lists::{ABSENT, ListArg, Picks, check_room, concatenate, has_null, take_present};
+use crate::lists::{ABSENT, ListArg, Picks, check_room, concatenate, has_null, push_range, take_present};
 
 pub(super) fn register(r: &mut Registry) {
     r.function("concat", "Arrays are joined end to end.")
@@ -84,7 +84,7 @@ pub(crate) fn zip(call: &mut Call<'_>, count: usize) -> Result<(OffsetBuffer<i32
     check_room(lengths.iter().sum())?;
     let padded = |array: &ListArg| {
         let picks = Picks::collect(call, |_, row, positions| {
-            positions.extend(array.range(row).map(|at| at as u32));
+            push_range(positions, array.range(row));
             positions.extend(repeat_n(ABSENT, lengths[row] - array.range(row).len()));
             Ok(())
         })?;

@@ -41,7 +41,7 @@ impl Picks {
         mut range: impl FnMut(&mut Call<'_>, usize) -> Range<usize>,
     ) -> Result<Picks> {
         Picks::collect(call, |call, row, positions| {
-            positions.extend(range(call, row).map(|at| at as u32));
+            push_range(positions, range(call, row));
             Ok(())
         })
     }
@@ -49,6 +49,18 @@ impl Picks {
     /// The picked rows of `elements`, as the result of `call`.
     pub(crate) fn finish(self, call: &mut Call<'_>, elements: &ArrayRef) -> Result<ArrayRef> {
         Ok(layout::list(self.offsets, take_present(elements, self.positions)?, call.nulls()))
+    }
+}
+
+/// Appends the positions in `range`. For a short one that is a write of fixed size, and no loop whose end is missed.
+#[inline(always)]
+pub(crate) fn push_range(positions: &mut Vec<u32>, range: Range<usize>) {
+    const CHUNK: usize = 16;
+    let end = positions.len() + range.len();
+    positions.extend_from_slice(&std::array::from_fn::<_, CHUNK, _>(|at| (range.start + at) as u32));
+    match range.len() <= CHUNK {
+        true => positions.truncate(end),
+        false => positions.extend((range.start + CHUNK) as u32..range.end as u32),
     }
 }
 
@@ -69,7 +81,7 @@ pub(crate) fn concatenate(call: &mut Call<'_>) -> Result<Lists> {
     let picks = Picks::collect(call, |_, row, positions| {
         let mut base = 0;
         for part in &parts {
-            positions.extend(part.range(row).map(|at| (base + at) as u32));
+            push_range(positions, base + part.range(row).start..base + part.range(row).end);
             base += part.lists.elements.len();
         }
         Ok(())

@@ -8,7 +8,7 @@ mod marks;
 use std::ops::Range;
 
 pub(crate) use compare::{Order, extremes, find, matches, members, repeats, sorted};
-pub(crate) use gather::{ABSENT, Picks, check_length, check_room, concatenate, take_present, weave};
+pub(crate) use gather::{ABSENT, Picks, check_length, check_room, concatenate, push_range, take_present, weave};
 pub(crate) use marks::{any_marked, has_null, is_true, keep, nulls_in};
 use selex_expr::prelude::*;
 

@@ -32,7 +32,8 @@ fn bind(b: &mut Binder<'_>, loses: Test) -> Result<Expr> {
         let nullable = best.is_nullable() && next.is_nullable();
         b.apply_to(vec![best, next.clone()], common.clone(), kernel.clone()).sees_nulls().nullable(nullable)
     };
-    Ok(b.args[1..].iter().fold(b.args[0].clone(), pair))
+    let counts = |next: &&Expr| next.as_constant() != Some(Value::Null);
+    Ok(b.args[1..].iter().filter(counts).fold(b.args[0].clone().computed(), pair))
 }
 
 fn better(call: &mut Call<'_>, loses: Test) -> Result<ArrayRef> {

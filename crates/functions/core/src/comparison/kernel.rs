@@ -56,7 +56,7 @@ pub(super) fn compare(call: &mut Call<'_>, test: Test) -> Result<ArrayRef> {
             let (starts, other_starts) = (first_words(a), first_words(b));
             BooleanBuffer::collect_bool(call.rows, |row| {
                 let (at, other) = (left.index(row), right.index(row));
-                match starts[at] == other_starts[other] {
+                match (starts[at] == other_starts[other]) & (starts[at] & 8 != 0) {
                     true => test.holds(a.get(at).cmp(b.get(other))),
                     false => test.passes(starts[at], other_starts[other]),
                 }
@@ -87,14 +87,12 @@ pub(super) fn presence(call: &Call<'_>, position: usize) -> BooleanBuffer {
     call.args[position].nulls(call.rows).map_or_else(|| BooleanBuffer::new_set(call.rows), NullBuffer::into_inner)
 }
 
-/// The first eight bytes of each value, as numbers in the same order. Most values differ there, and need no `memcmp`.
+/// For each value, its first seven bytes and then its length up to eight, as a number in the same order.
 fn first_words(values: Bytes<'_>) -> Vec<u64> {
     let data = values.data.as_slice();
     let word = |(&start, &end): (&i32, &i32)| {
-        let rest = &data[start as usize..];
-        let bytes =
-            rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| *rest.get(at).unwrap_or(&0)));
-        u64::from_be_bytes(bytes) & !u64::MAX.unbounded_shr(8 * (end - start).min(8) as u32)
+        let length = (end - start).min(8) as u64;
+        u64::from_be_bytes(layout::first_eight(&data[start as usize..])) & !(u64::MAX >> (8 * length.min(7))) | length
     };
     values.offsets.iter().zip(&values.offsets[1..]).map(word).collect()
 }

@@ -2,10 +2,13 @@
 //!
 //! One text by itself waits for each step before the next, and its end is a branch that the processor misses.
 
-use regex_automata::Input;
+use std::ops::Range;
+
 use regex_automata::hybrid::dfa::DFA;
 use regex_automata::nfa::thompson::{self, WhichCaptures};
-use selex_expr::prelude::Bytes;
+use regex_automata::util::start;
+use regex_syntax::hir::Look;
+use selex_types::layout::{self, Bytes};
 
 const LANES: usize = 8;
 /// The two states that no byte leads out of, and the first one.
@@ -20,19 +23,24 @@ pub(super) struct Table {
     next: Box<[[u8; 256]; 256]>,
     /// Whether a text that ends in each state matches.
     matches: Vec<bool>,
+    /// A pattern that is tied to the end of the text reads it from there.
+    goes_backwards: bool,
 }
 
 impl Table {
     /// The table for a pattern in Rust's syntax, if it has few enough states.
     pub(super) fn new(pattern: &str) -> Option<Table> {
-        let nfa = thompson::Config::new().nfa_size_limit(Some(1 << 16)).which_captures(WhichCaptures::None);
-        // A full cache is then an error, and does not give the states other numbers.
-        let config = DFA::config().minimum_cache_clear_count(Some(0));
+        let hir = regex_syntax::parse(pattern).ok()?;
+        let goes_backwards = hir.properties().look_set_suffix().contains(Look::End);
+        let config = thompson::Config::new().nfa_size_limit(Some(1 << 16)).which_captures(WhichCaptures::None);
+        let nfa = thompson::Compiler::new().configure(config.reverse(goes_backwards)).build_from_hir(&hir).ok();
         // An empty match could lie inside a character, which only a whole search knows to pass over.
-        let dfa = DFA::builder().configure(config).thompson(nfa).build(pattern).ok();
-        let dfa = dfa.filter(|dfa| !dfa.get_nfa().has_empty())?;
+        let nfa = nfa.filter(|nfa| !nfa.has_empty())?;
+        // A full cache is then an error, and does not give the states other numbers.
+        let dfa =
+            DFA::builder().configure(DFA::config().minimum_cache_clear_count(Some(0))).build_from_nfa(nfa).ok()?;
         let mut cache = dfa.create_cache();
-        let mut states = vec![dfa.start_state_forward(&mut cache, &Input::new("")).ok()?];
+        let mut states = vec![dfa.start_state(&mut cache, &start::Config::new()).ok()?];
         let (mut next, mut matches) = (vec![[FAILED; 256], [FOUND; 256]], vec![false, true]);
         while let Some(&state) = states.get(next.len() - usize::from(START)) {
             let mut row = [next.len() as u8; 256];
@@ -51,18 +59,24 @@ impl Table {
             matches.push(dfa.next_eoi_state(&mut cache, state).ok()?.is_match());
         }
         next.resize(256, [FAILED; 256]);
-        Some(Table { next: next.try_into().ok()?, matches })
+        Some(Table { next: next.try_into().ok()?, matches, goes_backwards })
     }
 
     /// For each of `texts`, whether the pattern matches anywhere in it.
     pub(super) fn test(&self, texts: Bytes<'_>) -> Vec<bool> {
+        if self.goes_backwards { self.walk(texts, word_from_end) } else { self.walk(texts, word_from_start) }
+    }
+
+    fn walk(&self, texts: Bytes<'_>, word: impl Fn(&[u8], &Range<usize>, usize) -> u64) -> Vec<bool> {
         let (data, rows) = (texts.data.as_slice(), texts.rows());
         let mut found = Vec::with_capacity(rows + LANES);
         for first in (0..rows).step_by(LANES) {
             let ranges: [_; LANES] = std::array::from_fn(|lane| texts.range((first + lane).min(rows - 1)));
             let mut states = [START; LANES];
             for done in (0..ranges.iter().map(|range| range.len()).max().unwrap_or(0)).step_by(8) {
-                let words = ranges.each_ref().map(|range| padded_word(data, range.start + done, range.end));
+                let padding =
+                    |range: &Range<usize>| u64::MAX.unbounded_shl(8 * range.len().saturating_sub(done).min(8) as u32);
+                let words = ranges.each_ref().map(|range| (word(data, range, done) | padding(range)).to_le_bytes());
                 for at in 0..8 {
                     for (state, word) in states.iter_mut().zip(&words) {
                         *state = self.next[usize::from(*state)][usize::from(word[at])];
@@ -79,10 +93,14 @@ impl Table {
     }
 }
 
-/// The eight bytes from `start`, with [`PADDING`] from `end` on.
 #[inline(always)]
-fn padded_word(data: &[u8], start: usize, end: usize) -> [u8; 8] {
-    let rest = data.get(start..).unwrap_or_default();
-    let bytes = rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| *rest.get(at).unwrap_or(&0)));
-    (u64::from_le_bytes(bytes) | u64::MAX.unbounded_shl(8 * end.saturating_sub(start).min(8) as u32)).to_le_bytes()
+fn word_from_start(data: &[u8], text: &Range<usize>, skipped: usize) -> u64 {
+    u64::from_le_bytes(layout::first_eight(data.get(text.start + skipped..).unwrap_or_default()))
+}
+
+#[inline(always)]
+fn word_from_end(data: &[u8], text: &Range<usize>, skipped: usize) -> u64 {
+    let end = text.end.saturating_sub(skipped);
+    let word = u64::from_be_bytes(layout::first_eight(&data[end.saturating_sub(8)..]));
+    word.unbounded_shr(8 * 8usize.saturating_sub(end) as u32)
 }

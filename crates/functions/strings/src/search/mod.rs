@@ -136,10 +136,15 @@ fn position(text: Text, units: Units, finder: Finder, start: i32, skipped: usize
 
 fn find_in_set(collator: Collator) -> KernelRef {
     let number = |place: Option<usize>| place.map_or(0, |place| place as i32 + 1);
+    let is_exact = collator.is_binary() && collator.significant(" ") == " ";
+    let is_comma = |&byte: &u8| byte == b',';
     columns(move |call| match constant_bytes(call, 1) {
-        Some(list) if collator.is_binary() && collator.significant(" ") == " " => {
-            let items: Vec<&[u8]> = list.split(|&byte| byte == b',').collect();
+        Some(list) if is_exact => {
+            let items: Vec<&[u8]> = list.split(is_comma).collect();
             Ok(call.map_rows(|wanted: &[u8]| number(items.iter().position(|item| *item == wanted))))
+        }
+        None if is_exact => {
+            Ok(call.map_rows(|wanted: &[u8], list: &[u8]| number(list.split(is_comma).position(|item| item == wanted))))
         }
         _ => Ok(call.map_rows(|wanted: &str, list: &str| {
             let wanted = collator.significant(wanted);

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use selex_expr::prelude::*;
 
+use crate::needle::{BLOCK, char_starts};
 use crate::text::{Text, Units, constant_int, same_type, slices, string_or_binary};
 
 pub(crate) fn register(r: &mut Registry) {
@@ -19,7 +20,7 @@ pub(crate) fn register(r: &mut Registry) {
             INT,
             total_columns(|call| match Units::of(call, 0).are_bytes {
                 true => byte_lengths(call, 1),
-                false => Ok(call.map_rows(|text: Text| text.chars_before(text.len()) as i32)),
+                false => char_lengths(call),
             }),
         );
     r.function("octet_length", "The number of bytes in a string or a binary.")
@@ -114,6 +115,29 @@ fn byte_lengths(call: &mut Call<'_>, scale: i32) -> Result<ArrayRef> {
     let offsets: &[i32] = Bytes::new(&column).offsets;
     let lengths = offsets[1..].iter().zip(offsets).map(|(end, start)| (end - start).wrapping_mul(scale));
     Ok(layout::primitive(lengths.collect::<Vec<i32>>(), call.nulls()))
+}
+
+/// Counts the characters block by block with no regard to rows, and then looks up the count at each offset.
+fn char_lengths(call: &mut Call<'_>) -> Result<ArrayRef> {
+    let column = call.flat(0)?;
+    let (data, offsets) = (Bytes::new(&column).all(), Bytes::new(&column).rebased_offsets());
+    let mut lengths = vec![0; call.rows];
+    vectorized(
+        #[inline(always)]
+        || {
+            let (mut blocks, mut count, mut done) = (vec![(0, 0); data.len() / BLOCK + 1], 0, 0);
+            for (number, block) in blocks.iter_mut().enumerate() {
+                *block = (count, char_starts(data, number * BLOCK));
+                count += block.1.count_ones();
+            }
+            for (length, &end) in lengths.iter_mut().zip(&offsets[1..]) {
+                let (before, starts) = blocks[end as usize / BLOCK];
+                let count = before + (starts & ((1 << (end as usize % BLOCK)) - 1)).count_ones();
+                (*length, done) = ((count - done) as i32, count);
+            }
+        },
+    );
+    Ok(layout::primitive(lengths, call.nulls()))
 }
 
 /// What lies before the start of the text counts towards `len`.
