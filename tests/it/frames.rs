@@ -110,8 +110,9 @@ fn rows_keep_their_order_and_errors_their_row(
 fn tiny_batches_are_joined_and_an_error_still_names_its_row() -> selex::Result<()> {
     let whole = selex_tests::batch("SELECT if(id = 777, 'x', string(id)) AS n, array(id) AS a FROM range(1000)");
     let frame = session().from_batches(whole.schema(), (0..200).map(|number| whole.slice(5 * number, 5)))?;
-    assert!(frame.collect()?.len() < 10);
-    assert_eq!(selex_tests::one_batch(&frame)?, whole);
+    assert_eq!(frame.collect()?.len(), 200, "columns that pass through are not copied");
+    assert!(frame.filter("size(a) = 1")?.collect()?.len() < 10);
+    assert_eq!(selex_tests::one_batch(&frame.filter("size(a) = 1")?)?, whole);
     assert_eq!(frame.select_expr(["int(n)"])?.collect().unwrap_err().row(), Some(777));
     Ok(())
 }

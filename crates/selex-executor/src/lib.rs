@@ -41,15 +41,25 @@ impl Execution {
     pub fn stream(&self, plan: &Plan) -> Result<Stream> {
         let output = plan.output();
         let below = |input: &Plan| with_stack(|| self.stream(input));
+        // For an operator through which no column passes, so that its input may be copied.
+        let joined = |input: &Plan| match input.operator() {
+            Operator::Memory { table, positions } => {
+                Ok(operators::scan::memory(self, table, positions, input.output(), true))
+            }
+            _ => below(input),
+        };
         match plan.operator() {
             Operator::OneRow => {
                 Ok(Stream::of_batches(self, Vec::new(), std::iter::once(Ok(Batch::new(Vec::new(), 1)))))
             }
-            Operator::Memory { table, positions } => Ok(operators::scan::memory(self, table, positions, output)),
+            Operator::Memory { table, positions } => Ok(operators::scan::memory(self, table, positions, output, false)),
             Operator::Scan { source, wanted } => operators::scan::source(self, &**source, wanted, output),
             &Operator::Range { start, end, step } => Ok(operators::scan::range(self, start, end, step, output)),
-            Operator::Project { input, exprs, lists_errors } => below(input)?.project(exprs, output, *lists_errors),
-            Operator::Filter { input, condition } => below(input)?.filter(condition, output),
+            Operator::Project { input, exprs, lists_errors } => {
+                let passes_any = exprs.iter().any(|expr| expr.as_column().is_some());
+                if passes_any { below(input) } else { joined(input) }?.project(exprs, output, *lists_errors)
+            }
+            Operator::Filter { input, condition } => joined(input)?.filter(condition, output),
             Operator::Limit { limit: Some(0), input, .. } if input.any(&needs_all_rows) => {
                 Ok(Stream::of_batches(self, Stream::own_columns(output), std::iter::empty()))
             }
@@ -57,7 +67,7 @@ impl Execution {
             Operator::Generate { input, rows, generated, outer } => {
                 below(input)?.generate(rows, generated, *outer, output)
             }
-            Operator::Aggregate(aggregate) => below(&aggregate.input)?.aggregate(aggregate, output),
+            Operator::Aggregate(aggregate) => joined(&aggregate.input)?.aggregate(aggregate, output),
             Operator::Sort(sort) => below(&sort.input)?.sort(sort, output),
             Operator::Window(window) => below(&window.input)?.window(window, output),
             Operator::Join(join) => below(&join.left)?.join(below(&join.right)?, join, output),

@@ -10,7 +10,13 @@ use selex_types::{Result, StructType, layout};
 
 use crate::{Batch, Execution, Stream};
 
-pub(crate) fn memory(execution: &Execution, table: &Arc<Memory>, positions: &[usize], output: &[Attribute]) -> Stream {
+pub(crate) fn memory(
+    execution: &Execution,
+    table: &Arc<Memory>,
+    positions: &[usize],
+    output: &[Attribute],
+    may_copy: bool,
+) -> Stream {
     let mut columns = Stream::own_columns(output);
     if let Some(schema) = &table.host_schema {
         columns
@@ -21,7 +27,8 @@ pub(crate) fn memory(execution: &Execution, table: &Arc<Memory>, positions: &[us
     let is_narrow = output.iter().all(|column| layout::of(&column.field.data_type).is_primitive());
     let most_rows = if is_narrow { execution.settings().narrow_batch_size } else { execution.settings().batch_size };
     let strip = strip_rows(execution, table.batches.iter().map(|(_, rows)| rows).sum(), most_rows);
-    let joins = table.batches.len() > 8 && positions.iter().all(|&at| is_plain(table.batches[0].0[at].data_type()));
+    let joins =
+        may_copy && table.batches.len() > 8 && positions.iter().all(|&at| is_plain(table.batches[0].0[at].data_type()));
     let (table, positions) = (table.clone(), Arc::<[usize]>::from(positions));
 
     // A morsel is one strip of a large batch, or as many small batches as make one.
