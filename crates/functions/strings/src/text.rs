@@ -113,18 +113,10 @@ impl<'a> Text<'a> {
         needle::for_each(self.padded, part, needle, overlap, found);
     }
 
-    /// Appends a part of the value. One of at most `CHUNK` bytes is a move of fixed size, and not a call of `memcpy`.
+    /// Appends a part of the value, which is usually at most `CHUNK` bytes.
     #[inline(always)]
     pub(crate) fn write<const CHUNK: usize>(self, part: Range<usize>, out: &mut Vec<u8>) {
-        let (rest, len) = (&self.padded[part.start..], part.end - part.start);
-        match rest.first_chunk::<CHUNK>() {
-            Some(chunk) if len <= CHUNK => {
-                let end = out.len() + len;
-                out.extend_from_slice(chunk);
-                out.truncate(end);
-            }
-            _ => out.extend_from_slice(&rest[..len]),
-        }
+        layout::append_short::<CHUNK>(out, &self.padded[part.start..], part.end - part.start);
     }
 }
 

@@ -57,6 +57,17 @@ impl<'a> Bytes<'a> {
     }
 }
 
+/// Appends the first `length` of `bytes`. Up to `CHUNK` of them are a move of fixed size, and not a call of `memcpy`.
+#[inline(always)]
+pub fn append_short<const CHUNK: usize>(out: &mut Vec<u8>, bytes: &[u8], length: usize) {
+    // As two arms of one branch, the compiler would merge these moves into one `memcpy`.
+    let start = out.len();
+    match bytes.first_chunk::<CHUNK>().map(|chunk| out.extend_from_slice(chunk)) {
+        Some(()) if length <= CHUNK => out.truncate(start + length),
+        _ => out.extend_from_slice(&bytes[out.len() - start..length]),
+    }
+}
+
 /// The first eight of `bytes`, with zeros for those that it lacks.
 #[inline(always)]
 pub fn first_eight(bytes: &[u8]) -> [u8; 8] {
@@ -129,14 +140,7 @@ impl BytesBuilder {
     /// Like [`push_range`](Self::push_range), but leaves the value open.
     #[inline(always)]
     pub fn append_range(&mut self, source: &[u8], range: Range<usize>) {
-        const CHUNK: usize = 32;
-        // As two arms of one branch, the compiler would merge these moves into one `memcpy`.
-        let start = self.data.len();
-        let chunk = source[range.start..].first_chunk::<CHUNK>().map(|chunk| self.data.extend_from_slice(chunk));
-        match chunk {
-            Some(()) if range.len() <= CHUNK => self.data.truncate(start + range.len()),
-            _ => self.data.extend_from_slice(&source[range.start + self.data.len() - start..range.end]),
-        }
+        append_short::<32>(&mut self.data, &source[range.start..], range.len());
     }
 
     /// Appends every value of a column.

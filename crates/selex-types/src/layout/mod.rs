@@ -31,7 +31,7 @@ use arrow_array::types::*;
 use arrow_array::{Array, ArrayRef, BooleanArray, PrimitiveArray, StructArray};
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow_schema::{DataType as Arrow, Field as ArrowField, FieldRef};
-pub use bytes::{Bytes, BytesBuilder, first_eight};
+pub use bytes::{Bytes, BytesBuilder, append_short, first_eight};
 pub use filter::{Filter, filter};
 pub use lists::{Lists, list, map};
 pub use select::{concat, interleave, repeat, take, take_or_null};
