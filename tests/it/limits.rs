@@ -150,6 +150,9 @@ fn what_grows_at_each_step_is_stopped(#[case] script: String, #[case] expected: 
 #[case::lpad("lpad('x', 2000000000, 'y')", "RESULT_TOO_LARGE")]
 #[case::format_number("format_number(1.5, 2000000000)", "RESULT_TOO_LARGE")]
 #[case::format_string("format_string('%2000000000d', 1)", "INVALID_FORMAT")]
+#[case::many_fields("format_string(repeat('%1$s', 10000), repeat('a', 1000000))", "RESULT_TOO_LARGE")]
+#[case::many_groups("regexp_replace(repeat('a', 200000), '(.+)', repeat('$0', 100000))", "RESULT_TOO_LARGE")]
+#[case::stack("stack(200000000, 1)", "RESULT_TOO_LARGE")]
 #[case::sequence("sequence(1, 1000000000000)", "COLLECTION_SIZE_LIMIT_EXCEEDED")]
 #[case::array_repeat("array_repeat('x', 2000000000)", "RESULT_TOO_LARGE")]
 #[case::repeated_arrays("array_repeat(sequence(1, 100000), 100000)", "RESULT_TOO_LARGE")]
@@ -165,6 +168,17 @@ fn what_grows_at_each_step_is_stopped(#[case] script: String, #[case] expected: 
 #[case::automaton("'a' RLIKE '(([a-c]{1000}){1000}){1000}'", "REGEX_TOO_COMPLEX")]
 fn what_is_huge_is_refused(#[case] item: &str, #[case] expected: &str) {
     assert_answer(&format!("SELECT {item} AS answer FROM range(32768)"), expected);
+}
+
+#[rstest]
+#[case::branch_of_one_row(
+    "sum(length(CASE WHEN id = 0 THEN repeat('x', 3000000) WHEN id = 1 THEN 'b' END))",
+    "3000001"
+)]
+#[case::not_quoted("max(sequence(1, 5000000)[id - 1])", "INVALID_ARRAY_INDEX")]
+#[case::not_formatted("max(format_string('%s', sequence(1, 5000000)))", "RESULT_TOO_LARGE")]
+fn a_large_value_is_not_copied_in_vain(#[case] item: &str, #[case] expected: &str) {
+    assert_answer(&format!("SELECT {item} FROM range(32768)"), expected);
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn write_escaping_from(out: &mut Vec<u8>, text: &[u8], first: char) {
 /// Writes one UTF-16 code unit as `\uXXXX`.
 pub fn write_code_unit(out: &mut Vec<u8>, unit: u16) {
     out.extend(b"\\u");
-    out.extend([12, 8, 4, 0].map(|shift| b"0123456789ABCDEF"[usize::from(unit >> shift & 15)]));
+    out.extend(unit.to_be_bytes().map(crate::number::hex_pair).as_flattened());
 }
 
 /// Writes a number that `write` prints, in quotes if it is NaN or infinite, as JSON has no such numbers.

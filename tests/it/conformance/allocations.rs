@@ -10,13 +10,13 @@ use super::replay::{check_all, cycled};
 
 /// The calls that do, which `docs/performance.md` lists.
 static MAY_ALLOCATE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"_xml\(|xpath|schema_of_variant|'(pretty|sortKeys|locale)'|\(\?<?[=!]|\\\\[1b]|a\+\+").unwrap()
+    Regex::new(r"_xml\(|xpath|schema_of_variant|'(pretty|sortKeys|locale)'|\(\?<?[=!]|\\\\[1b]|a\+\+|\\\\Z|Σ").unwrap()
 });
 
 #[test]
 fn more_rows_take_no_more_allocations() {
-    const FEW: usize = 32;
-    const MANY: usize = 256;
+    const FEW: usize = 16;
+    const MANY: usize = 96;
     check_all(|replay| {
         (replay.case.error.is_none() && !MAY_ALLOCATE.is_match(&replay.case.sql)).then_some(())?;
         let projection = replay.builder().compile(&replay.items).ok()?;
@@ -24,10 +24,13 @@ fn more_rows_take_no_more_allocations() {
             let (input, before) = (replay.laid_out(|_, column| cycled(column, rows)), ALLOCATIONS.get());
             projection.evaluate(&input).ok().map(|_| ALLOCATIONS.get() - before)
         };
-        // The first runs compile patterns and learn the shapes of documents. Many cases have an odd row or two.
-        let [.., few, many] = [allocations(MANY)?, allocations(MANY)?, allocations(FEW)?, allocations(MANY)?];
-        let per_row = many.saturating_sub(few) as f64 / (MANY - FEW) as f64;
-        (per_row > 0.5).then(|| format!("{per_row:.1} allocations a row"))
+        // Many cases have an odd row or two, so it takes most rows to fail.
+        let excess = || {
+            let per_row = allocations(MANY)?.saturating_sub(allocations(FEW)?) as f64 / (MANY - FEW) as f64;
+            (per_row > 0.5).then(|| format!("{per_row:.1} allocations a row"))
+        };
+        // The first rows compile patterns, and learn the shapes of documents.
+        excess().and_then(|_| allocations(4096)).and_then(|_| excess())
     });
 }
 

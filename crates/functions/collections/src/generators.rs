@@ -85,6 +85,9 @@ fn bind_stack(b: &mut Binder<'_>) -> Result<Expr> {
     let Some(height @ 1..) = b.constant(0)?.as_i64().and_then(|height| usize::try_from(height).ok()) else {
         bail!("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "`stack` needs a number of rows that is at least 1.");
     };
+    if height > 1 << 20 {
+        bail!("RESULT_TOO_LARGE", "`stack` makes at most 1,048,576 rows of one, and was asked for {height}.");
+    }
     let mut values = b.args[1..].to_vec();
     let width = values.len().div_ceil(height);
     let is_bare_null = |value: &Expr| *value.data_type() == DataType::Null && value.is_foldable();

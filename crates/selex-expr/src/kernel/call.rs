@@ -133,6 +133,13 @@ impl<'a> Call<'a> {
         Value::read(&arg.array, self.arg_type(position), arg.index(row))
     }
 
+    /// Like [`value`](Self::value), unless it is so large that its [`Value`] would take hundreds of megabytes.
+    pub fn small_value(&self, position: usize, row: usize) -> Option<Value> {
+        const HEAVIEST: usize = 1 << 22;
+        let (arg, at) = (&self.args[position], self.args[position].index(row));
+        (layout::weight(&arg.array, at..at + 1) <= HEAVIEST).then(|| self.value(position, row))
+    }
+
     /// One value of an argument, as an error message shows it.
     pub fn quote(&self, position: usize, row: usize) -> String {
         const LONGEST: usize = 200;
@@ -146,7 +153,8 @@ impl<'a> Call<'a> {
     fn text(&self, position: usize, row: usize) -> Option<String> {
         let is_value =
             position < self.args.len() && !matches!(self.arg_exprs[position].kind(), crate::Kind::Lambda(..));
-        is_value.then(|| literal_name(&self.value(position, row), self.arg_type(position), self.settings()))
+        let value = is_value.then(|| self.small_value(position, row))??;
+        Some(literal_name(&value, self.arg_type(position), self.settings()))
     }
 }
 

@@ -8,7 +8,7 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 use selex_types::layout::{self, Bytes, BytesBuilder};
 use selex_types::{DataType, Interval, Result};
 
-use super::{Call, Failure, KernelRef, Lane, columns};
+use super::{Call, Failure, KernelRef, Lane, MAX_VALUE_BYTES, columns};
 
 /// A kernel whose closure returns a number or a boolean, perhaps in an `Option` (NULL) or a `Result` (failure).
 pub fn rows<A: Args + 'static, O: Outcome<Value: Lane>, F>(compute: F) -> KernelRef
@@ -61,11 +61,15 @@ impl Call<'_> {
         let live = self.nulls();
         let mut out = self.bytes_builder();
         for row in 0..self.rows {
-            if is_set(&live, row) && compute.at(&mut out.data, &readers, row).settle(self, row).is_none() {
-                out.discard_value();
-            }
-            if out.data.len() > i32::MAX as usize {
-                return Err(layout::too_large());
+            if is_set(&live, row) {
+                let (start, outcome) = (out.data.len(), compute.at(&mut out.data, &readers, row));
+                // This fails the strip and not the row, as each later row could take as long to find the same.
+                if out.data.len() > (start + MAX_VALUE_BYTES).min(i32::MAX as usize) {
+                    return Err(layout::too_large());
+                }
+                if outcome.settle(self, row).is_none() {
+                    out.discard_value();
+                }
             }
             out.end_value();
         }

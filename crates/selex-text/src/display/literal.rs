@@ -2,7 +2,7 @@
 
 use selex_types::{DataType, Settings, Value};
 
-use super::printer::{hexadecimal, separated};
+use super::printer::separated;
 use super::{Printer, Style};
 use crate::number;
 
@@ -43,7 +43,7 @@ fn write_sql(out: &mut Vec<u8>, value: &Value, data_type: &DataType, settings: &
         (Value::Null, _) => return out.extend_from_slice(format!("CAST(NULL AS {data_type})").as_bytes()),
         (Value::String(text), _) => return write_quoted(out, text),
         (Value::Binary(bytes), _) => {
-            return separated(out, "X'", "", "'", bytes, |out, &byte| out.extend_from_slice(&hexadecimal(byte)));
+            return separated(out, "X'", "", "'", bytes, |out, &byte| out.extend_from_slice(&number::hex_pair(byte)));
         }
         (Value::Array(items), DataType::Array(of)) => {
             return separated(out, "ARRAY(", ", ", ")", items, |out, item| write_sql(out, item, &of.element, settings));

@@ -90,7 +90,9 @@ fn value_writer<'a>(array: &'a dyn Array, data_type: &DataType, style: Style) ->
         DataType::Binary if style.show => {
             let bytes = Bytes::new(array);
             Box::new(move |out, row| {
-                separated(out, "[", " ", "]", bytes.get(row), |out, &byte| out.extend_from_slice(&hexadecimal(byte)));
+                separated(out, "[", " ", "]", bytes.get(row), |out, &byte| {
+                    out.extend_from_slice(&number::hex_pair(byte))
+                });
             })
         }
         DataType::String(_) | DataType::Char(_) | DataType::Varchar(_) | DataType::Binary => {
@@ -144,10 +146,6 @@ fn value_writer<'a>(array: &'a dyn Array, data_type: &DataType, style: Style) ->
 fn items(lists: &dyn Array, row: usize) -> std::ops::Range<usize> {
     let offsets = lists.as_list::<i32>().offsets();
     offsets[row] as usize..offsets[row + 1] as usize
-}
-
-pub(super) fn hexadecimal(byte: u8) -> [u8; 2] {
-    [byte >> 4, byte & 15].map(|digit| b"0123456789ABCDEF"[usize::from(digit)])
 }
 
 pub(super) fn separated<T>(

@@ -14,6 +14,6 @@ pub use decimal_text::{DecimalError, DecimalText, parse_decimal, parse_decimal_a
 pub use float::{parse_double, parse_double_at, parse_float, parse_float_at};
 pub use parse::{parse_boolean, parse_integer, parse_integer_at, parse_integer_truncating, trim_all};
 pub use write::{
-    Shortest, write_boolean, write_decimal, write_decimal_scientific, write_double, write_float, write_integer,
-    write_padded, write_unsigned,
+    Shortest, hex_pair, small_hex_pair, write_boolean, write_decimal, write_decimal_scientific, write_double,
+    write_float, write_integer, write_padded, write_unsigned,
 };

@@ -175,3 +175,15 @@ fn write_last(out: &mut Vec<u8>, digits: u64, count: usize) {
     out.extend_from_slice(&((digits | ZEROS) >> (64 - 8 * count)).to_le_bytes());
     out.truncate(end);
 }
+
+/// The two hexadecimal digits of `byte`, with capital letters.
+#[inline]
+pub fn hex_pair(byte: u8) -> [u8; 2] {
+    [byte >> 4, byte & 15].map(|nibble| nibble + if nibble < 10 { b'0' } else { b'A' - 10 })
+}
+
+/// Like [`hex_pair`], with small letters.
+#[inline]
+pub fn small_hex_pair(byte: u8) -> [u8; 2] {
+    hex_pair(byte).map(|digit| digit | 0x20)
+}

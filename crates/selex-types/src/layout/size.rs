@@ -42,7 +42,10 @@ pub fn size(array: &dyn Array) -> usize {
 
 /// The error for a column that Arrow's 32-bit offsets cannot hold.
 pub fn too_large() -> Error {
-    error!("RESULT_TOO_LARGE", "One batch of a column would pass 2 GB. Lower selex.batchSize, or use smaller values.")
+    error!(
+        "RESULT_TOO_LARGE",
+        "A value would pass 1 GB, or one batch of a column 2 GB. Use smaller values, or lower selex.batchSize."
+    )
 }
 
 pub(super) fn check_weight(weight: usize) -> Result<()> {

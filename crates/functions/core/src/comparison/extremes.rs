@@ -5,8 +5,9 @@ use selex_expr::prelude::*;
 use selex_types::coercion::common_type_without_strings;
 
 use super::check_order;
-use super::kernel::{Test, compare, presence};
+use super::kernel::{Test, compare};
 use crate::conditional::Blend;
+use crate::logic::present;
 
 pub(super) fn register(r: &mut Registry) {
     let values = || [("first", ANY), ("second", ANY), ("others", ANY.repeated())];
@@ -44,7 +45,7 @@ fn better(call: &mut Call<'_>, loses: Test) -> Result<ArrayRef> {
         }, _ => {});
     }
     let beaten = compare(call, loses)?;
-    let replaced = &(beaten.as_boolean().values() & &presence(call, 1)) | &!&presence(call, 0);
+    let replaced = &(beaten.as_boolean().values() & &present(next, call.rows)) | &!&present(best, call.rows);
     let mut blend = Blend::new(call);
     for (rows, values) in [(!&replaced, best), (replaced, next)] {
         if let Some(taken) = blend.among_open(&rows) {

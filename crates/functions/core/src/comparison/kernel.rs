@@ -9,6 +9,7 @@ use selex_text::decimal::NARROW_PRECISION;
 use selex_types::Collation;
 
 use super::equal_bytes::equal_bytes;
+use crate::logic::present;
 
 /// The orderings of left and right for which a comparison is true.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,14 +78,9 @@ pub(super) fn null_safe_equal(call: &mut Call<'_>) -> Result<ArrayRef> {
     if call.args.iter().all(|arg| arg.array.logical_null_count() == 0) {
         return Ok(equal);
     }
-    let (left, right) = (presence(call, 0), presence(call, 1));
+    let (left, right) = (present(&call.args[0], call.rows), present(&call.args[1], call.rows));
     let bits = &(&(&left & &right) & equal.as_boolean().values()) | &!&(&left | &right);
     Ok(layout::booleans(bits, call.nulls()))
-}
-
-/// The rows in which the argument at `position` is not NULL.
-pub(super) fn presence(call: &Call<'_>, position: usize) -> BooleanBuffer {
-    call.args[position].nulls(call.rows).map_or_else(|| BooleanBuffer::new_set(call.rows), NullBuffer::into_inner)
 }
 
 /// For each value, its first seven bytes and then its length up to eight, as a number in the same order.

@@ -41,12 +41,12 @@ impl Blend {
         self.parts.push((rows, values));
     }
 
-    pub(crate) fn finish(self, call: &mut Call<'_>) -> Result<ArrayRef> {
+    pub(crate) fn finish(mut self, call: &mut Call<'_>) -> Result<ArrayRef> {
         let rows = call.rows;
         let sample = match &self.parts[..] {
             [] => return Ok(layout::all_null(call.result_type(), rows)),
             [(_, only)] if self.is_complete() => return only.flat(rows),
-            [(_, first), ..] => &first.array,
+            [(_, first), ..] => first.array.clone(),
         };
         let valid =
             self.union(|taken, values| values.nulls(rows).map_or_else(|| taken.clone(), |nulls| taken & nulls.inner()));
@@ -56,15 +56,22 @@ impl Blend {
         if let (Some((_, only)), None) = (with_values.next(), with_values.next()) {
             return only.flat(rows);
         }
-        match_native!(sample, T => Ok(layout::primitive(self.numbers::<T>(rows), call.nulls())), _ => match sample.data_type() {
-            Arrow::Boolean => Ok(layout::booleans(self.union(|taken, flags| taken & &equal_to(true, flags, rows)), call.nulls())),
+        match_native!(sample, T => return Ok(layout::primitive(self.numbers::<T>(rows), call.nulls())), _ => {});
+        // The rows of no part are copied from the first one, whose values may be large.
+        if self.parts.iter().map(|(taken, _)| taken.count_set_bits()).sum::<usize>() < rows {
+            self.parts.insert(0, (every(false, rows), Vector::constant(layout::all_null(call.result_type(), 1))));
+        }
+        match sample.data_type() {
+            Arrow::Boolean => {
+                Ok(layout::booleans(self.union(|taken, flags| taken & &equal_to(true, flags, rows)), call.nulls()))
+            }
             Arrow::Utf8 | Arrow::Binary => call.finish_bytes(self.labels(rows).map_or_else(|| self.bytes(rows), Ok)?),
             _ => {
                 let arrays: Vec<ArrayRef> = self.parts.iter().map(|(_, values)| values.array.clone()).collect();
                 let pick = |(row, part): (usize, &u32)| (*part as usize, self.parts[*part as usize].1.index(row));
                 layout::interleave(&arrays, &self.choices(rows).iter().enumerate().map(pick).collect::<Vec<_>>())
             }
-        })
+        }
     }
 
     fn union(&self, bits: impl Fn(&BooleanBuffer, &Vector) -> BooleanBuffer) -> BooleanBuffer {

@@ -3,6 +3,7 @@
 use hmac::{EagerHash, Hmac, KeyInit, Mac};
 use md5::Md5;
 use selex_expr::prelude::*;
+use selex_text::number::small_hex_pair;
 use sha1::Sha1;
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
@@ -43,11 +44,7 @@ fn sha2(out: &mut Vec<u8>, data: &[u8], bits: i32) -> Option<()> {
 }
 
 fn hex_digest<D: Digest>(out: &mut Vec<u8>, data: &[u8]) {
-    out.extend(
-        D::digest(data)
-            .iter()
-            .flat_map(|byte| [byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)])),
-    );
+    out.extend(D::digest(data).iter().flat_map(|&byte| small_hex_pair(byte)));
 }
 
 fn hmac(algorithm: &str) -> Result<KernelRef> {

@@ -1,7 +1,7 @@
 //! Between strings and binaries: character sets, UTF-8 validation, and bases 16, 32 and 64.
 
 mod charset;
-pub(crate) mod radix;
+mod radix;
 
 use std::io::Write;
 

@@ -2,15 +2,11 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use selex_text::number::hex_pair;
 
 const BASE32: &[u8; 32] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 /// The bytes that make one line of 76 characters.
 const BASE64_LINE: usize = 57;
-
-#[inline]
-pub(crate) fn hex_pair(byte: u8) -> [u8; 2] {
-    [byte >> 4, byte & 15].map(|nibble| nibble + if nibble < 10 { b'0' } else { b'A' - 10 })
-}
 
 pub(super) fn write_hex(bytes: &[u8], out: &mut Vec<u8>) {
     let start = out.len();

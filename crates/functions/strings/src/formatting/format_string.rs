@@ -43,7 +43,10 @@ fn prepare(b: &Binder<'_>, value: Expr) -> Result<Expr> {
             let kernel = columns(|call| {
                 let mut out = call.bytes_builder();
                 for row in 0..call.rows {
-                    write_nested(&call.value(0, row), &mut out.data);
+                    if call.is_live(row) {
+                        write_nested(&call.small_value(0, row).ok_or_else(layout::too_large)?, &mut out.data);
+                    }
+                    i32::try_from(out.data.len()).map_err(|_| layout::too_large())?;
                     out.end_value();
                 }
                 call.finish_bytes(out)
@@ -95,6 +98,7 @@ fn write_all(call: &mut Call<'_>, printf: &Printf, format: &str) -> Result<Array
     for row in 0..call.rows {
         let argument = |position: usize| readers.get(position).map(|read| read(row));
         match call.is_live(row).then(|| printf.write(argument, &mut out.data)) {
+            Some(Err(PrintfError::TooLarge)) => return Err(layout::too_large()),
             Some(Err(error)) => {
                 out.discard_value();
                 call.fail_with(row, |_| explain(error, format));
@@ -132,5 +136,6 @@ fn explain(error: PrintfError, format: &str) -> Error {
     match error {
         PrintfError::Invalid(why) => error!("INVALID_FORMAT", "The format '{format}' cannot be used: {why}."),
         PrintfError::Unsupported(what) => Error::not_implemented(format_args!("{what} in a format")),
+        PrintfError::TooLarge => layout::too_large(),
     }
 }

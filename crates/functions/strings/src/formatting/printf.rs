@@ -11,6 +11,7 @@ use selex_text::number::{write_double, write_float, write_integer};
 
 use super::digits::Digits;
 use crate::chars;
+use crate::text::check_size;
 
 /// The widest field, and the most digits, that a format may ask for.
 const MAX_WIDTH: u32 = 1 << 20;
@@ -36,6 +37,7 @@ pub(crate) enum Argument<'a> {
 pub(crate) enum PrintfError {
     Invalid(String),
     Unsupported(String),
+    TooLarge,
 }
 
 pub(crate) struct Printf {
@@ -111,7 +113,9 @@ impl Printf {
         argument: impl Fn(usize) -> Option<Argument<'a>>,
         out: &mut Vec<u8>,
     ) -> Result<(), PrintfError> {
+        let start = out.len();
         for (literal, field) in &self.fields {
+            check_size(out.len() - start).map_err(|_| PrintfError::TooLarge)?;
             out.extend_from_slice(literal.as_bytes());
             match field.argument.map_or(Some(Argument::Null), &argument) {
                 Some(argument) => field.write(argument, out)?,

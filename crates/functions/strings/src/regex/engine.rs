@@ -30,7 +30,10 @@ pub(crate) struct Regex {
     chain: Option<Chain>,
     linear: OnceLock<Result<meta::Regex, RegexError>>,
     table: OnceLock<Option<Table>>,
+    loose: OnceLock<Result<meta::Regex, RegexError>>,
     exact: OnceLock<Result<fancy_regex::Regex, RegexError>>,
+    /// Like `exact`, for a match that must start after the place where the search does.
+    later: OnceLock<Result<fancy_regex::Regex, RegexError>>,
     caches: Pool<Option<meta::Cache>, NewCache>,
     splits_pairs: OnceLock<bool>,
 }
@@ -44,7 +47,9 @@ impl Regex {
             syntax,
             linear: OnceLock::new(),
             table: OnceLock::new(),
+            loose: OnceLock::new(),
             exact: OnceLock::new(),
+            later: OnceLock::new(),
             caches: Pool::new(|| None),
             splits_pairs: OnceLock::new(),
         })
@@ -87,21 +92,22 @@ impl Regex {
         self.hazards.are_in(text)
     }
 
-    fn linear(&self) -> Result<&meta::Regex, RegexError> {
+    fn linear(&self, form: Form) -> Result<&meta::Regex, RegexError> {
         let build = || {
             let config = meta::Config::new().nfa_size_limit(Some(SIZE_LIMIT));
-            let pattern = translate(&self.syntax, Form::Linear).0;
-            meta::Builder::new().configure(config).build(&pattern).map_err(too_complex)
+            meta::Builder::new().configure(config).build(&translate(&self.syntax, form).0).map_err(too_complex)
         };
-        self.linear.get_or_init(build).as_ref().map_err(Clone::clone)
+        if form == Form::Loose { &self.loose } else { &self.linear }.get_or_init(build).as_ref().map_err(Clone::clone)
     }
 
-    fn exact(&self) -> Result<&fancy_regex::Regex, RegexError> {
+    fn exact(&self, starts_later: bool) -> Result<&fancy_regex::Regex, RegexError> {
         let build = || {
-            let mut builder = fancy_regex::RegexBuilder::new(&translate(&self.syntax, Form::Exact).0);
+            let guard = if starts_later { r"(?!\G)" } else { "" };
+            let pattern = format!("{guard}(?:{})", translate(&self.syntax, Form::Exact).0);
+            let mut builder = fancy_regex::RegexBuilder::new(&pattern);
             builder.backtrack_limit(BACKTRACK_LIMIT).delegate_size_limit(SIZE_LIMIT).build().map_err(too_complex)
         };
-        self.exact.get_or_init(build).as_ref().map_err(Clone::clone)
+        if starts_later { &self.later } else { &self.exact }.get_or_init(build).as_ref().map_err(Clone::clone)
     }
 
     /// Whether the pattern matches the empty text between the two UTF-16 halves of a character.
@@ -129,6 +135,8 @@ enum Engine<'r> {
     Chain(&'r Chain),
     Linear,
     Backtracking,
+    /// Backtracking for a pattern with `\G`, after an empty match at this place. That is where `\G` still is.
+    After(usize),
 }
 
 impl<'r> Searcher<'r> {
@@ -142,7 +150,7 @@ impl<'r> Searcher<'r> {
     pub(crate) fn is_match(&mut self, text: &str) -> Result<bool, RegexError> {
         match self.engine_for(text) {
             Engine::Linear => {
-                let engine = self.regex.linear()?;
+                let engine = self.regex.linear(Form::Linear)?;
                 let cache = self.cache.get_or_insert_with(|| engine.create_cache());
                 Ok(engine.search_half_with(cache, &Input::new(text).earliest(true)).is_some())
             }
@@ -164,7 +172,7 @@ impl<'r> Searcher<'r> {
         text: &str,
         mut each: impl FnMut(Gap, &Self) -> ControlFlow<()>,
     ) -> Result<Gap, RegexError> {
-        let engine = self.engine_for(text);
+        let mut engine = self.engine_for(text);
         let (mut from, mut done, mut after_half) = (0, 0, false);
         // The character whose halves the next empty match may fall between.
         let mut pair = None;
@@ -184,6 +192,9 @@ impl<'r> Searcher<'r> {
                 break;
             }
             (from, done, after_half) = (found.end, found.end, before_half);
+            if self.regex.hazards.previous_end {
+                engine = if found.is_empty() { Engine::After(from) } else { Engine::Backtracking };
+            }
             if found.is_empty() {
                 // Java moves on by one UTF-16 unit, which may be half of a character.
                 let width = text[from..].chars().next().map_or(1, char::len_utf8);
@@ -212,22 +223,31 @@ impl<'r> Searcher<'r> {
     fn search(&mut self, text: &str, from: usize, engine: Engine) -> Result<Option<Range<usize>>, RegexError> {
         let is_found = match engine {
             Engine::Chain(chain) if let Some(is_found) = chain.find(text.as_bytes(), from, &mut self.slots) => is_found,
-            Engine::Backtracking => self.backtrack(text, from)?,
+            Engine::Backtracking => self.backtrack(text, from, false)?,
+            Engine::After(place) => self.backtrack(text, place, true)?,
             _ => self.scan(text, from)?,
         };
         Ok(if is_found { self.group(0) } else { None })
     }
 
     fn scan(&mut self, text: &str, from: usize) -> Result<bool, RegexError> {
-        let engine = self.regex.linear()?;
+        let engine = self.regex.linear(Form::Linear)?;
         let cache = self.cache.get_or_insert_with(|| engine.create_cache());
         let slots = &mut self.slots[..2 * self.wanted];
         slots.fill(None);
         Ok(engine.search_slots_with(cache, &Input::new(text).range(from..), slots).is_some())
     }
 
-    fn backtrack(&mut self, text: &str, from: usize) -> Result<bool, RegexError> {
-        let engine = self.gave_up.clone().map_or_else(|| self.regex.exact(), Err)?;
+    fn backtrack(&mut self, text: &str, mut from: usize, starts_later: bool) -> Result<bool, RegexError> {
+        // In a long text, backtracking can take the square of its length to find that there is no match.
+        const LONG: usize = 256;
+        if !self.regex.hazards.every_text && text.len() > LONG {
+            let Some(first) = self.regex.linear(Form::Loose)?.search(&Input::new(text).range(from..)) else {
+                return Ok(false);
+            };
+            from = first.start();
+        }
+        let engine = self.gave_up.clone().map_or_else(|| self.regex.exact(starts_later), Err)?;
         let mut give_up = |cause: fancy_regex::Error| self.gave_up.insert(too_complex(cause)).clone();
         let mut save = |group: usize, found: Option<fancy_regex::Match>| {
             self.slots[2 * group] = found.and_then(|found| NonMaxUsize::new(found.start()));

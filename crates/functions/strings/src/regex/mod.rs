@@ -173,7 +173,11 @@ fn extract_all(call: &mut Call<'_>, regex: &Regex) -> Result<ArrayRef> {
             outcome =
                 group(searcher, regex, values[indexes.index(row)]).map(|part| text.write::<32>(part, &mut out.data));
             out.end_value();
-            if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            if outcome.is_ok() && out.data.len() <= i32::MAX as usize {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
         })?;
         outcome
     })?;
@@ -228,7 +232,7 @@ fn replace(call: &mut Call<'_>, regex: &Regex, replacement: &Result<Replacement>
         if skipped > 0 {
             text.write::<32>(0..from, out);
             if from == text.len() {
-                return Ok(Ok(()));
+                return Ok(());
             }
         }
         let (string, text) = (&string[from..], text.after(from));
@@ -241,6 +245,6 @@ fn replace(call: &mut Call<'_>, regex: &Regex, replacement: &Result<Replacement>
             })?,
         };
         settle(rest).write(text, out);
-        Ok(check_size(out.len() - start))
+        Ok(())
     })
 }

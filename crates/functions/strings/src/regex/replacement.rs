@@ -2,7 +2,7 @@
 
 use super::engine::{Regex, Searcher};
 use super::syntax::longest_group_number;
-use crate::text::{Text, write_short};
+use crate::text::{Text, check_size, write_short};
 
 pub(crate) struct Replacement {
     /// Each literal text, with the group that follows it.
@@ -38,10 +38,14 @@ impl Replacement {
         self.tail.is_empty() && self.parts.iter().all(|(literal, _)| literal.is_empty())
     }
 
-    /// Writes the replacement for the match that `searcher` last found in `text`.
+    /// Writes the replacement for the match that `searcher` last found in `text`. It stops once that is too large.
     #[inline(always)]
     pub(crate) fn write(&self, text: Text, searcher: &Searcher, out: &mut Vec<u8>) {
+        let start = out.len();
         for (literal, group) in &self.parts {
+            if check_size(out.len() - start).is_err() {
+                return;
+            }
             write_short(literal.as_bytes(), out);
             text.write::<32>(searcher.group(*group).unwrap_or(0..0), out);
         }

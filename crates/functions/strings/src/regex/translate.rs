@@ -18,6 +18,8 @@ const BEFORE_WORD: &str = r"(?:(?=[0-9A-Z_a-z])|(?=\p{Mn})(?<=[\p{L}\p{Nd}]\p{Mn
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Form {
     Linear,
+    /// Without the anchors that have hazards, so that on any text it matches wherever the exact form does.
+    Loose,
     Exact,
 }
 
@@ -26,6 +28,8 @@ pub(super) enum Form {
 pub(super) struct Hazards {
     /// The pattern has look-around, backreferences or atomic groups.
     pub every_text: bool,
+    /// The pattern has `\G`, which is among those.
+    pub previous_end: bool,
     final_terminator: bool,
     lines: bool,
     combining_marks: bool,
@@ -119,7 +123,8 @@ impl Writer {
         let (linear, exact) = match anchor {
             Anchor::Start => (r"\A", r"\A"),
             Anchor::End => (r"\z", r"\z"),
-            Anchor::PreviousMatchEnd => ("", r"\G"),
+            // At a bare `\G` that fails, the engine gives up the whole search, even in a look-behind.
+            Anchor::PreviousMatchEnd => ("", r"(?!(?!\G))"),
             Anchor::LastLineEnd { unix: true } => (r"\z", r"(?=\n?\z)"),
             Anchor::LastLineEnd { .. } => (r"\z", r"(?:(?=(?:\r\n|[\r\x{85}\x{2028}\x{2029}])?\z)|(?<!\r)(?=\n\z))"),
             Anchor::LineStart { unix: true } => ("(?m:^)", r"(?m:^)(?!\z)"),
@@ -135,13 +140,17 @@ impl Writer {
             }
         };
         match anchor {
-            Anchor::PreviousMatchEnd => self.hazards.every_text = true,
+            Anchor::PreviousMatchEnd => (self.hazards.every_text, self.hazards.previous_end) = (true, true),
             Anchor::LastLineEnd { .. } => self.hazards.final_terminator = true,
             Anchor::LineStart { .. } | Anchor::LineEnd { .. } => self.hazards.lines = true,
             Anchor::WordBoundary { unicode: false, .. } => self.hazards.combining_marks = true,
             _ => {}
         }
-        self.out.push_str(if self.form == Form::Exact { exact } else { linear });
+        self.out.push_str(match self.form {
+            Form::Exact => exact,
+            Form::Loose if exact != linear => "",
+            _ => linear,
+        });
     }
 }
 

@@ -170,7 +170,6 @@ fn replace(collator: Collator) -> KernelRef {
                 if check_size(out.len() - start).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             });
             text.write::<BLOCK>(done..text.len(), out);
-            check_size(out.len() - start)
         }),
     })
 }

@@ -16,7 +16,8 @@ pub(crate) fn register(r: &mut Registry) {
 fn sentences(call: &mut Call<'_>) -> Result<ArrayRef> {
     let (texts, languages) = (call.flat(0)?, call.flat(1)?);
     // Thai is the one language for which Java has other rules, and they need a dictionary.
-    if languages.as_string::<i32>().iter().flatten().any(|language| language.eq_ignore_ascii_case("th")) {
+    let is_thai = |language: Option<&str>| language.is_some_and(|language| language.eq_ignore_ascii_case("th"));
+    if languages.as_string::<i32>().iter().enumerate().any(|(row, language)| is_thai(language) && call.is_live(row)) {
         return Err(Error::not_implemented("`sentences` for Thai"));
     }
     let (mut words, mut sentence_ends, mut row_ends) = (call.bytes_builder(), vec![0], vec![0]);

@@ -182,6 +182,6 @@ fn overlay(call: &mut Call<'_>) -> Result<ArrayRef> {
         let len = if len < 0 { new_units.count(new) as i32 } else { len };
         text.write::<32>(substring(text, units, 1, pos.wrapping_sub(1)), out);
         new.write::<32>(0..new.len(), out);
-        text.write::<32>(substring(text, units, pos.wrapping_add(len), i32::MAX), out);
+        text.write::<32>(substring(text, units, pos.saturating_add(len), i32::MAX), out);
     })
 }

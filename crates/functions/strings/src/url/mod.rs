@@ -5,8 +5,8 @@ mod uri;
 use selex_expr::prelude::*;
 use uri::Uri;
 
-use crate::encoding::radix::hex_pair;
 use crate::text::new_string;
+use selex_text::number::hex_pair;
 
 const INVALID_URL: Fault =
     Fault::new("INVALID_URL", "{0} is not a valid URL. To get NULL for it, use `try_parse_url`.");
