@@ -1,5 +1,7 @@
 //! `selex select`, `selex schema` and `selex check`.
 
+use std::path::{Path, PathBuf};
+
 use selex::text::printable;
 use selex::{DataFrame, DataFrameReader, Error, Result, Selection, Session, StructType};
 
@@ -16,12 +18,15 @@ pub(crate) fn select(
     max_rows: Option<usize>,
 ) -> Result<()> {
     let output = select.output.as_ref().filter(|path| !["-", "/dev/stdout"].contains(&path.as_str()));
-    let place = |path: &String| std::fs::canonicalize(path).or_else(|_| std::path::absolute(path)).ok();
-    let is_taken = |rejects| output.into_iter().chain([&select.input.path]).any(|path| place(path) == place(rejects));
+    let is_taken = |rejects: &String| {
+        let rejects = place(rejects);
+        let is_nested = |output: PathBuf| rejects.starts_with(&output) || output.starts_with(&rejects);
+        rejects == place(&select.input.path) || output.map(|path| place(path)).is_some_and(is_nested)
+    };
     if select.rejects.as_ref().is_some_and(is_taken) {
         return Err(Error::new(
             "INVALID_OPTIONS",
-            "The rejects need a file of their own, not the input or the output.",
+            "The rejects need a file of their own, apart from the input and outside the output.",
         ));
     }
     cancel_on_interrupt(session, false);
@@ -62,6 +67,13 @@ pub(crate) fn schema(session: &Session, schema: &Schema) -> Result<()> {
 pub(crate) fn check(session: &Session, check: &Check) -> Result<()> {
     let frame = session.from_values([], given_text(&check.schema)?)?;
     print_schema(&frame.select_expr(&check.exprs)?.schema(), check.format)
+}
+
+/// Where `path` leads, with the links resolved in as much of it as exists.
+fn place(path: &str) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let resolved = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
+    path.ancestors().find_map(resolved).unwrap_or(path)
 }
 
 fn reader(session: &Session, input: &Input) -> Result<DataFrameReader> {

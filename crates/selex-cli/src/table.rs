@@ -107,6 +107,7 @@ fn cut(text: String, width: usize) -> String {
     if text.width() <= width {
         return text;
     }
-    let fitting = text.char_indices().map(|(end, _)| &text[..end]).take_while(|start| start.width() < width);
-    format!("{}…", fitting.last().unwrap_or_default())
+    let ends: Vec<usize> = text.char_indices().map(|(end, _)| end).collect();
+    let fitting = ends.partition_point(|&end| text[..end].width() < width);
+    format!("{}…", &text[..ends[fitting.saturating_sub(1)]])
 }

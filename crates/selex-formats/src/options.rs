@@ -66,34 +66,61 @@ pub enum ParseMode {
 }
 
 impl ParseMode {
-    /// The `mode` option. As in Spark, an unknown one is permissive.
-    pub fn of(options: &Options) -> ParseMode {
-        match options.get("mode").map(str::to_ascii_uppercase).as_deref() {
-            Some("DROPMALFORMED") => ParseMode::DropMalformed,
-            Some("FAILFAST") => ParseMode::FailFast,
-            _ => ParseMode::Permissive,
+    /// The mode of this name, in any letter case.
+    pub fn named(name: &str) -> Option<ParseMode> {
+        match name.to_ascii_uppercase().as_str() {
+            "PERMISSIVE" => Some(ParseMode::Permissive),
+            "DROPMALFORMED" => Some(ParseMode::DropMalformed),
+            "FAILFAST" => Some(ParseMode::FailFast),
+            _ => None,
         }
     }
+
+    /// The `mode` option of a function. As in Spark, an unknown one is permissive.
+    pub fn of(options: &Options) -> ParseMode {
+        options.get("mode").and_then(ParseMode::named).unwrap_or(ParseMode::Permissive)
+    }
 }
+
+/// Java's separator of thousands and decimal point for each language, and for the regions that depart from theirs.
+const SEPARATORS: [(char, char, &str); 5] = [
+    (',', '.', "en ja ko zh es-419 es-BR es-BZ es-CU es-DO es-GT es-HN es-MX es-NI es-PA es-PE es-PR es-SV es-US"),
+    ('.', ',', "da de es id it nl pt tr en-AT en-BE en-DE en-DK en-NL en-SI fr-LU fr-MA"),
+    (
+        '\u{A0}',
+        ',',
+        "cs fi pl ru sv uk de-AT en-FI en-SE en-ZA es-CR fr-CA pt-AO pt-CH pt-CV pt-GQ pt-GW pt-LU pt-MO pt-MZ pt-PT \
+         pt-ST pt-TL",
+    ),
+    ('\u{202F}', ',', "fr"),
+    ('\u{2019}', '.', "de-CH de-LI en-CH it-CH"),
+];
 
 /// How the `locale` option writes a decimal.
 #[derive(Clone, Copy, Debug)]
 pub struct DecimalFormat {
     grouping: char,
     point: char,
+    checks_groups: bool,
 }
 
 impl DecimalFormat {
     /// The separators of the locale in `options`.
     pub fn of(options: &Options) -> Result<DecimalFormat> {
-        let (grouping, point) = match options.language().as_str() {
-            "en" | "ja" | "ko" | "zh" => (',', '.'),
-            "da" | "de" | "es" | "id" | "it" | "nl" | "pt" | "tr" => ('.', ','),
-            "cs" | "fi" | "pl" | "ru" | "sv" | "uk" => ('\u{A0}', ','),
-            "fr" => ('\u{202F}', ','),
-            other => return Err(Error::not_implemented(format_args!("the locale '{other}'"))),
+        let listed = |tag: &str| SEPARATORS.iter().find(|it| it.2.split(' ').any(|own| own.eq_ignore_ascii_case(tag)));
+        let language = options.language();
+        // A script, which has four letters, may stand before the region.
+        let region = options.get("locale").and_then(|tag| tag.split('-').skip(1).find(|part| part.len() != 4));
+        let regional = region.and_then(|region| listed(&format!("{language}-{region}")));
+        let Some(&(grouping, point, _)) = regional.or_else(|| listed(&language)) else {
+            return Err(Error::not_implemented(format_args!("the locale '{language}'")));
         };
-        Ok(DecimalFormat { grouping, point })
+        Ok(DecimalFormat { grouping, point, checks_groups: false })
+    }
+
+    /// Spark drops the separators of thousands wherever they stand, and so reads `1,5` as 15. A file must not.
+    pub(crate) fn checking_groups(self) -> DecimalFormat {
+        DecimalFormat { checks_groups: true, ..self }
     }
 
     /// Whether a number without separators of thousands reads as it does in SQL.
@@ -101,17 +128,28 @@ impl DecimalFormat {
         self.point == '.'
     }
 
-    /// Whether three digits follow each separator of thousands. Where they do not, as in `1,5`, it is likely a point.
-    pub(crate) fn is_well_grouped(self, text: &[u8]) -> bool {
-        let is_whole = |group: &str| group.bytes().take_while(u8::is_ascii_digit).count() == 3;
-        str::from_utf8(text).is_ok_and(|text| text.split(self.grouping).skip(1).all(is_whole))
-    }
-
-    /// Reads a decimal, ignoring the separators of thousands.
+    /// Reads a decimal that may have separators of thousands.
     pub fn parse(self, text: &[u8]) -> Option<DecimalText> {
-        if self.point == '.' && !text.contains(&b',') {
+        if self.grouping == ',' && !text.contains(&b',') {
             return DecimalText::parse(text);
         }
-        DecimalText::parse(str::from_utf8(text).ok()?.replace(self.grouping, "").replace(self.point, ".").as_bytes())
+        let text = str::from_utf8(text).ok().filter(|text| !self.checks_groups || self.is_well_grouped(text))?;
+        let digits = text.replace(self.grouping, "");
+        if !self.has_point() && digits.contains('.') {
+            return None;
+        }
+        DecimalText::parse(digits.replace(self.point, ".").as_bytes())
+    }
+
+    /// Whether the separators stand between thousands. In `1,5`, `0,125` and `1234,567`, one is likely a point.
+    fn is_well_grouped(self, text: &str) -> bool {
+        let Some((before, last)) = text.rsplit_once(self.grouping) else { return true };
+        let digits = |group: &str| group.bytes().take_while(u8::is_ascii_digit).count();
+        let mut groups = before.trim_start().trim_start_matches(['+', '-']).split(self.grouping);
+        let is_first = |group: &str| (1..=3).contains(&group.len()) && !group.starts_with('0');
+        groups.clone().all(|group| digits(group) == group.len())
+            && groups.next().is_some_and(is_first)
+            && groups.all(|group| group.len() == 3)
+            && digits(last) == 3
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, WINDOWS_1252};
 use selex_formats::options::Options;
 use selex_types::{Error, Result, bail, error};
 
@@ -70,16 +70,25 @@ impl Format {
     }
 }
 
-/// The extension of `path` in lower case, before that of its compression.
-pub(crate) fn extension(path: &str) -> String {
-    let path = path.to_ascii_lowercase();
-    let stem = [".gz", ".zst", ".zstd"].iter().find_map(|suffix| path.strip_suffix(suffix)).unwrap_or(&path);
-    Path::new(stem).extension().unwrap_or_default().to_string_lossy().into_owned()
+/// The extension of `path` that names its compression, if it has one.
+pub(crate) fn compression_extension(path: &str) -> Option<&str> {
+    let (_, last) = path.rsplit_once('.')?;
+    ["gz", "zst", "zstd"].into_iter().find(|known| last.eq_ignore_ascii_case(known))
 }
 
-/// Whether the extension of `path` says that tabs separate its values.
-pub(crate) fn is_tab_separated(path: &str) -> bool {
-    matches!(extension(path).as_str(), "tsv" | "tab")
+/// The extension of `path` in lower case, before that of its compression.
+pub(crate) fn extension(path: &str) -> String {
+    let stem = &path[..path.len() - compression_extension(path).map_or(0, |last| last.len() + 1)];
+    Path::new(stem).extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// What separates the values of a file, going by the extension of its `path`.
+pub(crate) fn separator_of_path(path: &str) -> &'static str {
+    match extension(path).as_str() {
+        "tsv" | "tab" => "\t",
+        "psv" => "|",
+        _ => ",",
+    }
 }
 
 /// `path` without `file:`. Other schemes are refused.
@@ -95,8 +104,21 @@ pub(crate) fn local_path(path: &str) -> Result<&str> {
 
 /// What the option `encoding` names.
 pub(crate) fn encoding(options: &Options) -> Result<&'static Encoding> {
-    let label = options.get("encoding").or(options.get("charset")).unwrap_or("utf-8");
+    let label = encoding_label(options);
     Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
         error!("INVALID_PARAMETER_VALUE.CHARSET", "There is no encoding '{label}'. Try windows-1252, gbk or utf-16le.")
     })
+}
+
+/// The last character of the option `encoding`, if that is ASCII or Latin-1. `encoding_rs` takes both for windows-1252.
+pub(crate) fn last_character(options: &Options) -> Option<char> {
+    match encoding_label(options).trim().to_ascii_lowercase().as_str() {
+        "ascii" | "us-ascii" | "ansi_x3.4-1968" => Some('\x7F'),
+        label if !label.contains("1252") && encoding(options).ok()? == WINDOWS_1252 => Some('\u{FF}'),
+        _ => None,
+    }
+}
+
+fn encoding_label(options: &Options) -> &str {
+    options.get("encoding").or(options.get("charset")).unwrap_or("utf-8")
 }

@@ -32,6 +32,7 @@ impl Progress {
     }
 
     /// Starts again from nothing, out of `total` bytes. Zero stands for an unknown size.
+    #[doc(hidden)]
     pub fn restart(&self, total: u64) {
         self.done.store(0, Relaxed);
         self.total.store(total, Relaxed);
@@ -43,6 +44,7 @@ impl Progress {
     }
 
     /// Notes the options that no format has. Spark ignores them, and so does selex, but they are likely typos.
+    #[doc(hidden)]
     pub fn note_unknown(&self, options: &Options) {
         let unknown = options.names().filter(|name| !OPTIONS.split(' ').any(|known| known.eq_ignore_ascii_case(name)));
         unknown.for_each(|name| self.note(format!("There is no option `{name}`, so it has no effect.")));

@@ -43,6 +43,7 @@ fn gzip(text: &str) -> Vec<u8> {
 #[case::long_separator(separated("::").into(), "sep=::")]
 #[case::title(format!("Cars, \"March\n\n{CLEAN}").into(), "skipRows=2")]
 #[case::comments(format!("# a \"note\n{CLEAN}#end").into(), "comment=#")]
+#[case::many_comments(format!("{}{CLEAN}", "# a note\n".repeat(10_000)).into(), "comment=#")]
 #[case::spark_escapes(CLEAN.replace("\"\"", "\\\"").into(), "escape=\\")]
 #[case::empty_rows(format!("{CLEAN},,\n,,\n").into(), "skipEmptyRows=true")]
 fn reads_the_same_rows(#[case] content: Vec<u8>, #[case] options: &str) {
@@ -56,6 +57,9 @@ fn reads_the_same_rows(#[case] content: Vec<u8>, #[case] options: &str) {
 #[case::one_column("a\nx\n\ny\n", "", "a: x; NULL; y")]
 #[case::decimal_commas("1,5;2,25\n3,5;4,0\n", "header=false", "_c0, _c1: 1,5, 2,25; 3,5, 4,0")]
 #[case::bars_in_values("1,a|b\n2,c|d\n", "header=false", "_c0, _c1: 1, a|b; 2, c|d")]
+#[case::lists_in_values("1,a|b|c\n2,d|e|f\n", "header=false", "_c0, _c1: 1, a|b|c; 2, d|e|f")]
+#[case::corrupt_record_as_data("a,_corrupt_record,b\n1,2,3\n", "inferSchema=true", "a, _corrupt_record, b: 1, 2, 3")]
+#[case::inferred_by_locale("a;b\n1.234;1.5\n", "inferSchema=true locale=de-DE", "a, b: 1234, 1.5")]
 #[case::odd_names(",a,A,b\n1,2,3,4\n", "", "_c0, a1, A2, b: 1, 2, 3, 4")]
 #[case::inches("a,b\n5\" disk,x\n", "", "a, b: 5\" disk, x")]
 #[case::header_only("a,b\n", "", "a, b: ")]
@@ -75,15 +79,62 @@ fn reads(#[case] content: &str, #[case] options: &str, #[case] expected: &str) {
 #[case::utf16_without_mark(b"a\0,\0b\0\n\0", &["line 1", "`encoding`"])]
 #[case::title(b"Cars, March\n\na,b,c\n1,2,3\n", &["line 3", "skipRows=2"])]
 #[case::padded_title(b"Cars,,\n,,\nmake,2023,2024\nKia,2,3\n", &["line 3", "skipRows=2"])]
+#[case::long_title(b"Bank\nKonto 1\nJanuar\n\nTag;Betrag\n1;2\n3;4\n", &["line 5", "skipRows=4"])]
+#[case::long_title_and_commas(b"Bank\nKonto 1\nJanuar\n\nTag;Betrag\n1. Mai;2,5\n3. Mai;4,5\n", &["skipRows=4"])]
+#[case::utf16_cut_off(b"\xFF\xFEa\0\n\0x\0y", &["line 2", "`encoding`"])]
 #[case::workbook(b"PK\x03\x04\x14\0", &["Excel"])]
 #[case::nothing(b"", &["is empty"])]
 fn refuses(#[case] content: &[u8], #[case] words: &[&str]) {
     assert_fails(read(reader(""), "t.csv", content), words);
+    assert_fails(read(reader("mode=FAILFAST"), "t.csv", content), words);
 }
 
 #[test]
 fn decodes_the_encoding_that_is_named() {
     assert_eq!(read(reader("encoding=gbk"), "t.csv", b"make\n\xB1\xC8\xD1\xC7\xB5\xCF\n").unwrap(), "make: 比亚迪");
+    let long = [b"make\n".to_vec(), b"\xB1\xC8".repeat(20_000)].concat();
+    assert_eq!(read(reader("encoding=gbk"), "t.csv", long).unwrap(), format!("make: {}", "比".repeat(20_000)));
+}
+
+#[rstest]
+fn bytes_that_the_encoding_lacks_are_malformed(#[values("encoding=gbk", "encoding=shift_jis")] option: &str) {
+    let content = b"a,b\n1,2\nx\xFF\xFF,3\n4,5\n";
+    assert_fails(read(reader(option), "t.csv", content), &["line 3", "`encoding`"]);
+    assert_eq!(read(reader(option).option("mode", "DROPMALFORMED"), "t.csv", content).unwrap(), "a, b: 1, 2; 4, 5");
+}
+
+#[rstest]
+#[case("en-US", "-1,234,567.5", "-1234567.500")]
+#[case("en-US", "0,125", "NULL")]
+#[case("en-US", "1234,567", "NULL")]
+#[case("en-US", "1.234,567", "NULL")]
+#[case("en-AU", "1,234", "1234.000")]
+#[case("de-DE", "0.125", "NULL")]
+#[case("de-AT", "1.234", "NULL")]
+#[case("de-CH", "1’234.5", "1234.500")]
+#[case("es-MX", "1.500", "1.500")]
+#[case("en-ZA", "1,500", "1.500")]
+#[case("en-DE", "1,500", "1.500")]
+fn a_decimal_follows_its_locale(#[case] locale: &str, #[case] text: &str, #[case] expected: &str) {
+    let typed = reader("mode=PERMISSIVE sep=;").option("locale", locale).schema("p DECIMAL(12,3)");
+    assert_eq!(read(typed.clone(), "t.csv", format!("p\n{text}\n")).unwrap(), format!("p: {expected}"));
+    assert_eq!(read(typed, "t.json", format!(r#"{{"p": "{text}"}}"#)).unwrap(), format!("p: {expected}"));
+}
+
+#[test]
+fn functions_keep_sparks_decimals_and_comments() {
+    let query = "SELECT schema_of_csv('1.234;1,5', map('locale', 'de-DE', 'sep', ';')), \
+        from_csv('0,125', 'p DECIMAL(9,3)', map('sep', ';')).p, from_json('{\"p\": \"1,5\"}', 'p DECIMAL(9,2)').p, \
+        to_csv(struct('%x'), map('comment', '%')), to_csv(struct('#x'), map('comment', '%'))";
+    let expected = "STRUCT<_c0: DECIMAL(4,0), _c1: STRING>, 125.000, 15.00, \"%x\", #x";
+    assert_eq!(shown(&session().sql(query).unwrap()).unwrap(), expected);
+}
+
+#[rstest]
+#[case("Name, Vorname;Ort;PLZ\nAst, Jo;Ulm;1\n", &["Name, Vorname", "Ort", "PLZ"])]
+#[case("Name;Betrag, EUR\nAst;1,5\n", &["Name", "Betrag, EUR"])]
+fn a_name_may_have_a_comma(#[case] content: &str, #[case] expected: &[&str]) {
+    assert_eq!(reader("").load(Folder::new().file("t.csv", content)).unwrap().columns(), expected);
 }
 
 #[test]

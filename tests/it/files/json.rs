@@ -11,6 +11,7 @@ use super::{Folder, assert_fails, read, reader};
 #[case::pretty_array("[\n  {\n    \"a\": 1,\n    \"b\": \"}\\\"]\"\n  },\n  {\n    \"a\": 2\n  }\n]\n")]
 #[case::pretty_objects("{\n  \"a\": 1,\n  \"b\": \"}\\\"]\"\n}\n{\n  \"a\": 2\n}\n")]
 #[case::objects_on_one_line(r#"{"a":1,"b":"}\"]"}{"a":2}"#)]
+#[case::commas_on_their_own_lines("[\n{\"a\":1,\"b\":\"}\\\"]\"}\n,\n{\"a\":2}\n]")]
 #[case::an_array_on_each_line("[{\"a\":1,\"b\":\"}\\\"]\"}]\n[]\n[{\"a\":2}]\n")]
 fn reads_the_same_rows(#[case] content: &str) {
     assert_eq!(read(reader(""), "t.json", content).unwrap(), "a, b: 1, }\"]; 2, NULL");
@@ -38,8 +39,40 @@ fn reads_past_malformed_records_when_asked(#[case] mode: &str, #[case] expected:
 }
 
 #[test]
-fn a_value_of_another_type_is_malformed() {
-    assert_fails(read(reader("").schema("a INT"), "t.json", "{\"a\": 1}\n{\"a\": \"x\"}\n"), &["line 2", "INT"]);
+fn a_log_may_start_with_a_bracket() {
+    let content = "[INFO] starting\n{\"a\":1}\n{\"a\":2,\"b\n{\"a\":3}\n{\"a\":4}\n";
+    assert_eq!(read(reader("mode=DROPMALFORMED"), "t.json", content).unwrap(), "a: 1; 3; 4");
+}
+
+#[test]
+fn a_record_that_text_follows_is_not_called_cut_off() {
+    let error = read(reader(""), "t.json", "{\"a\":1}\n{\"a\":1} x\n").unwrap_err().to_string();
+    assert!(error.contains("the end of the record") && !error.contains("cut off"), "{error}");
+}
+
+#[rstest]
+#[case("INT", "\"x\"")]
+#[case("TINYINT", "200")]
+#[case("DATE", "\"20240115\"")]
+#[case("TIMESTAMP", "1700000000000000")]
+#[case("INTERVAL", "\"soon\"")]
+fn a_value_that_its_type_cannot_hold_is_malformed(#[case] data_type: &str, #[case] value: &str) {
+    let typed = reader("").schema(format!("a {data_type}"));
+    assert_fails(read(typed, "t.json", format!("{{}}\n{{\"a\": {value}}}\n")), &["line 2", data_type]);
+}
+
+#[rstest]
+#[case::no_name(r#"{"": 1, "a": 2}"#, ", a: 1, 2")]
+#[case::empty_string("{\"a\": 1}\n{\"a\": \"\"}", "a: 1; ")]
+#[case::corrupt_record(r#"{"a": 1, "_corrupt_record": "x"}"#, "_corrupt_record, a: x, 1")]
+fn an_inferred_schema_holds_all_the_data(#[case] content: &str, #[case] expected: &str) {
+    assert_eq!(read(reader(""), "t.json", content).unwrap(), expected);
+}
+
+#[test]
+fn malformed_records_never_take_the_place_of_a_field() {
+    let content = "{\"_corrupt_record\": \"x\"}\n{oops\n";
+    assert_fails(read(reader("mode=PERMISSIVE"), "t.json", content), &["columnNameOfCorruptRecord"]);
 }
 
 #[test]

@@ -3,8 +3,10 @@
 mod csv;
 mod json;
 mod output;
+mod paths;
 mod round_trips;
 mod spark;
+mod typed;
 
 use std::path::PathBuf;
 

@@ -80,6 +80,68 @@ fn refuses_before_any_work(#[case] query: &str, #[case] name: &str, #[case] word
 #[test]
 fn excel_csv_runs_no_formula() {
     let folder = Folder::new();
-    sql("SELECT '=1+1' AS `@a`, -5 AS n, 'é' AS t").write().format("excel-csv").save(folder.path("t.csv")).unwrap();
-    assert_eq!(read_to_string(folder.path("t.csv")).unwrap(), "\u{FEFF}\"'@a\",n,t\r\n\"'=1+1\",-5,é\r\n");
+    sql("SELECT '=1+1' AS `@a`, -5 AS n, 'é;=1' AS t").write().format("excel-csv").save(folder.path("t.csv")).unwrap();
+    assert_eq!(read_to_string(folder.path("t.csv")).unwrap(), "\u{FEFF}\"'@a\",n,t\r\n\"'=1+1\",-5,\"é;=1\"\r\n");
+}
+
+#[rstest]
+#[case::another_format(&[], "parquet", &[], "holds csv")]
+#[case::partitions_onto_a_file(&[], "csv", &["a"], "partitioned by []")]
+#[case::a_file_onto_partitions(&["a"], "csv", &[], "partitioned by [a]")]
+#[case::another_format_onto_partitions(&["a"], "json", &["A"], "holds csv")]
+fn appends_only_what_reads_back(#[case] old: &[&str], #[case] format: &str, #[case] new: &[&str], #[case] cause: &str) {
+    let (folder, frame) = (Folder::new(), sql("SELECT 1 AS b, 2 AS a"));
+    let (path, write) = (folder.path("t.csv"), || frame.write().option("header", true).mode("append"));
+    write().mode("error").partition_by(old).save(&path).unwrap();
+    assert_fails(write().format(format).partition_by(new).save(&path), &[cause]);
+    write().partition_by(old).save(&path).unwrap();
+    assert_eq!(shown(&reader("").load(&path).unwrap()).unwrap(), "1, 2; 1, 2");
+}
+
+#[rstest]
+#[case::no_header("SELECT 1, '10;20'", "t.csv", &[], "1,\"10;20\"\n")]
+#[case::header("SELECT 1 AS `a;b`, 'x;y' AS c", "t.csv", &[("header", "true")], "\"a;b\",c\n1,x;y\n")]
+#[case::bars("SELECT 1, 2", "t.psv", &[], "1|2\n")]
+#[case::comment("SELECT '%x', 2", "t.csv", &[("comment", "%")], "\"%x\",2\n")]
+#[case::no_quotes("SELECT '#a,b', 2", "t.tsv", &[("quote", "")], "#a,b\t2\n")]
+fn csv_is_quoted_where_a_reader_could_err(
+    #[case] query: &str,
+    #[case] name: &str,
+    #[case] options: &[(&str, &str)],
+    #[case] expected: &str,
+) {
+    let folder = Folder::new();
+    sql(query).write().options(options.iter().copied()).save(folder.path(name)).unwrap();
+    assert_eq!(read_to_string(folder.path(name)).unwrap(), expected);
+}
+
+#[rstest]
+fn the_separator_of_a_file_without_a_header_is_found_again(#[values(",", "\t", ";", "|")] separator: &str) {
+    let (folder, frame) = (Folder::new(), sql("VALUES (1, '10;20', 'a,b|c'), (2, '30;40', 'd,e|f')"));
+    frame.write().option("sep", separator).save(folder.path("t.csv")).unwrap();
+    assert_eq!(shown(&session().read().load(folder.path("t.csv")).unwrap()).unwrap(), shown(&frame).unwrap());
+}
+
+#[rstest]
+#[case("a,b", "quote", "")]
+#[case("é", "encoding", "us-ascii")]
+#[case("€", "encoding", "ISO-8859-1")]
+fn text_that_the_options_cannot_hold_is_refused(#[case] text: &str, #[case] option: &str, #[case] value: &str) {
+    let folder = Folder::new();
+    let written = sql(&format!("SELECT '{text}'")).write().option(option, value).save(folder.path("t.csv"));
+    assert_fails(written, &[&format!("`{option}`")]);
+}
+
+#[test]
+fn the_extension_compresses_in_any_letter_case() {
+    let folder = Folder::new();
+    sql("SELECT 1").write().save(folder.path("T.CSV.GZ")).unwrap();
+    assert!(std::fs::read(folder.path("T.CSV.GZ")).unwrap().starts_with(&[0x1F, 0x8B]));
+}
+
+#[test]
+fn a_partition_column_may_start_with_a_dot() {
+    let folder = Folder::new();
+    sql("SELECT 1 AS a, 2 AS `.k`").write().partition_by([".k"]).parquet(folder.path("t")).unwrap();
+    assert_eq!(described(&reader("").load(folder.path("t")).unwrap()).unwrap(), "a, .k: 1, 2");
 }

@@ -78,6 +78,7 @@ fn what_may_be_misread_gets_a_warning() {
     let warning = |text| Shell::with_files(&[]).run_on(text, &["select", "-"]).err;
     assert!(warning("a,b\n1,2\n,\n,\n").contains("skipEmptyRows=true"));
     assert!(warning("\"a\",\"b\"\n\"1\",\"\"\n").contains("nullValue=''"));
+    assert!(warning("a;b, c\nx;1,5\n").contains("`sep`"));
     assert_eq!(warning("a,b\n1,\"\"\n,\n"), "");
     assert!(Shell::with_files(&[]).run_on("a", &["select", "-", "--option", "heder=false"]).err.contains("`heder`"));
 }
@@ -88,6 +89,22 @@ fn the_rejects_never_replace_the_input() {
     shell.run(&["select", "t.csv", "int(payload)"]).assert_failed(&["CAST_INVALID_INPUT", "row 0", "--rejects"]);
     shell.run(&["select", "t.csv", "--rejects", "./t.csv", "--overwrite"]).assert_failed(&["a file of their own"]);
     assert_eq!(shell.read("t.csv"), EVENTS);
+}
+
+#[test]
+fn the_rejects_stay_outside_the_output() {
+    let shell = Shell::with_files(&[("t.csv", EVENTS)]);
+    let arguments = ["select", "t.csv", "id", "-o", "out/", "--format", "csv", "--overwrite"];
+    shell.run(&arguments).printed();
+    shell.run(&[&arguments[..], &["--rejects", "out/bad.jsonl"]].concat()).assert_failed(&["outside the output"]);
+    assert_eq!(shell.run(&["select", "out", "--format", "csv"]).printed(), "id\n1\n2\n");
+}
+
+#[test]
+fn only_json_cannot_print_two_columns_of_one_name() {
+    let run = |format| Shell::with_files(&[]).run_on("n\n1\n", &["select", "-", "n a", "2 a", "--format", format]);
+    run("json").assert_failed(&["two columns called `a`"]);
+    assert_eq!(run("csv").printed(), "a,a\n1,2\n");
 }
 
 #[cfg(unix)]

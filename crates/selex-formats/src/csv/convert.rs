@@ -87,7 +87,7 @@ impl<'a> Cells<'a> {
                 let is_plain = options.decimals.has_point() && text.first() > Some(&b' ') && text.last() > Some(&b' ');
                 let plain =
                     is_plain.then(|| number::parse_decimal_at(rest, 0..text.len(), of.precision, of.scale).ok());
-                let grouped = || decimal(text, options)?.to_unscaled(of.precision, of.scale).ok();
+                let grouped = || options.decimals.parse(text)?.to_unscaled(of.precision, of.scale).ok();
                 plain.flatten().or_else(grouped)
             }),
             DataType::Date => self.numbers(unfit, |text, _| times.parse_date(text)),
@@ -197,19 +197,13 @@ fn is_java_float(text: &[u8]) -> bool {
     !unsigned.first().is_some_and(u8::is_ascii_alphabetic) || unsigned == b"NaN" || unsigned == b"Infinity"
 }
 
-/// Spark drops the separators of thousands wherever they stand, and so reads `1,5` as 15. A file must not.
-fn decimal(text: &[u8], options: &ReadOptions) -> Option<DecimalText> {
-    let is_clear = options.usage == Usage::Function || options.decimals.is_well_grouped(text);
-    is_clear.then(|| options.decimals.parse(text))?
-}
-
 /// The first of these that the text is: an integer, a decimal, a date, an instant, a boolean, a string.
 fn variant<'t>(text: &'t [u8], options: &ReadOptions) -> Variant<'t, 't> {
     let exact = |digits: DecimalText| {
         let scale = u8::try_from(digits.scale().max(0)).ok().filter(|&scale| scale <= 38)?;
         selex_text::variant::decimal(digits.to_unscaled(38, scale).ok()?, scale)
     };
-    let number = integer(text, text).map(selex_text::variant::integer).or_else(|| exact(decimal(text, options)?));
+    let number = integer(text, text).map(selex_text::variant::integer).or_else(|| exact(options.decimals.parse(text)?));
     let date = || date32_to_datetime(options.times.parse_date(text).filter(|_| text.len() <= 10)?);
     let instant = || timestamp_us_to_datetime(options.times.parse_timestamp(text)?);
     (number.or_else(|| Some(Variant::Date(date()?.date()))))

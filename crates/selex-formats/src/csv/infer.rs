@@ -19,6 +19,8 @@ pub struct Inference {
     has_date_format: bool,
     has_timestamp_format: bool,
     prefers_ntz: bool,
+    /// As in Spark, only the default locale takes no number with separators of thousands.
+    has_locale: bool,
     types: Vec<DataType>,
 }
 
@@ -31,6 +33,7 @@ impl Inference {
             has_date_format: options.get("dateFormat").is_some(),
             has_timestamp_format: options.get("timestampFormat").is_some(),
             prefers_ntz: settings.timestamp_type == DataType::TimestampNtz,
+            has_locale: options.get("locale").is_some_and(|tag| !tag.eq_ignore_ascii_case("en-US")),
             types: Vec::new(),
         })
     }
@@ -92,9 +95,10 @@ impl Inference {
 
     fn type_of(&self, text: &[u8], rest: &[u8]) -> DataType {
         let is_whole = |digits: &DecimalText| digits.scale() == 0 && digits.precision() <= 38;
+        let decimal = || if self.has_locale { self.options.decimals.parse(text) } else { DecimalText::parse(text) };
         if let Some(number) = integer(text, rest) {
             if i32::try_from(number).is_ok() { DataType::Int } else { DataType::Long }
-        } else if let Some(digits) = DecimalText::parse(text).filter(is_whole) {
+        } else if let Some(digits) = decimal().filter(is_whole) {
             DataType::decimal(digits.precision() as u8, 0)
         } else if double(text, rest, &self.options).is_some() {
             DataType::Double

@@ -16,5 +16,5 @@ pub use cut::whole_records;
 pub use dialect::{Dialect, Usage};
 pub use infer::Inference;
 pub use read::{Batch, ReadOptions, Reader};
-pub use sniff::{Line, detect_separator, first_lines};
+pub use sniff::{Expected, Line, detect_separator, first_lines};
 pub use write::Writer;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use arrow_array::ArrayRef;
-use selex_types::{DataType, Result, Settings, StructType, bail, same_name};
+use selex_types::{DataType, Result, Settings, StructType, bail};
 
 use super::convert::{Cells, is_readable};
 use super::dialect::{Dialect, StrayQuotes, Usage};
@@ -16,8 +16,8 @@ use crate::times::TimeFormats;
 pub struct ReadOptions {
     /// The punctuation.
     pub dialect: Dialect,
-    /// The name of the column that takes the text of malformed records.
-    pub corrupt_column: String,
+    /// The name of the column that takes the text of malformed records, unless that name is one of the data.
+    pub corrupt_column: Option<String>,
     /// Whether a line with no value at all is left out.
     pub skips_empty_rows: bool,
     pub(super) usage: Usage,
@@ -64,25 +64,31 @@ impl ReadOptions {
             (text("negativeInf", "-Inf"), f64::NEG_INFINITY),
         ];
         options.flag("header", false)?;
+        let decimals = DecimalFormat::of(options)?;
         Ok(Self {
             dialect: Dialect::new(options, usage)?,
-            corrupt_column: options.corrupt_record_column().to_owned(),
+            corrupt_column: Some(options.corrupt_record_column().to_owned()),
             skips_empty_rows: options.flag("skipEmptyRows", false)?,
             usage,
             null_value,
             empty_value: (!empty_is_null).then_some(empty_value),
             special_floats_are_numbers: special_floats.iter().any(|(word, _)| word.ends_with(char::is_numeric)),
             special_floats,
-            decimals: DecimalFormat::of(options)?,
+            decimals: if usage == Usage::File { decimals.checking_groups() } else { decimals },
             times: TimeFormats::for_reading(options, settings)?,
         })
+    }
+
+    /// Whether the column of this name takes the text of malformed records.
+    pub fn is_corrupt_column(&self, name: &str) -> bool {
+        self.corrupt_column.as_deref() == Some(name)
     }
 }
 
 impl Reader {
     /// A reader of the columns `wanted` out of records of `schema`. Both may have the column of corrupt records.
     pub fn new(schema: &StructType, wanted: &StructType, options: ReadOptions) -> Result<Self> {
-        let is_corrupt = |name: &str| same_name(name, &options.corrupt_column, true);
+        let is_corrupt = |name: &str| options.is_corrupt_column(name);
         for field in schema.iter() {
             let (name, data_type) = (&field.name, &field.data_type);
             if is_corrupt(name) && !data_type.is_string() {
@@ -212,7 +218,7 @@ impl Batch<'_> {
                     DataType::Date => "`dateFormat` or `nullValue`",
                     DataType::Timestamp => "`timestampFormat` or `nullValue`",
                     DataType::TimestampNtz => "`timestampNTZFormat` or `nullValue`",
-                    DataType::Decimal(_) if value.contains(',') => "`locale`",
+                    DataType::Decimal(_) if value.contains(',') || !options.decimals.has_point() => "`locale`",
                     _ if value.trim() != value => "`ignoreLeadingWhiteSpace` or `ignoreTrailingWhiteSpace`",
                     _ => "`nullValue`",
                 };

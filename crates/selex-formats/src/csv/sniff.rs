@@ -1,5 +1,7 @@
 //! Looks at the first lines of a file: what they hold, and which separator splits them evenly.
 
+use std::cmp::Reverse;
+
 use super::dialect::Dialect;
 use super::tokenizer::Tokenizer;
 
@@ -21,6 +23,26 @@ pub struct Line {
     pub has_bad_quotes: bool,
 }
 
+/// What is known of a table before its separator is.
+#[derive(Clone, Copy)]
+pub struct Expected {
+    /// The number of columns, if a schema says it.
+    pub width: Option<usize>,
+    /// Whether its first line holds the names.
+    pub has_header: bool,
+    /// How many lines of a title may stand above it.
+    pub longest_title: usize,
+}
+
+/// How well a separator splits the first lines. The fields count in their order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    even_lines: usize,
+    splits_first_line: bool,
+    /// A wrong separator cuts quoted values, whose quotes then stay in the text.
+    quotes_left: Reverse<usize>,
+}
+
 /// The first records of `text` that are not blank.
 pub fn first_lines(text: &str, dialect: &Dialect) -> Vec<Line> {
     let mut tokenizer = Tokenizer::new(text.as_bytes(), dialect);
@@ -33,30 +55,47 @@ pub fn first_lines(text: &str, dialect: &Dialect) -> Vec<Line> {
     std::iter::from_fn(next).take(SAMPLE).collect()
 }
 
-/// The usual separator that gives most records the same number of fields, which is `width` if that is known.
+/// The usual separator that gives most records the same number of fields, and another if that does so just as well.
 ///
 /// `dialect.separator` is tried first, and stays if none splits the records.
-pub fn detect_separator(text: &str, dialect: &Dialect, width: Option<usize>) -> String {
-    let score = |separator: &str| {
+pub fn detect_separator(text: &str, dialect: &Dialect, expected: Expected) -> (String, Option<String>) {
+    let others = USUAL_SEPARATORS.into_iter().filter(|&separator| separator != dialect.separator);
+    let fitting = std::iter::once(dialect.separator.as_str()).chain(others).filter_map(|separator| {
         // Spaces may stand between a separator and a quote.
-        let lines =
-            first_lines(text, &Dialect { separator: separator.to_owned(), trim_start: true, ..dialect.clone() });
-        let widths: Vec<usize> =
-            lines.iter().filter(|line| !line.has_bad_quotes).map(|line| line.values.len()).collect();
-        let count = |width: usize| widths.iter().filter(|&&found| found == width).count();
-        let usual =
-            width.or_else(|| widths.iter().copied().filter(|&width| width > 1).max_by_key(|&width| count(width)));
-        let (even, first) = usual.map_or((0, false), |usual| (count(usual), widths.first() == Some(&usual)));
-        // Below a first line that it does not split, a separator must split nearly all: that line is then a title.
-        let is_likely = first || (even > 1 && 4 * even >= 3 * lines.len());
-        (is_likely && usual > Some(1)).then_some((even, first))
-    };
-    let decimal_commas = has_only_decimal_commas(text) && score(";").is_some();
-    let candidates = std::iter::once(dialect.separator.as_str()).chain(USUAL_SEPARATORS);
-    let scored = candidates.filter(|&separator| !(decimal_commas && separator == ","));
-    let best =
-        scored.filter_map(|separator| Some((score(separator)?, separator))).rev().max_by_key(|&(score, _)| score);
-    best.map_or(dialect.separator.as_str(), |(_, separator)| separator).to_owned()
+        let dialect = Dialect { separator: separator.to_owned(), trim_start: true, ..dialect.clone() };
+        let (fit, width) = fit(&first_lines(text, &dialect), dialect.quote, expected)?;
+        Some((separator, fit, width))
+    });
+    let mut fitting: Vec<_> = fitting.collect();
+    let decimal_commas = has_only_decimal_commas(text) && fitting.iter().any(|&(separator, ..)| separator == ";");
+    let first_line = text.trim_start().lines().next().unwrap_or_default();
+    fitting.sort_by_key(|&(separator, fit, width)| {
+        let is_in_numbers = decimal_commas && separator == ",";
+        let is_in_prose = first_line.split(separator).skip(1).all(|after| after.starts_with(' '));
+        // A value may be a list, such as `a|b|c`, but a name hardly is.
+        let names = if expected.has_header { width } else { 0 };
+        (is_in_numbers, Reverse(fit), Reverse(names), is_in_prose)
+    });
+    let Some((&(best, best_fit, _), others)) = fitting.split_first() else { return (dialect.separator.clone(), None) };
+    let rival = others.iter().find(|&&(_, fit, _)| fit == best_fit);
+    (best.to_owned(), rival.map(|&(separator, ..)| separator.to_owned()))
+}
+
+/// How well `lines` were split, and into how many columns, if they look like a table at all.
+fn fit(lines: &[Line], quote: u8, expected: Expected) -> Option<(Fit, usize)> {
+    let widths: Vec<usize> = lines.iter().filter(|line| !line.has_bad_quotes).map(|line| line.values.len()).collect();
+    let count = |width: usize| widths.iter().filter(|&&found| found == width).count();
+    let usual = || widths.iter().copied().filter(|&width| width > 1).max_by_key(|&width| count(width));
+    let width = expected.width.or_else(usual).filter(|&width| width > 1)?;
+    let (even_lines, splits_first_line) = (count(width), widths.first() == Some(&width));
+    // Below a first line that it does not split, a separator must split nearly all, or all that follow a title.
+    let last_run = widths.iter().rev().take_while(|&&found| found == width).count();
+    let is_likely = splits_first_line
+        || (even_lines > 1 && 4 * even_lines >= 3 * lines.len())
+        || (last_run > 1 && lines.len() - last_run <= expected.longest_title);
+    let bytes = lines.iter().flat_map(|line| &line.values).flat_map(|value| value.bytes());
+    let quotes_left = Reverse(bytes.filter(|&byte| byte == quote).count());
+    is_likely.then_some((Fit { even_lines, splits_first_line, quotes_left }, width))
 }
 
 /// Whether each comma of the first lines is inside a number that fills its field, as in `1,5;2,25`.

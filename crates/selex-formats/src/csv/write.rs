@@ -6,12 +6,15 @@ use arrow_buffer::NullBuffer;
 use selex_text::display::{Printer, Style};
 use selex_text::zone::Zone;
 use selex_types::layout::{self, Bytes, BytesBuilder, Lists, Native};
-use selex_types::{DataType, Result, Settings, StructType, with_stack};
+use selex_types::{DataType, Result, Settings, StructType, bail, with_stack};
 
 use super::dialect::{Dialect, Usage};
 use super::sniff::USUAL_SEPARATORS;
 use crate::options::Options;
 use crate::times::TimeFormats;
+
+/// With no quote character, Spark quotes with NUL.
+const NO_QUOTE: u8 = 0;
 
 /// Writes records of one schema.
 #[derive(Clone)]
@@ -43,18 +46,16 @@ impl Writer {
         let mut dialect = Dialect::new(options, usage)?;
         dialect.trim_start = options.flag("ignoreLeadingWhiteSpace", usage == Usage::Function)?;
         dialect.trim_end = options.flag("ignoreTrailingWhiteSpace", usage == Usage::Function)?;
-        // With no quote character, Spark's function quotes with NUL.
-        dialect.quote = if dialect.quote == Dialect::NONE { 0 } else { dialect.quote };
-        let mut is_special = [false; 256];
-        let mut special = vec![dialect.separator.as_bytes()[0], dialect.quote, b'\n', b'\r', dialect.line_breaks[0]];
-        if usage == Usage::File && schema.len() == 1 {
-            // With no separator in sight, a reader would take one of these for it.
-            special.extend(USUAL_SEPARATORS.concat().bytes());
+        if dialect.comment == Dialect::NONE && (usage == Usage::Function || dialect.quote != Dialect::NONE) {
+            dialect.comment = b'#';
         }
+        dialect.quote = if dialect.quote == Dialect::NONE { NO_QUOTE } else { dialect.quote };
+        let mut is_special = [false; 256];
+        let special = [dialect.separator.as_bytes()[0], dialect.quote, b'\n', b'\r', dialect.line_breaks[0]];
         special.into_iter().for_each(|byte| is_special[usize::from(byte)] = true);
         let times = TimeFormats::for_writing(options, settings)?;
         times.check(&schema.clone().into())?;
-        Ok(Self {
+        let writer = Self {
             schema: schema.clone(),
             usage,
             dialect,
@@ -65,20 +66,33 @@ impl Writer {
             empty_value: options.get("emptyValue").unwrap_or("\"\"").to_owned(),
             defuses_formulas: false,
             times,
-        })
+        };
+        // Only a header of several names tells a reader which separator it is.
+        let is_unclear = usage == Usage::File && (schema.len() == 1 || !options.flag("header", false)?);
+        Ok(if is_unclear { writer.quoting_usual_separators() } else { writer })
     }
 
     /// Puts an apostrophe before text that a spreadsheet would run as a formula.
     pub fn defusing_formulas(self) -> Self {
-        Self { defuses_formulas: true, ..self }
+        // A spreadsheet may split at another separator, and so start a cell inside a value.
+        Self { defuses_formulas: true, ..self.quoting_usual_separators() }
+    }
+
+    fn quoting_usual_separators(mut self) -> Self {
+        if self.dialect.quote != NO_QUOTE {
+            USUAL_SEPARATORS.concat().bytes().for_each(|byte| self.is_special[usize::from(byte)] = true);
+        }
+        self
     }
 
     /// Appends the names of the columns, without a line break.
-    pub fn write_header(&self, out: &mut Vec<u8>) {
+    pub fn write_header(&self, out: &mut Vec<u8>) -> Result<()> {
+        let writer = self.clone().quoting_usual_separators();
         for (column, name) in self.schema.names().enumerate() {
-            self.separate(column, out);
-            self.write_text(name.as_bytes(), column, true, out);
+            writer.separate(column, out);
+            writer.write_text(name.as_bytes(), column, true, out);
         }
+        self.check_quotes(out)
     }
 
     /// Appends each row of `columns` to `out`, and lets `end_row` end it.
@@ -93,6 +107,7 @@ impl Writer {
         let texts = texts.collect::<Result<Vec<_>>>()?;
         let parts: Vec<_> =
             texts.iter().map(|texts| (texts, Bytes::new(&texts.values), texts.values.nulls())).collect();
+        let start = out.data.len();
         out.data.reserve(parts.iter().map(|(_, bytes, _)| bytes.all().len() + rows).sum());
         for row in 0..rows {
             for (column, &(texts, bytes, nulls)) in parts.iter().enumerate() {
@@ -106,6 +121,16 @@ impl Writer {
                 }
             }
             end_row(out);
+        }
+        self.check_quotes(&out.data[start..])
+    }
+
+    fn check_quotes(&self, written: &[u8]) -> Result<()> {
+        if self.usage == Usage::File && self.dialect.quote == NO_QUOTE && written.contains(&NO_QUOTE) {
+            bail!(
+                "INVALID_OPTIONS",
+                "A value needs quotes, as for a separator or a line break in it, and the option `quote` is empty."
+            );
         }
         Ok(())
     }
@@ -135,7 +160,9 @@ impl Writer {
             Some(b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r' | b'\n') if self.defuses_formulas && is_string => {
                 self.write_quoted(&[b"'", trimmed].concat(), out);
             }
-            Some(&first) if self.quote_all || (column == 0 && first == b'#') || self.needs_quotes(trimmed) => {
+            Some(&first)
+                if self.quote_all || (column == 0 && first == self.dialect.comment) || self.needs_quotes(trimmed) =>
+            {
                 self.write_quoted(trimmed, out);
             }
             Some(_) => out.extend_from_slice(trimmed),
@@ -172,7 +199,7 @@ impl Writer {
         let values = self.print(array, data_type)?;
         let is_string = data_type.is_string();
         let may_change = is_string && (self.defuses_formulas || self.dialect.trim_start || self.dialect.trim_end);
-        let is_special = |any, &byte: &u8| any | self.is_special[usize::from(byte)] | (byte == b'#');
+        let is_special = |any, &byte: &u8| any | self.is_special[usize::from(byte)] | (byte == self.dialect.comment);
         let is_plain = !may_change && !self.quote_all && !Bytes::new(&values).all().iter().fold(false, is_special);
         Ok(Texts { values, is_plain, is_string })
     }

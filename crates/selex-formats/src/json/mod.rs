@@ -23,7 +23,7 @@ pub use options::{Dialect, ReadOptions, WriteOptions};
 pub use path::{Path, Paths};
 pub use read::Reader;
 use selex_types::{Error, error};
-pub use top_level::{array_length, next_document, object_keys};
+pub use top_level::{array_length, object_keys};
 pub use variant::VariantParser;
 pub use write::Writer;
 

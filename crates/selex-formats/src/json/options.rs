@@ -1,7 +1,7 @@
 //! Spark's JSON options, checked and compiled.
 
 use selex_text::json::Escape;
-use selex_types::{DataType, Field, Result, Settings, StructType};
+use selex_types::{DataType, Result, Settings};
 
 use crate::options::{DecimalFormat, Options, ParseMode};
 use crate::times::TimeFormats;
@@ -44,6 +44,8 @@ pub struct ReadOptions {
     pub exact_strings: bool,
     /// The syntax that is accepted.
     pub dialect: Dialect,
+    /// A value is malformed where Spark would change or drop it.
+    pub(super) is_lossless: bool,
     pub(super) times: TimeFormats,
     pub(super) decimals: DecimalFormat,
     pub(super) variant_duplicate_keys: bool,
@@ -65,6 +67,7 @@ impl ReadOptions {
             needs_every_key: false,
             allows_null: false,
             ends_with_value: false,
+            is_lossless: false,
             dialect: Dialect {
                 comments: options.flag("allowComments", false)?,
                 unquoted_keys: options.flag("allowUnquotedFieldNames", false)?,
@@ -87,12 +90,15 @@ impl ReadOptions {
         })
     }
 
-    /// Inferred `fields`, with the corrupt-record column in its place among them.
-    pub fn with_corrupt_record_column(&self, fields: &StructType) -> StructType {
-        let Some(name) = self.corrupt_record_column.as_deref() else { return fields.clone() };
-        let mut fields: Vec<_> = fields.iter().filter(|field| *field.name != *name).cloned().collect();
-        fields.insert(fields.partition_point(|field| *field.name < *name), Field::new(name, DataType::STRING, true));
-        fields.into()
+    /// The same for a file, of which nothing is lost or changed in silence.
+    pub fn for_file(self, mode: ParseMode) -> ReadOptions {
+        ReadOptions {
+            mode,
+            ends_with_value: true,
+            is_lossless: true,
+            decimals: self.decimals.checking_groups(),
+            ..self
+        }
     }
 }
 

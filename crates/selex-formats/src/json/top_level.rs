@@ -30,12 +30,3 @@ pub fn object_keys(buffer: &str, document: Range<usize>, keys: &mut BytesBuilder
     }
     Some(())
 }
-
-/// The first document in `buffer` at or after `from`. A malformed one runs to the end of the buffer.
-pub fn next_document(buffer: &str, from: usize, dialect: Dialect) -> Option<Range<usize>> {
-    let mut scanner = Scanner::new(buffer, from..buffer.len(), dialect);
-    if scanner.is_at_end() {
-        return None;
-    }
-    Some(scanner.position()..scanner.skip_value().map_or(buffer.len(), |()| scanner.position()))
-}

@@ -1,5 +1,6 @@
 //! Finds the files that paths stand for: themselves, the matches of a glob, or the data in a folder.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -21,6 +22,8 @@ const DEEPEST: usize = 32;
 
 struct Listing<'a> {
     inputs: Vec<Arc<Input>>,
+    /// What the current path has led to. A glob may match a file twice, or a folder and its files.
+    seen: HashSet<PathBuf>,
     filter: Option<Pattern>,
     recursive: bool,
     base: Option<&'a Path>,
@@ -32,6 +35,7 @@ struct Listing<'a> {
 pub(crate) fn list(paths: &[String], options: &Options, progress: &Arc<Progress>) -> Result<Vec<Arc<Input>>> {
     let mut listing = Listing {
         inputs: Vec::new(),
+        seen: HashSet::new(),
         filter: options
             .get("pathGlobFilter")
             .map(|text| Pattern::new(text).map_err(|cause| bad_glob(text, cause)))
@@ -42,6 +46,7 @@ pub(crate) fn list(paths: &[String], options: &Options, progress: &Arc<Progress>
         progress,
     };
     for path in paths {
+        listing.seen.clear();
         match local_path(path)? {
             "-" => {
                 listing.push("standard input".to_owned(), 0, Vec::new(), Origin::Stream(Stream::new(std::io::stdin())))
@@ -60,14 +65,24 @@ fn matches(path: &str) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for pattern in alternatives(path) {
         for entry in glob::glob(&pattern).map_err(|cause| bad_glob(path, cause))? {
-            found.push(entry.map_err(|cause| read_failed(path, cause.into()))?);
+            match entry {
+                Ok(entry) if is_in_sight(&entry, &pattern) => found.push(entry),
+                Err(cause) if is_in_sight(cause.path(), &pattern) => return Err(read_failed(path, cause.into())),
+                _ => {}
+            }
         }
     }
-    found.retain(|path| !is_hidden(path));
     if found.is_empty() {
         bail!("PATH_NOT_FOUND", "No file or folder matches {path}.");
     }
     Ok(found)
+}
+
+/// Whether `pattern` asks for each hidden name in `path`. A wildcard does not stand for a leading `.` or `_`.
+fn is_in_sight(path: &Path, pattern: &str) -> bool {
+    let parts = Path::new(pattern).iter().filter_map(|part| part.to_str()).filter(|part| part.starts_with(['.', '_']));
+    let is_asked_for = |name| parts.clone().any(|part| Pattern::new(part).is_ok_and(|part| part.matches_path(name)));
+    path.iter().map(Path::new).all(|name| !is_hidden(name) || is_asked_for(name))
 }
 
 /// `a{b,c}` as `ab` and `ac`.
@@ -88,6 +103,9 @@ impl Listing<'_> {
     }
 
     fn add(&mut self, path: &Path, partition: Vec<(String, String)>, depth: usize) -> Result<()> {
+        if !self.seen.insert(path.to_owned()) {
+            return Ok(());
+        }
         let name = path.to_string_lossy().into_owned();
         let failed = |cause| read_failed(&name, cause);
         let metadata = fs::metadata(path).map_err(failed)?;

@@ -1,6 +1,7 @@
 //! One file or stream that is read.
 
 mod chunks;
+mod decode;
 mod list;
 mod partitions;
 mod stream;
@@ -15,7 +16,7 @@ pub(crate) use chunks::{Chunk, Chunks, Text, count_lines, mend_utf8};
 use encoding_rs::Encoding;
 pub(crate) use list::list;
 pub(crate) use partitions::{NULL_PARTITION, Partitions, escape_partition};
-use selex_types::{Error, Result, error};
+use selex_types::{Error, Result, catch_panic, error};
 use stream::Stream;
 
 use crate::Progress;
@@ -75,10 +76,7 @@ impl Input {
 
     /// The content as UTF-8, without a byte-order mark. It is not validated yet.
     pub(crate) fn text(&self, pass: Pass) -> Result<Box<dyn Read + Send>> {
-        let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-        let encoding = Some(self.encoding).filter(|&encoding| encoding != encoding_rs::UTF_8);
-        decoder.encoding(encoding).bom_override(true).strip_bom(true).utf8_passthru(true);
-        Ok(Box::new(decoder.build(self.bytes(pass)?)))
+        decode::decode(self.bytes(pass)?, self.encoding).map_err(|cause| self.failed(cause))
     }
 
     /// At most the first `size` bytes of the text.
@@ -97,6 +95,32 @@ impl Input {
         error!("FAILED_READ_FILE.NO_HINT", "{} cannot be read: {cause}.", self.name)
     }
 
+    /// Runs a library's decoder, which may panic on damaged content.
+    pub(crate) fn decoding<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        catch_panic(|message| Error::new("", message), || Ok(work()))
+            .map_err(|panic| self.unreadable(format_args!("it is damaged ({})", panic.message())))
+    }
+
+    /// The batches that a library decodes, up to the first that it cannot.
+    pub(crate) fn batches<T, E: Display, I: Iterator<Item = Result<T, E>>>(
+        self: Arc<Self>,
+        batches: I,
+    ) -> impl Iterator<Item = Result<T>> {
+        let mut rest = Some(batches);
+        std::iter::from_fn(move || {
+            let mut batches = rest.take()?;
+            let batch = self.decoding(|| batches.next()).transpose()?;
+            let batch = batch.and_then(|batch| batch.map_err(|cause| self.unreadable(cause)));
+            rest = batch.is_ok().then_some(batches);
+            Some(batch)
+        })
+    }
+
+    /// `error`, with the name of this input before its message.
+    pub(crate) fn blamed(&self, error: Error) -> Error {
+        Error::new(error.condition().to_owned(), format!("{}: {}", self.name, error.message()))
+    }
+
     /// The error for a line that cannot be read.
     pub(crate) fn malformed(&self, line: u64, cause: impl Display) -> Error {
         error!(MALFORMED, "{}, line {line}: {cause}", self.name)
@@ -107,8 +131,8 @@ impl Input {
 pub(crate) const MALFORMED: &str = "MALFORMED_RECORD_IN_PARSING";
 
 /// The cause for bytes that are not text.
-pub(crate) const NOT_UTF8: &str = "it is not UTF-8 text. Name its encoding with the option `encoding`: windows-1252, \
-    gbk, shift_jis or utf-16le, for example.";
+pub(crate) const NOT_UTF8: &str = "it is not UTF-8 text, or not in the encoding that was given. Name its encoding with \
+    the option `encoding`: windows-1252, gbk, shift_jis or utf-16le, for example.";
 
 struct Counted {
     raw: Box<dyn Read + Send>,

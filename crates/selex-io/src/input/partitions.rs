@@ -36,8 +36,12 @@ impl Partitions {
         let mut fields = Vec::new();
         for (column, (name, _)) in inputs.first().iter().flat_map(|first| first.partition.iter()).enumerate() {
             let mut inference = Inference::new(read.clone(), &options, settings)?;
-            inputs.iter().for_each(|input| inference.add_record(&input.partition[column].1));
-            let inferred = inference.types().next().filter(|found| *found != DataType::Boolean);
+            let mut values = inputs.iter().map(|input| input.partition[column].1.as_str());
+            values.clone().for_each(|value| inference.add_record(value));
+            let inferred = inference.types().next().filter(|found| match found {
+                DataType::Timestamp | DataType::TimestampNtz => values.all(is_whole_time),
+                other => *other != DataType::Boolean,
+            });
             let given = given.and_then(|schema| Some(schema[schema.positions(name, false).next()?].data_type.clone()));
             fields.push(Field::new(name.as_str(), given.or(inferred).unwrap_or(DataType::STRING), true));
         }
@@ -61,6 +65,13 @@ impl Partitions {
         }
         Ok(value)
     }
+}
+
+/// Whether a value is NULL, or spells out a date or a timestamp. A cast would also take `2024-01` and `12:30`.
+fn is_whole_time(value: &str) -> bool {
+    let shape = value.replace(|it: char| it.is_ascii_digit(), "0");
+    let has_seconds = shape.len() >= "0000-00-00 00:00:00".len() && "0000-00-00 00:00:00.000000".starts_with(&shape);
+    has_seconds || shape == "0000-00-00" || value == NULL_PARTITION || value.is_empty()
 }
 
 /// The column and the value in the name of a folder.

@@ -1,5 +1,6 @@
 //! Writes the rows of a plan. Threads encode the morsels that they compute, and one appends them in order.
 
+mod append;
 mod destination;
 mod ipc;
 mod partition;
@@ -107,6 +108,12 @@ pub fn write(request: &WriteRequest, schema: &StructType, rows: selex_executor::
     if request.path != "-" || matches!(format, Format::Parquet | Format::Arrow) {
         check_names(schema, settings.case_sensitive)?;
         check_types(stored, format)?;
+    } else if format == Format::Json {
+        // Of two equal keys, a reader of JSON keeps one.
+        check_names(schema, true)?;
+    }
+    if request.mode == SaveMode::Append {
+        append::check_fits(request, format)?;
     }
     match format {
         Format::Parquet => run(ParquetEncoding::new(stored, &request.options)?, "parquet", request, partitioner, rows),
@@ -219,7 +226,7 @@ fn check_names(schema: &StructType, case_sensitive: bool) -> Result<()> {
     for field in schema.iter() {
         if !seen.insert(if case_sensitive { field.name.to_string() } else { field.name.to_lowercase() }) {
             let advice = "Rename one with AS or toDF, or expand JSON with a prefix (--json-prefix)";
-            bail!("COLUMN_ALREADY_EXISTS", "A file cannot have two columns called `{}`. {advice}.", field.name);
+            bail!("COLUMN_ALREADY_EXISTS", "The output cannot have two columns called `{}`. {advice}.", field.name);
         }
         check(&field.data_type, case_sensitive)?;
     }

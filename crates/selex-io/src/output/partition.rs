@@ -78,7 +78,9 @@ impl Partitioner {
     fn folder(&self, key: &[u8]) -> String {
         let name = |(&at, value): (&usize, &[u8])| {
             let value = if value.is_empty() { NULL_PARTITION.into() } else { String::from_utf8_lossy(value) };
-            format!("{}={}/", escape_partition(&self.schema[at].name), escape_partition(&value))
+            let folder = format!("{}={}/", escape_partition(&self.schema[at].name), escape_partition(&value));
+            // A folder that starts with a dot is hidden, and would not be read.
+            if folder.starts_with('.') { folder.replacen('.', "%2E", 1) } else { folder }
         };
         self.keys.iter().zip(key.split(|&byte| byte == END_OF_VALUE)).map(name).collect()
     }

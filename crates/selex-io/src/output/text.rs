@@ -13,7 +13,7 @@ use super::{Encoding, Stream, WriteRequest};
 use crate::Format;
 use crate::compression::{gzip, zstd};
 use crate::error::write_failed;
-use crate::format::{encoding, is_tab_separated};
+use crate::format::{compression_extension, encoding, last_character, separator_of_path};
 
 pub(super) struct TextEncoding {
     records: Records,
@@ -21,6 +21,8 @@ pub(super) struct TextEncoding {
     start: Vec<u8>,
     line_break: Vec<u8>,
     charset: &'static Charset,
+    /// Where the encoding ends, if it is only a part of `charset`.
+    last_character: Option<char>,
     compression: Compression,
 }
 
@@ -46,9 +48,7 @@ impl TextEncoding {
         let (mut options, is_excel) = (request.options.clone(), format == Format::ExcelCsv);
         options.set_default("keepMicroseconds", "true");
         options.set_default("lineSep", if is_excel { "\r\n" } else { "\n" });
-        if is_tab_separated(&request.path) {
-            options.set_default("delimiter", "\t");
-        }
+        options.set_default("delimiter", separator_of_path(&request.path));
         let line_break = options.get("lineSep").unwrap_or_default().as_bytes().to_vec();
         let charset = encoding(&options)?;
         if charset.output_encoding() != charset {
@@ -61,12 +61,12 @@ impl TextEncoding {
             let writer = csv::Writer::new(schema, &options, csv::Usage::File, settings)?;
             let writer = if is_excel { writer.defusing_formulas() } else { writer };
             if options.flag("header", is_excel)? {
-                writer.write_header(&mut start);
+                writer.write_header(&mut start)?;
                 start.extend(&line_break);
             }
             Records::Csv(Box::new(writer))
         };
-        let by_extension = request.path.rsplit('.').next().filter(|last| ["gz", "zst", "zstd"].contains(last));
+        let by_extension = compression_extension(&request.path);
         let compression =
             match options.get("compression").or(by_extension).unwrap_or("none").to_ascii_lowercase().as_str() {
                 "none" | "uncompressed" => Compression::None,
@@ -74,7 +74,7 @@ impl TextEncoding {
                 "zstd" | "zst" => Compression::Zstd,
                 other => bail!("CODEC_NOT_AVAILABLE", "Text is compressed by gzip, zstd or none, not '{other}'."),
             };
-        Ok(Self { records, start, line_break, charset, compression })
+        Ok(Self { records, start, line_break, charset, last_character: last_character(&options), compression })
     }
 
     /// What the compression adds to the name of a file.
@@ -106,12 +106,8 @@ impl Encoding for TextEncoding {
         if self.charset != UTF_8 {
             let unicode = String::from_utf8_lossy(&text.data);
             let (encoded, _, is_lossy) = self.charset.encode(&unicode);
-            if is_lossy {
-                bail!(
-                    "MALFORMED_CHARACTER_CODING",
-                    "The text has characters that {} lacks. Write UTF-8.",
-                    self.charset.name()
-                );
+            if is_lossy || self.last_character.is_some_and(|last| unicode.chars().any(|it| it > last)) {
+                bail!("MALFORMED_CHARACTER_CODING", "The text has characters that its `encoding` lacks. Write UTF-8.");
             }
             text.data = encoded.into_owned();
         }

@@ -7,8 +7,8 @@ use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::basic::Type as Physical;
 use parquet::schema::types::ColumnDescPtr;
-use selex_types::arrow::{find_field, schema_from_arrow};
-use selex_types::{DataType, Result, StructType, error};
+use selex_types::arrow::schema_from_arrow;
+use selex_types::{DataType, Field, Result, StructType, error};
 
 use super::SPARK_SCHEMA_KEY;
 use crate::input::Input;
@@ -35,7 +35,8 @@ impl FormatReader for ParquetReader {
     fn parts(&self, input: &Arc<Input>, scan: &Arc<Scan>) -> Result<Parts> {
         let footer = footer(input)?;
         let (mut leaves, mut next) = (Vec::new(), 0);
-        select_fields(footer.schema().fields(), &scan.wanted, &mut next, &mut leaves);
+        select_fields(footer.schema().fields(), &scan.wanted, &mut next, &mut leaves)
+            .map_err(|error| input.blamed(error))?;
         let mask = ProjectionMask::leaves(footer.parquet_schema(), leaves);
         let (input, scan, mut first_row) = (input.clone(), scan.clone(), 0);
         Ok(Box::new((0..footer.metadata().num_row_groups()).map(move |group| {
@@ -43,25 +44,22 @@ impl FormatReader for ParquetReader {
             input.progress.advance(size.compressed_size() as u64);
             let mut row = first_row;
             first_row += size.num_rows() as u64;
-            let batches = ParquetRecordBatchReaderBuilder::new_with_metadata(input.file()?, footer.clone())
+            let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(input.file()?, footer.clone())
                 .with_row_groups(vec![group])
                 .with_projection(mask.clone())
-                .with_batch_size(scan.rows_per_batch)
-                .build()
-                .map_err(|cause| input.unreadable(cause))?;
+                .with_batch_size(scan.rows_per_batch);
+            let batches = input.decoding(|| reader.build())?.map_err(|cause| input.unreadable(cause))?;
             let (input, scan) = (input.clone(), scan.clone());
-            Ok(Box::new(
-                batches.map(move |batch| {
-                    scan.conformed(&batch.map_err(|cause| input.unreadable(cause))?, &input, &mut row)
-                }),
-            ) as Part)
+            Ok(Box::new(input.clone().batches(batches).map(move |batch| scan.conformed(&batch?, &input, &mut row)))
+                as Part)
         })))
     }
 }
 
 /// The footer, with Spark's `INT96` timestamps as instants in microseconds: nanoseconds would not reach the year 9999.
 fn footer(input: &Input) -> Result<ArrowReaderMetadata> {
-    let footer = ArrowReaderMetadata::load(&input.file()?, ArrowReaderOptions::new()).map_err(|cause| {
+    let file = input.file()?;
+    let footer = input.decoding(|| ArrowReaderMetadata::load(&file, ArrowReaderOptions::new()))?.map_err(|cause| {
         let message = "is not a Parquet file, or is cut off. If it holds text, name its format (--input-format)";
         error!("FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER", "{} {message}. {cause}.", input.name)
     })?;
@@ -91,27 +89,29 @@ fn with_micros(field: &FieldRef, leaves: &mut std::slice::Iter<ColumnDescPtr>) -
 }
 
 /// Adds the numbers of the leaves under `found` that `wanted` needs. `next` is the number of the first.
-fn select_fields(found: &Fields, wanted: &StructType, next: &mut usize, leaves: &mut Vec<usize>) {
+fn select_fields(found: &Fields, wanted: &StructType, next: &mut usize, leaves: &mut Vec<usize>) -> Result<()> {
+    let names = found.iter().map(|field| Field::new(field.name().as_str(), DataType::Null, true)).collect();
     let mut types = vec![None; found.len()];
-    for (at, field) in wanted.iter().enumerate() {
-        if let Ok(place) = find_field(found, &field.name, at, "") {
+    for (field, place) in wanted.iter().zip(conform::places(&names, wanted)?) {
+        if let Some(place) = place {
             types[place] = Some(&field.data_type);
         }
     }
     for (field, wanted) in found.iter().zip(types) {
         match wanted {
-            Some(wanted) => select(field.data_type(), wanted, next, leaves),
+            Some(wanted) => select(field.data_type(), wanted, next, leaves)?,
             None => *next += leaf_count(field.data_type()),
         }
     }
+    Ok(())
 }
 
-fn select(found: &Arrow, wanted: &DataType, next: &mut usize, leaves: &mut Vec<usize>) {
+fn select(found: &Arrow, wanted: &DataType, next: &mut usize, leaves: &mut Vec<usize>) -> Result<()> {
     let (first, selected) = (*next, leaves.len());
     match (found, wanted) {
-        (Arrow::Struct(found), DataType::Struct(wanted)) => select_fields(found, wanted, next, leaves),
+        (Arrow::Struct(found), DataType::Struct(wanted)) => select_fields(found, wanted, next, leaves)?,
         (Arrow::List(element) | Arrow::LargeList(element), DataType::Array(wanted)) => {
-            select(element.data_type(), &wanted.element, next, leaves);
+            select(element.data_type(), &wanted.element, next, leaves)?;
         }
         _ => {
             *next += leaf_count(found);
@@ -122,6 +122,7 @@ fn select(found: &Arrow, wanted: &DataType, next: &mut usize, leaves: &mut Vec<u
     if leaves.len() == selected && *next > first {
         leaves.push(first);
     }
+    Ok(())
 }
 
 fn leaf_count(data_type: &Arrow) -> usize {

@@ -4,7 +4,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use selex_text::decimal;
 use selex_types::layout::{self, Bytes, BytesBuilder, Lists, Native};
-use selex_types::{DataType, Field, Result, StructType, error};
+use selex_types::{DataType, Field, Result, StructType, bail, error};
 
 use crate::parquet::shredded::unshred;
 
@@ -15,11 +15,12 @@ pub(crate) fn conform(array: &ArrayRef, found: &DataType, wanted: &DataType, pat
         _ if found == wanted || is_stored_as(wanted, found) => array.clone(),
         (Null, _) => layout::all_null(wanted, array.len()),
         (Struct(found), Struct(wanted)) => {
-            let field = |field: &Field| match place(found, &field.name) {
+            let field = |(field, place): (&Field, Option<usize>)| match place {
                 Some(at) => conform(array.as_struct().column(at), &found[at].data_type, &field.data_type, &field.name),
                 None => Ok(layout::all_null(&field.data_type, array.len())),
             };
-            layout::structure(wanted.iter().map(field).collect::<Result<_>>()?, array.nulls().cloned(), array.len())
+            let columns = wanted.iter().zip(places(found, wanted)?).map(field);
+            layout::structure(columns.collect::<Result<_>>()?, array.nulls().cloned(), array.len())
         }
         (Struct(parts), Variant) if parts.position("typed_value").is_some() => unshred(array, parts, path)?,
         (Struct(_), Variant) => conform(
@@ -95,8 +96,8 @@ pub(crate) fn merge(left: &StructType, right: &StructType) -> Result<StructType>
         })
     }
     let mut fields = left.to_vec();
-    for field in right.iter() {
-        match place(left, &field.name) {
+    for (field, place) in right.iter().zip(places(left, right)?) {
+        match place {
             Some(at) => fields[at].data_type = merged(&left[at].data_type, &field.data_type, &field.name)?,
             None => fields.push(field.clone()),
         }
@@ -118,8 +119,20 @@ fn is_stored_as(wanted: &DataType, found: &DataType) -> bool {
     )
 }
 
-fn place(fields: &StructType, name: &str) -> Option<usize> {
-    fields.position(name).or_else(|| fields.positions(name, false).next())
+/// Where each of the fields `wanted` is in `found`: by its very name, or else in any letter case.
+///
+/// Equal names bind in order, if all of them are wanted. A position in `wanted` says no more, as that may be pruned.
+pub(crate) fn places(found: &StructType, wanted: &StructType) -> Result<Vec<Option<usize>>> {
+    let place = |(at, name)| {
+        let is_exact = found.position(name).is_some();
+        let (mut places, twins) = (found.positions(name, is_exact), || wanted.positions(name, true));
+        match found.positions(name, is_exact).count() {
+            0 | 1 => Ok(places.next()),
+            count if is_exact && count == twins().count() => Ok(places.nth(twins().filter(|&it| it < at).count())),
+            _ => bail!("AMBIGUOUS_REFERENCE", "Several columns are called `{name}`. Read all of them, or none."),
+        }
+    };
+    wanted.names().enumerate().map(place).collect()
 }
 
 fn map<T: Native, U: Native>(array: &ArrayRef, widen: impl Fn(T) -> U) -> ArrayRef {

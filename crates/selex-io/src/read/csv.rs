@@ -36,9 +36,11 @@ struct Read<'a> {
 
 pub(super) fn open(opening: &Opening) -> Result<Opened> {
     let (request, given) = (opening.request, &opening.given);
-    let options = ReadOptions::new(&request.options, Usage::File, opening.settings)?;
-    let width = given.as_ref().map(|given| given.names().filter(|name| *name != options.corrupt_column).count());
-    let heading = HeadingOptions::new(&request.options, request.as_saved, width, opening.settings)?;
+    let mut options = ReadOptions::new(&request.options, Usage::File, opening.settings)?;
+    // A name that comes from the file is one of its data.
+    options.corrupt_column.take_if(|_| given.is_none());
+    let width = given.as_ref().map(|given| given.names().filter(|name| !options.is_corrupt_column(name)).count());
+    let heading = HeadingOptions::new(opening, width)?;
     let binds_by_name = heading.has_header && (given.is_none() || !request.options.flag("enforceSchema", true)?);
     let mut reader = CsvReader { schema: given.clone().unwrap_or_default(), options, heading, binds_by_name };
     if given.is_none() {
@@ -65,11 +67,12 @@ impl CsvReader {
         let heading = Heading::read(input, &self.options.dialect, &self.heading)?;
         let mut options = self.options.clone();
         options.dialect = heading.dialect.clone();
+        // So is one that the header has, if the schema has no column to spare.
+        options.corrupt_column.take_if(|name| heading.names.len() == self.schema.len() && heading.names.contains(name));
         if !self.binds_by_name || heading.names.is_empty() {
             return Ok(Layout { schema: self.schema.clone(), options, heading });
         }
-        let is_data =
-            |field: &&Field| *field.name != options.corrupt_column || heading.names.contains(&options.corrupt_column);
+        let is_data = |field: &&Field| !options.is_corrupt_column(&field.name);
         let named = |name: &String| {
             let at =
                 self.schema.position(name).or_else(|| self.schema.names().position(|own| same_name(own, name, false)));

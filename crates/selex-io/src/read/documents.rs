@@ -28,7 +28,11 @@ impl Splitter {
         let lines = head.split(|&byte| byte == b'\n' || byte == b'\r').map(<[u8]>::trim_ascii);
         let lines: Vec<_> = lines.filter(|line| !line.is_empty()).take(SAMPLE).collect();
         let objects = lines.iter().filter(|line| is_object(line)).count();
-        let opens_array = head.trim_ascii_start().starts_with(b"[");
+        // A line of a log, such as `[INFO] starting`, opens no array of objects.
+        let opens_array = lines.first().is_some_and(|first| {
+            first.strip_prefix(b"[").is_some_and(|rest| matches!(rest.trim_ascii_start(), [] | [b'{', ..]))
+                && value_end(first, 0).is_none()
+        });
         match multi_line.unwrap_or(opens_array || 2 * objects < lines.len()) {
             true => Self::Brackets { in_array: false },
             false => Self::Lines,
@@ -89,7 +93,7 @@ impl Documents {
 }
 
 /// Where the object or array at `start` ends, if it does. Anything else ends with its line.
-fn value_end(text: &[u8], start: usize) -> Option<usize> {
+pub(super) fn value_end(text: &[u8], start: usize) -> Option<usize> {
     if !matches!(text[start], b'{' | b'[') {
         return memchr::memchr2(b'\n', b'\r', &text[start..]).map(|length| start + length);
     }

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use selex_formats::csv::{Dialect, Line, detect_separator, first_lines, whole_records};
-use selex_formats::options::Options;
-use selex_types::{Result, Settings, error};
+use selex_formats::csv::{Dialect, Expected, Line, detect_separator, first_lines, whole_records};
+use selex_formats::options::ParseMode;
+use selex_types::{Result, error};
 
-use crate::format::is_tab_separated;
+use super::Opening;
+use crate::format::separator_of_path;
 use crate::input::{Input, NOT_UTF8, count_lines, mend_utf8};
 
 /// How much text is looked at. The larger sizes are for very wide tables.
@@ -41,7 +42,8 @@ pub(super) struct Heading {
 }
 
 impl HeadingOptions {
-    pub(super) fn new(options: &Options, as_saved: bool, width: Option<usize>, settings: &Settings) -> Result<Self> {
+    pub(super) fn new(opening: &Opening, width: Option<usize>) -> Result<Self> {
+        let (options, as_saved) = (&opening.request.options, opening.request.as_saved);
         let count = |text: &str| {
             text.parse()
                 .map_err(|_| error!("INVALID_OPTIONS", "The option `skipRows` is a number of lines, not '{text}'."))
@@ -50,12 +52,14 @@ impl HeadingOptions {
         Ok(Self {
             has_header,
             skip: options.get("skipRows").map_or(Ok(0), count)?,
-            detects_title: has_header && options.get("skipRows").or(options.get("mode")).is_none(),
+            detects_title: has_header
+                && options.get("skipRows").is_none()
+                && opening.policy.mode() == ParseMode::FailFast,
             detects_separator: Dialect::given_separator(options)?.is_none(),
             detects_padding: as_saved && options.get("ignoreLeadingWhiteSpace").is_none(),
             notes_empty_strings: options.get("nullValue").or(options.get("emptyValue")).is_none(),
             trims_names: as_saved,
-            case_sensitive: settings.case_sensitive,
+            case_sensitive: opening.settings.case_sensitive,
             width,
         })
     }
@@ -71,7 +75,7 @@ impl Heading {
             if head.len() < size {
                 break;
             }
-            if count_lines(&head[start..][..whole]) > 2 {
+            if first_lines(&String::from_utf8_lossy(&head[start..][..whole]), dialect).len() > 2 {
                 head.truncate(start + whole);
                 break;
             }
@@ -86,8 +90,7 @@ impl Heading {
         let noted = note.filter(|separator| separator.chars().count() == 1).inspect(|_| start = after_note);
         let text = &head[start..];
         if options.detects_separator {
-            dialect.separator = if is_tab_separated(&input.name) { "\t" } else { "," }.to_owned();
-            dialect.separator = noted.map_or_else(|| detect_separator(text, &dialect, options.width), str::to_owned);
+            dialect.separator = noted.map_or_else(|| separator(input, text, &dialect, options), str::to_owned);
         }
         dialect.trim_start |= options.detects_padding && is_padded(text, &dialect);
 
@@ -133,6 +136,22 @@ impl Heading {
     }
 }
 
+/// The likeliest separator, with a note if another fits as well.
+fn separator(input: &Input, text: &str, dialect: &Dialect, options: &HeadingOptions) -> String {
+    let mut dialect = dialect.clone();
+    separator_of_path(&input.name).clone_into(&mut dialect.separator);
+    let longest_title = if options.detects_title { LONGEST_TITLE } else { 0 };
+    let expected = Expected { width: options.width, has_header: options.has_header, longest_title };
+    let (best, rival) = detect_separator(text, &dialect, expected);
+    if let Some(rival) = rival {
+        let advice = "To choose, set the option `sep`";
+        input
+            .progress
+            .note(format!("{} is split at {best:?}, but {rival:?} splits it evenly too. {advice}.", input.name));
+    }
+    best
+}
+
 /// The line that looks like the header, if the first one looks like a title, which may be padded with separators.
 fn header_below_title(lines: &[Line]) -> Option<&Line> {
     let is_name = |value: &String| value.contains(char::is_alphabetic);
@@ -142,7 +161,7 @@ fn header_below_title(lines: &[Line]) -> Option<&Line> {
     let of_table = || lines.iter().enumerate().filter(|(_, line)| line.values.len() == width && !line.has_bad_quotes);
     let fullest = of_table().map(|(_, line)| filled(line)).max()?;
     let (at, header) = of_table().find(|(_, line)| filled(line) == fullest)?;
-    let is_table = (1..LONGEST_TITLE).contains(&at)
+    let is_table = (1..=LONGEST_TITLE).contains(&at)
         && at + 1 < lines.len()
         && lines[at..].iter().all(|line| line.values.len() == width);
     let is_title = match first.values.len() == width {

@@ -1,5 +1,6 @@
 //! Reads Arrow IPC, in its file form and its stream form.
 
+use std::collections::BTreeSet;
 use std::io::BufRead;
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use arrow_ipc::reader::{FileReader, StreamReader};
 use selex_types::arrow::schema_from_arrow;
 use selex_types::{Result, StructType};
 
-use super::{FormatReader, Part, Parts, Scan};
+use super::{FormatReader, Part, Parts, Scan, conform};
 use crate::input::{Input, Pass};
 
 pub(super) struct IpcReader;
@@ -21,12 +22,12 @@ impl IpcReader {
 
 impl FormatReader for IpcReader {
     fn parts(&self, input: &Arc<Input>, scan: &Arc<Scan>) -> Result<Parts> {
-        let found = Self::schema(input)?;
-        let in_use = (0..found.len()).filter(|&at| scan.wanted.positions(&found[at].name, false).next().is_some());
-        let batches = batches(input, Pass::Last, Some(in_use.collect()))?;
+        let places = conform::places(&Self::schema(input)?, &scan.wanted).map_err(|error| input.blamed(error))?;
+        let in_use = BTreeSet::from_iter(places.into_iter().flatten());
+        let batches = input.clone().batches(batches(input, Pass::Last, Some(in_use.into_iter().collect()))?);
         let (input, scan, mut first_row) = (input.clone(), scan.clone(), 0);
         Ok(Box::new(batches.map(move |batch| {
-            let batch = batch.map_err(|cause| input.unreadable(cause))?;
+            let batch = batch?;
             let (input, scan, mut row) = (input.clone(), scan.clone(), first_row);
             first_row += batch.num_rows() as u64;
             Ok(Box::new((0..batch.num_rows()).step_by(scan.rows_per_batch).map(move |start| {
@@ -39,8 +40,14 @@ impl FormatReader for IpcReader {
 fn batches(input: &Input, pass: Pass, columns: Option<Vec<usize>>) -> Result<Box<dyn RecordBatchReader + Send>> {
     let is_file = input.bytes(Pass::Peek)?.fill_buf().map_err(|cause| input.failed(cause))?.starts_with(b"ARROW1");
     let reader = match is_file {
-        true => FileReader::try_new_buffered(input.file()?, columns).map(|reader| Box::new(reader) as _),
-        false => StreamReader::try_new(input.bytes(pass)?, columns).map(|reader| Box::new(reader) as _),
+        true => {
+            let file = input.file()?;
+            input.decoding(|| FileReader::try_new_buffered(file, columns))?.map(|reader| Box::new(reader) as _)
+        }
+        false => {
+            let bytes = input.bytes(pass)?;
+            input.decoding(|| StreamReader::try_new(bytes, columns))?.map(|reader| Box::new(reader) as _)
+        }
     };
     reader.map_err(|cause| input.unreadable(format_args!("it is not Arrow IPC, or is cut off ({cause})")))
 }

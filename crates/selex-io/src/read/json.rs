@@ -8,7 +8,7 @@ use selex_formats::columns::Builder;
 use selex_formats::json::{Inference, Malformed, ReadOptions, Reader};
 use selex_types::{DataType, Result, StructType, bail};
 
-use super::documents::{Documents, Splitter};
+use super::documents::{Documents, Splitter, value_end};
 use super::malformed::{Cause, Policy, Records};
 use super::{FormatReader, Opened, Opening, Part, Parts, Scan, flatten};
 use crate::input::{Chunk, Chunks, Input, Pass, Text};
@@ -33,10 +33,9 @@ const UNCLOSED_ARRAY: Malformed = Malformed { expected: "`]`, but the file is cu
 pub(super) fn open(opening: &Opening) -> Result<Opened> {
     let options = &opening.request.options;
     let mut reader = JsonReader {
-        options: ReadOptions::new(options, opening.settings)?,
+        options: ReadOptions::new(options, opening.settings)?.for_file(opening.policy.mode()),
         multi_line: options.get("multiLine").map(|_| options.flag("multiLine", false)).transpose()?,
     };
-    reader.options.ends_with_value = true;
     let schema = match (&opening.given, &reader.options.single_variant_column) {
         (Some(given), _) => given.clone(),
         (None, Some(name)) => StructType::new().add(name, DataType::Variant, true),
@@ -64,40 +63,35 @@ impl JsonReader {
         }))
     }
 
-    fn infer(&self, opening: &Opening) -> Result<StructType> {
+    /// Also settles whether there is a corrupt-record column.
+    fn infer(&mut self, opening: &Opening) -> Result<StructType> {
         let (reader, options, policy) = (self.clone(), self.options.clone(), opening.policy);
         let chunks = flatten(opening.inputs.to_vec(), move |input| reader.chunks(input, Pass::First));
         let infer = move |(chunk, mut documents): (Chunk, Documents)| {
-            let (text, mut inference, mut is_clean) = (chunk.into_text(), Inference::new(&options), true);
+            let (text, mut inference) = (chunk.into_text(), Inference::new(&options));
             while let Some(document) = documents.next(text.as_str().as_bytes()) {
                 let added = if document.is_empty() {
+                    inference.add_malformed();
                     Err(UNCLOSED_ARRAY)
                 } else {
                     inference.add(text.as_str(), document.clone())
                 };
-                if let Err(malformed) = added {
-                    if policy == Policy::Fail {
-                        let not_utf8 = text.first_mended(document.clone()).map(Cause::not_utf8);
-                        return Err(not_utf8
-                            .unwrap_or_else(|| cause(text.as_str(), document, malformed))
-                            .into_error(&text));
-                    }
-                    is_clean = false;
+                if let (Err(malformed), Policy::Fail) = (added, policy) {
+                    let not_utf8 = text.first_mended(document.clone()).map(Cause::not_utf8);
+                    return Err(not_utf8
+                        .unwrap_or_else(|| cause(text.as_str(), document, malformed))
+                        .into_error(&text));
                 }
                 inference.check()?;
             }
-            Ok((inference, is_clean))
+            Ok(inference)
         };
-        let (mut all, mut is_clean) = (Inference::new(&self.options), true);
-        for found in opening.execution.map_in_order(chunks, infer) {
-            let (inference, clean) = found?;
-            all.merge(inference);
-            is_clean &= clean;
+        let mut all = Inference::new(&self.options);
+        for inference in opening.execution.map_in_order(chunks, infer) {
+            all.merge(inference?);
         }
-        let mut fields = all.row_schema()?;
-        if !is_clean && policy == Policy::Keep {
-            fields = self.options.with_corrupt_record_column(&fields);
-        }
+        let fields;
+        (fields, self.options) = all.into_columns()?;
         if fields.is_empty() && opening.request.as_saved {
             bail!(
                 "UNABLE_TO_INFER_SCHEMA",
@@ -182,5 +176,7 @@ fn cause(text: &str, document: Range<usize>, malformed: Malformed) -> Cause {
 }
 
 fn value_is_open(document: &str) -> bool {
-    document.starts_with('{') && !document.trim_end().ends_with(['}', ','])
+    document.starts_with('{')
+        && !document.trim_end().ends_with(['}', ','])
+        && value_end(document.as_bytes(), 0).is_none()
 }

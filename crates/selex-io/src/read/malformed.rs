@@ -6,7 +6,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_buffer::BooleanBuffer;
 use selex_formats::columns::{Builder, Bytes};
-use selex_formats::options::Options;
+use selex_formats::options::{Options, ParseMode};
 use selex_types::{DataType, Field, Result, Value, bail, layout};
 
 use crate::input::{Input, MALFORMED, NOT_UTF8, Text, count_lines};
@@ -55,18 +55,25 @@ pub(super) struct Origins {
 
 impl Policy {
     pub(super) fn of(options: &Options, with_origins: bool) -> Result<Self> {
-        Ok(match options.get("mode").map(str::to_ascii_uppercase).as_deref() {
-            None | Some("FAILFAST") if with_origins => Self::Explain,
-            None | Some("FAILFAST") => Self::Fail,
-            Some("PERMISSIVE" | "DROPMALFORMED") if with_origins => {
+        let name = options.get("mode").unwrap_or("FAILFAST");
+        Ok(match ParseMode::named(name) {
+            Some(ParseMode::FailFast) if with_origins => Self::Explain,
+            Some(ParseMode::FailFast) => Self::Fail,
+            Some(_) if with_origins => {
                 bail!("INVALID_OPTIONS", "Rejected rows are kept in their own file, so the option `mode` has no use.")
             }
-            Some("PERMISSIVE") => Self::Keep,
-            Some("DROPMALFORMED") => Self::Drop,
-            Some(other) => {
-                bail!("INVALID_OPTIONS", "The option `mode` is FAILFAST, PERMISSIVE or DROPMALFORMED, not {other}.")
-            }
+            Some(ParseMode::Permissive) => Self::Keep,
+            Some(ParseMode::DropMalformed) => Self::Drop,
+            None => bail!("INVALID_OPTIONS", "The option `mode` is FAILFAST, PERMISSIVE or DROPMALFORMED, not {name}."),
         })
+    }
+
+    pub(super) fn mode(self) -> ParseMode {
+        match self {
+            Self::Fail | Self::Explain => ParseMode::FailFast,
+            Self::Keep => ParseMode::Permissive,
+            Self::Drop => ParseMode::DropMalformed,
+        }
     }
 
     /// Applies the policy to `rows`. `line` is a place in the text and its line, and moves on with each batch.

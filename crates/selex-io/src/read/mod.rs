@@ -197,8 +197,7 @@ impl Opening<'_> {
 impl Scan {
     /// The wanted columns of a batch from a file that has types of its own. `row` counts the rows of that file.
     pub(crate) fn conformed(&self, batch: &RecordBatch, input: &Input, row: &mut u64) -> Result<ArrayRef> {
-        let in_file =
-            |error: Error| Error::new(error.condition().to_owned(), format!("{}: {}", input.name, error.message()));
+        let in_file = |error| input.blamed(error);
         let found = DataType::Struct(schema_from_arrow(batch.schema_ref())?);
         let rows = import(&(Arc::new(StructArray::from(batch.clone())) as ArrayRef), &found, "").map_err(in_file)?;
         let rows = conform::conform(&rows, &found, &self.wanted.clone().into(), "").map_err(in_file)?;

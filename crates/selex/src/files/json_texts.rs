@@ -24,12 +24,12 @@ pub(super) fn read(texts: &DataFrame, schema: Option<StructType>, options: &Opti
     let texts = texts.project(texts.own_columns()[..1].to_vec())?;
     let mut options = ReadOptions::new(options, &texts.session.settings())?;
     options.exact_strings = false;
-    let row = DataType::Struct(match (schema, &options.single_variant_column) {
-        (Some(schema), _) => schema.as_nullable(),
-        (None, Some(name)) => StructType::new().add(name, DataType::Variant, true),
-        (None, None) => infer(&texts, &options)?,
-    })
-    .without_lengths();
+    let (schema, options) = match (schema, options.single_variant_column.clone()) {
+        (Some(schema), _) => (schema.as_nullable(), options),
+        (None, Some(name)) => (StructType::new().add(&name, DataType::Variant, true), options),
+        (None, None) => infer(&texts, &options)?.into_columns()?,
+    };
+    let row = DataType::Struct(schema).without_lengths();
     Reader::new(&row, &options)?;
 
     let rows = DataType::array(row.clone(), false);
@@ -39,30 +39,21 @@ pub(super) fn read(texts: &DataFrame, schema: Option<StructType>, options: &Opti
     texts.project(vec![Column::of_function(function, texts.own_columns().remove(0)).0])
 }
 
-fn infer(texts: &DataFrame, options: &ReadOptions) -> Result<StructType> {
-    let add = |(inference, is_clean): &mut (Inference, bool), _, batch: &Batch| {
+fn infer(texts: &DataFrame, options: &ReadOptions) -> Result<Inference> {
+    let add = |inference: &mut Inference, _, batch: &Batch| {
         let texts = batch.columns[0].as_string::<i32>();
         for (row, (buffer, place)) in places(texts).enumerate().filter(|(row, _)| texts.is_valid(*row)) {
-            match inference.add(buffer, place.clone()) {
-                Err(why) if options.mode == ParseMode::FailFast => {
-                    return Err(why.to_error(&buffer[place], ADVICE).at_row(row as u64));
-                }
-                outcome => *is_clean &= outcome.is_ok(),
+            if let (Err(why), ParseMode::FailFast) = (inference.add(buffer, place.clone()), options.mode) {
+                return Err(why.to_error(&buffer[place], ADVICE).at_row(row as u64));
             }
         }
         inference.check()
     };
-    let (mut all, mut all_clean) = (Inference::new(options), true);
-    for (inference, is_clean) in texts.run()?.imported().fold(|| (Inference::new(options), true), add)? {
+    let mut all = Inference::new(options);
+    for inference in texts.run()?.imported().fold(|| Inference::new(options), add)? {
         all.merge(inference);
-        all_clean &= is_clean;
     }
-    let fields = all.row_schema()?;
-    Ok(if all_clean || options.mode != ParseMode::Permissive {
-        fields
-    } else {
-        options.with_corrupt_record_column(&fields)
-    })
+    Ok(all)
 }
 
 /// For each text, the array of its rows.

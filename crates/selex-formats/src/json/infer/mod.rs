@@ -13,6 +13,7 @@ use shape::{Pass, Shape};
 use super::outline::Outline;
 use super::scan::{Number, Scan, Scanner, Token};
 use super::{Malformed, ReadOptions};
+use crate::options::ParseMode;
 
 /// The most distinct fields, at all depths together, that inference accepts.
 pub const MAX_FIELDS: usize = 10_000;
@@ -28,6 +29,7 @@ pub struct Inference {
     /// A document that matches it adds nothing. There is none if the options make types depend on values.
     outline: Option<Outline>,
     fields: usize,
+    has_malformed: bool,
     options: ReadOptions,
 }
 
@@ -40,14 +42,15 @@ impl Inference {
             merged: [DataType::Null, DataType::Null],
             outline: (!options.prefers_decimal && !options.infer_timestamp).then(|| Outline::new(Vec::new())),
             fields: 0,
+            has_malformed: false,
             options: options.clone(),
         }
     }
 
-    /// Takes in one document of a file, which is an object or an array of them. A malformed one changes nothing.
+    /// Takes in one document of a file, which is an object or an array of them. A malformed one adds no field.
     pub fn add(&mut self, buffer: &str, document: Range<usize>) -> Result<(), Malformed> {
         let mut scanner = Scanner::new(buffer, document.clone(), self.options.dialect);
-        match scanner.peek() {
+        let added = match scanner.peek() {
             b'{' => self.add_value(buffer, document),
             _ if scanner.is_at_end() => Ok(()),
             _ => scanner.run(|scanner| {
@@ -56,7 +59,13 @@ impl Inference {
                 let mut pass = Pass::new(None, &mut self.fields, &self.options);
                 each_row(scanner, |scanner| self.objects.absorb(scanner, &mut pass))
             }),
-        }
+        };
+        added.inspect_err(|_| self.add_malformed())
+    }
+
+    /// Takes in a document of a file that is known to be malformed.
+    pub fn add_malformed(&mut self) {
+        self.has_malformed = true;
     }
 
     /// Takes in one value of a column, of any kind. A malformed one changes nothing.
@@ -86,15 +95,32 @@ impl Inference {
     /// Takes in all that `other` has seen.
     pub fn merge(&mut self, other: Inference) {
         self.fields = self.fields.max(other.fields);
+        self.has_malformed |= other.has_malformed;
         for (mine, theirs) in self.merged.iter_mut().zip(other.types()) {
             *mine = Merger::EXACT.merge(mine, &theirs);
         }
     }
 
-    /// The fields of the objects.
-    pub fn row_schema(&self) -> Result<StructType> {
+    /// The columns of a file, and the options to read them with.
+    ///
+    /// The corrupt-record column is added only if there is something to keep in it. A field of its name is data.
+    pub fn into_columns(mut self) -> Result<(StructType, ReadOptions)> {
         let [objects, _] = self.types();
-        Ok(if let DataType::Struct(fields) = self.complete(&objects)? { fields } else { StructType::new() })
+        let mut fields = if let DataType::Struct(fields) = self.complete(&objects)? { fields.to_vec() } else { vec![] };
+        let keeps_malformed = self.has_malformed && self.options.mode == ParseMode::Permissive;
+        self.options.corrupt_record_column.take_if(|_| !keeps_malformed);
+        if let Some(name) = self.options.corrupt_record_column.as_deref() {
+            if fields.iter().any(|field| *field.name == *name) {
+                bail!(
+                    "COLUMN_ALREADY_EXISTS",
+                    "The JSON has a field `{name}`. Give the malformed records another column, with the option \
+                     columnNameOfCorruptRecord."
+                );
+            }
+            fields
+                .insert(fields.partition_point(|field| *field.name < *name), Field::new(name, DataType::STRING, true));
+        }
+        Ok((fields.into(), self.options))
     }
 
     /// The type of the values: a struct if any is an object.
@@ -171,9 +197,11 @@ const NO_NEGATIVE_SCALE: &str = "a number that a DECIMAL can hold (turn prefersD
 
 /// The type of a token that is no container, unless it has none.
 fn type_of_scalar(token: Token, options: &ReadOptions) -> Option<DataType> {
+    // Spark takes `""` for no value, and then cannot read it as the type that the others have.
+    let must_read_empty = || options.is_lossless && options.mode == ParseMode::FailFast && !options.drop_all_null;
     Some(match token {
         Token::Null | Token::Array | Token::Object => DataType::Null,
-        Token::String(text) if text.is_empty() => DataType::Null,
+        Token::String(text) if text.is_empty() && !must_read_empty() => DataType::Null,
         Token::String(text) => type_of_text(&text.to_cow(), options),
         _ if options.primitives_as_string => DataType::STRING,
         Token::Boolean(_) => DataType::Boolean,
@@ -211,7 +239,7 @@ fn type_of_text(text: &[u8], options: &ReadOptions) -> DataType {
 
 /// The final type of a whole document.
 fn complete(found: &DataType, options: &ReadOptions) -> DataType {
-    let kept = |data_type| without_gaps(data_type, options.drop_all_null);
+    let kept = |data_type| without_gaps(data_type, options);
     kept(found).unwrap_or_else(|| match found {
         DataType::Struct(_) => DataType::structure([]),
         DataType::Array(array) if matches!(array.element, DataType::Struct(_)) => {
@@ -221,14 +249,16 @@ fn complete(found: &DataType, options: &ReadOptions) -> DataType {
     })
 }
 
-/// Drops fields with no name and structs with no fields. What was only ever null is a string, or is dropped too.
-fn without_gaps(found: &DataType, drop_all_null: bool) -> Option<DataType> {
+/// Drops structs with no fields and, as Spark does, fields with no name. What was only ever null is a string, or is
+/// dropped too.
+fn without_gaps(found: &DataType, options: &ReadOptions) -> Option<DataType> {
     with_stack(|| match found {
-        DataType::Null => (!drop_all_null).then_some(DataType::STRING),
-        DataType::Array(array) => Some(DataType::array(without_gaps(&array.element, drop_all_null)?, true)),
+        DataType::Null => (!options.drop_all_null).then_some(DataType::STRING),
+        DataType::Array(array) => Some(DataType::array(without_gaps(&array.element, options)?, true)),
         DataType::Struct(fields) => {
-            let kept = |field: &Field| Some(field.with_type(without_gaps(&field.data_type, drop_all_null)?));
-            let fields: StructType = fields.iter().filter(|field| !field.name.is_empty()).filter_map(kept).collect();
+            let kept = |field: &Field| Some(field.with_type(without_gaps(&field.data_type, options)?));
+            let named = fields.iter().filter(|field| options.is_lossless || !field.name.is_empty());
+            let fields: StructType = named.filter_map(kept).collect();
             (!fields.is_empty()).then(|| fields.into())
         }
         other => Some(other.clone()),

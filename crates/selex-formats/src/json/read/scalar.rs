@@ -39,15 +39,16 @@ impl Column {
                 texts.values.end_value();
                 Some(())
             }
-            (Token::Number(number), _) => self.push_number(number),
+            (Token::Number(number), _) => self.push_number(number, context.options.is_lossless),
             _ => None,
         };
         converted.ok_or_else(|| scanner.fail(at, self.expected()))
     }
 
-    fn push_number(&mut self, number: Number) -> Option<()> {
+    fn push_number(&mut self, number: Number, is_lossless: bool) -> Option<()> {
         let integer = number.to_i64();
         match self {
+            Column::Byte(values) if is_lossless => push(values, integer?.try_into().ok()),
             // Spark's parser takes unsigned bytes too.
             Column::Byte(values) => push(values, integer.filter(|value| (-128..256).contains(value)).map(|v| v as i8)),
             Column::Short(values) => push(values, integer?.try_into().ok()),
@@ -59,6 +60,7 @@ impl Column {
                 }
                 _ => push(values, DecimalText::parse(number.text)?.to_unscaled(*precision, *scale).ok()),
             },
+            Column::Timestamp(values) if is_lossless => push(values, integer?.checked_mul(MICROS_PER_SECOND)),
             Column::Timestamp(values) => push(values, Some(integer?.wrapping_mul(MICROS_PER_SECOND))),
             _ => None,
         }
@@ -77,6 +79,7 @@ impl Column {
             Column::String(texts) => texts.push(text),
             Column::Calendar(values) => match interval::parse_calendar(text) {
                 Some(interval) => values.push(interval.pack()),
+                None if options.is_lossless => return None,
                 None => values.push_null(),
             },
             _ if text.is_empty() => return None,
@@ -86,7 +89,8 @@ impl Column {
                 values.push(options.decimals.parse(text)?.to_unscaled(*precision, *scale).ok()?);
             }
             Column::Date(values) => {
-                values.push(times.parse_date(text).or_else(|| times.has_date_fallback().then(|| day_count(text))?)?);
+                let counts_days = times.has_date_fallback() && !options.is_lossless;
+                values.push(times.parse_date(text).or_else(|| counts_days.then(|| day_count(text))?)?);
             }
             Column::Timestamp(values) => values.push(times.parse_timestamp(text)?),
             Column::TimestampNtz(values) => values.push(times.parse_timestamp_ntz(text)?),
