@@ -8,6 +8,35 @@ SELECT dept, (SELECT count(*) FROM emp WHERE emp.dept = d.dept) AS plain, (SELEC
 SELECT floor, (SELECT sum(n) FROM (SELECT id AS n FROM emp WHERE id > floor UNION ALL SELECT rank() OVER (ORDER BY pay) FROM emp WHERE id < floor)) AS total, (SELECT id FROM emp WHERE id >= floor ORDER BY pay DESC LIMIT 1) AS best FROM dept ORDER BY floor;
 SELECT (SELECT id FROM emp WHERE emp.dept = d.dept) FROM dept d;
 
+-- A subquery may read the same common table as the query around it.
+WITH t AS (SELECT explode(array(1, 2, 3)) AS a) SELECT * FROM t x, LATERAL (SELECT y.a AS b FROM t y WHERE y.a > x.a) ORDER BY a, b;
+WITH t AS (SELECT id, id % 2 AS k FROM range(5)) SELECT id, id + 2 IN (SELECT b.id FROM t b WHERE b.k = a.k) AS has_next, EXISTS (SELECT 1 FROM t b WHERE b.k = a.k AND b.id < a.id) AS has_last FROM t a ORDER BY id;
+SELECT (SELECT string(x)) AS text FROM VALUES (0D), (-0D) AS t(x);
+SELECT a FROM VALUES (1), (NULL), (2) AS t(a) WHERE (a IN (SELECT 2)) = false;
+
+-- A subquery can be in a key, in an aggregate and in HAVING.
+SELECT a, sum(a) / (SELECT sum(id) FROM range(5)) AS share FROM VALUES (1), (2) AS t(a) GROUP BY a HAVING share > 0.1;
+SELECT a + (SELECT 5) AS k, (SELECT 5) AS five, sum(a * (SELECT 5)) AS total FROM VALUES (1), (1), (2) AS t(a) GROUP BY a + (SELECT 5) ORDER BY k;
+SELECT CASE WHEN dept IN (SELECT dept FROM emp) THEN 'staffed' END AS k, count(*) AS n FROM dept GROUP BY CASE WHEN dept IN (SELECT dept FROM emp) THEN 'staffed' END ORDER BY n;
+
+-- A key that is never NULL in a row is NULL in a total.
+SELECT coalesce(pay, 0) AS k, array(coalesce(pay, 0)) AS list, coalesce(coalesce(pay, 0), -1) AS filled, count(*) AS n FROM emp GROUP BY ROLLUP(coalesce(pay, 0)) ORDER BY k;
+SELECT id FROM range(3) WHERE id NOT IN (SELECT k + 5 FROM (SELECT coalesce(pay, 0) AS k FROM emp GROUP BY ROLLUP(k)));
+
+-- Each step of a recursion draws other numbers.
+WITH RECURSIVE r(n, x, id) AS (SELECT 1, 0D, '' UNION ALL SELECT n + 1, rand(1), uuid(1) FROM r WHERE n < 4) SELECT * FROM r;
+
+-- A condition keeps rows away from what comes after it.
+SELECT * FROM (SELECT id, 10 / id AS n FROM range(3)) WHERE id <> 0 AND n > 5;
+SELECT * FROM (SELECT id AS k, n + n AS m FROM (SELECT id, 10 / id AS n FROM range(3))) WHERE k <> 0;
+SELECT a.id FROM (SELECT id, id % 3 AS m FROM range(3)) a JOIN range(3) b ON a.id = b.id WHERE m > 0 AND 10 / a.id > 5;
+SELECT id, sum(10 / id) AS total FROM range(3) GROUP BY id HAVING id > 0 AND total > 5;
+SELECT id FROM range(3) a WHERE EXISTS (SELECT 1 FROM range(9) b WHERE a.id <> 0 AND b.id = 10 DIV a.id);
+
+-- Either side's column of USING can be named.
+SELECT u.k, e FROM VALUES (1), (2) AS t(k) LEFT JOIN VALUES (1) AS u(k) USING (k) LATERAL VIEW explode(array(7)) v AS e ORDER BY t.k;
+SELECT DISTINCT u.k FROM VALUES (1), (2) AS t(k) LEFT JOIN VALUES (1) AS u(k) USING (k) ORDER BY u.k;
+
 -- NOT IN lets no row through that a NULL might match.
 SELECT dept FROM dept WHERE NOT (dept IN (SELECT dept FROM emp) AND floor > 1) ORDER BY dept;
 

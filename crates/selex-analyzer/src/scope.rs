@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
-use selex_expr::ColumnId;
+use selex_expr::{ColumnId, Expr};
 use selex_parser::ast;
 use selex_planner::{Attribute, Plan};
 use selex_types::{NameIndex, StructType, same_name, with_stack};
@@ -28,6 +28,8 @@ pub struct Scope {
     pub(crate) hidden: Option<Arc<Scope>>,
     /// After a join of a frame with itself, the columns that both sides gave, with the id of the right side's copy.
     pub(crate) twins: HashMap<ColumnId, ColumnId>,
+    /// The keys that a grouping set may make NULL, though they are never NULL in a row.
+    pub(crate) missing_keys: Vec<Expr>,
     /// How a frame's `agg` gave these columns. A filter or a sort may name its aggregates again.
     pub(crate) summary: Option<Box<Summary>>,
     by_name: OnceLock<NameIndex>,
@@ -72,6 +74,7 @@ impl Scope {
             behind,
             hidden: None,
             twins: HashMap::default(),
+            missing_keys: Vec::new(),
             summary: None,
             by_name: OnceLock::new(),
             by_id: OnceLock::new(),

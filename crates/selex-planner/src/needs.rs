@@ -46,12 +46,6 @@ impl Needs {
         columns.iter().filter(|column| self.contains(column.id)).cloned().collect()
     }
 
-    /// The same columns, whole. An operator that brings its input into the engine's layouts asks for this.
-    pub fn whole(mut self) -> Needs {
-        self.0.values_mut().for_each(|need| *need = Need::All);
-        self
-    }
-
     pub fn add(&mut self, column: ColumnId, need: Need) {
         self.0.entry(column).or_insert(Need::Fields(BTreeMap::new())).add(need);
     }

@@ -1,17 +1,20 @@
 //! Subqueries as joins.
 //!
 //! A subquery that reads its outer query is run once for all the distinct values that it reads, its *domain*. The
-//! domain's columns are carried up through each of its operators, and the result is joined back by them.
+//! domain's columns are carried up through each of its operators, and the result is joined back by them. One that
+//! only filters a table, and is only asked whether it has a row, is joined directly by its filters.
 
-use selex_expr::{Environment, Expr};
+use foldhash::HashMap;
+use selex_expr::{ColumnId, Environment, Expr, Volatility};
 use selex_types::{DataType, Error, Field, Result, with_stack};
 
+use crate::walk::inline;
 use crate::{Aggregate, AggregateCall, Attribute, Join, JoinKey, JoinKind, Needs, Operator, Plan};
 
 /// A query that is joined to each row of another.
 #[derive(Clone)]
 pub struct Subquery {
-    /// It has no column in common with the outer query.
+    /// It gives no column of the outer query, though an operator inside it may.
     pub plan: Plan,
     /// What it reads of the outer row, and the column that stands for that in `plan`.
     pub outer: Vec<(Expr, Attribute)>,
@@ -25,15 +28,28 @@ impl Subquery {
         if self.outer.is_empty() {
             return Ok(plan.join(self.plan, self.kind, self.conditions));
         }
+        if let JoinKind::Mark(_) = self.kind
+            && let Some(mut lifted) = Lifted::of(&self.plan, &self.outer)?
+        {
+            // The conditions also read the outer row, whose columns may have the same ids as the table's.
+            let given = Needs::all(self.plan.output());
+            lifted.columns.retain(|&id, _| given.contains(id));
+            let own =
+                self.conditions.iter().map(|condition| inline(condition, &lifted.columns)).collect::<Result<_>>()?;
+            return Ok(plan.join(lifted.table, self.kind, [lifted.conditions, own].concat()));
+        }
         let (exprs, columns): (Vec<Expr>, Vec<Attribute>) = self.outer.into_iter().unzip();
         let output = plan.clone().join(self.plan.clone(), self.kind, Vec::new()).output().to_vec();
-        let is_row_by_row = |plan: &Plan| {
-            matches!(
-                plan.operator(),
-                Operator::OneRow | Operator::Project { .. } | Operator::Filter { .. } | Operator::Generate { .. }
-            )
+        let taken = Needs::all(plan.output());
+        let is_row_by_row = |node: &Plan| {
+            let fits = match node.operator() {
+                Operator::OneRow | Operator::Project { .. } => matches!(self.kind, JoinKind::Inner | JoinKind::Single),
+                Operator::Filter { .. } | Operator::Generate { .. } => self.kind == JoinKind::Inner,
+                _ => false,
+            };
+            fits && taken.among(node.output()).is_empty()
         };
-        if self.kind == JoinKind::Inner && !self.plan.any(&|plan| !is_row_by_row(plan)) {
+        if !self.plan.any(&|node| !is_row_by_row(node)) {
             // The outer rows themselves can be the domain, so there is nothing to join.
             let rows = plan.extend(exprs, &columns);
             let joined = Domain { needs: Needs::all(&columns), rows, env }.carry(&self.plan)?;
@@ -46,6 +62,49 @@ impl Subquery {
             Operator::Join(Join { left: plan, right, kind: self.kind, keys, conditions: self.conditions }),
             output,
         ))
+    }
+}
+
+/// A subquery as a table that reads no outer row, and the conditions on a pair of that table's row and an outer one.
+struct Lifted {
+    table: Plan,
+    conditions: Vec<Expr>,
+    /// What the subquery's columns, and those that stand for the outer row, are in such a pair.
+    columns: HashMap<ColumnId, Expr>,
+}
+
+impl Lifted {
+    /// `None` unless only projections and filters at the top of `plan` read the `outer` row.
+    fn of(plan: &Plan, outer: &[(Expr, Attribute)]) -> Result<Option<Lifted>> {
+        let (values, stand_ins): (Vec<_>, Vec<_>) = outer.iter().cloned().unzip();
+        if values.iter().any(|value| value.volatility() == Volatility::Volatile) {
+            return Ok(None);
+        }
+        let (needs, mut steps, mut table) = (Needs::all(&stand_ins), Vec::new(), plan);
+        while reads(table, &needs) {
+            table = match steps.push_mut(table).operator() {
+                operator if operator.is_volatile() => return Ok(None),
+                Operator::Project { input, lists_errors: false, .. } | Operator::Filter { input, .. } => input,
+                _ => return Ok(None),
+            };
+        }
+        // The outer query may read the same table, so its columns get new ids.
+        let copies: Vec<_> = table.output().iter().map(|column| Attribute::fresh(column.field.clone())).collect();
+        let ids = stand_ins.iter().chain(table.output()).map(|column| column.id);
+        let columns = ids.zip(values.into_iter().chain(copies.iter().map(Attribute::expr))).collect();
+        let table = table.clone().project(table.output().iter().map(Attribute::expr).collect(), copies);
+        let mut lifted = Lifted { table, conditions: Vec::new(), columns };
+        for step in steps.into_iter().rev() {
+            let exprs = step.operator().exprs().into_iter().map(|expr| inline(expr, &lifted.columns));
+            let exprs = exprs.collect::<Result<Vec<_>>>()?;
+            match step.operator() {
+                Operator::Filter { .. } => lifted.conditions.extend(exprs[0].conjuncts()),
+                _ => lifted.columns.extend(step.output().iter().map(|column| column.id).zip(exprs)),
+            }
+        }
+        // A condition on the outer row alone may guard a key, which a join computes for every row.
+        let reads_table = |condition| !Needs::of([condition]).among(lifted.table.output()).is_empty();
+        Ok(lifted.conditions.iter().all(reads_table).then_some(lifted))
     }
 }
 
@@ -63,7 +122,7 @@ impl Domain<'_> {
         if let Operator::OneRow = plan.operator() {
             return Ok(self.rows.clone());
         }
-        if !self.is_read_by(plan) {
+        if !reads(plan, &self.needs) {
             return Ok(plan.clone().join(self.rows.clone(), JoinKind::Inner, Vec::new()));
         }
         let below = |input: &Plan| with_stack(|| self.carry(input));
@@ -106,7 +165,7 @@ impl Domain<'_> {
             }
             Operator::Join(join) if join.kind != JoinKind::Full => {
                 let mut join = Join { left: below(&join.left)?, ..join };
-                if self.is_read_by(&join.right) {
+                if reads(&join.right, &self.needs) {
                     let copies: Vec<_> = columns.iter().map(|column| Attribute::fresh(column.field.clone())).collect();
                     let exprs = join.right.output().iter().chain(columns).map(Attribute::expr).collect();
                     join.right = below(&join.right)?.project(exprs, [join.right.output(), &copies].concat());
@@ -116,11 +175,6 @@ impl Domain<'_> {
             }
             _ => return Err(Error::not_implemented("outer columns under a FULL JOIN or a recursion in a subquery")),
         })
-    }
-
-    fn is_read_by(&self, plan: &Plan) -> bool {
-        let is_outer = |part: &Expr| part.as_column().is_some_and(|id| self.needs.contains(id));
-        plan.any(&|plan| plan.operator().exprs().into_iter().any(|expr| expr.any(&is_outer)))
     }
 
     /// An aggregate with no keys has a result even for no rows, so each row of the domain gets one that no call counts.
@@ -144,6 +198,12 @@ impl Domain<'_> {
         let branches = [(&aggregate.input, exprs), (&self.rows, nulls)].map(branch);
         aggregate.input = Plan::new(Operator::Union(branches.into()), output);
     }
+}
+
+/// Whether any operator in `plan` reads one of `columns`.
+fn reads(plan: &Plan, columns: &Needs) -> bool {
+    let is_one = |part: &Expr| part.as_column().is_some_and(|id| columns.contains(id));
+    plan.any(&|plan| plan.operator().exprs().into_iter().any(|expr| expr.any(&is_one)))
 }
 
 fn domain_keys(outer: Vec<Expr>, columns: &[Attribute]) -> impl Iterator<Item = JoinKey> {

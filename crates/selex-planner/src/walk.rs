@@ -1,6 +1,9 @@
 //! Walking over plans, whatever their operators.
 
-use selex_expr::Expr;
+use std::borrow::Borrow;
+
+use foldhash::HashMap;
+use selex_expr::{ColumnId, Expr, Volatility};
 use selex_types::{Result, with_stack};
 
 use crate::{Aggregate, Join, Operator, Plan, Recursion, Sort, Window};
@@ -19,6 +22,11 @@ impl Plan {
         }
         Ok(Plan::new(operator, self.output().to_vec()))
     }
+}
+
+/// `expr` with `definitions` in place of their columns.
+pub(crate) fn inline(expr: &Expr, definitions: &HashMap<ColumnId, impl Borrow<Expr>>) -> Result<Expr> {
+    expr.replace(&mut |part| Ok(part.as_column().and_then(|id| definitions.get(&id)).map(|to| to.borrow().clone())))
 }
 
 /// The inputs of an operator, by whichever kind of reference it is given.
@@ -51,6 +59,11 @@ impl Operator {
 
     pub(crate) fn inputs_mut(&mut self) -> Vec<&mut Plan> {
         inputs!(self)
+    }
+
+    /// Whether the operator computes something that is different each time.
+    pub fn is_volatile(&self) -> bool {
+        self.exprs().into_iter().any(|expr| expr.volatility() == Volatility::Volatile)
     }
 
     /// All that the operator computes from the rows of its inputs.

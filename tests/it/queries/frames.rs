@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 use selex::{Column, DataFrame, Result, Window, call_function, col, expr, lit};
-use selex_tests::{session, shown};
+use selex_tests::{one_batch, session, shown};
 
 fn sales() -> DataFrame {
     let rows = "('n', 2020, 5D), ('n', 2021, NULL), ('s', 2020, double('nan')), (NULL, 2021, 2D)";
@@ -61,4 +61,26 @@ fn steps(#[case] step: fn(DataFrame) -> Result<DataFrame>, #[case] expected: &st
 #[case(|t: DataFrame| t.summary(&["101%"]), "UNRECOGNIZED_STATISTIC")]
 fn a_mistake_fails_on_its_own_step(#[case] step: fn(DataFrame) -> Result<DataFrame>, #[case] condition: &str) {
     assert_eq!(step(sales()).unwrap_err().condition(), condition);
+}
+
+#[rstest]
+#[case::call("SELECT coalesce(a, 0) FROM VALUES (1) t(a) GROUP BY ROLLUP(coalesce(a, 0))", "1; NULL")]
+#[case::constant("SELECT 7 AS k FROM range(1) GROUP BY ROLLUP(k)", "7; NULL")]
+#[case::nested("SELECT array(a IS NULL) FROM VALUES (1) t(a) GROUP BY ROLLUP(a IS NULL)", "[false]; [NULL]")]
+#[case::hidden("SELECT u.id FROM range(1) t JOIN range(1) u USING (id) GROUP BY ROLLUP(u.id)", "0; NULL")]
+#[case::subquery("SELECT EXISTS (SELECT rand()) AS k FROM range(1) GROUP BY ROLLUP(k)", "true; NULL")]
+fn the_keys_of_a_rollup_are_nullable(#[case] query: &str, #[case] expected: &str) {
+    let frame = session().sql(query).unwrap();
+    assert_eq!(one_batch(&frame).unwrap().num_rows(), 2);
+    assert_eq!(shown(&frame).unwrap(), expected);
+}
+
+#[test]
+fn a_join_tests_one_field_of_a_struct_in_a_file() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let (session, path) = (session(), folder.path().join("s.parquet"));
+    session.sql("SELECT id, struct(0 AS x, id AS y) AS s FROM range(2)").unwrap().write().save(&path).unwrap();
+    let file = session.read().load(&path).unwrap();
+    let joined = file.alias("a").join(&file.alias("b"), "a.id = b.id AND a.s.y > 0", "left").unwrap();
+    assert_eq!(shown(&joined.select(["b.id"]).unwrap()).unwrap(), "NULL; 1");
 }

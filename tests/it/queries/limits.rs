@@ -28,6 +28,14 @@ fn past_the_memory_limit_a_query_fails_and_the_session_lives_on(#[case] query: &
 #[case::small_right_side("SELECT count(*) FROM range(1000000) a JOIN range(5) b ON a.id % 10 = b.id", "500000")]
 #[case::start_of_a_product("SELECT * FROM range(1000000000000), range(2) LIMIT 3", "0, 0; 0, 1; 1, 0")]
 #[case::no_rows("SELECT * FROM range(1000000000000) ORDER BY id LIMIT 0", "")]
+#[case::shared_frame(
+    "SELECT sum(size(l)) FROM (SELECT collect_set(id % 100) OVER () AS l FROM range(10000))",
+    "1000000"
+)]
+#[case::exists(
+    "WITH t AS (SELECT id, id % 2 AS k FROM range(20000)) SELECT count(*) FROM t a WHERE EXISTS (SELECT 1 FROM t b WHERE b.k = a.k AND b.id <> a.id)",
+    "20000"
+)]
 fn these_hold_little_of_their_input(#[case] query: &str, #[case] expected: &str) {
     let session = session();
     session.set_conf("selex.memoryLimit", "4m").unwrap();
@@ -49,6 +57,25 @@ fn generated_queries_are_ordinary(#[case] query: String, #[case] expected: &str)
 fn tables_are_joined_in_an_order_that_has_keys() {
     let query = "SELECT count(*) FROM range(50000) a, range(50000) b, range(50000) c WHERE a.id = c.id AND c.id = b.id";
     assert_eq!(shown(&session().sql(query).unwrap()).unwrap(), "50000");
+}
+
+#[test]
+fn a_distinct_aggregate_drops_repeats_as_it_reads() {
+    let session = session();
+    session.set_conf("selex.memoryLimit", "200m").unwrap();
+    let query = "SELECT count(DISTINCT id DIV 1000000), sum(DISTINCT id % 3) FROM range(9000000)";
+    assert_eq!(shown(&session.sql(query).unwrap()).unwrap(), "9, 3");
+}
+
+#[rstest]
+#[case::in_each_branch("WHERE (a.id = b.id AND a.id < 2) OR (a.id = b.id AND b.id > 7)", "4")]
+#[case::past_a_generator(", LATERAL explode(array(a.id, b.id)) WHERE a.id = b.id", "20")]
+#[case::before_a_draw("WHERE a.id = b.id AND rand() < 1", "10")]
+fn an_equality_becomes_a_key(#[case] rest: &str, #[case] expected: &str) {
+    let query = format!("SELECT count(*) FROM range(10) a, range(10) b {rest}");
+    let answer = |query: &str| shown(&session().sql(query).unwrap()).unwrap();
+    assert!(answer(&format!("EXPLAIN {query}")).contains("InnerJoin on [id = id]"));
+    assert_eq!(answer(&query), expected);
 }
 
 #[test]

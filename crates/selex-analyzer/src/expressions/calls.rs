@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use selex_expr::{Bound, CallSite, Expr, Function, Kind, Modifiers, Role, Written};
 use selex_parser::ast::{self, Call, Callee, ExprKind};
-use selex_types::{DataType, Error, Result, Span, bail, same_name};
+use selex_types::{DataType, Error, Result, Span, Value, bail, same_name};
 
 use super::names::quoted;
 use super::{Resolved, Resolver, check_usable};
@@ -46,7 +46,9 @@ impl<'a> Resolver<'a> {
         match function.role {
             Role::Scalar => {
                 refuse_clauses(&function.name, call)?;
-                let negates = call.is("not");
+                // Spark turns `x = false` into `NOT x`.
+                let is_false = |arg: &ast::Expr| matches!(*arg.kind, ExprKind::Literal(Value::Boolean(false), _));
+                let negates = call.is("not") || call.is("=") && call.args.iter().any(is_false);
                 self.is_negated ^= negates;
                 let resolved = self.bind(&function, &call.args, Modifiers::default(), span);
                 self.is_negated ^= negates;

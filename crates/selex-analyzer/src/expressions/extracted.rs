@@ -15,6 +15,8 @@ pub(crate) struct Extracted {
     pending: Vec<(Attribute, Pending)>,
     parts: HashMap<ColumnId, Part>,
     known_aggregates: HashMap<AggregateCall, usize>,
+    /// The value of each subquery, by its text and its operands.
+    pub(super) known_subqueries: HashMap<(String, Vec<Expr>), Expr>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,6 +33,7 @@ pub(crate) struct WindowKeys {
     pub(crate) order_by: Vec<(Expr, SortOrder)>,
 }
 
+#[derive(Clone)]
 enum Pending {
     Window(WindowKeys, WindowCall),
     Subquery(Subquery),
@@ -114,6 +117,16 @@ impl Extracted {
         self.provide_those(plan, &mut |column, _| needs.contains(column), env)
     }
 
+    /// The same for the input of a grouping. What it gives ends there, so it can be provided again after that.
+    pub(crate) fn lend<'e>(
+        &self,
+        plan: Plan,
+        exprs: impl IntoIterator<Item = &'e Expr>,
+        env: &Environment<'_>,
+    ) -> Result<Plan> {
+        Extracted { pending: self.pending.clone(), ..Extracted::default() }.provide(plan, exprs, env)
+    }
+
     /// `plan` with the windows and subqueries that `is_wanted` picks by their column and by what they read.
     pub(crate) fn provide_those(
         &mut self,
@@ -158,9 +171,12 @@ impl Extracted {
         Ok(plan)
     }
 
-    /// Changes each expression of the windows and subqueries that are not yet in the plan.
-    pub(crate) fn rewrite(&mut self, change: &dyn Fn(&Expr) -> Result<Expr>) -> Result<()> {
-        for (_, pending) in &mut self.pending {
+    /// Changes each expression of the windows and subqueries in `needs`, and of those that these then read.
+    pub(crate) fn rewrite(&mut self, mut needs: Needs, change: &dyn Fn(&Expr) -> Result<Expr>) -> Result<()> {
+        for (column, pending) in self.pending.iter_mut().rev() {
+            if !needs.contains(column.id) {
+                continue;
+            }
             let exprs: Vec<&mut Expr> = match pending {
                 Pending::Window(keys, WindowCall { call, frame }) => {
                     call.function = call
@@ -179,6 +195,7 @@ impl Extracted {
             for expr in exprs {
                 *expr = change(expr)?;
             }
+            pending.exprs().into_iter().for_each(|expr| needs.read(expr));
         }
         Ok(())
     }

@@ -119,7 +119,11 @@ impl<'a> Resolver<'a> {
     }
 
     pub(crate) fn resolve(&mut self, expr: &ast::Expr) -> Result<Resolved> {
-        self.at(expr, |this| with_stack(|| this.resolve_kind(&expr.kind, expr.span)))
+        let mut resolved = self.at(expr, |this| with_stack(|| this.resolve_kind(&expr.kind, expr.span)))?;
+        if self.scope.missing_keys.contains(&resolved.expr) {
+            resolved.expr = resolved.expr.nullable(true);
+        }
+        Ok(resolved)
     }
 
     /// Runs `work` on `expr`, and points its errors there.
@@ -178,9 +182,9 @@ impl<'a> Resolver<'a> {
                     "A lambda cannot hold a subquery. Compute it as a column first."
                 )
             }
-            ExprKind::ScalarSubquery(query) => self.scalar_subquery(query),
-            ExprKind::Exists(query) => self.exists(query),
-            ExprKind::InSubquery { values, query } => self.in_subquery(values, query),
+            ExprKind::ScalarSubquery(query) => self.scalar_subquery(query, span),
+            ExprKind::Exists(query) => self.exists(query, span),
+            ExprKind::InSubquery { values, query } => self.in_subquery(values, query, span),
             ExprKind::SortKey(_) => {
                 bail!("UNSUPPORTED_EXPR_FOR_OPERATOR", "`asc` and `desc` belong in the keys of a sort.")
             }

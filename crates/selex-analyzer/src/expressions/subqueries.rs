@@ -4,34 +4,37 @@ use selex_expr::Expr;
 use selex_parser::ast::{self, Query};
 use selex_planner::{Attribute, JoinKind, Plan, Subquery};
 use selex_types::coercion::common_type;
-use selex_types::{DataType, Field, Result, bail};
+use selex_types::{DataType, Field, Result, Span, bail};
 
 use super::{Resolved, Resolver};
 use crate::Analyzer;
 use crate::nesting::Correlation;
 
 impl Resolver<'_> {
-    pub(super) fn scalar_subquery(&mut self, query: &Query) -> Result<Resolved> {
+    pub(super) fn scalar_subquery(&mut self, query: &Query, span: Span) -> Result<Resolved> {
         let (plan, correlation, text) = self.subquery("scalarsubquery", query)?;
         let [column] = plan.output() else {
             let condition = "INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN";
             bail!(condition, "A subquery that stands for one value has {} columns.", plan.output().len());
         };
         let column = Attribute { id: column.id, field: Field { nullable: true, ..column.field.clone() } };
-        let subquery = Subquery { plan, outer: correlation.values, kind: JoinKind::Single, conditions: Vec::new() };
-        Ok(Resolved::new(self.extracted.subquery(column, subquery), text))
+        let subquery =
+            Subquery { plan: plan.clone(), outer: correlation.values, kind: JoinKind::Single, conditions: Vec::new() };
+        let value = self.extracted.subquery(column, subquery);
+        Ok(Resolved::new(self.shared(value, span, &plan, Vec::new()), text))
     }
 
-    pub(super) fn exists(&mut self, query: &Query) -> Result<Resolved> {
+    pub(super) fn exists(&mut self, query: &Query, span: Span) -> Result<Resolved> {
         let (mut plan, correlation, text) = self.subquery("exists", query)?;
         if correlation.values.is_empty() {
             plan = plan.limit(0, Some(1));
         }
-        Ok(Resolved::new(self.has_row(plan, &correlation, Vec::new()), text))
+        let found = self.has_row(&plan, &correlation, Vec::new());
+        Ok(Resolved::new(self.shared(found, span, &plan, Vec::new()), text))
     }
 
     /// As in Spark, the answer is never NULL: an unknown one is whichever does not let the row through.
-    pub(super) fn in_subquery(&mut self, values: &[ast::Expr], query: &Query) -> Result<Resolved> {
+    pub(super) fn in_subquery(&mut self, values: &[ast::Expr], query: &Query, span: Span) -> Result<Resolved> {
         let values = values.iter().map(|value| self.resolve(value)).collect::<Result<Vec<_>>>()?;
         let (plan, correlation, list) = self.subquery("listquery", query)?;
         if values.len() != plan.output().len() {
@@ -55,7 +58,7 @@ impl Resolver<'_> {
         let nullable = tests.iter().any(Expr::is_nullable);
         let not_false = |test: &Expr| self.env.call("coalesce", vec![test.clone(), Expr::literal(true)]);
         let found = match &tests[..] {
-            _ if !(nullable && self.is_negated) => self.has_row(plan, &correlation, tests),
+            _ if !(nullable && self.is_negated) => self.has_row(&plan, &correlation, tests),
             // Any row will do for a NULL on the left, so the rows that are not NULL are as good as one.
             [test] => {
                 let [left, right] = [0, 1]
@@ -64,12 +67,12 @@ impl Resolver<'_> {
                 let kinds = plan.clone().project(vec![right?], vec![is_null.clone()]).distinct(vec![is_null.expr()]);
                 let unknown = self.env.call("or", vec![is_null.expr(), left?])?;
                 let either =
-                    vec![self.has_row(plan, &correlation, tests), self.has_row(kinds, &correlation, vec![unknown])];
+                    vec![self.has_row(&plan, &correlation, tests), self.has_row(&kinds, &correlation, vec![unknown])];
                 self.env.call("or", either)?
             }
             several => {
                 let tests = several.iter().map(not_false).collect::<Result<_>>()?;
-                self.has_row(plan, &correlation, tests)
+                self.has_row(&plan, &correlation, tests)
             }
         };
         let text = self.text(|| match &values[..] {
@@ -84,7 +87,19 @@ impl Resolver<'_> {
                 )
             }
         });
-        Ok(Resolved::new(found.nullable(nullable), text))
+        let operands = values.into_iter().map(|value| value.expr).chain([Expr::literal(self.is_negated)]).collect();
+        Ok(Resolved::new(self.shared(found.nullable(nullable), span, &plan, operands), text))
+    }
+
+    /// `value`, or that of an earlier subquery with the same text and `operands`, so that a key of GROUP BY matches.
+    fn shared(&mut self, value: Expr, span: Span, plan: &Plan, operands: Vec<Expr>) -> Expr {
+        let written = self.env.sql.as_deref().and_then(|sql| sql.get(span.range())).unwrap_or_default();
+        // The same text means something else with another `?`, or in another call of a SQL function.
+        let may_differ = written.is_empty() || written.contains('?') || !self.analyzer.nesting.calls.is_empty();
+        if may_differ || plan.any(&|plan| plan.operator().is_volatile()) {
+            return value;
+        }
+        self.extracted.known_subqueries.entry((written.to_owned(), operands)).or_insert(value).clone()
     }
 
     /// The plan of `query`, what it reads of this row, and its name.
@@ -102,10 +117,14 @@ impl Resolver<'_> {
     }
 
     /// Whether `plan` has a row that meets `conditions`.
-    fn has_row(&mut self, plan: Plan, correlation: &Correlation, conditions: Vec<Expr>) -> Expr {
+    fn has_row(&mut self, plan: &Plan, correlation: &Correlation, conditions: Vec<Expr>) -> Expr {
         let column = Attribute::fresh(Field::new("exists", DataType::Boolean, false));
-        let subquery =
-            Subquery { plan, outer: correlation.values.clone(), kind: JoinKind::Mark(column.id), conditions };
+        let subquery = Subquery {
+            plan: plan.clone(),
+            outer: correlation.values.clone(),
+            kind: JoinKind::Mark(column.id),
+            conditions,
+        };
         self.extracted.subquery(column, subquery)
     }
 }

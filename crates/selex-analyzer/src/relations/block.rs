@@ -86,13 +86,12 @@ impl Analyzer<'_> {
 
         let mut plan = input.exposed()?;
         if is_grouped {
-            let groups = resolver.group(plan, keys)?;
-            let rows = list.generators.iter_mut().map(|generator| &mut generator.rows);
-            list.exprs.iter_mut().chain(rows).try_for_each(|expr| groups.rewrite(expr, Clause::Select))?;
-            having.iter_mut().chain(&mut qualify).try_for_each(|expr| groups.rewrite(expr, Clause::Later(&[])))?;
             let selected = outputs.attributes();
-            order_by.iter_mut().try_for_each(|(key, _)| groups.rewrite(key, Clause::Later(&selected)))?;
-            plan = groups.plan;
+            let rows = list.generators.iter_mut().map(|generator| &mut generator.rows);
+            let later = (list.exprs.iter_mut().chain(rows).map(|expr| (expr, Clause::Select)))
+                .chain(having.iter_mut().chain(&mut qualify).map(|expr| (expr, Clause::Later(&[]))))
+                .chain(order_by.iter_mut().map(|(key, _)| (key, Clause::Later(&selected))));
+            plan = resolver.group(plan, keys, later)?;
         }
         if let Some(having) = having {
             plan = resolver.filter(plan, having)?;
@@ -105,6 +104,10 @@ impl Analyzer<'_> {
         plan = qualify.into_iter().fold(plan, Plan::filter);
 
         let mut scope = Arc::into_inner(outputs).unwrap_or_default();
+        for (column, expr) in scope.columns.iter_mut().zip(&list.exprs) {
+            // A key is NULL in the grouping sets that lack it.
+            column.attribute.field.nullable |= expr.is_nullable();
+        }
         scope.behind = (!is_grouped).then(|| input.scope.clone());
         Ok(Relation { plan: project_sorted(plan, list.exprs, scope.attributes(), order_by), scope: Arc::new(scope) })
     }
@@ -128,16 +131,16 @@ impl Resolver<'_> {
         self.extracted.provide(plan, exprs, &self.env)
     }
 
-    /// The rows of `plan` that meet `condition`. Its subqueries are computed only for rows that meet the rest of it.
+    /// The rows of `plan` that meet `condition`. Its subqueries are computed only for rows that meet the rest of it,
+    /// and their columns stay.
     pub(super) fn filter(&mut self, plan: Plan, condition: Expr) -> Result<Plan> {
         if !self.extracted.has(&condition, Part::Subquery) {
             return Ok(plan.filter(condition));
         }
-        let output = plan.output().to_vec();
         let waits = |test: &Expr| self.extracted.has(test, Part::Subquery) || test.volatility() == Volatility::Volatile;
         let (later, first): (Vec<_>, Vec<_>) = condition.conjuncts().into_iter().partition(waits);
         let plan = self.provide(first.into_iter().fold(plan, Plan::filter), &later)?;
-        Ok(later.into_iter().fold(plan, Plan::filter).select(output))
+        Ok(later.into_iter().fold(plan, Plan::filter))
     }
 
     /// Fails if `expr`, which stands in `clause`, has a window, or an aggregate; for that, with `condition`.

@@ -25,9 +25,8 @@ pub(super) struct Keys {
     is_inferred: bool,
 }
 
-/// The rows of a query after grouping.
-pub(super) struct Groups<'a> {
-    pub(super) plan: Plan,
+/// The columns of a query after grouping.
+struct Groups<'a> {
     /// The column that holds each key.
     keys: HashMap<Expr, Expr>,
     input: &'a Scope,
@@ -53,7 +52,7 @@ impl Analyzer<'_> {
     }
 }
 
-impl<'a> Resolver<'a> {
+impl Resolver<'_> {
     /// The keys of `grouping`. A number is the position of one of `items`, which are resolved as `selected`.
     pub(super) fn group_keys(&mut self, grouping: &[Grouping], items: &[ast::Expr], selected: &[Expr]) -> Result<Keys> {
         let mut keys = Keys::default();
@@ -106,9 +105,17 @@ impl<'a> Resolver<'a> {
     }
 
     /// Groups `plan` by `keys`, and computes the aggregates that were extracted.
-    pub(super) fn group(&mut self, plan: Plan, keys: Keys) -> Result<Groups<'a>> {
+    ///
+    /// The expressions in `later`, which were resolved against the rows before grouping, are made to read the groups.
+    pub(super) fn group<'e>(
+        &mut self,
+        plan: Plan,
+        keys: Keys,
+        later: impl Iterator<Item = (&'e mut Expr, Clause<'e>)>,
+    ) -> Result<Plan> {
         let calls = std::mem::take(&mut self.extracted.aggregates);
-        let plan = self.provide(plan, keys.exprs.iter().chain(calls.iter().flat_map(|(_, call)| call.exprs())))?;
+        let read = keys.exprs.iter().chain(calls.iter().flat_map(|(_, call)| call.exprs()));
+        let plan = self.extracted.lend(plan, read, &self.env)?;
         let mut aggregate = Aggregate { input: plan, keys: keys.exprs.clone(), firsts: Vec::new(), calls: Vec::new() };
         let mut output = self.expand(&mut aggregate, &keys)?;
         let mut columns = HashMap::default();
@@ -127,14 +134,13 @@ impl<'a> Resolver<'a> {
             true => "MISSING_GROUP_BY",
             false => "MISSING_AGGREGATION",
         };
-        let groups = Groups {
-            plan: Plan::new(Operator::Aggregate(aggregate), output),
-            keys: columns,
-            input: self.scope,
-            condition,
-        };
-        self.extracted.rewrite(&|expr| groups.rewritten(expr, Clause::Select))?;
-        Ok(groups)
+        let (groups, mut needs) = (Groups { keys: columns, input: self.scope, condition }, Needs::default());
+        for (expr, clause) in later {
+            *expr = groups.rewritten(expr, clause)?;
+            needs.read(expr);
+        }
+        self.extracted.rewrite(needs, &|expr| groups.rewritten(expr, Clause::Select))?;
+        Ok(Plan::new(Operator::Aggregate(aggregate), output))
     }
 
     /// Repeats each row for every grouping set, with NULL for the keys that the set lacks.
@@ -186,12 +192,13 @@ impl Keys {
         Needs::of(&self.exprs)
     }
 
-    /// `input` with the columns that a grouping set may make NULL marked so, unless they all are already.
+    /// `input` with what a grouping set may make NULL marked so, unless it all is already.
+    ///
+    /// The columns that such keys read come first, since marking them can change the keys' types. Then come the keys.
     pub(super) fn with_missing_keys(&self, input: &Relation) -> Option<Relation> {
-        self.sets.as_ref()?;
-        let read = Needs::of(
-            self.exprs.iter().enumerate().filter(|(position, _)| self.is_missing(*position)).map(|(_, key)| key),
-        );
+        self.sets.as_ref().filter(|_| input.scope.missing_keys.is_empty())?;
+        let missing = self.exprs.iter().zip(0..).filter_map(|(key, at)| self.is_missing(at).then_some(key));
+        let read = Needs::of(missing.clone());
         let mut columns = input.scope.columns.clone();
         let changed = columns
             .iter_mut()
@@ -200,7 +207,11 @@ impl Keys {
         let count = changed.map(|column| column.field.nullable = true).count();
         let mut scope = Scope::new(columns, None);
         scope.hidden.clone_from(&input.scope.hidden);
-        (count > 0).then(|| Relation { plan: input.plan.clone(), scope: Arc::new(scope) })
+        if count == 0 {
+            scope.missing_keys = missing.filter(|key| !key.is_nullable()).cloned().collect();
+        }
+        (count > 0 || !scope.missing_keys.is_empty())
+            .then(|| Relation { plan: input.plan.clone(), scope: Arc::new(scope) })
     }
 
     fn is_missing(&self, key: usize) -> bool {
@@ -229,11 +240,6 @@ impl Keys {
 }
 
 impl Groups<'_> {
-    /// Makes `expr`, which was resolved against the rows before grouping, read the groups.
-    pub(super) fn rewrite(&self, expr: &mut Expr, clause: Clause<'_>) -> Result<()> {
-        self.rewritten(expr, clause).map(|rewritten| *expr = rewritten)
-    }
-
     fn rewritten(&self, expr: &Expr, clause: Clause<'_>) -> Result<Expr> {
         expr.replace(&mut |part| {
             // A constant inside a call may have been bound as one, so it stays.

@@ -161,16 +161,10 @@ impl Resolver<'_> {
 
 impl Relation {
     /// The columns of `scope`, which are among those of `plan`.
-    pub(crate) fn narrowed(plan: Plan, scope: Scope) -> Relation {
+    pub(crate) fn narrowed(plan: Plan, scope: impl Into<Arc<Scope>>) -> Relation {
+        let scope = scope.into();
         let plan = if plan.output().len() > scope.columns.len() { plan.select(scope.attributes()) } else { plan };
-        Relation { plan, scope: Arc::new(scope) }
-    }
-
-    /// The plan, also giving the columns that only a qualifier reaches.
-    pub(crate) fn exposed(&self) -> Result<Plan> {
-        let mut hidden = self.scope.hidden.iter().flat_map(|hidden| &hidden.columns);
-        let plan = hidden.try_fold(self.plan.clone(), |plan, column| plan.exposing(column.attribute.id));
-        plan.ok_or_else(|| selex_types::Error::internal("a column of a join is out of reach"))
+        Relation { plan, scope }
     }
 
     /// The same columns, with new ids for those whose id `is_taken`.

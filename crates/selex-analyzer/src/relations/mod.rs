@@ -106,7 +106,7 @@ impl Analyzer<'_> {
         resolver.reached = Some(Vec::new());
         let resolved = resolver.condition(condition)?;
         resolver.at(condition, |this| this.check_row_wise(&resolved, "WHERE", "INVALID_WHERE_CONDITION"))?;
-        input.reaching(&resolver.reach(), |plan| resolver.filter(plan, resolved))
+        input.reaching(resolver.reached.take(), |plan| resolver.filter(plan, resolved))
     }
 
     /// The count of a LIMIT or an OFFSET.
@@ -121,12 +121,6 @@ impl Analyzer<'_> {
 }
 
 impl Resolver<'_> {
-    /// The columns that were reached behind a projection, and the hidden ones, which a subquery may have read.
-    fn reach(&mut self) -> Vec<ColumnId> {
-        let hidden = self.scope.hidden.iter().flat_map(|hidden| &hidden.columns).map(|column| column.attribute.id);
-        self.reached.take().into_iter().flatten().chain(hidden).collect()
-    }
-
     pub(crate) fn condition(&mut self, condition: &ast::Expr) -> Result<Expr> {
         self.at(condition, |this| match this.value(condition)? {
             resolved if *resolved.data_type() == DataType::Boolean => Ok(resolved),
@@ -153,16 +147,21 @@ impl Relation {
         Ok(Relation::new(self.plan.clone().project(columns.iter().map(Attribute::expr).collect(), output)))
     }
 
-    /// The same columns after `step`, which also reads the columns `reached` from behind a projection.
-    pub(crate) fn reaching(&self, reached: &[ColumnId], step: impl FnOnce(Plan) -> Result<Plan>) -> Result<Relation> {
-        let exposed = reached.iter().try_fold(self.plan.clone(), |plan, &column| plan.exposing(column));
-        let exposed = exposed.ok_or_else(|| {
-            error!("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "A column here is no longer in the frame.")
-        })?;
-        let plan = step(exposed)?;
-        Ok(Relation {
-            plan: if reached.is_empty() { plan } else { plan.select(self.scope.attributes()) },
-            scope: self.scope.clone(),
-        })
+    /// The same columns after `step`, which may add more, and also reads those `reached` from behind a projection.
+    fn reaching(&self, reached: Option<Vec<ColumnId>>, step: impl FnOnce(Plan) -> Result<Plan>) -> Result<Relation> {
+        let plan = step(self.exposing(&reached.unwrap_or_default())?)?;
+        Ok(Relation::narrowed(plan, self.scope.clone()))
+    }
+
+    /// The plan, also giving the columns that only a qualifier reaches.
+    pub(crate) fn exposed(&self) -> Result<Plan> {
+        self.exposing(&[])
+    }
+
+    /// The same, and with the columns `reached` from behind a projection.
+    fn exposing(&self, reached: &[ColumnId]) -> Result<Plan> {
+        let hidden = self.scope.hidden.iter().flat_map(|hidden| &hidden.columns).map(|column| column.attribute.id);
+        let plan = reached.iter().copied().chain(hidden).try_fold(self.plan.clone(), |plan, id| plan.exposing(id));
+        plan.ok_or_else(|| error!("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "A column here is no longer in the frame."))
     }
 }

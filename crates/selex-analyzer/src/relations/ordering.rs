@@ -29,10 +29,8 @@ impl Analyzer<'_> {
         let keys = resolver.sort_keys(keys, &input.scope)?;
         keys.iter()
             .try_for_each(|(key, _)| resolver.check_row_wise(key, "ORDER BY", "UNSUPPORTED_EXPR_FOR_OPERATOR"))?;
-        input.reaching(&resolver.reach(), |plan| {
-            let output = plan.output().to_vec();
-            let plan = resolver.provide(plan, keys.iter().map(|(key, _)| key))?.sort(keys);
-            Ok(if plan.output().len() > output.len() { plan.select(output) } else { plan })
+        input.reaching(resolver.reached.take(), |plan| {
+            Ok(resolver.provide(plan, keys.iter().map(|(key, _)| key))?.sort(keys))
         })
     }
 

@@ -60,9 +60,9 @@ impl Analyzer<'_> {
                 ));
             }
         }
-        let groups = resolver.group(input.plan.clone(), keys)?;
-        columns.iter_mut().try_for_each(|(_, expr)| groups.rewrite(expr, Clause::Select))?;
-        let plan = resolver.provide(groups.plan, columns.iter().map(|(_, expr)| expr))?;
+        let cells = columns.iter_mut().map(|(_, expr)| (expr, Clause::Select));
+        let plan = resolver.group(input.plan.clone(), keys, cells)?;
+        let plan = resolver.provide(plan, columns.iter().map(|(_, expr)| expr))?;
         Ok(Relation::computed(plan, columns))
     }
 

@@ -86,7 +86,8 @@ impl Analyzer<'_> {
             .columns
             .iter()
             .map(|column| ScopeColumn { attribute: column.clone(), qualifier: qualifier.clone() });
-        let scope = Scope::new(input.scope.columns.iter().cloned().chain(generated).collect(), None);
+        let mut scope = Scope::new(input.scope.columns.iter().cloned().chain(generated).collect(), None);
+        scope.hidden.clone_from(&input.scope.hidden);
         Ok(Relation::narrowed(generator.after(plan), scope))
     }
 }
@@ -138,7 +139,7 @@ impl Resolver<'_> {
 impl SelectList {
     /// Adds a column. One that `is_reference` to a column of `scope` stays that column, with its id and its qualifier.
     fn push(&mut self, scope: &Scope, expr: Expr, name: Arc<str>, is_reference: bool) {
-        let source = expr.as_column().and_then(|id| scope.with_id(id));
+        let source = expr.as_column().and_then(|id| scope.visible().find_map(|scope| scope.with_id(id)));
         let metadata = match expr.kind() {
             Kind::Field(base, position) if let DataType::Struct(fields) = base.data_type() => {
                 fields[*position].metadata.clone()

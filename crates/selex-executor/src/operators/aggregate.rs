@@ -34,6 +34,7 @@ impl Stream {
         let calls: Vec<Call> =
             plan.calls.iter().map(|(_, call)| Call::new(call, &mut inputs)).collect::<Result<_>>()?;
         let has_distinct = calls.iter().any(|call| call.distinct);
+        let only_distinct = has_distinct && calls.iter().all(|call| call.distinct);
         let memory = execution.memory.clone();
         let grouper =
             Arc::new(Grouper { inputs, keys, carried, calls, reduces: AtomicBool::new(!has_distinct), memory });
@@ -43,10 +44,12 @@ impl Stream {
         let reducer = grouper.clone();
         for partial in grouper.inputs.compute(self)?.map_ordered(move |batch| reducer.reduce(batch)) {
             rows += partials.push_mut(partial?).rows.batch.rows.max(MANY);
-            if rows > wave && !has_distinct {
-                partials = parallel::with(&execution, rows, || grouper.compact(&partials))?;
+            if rows > wave && (only_distinct || !has_distinct) {
+                let shrink = if only_distinct { Grouper::drop_repeats } else { Grouper::compact };
+                partials = parallel::with(&execution, rows, || shrink(&grouper, &partials))?;
                 rows = partials.iter().map(|partial| partial.rows.batch.rows).sum();
-                wave = WAVE.max(2 * rows);
+                // Dropping repeats does none of the final work, so it waits longer where it drops few.
+                wave = WAVE.max(rows * if only_distinct { 8 } else { 2 });
             }
         }
         let rows = partials.iter().map(|partial| partial.rows.batch.rows).sum();
@@ -146,14 +149,39 @@ impl Grouper {
         })
     }
 
-    /// Some `columns` of the rows of `partials`, the first of those rows in each group, and the groups' states.
-    fn combine(&self, partials: &[Partial], columns: &[usize]) -> Result<(Table, ScalarBuffer<u32>, Vec<Shard>)> {
+    /// Only the rows that some call counts. Every call is `DISTINCT`.
+    fn drop_repeats(&self, partials: &[Partial]) -> Result<Vec<Partial>> {
+        let (batches, groups, _memory) = self.group(partials)?;
+        let mut is_kept = BooleanBuffer::new_unset(groups.ids.len());
+        for call in &self.calls {
+            is_kept = &is_kept | self.first_copies(call, &batches, &groups)?.inner();
+        }
+        let (mut kept, mut start) = (Vec::new(), 0);
+        for batch in batches {
+            let rows: ScalarBuffer<u32> = is_kept.slice(start, batch.rows).set_indices_u32().collect();
+            start += batch.rows;
+            if kept.is_empty() || !rows.is_empty() {
+                let batch = Batch::new(table::take(batch, 0..self.inputs.len(), &rows)?, rows.len());
+                kept.push(Partial { rows: Held::new(batch, &self.memory)?, states: None });
+            }
+        }
+        Ok(kept)
+    }
+
+    /// The rows of `partials`, their groups, and the memory that grouping them takes.
+    fn group<'p>(&self, partials: &'p [Partial]) -> Result<(Vec<&'p Batch>, Groups, Reservation)> {
         let batches: Vec<&Batch> = partials.iter().map(|partial| &partial.rows.batch).collect();
-        let _memory = self.memory.reserve(count_rows(&batches)? * 8 * (self.keys.len() + 3))?;
+        let memory = self.memory.reserve(count_rows(&batches)? * 8 * (self.keys.len() + 3))?;
         let mut groups = self.inputs.keys(&batches, &self.keys)?.group();
         if self.keys.is_empty() {
             groups.firsts = vec![0];
         }
+        Ok((batches, groups, memory))
+    }
+
+    /// Some `columns` of the rows of `partials`, the first of those rows in each group, and the groups' states.
+    fn combine(&self, partials: &[Partial], columns: &[usize]) -> Result<(Table, ScalarBuffer<u32>, Vec<Shard>)> {
+        let (batches, groups, _memory) = self.group(partials)?;
         let selections =
             self.calls.iter().map(|call| call.distinct.then(|| self.first_copies(call, &batches, &groups)).transpose());
         let selections = selections.collect::<Result<Vec<_>>>()?;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use arrow_array::{Array, ArrayRef};
-use arrow_buffer::NullBuffer;
+use arrow_buffer::{NullBuffer, ScalarBuffer};
 use selex_expr::aggregate::{Accumulator, Aggregate};
 use selex_expr::order::{Ordered, SortOrder};
 use selex_types::{Result, layout, match_native};
@@ -15,6 +15,33 @@ const NARROW: usize = 8;
 
 /// The rows or merges that go to an accumulator at once, between looks at the memory used.
 const STEP: usize = 4096;
+
+/// A value for each row. Rows with the same frame share one, which may be large.
+pub(super) struct Results {
+    values: ArrayRef,
+    /// Which of `values` each row has, unless each has its own.
+    picks: Option<ScalarBuffer<u32>>,
+}
+
+impl From<ArrayRef> for Results {
+    fn from(values: ArrayRef) -> Results {
+        Results { values, picks: None }
+    }
+}
+
+impl Results {
+    pub(super) fn size(&self) -> usize {
+        layout::size(&self.values) + self.picks.as_ref().map_or(0, |picks| 4 * picks.len())
+    }
+
+    /// The values of `rows` rows from `start`.
+    pub(super) fn strip(&self, start: usize, rows: usize) -> Result<ArrayRef> {
+        match &self.picks {
+            Some(picks) => layout::take(&self.values, picks.slice(start, rows)),
+            None => Ok(self.values.slice(start, rows)),
+        }
+    }
+}
 
 /// For each row, the first row of its partition whose key is past the row's own `limit`, or at it unless `inclusive`.
 pub(super) fn seek(
@@ -57,7 +84,7 @@ pub(super) fn aggregate(
     selection: Option<&NullBuffer>,
     frames: &[Range<u32>],
     memory: &mut Reservation,
-) -> Result<ArrayRef> {
+) -> Result<Results> {
     let (mut distinct, mut frame_of_row) = (Vec::new(), Vec::with_capacity(frames.len()));
     for frame in frames {
         if distinct.last() != Some(frame) {
@@ -79,7 +106,8 @@ pub(super) fn aggregate(
         }
         frames.len()
     };
-    layout::take(&states.finish(first..first + distinct.len())?, frame_of_row)
+    let picks = (distinct.len() < frames.len()).then(|| frame_of_row.into());
+    Ok(Results { values: states.finish(first..first + distinct.len())?, picks })
 }
 
 /// Gives each frame's rows to the group of the same number.

@@ -102,6 +102,14 @@ struct Index {
     is_unique: bool,
 }
 
+impl Index {
+    /// The right rows with the keys of the left row `row`.
+    fn partners(&self, row: usize) -> &[u32] {
+        let slot = (self.codes[row] - self.base) as usize;
+        &self.rows[self.starts[slot] as usize..self.starts[slot + 1] as usize]
+    }
+}
+
 impl Joiner {
     fn probe_all(self: &Arc<Self>, left: Vec<Held>) -> Result<impl Iterator<Item = Morsel<Batch>> + Send + use<>> {
         let rows = count_rows(&[Held::batches(&left), Held::batches(&self.right)].concat())?;
@@ -212,9 +220,8 @@ impl Probe {
 
     fn step(&mut self) -> Result<Batch> {
         let first = self.row;
-        let (mut left, mut right) = self.candidates();
+        let (mut left, mut right) = self.matches()?;
         let Joiner { plan, passed, .. } = &*self.joiner;
-        self.joiner.test(&self.batch, &mut left, &mut right)?;
         let mut last = None;
         let mut nulls = None;
         match plan.kind {
@@ -256,12 +263,46 @@ impl Probe {
         Ok(Batch::new(columns, count))
     }
 
-    /// The next pairs of rows with equal keys.
-    fn candidates(&mut self) -> (Vec<u32>, Vec<u32>) {
-        let Index { codes, base, starts, rows, is_unique } = &*self.index;
+    /// The next pairs of rows that match. If the join only asks whether there are any, the right rows may be left out.
+    fn matches(&mut self) -> Result<(Vec<u32>, Vec<u32>)> {
         let wants_one = matches!(self.joiner.plan.kind, JoinKind::Semi | JoinKind::Anti | JoinKind::Mark(_));
+        if wants_one && !self.index.is_unique && !self.joiner.conditions.is_empty() {
+            self.row = self.batch.rows;
+            return Ok((self.search()?, Vec::new()));
+        }
+        let (mut left, mut right) = self.candidates(wants_one || self.index.is_unique);
+        self.joiner.test(&self.batch, &mut left, &mut right)?;
+        Ok((left, right))
+    }
+
+    /// The rows that have a match. Those still without one share each strip of pairs, so a row stops soon after its first.
+    fn search(&self) -> Result<Vec<u32>> {
+        let mut open: Vec<_> = (0..self.batch.rows).map(|row| (row, self.index.partners(self.offset + row))).collect();
+        let (execution, mut is_found) = (&self.joiner.execution, vec![false; self.batch.rows]);
+        loop {
+            open.retain(|(row, partners)| !is_found[*row] && !partners.is_empty());
+            if open.is_empty() {
+                return Ok((0..).zip(is_found).filter_map(|(row, is_found)| is_found.then_some(row)).collect());
+            }
+            execution.context.check_cancelled()?;
+            let (share, mut left, mut right) =
+                (execution.settings().batch_size.div_ceil(open.len()), Vec::new(), Vec::new());
+            for (row, partners) in &mut open {
+                let (tried, rest) = partners.split_at(share.min(partners.len()));
+                right.extend_from_slice(tried);
+                left.resize(right.len(), *row as u32);
+                *partners = rest;
+            }
+            self.joiner.test(&self.batch, &mut left, &mut right)?;
+            left.into_iter().for_each(|row| is_found[row as usize] = true);
+        }
+    }
+
+    /// The next pairs of rows with equal keys.
+    fn candidates(&mut self, only_first: bool) -> (Vec<u32>, Vec<u32>) {
+        let Index { codes, base, starts, rows, .. } = &*self.index;
         let rest = self.offset + self.row..self.offset + self.batch.rows;
-        if *is_unique || wants_one && self.joiner.conditions.is_empty() {
+        if only_first {
             // One partner at most: every pair is written, and only a real one is counted, so there is no branch.
             let (mut left, mut right, mut count) = (vec![0; rest.len()], vec![0; rest.len()], 0);
             for (code, row) in codes[rest].iter().zip(0..) {
@@ -276,14 +317,12 @@ impl Probe {
         }
         let size = self.joiner.execution.settings().batch_size.max(self.batch.rows);
         let (mut left, mut right) = (Vec::with_capacity(self.batch.rows), Vec::with_capacity(self.batch.rows));
-        for code in &codes[rest] {
-            let slot = (code - base) as usize;
-            let partners = &rows[starts[slot] as usize + self.tried..starts[slot + 1] as usize];
-            let taken = if wants_one && self.matched[self.row] { 0 } else { partners.len() };
+        for row in rest {
+            let partners = &self.index.partners(row)[self.tried..];
             let room = size - right.len();
-            right.extend_from_slice(&partners[..taken.min(room)]);
+            right.extend_from_slice(&partners[..partners.len().min(room)]);
             left.resize(right.len(), self.row as u32);
-            if taken > room {
+            if partners.len() > room {
                 self.tried += room;
                 break;
             }

@@ -21,10 +21,6 @@ impl Held {
         Ok(Held { batch: Batch::new(batch.columns, batch.rows), _memory: memory.reserve(bytes)? })
     }
 
-    pub(super) fn slice(&self, start: usize, rows: usize) -> impl Iterator<Item = ArrayRef> {
-        self.batch.columns.iter().map(move |column| column.slice(start, rows))
-    }
-
     pub(super) fn batches(held: &[Held]) -> Vec<&Batch> {
         held.iter().map(|held| &held.batch).collect()
     }

@@ -54,7 +54,8 @@ impl Execution {
                         "A recursive query gave over {MOST_ROWS} rows. Check the condition that ends it."
                     );
                 }
-                let mut execution = self.clone();
+                let context = self.context.after_steps(steps.len() - 1).into();
+                let mut execution = Execution { context, ..self.clone() };
                 execution.last_steps.push((plan.id, last.iter().map(|held| held.batch.clone()).collect()));
                 steps.push(hold(&execution, &plan.step)?);
             }

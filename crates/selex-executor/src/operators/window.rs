@@ -12,12 +12,13 @@ use selex_planner::{Attribute, FrameBound, Window, WindowCall};
 use selex_types::{Result, layout};
 
 use super::aggregate::Call;
+use super::frames::Results;
 use super::input::{Inputs, strips};
 use super::memory::Memory;
 use super::sort::BYTES_TO_SORT;
 use super::table::{Held, Table, count_rows};
 use super::{frames, parallel};
-use crate::{Batch, Stream};
+use crate::Stream;
 
 /// A thread takes partitions until it has this many rows.
 const TASK: usize = 1 << 14;
@@ -51,17 +52,21 @@ impl Stream {
                 let columns = args.take(&rows.slice(range.start, range.len()), None)?;
                 let peers = || order.changes(all_bits, range.clone());
                 let sorted = Sorted { columns, partitions, peers: &peers, memory };
-                let results = calls.iter().map(|call| sorted.compute(call)).collect::<Result<_>>()?;
-                Ok((range.clone(), Held::new(Batch::new(results, range.len()), memory)?))
+                let results = calls.iter().map(|call| sorted.compute(call)).collect::<Result<Vec<_>>>()?;
+                let reserved = memory.reserve(results.iter().map(Results::size).sum())?;
+                Ok((range.clone(), results, reserved))
             })?;
             Ok((Arc::new(Table::new(&batches, &passed, memory)?), rows, results))
         })?;
 
-        let pieces = results.into_iter().map(|(range, results)| {
+        let pieces = results.into_iter().map(|(range, results, reserved)| {
             let (table, rows, start) = (table.clone(), rows.clone(), range.start);
             let make = move |strip: Range<usize>| {
+                let _until_the_end = &reserved;
                 let mut columns = table.take(&rows.slice(strip.start, strip.len()), None)?;
-                columns.extend(results.slice(strip.start - start, strip.len()));
+                for results in &results {
+                    columns.push(results.strip(strip.start - start, strip.len())?);
+                }
                 Ok(columns)
             };
             strips(&execution, range, Arc::new(make))
@@ -139,7 +144,7 @@ struct Sorted<'a> {
 }
 
 impl Sorted<'_> {
-    fn compute(&self, function: &Function) -> Result<ArrayRef> {
+    fn compute(&self, function: &Function) -> Result<Results> {
         let (window_function, args) = match &function.kind {
             Kind::Window(function, args) => (*function, args),
             Kind::Aggregate(call) => {
@@ -154,7 +159,7 @@ impl Sorted<'_> {
             }
         };
         let ints = |values: Vec<u32>| layout::primitive(values.into_iter().map(|n| n as i32).collect::<Vec<_>>(), None);
-        Ok(match window_function {
+        let values = match window_function {
             WindowFunction::RowNumber => ints(self.each(|row, partition| row - partition.start + 1)),
             WindowFunction::Rank => {
                 let starts = self.edges(&Bound::Peers, false);
@@ -202,7 +207,8 @@ impl Sorted<'_> {
                 let nulls = found.iter().map(Option::is_some).collect();
                 layout::take_or_null(values, found.iter().map(|row| row.unwrap_or(0)).collect(), Some(nulls))?
             }
-        })
+        };
+        Ok(values.into())
     }
 
     /// `value` of each row and its partition.

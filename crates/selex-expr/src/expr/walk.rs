@@ -36,13 +36,18 @@ impl Expr {
 
     /// The conditions that this one joins with AND, in order.
     pub fn conjuncts(&self) -> Vec<Expr> {
-        let mut conjuncts = Vec::new();
+        self.operands("and")
+    }
+
+    /// What this joins with the operator `name`, in order. That is only itself if it is anything else.
+    pub fn operands(&self, name: &str) -> Vec<Expr> {
+        let mut operands = Vec::new();
         self.visit(&mut |part| {
-            let is_and = part.as_application().is_some_and(|call| call.name == "and");
-            conjuncts.extend((!is_and).then(|| part.clone()));
-            is_and
+            let is_link = part.as_application().is_some_and(|call| call.name == name);
+            operands.extend((!is_link).then(|| part.clone()));
+            is_link
         });
-        conjuncts
+        operands
     }
 
     /// This tree, with each outermost node that `replace` answers for replaced.

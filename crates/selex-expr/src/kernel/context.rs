@@ -1,4 +1,4 @@
-//! The clock and the cancel flag of a query.
+//! The clock, the cancel flag and the step of a query.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -12,12 +12,23 @@ pub struct Context {
     cancel: Option<Arc<AtomicBool>>,
     heartbeat: Option<fn()>,
     now: OnceLock<i64>,
+    step: i64,
 }
 
 impl Context {
     /// A context whose work stops soon after `cancel` is set. `heartbeat` runs before each look at it.
     pub fn cancelled_by(cancel: Arc<AtomicBool>, heartbeat: Option<fn()>) -> Context {
-        Context { cancel: Some(cancel), heartbeat, now: OnceLock::new() }
+        Context { cancel: Some(cancel), heartbeat, ..Context::default() }
+    }
+
+    /// The same query, once a recursion in it has taken `steps` more steps.
+    pub fn after_steps(&self, steps: usize) -> Context {
+        Context { cancel: self.cancel.clone(), now: self.now().into(), step: self.step + steps as i64, ..*self }
+    }
+
+    /// The steps that recursions have taken. Spark adds it to each seed, so that no step repeats another's values.
+    pub fn step(&self) -> i64 {
+        self.step
     }
 
     /// The time in microseconds since 1970. The clock is read once.

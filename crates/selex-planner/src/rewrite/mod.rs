@@ -1,5 +1,6 @@
 //! One pass over a plan: columns that nothing uses are dropped on the way down, and operators merge on the way up.
 
+mod conditions;
 mod generators;
 mod joins;
 mod projections;
@@ -11,7 +12,7 @@ use crate::{Need, Needs, Operator, Plan};
 
 /// A plan that gives the same rows for less work.
 pub fn optimize(plan: &Plan) -> Result<Plan> {
-    prune(&joins::improve(plan)?, &Needs::all(plan.output()))
+    prune(&conditions::improve(plan)?, &Needs::all(plan.output()))
 }
 
 /// `plan`, giving at least the columns in `needs`, in their order.
@@ -57,7 +58,7 @@ fn prune(plan: &Plan, needs: &Needs) -> Result<Plan> {
         Operator::Filter { input, condition } => {
             let mut input_needs = needs.clone();
             input_needs.read(condition);
-            return Ok(projections::filter(below(input, &input_needs)?, condition.clone(), output));
+            return projections::filter(below(input, &input_needs)?, condition, output);
         }
         Operator::Limit { input, offset, limit } => {
             let input = limit
@@ -66,7 +67,8 @@ fn prune(plan: &Plan, needs: &Needs) -> Result<Plan> {
         }
         Operator::Aggregate(aggregate) => relational::aggregate(aggregate, needs)?,
         Operator::Window(window) => relational::window(window, needs, &output)?,
-        Operator::Sort(_) | Operator::Join(_) => relational::over_pruned_inputs(plan.operator().clone(), &output)?,
+        Operator::Sort(_) => relational::over_pruned_inputs(plan.operator().clone(), &output)?,
+        Operator::Join(join) => relational::join(join, &output)?,
         Operator::Union(inputs) => relational::union(inputs, is_needed())?,
         Operator::Recursion(recursion) => {
             return Ok(Plan::new(relational::recursion(recursion)?, plan.output().to_vec()));

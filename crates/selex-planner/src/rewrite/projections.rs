@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 use selex_expr::{ColumnId, Expr, Kind, Volatility};
-use selex_types::Result;
+use selex_types::{Result, with_stack};
 
+use crate::walk::inline;
 use crate::{Attribute, Needs, Operator, Plan};
 
 /// A projection of `input`, merged into it if that is a projection too and no work would be repeated.
@@ -13,18 +14,40 @@ pub(super) fn project(input: Plan, exprs: Vec<Expr>, output: Vec<Attribute>) -> 
     if repeats_work(&exprs, &definitions) {
         return Ok(input.project(exprs, output));
     }
-    let mut define = |expr: &Expr| Ok(expr.as_column().and_then(|column| definitions.get(&column).copied().cloned()));
-    Ok(below.clone().project(exprs.iter().map(|expr| expr.replace(&mut define)).collect::<Result<_>>()?, output))
+    Ok(below.clone().project(exprs.iter().map(|expr| inline(expr, &definitions)).collect::<Result<_>>()?, output))
+}
+
+/// A filter of `input`. If that is a projection, a column is computed only for rows that meet the conjuncts before
+/// the first that reads it.
+pub(super) fn filter(input: Plan, condition: &Expr, output: Vec<Attribute>) -> Result<Plan> {
+    let conjuncts = condition.conjuncts();
+    let (first, later) = (Needs::of(&conjuncts[..1]), Needs::of(&conjuncts[1..]));
+    let is_guarded =
+        |(column, expr): (&Attribute, &Expr)| later.contains(column.id) && !first.contains(column.id) && !is_free(expr);
+    if !movable_projection(&input).is_some_and(|(_, computed)| input.output().iter().zip(computed).any(is_guarded)) {
+        return filter_first(input, condition.clone(), output);
+    }
+    let all = input.output().to_vec();
+    let filtered = conjuncts.into_iter().try_fold(input, |plan, conjunct| filter_first(plan, conjunct, all.clone()))?;
+    project(filtered, output.iter().map(Attribute::expr).collect(), output)
 }
 
 /// A filter of `input`. If that is a projection, what the condition does not read is computed after the filter.
-pub(super) fn filter(input: Plan, condition: Expr, output: Vec<Attribute>) -> Plan {
+fn filter_first(input: Plan, condition: Expr, output: Vec<Attribute>) -> Result<Plan> {
     let Some((below, computed)) = movable_projection(&input) else {
-        return Plan::new(Operator::Filter { input, condition }, output);
+        return Ok(Plan::new(Operator::Filter { input, condition }, output));
     };
     let (tested, wanted) = (Needs::of([&condition]), Needs::all(&output));
     let columns = || input.output().iter().zip(computed);
     let later = columns().filter(|(column, _)| wanted.contains(column.id));
+    let definitions: HashMap<_, _> =
+        columns().filter(|(column, _)| tested.contains(column.id)).map(|(column, expr)| (column.id, expr)).collect();
+    if movable_projection(below).is_some() && definitions.values().all(|expr| expr.as_column().is_some()) {
+        // Nothing that is tested is computed here, so the next projection can wait too.
+        let (output, exprs): (_, Vec<_>) = later.map(|(column, expr)| (column.clone(), expr.clone())).unzip();
+        let (condition, kept) = (inline(&condition, &definitions)?, Needs::of(&exprs).among(below.output()));
+        return Ok(with_stack(|| filter(below.clone(), &condition, kept))?.project(exprs, output));
+    }
     let (later_output, later): (Vec<_>, Vec<_>) = later
         .map(|(column, expr)| (column.clone(), if tested.contains(column.id) { column.expr() } else { expr.clone() }))
         .unzip();
@@ -37,7 +60,7 @@ pub(super) fn filter(input: Plan, condition: Expr, output: Vec<Attribute>) -> Pl
         passed.filter(|(_, column)| !tested.contains(column.id)).chain(first).unzip();
     let kept = carried.among(&first_output);
     let input = below.clone().project(first, first_output);
-    Plan::new(Operator::Filter { input, condition }, kept).project(later, later_output)
+    Ok(Plan::new(Operator::Filter { input, condition }, kept).project(later, later_output))
 }
 
 /// The input and the expressions of a projection that may run on other rows than it does.

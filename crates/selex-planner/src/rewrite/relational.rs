@@ -3,7 +3,7 @@
 use selex_types::{Result, with_stack};
 
 use super::prune;
-use crate::{Aggregate, Attribute, Needs, Operator, Plan, Recursion, Sort, Window};
+use crate::{Aggregate, Attribute, Join, Needs, Operator, Plan, Recursion, Sort, Window};
 
 pub(super) fn aggregate(plan: &Aggregate, needs: &Needs) -> Result<Operator> {
     let mut plan = plan.clone();
@@ -16,6 +16,13 @@ pub(super) fn window(plan: &Window, needs: &Needs, output: &[Attribute]) -> Resu
     let mut plan = plan.clone();
     plan.calls.retain(|(id, _)| needs.contains(*id));
     over_pruned_inputs(Operator::Window(plan), output)
+}
+
+/// The columns that the conditions read are held whole, like those that pass through.
+pub(super) fn join(plan: &Join, output: &[Attribute]) -> Result<Operator> {
+    let tested = Needs::of(&plan.conditions);
+    let held = [output, &tested.among(plan.left.output()), &tested.among(plan.right.output())].concat();
+    over_pruned_inputs(Operator::Join(plan.clone()), &held)
 }
 
 pub(super) fn union(inputs: &[Plan], is_needed: impl Iterator<Item = bool> + Clone) -> Result<Operator> {

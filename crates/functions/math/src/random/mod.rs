@@ -29,7 +29,7 @@ pub(crate) fn register(r: &mut Registry) {
         .example("uuid(7)", "cee40aac-b68a-440d-b75a-41718652cb36")
         .spelled("uuid()")
         .generic([("seed", ANY.optional())], |b| {
-            let kernel = sequence(MersenneTwister::new(literal_seed_at(b, 0)?), |random, call| {
+            let kernel = sequence(literal_seed_at(b, 0)?, MersenneTwister::new, |random, call| {
                 call.write_rows(|out: &mut Vec<u8>| write_uuid(out, random))
             });
             Ok(b.apply_to(Vec::new(), STRING, kernel).volatile())
@@ -38,13 +38,13 @@ pub(crate) fn register(r: &mut Registry) {
         .example("shuffle(array(1, 2, 3, 4, 5), 7)", "[1, 2, 5, 3, 4]")
         .spelled("shuffle({0})")
         .generic([("array", ARRAY.exact()), ("seed", ANY.optional())], |b| {
-            let kernel = sequence(MersenneTwister::new(literal_seed_at(b, 1)?), shuffle);
+            let kernel = sequence(literal_seed_at(b, 1)?, MersenneTwister::new, shuffle);
             Ok(b.apply_to(b.args[..1].to_vec(), b.arg_type(0), kernel).volatile())
         });
     r.function("monotonically_increasing_id", "A number that rises from row to row: 0, 1, 2 and so on.")
         .example("monotonically_increasing_id()", "0")
         .generic([], |b| {
-            let kernel = sequence(0..i64::MAX, |numbers, call| Ok(call.map_rows(|| numbers.next())));
+            let kernel = sequence(0, |_| 0..i64::MAX, |numbers, call| Ok(call.map_rows(|| numbers.next())));
             Ok(b.apply(BIGINT, kernel).volatile())
         });
     r.function("spark_partition_id", "The number of the row's partition. It is 0, as selex has only one.")
@@ -54,7 +54,7 @@ pub(crate) fn register(r: &mut Registry) {
 }
 
 fn doubles(b: &Binder<'_>, seed: i64, draw: impl Fn(&mut XorShift) -> f64 + Copy + Send + Sync + 'static) -> Expr {
-    let kernel = sequence(XorShift::new(seed), move |random, call| Ok(call.map_rows(|| draw(random))));
+    let kernel = sequence(seed, XorShift::new, move |random, call| Ok(call.map_rows(|| draw(random))));
     b.apply_to(Vec::new(), DOUBLE, kernel).volatile()
 }
 
@@ -89,7 +89,7 @@ fn randstr(b: &mut Binder<'_>) -> Result<Expr> {
             "`randstr` needs a length from 0 to {MAX_VALUE_BYTES}, not {length}."
         );
     }
-    let kernel = sequence(XorShift::new(seed_at(b, 1)?), move |random, call| {
+    let kernel = sequence(seed_at(b, 1)?, XorShift::new, move |random, call| {
         if length * call.rows as i64 > i32::MAX.into() {
             return Err(layout::too_large());
         }
@@ -138,31 +138,33 @@ fn literal_seed_at(b: &Binder<'_>, position: usize) -> Result<i64> {
     }
 }
 
-/// A kernel whose state goes on from strip to strip.
-fn sequence<S, F>(start: S, run: F) -> KernelRef
+/// A kernel whose state is made from `seed` by `start`, and goes on from strip to strip.
+fn sequence<S, F>(seed: i64, start: fn(i64) -> S, run: F) -> KernelRef
 where
-    S: Clone + Send + Sync + 'static,
+    S: Send + 'static,
     F: Fn(&mut S, &mut Call<'_>) -> Result<ArrayRef> + Copy + Send + Sync + 'static,
 {
-    Arc::new(Sequence { state: Mutex::new(start.clone()), start, run })
+    Arc::new(Sequence { seed, start, state: Mutex::new(None), run })
 }
 
 struct Sequence<S, F> {
-    start: S,
-    state: Mutex<S>,
+    seed: i64,
+    start: fn(i64) -> S,
+    state: Mutex<Option<S>>,
     run: F,
 }
 
 impl<S, F> Kernel for Sequence<S, F>
 where
-    S: Clone + Send + Sync + 'static,
+    S: Send + 'static,
     F: Fn(&mut S, &mut Call<'_>) -> Result<ArrayRef> + Copy + Send + Sync + 'static,
 {
     fn run(&self, call: &mut Call<'_>) -> Result<ArrayRef> {
-        (self.run)(&mut self.state.lock().unwrap_or_else(PoisonError::into_inner), call)
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        (self.run)(state.get_or_insert_with(|| (self.start)(self.seed.wrapping_add(call.context.step()))), call)
     }
 
     fn fresh(&self) -> Option<KernelRef> {
-        Some(sequence(self.start.clone(), self.run))
+        Some(sequence(self.seed, self.start, self.run))
     }
 }
