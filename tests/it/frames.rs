@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 use selex::functions::{round, upper};
-use selex::{DataFrame, Parameters, Value, col, expr, lit, when};
+use selex::{DataFrame, DataType, DecimalType, Parameters, Value, col, expr, lit, when};
 use selex_tests::{session, shown};
 use serde::{Deserialize, Serialize};
 
@@ -80,6 +80,10 @@ fn statements_take_parameters() -> selex::Result<()> {
 
 #[rstest]
 #[case("spark.sql.shuffle.partitions", "4", None)]
+#[case("spark.sql.parquet.compression.codec", "snappy", None)]
+#[case("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS", None)]
+#[case("spark.sql.sources.partitionOverwriteMode", "static", None)]
+#[case("spark.sql.sources.partitionOverwriteMode", "dynamic", Some("NOT_IMPLEMENTED"))]
 #[case("spark.sql.legacy.timeParserPolicy", "LEGACY", Some("NOT_IMPLEMENTED"))]
 #[case("spark.sql.ansi.enabled", "perhaps", Some("INVALID_CONF_VALUE"))]
 #[case("spark.sql.session.timeZone", "Mars/Olympus", Some("INVALID_CONF_VALUE.TIME_ZONE"))]
@@ -131,5 +135,71 @@ fn a_query_can_be_cancelled_and_the_session_lives_on() -> selex::Result<()> {
     session.cancel();
     assert_eq!(selex::Error::from(batches.find_map(Result::err).unwrap()).condition(), "QUERY_CANCELLED");
     assert_eq!(session.range(0, 3, 1)?.count()?, 3);
+    Ok(())
+}
+
+#[test]
+fn a_bound_star_is_the_columns_of_its_frame() -> selex::Result<()> {
+    let session = session();
+    let (a, b) = (session.sql("SELECT 1 id, 2 v")?, session.sql("SELECT 1 id, 3 w")?);
+    let joined = a.join_using(&b, ["id"], "left")?;
+    assert_eq!(joined.select([a.col("*")?, b.col("w")?])?.columns(), ["id", "v", "w"]);
+    assert_eq!(shown(&joined.select([selex::call_function("struct", [b.col("*")?])])?)?, "{1, 3}");
+    assert_eq!(joined.drop_columns([col("*")])?.columns(), ["id", "v", "w"]);
+    Ok(())
+}
+
+#[test]
+fn a_view_that_comes_to_read_itself_is_an_error() -> selex::Result<()> {
+    let session = session();
+    session.sql("CREATE TEMP VIEW b AS SELECT 1 x")?;
+    session.sql("CREATE TEMP FUNCTION f() RETURNS INT RETURN 1")?;
+    session.sql("CREATE TEMP VIEW v AS SELECT f() y FROM b")?;
+    session.sql("CREATE OR REPLACE TEMP FUNCTION f() RETURNS INT RETURN (SELECT max(y) FROM v)")?;
+    session.sql("CREATE OR REPLACE TEMP VIEW b AS SELECT 2 x")?;
+    assert_eq!(session.table("v").unwrap_err().condition(), "RECURSIVE_VIEW");
+    Ok(())
+}
+
+#[test]
+fn text_is_read_under_the_settings_of_the_session() -> selex::Result<()> {
+    let session = session();
+    session.set_conf("spark.sql.ansi.doubleQuotedIdentifiers", true)?;
+    session.set_conf("spark.sql.timestampType", "TIMESTAMP_NTZ")?;
+    session.set_conf("least", 2)?;
+    let frame = session.range(0, 3, 1)?.filter(r#""id" >= ${least}"#)?;
+    assert_eq!(shown(&frame.select([session.expr(r#""id" + ${least}"#)])?)?, "4");
+    let types = [
+        session.sql("SELECT '2020' t")?.select([col("t").cast("timestamp")])?,
+        session.sql("SELECT '2020' t")?.cast_columns([("t", "timestamp")])?,
+        session.from_values([], "t timestamp")?,
+    ];
+    assert_eq!(types.map(|frame| frame.schema().to_ddl()), ["t TIMESTAMP_NTZ"; 3]);
+    Ok(())
+}
+
+#[rstest]
+#[case(Value::Variant { value: vec![2, 9], metadata: vec![1] }, "MALFORMED_VARIANT")]
+#[case(Value::Decimal(1, DecimalType::new(60, 0)), "DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION")]
+#[case(Value::Decimal(1, DecimalType::new(2, 5)), "DECIMAL_SCALE_EXCEEDS_PRECISION")]
+#[case(Value::Time(-1), "INVALID_EXTERNAL_TYPE")]
+fn a_value_that_spark_cannot_have_is_refused(#[case] value: Value, #[case] condition: &str) {
+    let schema = selex::StructType::new().add("v", value.data_type(), true);
+    assert_eq!(session().from_values([vec![value.clone()]], schema).unwrap_err().condition(), condition);
+    assert_eq!(cars().select([lit(value.clone())]).unwrap_err().condition(), condition);
+    assert_eq!(lit(value).to_string(), "...");
+}
+
+#[test]
+fn a_cast_to_a_type_that_spark_cannot_have_is_refused() {
+    let cast = col("year").cast(DataType::array(DataType::decimal(2, 5), true));
+    assert_eq!(cars().select([cast]).unwrap_err().condition(), "DECIMAL_SCALE_EXCEEDS_PRECISION");
+}
+
+#[test]
+fn the_text_of_an_error_is_a_c_string() -> selex::Result<()> {
+    let frame = session().from_values([vec!["x\0".into()]], "a STRING")?.select_expr(["int(a)"])?;
+    let text = frame.stream()?.next().unwrap().unwrap_err().to_string();
+    assert!(text.contains(r"'x\0'") && !text.contains('\0'), "{text}");
     Ok(())
 }

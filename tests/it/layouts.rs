@@ -65,6 +65,8 @@ fn a_type_that_spark_lacks_can_only_pass_through() {
     let input = rows(Decimal256Array::from(vec![i256::ONE]).with_precision_and_scale(60, 0).unwrap());
     assert_eq!(Projection::compile(input.schema(), ["c"]).unwrap().evaluate(&input).unwrap(), input);
     assert_eq!(Projection::compile(input.schema(), ["c + 1"]).unwrap_err().condition(), "UNSUPPORTED_ARROWTYPE");
+    let frame = selex_tests::session().from_batch(input).unwrap();
+    assert_eq!(frame.values().unwrap_err().condition(), "UNSUPPORTED_ARROWTYPE");
 }
 
 #[test]
@@ -85,4 +87,13 @@ fn the_fields_of_a_null_struct_are_null() {
     let output =
         Projection::compile(input.schema(), ["c.a", "int(c.a)", "array(c)[0].a"]).unwrap().evaluate(&input).unwrap();
     assert_eq!(shown_batch(&output), "1, 1, 1; NULL, NULL, NULL");
+}
+
+#[test]
+fn a_time_under_a_null_struct_may_be_out_of_range() {
+    let child: ArrayRef = Arc::new(TimestampSecondArray::from(vec![0, i64::MAX]));
+    let fields = vec![Field::new("t", child.data_type().clone(), true)];
+    let input = rows(StructArray::new(fields.into(), vec![child], Some(vec![true, false].into())));
+    let output = Projection::compile(input.schema(), ["year(c.t)"]).unwrap().evaluate(&input).unwrap();
+    assert_eq!([shown_batch(&output), shown_batch(&input)], ["1970; NULL", "{1970-01-01 00:00:00}; NULL"]);
 }

@@ -213,3 +213,29 @@ fn many_threads_share_one_projection() {
         }
     });
 }
+
+#[test]
+fn a_row_by_name_cannot_hold_a_name_twice() -> selex::Result<()> {
+    let (projection, row) = (Projection::compile("a INT, b INT", ["a x", "b x"])?, json!({"A": 1, "b": 2}));
+    assert_eq!(projection.evaluate_row::<(i32, i32)>(&row)?, (1, 2));
+    assert_eq!(projection.evaluate_row::<serde_json::Value>(&row).unwrap_err().condition(), "COLUMN_ALREADY_EXISTS");
+    Ok(())
+}
+
+#[test]
+fn its_schema_is_read_under_its_settings() -> selex::Result<()> {
+    let builder = Projection::builder("t TIMESTAMP").conf("spark.sql.timestampType", "TIMESTAMP_NTZ");
+    assert_eq!(builder.compile(["t"])?.spark_schema().to_ddl(), "t TIMESTAMP_NTZ");
+    Ok(())
+}
+
+/// The README has no place for the hidden last line that a doctest with `?` needs.
+#[test]
+fn the_example_in_the_readme_is_the_doctest_of_the_crate() {
+    let read = |path| std::fs::read_to_string(selex_tests::repository(path)).unwrap();
+    let (readme, doctest) = (read("README.md"), read("crates/selex/src/lib.rs"));
+    let example = readme.split("```").find_map(|block| block.strip_prefix("rust")).unwrap();
+    for line in example.lines().filter_map(|line| line.split(" //").next()) {
+        assert!(doctest.contains(line), "{line}");
+    }
+}

@@ -89,3 +89,12 @@ fn a_panic_fails_its_query_and_the_session_lives_on() -> selex::Result<()> {
     assert_eq!(shown(&session.sql("SELECT boom(1)")?)?, "1");
     Ok(())
 }
+
+#[rstest]
+#[case::too_short(Arc::new(Int32Array::from(vec![1])))]
+#[case::another_type(Arc::new(arrow_array::Int8Array::from(vec![1, 2])))]
+fn a_dynamic_function_cannot_give_any_array(#[case] result: ArrayRef) -> selex::Result<()> {
+    let call = Udf::dynamic("int", move |_| Ok(result.clone())).call([selex::col("id")]);
+    assert_eq!(session().range(0, 2, 1)?.select([call])?.collect().unwrap_err().condition(), "FAILED_EXECUTE_UDF");
+    Ok(())
+}

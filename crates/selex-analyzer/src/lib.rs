@@ -81,7 +81,12 @@ pub fn parse_type(text: &str, settings: &Settings) -> Result<DataType> {
     }
 }
 
-impl Analyzer<'_> {
+impl<'a> Analyzer<'a> {
+    /// An analyzer of a query that is inside no other.
+    pub fn new(env: Environment<'a>, catalog: &'a dyn Catalog, parameters: &'a Parameters) -> Analyzer<'a> {
+        Analyzer { env, catalog, parameters, nesting: Nesting::default() }
+    }
+
     pub fn settings(&self) -> &Settings {
         &self.env.settings
     }

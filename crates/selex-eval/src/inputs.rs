@@ -8,7 +8,7 @@ use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType as Arrow, FieldRef};
 use selex_expr::ColumnId;
 use selex_expr::kernel::Vector;
-use selex_types::arrow::{bind_field, import};
+use selex_types::arrow::{bind_field, import, import_under};
 use selex_types::{DataType, Field, Result, layout};
 
 /// One column of the batches that a [`Projector`](crate::Projector) is given or gives.
@@ -55,7 +55,7 @@ impl InputColumn {
             (path, data_type, array.data_type())
         {
             nulls = NullBuffer::union(nulls.as_ref(), array.nulls());
-            array = bind_field(array.as_struct(), &fields[*position], *position, name)?;
+            array = bind_field(array.as_struct(), nulls.as_ref(), &fields[*position], *position, name)?;
             (data_type, path) = (&fields[*position].data_type, rest);
         }
         if let Some(dictionary) = array.as_any_dictionary_opt()
@@ -71,7 +71,10 @@ impl InputColumn {
             let keys = dictionary.normalized_keys().into_iter().enumerate().map(|pair| key(pair) as u32).collect();
             return Ok(Input::Dictionary { entries, keys, flat: OnceCell::new() });
         }
-        Ok(Input::Flat(layout::mask(&descend(import(array, data_type, name)?, path), nulls.as_ref())))
+        Ok(Input::Flat(layout::mask(
+            &descend(import_under(nulls.as_ref(), array, data_type, name)?, path),
+            nulls.as_ref(),
+        )))
     }
 
     fn name_of(&self, path: &[usize]) -> String {

@@ -10,21 +10,29 @@ use std::ops::Range;
 use sqlparser::dialect::{BigQueryDialect, Dialect};
 use sqlparser::tokenizer::{Token as Piece, Tokenizer, Whitespace};
 
+/// One piece of SQL text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Token {
+    /// What it is.
     pub kind: TokenKind,
+    /// Its bytes in the text.
     pub range: Range<usize>,
 }
 
+/// What a [`Token`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
     /// A keyword or a name.
     Word,
     /// A name in backticks.
     QuotedName,
+    /// A number, with its suffix.
     Number,
+    /// A string, with its quotes.
     String,
+    /// An operator or a punctuation mark.
     Symbol,
+    /// `-- ...` or `/* ... */`.
     Comment,
     /// A string, quoted name or comment that the text ends in.
     Unclosed,

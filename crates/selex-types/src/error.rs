@@ -1,7 +1,7 @@
 //! Errors as values: Spark's condition, a message, and where it happened.
 
 use std::borrow::Cow;
-use std::fmt;
+use std::fmt::{self, Write};
 use std::sync::Arc;
 
 use arrow_schema::ArrowError;
@@ -174,7 +174,7 @@ impl Error {
     }
 
     /// Writes the part of the line around the span, and a row of carets under the span.
-    fn underline(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn underline(&self, f: &mut String) -> fmt::Result {
         const CONTEXT: usize = 60;
         let (Some(sql), Some(span)) = (self.sql(), self.span()) else { return Ok(()) };
         let line_before = sql[..span.start as usize].rsplit('\n').next().unwrap_or_default();
@@ -202,14 +202,16 @@ pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "[{}] {}", self.condition(), self.message())?;
+        let mut text = format!("[{}] {}", self.condition(), self.message());
         match (self.row(), self.column()) {
-            (Some(row), Some(column)) => write!(f, " (row {row}, column `{column}`)")?,
-            (Some(row), None) => write!(f, " (row {row})")?,
+            (Some(row), Some(column)) => write!(text, " (row {row}, column `{column}`)")?,
+            (Some(row), None) => write!(text, " (row {row})")?,
             _ => {}
         }
-        write!(f, " SQLSTATE: {}", self.sqlstate())?;
-        self.underline(f)
+        write!(text, " SQLSTATE: {}", self.sqlstate())?;
+        self.underline(&mut text)?;
+        // Arrow's C stream aborts the process at an error that is no C string.
+        f.write_str(&text.replace('\0', "\\0"))
     }
 }
 

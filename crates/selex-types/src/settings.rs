@@ -90,6 +90,13 @@ const FIXED: &[(&str, &str)] = &[
     ("spark.sql.columnNameOfCorruptRecord", "_corrupt_record"),
 ];
 
+/// Settings of how files are written, at the only value that selex has. They decide no expression's answer.
+const FIXED_FOR_FILES: &[(&str, &str)] = &[
+    ("spark.sql.parquet.compression.codec", "snappy"),
+    ("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS"),
+    ("spark.sql.sources.partitionOverwriteMode", "STATIC"),
+];
+
 /// What follows `spark.sql.` in the settings that only tune a cluster.
 const TUNING: &str = "adaptive. autoBroadcastJoinThreshold broadcastTimeout catalogImplementation cbo. codegen. debug. \
     event. exchange. execution. files.max files.min files.open inMemoryColumnarStorage. join. leafNodeDefaultParallelism \
@@ -158,7 +165,7 @@ impl Settings {
 }
 
 fn fixed(key: &str) -> Option<&'static str> {
-    FIXED.iter().find(|(fixed, _)| *fixed == key).map(|&(_, value)| value)
+    FIXED.iter().chain(FIXED_FOR_FILES).find(|(fixed, _)| *fixed == key).map(|&(_, value)| value)
 }
 
 fn check_harmless(key: &str, value: &str) -> Result<()> {

@@ -4,6 +4,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 
+use crate::arrow::check_variant;
 use crate::layout::{self, BytesBuilder, Lists, Native};
 use crate::{DataType, DecimalType, Field, Result, error};
 
@@ -75,12 +76,14 @@ pub struct Interval {
 
 impl Interval {
     /// The interval as a column holds it.
+    #[doc(hidden)]
     #[inline]
     pub fn pack(self) -> i128 {
         i128::from(self.months) << 96 | i128::from(self.days as u32) << 64 | i128::from(self.micros as u64)
     }
 
     /// The reverse of [`pack`](Self::pack).
+    #[doc(hidden)]
     #[inline]
     pub fn unpack(bits: i128) -> Interval {
         Interval { months: (bits >> 96) as i32, days: (bits >> 64) as i32, micros: bits as i64 }
@@ -88,7 +91,11 @@ impl Interval {
 }
 
 impl Value {
+    /// What a [`Value::Time`] may hold.
+    pub const TIMES: std::ops::Range<i64> = 0..86_400_000_000_000;
+
     /// The value at `row` of an array in the [layout](crate::layout) of `data_type`.
+    #[doc(hidden)]
     pub fn read(array: &dyn Array, data_type: &DataType, row: usize) -> Value {
         fn at<T: Native>(array: &dyn Array, row: usize) -> T {
             layout::values(array)[row]
@@ -138,11 +145,13 @@ impl Value {
     }
 
     /// An array of one row that holds this value, in the [layout](crate::layout) of `data_type`.
+    #[doc(hidden)]
     pub fn to_array(&self, data_type: &DataType) -> Result<ArrayRef> {
         Value::column(&[self], data_type)
     }
 
     /// An array of `values` in the [layout](crate::layout) of `data_type`. A value of another type is an error.
+    #[doc(hidden)]
     pub fn column(values: &[&Value], data_type: &DataType) -> Result<ArrayRef> {
         let nulls = values.iter().any(|value| value.is_null());
         let nulls = nulls.then(|| values.iter().map(|value| !value.is_null()).collect::<NullBuffer>());
@@ -177,7 +186,9 @@ impl Value {
             DataType::Date => numbers!(Date),
             DataType::Timestamp => numbers!(Timestamp),
             DataType::TimestampNtz => numbers!(TimestampNtz),
-            DataType::Time(_) => numbers!(Time),
+            DataType::Time(_) => {
+                layout::primitive(contents!(Value::Time(nanos) if Value::TIMES.contains(nanos) => *nanos, 0), nulls)
+            }
             DataType::YearMonthInterval(..) => numbers!(YearMonthInterval),
             DataType::DayTimeInterval(..) => numbers!(DayTimeInterval),
             DataType::Decimal(to) => {
@@ -216,6 +227,11 @@ impl Value {
                 layout::structure(fields.iter().enumerate().map(child).collect::<Result<_>>()?, nulls, rows.len())
             }
             DataType::Variant => {
+                for value in values {
+                    if let Value::Variant { value, metadata } = value {
+                        check_variant(value, metadata, "the data")?;
+                    }
+                }
                 let parts = contents!(Value::Variant { value, metadata } => [&value[..], metadata], [&[][..]; 2]);
                 let part = |at: usize| BytesBuilder::from_iter(parts.iter().map(|both| both[at])).into_binaries(None);
                 layout::structure(vec![part(0)?, part(1)?], nulls, parts.len())

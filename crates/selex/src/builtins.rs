@@ -31,6 +31,12 @@ pub fn builtin_functions() -> impl Iterator<Item = FunctionInfo> {
 #[derive(Clone, Copy)]
 pub struct FunctionInfo(&'static Function);
 
+impl std::fmt::Debug for FunctionInfo {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("FunctionInfo").field(&self.0.name).finish()
+    }
+}
+
 impl FunctionInfo {
     /// The function called `name`, in any letter case.
     pub fn named(name: &str) -> Option<FunctionInfo> {

@@ -4,9 +4,9 @@ use std::ops;
 
 use selex_analyzer::HostExpr;
 use selex_parser::ast::{self, ExprKind};
-use selex_types::{Result, Settings, Value, error};
+use selex_types::{DataType, Result, Settings, Value, error, guarded};
 
-use crate::IntoType;
+use crate::{IntoType, Session};
 
 /// An expression that has not been analyzed yet. A plain Rust value converts to a literal.
 ///
@@ -21,17 +21,25 @@ pub fn col(name: &str) -> Column {
         Some(rest) if let Some(path) = rest.strip_suffix('.') => (path, true),
         _ => (name, false),
     };
-    let kind =
-        |parts| if is_star { ExprKind::Star { target: parts, except: Vec::new() } } else { ExprKind::Name(parts) };
+    let kind = |parts| {
+        if is_star { ExprKind::Star { target: parts, except: Vec::new(), bound: None } } else { ExprKind::Name(parts) }
+    };
     Column::or_invalid(split_name(path).map(|parts| kind(parts).into()))
 }
 
 /// A literal.
 pub fn lit(value: impl Into<Value>) -> Column {
-    ExprKind::from(value.into()).into()
+    let value = value.into();
+    let data_type = value.data_type();
+    let may_be_invalid =
+        data_type.is_nested() || matches!(data_type, DataType::Decimal(_) | DataType::Time(_) | DataType::Variant);
+    if may_be_invalid && let Err(error) = guarded(|| data_type.check().and_then(|()| value.to_array(&data_type))) {
+        return Column::or_invalid(Err(error));
+    }
+    ExprKind::Literal(value, data_type).into()
 }
 
-/// The expression in `sql`, with an optional alias.
+/// The expression in `sql`, with an optional alias. It is read under the default settings, unlike [`Session::expr`].
 pub fn expr(sql: &str) -> Column {
     Column::or_invalid(selex_parser::parse_expression(sql, &Settings::default()))
 }
@@ -89,12 +97,12 @@ impl Column {
 
     /// `CAST(self AS to)`
     pub fn cast(self, to: impl IntoType) -> Column {
-        Column::or_invalid(to.into_type().map(|to| ExprKind::Cast { value: self.0, to, is_try: false }.into()))
+        self.cast_to(to, false)
     }
 
     /// `TRY_CAST(self AS to)`
     pub fn try_cast(self, to: impl IntoType) -> Column {
-        Column::or_invalid(to.into_type().map(|to| ExprKind::Cast { value: self.0, to, is_try: true }.into()))
+        self.cast_to(to, true)
     }
 
     /// The field of a struct, or of each struct in an array.
@@ -184,6 +192,13 @@ impl Column {
         Column(expr.unwrap_or_else(|error| HostExpr::Invalid(error).into()))
     }
 
+    fn cast_to(self, to: impl IntoType, is_try: bool) -> Column {
+        match to.text() {
+            Some(text) => ExprKind::CastToNamed { value: self.0, to: text.to_owned(), is_try }.into(),
+            None => Column::or_invalid(to.into_type().map(|to| ExprKind::Cast { value: self.0, to, is_try }.into())),
+        }
+    }
+
     fn unaliased(self) -> ast::Expr {
         let ExprKind::Alias { value, .. } = &*self.0.kind else { return self.0 };
         let mut value = value.clone();
@@ -269,26 +284,45 @@ pub trait IntoColumn {
     fn into_column(self) -> Column;
 }
 
+impl IntoColumn for Column {
+    fn into_column(self) -> Column {
+        self
+    }
+}
+
+impl<T: AsRef<str>> IntoColumn for T {
+    fn into_column(self) -> Column {
+        col(self.as_ref())
+    }
+}
+
 /// A [`Column`], or a condition in SQL.
 pub trait IntoCondition {
     /// The condition.
     fn into_condition(self) -> Column;
+
+    /// The condition, with text read under the settings of `session`.
+    #[doc(hidden)]
+    fn into_condition_of(self, _session: &Session) -> Column
+    where
+        Self: Sized,
+    {
+        self.into_condition()
+    }
 }
 
-macro_rules! from_text_or_column {
-    ($($Trait:ident $method:ident $from_text:ident),*) => {$(
-        impl $Trait for Column {
-            fn $method(self) -> Column {
-                self
-            }
-        }
-
-        impl<T: AsRef<str>> $Trait for T {
-            fn $method(self) -> Column {
-                $from_text(self.as_ref())
-            }
-        }
-    )*};
+impl IntoCondition for Column {
+    fn into_condition(self) -> Column {
+        self
+    }
 }
 
-from_text_or_column!(IntoColumn into_column col, IntoCondition into_condition expr);
+impl<T: AsRef<str>> IntoCondition for T {
+    fn into_condition(self) -> Column {
+        expr(self.as_ref())
+    }
+
+    fn into_condition_of(self, session: &Session) -> Column {
+        session.expr(self.as_ref())
+    }
+}

@@ -14,9 +14,41 @@ pub struct Schema {
 }
 
 impl Schema {
-    /// The schema in `text`, which is DDL or Spark's JSON form.
+    /// The schema in `text`, which is DDL or Spark's JSON form, under the default settings.
     pub fn parse(text: &str) -> Result<Schema> {
         text.into_schema()
+    }
+}
+
+/// `schema`, which is read under `settings` if it is text.
+pub(crate) fn schema_under(schema: impl IntoSchema, settings: &Settings) -> Result<Schema> {
+    let Some(text) = schema.text() else { return schema.into_schema() };
+    match selex_analyzer::parse_type(text, settings)? {
+        DataType::Struct(fields) => fields.into_schema(),
+        other => bail!("INVALID_SCHEMA.NON_STRUCT_TYPE", "A schema names its columns, as in `id {other}`."),
+    }
+}
+
+/// A schema that waits for its settings, if it is text.
+#[derive(Clone, Debug)]
+pub(crate) enum PendingSchema {
+    Text(String),
+    Ready(Schema),
+}
+
+impl PendingSchema {
+    pub(crate) fn new(schema: impl IntoSchema) -> Result<PendingSchema> {
+        match schema.text() {
+            Some(text) => Ok(PendingSchema::Text(text.to_owned())),
+            None => schema.into_schema().map(PendingSchema::Ready),
+        }
+    }
+
+    pub(crate) fn under(self, settings: &Settings) -> Result<Schema> {
+        match self {
+            PendingSchema::Text(text) => schema_under(text, settings),
+            PendingSchema::Ready(schema) => Ok(schema),
+        }
     }
 }
 
@@ -24,6 +56,12 @@ impl Schema {
 pub trait IntoSchema {
     /// The schema, or why the text is not one.
     fn into_schema(self) -> Result<Schema>;
+
+    /// The text, if this is one. What it means depends on the settings of whoever is given it.
+    #[doc(hidden)]
+    fn text(&self) -> Option<&str> {
+        None
+    }
 }
 
 impl IntoSchema for Schema {
@@ -46,17 +84,18 @@ impl IntoSchema for arrow_schema::Schema {
 
 impl IntoSchema for StructType {
     fn into_schema(self) -> Result<Schema> {
-        self.iter().try_for_each(|field| field.data_type.check_size())?;
+        self.iter().try_for_each(|field| field.data_type.check())?;
         Ok(Schema { arrow: schema_to_arrow(&self).into(), spark: self })
     }
 }
 
 impl IntoSchema for &str {
     fn into_schema(self) -> Result<Schema> {
-        match self.into_type()? {
-            DataType::Struct(fields) => fields.into_schema(),
-            other => bail!("INVALID_SCHEMA.NON_STRUCT_TYPE", "A schema names its columns, as in `id {other}`."),
-        }
+        schema_under(self, &Settings::default())
+    }
+
+    fn text(&self) -> Option<&str> {
+        Some(self)
     }
 }
 
@@ -64,11 +103,19 @@ impl IntoSchema for String {
     fn into_schema(self) -> Result<Schema> {
         self.as_str().into_schema()
     }
+
+    fn text(&self) -> Option<&str> {
+        Some(self)
+    }
 }
 
 impl<T: IntoSchema + Clone> IntoSchema for &T {
     fn into_schema(self) -> Result<Schema> {
         self.clone().into_schema()
+    }
+
+    fn text(&self) -> Option<&str> {
+        T::text(self)
     }
 }
 
@@ -76,11 +123,17 @@ impl<T: IntoSchema + Clone> IntoSchema for &T {
 pub trait IntoType {
     /// The type, or why the text is not one.
     fn into_type(self) -> Result<DataType>;
+
+    /// The text, if this is one. What it means depends on the settings of whoever is given it.
+    #[doc(hidden)]
+    fn text(&self) -> Option<&str> {
+        None
+    }
 }
 
 impl IntoType for DataType {
     fn into_type(self) -> Result<DataType> {
-        self.check_size().map(|()| self)
+        self.check().map(|()| self)
     }
 }
 
@@ -92,9 +145,11 @@ impl IntoType for StructType {
 
 impl IntoType for &str {
     fn into_type(self) -> Result<DataType> {
-        let mut settings = Settings::default();
-        settings.time_type = true;
-        selex_analyzer::parse_type(self, &settings)
+        selex_analyzer::parse_type(self, &Settings::default())
+    }
+
+    fn text(&self) -> Option<&str> {
+        Some(self)
     }
 }
 
@@ -102,10 +157,18 @@ impl IntoType for String {
     fn into_type(self) -> Result<DataType> {
         self.as_str().into_type()
     }
+
+    fn text(&self) -> Option<&str> {
+        Some(self)
+    }
 }
 
 impl<T: IntoType + Clone> IntoType for &T {
     fn into_type(self) -> Result<DataType> {
         self.clone().into_type()
+    }
+
+    fn text(&self) -> Option<&str> {
+        T::text(self)
     }
 }

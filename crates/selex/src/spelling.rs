@@ -7,7 +7,7 @@ use selex_parser::ast::{Callee, Expr, ExprKind};
 use selex_text::display::literal_name;
 use selex_types::{Settings, with_stack};
 
-use crate::Column;
+use crate::{Column, IntoType};
 
 /// Much as PySpark shows a column: `(price * 2) AS twice`. It is not always valid SQL.
 impl fmt::Display for Column {
@@ -21,6 +21,9 @@ fn spell(expr: &Expr) -> String {
         return text.to_string();
     }
     let list = |items: &[Expr]| items.iter().map(spell).collect::<Vec<_>>().join(", ");
+    let cast = |value: &Expr, to: String, is_try: bool| {
+        format!("{}CAST({} AS {to})", if is_try { "TRY_" } else { "" }, spell(value))
+    };
     with_stack(|| match &*expr.kind {
         ExprKind::Literal(value, data_type) => literal_name(value, data_type, &Settings::default()),
         ExprKind::Name(parts) => parts.join("."),
@@ -31,8 +34,9 @@ fn spell(expr: &Expr) -> String {
         ExprKind::MultiAlias { value, names } => format!("{} AS ({})", spell(value), names.join(", ")),
         ExprKind::InList { value, list: items } => format!("({} IN ({}))", spell(value), list(items)),
         ExprKind::Lambda { parameters, body } => format!("({}) -> {}", parameters.join(", "), spell(body)),
-        ExprKind::Cast { value, to, is_try } => {
-            format!("{}CAST({} AS {to})", if *is_try { "TRY_" } else { "" }, spell(value))
+        ExprKind::Cast { value, to, is_try } => cast(value, to.to_string(), *is_try),
+        ExprKind::CastToNamed { value, to, is_try } => {
+            cast(value, to.into_type().map_or_else(|_| to.clone(), |to| to.to_string()), *is_try)
         }
         ExprKind::Case { branches, otherwise, .. } => {
             let branches = branches.iter().map(|(when, then)| format!(" WHEN {} THEN {}", spell(when), spell(then)));

@@ -122,7 +122,7 @@ impl Resolver<'_> {
         let one: [ast::Expr; 1] = [ExprKind::from(Value::Int(1)).into()];
         let args = match &call.args[..] {
             [only]
-                if let ExprKind::Star { target, except } = &*only.kind
+                if let ExprKind::Star { target, except, .. } = &*only.kind
                     && call.is("count") =>
             {
                 match &target[..] {

@@ -160,6 +160,9 @@ impl<'a> Resolver<'a> {
             ExprKind::Call(call) => self.call(call, span),
             ExprKind::Row(items) => self.row(items, span),
             ExprKind::Cast { value, to, is_try } => self.cast(value, to, *is_try, span),
+            ExprKind::CastToNamed { value, to, is_try } => {
+                self.cast(value, &crate::parse_type(to, &self.env.settings)?, *is_try, span)
+            }
             ExprKind::Case { operand, branches, otherwise } => self.case(operand, branches, otherwise, span),
             ExprKind::InList { value, list } => {
                 let mut args = vec![self.resolve(value)?];
@@ -173,14 +176,6 @@ impl<'a> Resolver<'a> {
             ExprKind::Alias { value, name } => {
                 let value = self.resolve(value)?;
                 Ok(self.aliased(value, name.as_str().into()))
-            }
-            ExprKind::ScalarSubquery(_) | ExprKind::Exists(_) | ExprKind::InSubquery { .. }
-                if !self.variables.is_empty() =>
-            {
-                bail!(
-                    "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION",
-                    "A lambda cannot hold a subquery. Compute it as a column first."
-                )
             }
             ExprKind::ScalarSubquery(query) => self.scalar_subquery(query, span),
             ExprKind::Exists(query) => self.exists(query, span),
@@ -252,12 +247,8 @@ impl<'a> Resolver<'a> {
         };
         let value = value.ok_or_else(|| error!("UNBOUND_SQL_PARAMETER", "The parameter {name} was given no value."))?;
         // A value is data: it sees neither columns nor other parameters.
-        let analyzer = Analyzer {
-            env: self.env.clone(),
-            catalog: self.analyzer.catalog,
-            parameters: &Default::default(),
-            nesting: Default::default(),
-        };
+        let none = Default::default();
+        let analyzer = Analyzer::new(self.env.clone(), self.analyzer.catalog, &none);
         Resolver { wants_text: self.wants_text, ..Resolver::new(&analyzer, &Scope::default()) }.resolve(value)
     }
 

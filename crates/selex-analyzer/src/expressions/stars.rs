@@ -12,7 +12,10 @@ impl Resolver<'_> {
     /// Adds `expr` to `resolved`, or all that it stands for if it is a star.
     pub(crate) fn resolve_into(&mut self, expr: &ast::Expr, resolved: &mut Vec<Resolved>) -> Result<()> {
         match &*expr.kind {
-            ExprKind::Star { target, except } => {
+            ExprKind::Star { bound: Some(columns), .. } => {
+                columns.iter().try_for_each(|column| self.resolve_into(column, resolved))?
+            }
+            ExprKind::Star { target, except, .. } => {
                 resolved.extend(self.at(expr, |this| this.star(target, except, expr.span))?)
             }
             _ => resolved.push(self.resolve(expr)?),

@@ -34,7 +34,8 @@ impl Analyzer<'_> {
             for key in keys {
                 match (&*key.kind, ordinal(key).filter(|_| is_pipe)) {
                     (_, Some(position)) => items.push(at_position(&input.scope.columns, position)?.reference()),
-                    (ExprKind::Star { target, except }, _) if target.is_empty() && except.is_empty() => {
+                    (ExprKind::Star { bound: Some(columns), .. }, _) => items.extend_from_slice(columns),
+                    (ExprKind::Star { target, except, .. }, _) if target.is_empty() && except.is_empty() => {
                         items.extend(input.scope.columns.iter().map(ScopeColumn::reference));
                     }
                     _ => items.push(key.clone()),

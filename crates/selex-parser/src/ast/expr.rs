@@ -22,6 +22,8 @@ pub enum ExprKind {
     Star {
         target: Vec<String>,
         except: Vec<Vec<String>>,
+        /// What it stands for, if a host has bound it to a frame.
+        bound: Option<Vec<Expr>>,
     },
     /// `base.name`, where `base` is more than a name.
     Field {
@@ -50,6 +52,12 @@ pub enum ExprKind {
     Cast {
         value: Expr,
         to: DataType,
+        is_try: bool,
+    },
+    /// A host's cast to a type that is still text, since the settings decide what `TIMESTAMP` means.
+    CastToNamed {
+        value: Expr,
+        to: String,
         is_try: bool,
     },
     /// With an `operand`, each branch holds a value to compare it with, not a condition.
@@ -226,7 +234,7 @@ impl ExprKind {
 
     /// `*`
     pub fn star() -> Self {
-        Self::Star { target: Vec::new(), except: Vec::new() }
+        Self::Star { target: Vec::new(), except: Vec::new(), bound: None }
     }
 }
 

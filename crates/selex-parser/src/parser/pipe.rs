@@ -44,7 +44,10 @@ impl Parser<'_> {
             return Ok(input);
         } else if self.eat("DROP") {
             let except = self.list(Self::multipart_name)?;
-            QueryKind::Project { input, items: vec![self.node(first, ExprKind::Star { target: Vec::new(), except })] }
+            QueryKind::Project {
+                input,
+                items: vec![self.node(first, ExprKind::Star { target: Vec::new(), except, bound: None })],
+            }
         } else if self.eat("AS") {
             QueryKind::Alias { input, name: self.declared_name()?, columns: Vec::new() }
         } else if self.eat("WHERE") {

@@ -130,7 +130,7 @@ impl Parser<'_> {
     fn star(&mut self, target: Vec<String>) -> Result<ExprKind> {
         let has_except = self.is(1, "(") && !self.is_subquery(1) && self.eat("EXCEPT");
         let except = if has_except { self.tuple(Self::multipart_name)? } else { Vec::new() };
-        Ok(ExprKind::Star { target, except })
+        Ok(ExprKind::Star { target, except, bound: None })
     }
 
     fn case(&mut self) -> Result<ExprKind> {

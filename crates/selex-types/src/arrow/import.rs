@@ -18,6 +18,16 @@ use crate::{DataType, Error, Field, Interval, Result, error, same_name};
 ///
 /// An array of another Spark type is an error, so importing twice is one too.
 pub fn import(array: &ArrayRef, data_type: &DataType, name: &str) -> Result<ArrayRef> {
+    import_under(None, array, data_type, name)
+}
+
+/// Like [`import`], for a field that may hold anything where `parents` says that a struct around it is NULL.
+pub fn import_under(
+    parents: Option<&NullBuffer>,
+    array: &ArrayRef,
+    data_type: &DataType,
+    name: &str,
+) -> Result<ArrayRef> {
     let mismatch = || {
         let found = type_from_arrow(array.data_type());
         error!("INPUT_SCHEMA_MISMATCH", "`{name}` should be {data_type}, but the data has {found}.")
@@ -44,9 +54,11 @@ pub fn import(array: &ArrayRef, data_type: &DataType, name: &str) -> Result<Arra
             import(&expanded?, data_type, name)
         }
         (Arrow::Struct(_), DataType::Struct(fields)) => {
+            let parents = NullBuffer::union(parents, array.nulls());
             let children = fields.iter().enumerate().map(|(at, field)| {
                 let path = format!("{name}.{}", field.name);
-                import(bind_field(array.as_struct(), field, at, &path)?, &field.data_type, &path)
+                let child = bind_field(array.as_struct(), parents.as_ref(), field, at, &path)?;
+                import_under(parents.as_ref(), child, &field.data_type, &path)
             });
             Ok(layout::structure(children.collect::<Result<_>>()?, array.nulls().cloned(), array.len()))
         }
@@ -71,18 +83,27 @@ pub fn import(array: &ArrayRef, data_type: &DataType, name: &str) -> Result<Arra
             check_elements(&lists, of.contains_null, name)?;
             Ok(lists.with_elements(import(&lists.elements, &of.element, name)?))
         }
-        (arrow, _) if is_form_of(arrow, data_type) => leaf(array, name),
+        (arrow, _) if is_form_of(arrow, data_type) => {
+            leaf(array, name).or_else(|_| leaf(&layout::mask(array, parents), name))
+        }
         _ => Err(mismatch()),
     }
 }
 
-/// The child of `structs` that `field` names. It is an error if that holds a NULL where `field` forbids one.
-pub fn bind_field<'a>(structs: &'a StructArray, field: &Field, expected: usize, path: &str) -> Result<&'a ArrayRef> {
+/// The child of `structs` that `field` names. It is an error if that holds a NULL where `field` forbids one,
+/// outside the rows in which `parents` says that `structs` or a struct around it is NULL.
+pub fn bind_field<'a>(
+    structs: &'a StructArray,
+    parents: Option<&NullBuffer>,
+    field: &Field,
+    expected: usize,
+    path: &str,
+) -> Result<&'a ArrayRef> {
     let position = find_field(structs.fields(), &field.name, expected, path)?;
     let child = structs.column(position);
-    let may_break = !field.nullable && structs.fields()[position].is_nullable() && field.data_type != DataType::Null;
+    let may_break = !field.nullable && field.data_type != DataType::Null;
     match may_break.then(|| child.logical_nulls()).flatten().filter(|nulls| nulls.null_count() > 0) {
-        Some(nulls) if !structs.nulls().is_some_and(|parents| parents.contains(&nulls)) => Err(unexpected_null(path)),
+        Some(nulls) if !parents.is_some_and(|parents| parents.contains(&nulls)) => Err(unexpected_null(path)),
         _ => Ok(child),
     }
 }
@@ -279,8 +300,12 @@ fn check_variants(variants: &ArrayRef, name: &str) -> Result<ArrayRef> {
     let is_there = |row| variants.is_valid(row) && values.is_valid(row) && !values.value(row).is_empty();
     let present: NullBuffer = (0..variants.len()).map(is_there).collect();
     for row in present.valid_indices() {
-        parquet_variant::Variant::try_new(metadata.value(row), values.value(row))
-            .map_err(|cause| error!("MALFORMED_VARIANT", "`{name}` holds a variant that cannot be read: {cause}"))?;
+        check_variant(values.value(row), metadata.value(row), format_args!("`{name}`"))?;
     }
     Ok(layout::mask(variants, Some(&present)))
+}
+
+pub(crate) fn check_variant(value: &[u8], metadata: &[u8], place: impl std::fmt::Display) -> Result<()> {
+    let unreadable = |cause| error!("MALFORMED_VARIANT", "A variant in {place} cannot be read: {cause}");
+    parquet_variant::Variant::try_new(metadata, value).map(drop).map_err(unreadable)
 }

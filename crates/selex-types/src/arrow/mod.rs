@@ -3,7 +3,10 @@
 mod export;
 mod import;
 mod schema;
+mod strings;
 
 pub use export::{export, export_batch};
-pub use import::{bind_field, find_field, import};
+pub(crate) use import::check_variant;
+pub use import::{bind_field, find_field, import, import_under};
 pub use schema::{field_from_arrow, field_to_arrow, schema_from_arrow, schema_to_arrow, type_to_arrow};
+pub use strings::{clean_strings, has_clean_strings};

@@ -1,9 +1,9 @@
-//! How large a type may be. Walks over types and their columns use the plain stack, and visit a shared part each time.
+//! Which types there may be. Walks over types and their columns use the plain stack, and visit a shared part each time.
 
 use arrow_schema::DataType as Arrow;
 
-use super::DataType;
-use crate::{Error, Result, error};
+use super::{DataType, DecimalType};
+use crate::{Error, Result, bail, error};
 
 /// The most types that one type may hold. `struct(x, x)` doubles their number.
 const MAX_PARTS: usize = 100_000;
@@ -12,7 +12,31 @@ impl DataType {
     /// The most arrays, maps and structs that may lie inside each other.
     pub const MAX_DEPTH: usize = 100;
 
+    /// Fails if Spark has no such type, as with `DECIMAL(2,5)`, or if it is too large.
+    pub fn check(&self) -> Result<()> {
+        self.check_size().and_then(|()| self.check_parameters())
+    }
+
+    fn check_parameters(&self) -> Result<()> {
+        match self {
+            Self::Array(array) => array.element.check_parameters(),
+            Self::Map(map) => map.key.check_parameters().and_then(|()| map.value.check_parameters()),
+            Self::Struct(fields) => fields.iter().try_for_each(|field| field.data_type.check_parameters()),
+            Self::Decimal(of) if of.precision > DecimalType::MAX_PRECISION => {
+                bail!("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", "A decimal has at most 38 digits, unlike {self}.")
+            }
+            Self::Decimal(of) if of.scale > of.precision => {
+                bail!("DECIMAL_SCALE_EXCEEDS_PRECISION", "{self} has more digits after the point than in all.")
+            }
+            Self::Time(7..) => bail!("UNSUPPORTED_TIME_PRECISION", "TIME has at most 6 digits of a second."),
+            Self::YearMonthInterval(first, last) if first > last => Err(backwards(first.name(), last.name())),
+            Self::DayTimeInterval(first, last) if first > last => Err(backwards(first.name(), last.name())),
+            _ => Ok(()),
+        }
+    }
+
     /// Fails if this type is nested too deeply, or has too many parts.
+    #[doc(hidden)]
     pub fn check_size(&self) -> Result<()> {
         self.count_parts(0, &mut 0)
     }
@@ -53,6 +77,10 @@ pub(crate) fn check_arrow_depth(arrow: &Arrow, depth: usize) -> Result<()> {
         Arrow::Dictionary(_, values) => inner(values),
         _ => Ok(()),
     }
+}
+
+fn backwards(first: &str, last: &str) -> Error {
+    error!("UNSUPPORTED_DATATYPE", "There is no INTERVAL {first} TO {last}. The larger field comes first.")
 }
 
 fn too_deep() -> Error {

@@ -42,6 +42,11 @@ impl NameIndex {
         NameIndex { entries }
     }
 
+    /// Whether two of the names may be the same.
+    pub(super) fn may_repeat(&self) -> bool {
+        self.entries.windows(2).any(|pair| pair[0].0 == pair[1].0)
+    }
+
     /// The positions, in order, that may hold `name`. The caller checks each with [`same_name`].
     pub fn candidates(&self, name: &str) -> impl Iterator<Item = usize> + use<'_> {
         let wanted = hash(name);

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use super::{DataType, NameIndex};
+use crate::{Result, bail};
 
 /// What a field carries besides its name and type, as in Spark's JSON form.
 pub type Metadata = serde_json::Map<String, serde_json::Value>;
@@ -71,13 +72,26 @@ impl StructType {
 
     /// The positions of the fields called `name`, in order.
     pub fn positions<'a>(&'a self, name: &'a str, case_sensitive: bool) -> impl Iterator<Item = usize> + 'a {
-        let index = self.0.index.get_or_init(|| NameIndex::new(self.iter().map(|field| &*field.name)));
-        index.candidates(name).filter(move |&at| super::same_name(&self[at].name, name, case_sensitive))
+        self.index().candidates(name).filter(move |&at| super::same_name(&self[at].name, name, case_sensitive))
     }
 
     /// The position of the first field called exactly `name`.
     pub fn position(&self, name: &str) -> Option<usize> {
         self.positions(name, true).next()
+    }
+
+    /// Fails if two fields have the very same name, so that a map of them would lose one.
+    #[doc(hidden)]
+    pub fn check_distinct_names(&self) -> Result<()> {
+        let is_repeated = |name: &&str| self.positions(name, true).nth(1).is_some();
+        match self.index().may_repeat().then(|| self.names().find(is_repeated)).flatten() {
+            Some(name) => bail!("COLUMN_ALREADY_EXISTS", "A row by name cannot hold `{name}` twice. Rename one."),
+            None => Ok(()),
+        }
+    }
+
+    fn index(&self) -> &NameIndex {
+        self.0.index.get_or_init(|| NameIndex::new(self.names()))
     }
 
     /// The names of the fields.

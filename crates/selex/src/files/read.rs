@@ -53,7 +53,8 @@ impl DataFrameReader {
 
     /// Sets the schema, which saves inferring it.
     pub fn schema(self, schema: impl IntoSchema) -> Self {
-        self.change(|request| schema.into_schema().map(|schema| request.schema = Some(schema.spark)))
+        let schema = self.session.parse_schema(schema);
+        self.change(|request| schema.map(|schema| request.schema = Some(schema.spark)))
     }
 
     /// Reads CSV as the shell and `FROM 'file'` do: the first row is a header, whose names are trimmed.

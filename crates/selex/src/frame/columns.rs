@@ -4,7 +4,7 @@ use selex_analyzer::{HostExpr, Relation, ScopeColumn};
 use selex_expr::Expr;
 use selex_parser::ast::ExprKind;
 use selex_planner::Attribute;
-use selex_types::{Field, Metadata, Result, bail, error};
+use selex_types::{Field, Metadata, Result, bail, error, guarded};
 
 use crate::{Column, DataFrame, IntoSchema, builtins};
 
@@ -18,7 +18,7 @@ impl DataFrame {
     /// This frame without the columns that `columns` refer to. Any other expression is ignored.
     pub fn drop_columns(&self, columns: impl IntoIterator<Item = Column>) -> Result<DataFrame> {
         let mut dropped = Vec::new();
-        for column in columns {
+        for column in columns.into_iter().filter(|column| !matches!(*column.0.kind, ExprKind::Star { .. })) {
             // After a join of a frame with itself, Spark drops the left side's copy.
             if let ExprKind::Host(host) = &*column.0.kind
                 && let Some(&HostExpr::Column(id, _)) = host.downcast_ref()
@@ -52,7 +52,7 @@ impl DataFrame {
 
     /// This frame under the names, types and nullability of `schema`, column by column. Values are cast as `CAST` does.
     pub fn assume_schema(&self, schema: impl IntoSchema) -> Result<DataFrame> {
-        let (target, columns) = (schema.into_schema()?.spark, self.relation.scope.attributes());
+        let (target, columns) = (self.session.parse_schema(schema)?.spark, self.relation.scope.attributes());
         if target.len() != columns.len() {
             bail!("AXIS_LENGTH_MISMATCH", "The schema has {} column(s), and the data {}.", target.len(), columns.len());
         }
@@ -65,7 +65,7 @@ impl DataFrame {
             }
             Ok((value, Attribute::fresh(field.with_type(to))))
         };
-        let (exprs, output) = columns.iter().zip(target.iter()).map(convert).collect::<Result<_>>()?;
+        let (exprs, output) = guarded(|| columns.iter().zip(target.iter()).map(convert).collect::<Result<_>>())?;
         Ok(self.session.frame(Relation::new(self.relation.plan.clone().project(exprs, output))))
     }
 }

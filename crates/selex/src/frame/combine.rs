@@ -55,9 +55,11 @@ impl DataFrame {
     /// The plan that will run, as `EXPLAIN` gives it. If `extended`, the plan as it was written comes first.
     pub fn explain_string(&self, extended: bool) -> Result<String> {
         let (plan, settings) = (&self.relation.plan, self.session.settings());
-        let written =
-            if extended { format!("== Analyzed Plan ==\n{}\n", plan.explain(&settings)) } else { String::new() };
-        Ok(format!("{written}== Physical Plan ==\n{}", optimize(plan)?.explain(&settings)))
+        selex_types::guarded(|| {
+            let written =
+                if extended { format!("== Analyzed Plan ==\n{}\n", plan.explain(&settings)) } else { String::new() };
+            Ok(format!("{written}== Physical Plan ==\n{}", optimize(plan)?.explain(&settings)))
+        })
     }
 }
 
@@ -65,7 +67,7 @@ impl DataFrame {
 impl DataFrame {
     /// The pairs of rows for which `condition` is true.
     pub fn join(&self, other: &DataFrame, condition: impl IntoCondition, how: &str) -> Result<DataFrame> {
-        self.join_by(other, JoinCriteria::On(condition.into_condition().0), how)
+        self.join_by(other, JoinCriteria::On(condition.into_condition_of(&self.session).0), how)
     }
 
     /// The pairs of rows that agree in the columns with these names, which the result has once, in front.

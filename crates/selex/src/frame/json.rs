@@ -11,7 +11,7 @@ use selex_expr::{Expr, Function};
 use selex_formats::columns::places;
 use selex_formats::json::{Inference, ReadOptions, STRICT_ADVICE};
 use selex_parser::ast::{self, Callee, ExprKind};
-use selex_types::{DataType, Result, bail, quote_identifier};
+use selex_types::{DataType, Result, bail, guarded, quote_identifier};
 
 use super::DataFrame;
 use crate::Column;
@@ -55,7 +55,10 @@ impl DataFrame {
             columns.into_iter().map(|name| self.text_column(name.as_ref())).collect::<Result<Vec<_>>>()?;
         positions.sort_unstable();
         positions.dedup();
-        let pinned = how.schemas.iter().map(|(name, data_type)| Ok((self.text_column(name)?, data_type)));
+        let pinned = how
+            .schemas
+            .iter()
+            .map(|(name, data_type)| data_type.check().and_then(|()| Ok((self.text_column(name)?, data_type))));
         let pinned: HashMap<usize, &DataType> = pinned.collect::<Result<_>>()?;
         let unknown: Vec<usize> = positions.iter().copied().filter(|at| !pinned.contains_key(at)).collect();
         let inferred = self.infer_json(&unknown, how.errors.is_none())?;
@@ -123,10 +126,12 @@ impl DataFrame {
             outcomes.filter_map(Result::err).min_by_key(|error| error.row()).map_or(Ok(()), Err)
         };
         let mut all = start();
-        for found in texts.run()?.imported().fold(start, add)? {
-            all.iter_mut().zip(found).for_each(|(all, found)| all.merge(found));
-        }
-        all.iter().map(Inference::value_type).collect()
+        guarded(|| {
+            for found in texts.run()?.imported().fold(start, add)? {
+                all.iter_mut().zip(found).for_each(|(all, found)| all.merge(found));
+            }
+            all.iter().map(Inference::value_type).collect()
+        })
     }
 }
 

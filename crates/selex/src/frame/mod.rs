@@ -16,7 +16,7 @@ pub use json::JsonExpansion;
 pub use reshape::Flatten;
 pub use results::BatchStream;
 use selex_analyzer::{HostExpr, Relation, ScopeColumn};
-use selex_parser::ast::{self, Query, QueryKind};
+use selex_parser::ast::{self, ExprKind, Query, QueryKind};
 use selex_types::{Result, StructType, bail, same_name};
 
 use crate::column::split_name;
@@ -52,7 +52,13 @@ impl DataFrame {
     }
 
     /// This frame's own column `name`, which stays apart from any other of that name, as after a join.
+    /// `*` is all its own columns.
     pub fn col(&self, name: &str) -> Result<Column> {
+        if name == "*" {
+            return Ok(
+                ExprKind::Star { target: Vec::new(), except: Vec::new(), bound: Some(self.own_columns()) }.into()
+            );
+        }
         if name.ends_with('*') {
             return Ok(col(name));
         }
@@ -145,7 +151,7 @@ impl DataFrame {
 
     /// The rows for which `condition` is true.
     pub fn filter(&self, condition: impl IntoCondition) -> Result<DataFrame> {
-        self.step(|input| QueryKind::Filter { input, condition: condition.into_condition().0 })
+        self.step(|input| QueryKind::Filter { input, condition: condition.into_condition_of(&self.session).0 })
     }
 
     /// The first `rows` rows.
@@ -160,12 +166,12 @@ impl DataFrame {
 
     /// Makes this frame a view called `name`. It is an error if there is one.
     pub fn create_temp_view(&self, name: &str) -> Result<()> {
-        self.session.create_view(name, self.relation.clone(), false)
+        self.session.create_view(&self.view_name(name), self.relation.clone(), false)
     }
 
     /// Makes this frame the view called `name`.
     pub fn create_or_replace_temp_view(&self, name: &str) -> Result<()> {
-        self.session.create_view(name, self.relation.clone(), true)
+        self.session.create_view(&self.view_name(name), self.relation.clone(), true)
     }
 }
 
@@ -173,6 +179,14 @@ impl DataFrame {
     /// The frame of the operator that `build` puts on this one.
     pub(crate) fn step(&self, build: impl FnOnce(Query) -> QueryKind) -> Result<DataFrame> {
         self.session.query(build(self.as_query()))
+    }
+
+    /// `name` without its backticks, as [`Session::table`] reads it.
+    fn view_name(&self, name: &str) -> String {
+        match selex_parser::parse_name(name, &self.session.settings()).as_deref() {
+            Ok([only]) => only.clone(),
+            _ => name.to_owned(),
+        }
     }
 
     pub(crate) fn as_query(&self) -> Query {

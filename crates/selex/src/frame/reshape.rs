@@ -61,14 +61,15 @@ impl DataFrame {
     /// # Ok::<(), selex::Error>(())
     /// ```
     pub fn with_nested(&self, path: &str, value: impl IntoCondition) -> Result<DataFrame> {
-        let change = (split_name(path)?, Change::Set(value.into_condition().0));
+        let change = (split_name(path)?, Change::Set(value.into_condition_of(&self.session).0));
         self.reshape(|analyzer, input| analyzer.update(input, &[change]))
     }
 
     /// This frame with the column or field at each path cast in place. A path goes through structs and arrays.
     pub fn cast_columns(&self, casts: impl IntoIterator<Item = (impl AsRef<str>, impl IntoType)>) -> Result<DataFrame> {
-        let changes =
-            casts.into_iter().map(|(path, to)| Ok((split_name(path.as_ref())?, Change::Cast(to.into_type()?))));
+        let changes = casts
+            .into_iter()
+            .map(|(path, to)| Ok((split_name(path.as_ref())?, Change::Cast(self.session.parse_type(to)?))));
         let changes = changes.collect::<Result<Vec<_>>>()?;
         self.reshape(|analyzer, input| analyzer.update(input, &changes))
     }
@@ -77,7 +78,7 @@ impl DataFrame {
     ///
     /// One that is missing is NULL. It is an error if `schema` says NOT NULL for one that is missing or nullable.
     pub fn to(&self, schema: impl IntoSchema) -> Result<DataFrame> {
-        let schema = schema.into_schema()?.spark;
+        let schema = self.session.parse_schema(schema)?.spark;
         self.reshape(|analyzer, input| analyzer.conform(input, &schema))
     }
 

@@ -5,7 +5,7 @@ use arrow_schema::{ArrowError, SchemaRef};
 use selex_executor::{Batch, Stream};
 use selex_planner::{Plan, optimize};
 use selex_text::display::{Printer, Style, Table};
-use selex_types::{Result, Value, guarded, layout};
+use selex_types::{DataType, Field, Result, Value, bail, guarded, layout};
 use serde::de::DeserializeOwned;
 
 use super::DataFrame;
@@ -16,6 +16,12 @@ use crate::rows::read_row;
 pub struct BatchStream {
     schema: SchemaRef,
     batches: Box<dyn Iterator<Item = Result<RecordBatch>> + Send>,
+}
+
+impl std::fmt::Debug for BatchStream {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("BatchStream").field("schema", &self.schema).finish_non_exhaustive()
+    }
 }
 
 impl Iterator for BatchStream {
@@ -60,15 +66,17 @@ impl DataFrame {
     /// All the rows, as any type that serde can read. Columns bind to fields by name.
     pub fn rows<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
         let schema = self.schema();
-        (0..)
-            .zip(self.values()?)
-            .map(|(row, values)| read_row(values, &schema).map_err(|error| error.at_row(row)))
-            .collect()
+        let read = |(row, values)| read_row(values, &schema).map_err(|error| error.at_row(row));
+        guarded(|| (0..).zip(self.values()?).map(read).collect())
     }
 
     /// All the rows, as dynamic values.
     pub fn values(&self) -> Result<Vec<Vec<Value>>> {
         let schema = self.schema();
+        let is_opaque = |part: &DataType| matches!(part, DataType::Opaque(_));
+        if let Some(Field { name, data_type, .. }) = schema.iter().find(|field| field.data_type.contains(&is_opaque)) {
+            bail!("UNSUPPORTED_ARROWTYPE", "Spark has no type for {data_type}, so `{name}` comes back only as Arrow.");
+        }
         self.collect_rows(move |batch| {
             let row = |row| {
                 batch
@@ -108,13 +116,15 @@ impl DataFrame {
     /// The table of the first `rows` rows. Values are cut to `truncate` characters, unless that is zero.
     pub fn show_string(&self, rows: usize, truncate: usize, vertical: bool) -> Result<String> {
         let schema = self.schema();
-        let (mut table, mut seen) = (Table::new(&schema, truncate, &self.session.settings()), 0);
-        for batch in self.limit(rows.saturating_add(1)).run()?.imported().map_ordered(Ok) {
-            let batch = batch?;
-            table.push(&batch.columns, batch.rows.min(rows.saturating_sub(seen)));
-            seen += batch.rows;
-        }
-        Ok(table.render(vertical, seen > rows))
+        guarded(|| {
+            let (mut table, mut seen) = (Table::new(&schema, truncate, &self.session.settings()), 0);
+            for batch in self.limit(rows.saturating_add(1)).run()?.imported().map_ordered(Ok) {
+                let batch = batch?;
+                table.push(&batch.columns, batch.rows.min(rows.saturating_sub(seen)));
+                seen += batch.rows;
+            }
+            Ok(table.render(vertical, seen > rows))
+        })
     }
 
     /// The stream of this frame's rows, not yet started.

@@ -11,8 +11,9 @@ use selex_types::{Error, Field, Result, Settings, Span, StructType, bail, error,
 
 use super::{Compiled, Predicate, Projection};
 use crate::output::Output;
+use crate::schema::PendingSchema;
 use crate::session::Names;
-use crate::{Column, IntoSchema, IntoUdf, Parameters, Schema, builtins};
+use crate::{Column, IntoSchema, IntoUdf, Parameters, builtins};
 
 /// The options of a [`Projection`] or a [`Predicate`]. A mistake in one is reported when it is compiled.
 #[derive(Clone)]
@@ -21,24 +22,33 @@ pub struct ProjectionBuilder(Result<Options>);
 
 #[derive(Clone)]
 struct Options {
-    schema: Schema,
+    schema: PendingSchema,
     settings: Settings,
     functions: Names<Arc<Function>>,
     parameters: Parameters,
     errors: Option<String>,
-    target: Option<StructType>,
+    target: Option<PendingSchema>,
+    checks_strings: bool,
+}
+
+impl std::fmt::Debug for ProjectionBuilder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let schema = self.0.as_ref().map(|options| &options.schema);
+        f.debug_struct("ProjectionBuilder").field("schema", &schema).finish_non_exhaustive()
+    }
 }
 
 impl ProjectionBuilder {
-    pub(super) fn new(schema: Result<Schema>) -> ProjectionBuilder {
+    pub(super) fn new(schema: impl IntoSchema) -> ProjectionBuilder {
         let (settings, functions, parameters) = Default::default();
-        ProjectionBuilder(schema.map(|schema| Options {
+        ProjectionBuilder(PendingSchema::new(schema).map(|schema| Options {
             schema,
             settings,
             functions,
             parameters,
             errors: None,
             target: None,
+            checks_strings: false,
         }))
     }
 
@@ -70,7 +80,13 @@ impl ProjectionBuilder {
     ///
     /// Results go to the columns of their own names if all have one, and otherwise by position.
     pub fn output_schema(self, target: impl IntoSchema) -> Self {
-        self.with(|options| target.into_schema().map(|target| options.target = Some(target.spark)))
+        self.with(|options| PendingSchema::new(target).map(|target| options.target = Some(target)))
+    }
+
+    /// Checks that the strings which expressions read are UTF-8, for batches that come by the C data interface.
+    #[doc(hidden)]
+    pub fn checking_strings(self) -> Self {
+        ProjectionBuilder(self.0.map(|options| Options { checks_strings: true, ..options }))
     }
 
     /// Compiles `exprs`. The settings are frozen from here on.
@@ -95,12 +111,10 @@ impl Options {
     fn compile(self, items: &[ast::Expr]) -> Result<Projection> {
         let settings = Arc::new(self.settings);
         let env = builtins::environment(settings.clone());
-        let analyzer =
-            Analyzer { env, catalog: &self.functions, parameters: &self.parameters.0, nesting: Default::default() };
-        let input = Relation::new(Plan::new(
-            Operator::OneRow,
-            self.schema.spark.iter().cloned().map(Attribute::fresh).collect(),
-        ));
+        let analyzer = Analyzer::new(env, &self.functions, &self.parameters.0);
+        let schema = self.schema.under(&settings)?;
+        let input =
+            Relation::new(Plan::new(Operator::OneRow, schema.spark.iter().cloned().map(Attribute::fresh).collect()));
         let selected = match &self.errors {
             Some(name) => analyzer.select_listing_errors(&input, items, name)?,
             None => analyzer.select(&input, items)?,
@@ -110,8 +124,9 @@ impl Options {
             _ => return Err(needs_other_rows()),
         };
         let mut output = selected.plan.output().to_vec();
-        if let Some(target) = &self.target {
-            (exprs, output) = store(&analyzer.env, &exprs, &output, target, self.errors.is_some())?;
+        if let Some(target) = self.target {
+            let target = target.under(&settings)?.spark;
+            (exprs, output) = store(&analyzer.env, &exprs, &output, &target, self.errors.is_some())?;
             output.extend(self.errors.as_deref().map(|name| Attribute::fresh(Field::new(name, errors_type(), false))));
         }
         analyzer.env.improve(&mut exprs)?;
@@ -120,11 +135,15 @@ impl Options {
         let (mut inputs, mut positions, mut input_needs) = (Vec::new(), Vec::new(), Vec::new());
         for (position, column) in input.plan.output().iter().enumerate() {
             let Some(need) = needs.get(column.id) else { continue };
-            let form = Form::Host(self.schema.arrow.fields()[position].clone());
+            let form = Form::Host(schema.arrow.fields()[position].clone());
             inputs.push(InputColumn { id: column.id, field: column.field.clone(), form });
             positions.push(position);
             input_needs.push(need.clone());
         }
+        let is_checked = |expr: &&Expr| self.checks_strings && expr.as_column().is_none();
+        let checked = Needs::of(&Vec::from_iter(exprs.iter().filter(is_checked).cloned()));
+        let checked =
+            inputs.iter().enumerate().filter_map(|(at, input)| Some((at, checked.get(input.id)?.clone()))).collect();
         let reads = inputs.iter().map(|column| column.field.clone()).collect();
         let projector = Projector::new(inputs, output.iter().map(|column| column.field.name.clone()).zip(&exprs))?;
         let schema = output.iter().map(|column| column.field.clone()).collect();
@@ -135,6 +154,7 @@ impl Options {
             reads,
             positions,
             needs: input_needs,
+            checked,
             projector,
             lists_errors,
             output,

@@ -5,6 +5,7 @@ mod predicate;
 
 use std::sync::Arc;
 
+use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::SchemaRef;
 pub use builder::ProjectionBuilder;
@@ -12,8 +13,8 @@ pub use predicate::Predicate;
 use selex_eval::{Columns, Projector};
 use selex_expr::kernel::Context;
 use selex_planner::Need;
-use selex_types::arrow::find_field;
-use selex_types::{Field, Result, Settings, StructType, Value, bail, guarded, layout};
+use selex_types::arrow::{clean_strings, find_field, has_clean_strings};
+use selex_types::{DataType, Field, Result, Settings, StructType, Value, bail, guarded, layout};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -33,6 +34,8 @@ struct Compiled {
     reads: StructType,
     positions: Vec<usize>,
     needs: Vec<Need>,
+    /// Which of `reads`, and what of each, may hold strings that are not UTF-8.
+    checked: Vec<(usize, Need)>,
     projector: Projector,
     lists_errors: bool,
     output: Output,
@@ -50,7 +53,7 @@ impl Projection {
 
     /// The start of a projection with settings, functions or parameters.
     pub fn builder(schema: impl IntoSchema) -> ProjectionBuilder {
-        ProjectionBuilder::new(schema.into_schema())
+        ProjectionBuilder::new(schema)
     }
 
     /// The schema of the results.
@@ -80,7 +83,7 @@ impl Projection {
             let columns =
                 compiled.reads.iter().zip(&compiled.positions).map(|(field, &position)| bind(batch, field, position));
             let columns = columns.collect::<Result<Vec<_>>>()?;
-            compiled.output.batch(compiled.run_in_strips(&columns, batch.num_rows())?, batch.num_rows())
+            compiled.output.batch(compiled.run_in_strips(columns, batch.num_rows())?, batch.num_rows())
         })
     }
 
@@ -126,12 +129,34 @@ fn bind(batch: &RecordBatch, field: &Field, position: usize) -> Result<ArrayRef>
     Ok(column.clone())
 }
 
+/// Whether the strings in what is needed of `column` are UTF-8.
+fn is_clean(column: &ArrayRef, data_type: &DataType, need: &Need) -> bool {
+    let (Need::Fields(used), DataType::Struct(fields), Some(structs)) = (need, data_type, column.as_struct_opt())
+    else {
+        return has_clean_strings(column);
+    };
+    used.iter().all(|(&at, need)| {
+        let found = find_field(structs.fields(), &fields[at].name, at, "");
+        found.ok().is_none_or(|found| is_clean(structs.column(found), &fields[at].data_type, need))
+    })
+}
+
 impl Compiled {
     fn run(&self, columns: Columns<'_>, rows: usize, context: &Context) -> Result<Vec<ArrayRef>> {
         match self.lists_errors {
             true => self.projector.run_listing_errors(columns, rows, context),
             false => self.projector.run(columns, rows, context),
         }
+    }
+
+    fn clean(&self, columns: &mut [ArrayRef], is_due: impl Fn(&ArrayRef) -> bool) -> Result<()> {
+        for (position, need) in &self.checked {
+            let (column, field) = (&mut columns[*position], &self.reads[*position]);
+            if is_due(column) && !is_clean(column, &field.data_type, need) {
+                *column = clean_strings(column, &field.name)?;
+            }
+        }
+        Ok(())
     }
 
     fn run_row(&self, columns: &[ArrayRef]) -> Result<Vec<Value>> {
@@ -144,15 +169,19 @@ impl Compiled {
     }
 
     /// Runs all expressions over one strip, while it is in cache, before the next.
-    fn run_in_strips(&self, columns: &[ArrayRef], rows: usize) -> Result<Vec<ArrayRef>> {
+    fn run_in_strips(&self, mut columns: Vec<ArrayRef>, rows: usize) -> Result<Vec<ArrayRef>> {
         let (strip, context) = (self.settings.batch_size, Context::default());
+        // A plain column is checked as its strips come into the cache. The strips of others may share their strings.
+        let is_checked_later = |column: &ArrayRef| rows > strip && column.data_type().is_string();
+        self.clean(&mut columns, |column| !is_checked_later(column))?;
         if rows <= strip {
-            return self.run(Columns::Declared(columns), rows, &context);
+            return self.run(Columns::Declared(&columns), rows, &context);
         }
         let mut pieces = vec![Vec::new(); self.schema.len()];
         for start in (0..rows).step_by(strip) {
             let length = strip.min(rows - start);
-            let strips: Vec<ArrayRef> = columns.iter().map(|column| column.slice(start, length)).collect();
+            let mut strips: Vec<ArrayRef> = columns.iter().map(|column| column.slice(start, length)).collect();
+            self.clean(&mut strips, is_checked_later)?;
             let results = self
                 .run(Columns::Declared(&strips), length, &context)
                 .map_err(|error| error.after_rows(start as u64))?;

@@ -4,7 +4,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, BooleanArray, RecordBatch};
 use arrow_select::filter::filter_record_batch;
 use selex_types::arrow::import;
-use selex_types::{DataType, Error, Field, Result, bail};
+use selex_types::{DataType, Error, Field, Result, bail, guarded};
 
 use super::Projection;
 use crate::IntoSchema;
@@ -26,14 +26,14 @@ impl Predicate {
 
     /// The rows for which the condition is true.
     pub fn filter(&self, batch: &RecordBatch) -> Result<RecordBatch> {
-        Ok(filter_record_batch(batch, &self.evaluate(batch)?)?)
+        guarded(|| Ok(filter_record_batch(batch, &self.evaluate(batch)?)?))
     }
 
     /// The rows for which the condition is false or NULL.
     pub fn violations(&self, batch: &RecordBatch) -> Result<RecordBatch> {
         let flags = self.evaluate(batch)?;
         let holds = flags.nulls().map_or_else(|| flags.values().clone(), |nulls| flags.values() & nulls.inner());
-        Ok(filter_record_batch(batch, &BooleanArray::new(!&holds, None))?)
+        guarded(|| Ok(filter_record_batch(batch, &BooleanArray::new(!&holds, None))?))
     }
 }
 

@@ -71,9 +71,8 @@ impl<'de> Deserializer<'de> for Typed<'_> {
                 MapDeserializer::new(entries).deserialize_any(visitor)
             }
             (Value::Struct(values), DataType::Struct(fields)) => {
-                let entries =
-                    fields.iter().zip(values).map(|(field, value)| (&*field.name, Typed(value, &field.data_type)));
-                MapDeserializer::new(entries).deserialize_any(visitor)
+                fields.check_distinct_names()?;
+                by_name(values, fields, visitor)
             }
             (variant @ Value::Variant { .. }, data_type) => {
                 let json: serde_json::Value =
@@ -90,6 +89,23 @@ impl<'de> Deserializer<'de> for Typed<'_> {
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Result<V::Value, RowError> {
         visitor.visit_newtype_struct(self)
+    }
+
+    /// A struct reports a repeated name itself, if it has such a field.
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, RowError> {
+        match (self.0, self.1) {
+            (Value::Struct(values), DataType::Struct(fields)) => by_name(values, fields, visitor),
+            (value, data_type) => Typed(value, data_type).deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RowError> {
+        visitor.visit_unit()
     }
 
     fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, RowError> {
@@ -136,7 +152,12 @@ impl<'de> Deserializer<'de> for Typed<'_> {
 
     integers!(deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128);
     integers!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128);
-    forward_to_deserialize_any!(bool char str string bytes byte_buf unit unit_struct seq map struct identifier ignored_any);
+    forward_to_deserialize_any!(bool char str string bytes byte_buf unit unit_struct seq map identifier);
+}
+
+fn by_name<'de, V: Visitor<'de>>(values: Vec<Value>, fields: &StructType, visitor: V) -> Result<V::Value, RowError> {
+    let entries = fields.iter().zip(values).map(|(field, value)| (&*field.name, Typed(value, &field.data_type)));
+    MapDeserializer::new(entries).deserialize_any(visitor)
 }
 
 /// Dates and times in ISO 8601, which Rust's libraries for them read, and anything else as Spark writes it.

@@ -70,7 +70,7 @@ impl Session {
 
 impl Catalog for Session {
     fn view(&self, name: &str) -> Result<Option<Relation>> {
-        Ok(self.current_view(name)?.map(View::into_relation))
+        Ok(self.current_view(name, &[])?.map(View::into_relation))
     }
 
     fn function(&self, name: &str) -> Option<Arc<Function>> {

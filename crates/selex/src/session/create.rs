@@ -6,7 +6,7 @@ use selex_analyzer::Relation;
 use selex_parser::ast::QueryKind;
 use selex_planner::{Memory, Plan};
 use selex_types::arrow::schema_from_arrow;
-use selex_types::{DataType, Field, Result, Value, bail};
+use selex_types::{DataType, Field, Result, Value, bail, guarded};
 use serde::{Deserialize, Serialize};
 
 use super::Session;
@@ -48,15 +48,15 @@ impl Session {
 
     /// A frame of structs, maps or tuples under `schema`. Structs and maps bind by name, and tuples by position.
     pub fn from_rows_with_schema(&self, rows: &[impl Serialize], schema: impl IntoSchema) -> Result<DataFrame> {
-        let (schema, settings) = (schema.into_schema()?.spark, self.settings());
-        let mut batches = Vec::new();
-        for (number, chunk) in rows.chunks(settings.batch_size).enumerate() {
+        let (schema, settings) = (self.parse_schema(schema)?.spark, self.settings());
+        let write = |(number, chunk): (usize, &[_])| {
             let mut writer = ColumnWriter::of_rows(&schema, &settings)?;
             for (row, value) in (number * settings.batch_size..).zip(chunk) {
                 writer.push(value).map_err(|error| error.at_row(row as u64))?;
             }
-            batches.push((writer.finish_rows()?, chunk.len()));
-        }
+            Ok((writer.finish_rows()?, chunk.len()))
+        };
+        let batches = guarded(|| rows.chunks(settings.batch_size).enumerate().map(write).collect())?;
         Ok(self.frame(Relation::new(Plan::memory(Memory { batches, host_schema: None }, &schema))))
     }
 
@@ -66,14 +66,15 @@ impl Session {
         rows: impl IntoIterator<Item = Vec<Value>>,
         schema: impl IntoSchema,
     ) -> Result<DataFrame> {
-        let (schema, rows) = (schema.into_schema()?.spark, Vec::from_iter(rows));
+        let (schema, rows) = (self.parse_schema(schema)?.spark, Vec::from_iter(rows));
         for (number, row) in (0..).zip(&rows) {
             check_fields(row, &schema).map_err(|error| error.at_row(number))?;
         }
         let column = |(position, field): (usize, &Field)| {
             Value::column(&Vec::from_iter(rows.iter().map(|row| &row[position])), &field.data_type)
         };
-        Ok(self.of_columns(&schema, schema.iter().enumerate().map(column).collect::<Result<_>>()?, rows.len()))
+        let columns = guarded(|| schema.iter().enumerate().map(column).collect())?;
+        Ok(self.of_columns(&schema, columns, rows.len()))
     }
 
     /// A frame with one column, `id`, that goes from `start` up to `end`.

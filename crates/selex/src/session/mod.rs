@@ -18,10 +18,11 @@ use selex_analyzer::Analyzer;
 use selex_executor::Execution;
 use selex_expr::kernel::Context;
 use selex_text::zone::Zone;
-use selex_types::{Result, Settings, guarded};
+use selex_types::{DataType, Result, Settings, guarded};
 pub use statements::Parameters;
 
-use crate::{IntoUdf, builtins};
+use crate::schema::schema_under;
+use crate::{Column, IntoSchema, IntoType, IntoUdf, Schema, builtins};
 
 /// Where frames come from. It starts no thread and opens no file until a query needs one.
 ///
@@ -39,6 +40,12 @@ struct State {
     /// Shared by the queries that are running.
     cancel: Arc<AtomicBool>,
     heartbeat: Option<fn()>,
+}
+
+impl std::fmt::Debug for Session {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Session").field("views", &self.view_names()).finish_non_exhaustive()
+    }
 }
 
 impl Default for Session {
@@ -89,10 +96,28 @@ impl Session {
         Ok(())
     }
 
+    /// The expression in `sql`, with an optional alias, read under this session's settings.
+    pub fn expr(&self, sql: &str) -> Column {
+        Column::or_invalid(selex_parser::parse_expression(sql, &self.settings()))
+    }
+
+    /// The type that `given` stands for under this session's settings.
+    pub fn parse_type(&self, given: impl IntoType) -> Result<DataType> {
+        match given.text() {
+            Some(text) => selex_analyzer::parse_type(text, &self.settings()),
+            None => given.into_type(),
+        }
+    }
+
+    /// The schema that `given` stands for under this session's settings.
+    pub fn parse_schema(&self, given: impl IntoSchema) -> Result<Schema> {
+        schema_under(given, &self.settings())
+    }
+
     /// Makes `function`, a closure or a [`Udf`](crate::Udf), callable as `name` in SQL.
     pub fn register_udf<M>(&self, name: &str, function: impl IntoUdf<M>) -> Result<()> {
         let function = function.into_udf().declare(name)?;
-        self.state().functions.insert(name, UserFunction::Host(function), false);
+        let _replaced = self.state().functions.insert(name, UserFunction::Host(function), false);
         Ok(())
     }
 
@@ -113,14 +138,7 @@ impl Session {
 
     /// Runs `work` with an analyzer for this session, and no parameters.
     pub(crate) fn analyze<T>(&self, work: impl FnOnce(&Analyzer<'_>) -> Result<T>) -> Result<T> {
-        guarded(|| {
-            work(&Analyzer {
-                env: builtins::environment(self.settings()),
-                catalog: self,
-                parameters: &Default::default(),
-                nesting: Default::default(),
-            })
-        })
+        guarded(|| work(&Analyzer::new(builtins::environment(self.settings()), self, &Default::default())))
     }
 
     /// The start of one query.

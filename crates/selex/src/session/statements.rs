@@ -42,7 +42,7 @@ impl Session {
         let statement = &*selex_parser::substitute(statement, &self.settings());
         let mut env = builtins::environment(self.settings());
         env.sql = Some(statement.into());
-        let analyzer = Analyzer { env, catalog: self, parameters: &parameters.0, nesting: Default::default() };
+        let analyzer = Analyzer::new(env, self, &parameters.0);
         guarded(|| self.run(&selex_parser::parse_statement(statement, analyzer.settings())?, &analyzer))
             .map_err(|error| error.in_sql(statement))
     }

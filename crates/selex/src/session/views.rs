@@ -58,7 +58,7 @@ impl Session {
         env.sql.clone_from(&analyzer.env.sql);
         let mut definition =
             Definition { query: query.clone(), env, parameters: analyzer.parameters.clone(), columns: Vec::new() };
-        let (relation, reads) = definition.analyze(self, |_, relation| Ok(relation))?;
+        let (relation, reads) = definition.analyze(self, &[], |_, relation| Ok(relation))?;
         if replace && reads.keys().any(|read| same_name(read, name, analyzer.settings().case_sensitive)) {
             bail!("RECURSIVE_VIEW", "The view `{name}` would read itself. Give the new one another name.");
         }
@@ -76,15 +76,21 @@ impl Session {
     }
 
     /// The view called `name`, analyzed again if one that it reads has changed.
-    pub(super) fn current_view(&self, name: &str) -> Result<Option<View>> {
+    ///
+    /// `readers` has the versions of the views that are being analyzed again, and wait for this one.
+    pub(super) fn current_view(&self, name: &str, readers: &[u64]) -> Result<Option<View>> {
         let Some(view) = self.stored_view(name) else { return Ok(None) };
         let has_changed =
             |(read, &version): (&String, _)| self.stored_view(read).is_none_or(|now| now.version != version);
         let Some(definition) = view.definition.as_ref().filter(|_| view.reads.iter().any(has_changed)) else {
             return Ok(Some(view));
         };
+        if readers.contains(&view.version) {
+            bail!("RECURSIVE_VIEW", "The view `{name}` now reads itself, through another view or a function.");
+        }
+        let readers = [readers, &[view.version]].concat();
         let (relation, reads) =
-            definition.analyze(self, |analyzer, relation| definition.conform(analyzer, &relation, name))?;
+            definition.analyze(self, &readers, |analyzer, relation| definition.conform(analyzer, &relation, name))?;
         let relation =
             relation.renamed(&Vec::from_iter(view.relation.schema().names()), "CREATE_VIEW_COLUMN_ARITY_MISMATCH")?;
         Ok(Some(View { relation, reads: reads.into(), ..view }))
@@ -96,15 +102,17 @@ impl Session {
     }
 
     fn add_view(&self, name: &str, view: View, replace: bool) -> Result<()> {
-        if !replace && self.stored_view(name).is_some() {
+        let mut state = self.state();
+        let case_sensitive = state.settings.case_sensitive;
+        if !replace && state.views.get(name, case_sensitive).is_some() {
             bail!(
                 "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS",
                 "There is a view `{name}` already. Replace it, or choose another name."
             );
         }
-        let case_sensitive = self.settings().case_sensitive;
+        let _replaced = state.views.insert(name, view, case_sensitive);
         // The old view may hold a host's data, which is not to be freed under the lock.
-        let _replaced = self.state().views.insert(name, view, case_sensitive);
+        drop(state);
         Ok(())
     }
 }
@@ -125,15 +133,11 @@ impl Definition {
     fn analyze(
         &self,
         session: &Session,
+        readers: &[u64],
         finish: impl FnOnce(&Analyzer<'_>, Relation) -> Result<Relation>,
     ) -> Result<(Relation, BTreeMap<String, u64>)> {
-        let catalog = Recorder { session, reads: RefCell::default() };
-        let analyzer = Analyzer {
-            env: self.env.clone(),
-            catalog: &catalog,
-            parameters: &self.parameters,
-            nesting: Default::default(),
-        };
+        let catalog = Recorder { session, readers, reads: RefCell::default() };
+        let analyzer = Analyzer::new(self.env.clone(), &catalog, &self.parameters);
         let relation = finish(&analyzer, analyzer.relation(&self.query)?)?;
         Ok((relation, catalog.reads.take()))
     }
@@ -166,12 +170,13 @@ impl Definition {
 /// A session's catalog, which notes the views that are read from it.
 struct Recorder<'a> {
     session: &'a Session,
+    readers: &'a [u64],
     reads: RefCell<BTreeMap<String, u64>>,
 }
 
 impl Catalog for Recorder<'_> {
     fn view(&self, name: &str) -> Result<Option<Relation>> {
-        let Some(view) = self.session.current_view(name)? else { return Ok(None) };
+        let Some(view) = self.session.current_view(name, self.readers)? else { return Ok(None) };
         self.reads
             .borrow_mut()
             .extend(BTreeMap::clone(&view.reads).into_iter().chain([(name.to_owned(), view.version)]));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use selex_expr::kernel::Call;
-use selex_types::{DataType, Field, Result, Value};
+use selex_types::{DataType, Field, Result, Value, bail, layout};
 
 use super::{BoxError, Udf, failed};
 use crate::IntoType;
@@ -18,7 +18,15 @@ impl Udf {
         returns: impl IntoType,
         compute: impl Fn(DynamicCall<'_, '_>) -> Result<ArrayRef> + Send + Sync + 'static,
     ) -> Udf {
-        Udf::new(None, returns.into_type(), Arc::new(move |call, name| compute(DynamicCall { call, name })))
+        let body = move |call: &mut Call<'_>, name: &str| {
+            let result = compute(DynamicCall { call, name })?;
+            // Kernels trust the length and the layout of what they are given.
+            if result.len() != call.rows || *result.data_type() != layout::of(call.result_type()) {
+                bail!("FAILED_EXECUTE_UDF", "`{name}` must return the array that `each_row` gives.");
+            }
+            Ok(result)
+        };
+        Udf::new(None, returns.into_type(), Arc::new(body))
     }
 }
 

@@ -12,7 +12,7 @@ use selex_expr::kernel::{Call, KernelRef, columns};
 use selex_expr::{Function, param};
 use selex_parser::ast::{self, Callee, ExprKind};
 use selex_types::arrow::{export_batch, import, schema_to_arrow};
-use selex_types::{DataType, Error, Field, Result, StructType, bail, catch_panic, error, layout};
+use selex_types::{DataType, Error, Field, Result, Settings, StructType, bail, catch_panic, error, layout};
 
 use crate::{Column, IntoType};
 
@@ -46,13 +46,19 @@ pub struct Udf {
     is_deterministic: bool,
 }
 
+impl std::fmt::Debug for Udf {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Udf").field("name", &self.name).field("returns", &self.returns).finish_non_exhaustive()
+    }
+}
+
 type Body = dyn Fn(&mut Call<'_>, &str) -> Result<ArrayRef> + Send + Sync;
 
 impl Udf {
     /// A function on Arrow arrays. It is given its arguments as a batch, and returns a value for each row.
     ///
     /// The batch has only the rows whose result is needed, NULLs among them. To fail one row, return a [`selex::Error`]
-    /// that has its [row](Error::at_row) in the batch.
+    /// that has its [row](Error::at_row) in the batch. The metadata of its schema has `spark.sql.session.timeZone`.
     ///
     /// [`selex::Error`]: Error
     pub fn arrow<E: Into<BoxError>>(
@@ -130,7 +136,9 @@ fn on_arrays(
     compute: &dyn Fn(&RecordBatch) -> Result<ArrayRef, BoxError>,
 ) -> Result<ArrayRef> {
     let fields = (0..call.args.len()).map(|at| Field::new(format!("_{}", at + 1), call.arg_type(at).clone(), true));
-    let schema = Arc::new(schema_to_arrow(&fields.collect::<StructType>()));
+    let mut schema = schema_to_arrow(&fields.collect::<StructType>());
+    schema.metadata.insert(Settings::TIME_ZONE.to_owned(), call.settings().time_zone.to_string());
+    let schema = Arc::new(schema);
     // A row that fails is taken out, and the rows before it and after it run by themselves.
     let mut waiting = vec![(0..call.rows as u32).filter(|&row| call.is_live(row as usize)).collect::<Vec<_>>()];
     let (mut results, mut picks) = (vec![layout::all_null(call.result_type(), 1)], vec![(0, 0); call.rows]);

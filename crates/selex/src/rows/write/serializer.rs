@@ -1,7 +1,7 @@
 //! What each kind of serde value becomes in a column of each type.
 
 use selex_text::{datetime, decimal, number};
-use selex_types::{DataType, Error, error, layout};
+use selex_types::{DataType, Error, Value, error, layout};
 use serde::ser::{self, Impossible, Serialize, Serializer};
 
 use super::{ColumnWriter, Data, RowError};
@@ -35,11 +35,21 @@ impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
     as_i128!(serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64);
     as_i128!(serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64);
 
+    fn serialize_u128(self, number: u128) -> Result<(), RowError> {
+        match number.try_into() {
+            Ok(number) => self.serialize_i128(number),
+            Err(_) => Err(self.misfit(number)),
+        }
+    }
+
     fn serialize_i128(self, number: i128) -> Result<(), RowError> {
         let bits = match self.data_type {
             Some(DataType::Float | DataType::Double) => return self.serialize_f64(number as f64),
             Some(DataType::Decimal(to)) => {
                 return self.integer(decimal::convert(number, 0, to.precision, to.scale), number);
+            }
+            Some(DataType::Time(_)) if !i64::try_from(number).is_ok_and(|nanos| Value::TIMES.contains(&nanos)) => {
+                return Err(self.misfit(number));
             }
             Some(DataType::Byte) => 8,
             Some(DataType::Short) => 16,
