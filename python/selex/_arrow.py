@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from selex import _native
 
 if TYPE_CHECKING:
-    import pandas
     import pyarrow
 
 
@@ -28,21 +27,14 @@ def to_batch(stream: _native.Stream) -> pyarrow.RecordBatch:
     return batches[0] if batches else pyarrow.RecordBatch.from_pylist([], reader.schema)
 
 
-def to_pandas(table: pyarrow.Table, zone: str) -> pandas.DataFrame:
-    """`table` as PySpark gives it to pandas, where a timestamp is the time in `zone`."""
-    import pyarrow.compute
-
-    for position, field in enumerate(table.schema):
-        if pyarrow.types.is_timestamp(field.type) and field.type.tz:
-            zoned = table.column(position).cast(pyarrow.timestamp(field.type.unit, zone))
-            table = table.set_column(position, field.name, pyarrow.compute.local_timestamp(zoned))
-    return table.to_pandas(maps_as_pydicts="lossy")
-
-
 def as_stream(data: Any) -> Any:
-    """`data`, or a table of its columns if it is a pandas frame, whose own stream would add the index."""
+    """`data`, or a table of its columns if its own stream will not do."""
+    # That of pandas would add the index.
     if "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
         import pyarrow
 
         return pyarrow.Table.from_pandas(data, preserve_index=False)
+    # That of Polars gives its type Null a buffer, which Arrow's interface forbids.
+    if "polars" in sys.modules and isinstance(data, sys.modules["polars"].DataFrame) and "Null" in str(data.dtypes):
+        return data.to_arrow()
     return data

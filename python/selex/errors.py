@@ -145,6 +145,10 @@ class PySparkNotImplementedError(PySparkException, NotImplementedError):
     """Spark can do this, and selex cannot."""
 
 
+class _MissingAttributeError(PySparkNotImplementedError, PySparkAttributeError):
+    """A method that selex lacks, for which `hasattr` is false."""
+
+
 # The first entry with a prefix of the condition gives the class.
 _CLASSES: list[tuple[type[PySparkException], str]] = [
     (PySparkNotImplementedError, "NOT_IMPLEMENTED"),
@@ -191,5 +195,5 @@ def _wrong_type(name: str, expected: str, found: object) -> PySparkTypeError:
     return PySparkTypeError(f"`{name}` must be {expected}, not {type(found).__name__}.", "NOT_EXPECTED_TYPE")
 
 
-def _missing(what: str) -> PySparkNotImplementedError:
-    return PySparkNotImplementedError(f"selex does not support {what}.", "NOT_IMPLEMENTED")
+def _missing(what: str, kind: type[PySparkNotImplementedError] = PySparkNotImplementedError) -> PySparkException:
+    return kind(f"selex does not support {what}.", "NOT_IMPLEMENTED")

@@ -145,3 +145,34 @@ def test_each_step_of_a_chain_sees_the_one_before(spark: SparkSession) -> None:
     first = spark.range(3).selectExpr("id a", "id b", "id hidden").select("a", "b").withColumn("a", F.col("a") + 10)
     last = first.withColumn("b", F.col("b") * 2).withColumn("c", F.expr("a + b")).withColumn("a", -F.col("a"))
     assert last.where((first.a > 10) & (first.b < 2) & (F.col("hidden") > 0)).collect() == [Row(a=-11, b=2, c=13)]
+
+
+def test_text_is_read_under_the_settings_of_the_session(spark: SparkSession) -> None:
+    spark.conf.set("spark.sql.ansi.doubleQuotedIdentifiers", "true")
+    spark.conf.set("spark.sql.timestampType", "TIMESTAMP_NTZ")
+    assert spark.range(3).filter('"id" > 1').select(F.expr('"id" AS "n"')).collect() == [Row(n=2)]
+    frame = spark.createDataFrame([], "t timestamp, s string").withColumn("s", F.col("s").cast("timestamp"))
+    assert frame.dtypes == [("t", "timestamp_ntz"), ("s", "timestamp_ntz")]
+
+
+def test_a_missing_method_is_no_attribute(people: DataFrame) -> None:
+    assert not hasattr(people, "crosstab")
+
+
+def test_json_under_a_pinned_schema(spark: SparkSession) -> None:
+    frame = spark.createDataFrame([('{"a": 1, "b": 2}', '{"c": 3}')], ["x", "y"])
+    assert frame.fromJson("x", "y", schemas={"x": "a INT"}).dtypes == [("a", "int"), ("c", "bigint")]
+
+
+def test_a_new_column_keeps_its_metadata(people: DataFrame) -> None:
+    assert people.withColumn("n", people.age.alias("x", metadata={"k": 1})).schema["n"].metadata == {"k": 1}
+
+
+def test_the_name_of_a_view_may_be_quoted(spark: SparkSession, people: DataFrame) -> None:
+    people.createTempView("`my view`")
+    assert spark.table("`my view`").count() == 3
+
+
+def test_a_zone_is_not_taken_for_missing_seconds() -> None:
+    with pytest.raises(errors.PySparkValueError, match="six parts"):
+        F.make_timestamp("y", "m", "d", "h", "mi", timezone="z")

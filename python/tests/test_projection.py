@@ -82,3 +82,10 @@ def test_a_predicate() -> None:
 
 def test_the_example_in_its_docstring() -> None:
     assert doctest.testmod(selex._projection) == (0, 2)
+
+
+def test_a_row_binds_without_case_and_cannot_hold_a_name_twice() -> None:
+    project = Projection("a INT, s STRUCT<b: INT>", "a + s.b n")
+    assert [project.row({"A": 1, "S": {"B": 2}}), project.row({"A": 5, "a": 1, "s": {"b": 2}})] == [{"n": 3}] * 2
+    with pytest.raises(AnalysisException, match="COLUMN_ALREADY_EXISTS"):
+        Projection("a INT, b INT", ["a x", "b x"]).row({"a": 1, "b": 2})

@@ -1,5 +1,6 @@
 """Python functions in expressions."""
 
+import datetime as dt
 import traceback
 from typing import Any
 
@@ -44,10 +45,10 @@ def test_an_exception_keeps_its_traceback_and_names_the_row(spark: SparkSession)
 
 
 @pytest.mark.parametrize(
-    ("result", "declared"), [("1", "int"), (1, "string"), (1.5, "long"), ([None, "a"], "array<int>")]
+    ("result", "declared"), [("1", "int"), (KeyError(), "a int"), (1.5, "long"), ([None, "a"], "array<int>")]
 )
 def test_another_type_is_an_error(spark: SparkSession, result: Any, declared: str) -> None:
-    with pytest.raises(PythonException, match="needs"):
+    with pytest.raises(PythonException, match=r"needs|is not a row"):
         spark.range(1).select(F.udf(lambda _: result, declared)("id")).collect()
 
 
@@ -94,3 +95,23 @@ def test_a_function_can_read_another_frame(spark: SparkSession) -> None:
     inner = spark.range(40_000).select(F.udf(abs, "long")("id"))
     rows = F.udf(lambda _: pa.table(inner).num_rows + inner.toArrow().num_rows, "long")
     assert spark.range(1).select(rows("id")).collect() == [(80_000,)]
+
+
+def test_a_string_is_made_of_any_result(spark: SparkSession) -> None:
+    assert spark.range(1).select(F.udf(lambda x: x + 1)("id"), F.udf(bool)("id")).collect() == [("1", "false")]
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "GMT+9"])
+def test_series_are_in_the_zone_of_the_session(spark: SparkSession, zone: str) -> None:
+    spark.conf.set("spark.sql.session.timeZone", zone)
+    ten = dt.datetime(2024, 1, 1, 10)
+    calls = [
+        F.pandas_udf(lambda times: times.dt.hour, "int")("t"),
+        F.hour(F.pandas_udf(lambda _: pd.Series([ten]), "timestamp")("t")),
+        F.hour(F.pandas_udf(lambda times: times.dt.tz_localize("UTC"), "timestamp")("t")),
+        F.hour(F.pandas_udf(lambda times: pd.DataFrame({"at": times}), "at timestamp")("t").at),
+        F.hour(F.pandas_udf(lambda lists: lists, "array<timestamp>")(F.array("t"))[0]),
+    ]
+    frame = spark.sql("SELECT TIMESTAMP'2024-01-01 10:00' t")
+    assert frame.select(calls).collect() == [(10, 10, 19, 10, 10)]
+    assert frame.select("t", F.struct("t")).toPandas().values.tolist() == [[ten, {"t": ten}]]

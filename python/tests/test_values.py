@@ -6,11 +6,13 @@ import pickle
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 
+from selex import Projection
 from selex.errors import PySparkException, PySparkTypeError, PySparkValueError
 from selex.sql import Row, SparkSession, VariantVal
 from selex.sql import functions as F
@@ -150,3 +152,55 @@ def test_a_variant(spark: SparkSession) -> None:
     variant = VariantVal.parseJson('{"a": [1, 2.50, null], "b": "x"}')
     back = spark.createDataFrame([(variant,)]).collect()[0][0]
     assert (str(back), back.toPython()) == ('{"a":[1,2.5,null],"b":"x"}', {"a": [1, Decimal("2.5"), None], "b": "x"})
+
+
+def strings(kind: pa.DataType, valid: bool) -> pa.Array:
+    """The text `a`, and a byte that is not UTF-8 in a slot that is `valid` or NULL."""
+    offsets = pa.array([0, 1, 2], pa.int32() if kind == pa.string() else pa.int64()).buffers()[1]
+    return pa.Array.from_buffers(kind, 2, [pa.py_buffer(bytes([1 + 2 * valid])), offsets, pa.py_buffer(b"a\xf0")])
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string()])
+@pytest.mark.parametrize("path", ["s", "nested.s", "listed[0]"])
+@pytest.mark.parametrize("strip", [1, 100])
+def test_strings_that_are_not_utf8(spark: SparkSession, kind: pa.DataType, path: str, strip: int) -> None:
+    def table(valid: bool) -> pa.Table:
+        s = strings(kind, valid)
+        nested, listed = pa.StructArray.from_arrays([s], ["s"]), pa.ListArray.from_arrays([0, 1, 2], s)
+        return pa.table({"s": s, "nested": nested, "listed": listed})
+
+    expr = f"upper({path}) u"
+    project = Projection(table(True).schema, expr, conf={"selex.batchSize": strip})
+
+    def select(data: Any) -> Any:
+        return spark.createDataFrame(data).selectExpr(expr).toArrow()
+
+    for run in (project.__call__, select):
+        assert run(table(False))["u"].to_pylist() == ["A", None]
+        with pytest.raises(PySparkException, match="INVALID_UTF8_STRING"):
+            run(table(True))
+
+
+def test_a_nul_in_an_error_reaches_an_arrow_consumer(spark: SparkSession) -> None:
+    with pytest.raises(pa.ArrowException, match="CAST_INVALID_INPUT"):
+        pa.table(spark.createDataFrame([("x\0",)], "a string").selectExpr("cast(a as int)"))
+    with pytest.raises((pa.ArrowException, OSError)):
+        pa.table(spark.range(1).toDF("x\0"))
+
+
+def test_a_null_where_arrow_data_forbids_one(spark: SparkSession) -> None:
+    structs = pa.StructArray.from_arrays([pa.array([None], pa.int64())], fields=[pa.field("x", pa.int64(), False)])
+    with pytest.raises(PySparkException, match="NOT NULL"):
+        spark.createDataFrame(pa.table({"a": structs})).selectExpr("array(a)").collect()
+    with pytest.raises(PySparkException, match="whole row is NULL"):
+        spark.createDataFrame(pa.chunked_array([[{"a": 1}, None]]))
+
+
+def test_the_null_type_of_polars(spark: SparkSession) -> None:
+    assert spark.createDataFrame(pl.DataFrame({"a": [None], "b": [[]]})).collect() == [(None, [])]
+
+
+def test_literals_at_the_edges(spark: SparkSession) -> None:
+    assert spark.range(1).select(F.lit(np.datetime64("2024-01-02", "ns"))).collect() == [(dt.datetime(2024, 1, 2),)]
+    with pytest.raises(PySparkException, match="DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION"):
+        F.lit(Decimal("1E-50"))

@@ -3,15 +3,18 @@
 use std::ffi::CStr;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use arrow_array::cast::AsArray;
 use arrow_array::ffi::FFI_ArrowSchema;
-use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
-use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
+use arrow_array::ffi_stream::{ArrayStreamReader, FFI_ArrowArrayStream};
+use arrow_array::{ArrayReader, ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchOptions, RecordBatchReader};
 use pyo3::exceptions::PyValueError;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use selex::arrow::SchemaRef;
-use selex::arrow::schema::{ArrowError, Schema};
+use selex::arrow::schema::{ArrowError, DataType, Schema};
+use selex_types::arrow::clean_strings;
+use selex_types::{bail, guarded};
 
 use crate::errors::Result;
 
@@ -26,17 +29,46 @@ pub(crate) fn import_schema(source: &Bound<'_, PyAny>) -> Result<SchemaRef> {
     Ok(Arc::new(Schema::try_from(unsafe { pointer.cast::<FFI_ArrowSchema>().as_ref() })?))
 }
 
-/// All batches of anything with `__arrow_c_stream__`.
+/// All batches of anything with `__arrow_c_stream__`, with their strings checked.
 pub(crate) fn import_batches(source: &Bound<'_, PyAny>) -> Result<(SchemaRef, Vec<RecordBatch>)> {
+    let (schema, batches) = import_unchecked(source)?;
+    let clean = |batch: &RecordBatch| {
+        let columns = batch.columns().iter().zip(schema.fields()).map(|(column, of)| clean_strings(column, of.name()));
+        Ok(new_batch(&schema, columns.collect::<selex::Result<_>>()?, batch.num_rows())?)
+    };
+    let batches = source.py().detach(|| guarded(|| batches.iter().map(clean).collect()))?;
+    Ok((schema, batches))
+}
+
+/// Like [`import_batches`], for a projection, which checks only the strings that it reads.
+pub(crate) fn import_unchecked(source: &Bound<'_, PyAny>) -> Result<(SchemaRef, Vec<RecordBatch>)> {
     let capsule = source.call_method0(intern!(source.py(), "__arrow_c_stream__"))?;
     let pointer = capsule.cast::<PyCapsule>().map_err(PyErr::from)?.pointer_checked(Some(STREAM))?;
     // SAFETY: a capsule of this name holds an `ArrowArrayStream`. It is moved out, and left marked as released.
     let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.cast().as_ptr()) };
     // The producer may have threads of its own that need the GIL.
-    Ok(source.py().detach(|| {
-        let reader = RecordBatchStreamReader::try_new(stream)?;
-        Ok::<_, ArrowError>((reader.schema(), reader.collect::<Result<_, _>>()?))
-    })?)
+    Ok(source.py().detach(|| guarded(|| read_rows(ArrayStreamReader::try_new(stream)?)))?)
+}
+
+/// Arrow's own reader of batches would take a NULL row for whatever lies under it.
+fn read_rows(reader: ArrayStreamReader) -> selex::Result<(SchemaRef, Vec<RecordBatch>)> {
+    let row = reader.field();
+    let DataType::Struct(fields) = row.data_type() else {
+        bail!("INVALID_ARROW_DATA", "This is a stream of {}, not of rows. Give a table.", row.data_type());
+    };
+    let schema = Arc::new(Schema::new(fields.clone()).with_metadata(row.metadata().clone()));
+    let batch = |rows: Result<ArrayRef, ArrowError>| match rows? {
+        rows if rows.null_count() > 0 => {
+            bail!("INVALID_ARROW_DATA", "A whole row is NULL. Give a table of its fields.")
+        }
+        rows => Ok(new_batch(&schema, rows.as_struct().columns().to_vec(), rows.len())?),
+    };
+    let batches = reader.map(batch).collect::<selex::Result<_>>()?;
+    Ok((schema, batches))
+}
+
+fn new_batch(schema: &SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch, ArrowError> {
+    RecordBatch::try_new_with_options(schema.clone(), columns, &RecordBatchOptions::new().with_row_count(Some(rows)))
 }
 
 /// Batches that one consumer can take.

@@ -3,6 +3,7 @@
 use pyo3::prelude::*;
 
 use crate::errors::Result;
+use crate::session::Session;
 use crate::values::literal;
 
 #[pyclass(frozen, from_py_object, module = "selex._native")]
@@ -32,8 +33,8 @@ impl Column {
     }
 
     #[staticmethod]
-    fn expr(sql: &str) -> Column {
-        Column(selex::expr(sql))
+    fn expr(sql: &str, session: Option<&Session>) -> Column {
+        Column(session.map_or_else(|| selex::expr(sql), |session| session.0.expr(sql)))
     }
 
     #[staticmethod]

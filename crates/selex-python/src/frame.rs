@@ -1,7 +1,7 @@
 //! Frames. A step is analyzed with the GIL held, and anything that reads rows runs without it.
 
 use pyo3::prelude::*;
-use selex::{DataFrame, Flatten, JsonExpansion, Schema, Value};
+use selex::{DataFrame, DataType, Field, Flatten, JsonExpansion, Schema, Value};
 
 use crate::arrow::Stream;
 use crate::column::{Column, columns};
@@ -17,6 +17,21 @@ pub(crate) struct Frame(pub(crate) DataFrame);
 impl Frame {
     pub(crate) fn of(step: selex::Result<DataFrame>) -> Result<Frame> {
         Ok(Frame(step?))
+    }
+
+    /// This frame with each value of the type `from`, at any depth, cast to `to`.
+    pub(crate) fn cast_leaves(&self, from: &DataType, to: &DataType) -> Result<Frame> {
+        let (frame, fields) = (&self.0, self.0.schema());
+        let is_changed = |field: &Field| field.data_type.contains(&|part| part == from);
+        if !fields.iter().any(is_changed) {
+            return Ok(Frame(frame.clone()));
+        }
+        let changed = |leaf: &DataType| if leaf == from { to } else { leaf }.clone();
+        let cast = |(at, field): (usize, &Field)| match is_changed(field) {
+            true => frame.col_at(at).cast(field.data_type.map_leaves(&changed)).alias(&field.name),
+            false => frame.col_at(at),
+        };
+        Frame::of(frame.select(fields.iter().enumerate().map(cast)))
     }
 
     pub(crate) fn run<T: Send>(
@@ -99,6 +114,11 @@ impl Frame {
         Frame::of(self.0.assume_schema(Schema::parse(schema)?))
     }
 
+    /// This frame with each timestamp as the time on the wall clock in the session's zone.
+    fn in_local_time(&self) -> Result<Frame> {
+        self.cast_leaves(&DataType::Timestamp, &DataType::TimestampNtz)
+    }
+
     fn alias(&self, name: &str) -> Frame {
         Frame(self.0.alias(name))
     }
@@ -135,8 +155,16 @@ impl Frame {
         Frame::of(self.0.cast_columns(casts))
     }
 
-    fn expand_json(&self, py: Python<'_>, names: Vec<String>, prefix: bool, errors: Option<String>) -> Result<Frame> {
-        let how = JsonExpansion { prefix, errors, ..JsonExpansion::default() };
+    fn expand_json(
+        &self,
+        py: Python<'_>,
+        names: Vec<String>,
+        prefix: bool,
+        errors: Option<String>,
+        schemas: Vec<(String, String)>,
+    ) -> Result<Frame> {
+        let schemas = schemas.into_iter().map(|(name, text)| Ok((name, self.0.session().parse_type(text)?)));
+        let how = JsonExpansion { prefix, errors, schemas: schemas.collect::<Result<_>>()? };
         self.run(py, |frame| frame.from_json_with(names, &how)).map(Frame)
     }
 

@@ -49,8 +49,8 @@ fn keep_freed_memory() {
 }
 
 #[pyfunction]
-fn parse_type(text: &str) -> Result<String> {
-    Ok(text.into_type()?.to_json().to_string())
+fn parse_type(text: &str, session: Option<&session::Session>) -> Result<String> {
+    Ok(session.map_or_else(|| text.into_type(), |session| session.0.parse_type(text))?.to_json().to_string())
 }
 
 #[pyfunction]

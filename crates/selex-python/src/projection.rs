@@ -2,14 +2,14 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
-use selex::arrow::RecordBatch;
+use selex::arrow::{RecordBatch, SchemaRef};
 use selex::{IntoSchema, Predicate, Schema};
 
-use crate::arrow::{Stream, import_batches, import_schema};
+use crate::arrow::{Stream, import_schema, import_unchecked};
 use crate::column::Column;
 use crate::errors::Result;
 use crate::udf::Udf;
-use crate::values::{Reader, Strings, fields_from_python};
+use crate::values::{Reader, Rules, fields_from_python};
 
 #[pyclass(frozen, module = "selex._native")]
 pub(crate) struct Projection {
@@ -29,12 +29,12 @@ impl Projection {
         errors: Option<&str>,
         output_schema: Option<&Bound<'_, PyAny>>,
     ) -> Result<Projection> {
-        let builder = selex::Projection::builder(to_schema(schema)?);
+        let builder = selex::Projection::builder(GivenSchema::of(schema)?).checking_strings();
         let builder = conf.iter().fold(builder, |builder, (key, value)| builder.conf(key, value));
         let builder = udfs.into_iter().fold(builder, |builder, (name, udf)| builder.udf(&name, udf.0));
         let builder = params.into_iter().fold(builder, |builder, (name, value)| builder.param(&name, value.0));
         let builder = errors.into_iter().fold(builder, |builder, name| builder.errors(name));
-        let target = output_schema.map(to_schema).transpose()?;
+        let target = output_schema.map(GivenSchema::of).transpose()?;
         let projection =
             target.into_iter().fold(builder, |builder, target| builder.output_schema(target)).compile(exprs)?;
         Ok(Projection { reader: Reader::of_rows(schema.py(), projection.spark_schema())?, projection })
@@ -59,7 +59,8 @@ impl Projection {
 
     /// One row takes less time than giving up the GIL does.
     fn row<'py>(&self, row: &Bound<'py, PyAny>) -> Result<Bound<'py, PyDict>> {
-        let values = fields_from_python(row, self.projection.columns_read(), Strings::Only)?;
+        self.projection.spark_schema().check_distinct_names()?;
+        let values = fields_from_python(row, self.projection.columns_read(), Rules::Projection)?;
         Ok(self.reader.dict(row.py(), self.projection.evaluate_values(&values)?)?)
     }
 
@@ -82,10 +83,30 @@ impl Projection {
     }
 }
 
-fn to_schema(schema: &Bound<'_, PyAny>) -> Result<Schema> {
-    match schema.cast::<PyString>() {
-        Ok(text) => Ok(text.to_str()?.into_schema()?),
-        Err(_) => Ok(import_schema(schema)?.into_schema()?),
+enum GivenSchema {
+    Text(String),
+    Arrow(SchemaRef),
+}
+
+impl GivenSchema {
+    fn of(schema: &Bound<'_, PyAny>) -> Result<GivenSchema> {
+        match schema.cast::<PyString>() {
+            Ok(text) => Ok(GivenSchema::Text(text.to_str()?.to_owned())),
+            Err(_) => import_schema(schema).map(GivenSchema::Arrow),
+        }
+    }
+}
+
+impl IntoSchema for GivenSchema {
+    fn into_schema(self) -> selex::Result<Schema> {
+        match self {
+            GivenSchema::Text(text) => text.into_schema(),
+            GivenSchema::Arrow(schema) => schema.into_schema(),
+        }
+    }
+
+    fn text(&self) -> Option<&str> {
+        if let GivenSchema::Text(text) = self { Some(text) } else { None }
     }
 }
 
@@ -93,8 +114,8 @@ fn to_schema(schema: &Bound<'_, PyAny>) -> Result<Schema> {
 fn each_batch(
     source: &Bound<'_, PyAny>,
     compute: impl Fn(&RecordBatch) -> selex::Result<RecordBatch> + Sync,
-) -> Result<(selex::arrow::SchemaRef, Vec<RecordBatch>)> {
-    let (py, (schema, batches)) = (source.py(), import_batches(source)?);
+) -> Result<(SchemaRef, Vec<RecordBatch>)> {
+    let (py, (schema, batches)) = (source.py(), import_unchecked(source)?);
     let (mut results, mut rows_before) = (Vec::new(), 0);
     for batch in &batches {
         results.push(py.detach(|| compute(batch)).map_err(|error| error.after_rows(rows_before))?);

@@ -9,10 +9,10 @@ use crate::errors::Result;
 use crate::frame::Frame;
 use crate::running::{check_signals, run};
 use crate::udf::Udf;
-use crate::values::{Reader, Strings, fields_from_python, literal};
+use crate::values::{Reader, Rules, fields_from_python, literal};
 
 #[pyclass(frozen, module = "selex._native")]
-pub(crate) struct Session(selex::Session);
+pub(crate) struct Session(pub(crate) selex::Session);
 
 #[pymethods]
 impl Session {
@@ -87,7 +87,7 @@ impl Session {
     fn of_rows(&self, rows: Vec<Bound<'_, PyAny>>, schema: &str) -> Result<Frame> {
         let schema = Schema::parse(schema)?;
         let convert = |(number, row)| {
-            fields_from_python(row, &schema.spark, Strings::FromAnything).map_err(|error| error.at_row(number))
+            fields_from_python(row, &schema.spark, Rules::PySpark).map_err(|error| error.at_row(number))
         };
         let rows = rows.iter().enumerate().map(convert).collect::<Result<Vec<_>>>()?;
         Ok(Frame(self.0.from_values(rows, schema)?))
@@ -96,17 +96,8 @@ impl Session {
     /// As in PySpark, a timestamp with no zone is a time in the session's zone if `localizes`.
     fn of_arrow(&self, source: &Bound<'_, PyAny>, localizes: bool) -> Result<Frame> {
         let (schema, batches) = import_batches(source)?;
-        let frame = self.0.from_batches(schema, batches)?;
-        let (fields, is_local) = (frame.schema(), |part: &DataType| *part == DataType::TimestampNtz);
-        if !localizes || !fields.iter().any(|field| field.data_type.contains(&is_local)) {
-            return Ok(Frame(frame));
-        }
-        let zoned = |leaf: &DataType| if is_local(leaf) { DataType::Timestamp } else { leaf.clone() };
-        let cast = |(at, field): (usize, &selex::Field)| match field.data_type.contains(&is_local) {
-            true => frame.col_at(at).cast(field.data_type.map_leaves(&zoned)).alias(&field.name),
-            false => frame.col_at(at),
-        };
-        Ok(Frame(frame.select(fields.iter().enumerate().map(cast))?))
+        let frame = Frame(self.0.from_batches(schema, batches)?);
+        if localizes { frame.cast_leaves(&DataType::TimestampNtz, &DataType::Timestamp) } else { Ok(frame) }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::arrow::{Stream, import_batches};
 use crate::column::{Column, columns};
 use crate::errors::{Raised, Result};
 use crate::running::{call_back, check_raised};
-use crate::values::{Reader, Strings, from_python};
+use crate::values::{Reader, Rules, from_python};
 
 type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
@@ -40,7 +40,7 @@ fn on_rows(function: &Bound<'_, PyAny>, call: DynamicCall<'_, '_>) -> selex::Res
     let reader = Reader::of_rows(py, &call.arguments()).map_err(Error::internal)?;
     call.each_row(|values| {
         let compute =
-            || from_python(&function.call1(PyTuple::new(py, reader.fields(py, values)?)?)?, &result, Strings::Only);
+            || from_python(&function.call1(PyTuple::new(py, reader.fields(py, values)?)?)?, &result, Rules::PySpark);
         compute().map_err(|raised| boxed(py, raised))
     })
 }

@@ -231,6 +231,8 @@ def _literal(value: Any) -> _native.Column:
 
 def _from_numpy(value: Any) -> _native.Column:
     types = {"int8": "byte", "int16": "short", "int32": "int", "int64": "long", "float32": "float"}
+    if value.dtype.kind in "mM" and value.dtype.name.endswith("[ns]"):
+        value = value.astype(value.dtype.name.replace("[ns]", "[us]"))  # In nanoseconds, `tolist` gives an int.
     plain, own = _literal(value.tolist()), types.get(value.dtype.name)
     return plain.cast("array<" * value.ndim + own + ">" * value.ndim, False) if own else plain
 

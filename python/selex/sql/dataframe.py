@@ -15,6 +15,7 @@ from selex.errors import (
     PySparkIndexError,
     PySparkValueError,
     _missing,
+    _MissingAttributeError,
     _wrong_type,
 )
 from selex.sql import na
@@ -98,7 +99,7 @@ class DataFrame:
         if not name.startswith("__") and name != "_frame" and name in self.columns:
             return self[name]
         if name in _MISSING.split():
-            raise _missing(f"`DataFrame.{name}`")
+            raise _missing(f"`DataFrame.{name}`", _MissingAttributeError)
         raise PySparkAttributeError(f"The frame has no column or method `{name}`.", "ATTRIBUTE_NOT_SUPPORTED")
 
     def __dir__(self) -> list[str]:
@@ -112,7 +113,8 @@ class DataFrame:
     def select(self, *cols: Columns) -> DataFrame:
         """A frame of these columns."""
         items = [one for col in _spread(cols) for one in (col.matches if isinstance(col, _Matches) else [col])]
-        return self._with(self._frame.select([_named(item) for item in items]))._with_metadata_of(items)
+        described = {item._metadata[0]: item for item in items if isinstance(item, Column) and item._metadata}
+        return self._with(self._frame.select([_named(item) for item in items]))._with_metadata_in(described)
 
     def selectExpr(self, *expr: str | Sequence[str], errors: str | None = None) -> DataFrame:
         """A frame of these SQL expressions.
@@ -130,11 +132,13 @@ class DataFrame:
 
     def withColumn(self, colName: str, col: Column) -> DataFrame:
         """This frame with `col` in place of the column of that name, or else after the others."""
-        return self._with(self._frame.with_columns([(colName, _expression("col", col))]))
+        frame = self._with(self._frame.with_columns([(colName, _expression("col", col))]))
+        return frame._with_metadata_in({colName: col})
 
     def withColumns(self, colsMap: Mapping[str, Column]) -> DataFrame:
         """Like `withColumn`, for several at once."""
-        return self._with(self._frame.with_columns([(name, _expression(name, col)) for name, col in colsMap.items()]))
+        items = [(name, _expression(name, col)) for name, col in colsMap.items()]
+        return self._with(self._frame.with_columns(items))._with_metadata_in(colsMap)
 
     def withColumnRenamed(self, existing: str, new: str) -> DataFrame:
         """This frame with one column renamed. If there is none of that name, nothing changes."""
@@ -173,13 +177,20 @@ class DataFrame:
 
     # Nested data, beyond Spark
 
-    def fromJson(self, *columns: str, prefix: bool = False, errors: str | None = None) -> DataFrame:
+    def fromJson(
+        self,
+        *columns: str,
+        prefix: bool = False,
+        errors: str | None = None,
+        schemas: Mapping[str, T.DataType | str] | None = None,
+    ) -> DataFrame:
         """Puts the fields of each column of JSON text in its place, under a schema that is inferred from all rows.
 
         With `prefix`, they are called `column_field`. Text that is not JSON is an error that names its row, unless
-        `errors` names a last column to list it in.
+        `errors` names a last column to list it in. `schemas` has the types of columns that are not to be inferred.
         """
-        return self._with(self._frame.expand_json(list(_spread(columns)), prefix, errors))
+        pinned = [(name, T._type_text(schema)) for name, schema in (schemas or {}).items()]
+        return self._with(self._frame.expand_json(list(_spread(columns)), prefix, errors, pinned))
 
     def inferJsonSchema(self, column: str) -> T.DataType:
         """The schema that `fromJson` would give a column, to print and pin."""
@@ -196,7 +207,7 @@ class DataFrame:
 
     def withNested(self, path: str, expression: Column | str | Callable[[Column], Column]) -> DataFrame:
         """Changes the field at a dotted path, through arrays too, to a Column, SQL, or a function of its value."""
-        value = _condition(expression) if isinstance(expression, Column | str) else _lambda(expression)
+        value = self._condition(expression) if isinstance(expression, Column | str) else _lambda(expression)
         return self._with(self._frame.with_nested(path, value))
 
     def castColumns(self, types: Mapping[str, T.DataType | str]) -> DataFrame:
@@ -207,7 +218,7 @@ class DataFrame:
 
     def filter(self, condition: Column | str) -> DataFrame:
         """The rows for which a Column, or a condition in SQL, is true."""
-        return self._with(self._frame.filter(_condition(condition)))
+        return self._with(self._frame.filter(self._condition(condition)))
 
     where = filter
 
@@ -454,7 +465,7 @@ class DataFrame:
 
     def toPandas(self) -> pandas.DataFrame:
         """All the rows, as a pandas frame. Timestamps are times in the session's zone."""
-        return _arrow.to_pandas(self.toArrow(), self.sparkSession.conf.get("spark.sql.session.timeZone"))
+        return _arrow.to_table(self._frame.in_local_time().batches()).to_pandas(maps_as_pydicts="lossy")
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """The rows as Arrow batches, which are computed as they are read."""
@@ -532,8 +543,13 @@ class DataFrame:
         result = self.agg(_call(function, *values)).collect()[0][0]
         return otherwise if result is None else float(result)
 
-    def _with_metadata_of(self, items: Sequence[object]) -> DataFrame:
-        pairs = [item._metadata for item in items if isinstance(item, Column) and item._metadata]
+    def _condition(self, condition: Column | str) -> _native.Column:
+        if isinstance(condition, str):
+            return _native.Column.expr(condition, self.sparkSession._session)
+        return _expression("condition", condition)
+
+    def _with_metadata_in(self, columns: Mapping[str, Column]) -> DataFrame:
+        pairs = [(name, column._metadata[1]) for name, column in columns.items() if column._metadata]
         return functools.reduce(lambda frame, pair: frame.withMetadata(*pair), pairs, self)
 
 
@@ -543,10 +559,6 @@ class _Matches(Column):
     def __init__(self, pattern: str, matches: list[Column]) -> None:
         super().__init__(_named(pattern))
         self.matches = matches
-
-
-def _condition(condition: Column | str) -> _native.Column:
-    return _native.Column.expr(condition) if isinstance(condition, str) else _expression("condition", condition)
 
 
 def _frame_of(other: object) -> _native.Frame:

@@ -131,7 +131,7 @@ class SparkSession:
         Arrow data is not copied. `schema` is a `StructType`, DDL text, the names of the columns, or the type of a
         single column of plain values. Rows are always checked against it.
         """
-        given = T.DataType.fromDDL(schema) if isinstance(schema, str) else schema
+        given = T._parse(schema, self._session) if isinstance(schema, str) else schema
         if hasattr(data, "__arrow_c_stream__"):
             return self._of_arrow(data, given)
         if not isinstance(data, Iterable) or isinstance(data, str | Mapping):

@@ -33,13 +33,7 @@ class DataType:
     @classmethod
     def fromDDL(cls, ddl: str) -> DataType:
         """Reads a type such as `array<int>`, or a schema such as `id INT, name STRING`."""
-        try:
-            return _read(json.loads(_native.parse_type(ddl)))
-        except ParseException as error:
-            # PySpark also takes the inside of `struct<...>`, as in `id: int`.
-            with contextlib.suppress(ParseException):
-                return _read(json.loads(_native.parse_type(f"struct<{ddl}>")))
-            raise error
+        return _parse(ddl, _active_session())
 
     def simpleString(self) -> str:
         """This type in short: `struct<id:int>`."""
@@ -373,6 +367,23 @@ _PLAIN: dict[str, type[DataType]] = {
         CalendarIntervalType, VariantType,
     )
 }  # fmt: skip
+
+
+def _active_session() -> _native.Session | None:
+    """Whose settings text is read under, where no frame says."""
+    from selex.sql.session import SparkSession
+
+    return SparkSession._active._session if SparkSession._active else None
+
+
+def _parse(ddl: str, session: _native.Session | None) -> DataType:
+    try:
+        return _read(json.loads(_native.parse_type(ddl, session)))
+    except ParseException as error:
+        # PySpark also takes the inside of `struct<...>`, as in `id: int`.
+        with contextlib.suppress(ParseException):
+            return _read(json.loads(_native.parse_type(f"struct<{ddl}>", session)))
+        raise error
 
 
 def _as_type(given: DataType | str) -> DataType:

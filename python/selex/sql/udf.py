@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 from selex import _arrow, _native
 from selex.errors import PySparkTypeError, _wrong_type
 from selex.sql import types as T
+from selex.sql._series import on_series
 from selex.sql.column import Column, ColumnOrName, _named
 
 __all__ = ["UDFRegistration", "UserDefinedFunction"]
@@ -52,8 +53,8 @@ class UserDefinedFunction:
     def _declare(self, keywords: Sequence[str]) -> _native.Udf:
         func = functools.partial(_with_keywords, self.func, keywords) if keywords else self.func
         if self._kind == "pandas":
-            func = functools.partial(_on_series, func, self.returnType)
-        if self._kind != "row":
+            func = functools.partial(on_series, func, self.returnType)
+        elif self._kind == "arrow":
             func = functools.partial(_on_arrays, func)
         return _native.Udf(func, self.returnType.json(), self._name, self.deterministic, self._kind != "row")
 
@@ -89,18 +90,3 @@ def _on_arrays(func: Callable[..., Any], arguments: _native.Stream) -> Any:
     if not isinstance(result, pyarrow.Array | pyarrow.ChunkedArray):
         raise _wrong_type("the result", "a pyarrow.Array", result)
     return pyarrow.table([result], ["result"]).combine_chunks()
-
-
-def _on_series(func: Callable[..., Any], returns: T.DataType, *arrays: Any) -> Any:
-    """A struct is a pandas frame, in both directions."""
-    import pandas
-    import pyarrow
-
-    def to_pandas(array: Any) -> Any:
-        return (pyarrow.Table.from_struct_array(array) if pyarrow.types.is_struct(array.type) else array).to_pandas()
-
-    result = func(*map(to_pandas, arrays))
-    wanted = _arrow.to_table(_native.empty_stream(T.StructType().add("result", returns).json())).schema.types[0]
-    if isinstance(result, pandas.DataFrame):
-        return pyarrow.Table.from_pandas(result, pyarrow.schema(wanted), preserve_index=False).to_struct_array()
-    return pyarrow.array(result, wanted, from_pandas=True)

@@ -9,18 +9,20 @@ use pyo3::{PyTypeCheck, intern};
 use selex::{DataType, Error, Field, Interval, Value};
 use selex_text::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND};
 use selex_text::number::{DecimalText, parse_decimal};
+use selex_types::same_name;
 
 use super::{EPOCH_ORDINAL, known};
 use crate::errors::Result;
 
 type Object<'py> = Bound<'py, PyAny>;
 
-/// What a `STRING` takes.
+/// Whose rules a conversion follows.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Strings {
-    Only,
-    /// Anything, as `createDataFrame` has it.
-    FromAnything,
+pub(crate) enum Rules {
+    /// A `STRING` takes anything, and the keys of a dict are exact.
+    PySpark,
+    /// As for a batch: a `STRING` takes only a string, and a name that is missing is tried in other cases.
+    Projection,
 }
 
 /// The value of a literal, whose type follows from its class.
@@ -43,44 +45,62 @@ pub(crate) fn literal(object: &Object<'_>) -> Result<Value> {
             let text = object.str()?;
             let sizes = DecimalText::parse(text.to_str()?.as_bytes()).map(|of| (of.precision(), of.scale()));
             let (digits, scale) = sizes.unwrap_or((1, 0));
-            DataType::decimal((digits - scale.min(0)).max(scale).min(38) as u8, scale.clamp(0, 38) as u8)
+            let precision = (digits - scale.min(0)).max(scale);
+            if precision > 38 {
+                let message = format!("A decimal has at most 38 digits, and {} has {precision}.", shown(object));
+                return Err(Error::new("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", message).into());
+            }
+            DataType::decimal(precision as u8, scale.max(0) as u8)
         }
         _ => {
             let message = format!("A {} cannot be a literal.", object.get_type().name()?);
             return Err(Error::new("UNSUPPORTED_FEATURE.LITERAL_TYPE", message).into());
         }
     };
-    from_python(object, &Field::new("literal", data_type, true), Strings::Only)
+    from_python(object, &Field::new("literal", data_type, true), Rules::PySpark)
 }
 
 /// `object` as a value of `field`.
-pub(crate) fn from_python(object: &Object<'_>, field: &Field, strings: Strings) -> Result<Value> {
-    Target { name: &field.name, data_type: &field.data_type, nullable: field.nullable, strings }.convert(object)
+pub(crate) fn from_python(object: &Object<'_>, field: &Field, rules: Rules) -> Result<Value> {
+    Target { name: &field.name, data_type: &field.data_type, nullable: field.nullable, rules }.convert(object)
 }
 
 /// A tuple, a list or a Row by position, or a dict or any other object by name. A missing name is NULL.
-pub(crate) fn fields_from_python(row: &Object<'_>, fields: &[Field], strings: Strings) -> Result<Vec<Value>> {
+pub(crate) fn fields_from_python(row: &Object<'_>, fields: &[Field], rules: Rules) -> Result<Vec<Value>> {
     if is::<PyTuple>(row) || is::<PyList>(row) {
         let (found, wanted) = (row.len()?, fields.len());
         if found != wanted {
             let message = format!("{} has {found} value(s) for {wanted} field(s).", shown(row));
             return Err(Error::new("FIELD_STRUCT_LENGTH_MISMATCH", message).into());
         }
-        return row.try_iter()?.zip(fields).map(|(value, field)| from_python(&value?, field, strings)).collect();
+        return row.try_iter()?.zip(fields).map(|(value, field)| from_python(&value?, field, rules)).collect();
     }
-    let members = if is::<PyDict>(row) { Some(row.clone()) } else { row.getattr_opt(intern!(row.py(), "__dict__"))? };
-    let Some(members) = members.and_then(|members| members.cast_into::<PyDict>().ok()) else {
+    let convert = |value: Option<Object<'_>>, field: &Field| match value {
+        Some(value) => from_python(&value, field, rules),
+        None => from_python(row.py().None().bind(row.py()), field, rules),
+    };
+    if let Ok(dict) = row.cast::<PyDict>() {
+        return fields.iter().map(|field| convert(entry(dict, &field.name, rules)?, field)).collect();
+    }
+    let members = fields.iter().map(|field| row.getattr_opt(&*field.name)).collect::<PyResult<Vec<_>>>()?;
+    if !row.hasattr(intern!(row.py(), "__dict__"))? || !fields.is_empty() && members.iter().all(Option::is_none) {
         let message = format!("{} is not a row or a struct. Use a tuple, a dict or a Row.", shown(row));
         return Err(Error::new("FIELD_DATA_TYPE_UNACCEPTABLE", message).into());
-    };
-    let member = |field: &Field| {
-        from_python(
-            &members.get_item(&*field.name)?.unwrap_or_else(|| row.py().None().into_bound(row.py())),
-            field,
-            strings,
-        )
-    };
-    fields.iter().map(member).collect()
+    }
+    members.into_iter().zip(fields).map(|(member, field)| convert(member, field)).collect()
+}
+
+fn entry<'py>(dict: &Bound<'py, PyDict>, name: &str, rules: Rules) -> Result<Option<Object<'py>>> {
+    let exact = dict.get_item(name)?;
+    if exact.is_some() || rules == Rules::PySpark {
+        return Ok(exact);
+    }
+    let is_named = |key: &Object<'_>| key.extract::<&str>().is_ok_and(|key| same_name(key, name, false));
+    let mut found = dict.iter().filter(|(key, _)| is_named(key)).map(|(_, value)| value);
+    match (found.next(), found.next()) {
+        (only, None) => Ok(only),
+        _ => Err(Error::new("INPUT_SCHEMA_MISMATCH", format!("The row has `{name}` more than once.")).into()),
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -88,7 +108,7 @@ struct Target<'a> {
     name: &'a str,
     data_type: &'a DataType,
     nullable: bool,
-    strings: Strings,
+    rules: Rules,
 }
 
 impl Target<'_> {
@@ -107,7 +127,7 @@ impl Target<'_> {
             {
                 text.to_str()?.into()
             }
-            of if of.is_string() && self.strings == Strings::FromAnything => match object.cast::<PyBool>() {
+            of if of.is_string() && self.rules == Rules::PySpark => match object.cast::<PyBool>() {
                 Ok(flag) => flag.is_true().to_string().into(),
                 Err(_) => object.str()?.to_str()?.into(),
             },
@@ -162,7 +182,7 @@ impl Target<'_> {
                 let entry = |(k, v): (Object<'_>, Object<'_>)| Ok((key.convert(&k)?, value.convert(&v)?));
                 Value::Map(dict.copy()?.iter().map(entry).collect::<Result<_>>()?)
             }
-            DataType::Struct(fields) => Value::Struct(fields_from_python(object, fields, self.strings)?),
+            DataType::Struct(fields) => Value::Struct(fields_from_python(object, fields, self.rules)?),
             _ => return Err(self.wrong_type(object).into()),
         })
     }

@@ -13,7 +13,7 @@ from selex import _native
 from selex.errors import PySparkValueError, _missing
 from selex.sql.column import Column, ColumnOrName, _call, _expression, _literal, _named
 from selex.sql.functions._generated import *  # noqa: F403
-from selex.sql.types import DataType
+from selex.sql.types import DataType, _active_session
 from selex.sql.udf import Kind, UserDefinedFunction
 
 if TYPE_CHECKING:
@@ -36,8 +36,8 @@ def lit(col: Any) -> Column:
 
 
 def expr(str: str) -> Column:
-    """An expression in SQL."""
-    return Column(_native.Column.expr(str))
+    """An expression in SQL, read under the settings of the active session."""
+    return Column(_native.Column.expr(str, _active_session()))
 
 
 def when(condition: Column, value: Any) -> Column:
@@ -123,6 +123,8 @@ def _timestamp_maker(function: str, doc: str) -> Callable[..., Column]:
         date: ColumnOrName | None = None,
         time: ColumnOrName | None = None,
     ) -> Column:
+        if days is not None and any(part is None for part in (years, months, hours, mins, secs)):
+            raise PySparkValueError("A timestamp needs all six parts, from `years` to `secs`.", "CANNOT_BE_NONE")
         parts = (years, months, days, hours, mins, secs, date, time, timezone)
         return _call(function, *(_named(part) for part in parts if part is not None))
 

@@ -3479,7 +3479,7 @@ def try_add(left: ColumnOrName, right: ColumnOrName) -> Column:
 
 
 def try_aes_decrypt(input: ColumnOrName, key: ColumnOrName, mode: ColumnOrName | None = None, padding: ColumnOrName | None = None, aad: ColumnOrName | None = None) -> Column:
-    """Like `aes_decrypt`, but NULL where that fails.
+    """Like `aes_decrypt`, but NULL where that or an argument fails.
 
     In SQL:
         try_aes_decrypt('not a ciphertext', '0123456789abcdef')  -- NULL
