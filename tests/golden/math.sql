@@ -24,7 +24,7 @@ SET spark.sql.ansi.enabled = false;
 SELECT round(127Y, -1), floor(9.3E18D), conv('18446744073709551616', 10, 16);
 
 -- To the last bit, as Java gives them.
-SELECT bit_xor(xxhash64(exp(x), expm1(x), log1p(abs(x)), ln(abs(x)), log10(abs(x)), cbrt(x), hypot(x, y), atan2(x, y))) AS powers,
+SELECT bit_xor(xxhash64(exp(x), expm1(x), log1p(abs(x)), ln(abs(x)), log10(abs(x)), cbrt(x), hypot(x, y), atan2(x, y), pow(abs(y), x), pow(x, int(y)), pow(x, y))) AS powers,
   bit_xor(xxhash64(sinh(x), cosh(x), tanh(x), asinh(x), acosh(x), atanh(x))) AS hyperbolic
 FROM (
   SELECT hash(id) / 2147483648D * array(1e-310, 1e-17, 1e-8, 1e-4, 0.4D, 1D, 3D, 30D, 720D, 1e9, 1e300)[id % 11] AS x, hash(id, 1) / 1e8 AS y

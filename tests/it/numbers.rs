@@ -112,6 +112,15 @@ proptest! {
     }
 
     #[test]
+    fn a_long_list_holds_what_its_items_equal(numbers in integers(), items in prop::collection::vec(-300..300i64, 17..40), far: bool) {
+        let items: Vec<i64> = items.into_iter().chain(far.then_some(i64::MAX)).collect();
+        let numbers: Vec<i64> = numbers.iter().flat_map(|&number| [number, number % 400]).collect();
+        let list = items.iter().map(|item| format!("{item}L")).collect::<Vec<_>>().join(", ");
+        let found = evaluate(&[Arc::new(Int64Array::from(numbers.clone()))], &format!("a IN ({list})"));
+        prop_assert!(found.as_boolean().values().iter().eq(numbers.iter().map(|number| items.contains(number))));
+    }
+
+    #[test]
     fn a_double_becomes_the_decimal_that_its_text_does(numbers in integers(), places in 0..9, scale in 0..8) {
         let doubles: [ArrayRef; 1] = [Arc::new(numbers.iter().map(|&n| Some(n as f64 / 10f64.powi(places))).collect::<Float64Array>())];
         let cast = |value: &str| evaluate(&doubles, &format!("try_cast({value} AS DECIMAL(20, {scale}))"));

@@ -72,6 +72,7 @@ fn a_sort_is_stable_and_a_limit_keeps_its_start(#[case] keys: [&str; 2]) {
 #[case([DOUBLES, WIDE], 3, 8192)]
 #[case([NESTED, FEW], 1, 2000)]
 #[case([LONG_TEXT, SHORT_TEXT], 2, 8192)]
+#[case([WIDE, "struct(xxhash64(id % 7), xxhash64(id % 5), xxhash64(id % 3), xxhash64(id % 11))"], 2, 8192)]
 fn groups_come_in_the_order_of_their_first_rows(
     #[case] keys: [&str; 2],
     #[case] threads: usize,

@@ -51,10 +51,11 @@ pub(crate) fn register(r: &mut Registry) {
 }
 
 fn extreme(b: &Binder<'_>, wanted: Extreme) -> Result<Expr> {
+    // The plain comparison settles nearly every row, without waiting for the key of a float.
     fn of_numbers<T: Ordered + Lane>(b: &Binder<'_>, wanted: Extreme, least: T, greatest: T) -> Expr {
         match wanted {
-            Extreme::Least => reduce(b, greatest, |a, b| if b.key() < a.key() { b } else { a }),
-            Extreme::Greatest => reduce(b, least, |a, b| if b.key() > a.key() { b } else { a }),
+            Extreme::Least => reduce(b, greatest, |a, b| if b > a || b.key() >= a.key() { a } else { b }),
+            Extreme::Greatest => reduce(b, least, |a, b| if b < a || b.key() <= a.key() { a } else { b }),
         }
     }
     use arrow_schema::DataType as Arrow;

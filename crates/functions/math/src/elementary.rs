@@ -42,7 +42,8 @@ fn powers(r: &mut Registry) {
             [("base", DOUBLE), ("exponent", DOUBLE)],
             |b| match b.args[1].as_constant() {
                 Some(Value::Double(2.0)) => Ok(b.apply(DOUBLE, total(|base: f64| base * base))),
-                _ => Ok(b.apply(DOUBLE, rows(strict::pow))),
+                Some(Value::Double(0.5 | 1.0 | -1.0)) => Ok(b.apply(DOUBLE, rows(strict::pow))),
+                _ => Ok(b.apply(DOUBLE, total_columns(pow))),
             },
         );
     }
@@ -171,6 +172,26 @@ fn others(r: &mut Registry) {
         BIGINT,
         rows(|x: i64, a: i64, b: i64, n: i64| width_bucket(x as f64, a as f64, b as f64, n)),
     );
+}
+
+/// All rows at once, and then by themselves those that are not the usual kind.
+fn pow(call: &mut Call<'_>) -> Result<ArrayRef> {
+    let usual = call.total(
+        #[inline(always)]
+        |base: f64, exponent: f64| strict::usual_pow(base, exponent),
+    );
+    let powers = layout::values::<f64>(&usual);
+    if !vectorized(
+        #[inline(always)]
+        || powers.iter().fold(false, |any, power| any | power.is_nan()),
+    ) {
+        return Ok(usual);
+    }
+    let at =
+        |position: usize, row: usize| layout::values::<f64>(&call.args[position].array)[call.args[position].index(row)];
+    let mend = |(row, &power): (usize, &f64)| if power.is_nan() { strict::pow(at(0, row), at(1, row)) } else { power };
+    let powers: Vec<f64> = powers.iter().enumerate().map(mend).collect();
+    Ok(layout::primitive(powers, call.nulls()))
 }
 
 fn width_bucket(value: f64, start: f64, end: f64, buckets: i64) -> Option<i64> {

@@ -58,8 +58,11 @@ pub(super) fn split<T>(mut values: &mut [T], lengths: impl IntoIterator<Item = u
     lengths.into_iter().map(|len| values.split_off_mut(..len).expect("the lengths fit")).collect()
 }
 
-pub(super) fn sort<T: Ord + Send>(values: &mut [T]) {
-    if values.len() > BLOCK && threads() > 1 { values.par_sort_unstable() } else { values.sort_unstable() }
+pub(super) fn sort_by_key<T: Send>(values: &mut [T], key: impl Fn(&T) -> u64 + Sync) {
+    match values.len() > BLOCK && threads() > 1 {
+        true => values.par_sort_unstable_by_key(key),
+        false => values.sort_unstable_by_key(key),
+    }
 }
 
 // Boxed, so that rayon's machinery is compiled once.

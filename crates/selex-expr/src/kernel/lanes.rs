@@ -203,7 +203,19 @@ impl Lane for bool {
     const LAYOUT: Arrow = Arrow::Boolean;
 
     fn read(array: &ArrayRef) -> Cow<'_, [bool]> {
-        array.as_boolean().values().iter().collect()
+        let mut flags = vec![false; array.len().next_multiple_of(64)];
+        vectorized_on(
+            &mut flags,
+            #[inline(always)]
+            |flags| {
+                let words = array.as_boolean().values().bit_chunks();
+                for (flags, word) in flags.as_chunks_mut::<64>().0.iter_mut().zip(words.iter_padded()) {
+                    flags.iter_mut().enumerate().for_each(|(bit, flag)| *flag = word & 1 << bit != 0);
+                }
+            },
+        );
+        flags.truncate(array.len());
+        flags.into()
     }
 
     fn column(values: Vec<bool>, nulls: Option<NullBuffer>) -> ArrayRef {

@@ -63,13 +63,15 @@ impl<'a> Filter<'a> {
 fn compress(numbers: &[u8], keep: &BooleanBuffer, count: usize) -> Option<Buffer> {
     use std::arch::x86_64::*;
 
-    #[target_feature(enable = "avx512f,popcnt")]
+    #[target_feature(enable = "avx512f,popcnt,bmi2")]
     fn pack<const WIDTH: usize>(numbers: &[u8], keep: &BooleanBuffer, count: usize) -> Buffer {
-        let mut out = Vec::<u64>::with_capacity((count * WIDTH).div_ceil(8) + 8);
+        let mut out = Vec::<u128>::with_capacity((count * WIDTH).div_ceil(16) + 4);
         let (mut from, mut to) = (numbers.as_ptr(), out.as_mut_ptr().cast::<u8>());
         for word in keep.bit_chunks().iter_padded() {
             for vector in 0..WIDTH {
                 let mask = (word >> (vector * 64 / WIDTH)) % (1 << (64 / WIDTH));
+                // A value of 16 bytes is two words, so each of its bits is doubled.
+                let words = if WIDTH == 16 { _pdep_u64(mask, 0x55) * 3 } else { mask } as u8;
                 super::read_ahead(std::ptr::slice_from_raw_parts(from, 64));
                 // SAFETY: a masked load touches only the values whose bit is set, and `numbers` has one for each bit.
                 // `to` moves past `count` values in all, and `out` has room for one more vector.
@@ -78,7 +80,7 @@ fn compress(numbers: &[u8], keep: &BooleanBuffer, count: usize) -> Option<Buffer
                         4 => {
                             _mm512_maskz_compress_epi32(mask as u16, _mm512_maskz_loadu_epi32(mask as u16, from.cast()))
                         }
-                        _ => _mm512_maskz_compress_epi64(mask as u8, _mm512_maskz_loadu_epi64(mask as u8, from.cast())),
+                        _ => _mm512_maskz_compress_epi64(words, _mm512_maskz_loadu_epi64(words, from.cast())),
                     };
                     _mm512_storeu_si512(to.cast(), kept);
                     to = to.add(mask.count_ones() as usize * WIDTH);
@@ -86,19 +88,23 @@ fn compress(numbers: &[u8], keep: &BooleanBuffer, count: usize) -> Option<Buffer
                 from = from.wrapping_add(64);
             }
         }
-        // SAFETY: the stores covered the kept values and, as the last one is a whole vector, the rest of their last word.
-        unsafe { out.set_len((count * WIDTH).div_ceil(8)) };
+        // SAFETY: the stores covered the kept values, and one more vector covers the rest of their last 16 bytes.
+        unsafe {
+            _mm512_storeu_si512(to.cast(), _mm512_setzero_si512());
+            out.set_len((count * WIDTH).div_ceil(16));
+        }
         Buffer::from_vec(out).slice_with_length(0, count * WIDTH)
     }
 
     if !is_x86_feature_detected!("avx512f") {
         return None;
     }
-    // SAFETY: the processor has AVX-512, and every such one has POPCNT.
+    // SAFETY: the processor has AVX-512, and every such one has POPCNT and BMI2.
     unsafe {
         match numbers.len() / keep.len() {
             4 => Some(pack::<4>(numbers, keep, count)),
             8 => Some(pack::<8>(numbers, keep, count)),
+            16 => Some(pack::<16>(numbers, keep, count)),
             _ => None,
         }
     }

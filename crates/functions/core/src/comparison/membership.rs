@@ -70,6 +70,9 @@ fn among(items: &ArrayRef, data_type: &DataType) -> Result<KernelRef> {
 
 fn numbers<T: Ordered<Key: Send + Sync>>(items: &ArrayRef) -> Search {
     let items: HashSet<T::Key> = layout::values::<T>(items).iter().map(|item| item.key()).collect();
+    if let Some(search) = (items.len() > FEW).then(|| by_position::<T>(&items)).flatten() {
+        return search;
+    }
     Box::new(move |array| {
         let values = &layout::values::<T>(array)[..];
         if items.len() > FEW {
@@ -90,6 +93,21 @@ fn numbers<T: Ordered<Key: Send + Sync>>(items: &ArrayRef) -> Search {
         }
         Ok(pack(&found))
     })
+}
+
+/// A table with a slot for every number from the least item to the greatest, if they are near each other.
+fn by_position<T: Ordered>(items: &HashSet<T::Key>) -> Option<Search> {
+    const WIDEST: usize = 1 << 18;
+    let keys = items.iter().map(|&key| key.into() as i64);
+    let (least, greatest) = keys.clone().min().zip(keys.clone().max()).filter(|_| size_of::<T>() <= 8)?;
+    let beyond = usize::try_from(greatest.abs_diff(least)).ok().filter(|&span| span < WIDEST)? + 1;
+    let mut table = vec![false; beyond + 1];
+    keys.for_each(|key| table[key.abs_diff(least) as usize] = true);
+    Some(Box::new(move |array| {
+        let slot = |value: &T| ((value.key().into() as i64).wrapping_sub(least) as u64).min(beyond as u64) as usize;
+        let table = &table[..=beyond];
+        Ok(pack(&Vec::from_iter(layout::values::<T>(array).iter().map(|value| table[slot(value)]))))
+    }))
 }
 
 fn bytes(items: &ArrayRef) -> Search {

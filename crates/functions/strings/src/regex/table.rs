@@ -19,8 +19,8 @@ const START: u8 = 2;
 const PADDING: u8 = 0xFF;
 
 pub(super) struct Table {
-    /// By state and byte.
-    next: Box<[[u8; 256]; 256]>,
+    /// By state and byte. A state stands in the high byte of an entry, so that the next index is one step away.
+    next: Box<[u16; 1 << 16]>,
     /// Whether a text that ends in each state matches.
     matches: Vec<bool>,
     /// A pattern that is tied to the end of the text reads it from there.
@@ -58,7 +58,8 @@ impl Table {
             next.push(row);
             matches.push(dfa.next_eoi_state(&mut cache, state).ok()?.is_match());
         }
-        next.resize(256, [FAILED; 256]);
+        let mut next: Vec<u16> = next.into_iter().flatten().map(|state| u16::from(state) << 8).collect();
+        next.resize(1 << 16, 0);
         Some(Table { next: next.try_into().ok()?, matches, goes_backwards })
     }
 
@@ -72,21 +73,21 @@ impl Table {
         let mut found = Vec::with_capacity(rows + LANES);
         for first in (0..rows).step_by(LANES) {
             let ranges: [_; LANES] = std::array::from_fn(|lane| texts.range((first + lane).min(rows - 1)));
-            let mut states = [START; LANES];
+            let mut states = [usize::from(START) << 8; LANES];
             for done in (0..ranges.iter().map(|range| range.len()).max().unwrap_or(0)).step_by(8) {
                 let padding =
                     |range: &Range<usize>| u64::MAX.unbounded_shl(8 * range.len().saturating_sub(done).min(8) as u32);
                 let words = ranges.each_ref().map(|range| (word(data, range, done) | padding(range)).to_le_bytes());
                 for at in 0..8 {
                     for (state, word) in states.iter_mut().zip(&words) {
-                        *state = self.next[usize::from(*state)][usize::from(word[at])];
+                        *state = self.next[(*state | usize::from(word[at])) % (1 << 16)].into();
                     }
                 }
-                if states.iter().fold(0, |all, state| all | state) < START {
+                if states.iter().fold(0, |all, state| all | state) >> 8 < START.into() {
                     break;
                 }
             }
-            found.extend(states.map(|state| self.matches[usize::from(state)]));
+            found.extend(states.map(|state| self.matches[state >> 8]));
         }
         found.truncate(rows);
         found

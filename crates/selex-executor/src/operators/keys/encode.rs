@@ -10,7 +10,7 @@ use selex_expr::kernel::vectorized;
 use selex_expr::order::{Ordered, SortOrder};
 use selex_text::collation::Collator;
 use selex_types::layout::{self, Bytes, BytesBuilder, Lists, Native};
-use selex_types::{Collation, DataType, Error, Field, Result};
+use selex_types::{Collation, DataType, Error, Field, Result, with_stack};
 
 use super::{Groups, Keys, Part, bits_for};
 use crate::operators::parallel;
@@ -110,19 +110,13 @@ impl Column<'_> {
 
     fn slices<T: Copy + Hash + Ord + Into<u64> + Sync>(&mut self, rows: &[&[T]]) {
         let hasher = RandomState::default();
-        let hashed = parallel::tabulate(rows.len(), |row| Hashed(hasher.hash_one(rows[row]), rows[row]));
-        let Groups { mut ids, firsts } = Groups::by_hash(&hashed);
+        let hashes = parallel::tabulate(rows.len(), |row| hasher.hash_one(rows[row]));
+        let Groups { mut ids, firsts } = Groups::by_hash(rows.len(), |row| Hashed(hashes[row], rows[row]));
         if self.order.is_some() {
-            // Most comparisons end at the first eight bytes, which lie beside the reference.
-            let word = |row: &[T]| {
-                (0..8 / size_of::<T>())
-                    .fold(0, |word, at| word << (8 * size_of::<T>()) | row.get(at).map_or(0, |&x| x.into()))
-            };
-            let mut distinct: Vec<_> =
-                firsts.iter().map(|&first| rows[first as usize]).map(|row| (word(row), row)).zip(0u32..).collect();
-            parallel::sort(&mut distinct);
+            let mut distinct: Vec<_> = (0..).zip(&firsts).map(|(id, &first)| (0, id, rows[first as usize])).collect();
+            sort_slices(&mut distinct, 0);
             let mut ranks = vec![0; distinct.len()];
-            distinct.iter().zip(0..).for_each(|(&(_, id), rank)| ranks[id as usize] = rank);
+            distinct.iter().zip(0..).for_each(|(&(_, id, _), rank)| ranks[id as usize] = rank);
             ids.iter_mut().for_each(|id| *id = ranks[*id as usize]);
         }
         let chunks = parallel::split(&mut ids, self.chunks.iter().map(|chunk| chunk.len()));
@@ -180,10 +174,23 @@ impl<T> Hash for Hashed<'_, T> {
     }
 }
 
-impl<T> Default for Hashed<'_, T> {
-    fn default() -> Self {
-        Hashed(0, &[])
+/// Sorts numbered slices that agree up to `from`, eight bytes at a time. Those lie beside the reference, so that
+/// comparing them does not follow it.
+fn sort_slices<T: Copy + Ord + Into<u64> + Sync>(entries: &mut [(u64, u32, &[T])], from: usize) {
+    const DEEPEST: usize = 256;
+    let count = 8 / size_of::<T>();
+    if entries.len() < 8 || from > DEEPEST || entries.iter().all(|(.., slice)| slice.len() <= from) {
+        return entries.sort_unstable_by_key(|&(.., slice)| slice);
     }
+    let word = |slice: &[T]| {
+        (from..from + count).fold(0, |word, at| word << (8 * size_of::<T>()) | slice.get(at).map_or(0, |&x| x.into()))
+    };
+    parallel::blocks(entries, |_, block| block.iter_mut().for_each(|entry| entry.0 = word(entry.2)));
+    parallel::sort_by_key(entries, |entry| entry.0);
+    let mut ties: Vec<_> = entries.chunk_by_mut(|a, b| a.0 == b.0).filter(|ties| ties.len() > 1).collect();
+    let share = ties.len().div_ceil(4 * parallel::threads()).max(16);
+    let sort_each = |ties: &mut [&mut [_]]| ties.iter_mut().for_each(|ties| sort_slices(ties, from + count));
+    parallel::map(ties.chunks_mut(share), |ties| with_stack(|| sort_each(ties)));
 }
 
 fn pair(first: &DataType, second: &DataType) -> DataType {

@@ -1,6 +1,6 @@
 //! Finding the rows that have equal keys.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashMap;
@@ -22,22 +22,40 @@ const PARTITIONS: usize = 64;
 /// The rows that are looked at to tell whether keys repeat within a block.
 const SAMPLE: usize = BLOCK / 16;
 
+/// The most keys for which one table is faster than splitting them first.
+const MOST_IN_CACHE: usize = 1 << 17;
+
+/// A key that is hashed word by word, and not as a slice of bytes.
+#[derive(Clone, Copy, Eq)]
+struct Words<const N: usize>([u64; N]);
+
+impl<const N: usize> PartialEq for Words<N> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.iter().zip(other.0).fold(0, |bits, (own, other)| bits | own ^ other) == 0
+    }
+}
+
+impl<const N: usize> Hash for Words<N> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.iter().for_each(|&word| state.write_u64(word));
+    }
+}
+
 impl Keys {
     pub(in crate::operators) fn group(self) -> Groups {
         let rows = self.rows;
         let mut words = self.words();
-        while words.len() > 1 {
-            let (low, high) = (words.remove(words.len() - 1), words.remove(words.len() - 1));
-            let groups = Groups::by_hash(&parallel::tabulate(rows, |row| (high.values[row], low.values[row])));
-            if words.is_empty() {
-                return groups;
-            }
+        while words.len() > 4 {
+            let groups = Groups::of_words::<4>(&words.split_off(words.len() - 4));
             words.push(Part::of_ids(&groups.ids, groups.len()));
         }
-        match words.pop() {
-            None => Groups { ids: vec![0; rows], firsts: vec![0; rows.min(1)] },
-            Some(word) if is_narrow(word.bits, rows) => Groups::by_position(&word),
-            Some(word) => Groups::by_hash(&word.values),
+        match &words[..] {
+            [] => Groups { ids: vec![0; rows], firsts: vec![0; rows.min(1)] },
+            [word] if is_narrow(word.bits, rows) => Groups::by_position(word),
+            [_] => Groups::of_words::<1>(&words),
+            [_, _] => Groups::of_words::<2>(&words),
+            [_, _, _] => Groups::of_words::<3>(&words),
+            _ => Groups::of_words::<4>(&words),
         }
     }
 
@@ -78,24 +96,32 @@ impl Groups {
         Groups { ids, firsts }
     }
 
+    fn of_words<const N: usize>(words: &[Part]) -> Groups {
+        let columns: [&[u64]; N] = std::array::from_fn(|at| &words[at].values[..]);
+        Groups::by_hash(columns[0].len(), |row| Words(columns.map(|column| column[row])))
+    }
+
     /// Groups each block by itself where keys repeat, and then the blocks' first rows, split by hash.
-    pub(super) fn by_hash<K: Copy + Hash + Eq + Send + Sync>(keys: &[K]) -> Groups {
-        if keys.len() <= BLOCK {
-            return Groups::in_one_table(keys.iter().copied());
+    pub(super) fn by_hash<K: Copy + Hash + Eq + Send + Sync>(rows: usize, key: impl Fn(usize) -> K + Sync) -> Groups {
+        if rows <= BLOCK {
+            return Groups::in_one_table((0..rows).map(key));
         }
+        // As with birthdays, the repeats in a sample tell how many keys there are. A block should have many rows for each.
+        let repeats = SAMPLE - Groups::in_one_table((0..SAMPLE).map(&key)).len();
+        let distinct = (SAMPLE * SAMPLE / 2).checked_div(repeats).filter(|&distinct| distinct <= MOST_IN_CACHE);
+        let size =
+            distinct.map_or(BLOCK, |distinct| (64 * distinct).min(rows.div_ceil(parallel::threads())).max(BLOCK));
         let hasher = RandomState::default();
-        let repeats = Groups::in_one_table(keys[..SAMPLE].iter().copied()).len() < SAMPLE * 9 / 10;
-        let blocks = parallel::map(keys.chunks(BLOCK).zip((0..).step_by(BLOCK)), |(block, start): (_, u32)| {
+        let blocks = parallel::map((0..rows).step_by(size), |start| {
+            let block = start..rows.min(start + size);
             let alone = || Vec::from_iter(0..block.len() as u32);
-            let groups = if repeats {
-                Groups::in_one_table(block.iter().copied())
-            } else {
-                Groups { ids: alone(), firsts: alone() }
+            let groups = match distinct {
+                Some(_) => Groups::in_one_table(block.clone().map(&key)),
+                None => Groups { ids: alone(), firsts: alone() },
             };
             let mut partitions = vec![Vec::new(); PARTITIONS];
-            for &first in &groups.firsts {
-                let key = block[first as usize];
-                partitions[hasher.hash_one(key) as usize % PARTITIONS].push((key, start + first));
+            for row in groups.firsts.iter().map(|&first| start + first as usize) {
+                partitions[hasher.hash_one(key(row)) as usize % PARTITIONS].push((key(row), row as u32));
             }
             (groups, partitions)
         });
@@ -108,10 +134,10 @@ impl Groups {
         });
 
         // The first row of a group in a block holds its earlier leader plus one, if it has one, and then its group.
-        let mut ids = vec![0; keys.len()];
+        let mut ids = vec![0; rows];
         followers.iter().flatten().for_each(|&(row, leader)| ids[row as usize] = leader + 1);
         let mut firsts = Vec::new();
-        for ((groups, _), start) in blocks.iter().zip((0..).step_by(BLOCK)) {
+        for ((groups, _), start) in blocks.iter().zip((0..).step_by(size)) {
             for row in groups.firsts.iter().map(|first| start + first) {
                 ids[row as usize] = match ids[row as usize].checked_sub(1) {
                     Some(leader) => ids[leader as usize],
@@ -122,8 +148,7 @@ impl Groups {
                 };
             }
         }
-        parallel::blocks(&mut ids, |start, ids| {
-            let (local, _) = &blocks[start / BLOCK];
+        parallel::map(ids.chunks_mut(size).zip(&blocks), |(ids, (local, _))| {
             (0..ids.len()).for_each(|row| ids[row] = ids[local.firsts[local.ids[row] as usize] as usize]);
         });
         Groups { ids, firsts }

@@ -91,7 +91,7 @@ impl Layout {
 
     /// Sorts entries that hold their keys from the bit `offset`. They still hold those bits afterwards.
     fn sort(&self, entries: &mut [u64], offset: u32) {
-        parallel::sort(entries);
+        parallel::sort_by_key(entries, |&entry| entry);
         let next = offset + self.width();
         if next >= self.keys.bits() {
             return;

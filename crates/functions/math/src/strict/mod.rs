@@ -3,7 +3,11 @@
 //! `StrictMath` is defined by the algorithms of fdlibm, so their constants and their order of operations are kept.
 //! They choose between results where those branch, which lets their loops vectorize.
 
+mod power;
+
 use std::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, LOG10_E};
+
+pub(crate) use power::{pow, usual_pow};
 
 const LN_2_HIGH: f64 = f64::from_bits(0x3FE6_2E42_FEE0_0000);
 const LN_2_LOW: f64 = f64::from_bits(0x3DEA_39EF_3579_3C76);
@@ -18,6 +22,8 @@ const LN_TERMS: [u64; 7] = [
     0x3FC3_9A09_D078_C69F,
     0x3FC2_F112_DF3E_5244,
 ];
+const EXP_TERMS: [u64; 5] =
+    [0x3FC5_5555_5555_553E, 0xBF66_C16C_16BE_BD93, 0x3F11_566A_AF25_DE2C, 0xBEBB_BD41_C5D2_6BF1, 0x3E66_3769_72BE_A4D0];
 /// From here on, one is lost beside a square.
 const LARGE: f64 = (1 << 28) as f64;
 
@@ -93,17 +99,9 @@ pub(crate) fn log10(x: f64) -> f64 {
 
 #[inline(always)]
 pub(crate) fn exp(x: f64) -> f64 {
-    const TERMS: [u64; 5] = [
-        0x3FC5_5555_5555_553E,
-        0xBF66_C16C_16BE_BD93,
-        0x3F11_566A_AF25_DE2C,
-        0xBEBB_BD41_C5D2_6BF1,
-        0x3E66_3769_72BE_A4D0,
-    ];
-
     let (k, high, low) = reduce(x);
     let r = high - low;
-    let c = r - r * r * polynomial(r * r, TERMS);
+    let c = r - r * r * polynomial(r * r, EXP_TERMS);
     if x.abs() < 1.0 / LARGE { 1.0 + x } else { scale(1.0 - ((low - r * c / (2.0 - c)) - high), k) }
 }
 
@@ -226,11 +224,6 @@ pub(crate) fn atan2(y: f64, x: f64) -> f64 {
         angle if angle.abs() == FRAC_PI_2 && x < 0.0 && y.is_finite() => FRAC_PI_2.next_up().copysign(y),
         angle => angle,
     }
-}
-
-/// Unlike C's `pow`, Java's has no exceptions for a base of one.
-pub(crate) fn pow(base: f64, exponent: f64) -> f64 {
-    if !exponent.is_finite() && base.abs() == 1.0 { f64::NAN } else { libm::pow(base, exponent) }
 }
 
 /// A double whose last bits are the small integer that is added to it.
