@@ -102,8 +102,9 @@ proptest! {
     #[test]
     fn a_filter_keeps_what_arrow_keeps(numbers in column(any::<Option<i32>>()), start in 0..100usize, least: i32) {
         let longs: Int64Array = numbers.iter().map(|number| Some(i64::from(number.unwrap_or(0)) << 20)).collect();
-        let columns: [(_, ArrayRef); 3] =
-            [("a", Arc::new(longs.unary::<_, Int32Type>(|long| (long >> 20) as i32))), ("b", Arc::new(longs)), ("c", Arc::new(Int32Array::from(numbers)))];
+        let (ints, wide) = (longs.unary::<_, Int32Type>(|long| (long >> 20) as i32), longs.unary::<_, Decimal128Type>(|long| i128::from(long) << 40));
+        let columns: [(_, ArrayRef); 4] =
+            [("a", Arc::new(ints)), ("b", Arc::new(longs)), ("c", Arc::new(Int32Array::from(numbers))), ("d", Arc::new(wide))];
         let input = RecordBatch::try_from_iter(columns).unwrap().slice(start, ROWS - start);
         let keep = input.column(0).as_primitive::<Int32Type>().iter().map(|number| number.map(|number| number > least)).collect();
         let kept = session().from_batch(input.clone()).unwrap().filter(format!("a > {least}").as_str()).unwrap();

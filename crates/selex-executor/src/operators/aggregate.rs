@@ -86,7 +86,7 @@ struct Grouper {
     /// The first columns of `inputs`, which a group takes from its first row.
     carried: usize,
     calls: Vec<Call>,
-    /// Cleared once a strip has nearly as many groups as rows.
+    /// Cleared once a strip has nearly as many groups as rows, or states as large as its rows, as a median has.
     reduces: AtomicBool,
     memory: Memory,
 }
@@ -131,9 +131,16 @@ impl Grouper {
                     accumulator.update(&args, &groups.ids, selection.as_ref())?;
                     self.memory.reserve(accumulator.size()).map(|memory| (accumulator, memory))
                 });
-                let (states, count) = (Some(states.collect::<Result<_>>()?), groups.len());
+                let (states, count) = (states.collect::<Result<States>>()?, groups.len());
+                let keeps_values = |(accumulator, _): &(Box<dyn Accumulator>, _)| accumulator.size() >= 8 * batch.rows;
+                if count >= MANY / 16 && states.iter().any(keeps_values) {
+                    self.reduces.store(false, Ordering::Relaxed);
+                }
                 let columns = table::take(&batch, 0..self.carried, &groups.firsts.into())?;
-                return Ok(Partial { rows: Held::new(Batch::new(columns, count), &self.memory)?, states });
+                return Ok(Partial {
+                    rows: Held::new(Batch::new(columns, count), &self.memory)?,
+                    states: Some(states),
+                });
             }
             self.reduces.store(false, Ordering::Relaxed);
         }

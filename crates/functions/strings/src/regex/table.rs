@@ -17,6 +17,8 @@ const FOUND: u8 = 1;
 const START: u8 = 2;
 /// No text has this byte, so it can stand for those past the end. It leaves each state as it is.
 const PADDING: u8 = 0xFF;
+/// A word that has it from each place on.
+const PADDING_FROM: [u64; 9] = [!0, !0 << 8, !0 << 16, !0 << 24, !0 << 32, !0 << 40, !0 << 48, !0 << 56, 0];
 
 pub(super) struct Table {
     /// By state and byte. A state stands in the high byte of an entry, so that the next index is one step away.
@@ -75,9 +77,11 @@ impl Table {
             let ranges: [_; LANES] = std::array::from_fn(|lane| texts.range((first + lane).min(rows - 1)));
             let mut states = [usize::from(START) << 8; LANES];
             for done in (0..ranges.iter().map(|range| range.len()).max().unwrap_or(0)).step_by(8) {
-                let padding =
-                    |range: &Range<usize>| u64::MAX.unbounded_shl(8 * range.len().saturating_sub(done).min(8) as u32);
-                let words = ranges.each_ref().map(|range| (word(data, range, done) | padding(range)).to_le_bytes());
+                let mut words = [[0; 8]; LANES];
+                for (bytes, range) in words.iter_mut().zip(&ranges) {
+                    *bytes =
+                        (word(data, range, done) | PADDING_FROM[range.len().saturating_sub(done).min(8)]).to_le_bytes();
+                }
                 for at in 0..8 {
                     for (state, word) in states.iter_mut().zip(&words) {
                         *state = self.next[(*state | usize::from(word[at])) % (1 << 16)].into();
@@ -96,7 +100,7 @@ impl Table {
 
 #[inline(always)]
 fn word_from_start(data: &[u8], text: &Range<usize>, skipped: usize) -> u64 {
-    u64::from_le_bytes(layout::first_eight(data.get(text.start + skipped..).unwrap_or_default()))
+    u64::from_le_bytes(layout::first_eight(&data[data.len().min(text.start + skipped)..]))
 }
 
 #[inline(always)]
