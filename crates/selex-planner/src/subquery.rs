@@ -28,8 +28,10 @@ impl Subquery {
         if self.outer.is_empty() {
             return Ok(plan.join(self.plan, self.kind, self.conditions));
         }
-        if let JoinKind::Mark(_) = self.kind
+        let only_asks = matches!(self.kind, JoinKind::Mark(_));
+        if only_asks
             && let Some(mut lifted) = Lifted::of(&self.plan, &self.outer)?
+            && (lifted.is_keyed() || !self.conditions.is_empty())
         {
             // The conditions also read the outer row, whose columns may have the same ids as the table's.
             let given = Needs::all(self.plan.output());
@@ -56,7 +58,14 @@ impl Subquery {
             return Ok(self.conditions.into_iter().fold(joined, Plan::filter).select(output));
         }
         let rows = source.clone().project(exprs.clone(), columns.clone()).distinct(exact_keys(&columns));
-        let right = Domain { needs: Needs::all(&columns), rows, env }.carry(&self.plan)?;
+        let themselves = Vec::from_iter(columns.iter().map(|column| (column.expr(), column.clone())));
+        let right = match Lifted::of(&self.plan, &themselves)? {
+            // Each row of the domain searches the table, and stops at its first match.
+            Some(lifted) if only_asks && self.conditions.is_empty() => {
+                rows.join(lifted.table, JoinKind::Semi, lifted.conditions)
+            }
+            _ => Domain { needs: Needs::all(&columns), rows, env }.carry(&self.plan)?,
+        };
         let keys = domain_keys(exprs, &columns).collect();
         Ok(Plan::new(
             Operator::Join(Join { left: plan, right, kind: self.kind, keys, conditions: self.conditions }),
@@ -105,6 +114,14 @@ impl Lifted {
         // A condition on the outer row alone may guard a key, which a join computes for every row.
         let reads_table = |condition| !Needs::of([condition]).among(lifted.table.output()).is_empty();
         Ok(lifted.conditions.iter().all(reads_table).then_some(lifted))
+    }
+
+    /// Whether only equalities read the outer row, so that a row which repeats costs a lookup and not a search.
+    fn is_keyed(&self) -> bool {
+        let own = Needs::all(self.table.output());
+        let is_outer = |part: &Expr| part.as_column().is_some_and(|id| !own.contains(id));
+        let mut on_outer = self.conditions.iter().filter(|condition| condition.any(&is_outer));
+        on_outer.all(|condition| condition.as_application().is_some_and(|call| call.name == "="))
     }
 }
 

@@ -36,6 +36,10 @@ fn past_the_memory_limit_a_query_fails_and_the_session_lives_on(#[case] query: &
     "WITH t AS (SELECT id, id % 2 AS k FROM range(20000)) SELECT count(*) FROM t a WHERE EXISTS (SELECT 1 FROM t b WHERE b.k = a.k AND b.id <> a.id)",
     "20000"
 )]
+#[case::absent(
+    "SELECT count(*) FROM (SELECT id % 3 AS a FROM range(200000)) WHERE NOT EXISTS (SELECT 1 FROM range(50000) WHERE id < a - 1)",
+    "133334"
+)]
 fn these_hold_little_of_their_input(#[case] query: &str, #[case] expected: &str) {
     let session = session();
     session.set_conf("selex.memoryLimit", "4m").unwrap();

@@ -4,6 +4,7 @@ use std::mem;
 
 use foldhash::HashMap;
 use selex_expr::{ColumnId, Expr, Volatility};
+use selex_types::coercion::is_lossless;
 use selex_types::{DataType, Result, with_stack};
 
 use super::joins;
@@ -44,10 +45,9 @@ fn divide(plan: &Plan, conditions: Vec<Expr>) -> Result<(Vec<Expr>, Vec<Expr>)> 
     let Some(sources) = sources(plan) else { return Ok((moved, conditions)) };
     let own = Needs::all(plan.output());
     let is_made_here = |part: &Expr| part.as_column().is_some_and(|id| own.contains(id) && !sources.contains_key(&id));
-    let is_projection = matches!(plan.operator(), Operator::Project { .. });
     for condition in conditions {
-        // Spark sees through a projection, so there one condition still guards the next.
-        let is_guarded = is_projection && !kept.is_empty() && !only_compares(&condition) && !may_link(&condition, plan);
+        // A condition that stays may guard the next.
+        let is_guarded = !kept.is_empty() && !only_compares(&condition) && !may_link(&condition, plan);
         if is_guarded || condition.any(&is_made_here) {
             kept.push(condition);
         } else {
@@ -79,7 +79,12 @@ fn sources(plan: &Plan) -> Option<HashMap<ColumnId, Expr>> {
 /// Whether `condition` is made only of tests that cannot fail.
 fn only_compares(condition: &Expr) -> bool {
     const TESTS: [&str; 12] = ["=", "<=>", "<", "<=", ">", ">=", "in", "isnull", "isnotnull", "and", "or", "not"];
-    !condition.any(&|part| part.as_application().is_some_and(|call| !TESTS.contains(&&*call.name)))
+    !condition.any(&|part| {
+        part.as_application().is_some_and(|call| match &*call.name {
+            "cast" => !is_lossless(call.args[0].data_type(), part.data_type()),
+            name => !TESTS.contains(&name),
+        })
+    })
 }
 
 /// Whether `condition` could be the key of a join in `plan`.
@@ -92,13 +97,13 @@ fn may_link(condition: &Expr, plan: &Plan) -> bool {
 pub(super) fn conjuncts(condition: &Expr) -> Vec<Expr> {
     let with_implied = |conjunct: Expr| {
         let mut common = Vec::new();
-        if let [first, others @ ..] = &conjunct.operands("or")[..]
-            && !others.is_empty()
+        if let branches @ [first, _, ..] = &conjunct.operands("or")[..]
             && is_movable(&conjunct)
         {
             common = first.conjuncts();
-            for other in others.iter().map(Expr::conjuncts) {
-                common.retain(|shared| other.contains(shared));
+            for branch in branches.iter().map(Expr::conjuncts) {
+                // One that can fail must not pass the tests that guard it.
+                common.retain(|shared| branch[0] == *shared || only_compares(shared) && branch.contains(shared));
             }
         }
         common.into_iter().chain([conjunct])
