@@ -1,5 +1,15 @@
 -- Corners that random cases found. Each answer is Spark's.
 
+-- A selected field is a lateral alias, and a reference to one keeps the case that it is written in.
+SELECT s.*, a + b AS z, s.a AS Total, total, struct(Z) AS t FROM VALUES (named_struct('a', 1, 'b', 2)) AS t(s);
+SELECT s.a, a + 1, struct(a AS k) AS r, r.k + 1, explode(array(5)), col + 1 FROM VALUES (named_struct('a', 1)) AS t(s);
+
+-- A condition stays behind the one that guards it.
+SELECT * FROM VALUES ('x', 's'), ('2', 'i') AS t(v, k) JOIN VALUES (2) AS u(b) ON (k = 'i' AND int(v) = b) OR (k = 'l' AND int(v) = b);
+SELECT price, qty FROM VALUES (0D, 0), (4D, 2) AS t(price, qty) GROUP BY price, qty HAVING price > 0 AND 10 / qty > 1;
+
+SELECT length(to_json(from_xml(concat(repeat('<a>', 200), '1', repeat('</a>', 200)), 'variant'))) AS deep;
+
 -- An empty match between the halves of a character leaves it whole, unless text goes there.
 SELECT regexp_replace(s, 'a*', '') AS nothing, regexp_replace(s, 'a*', '$0') AS itself, regexp_replace(s, 'a*', '-') AS dash
 FROM VALUES ('a😀😀b') AS t(s);

@@ -64,6 +64,7 @@ fn flatten_takes_any_name() -> Result<()> {
 #[case(select(&format!("1 {}a", "a_".repeat(100_000))).nest("_"), "INVALID_PARAMETER_VALUE", "deep")]
 #[case(orders().cast_columns([("items.qyt", "int")]), "FIELD_NOT_FOUND", "`qty`")]
 #[case(orders().cast_columns([("shp", "int")]), "UNRESOLVED_COLUMN", "`ship`")]
+#[case(orders().with_nested("ship.n", "rank() OVER (ORDER BY id)"), "UNSUPPORTED_EXPR_FOR_OPERATOR", "windows")]
 #[case(orders().with_nested("notes.k", "1"), "INVALID_EXTRACT_BASE_FIELD_TYPE", "notes is MAP")]
 #[case(orders().select([col("ship").drop_fields(["city", "geo"])]), "DATATYPE_MISMATCH", "keep a field")]
 #[case(orders().select([col("items").with_field("a", 1)]), "DATATYPE_MISMATCH", "ARRAY")]
@@ -100,6 +101,12 @@ fn with_nested_sets_one_field(
     #[case] rows: &str,
 ) -> Result<()> {
     assert_eq!(shown(&orders().with_nested(path, value)?.select([read])?)?, rows);
+    Ok(())
+}
+
+#[test]
+fn a_sibling_comes_before_a_function_of_its_name() -> Result<()> {
+    assert_eq!(shown(&select("named_struct('user', 'ada') e").with_nested("e.user", "upper(user)")?)?, "{ADA}");
     Ok(())
 }
 

@@ -125,6 +125,19 @@ fn an_output_schema_stores_as_an_insert_does(#[case] target: &str, #[case] expec
     assert_eq!(found.as_deref().map_err(String::as_str), expected);
 }
 
+#[rstest]
+#[case(&["struct(b, a) p"], "p STRUCT<a: BIGINT, b: STRING>", Ok("{1, 2}"))]
+#[case(&["map(0, array(struct(b, a))) p"], "p MAP<INT, ARRAY<STRUCT<a: INT NOT NULL, b: INT>>>", Ok("{0 -> [{1, 2}]}"))]
+#[case(&["struct(b, a) p"], "p STRUCT<x: INT, y: INT>", Ok("{2, 1}"))]
+#[case(&["a", "b"], "a INT, A INT", Ok("1, 2"))]
+#[case(&["b", "a + 1"], "a INT, b INT", Err("INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_FIND_DATA"))]
+#[case(&["struct(b, a + 1) p"], "p STRUCT<a: INT, b: INT>", Err("INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_FIND_DATA"))]
+fn an_output_schema_swaps_nothing(#[case] exprs: &[&str], #[case] target: &str, #[case] expected: Result<&str, &str>) {
+    let rows = batch("SELECT 1 a, 2 b");
+    let found = Projection::builder(rows.schema()).output_schema(target).compile(exprs).and_then(|p| p.evaluate(&rows));
+    assert_eq!(found.map(|batch| shown_batch(&batch)).as_deref().map_err(|error| error.condition()), expected);
+}
+
 #[test]
 fn an_output_schema_enforces_not_null() {
     let projection =

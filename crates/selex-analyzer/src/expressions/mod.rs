@@ -33,9 +33,11 @@ pub(crate) struct Resolver<'a> {
     /// Arrays whose fields mean those of one element, each with that element.
     pub(crate) elements: Vec<(Expr, Expr)>,
     /// The aliases earlier in the select list, by their names in lower case.
-    lateral: HashMap<String, Vec<(Arc<str>, Expr)>>,
+    lateral: HashMap<String, Vec<Alias>>,
     /// Aliases that are not yet in `lateral`, since most select lists never refer to one.
-    pub(crate) aliases: Vec<(Arc<str>, Expr)>,
+    pub(crate) aliases: Vec<Alias>,
+    /// The fields beside the one that is being changed.
+    pub(crate) siblings: Vec<(Arc<str>, Expr)>,
     /// Where a name may reach behind a projection, the columns that were found there.
     pub(crate) reached: Option<Vec<ColumnId>>,
     /// Whether [`Resolved::text`] is wanted. Under an alias it is not.
@@ -50,6 +52,14 @@ pub(crate) struct Resolver<'a> {
     lateral_uses: usize,
     /// Whether this point is under an odd number of NOTs.
     is_negated: bool,
+}
+
+/// A name that a select list gives, and that its later items may use.
+pub(crate) struct Alias {
+    pub(crate) name: Arc<str>,
+    pub(crate) expr: Expr,
+    /// A generator's column reads as any other column inside a generated name.
+    pub(crate) is_generated: bool,
 }
 
 /// The columns of a select list, whose names hide those of its input.
@@ -99,6 +109,7 @@ impl<'a> Resolver<'a> {
             elements: Vec::new(),
             lateral: HashMap::default(),
             aliases: Vec::new(),
+            siblings: Vec::new(),
             reached: None,
             wants_text: false,
             in_select_list: false,

@@ -24,7 +24,11 @@ const BARE_FUNCTIONS: [(&str, &str); 9] = [
 
 impl<'a> Resolver<'a> {
     pub(super) fn name(&mut self, parts: &[String], span: Span) -> Result<Resolved> {
-        let Some((mut resolved, fields)) = self.root(parts, span)? else { return Err(self.unknown_column(parts)) };
+        let Some((root, fields)) = self.root(parts, span)? else { return Err(self.unknown_column(parts)) };
+        self.along(root, fields, span)
+    }
+
+    fn along(&self, mut resolved: Resolved, fields: &[String], span: Span) -> Result<Resolved> {
         for field in fields {
             resolved = self.field(resolved, field, span)?;
             resolved.name = resolved.label.clone();
@@ -48,6 +52,9 @@ impl<'a> Resolver<'a> {
                 return Ok(Some((self.column(column, &parts[used - 1]), &parts[used..])));
             }
         }
+        if let Some(sibling) = self.sibling(first)? {
+            return Ok(Some((sibling, rest)));
+        }
         if let Some((_, function)) =
             BARE_FUNCTIONS.iter().find(|(name, _)| rest.is_empty() && name.eq_ignore_ascii_case(first))
         {
@@ -61,9 +68,9 @@ impl<'a> Resolver<'a> {
             };
             return Ok(Some((resolved, rest)));
         }
-        if let Some(alias) = self.lateral_alias(first)? {
+        if let Some(alias) = self.lateral_alias(first, rest, span)? {
             self.lateral_uses += 1;
-            return Ok(Some((alias, rest)));
+            return Ok(Some((alias, &[])));
         }
         Ok(self
             .outer_column(parts)?
@@ -148,20 +155,35 @@ impl<'a> Resolver<'a> {
             .flat_map(Scope::visible)
     }
 
-    fn lateral_alias(&mut self, name: &str) -> Result<Option<Resolved>> {
-        for (alias, expr) in self.aliases.drain(..) {
-            self.lateral.entry(alias.to_lowercase()).or_default().push((alias, expr));
+    fn sibling(&self, name: &str) -> Result<Option<Resolved>> {
+        let mut found = self.siblings.iter().filter(|(own, _)| same_name(own, name, self.env.settings.case_sensitive));
+        let Some((_, expr)) = found.next() else { return Ok(None) };
+        if found.next().is_some() {
+            bail!("AMBIGUOUS_REFERENCE_TO_FIELDS", "Several fields are called `{name}`. Rename one.");
+        }
+        Ok(Some(Resolved::named(expr.clone(), self.text(|| name.to_owned()), name.into())))
+    }
+
+    /// What is at `fields` in the earlier item called `name`.
+    fn lateral_alias(&mut self, name: &str, fields: &[String], span: Span) -> Result<Option<Resolved>> {
+        for alias in self.aliases.drain(..) {
+            self.lateral.entry(alias.name.to_lowercase()).or_default().push(alias);
         }
         let candidates = self.lateral.get(&name.to_lowercase()).into_iter().flatten();
-        let mut found = candidates.filter(|(alias, _)| same_name(alias, name, self.env.settings.case_sensitive));
-        let Some((alias, expr)) = found.next() else { return Ok(None) };
+        let mut found = candidates.filter(|alias| same_name(&alias.name, name, self.env.settings.case_sensitive));
+        let Some(alias) = found.next() else { return Ok(None) };
         if found.next().is_some() {
             bail!(
                 "AMBIGUOUS_LATERAL_COLUMN_ALIAS",
                 "Several earlier columns are called `{name}`. Give them different names."
             );
         }
-        Ok(Some(Resolved::named(expr.clone(), self.text(|| format!("lateralAliasReference({name})")), alias.clone())))
+        let whole = Resolved::named(alias.expr.clone(), self.text(|| name.to_owned()), name.into());
+        let mut resolved = self.along(whole, fields, span)?;
+        if !alias.is_generated {
+            resolved.text = self.text(|| format!("lateralAliasReference({})", fields.last().map_or(name, |last| last)));
+        }
+        Ok(Some(resolved))
     }
 
     pub(crate) fn unknown_column(&self, parts: &[String]) -> Error {

@@ -9,7 +9,7 @@ use selex_types::{DataType, Error, Field, Result, bail, same_name};
 
 use super::block::Block;
 use crate::expressions::names::find_column;
-use crate::expressions::{Resolved, Resolver};
+use crate::expressions::{Alias, Resolved, Resolver};
 use crate::{Analyzer, Relation, Scope, ScopeColumn};
 
 /// The most columns in a select list. `SELECT *, *` doubles their number.
@@ -111,22 +111,27 @@ impl Resolver<'_> {
         if let Some((rows, outer)) = self.generator(value)? {
             let generator = Generator::new(rows, outer, names)?;
             for column in &generator.columns {
-                self.aliases.push((column.field.name.clone(), column.expr()));
+                self.aliases.push(Alias { name: column.field.name.clone(), expr: column.expr(), is_generated: true });
                 list.exprs.push(column.expr());
                 list.columns.push(ScopeColumn { attribute: column.clone(), qualifier: None });
             }
             list.generators.push(generator);
         } else if let ExprKind::Alias { name, .. } = &*item.kind {
             let (expr, name) = (self.value(value)?, Arc::<str>::from(name.as_str()));
-            self.aliases.push((name.clone(), expr.clone()));
+            self.aliases.push(Alias { name: name.clone(), expr: expr.clone(), is_generated: false });
             list.push(scope, expr, name, false);
         } else {
             let is_reference = matches!(*item.kind, ExprKind::Name(_) | ExprKind::Star { .. } | ExprKind::Host(_));
             self.wants_text = !matches!(*item.kind, ExprKind::Star { .. } | ExprKind::Host(_));
+            let may_be_field = is_reference && !matches!(&*item.kind, ExprKind::Name(parts) if parts.len() == 1);
             let mut resolved = Vec::new();
             self.resolve_into(item, &mut resolved)?;
             for Resolved { expr, text, name, .. } in resolved {
-                list.push(scope, expr, name.unwrap_or_else(|| text.into()), is_reference);
+                let name = name.unwrap_or_else(|| text.into());
+                if may_be_field && expr.as_column().is_none() {
+                    self.aliases.push(Alias { name: name.clone(), expr: expr.clone(), is_generated: false });
+                }
+                list.push(scope, expr, name, is_reference);
             }
         }
         if list.columns.len() > MAX_COLUMNS {

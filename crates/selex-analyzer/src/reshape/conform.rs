@@ -1,10 +1,11 @@
 //! Spark's `DataFrame.to`: columns and fields are matched by name, and cast as they are for storing.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use selex_expr::{CastMode, Expr};
 use selex_types::coercion::can_store;
-use selex_types::{DataType, Field, Result, Span, StructType, bail, with_stack};
+use selex_types::{DataType, Field, Result, Span, StructType, bail, same_name, with_stack};
 
 use super::{Part, dotted, map_elements, project, structure};
 use crate::suggest::did_you_mean;
@@ -14,6 +15,56 @@ impl Analyzer<'_> {
     /// The columns of `input` that `schema` has, in its order and of its types.
     pub fn conform(&self, input: &Relation, schema: &StructType) -> Result<Relation> {
         Ok(project(input, input.plan.clone(), self.conform_parts(&Part::columns_of(input), schema, &[])?))
+    }
+
+    /// Which of `found` is stored as each of `target`: the one of its name if all have one, else that of its position.
+    pub fn sources(&self, found: &StructType, target: &StructType) -> Result<Vec<usize>> {
+        let case_sensitive = self.settings().case_sensitive;
+        let named = Vec::from_iter(target.names().filter_map(|name| found.positions(name, case_sensitive).next()));
+        if HashSet::<&usize>::from_iter(&named).len() == target.len() {
+            return Ok(named);
+        }
+        for (at, (own, wanted)) in found.names().zip(target.names()).enumerate() {
+            if !same_name(own, wanted, case_sensitive) && target.positions(own, case_sensitive).next().is_some() {
+                bail!(
+                    "INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_FIND_DATA",
+                    "By position, `{own}` would be stored as `{wanted}`, at place {}. Give each value its target's name.",
+                    at + 1
+                );
+            }
+        }
+        Ok((0..target.len()).collect())
+    }
+
+    /// `value`, with the fields of its structs in the order in which they are stored as `target`.
+    pub fn ordered_for(&self, value: Expr, target: &DataType) -> Result<Expr> {
+        match self.order_for(value.data_type(), target)? {
+            ordered if ordered == *value.data_type() => Ok(value),
+            ordered => self.conform_value(value, &ordered.as_nullable(), true, &[]),
+        }
+    }
+
+    fn order_for(&self, found: &DataType, target: &DataType) -> Result<DataType> {
+        with_stack(|| {
+            Ok(match (found, target) {
+                (DataType::Struct(found), DataType::Struct(target)) if found.len() == target.len() => {
+                    let field = |(at, to): (usize, &Field)| {
+                        Ok(found[at].with_type(self.order_for(&found[at].data_type, &to.data_type)?))
+                    };
+                    let sources = self.sources(found, target)?.into_iter();
+                    DataType::Struct(sources.zip(target.iter()).map(field).collect::<Result<_>>()?)
+                }
+                (DataType::Array(found), DataType::Array(target)) => {
+                    DataType::array(self.order_for(&found.element, &target.element)?, found.contains_null)
+                }
+                (DataType::Map(found), DataType::Map(target)) => DataType::map(
+                    self.order_for(&found.key, &target.key)?,
+                    self.order_for(&found.value, &target.value)?,
+                    found.value_contains_null,
+                ),
+                _ => found.clone(),
+            })
+        })
     }
 
     fn conform_parts(&self, parts: &[Part], wanted: &StructType, parent: &[&str]) -> Result<Vec<Part>> {

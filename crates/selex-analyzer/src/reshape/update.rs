@@ -37,6 +37,7 @@ impl Analyzer<'_> {
                 }
                 (None, _) => return Err(resolver.unknown_column(path)),
             }
+            resolver.refuse_extracted("a nested field")?;
         }
         Ok(project(input, input.plan.clone(), columns))
     }
@@ -64,7 +65,7 @@ impl Update<'_, '_> {
                 let is_last = depth + 1 == self.path.len();
                 if is_last {
                     self.resolver
-                        .aliases
+                        .siblings
                         .extend(parts.iter().map(|part| (part.field.name.clone(), part.value.clone())));
                 }
                 let is_new = is_last && fields.positions(name, env.settings.case_sensitive).next().is_none();

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use selex_analyzer::{Analyzer, Catalog, Relation};
 use selex_eval::{Form, InputColumn, Projector, errors_type};
-use selex_expr::{CastMode, Environment, Expr, Function};
+use selex_expr::{CastMode, Expr, Function};
 use selex_parser::ast;
 use selex_planner::{Attribute, Needs, Operator, Plan};
-use selex_types::{Error, Field, Result, Settings, Span, StructType, bail, error, guarded, same_name};
+use selex_types::{Error, Field, Result, Settings, Span, StructType, bail, error, guarded};
 
 use super::{Compiled, Predicate, Projection};
 use crate::output::Output;
@@ -78,7 +78,8 @@ impl ProjectionBuilder {
 
     /// Stores the results into `target` as an INSERT does, enforcing NOT NULL and the lengths of CHAR and VARCHAR.
     ///
-    /// Results go to the columns of their own names if all have one, and otherwise by position.
+    /// Results, and the fields of structs, go to their own names if all have one, and otherwise by position. One that
+    /// would then pass over its own name is an error.
     pub fn output_schema(self, target: impl IntoSchema) -> Self {
         self.with(|options| PendingSchema::new(target).map(|target| options.target = Some(target)))
     }
@@ -126,7 +127,12 @@ impl Options {
         let mut output = selected.plan.output().to_vec();
         if let Some(target) = self.target {
             let target = target.under(&settings)?.spark;
-            (exprs, output) = store(&analyzer.env, &exprs, &output, &target, self.errors.is_some())?;
+            if let Some(name) = &self.errors
+                && target.positions(name, settings.case_sensitive).next().is_some()
+            {
+                bail!("COLUMN_ALREADY_EXISTS", "The output schema has `{name}`. Choose another name for the errors.");
+            }
+            (exprs, output) = store(&analyzer, &exprs, &output, &target, self.errors.is_some())?;
             output.extend(self.errors.as_deref().map(|name| Attribute::fresh(Field::new(name, errors_type(), false))));
         }
         analyzer.env.improve(&mut exprs)?;
@@ -166,7 +172,7 @@ impl Options {
 
 /// `exprs`, which are the columns `found`, as the columns of `target`.
 fn store(
-    env: &Environment<'_>,
+    analyzer: &Analyzer<'_>,
     exprs: &[Expr],
     found: &[Attribute],
     target: &StructType,
@@ -180,15 +186,12 @@ fn store(
             target.len()
         );
     }
-    let named = |field: &Field| {
-        found[..exprs.len()]
-            .iter()
-            .position(|column| same_name(&column.field.name, &field.name, env.settings.case_sensitive))
-    };
-    let sources: Vec<usize> =
-        target.iter().map(named).collect::<Option<_>>().unwrap_or_else(|| (0..target.len()).collect());
+    let env = &analyzer.env;
+    let sources =
+        analyzer.sources(&found[..exprs.len()].iter().map(|column| column.field.clone()).collect(), target)?;
     let stored = |(field, source): (&Field, usize)| {
-        let value = env.cast_in(CastMode::Store, exprs[source].clone(), &field.data_type, Span::NONE);
+        let value = analyzer.ordered_for(exprs[source].clone(), &field.data_type);
+        let value = value.and_then(|value| env.cast_in(CastMode::Store, value, &field.data_type, Span::NONE));
         let value = value.map_err(|error| error.in_column(&field.name))?;
         let value = match value.is_nullable() && !field.nullable {
             true => env.call("assert_not_null", vec![value, Expr::literal(&*field.name)])?,
