@@ -4,6 +4,7 @@ import dataclasses
 import datetime as dt
 import pickle
 from decimal import Decimal
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,6 +76,11 @@ class Person:
 )
 def test_rows_that_have_names(spark: SparkSession, row: Any) -> None:
     assert repr(spark.createDataFrame([row]).first()) == "Row(age=36, name='Ada')"
+
+
+def test_a_method_is_no_value(spark: SparkSession) -> None:
+    rows = [SimpleNamespace(a=1, b=len), SimpleNamespace()]
+    assert spark.createDataFrame(rows, "a INT, b STRING").collect() == [(1, None), (None, None)]
 
 
 @pytest.mark.parametrize(

@@ -166,10 +166,12 @@ proptest! {
 #[case(&[r#"{"b": 1}"#, " ", "null", r#"{"a": [true], "b": 2.5}"#], "a ARRAY<BOOLEAN>,b DOUBLE", "NULL, 1.0; NULL, NULL; NULL, NULL; [true], 2.5")]
 #[case(&[r#"{"a": 1}"#, r#"{"A": "x"}"#], "A STRING,a BIGINT", "NULL, 1; x, NULL")]
 #[case(&[r#"{"a.b": 1, "e": {}}"#], "`a.b` BIGINT", "1")]
-#[case(&[r#"{"a": 1}"#, r#"{"a": {"b": 2}}"#], "a STRING", r#"1; {"b":2}"#)]
+#[case(&[r#"{"a": 1}"#, r#"{"a": {"b": 2}}"#], "a STRING", r#"1; {"b": 2}"#)]
 #[case(&["[1]", "[]", "null"], "j ARRAY<BIGINT>", "[1]; []; NULL")]
 #[case(&["1", "99999999999999999999"], "j DECIMAL(20,0)", "1; 99999999999999999999")]
 #[case(&[""], "j STRING", "NULL")]
+#[case(&[r#"{"": 1}"#], "`` BIGINT", "1")]
+#[case(&[r#"{"a": 12345678.90}"#, r#"{"a": "n/a"}"#], "a STRING", "12345678.90; n/a")]
 fn a_column_is_expanded(#[case] texts: &[&str], #[case] schema: &str, #[case] rows: &str) {
     let expanded = documents(texts).from_json(["j"]).unwrap();
     assert_eq!((expanded.schema().to_ddl(), shown(&expanded).unwrap()), (schema.to_owned(), rows.to_owned()));
@@ -177,7 +179,7 @@ fn a_column_is_expanded(#[case] texts: &[&str], #[case] schema: &str, #[case] ro
 
 #[rstest]
 fn text_that_would_be_lost_is_an_error_at_its_row(
-    #[values("oops", r#"{"a": 1"#, r#"{"a": 1} {"a": 2}"#, "[1]", "5", r#"{"a": ""}"#, r#"{"": 1}"#)] bad: &str,
+    #[values("oops", r#"{"a": 1"#, r#"{"a": 1} {"a": 2}"#, "[1]", "5", r#"{"a": ""}"#)] bad: &str,
 ) {
     let frame = documents(&[r#"{"a": 1}"#, r#"{"a": 2}"#, bad]);
     let error = frame.from_json(["j"]).and_then(|expanded| expanded.collect()).unwrap_err();
@@ -205,6 +207,34 @@ fn a_parsed_variant_is_valid_at_every_width(#[values(0, 1, 255, 256, 9000)] coun
     let parsed = selex_tests::one_batch(&documents(&[document.to_string()]).select_expr(["parse_json(j) v"]).unwrap());
     let again = session().from_batch(parsed.unwrap()).unwrap().select_expr(["to_json(v)"]).unwrap();
     assert_eq!(shown(&again).unwrap(), document.to_string());
+}
+
+#[rstest]
+#[case("a TINYINT", "200")]
+#[case("a TIMESTAMP", "1700000000000000")]
+#[case("a INTERVAL", r#""junk""#)]
+fn a_value_that_its_type_would_change_is_an_error(#[case] schema: &str, #[case] value: &str) {
+    let schemas = vec![("j".to_owned(), selex::Schema::parse(schema).unwrap().spark.into())];
+    let how = JsonExpansion { schemas, ..Default::default() };
+    let error =
+        documents(&[format!(r#"{{"a": {value}}}"#)]).from_json_with(["j"], &how).unwrap().collect().unwrap_err();
+    assert!(error.condition().starts_with("MALFORMED_RECORD_IN_PARSING"), "{error}");
+}
+
+#[rstest]
+#[case(&["[1]", "404 Not Found"], "ARRAY<BIGINT>")]
+#[case(&[r#"{"a": 1}"#, r#"{"a": "x", "z": 1}{"a": 3}"#], "STRUCT<a: BIGINT>")]
+fn a_document_that_text_follows_changes_no_type(#[case] texts: &[&str], #[case] expected: &str) {
+    assert_eq!(documents(texts).infer_json_schema("j").unwrap().to_string(), expected);
+}
+
+#[test]
+fn the_errors_need_a_name_of_their_own() {
+    let how = JsonExpansion { errors: Some("e".into()), ..Default::default() };
+    let error = documents(&[r#"{"e": 1}"#]).from_json_with(["j"], &how).unwrap_err();
+    assert_eq!(error.condition(), "COLUMN_ALREADY_EXISTS");
+    let error = Projection::builder("a INT").output_schema("e INT").errors("e").compile(["a"]).unwrap_err();
+    assert_eq!(error.condition(), "COLUMN_ALREADY_EXISTS");
 }
 
 #[test]

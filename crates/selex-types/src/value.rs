@@ -150,6 +150,22 @@ impl Value {
         Value::column(&[self], data_type)
     }
 
+    /// Like [`column`](Self::column), for a host's values, whose variants may be any bytes.
+    #[doc(hidden)]
+    pub fn checked_column(values: &[&Value], data_type: &DataType) -> Result<ArrayRef> {
+        let column = Value::column(values, data_type)?;
+        values.iter().try_for_each(|value| value.check_variants()).map(|()| column)
+    }
+
+    fn check_variants(&self) -> Result<()> {
+        match self {
+            Value::Variant { value, metadata } => check_variant(value, metadata, "the data"),
+            Value::Array(parts) | Value::Struct(parts) => parts.iter().try_for_each(Value::check_variants),
+            Value::Map(entries) => entries.iter().flat_map(|(k, v)| [k, v]).try_for_each(Value::check_variants),
+            _ => Ok(()),
+        }
+    }
+
     /// An array of `values` in the [layout](crate::layout) of `data_type`. A value of another type is an error.
     #[doc(hidden)]
     pub fn column(values: &[&Value], data_type: &DataType) -> Result<ArrayRef> {
@@ -227,11 +243,6 @@ impl Value {
                 layout::structure(fields.iter().enumerate().map(child).collect::<Result<_>>()?, nulls, rows.len())
             }
             DataType::Variant => {
-                for value in values {
-                    if let Value::Variant { value, metadata } = value {
-                        check_variant(value, metadata, "the data")?;
-                    }
-                }
                 let parts = contents!(Value::Variant { value, metadata } => [&value[..], metadata], [&[][..]; 2]);
                 let part = |at: usize| BytesBuilder::from_iter(parts.iter().map(|both| both[at])).into_binaries(None);
                 layout::structure(vec![part(0)?, part(1)?], nulls, parts.len())

@@ -33,7 +33,9 @@ pub fn lit(value: impl Into<Value>) -> Column {
     let data_type = value.data_type();
     let may_be_invalid =
         data_type.is_nested() || matches!(data_type, DataType::Decimal(_) | DataType::Time(_) | DataType::Variant);
-    if may_be_invalid && let Err(error) = guarded(|| data_type.check().and_then(|()| value.to_array(&data_type))) {
+    if may_be_invalid
+        && let Err(error) = guarded(|| data_type.check().and_then(|()| Value::checked_column(&[&value], &data_type)))
+    {
         return Column::or_invalid(Err(error));
     }
     ExprKind::Literal(value, data_type).into()

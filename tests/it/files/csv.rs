@@ -60,6 +60,8 @@ fn reads_the_same_rows(#[case] content: Vec<u8>, #[case] options: &str) {
 #[case::lists_in_values("1,a|b|c\n2,d|e|f\n", "header=false", "_c0, _c1: 1, a|b|c; 2, d|e|f")]
 #[case::corrupt_record_as_data("a,_corrupt_record,b\n1,2,3\n", "inferSchema=true", "a, _corrupt_record, b: 1, 2, 3")]
 #[case::inferred_by_locale("a;b\n1.234;1.5\n", "inferSchema=true locale=de-DE", "a, b: 1234, 1.5")]
+#[case::too_mixed_for_a_double("a;b\n1,234;x\n2.5;y\n", "inferSchema=true locale=en-GB", "a, b: 1,234, x; 2.5, y")]
+#[case::notes("note\nok\nfine\nlate; called\nlate; mailed\n", "sep=,", "note: ok; fine; late; called; late; mailed")]
 #[case::odd_names(",a,A,b\n1,2,3,4\n", "", "_c0, a1, A2, b: 1, 2, 3, 4")]
 #[case::inches("a,b\n5\" disk,x\n", "", "a, b: 5\" disk, x")]
 #[case::header_only("a,b\n", "", "a, b: ")]
@@ -131,10 +133,11 @@ fn functions_keep_sparks_decimals_and_comments() {
 }
 
 #[rstest]
-#[case("Name, Vorname;Ort;PLZ\nAst, Jo;Ulm;1\n", &["Name, Vorname", "Ort", "PLZ"])]
-#[case("Name;Betrag, EUR\nAst;1,5\n", &["Name", "Betrag, EUR"])]
-fn a_name_may_have_a_comma(#[case] content: &str, #[case] expected: &[&str]) {
-    assert_eq!(reader("").load(Folder::new().file("t.csv", content)).unwrap().columns(), expected);
+#[case("t.csv", "Name, Vorname;Ort;PLZ\nAst, Jo;Ulm;1\n", &["Name, Vorname", "Ort", "PLZ"])]
+#[case("t.csv", "Name;Betrag, EUR\nAst;1,5\n", &["Name", "Betrag, EUR"])]
+#[case("t.tsv", "name\tcity,state,zip\nBo\tReno,NV,2\n", &["name", "city,state,zip"])]
+fn a_name_may_have_a_comma(#[case] file: &str, #[case] content: &str, #[case] expected: &[&str]) {
+    assert_eq!(reader("").load(Folder::new().file(file, content)).unwrap().columns(), expected);
 }
 
 #[test]

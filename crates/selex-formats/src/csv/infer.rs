@@ -138,6 +138,8 @@ impl Inference {
             (Null, other) | (other, Null) => other.clone(),
             _ if left == right => left.clone(),
             (Int | Long, Int | Long) => Long,
+            // A DOUBLE ignores the locale, so it could not read the separators that made a DECIMAL.
+            (Double, Decimal(_)) | (Decimal(_), Double) if self.has_locale => DataType::STRING,
             (Double, number) | (number, Double) if number.is_numeric() => Double,
             _ if left.is_numeric() && right.is_numeric() => Decimal(wider_decimal(digits(left), digits(right))),
             (Timestamp, TimestampNtz) | (TimestampNtz, Timestamp) => Timestamp,

@@ -74,7 +74,9 @@ pub fn detect_separator(text: &str, dialect: &Dialect, expected: Expected) -> (S
         let is_in_prose = first_line.split(separator).skip(1).all(|after| after.starts_with(' '));
         // A value may be a list, such as `a|b|c`, but a name hardly is.
         let names = if expected.has_header { width } else { 0 };
-        (is_in_numbers, Reverse(fit), Reverse(names), is_in_prose)
+        // `.tsv` says what its separator is, but `.csv` is on files of all kinds.
+        let is_declared = separator == dialect.separator && separator != ",";
+        (is_in_numbers, Reverse(fit), !is_declared, is_in_prose, Reverse(names))
     });
     let Some((&(best, best_fit, _), others)) = fitting.split_first() else { return (dialect.separator.clone(), None) };
     let rival = others.iter().find(|&&(_, fit, _)| fit == best_fit);

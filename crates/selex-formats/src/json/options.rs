@@ -37,10 +37,10 @@ pub struct ReadOptions {
     /// A document is malformed if it has data under a key that the schema lacks, which Spark drops.
     pub needs_every_key: bool,
     /// A bare `null` is NULL. For Spark it is malformed.
-    pub allows_null: bool,
+    pub(super) allows_null: bool,
     /// A document is malformed if text follows its end, which Spark drops.
-    pub ends_with_value: bool,
-    /// In a file, a number, array or object that is read as a string keeps its source text.
+    pub(super) ends_with_value: bool,
+    /// Outside `from_json`, a number, array or object that is read as a string keeps its source text.
     pub exact_strings: bool,
     /// The syntax that is accepted.
     pub dialect: Dialect,
@@ -99,6 +99,12 @@ impl ReadOptions {
             decimals: self.decimals.checking_groups(),
             ..self
         }
+    }
+
+    /// The options that expand a column of JSON text, which lose no more than those of a file.
+    pub fn for_column(settings: &Settings) -> Result<ReadOptions> {
+        let options = ReadOptions::new(&Options::default(), settings)?.for_file(ParseMode::Permissive);
+        Ok(ReadOptions { allows_null: true, corrupt_record_column: None, ..options })
     }
 }
 

@@ -96,10 +96,10 @@ impl Writer {
 
     /// Appends a copy of `variant` to `column`, with only the keys that it uses.
     pub fn push(&mut self, column: &mut Variants, variant: &Variant) {
-        self.clear();
-        self.value(variant);
-        let (metadata, value) = self.finish();
-        column.push(metadata, value);
+        let Ok(()) = self.push_with::<std::convert::Infallible>(column, |writer| {
+            writer.value(variant);
+            Ok(())
+        });
     }
 
     /// The metadata and the value of what was written.

@@ -36,10 +36,10 @@ pub(super) fn check_fits(request: &WriteRequest, format: Format) -> Result<()> {
     Ok(())
 }
 
-/// Content tells the binary formats for certain, but CSV may start as JSON does.
+/// Content tells the format, except that CSV may start as any other does.
 fn format_of(input: &Input) -> Result<Format> {
     Ok(match (Format::of_content(&input.head(1024)?), Format::of_path(&input.name)) {
-        (Format::Json, Some(Format::Csv)) => Format::Csv,
+        (_, Some(Format::Csv)) => Format::Csv,
         (by_content, _) => by_content,
     })
 }

@@ -123,7 +123,7 @@ impl Heading {
                 false => format!("it has {width} fields like the lines below it, and line {line} has {first_width}"),
             };
             let advice = format!("If the table starts here, below a title, set the option skipRows={}", header - 1);
-            return Err(input.malformed(header, format_args!("{cause}. {advice}. If not, set skipRows=0.")));
+            return Err(input.malformed(header, format_args!("{cause}. {advice}. If not, set skipRows=0, or `sep`.")));
         }
         if options.notes_empty_strings && quotes_empty_values_too(text, &lines, &dialect) {
             let advice = "If it stands for NULL, set the option nullValue=''";

@@ -82,8 +82,10 @@ pub(crate) fn fields_from_python(row: &Object<'_>, fields: &[Field], rules: Rule
     if let Ok(dict) = row.cast::<PyDict>() {
         return fields.iter().map(|field| convert(entry(dict, &field.name, rules)?, field)).collect();
     }
-    let members = fields.iter().map(|field| row.getattr_opt(&*field.name)).collect::<PyResult<Vec<_>>>()?;
-    if !row.hasattr(intern!(row.py(), "__dict__"))? || !fields.is_empty() && members.iter().all(Option::is_none) {
+    let member = |field: &Field| Ok(row.getattr_opt(&*field.name)?.filter(|member| !member.is_callable()));
+    let members = fields.iter().map(member).collect::<PyResult<Vec<_>>>()?;
+    let is_unrelated = |own: Object<'_>| Ok::<_, PyErr>(own.is_truthy()? && members.iter().all(Option::is_none));
+    if row.getattr_opt(intern!(row.py(), "__dict__"))?.map_or(Ok(true), is_unrelated)? {
         let message = format!("{} is not a row or a struct. Use a tuple, a dict or a Row.", shown(row));
         return Err(Error::new("FIELD_DATA_TYPE_UNACCEPTABLE", message).into());
     }

@@ -87,7 +87,11 @@ impl DataFrame {
                 field_at(position, whole.clone()).alias(&name).0
             }));
         }
-        parsed.project(items)
+        let expanded = parsed.project(items)?;
+        if let Some(name) = how.errors.as_deref().filter(|name| expanded.positions(name).len() > 1) {
+            bail!("COLUMN_ALREADY_EXISTS", "The JSON has a field `{name}`. Choose another name for the errors.");
+        }
+        Ok(expanded)
     }
 
     /// The type of the JSON in a column, by Spark's rules and from all its rows: a struct if any row has an object.
@@ -116,7 +120,7 @@ impl DataFrame {
         }
         let own = self.own_columns();
         let texts = self.project(positions.iter().map(|&at| own[at].clone()).collect())?;
-        let (names, options) = (texts.columns(), ReadOptions::new(&Default::default(), &self.session.settings())?);
+        let (names, options) = (texts.columns(), ReadOptions::for_column(&self.session.settings())?);
         let start = || Vec::from_iter(names.iter().map(|_| Inference::new(&options)));
         let add = |inferences: &mut Vec<Inference>, _, batch: &Batch| {
             let columns = inferences.iter_mut().zip(&batch.columns).zip(&names);

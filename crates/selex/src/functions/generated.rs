@@ -809,7 +809,7 @@ functions! {
     trunc = "trunc"(date, unit);
     /// Like `+`, but NULL on overflow.
     try_add = "try_add"(left, right);
-    /// Like `aes_decrypt`, but NULL where that fails.
+    /// Like `aes_decrypt`, but NULL where that or an argument fails.
     try_aes_decrypt = "try_aes_decrypt"(data, key);
     /// Like `avg`, but NULL if it overflows.
     try_avg = "try_avg"(value);

@@ -105,7 +105,10 @@ impl Projection {
         let compiled = &*self.0;
         guarded(|| {
             crate::session::check_fields(row, &compiled.reads)?;
-            let columns = row.iter().zip(compiled.reads.iter()).map(|(value, field)| value.to_array(&field.data_type));
+            let columns = row
+                .iter()
+                .zip(compiled.reads.iter())
+                .map(|(value, field)| Value::checked_column(&[value], &field.data_type));
             compiled.run_row(&columns.collect::<Result<Vec<_>>>()?)
         })
     }

@@ -71,7 +71,7 @@ impl Session {
             check_fields(row, &schema).map_err(|error| error.at_row(number))?;
         }
         let column = |(position, field): (usize, &Field)| {
-            Value::column(&Vec::from_iter(rows.iter().map(|row| &row[position])), &field.data_type)
+            Value::checked_column(&Vec::from_iter(rows.iter().map(|row| &row[position])), &field.data_type)
         };
         let columns = guarded(|| schema.iter().enumerate().map(column).collect())?;
         Ok(self.of_columns(&schema, columns, rows.len()))

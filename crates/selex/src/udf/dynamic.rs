@@ -66,6 +66,6 @@ impl DynamicCall<'_, '_> {
                 }
             }
         }
-        Value::column(&Vec::from_iter(&results), call.result_type())
+        Value::checked_column(&Vec::from_iter(&results), call.result_type())
     }
 }

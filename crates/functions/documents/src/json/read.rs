@@ -29,9 +29,8 @@ pub(super) fn register(r: &mut Registry) {
 
     r.function("from_json_strictly", "Reads JSON text as the type of `example`, and fails if it does not fit.")
         .generic([("json", STRING), ("example", ANY), ("needs_every_key", BOOLEAN.constant())], |b| {
-            let mut options = ReadOptions::new(&Default::default(), b.settings())?;
+            let mut options = ReadOptions::for_column(b.settings())?;
             options.needs_every_key = b.constant(2)? == Value::Boolean(true);
-            (options.ends_with_value, options.allows_null, options.corrupt_record_column) = (true, true, None);
             bind(b, FromJson::new(b.arg_type(1).as_nullable(), options, Some(STRICT_ADVICE)))
         })
         .internal();

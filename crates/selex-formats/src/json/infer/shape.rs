@@ -52,7 +52,10 @@ impl<'p> Pass<'p> {
     fn before_change(&mut self, scanner: &mut Scanner) -> Scan<()> {
         let Some((buffer, document)) = self.unchecked.take() else { return Ok(()) };
         let start = document.start;
-        let verdict = Scanner::new(buffer, document, self.options.dialect).run(Scanner::skip_value);
+        let verdict = Scanner::new(buffer, document, self.options.dialect).run(|whole| {
+            whole.skip_value()?;
+            whole.check_end(self.options)
+        });
         verdict.map_err(|malformed| scanner.fail(start + malformed.at, malformed.expected))
     }
 }

@@ -38,8 +38,6 @@ pub struct Reader {
 /// What the columns share.
 struct Context {
     options: ReadOptions,
-    /// Whether a value that is read as a string keeps its source text.
-    keeps_source: bool,
     variants: VariantParser,
     scratch: Vec<u8>,
 }
@@ -66,7 +64,7 @@ impl Reader {
             root = if wraps_variant { DataType::Variant } else { DataType::structure(parsed) };
         }
         let variants = VariantParser::new(options.variant_duplicate_keys);
-        let context = Context { options: options.clone(), keeps_source: false, variants, scratch: Vec::new() };
+        let context = Context { options: options.clone(), variants, scratch: Vec::new() };
         let place = |name: &str| vec![Branch::Key(name.as_bytes().into())];
         let outline = Outline::new(if let DataType::Struct(fields) = &root {
             fields.names().map(place).collect()
@@ -96,7 +94,6 @@ impl Reader {
     /// Adds the rows of one document of a file: none if it is blank, and one for each element if it is an array.
     /// If it is malformed, they hold what could be read.
     pub fn push_rows(&mut self, buffer: &str, document: Range<usize>) -> Result<(), Malformed> {
-        self.context.keeps_source = self.context.options.exact_strings;
         if self.push_outlined(buffer, document.clone()) {
             return Ok(());
         }
@@ -155,14 +152,12 @@ impl Reader {
 
     fn end_rows(
         &mut self,
-        mut added: Scan<usize>,
+        added: Scan<usize>,
         scanner: &mut Scanner,
         buffer: &str,
         document: Range<usize>,
     ) -> Result<(), Malformed> {
-        if added.is_ok() && self.context.options.ends_with_value && !scanner.is_at_end() {
-            added = Err(scanner.fail(scanner.position(), "the end of the record"));
-        }
+        let added = added.and_then(|rows| scanner.check_end(&self.context.options).map(|()| rows));
         if added.is_err() {
             self.give_up_row();
         }
@@ -188,6 +183,16 @@ impl Reader {
         match &mut self.root {
             Column::Struct(record) => record.end_row(),
             other => other.builder().push_null(),
+        }
+    }
+}
+
+impl Scanner<'_> {
+    /// Fails if text follows a document, and `options` do not allow that.
+    pub(super) fn check_end(&mut self, options: &ReadOptions) -> Scan<()> {
+        match options.ends_with_value && !self.is_at_end() {
+            true => Err(self.fail(self.position(), "the end of the record")),
+            false => Ok(()),
         }
     }
 }

@@ -31,7 +31,7 @@ impl Column {
                 read_base64(text.decode(&mut context.scratch), bytes, scanner)?
             }
             (Token::String(text), _) => self.push_text(text.decode(&mut context.scratch), &context.options),
-            (_, Column::String(texts)) if context.keeps_source => {
+            (_, Column::String(texts)) if context.options.is_lossless && context.options.exact_strings => {
                 scanner.close_to(depth).map(|()| texts.push(scanner.text_from(at))).map(Some)?
             }
             (token, Column::String(texts)) => {
