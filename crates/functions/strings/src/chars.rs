@@ -1,5 +1,7 @@
 //! Finding and writing characters in UTF-8 bytes.
 
+use selex_types::layout::first_eight;
+
 /// Whether `byte` is the first of a character.
 #[inline]
 pub(crate) fn is_start(byte: u8) -> bool {
@@ -12,15 +14,18 @@ pub(crate) fn offset(text: &[u8], mut skipped: usize) -> usize {
     if skipped >= text.len() {
         return text.len();
     }
-    let mut at = 0;
-    while let Some(&word) = text[at..].first_chunk() {
-        // A byte starts a character unless its top bits are `10`.
-        let word = u64::from_le_bytes(word);
-        let starts = ((!word | word << 1) >> 7 & 0x0101_0101_0101_0101).wrapping_mul(0x0101_0101_0101_0101) >> 56;
-        let Some(left) = skipped.checked_sub(starts as usize) else { break };
-        (skipped, at) = (left, at + 8);
+    const ONES: u64 = 0x0101_0101_0101_0101;
+    for at in (0..text.len()).step_by(8) {
+        // A byte starts a character unless its top bits are `10`. Each byte of `starts` counts those up to it.
+        let word = u64::from_le_bytes(first_eight(&text[at..]));
+        let starts = ((!word | word << 1) >> 7 & ONES).wrapping_mul(ONES);
+        let Some(left) = skipped.checked_sub((starts >> 56) as usize) else {
+            let beyond = (starts + (0x7F - skipped as u64) * ONES) & ONES << 7;
+            return text.len().min(at + beyond.trailing_zeros() as usize / 8);
+        };
+        skipped = left;
     }
-    (at..text.len()).filter(|&at| is_start(text[at])).nth(skipped).unwrap_or(text.len())
+    text.len()
 }
 
 /// For a short `prefix`, this loop is faster than a call of `memcmp`.

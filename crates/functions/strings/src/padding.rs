@@ -79,8 +79,8 @@ fn pad<const LEFT: bool>(call: &mut Call<'_>) -> Result<ArrayRef> {
     }
     call.write_rows(|out: &mut Vec<u8>, text: Text, len: i32, pad: Text| {
         let len = len.max(0) as usize;
-        let missing = len.saturating_sub(units.count(text));
-        let kept = 0..if missing > 0 { text.len() } else { units.offset(text.bytes(), len) };
+        let kept = 0..units.offset(text.bytes(), len);
+        let missing = if kept.end < text.len() { 0 } else { len - units.count(text) };
         if !LEFT {
             text.write::<32>(kept.clone(), out);
         }

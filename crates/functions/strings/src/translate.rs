@@ -33,7 +33,7 @@ pub(crate) fn register(r: &mut Registry) {
         ],
         |b| {
             let stand_ins = [only_char(b, 1)?, only_char(b, 2)?, only_char(b, 3)?, only_char(b, 4)?];
-            let kernel = replace_chars(move |c| Some(stand_ins[category(c)].unwrap_or(c)));
+            let kernel = replace_chars(move |c| Some(stand_ins[category(c)].unwrap_or(c)), false);
             Ok(b.apply_to(vec![b.args[0].clone()], b.arg_type(0), kernel).nullable(true))
         },
     );
@@ -43,13 +43,13 @@ fn translate(collator: Collator) -> KernelRef {
     prepared_on([1, 2], move |values| {
         let [from, to] = [0, 1].map(|at| values[at].as_str().unwrap_or_default().to_owned());
         if !collator.is_binary() {
-            return Ok(replace_chars(move |c| {
-                position_in(&from, c, collator).map_or(Some(c), |at| to.chars().nth(at))
-            }));
+            let replace = move |c| position_in(&from, c, collator).map_or(Some(c), |at| to.chars().nth(at));
+            return Ok(replace_chars(replace, false));
         }
         let (mut replacements, mut to) = (HashMap::default(), to.chars());
         from.chars().for_each(|c| _ = replacements.entry(c).or_insert(to.next()));
-        Ok(replace_chars(move |c| replacements.get(&c).copied().unwrap_or(Some(c))))
+        let replace = move |c| replacements.get(&c).copied().unwrap_or(Some(c));
+        Ok(replace_chars(replace, from.is_ascii()))
     })
 }
 
@@ -60,13 +60,16 @@ pub(crate) fn position_in(text: &str, wanted: char, collator: Collator) -> Optio
     text.chars().position(|c| collator.match_prefix(wanted, c.encode_utf8(&mut [0; 4])) == Some(wanted.len()))
 }
 
-/// A kernel that replaces each character, or removes it for `None`. The answers for ASCII are worked out beforehand.
-fn replace_chars(replace: impl Fn(char) -> Option<char> + Send + Sync + 'static) -> KernelRef {
-    const REMOVED: u8 = 0x80;
+/// A kernel that replaces each character, or removes it for `None`. The answers for ASCII are worked out beforehand,
+/// and if it `keeps_others`, it need not decode them.
+fn replace_chars(replace: impl Fn(char) -> Option<char> + Send + Sync + 'static, keeps_others: bool) -> KernelRef {
+    // UTF-8 has neither byte.
+    const REMOVED: u8 = 0xFE;
     const NOT_ASCII: u8 = 0xFF;
     let table: [u8; 256] = std::array::from_fn(|code| match (code < 0x80).then(|| replace(char::from(code as u8))) {
         Some(None) => REMOVED,
         Some(Some(c)) if c.is_ascii() => c as u8,
+        None if keeps_others => code as u8,
         _ => NOT_ASCII,
     });
     let is_one_for_one = table[..0x80].is_ascii();
@@ -82,7 +85,7 @@ fn replace_chars(replace: impl Fn(char) -> Option<char> + Send + Sync + 'static)
         out.truncate(if is_simple { start + used } else { start });
         if !is_simple {
             for c in text.chars() {
-                match table[(c as usize).min(0x80)] {
+                match if c.is_ascii() { table[c as usize] } else { NOT_ASCII } {
                     REMOVED => {}
                     NOT_ASCII => replace(c).into_iter().for_each(|c| chars::push(c, out)),
                     changed => out.push(changed),
@@ -91,7 +94,7 @@ fn replace_chars(replace: impl Fn(char) -> Option<char> + Send + Sync + 'static)
         }
     };
     columns(move |call| match call.flat(0)? {
-        column if is_one_for_one && Bytes::new(&column).all().is_ascii() => {
+        column if is_one_for_one && (keeps_others || Bytes::new(&column).all().is_ascii()) => {
             with_bytes(&column, Bytes::new(&column).all().iter().map(|&byte| table[usize::from(byte)]).collect())
         }
         _ => call.write_rows(&replace_row),

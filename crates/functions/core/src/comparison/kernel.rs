@@ -8,7 +8,7 @@ use selex_expr::prelude::*;
 use selex_text::decimal::NARROW_PRECISION;
 use selex_types::Collation;
 
-use super::equal_bytes::equal_bytes;
+use super::bytes::{equal_bytes, ordered_bytes};
 use crate::logic::present;
 
 /// The orderings of left and right for which a comparison is true.
@@ -26,6 +26,11 @@ impl Test {
 
     pub(super) const fn or_equal(self) -> Test {
         Test { equal: true, ..self }
+    }
+
+    /// The same test, with its sides exchanged.
+    fn mirrored(self) -> Test {
+        Test { less: self.greater, greater: self.less, ..self }
     }
 
     pub(super) fn holds(self, ordering: Ordering) -> bool {
@@ -48,20 +53,11 @@ pub(super) fn compare(call: &mut Call<'_>, test: Test) -> Result<ArrayRef> {
         DataType::Decimal(digits) if digits.precision <= NARROW_PRECISION => {
             return Ok(call.total(move |left: Narrow, right: Narrow| test.passes(left.get(), right.get())));
         }
-        DataType::String(Collation::BINARY) | DataType::Binary if test == Test::EQUAL => {
-            let (column, other) = if left.is_constant { (1, left) } else { (0, right) };
-            equal_bytes(Bytes::new(&call.flat(column)?), Bytes::new(&other.array))
-        }
         DataType::String(Collation::BINARY) | DataType::Binary => {
-            let (a, b) = (Bytes::new(&left.array), Bytes::new(&right.array));
-            let (starts, other_starts) = (first_words(a), first_words(b));
-            BooleanBuffer::collect_bool(call.rows, |row| {
-                let (at, other) = (left.index(row), right.index(row));
-                match (starts[at] == other_starts[other]) & (starts[at] & 8 != 0) {
-                    true => test.holds(a.get(at).cmp(b.get(other))),
-                    false => test.passes(starts[at], other_starts[other]),
-                }
-            })
+            let (column, other, test) = if left.is_constant { (1, left, test.mirrored()) } else { (0, right, test) };
+            let column = call.flat(column)?;
+            let (column, other) = (Bytes::new(&column), Bytes::new(&other.array));
+            if test == Test::EQUAL { equal_bytes(column, other) } else { ordered_bytes(column, other, test) }
         }
         data_type => {
             match_native!(left.array, T => return Ok(call.total(move |a: T, b: T| test.passes(a.key(), b.key()))), _ => {
@@ -81,14 +77,4 @@ pub(super) fn null_safe_equal(call: &mut Call<'_>) -> Result<ArrayRef> {
     let (left, right) = (present(&call.args[0], call.rows), present(&call.args[1], call.rows));
     let bits = &(&(&left & &right) & equal.as_boolean().values()) | &!&(&left | &right);
     Ok(layout::booleans(bits, call.nulls()))
-}
-
-/// For each value, its first seven bytes and then its length up to eight, as a number in the same order.
-fn first_words(values: Bytes<'_>) -> Vec<u64> {
-    let data = values.data.as_slice();
-    let word = |(&start, &end): (&i32, &i32)| {
-        let length = (end - start).min(8) as u64;
-        u64::from_be_bytes(layout::first_eight(&data[start as usize..])) & !(u64::MAX >> (8 * length.min(7))) | length
-    };
-    values.offsets.iter().zip(&values.offsets[1..]).map(word).collect()
 }

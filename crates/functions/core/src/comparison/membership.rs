@@ -7,8 +7,8 @@ use selex_expr::order::{Keys, Ordered};
 use selex_expr::prelude::*;
 use selex_types::Collation;
 
+use super::bytes::equal_bytes;
 use super::check_order;
-use super::equal_bytes::equal_bytes;
 
 /// Up to this many numbers, a vectorized pass for each beats one hash lookup.
 const FEW: usize = 16;

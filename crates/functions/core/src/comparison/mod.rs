@@ -1,6 +1,6 @@
 //! Comparisons of values of any type that has an order, and the functions that rest on them.
 
-mod equal_bytes;
+mod bytes;
 mod extremes;
 mod kernel;
 mod membership;

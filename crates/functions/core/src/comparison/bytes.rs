@@ -1,7 +1,9 @@
-//! Equality of strings and binaries. Lengths are compared by the vector, and only rows that pass are read.
+//! Comparing strings and binaries. A first pass by the vector settles most rows, and only the others are read whole.
 
 use selex_expr::kernel::{pack, vectorized_on};
 use selex_expr::prelude::*;
+
+use super::kernel::Test;
 
 /// The rows in which `left` equals `right`. A `right` of one row stands for all.
 pub(super) fn equal_bytes(left: Bytes<'_>, right: Bytes<'_>) -> BooleanBuffer {
@@ -47,4 +49,35 @@ fn start_alike(left: &[u8], right: &[u8], length: usize) -> bool {
         }
         _ => left[..length] == right[..length],
     }
+}
+
+/// The rows in which `left` and `right` pass `test`. A `right` of one row stands for all.
+pub(super) fn ordered_bytes(left: Bytes<'_>, right: Bytes<'_>, test: Test) -> BooleanBuffer {
+    let (ours, mut theirs) = (first_words(left), first_words(right));
+    theirs.resize(ours.len(), theirs.first().copied().unwrap_or(0));
+    let (mut flags, mut ties) = (vec![false; ours.len()], vec![false; ours.len()]);
+    vectorized_on(
+        &mut flags,
+        #[inline(always)]
+        |flags| {
+            for ((flag, tie), (&own, &other)) in flags.iter_mut().zip(&mut ties).zip(ours.iter().zip(&theirs)) {
+                (*flag, *tie) = (test.passes(own, other), (own == other) & (own & 8 != 0));
+            }
+        },
+    );
+    for row in pack(&ties).set_indices() {
+        flags[row] = test.holds(left.get(row).cmp(right.get(row.min(right.rows() - 1))));
+    }
+    pack(&flags)
+}
+
+/// For each value, its first seven bytes and then its length up to eight, as a number in the same order.
+fn first_words(values: Bytes<'_>) -> Vec<u64> {
+    const KEPT: [u64; 9] = [0, !0 << 56, !0 << 48, !0 << 40, !0 << 32, !0 << 24, !0 << 16, !0 << 8, !0 << 8];
+    let data = values.data.as_slice();
+    let word = |&[start, end]: &[i32; 2]| {
+        let length = ((end - start) as usize).min(8);
+        u64::from_be_bytes(layout::first_eight(&data[start as usize..])) & KEPT[length] | length as u64
+    };
+    values.offsets.array_windows().map(word).collect()
 }
