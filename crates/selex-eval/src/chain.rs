@@ -14,13 +14,13 @@ use selex_types::match_native;
 
 use crate::program::{Operation, Program, Step};
 
-/// The bytes in a block of the widest column. With larger blocks, fetching and computing overlap less.
+/// The bytes in a block of the widest column. With smaller blocks, calling the loops costs more than it gains.
 const BLOCK_BYTES: usize = 1024;
 /// A strip with fewer rows is not worth setting a chain up for.
 pub(crate) const FEWEST_ROWS: usize = 1024;
 const MOST_LOOPS: usize = 32;
 /// How many blocks ahead memory is asked for.
-const AHEAD: usize = 2;
+const AHEAD: usize = 4;
 
 /// The loops in the chain that a call would end, or zero if it cannot end one.
 ///
@@ -124,19 +124,23 @@ impl Chain<'_> {
         self.places[result].1 = Place { start: values.as_mut_ptr().cast(), stride: size_of::<T>() };
         let streams: Vec<Place> =
             self.places.iter().map(|(_, place)| *place).filter(|place| place.stride > 0).collect();
-        let streams_for_each_loop = streams.len().div_ceil(self.loops.len());
         let block = BLOCK_BYTES / streams.iter().map(|stream| stream.stride).fold(self.widest, usize::max);
+        // Each loop asks for an equal share of the cache lines, as a burst of them would stall it.
+        let mut lines = Vec::new();
+        for row in 0..block {
+            let starting = streams.iter().filter(|stream| (row * stream.stride).is_multiple_of(size_of::<CacheLine>()));
+            lines.extend(starting.map(|stream| Place { start: stream.at(AHEAD * block + row), ..*stream }));
+        }
+        let share = lines.len().div_ceil(self.loops.len());
         let place = |position: Option<&usize>| self.places[*position.unwrap_or(&result)].1;
         let loops: Vec<_> = (self.loops.iter())
             .map(|(kernel, args, out)| (*kernel, [0, 1, 2, 3].map(|at| place(args.get(at))), place(Some(out))))
             .collect();
 
         for first in (0..self.rows).step_by(block) {
-            let mut streams = streams.iter();
+            let mut shares = lines.chunks(share);
             for (kernel, args, out) in &loops {
-                for stream in streams.by_ref().take(streams_for_each_loop) {
-                    layout::prefetch(stream.at(first + AHEAD * block), block * stream.stride);
-                }
+                shares.next().unwrap_or_default().iter().for_each(|line| layout::prefetch(line.at(first), 1));
                 let args = args.map(|arg| arg.at(first).cast_const());
                 // SAFETY: `add` checked the layouts. A column has `rows` values and a block has `block`, all aligned
                 // and initialized, but for the result, which only the last loop writes. No loop writes its argument.

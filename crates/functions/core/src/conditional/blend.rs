@@ -11,12 +11,15 @@ pub(crate) struct Blend {
     /// The live rows that no part supplies yet. Those that stay open are NULL.
     open: BooleanBuffer,
     open_rows: usize,
+    live_rows: usize,
 }
 
 impl Blend {
     pub(crate) fn new(call: &mut Call<'_>) -> Blend {
-        let open = call.nulls().map_or_else(|| every(true, call.rows), NullBuffer::into_inner);
-        Blend { parts: Vec::new(), open_rows: open.count_set_bits(), open }
+        let nulls = call.nulls();
+        let live_rows = call.rows - nulls.as_ref().map_or(0, NullBuffer::null_count);
+        let open = nulls.map_or_else(|| every(true, call.rows), NullBuffer::into_inner);
+        Blend { parts: Vec::new(), open, open_rows: live_rows, live_rows }
     }
 
     pub(crate) fn open(&self) -> &BooleanBuffer {
@@ -30,7 +33,7 @@ impl Blend {
     /// Those of `rows` that are open, if any is.
     pub(crate) fn among_open(&self, rows: &BooleanBuffer) -> Option<BooleanBuffer> {
         let rows = if self.open_rows == rows.len() { rows.clone() } else { rows & &self.open };
-        (rows.count_set_bits() > 0).then_some(rows)
+        rows.has_true().then_some(rows)
     }
 
     pub(crate) fn add(&mut self, rows: BooleanBuffer, values: Vector) {
@@ -50,7 +53,7 @@ impl Blend {
         };
         let valid =
             self.union(|taken, values| values.nulls(rows).map_or_else(|| taken.clone(), |nulls| taken & nulls.inner()));
-        call.restrict(Some(&NullBuffer::new(valid)).filter(|nulls| nulls.null_count() > 0));
+        call.restrict(valid.has_false().then(|| NullBuffer::new(valid)).as_ref());
         // Beside parts that give only NULLs, a part is the result as it stands.
         let mut with_values = self.parts.iter().filter(|(_, values)| values.array.null_count() < values.array.len());
         if let (Some((_, only)), None) = (with_values.next(), with_values.next()) {
@@ -58,7 +61,7 @@ impl Blend {
         }
         match_native!(sample, T => return Ok(layout::primitive(self.numbers::<T>(rows), call.nulls())), _ => {});
         // The rows of no part are copied from the first one, whose values may be large.
-        if self.parts.iter().map(|(taken, _)| taken.count_set_bits()).sum::<usize>() < rows {
+        if self.live_rows - self.open_rows < rows {
             self.parts.insert(0, (every(false, rows), Vector::constant(layout::all_null(call.result_type(), 1))));
         }
         match sample.data_type() {
