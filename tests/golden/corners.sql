@@ -4,6 +4,12 @@
 SELECT s.*, a + b AS z, s.a AS Total, total, struct(Z) AS t FROM VALUES (named_struct('a', 1, 'b', 2)) AS t(s);
 SELECT s.a, a + 1, struct(a AS k) AS r, r.k + 1, explode(array(5)), col + 1 FROM VALUES (named_struct('a', 1)) AS t(s);
 
+SELECT transform(array(named_struct('a', 1)), s -> struct(s.*)) AS r FROM VALUES (named_struct('b', 2)) AS t(s);
+
+SELECT s, s RLIKE '(?iu)istanbul' AS word, s RLIKE '(?iu)^[a-z]+$' AS small, s RLIKE '(?iu)^[A-Z]+$' AS capital, s RLIKE '(?iu)^[İ]' AS dotted, s RLIKE '(?i)^i' AS ascii FROM VALUES ('İstanbul'), ('ıstanbul'), ('Istanbul') AS t(s);
+
+SELECT array_repeat(1 / a, n) AS r FROM VALUES (0, NULL), (2, 2) AS t(a, n);
+
 -- A condition stays behind the one that guards it.
 SELECT * FROM VALUES ('x', 's'), ('2', 'i') AS t(v, k) JOIN VALUES (2) AS u(b) ON (k = 'i' AND int(v) = b) OR (k = 'l' AND int(v) = b);
 SELECT price, qty FROM VALUES (0D, 0), (4D, 2) AS t(price, qty) GROUP BY price, qty HAVING price > 0 AND 10 / qty > 1;

@@ -182,6 +182,11 @@ fn a_large_value_is_not_copied_in_vain(#[case] item: &str, #[case] expected: &st
 }
 
 #[test]
+fn backtracking_keeps_a_million_choices() {
+    assert_answer(r"SELECT repeat('ab', 2000000) RLIKE '^(?:(a)|b)*\1$'", "REGEX_TOO_COMPLEX");
+}
+
+#[test]
 fn a_large_value_can_be_repeated_beside_a_generator() {
     let rows = "SELECT explode(numbers) AS n, numbers FROM (SELECT sequence(id, 99999) AS numbers FROM range(1))";
     assert_answer(&format!("SELECT n, size(numbers) FROM ({rows}) LIMIT 2"), "0, 100000; 1, 100000");

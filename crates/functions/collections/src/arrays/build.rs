@@ -18,7 +18,13 @@ pub(super) fn register(r: &mut Registry) {
         .example("array_repeat('ab', 2)", "[ab, ab]")
         .generic([("element", ANY), ("count", INT.exact())], |b| {
             let returns = DataType::array(b.arg_type(0), b.args[0].is_nullable());
-            Ok(b.apply(returns, columns(repeat)).sees_nulls().nullable(b.args[1].is_nullable()))
+            let copies = b.apply(returns.clone(), columns(repeat)).sees_nulls().nullable(b.args[1].is_nullable());
+            // Spark looks at `count` first, which only shows if `element` can fail.
+            if b.args[0].as_column().is_some() {
+                Ok(copies)
+            } else {
+                b.unless_null(&b.args[1], copies, Expr::null(returns))
+            }
         });
 
     r.function("array_append", "`array` with `element` at its end.")

@@ -95,14 +95,27 @@ pub(super) fn range(low: u32, high: u32, case: Case) -> ClassUnicode {
     let mut set = ClassUnicode::new((low <= high).then(|| ClassUnicodeRange::new(low, high)));
     match case {
         Case::Exact => {}
-        Case::IgnoreUnicode => set.case_fold_simple(),
+        Case::IgnoreUnicode => {
+            set.case_fold_simple();
+            // Java goes through upper case to lower case, which joins the Turkish letters to `i`.
+            let turkish = match low..=high {
+                _ if low == high && "iIıİ".contains(low) => "iIıİ",
+                range if range.contains(&'i') => "ıİ",
+                range if range.contains(&'I') => "ı",
+                _ => "",
+            };
+            set.union(&set_of(turkish.chars()));
+        }
         Case::IgnoreAscii => {
             let letters = (low.max('A')..=high.min('z')).filter(char::is_ascii_alphabetic);
-            let others = letters.map(|letter| char::from(letter as u8 ^ 0x20));
-            set.union(&ClassUnicode::new(others.map(|other| ClassUnicodeRange::new(other, other))));
+            set.union(&set_of(letters.map(|letter| char::from(letter as u8 ^ 0x20))));
         }
     }
     set
+}
+
+fn set_of(members: impl Iterator<Item = char>) -> ClassUnicode {
+    ClassUnicode::new(members.map(|member| ClassUnicodeRange::new(member, member)))
 }
 
 pub(super) fn dot(all: bool, unix_lines: bool) -> ClassUnicode {
