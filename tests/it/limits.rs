@@ -183,7 +183,7 @@ fn a_large_value_is_not_copied_in_vain(#[case] item: &str, #[case] expected: &st
 
 #[test]
 fn backtracking_keeps_a_million_choices() {
-    assert_answer(r"SELECT repeat('ab', 2000000) RLIKE '^(?:(a)|b)*\1$'", "REGEX_TOO_COMPLEX");
+    assert_answer(r"SELECT repeat('ab', 2000000) RLIKE '^(?:(a)|b)*\\1$'", "REGEX_TOO_COMPLEX");
 }
 
 #[test]
