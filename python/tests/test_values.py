@@ -79,8 +79,8 @@ def test_rows_that_have_names(spark: SparkSession, row: Any) -> None:
 
 
 def test_a_method_is_no_value(spark: SparkSession) -> None:
-    rows = [SimpleNamespace(a=1, b=len), SimpleNamespace()]
-    assert spark.createDataFrame(rows, "a INT, b STRING").collect() == [(1, None), (None, None)]
+    rows = [SimpleNamespace(a=1, b=len)]
+    assert spark.createDataFrame(rows, "a INT, b STRING").collect() == [(1, None)]
 
 
 @pytest.mark.parametrize(

@@ -84,8 +84,7 @@ pub(crate) fn fields_from_python(row: &Object<'_>, fields: &[Field], rules: Rule
     }
     let member = |field: &Field| Ok(row.getattr_opt(&*field.name)?.filter(|member| !member.is_callable()));
     let members = fields.iter().map(member).collect::<PyResult<Vec<_>>>()?;
-    let is_unrelated = |own: Object<'_>| Ok::<_, PyErr>(own.is_truthy()? && members.iter().all(Option::is_none));
-    if row.getattr_opt(intern!(row.py(), "__dict__"))?.map_or(Ok(true), is_unrelated)? {
+    if !row.hasattr(intern!(row.py(), "__dict__"))? || !fields.is_empty() && members.iter().all(Option::is_none) {
         let message = format!("{} is not a row or a struct. Use a tuple, a dict or a Row.", shown(row));
         return Err(Error::new("FIELD_DATA_TYPE_UNACCEPTABLE", message).into());
     }
