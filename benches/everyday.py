@@ -1,13 +1,6 @@
 """Jobs as users write them, apart from those in workloads.py. Give this file to `run.py --workloads`."""
 
-from typing import Any
-
-from workloads import W, query, same
-
-
-def text(pl: Any, name: str) -> Any:
-    return pl.col(name).str
-
+from workloads import W, query, same, text
 
 WORKLOADS = [
     same(

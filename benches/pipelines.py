@@ -1,13 +1,6 @@
 """Steps of cleaning, feature and reporting pipelines. Give this file to `run.py --workloads`."""
 
-from typing import Any
-
-from workloads import W, query, same
-
-
-def text(pl: Any, name: str) -> Any:
-    return pl.col(name).str
-
+from workloads import W, query, same, text
 
 WORKLOADS = [
     same(

@@ -61,6 +61,10 @@ def event_type(pl: Any) -> Any:
     )
 
 
+def text(pl: Any, name: str) -> Any:
+    return pl.col(name).str
+
+
 def same(name: str, table: str, expressions: list[str], polars: Job, **more: Any) -> Workload:
     """A job whose SQL text is valid, and means the same, in all three SQL engines."""
     text = ", ".join(
