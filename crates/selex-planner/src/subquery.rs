@@ -59,12 +59,14 @@ impl Subquery {
         }
         let rows = source.clone().project(exprs.clone(), columns.clone()).distinct(exact_keys(&columns));
         let themselves = Vec::from_iter(columns.iter().map(|column| (column.expr(), column.clone())));
-        let right = match Lifted::of(&self.plan, &themselves)? {
-            // Each row of the domain searches the table, and stops at its first match.
-            Some(lifted) if only_asks && self.conditions.is_empty() => {
-                rows.join(lifted.table, JoinKind::Semi, lifted.conditions)
-            }
-            _ => Domain { needs: Needs::all(&columns), rows, env }.carry(&self.plan)?,
+        // For an EXISTS, each row of the domain searches the table, and stops at its first match.
+        let right = if only_asks
+            && self.conditions.is_empty()
+            && let Some(lifted) = Lifted::of(&self.plan, &themselves)?
+        {
+            rows.join(lifted.table, JoinKind::Semi, lifted.conditions)
+        } else {
+            Domain { needs: Needs::all(&columns), rows, env }.carry(&self.plan)?
         };
         let keys = domain_keys(exprs, &columns).collect();
         Ok(Plan::new(

@@ -154,7 +154,10 @@ impl Value {
     #[doc(hidden)]
     pub fn checked_column(values: &[&Value], data_type: &DataType) -> Result<ArrayRef> {
         let column = Value::column(values, data_type)?;
-        values.iter().try_for_each(|value| value.check_variants()).map(|()| column)
+        if data_type.contains(&|part| *part == DataType::Variant) {
+            values.iter().try_for_each(|value| value.check_variants())?;
+        }
+        Ok(column)
     }
 
     fn check_variants(&self) -> Result<()> {

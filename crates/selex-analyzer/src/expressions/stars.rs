@@ -63,11 +63,12 @@ impl Resolver<'_> {
 
     fn struct_star(&mut self, target: &[String], span: Span) -> Result<Vec<Resolved>> {
         // Spark expands stars before it binds lambdas, so a column comes before a parameter of its name.
-        let root = match find_column(self.scope, target, self.env.settings.case_sensitive) {
-            Ok(Some((column, used))) if !self.variables.is_empty() => {
-                Some((self.column(column, &target[used - 1]), &target[used..]))
-            }
-            _ => self.root(target, span)?,
+        let root = if !self.variables.is_empty()
+            && let Ok(Some((column, used))) = find_column(self.scope, target, self.env.settings.case_sensitive)
+        {
+            Some((self.column(column, &target[used - 1]), &target[used..]))
+        } else {
+            self.root(target, span)?
         };
         let Some((mut base, fields)) = root else {
             bail!("CANNOT_RESOLVE_STAR_EXPAND", "There is no table or struct column {} to expand.", quoted(target));
