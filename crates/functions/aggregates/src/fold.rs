@@ -117,7 +117,7 @@ pub(crate) fn nulls(present: impl IntoIterator<Item = bool>) -> Option<NullBuffe
 
 /// A column of arrays of the given lengths, with NULL for `None`.
 pub(crate) fn arrays(lengths: impl Iterator<Item = Option<usize>> + Clone, elements: ArrayRef) -> Result<ArrayRef> {
-    i32::try_from(elements.len()).map_err(|_| layout::too_large())?;
+    layout::to_offset(elements.len())?;
     let offsets = OffsetBuffer::from_lengths(lengths.clone().map(Option::unwrap_or_default));
     Ok(layout::list(offsets, elements, nulls(lengths.map(|length| length.is_some()))))
 }

@@ -142,7 +142,7 @@ fn concat_ws(call: &mut Call<'_>) -> Result<ArrayRef> {
                         text.write::<BLOCK>(0..text.len(), &mut out.data);
                         end = out.data.len();
                         separator.write::<16>(0..separator.len(), &mut out.data);
-                        i32::try_from(end).map_err(|_| layout::too_large())?;
+                        layout::to_offset(end)?;
                     }
                 }
                 out.data.truncate(end);
@@ -155,7 +155,7 @@ fn concat_ws(call: &mut Call<'_>) -> Result<ArrayRef> {
 }
 
 fn builder(call: &Call<'_>, bytes: usize) -> Result<BytesBuilder> {
-    i32::try_from(bytes).map_err(|_| layout::too_large())?;
+    layout::to_offset(bytes)?;
     Ok(BytesBuilder::with_capacity(call.rows, bytes + BLOCK))
 }
 

@@ -214,8 +214,8 @@ pub(crate) fn pieces<'a, A: Arg>(
             out.truncate(offsets[row] as usize);
             call.fail(row, error);
         }
-        i32::try_from(out.data.len()).map_err(|_| layout::too_large())?;
-        offsets.push(i32::try_from(out.rows()).map_err(|_| layout::too_large())?);
+        layout::to_offset(out.data.len())?;
+        offsets.push(layout::to_offset(out.rows())?);
     }
     Ok((OffsetBuffer::new(offsets.into()), out.into_strings(None)?))
 }

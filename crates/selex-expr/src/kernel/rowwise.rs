@@ -92,7 +92,7 @@ impl Call<'_> {
                 let start = source.offsets[row & mask] as usize;
                 out.append_range(data, start + range.start..start + range.end);
                 // The slices of a constant can add up to more than it has.
-                i32::try_from(out.data.len()).map_err(|_| layout::too_large())?;
+                layout::to_offset(out.data.len())?;
             }
             out.end_value();
         }

@@ -245,7 +245,7 @@ fn narrow_bytes<T: ByteArrayType<Offset = i64>>(
 /// 64-bit offsets as 32-bit ones from zero, with the start and the length of what they span.
 fn narrow(offsets: &[i64]) -> Result<(OffsetBuffer<i32>, usize, usize)> {
     let (first, last) = (offsets[0], offsets[offsets.len() - 1]);
-    let length = i32::try_from(last - first).map_err(|_| layout::too_large())?;
+    let length = layout::to_offset(last - first)?;
     let narrowed: ScalarBuffer<i32> = offsets.iter().map(|offset| (offset - first) as i32).collect();
     Ok((OffsetBuffer::new(narrowed), first as usize, length as usize))
 }

@@ -7,7 +7,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BinaryArray, StringArray};
 use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
 
-use super::too_large;
+use super::to_offset;
 use crate::{Result, error};
 
 /// The buffers of a column of strings or binaries, for kernels that work on bytes.
@@ -180,7 +180,7 @@ impl BytesBuilder {
 
     /// The offsets and the bytes, for a caller that knows them to be UTF-8 without a check.
     pub fn into_buffers(mut self) -> Result<(OffsetBuffer<i32>, Buffer)> {
-        let size = i32::try_from(self.data.len()).map_err(|_| too_large())?;
+        let size = to_offset(self.data.len())?;
         let ascending = self.offsets.windows(2).fold(true, |all, pair| all & (pair[0] <= pair[1]));
         assert!(ascending && self.offsets[self.rows()] <= size, "only the open value is shortened");
         if self.data.capacity() > 2 * self.data.len() + 4096 {

@@ -35,7 +35,7 @@ pub use bytes::{Bytes, BytesBuilder, append_short, first_eight};
 pub use filter::{Filter, filter};
 pub use lists::{Lists, list, map};
 pub use select::{concat, interleave, repeat, take, take_or_null};
-pub use size::{size, too_large, weight};
+pub use size::{size, to_offset, too_large, weight};
 
 use crate::DataType;
 

@@ -7,7 +7,7 @@ use arrow_array::{Array, ArrayRef, StringArray, StructArray, UInt32Array};
 use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 
 use super::size::{check_copy, check_weight};
-use super::{primitive, too_large, values, weight};
+use super::{primitive, to_offset, values, weight};
 use crate::{Result, match_native};
 
 /// The given rows of `array`, in the given order.
@@ -42,7 +42,7 @@ fn take_strings(strings: &StringArray, rows: ScalarBuffer<u32>) -> Result<ArrayR
     let (ends, source) = (strings.value_offsets(), strings.value_data());
     let (starts, stops) = (&ends[..strings.len()], &ends[1..][..strings.len()]);
     let size: usize = rows.iter().map(|&row| (stops[row as usize] - starts[row as usize]) as usize).sum();
-    i32::try_from(size).map_err(|_| too_large())?;
+    to_offset(size)?;
 
     let (mut offsets, mut data) = (Vec::with_capacity(rows.len() + 1), Vec::<u8>::with_capacity(size + 32));
     let (out, mut end) = (data.as_mut_ptr(), 0);
@@ -91,7 +91,7 @@ pub fn repeat(array: &ArrayRef, times: usize) -> Result<ArrayRef> {
         return Ok(primitive(vec![values::<T>(array)[0]; times], None));
     }, _ => ());
     if let Some(Some(text)) = array.as_string_opt::<i32>().and_then(|strings| strings.iter().next()) {
-        i32::try_from(text.len().saturating_mul(times)).map_err(|_| too_large())?;
+        to_offset(text.len().saturating_mul(times))?;
         return Ok(Arc::new(StringArray::new_repeated(text, times)));
     }
     take(array, vec![0; times])

@@ -48,6 +48,12 @@ pub fn too_large() -> Error {
     )
 }
 
+/// `size` as one of Arrow's 32-bit offsets, if it fits.
+#[inline]
+pub fn to_offset(size: impl TryInto<i32>) -> Result<i32> {
+    size.try_into().map_err(|_| too_large())
+}
+
 pub(super) fn check_weight(weight: usize) -> Result<()> {
     if weight < MAX_WEIGHT { Ok(()) } else { Err(too_large()) }
 }

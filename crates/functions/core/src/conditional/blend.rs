@@ -141,7 +141,7 @@ impl Blend {
                     .map_or((&column.offsets[..], &column.data[..], usize::MAX), |bytes| (&ends[..], &bytes[..], 0))
             })
             .collect();
-        i32::try_from(size).map_err(|_| layout::too_large())?;
+        layout::to_offset(size)?;
         let mut out = BytesBuilder::with_capacity(rows, size);
         for (row, part) in self.choices(rows).into_iter().enumerate() {
             let (offsets, data, mask) = sources[part as usize];

@@ -46,7 +46,7 @@ fn prepare(b: &Binder<'_>, value: Expr) -> Result<Expr> {
                     if call.is_live(row) {
                         write_nested(&call.small_value(0, row).ok_or_else(layout::too_large)?, &mut out.data);
                     }
-                    i32::try_from(out.data.len()).map_err(|_| layout::too_large())?;
+                    layout::to_offset(out.data.len())?;
                     out.end_value();
                 }
                 call.finish_bytes(out)

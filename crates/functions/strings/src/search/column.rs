@@ -116,7 +116,7 @@ pub(super) fn replace(call: &mut Call<'_>, old: &[u8], new: &[u8]) -> Result<Arr
                 }
                 let end = done.max(data.len().min(at + BLOCK));
                 whole.write::<BLOCK>(std::mem::replace(&mut done, end)..end, &mut written);
-                i32::try_from(written.len()).map_err(|_| layout::too_large())?;
+                layout::to_offset(written.len())?;
             }
             out.data = written;
             let moved = offsets[1..].iter().map(|&offset| {

@@ -240,7 +240,7 @@ impl Builder for List {
         let (nulls, offsets) = (self.validity.finish(self.rows()), take_leaving_room(&mut self.offsets));
         self.offsets.push(0);
         let elements = with_stack(|| self.elements.builder().finish())?;
-        i32::try_from(elements.len()).map_err(|_| layout::too_large())?;
+        layout::to_offset(elements.len())?;
         Ok(layout::list(OffsetBuffer::new(offsets.into()), elements, nulls))
     }
 }
