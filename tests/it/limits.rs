@@ -143,7 +143,7 @@ fn what_grows_at_each_step_is_stopped(#[case] script: String, #[case] expected: 
     assert_answer(&script, expected);
 }
 
-/// `id` has a whole strip of rows, over which a constant is repeated.
+/// `id` has a whole batch of rows, over which a constant is repeated.
 #[rstest]
 #[case::repeat("repeat('x', 2000000000)", "RESULT_TOO_LARGE")]
 #[case::space("space(2000000000)", "RESULT_TOO_LARGE")]

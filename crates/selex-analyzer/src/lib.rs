@@ -16,6 +16,7 @@ pub use reshape::{Change, dropping_field, setting_field};
 pub use scope::{Relation, Scope, ScopeColumn};
 use selex_expr::{ColumnId, Environment, Expr, Function, Registry};
 use selex_parser::ast::{self, ObjectName};
+use selex_types::condition::{NON_FOLDABLE_ARGUMENT, NOT_A_CONSTANT_STRING, UNRESOLVED_COLUMN};
 use selex_types::{DataType, Error, Result, Settings, Value, bail};
 
 /// Analyzes the queries and expressions of one statement or one step of a frame.
@@ -98,7 +99,7 @@ impl<'a> Analyzer<'a> {
         let resolved = resolver.value(expr)?;
         let is_outer = |part: &Expr| self.nesting.outers.iter().any(|outer| outer.stands_in(part));
         if resolver.extracted.has_aggregates() || resolver.extracted.has_pending() || resolved.any(&is_outer) {
-            bail!("NON_FOLDABLE_ARGUMENT", "This must be a constant, so it cannot read a column or a subquery.");
+            bail!(NON_FOLDABLE_ARGUMENT, "This must be a constant, so it cannot read a column or a subquery.");
         }
         Ok((self.env.value_of(&resolved)?, resolved.data_type().clone()))
     }
@@ -109,8 +110,8 @@ impl<'a> Analyzer<'a> {
             ObjectName::Parts(parts) => Ok(parts.clone()),
             ObjectName::Computed(expr) => match self.constant(expr) {
                 Ok((Value::String(text), _)) => selex_parser::parse_name(&text, self.settings()),
-                Err(error) if !error.condition().starts_with("UNRESOLVED_COLUMN") => Err(error),
-                _ => bail!("NOT_A_CONSTANT_STRING", "IDENTIFIER needs a constant string that is not NULL."),
+                Err(error) if !error.is(UNRESOLVED_COLUMN) => Err(error),
+                _ => bail!(NOT_A_CONSTANT_STRING, "IDENTIFIER needs a constant string that is not NULL."),
             },
         }
     }

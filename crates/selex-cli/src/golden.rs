@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use selex::condition::{PATH_NOT_FOUND, TEST_FAILED};
 use selex::text::printable;
 use selex::{Error, Result, Session};
 use similar::TextDiff;
@@ -15,7 +16,7 @@ use crate::script::read_text;
 pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Result<Session>) -> Result<()> {
     let scripts: Vec<PathBuf> = paths.iter().flat_map(|path| scripts(path)).collect();
     if scripts.is_empty() {
-        return Err(Error::new("PATH_NOT_FOUND", "There is no .sql file to run."));
+        return Err(Error::new(PATH_NOT_FOUND, "There is no .sql file to run."));
     }
     let mut misses = 0;
     for script in &scripts {
@@ -42,9 +43,7 @@ pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Re
     match (update, misses) {
         (true, _) => write_out(&format!("{files} run, {misses} updated\n")),
         (false, 0) => write_out(&format!("{files} passed\n")),
-        _ => {
-            Err(Error::new("TEST_FAILED", format!("{misses} of {files} failed. To accept the changes, add --update.")))
-        }
+        _ => Err(Error::new(TEST_FAILED, format!("{misses} of {files} failed. To accept the changes, add --update."))),
     }
 }
 

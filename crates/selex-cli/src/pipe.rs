@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, Write};
 
+use selex::condition::MALFORMED_REQUEST;
 use selex::{Error, Result, Session};
 use serde_json::{Value, json};
 
@@ -22,7 +23,7 @@ pub(crate) fn serve(session: &Session) -> io::Result<()> {
 
 fn answer(session: &Session, line: &[u8]) -> Result<Value> {
     let request: Value = serde_json::from_slice(line).unwrap_or_default();
-    let malformed = || Error::new("MALFORMED_REQUEST", r#"A request is one line of JSON: {"sql": "SELECT 1"}."#);
+    let malformed = || Error::new(MALFORMED_REQUEST, r#"A request is one line of JSON: {"sql": "SELECT 1"}."#);
     let frame = session.sql(request["sql"].as_str().ok_or_else(malformed)?)?;
     Ok(json!({"schema": frame.schema().to_json(), "rows": frame.texts()?}))
 }

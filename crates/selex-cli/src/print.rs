@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::time::Instant;
 
+use selex::condition::TASK_WRITE_FAILED;
 use selex::{DataFrame, DataFrameWriter, Error, Result};
 use terminal_size::{Width, terminal_size};
 
@@ -100,5 +101,5 @@ pub(crate) fn write_out(text: &str) -> Result<()> {
 }
 
 pub(crate) fn write_failed(cause: io::Error) -> Error {
-    Error::new("TASK_WRITE_FAILED", format!("The output cannot be written: {cause}.")).caused_by(cause)
+    Error::new(TASK_WRITE_FAILED, format!("The output cannot be written: {cause}.")).caused_by(cause)
 }

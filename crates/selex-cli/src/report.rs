@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use selex::Error;
+use selex::condition::QUERY_CANCELLED;
 use selex::text::printable;
 
 use crate::script::Script;
@@ -53,7 +54,7 @@ impl Failure {
             return ExitCode::SUCCESS;
         }
         self.report();
-        if self.error.condition() == "QUERY_CANCELLED" { ExitCode::from(130) } else { ExitCode::FAILURE }
+        if self.error.is(QUERY_CANCELLED) { ExitCode::from(130) } else { ExitCode::FAILURE }
     }
 
     pub(crate) fn report(&self) {

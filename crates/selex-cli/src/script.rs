@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 use std::path::Path;
 
+use selex::condition::{FAILED_READ_FILE, MALFORMED_CHARACTER_CODING, PARSE_SYNTAX_ERROR, PATH_NOT_FOUND};
 use selex::text::{TokenKind, split_script, tokenize};
 use selex::{Error, Result, Session};
 
@@ -27,12 +28,12 @@ impl Script {
             ["csv", "tsv", "json", "jsonl", "parquet"].iter().any(|data| path.extension() == Some(data.as_ref()));
         if is_data {
             let advice = format!("{0} is data, not SQL. To see its rows, run: selex select {0}", path.display());
-            return Err(Error::new("PARSE_SYNTAX_ERROR", advice));
+            return Err(Error::new(PARSE_SYNTAX_ERROR, advice));
         }
         if path != "-" && path.extension().is_none() && !path.exists() {
             let advice =
                 format!("There is no command or script {}. To list the commands, run: selex --help", path.display());
-            return Err(Error::new("PATH_NOT_FOUND", advice));
+            return Err(Error::new(PATH_NOT_FOUND, advice));
         }
         let name = if path == "-" { "standard input".into() } else { path.display().to_string() };
         Ok(Script { path: Some(name), text: read_text(path)? })
@@ -62,14 +63,12 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     };
     read.map_err(|cause| {
         let condition =
-            if cause.kind() == io::ErrorKind::NotFound { "PATH_NOT_FOUND" } else { "FAILED_READ_FILE.NO_HINT" };
+            if cause.kind() == io::ErrorKind::NotFound { PATH_NOT_FOUND } else { FAILED_READ_FILE::NO_HINT };
         Error::new(condition, format!("{} cannot be read: {cause}.", path.display()))
     })?;
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(text.into_owned()),
-        _ => {
-            Err(Error::new("MALFORMED_CHARACTER_CODING", format!("{} is not UTF-8. Save it as that.", path.display())))
-        }
+        _ => Err(Error::new(MALFORMED_CHARACTER_CODING, format!("{} is not UTF-8. Save it as that.", path.display()))),
     }
 }
 

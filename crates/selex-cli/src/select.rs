@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use selex::condition::INVALID_OPTIONS;
 use selex::text::printable;
 use selex::{DataFrame, DataFrameReader, Error, Result, Selection, Session, StructType};
 
@@ -25,7 +26,7 @@ pub(crate) fn select(
     };
     if select.rejects.as_ref().is_some_and(is_taken) {
         return Err(Error::new(
-            "INVALID_OPTIONS",
+            INVALID_OPTIONS,
             "The rejects need a file of their own, apart from the input and outside the output.",
         ));
     }

@@ -16,7 +16,7 @@ use crate::program::{Operation, Program, Step};
 
 /// The bytes in a block of the widest column. With smaller blocks, calling the loops costs more than it gains.
 const BLOCK_BYTES: usize = 1024;
-/// A strip with fewer rows is not worth setting a chain up for.
+/// A batch with fewer rows is not worth setting a chain up for.
 pub(crate) const FEWEST_ROWS: usize = 1024;
 const MOST_LOOPS: usize = 32;
 /// How many blocks ahead memory is asked for.
@@ -26,7 +26,8 @@ const AHEAD: usize = 4;
 ///
 /// What feeds a chain must not be able to fail, since it is evaluated for every row.
 pub(crate) fn length<'a>(call: &Application, kernel: &dyn Kernel, args: impl Iterator<Item = &'a Step>) -> usize {
-    let below = |arg: &Step| Some(arg.chain_length.load(Ordering::Relaxed)).filter(|&loops| loops > 0 || arg.is_total);
+    let below =
+        |arg: &Step| Some(arg.chain_length.load(Ordering::Relaxed)).filter(|&loops| loops > 0 || arg.is_infallible);
     let is_loop = kernel.blockwise().is_some() && call.nulls == Nulls::Propagate;
     let loops = is_loop.then(|| args.map(below).sum::<Option<usize>>()).flatten();
     loops.filter(|&loops| loops < MOST_LOOPS).map_or(0, |loops| loops + 1)
@@ -95,7 +96,7 @@ impl Chain<'_> {
                 self.loops.push((kernel, args, self.places.len()));
                 self.block(&[0; 16][..result.primitive_width()?])
             }
-            _ if step.is_total => {
+            _ if step.is_infallible => {
                 let values = (self.leaf)(index)?;
                 self.nulls = NullBuffer::union(self.nulls.as_ref(), values.nulls(self.rows).as_ref());
                 let bytes = match_native!(values.array, T => layout::values::<T>(&values.array).to_byte_slice(), _ => return None);

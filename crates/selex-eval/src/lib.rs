@@ -1,4 +1,4 @@
-//! Evaluates typed expressions on one strip of rows.
+//! Evaluates typed expressions on one batch of rows.
 //!
 //! A [`Projector`] is compiled once from expressions and the columns that it will be given. It holds no state of a
 //! run, so any number of threads can use one.

@@ -29,7 +29,7 @@ pub(crate) struct Step {
     /// Whether more than one step or output uses the result, so that it is worth keeping.
     pub(crate) is_shared: bool,
     /// Whether all the work down to the inputs is cheap and cannot fail.
-    pub(crate) is_total: bool,
+    pub(crate) is_infallible: bool,
     pub(crate) reads: Reads,
     /// The loops in the [chain](crate::chain) that ends here. It is zero if none does, or once the chain has met a
     /// row that it cannot compute.
@@ -98,8 +98,8 @@ impl<'a> Compiler<'a> {
             Kind::Relabel(value) => with_stack(|| self.step(value)),
             Kind::Field(base, position) => {
                 let base = with_stack(|| self.step(base))?;
-                let Step { is_total, reads, .. } = self.program.steps[base];
-                Ok(self.push(Operation::Field(base, *position), is_total, reads))
+                let Step { is_infallible, reads, .. } = self.program.steps[base];
+                Ok(self.push(Operation::Field(base, *position), is_infallible, reads))
             }
             Kind::Lambda(parameters, body) => with_stack(|| self.lambda(parameters, body)),
             Kind::Apply(_) if let Some(&known) = self.calls.get(expr) => {
@@ -110,12 +110,12 @@ impl<'a> Compiler<'a> {
                 let args: SmallVec<[usize; 4]> =
                     with_stack(|| call.args.iter().map(|arg| self.step(arg)).collect::<Result<_>>())?;
                 let steps = args.iter().map(|&arg| &self.program.steps[arg]);
-                let is_total = kernel.is_total() && steps.clone().all(|step| step.is_total);
+                let is_infallible = kernel.is_infallible() && steps.clone().all(|step| step.is_infallible);
                 let own = if call.volatility == Volatility::Volatile { Reads::More } else { Reads::Nothing };
                 let reads = steps.fold(own, |all, step| all.and(step.reads));
                 let chain_length = chain::length(call, &**kernel, args.iter().map(|&arg| &self.program.steps[arg]));
                 let kernel = kernel.fresh().unwrap_or_else(|| kernel.clone());
-                let step = self.push(Operation::Call { expr: expr.clone(), kernel, args }, is_total, reads);
+                let step = self.push(Operation::Call { expr: expr.clone(), kernel, args }, is_infallible, reads);
                 self.program.steps[step].chain_length = chain_length.into();
                 self.calls.insert(expr, step);
                 Ok(step)
@@ -151,11 +151,11 @@ impl<'a> Compiler<'a> {
         step
     }
 
-    fn push(&mut self, operation: Operation, is_total: bool, reads: Reads) -> usize {
+    fn push(&mut self, operation: Operation, is_infallible: bool, reads: Reads) -> usize {
         self.program.steps.push(Step {
             operation,
             is_shared: false,
-            is_total,
+            is_infallible,
             reads,
             chain_length: AtomicUsize::new(0),
         });

@@ -76,7 +76,7 @@ impl Projector {
         Ok(Projector { program, sources, inputs, outputs, is_volatile })
     }
 
-    /// Whether strips must run one at a time, in order.
+    /// Whether batches must run one at a time, in order.
     pub fn is_volatile(&self) -> bool {
         self.is_volatile
     }
@@ -91,7 +91,7 @@ impl Projector {
         if let Some((_, Output::Passed(input))) = self.outputs.get(position) { Some(*input) } else { None }
     }
 
-    /// The outputs for one strip. If rows fail, the error is that of the lowest row and then the leftmost output.
+    /// The outputs for one batch. If rows fail, the error is that of the lowest row and then the leftmost output.
     pub fn run(&self, columns: Columns<'_>, rows: usize, context: &Context) -> Result<Vec<ArrayRef>> {
         let inputs = self.read(columns)?;
         let mut run = Run::new(&self.program, &inputs, rows, context);
@@ -115,7 +115,7 @@ impl Projector {
         lowest.map_or(Ok(results), |(_, error)| Err(error))
     }
 
-    /// The outputs for one strip, with NULL for each cell that fails, and then a column of [`errors_type`].
+    /// The outputs for one batch, with NULL for each cell that fails, and then a column of [`errors_type`].
     pub fn run_listing_errors(&self, columns: Columns<'_>, rows: usize, context: &Context) -> Result<Vec<ArrayRef>> {
         let inputs = self.read(columns)?;
         let mut run = Run::new(&self.program, &inputs, rows, context);

@@ -1,4 +1,4 @@
-//! One run of a program on one strip. It owns selections, shared results and dictionaries, so that kernels need not.
+//! One run of a program on one batch. It owns selections, shared results and dictionaries, so that kernels need not.
 
 use std::sync::atomic::Ordering;
 
@@ -53,7 +53,7 @@ impl<'a> Run<'a> {
 
     fn step(&mut self, index: usize, selection: Option<&NullBuffer>, failures: &mut Failures) -> Result<Vector> {
         let step = &self.program.steps[index];
-        let selection = if step.is_total { None } else { selection };
+        let selection = if step.is_infallible { None } else { selection };
         match &step.operation {
             Operation::Input(input) => self.inputs[*input].values(),
             Operation::Literal(value) => Ok(Vector::constant(value.clone())),

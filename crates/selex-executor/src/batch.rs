@@ -1,4 +1,4 @@
-//! A strip of rows on its way through the operators.
+//! A batch of rows on its way through the operators.
 
 use arrow_array::ArrayRef;
 use arrow_buffer::{BooleanBuffer, ScalarBuffer};

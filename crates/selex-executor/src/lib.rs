@@ -1,6 +1,6 @@
 //! Runs plans on all cores.
 //!
-//! A plan becomes a [`Stream`]: morsels of input, and the stages that each strip goes through while it is in cache.
+//! A plan becomes a [`Stream`]: morsels of input, and the stages that each batch goes through while it is in cache.
 //! Rows keep their order. Row-wise operators run only as the stream is drained. Those that need all their input, such
 //! as a sort, read it while the stream is built, on the caller's thread, so that no pool thread waits for the pool.
 

@@ -4,8 +4,9 @@
 //!
 //! ```
 //! use selex_expr::prelude::*;
+//! use selex_types::condition::INVALID_PARAMETER_VALUE;
 //!
-//! const NEGATIVE: Fault = Fault::new("INVALID_PARAMETER_VALUE", "{0} is negative, so it has no square root.");
+//! const NEGATIVE: Fault = Fault::new(INVALID_PARAMETER_VALUE, "{0} is negative, so it has no square root.");
 //!
 //! fn register(r: &mut Registry) {
 //!     // Fixed types and a plain closure. NULL in gives NULL out, and arguments are cast as Spark casts them.
@@ -54,8 +55,8 @@ pub mod prelude {
     };
 
     pub use crate::kernel::{
-        Call, Fault, Kernel, KernelRef, Vector, checked, columns, prepared, prepared_on, rows, slice, total,
-        total_columns, vectorized, write,
+        Call, Fault, Kernel, KernelRef, Vector, checked, columns, infallible, infallible_columns, prepared,
+        prepared_on, rows, slice, vectorized, write,
     };
     pub use crate::param::*;
     pub use crate::{Binder, CastMode, Expr, Mode, Param, Registry};

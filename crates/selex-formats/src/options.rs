@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use selex_text::number::DecimalText;
+use selex_types::condition::INVALID_OPTIONS;
 use selex_types::{Error, Result, error};
 
 /// Options by name, in any letter case. Of two with one name, the later counts.
@@ -34,7 +35,7 @@ impl Options {
     pub fn flag(&self, name: &str, default: bool) -> Result<bool> {
         let Some(value) = self.get(name) else { return Ok(default) };
         (value.to_ascii_lowercase().parse())
-            .map_err(|_| error!("INVALID_OPTIONS", "The option {name} must be true or false, and '{value}' is not."))
+            .map_err(|_| error!(INVALID_OPTIONS, "The option {name} must be true or false, and '{value}' is not."))
     }
 
     /// The name of the column that keeps the text of malformed records.

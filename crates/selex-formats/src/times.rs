@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use selex_text::datetime;
 use selex_text::pattern::{Pattern, PatternError};
 use selex_text::zone::Zone;
+use selex_types::condition::INVALID_OPTIONS;
 use selex_types::{DataType, Error, Result, Settings, error};
 
 use crate::options::Options;
@@ -51,7 +52,7 @@ impl TimeFormats {
             (DataType::Time(6), formats.time.as_ref().is_none_or(|pattern| pattern.write_time(out, 0))),
         ] {
             if !fits {
-                let error = error!("INVALID_OPTIONS", "The format for {data_type} has a field that the type lacks.");
+                let error = error!(INVALID_OPTIONS, "The format for {data_type} has a field that the type lacks.");
                 formats.bad_patterns.push((data_type, error));
             }
         }

@@ -2,17 +2,18 @@
 
 use std::io;
 
+use selex_types::condition::{FAILED_READ_FILE, PATH_NOT_FOUND, TASK_WRITE_FAILED};
 use selex_types::{Error, error};
 
 /// The system's words for a file that cannot be read.
 pub(crate) fn read_failed(name: &str, cause: io::Error) -> Error {
     match cause.kind() {
-        io::ErrorKind::NotFound => error!("PATH_NOT_FOUND", "There is no file or folder {name}."),
-        _ => error!("FAILED_READ_FILE.NO_HINT", "{name} cannot be read: {cause}.").caused_by(cause),
+        io::ErrorKind::NotFound => error!(PATH_NOT_FOUND, "There is no file or folder {name}."),
+        _ => error!(FAILED_READ_FILE::NO_HINT, "{name} cannot be read: {cause}.").caused_by(cause),
     }
 }
 
 /// The system's words for output that cannot be written. The cause is kept, so that a closed pipe can be told apart.
 pub(crate) fn write_failed(cause: io::Error) -> Error {
-    error!("TASK_WRITE_FAILED", "The output cannot be written: {cause}.").caused_by(cause)
+    error!(TASK_WRITE_FAILED, "The output cannot be written: {cause}.").caused_by(cause)
 }

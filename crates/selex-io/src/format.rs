@@ -4,6 +4,7 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, WINDOWS_1252};
 use selex_formats::options::Options;
+use selex_types::condition::{DATA_SOURCE_NOT_FOUND, FAILED_READ_FILE, INVALID_PARAMETER_VALUE};
 use selex_types::{Error, Result, bail, error};
 
 /// A format of files.
@@ -31,10 +32,9 @@ impl Format {
             "parquet" => Format::Parquet,
             "arrow" | "ipc" | "feather" => Format::Arrow,
             "avro" | "orc" | "text" | "xml" => return Err(Error::not_implemented(format_args!("{name} files"))),
-            _ => bail!(
-                "DATA_SOURCE_NOT_FOUND",
-                "There is no format '{name}'. Use csv, excel-csv, json, parquet or arrow."
-            ),
+            _ => {
+                bail!(DATA_SOURCE_NOT_FOUND, "There is no format '{name}'. Use csv, excel-csv, json, parquet or arrow.")
+            }
         })
     }
 
@@ -96,7 +96,7 @@ pub(crate) fn local_path(path: &str) -> Result<&str> {
     match path.split_once("://") {
         Some(("file", rest)) => Ok(rest),
         Some((scheme, _)) if scheme.chars().all(char::is_alphanumeric) => {
-            bail!("FAILED_READ_FILE.UNSUPPORTED_FILE_SYSTEM", "selex reads and writes local files only, not {path}.")
+            bail!(FAILED_READ_FILE::UNSUPPORTED_FILE_SYSTEM, "selex reads and writes local files only, not {path}.")
         }
         _ => Ok(path.strip_prefix("file:").filter(|rest| rest.starts_with('/')).unwrap_or(path)),
     }
@@ -106,7 +106,7 @@ pub(crate) fn local_path(path: &str) -> Result<&str> {
 pub(crate) fn encoding(options: &Options) -> Result<&'static Encoding> {
     let label = encoding_label(options);
     Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-        error!("INVALID_PARAMETER_VALUE.CHARSET", "There is no encoding '{label}'. Try windows-1252, gbk or utf-16le.")
+        error!(INVALID_PARAMETER_VALUE::CHARSET, "There is no encoding '{label}'. Try windows-1252, gbk or utf-16le.")
     })
 }
 

@@ -9,6 +9,7 @@ mod parser;
 mod script;
 mod variables;
 
+use selex_types::condition::{PARSE_SYNTAX_ERROR, UNSUPPORTED_DATATYPE};
 use selex_types::{DataType, Error, Result, Settings, Span, StructType};
 
 pub use lexer::{Token, TokenKind, tokenize};
@@ -55,8 +56,8 @@ pub fn parse_type_or_schema(text: &str, settings: &Settings) -> Result<DataType>
             let is_first_word = |span: Span| {
                 text[..span.start as usize].trim().is_empty() && !text[span.end as usize..].trim().is_empty()
             };
-            match type_error.condition() == "UNSUPPORTED_DATATYPE" && type_error.span().is_some_and(is_first_word) {
-                true => Error::new("PARSE_SYNTAX_ERROR", schema_error.message())
+            match type_error.is(UNSUPPORTED_DATATYPE) && type_error.span().is_some_and(is_first_word) {
+                true => Error::new(PARSE_SYNTAX_ERROR, schema_error.message())
                     .at(schema_error.span().unwrap_or(Span::NONE))
                     .in_sql(text),
                 false => type_error,

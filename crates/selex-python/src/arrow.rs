@@ -14,6 +14,7 @@ use pyo3::types::PyCapsule;
 use selex::arrow::SchemaRef;
 use selex::arrow::schema::{ArrowError, DataType, Schema};
 use selex_types::arrow::clean_strings;
+use selex_types::condition::INVALID_ARROW_DATA;
 use selex_types::{bail, guarded};
 
 use crate::errors::Result;
@@ -54,12 +55,12 @@ pub(crate) fn import_unchecked(source: &Bound<'_, PyAny>) -> Result<(SchemaRef, 
 fn read_rows(reader: ArrayStreamReader) -> selex::Result<(SchemaRef, Vec<RecordBatch>)> {
     let row = reader.field();
     let DataType::Struct(fields) = row.data_type() else {
-        bail!("INVALID_ARROW_DATA", "This is a stream of {}, not of rows. Give a table.", row.data_type());
+        bail!(INVALID_ARROW_DATA, "This is a stream of {}, not of rows. Give a table.", row.data_type());
     };
     let schema = Arc::new(Schema::new(fields.clone()).with_metadata(row.metadata().clone()));
     let batch = |rows: Result<ArrayRef, ArrowError>| match rows? {
         rows if rows.null_count() > 0 => {
-            bail!("INVALID_ARROW_DATA", "A whole row is NULL. Give a table of its fields.")
+            bail!(INVALID_ARROW_DATA, "A whole row is NULL. Give a table of its fields.")
         }
         rows => Ok(new_batch(&schema, rows.as_struct().columns().to_vec(), rows.len())?),
     };

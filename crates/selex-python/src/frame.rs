@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 use selex::{DataFrame, DataType, Field, Flatten, JsonExpansion, Schema, Value};
+use selex_types::condition::INVALID_JSON_ROOT_FIELD;
 
 use crate::arrow::Stream;
 use crate::column::{Column, columns};
@@ -94,7 +95,7 @@ impl Frame {
 
     fn with_metadata(&self, name: &str, metadata: &str) -> Result<Frame> {
         let metadata = serde_json::from_str(metadata)
-            .map_err(|cause| selex::Error::new("INVALID_JSON_ROOT_FIELD", cause.to_string()))?;
+            .map_err(|cause| selex::Error::new(INVALID_JSON_ROOT_FIELD, cause.to_string()))?;
         Frame::of(self.0.with_metadata(name, metadata))
     }
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
+use selex_types::condition::QUERY_CANCELLED;
 
 use crate::errors::Result;
 
@@ -71,7 +72,7 @@ static CALLBACKS: AtomicUsize = AtomicUsize::new(0);
 pub(crate) fn call_back<T, E: From<selex::Error>>(work: impl FnOnce(Python<'_>) -> Result<T, E>) -> Result<T, E> {
     CALLBACKS.fetch_add(1, SeqCst);
     let outcome = match IS_EXITING.load(SeqCst) {
-        true => Err(selex::Error::new("QUERY_CANCELLED", "Python is exiting.").into()),
+        true => Err(selex::Error::new(QUERY_CANCELLED, "Python is exiting.").into()),
         false => Python::attach(work),
     };
     CALLBACKS.fetch_sub(1, SeqCst);

@@ -1,4 +1,4 @@
-//! Python functions that the engine calls. The GIL is taken once for each strip of rows.
+//! Python functions that the engine calls. The GIL is taken once for each batch of rows.
 
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;

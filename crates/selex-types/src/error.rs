@@ -4,20 +4,21 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
+use crate::condition::{Condition, INTERNAL_ERROR, INVALID_ARROW_DATA, NOT_IMPLEMENTED, UNABLE_TO_ACQUIRE_MEMORY};
 use arrow_schema::ArrowError;
 
 /// A result whose error is a selex [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Builds an [`Error`] from a condition and a format string.
+/// Builds an [`Error`] from a [`Condition`] and a format string.
 #[macro_export]
 macro_rules! error {
     ($condition:expr, $($message:tt)+) => {
-        $crate::Error::new($condition, format!($($message)+))
+        $crate::Condition::error($condition, format!($($message)+))
     };
 }
 
-/// Returns early with an [`Error`] built from a condition and a format string.
+/// Returns early with an [`Error`] built from a [`Condition`] and a format string.
 #[macro_export]
 macro_rules! bail {
     ($($arguments:tt)+) => {
@@ -71,7 +72,7 @@ impl Span {
 }
 
 impl Error {
-    /// An error with Spark's `condition`, such as `CAST_INVALID_INPUT` or `DATATYPE_MISMATCH.DATA_DIFF_TYPES`.
+    /// An error with a [`Condition`], or with a name of the host's own.
     #[cold]
     pub fn new(condition: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Error {
         Error(Box::new(Details { condition: condition.into(), message: message.into(), ..Details::default() }))
@@ -79,12 +80,12 @@ impl Error {
 
     /// Something that Spark can do and selex cannot.
     pub fn not_implemented(what: impl fmt::Display) -> Error {
-        error!("NOT_IMPLEMENTED", "selex does not support {what}.")
+        error!(NOT_IMPLEMENTED, "selex does not support {what}.")
     }
 
     /// A bug in selex.
     pub fn internal(what: impl fmt::Display) -> Error {
-        error!("INTERNAL_ERROR", "This is a bug in selex: {what}.")
+        error!(INTERNAL_ERROR, "This is a bug in selex: {what}.")
     }
 
     /// Spark's name for this kind of error.
@@ -92,9 +93,14 @@ impl Error {
         &self.0.condition
     }
 
+    /// Whether the error has `condition`, or one of its subconditions.
+    pub fn is(&self, condition: Condition) -> bool {
+        self.condition().strip_prefix(condition.name()).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
+
     /// The five-character SQLSTATE of the condition.
     pub fn sqlstate(&self) -> &'static str {
-        crate::sqlstate::of(self.condition())
+        crate::condition::sqlstate(self.condition())
     }
 
     /// What went wrong, and what to do about it.
@@ -233,13 +239,13 @@ impl From<ArrowError> for Error {
         match error {
             ArrowError::ExternalError(inner) => match inner.downcast::<Error>() {
                 Ok(ours) => *ours,
-                Err(other) => error!("INVALID_ARROW_DATA", "{other}").caused_by(other),
+                Err(other) => error!(INVALID_ARROW_DATA, "{other}").caused_by(other),
             },
             ArrowError::OffsetOverflowError(_) => crate::layout::too_large(),
             ArrowError::MemoryError(cause) => {
-                error!("UNABLE_TO_ACQUIRE_MEMORY", "The system gave no more memory: {cause}.")
+                error!(UNABLE_TO_ACQUIRE_MEMORY, "The system gave no more memory: {cause}.")
             }
-            other => error!("INVALID_ARROW_DATA", "{other}").caused_by(other),
+            other => error!(INVALID_ARROW_DATA, "{other}").caused_by(other),
         }
     }
 }

@@ -5,13 +5,14 @@
 
 pub mod arrow;
 pub mod coercion;
+pub mod condition;
 mod error;
 pub mod layout;
 mod settings;
-mod sqlstate;
 mod types;
 mod value;
 
+pub use condition::Condition;
 pub use error::{Error, Result, Span, catch_panic, guarded};
 pub use settings::Settings;
 pub use types::{

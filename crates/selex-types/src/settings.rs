@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::condition::{INVALID_CONF_VALUE, SQL_CONF_NOT_FOUND};
 use crate::{DataType, Error, Result, error};
 
 /// Declares each on-or-off setting once: its field, its key and its default.
@@ -22,9 +23,9 @@ macro_rules! settings {
             pub threads: usize,
             /// `selex.memoryLimit` in bytes, if it is set.
             pub memory_limit: Option<usize>,
-            /// `selex.batchSize`: the rows in one strip.
+            /// `selex.batchSize`: the rows in one batch.
             pub batch_size: usize,
-            /// The same for a strip of numbers alone. Work on those is so quick that the fixed cost of a strip shows.
+            /// The same for a batch of numbers alone. Work on those is so quick that the fixed cost of a batch shows.
             pub narrow_batch_size: usize,
             /// Whether `current_user()` may ask the process who runs it. Only a session may.
             pub reads_environment: bool,
@@ -73,6 +74,7 @@ settings! {
     variant_duplicate_keys = false, "spark.sql.variant.allowDuplicateKeys";
     string_views = false, "selex.stringViews";
     rewrites = true, "selex.rewrites";
+    fast_paths = true, "selex.fastPaths";
 }
 
 /// Settings that would change answers, at Spark's default, which is the only value that selex has.
@@ -170,7 +172,7 @@ fn fixed(key: &str) -> Option<&'static str> {
 
 fn check_harmless(key: &str, value: &str) -> Result<()> {
     if key.starts_with("selex.") {
-        return Err(error!("SQL_CONF_NOT_FOUND", "selex has no setting called {key}."));
+        return Err(error!(SQL_CONF_NOT_FOUND, "selex has no setting called {key}."));
     }
     let is_tuning = |name: &str| TUNING.split(' ').any(|prefix| name.starts_with(prefix));
     if key.strip_prefix("spark.sql.").is_none_or(is_tuning) || fixed(key).is_some_and(|v| v.eq_ignore_ascii_case(value))
@@ -189,5 +191,5 @@ fn parse_size(text: &str) -> Option<usize> {
 }
 
 fn invalid(key: &str, value: &str, expected: &str) -> Error {
-    error!("INVALID_CONF_VALUE", "{key} must be {expected}, and '{value}' is not.")
+    error!(INVALID_CONF_VALUE, "{key} must be {expected}, and '{value}' is not.")
 }

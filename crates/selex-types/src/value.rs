@@ -5,6 +5,7 @@ use arrow_array::{Array, ArrayRef};
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 
 use crate::arrow::check_variant;
+use crate::condition::INVALID_EXTERNAL_TYPE;
 use crate::layout::{self, BytesBuilder, Lists, Native};
 use crate::{DataType, DecimalType, Field, Result, error};
 
@@ -181,7 +182,7 @@ impl Value {
                     .map(|value| match value {
                         $pattern $(if $guard)? => Ok($content),
                         Value::Null => Ok($empty),
-                        other => Err(error!("INVALID_EXTERNAL_TYPE", "{other:?} is not a value of the type {data_type}.")),
+                        other => Err(error!(INVALID_EXTERNAL_TYPE, "{other:?} is not a value of the type {data_type}.")),
                     })
                     .collect::<Result<Vec<_>>>()?
             };

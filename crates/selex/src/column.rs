@@ -4,6 +4,7 @@ use std::ops;
 
 use selex_analyzer::HostExpr;
 use selex_parser::ast::{self, ExprKind};
+use selex_types::condition::{INVALID_ATTRIBUTE_NAME_SYNTAX, INVALID_SQL_SYNTAX, WRONG_NUM_ARGS};
 use selex_types::{DataType, Result, Settings, Value, error, guarded};
 
 use crate::{IntoType, Session};
@@ -58,9 +59,8 @@ pub fn when(condition: Column, value: impl Into<Column>) -> Column {
 
 /// The parts of a dotted name. Backticks hold a part together, and two of them stand for one.
 pub(crate) fn split_name(name: &str) -> Result<Vec<String>> {
-    let invalid = || {
-        error!("INVALID_ATTRIBUTE_NAME_SYNTAX", "`{name}` is not a name. Put backticks around a part that has dots.")
-    };
+    let invalid =
+        || error!(INVALID_ATTRIBUTE_NAME_SYNTAX, "`{name}` is not a name. Put backticks around a part that has dots.");
     let (mut parts, mut rest) = (Vec::new(), name);
     loop {
         let length = match rest.strip_prefix('`') {
@@ -176,10 +176,7 @@ impl Column {
     /// This call of a function with one more argument, for those that are optional: `round(col("x")).arg(2)`.
     pub fn arg(self, value: impl Into<Column>) -> Column {
         let ExprKind::Call(mut call) = ExprKind::clone(&self.0.kind) else {
-            return Column::or_invalid(Err(error!(
-                "WRONG_NUM_ARGS",
-                "`arg` adds an argument to a call of a function."
-            )));
+            return Column::or_invalid(Err(error!(WRONG_NUM_ARGS, "`arg` adds an argument to a call of a function.")));
         };
         call.args.push(value.into().0);
         ExprKind::Call(call).into()
@@ -216,7 +213,7 @@ impl Column {
         let ExprKind::Case { operand: None, mut branches, otherwise: mut last @ None } = ExprKind::clone(&self.0.kind)
         else {
             return Column::or_invalid(Err(error!(
-                "INVALID_SQL_SYNTAX",
+                INVALID_SQL_SYNTAX,
                 "`when` and `otherwise` can only follow `when`."
             )));
         };

@@ -47,8 +47,8 @@ pub use frame::{BatchStream, DataFrame, Flatten, GroupedData, JsonExpansion};
 pub use projection::{Predicate, Projection, ProjectionBuilder};
 pub use schema::{IntoSchema, IntoType, Schema};
 pub use selex_types::{
-    ArrayType, Collation, DataType, DayTimeField, DecimalType, Error, Field, Interval, MapType, Metadata, Result, Span,
-    StructType, Value, YearMonthField, quote_identifier,
+    ArrayType, Collation, Condition, DataType, DayTimeField, DecimalType, Error, Field, Interval, MapType, Metadata,
+    Result, Span, StructType, Value, YearMonthField, condition, quote_identifier,
 };
 pub use session::{Parameters, Session};
 pub use udf::{DynamicCall, IntoUdf, Record, Udf, UdfArg, UdfResult, udf};

@@ -2,6 +2,7 @@
 
 use arrow_schema::SchemaRef;
 use selex_types::arrow::{schema_from_arrow, schema_to_arrow};
+use selex_types::condition::INVALID_SCHEMA;
 use selex_types::{DataType, Result, Settings, StructType, bail};
 
 /// A schema in both its forms.
@@ -25,7 +26,7 @@ pub(crate) fn schema_under(schema: impl IntoSchema, settings: &Settings) -> Resu
     let Some(text) = schema.text() else { return schema.into_schema() };
     match selex_analyzer::parse_type(text, settings)? {
         DataType::Struct(fields) => fields.into_schema(),
-        other => bail!("INVALID_SCHEMA.NON_STRUCT_TYPE", "A schema names its columns, as in `id {other}`."),
+        other => bail!(INVALID_SCHEMA::NON_STRUCT_TYPE, "A schema names its columns, as in `id {other}`."),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Sort keys, windows, and the other clauses that a call built as a [`Column`] can take.
 
 use selex_parser::ast::{self, Call, ExprKind, Frame, FrameBound, FrameUnit, SortKey, WindowSpec};
+use selex_types::condition::UNSUPPORTED_EXPR_FOR_WINDOW;
 use selex_types::{Value, error};
 
 use crate::{Column, IntoColumn, lit};
@@ -126,7 +127,7 @@ impl Column {
             }
             ExprKind::Alias { value, name } => Column(value).with_clause(method, add).alias(&name),
             _ => Column::or_invalid(Err(error!(
-                "UNSUPPORTED_EXPR_FOR_WINDOW",
+                UNSUPPORTED_EXPR_FOR_WINDOW,
                 "`{method}` can only follow a call of an aggregate or a window function."
             ))),
         }

@@ -1,4 +1,4 @@
-//! Each row-wise case holds on more rows than a strip has, in other Arrow layouts, and with a constant for a column.
+//! Each row-wise case holds on more rows than a batch has, in other Arrow layouts, and with a constant for a column.
 
 use std::sync::Arc;
 

@@ -11,7 +11,7 @@ use selex_tests::one_batch;
 use super::verdict::outermost_tokens;
 use super::{Case, case_files};
 
-/// A strip is longer than a word of a bitmap, and is no multiple of one.
+/// A batch is longer than a word of a bitmap, and is no multiple of one.
 pub(super) const STRIP: usize = 67;
 pub(super) const ROWS: usize = 2 * STRIP + 9;
 

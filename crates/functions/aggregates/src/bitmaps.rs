@@ -1,6 +1,7 @@
 //! Building and combining bitmaps, with which distinct numbers can be counted in stages.
 
 use selex_expr::prelude::*;
+use selex_types::condition::INVALID_BITMAP_POSITION;
 
 use crate::fold::{Fold, Rows};
 use crate::{declare, over};
@@ -69,7 +70,7 @@ impl Fold for Bitmaps {
         rows.try_each(|bitmap, row| {
             let position = positions[row];
             let Some(byte) = self.open(bitmap).get_mut(position as usize / 8) else {
-                bail!("INVALID_BITMAP_POSITION", "A bitmap has no bit {position}. Use `bitmap_bit_position` first.");
+                bail!(INVALID_BITMAP_POSITION, "A bitmap has no bit {position}. Use `bitmap_bit_position` first.");
             };
             *byte |= 1 << (position % 8);
             Ok(())

@@ -1,11 +1,11 @@
-//! Values of any type that outlive their strip. They stay in Arrow columns, so none is boxed.
+//! Values of any type that outlive their batch. They stay in Arrow columns, so none is boxed.
 
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use selex_expr::prelude::*;
 
-/// The rows that were kept of one strip.
+/// The rows that were kept of one batch.
 type Kept = Arc<OnceLock<ArrayRef>>;
 
 /// One value that a [`Keeper`] has kept.
@@ -43,7 +43,7 @@ impl<'a> Keeper<'a> {
         Cell { column: self.column.clone(), row: self.rows.len() as u32 - 1, bytes: self.bytes_per_row }
     }
 
-    /// Makes `cell` the value at `row`. If it was another row of this strip, that one is no longer kept.
+    /// Makes `cell` the value at `row`. If it was another row of this batch, that one is no longer kept.
     pub(crate) fn replace(&mut self, cell: &mut Option<Cell>, row: usize) {
         match cell {
             Some(own) if Arc::ptr_eq(&own.column, &self.column) => self.rows[own.row as usize] = row as u32,

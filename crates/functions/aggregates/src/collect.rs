@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use selex_expr::order::Keys;
 use selex_expr::prelude::*;
 use selex_types::Collation;
+use selex_types::condition::{DATATYPE_MISMATCH, INVALID_WITHIN_GROUP_EXPRESSION};
 
 use crate::cells::{Cell, Keeper, gather};
 use crate::fold::{Fold, Rows, arrays};
@@ -48,7 +49,7 @@ fn respects_nulls(b: &mut Binder<'_>, name: &str) -> bool {
 fn set(b: &mut Binder<'_>, element: DataType, of_elements: bool) -> Result<Expr> {
     let is_collated = |part: &DataType| matches!(part, DataType::String(own) if *own != Collation::BINARY);
     if element.contains(&|part| matches!(part, DataType::Map(_)) || is_collated(part)) {
-        bail!("DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE", "`{}` cannot hold maps or collated strings.", b.name());
+        bail!(DATATYPE_MISMATCH::UNSUPPORTED_INPUT_TYPE, "`{}` cannot hold maps or collated strings.", b.name());
     }
     let keeps_nulls = respects_nulls(b, b.name());
     let returns = DataType::array(element.clone(), keeps_nulls);
@@ -62,7 +63,7 @@ fn mode(b: &mut Binder<'_>) -> Result<Expr> {
         b.spell_with(|_| format!("mode() WITHIN GROUP (ORDER BY {name}{})", if descends { "" } else { " DESC" }));
         (key, Some(if descends { Extreme::Greatest } else { Extreme::Least }))
     } else if !b.modifiers().within_group.is_empty() {
-        bail!("INVALID_WITHIN_GROUP_EXPRESSION.WRONG_NUM_ORDERINGS", "Give `mode` a value or WITHIN GROUP, not both.");
+        bail!(INVALID_WITHIN_GROUP_EXPRESSION::WRONG_NUM_ORDERINGS, "Give `mode` a value or WITHIN GROUP, not both.");
     } else if b.args.len() == 2 && b.constant(1)?.as_bool() == Some(true) {
         b.spell("mode() WITHIN GROUP (ORDER BY {0} DESC)");
         (b.args[0].clone(), Some(Extreme::Least))

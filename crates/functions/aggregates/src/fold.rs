@@ -14,7 +14,7 @@ pub(crate) trait Fold: Sized + Send + Sync + 'static {
     /// The state of a group with no rows.
     fn empty(&self) -> Self::State;
 
-    /// Adds a strip of rows to their groups.
+    /// Adds a batch of rows to their groups.
     fn update(&self, args: &[ArrayRef], rows: Rows<'_, Self>) -> Result<()>;
 
     /// Adds the rows of `later` to `state`.
@@ -36,7 +36,7 @@ pub(crate) trait Fold: Sized + Send + Sync + 'static {
     }
 }
 
-/// The rows of one strip, each with the state of its group.
+/// The rows of one batch, each with the state of its group.
 pub(crate) struct Rows<'a, F: Fold> {
     states: &'a mut [F::State],
     groups: &'a [u32],

@@ -16,6 +16,7 @@ mod windows;
 
 use selex_expr::prelude::*;
 use selex_expr::{Function, Role};
+use selex_types::condition::{DATATYPE_MISMATCH, INVALID_WITHIN_GROUP_EXPRESSION};
 
 /// Declares the functions of this crate.
 pub fn register(r: &mut Registry) {
@@ -40,7 +41,7 @@ fn declare<'r>(r: &'r mut Registry, name: &'static str, description: &'static st
 fn require_orderable(b: &Binder<'_>, expr: &Expr) -> Result<()> {
     if !expr.data_type().is_orderable() {
         let (function, found) = (b.name(), expr.data_type());
-        bail!("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", "`{function}` compares its values, and {found} has no order.");
+        bail!(DATATYPE_MISMATCH::INVALID_ORDERING_TYPE, "`{function}` compares its values, and {found} has no order.");
     }
     Ok(())
 }
@@ -50,21 +51,26 @@ fn constant_in(b: &Binder<'_>, position: usize, name: &str, range: std::ops::Ran
     let (function, least, most) = (b.name(), range.start(), range.end());
     let cause = match b.constant(position)?.as_i64() {
         Some(value) if range.contains(&value) => return Ok(value),
-        Some(_) => "VALUE_OUT_OF_RANGE",
-        None => "UNEXPECTED_NULL",
+        Some(_) => DATATYPE_MISMATCH::VALUE_OUT_OF_RANGE,
+        None => DATATYPE_MISMATCH::UNEXPECTED_NULL,
     };
-    bail!(format!("DATATYPE_MISMATCH.{cause}"), "`{function}` needs `{name}` to be from {least} to {most}.")
+    bail!(cause, "`{function}` needs `{name}` to be from {least} to {most}.")
 }
 
 /// The one key of `WITHIN GROUP (ORDER BY ...)`: its values, whether it descends, and its name.
 fn within_group_key(b: &Binder<'_>) -> Result<(Expr, bool, String)> {
     let (cause, advice) = match &b.modifiers().within_group[..] {
-        _ if b.modifiers().distinct => ("DISTINCT_UNSUPPORTED", "cannot take DISTINCT with WITHIN GROUP"),
+        _ if b.modifiers().distinct => {
+            (INVALID_WITHIN_GROUP_EXPRESSION::DISTINCT_UNSUPPORTED, "cannot take DISTINCT with WITHIN GROUP")
+        }
         [(key, order, written)] => return Ok((key.clone(), order.descending, written.text.clone())),
-        [] => ("WITHIN_GROUP_MISSING", "needs WITHIN GROUP (ORDER BY ...)"),
-        _ => ("WRONG_NUM_ORDERINGS", "needs exactly one key in WITHIN GROUP (ORDER BY ...)"),
+        [] => (INVALID_WITHIN_GROUP_EXPRESSION::WITHIN_GROUP_MISSING, "needs WITHIN GROUP (ORDER BY ...)"),
+        _ => (
+            INVALID_WITHIN_GROUP_EXPRESSION::WRONG_NUM_ORDERINGS,
+            "needs exactly one key in WITHIN GROUP (ORDER BY ...)",
+        ),
     };
-    bail!(format!("INVALID_WITHIN_GROUP_EXPRESSION.{cause}"), "`{}` {advice}.", b.name())
+    bail!(cause, "`{}` {advice}.", b.name())
 }
 
 /// An example over the column `x` of the given rows.

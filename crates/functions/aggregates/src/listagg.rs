@@ -4,6 +4,7 @@ use selex_expr::kernel::MAX_VALUE_BYTES;
 use selex_expr::order::{Keys, SortOrder};
 use selex_expr::prelude::*;
 use selex_types::coercion::implicit_cast;
+use selex_types::condition::{DATATYPE_MISMATCH, INVALID_WITHIN_GROUP_EXPRESSION};
 
 use crate::fold::{Fold, Rows, nulls};
 use crate::{declare, over, require_orderable};
@@ -24,7 +25,7 @@ fn listagg(b: &mut Binder<'_>) -> Result<Expr> {
     keys.iter().try_for_each(|(key, ..)| require_orderable(b, key))?;
     if b.modifiers().distinct && keys.iter().any(|(key, ..)| *key != b.args[0]) {
         bail!(
-            "INVALID_WITHIN_GROUP_EXPRESSION.MISMATCH_WITH_DISTINCT_INPUT",
+            INVALID_WITHIN_GROUP_EXPRESSION::MISMATCH_WITH_DISTINCT_INPUT,
             "With DISTINCT, `{}` can be ordered only by its value.",
             b.name()
         );
@@ -38,7 +39,7 @@ fn listagg(b: &mut Binder<'_>) -> Result<Expr> {
     }
     let returns = b.arg_type(0);
     if has_delimiter && b.arg_type(1).is_string() != returns.is_string() {
-        bail!("DATATYPE_MISMATCH.DATA_DIFF_TYPES", "`{}` needs a delimiter of the same type as its values.", b.name());
+        bail!(DATATYPE_MISMATCH::DATA_DIFF_TYPES, "`{}` needs a delimiter of the same type as its values.", b.name());
     }
     let delimiter = match b.constant(1)? {
         Value::String(text) => text.into_bytes(),

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use selex_expr::order::Keys;
 use selex_expr::prelude::*;
+use selex_types::condition::_LEGACY_ERROR_TEMP_1210;
 
 use crate::cells::{Cell, Keeper, gather};
 use crate::fold::{Fold, Rows, arrays};
@@ -55,7 +56,7 @@ fn by_position(b: &mut Binder<'_>, is_last: bool) -> Result<Expr> {
     let flag = match b.args.get(1).map(Expr::as_constant) {
         None => false,
         Some(Some(Value::Boolean(flag))) => flag,
-        _ => bail!("_LEGACY_ERROR_TEMP_1210", "The second argument of `{}` must be true or false.", b.name()),
+        _ => bail!(_LEGACY_ERROR_TEMP_1210, "The second argument of `{}` must be true or false.", b.name()),
     };
     b.spell(if b.modifiers().distinct { "{name}(DISTINCT {0})" } else { "{name}({0})" });
     let ignores_nulls = b.modifiers().ignore_nulls.unwrap_or(flag);

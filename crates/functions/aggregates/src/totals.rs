@@ -6,6 +6,9 @@ use num_traits::AsPrimitive;
 use selex_expr::kernel::Lane;
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, POWERS_F64, Rounding};
+use selex_types::condition::{
+    ARITHMETIC_OVERFLOW, Condition, INTERVAL_ARITHMETIC_OVERFLOW, NUMERIC_VALUE_OUT_OF_RANGE,
+};
 
 use crate::fold::{Fold, Rows, column};
 use crate::{declare, over};
@@ -104,8 +107,8 @@ fn totalled<I: Lane + AsPrimitive<S>, S: Sum, O: Lane>(
 ) -> Expr {
     let overflow = match (b.mode(), b.arg_type(0)) {
         (Mode::Try, _) | (Mode::Legacy, DataType::Decimal(_)) => Overflow::Null,
-        (_, own) if own.is_ansi_interval() => Overflow::Raise("INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION"),
-        (Mode::Ansi, _) => Overflow::Raise("ARITHMETIC_OVERFLOW"),
+        (_, own) if own.is_ansi_interval() => Overflow::Raise(INTERVAL_ARITHMETIC_OVERFLOW::WITH_SUGGESTION),
+        (Mode::Ansi, _) => Overflow::Raise(ARITHMETIC_OVERFLOW),
         (Mode::Legacy, _) => Overflow::Wrap,
     };
     Totals { overflow, result, returns: returns.clone(), types: PhantomData::<fn(I, S)> }.over(b, &*b.args, returns)
@@ -149,7 +152,7 @@ struct Totals<I, S, F> {
 }
 
 enum Overflow {
-    Raise(&'static str),
+    Raise(Condition),
     Null,
     Wrap,
 }
@@ -200,7 +203,7 @@ where
             let fits = !overflowed || matches!(self.overflow, Overflow::Wrap);
             let result = (count > 0 && fits).then(|| (self.result)(total.sum, count)).flatten();
             if let (None, 1.., Overflow::Raise(condition)) = (result, count, &self.overflow) {
-                failure.get_or_insert(if fits { "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION" } else { condition });
+                failure.get_or_insert(if fits { NUMERIC_VALUE_OUT_OF_RANGE::WITH_SUGGESTION } else { *condition });
             }
             result
         }));

@@ -1,6 +1,7 @@
 //! Sums and means of vectors of floats, element by element.
 
 use selex_expr::prelude::*;
+use selex_types::condition::VECTOR_DIMENSION_MISMATCH;
 
 use crate::fold::{Fold, Rows, arrays};
 use crate::{declare, over};
@@ -40,7 +41,7 @@ impl Vectors {
         if state.count == count {
             other.clone_into(&mut state.elements);
         } else if own != others {
-            bail!("VECTOR_DIMENSION_MISMATCH", "The vectors of a group must be equally long, not {own} and {others}.");
+            bail!(VECTOR_DIMENSION_MISMATCH, "The vectors of a group must be equally long, not {own} and {others}.");
         } else if self.is_mean {
             let share = count as f32 / state.count as f32;
             state.elements.iter_mut().zip(other).for_each(|(mean, other)| *mean += (other - *mean) * share);

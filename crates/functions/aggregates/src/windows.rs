@@ -5,6 +5,7 @@
 use selex_expr::prelude::*;
 use selex_expr::window::WindowFunction;
 use selex_expr::{Body, Function, Role};
+use selex_types::condition::{COUNTER_DIFF_NEGATIVE_COUNTER_VALUE, COUNTER_DIFF_START_TIME_DECREASED};
 
 use crate::{constant_in, over};
 
@@ -99,8 +100,8 @@ fn shift(b: &mut Binder<'_>, sign: i32) -> Result<Expr> {
 }
 
 fn counter_diff(b: &mut Binder<'_>) -> Result<Expr> {
-    const NEGATIVE: Fault = Fault::new("COUNTER_DIFF_NEGATIVE_COUNTER_VALUE", "A counter cannot be negative.");
-    const EARLIER: Fault = Fault::new("COUNTER_DIFF_START_TIME_DECREASED", "A counter's start time cannot go back.");
+    const NEGATIVE: Fault = Fault::new(COUNTER_DIFF_NEGATIVE_COUNTER_VALUE, "A counter cannot be negative.");
+    const EARLIER: Fault = Fault::new(COUNTER_DIFF_START_TIME_DECREASED, "A counter's start time cannot go back.");
     let value = b.args[0].clone();
     let is_true = |test: Expr| b.call("<=>", [test, Expr::literal(true)]);
     let refuse = |test: Expr, fault: &'static Fault| {

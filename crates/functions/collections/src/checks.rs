@@ -5,6 +5,7 @@
 
 use selex_expr::prelude::*;
 use selex_types::coercion::{Expected, common_type_without_strings, implicit_cast, tightest_type};
+use selex_types::condition::{Condition, DATATYPE_MISMATCH};
 use selex_types::{ArrayType, MapType};
 
 /// The argument at `position`, which must be an array.
@@ -32,7 +33,7 @@ pub(crate) fn orderable_array(b: &Binder<'_>) -> Result<ArrayType> {
 
 pub(crate) fn require_orderable(b: &Binder<'_>, data_type: &DataType) -> Result<()> {
     if !data_type.is_orderable() {
-        bail!("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", "`{}` cannot compare values of type {data_type}.", b.name());
+        bail!(DATATYPE_MISMATCH::INVALID_ORDERING_TYPE, "`{}` cannot compare values of type {data_type}.", b.name());
     }
     Ok(())
 }
@@ -43,7 +44,9 @@ pub(crate) fn match_elements(
     position: usize,
     widen: fn(&DataType, &DataType, &Settings) -> Option<DataType>,
 ) -> Result<ArrayType> {
-    let mismatch = |b: &Binder<'_>| different_types(b, "ARRAY_FUNCTION_DIFF_TYPES", "an array and one of its elements");
+    let mismatch = |b: &Binder<'_>| {
+        different_types(b, DATATYPE_MISMATCH::ARRAY_FUNCTION_DIFF_TYPES, "an array and one of its elements")
+    };
     let array = array_at(b, 0).map_err(|_| mismatch(b))?;
     let element = widen(&array.element, &b.arg_type(position), b.settings()).ok_or_else(|| mismatch(b))?;
     b.coerce(0, &DataType::array(element.clone(), array.contains_null))?;
@@ -82,9 +85,9 @@ fn legacy(settings: &Settings) -> Settings {
     legacy
 }
 
-/// The error for arguments that do not go together. `kind` follows `DATATYPE_MISMATCH.` in the condition.
-pub(crate) fn different_types(b: &Binder<'_>, kind: &str, expected: &str) -> Error {
+/// The error for arguments that do not go together.
+pub(crate) fn different_types(b: &Binder<'_>, condition: Condition, expected: &str) -> Error {
     let found: Vec<String> = b.args.iter().map(|arg| arg.data_type().to_string()).collect();
     let message = format!("`{}` needs {expected}, and was given {}. Add a cast.", b.name(), found.join(", "));
-    Error::new(format!("DATATYPE_MISMATCH.{kind}"), message)
+    Error::new(condition, message)
 }

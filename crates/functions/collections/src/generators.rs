@@ -2,6 +2,7 @@
 
 use selex_expr::Role;
 use selex_expr::prelude::*;
+use selex_types::condition::{DATATYPE_MISMATCH, RESULT_TOO_LARGE};
 
 use crate::checks::array_at;
 use crate::lists::{check_room, indexes, weave};
@@ -55,7 +56,7 @@ fn bind_explode(b: &mut Binder<'_>, is_numbered: bool) -> Result<Expr> {
         }
         _ => return Err(b.wrong_type(0, "ARRAY or MAP")),
     };
-    let kernel = total_columns(move |call| {
+    let kernel = infallible_columns(move |call| {
         let lists = call.lists(0)?;
         let own = if is_map { lists.elements.as_struct().columns() } else { std::slice::from_ref(&lists.elements) };
         let columns = is_numbered.then(|| indexes(&lists)).into_iter().chain(own.iter().cloned()).collect();
@@ -69,7 +70,7 @@ fn bind_inline(b: &mut Binder<'_>) -> Result<Expr> {
     let array = array_at(b, 0)?;
     let DataType::Struct(fields) = array.element else { return Err(b.wrong_type(0, "an array of structs")) };
     let fields = if array.contains_null { fields.as_nullable() } else { fields };
-    let kernel = total_columns(|call| {
+    let kernel = infallible_columns(|call| {
         let lists = call.lists(0)?;
         let positions = 0..lists.elements.as_struct().num_columns();
         let columns = positions.map(|position| layout::field(&lists.elements, position)).collect();
@@ -83,10 +84,10 @@ fn bind_stack(b: &mut Binder<'_>) -> Result<Expr> {
         return Err(b.wrong_type(0, "INT"));
     }
     let Some(height @ 1..) = b.constant(0)?.as_i64().and_then(|height| usize::try_from(height).ok()) else {
-        bail!("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "`stack` needs a number of rows that is at least 1.");
+        bail!(DATATYPE_MISMATCH::VALUE_OUT_OF_RANGE, "`stack` needs a number of rows that is at least 1.");
     };
     if height > 1 << 20 {
-        bail!("RESULT_TOO_LARGE", "`stack` makes at most 1,048,576 rows of one, and was asked for {height}.");
+        bail!(RESULT_TOO_LARGE, "`stack` makes at most 1,048,576 rows of one, and was asked for {height}.");
     }
     let mut values = b.args[1..].to_vec();
     let width = values.len().div_ceil(height);
@@ -98,7 +99,7 @@ fn bind_stack(b: &mut Binder<'_>) -> Result<Expr> {
         let first = types.next().cloned().unwrap_or(DataType::Null);
         if let Some(other) = types.find(|other| **other != first) {
             bail!(
-                "DATATYPE_MISMATCH.STACK_COLUMN_DIFF_TYPES",
+                DATATYPE_MISMATCH::STACK_COLUMN_DIFF_TYPES,
                 "Column {column} of `stack` would have both {first} and {other}. Cast its values to one type."
             );
         }
@@ -108,7 +109,7 @@ fn bind_stack(b: &mut Binder<'_>) -> Result<Expr> {
         fields.push(Field::new(format!("col{column}"), first, true));
     }
     let returns = rows_of(fields.clone());
-    let kernel = total_columns(move |call| {
+    let kernel = infallible_columns(move |call| {
         check_room(height * call.rows)?;
         let column = |(column, field): (usize, &Field)| {
             let padding = Vector::constant(layout::all_null(&field.data_type, 1));

@@ -1,7 +1,7 @@
 //! Spark's functions on arrays and maps, its higher-order functions and its generators.
 //!
 //! No kernel here visits one list at a time as a value. Each works on the offsets and the flat elements of a whole
-//! strip, and ends with one `take` or `filter`; the `lists` module has the steps that they share.
+//! batch, and ends with one `take` or `filter`; the `lists` module has the steps that they share.
 
 mod arrays;
 mod checks;

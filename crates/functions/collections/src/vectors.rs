@@ -1,12 +1,12 @@
 //! Arrays of floats as vectors. Sums are taken in double precision, and a vector with a NULL in it gives NULL.
 
 use selex_expr::prelude::*;
+use selex_types::condition::{INVALID_VECTOR_NORM_DEGREE, VECTOR_DIMENSION_MISMATCH};
 
 use crate::lists::{ListArg, has_null};
 
-const DIMENSIONS: Fault = Fault::new("VECTOR_DIMENSION_MISMATCH", "The vectors {0} and {1} differ in length.");
-const DEGREE: Fault =
-    Fault::new("INVALID_VECTOR_NORM_DEGREE", "The degree of a norm must be 1, 2 or infinity, not {1}.");
+const DIMENSIONS: Fault = Fault::new(VECTOR_DIMENSION_MISMATCH, "The vectors {0} and {1} differ in length.");
+const DEGREE: Fault = Fault::new(INVALID_VECTOR_NORM_DEGREE, "The degree of a norm must be 1, 2 or infinity, not {1}.");
 
 pub(crate) fn register(r: &mut Registry) {
     r.function("vector_inner_product", "The dot product of two vectors.")

@@ -18,7 +18,7 @@ pub(crate) fn register(r: &mut Registry) {
         .overload(
             [("value", BOOLEAN)],
             BOOLEAN,
-            total_columns(|call| Ok(layout::booleans(!call.flat(0)?.as_boolean().values(), call.nulls()))),
+            infallible_columns(|call| Ok(layout::booleans(!call.flat(0)?.as_boolean().values(), call.nulls()))),
         )
         .spelled("(NOT {0})");
     r.function("isnull", "Whether `value` is NULL.")
@@ -26,7 +26,7 @@ pub(crate) fn register(r: &mut Registry) {
         .overload(
             [("value", ANY)],
             BOOLEAN,
-            total_columns(|call| Ok(layout::booleans(!&present(&call.args[0], call.rows), None))),
+            infallible_columns(|call| Ok(layout::booleans(!&present(&call.args[0], call.rows), None))),
         )
         .sees_nulls()
         .nullable(false)
@@ -36,7 +36,7 @@ pub(crate) fn register(r: &mut Registry) {
         .overload(
             [("value", ANY)],
             BOOLEAN,
-            total_columns(|call| Ok(layout::booleans(present(&call.args[0], call.rows), None))),
+            infallible_columns(|call| Ok(layout::booleans(present(&call.args[0], call.rows), None))),
         )
         .sees_nulls()
         .nullable(false)
@@ -45,7 +45,7 @@ pub(crate) fn register(r: &mut Registry) {
 
 /// AND or OR: one operand that is `decisive` decides the result.
 fn connective(decisive: bool) -> KernelRef {
-    total_columns(move |call| {
+    infallible_columns(move |call| {
         let rows = call.rows;
         let left = call.evaluate(0, None)?;
         let decided = equal_to(decisive, &left, rows);

@@ -3,6 +3,7 @@
 use selex_expr::prelude::*;
 use selex_text::decimal::digit_count;
 use selex_types::coercion::{decimal_for, promote_string, tightest_type};
+use selex_types::condition::DATATYPE_MISMATCH;
 
 /// The types of the left and the right operand.
 pub(crate) fn types(b: &Binder<'_>) -> (DataType, DataType) {
@@ -62,9 +63,9 @@ pub(crate) fn spell_void_as_null(b: &mut Binder<'_>) {
 pub(crate) fn mismatch(b: &Binder<'_>) -> Error {
     let (operator, (left, right)) = (b.name(), types(b));
     match left == right {
-        true => error!("DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE", "`{operator}` does not work on {left}."),
+        true => error!(DATATYPE_MISMATCH::BINARY_OP_WRONG_TYPE, "`{operator}` does not work on {left}."),
         false => error!(
-            "DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES",
+            DATATYPE_MISMATCH::BINARY_OP_DIFF_TYPES,
             "`{operator}` cannot combine {left} with {right}. Cast one of them."
         ),
     }

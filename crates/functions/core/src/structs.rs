@@ -1,6 +1,7 @@
 //! Making structs. That only moves references to the columns of their fields.
 
 use selex_expr::prelude::*;
+use selex_types::condition::{DATATYPE_MISMATCH, WRONG_NUM_ARGS};
 
 pub(crate) fn register(r: &mut Registry) {
     r.family("Structs");
@@ -17,12 +18,12 @@ pub(crate) fn register(r: &mut Registry) {
         .example("named_struct('id', 1, 'name', 'a').name", "a")
         .generic([("names_and_values", ANY.repeated())], |b| {
             if !b.args.len().is_multiple_of(2) {
-                bail!("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`named_struct` needs a name and a value for each field.");
+                bail!(WRONG_NUM_ARGS::WITHOUT_SUGGESTION, "`named_struct` needs a name and a value for each field.");
             }
             let name = |position| match b.constant(position) {
                 Ok(Value::String(name)) => Ok(name.into()),
                 _ => bail!(
-                    "DATATYPE_MISMATCH.CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING",
+                    DATATYPE_MISMATCH::CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING,
                     "Argument {} of `named_struct` names a field, so it must be a constant string.",
                     position + 1
                 ),
@@ -48,7 +49,7 @@ fn structure(b: &Binder<'_>, names: impl Iterator<Item = Arc<str>>, values: Vec<
     let fields =
         names.zip(&values).map(|(name, value)| Field::new(name, value.data_type().clone(), value.is_nullable()));
     let data_type = DataType::structure(fields);
-    let kernel = total_columns(|call| {
+    let kernel = infallible_columns(|call| {
         let fields = (0..call.args.len()).map(|position| call.flat(position)).collect::<Result<_>>()?;
         Ok(layout::structure(fields, call.nulls(), call.rows))
     });

@@ -6,6 +6,9 @@ use selex_text::calendar::{
 };
 use selex_text::number::parse_integer;
 use selex_text::zone::Zone;
+use selex_types::condition::{
+    DATETIME_OVERFLOW, ILLEGAL_DAY_OF_WEEK, INVALID_PARAMETER_VALUE, SECOND_FUNCTION_ARGUMENT_NOT_INTEGER,
+};
 
 use crate::unit::Unit;
 use crate::{OUT_OF_RANGE, zone_for};
@@ -16,15 +19,15 @@ pub(crate) fn register(r: &mut Registry) {
     r.function("date_add", "The date `days` after `start`.")
         .alias("dateadd")
         .example("date_add(DATE'2024-02-28', 2)", "2024-03-01")
-        .generic(shift(), |b| shift_days(b, "date_add", total(i32::wrapping_add)))
+        .generic(shift(), |b| shift_days(b, "date_add", infallible(i32::wrapping_add)))
         .spelled("date_add({*})");
     r.function("date_sub", "The date `days` before `start`.")
         .example("date_sub(DATE'2024-03-01', 1)", "2024-02-29")
-        .generic(shift(), |b| shift_days(b, "date_sub", total(i32::wrapping_sub)));
+        .generic(shift(), |b| shift_days(b, "date_sub", infallible(i32::wrapping_sub)));
     r.function("datediff", "The number of days from `start` to `end`.")
         .alias("date_diff")
         .example("datediff(DATE'2024-03-01', DATE'2024-02-01')", "29")
-        .overload([("end", DATE), ("start", DATE)], INT, total(i32::wrapping_sub));
+        .overload([("end", DATE), ("start", DATE)], INT, infallible(i32::wrapping_sub));
     r.function("add_months", "The same day `months` after `start`, or the last day of that month if it is shorter.")
         .example("add_months(DATE'2024-01-31', 1)", "2024-02-29")
         .overload(
@@ -37,7 +40,7 @@ pub(crate) fn register(r: &mut Registry) {
         .overload(
             [("date", DATE)],
             DATE,
-            total(|days: i32| {
+            infallible(|days: i32| {
                 let date = Date::from_days(days);
                 days.wrapping_add((date.days_in_month() - date.day) as i32)
             }),
@@ -90,8 +93,8 @@ fn shift_days(b: &mut Binder<'_>, name: &str, kernel: KernelRef) -> Result<Expr>
             return Err(b.wrong_type(1, "INT"));
         }
         let days = b.constant(1)?.as_str().map_or(Some(0), |text| i32::try_from(parse_integer(text.as_bytes())?).ok());
-        let days = days
-            .ok_or_else(|| error!("SECOND_FUNCTION_ARGUMENT_NOT_INTEGER", "`{name}` needs a whole number of days."))?;
+        let days =
+            days.ok_or_else(|| error!(SECOND_FUNCTION_ARGUMENT_NOT_INTEGER, "`{name}` needs a whole number of days."))?;
         b.args[1] = Expr::literal(days);
         b.spell_with(|args| format!("{name}({}, {days})", args[0]));
     }
@@ -103,10 +106,10 @@ fn shift_days(b: &mut Binder<'_>, name: &str, kernel: KernelRef) -> Result<Expr>
 fn next_day(name: &str) -> Result<KernelRef> {
     let is_named = |full: &&str| [&full[..2], &full[..3], full].iter().any(|form| form.eq_ignore_ascii_case(name));
     let Some(wanted) = WEEKDAY_NAMES.iter().position(is_named) else {
-        return Err(error!("ILLEGAL_DAY_OF_WEEK", "'{name}' is not a day of the week. Write it as Mo, Mon or Monday.")
+        return Err(error!(ILLEGAL_DAY_OF_WEEK, "'{name}' is not a day of the week. Write it as Mo, Mon or Monday.")
             .with_value(name));
     };
-    Ok(total(move |days: i32| days.wrapping_add(((wanted as u32 + 6 - weekday(days)) % 7 + 1) as i32)))
+    Ok(infallible(move |days: i32| days.wrapping_add(((wanted as u32 + 6 - weekday(days)) % 7 + 1) as i32)))
 }
 
 fn months_between(zone: Zone, end: i64, start: i64, round_off: bool) -> Option<f64> {
@@ -123,7 +126,7 @@ fn months_between(zone: Zone, end: i64, start: i64, round_off: bool) -> Option<f
 }
 
 fn timestamp_add(name: &str, zone: Zone) -> Result<KernelRef> {
-    const TOO_FAR: Fault = Fault::new("DATETIME_OVERFLOW", "Moving {1} by {0} units leaves the range of {type}.");
+    const TOO_FAR: Fault = Fault::new(DATETIME_OVERFLOW, "Moving {1} by {0} units leaves the range of {type}.");
     let unit = if name.eq_ignore_ascii_case("DAYOFYEAR") { Unit::Days(1) } else { unit_named(name)? };
     let add = move |quantity: i64, start: i64| match unit {
         Unit::Micros(size) => start.checked_add(quantity.checked_mul(size)?),
@@ -163,7 +166,7 @@ fn whole_months((start, start_time): (i32, i64), (end, end_time): (i32, i64)) ->
 fn unit_named(name: &str) -> Result<Unit> {
     Unit::named(name).ok_or_else(|| {
         error!(
-            "INVALID_PARAMETER_VALUE.DATETIME_UNIT",
+            INVALID_PARAMETER_VALUE::DATETIME_UNIT,
             "'{name}' is not a unit. Use YEAR, QUARTER, MONTH, WEEK, DAY, HOUR, MINUTE, SECOND, MILLISECOND or MICROSECOND."
         )
     })

@@ -3,6 +3,7 @@
 use selex_expr::prelude::*;
 use selex_text::calendar::{Date, MICROS_PER_DAY};
 use selex_text::zone::Zone;
+use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::{OUT_OF_RANGE, zone_for};
 
@@ -48,7 +49,7 @@ fn time_bucket(b: &mut Binder<'_>) -> Result<Expr> {
             rows(move |_: i64, at: i64, origin: i64| by_days(zone, size, at, origin).ok_or(&OUT_OF_RANGE))
         }
         Value::Null => return Ok(Expr::null(returns)),
-        _ => bail!("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "The size of a bucket must be positive."),
+        _ => bail!(DATATYPE_MISMATCH::VALUE_OUT_OF_RANGE, "The size of a bucket must be positive."),
     };
     Ok(b.apply(returns, kernel))
 }

@@ -3,6 +3,7 @@
 use selex_expr::prelude::*;
 use selex_text::calendar::{NANOS_PER_MICRO, time_of};
 use selex_text::zone::Zone;
+use selex_types::condition::DATATYPE_MISMATCH;
 
 pub(crate) fn register(r: &mut Registry) {
     r.function("current_timestamp", "The instant at which the query started.")
@@ -29,7 +30,7 @@ pub(crate) fn register(r: &mut Registry) {
 
 fn current_time(b: &mut Binder<'_>) -> Result<Expr> {
     let Some(precision @ 0..=9) = b.constant(0)?.as_i64() else {
-        bail!("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "The precision of `{}` must be from 0 to 9.", b.name());
+        bail!(DATATYPE_MISMATCH::VALUE_OUT_OF_RANGE, "The precision of `{}` must be from 0 to 9.", b.name());
     };
     let tick = 10i64.pow(9 - precision as u32);
     read_clock(b, DataType::Time(precision as u8), move |now, zone| {
@@ -44,6 +45,6 @@ fn read_clock<T: Native>(
 ) -> Result<Expr> {
     let zone = Zone::of(b.settings())?;
     let kernel =
-        total_columns(move |call| Ok(layout::primitive(vec![show(call.context.now(), zone); call.rows], None)));
+        infallible_columns(move |call| Ok(layout::primitive(vec![show(call.context.now(), zone); call.rows], None)));
     Ok(b.apply_to(Vec::new(), returns, kernel).stable())
 }

@@ -3,8 +3,9 @@
 use selex_expr::prelude::*;
 use selex_text::calendar::MICROS_PER_SECOND;
 use selex_text::decimal::{Rounding, rescale};
+use selex_types::condition::{DATETIME_OVERFLOW, INVALID_PARAMETER_VALUE};
 
-const TOO_FAR: Fault = Fault::new("DATETIME_OVERFLOW", "{0} is too far from 1970 to be a timestamp. Check its unit.");
+const TOO_FAR: Fault = Fault::new(DATETIME_OVERFLOW, "{0} is too far from 1970 to be a timestamp. Check its unit.");
 
 pub(crate) fn register(r: &mut Registry) {
     r.function("unix_date", "The days from 1970-01-01 to `date`.")
@@ -17,10 +18,10 @@ pub(crate) fn register(r: &mut Registry) {
     let timestamp = || [("timestamp", ANY_TIMESTAMP.exact())];
     r.function("unix_seconds", "The whole seconds from 1970-01-01 UTC to `timestamp`, rounded down.")
         .example("unix_seconds(TIMESTAMP'1970-01-01 00:01:00.9Z')", "60")
-        .overload(timestamp(), BIGINT, total(|micros: i64| micros.div_euclid(MICROS_PER_SECOND)));
+        .overload(timestamp(), BIGINT, infallible(|micros: i64| micros.div_euclid(MICROS_PER_SECOND)));
     r.function("unix_millis", "The whole milliseconds from 1970-01-01 UTC to `timestamp`, rounded down.")
         .example("unix_millis(TIMESTAMP'1970-01-01 00:01:00.9Z')", "60900")
-        .overload(timestamp(), BIGINT, total(|micros: i64| micros.div_euclid(1_000)));
+        .overload(timestamp(), BIGINT, infallible(|micros: i64| micros.div_euclid(1_000)));
     r.function("unix_micros", "The microseconds from 1970-01-01 UTC to `timestamp`.")
         .example("unix_micros(TIMESTAMP'1970-01-01 00:00:01Z')", "1000000")
         .generic(timestamp(), |b| Ok(b.args[0].clone().relabel(DataType::Long)));
@@ -40,7 +41,7 @@ pub(crate) fn register(r: &mut Registry) {
 
 fn from_seconds(b: &mut Binder<'_>) -> Result<Expr> {
     const TOO_FINE: Fault = Fault::new(
-        "INVALID_PARAMETER_VALUE",
+        INVALID_PARAMETER_VALUE,
         "{0} seconds are finer than a microsecond. Round them to six decimals first.",
     );
     match b.arg_type(0) {

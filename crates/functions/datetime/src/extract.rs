@@ -3,6 +3,7 @@
 use selex_expr::kernel::Lane;
 use selex_expr::prelude::*;
 use selex_text::calendar::{MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE};
+use selex_types::condition::{INVALID_EXTRACT_FIELD, NON_FOLDABLE_ARGUMENT};
 use selex_types::{DayTimeField, YearMonthField};
 
 pub(crate) fn register(r: &mut Registry) {
@@ -54,11 +55,10 @@ impl Part {
 fn extract(b: &mut Binder<'_>) -> Result<Expr> {
     let (field, source) = (&b.args[0], b.args[1].clone());
     if !field.is_foldable() || !matches!(field.data_type(), DataType::String(_) | DataType::Null) {
-        bail!("NON_FOLDABLE_ARGUMENT", "The field of `{}` must be a constant string, such as 'YEAR'.", b.name());
+        bail!(NON_FOLDABLE_ARGUMENT, "The field of `{}` must be a constant string, such as 'YEAR'.", b.name());
     }
     let Value::String(name) = b.constant(0)? else { return Ok(Expr::null(DataType::Double)) };
-    let unknown =
-        || error!("INVALID_EXTRACT_FIELD", "A value of the type {} has no field `{name}`.", source.data_type());
+    let unknown = || error!(INVALID_EXTRACT_FIELD, "A value of the type {} has no field `{name}`.", source.data_type());
     let part = Part::named(&name).ok_or_else(unknown)?;
     let of_interval = |(returns, kernel): (DataType, KernelRef)| Ok(b.apply_to(vec![source.clone()], returns, kernel));
     match (source.data_type(), part) {
@@ -84,7 +84,7 @@ fn extract(b: &mut Binder<'_>) -> Result<Expr> {
         (_, Part::YearMonth(field)) => b.call(field.name(), [source]),
         (_, Part::OfDate(function)) => b.call(function, [source]),
         (_, Part::IsoWeekday) => {
-            Ok(b.apply_to(vec![b.call("weekday", [source])?], INT, total(|day: i32| day.wrapping_add(1))))
+            Ok(b.apply_to(vec![b.call("weekday", [source])?], INT, infallible(|day: i32| day.wrapping_add(1))))
         }
     }
 }
@@ -94,8 +94,8 @@ fn of_months<T: Lane>(
     months: impl Fn(T) -> i32 + Send + Sync + 'static,
 ) -> (DataType, KernelRef) {
     match field {
-        YearMonthField::Year => (DataType::Int, total(move |interval: T| months(interval) / 12)),
-        YearMonthField::Month => (DataType::Byte, total(move |interval: T| (months(interval) % 12) as i8)),
+        YearMonthField::Year => (DataType::Int, infallible(move |interval: T| months(interval) / 12)),
+        YearMonthField::Month => (DataType::Byte, infallible(move |interval: T| (months(interval) % 12) as i8)),
     }
 }
 
@@ -107,16 +107,16 @@ fn of_days<T: Lane>(
     match field {
         DayTimeField::Day => (
             DataType::Int,
-            total(move |interval: T| parts(interval).0.wrapping_add((parts(interval).1 / MICROS_PER_DAY) as i32)),
+            infallible(move |interval: T| parts(interval).0.wrapping_add((parts(interval).1 / MICROS_PER_DAY) as i32)),
         ),
         DayTimeField::Hour => {
-            (DataType::Byte, total(move |interval: T| (parts(interval).1 / MICROS_PER_HOUR % 24) as i8))
+            (DataType::Byte, infallible(move |interval: T| (parts(interval).1 / MICROS_PER_HOUR % 24) as i8))
         }
         DayTimeField::Minute => {
-            (DataType::Byte, total(move |interval: T| (parts(interval).1 / MICROS_PER_MINUTE % 60) as i8))
+            (DataType::Byte, infallible(move |interval: T| (parts(interval).1 / MICROS_PER_MINUTE % 60) as i8))
         }
         DayTimeField::Second => {
-            (DataType::decimal(8, 6), total(move |interval: T| i128::from(parts(interval).1 % MICROS_PER_MINUTE)))
+            (DataType::decimal(8, 6), infallible(move |interval: T| i128::from(parts(interval).1 % MICROS_PER_MINUTE)))
         }
     }
 }

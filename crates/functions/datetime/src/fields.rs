@@ -12,41 +12,41 @@ pub(crate) fn register(r: &mut Registry) {
     r.function("year", "The year of `date`.").example("year(DATE'2024-02-29')", "2024").overload(
         date(),
         INT,
-        total(|days: i32| Date::from_days(days).year),
+        infallible(|days: i32| Date::from_days(days).year),
     );
     r.function("quarter", "The quarter of `date`, from 1 to 4.").example("quarter(DATE'2024-08-01')", "3").overload(
         date(),
         INT,
-        total(|days: i32| Date::from_days(days).quarter() as i32),
+        infallible(|days: i32| Date::from_days(days).quarter() as i32),
     );
     r.function("month", "The month of `date`, from 1 to 12.").example("month(DATE'2024-02-29')", "2").overload(
         date(),
         INT,
-        total(|days: i32| Date::from_days(days).month as i32),
+        infallible(|days: i32| Date::from_days(days).month as i32),
     );
     r.function("day", "The day of the month of `date`.")
         .alias("dayofmonth")
         .example("day(DATE'2024-02-29')", "29")
-        .overload(date(), INT, total(|days: i32| Date::from_days(days).day as i32));
+        .overload(date(), INT, infallible(|days: i32| Date::from_days(days).day as i32));
     r.function("dayofyear", "The day of the year of `date`, from 1 to 366.")
         .example("dayofyear(DATE'2024-03-01')", "61")
-        .overload(date(), INT, total(|days: i32| Date::from_days(days).day_of_year() as i32));
+        .overload(date(), INT, infallible(|days: i32| Date::from_days(days).day_of_year() as i32));
     r.function("dayofweek", "The day of the week of `date`, from 1 for Sunday to 7 for Saturday.")
         .example("dayofweek(DATE'2024-02-29')", "5")
-        .overload(date(), INT, total(|days: i32| ((weekday(days) + 1) % 7 + 1) as i32));
+        .overload(date(), INT, infallible(|days: i32| ((weekday(days) + 1) % 7 + 1) as i32));
     r.function("weekday", "The day of the week of `date`, from 0 for Monday to 6 for Sunday.")
         .example("weekday(DATE'2024-02-29')", "3")
-        .overload(date(), INT, total(|days: i32| weekday(days) as i32));
+        .overload(date(), INT, infallible(|days: i32| weekday(days) as i32));
     r.function(
         "weekofyear",
         "The ISO week of `date`. Weeks start on Monday, and week 1 has the year's first Thursday.",
     )
     .example("weekofyear(DATE'2021-01-03')", "53")
-    .overload(date(), INT, total(|days: i32| iso_week(days).1 as i32));
+    .overload(date(), INT, infallible(|days: i32| iso_week(days).1 as i32));
     r.function("yearofweek", "The year that the ISO week of `date` belongs to.").internal().overload(
         date(),
         INT,
-        total(|days: i32| iso_week(days).0),
+        infallible(|days: i32| iso_week(days).0),
     );
     r.function("dayname", "The first three letters of the English name of the weekday of `date`.")
         .example("dayname(DATE'2024-02-29')", "Thu")
@@ -70,7 +70,7 @@ pub(crate) fn register(r: &mut Registry) {
         .internal()
         .generic([("timestamp", TIMESTAMP)], |b| {
             let zone = Zone::of(b.settings())?;
-            Ok(b.apply(DataType::TimestampNtz, total(move |utc: i64| time_of(utc) + zone.offset_at(utc))))
+            Ok(b.apply(DataType::TimestampNtz, infallible(move |utc: i64| time_of(utc) + zone.offset_at(utc))))
         });
     r.function("second_with_fraction", "The second of a timestamp or a time, with all its decimals.")
         .internal()
@@ -93,10 +93,10 @@ fn clock_field<T: Lane>(
     field: impl Fn(Time) -> T + Send + Sync + 'static,
 ) -> Result<Expr> {
     if matches!(b.arg_type(0), DataType::Time(_)) {
-        return Ok(b.apply(returns, total(move |nanos: i64| field(Time::from_nanos(nanos)))).nullable(true));
+        return Ok(b.apply(returns, infallible(move |nanos: i64| field(Time::from_nanos(nanos)))).nullable(true));
     }
     if zone_for(b, &b.arg_type(0))?.fixed_offset() != Some(0) {
         b.args[0] = b.call("wall_clock_time", b.args.clone())?;
     }
-    Ok(b.apply(returns, total(move |local: i64| field(Time::of_timestamp(local)))))
+    Ok(b.apply(returns, infallible(move |local: i64| field(Time::of_timestamp(local)))))
 }

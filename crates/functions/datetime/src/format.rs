@@ -5,6 +5,7 @@ use selex_expr::prelude::*;
 use selex_text::calendar::MICROS_PER_SECOND;
 use selex_text::pattern::Pattern;
 use selex_text::zone::Zone;
+use selex_types::condition::INVALID_PARAMETER_VALUE;
 
 use crate::time::time_pattern;
 
@@ -56,7 +57,7 @@ fn write_column(call: &mut Call<'_>, pattern: &Pattern, zone: Zone, micros: i64)
 
 fn format_time(pattern: &str) -> Result<KernelRef> {
     const NO_DATE: Fault = Fault::new(
-        "INVALID_PARAMETER_VALUE.PATTERN",
+        INVALID_PARAMETER_VALUE::PATTERN,
         "The pattern asks for a date or a zone, and the time {0} has neither.",
     );
     let pattern = time_pattern(Pattern::for_formatting(pattern))?;

@@ -19,6 +19,7 @@ mod zones;
 use selex_expr::kernel::Failure;
 use selex_expr::prelude::*;
 use selex_text::zone::Zone;
+use selex_types::condition::ARITHMETIC_OVERFLOW;
 
 /// Declares the functions of this crate.
 pub fn register(r: &mut Registry) {
@@ -38,7 +39,7 @@ pub fn register(r: &mut Registry) {
 }
 
 /// Spark raises this in every mode, `try_` functions included.
-const OUT_OF_RANGE: Fault = Fault::fatal("ARITHMETIC_OVERFLOW", "The result is outside the range of {type}.");
+const OUT_OF_RANGE: Fault = Fault::fatal(ARITHMETIC_OVERFLOW, "The result is outside the range of {type}.");
 
 /// The zone on whose wall clock a value of this type is read. A `TIMESTAMP_NTZ` is a wall-clock time already.
 fn zone_for(b: &Binder<'_>, data_type: &DataType) -> Result<Zone> {

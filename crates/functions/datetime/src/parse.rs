@@ -4,12 +4,13 @@ use selex_expr::prelude::*;
 use selex_text::calendar::MICROS_PER_SECOND;
 use selex_text::pattern::Pattern;
 use selex_text::zone::Zone;
+use selex_types::condition::CANNOT_PARSE_TIMESTAMP;
 
 use crate::format::DEFAULT_PATTERN;
 use crate::{nullable_unless_ansi, tolerate};
 
 const NO_MATCH: Fault = Fault::new(
-    "CANNOT_PARSE_TIMESTAMP",
+    CANNOT_PARSE_TIMESTAMP,
     "{0} does not match the pattern, or is not a real date and time. Use `try_to_timestamp` or `try_to_date` to get NULL for such text.",
 );
 
@@ -68,7 +69,7 @@ fn convert(b: &mut Binder<'_>, mode: Mode, to: DataType) -> Result<Expr> {
 
 fn unix_timestamp(b: &mut Binder<'_>) -> Result<Expr> {
     let micros = by_pattern(b, b.mode(), DataType::Timestamp)?;
-    Ok(b.apply_to(vec![micros], BIGINT, total(|micros: i64| micros / MICROS_PER_SECOND)))
+    Ok(b.apply_to(vec![micros], BIGINT, infallible(|micros: i64| micros / MICROS_PER_SECOND)))
 }
 
 /// Reads text by the pattern. For a date or a timestamp Spark ignores the pattern, and keeps the microseconds as they are.

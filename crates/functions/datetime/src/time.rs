@@ -5,13 +5,17 @@ use selex_text::calendar::{NANOS_PER_DAY, NANOS_PER_MICRO, NANOS_PER_SECOND, Tim
 use selex_text::datetime::parse_time;
 use selex_text::decimal::{Rounding, rescale};
 use selex_text::pattern::{Pattern, PatternError};
+use selex_types::condition::{
+    CANNOT_PARSE_TIME, DATETIME_FIELD_OUT_OF_BOUNDS, INVALID_DATETIME_PATTERN, INVALID_PARAMETER_VALUE,
+    UNSUPPORTED_TIME_TYPE,
+};
 
 use crate::make::{SECONDS, make_time};
 use crate::unit::Unit;
 
 const NANOS_PER_MILLI: i64 = 1_000_000;
 const NOT_A_TIME: Fault =
-    Fault::new("CANNOT_PARSE_TIME", "{0} cannot be read as a time. Use `try_to_time` to get NULL for such text.");
+    Fault::new(CANNOT_PARSE_TIME, "{0} cannot be read as a time. Use `try_to_time` to get NULL for such text.");
 
 pub(crate) fn register(r: &mut Registry) {
     r.family("Times of day");
@@ -38,12 +42,12 @@ pub(crate) fn register(r: &mut Registry) {
     r.function("time_trunc", "The start of the `unit`, from HOUR to MICROSECOND, that holds `time`.")
         .example("time_trunc('minute', TIME'13:45:07')", "13:45:00")
         .generic([("unit", STRING), ("time", TIME)], |b| {
-            apply(b, b.arg_type(1), by_unit(|size| total(move |nanos: i64| nanos - nanos % size)))
+            apply(b, b.arg_type(1), by_unit(|size| infallible(move |nanos: i64| nanos - nanos % size)))
         });
     r.function("time_diff", "The whole `unit`s, from HOUR to MICROSECOND, from `start` to `end`.")
         .example("time_diff('hour', TIME'09:30:00', TIME'13:00:00')", "3")
         .generic([("unit", STRING), ("start", TIME), ("end", TIME)], |b| {
-            apply(b, BIGINT, by_unit(|size| total(move |start: i64, end: i64| end.wrapping_sub(start) / size)))
+            apply(b, BIGINT, by_unit(|size| infallible(move |start: i64, end: i64| end.wrapping_sub(start) / size)))
         });
 
     let time = || [("time", TIME.exact())];
@@ -54,10 +58,10 @@ pub(crate) fn register(r: &mut Registry) {
         });
     r.function("time_to_millis", "The whole milliseconds from midnight to `time`.")
         .example("time_to_millis(TIME'00:01:00.5')", "60500")
-        .generic(time(), |b| apply(b, BIGINT, total(|nanos: i64| nanos / NANOS_PER_MILLI)));
+        .generic(time(), |b| apply(b, BIGINT, infallible(|nanos: i64| nanos / NANOS_PER_MILLI)));
     r.function("time_to_micros", "The whole microseconds from midnight to `time`.")
         .example("time_to_micros(TIME'00:00:01.5')", "1500000")
-        .generic(time(), |b| apply(b, BIGINT, total(|nanos: i64| nanos / NANOS_PER_MICRO)));
+        .generic(time(), |b| apply(b, BIGINT, infallible(|nanos: i64| nanos / NANOS_PER_MICRO)));
     r.function("time_from_seconds", "The time `seconds` after midnight. They may have a fraction.")
         .example("time_from_seconds(60.5)", "00:01:00.5")
         .generic([("seconds", NUMERIC.exact())], from_seconds);
@@ -71,13 +75,13 @@ pub(crate) fn register(r: &mut Registry) {
 
 /// Spark 2 had no times, so every bad pattern for one has the same condition.
 pub(crate) fn time_pattern(compiled: Result<Pattern, PatternError>) -> Result<Pattern> {
-    compiled.map_err(|error| Error::new("INVALID_DATETIME_PATTERN.WITH_SUGGESTION", error.message))
+    compiled.map_err(|error| Error::new(INVALID_DATETIME_PATTERN::WITH_SUGGESTION, error.message))
 }
 
 /// `kernel` applied to the arguments, if the type is enabled. Spark calls the results of all these functions nullable.
 fn apply(b: &Binder<'_>, returns: impl Into<DataType>, kernel: KernelRef) -> Result<Expr> {
     if !b.settings().time_type {
-        bail!("UNSUPPORTED_TIME_TYPE", "`{}` needs the TIME type. Set spark.sql.timeType.enabled to true.", b.name());
+        bail!(UNSUPPORTED_TIME_TYPE, "`{}` needs the TIME type. Set spark.sql.timeType.enabled to true.", b.name());
     }
     Ok(b.apply(returns, kernel).nullable(true))
 }
@@ -103,7 +107,7 @@ fn by_unit(kernel: fn(i64) -> KernelRef) -> KernelRef {
     prepared(0, move |name| match Unit::named(name) {
         Some(Unit::Micros(size)) => Ok(kernel(size * NANOS_PER_MICRO)),
         _ => bail!(
-            "INVALID_PARAMETER_VALUE.TIME_UNIT",
+            INVALID_PARAMETER_VALUE::TIME_UNIT,
             "'{name}' is not a unit of a time. Use HOUR, MINUTE, SECOND, MILLISECOND or MICROSECOND."
         ),
     })
@@ -129,7 +133,7 @@ fn from_units(b: &mut Binder<'_>, nanos: i64) -> Result<Expr> {
 
 fn within_day(nanos: Option<i128>) -> Result<i64, &'static Fault> {
     const OUTSIDE: Fault = Fault::new(
-        "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION",
+        DATETIME_FIELD_OUT_OF_BOUNDS::WITHOUT_SUGGESTION,
         "{0} is not within one day after midnight. Check its unit.",
     );
     nanos.filter(|nanos| (0..NANOS_PER_DAY.into()).contains(nanos)).map(|nanos| nanos as i64).ok_or(&OUTSIDE)

@@ -43,8 +43,8 @@ fn known_unit(b: &Binder<'_>, position: usize, applies: fn(Unit) -> bool) -> Exp
 
 fn truncate_date(unit: &str) -> KernelRef {
     match Unit::for_truncating(unit) {
-        Some(Unit::Days(7)) => total(monday),
-        Some(Unit::Months(months)) => total(move |days: i32| first_day(days, months)),
+        Some(Unit::Days(7)) => infallible(monday),
+        Some(Unit::Months(months)) => infallible(move |days: i32| first_day(days, months)),
         _ => nulls(),
     }
 }
@@ -108,5 +108,5 @@ fn first_day(days: i32, months: i32) -> i32 {
 }
 
 fn nulls() -> KernelRef {
-    total_columns(|call| Ok(layout::all_null(call.result_type(), call.rows)))
+    infallible_columns(|call| Ok(layout::all_null(call.result_type(), call.rows)))
 }

@@ -6,20 +6,24 @@ use arrow_array::StringArray;
 use selex_expr::prelude::*;
 use selex_formats::columns::{joined, places};
 use selex_formats::options::{Options, ParseMode};
+use selex_types::condition::{
+    INVALID_JSON_DATA_TYPE, INVALID_OPTIONS, INVALID_SCHEMA, PARSE_MODE_UNSUPPORTED, PARSE_SYNTAX_ERROR,
+    UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING,
+};
 
 /// The type that the constant string at `position` spells, in DDL or JSON.
 pub(crate) fn schema(b: &Binder<'_>, position: usize) -> Result<DataType> {
     let text = b.args[position].is_foldable().then(|| b.constant(position)).transpose()?;
     let Some(text) = text.as_ref().and_then(Value::as_str) else {
-        bail!("INVALID_SCHEMA.NON_STRING_LITERAL", "`{}` needs its schema as a constant string.", b.name());
+        bail!(INVALID_SCHEMA::NON_STRING_LITERAL, "`{}` needs its schema as a constant string.", b.name());
     };
-    let data_type = b.parse_type(text).map_err(|error| match error.condition() {
+    let data_type = b.parse_type(text).map_err(|error| match error {
         // Spark goes on to try such text as DDL.
-        "INVALID_JSON_DATA_TYPE" => Error::new("PARSE_SYNTAX_ERROR", error.message()),
+        _ if error.is(INVALID_JSON_DATA_TYPE) => Error::new(PARSE_SYNTAX_ERROR, error.message()),
         _ => error,
     })?;
     if data_type.without_lengths() != data_type {
-        bail!("UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING", "This schema cannot have CHAR or VARCHAR. Use STRING.");
+        bail!(UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING, "This schema cannot have CHAR or VARCHAR. Use STRING.");
     }
     Ok(data_type)
 }
@@ -29,8 +33,8 @@ pub(crate) fn options(b: &Binder<'_>, position: usize) -> Result<Options> {
     let Some(argument) = b.args.get(position) else { return Ok(Options::default()) };
     match argument.data_type() {
         DataType::Map(map) if map.key.is_string() && map.value.is_string() => {}
-        other @ DataType::Map(_) => bail!("INVALID_OPTIONS.NON_STRING_TYPE", "Options are strings, not {other}."),
-        _ => bail!("INVALID_OPTIONS.NON_MAP_FUNCTION", "Give the options of `{}` as map('name', 'value').", b.name()),
+        other @ DataType::Map(_) => bail!(INVALID_OPTIONS::NON_STRING_TYPE, "Options are strings, not {other}."),
+        _ => bail!(INVALID_OPTIONS::NON_MAP_FUNCTION, "Give the options of `{}` as map('name', 'value').", b.name()),
     }
     let Value::Map(entries) = b.constant(position)? else { return Ok(Options::default()) };
     Ok(entries.iter().filter_map(|(name, value)| Some((name.as_str()?, value.as_str()?))).collect())
@@ -39,7 +43,7 @@ pub(crate) fn options(b: &Binder<'_>, position: usize) -> Result<Options> {
 /// Whether a malformed document is an error. A function cannot drop its row.
 pub(crate) fn fails_fast(b: &Binder<'_>, mode: ParseMode) -> Result<bool> {
     if mode == ParseMode::DropMalformed {
-        bail!("PARSE_MODE_UNSUPPORTED", "`{}` cannot drop rows. Use the mode PERMISSIVE or FAILFAST.", b.name());
+        bail!(PARSE_MODE_UNSUPPORTED, "`{}` cannot drop rows. Use the mode PERMISSIVE or FAILFAST.", b.name());
     }
     Ok(mode == ParseMode::FailFast)
 }

@@ -1,4 +1,4 @@
-//! Keeps readers from strip to strip, with their buffers and what they have learned about the data.
+//! Keeps readers from batch to batch, with their buffers and what they have learned about the data.
 
 use std::sync::{Mutex, PoisonError};
 

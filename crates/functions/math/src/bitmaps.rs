@@ -10,14 +10,16 @@ pub(crate) fn register(r: &mut Registry) {
         .overload(
             [("value", BIGINT)],
             BIGINT,
-            total(|value: i64| if value > 0 { 1 + (value - 1) / BITS_PER_BUCKET } else { value / BITS_PER_BUCKET }),
+            infallible(
+                |value: i64| if value > 0 { 1 + (value - 1) / BITS_PER_BUCKET } else { value / BITS_PER_BUCKET },
+            ),
         );
     r.function("bitmap_bit_position", "The place of `value` within its bucket, from 0.")
         .example("bitmap_bit_position(32770)", "1")
         .overload(
             [("value", BIGINT)],
             BIGINT,
-            total(|value: i64| (if value > 0 { value - 1 } else { value.wrapping_neg() }) % BITS_PER_BUCKET),
+            infallible(|value: i64| (if value > 0 { value - 1 } else { value.wrapping_neg() }) % BITS_PER_BUCKET),
         );
     r.function("bitmap_count", "The number of bits that are set in `bitmap`.")
         .example("bitmap_count(X'0F01')", "5")

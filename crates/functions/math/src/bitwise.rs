@@ -1,9 +1,10 @@
 //! The bits of integers.
 
 use selex_expr::prelude::*;
+use selex_types::condition::{DATATYPE_MISMATCH, INVALID_PARAMETER_VALUE};
 
 const NO_SUCH_BIT: Fault = Fault::new(
-    "INVALID_PARAMETER_VALUE.BIT_POSITION_RANGE",
+    INVALID_PARAMETER_VALUE::BIT_POSITION_RANGE,
     "{0} has no bit {1}. Positions start at 0, and end before the width of the type.",
 );
 
@@ -36,7 +37,7 @@ fn operators(r: &mut Registry) {
                 .spelled("({0} {name} {1})")
                 .generic([("left", ANY), ("right", ANY)], |b| {
                     let common = common_integer_type(b)?;
-                    Ok(b.apply(common.clone(), match_integer!(common, T => total(|a: T, b: T| a $operator b))))
+                    Ok(b.apply(common.clone(), match_integer!(common, T => infallible(|a: T, b: T| a $operator b))))
                 });
         )*};
     }
@@ -49,7 +50,7 @@ fn operators(r: &mut Registry) {
         .example("~5", "-6")
         .spelled("~{0}")
         .generic([("n", INTEGRAL)], |b| {
-            Ok(b.apply(b.arg_type(0), match_integer!(b.arg_type(0), T => total(|n: T| !n))))
+            Ok(b.apply(b.arg_type(0), match_integer!(b.arg_type(0), T => infallible(|n: T| !n))))
         });
 }
 
@@ -59,11 +60,12 @@ fn common_integer_type(b: &mut Binder<'_>) -> Result<DataType> {
         Ok(DataType::Null) => DataType::Int,
         Ok(common) if common.is_integral() => common,
         _ => {
-            let cause = if left == right { "BINARY_OP_WRONG_TYPE" } else { "BINARY_OP_DIFF_TYPES" };
-            bail!(
-                format!("DATATYPE_MISMATCH.{cause}"),
-                "`{operator}` needs integers, and was given {left} and {right}."
-            )
+            let cause = if left == right {
+                DATATYPE_MISMATCH::BINARY_OP_WRONG_TYPE
+            } else {
+                DATATYPE_MISMATCH::BINARY_OP_DIFF_TYPES
+            };
+            bail!(cause, "`{operator}` needs integers, and was given {left} and {right}.")
         }
     };
     b.coerce(0, &common)?;
@@ -82,11 +84,11 @@ fn shifts(r: &mut Registry) {
                 r.function(name, $description)
                     .example(example, $result)
                     .spelled(spelling)
-                    .overload([("n", INT), ("count", INT)], INT, total(|n: i32, by: i32| (n as $int).$shift(by as u32) as i32))
+                    .overload([("n", INT), ("count", INT)], INT, infallible(|n: i32, by: i32| (n as $int).$shift(by as u32) as i32))
                     .overload(
                         [("n", BIGINT.exact()), ("count", INT)],
                         BIGINT,
-                        total(|n: i64, by: i32| (n as $long).$shift(by as u32) as i64),
+                        infallible(|n: i64, by: i32| (n as $long).$shift(by as u32) as i64),
                     );
             }
         )*};
@@ -103,10 +105,10 @@ fn counting(r: &mut Registry) {
         .example("bit_count(7)", "3")
         .generic([("n", one_of([INTEGRAL, BOOLEAN]).exact())], |b| {
             if b.arg_type(0) == DataType::Boolean {
-                return Ok(b.apply(INT, total(|flag: bool| i32::from(flag))));
+                return Ok(b.apply(INT, infallible(|flag: bool| i32::from(flag))));
             }
             b.coerce(0, &DataType::Long)?;
-            Ok(b.apply(INT, total(|n: i64| n.count_ones() as i32)))
+            Ok(b.apply(INT, infallible(|n: i64| n.count_ones() as i32)))
         });
     r.function("bit_get", "The bit of `n` at `pos`, counted from 0 at the lowest.")
         .alias("getbit")

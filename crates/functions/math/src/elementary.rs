@@ -25,25 +25,25 @@ pub(crate) fn register(r: &mut Registry) {
 }
 
 fn powers(r: &mut Registry) {
-    unary(r, "sqrt", "The square root of `x`, or NaN if `x` is negative.", total(f64::sqrt))
+    unary(r, "sqrt", "The square root of `x`, or NaN if `x` is negative.", infallible(f64::sqrt))
         .example("sqrt(6.25)", "2.5")
         .spelled("SQRT({0})");
-    unary(r, "cbrt", "The cube root of `x`.", total(inlined!(strict::cbrt)))
+    unary(r, "cbrt", "The cube root of `x`.", infallible(inlined!(strict::cbrt)))
         .example("cbrt(-27)", "-3.0")
         .spelled("CBRT({0})");
-    unary(r, "exp", "e to the power of `x`.", total(inlined!(strict::exp)))
+    unary(r, "exp", "e to the power of `x`.", infallible(inlined!(strict::exp)))
         .example("exp(0)", "1.0")
         .spelled("EXP({0})");
-    unary(r, "expm1", "`exp(x) - 1`, accurate near zero.", total(inlined!(strict::expm1)))
+    unary(r, "expm1", "`exp(x) - 1`, accurate near zero.", infallible(inlined!(strict::expm1)))
         .example("expm1(1e-20)", "1.0E-20")
         .spelled("EXPM1({0})");
     for (name, example, spelling) in [("pow", "pow(2, 10)", "pow({*})"), ("power", "power(2, 10)", "POWER({*})")] {
         r.function(name, "`base` to the power of `exponent`.").example(example, "1024.0").spelled(spelling).generic(
             [("base", DOUBLE), ("exponent", DOUBLE)],
             |b| match b.args[1].as_constant() {
-                Some(Value::Double(2.0)) => Ok(b.apply(DOUBLE, total(|base: f64| base * base))),
+                Some(Value::Double(2.0)) => Ok(b.apply(DOUBLE, infallible(|base: f64| base * base))),
                 Some(Value::Double(0.5 | 1.0 | -1.0)) => Ok(b.apply(DOUBLE, rows(strict::pow))),
-                _ => Ok(b.apply(DOUBLE, total_columns(pow))),
+                _ => Ok(b.apply(DOUBLE, infallible_columns(pow))),
             },
         );
     }
@@ -87,9 +87,9 @@ fn logarithms(r: &mut Registry) {
         .overload(
             [("base", DOUBLE), ("x", DOUBLE)],
             DOUBLE,
-            total_columns(|call| {
-                null_where(call.total(|base: f64, x: f64| (base <= 0.0) | (x <= 0.0)), call);
-                Ok(call.total(
+            infallible_columns(|call| {
+                null_where(call.infallible(|base: f64, x: f64| (base <= 0.0) | (x <= 0.0)), call);
+                Ok(call.infallible(
                     #[inline(always)]
                     |base: f64, x: f64| strict::ln(x) / strict::ln(base),
                 ))
@@ -116,22 +116,22 @@ fn trigonometry(r: &mut Registry) {
         "asin", "ASIN", "The angle in radians whose sine is `x`.", plain(libm::asin), "1" => "1.5707963267948966";
         "acos", "ACOS", "The angle in radians whose cosine is `x`.", plain(libm::acos), "-1" => "3.141592653589793";
         "atan", "ATAN", "The angle in radians whose tangent is `x`.", plain(libm::atan), "1" => "0.7853981633974483";
-        "sinh", "SINH", "The hyperbolic sine of `x`.", total(inlined!(strict::sinh)), "1" => "1.1752011936438014";
-        "cosh", "COSH", "The hyperbolic cosine of `x`.", total(inlined!(strict::cosh)), "0" => "1.0";
-        "tanh", "TANH", "The hyperbolic tangent of `x`.", total(inlined!(strict::tanh)), "100" => "1.0";
-        "asinh", "ASINH", "The inverse of `sinh`.", total(inlined!(strict::asinh)), "1" => "0.881373587019543";
-        "acosh", "ACOSH", "The inverse of `cosh`.", total(inlined!(strict::acosh)), "1" => "0.0";
-        "atanh", "ATANH", "The inverse of `tanh`.", total(inlined!(strict::atanh)), "1" => "Infinity";
+        "sinh", "SINH", "The hyperbolic sine of `x`.", infallible(inlined!(strict::sinh)), "1" => "1.1752011936438014";
+        "cosh", "COSH", "The hyperbolic cosine of `x`.", infallible(inlined!(strict::cosh)), "0" => "1.0";
+        "tanh", "TANH", "The hyperbolic tangent of `x`.", infallible(inlined!(strict::tanh)), "100" => "1.0";
+        "asinh", "ASINH", "The inverse of `sinh`.", infallible(inlined!(strict::asinh)), "1" => "0.881373587019543";
+        "acosh", "ACOSH", "The inverse of `cosh`.", infallible(inlined!(strict::acosh)), "1" => "0.0";
+        "atanh", "ATANH", "The inverse of `tanh`.", infallible(inlined!(strict::atanh)), "1" => "Infinity";
     }
     // Adding zero turns -0.0 into 0.0, as Spark does here.
     r.function("atan2", "The angle in radians from the positive x axis to the point (`x`, `y`).")
         .example("atan2(0, -1)", "3.141592653589793")
         .spelled("ATAN2({*})")
         .overload([("y", DOUBLE), ("x", DOUBLE)], DOUBLE, rows(|y: f64, x: f64| strict::atan2(y + 0.0, x + 0.0)));
-    unary(r, "degrees", "`x` radians in degrees.", total(f64::to_degrees))
+    unary(r, "degrees", "`x` radians in degrees.", infallible(f64::to_degrees))
         .example("degrees(pi())", "180.0")
         .spelled("DEGREES({0})");
-    unary(r, "radians", "`x` degrees in radians.", total(f64::to_radians))
+    unary(r, "radians", "`x` degrees in radians.", infallible(f64::to_radians))
         .example("radians(180)", "3.141592653589793")
         .spelled("RADIANS({0})");
     r.function("pi", "The number pi.").example("pi()", "3.141592653589793").spelled("PI()").generic([], constant(PI));
@@ -139,14 +139,14 @@ fn trigonometry(r: &mut Registry) {
 
 fn others(r: &mut Registry) {
     for (name, example, spelling) in [("sign", "sign(-7)", "sign({0})"), ("signum", "signum(-7)", "SIGNUM({0})")] {
-        let sign = total(|x: f64| if x == 0.0 { x } else { x.signum() });
+        let sign = infallible(|x: f64| if x == 0.0 { x } else { x.signum() });
         unary(r, name, "-1.0, 0.0 or 1.0, as the number or interval `x` is negative, zero or positive.", sign)
             .example(example, "-1.0")
             .spelled(spelling)
-            .overload([("x", YEAR_MONTH)], DOUBLE, total(|x: i32| f64::from(x.signum())))
-            .overload([("x", DAY_TIME)], DOUBLE, total(|x: i64| x.signum() as f64));
+            .overload([("x", YEAR_MONTH)], DOUBLE, infallible(|x: i32| f64::from(x.signum())))
+            .overload([("x", DAY_TIME)], DOUBLE, infallible(|x: i64| x.signum() as f64));
     }
-    unary(r, "rint", "The whole number nearest to `x`. A tie goes to the even one.", total(f64::round_ties_even))
+    unary(r, "rint", "The whole number nearest to `x`. A tie goes to the even one.", infallible(f64::round_ties_even))
         .example("rint(2.5)", "2.0");
     r.function("factorial", "The product of the numbers from 1 to `n`, or NULL unless `n` is from 0 to 20.")
         .example("factorial(5)", "120")
@@ -176,7 +176,7 @@ fn others(r: &mut Registry) {
 
 /// All rows at once, and then by themselves those that are not the usual kind.
 fn pow(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let usual = call.total(
+    let usual = call.infallible(
         #[inline(always)]
         |base: f64, exponent: f64| strict::usual_pow(base, exponent),
     );
@@ -218,9 +218,9 @@ fn plain(compute: fn(f64) -> f64) -> KernelRef {
 
 /// `compute` for the numbers above `bound` and NaN, and NULL for the others.
 fn above(bound: f64, compute: impl Fn(f64) -> f64 + Copy + Send + Sync + 'static) -> KernelRef {
-    total_columns(move |call| {
-        null_where(call.total(|x: f64| x <= bound), call);
-        Ok(call.total(compute))
+    infallible_columns(move |call| {
+        null_where(call.infallible(|x: f64| x <= bound), call);
+        Ok(call.infallible(compute))
     })
 }
 

@@ -1,9 +1,10 @@
 //! Numbers as text in other bases.
 
 use selex_expr::prelude::*;
+use selex_types::condition::ARITHMETIC_OVERFLOW;
 
 const OVERFLOW: Fault =
-    Fault::new("ARITHMETIC_OVERFLOW", "{0} in base {1} needs more than the 64 bits that `conv` works with.");
+    Fault::new(ARITHMETIC_OVERFLOW, "{0} in base {1} needs more than the 64 bits that `conv` works with.");
 
 pub(crate) fn register(r: &mut Registry) {
     r.function("bin", "The binary digits of `n`. A negative number has all 64 bits of its two's complement.")

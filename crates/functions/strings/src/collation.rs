@@ -3,17 +3,18 @@
 use selex_expr::prelude::*;
 use selex_text::collation::Collator;
 use selex_types::Collation;
+use selex_types::condition::UNEXPECTED_INPUT_TYPE;
 
 pub(crate) fn register(r: &mut Registry) {
     r.function("collate", "`str` under the collation called `name`, as `str COLLATE name` gives it.")
         .example("collate('Ada', 'UTF8_LCASE') = 'ADA'", "true")
         .generic([("str", STRING.exact()), ("name", ANY.constant())], |b| {
             let Value::String(name) = b.constant(1)? else {
-                bail!("UNEXPECTED_INPUT_TYPE", "`collate` needs the name of a collation, such as 'UTF8_LCASE'.");
+                bail!(UNEXPECTED_INPUT_TYPE, "`collate` needs the name of a collation, such as 'UTF8_LCASE'.");
             };
             let returns = DataType::String(Collation::parse(&name)?);
             // The call is kept from being folded, because an explicit collation takes precedence over others.
-            Ok(b.apply_to(vec![b.args[0].clone()], returns, total_columns(|call| call.flat(0))).stable())
+            Ok(b.apply_to(vec![b.args[0].clone()], returns, infallible_columns(|call| call.flat(0))).stable())
         });
     r.function("collation", "The full name of the collation of `str`.")
         .example("collation('a' COLLATE utf8_lcase)", "SYSTEM.BUILTIN.UTF8_LCASE")

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use selex_expr::kernel::Arg;
 use selex_expr::prelude::*;
+use selex_types::condition::INVALID_ARRAY_INDEX;
 
 use crate::needle::BLOCK;
 use crate::text::{Text, string_or_binary, unify_text};
@@ -185,7 +186,7 @@ fn elt(call: &mut Call<'_>) -> Result<ArrayRef> {
     }
     for (row, number) in numbers.iter().enumerate().filter(|&(row, _)| picks[row].0 == 0) {
         call.fail_with(row, |_| {
-            error!("INVALID_ARRAY_INDEX", "`elt` has the inputs 1 to {count}, and none is {number}.")
+            error!(INVALID_ARRAY_INDEX, "`elt` has the inputs 1 to {count}, and none is {number}.")
         });
     }
     layout::interleave(&inputs, &picks)

@@ -4,6 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use selex_expr::kernel::{Arg, MAX_VALUE_BYTES};
 use selex_expr::prelude::*;
+use selex_types::condition::RESULT_TOO_LARGE;
 
 use crate::{chars, needle};
 
@@ -192,7 +193,7 @@ pub(crate) fn new_string(kernel: KernelRef) -> impl Fn(&mut Binder<'_>) -> Resul
 
 /// Fails for a value that is too large to make.
 pub(crate) fn check_size(bytes: usize) -> Result<(), &'static Fault> {
-    const TOO_LARGE: Fault = Fault::fatal("RESULT_TOO_LARGE", "The result for {0} would be larger than 1 GB.");
+    const TOO_LARGE: Fault = Fault::fatal(RESULT_TOO_LARGE, "The result for {0} would be larger than 1 GB.");
     if bytes <= MAX_VALUE_BYTES { Ok(()) } else { Err(&TOO_LARGE) }
 }
 

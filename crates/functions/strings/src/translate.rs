@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use selex_expr::prelude::*;
 use selex_text::collation::Collator;
+use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::chars;
 use crate::collation::searching;
@@ -104,7 +105,7 @@ fn replace_chars(replace: impl Fn(char) -> Option<char> + Send + Sync + 'static,
 fn only_char(b: &Binder<'_>, position: usize) -> Result<Option<char>> {
     let Value::String(text) = b.constant(position)? else { return Ok(None) };
     let too_long =
-        |_| error!("DATATYPE_MISMATCH.INPUT_SIZE_NOT_ONE", "`mask` needs one character, and was given '{text}'.");
+        |_| error!(DATATYPE_MISMATCH::INPUT_SIZE_NOT_ONE, "`mask` needs one character, and was given '{text}'.");
     text.parse().map(Some).map_err(too_long)
 }
 

@@ -2,6 +2,10 @@
 
 use selex_expr::Expr;
 use selex_parser::ast;
+use selex_types::condition::{
+    AMBIGUOUS_REFERENCE_TO_FIELDS, COLUMN_IS_NOT_VARIANT_TYPE, FIELD_NOT_FOUND, INVALID_EXTRACT_BASE_FIELD_TYPE,
+    INVALID_EXTRACT_FIELD_TYPE,
+};
 use selex_types::{DataType, Result, Settings, Span, StructType, Value, bail};
 
 use super::{Resolved, Resolver};
@@ -45,13 +49,13 @@ impl Resolver<'_> {
             (DataType::Null, _) => (base.expr, bracketed),
             (DataType::Struct(_), None) => {
                 bail!(
-                    "INVALID_EXTRACT_FIELD_TYPE",
+                    INVALID_EXTRACT_FIELD_TYPE,
                     "The field of a struct is named by a string literal, as in s['name']."
                 )
             }
             (other, _) => {
                 let hint = if other.is_string() { " If it holds JSON, parse it with from_json first." } else { "" };
-                bail!("INVALID_EXTRACT_BASE_FIELD_TYPE", "A value of type {other} has no fields or elements.{hint}")
+                bail!(INVALID_EXTRACT_BASE_FIELD_TYPE, "A value of type {other} has no fields or elements.{hint}")
             }
         };
         Ok(Resolved { label: key.map(Into::into), ..Resolved::new(expr, text) })
@@ -68,7 +72,7 @@ impl Resolver<'_> {
         if *base.expr.data_type() != DataType::Variant {
             let found = base.expr.data_type();
             bail!(
-                "COLUMN_IS_NOT_VARIANT_TYPE",
+                COLUMN_IS_NOT_VARIANT_TYPE,
                 "`:` needs a VARIANT, and was given {found}. Use parse_json to make one."
             );
         }
@@ -85,8 +89,8 @@ pub(crate) fn field_position(fields: &StructType, name: &str, settings: &Setting
     match (found.next(), found.next()) {
         (Some(position), None) => Ok(position),
         (None, _) => {
-            bail!("FIELD_NOT_FOUND", "The struct has no field `{name}`.{}", did_you_mean(name, fields.names()))
+            bail!(FIELD_NOT_FOUND, "The struct has no field `{name}`.{}", did_you_mean(name, fields.names()))
         }
-        _ => bail!("AMBIGUOUS_REFERENCE_TO_FIELDS", "The struct has several fields called `{name}`."),
+        _ => bail!(AMBIGUOUS_REFERENCE_TO_FIELDS, "The struct has several fields called `{name}`."),
     }
 }

@@ -7,6 +7,13 @@ use selex_expr::order::SortOrder;
 use selex_expr::{Body, Expr, Modifiers, Role, Volatility};
 use selex_parser::ast::{self, Call, ExprKind, SortKey};
 use selex_planner::AggregateCall;
+use selex_types::condition::{
+    _LEGACY_ERROR_TEMP_1031, AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION, DATATYPE_MISMATCH,
+    DISTINCT_WINDOW_FUNCTION_UNSUPPORTED, INVALID_AGGREGATE_FILTER, INVALID_SQL_SYNTAX,
+    INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT, NESTED_AGGREGATE_FUNCTION, UNSUPPORTED_EXPR_FOR_OPERATOR,
+    UNSUPPORTED_EXPR_FOR_WINDOW, UNSUPPORTED_FEATURE, UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY,
+    WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE,
+};
 use selex_types::{DataType, Result, Span, Value, bail};
 
 use super::calls::Found;
@@ -46,7 +53,7 @@ impl Resolver<'_> {
             let resolved = self.windowed(name, call, window, bound, filter)?;
             if self.in_select_list && self.lateral_uses > lateral_uses {
                 bail!(
-                    "UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_WINDOW",
+                    UNSUPPORTED_FEATURE::LATERAL_COLUMN_ALIAS_IN_WINDOW,
                     "A window cannot read an alias from its own select list. Use a subquery."
                 );
             }
@@ -54,7 +61,7 @@ impl Resolver<'_> {
         }
         if self.in_select_list && self.lateral_uses > lateral_uses {
             bail!(
-                "UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC",
+                UNSUPPORTED_FEATURE::LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC,
                 "An aggregate cannot read an alias from its own select list. Use a subquery."
             );
         }
@@ -86,7 +93,7 @@ impl Resolver<'_> {
         }
         let is_variable = |part: &Expr| self.variables.iter().any(|(_, variable)| variable == part);
         if part.any(&is_variable) {
-            bail!("UNSUPPORTED_EXPR_FOR_OPERATOR", "An aggregate or a window cannot read the parameter of a lambda.");
+            bail!(UNSUPPORTED_EXPR_FOR_OPERATOR, "An aggregate or a window cannot read the parameter of a lambda.");
         }
         // A row that the filter rejects must raise no error.
         let guard = |arg: &Expr| match filter {
@@ -135,7 +142,7 @@ impl Resolver<'_> {
                             .any(|column| column.is_in(table, self.env.settings.case_sensitive)) =>
                     {
                         bail!(
-                            "INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT",
+                            INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT,
                             "Write count(*) for all rows, or name the columns."
                         )
                     }
@@ -148,34 +155,31 @@ impl Resolver<'_> {
         let Some(filter) = &call.filter else { return Ok((bound, None)) };
         let Resolved { expr: filter, text, .. } = self.resolve(filter)?;
         let (cause, fault) = if *filter.data_type() != DataType::Boolean {
-            ("NOT_BOOLEAN", "is not BOOLEAN")
+            (INVALID_AGGREGATE_FILTER::NOT_BOOLEAN, "is not BOOLEAN")
         } else if filter.volatility() == Volatility::Volatile {
-            ("NON_DETERMINISTIC", "is not deterministic")
+            (INVALID_AGGREGATE_FILTER::NON_DETERMINISTIC, "is not deterministic")
         } else if call.over.is_none() && self.extracted.has(&filter, Part::Aggregate) {
-            ("CONTAINS_AGGREGATE", "holds an aggregate")
+            (INVALID_AGGREGATE_FILTER::CONTAINS_AGGREGATE, "holds an aggregate")
         } else if self.extracted.has(&filter, Part::Window) {
-            ("CONTAINS_WINDOW_FUNCTION", "holds a window")
+            (INVALID_AGGREGATE_FILTER::CONTAINS_WINDOW_FUNCTION, "holds a window")
         } else {
             bound.text = self.text(|| format!("{} FILTER (WHERE {text})", bound.text));
             return Ok((bound, Some(filter)));
         };
-        bail!(format!("INVALID_AGGREGATE_FILTER.{cause}"), "The condition after FILTER {fault}.")
+        bail!(cause, "The condition after FILTER {fault}.")
     }
 
     /// Checks something that an aggregate reads from each row.
     fn check_aggregated(&self, arg: &Expr) -> Result<()> {
         if self.extracted.has(arg, Part::Aggregate) {
-            bail!(
-                "NESTED_AGGREGATE_FUNCTION",
-                "An aggregate cannot hold another. Compute the inner one in a subquery."
-            );
+            bail!(NESTED_AGGREGATE_FUNCTION, "An aggregate cannot hold another. Compute the inner one in a subquery.");
         }
         if self.extracted.has(arg, Part::Window) {
-            bail!("_LEGACY_ERROR_TEMP_1031", "An aggregate cannot hold a window. Compute the window in a subquery.");
+            bail!(_LEGACY_ERROR_TEMP_1031, "An aggregate cannot hold a window. Compute the window in a subquery.");
         }
         if arg.volatility() == Volatility::Volatile {
             bail!(
-                "AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION",
+                AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION,
                 "An aggregate's argument must be deterministic. Compute it in a subquery."
             );
         }
@@ -185,7 +189,7 @@ impl Resolver<'_> {
             && arg.any(&|part| outer.stands_in(part))
         {
             bail!(
-                "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE",
+                UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY::CORRELATED_REFERENCE,
                 "An aggregate in a subquery cannot read a column of the outer query."
             );
         }
@@ -199,7 +203,7 @@ pub(crate) fn sort_order(key: &SortKey) -> SortOrder {
 
 pub(crate) fn check_orderable(key: &Expr) -> Result<()> {
     if !key.data_type().is_orderable() {
-        bail!("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", "Values of the type {} have no order.", key.data_type());
+        bail!(DATATYPE_MISMATCH::INVALID_ORDERING_TYPE, "Values of the type {} have no order.", key.data_type());
     }
     Ok(())
 }
@@ -213,18 +217,18 @@ fn check_clauses(name: &str, role: Role, call: &Call) -> Result<()> {
         (!call.within_group.is_empty() && !TAKE_WITHIN_GROUP.contains(&name), "WITHIN GROUP"),
     ];
     if let Some((_, clause)) = refused.iter().find(|(is_refused, _)| *is_refused) {
-        bail!("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "`{name}` cannot take {clause}.");
+        bail!(INVALID_SQL_SYNTAX::FUNCTION_WITH_UNSUPPORTED_SYNTAX, "`{name}` cannot take {clause}.");
     }
     match call.over {
         None if role == Role::Window => {
-            bail!("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", "`{name}` needs OVER (ORDER BY ...).")
+            bail!(WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE, "`{name}` needs OVER (ORDER BY ...).")
         }
         Some(_) if role == Role::Aggregate && !is_aggregate => {
-            bail!("UNSUPPORTED_EXPR_FOR_WINDOW", "`{name}` cannot take OVER.")
+            bail!(UNSUPPORTED_EXPR_FOR_WINDOW, "`{name}` cannot take OVER.")
         }
         Some(_) if call.distinct => {
             bail!(
-                "DISTINCT_WINDOW_FUNCTION_UNSUPPORTED",
+                DISTINCT_WINDOW_FUNCTION_UNSUPPORTED,
                 "A window cannot take DISTINCT. To count distinct values, use size(collect_set(...))."
             )
         }

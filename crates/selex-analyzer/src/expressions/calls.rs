@@ -5,6 +5,10 @@ use std::sync::Arc;
 
 use selex_expr::{Bound, CallSite, Expr, Function, Kind, Modifiers, Role, Written};
 use selex_parser::ast::{self, Call, Callee, ExprKind};
+use selex_types::condition::{
+    INVALID_LAMBDA_FUNCTION_CALL, INVALID_SQL_SYNTAX, INVALID_USAGE_OF_STAR_OR_REGEX, UNRESOLVED_ROUTINE,
+    UNSUPPORTED_EXPR_FOR_WINDOW, UNSUPPORTED_GENERATOR,
+};
 use selex_types::{DataType, Error, Result, Span, Value, bail, same_name};
 
 use super::names::quoted;
@@ -56,13 +60,13 @@ impl<'a> Resolver<'a> {
             }
             Role::Aggregate | Role::Window => self.aggregate(&function, call, span),
             Role::Generator { .. } if self.in_select_list => bail!(
-                "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS",
+                UNSUPPORTED_GENERATOR::NESTED_IN_EXPRESSIONS,
                 "`{}` gives rows, so it must be a whole item of a select list. Give it an alias, and use that.",
                 function.name
             ),
             Role::Generator { .. } => {
                 bail!(
-                    "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT",
+                    UNSUPPORTED_GENERATOR::OUTSIDE_SELECT,
                     "`{}` can stand only in a select list or a LATERAL VIEW.",
                     function.name
                 )
@@ -108,7 +112,7 @@ impl<'a> Resolver<'a> {
                     "" => user().or_else(|| builtin(name)),
                     "builtin" | "system.builtin" => builtin(name),
                     "session" | "system.session" => user(),
-                    _ => bail!("UNRESOLVED_ROUTINE", "There is no function {}.", quoted(&parts)),
+                    _ => bail!(UNRESOLVED_ROUTINE, "There is no function {}.", quoted(&parts)),
                 };
                 (function, std::borrow::Cow::Owned(name.clone()))
             }
@@ -121,7 +125,7 @@ impl<'a> Resolver<'a> {
             None => {
                 let known =
                     self.env.registry.functions().flat_map(|known| known.aliases.iter().copied().chain([&*known.name]));
-                bail!("UNRESOLVED_ROUTINE", "There is no function `{name}`.{}", did_you_mean(&name, known))
+                bail!(UNRESOLVED_ROUTINE, "There is no function `{name}`.{}", did_you_mean(&name, known))
             }
         }
     }
@@ -174,7 +178,7 @@ impl<'a> Resolver<'a> {
         let (env, wants_name) = (self.env.clone(), self.wants_text);
         let mut lambdas = |position: usize, parameters: &[(DataType, bool)]| match sources.get(position) {
             Some(Some(source)) => self.at(source, |this| this.lambda(source, parameters)),
-            _ => bail!("INVALID_USAGE_OF_STAR_OR_REGEX", "`*` cannot stand for a lambda."),
+            _ => bail!(INVALID_USAGE_OF_STAR_OR_REGEX, "`*` cannot stand for a lambda."),
         };
         let site = CallSite { span, written, wants_name, modifiers, lambdas: Some(&mut lambdas) };
         env.bind(function, &function.name, args, site).map(|bound| Resolved::new(bound.expr, bound.text))
@@ -193,7 +197,7 @@ impl<'a> Resolver<'a> {
             ExprKind::Lambda { parameters: names, .. } if names.len() != parameters.len() => {
                 let (wanted, found) = (parameters.len(), names.len());
                 bail!(
-                    "INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH",
+                    INVALID_LAMBDA_FUNCTION_CALL::NUM_ARGS_MISMATCH,
                     "This lambda needs {wanted} parameter(s), and has {found}."
                 );
             }
@@ -204,7 +208,7 @@ impl<'a> Resolver<'a> {
             |at: &usize| names[..*at].iter().any(|name| same_name(name, &names[*at], self.env.settings.case_sensitive));
         if let Some(at) = (0..names.len()).find(is_repeated) {
             bail!(
-                "INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES",
+                INVALID_LAMBDA_FUNCTION_CALL::DUPLICATE_ARG_NAMES,
                 "This lambda has two parameters called `{}`.",
                 names[at]
             );
@@ -226,7 +230,7 @@ impl<'a> Resolver<'a> {
 pub(super) fn refuse_clauses(name: &str, call: &Call) -> Result<()> {
     if call.over.is_some() {
         bail!(
-            "UNSUPPORTED_EXPR_FOR_WINDOW",
+            UNSUPPORTED_EXPR_FOR_WINDOW,
             "`{name}` is not an aggregate or a window function, so it cannot take OVER."
         );
     }
@@ -238,7 +242,7 @@ pub(super) fn refuse_clauses(name: &str, call: &Call) -> Result<()> {
     ];
     match clauses.iter().find(|(is_there, _)| *is_there) {
         Some((_, clause)) => {
-            bail!("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "`{name}` cannot take {clause}.")
+            bail!(INVALID_SQL_SYNTAX::FUNCTION_WITH_UNSUPPORTED_SYNTAX, "`{name}` cannot take {clause}.")
         }
         None => Ok(()),
     }

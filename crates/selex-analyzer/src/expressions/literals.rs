@@ -7,6 +7,7 @@ use selex_text::datetime::{self, TimestampText};
 use selex_text::display::literal_name;
 use selex_text::interval;
 use selex_text::zone::Zone;
+use selex_types::condition::INVALID_TYPED_LITERAL;
 use selex_types::{DataType, Result, Value, error};
 
 use super::{Resolved, Resolver};
@@ -50,7 +51,7 @@ impl Resolver<'_> {
             LiteralType::Timestamp if prefers_local() => (local().map(Value::TimestampNtz), TIMESTAMP),
             LiteralType::Timestamp | LiteralType::TimestampLtz => (instant().map(Value::Timestamp), TIMESTAMP),
         };
-        let value = value.ok_or_else(|| error!("INVALID_TYPED_LITERAL", "'{text}' is not {what}."))?;
+        let value = value.ok_or_else(|| error!(INVALID_TYPED_LITERAL, "'{text}' is not {what}."))?;
         self.literal(&value, &value.data_type())
     }
 }

@@ -18,6 +18,10 @@ use foldhash::HashMap;
 use selex_expr::{CallSite, CastMode, ColumnId, Environment, Expr, Mode, Written};
 use selex_parser::ast::{self, ExprKind, Parameter};
 use selex_planner::Needs;
+use selex_types::condition::{
+    INVALID_LAMBDA_FUNCTION_CALL, INVALID_USAGE_OF_STAR_OR_REGEX, MULTI_ALIAS_WITHOUT_GENERATOR,
+    NAMED_PARAMETERS_NOT_SUPPORTED, UNBOUND_SQL_PARAMETER, UNSUPPORTED_ARROWTYPE, UNSUPPORTED_EXPR_FOR_OPERATOR,
+};
 use selex_types::{DataType, Error, Result, Span, bail, error, with_stack};
 
 use self::extracted::Extracted;
@@ -192,28 +196,28 @@ impl<'a> Resolver<'a> {
             ExprKind::Exists(query) => self.exists(query, span),
             ExprKind::InSubquery { values, query } => self.in_subquery(values, query, span),
             ExprKind::SortKey(_) => {
-                bail!("UNSUPPORTED_EXPR_FOR_OPERATOR", "`asc` and `desc` belong in the keys of a sort.")
+                bail!(UNSUPPORTED_EXPR_FOR_OPERATOR, "`asc` and `desc` belong in the keys of a sort.")
             }
             ExprKind::Star { .. } => {
                 bail!(
-                    "INVALID_USAGE_OF_STAR_OR_REGEX",
+                    INVALID_USAGE_OF_STAR_OR_REGEX,
                     "`*` can stand only in a select list or among a function's arguments."
                 )
             }
             ExprKind::Lambda { .. } => {
                 bail!(
-                    "INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION",
+                    INVALID_LAMBDA_FUNCTION_CALL::NON_HIGHER_ORDER_FUNCTION,
                     "A lambda can only be an argument of a function."
                 )
             }
             ExprKind::NamedArgument { name, .. } => {
                 bail!(
-                    "NAMED_PARAMETERS_NOT_SUPPORTED",
+                    NAMED_PARAMETERS_NOT_SUPPORTED,
                     "`{name} =>` is not allowed here. Give the arguments by position."
                 )
             }
             ExprKind::MultiAlias { .. } => {
-                bail!("MULTI_ALIAS_WITHOUT_GENERATOR", "Only a generator, such as explode, can take several names.")
+                bail!(MULTI_ALIAS_WITHOUT_GENERATOR, "Only a generator, such as explode, can take several names.")
             }
         }
     }
@@ -230,7 +234,7 @@ impl<'a> Resolver<'a> {
     /// Fails if there was an aggregate, a window or a subquery, which cannot stand in `place`.
     pub(crate) fn refuse_extracted(&self, place: &str) -> Result<()> {
         if self.extracted.has_aggregates() || self.extracted.has_pending() {
-            bail!("UNSUPPORTED_EXPR_FOR_OPERATOR", "Aggregates, windows and subqueries cannot stand in {place}.");
+            bail!(UNSUPPORTED_EXPR_FOR_OPERATOR, "Aggregates, windows and subqueries cannot stand in {place}.");
         }
         Ok(())
     }
@@ -256,7 +260,7 @@ impl<'a> Resolver<'a> {
             }
             Parameter::Positional(position) => (given.positional.get(*position), format!("number {}", position + 1)),
         };
-        let value = value.ok_or_else(|| error!("UNBOUND_SQL_PARAMETER", "The parameter {name} was given no value."))?;
+        let value = value.ok_or_else(|| error!(UNBOUND_SQL_PARAMETER, "The parameter {name} was given no value."))?;
         // A value is data: it sees neither columns nor other parameters.
         let none = Default::default();
         let analyzer = Analyzer::new(self.env.clone(), self.analyzer.catalog, &none);
@@ -323,7 +327,7 @@ impl<'a> Resolver<'a> {
 fn check_usable(expr: &Expr) -> Result<()> {
     if expr.data_type().contains(&|part| matches!(part, DataType::Opaque(_))) {
         bail!(
-            "UNSUPPORTED_ARROWTYPE",
+            UNSUPPORTED_ARROWTYPE,
             "Spark has no type for {}, so such a column can only pass through.",
             expr.data_type()
         );

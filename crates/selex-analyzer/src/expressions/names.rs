@@ -3,6 +3,10 @@
 use std::iter;
 
 use selex_parser::ast::{self, Call, ExprKind, Opaque};
+use selex_types::condition::{
+    _LEGACY_ERROR_TEMP_1182, AMBIGUOUS_LATERAL_COLUMN_ALIAS, AMBIGUOUS_REFERENCE, AMBIGUOUS_REFERENCE_TO_FIELDS,
+    MISSING_ATTRIBUTES, UNRESOLVED_COLUMN,
+};
 use selex_types::{DataType, Error, Result, Span, bail, error, quote_identifier, same_name};
 
 use super::{Outputs, Resolved, Resolver};
@@ -109,14 +113,14 @@ impl<'a> Resolver<'a> {
     pub(super) fn host_column(&mut self, host: &Opaque) -> Result<Resolved> {
         match host.downcast_ref() {
             Some(HostExpr::Column(id, name)) if self.scope.has_twin(*id) => bail!(
-                "_LEGACY_ERROR_TEMP_1182",
+                _LEGACY_ERROR_TEMP_1182,
                 "Both sides of the join have the column `{name}` from one frame. Give each side an alias, and qualify the name."
             ),
             Some(HostExpr::Column(id, name) | HostExpr::OwnColumn(id, name)) => {
                 match self.scopes().find_map(|scope| scope.with_id(*id)) {
                     Some(column) => Ok(self.column(column, name)),
                     None => bail!(
-                        "MISSING_ATTRIBUTES",
+                        MISSING_ATTRIBUTES,
                         "The column `{name}` belongs to another frame. Refer to it by name instead."
                     ),
                 }
@@ -159,7 +163,7 @@ impl<'a> Resolver<'a> {
         let mut found = self.siblings.iter().filter(|(own, _)| same_name(own, name, self.env.settings.case_sensitive));
         let Some((_, expr)) = found.next() else { return Ok(None) };
         if found.next().is_some() {
-            bail!("AMBIGUOUS_REFERENCE_TO_FIELDS", "Several fields are called `{name}`. Rename one.");
+            bail!(AMBIGUOUS_REFERENCE_TO_FIELDS, "Several fields are called `{name}`. Rename one.");
         }
         Ok(Some(Resolved::named(expr.clone(), self.text(|| name.to_owned()), name.into())))
     }
@@ -174,7 +178,7 @@ impl<'a> Resolver<'a> {
         let Some(alias) = found.next() else { return Ok(None) };
         if found.next().is_some() {
             bail!(
-                "AMBIGUOUS_LATERAL_COLUMN_ALIAS",
+                AMBIGUOUS_LATERAL_COLUMN_ALIAS,
                 "Several earlier columns are called `{name}`. Give them different names."
             );
         }
@@ -193,7 +197,7 @@ impl<'a> Resolver<'a> {
         let wanted = parts.get(usize::from(is_qualified)).map_or("", String::as_str);
         let hint = did_you_mean(wanted, self.scope.columns.iter().map(ScopeColumn::name));
         let condition =
-            if hint.is_empty() { "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION" } else { "UNRESOLVED_COLUMN.WITH_SUGGESTION" };
+            if hint.is_empty() { UNRESOLVED_COLUMN::WITHOUT_SUGGESTION } else { UNRESOLVED_COLUMN::WITH_SUGGESTION };
         error!(condition, "There is no column {}.{hint}", quoted(parts))
     }
 }
@@ -212,7 +216,7 @@ pub(crate) fn find_column<'s>(
         if found.any(|other| other.attribute.id != column.attribute.id) {
             let name = quoted(&parts[..used]);
             bail!(
-                "AMBIGUOUS_REFERENCE",
+                AMBIGUOUS_REFERENCE,
                 "Several columns are called {name}. Qualify it with a table's name, or rename one."
             );
         }

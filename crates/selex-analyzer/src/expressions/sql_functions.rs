@@ -6,6 +6,11 @@ use std::sync::atomic::Ordering;
 use selex_expr::Expr;
 use selex_parser::ast::{Call, Callee, ExprKind, FunctionBody, SqlFunction};
 use selex_planner::Attribute;
+use selex_types::condition::{
+    DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT, DUPLICATE_ROUTINE_PARAMETER_NAMES, NOT_A_SCALAR_FUNCTION,
+    NOT_A_TABLE_FUNCTION, QUERY_TOO_LARGE, REQUIRED_PARAMETER_NOT_FOUND, UNEXPECTED_POSITIONAL_ARGUMENT,
+    UNRECOGNIZED_PARAMETER_NAME, USER_DEFINED_FUNCTIONS, WRONG_NUM_ARGS,
+};
 use selex_types::{Field, Result, bail, same_name};
 
 use super::calls::refuse_clauses;
@@ -49,7 +54,7 @@ impl<'a> Resolver<'a> {
 
     fn scalar_body(&mut self, function: &SqlFunction, values: Vec<Expr>) -> Result<Expr> {
         let FunctionBody::Scalar { returns, value } = &function.body else {
-            bail!("NOT_A_SCALAR_FUNCTION", "`{}` gives rows, so it belongs after FROM.", function.name);
+            bail!(NOT_A_SCALAR_FUNCTION, "`{}` gives rows, so it belongs after FROM.", function.name);
         };
         let (analyzer, scope) = (self.inside(function, values)?, Scope::default());
         let mut resolver =
@@ -61,13 +66,13 @@ impl<'a> Resolver<'a> {
 
     fn table_body(&self, function: &SqlFunction, values: Vec<Expr>) -> Result<Relation> {
         let FunctionBody::Table { returns, query } = &function.body else {
-            bail!("NOT_A_TABLE_FUNCTION", "`{}` gives one value, so it cannot stand after FROM.", function.name);
+            bail!(NOT_A_TABLE_FUNCTION, "`{}` gives one value, so it cannot stand after FROM.", function.name);
         };
         let body = self.inside(function, values)?.relation(query)?;
         let Some(returns) = returns else { return Ok(body.qualified(&function.name)) };
         if returns.len() != body.plan.output().len() {
             bail!(
-                "USER_DEFINED_FUNCTIONS.RETURN_COLUMN_COUNT_MISMATCH",
+                USER_DEFINED_FUNCTIONS::RETURN_COLUMN_COUNT_MISMATCH,
                 "`{}` declares {} column(s), and its query has {}.",
                 function.name,
                 returns.len(),
@@ -85,13 +90,13 @@ impl<'a> Resolver<'a> {
     fn inside(&self, function: &SqlFunction, values: Vec<Expr>) -> Result<Analyzer<'a>> {
         let mut calls = self.analyzer.nesting.calls.clone();
         if calls.iter().any(|call| call.function.eq_ignore_ascii_case(&function.name)) {
-            bail!("USER_DEFINED_FUNCTIONS.CYCLIC_FUNCTION_REFERENCE", "`{}` calls itself.", function.name);
+            bail!(USER_DEFINED_FUNCTIONS::CYCLIC_FUNCTION_REFERENCE, "`{}` calls itself.", function.name);
         }
         if let Some(outermost) = calls.first()
             && outermost.inner_calls.fetch_add(1, Ordering::Relaxed) >= MAX_INNER_CALLS
         {
             bail!(
-                "QUERY_TOO_LARGE",
+                QUERY_TOO_LARGE,
                 "One call of `{}` makes more than {MAX_INNER_CALLS} calls of SQL functions. Make fewer.",
                 outermost.function
             );
@@ -117,18 +122,18 @@ impl<'a> Resolver<'a> {
                         .position(|own| same_name(&own.name, keyword, self.env.settings.case_sensitive))
                     {
                         Some(position) => (position, value),
-                        None => bail!("UNRECOGNIZED_PARAMETER_NAME", "`{name}` has no parameter `{keyword}`."),
+                        None => bail!(UNRECOGNIZED_PARAMETER_NAME, "`{name}` has no parameter `{keyword}`."),
                     }
                 }
                 _ if has_keyword => {
-                    bail!("UNEXPECTED_POSITIONAL_ARGUMENT", "An argument with no name follows a named one.")
+                    bail!(UNEXPECTED_POSITIONAL_ARGUMENT, "An argument with no name follows a named one.")
                 }
                 _ => (position, arg),
             };
             match given.get_mut(position) {
-                None => bail!("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`{name}` takes {} argument(s).", parameters.len()),
+                None => bail!(WRONG_NUM_ARGS::WITHOUT_SUGGESTION, "`{name}` takes {} argument(s).", parameters.len()),
                 Some(Some(_)) => {
-                    bail!("DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT", "`{}` is given twice.", parameters[position].name)
+                    bail!(DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT, "`{}` is given twice.", parameters[position].name)
                 }
                 Some(slot) => *slot = Some(self.resolve(arg)?),
             }
@@ -142,7 +147,7 @@ impl<'a> Resolver<'a> {
                 }
                 (None, None) => {
                     let condition =
-                        if has_keyword { "REQUIRED_PARAMETER_NOT_FOUND" } else { "WRONG_NUM_ARGS.WITHOUT_SUGGESTION" };
+                        if has_keyword { REQUIRED_PARAMETER_NOT_FOUND } else { WRONG_NUM_ARGS::WITHOUT_SUGGESTION };
                     bail!(condition, "`{name}` needs a value for `{}`.", parameter.name)
                 }
             };
@@ -161,7 +166,7 @@ impl Analyzer<'_> {
                 .iter()
                 .any(|other| same_name(&other.name, &parameter.name, self.settings().case_sensitive))
             {
-                bail!("DUPLICATE_ROUTINE_PARAMETER_NAMES", "Two parameters are called `{}`.", parameter.name);
+                bail!(DUPLICATE_ROUTINE_PARAMETER_NAMES, "Two parameters are called `{}`.", parameter.name);
             }
         }
         let values =
@@ -175,7 +180,7 @@ impl Analyzer<'_> {
         if [Part::Aggregate, Part::Grouping, Part::Window].into_iter().any(|part| resolver.extracted.has(&value, part))
         {
             bail!(
-                "USER_DEFINED_FUNCTIONS.CANNOT_CONTAIN_COMPLEX_FUNCTIONS",
+                USER_DEFINED_FUNCTIONS::CANNOT_CONTAIN_COMPLEX_FUNCTIONS,
                 "A function's body cannot aggregate its caller's rows."
             );
         }

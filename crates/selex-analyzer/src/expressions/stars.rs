@@ -2,6 +2,9 @@
 
 use selex_parser::ast::{self, ExprKind};
 use selex_planner::Attribute;
+use selex_types::condition::{
+    CANNOT_RESOLVE_STAR_EXPAND, EXCEPT_NESTED_COLUMN_INVALID_TYPE, EXCEPT_OVERLAPPING_COLUMNS,
+};
 use selex_types::{DataType, Field, Result, Span, bail};
 
 use super::names::{find_column, quoted};
@@ -71,7 +74,7 @@ impl Resolver<'_> {
             self.root(target, span)?
         };
         let Some((mut base, fields)) = root else {
-            bail!("CANNOT_RESOLVE_STAR_EXPAND", "There is no table or struct column {} to expand.", quoted(target));
+            bail!(CANNOT_RESOLVE_STAR_EXPAND, "There is no table or struct column {} to expand.", quoted(target));
         };
         for field in fields {
             base = self.field(base, field, span)?;
@@ -82,7 +85,7 @@ impl Resolver<'_> {
         self.fields_of(&base).ok_or_else(|| {
             let (name, found) = (quoted(target), base.expr.data_type());
             selex_types::error!(
-                "CANNOT_RESOLVE_STAR_EXPAND",
+                CANNOT_RESOLVE_STAR_EXPAND,
                 "Only a struct can be expanded with `.*`, and {name} is {found}."
             )
         })
@@ -108,7 +111,7 @@ impl Resolver<'_> {
                 ([], _) => kept.push(value),
                 ([[]], _) => {}
                 _ if paths.iter().any(|path| path.is_empty()) => {
-                    bail!("EXCEPT_OVERLAPPING_COLUMNS", "EXCEPT names `{name}`, or a part of it, more than once.");
+                    bail!(EXCEPT_OVERLAPPING_COLUMNS, "EXCEPT names `{name}`, or a part of it, more than once.");
                 }
                 (_, DataType::Struct(fields)) => {
                     let inner = paths
@@ -122,7 +125,7 @@ impl Resolver<'_> {
                     kept.push(self.aliased(self.structure(fields, span)?, name));
                 }
                 (_, other) => bail!(
-                    "EXCEPT_NESTED_COLUMN_INVALID_TYPE",
+                    EXCEPT_NESTED_COLUMN_INVALID_TYPE,
                     "EXCEPT can drop fields of structs, and `{name}` is {other}."
                 ),
             }

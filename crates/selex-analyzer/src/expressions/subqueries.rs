@@ -4,6 +4,9 @@ use selex_expr::Expr;
 use selex_parser::ast::{self, Query};
 use selex_planner::{Attribute, JoinKind, Plan, Subquery};
 use selex_types::coercion::common_type;
+use selex_types::condition::{
+    DATATYPE_MISMATCH, INVALID_SUBQUERY_EXPRESSION, UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY,
+};
 use selex_types::{DataType, Field, Result, Span, bail};
 
 use super::{Resolved, Resolver};
@@ -14,7 +17,7 @@ impl Resolver<'_> {
     pub(super) fn scalar_subquery(&mut self, query: &Query, span: Span) -> Result<Resolved> {
         let (plan, correlation, text) = self.subquery("scalarsubquery", query)?;
         let [column] = plan.output() else {
-            let condition = "INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN";
+            let condition = INVALID_SUBQUERY_EXPRESSION::SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN;
             bail!(condition, "A subquery that stands for one value has {} columns.", plan.output().len());
         };
         let column = Attribute { id: column.id, field: Field { nullable: true, ..column.field.clone() } };
@@ -40,7 +43,7 @@ impl Resolver<'_> {
         if values.len() != plan.output().len() {
             let (left, right) = (values.len(), plan.output().len());
             bail!(
-                "DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH",
+                DATATYPE_MISMATCH::IN_SUBQUERY_LENGTH_MISMATCH,
                 "IN has {left} value(s) on its left, and {right} column(s) in its subquery."
             );
         }
@@ -49,7 +52,7 @@ impl Resolver<'_> {
             let common = common_type(&[left, right], &self.env.settings)
                 .or_else(|| left.same_structure(right).then(|| left.as_nullable()));
             let Some(common) = common else {
-                bail!("DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH", "IN cannot compare {left} with {right}.");
+                bail!(DATATYPE_MISMATCH::IN_SUBQUERY_DATA_TYPE_MISMATCH, "IN cannot compare {left} with {right}.");
             };
             self.env
                 .call("=", vec![self.env.cast(value.expr.clone(), &common)?, self.env.cast(column.expr(), &common)?])
@@ -106,7 +109,7 @@ impl Resolver<'_> {
     fn subquery(&self, kind: &str, query: &Query) -> Result<(Plan, Correlation, String)> {
         if !self.variables.is_empty() {
             bail!(
-                "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION",
+                UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY::HIGHER_ORDER_FUNCTION,
                 "A lambda cannot hold a subquery. Select it as a column first."
             );
         }

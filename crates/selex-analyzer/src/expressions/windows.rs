@@ -6,6 +6,11 @@ use selex_expr::{Body, Expr};
 use selex_parser::ast::{self, Call, Frame, FrameUnit, Window, WindowSpec};
 use selex_planner::{FrameBound, WindowCall};
 use selex_types::coercion::{CastMode, can_cast};
+use selex_types::condition::{
+    _LEGACY_ERROR_TEMP_1035, _LEGACY_ERROR_TEMP_1036, DATATYPE_MISMATCH, EXPRESSION_TYPE_IS_NOT_ORDERABLE,
+    INVALID_SQL_SYNTAX, INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC, MISSING_WINDOW_SPECIFICATION,
+    WINDOW_FUNCTION_FRAME_NOT_ORDERED,
+};
 use selex_types::{DataType, Result, Value, bail, same_name};
 
 use super::extracted::WindowKeys;
@@ -31,7 +36,7 @@ impl<'a> Resolver<'a> {
         let spec = self.window_spec(window)?;
         let partition_by = spec.partition_by.iter().map(|key| self.resolve(key)).collect::<Result<Vec<_>>>()?;
         if let Some(key) = partition_by.iter().find(|key| !key.expr.data_type().is_orderable()) {
-            bail!("EXPRESSION_TYPE_IS_NOT_ORDERABLE", "A window cannot be partitioned by {}.", key.expr.data_type());
+            bail!(EXPRESSION_TYPE_IS_NOT_ORDERABLE, "A window cannot be partitioned by {}.", key.expr.data_type());
         }
         let order_by = spec.order_by.iter().map(|key| self.sort_key(key)).collect::<Result<Vec<_>>>()?;
         let keys = WindowKeys {
@@ -44,7 +49,7 @@ impl<'a> Resolver<'a> {
             keys.order_by.is_empty() && [&start, &end].iter().all(|edge| edge.bound == FrameBound::Unbounded);
         if !is_whole && (name == "median" || name != "mode" && !call.within_group.is_empty()) {
             bail!(
-                "INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC",
+                INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC,
                 "The window of `{name}` can have neither ORDER BY nor a frame."
             );
         }
@@ -87,7 +92,7 @@ impl<'a> Resolver<'a> {
             match named.find(|(own, _)| same_name(own, name, self.env.settings.case_sensitive)) {
                 Some((_, defined)) => window = defined,
                 None => {
-                    bail!("MISSING_WINDOW_SPECIFICATION", "There is no window `{name}`. Define it in a WINDOW clause.")
+                    bail!(MISSING_WINDOW_SPECIFICATION, "There is no window `{name}`. Define it in a WINDOW clause.")
                 }
             }
         }
@@ -111,7 +116,7 @@ impl<'a> Resolver<'a> {
             true
         });
         if kind.is_some() && order_by.is_empty() {
-            bail!("WINDOW_FUNCTION_FRAME_NOT_ORDERED", "`{name}` needs an ORDER BY in its window.");
+            bail!(WINDOW_FUNCTION_FRAME_NOT_ORDERED, "`{name}` needs an ORDER BY in its window.");
         }
         let frame = match (kind, spec.frame.clone()) {
             (None | Some(WindowFunction::NthValue { .. }), Some(frame)) => frame,
@@ -124,26 +129,26 @@ impl<'a> Resolver<'a> {
                 Frame { unit: FrameUnit::Rows, start: bound.clone(), end: bound }
             }
             (Some(WindowFunction::Shift { .. }), Some(_)) => {
-                bail!("_LEGACY_ERROR_TEMP_1035", "`{name}` cannot take a frame.")
+                bail!(_LEGACY_ERROR_TEMP_1035, "`{name}` cannot take a frame.")
             }
             (Some(kind), written) => {
                 let own = if kind == WindowFunction::CumeDist { FrameUnit::Range } else { FrameUnit::Rows };
                 if !matches!(written, None | Some(Frame { start: UnboundedPreceding, end: CurrentRow, .. }))
                     || written.is_some_and(|frame| frame.unit != own)
                 {
-                    bail!("_LEGACY_ERROR_TEMP_1036", "`{name}` has a frame of its own, and cannot take another.");
+                    bail!(_LEGACY_ERROR_TEMP_1036, "`{name}` has a frame of its own, and cannot take another.");
                 }
                 running(own)
             }
         };
         if matches!(frame.start, UnboundedFollowing) || matches!(frame.end, UnboundedPreceding) {
-            bail!("DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_INVALID_BOUND", "This frame ends before it starts.");
+            bail!(DATATYPE_MISMATCH::SPECIFIED_WINDOW_FRAME_INVALID_BOUND, "This frame ends before it starts.");
         }
         let edges = [self.edge(frame.unit, &frame.start, order_by)?, self.edge(frame.unit, &frame.end, order_by)?];
         if let [Some(start), Some(end)] = edges.each_ref().map(|edge| edge.offset.clone()) {
             if start.data_type() != end.data_type() {
                 bail!(
-                    "DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_DIFF_TYPES",
+                    DATATYPE_MISMATCH::SPECIFIED_WINDOW_FRAME_DIFF_TYPES,
                     "A frame's bounds must have one type, not {} and {}.",
                     start.data_type(),
                     end.data_type()
@@ -152,7 +157,7 @@ impl<'a> Resolver<'a> {
             if start.data_type().is_orderable()
                 && self.env.value_of(&self.env.call(">", vec![start, end])?)? == Value::Boolean(true)
             {
-                bail!("DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON", "This frame ends before it starts.");
+                bail!(DATATYPE_MISMATCH::SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON, "This frame ends before it starts.");
             }
         }
         Ok((frame.unit, edges))
@@ -164,7 +169,7 @@ impl<'a> Resolver<'a> {
             ast::FrameBound::UnboundedPreceding => return plain(FrameBound::Unbounded, "UNBOUNDED PRECEDING"),
             ast::FrameBound::UnboundedFollowing => return plain(FrameBound::Unbounded, "UNBOUNDED FOLLOWING"),
             _ if unit == FrameUnit::Range && order_by.is_empty() => {
-                bail!("DATATYPE_MISMATCH.RANGE_FRAME_WITHOUT_ORDER", "A RANGE frame needs an ORDER BY.")
+                bail!(DATATYPE_MISMATCH::RANGE_FRAME_WITHOUT_ORDER, "A RANGE frame needs an ORDER BY.")
             }
             ast::FrameBound::CurrentRow if unit == FrameUnit::Rows => return plain(FrameBound::Rows(0), "CURRENT ROW"),
             ast::FrameBound::CurrentRow => return plain(FrameBound::Peers, "CURRENT ROW"),
@@ -172,7 +177,7 @@ impl<'a> Resolver<'a> {
             ast::FrameBound::Following(distance) => (self.resolve(distance)?, false),
         };
         if !distance.expr.is_foldable() {
-            bail!("INVALID_SQL_SYNTAX.INVALID_WINDOW_FRAME_BOUND", "A frame's bound must be a constant.");
+            bail!(INVALID_SQL_SYNTAX::INVALID_WINDOW_FRAME_BOUND, "A frame's bound must be a constant.");
         }
         let mut text = format!("{} {}", distance.text, if is_before { "PRECEDING" } else { "FOLLOWING" });
         let mut offset = if is_before { self.env.call("-", vec![distance.expr])? } else { distance.expr };
@@ -180,7 +185,7 @@ impl<'a> Resolver<'a> {
             (FrameUnit::Rows, _) => match self.env.value_of(&offset)? {
                 Value::Int(rows) => FrameBound::Rows(rows.into()),
                 _ => bail!(
-                    "DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE",
+                    DATATYPE_MISMATCH::SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE,
                     "A bound of a ROWS frame must be an INT."
                 ),
             },
@@ -194,7 +199,7 @@ impl<'a> Resolver<'a> {
                 FrameBound::Value(self.range_limit(key, order.descending, &offset)?)
             }
             _ => bail!(
-                "DATATYPE_MISMATCH.RANGE_FRAME_MULTI_ORDER",
+                DATATYPE_MISMATCH::RANGE_FRAME_MULTI_ORDER,
                 "A RANGE frame with a distance needs exactly one ORDER BY key."
             ),
         };
@@ -207,7 +212,7 @@ impl<'a> Resolver<'a> {
         let (key_type, offset_type) = (key.data_type(), offset.data_type());
         if !(offset_type.is_numeric() || offset_type.is_ansi_interval() || *offset_type == CalendarInterval) {
             bail!(
-                "DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE",
+                DATATYPE_MISMATCH::SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE,
                 "A RANGE frame cannot measure distances in {offset_type}."
             );
         }
@@ -218,7 +223,7 @@ impl<'a> Resolver<'a> {
         };
         if !fits {
             bail!(
-                "DATATYPE_MISMATCH.RANGE_FRAME_INVALID_TYPE",
+                DATATYPE_MISMATCH::RANGE_FRAME_INVALID_TYPE,
                 "A distance of {offset_type} does not fit a key of {key_type}."
             );
         }

@@ -6,6 +6,11 @@ use selex_expr::order::SortOrder;
 use selex_expr::{Expr, Volatility};
 use selex_parser::ast::{self, Grouping, Query, QueryKind, SortKey};
 use selex_planner::{Attribute, Needs, Plan};
+use selex_types::condition::{
+    Condition, PIPE_OPERATOR_AGGREGATE_EXPRESSION_CONTAINS_NO_AGGREGATE_FUNCTION, QUALIFY_AGGREGATE_NOT_ALLOWED,
+    QUALIFY_REQUIRES_WINDOW_FUNCTION, UNRESOLVED_COLUMN, UNSUPPORTED_EXPR_FOR_OPERATOR,
+    WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE,
+};
 use selex_types::{DataType, Result, bail};
 
 use super::grouping::Clause;
@@ -56,7 +61,7 @@ impl Analyzer<'_> {
         resolver.in_select_list = false;
         if !list.exprs.iter().rev().take(block.aggregates).all(|expr| resolver.extracted.has(expr, Part::Aggregate)) {
             bail!(
-                "PIPE_OPERATOR_AGGREGATE_EXPRESSION_CONTAINS_NO_AGGREGATE_FUNCTION",
+                PIPE_OPERATOR_AGGREGATE_EXPRESSION_CONTAINS_NO_AGGREGATE_FUNCTION,
                 "Each item of AGGREGATE needs an aggregate function. Put keys after GROUP BY."
             );
         }
@@ -144,7 +149,7 @@ impl Resolver<'_> {
     }
 
     /// Fails if `expr`, which stands in `clause`, has a window, or an aggregate; for that, with `condition`.
-    pub(crate) fn check_row_wise(&self, expr: &Expr, clause: &str, condition: &'static str) -> Result<()> {
+    pub(crate) fn check_row_wise(&self, expr: &Expr, clause: &str, condition: Condition) -> Result<()> {
         self.refuse_window(expr, clause)?;
         if self.extracted.has(expr, Part::Grouping) {
             return Err(super::grouping::no_grouping_sets());
@@ -158,9 +163,9 @@ impl Resolver<'_> {
     fn refuse_window(&self, expr: &Expr, clause: &str) -> Result<()> {
         if self.extracted.has(expr, Part::Window) {
             let condition = if let "WHERE" | "HAVING" = clause {
-                "WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE"
+                WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE
             } else {
-                "UNSUPPORTED_EXPR_FOR_OPERATOR"
+                UNSUPPORTED_EXPR_FOR_OPERATOR
             };
             bail!(
                 condition,
@@ -184,13 +189,13 @@ impl Resolver<'_> {
             let outside_windows = Needs::of([&resolved]);
             if this.extracted.aggregates[aggregates..].iter().any(|(column, _)| outside_windows.contains(column.id)) {
                 bail!(
-                    "QUALIFY_AGGREGATE_NOT_ALLOWED",
+                    QUALIFY_AGGREGATE_NOT_ALLOWED,
                     "QUALIFY filters on windows. To filter on an aggregate, use HAVING."
                 );
             }
             if !selected.iter().chain([&resolved]).any(|expr| this.extracted.has(expr, Part::Window)) {
                 bail!(
-                    "QUALIFY_REQUIRES_WINDOW_FUNCTION",
+                    QUALIFY_REQUIRES_WINDOW_FUNCTION,
                     "QUALIFY needs a window, in itself or in the select list. Use WHERE."
                 );
             }
@@ -216,14 +221,14 @@ impl Resolver<'_> {
         for (key, _) in keys.iter().flatten() {
             if is_grouped && !takes_aggregates && self.extracted.has(key, Part::Aggregate) {
                 bail!(
-                    "UNRESOLVED_COLUMN.WITH_SUGGESTION",
+                    UNRESOLVED_COLUMN::WITH_SUGGESTION,
                     "After a HAVING with an aggregate that is not selected, ORDER BY sees only the select list. Select this aggregate under an alias."
                 );
             }
             if is_grouped {
                 self.refuse_window(key, "ORDER BY")
             } else {
-                self.check_row_wise(key, "ORDER BY", "UNSUPPORTED_EXPR_FOR_OPERATOR")
+                self.check_row_wise(key, "ORDER BY", UNSUPPORTED_EXPR_FOR_OPERATOR)
             }?;
         }
         keys

@@ -6,6 +6,12 @@ use foldhash::HashMap;
 use selex_expr::Expr;
 use selex_parser::ast::{self, ExprKind, Grouping};
 use selex_planner::{Aggregate, Attribute, Needs, Operator, Plan};
+use selex_types::condition::{
+    Condition, GROUP_BY_AGGREGATE, GROUP_BY_POS_AGGREGATE, GROUP_BY_POS_OUT_OF_RANGE,
+    GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE, GROUPING_COLUMN_MISMATCH, GROUPING_ID_COLUMN_MISMATCH,
+    GROUPING_SIZE_LIMIT_EXCEEDED, MISSING_AGGREGATION, MISSING_GROUP_BY, STAR_GROUP_BY_POS, UNRESOLVED_ALL_IN_GROUP_BY,
+    UNRESOLVED_COLUMN, UNSUPPORTED_GROUPING_EXPRESSION,
+};
 use selex_types::{DataType, Error, Field, Result, Value, bail, error};
 
 use super::ordering::{is_all, ordinal};
@@ -31,7 +37,7 @@ struct Groups<'a> {
     keys: HashMap<Expr, Expr>,
     input: &'a Scope,
     /// The condition for a selected column that is neither a key nor aggregated.
-    condition: &'static str,
+    condition: Condition,
 }
 
 #[derive(Clone, Copy)]
@@ -87,16 +93,16 @@ impl Resolver<'_> {
 
     fn group_key(&mut self, key: &ast::Expr, items: &[ast::Expr], selected: &[Expr]) -> Result<Expr> {
         let (expr, condition) = match ordinal(key) {
-            None => (self.value(key)?, "GROUP_BY_AGGREGATE"),
+            None => (self.value(key)?, GROUP_BY_AGGREGATE),
             Some(_) if items.iter().any(|item| matches!(*item.kind, ExprKind::Star { .. })) => {
-                bail!("STAR_GROUP_BY_POS", "GROUP BY cannot count positions in a select list that has `*`.")
+                bail!(STAR_GROUP_BY_POS, "GROUP BY cannot count positions in a select list that has `*`.")
             }
-            Some(position) => (at_position(selected, position)?.clone(), "GROUP_BY_POS_AGGREGATE"),
+            Some(position) => (at_position(selected, position)?.clone(), GROUP_BY_POS_AGGREGATE),
         };
         self.check_row_wise(&expr, "GROUP BY", condition)?;
         if expr.data_type().contains(&|part| matches!(part, DataType::Variant | DataType::Opaque(_))) {
             bail!(
-                "GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE",
+                GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE,
                 "Rows cannot be grouped by {}. Cast it first.",
                 expr.data_type()
             );
@@ -130,9 +136,9 @@ impl Resolver<'_> {
             aggregate.calls.push((output.push_mut(column).id, call));
         }
         let condition = match keys.exprs.is_empty() {
-            true if keys.is_inferred => "UNRESOLVED_ALL_IN_GROUP_BY",
-            true => "MISSING_GROUP_BY",
-            false => "MISSING_AGGREGATION",
+            true if keys.is_inferred => UNRESOLVED_ALL_IN_GROUP_BY,
+            true => MISSING_GROUP_BY,
+            false => MISSING_AGGREGATION,
         };
         let (groups, mut needs) = (Groups { keys: columns, input: self.scope, condition }, Needs::default());
         for (expr, clause) in later {
@@ -223,17 +229,17 @@ impl Keys {
         if !is_id {
             let position = self.exprs.iter().position(|key| args.contains(key));
             return Ok(vec![position.ok_or_else(|| {
-                error!("GROUPING_COLUMN_MISMATCH", "The argument of `grouping` must be a key of GROUP BY.")
+                error!(GROUPING_COLUMN_MISMATCH, "The argument of `grouping` must be a key of GROUP BY.")
             })?]);
         }
         if !args.is_empty() && args != self.exprs {
             bail!(
-                "GROUPING_ID_COLUMN_MISMATCH",
+                GROUPING_ID_COLUMN_MISMATCH,
                 "`grouping_id` takes no arguments, or all the keys of GROUP BY in order."
             );
         }
         if self.exprs.len() > 64 {
-            bail!("GROUPING_SIZE_LIMIT_EXCEEDED", "`grouping_id` has room for 64 keys.");
+            bail!(GROUPING_SIZE_LIMIT_EXCEEDED, "`grouping_id` has room for 64 keys.");
         }
         Ok((0..self.exprs.len()).collect())
     }
@@ -255,7 +261,7 @@ impl Groups<'_> {
             };
             let condition = match clause {
                 Clause::Later(selected) if selected.iter().any(|own| own.id == column.attribute.id) => return Ok(None),
-                Clause::Later(_) => "UNRESOLVED_COLUMN.WITH_SUGGESTION",
+                Clause::Later(_) => UNRESOLVED_COLUMN::WITH_SUGGESTION,
                 Clause::Select => self.condition,
             };
             let name = column.name();
@@ -313,7 +319,7 @@ pub(super) fn at_position<T>(items: &[T], position: i32) -> Result<&T> {
     let item = usize::try_from(position).ok().and_then(|position| items.get(position.checked_sub(1)?));
     item.ok_or_else(|| {
         error!(
-            "GROUP_BY_POS_OUT_OF_RANGE",
+            GROUP_BY_POS_OUT_OF_RANGE,
             "There is no column {position} to group by: they go from 1 to {}.",
             items.len()
         )
@@ -322,7 +328,7 @@ pub(super) fn at_position<T>(items: &[T], position: i32) -> Result<&T> {
 
 pub(super) fn no_grouping_sets() -> Error {
     error!(
-        "UNSUPPORTED_GROUPING_EXPRESSION",
+        UNSUPPORTED_GROUPING_EXPRESSION,
         "`grouping` and `grouping_id` need ROLLUP, CUBE or GROUPING SETS before them."
     )
 }

@@ -6,6 +6,10 @@ use foldhash::HashMap;
 use selex_expr::{ColumnId, Expr, Volatility};
 use selex_parser::ast::{self, JoinCriteria};
 use selex_planner::{Attribute, JoinKind, Needs, Plan, Subquery};
+use selex_types::condition::{
+    INVALID_NON_DETERMINISTIC_EXPRESSIONS, JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE, UNRESOLVED_USING_COLUMN_FOR_JOIN,
+    UNSUPPORTED_EXPR_FOR_OPERATOR, UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY,
+};
 use selex_types::{DataType, Field, Result, bail, error};
 
 use crate::expressions::Resolver;
@@ -115,10 +119,9 @@ impl Analyzer<'_> {
         let find =
             |scope, side: &str, name: &String| match find_column(scope, std::slice::from_ref(name), case_sensitive)? {
                 Some((column, _)) => Ok(column),
-                None => Err(error!(
-                    "UNRESOLVED_USING_COLUMN_FOR_JOIN",
-                    "The {side} side of the join has no column `{name}`."
-                )),
+                None => {
+                    Err(error!(UNRESOLVED_USING_COLUMN_FOR_JOIN, "The {side} side of the join has no column `{name}`."))
+                }
             };
         names.iter().map(|name| Ok([find(left, "left", name)?, find(right, "right", name)?])).collect()
     }
@@ -130,18 +133,18 @@ impl Resolver<'_> {
         let condition = self.value(condition)?;
         if *condition.data_type() != DataType::Boolean {
             bail!(
-                "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE",
+                JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE,
                 "A join's condition must be BOOLEAN, and this is {}.",
                 condition.data_type()
             );
         }
         if condition.volatility() == Volatility::Volatile {
             bail!(
-                "INVALID_NON_DETERMINISTIC_EXPRESSIONS",
+                INVALID_NON_DETERMINISTIC_EXPRESSIONS,
                 "A join's condition must be deterministic. Compute the value before the join."
             );
         }
-        self.check_row_wise(&condition, "ON", "UNSUPPORTED_EXPR_FOR_OPERATOR")?;
+        self.check_row_wise(&condition, "ON", UNSUPPORTED_EXPR_FOR_OPERATOR)?;
         for (own, other) in [(0, 1), (1, 0)] {
             let others = sides[other].output().to_vec();
             sides[own] = self.extracted.provide_those(
@@ -152,7 +155,7 @@ impl Resolver<'_> {
         }
         if self.extracted.has_pending() {
             let condition =
-                "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_EXPRESSION_IN_JOIN_CONDITION";
+                UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY::UNSUPPORTED_CORRELATED_EXPRESSION_IN_JOIN_CONDITION;
             bail!(condition, "A subquery in a join's condition can read only one side. Move it to WHERE.");
         }
         Ok(condition)

@@ -17,6 +17,10 @@ pub(crate) use select::Generator;
 use selex_expr::{ColumnId, Expr};
 use selex_parser::ast::{self, Query, QueryKind};
 use selex_planner::{Attribute, Operator, Plan};
+use selex_types::condition::{
+    ASSIGNMENT_ARITY_MISMATCH, Condition, DATATYPE_MISMATCH, INVALID_INLINE_TABLE, INVALID_LIMIT_LIKE_EXPRESSION,
+    INVALID_WHERE_CONDITION, QUERY_TOO_LARGE, UNRESOLVED_COLUMN,
+};
 use selex_types::{DataType, Error, Field, Result, Value, bail, error, with_stack};
 
 use self::block::Block;
@@ -33,7 +37,7 @@ impl Analyzer<'_> {
         let within_limit = |relation: Relation| {
             if relation.plan.size() > MAX_OPERATORS {
                 bail!(
-                    "QUERY_TOO_LARGE",
+                    QUERY_TOO_LARGE,
                     "The query has more than {MAX_OPERATORS} operators, with each use of a table or a frame counted. \
                      Collect or write out one that is used many times."
                 );
@@ -58,7 +62,7 @@ impl Analyzer<'_> {
             QueryKind::Alias { input, name, columns } => {
                 let is_inline = matches!(*input.kind, QueryKind::Values(_));
                 let condition =
-                    if is_inline { "INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH" } else { "ASSIGNMENT_ARITY_MISMATCH" };
+                    if is_inline { INVALID_INLINE_TABLE::NUM_COLUMNS_MISMATCH } else { ASSIGNMENT_ARITY_MISMATCH };
                 let input = self.relation(input)?;
                 Ok(if columns.is_empty() { input } else { input.renamed(columns, condition)? }.qualified(name))
             }
@@ -105,7 +109,7 @@ impl Analyzer<'_> {
         let mut resolver = Resolver::new(self, &input.scope);
         resolver.reached = Some(Vec::new());
         let resolved = resolver.condition(condition)?;
-        resolver.at(condition, |this| this.check_row_wise(&resolved, "WHERE", "INVALID_WHERE_CONDITION"))?;
+        resolver.at(condition, |this| this.check_row_wise(&resolved, "WHERE", INVALID_WHERE_CONDITION))?;
         input.reaching(resolver.reached.take(), |plan| resolver.filter(plan, resolved))
     }
 
@@ -114,7 +118,7 @@ impl Analyzer<'_> {
         let resolved = Resolver::new(self, &Scope::default()).value(count)?;
         match resolved.is_foldable().then(|| self.env.value_of(&resolved)).transpose()? {
             Some(Value::Int(count @ 0..)) => Ok(count as usize),
-            _ => Err(error!("INVALID_LIMIT_LIKE_EXPRESSION", "LIMIT and OFFSET need a constant INT, from 0 up.")
+            _ => Err(error!(INVALID_LIMIT_LIKE_EXPRESSION, "LIMIT and OFFSET need a constant INT, from 0 up.")
                 .at(count.span)),
         }
     }
@@ -125,7 +129,7 @@ impl Resolver<'_> {
         self.at(condition, |this| match this.value(condition)? {
             resolved if *resolved.data_type() == DataType::Boolean => Ok(resolved),
             other => bail!(
-                "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN",
+                DATATYPE_MISMATCH::FILTER_NOT_BOOLEAN,
                 "A condition must be BOOLEAN, and this is {}.",
                 other.data_type()
             ),
@@ -135,7 +139,7 @@ impl Resolver<'_> {
 
 impl Relation {
     /// The same columns under `names`. `condition` is that of the error for a wrong number of them.
-    pub fn renamed(&self, names: &[impl AsRef<str>], condition: &'static str) -> Result<Relation> {
+    pub fn renamed(&self, names: &[impl AsRef<str>], condition: Condition) -> Result<Relation> {
         let columns = self.scope.attributes();
         if names.len() != columns.len() {
             bail!(condition, "There are {} column(s), and {} name(s) for them.", columns.len(), names.len());
@@ -162,6 +166,6 @@ impl Relation {
     fn exposing(&self, reached: &[ColumnId]) -> Result<Plan> {
         let hidden = self.scope.hidden.iter().flat_map(|hidden| &hidden.columns).map(|column| column.attribute.id);
         let plan = reached.iter().copied().chain(hidden).try_fold(self.plan.clone(), |plan, id| plan.exposing(id));
-        plan.ok_or_else(|| error!("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "A column here is no longer in the frame."))
+        plan.ok_or_else(|| error!(UNRESOLVED_COLUMN::WITHOUT_SUGGESTION, "A column here is no longer in the frame."))
     }
 }

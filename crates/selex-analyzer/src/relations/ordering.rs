@@ -6,6 +6,7 @@ use selex_expr::Expr;
 use selex_expr::order::SortOrder;
 use selex_parser::ast::{self, ExprKind, Query, SortKey};
 use selex_planner::{Attribute, Needs, Plan};
+use selex_types::condition::{ORDER_BY_POS_OUT_OF_RANGE, UNSUPPORTED_EXPR_FOR_OPERATOR, UNSUPPORTED_FEATURE};
 use selex_types::{DataType, Result, Value, bail, error};
 
 use super::block::Block;
@@ -27,8 +28,7 @@ impl Analyzer<'_> {
         let mut resolver = Resolver::new(self, &input.scope);
         resolver.reached = Some(Vec::new());
         let keys = resolver.sort_keys(keys, &input.scope)?;
-        keys.iter()
-            .try_for_each(|(key, _)| resolver.check_row_wise(key, "ORDER BY", "UNSUPPORTED_EXPR_FOR_OPERATOR"))?;
+        keys.iter().try_for_each(|(key, _)| resolver.check_row_wise(key, "ORDER BY", UNSUPPORTED_EXPR_FOR_OPERATOR))?;
         input.reaching(resolver.reached.take(), |plan| {
             Ok(resolver.provide(plan, keys.iter().map(|(key, _)| key))?.sort(keys))
         })
@@ -83,7 +83,7 @@ impl Resolver<'_> {
             let Some(column) = selected.columns.get(position) else {
                 let count = selected.columns.len();
                 return Err(error!(
-                    "ORDER_BY_POS_OUT_OF_RANGE",
+                    ORDER_BY_POS_OUT_OF_RANGE,
                     "There is no such column to sort by: they go from 1 to {count}."
                 )
                 .at(key.value.span));
@@ -119,16 +119,17 @@ pub(super) fn is_all(key: &ast::Expr, scope: &Scope) -> bool {
 /// Fails unless Spark can tell whether two rows of `columns` are the same.
 pub(super) fn check_comparable(columns: &[Attribute]) -> Result<()> {
     for Attribute { field, .. } in columns {
-        let kind = match &field.data_type {
-            found if found.contains(&|part| matches!(part, DataType::Map(_))) => "MAP",
-            found if found.contains(&|part| *part == DataType::Variant) => "VARIANT",
+        let (condition, kind) = match &field.data_type {
+            found if found.contains(&|part| matches!(part, DataType::Map(_))) => {
+                (UNSUPPORTED_FEATURE::SET_OPERATION_ON_MAP_TYPE, "MAP")
+            }
+            found if found.contains(&|part| *part == DataType::Variant) => {
+                (UNSUPPORTED_FEATURE::SET_OPERATION_ON_VARIANT_TYPE, "VARIANT")
+            }
             _ => continue,
         };
         let name = &field.name;
-        bail!(
-            format!("UNSUPPORTED_FEATURE.SET_OPERATION_ON_{kind}_TYPE"),
-            "`{name}` holds a {kind}, so rows with it cannot be compared. Leave it out, or use to_json."
-        );
+        bail!(condition, "`{name}` holds a {kind}, so rows with it cannot be compared. Leave it out, or use to_json.");
     }
     Ok(())
 }

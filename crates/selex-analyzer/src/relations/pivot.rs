@@ -6,6 +6,10 @@ use selex_expr::Expr;
 use selex_parser::ast::{self, ExprKind, Pivot, Unpivot};
 use selex_planner::{AggregateCall, Attribute, Needs};
 use selex_types::coercion::{CastMode, can_cast, common_type_without_strings};
+use selex_types::condition::{
+    _LEGACY_ERROR_TEMP_1006, INCOMPARABLE_PIVOT_COLUMN, NON_LITERAL_PIVOT_VALUES, PIVOT_VALUE_DATA_TYPE_MISMATCH,
+    UNPIVOT_REQUIRES_VALUE_COLUMNS, UNPIVOT_VALUE_DATA_TYPE_MISMATCH, UNPIVOT_VALUE_SIZE_MISMATCH,
+};
 use selex_types::{DataType, Field, Result, Value, bail, error};
 
 use super::grouping::{Clause, Keys};
@@ -19,13 +23,13 @@ impl Analyzer<'_> {
         let mut resolver = Resolver::new(self, &input.scope);
         let column = resolver.value(&pivot.column)?;
         if !column.data_type().is_orderable() {
-            bail!("INCOMPARABLE_PIVOT_COLUMN", "A pivot cannot compare values of the type {}.", column.data_type());
+            bail!(INCOMPARABLE_PIVOT_COLUMN, "A pivot cannot compare values of the type {}.", column.data_type());
         }
         // A first look finds the aggregates' names, and the columns that are left to group by.
         let mut trial = Resolver::new(self, &input.scope);
         let aggregates = trial.named(&pivot.aggregates)?;
         if !aggregates.iter().all(|(_, expr)| trial.extracted.has(expr, Part::Aggregate)) {
-            bail!("_LEGACY_ERROR_TEMP_1006", "Each expression of a pivot needs an aggregate function.");
+            bail!(_LEGACY_ERROR_TEMP_1006, "Each expression of a pivot needs an aggregate function.");
         }
         let mut columns = match &pivot.group_by {
             Some(keys) => resolver.named(keys)?,
@@ -83,7 +87,7 @@ impl Analyzer<'_> {
                     sets.push((label.clone().unwrap_or_else(|| names.join("_")), values));
                 }
                 width => {
-                    bail!("UNPIVOT_VALUE_SIZE_MISMATCH", "Each set of columns to unpivot must have {width} of them.")
+                    bail!(UNPIVOT_VALUE_SIZE_MISMATCH, "Each set of columns to unpivot must have {width} of them.")
                 }
             }
         }
@@ -94,7 +98,7 @@ impl Analyzer<'_> {
             sets = others(&input, &kept).into_iter().map(|(name, value)| (name.to_string(), vec![value])).collect();
         }
         if sets.is_empty() {
-            bail!("UNPIVOT_REQUIRES_VALUE_COLUMNS", "There is no column to unpivot.");
+            bail!(UNPIVOT_REQUIRES_VALUE_COLUMNS, "There is no column to unpivot.");
         }
 
         let mut generated = vec![Attribute::fresh(Field::new(&*unpivot.name_column, DataType::STRING, false))];
@@ -102,7 +106,7 @@ impl Analyzer<'_> {
             let types: Vec<_> = sets.iter().map(|(_, values)| values[position].data_type()).collect();
             let common = common_type_without_strings(&types, self.settings()).ok_or_else(|| {
                 error!(
-                    "UNPIVOT_VALUE_DATA_TYPE_MISMATCH",
+                    UNPIVOT_VALUE_DATA_TYPE_MISMATCH,
                     "The columns that go into `{name}` have no common type. Cast them first."
                 )
             })?;
@@ -148,11 +152,11 @@ impl Resolver<'_> {
     fn pivot_value(&mut self, value: &ast::Expr, column: &Expr) -> Result<(String, Expr)> {
         let resolved = self.value(value)?;
         if !resolved.is_foldable() {
-            bail!("NON_LITERAL_PIVOT_VALUES", "The values of a pivot must be constants.");
+            bail!(NON_LITERAL_PIVOT_VALUES, "The values of a pivot must be constants.");
         }
         if !can_cast(resolved.data_type(), column.data_type(), CastMode::Legacy) {
             bail!(
-                "PIVOT_VALUE_DATA_TYPE_MISMATCH",
+                PIVOT_VALUE_DATA_TYPE_MISMATCH,
                 "A value of {} cannot match a column of {}.",
                 resolved.data_type(),
                 column.data_type()

@@ -5,6 +5,10 @@ use std::sync::Arc;
 use selex_expr::{Expr, Kind};
 use selex_parser::ast::{self, ExprKind};
 use selex_planner::{Attribute, Operator, Plan};
+use selex_types::condition::{
+    COLUMN_ALREADY_EXISTS, QUERY_TOO_LARGE, UDTF_ALIAS_NUMBER_MISMATCH, UNSUPPORTED_EXPR_FOR_OPERATOR,
+    UNSUPPORTED_GENERATOR,
+};
 use selex_types::{DataType, Error, Field, Result, bail, same_name};
 
 use super::block::Block;
@@ -55,7 +59,7 @@ impl Analyzer<'_> {
             return Err(Error::internal("a select is no projection"));
         };
         if selected.scope.columns.iter().any(|column| same_name(column.name(), name, self.settings().case_sensitive)) {
-            bail!("COLUMN_ALREADY_EXISTS", "There is a column `{name}` already. Choose another name for the errors.");
+            bail!(COLUMN_ALREADY_EXISTS, "There is a column `{name}` already. Choose another name for the errors.");
         }
         let mut output = selected.scope.attributes();
         output.iter_mut().zip(exprs).for_each(|(column, expr)| column.field.nullable |= expr.as_column().is_none());
@@ -76,9 +80,9 @@ impl Analyzer<'_> {
     ) -> Result<Relation> {
         let mut resolver = Resolver::new(self, &input.scope);
         let Some((rows, is_outer)) = resolver.generator(call)? else {
-            bail!("UNSUPPORTED_GENERATOR.NOT_GENERATOR", "This needs a function that gives rows, such as explode.");
+            bail!(UNSUPPORTED_GENERATOR::NOT_GENERATOR, "This needs a function that gives rows, such as explode.");
         };
-        resolver.check_row_wise(&rows, "a generator's arguments", "UNSUPPORTED_EXPR_FOR_OPERATOR")?;
+        resolver.check_row_wise(&rows, "a generator's arguments", UNSUPPORTED_EXPR_FOR_OPERATOR)?;
         let plan = resolver.provide(input.exposed()?, [&rows])?;
         let generator = Generator::new(rows, outer || is_outer, names)?;
         let qualifier = Some(Arc::from(name)).filter(|name: &Arc<str>| !name.is_empty());
@@ -135,7 +139,7 @@ impl Resolver<'_> {
             }
         }
         if list.columns.len() > MAX_COLUMNS {
-            bail!("QUERY_TOO_LARGE", "The query selects more than {MAX_COLUMNS} columns. Select fewer.");
+            bail!(QUERY_TOO_LARGE, "The query selects more than {MAX_COLUMNS} columns. Select fewer.");
         }
         Ok(())
     }
@@ -174,7 +178,7 @@ impl Generator {
         };
         if !names.is_empty() && names.len() != fields.len() {
             bail!(
-                "UDTF_ALIAS_NUMBER_MISMATCH",
+                UDTF_ALIAS_NUMBER_MISMATCH,
                 "The generator gives {} column(s), and has {} name(s).",
                 fields.len(),
                 names.len()

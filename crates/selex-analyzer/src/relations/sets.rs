@@ -6,6 +6,11 @@ use selex_expr::{ColumnId, Expr};
 use selex_parser::ast::{CommonTable, Query, QueryKind, SetOperation, SetOperator};
 use selex_planner::{Attribute, Join, JoinKey, JoinKind, Operator, Plan, Recursion};
 use selex_types::coercion::common_type;
+use selex_types::condition::{
+    ASSIGNMENT_ARITY_MISMATCH, CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE, COLUMN_ALREADY_EXISTS, DUPLICATED_CTE_NAMES,
+    INCOMPATIBLE_COLUMN_TYPE, NUM_COLUMNS_MISMATCH, UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE,
+    UNRESOLVED_COLUMN_AMONG_FIELD_NAMES,
+};
 use selex_types::{DataType, Error, Field, Result, bail, error, same_name};
 
 use super::ordering::check_comparable;
@@ -65,7 +70,7 @@ impl Analyzer<'_> {
                 .iter()
                 .any(|other| same_name(&other.name, &table.name, self.settings().case_sensitive))
             {
-                bail!("DUPLICATED_CTE_NAMES", "WITH defines `{}` twice.", table.name);
+                bail!(DUPLICATED_CTE_NAMES, "WITH defines `{}` twice.", table.name);
             }
             let defined = match recursive.then(|| analyzer.recursive_table(table)).transpose()?.flatten() {
                 Some(defined) => defined,
@@ -97,7 +102,7 @@ impl Analyzer<'_> {
             return Ok(None);
         }
         if !union.all {
-            bail!("UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE", "A recursive table needs UNION ALL.");
+            bail!(UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE, "A recursive table needs UNION ALL.");
         }
         let output: Vec<Attribute> = columns();
         check_same_count(output.len(), step.output().len())?;
@@ -106,7 +111,7 @@ impl Analyzer<'_> {
         {
             if !first.data_type.same_structure(later) {
                 bail!(
-                    "CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE",
+                    CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE,
                     "`{}` starts as {} and goes on as {later}. Cast one of them.",
                     first.name,
                     first.data_type
@@ -148,7 +153,7 @@ impl Analyzer<'_> {
             let common = common_type(&[first, second], self.settings()).or_else(renamed);
             let common = common.ok_or_else(|| {
                 error!(
-                    "INCOMPATIBLE_COLUMN_TYPE",
+                    INCOMPATIBLE_COLUMN_TYPE,
                     "`{name}` is {first} on one side and {second} on the other. Cast one of them."
                 )
             })?;
@@ -165,7 +170,7 @@ impl Analyzer<'_> {
                 .find(|&at| side[..at].iter().any(|(name, _)| same_name(name, &side[at].0, case_sensitive)))
             {
                 bail!(
-                    "COLUMN_ALREADY_EXISTS",
+                    COLUMN_ALREADY_EXISTS,
                     "Two columns are called `{}`, so they cannot be matched by name.",
                     side[at].0
                 );
@@ -177,7 +182,7 @@ impl Analyzer<'_> {
                 Some(position) => right.remove(position).1,
                 None if allow_missing => Expr::null(value.data_type().clone()),
                 None => bail!(
-                    "UNRESOLVED_COLUMN_AMONG_FIELD_NAMES",
+                    UNRESOLVED_COLUMN_AMONG_FIELD_NAMES,
                     "The other frame has no `{name}`. Allow missing columns to fill it with NULL."
                 ),
             };
@@ -229,12 +234,12 @@ fn named_columns(plan: &Plan) -> Named {
 }
 
 fn named_as(defined: Relation, table: &CommonTable) -> Result<Relation> {
-    if table.columns.is_empty() { Ok(defined) } else { defined.renamed(&table.columns, "ASSIGNMENT_ARITY_MISMATCH") }
+    if table.columns.is_empty() { Ok(defined) } else { defined.renamed(&table.columns, ASSIGNMENT_ARITY_MISMATCH) }
 }
 
 fn check_same_count(left: usize, right: usize) -> Result<()> {
     if left != right {
-        bail!("NUM_COLUMNS_MISMATCH", "The first query has {left} column(s), and the second has {right}.");
+        bail!(NUM_COLUMNS_MISMATCH, "The first query has {left} column(s), and the second has {right}.");
     }
     Ok(())
 }

@@ -5,6 +5,10 @@ use selex_expr::{Expr, Kind};
 use selex_parser::ast::{self, Call, Callee, ExprKind, ObjectName};
 use selex_planner::{Attribute, Memory, Operator, Plan};
 use selex_types::coercion::common_type_without_strings;
+use selex_types::condition::{
+    FAILED_FUNCTION_CALL, INVALID_INLINE_TABLE, TABLE_OR_VIEW_NOT_FOUND, UNEXPECTED_INPUT_TYPE,
+    UNRESOLVABLE_TABLE_VALUED_FUNCTION, WRONG_NUM_ARGS,
+};
 use selex_types::{DataType, Field, Result, Settings, Span, Value, bail, error, layout, same_name};
 
 use crate::expressions::Resolver;
@@ -22,7 +26,7 @@ impl Analyzer<'_> {
                 self.catalog.file(Some(format), path)
             }
             parts => bail!(
-                "TABLE_OR_VIEW_NOT_FOUND",
+                TABLE_OR_VIEW_NOT_FOUND,
                 "There is no view {}. To read a file, put its path in quotes.",
                 quoted(parts)
             ),
@@ -38,7 +42,7 @@ impl Analyzer<'_> {
         let width = rows.first().map_or(0, Vec::len);
         if let Some((number, row)) = (1..).zip(rows).find(|(_, row)| row.len() != width) {
             bail!(
-                "INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH",
+                INVALID_INLINE_TABLE::NUM_COLUMNS_MISMATCH,
                 "Row {number} has {} value(s), and the first has {width}.",
                 row.len()
             );
@@ -56,7 +60,7 @@ impl Analyzer<'_> {
                 common_type_without_strings(&cells.iter().map(Expr::data_type).collect::<Vec<_>>(), &legacy)
                     .ok_or_else(|| {
                         error!(
-                            "INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE",
+                            INVALID_INLINE_TABLE::INCOMPATIBLE_TYPES_IN_INLINE_TABLE,
                             "The values of `{name}` have no common type."
                         )
                     })?;
@@ -70,13 +74,13 @@ impl Analyzer<'_> {
 
     fn cell(&self, cell: &Expr, data_type: &DataType) -> Result<ArrayRef> {
         if !cell.is_foldable() {
-            bail!("INVALID_INLINE_TABLE.CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE", "VALUES can hold only constants.");
+            bail!(INVALID_INLINE_TABLE::CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE, "VALUES can hold only constants.");
         }
         let cell = self.env.cast(cell.clone(), data_type)?;
         match cell.kind() {
             Kind::Literal { value, .. } => Ok(value.clone()),
             _ => (self.env.evaluate)(&cell).map_err(|cause| {
-                error!("INVALID_INLINE_TABLE.FAILED_SQL_EXPRESSION_EVALUATION", "{}", cause.message())
+                error!(INVALID_INLINE_TABLE::FAILED_SQL_EXPRESSION_EVALUATION, "{}", cause.message())
                     .at(cause.span().unwrap_or_default())
             }),
         }
@@ -95,7 +99,7 @@ impl Analyzer<'_> {
             && self.env.registry.get(name).is_none()
             && !self.env.registry.is_missing(name)
         {
-            bail!("UNRESOLVABLE_TABLE_VALUED_FUNCTION", "There is no function `{name}` that gives rows.");
+            bail!(UNRESOLVABLE_TABLE_VALUED_FUNCTION, "There is no function `{name}` that gives rows.");
         }
         let one_row = Relation::new(Plan::new(Operator::OneRow, Vec::new()));
         self.lateral_view(&one_row, &ast::Expr::new(ExprKind::Call(call.clone()), span), false, "", &[])
@@ -105,13 +109,13 @@ impl Analyzer<'_> {
         let as_long = |arg: &ast::Expr| ExprKind::Cast { value: arg.clone(), to: DataType::Long, is_try: false }.into();
         let number = |arg| match self.constant(&as_long(arg))?.0 {
             Value::Long(number) => Ok(number),
-            _ => bail!("UNEXPECTED_INPUT_TYPE", "The arguments of `range` must not be NULL."),
+            _ => bail!(UNEXPECTED_INPUT_TYPE, "The arguments of `range` must not be NULL."),
         };
         match args.iter().map(number).collect::<Result<Vec<_>>>()?[..] {
             [end] => Relation::range(0, end, 1),
             [start, end] => Relation::range(start, end, 1),
             [start, end, step] | [start, end, step, _] => Relation::range(start, end, step),
-            _ => bail!("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "Call it as range(end) or range(start, end[, step])."),
+            _ => bail!(WRONG_NUM_ARGS::WITHOUT_SUGGESTION, "Call it as range(end) or range(start, end[, step])."),
         }
     }
 }
@@ -120,7 +124,7 @@ impl Relation {
     /// A column `id` that goes from `start` up to `end`.
     pub fn range(start: i64, end: i64, step: i64) -> Result<Relation> {
         if step == 0 {
-            bail!("FAILED_FUNCTION_CALL", "The step of `range` must not be 0.");
+            bail!(FAILED_FUNCTION_CALL, "The step of `range` must not be 0.");
         }
         let id = Attribute::fresh(Field::new("id", DataType::Long, false));
         Ok(Relation::new(Plan::new(Operator::Range { start, end, step }, vec![id])))

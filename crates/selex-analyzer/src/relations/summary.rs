@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use selex_parser::ast::{self, ExprKind, Grouping};
 use selex_planner::{Attribute, Operator};
+use selex_types::condition::UNSUPPORTED_FEATURE;
 use selex_types::{Result, Value, bail};
 
 use super::block::Block;
@@ -46,7 +47,7 @@ impl Analyzer<'_> {
         let by_position = grouping.iter().map(|element| match element {
             Grouping::Keys(keys) => select(keys).map(Grouping::Keys),
             _ if is_pipe => bail!(
-                "UNSUPPORTED_FEATURE.PIPE_OPERATOR_AGGREGATE_UNSUPPORTED_CASE",
+                UNSUPPORTED_FEATURE::PIPE_OPERATOR_AGGREGATE_UNSUPPORTED_CASE,
                 "AGGREGATE takes only plain keys. Use SELECT with GROUP BY."
             ),
             Grouping::Rollup(sets) => sets.iter().map(&mut select).collect::<Result<_>>().map(Grouping::Rollup),

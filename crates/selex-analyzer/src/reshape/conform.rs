@@ -5,6 +5,10 @@ use std::sync::Arc;
 
 use selex_expr::{CastMode, Expr};
 use selex_types::coercion::can_store;
+use selex_types::condition::{
+    AMBIGUOUS_COLUMN_OR_FIELD, Condition, INCOMPATIBLE_DATA_FOR_TABLE, INVALID_COLUMN_OR_FIELD_DATA_TYPE,
+    NOT_NULL_CONSTRAINT_VIOLATION, NULLABLE_COLUMN_OR_FIELD, UNRESOLVED_COLUMN, UNRESOLVED_FIELD,
+};
 use selex_types::{DataType, Field, Result, Span, StructType, bail, same_name, with_stack};
 
 use super::{Part, dotted, map_elements, project, structure};
@@ -27,7 +31,7 @@ impl Analyzer<'_> {
         for (at, (own, wanted)) in found.names().zip(target.names()).enumerate() {
             if !same_name(own, wanted, case_sensitive) && target.positions(own, case_sensitive).next().is_some() {
                 bail!(
-                    "INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_FIND_DATA",
+                    INCOMPATIBLE_DATA_FOR_TABLE::CANNOT_FIND_DATA,
                     "By position, `{own}` would be stored as `{wanted}`, at place {}. Give each value its target's name.",
                     at + 1
                 );
@@ -78,14 +82,14 @@ impl Analyzer<'_> {
                     &found[at].metadata,
                 ),
                 (Some(_), Some(_)) => {
-                    bail!("AMBIGUOUS_COLUMN_OR_FIELD", "The frame has {} more than once.", dotted(&path))
+                    bail!(AMBIGUOUS_COLUMN_OR_FIELD, "The frame has {} more than once.", dotted(&path))
                 }
                 (None, _) if target.nullable => (Expr::null(target.data_type.without_lengths()), &None),
                 (None, _) => bail!(
                     if parent.is_empty() {
-                        "UNRESOLVED_COLUMN.WITH_SUGGESTION"
+                        UNRESOLVED_COLUMN::WITH_SUGGESTION
                     } else {
-                        "UNRESOLVED_FIELD.WITH_SUGGESTION"
+                        UNRESOLVED_FIELD::WITH_SUGGESTION
                     },
                     "The frame has no {}, and the schema says that it is NOT NULL.{}",
                     dotted(&path),
@@ -103,11 +107,11 @@ impl Analyzer<'_> {
 
     fn conform_value(&self, value: Expr, to: &DataType, nullable: bool, path: &[&str]) -> Result<Expr> {
         let inside = |name| [path, &[name]].concat();
-        let may_be_null = |condition: &'static str, what: &str| {
+        let may_be_null = |condition: Condition, what: &str| {
             bail!(condition, "{what}{} may be NULL, and the schema says NOT NULL. Use `coalesce` first.", dotted(path))
         };
         with_stack(|| match (value.data_type(), to) {
-            _ if value.is_nullable() && !nullable => may_be_null("NULLABLE_COLUMN_OR_FIELD", ""),
+            _ if value.is_nullable() && !nullable => may_be_null(NULLABLE_COLUMN_OR_FIELD, ""),
             (from, _) if from == to => Ok(value.clone()),
             (DataType::Struct(_), DataType::Struct(to)) => {
                 let mut parts = self.conform_parts(&Part::fields_of(&value), to, path)?;
@@ -117,13 +121,13 @@ impl Analyzer<'_> {
                 structure(&self.env, Some(&value), parts)
             }
             (DataType::Array(from), DataType::Array(to)) if from.contains_null && !to.contains_null => {
-                may_be_null("NOT_NULL_CONSTRAINT_VIOLATION.ARRAY_ELEMENT", "An element of ")
+                may_be_null(NOT_NULL_CONSTRAINT_VIOLATION::ARRAY_ELEMENT, "An element of ")
             }
             (DataType::Array(_), DataType::Array(to)) => map_elements(&self.env, &value, |element| {
                 self.conform_value(element, &to.element, true, &inside("element"))
             }),
             (DataType::Map(from), DataType::Map(to)) if from.value_contains_null && !to.value_contains_null => {
-                may_be_null("NOT_NULL_CONSTRAINT_VIOLATION.MAP_VALUE", "A value of ")
+                may_be_null(NOT_NULL_CONSTRAINT_VIOLATION::MAP_VALUE, "A value of ")
             }
             (DataType::Map(from), DataType::Map(to)) => {
                 let entry = [
@@ -143,7 +147,7 @@ impl Analyzer<'_> {
                 self.env.cast_in(CastMode::Store, value.clone(), to, Span::NONE)
             }
             (from, _) => bail!(
-                "INVALID_COLUMN_OR_FIELD_DATA_TYPE",
+                INVALID_COLUMN_OR_FIELD_DATA_TYPE,
                 "{} is {from}, and the schema wants {to}. That needs an explicit cast.",
                 dotted(path)
             ),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use selex_expr::Expr;
 use selex_planner::{Attribute, Plan};
+use selex_types::condition::{COLUMN_ALREADY_EXISTS, DATATYPE_MISMATCH, UNRESOLVED_COLUMN};
 use selex_types::{DataType, Field, Result, StructType, bail, same_name, with_stack};
 
 use super::{Part, dotted, project};
@@ -68,7 +69,7 @@ impl Flattening<'_> {
                 self.explode(&part.value)?.into_iter().try_for_each(|half| self.enter(half))
             }
             other if is_named => bail!(
-                "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+                DATATYPE_MISMATCH::UNEXPECTED_INPUT_TYPE,
                 "Only an array or a map can be exploded, and {} is {other}.",
                 dotted(&self.path)
             ),
@@ -124,14 +125,14 @@ impl Flattening<'_> {
             let collections =
                 names.iter().filter(|leaf| matches!(leaf.data_type, DataType::Array(_) | DataType::Map(_)));
             let hint = did_you_mean(&wanted, collections.map(|leaf| &*leaf.name));
-            bail!("UNRESOLVED_COLUMN.WITH_SUGGESTION", "There is no array {wanted} to explode.{hint}");
+            bail!(UNRESOLVED_COLUMN::WITH_SUGGESTION, "There is no array {wanted} to explode.{hint}");
         }
         for (at, name) in names.names().enumerate() {
             if let Some(first) =
                 names.positions(name, self.analyzer.settings().case_sensitive).next().filter(|&first| first < at)
             {
                 bail!(
-                    "COLUMN_ALREADY_EXISTS",
+                    COLUMN_ALREADY_EXISTS,
                     "Both {} and {} would be called `{name}`. Choose another separator, or rename one of them.",
                     dotted(&self.paths[first]),
                     dotted(&self.paths[at])

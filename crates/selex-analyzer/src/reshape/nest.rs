@@ -1,6 +1,7 @@
 //! Columns that share a prefix as structs: the reverse of flattening.
 
 use foldhash::HashMap;
+use selex_types::condition::{COLUMN_ALREADY_EXISTS, INVALID_PARAMETER_VALUE};
 use selex_types::{Field, Result, bail};
 
 use super::{Part, project, structure};
@@ -16,13 +17,13 @@ impl Analyzer<'_> {
     /// Splits the name of each column of `input` at `separator`, and makes a struct of each prefix.
     pub fn nest(&self, input: &Relation, separator: &str) -> Result<Relation> {
         if separator.is_empty() {
-            bail!("INVALID_PARAMETER_VALUE.STRING", "`nest` needs a separator that is not empty.");
+            bail!(INVALID_PARAMETER_VALUE::STRING, "`nest` needs a separator that is not empty.");
         }
         let columns = Part::columns_of(input);
         let paths: Vec<Vec<&str>> = columns.iter().map(|column| split(&column.field.name, separator)).collect();
         if let Some(path) = paths.iter().find(|path| path.len() > DEEPEST) {
             bail!(
-                "INVALID_PARAMETER_VALUE.STRING",
+                INVALID_PARAMETER_VALUE::STRING,
                 "`{}` would be more than {DEEPEST} structs deep.",
                 path.join(separator)
             );
@@ -45,7 +46,7 @@ impl Analyzer<'_> {
                 Ok(Part { field: Field { name: (*name).into(), ..column.field.clone() }, value: column.value.clone() })
             }
             (_, Some(leaf)) => bail!(
-                "COLUMN_ALREADY_EXISTS",
+                COLUMN_ALREADY_EXISTS,
                 "The columns `{}` and `{}` need the same place. Rename one, or choose another separator.",
                 group[leaf].0.field.name,
                 group[usize::from(leaf == 0)].0.field.name

@@ -3,6 +3,7 @@
 use selex_expr::param::ANY;
 use selex_expr::{Binder, Expr, Function};
 use selex_parser::ast::{self, ExprKind};
+use selex_types::condition::{DATATYPE_MISMATCH, INVALID_EXTRACT_BASE_FIELD_TYPE};
 use selex_types::{DataType, Result, bail, same_name, with_stack};
 
 use super::{Part, dotted, map_elements, project, structure};
@@ -81,7 +82,7 @@ impl Update<'_, '_> {
                 structure(env, Some(&value), parts)
             }
             (other, Some(name), _) => bail!(
-                "INVALID_EXTRACT_BASE_FIELD_TYPE",
+                INVALID_EXTRACT_BASE_FIELD_TYPE,
                 "{} is {other}, so it has no field `{name}`. A path goes through structs and arrays.",
                 dotted(&self.path[..depth])
             ),
@@ -122,7 +123,7 @@ fn edit_fields(b: &Binder<'_>, value: Expr, path: &[String], edit: &dyn Fn(&mut 
     let DataType::Struct(fields) = value.data_type() else {
         let found = value.data_type();
         bail!(
-            "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+            DATATYPE_MISMATCH::UNEXPECTED_INPUT_TYPE,
             "Only a struct has fields to set or drop, and this is {found}."
         );
     };
@@ -134,10 +135,7 @@ fn edit_fields(b: &Binder<'_>, value: Expr, path: &[String], edit: &dyn Fn(&mut 
         parts[at] = Part::new(&*path[0], with_stack(|| edit_fields(b, value.field(at), &path[1..], edit))?);
     }
     if parts.is_empty() {
-        bail!(
-            "DATATYPE_MISMATCH.CANNOT_DROP_ALL_FIELDS",
-            "A struct must keep a field. Drop the struct itself instead."
-        );
+        bail!(DATATYPE_MISMATCH::CANNOT_DROP_ALL_FIELDS, "A struct must keep a field. Drop the struct itself instead.");
     }
     structure(b.env, Some(&value), parts)
 }

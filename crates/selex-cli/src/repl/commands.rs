@@ -1,6 +1,7 @@
 //! What the shell itself answers, with no semicolon needed.
 
 use clap::ValueEnum;
+use selex::condition::INVALID_COMMAND;
 use selex::text::printable;
 use selex::{Error, FunctionInfo, Result, Session, builtin_functions};
 
@@ -45,7 +46,7 @@ impl<'a> Command<'a> {
             *flag = !*flag;
             write_out(&format!("{what} is {}.\n", if *flag { "on" } else { "off" }))
         };
-        let misuse = |advice: &str| Error::new("INVALID_COMMAND", advice);
+        let misuse = |advice: &str| Error::new(INVALID_COMMAND, advice);
         match self {
             Self::Quit => Ok(()),
             Self::Help("") => write_out(HELP),

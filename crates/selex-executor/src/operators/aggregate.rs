@@ -1,4 +1,4 @@
-//! Grouping. Threads reduce each strip by itself where that pays, and the results are combined in the input's order.
+//! Grouping. Threads reduce each batch by itself where that pays, and the results are combined in the input's order.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -86,7 +86,7 @@ struct Grouper {
     /// The first columns of `inputs`, which a group takes from its first row.
     carried: usize,
     calls: Vec<Call>,
-    /// Cleared once a strip has nearly as many groups as rows, or states as large as its rows, as a median has.
+    /// Cleared once a batch has nearly as many groups as rows, or states as large as its rows, as a median has.
     reduces: AtomicBool,
     memory: Memory,
 }

@@ -85,7 +85,7 @@ impl Inputs {
 /// Makes the columns of some of an operator's rows.
 pub(super) type MakeStrip = dyn Fn(Range<usize>) -> Result<Vec<ArrayRef>> + Send + Sync;
 
-/// `rows` in strips, each of which is made by the thread that goes on to work on it.
+/// `rows` in batches, each of which is made by the thread that goes on to work on it.
 pub(super) fn strips(
     execution: &Execution,
     rows: Range<usize>,

@@ -11,6 +11,7 @@ use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use selex_eval::{Columns, Projector};
 use selex_expr::kernel::vectorized;
 use selex_planner::{Attribute, Join, JoinKind, Morsel, Needs};
+use selex_types::condition::SCALAR_SUBQUERY_TOO_MANY_ROWS;
 use selex_types::{Result, bail, layout};
 
 use super::input::{Inputs, strips};
@@ -19,7 +20,7 @@ use super::parallel;
 use super::table::{self, Held, Table, chunks, count_rows, truths};
 use crate::{Batch, Execution, Stream};
 
-/// A right side up to this size is indexed again for each left strip, so that the left side need not be held.
+/// A right side up to this size is indexed again for each left batch, so that the left side need not be held.
 const SMALL: usize = 2048;
 
 impl Stream {
@@ -199,7 +200,7 @@ impl Joiner {
     }
 }
 
-/// Joins one left batch, a strip of pairs at a time.
+/// Joins one left batch, a batch of pairs at a time.
 struct Probe {
     joiner: Arc<Joiner>,
     index: Arc<Index>,
@@ -233,7 +234,7 @@ impl Probe {
                 for &row in &left {
                     if std::mem::replace(&mut self.matched[row as usize], true) && plan.kind == JoinKind::Single {
                         bail!(
-                            "SCALAR_SUBQUERY_TOO_MANY_ROWS",
+                            SCALAR_SUBQUERY_TOO_MANY_ROWS,
                             "A subquery that stands for one value gave several rows. Aggregate it, or add LIMIT 1."
                         );
                     }
@@ -275,7 +276,7 @@ impl Probe {
         Ok((left, right))
     }
 
-    /// The rows that have a match. Those still without one share each strip of pairs, so a row stops soon after its first.
+    /// The rows that have a match. Those still without one share each batch of pairs, so a row stops soon after its first.
     fn search(&self) -> Result<Vec<u32>> {
         let mut open: Vec<_> = (0..self.batch.rows).map(|row| (row, self.index.partners(self.offset + row))).collect();
         let (execution, mut is_found) = (&self.joiner.execution, vec![false; self.batch.rows]);

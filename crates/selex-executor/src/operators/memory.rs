@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
+use selex_types::condition::UNABLE_TO_ACQUIRE_MEMORY;
 use selex_types::{Result, Settings, bail};
 use sysinfo::{MemoryRefreshKind, System};
 
@@ -57,7 +58,7 @@ impl Reservation {
         let limit = limit.unwrap_or_else(|| if used <= ALWAYS_AVAILABLE { ALWAYS_AVAILABLE } else { *DEFAULT_LIMIT });
         if used > limit {
             bail!(
-                "UNABLE_TO_ACQUIRE_MEMORY",
+                UNABLE_TO_ACQUIRE_MEMORY,
                 "The query needs more than the {} MB that selex.memoryLimit allows. Raise that setting, read fewer \
                  rows or columns, or run the job on a cluster.",
                 limit >> 20

@@ -31,7 +31,7 @@ pub(crate) fn memory(
         may_copy && table.batches.len() > 8 && positions.iter().all(|&at| is_plain(table.batches[0].0[at].data_type()));
     let (table, positions) = (table.clone(), Arc::<[usize]>::from(positions));
 
-    // A morsel is one strip of a large batch, or as many small batches as make one.
+    // A morsel is one batch of a large batch, or as many small batches as make one.
     let (mut batch, mut start) = (0, 0);
     let morsels = iter::from_fn(move || {
         let (mut pieces, mut rows) = (Vec::new(), 0);
@@ -88,7 +88,7 @@ fn is_plain(data_type: &Arrow) -> bool {
     }
 }
 
-/// The rows in a strip: fewer than `most_rows` for an input that would otherwise leave threads idle.
+/// The rows in a batch: fewer than `most_rows` for an input that would otherwise leave threads idle.
 fn strip_rows(execution: &Execution, total_rows: usize, most_rows: usize) -> usize {
     const WORTH_A_THREAD: usize = 2048;
     (total_rows / (4 * execution.threads())).max(WORTH_A_THREAD).min(most_rows)

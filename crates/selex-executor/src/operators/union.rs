@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use selex_expr::ColumnId;
 use selex_planner::{Attribute, Plan, Recursion};
+use selex_types::condition::{RECURSION_LEVEL_LIMIT_EXCEEDED, RECURSION_ROW_LIMIT_EXCEEDED};
 use selex_types::{Result, bail, with_stack};
 
 use super::input::Inputs;
@@ -44,13 +45,13 @@ impl Execution {
                 rows += last.iter().map(|held| held.batch.rows).sum::<usize>();
                 if steps.len() > MOST_STEPS {
                     bail!(
-                        "RECURSION_LEVEL_LIMIT_EXCEEDED",
+                        RECURSION_LEVEL_LIMIT_EXCEEDED,
                         "A recursive query took over {MOST_STEPS} steps. Check the condition that ends it."
                     );
                 }
                 if rows > MOST_ROWS {
                     bail!(
-                        "RECURSION_ROW_LIMIT_EXCEEDED",
+                        RECURSION_ROW_LIMIT_EXCEEDED,
                         "A recursive query gave over {MOST_ROWS} rows. Check the condition that ends it."
                     );
                 }

@@ -5,6 +5,11 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 use selex_text::display::literal_name;
 use selex_types::coercion::implicit_cast;
+use selex_types::condition::{
+    DATATYPE_MISMATCH, DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT, INVALID_LAMBDA_FUNCTION_CALL,
+    NAMED_PARAMETERS_NOT_SUPPORTED, QUERY_TOO_LARGE, REQUIRED_PARAMETER_NOT_FOUND, UNEXPECTED_POSITIONAL_ARGUMENT,
+    UNRECOGNIZED_PARAMETER_NAME, WRONG_NUM_ARGS,
+};
 use selex_types::{DataType, Error, Result, Settings, Span, Value, bail, error};
 
 use super::param::Presence;
@@ -150,7 +155,7 @@ impl Environment<'_> {
                 && !TAKE_NAMED_ARGUMENTS.contains(&&*function.name)
                 && !matches!(function.role, Role::Generator { .. })
             {
-                bail!("NAMED_PARAMETERS_NOT_SUPPORTED", "`{name}` takes its arguments by position only.");
+                bail!(NAMED_PARAMETERS_NOT_SUPPORTED, "`{name}` takes its arguments by position only.");
             }
             self.place_keywords(&name, overloads, &mut args, &mut site.written)?;
         }
@@ -199,7 +204,7 @@ impl Environment<'_> {
             }),
         };
         if text.len() > MAX_NAME_BYTES {
-            bail!("QUERY_TOO_LARGE", "The generated name of this column would pass 16 MB. Give it an alias.");
+            bail!(QUERY_TOO_LARGE, "The generated name of this column would pass 16 MB. Give it an alias.");
         }
         Ok(Bound { expr: self.fold_if(is_constant, expr), text })
     }
@@ -228,7 +233,7 @@ impl Environment<'_> {
                 let param = &overload.param(position).1;
                 if !param.is_lambda && written.get(position).is_some_and(|written| written.lambda_arity.is_some()) {
                     bail!(
-                        "INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION",
+                        INVALID_LAMBDA_FUNCTION_CALL::NON_HIGHER_ORDER_FUNCTION,
                         "`{name}` does not take a lambda as argument {}.",
                         position + 1
                     );
@@ -255,7 +260,7 @@ impl Environment<'_> {
                     overloads.iter().map(|overload| Function::usage(name, &overload.params)).collect();
                 let (count, forms) = (args.len(), forms.join(" or "));
                 bail!(
-                    "WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
+                    WRONG_NUM_ARGS::WITHOUT_SUGGESTION,
                     "`{name}` cannot take {count} argument(s). Call it as {forms}."
                 )
             }
@@ -289,14 +294,14 @@ impl Environment<'_> {
         let mut placed: Vec<Option<(Expr, Written)>> = vec![None; params.len()];
         for (arg, how) in args.drain(positional..).zip(written.drain(positional..)) {
             let Some(keyword) = &how.keyword else {
-                bail!("UNEXPECTED_POSITIONAL_ARGUMENT", "In the call of `{name}`, put the named arguments last.");
+                bail!(UNEXPECTED_POSITIONAL_ARGUMENT, "In the call of `{name}`, put the named arguments last.");
             };
             let Some(position) = params.iter().position(|(param, _)| param.eq_ignore_ascii_case(keyword)) else {
                 let usage = Function::usage(name, params);
-                bail!("UNRECOGNIZED_PARAMETER_NAME", "`{name}` has no parameter `{keyword}`. Call it as {usage}.");
+                bail!(UNRECOGNIZED_PARAMETER_NAME, "`{name}` has no parameter `{keyword}`. Call it as {usage}.");
             };
             if position < positional || placed[position].is_some() {
-                bail!("DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT", "The call of `{name}` gives `{keyword}` twice.");
+                bail!(DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT, "The call of `{name}` gives `{keyword}` twice.");
             }
             placed[position] = Some((arg, how));
         }
@@ -306,7 +311,7 @@ impl Environment<'_> {
                 (Some((arg, how)), _) => (args.push(arg), written.push(how)).0,
                 (None, Presence::Default(value)) => self.push_default(value, args, written)?,
                 (None, Presence::Optional | Presence::Repeated) if position >= end => break,
-                (None, _) => bail!("REQUIRED_PARAMETER_NOT_FOUND", "The call of `{name}` needs `{param_name}`."),
+                (None, _) => bail!(REQUIRED_PARAMETER_NOT_FOUND, "The call of `{name}` needs `{param_name}`."),
             }
         }
         Ok(())
@@ -367,12 +372,12 @@ fn is_literal(expr: &Expr) -> bool {
 }
 
 pub(super) fn not_foldable(function: &str, param: &str) -> Error {
-    error!("DATATYPE_MISMATCH.NON_FOLDABLE_INPUT", "`{function}` needs a constant for {param}, not a column.")
+    error!(DATATYPE_MISMATCH::NON_FOLDABLE_INPUT, "`{function}` needs a constant for {param}, not a column.")
 }
 
 pub(super) fn wrong_type(function: &str, position: usize, expected: &dyn std::fmt::Display, found: &DataType) -> Error {
     error!(
-        "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+        DATATYPE_MISMATCH::UNEXPECTED_INPUT_TYPE,
         "`{function}` needs {expected} for argument {}, and was given {found}.",
         position + 1
     )

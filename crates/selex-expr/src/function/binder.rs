@@ -6,6 +6,7 @@ use std::slice::SliceIndex;
 use std::sync::Arc;
 
 use selex_types::coercion::{CastMode, common_type};
+use selex_types::condition::DATATYPE_MISMATCH;
 use selex_types::{DataType, Error, Result, Settings, Value, error};
 
 use super::bind::{not_foldable, wrong_type};
@@ -152,7 +153,7 @@ impl Binder<'_> {
             let mut names: Vec<String> = types.iter().map(ToString::to_string).collect();
             names.dedup();
             let (function, names) = (self.called, names.join(", "));
-            error!("DATATYPE_MISMATCH.DATA_DIFF_TYPES", "`{function}` needs values of one type, and was given {names}.")
+            error!(DATATYPE_MISMATCH::DATA_DIFF_TYPES, "`{function}` needs values of one type, and was given {names}.")
         })?;
         for value in values {
             *value = self.cast(value.clone(), &common)?;

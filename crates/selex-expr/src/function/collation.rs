@@ -1,5 +1,6 @@
 //! Which collation wins where strings meet: one from `COLLATE`, then one from a column, then the default.
 
+use selex_types::condition::{COLLATION_MISMATCH, INDETERMINATE_COLLATION_IN_EXPRESSION};
 use selex_types::{Collation, DataType, Result, Value, bail};
 
 use super::Written;
@@ -52,11 +53,11 @@ fn strongest<'a>(function: &str, args: impl Iterator<Item = &'a Expr>) -> Result
         // Of the two spellings of `UTF8_BINARY`, the first counts.
         None => Ok(claims.iter().map(|&(_, claimed)| claimed).find(|claimed| claimed.name() == winner.name())),
         Some((Strength::Explicit, other)) => bail!(
-            "COLLATION_MISMATCH.EXPLICIT",
+            COLLATION_MISMATCH::EXPLICIT,
             "`{function}` was given both COLLATE {other} and COLLATE {winner}. Use just one of them."
         ),
         Some((_, other)) => bail!(
-            "INDETERMINATE_COLLATION_IN_EXPRESSION",
+            INDETERMINATE_COLLATION_IN_EXPRESSION,
             "`{function}` was given strings of the collations {other} and {winner}. Choose one with COLLATE."
         ),
     }

@@ -54,7 +54,7 @@ impl Owners<'_> {
     }
 }
 
-/// One run of a kernel on a strip.
+/// One run of a kernel on a batch.
 ///
 /// A row is *live* if its result is needed and, unless the kernel sees NULLs, none of its arguments is NULL. Other rows
 /// may hold anything: they cannot fail, and their results become NULL.

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use selex_types::condition::QUERY_CANCELLED;
 use selex_types::{Result, bail};
 
 /// What all the kernels of one query share.
@@ -42,7 +43,7 @@ impl Context {
     pub fn check_cancelled(&self) -> Result<()> {
         self.heartbeat.inspect(|heartbeat| heartbeat());
         if self.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
-            bail!("QUERY_CANCELLED", "The query was cancelled.");
+            bail!(QUERY_CANCELLED, "The query was cancelled.");
         }
         Ok(())
     }

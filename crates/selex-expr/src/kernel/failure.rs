@@ -1,25 +1,26 @@
 //! Rows that fail. Marking one is cheap, and its error is put into words only if somebody will read it.
 
 use selex_types::Error;
+use selex_types::condition::Condition;
 
 use super::Call;
 
 /// A way in which a row can fail. In the message, `{0}`, `{1}`, ... are the row's arguments and `{type}` is the result type.
 #[derive(Debug)]
 pub struct Fault {
-    condition: &'static str,
+    condition: Condition,
     message: &'static str,
     is_fatal: bool,
 }
 
 impl Fault {
     /// A fault that follows the call's [policy](crate::OnFailure).
-    pub const fn new(condition: &'static str, message: &'static str) -> Fault {
+    pub const fn new(condition: Condition, message: &'static str) -> Fault {
         Fault { condition, message, is_fatal: false }
     }
 
     /// A fault that raises under any policy.
-    pub const fn fatal(condition: &'static str, message: &'static str) -> Fault {
+    pub const fn fatal(condition: Condition, message: &'static str) -> Fault {
         Fault { condition, message, is_fatal: true }
     }
 }
@@ -58,7 +59,7 @@ impl Failure for Error {
     }
 }
 
-/// The failures of one strip. For each row the first one counts, as evaluation goes from left to right.
+/// The failures of one batch. For each row the first one counts, as evaluation goes from left to right.
 #[derive(Debug)]
 pub struct Failures {
     wanted: Wanted,

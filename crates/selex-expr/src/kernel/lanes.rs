@@ -15,7 +15,7 @@ use selex_types::layout::{self, Native};
 use super::{Call, Fault, Kernel, KernelRef, Vector};
 
 /// A kernel that cannot fail. It also runs on what lies under NULLs, so it must not panic on any value.
-pub fn total<A: 'static, O: Lane>(compute: impl LaneFn<A, O> + Send + Sync + 'static) -> KernelRef {
+pub fn infallible<A: 'static, O: Lane>(compute: impl LaneFn<A, O> + Send + Sync + 'static) -> KernelRef {
     Arc::new(Lanes { compute, split: |value: O| (value, false), on_flag: OnFlag::Never, types: PhantomData })
 }
 
@@ -75,7 +75,7 @@ where
         }
     }
 
-    fn is_total(&self) -> bool {
+    fn is_infallible(&self) -> bool {
         matches!(self.on_flag, OnFlag::Never)
     }
 
@@ -96,8 +96,8 @@ impl<F: LaneFn<A, R>, S: Fn(R) -> (O, bool) + Copy, A, R, O: Lane> Blockwise for
 }
 
 impl Call<'_> {
-    /// Runs `compute` as a [`total`] kernel does.
-    pub fn total<A, O: Lane>(&mut self, compute: impl LaneFn<A, O>) -> ArrayRef {
+    /// Runs `compute` as a [`infallible`] kernel does.
+    pub fn infallible<A, O: Lane>(&mut self, compute: impl LaneFn<A, O>) -> ArrayRef {
         compute.run(self, |value| (value, false), None).0
     }
 

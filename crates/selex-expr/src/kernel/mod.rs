@@ -1,8 +1,8 @@
-//! Kernels: what a function does to one strip of rows.
+//! Kernels: what a function does to one batch of rows.
 //!
 //! | Shape | The closure | Use it for |
 //! |---|---|---|
-//! | [`total`] | Numbers or booleans to one, on every row | Cheap, branch-free work that vectorizes |
+//! | [`infallible`] | Numbers or booleans to one, on every row | Cheap, branch-free work that vectorizes |
 //! | [`checked`] | The same, with a flag that says it failed | Arithmetic that can overflow |
 //! | [`rows`] | Any plain values to a number, an `Option` or a `Result`, on live rows | Most functions |
 //! | [`write`] | Appends a string or a binary | Functions that make text |
@@ -29,7 +29,7 @@ use arrow_array::ArrayRef;
 pub use call::{Call, Evaluator, Owners};
 pub use context::Context;
 pub use failure::{Failure, Failures, Fault};
-pub use lanes::{Blockwise, Lane, Narrow, checked, pack, speculative, total, vectorized, vectorized_on};
+pub use lanes::{Blockwise, Lane, Narrow, checked, infallible, pack, speculative, vectorized, vectorized_on};
 pub use prepared::{prepared, prepared_on};
 pub use rowwise::{Arg, Args, Outcome, RowFn, WriteFn, rows, slice, write};
 use selex_types::Result;
@@ -38,7 +38,7 @@ pub use vector::Vector;
 /// The most bytes that one string or binary may have. A kernel that can make a larger one checks before it allocates.
 pub const MAX_VALUE_BYTES: usize = 1 << 30;
 
-/// The most elements that the arrays of one strip may have in all.
+/// The most elements that the arrays of one batch may have in all.
 pub const MAX_ELEMENTS: usize = 1 << 28;
 
 pub type KernelRef = Arc<dyn Kernel>;
@@ -51,7 +51,7 @@ pub trait Kernel: Any + Send + Sync {
     fn run(&self, call: &mut Call<'_>) -> Result<ArrayRef>;
 
     /// Whether it is cheap and never fails, so that skipping rows gains nothing.
-    fn is_total(&self) -> bool {
+    fn is_infallible(&self) -> bool {
         false
     }
 
@@ -65,7 +65,7 @@ pub trait Kernel: Any + Send + Sync {
         None
     }
 
-    /// A copy in its first state, if the kernel has state that goes on from strip to strip.
+    /// A copy in its first state, if the kernel has state that goes on from batch to batch.
     fn fresh(&self) -> Option<KernelRef> {
         None
     }
@@ -73,17 +73,17 @@ pub trait Kernel: Any + Send + Sync {
 
 /// A kernel that works on whole columns.
 pub fn columns(run: impl Fn(&mut Call<'_>) -> Result<ArrayRef> + Send + Sync + 'static) -> KernelRef {
-    Arc::new(Closure { run, is_total: false })
+    Arc::new(Closure { run, is_infallible: false })
 }
 
 /// A [`columns`] kernel that is cheap and never fails.
-pub fn total_columns(run: impl Fn(&mut Call<'_>) -> Result<ArrayRef> + Send + Sync + 'static) -> KernelRef {
-    Arc::new(Closure { run, is_total: true })
+pub fn infallible_columns(run: impl Fn(&mut Call<'_>) -> Result<ArrayRef> + Send + Sync + 'static) -> KernelRef {
+    Arc::new(Closure { run, is_infallible: true })
 }
 
 struct Closure<F> {
     run: F,
-    is_total: bool,
+    is_infallible: bool,
 }
 
 impl<F: Fn(&mut Call<'_>) -> Result<ArrayRef> + Send + Sync + 'static> Kernel for Closure<F> {
@@ -91,7 +91,7 @@ impl<F: Fn(&mut Call<'_>) -> Result<ArrayRef> + Send + Sync + 'static> Kernel fo
         (self.run)(call)
     }
 
-    fn is_total(&self) -> bool {
-        self.is_total
+    fn is_infallible(&self) -> bool {
+        self.is_infallible
     }
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
 use foldhash::HashMap;
+use selex_types::condition::NOT_IMPLEMENTED;
 use selex_types::layout::{self, Bytes};
 use selex_types::{Result, Value};
 
@@ -61,7 +62,7 @@ impl Kernel for Prepared {
                     rows.iter().enumerate().for_each(|(at, &row)| picks[row as usize] = (results.len(), at));
                     results.push(call.delegate(&*kernel, (&args, &other_exprs), Some(&rows))?);
                 }
-                Err(error) if error.condition() == "NOT_IMPLEMENTED" => return Err(error),
+                Err(error) if error.is(NOT_IMPLEMENTED) => return Err(error),
                 Err(error) => rows.iter().for_each(|&row| call.fail_with(row as usize, |_| error.clone())),
             }
         }

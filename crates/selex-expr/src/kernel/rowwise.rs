@@ -63,7 +63,7 @@ impl Call<'_> {
         for row in 0..self.rows {
             if is_set(&live, row) {
                 let (start, outcome) = (out.data.len(), compute.at(&mut out.data, &readers, row));
-                // This fails the strip and not the row, as each later row could take as long to find the same.
+                // This fails the batch and not the row, as each later row could take as long to find the same.
                 if out.data.len() > (start + MAX_VALUE_BYTES).min(i32::MAX as usize) {
                     return Err(layout::too_large());
                 }

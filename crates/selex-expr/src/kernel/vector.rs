@@ -4,7 +4,7 @@ use arrow_array::{Array, ArrayRef};
 use arrow_buffer::NullBuffer;
 use selex_types::{Result, layout};
 
-/// The values of an expression for a strip: a column, or one row that stands for all.
+/// The values of an expression for a batch: a column, or one row that stands for all.
 #[derive(Clone, Debug)]
 pub struct Vector {
     pub array: ArrayRef,

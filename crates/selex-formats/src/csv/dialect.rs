@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use selex_types::condition::{INVALID_DELIMITER_VALUE, INVALID_OPTIONS, OPTION_VALUE_EXCEEDS_ONE_CHARACTER};
 use selex_types::{Error, Result, bail};
 
 use crate::options::Options;
@@ -85,7 +86,7 @@ impl Dialect {
                     Some('f') => '\x0C',
                     Some(itself @ ('"' | '\'' | '\\')) => itself,
                     _ => bail!(
-                        "INVALID_DELIMITER_VALUE.UNSUPPORTED_SPECIAL_CHARACTER",
+                        INVALID_DELIMITER_VALUE::UNSUPPORTED_SPECIAL_CHARACTER,
                         r"The separator '{given}' has an unknown escape. Write \t for a tab and \\ for a backslash."
                     ),
                 },
@@ -93,7 +94,7 @@ impl Dialect {
             });
         }
         if separator.is_empty() {
-            bail!("INVALID_DELIMITER_VALUE.EMPTY_STRING", "The option `sep` needs at least one character.");
+            bail!(INVALID_DELIMITER_VALUE::EMPTY_STRING, "The option `sep` needs at least one character.");
         }
         Ok(Some(separator))
     }
@@ -144,7 +145,7 @@ impl StrayQuotes {
             "SKIP_VALUE" => Self::SkipValue,
             "RAISE_ERROR" => Self::RaiseError,
             _ => bail!(
-                "INVALID_OPTIONS",
+                INVALID_OPTIONS,
                 "The option `unescapedQuoteHandling` is STOP_AT_DELIMITER, STOP_AT_CLOSING_QUOTE, BACK_TO_DELIMITER, \
                  SKIP_VALUE or RAISE_ERROR, and not '{name}'."
             ),
@@ -159,6 +160,6 @@ fn character(options: &Options, name: &str, default: u8) -> Result<u8> {
         [] | [0] => Ok(Dialect::NONE),
         &[byte] => Ok(byte),
         _ if given.chars().count() == 1 => Err(Error::not_implemented(format_args!("a `{name}` outside ASCII"))),
-        _ => bail!("OPTION_VALUE_EXCEEDS_ONE_CHARACTER", "The option `{name}` is one character, and not '{given}'."),
+        _ => bail!(OPTION_VALUE_EXCEEDS_ONE_CHARACTER, "The option `{name}` is one character, and not '{given}'."),
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use arrow_array::ArrayRef;
+use selex_types::condition::{INVALID_CORRUPT_RECORD_TYPE, UNSUPPORTED_DATATYPE};
 use selex_types::{DataType, Result, Settings, StructType, bail};
 
 use super::convert::{Cells, is_readable};
@@ -93,12 +94,12 @@ impl Reader {
             let (name, data_type) = (&field.name, &field.data_type);
             if is_corrupt(name) && !data_type.is_string() {
                 bail!(
-                    "INVALID_CORRUPT_RECORD_TYPE",
+                    INVALID_CORRUPT_RECORD_TYPE,
                     "`{name}` takes malformed records: make it STRING, not {data_type}."
                 );
             }
             if !is_readable(data_type) {
-                bail!("UNSUPPORTED_DATATYPE", "CSV cannot hold the {data_type} column `{name}`. Read it as STRING.");
+                bail!(UNSUPPORTED_DATATYPE, "CSV cannot hold the {data_type} column `{name}`. Read it as STRING.");
             }
         }
         options.times.check(&wanted.clone().into())?;

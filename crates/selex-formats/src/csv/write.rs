@@ -5,6 +5,7 @@ use arrow_array::{Array, ArrayRef};
 use arrow_buffer::NullBuffer;
 use selex_text::display::{Printer, Style};
 use selex_text::zone::Zone;
+use selex_types::condition::INVALID_OPTIONS;
 use selex_types::layout::{self, Bytes, BytesBuilder, Lists, Native};
 use selex_types::{DataType, Result, Settings, StructType, bail, with_stack};
 
@@ -128,7 +129,7 @@ impl Writer {
     fn check_quotes(&self, written: &[u8]) -> Result<()> {
         if self.usage == Usage::File && self.dialect.quote == NO_QUOTE && written.contains(&NO_QUOTE) {
             bail!(
-                "INVALID_OPTIONS",
+                INVALID_OPTIONS,
                 "A value needs quotes, as for a separator or a line break in it, and the option `quote` is empty."
             );
         }

@@ -22,6 +22,7 @@ pub use infer::{Inference, MAX_FIELDS, Merger, schema_of_document};
 pub use options::{Dialect, ReadOptions, WriteOptions};
 pub use path::{Path, Paths};
 pub use read::Reader;
+use selex_types::condition::MALFORMED_RECORD_IN_PARSING;
 use selex_types::{Error, error};
 pub use top_level::{array_length, object_keys};
 pub use variant::VariantParser;
@@ -51,8 +52,8 @@ impl Malformed {
     /// Spark's error for `document`, with `advice` as its last sentence.
     pub fn to_error(self, document: &str, advice: &str) -> Error {
         let condition = match self.expected {
-            read::OBJECT_NOT_ARRAY => "MALFORMED_RECORD_IN_PARSING.CANNOT_PARSE_JSON_ARRAYS_AS_STRUCTS",
-            _ => "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION",
+            read::OBJECT_NOT_ARRAY => MALFORMED_RECORD_IN_PARSING::CANNOT_PARSE_JSON_ARRAYS_AS_STRUCTS,
+            _ => MALFORMED_RECORD_IN_PARSING::WITHOUT_SUGGESTION,
         };
         error!(condition, "Malformed JSON: {}. {advice}", self.explain(document)).with_value(document)
     }

@@ -3,6 +3,7 @@
 use selex_text::number::parse_double;
 use selex_text::variant::java_order;
 use selex_types::coercion::decimal_for;
+use selex_types::condition::MALFORMED_RECORD_IN_PARSING;
 use selex_types::{DataType, Field, Result, bail, same_name, with_stack};
 
 use super::document::{BAD_REFERENCE, Document, Kind};
@@ -21,7 +22,7 @@ pub fn infer_schema(xml: &str, options: &XmlOptions, must_parse: bool) -> Result
             Ok(found.map_leaves(&|leaf| if *leaf == DataType::Null { DataType::STRING } else { leaf.clone() }))
         }
         Err(flaw) if must_parse => {
-            bail!("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", "The XML is not well formed: {flaw}.")
+            bail!(MALFORMED_RECORD_IN_PARSING::WITHOUT_SUGGESTION, "The XML is not well formed: {flaw}.")
         }
         Err(_) => Ok(structure(vec![Field::new(&*options.corrupt_record_column, DataType::STRING, true)])),
     }

@@ -1,5 +1,6 @@
 //! The options of XML, compiled.
 
+use selex_types::condition::INVALID_OPTIONS;
 use selex_types::{Error, Result, Settings, bail};
 
 use super::document::Document;
@@ -48,7 +49,7 @@ impl XmlOptions {
     /// The options to write with.
     pub fn for_writing(options: &Options, settings: &Settings) -> Result<XmlOptions> {
         if options.get("attributePrefix") == Some("") {
-            bail!("INVALID_OPTIONS", "To write XML, the option attributePrefix cannot be empty.");
+            bail!(INVALID_OPTIONS, "To write XML, the option attributePrefix cannot be empty.");
         }
         Self::new(options, settings, TimeFormats::for_writing(options, settings)?)
     }
@@ -57,7 +58,7 @@ impl XmlOptions {
         let text = |name, default: &str| options.get(name).unwrap_or(default).to_owned();
         let (attribute_prefix, value_tag) = (text("attributePrefix", "_"), text("valueTag", "_VALUE"));
         if value_tag.is_empty() || value_tag == attribute_prefix || options.get("rowTag") == Some("") {
-            bail!("INVALID_OPTIONS", "rowTag and valueTag cannot be empty, and valueTag cannot be attributePrefix.");
+            bail!(INVALID_OPTIONS, "rowTag and valueTag cannot be empty, and valueTag cannot be attributePrefix.");
         }
         Ok(XmlOptions {
             times,

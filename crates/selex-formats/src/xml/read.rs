@@ -3,6 +3,7 @@
 //! Spark reads a stream of events, and a value that fails leaves the stream where it was. The fields that follow are
 //! then read one level too high, or not at all. The [`Cursor`] does the same, so that partial rows match.
 
+use selex_types::condition::{DATATYPE_MISMATCH, INVALID_CORRUPT_RECORD_TYPE, MALFORMED_RECORD_IN_PARSING};
 use selex_types::{DataType, Error, Field, Result, StructType, Value, bail, error, same_name, with_stack};
 
 use super::document::{BAD_REFERENCE, Document, Flaw, Kind, is_blank};
@@ -32,14 +33,14 @@ impl<'a> Reader<'a> {
             |field: &Field| *field.name == options.corrupt_record_column && !field.data_type.is_string();
         match schema {
             _ if schema.contains(&has_other_keys) => {
-                bail!("DATATYPE_MISMATCH.INVALID_XML_MAP_KEY_TYPE", "The keys of a map in XML must be strings.")
+                bail!(DATATYPE_MISMATCH::INVALID_XML_MAP_KEY_TYPE, "The keys of a map in XML must be strings.")
             }
             DataType::Struct(fields) if fields.iter().any(is_bad_column) => {
-                bail!("INVALID_CORRUPT_RECORD_TYPE", "The column {} must be a STRING.", options.corrupt_record_column)
+                bail!(INVALID_CORRUPT_RECORD_TYPE, "The column {} must be a STRING.", options.corrupt_record_column)
             }
             DataType::Struct(_) | DataType::Variant => options.times.check(schema)?,
             _ => bail!(
-                "DATATYPE_MISMATCH.INVALID_XML_SCHEMA",
+                DATATYPE_MISMATCH::INVALID_XML_SCHEMA,
                 "XML is read as a STRUCT or a VARIANT, and not as {schema}."
             ),
         }
@@ -75,7 +76,7 @@ fn explain(problem: Problem, document: &Document) -> Error {
         Problem::Misfit(node) => format!("what `{}` holds does not fit its type in the schema", document.name(node)),
     };
     error!(
-        "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION",
+        MALFORMED_RECORD_IN_PARSING::WITHOUT_SUGGESTION,
         "The XML cannot be read: {cause}. To get NULLs for it, use the mode PERMISSIVE."
     )
 }

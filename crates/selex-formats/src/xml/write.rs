@@ -6,6 +6,7 @@ use arrow_array::Array;
 use parquet_variant::Variant;
 use selex_text::number;
 use selex_text::variant::{self, Scalar};
+use selex_types::condition::INVALID_XML_VALUE;
 use selex_types::{DataType, Result, Value, bail, with_stack};
 
 use super::document::{is_name_part, is_name_start};
@@ -132,7 +133,7 @@ impl<'a> Writer<'a> {
         if value.is_null() && self.options.null_value.is_none() {
             return Ok(());
         } else if !self.is_in_tag {
-            bail!("INVALID_XML_VALUE", "The attribute `{name}` comes after the content of its element.");
+            bail!(INVALID_XML_VALUE, "The attribute `{name}` comes after the content of its element.");
         }
         self.check_name(name)?;
         _ = write!(self.out, " {name}=\"");
@@ -158,7 +159,7 @@ impl<'a> Writer<'a> {
                 '>' if !is_attribute && (at == 0 || text[..at].ends_with(']')) => write!(self.out, "&gt;"),
                 '\t' | '\n' if !is_attribute => write!(self.out, "{c}"),
                 '\t' | '\n' | '\r' | '\x7F'..='\u{9F}' => write!(self.out, "&#x{:x};", u32::from(c)),
-                ..' ' => bail!("INVALID_XML_VALUE", "XML cannot hold the control character {c:?}. Remove it first."),
+                ..' ' => bail!(INVALID_XML_VALUE, "XML cannot hold the control character {c:?}. Remove it first."),
                 _ => self.out.write_all(&self.text[at..at + c.len_utf8()]),
             };
         }
@@ -167,10 +168,7 @@ impl<'a> Writer<'a> {
 
     fn check_name(&self, name: &str) -> Result<()> {
         if self.options.validates_names && !(name.starts_with(is_name_start) && name.chars().all(is_name_part)) {
-            bail!(
-                "INVALID_XML_VALUE",
-                "`{name}` is not a name in XML. Rename the field, or set validateName to false."
-            );
+            bail!(INVALID_XML_VALUE, "`{name}` is not a name in XML. Rename the field, or set validateName to false.");
         }
         Ok(())
     }
@@ -209,7 +207,7 @@ fn write_scalar(value: &Value, options: &XmlOptions, out: &mut Vec<u8>) -> Resul
         Value::TimestampNtz(micros) => options.times.write_timestamp_ntz(out, micros),
         Value::Time(nanos) => options.times.write_time(out, nanos),
         _ => {
-            bail!("INVALID_XML_VALUE", "An interval, or a nested value in an attribute, has no XML. Cast it to STRING.")
+            bail!(INVALID_XML_VALUE, "An interval, or a nested value in an attribute, has no XML. Cast it to STRING.")
         }
     }
     Ok(())

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 use glob::Pattern;
 use selex_formats::options::Options;
+use selex_types::condition::{FAILED_READ_FILE, PATH_NOT_FOUND};
 use selex_types::{Result, bail, error};
 
 use super::partitions::parse_partition;
@@ -73,7 +74,7 @@ fn matches(path: &str) -> Result<Vec<PathBuf>> {
         }
     }
     if found.is_empty() {
-        bail!("PATH_NOT_FOUND", "No file or folder matches {path}.");
+        bail!(PATH_NOT_FOUND, "No file or folder matches {path}.");
     }
     Ok(found)
 }
@@ -123,7 +124,7 @@ impl Listing<'_> {
         }
         if depth == DEEPEST {
             bail!(
-                "FAILED_READ_FILE.NO_HINT",
+                FAILED_READ_FILE::NO_HINT,
                 "{name} is more than {DEEPEST} folders deep. Does a link lead in a circle?"
             );
         }
@@ -156,5 +157,5 @@ fn is_hidden(path: &Path) -> bool {
 }
 
 fn bad_glob(text: &str, cause: glob::PatternError) -> selex_types::Error {
-    error!("PATH_NOT_FOUND", "There is no file {text}, and it is not a valid glob: {}.", cause.msg)
+    error!(PATH_NOT_FOUND, "There is no file {text}, and it is not a valid glob: {}.", cause.msg)
 }

@@ -16,6 +16,7 @@ pub(crate) use chunks::{Chunk, Chunks, Text, count_lines, mend_utf8};
 use encoding_rs::Encoding;
 pub(crate) use list::list;
 pub(crate) use partitions::{NULL_PARTITION, Partitions, escape_partition};
+use selex_types::condition::{FAILED_READ_FILE, MALFORMED_RECORD_IN_PARSING};
 use selex_types::{Error, Result, catch_panic, error};
 use stream::Stream;
 
@@ -92,7 +93,7 @@ impl Input {
 
     /// The error for content that a library cannot decode.
     pub(crate) fn unreadable(&self, cause: impl Display) -> Error {
-        error!("FAILED_READ_FILE.NO_HINT", "{} cannot be read: {cause}.", self.name)
+        error!(FAILED_READ_FILE::NO_HINT, "{} cannot be read: {cause}.", self.name)
     }
 
     /// Runs a library's decoder, which may panic on damaged content.
@@ -123,12 +124,9 @@ impl Input {
 
     /// The error for a line that cannot be read.
     pub(crate) fn malformed(&self, line: u64, cause: impl Display) -> Error {
-        error!(MALFORMED, "{}, line {line}: {cause}", self.name)
+        error!(MALFORMED_RECORD_IN_PARSING, "{}, line {line}: {cause}", self.name)
     }
 }
-
-/// The condition of a record that cannot be read.
-pub(crate) const MALFORMED: &str = "MALFORMED_RECORD_IN_PARSING";
 
 /// The cause for bytes that are not text.
 pub(crate) const NOT_UTF8: &str = "it is not UTF-8 text, or not in the encoding that was given. Name its encoding with \

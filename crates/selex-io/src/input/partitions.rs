@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 use selex_formats::csv::{Inference, ReadOptions, Reader, Usage};
 use selex_formats::options::Options;
+use selex_types::condition::{CONFLICTING_PARTITION_COLUMN_NAMES, INVALID_PARTITION_VALUE};
 use selex_types::{DataType, Field, Result, Settings, StructType, bail};
 
 use super::Input;
@@ -29,7 +30,7 @@ impl Partitions {
         if let Some(other) = inputs.iter().find(|input| names(input) != names(&inputs[0])) {
             let (first, other) = (&inputs[0].name, &other.name);
             bail!(
-                "CONFLICTING_PARTITION_COLUMN_NAMES",
+                CONFLICTING_PARTITION_COLUMN_NAMES,
                 "{first} and {other} lie in folders of different partition columns."
             );
         }
@@ -57,7 +58,7 @@ impl Partitions {
         let value = batch.columns()?.remove(0);
         if batch.failed_column(0).is_some() {
             bail!(
-                "INVALID_PARTITION_VALUE",
+                INVALID_PARTITION_VALUE,
                 "The folder of {} has '{text}', which is no {}.",
                 input.name,
                 schema[0].data_type

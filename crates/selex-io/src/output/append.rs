@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use selex_formats::options::Options;
+use selex_types::condition::{CONFLICTING_PARTITION_COLUMN_NAMES, INVALID_OPTIONS};
 use selex_types::{Result, bail, same_name};
 
 use super::WriteRequest;
@@ -23,13 +24,13 @@ pub(super) fn check_fits(request: &WriteRequest, format: Format) -> Result<()> {
 
     let (found, new) = (format_of(old)?.extension(), format.extension());
     if found != new {
-        bail!("INVALID_OPTIONS", "{name} holds {found}, so {new} cannot be appended to it. Write elsewhere.");
+        bail!(INVALID_OPTIONS, "{name} holds {found}, so {new} cannot be appended to it. Write elsewhere.");
     }
     let (found, new) = (Vec::from_iter(old.partition.iter().map(|(key, _)| key.as_str())), &request.partition_by);
     if found.len() != new.len() || found.iter().zip(new).any(|(found, new)| !same_name(found, new, false)) {
         let (found, new) = (found.join(", "), new.join(", "));
         bail!(
-            "CONFLICTING_PARTITION_COLUMN_NAMES",
+            CONFLICTING_PARTITION_COLUMN_NAMES,
             "{name} is partitioned by [{found}], so rows that are partitioned by [{new}] cannot be appended to it."
         );
     }

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use selex_text::display::printable;
+use selex_types::condition::{INVALID_OPTIONS, PATH_ALREADY_EXISTS, TASK_WRITE_FAILED, UNSUPPORTED_OVERWRITE};
 use selex_types::{Result, bail, error};
 use tempfile::TempDir;
 
@@ -36,12 +37,12 @@ impl Destination {
         let existing = fs::metadata(path).ok();
         if path == "-" || existing.as_ref().is_some_and(|existing| !existing.is_file() && !existing.is_dir()) {
             if is_partitioned {
-                bail!("INVALID_OPTIONS", "Partitions are folders, so they cannot be written to {path}.");
+                bail!(INVALID_OPTIONS, "Partitions are folders, so they cannot be written to {path}.");
             }
             return Ok(Some(Self::Direct((path != "-").then(|| path.into()))));
         }
         let failed =
-            |cause: io::Error| error!("TASK_WRITE_FAILED", "{path} cannot be written: {cause}.").caused_by(cause);
+            |cause: io::Error| error!(TASK_WRITE_FAILED, "{path} cannot be written: {cause}.").caused_by(cause);
         let target =
             if existing.is_some() { fs::canonicalize(path) } else { std::path::absolute(path) }.map_err(failed)?;
         let target: PathBuf = target.components().collect();
@@ -161,7 +162,7 @@ impl Write for Terminal {
 }
 
 fn already_exists(path: &Path) -> selex_types::Error {
-    error!("PATH_ALREADY_EXISTS", "{} exists. To replace it, set the mode to overwrite (--overwrite).", path.display())
+    error!(PATH_ALREADY_EXISTS, "{} exists. To replace it, set the mode to overwrite (--overwrite).", path.display())
 }
 
 /// Refuses a folder that holds anything but output of selex or Spark.
@@ -176,7 +177,7 @@ fn check_replaceable(target: &Path) -> Result<()> {
             true if name.contains('=') => check_replaceable(&entry)?,
             false if part_number(&name).is_some() || is_note || (name.starts_with('.') && name.ends_with(".crc")) => {}
             _ => bail!(
-                "UNSUPPORTED_OVERWRITE.PATH",
+                UNSUPPORTED_OVERWRITE::PATH,
                 "The folder is not replaced, as it holds {}, which is not a part file. Move that, or write elsewhere.",
                 entry.display()
             ),

@@ -15,6 +15,10 @@ use destination::Destination;
 use partition::Partitioner;
 use selex_executor::Batch;
 use selex_formats::options::Options;
+use selex_types::condition::{
+    COLUMN_ALREADY_EXISTS, DATA_SOURCE_NOT_FOUND, EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE, INVALID_OPTIONS,
+    INVALID_SAVE_MODE, UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE,
+};
 use selex_types::{DataType, Error, Result, Settings, StructType, bail, layout};
 use text::TextEncoding;
 
@@ -87,7 +91,7 @@ pub fn write(request: &WriteRequest, schema: &StructType, rows: selex_executor::
     let settings = execution.settings();
     let Some(format) = request.format.or_else(|| Format::of_path(&request.path)) else {
         bail!(
-            "DATA_SOURCE_NOT_FOUND",
+            DATA_SOURCE_NOT_FOUND,
             "{} has no extension that names a format: .csv, .jsonl, .parquet or .arrow.",
             request.path
         );
@@ -97,7 +101,7 @@ pub fn write(request: &WriteRequest, schema: &StructType, rows: selex_executor::
     }
     if request.path == "-" && matches!(format, Format::Parquet | Format::Arrow) && std::io::stdout().is_terminal() {
         bail!(
-            "INVALID_OPTIONS",
+            INVALID_OPTIONS,
             "{} is not text, and would garble the terminal. Write it to a file.",
             format.extension()
         );
@@ -208,7 +212,7 @@ impl SaveMode {
             "overwrite" => SaveMode::Overwrite,
             "append" => SaveMode::Append,
             "ignore" => SaveMode::Ignore,
-            _ => bail!("INVALID_SAVE_MODE", "There is no mode '{name}'. Use error, overwrite, append or ignore."),
+            _ => bail!(INVALID_SAVE_MODE, "There is no mode '{name}'. Use error, overwrite, append or ignore."),
         })
     }
 }
@@ -226,7 +230,7 @@ fn check_names(schema: &StructType, case_sensitive: bool) -> Result<()> {
     for field in schema.iter() {
         if !seen.insert(if case_sensitive { field.name.to_string() } else { field.name.to_lowercase() }) {
             let advice = "Rename one with AS or toDF, or expand JSON with a prefix (--json-prefix)";
-            bail!("COLUMN_ALREADY_EXISTS", "The output cannot have two columns called `{}`. {advice}.", field.name);
+            bail!(COLUMN_ALREADY_EXISTS, "The output cannot have two columns called `{}`. {advice}.", field.name);
         }
         check(&field.data_type, case_sensitive)?;
     }
@@ -246,14 +250,14 @@ fn check_types(schema: &StructType, format: Format) -> Result<()> {
         _ => None,
     };
     if schema.is_empty() {
-        bail!("EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "There is no column to write.");
+        bail!(EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE, "There is no column to write.");
     }
     let Some(field) = schema.iter().find(|field| field.data_type.contains(&|part| advice(part).is_some())) else {
         return Ok(());
     };
     let (name, data_type, advice) = (&field.name, &field.data_type, advice(&field.data_type).unwrap_or("Leave it out"));
     bail!(
-        "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE",
+        UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE,
         "{} cannot hold the {data_type} column `{name}`. {advice}.",
         format.extension()
     )

@@ -6,6 +6,10 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use selex_text::display::{Printer, Style};
 use selex_text::zone::Zone;
+use selex_types::condition::{
+    ALL_PARTITION_COLUMNS_NOT_ALLOWED, COLUMN_ALREADY_EXISTS, INVALID_PARTITION_COLUMN_DATA_TYPE,
+    PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA,
+};
 use selex_types::{DataType, Result, Settings, StructType, bail, layout};
 
 use crate::input::{NULL_PARTITION, escape_partition};
@@ -24,21 +28,21 @@ impl Partitioner {
         let mut keys = Vec::new();
         for name in names {
             let Some(at) = schema.positions(name, settings.case_sensitive).next() else {
-                bail!("PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA", "There is no column `{name}` to partition by.");
+                bail!(PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA, "There is no column `{name}` to partition by.");
             };
             let data_type = &schema[at].data_type;
             if data_type.is_nested() || matches!(data_type, DataType::Variant | DataType::Binary | DataType::Opaque(_))
             {
-                bail!("INVALID_PARTITION_COLUMN_DATA_TYPE", "`{name}` is {data_type}, which cannot name a folder.");
+                bail!(INVALID_PARTITION_COLUMN_DATA_TYPE, "`{name}` is {data_type}, which cannot name a folder.");
             }
             if keys.contains(&at) {
-                bail!("COLUMN_ALREADY_EXISTS", "`{name}` is named twice as a partition column.");
+                bail!(COLUMN_ALREADY_EXISTS, "`{name}` is named twice as a partition column.");
             }
             keys.push(at);
         }
         if !keys.is_empty() && keys.len() == schema.len() {
             bail!(
-                "ALL_PARTITION_COLUMNS_NOT_ALLOWED",
+                ALL_PARTITION_COLUMNS_NOT_ALLOWED,
                 "Every column is a partition column, so the files would hold none."
             );
         }

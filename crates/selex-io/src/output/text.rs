@@ -6,6 +6,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use encoding_rs::{Encoding as Charset, UTF_8};
 use selex_formats::{csv, json};
+use selex_types::condition::{CODEC_NOT_AVAILABLE, MALFORMED_CHARACTER_CODING};
 use selex_types::layout::BytesBuilder;
 use selex_types::{DataType, Error, Result, Settings, StructType, bail};
 
@@ -72,7 +73,7 @@ impl TextEncoding {
                 "none" | "uncompressed" => Compression::None,
                 "gzip" | "gz" => Compression::Gzip,
                 "zstd" | "zst" => Compression::Zstd,
-                other => bail!("CODEC_NOT_AVAILABLE", "Text is compressed by gzip, zstd or none, not '{other}'."),
+                other => bail!(CODEC_NOT_AVAILABLE, "Text is compressed by gzip, zstd or none, not '{other}'."),
             };
         Ok(Self { records, start, line_break, charset, last_character: last_character(&options), compression })
     }
@@ -107,7 +108,7 @@ impl Encoding for TextEncoding {
             let unicode = String::from_utf8_lossy(&text.data);
             let (encoded, _, is_lossy) = self.charset.encode(&unicode);
             if is_lossy || self.last_character.is_some_and(|last| unicode.chars().any(|it| it > last)) {
-                bail!("MALFORMED_CHARACTER_CODING", "The text has characters that its `encoding` lacks. Write UTF-8.");
+                bail!(MALFORMED_CHARACTER_CODING, "The text has characters that its `encoding` lacks. Write UTF-8.");
             }
             text.data = encoded.into_owned();
         }

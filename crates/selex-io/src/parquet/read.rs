@@ -8,6 +8,7 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, Parq
 use parquet::basic::Type as Physical;
 use parquet::schema::types::ColumnDescPtr;
 use selex_types::arrow::schema_from_arrow;
+use selex_types::condition::FAILED_READ_FILE;
 use selex_types::{DataType, Field, Result, StructType, error};
 
 use super::SPARK_SCHEMA_KEY;
@@ -61,7 +62,7 @@ fn footer(input: &Input) -> Result<ArrowReaderMetadata> {
     let file = input.file()?;
     let footer = input.decoding(|| ArrowReaderMetadata::load(&file, ArrowReaderOptions::new()))?.map_err(|cause| {
         let message = "is not a Parquet file, or is cut off. If it holds text, name its format (--input-format)";
-        error!("FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER", "{} {message}. {cause}.", input.name)
+        error!(FAILED_READ_FILE::CANNOT_READ_FILE_FOOTER, "{} {message}. {cause}.", input.name)
     })?;
     let leaves = footer.parquet_schema().columns();
     if leaves.iter().all(|leaf| leaf.physical_type() != Physical::INT96) {

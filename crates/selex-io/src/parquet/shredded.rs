@@ -5,6 +5,7 @@ use arrow_array::{Array, ArrayRef};
 use parquet_variant::Variant;
 use selex_formats::columns::{Builder, Variants};
 use selex_formats::variant::{Writer, children, scalar};
+use selex_types::condition::MALFORMED_VARIANT;
 use selex_types::{DataType, Result, StructType, error, with_stack};
 
 /// The variants in a struct of `metadata`, `value` and `typed_value`.
@@ -17,7 +18,7 @@ pub(crate) fn unshred(array: &ArrayRef, parts: &StructType, name: &str) -> Resul
         }
         let metadata = bytes(array, parts, "metadata", row).ok_or(Broken);
         (writer.push_with(&mut variants, |out| Pair::at(array, parts, metadata?, row)?.write(out)))
-            .map_err(|Broken| error!("MALFORMED_VARIANT", "`{name}` holds a variant that is not valid."))?;
+            .map_err(|Broken| error!(MALFORMED_VARIANT, "`{name}` holds a variant that is not valid."))?;
     }
     variants.finish()
 }

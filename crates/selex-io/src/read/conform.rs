@@ -3,6 +3,7 @@
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use selex_text::decimal;
+use selex_types::condition::{AMBIGUOUS_REFERENCE, CANNOT_MERGE_SCHEMAS, FAILED_READ_FILE};
 use selex_types::layout::{self, Bytes, BytesBuilder, Lists, Native};
 use selex_types::{DataType, Field, Result, StructType, bail, error};
 
@@ -59,7 +60,7 @@ pub(crate) fn conform(array: &ArrayRef, found: &DataType, wanted: &DataType, pat
         }
         _ => {
             let advice = "Read it as it is stored, and cast it";
-            let condition = "FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH";
+            let condition = FAILED_READ_FILE::PARQUET_COLUMN_DATA_TYPE_MISMATCH;
             return Err(error!(condition, "`{path}` is stored as {found}, and is read as {wanted}. {advice}."));
         }
     })
@@ -92,7 +93,7 @@ pub(crate) fn merge(left: &StructType, right: &StructType) -> Result<StructType>
                 DataType::map(merged(&a.key, &b.key, name)?, merged(&a.value, &b.value, name)?, true)
             }
             _ if left == right => left.clone(),
-            _ => return Err(error!("CANNOT_MERGE_SCHEMAS", "`{name}` is {left} in one file and {right} in another.")),
+            _ => return Err(error!(CANNOT_MERGE_SCHEMAS, "`{name}` is {left} in one file and {right} in another.")),
         })
     }
     let mut fields = left.to_vec();
@@ -129,7 +130,7 @@ pub(crate) fn places(found: &StructType, wanted: &StructType) -> Result<Vec<Opti
         match found.positions(name, is_exact).count() {
             0 | 1 => Ok(places.next()),
             count if is_exact && count == twins().count() => Ok(places.nth(twins().filter(|&it| it < at).count())),
-            _ => bail!("AMBIGUOUS_REFERENCE", "Several columns are called `{name}`. Read all of them, or none."),
+            _ => bail!(AMBIGUOUS_REFERENCE, "Several columns are called `{name}`. Read all of them, or none."),
         }
     };
     wanted.names().enumerate().map(place).collect()

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use selex_formats::csv::{Batch, Inference, ReadOptions, Reader, Usage, whole_records};
+use selex_types::condition::UNABLE_TO_INFER_SCHEMA;
 use selex_types::{DataType, Field, Result, StructType, bail, layout, same_name};
 
 use super::heading::{Heading, HeadingOptions};
@@ -52,7 +53,7 @@ pub(super) fn open(opening: &Opening) -> Result<Opened> {
             }
         }
         if reader.schema.is_empty() && request.as_saved {
-            bail!("UNABLE_TO_INFER_SCHEMA", "{} is empty: it has not even a header.", opening.inputs[0].name);
+            bail!(UNABLE_TO_INFER_SCHEMA, "{} is empty: it has not even a header.", opening.inputs[0].name);
         }
         if request.options.flag("inferSchema", false)? {
             reader.schema = reader.infer(opening)?;

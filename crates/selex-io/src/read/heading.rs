@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use selex_formats::csv::{Dialect, Expected, Line, detect_separator, first_lines, whole_records};
 use selex_formats::options::ParseMode;
+use selex_types::condition::INVALID_OPTIONS;
 use selex_types::{Result, error};
 
 use super::Opening;
@@ -46,7 +47,7 @@ impl HeadingOptions {
         let (options, as_saved) = (&opening.request.options, opening.request.as_saved);
         let count = |text: &str| {
             text.parse()
-                .map_err(|_| error!("INVALID_OPTIONS", "The option `skipRows` is a number of lines, not '{text}'."))
+                .map_err(|_| error!(INVALID_OPTIONS, "The option `skipRows` is a number of lines, not '{text}'."))
         };
         let has_header = options.flag("header", as_saved)?;
         Ok(Self {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 use selex_formats::columns::Builder;
 use selex_formats::json::{Inference, Malformed, ReadOptions, Reader};
+use selex_types::condition::UNABLE_TO_INFER_SCHEMA;
 use selex_types::{DataType, Result, StructType, bail};
 
 use super::documents::{Documents, Splitter, value_end};
@@ -93,11 +94,7 @@ impl JsonReader {
         let fields;
         (fields, self.options) = all.into_columns()?;
         if fields.is_empty() && opening.request.as_saved {
-            bail!(
-                "UNABLE_TO_INFER_SCHEMA",
-                "{} holds no JSON object with a field. Is it empty?",
-                opening.inputs[0].name
-            );
+            bail!(UNABLE_TO_INFER_SCHEMA, "{} holds no JSON object with a field. Is it empty?", opening.inputs[0].name);
         }
         Ok(fields)
     }

@@ -7,9 +7,10 @@ use arrow_array::{Array, ArrayRef};
 use arrow_buffer::BooleanBuffer;
 use selex_formats::columns::{Builder, Bytes};
 use selex_formats::options::{Options, ParseMode};
+use selex_types::condition::{INVALID_OPTIONS, MALFORMED_RECORD_IN_PARSING};
 use selex_types::{DataType, Field, Result, Value, bail, layout};
 
-use crate::input::{Input, MALFORMED, NOT_UTF8, Text, count_lines};
+use crate::input::{Input, NOT_UTF8, Text, count_lines};
 
 /// The name of the column that says where each row comes from.
 ///
@@ -60,11 +61,11 @@ impl Policy {
             Some(ParseMode::FailFast) if with_origins => Self::Explain,
             Some(ParseMode::FailFast) => Self::Fail,
             Some(_) if with_origins => {
-                bail!("INVALID_OPTIONS", "Rejected rows are kept in their own file, so the option `mode` has no use.")
+                bail!(INVALID_OPTIONS, "Rejected rows are kept in their own file, so the option `mode` has no use.")
             }
             Some(ParseMode::Permissive) => Self::Keep,
             Some(ParseMode::DropMalformed) => Self::Drop,
-            None => bail!("INVALID_OPTIONS", "The option `mode` is FAILFAST, PERMISSIVE or DROPMALFORMED, not {name}."),
+            None => bail!(INVALID_OPTIONS, "The option `mode` is FAILFAST, PERMISSIVE or DROPMALFORMED, not {name}."),
         })
     }
 
@@ -136,9 +137,11 @@ impl Origins {
         self.lines.push(line as i64);
         text.into_iter().for_each(|text| self.texts.push(text.as_bytes()));
         let Some(cause) = cause else { return };
-        for (values, value) in
-            self.causes.iter_mut().zip([cause.column.as_deref(), Some(MALFORMED), Some(&cause.message)])
-        {
+        for (values, value) in self.causes.iter_mut().zip([
+            cause.column.as_deref(),
+            Some(MALFORMED_RECORD_IN_PARSING.name()),
+            Some(&cause.message),
+        ]) {
             values.pad_to(row);
             value.into_iter().for_each(|value| values.push(value.as_bytes()));
         }

@@ -18,6 +18,7 @@ use selex_executor::Execution;
 use selex_formats::options::Options;
 use selex_planner::{Morsel, Morsels, Source};
 use selex_types::arrow::{export_batch, import, schema_from_arrow, schema_to_arrow};
+use selex_types::condition::UNABLE_TO_INFER_SCHEMA;
 use selex_types::{DataType, Error, Result, Settings, StructType, bail, layout};
 
 use crate::input::{Input, Partitions, list};
@@ -61,7 +62,7 @@ pub fn open(request: &ReadRequest, execution: &Execution, progress: &Arc<Progres
     if inputs.is_empty() && given.is_none() {
         let paths = request.paths.join(", ");
         bail!(
-            "UNABLE_TO_INFER_SCHEMA",
+            UNABLE_TO_INFER_SCHEMA,
             "{paths} holds no data. For files in its folders, set the option recursiveFileLookup."
         );
     }

@@ -1,6 +1,7 @@
 //! Function calls, the special forms that look like them, and windows.
 
 use selex_types::Result;
+use selex_types::condition::{INVALID_PARAMETER_VALUE, UNRESOLVED_ROUTINE};
 
 use super::Parser;
 use super::name::is_among;
@@ -29,7 +30,7 @@ impl Parser<'_> {
             }
             name @ ("timestampadd" | "timestampdiff") => {
                 let message = format!("Write {name}(unit, a, b), where the unit is one of {DATETIME_UNITS}.");
-                return Err(self.error(self.next, "UNRESOLVED_ROUTINE", message));
+                return Err(self.error(self.next, UNRESOLVED_ROUTINE, message));
             }
             _ => {
                 let name = self.advance().to_owned();
@@ -199,7 +200,7 @@ impl Parser<'_> {
         let start = self.next;
         if self.is_string(0) {
             let message = format!("The unit is one of these words, without quotes: {DATETIME_UNITS}.");
-            return Err(self.error(start, "INVALID_PARAMETER_VALUE.DATETIME_UNIT", message));
+            return Err(self.error(start, INVALID_PARAMETER_VALUE::DATETIME_UNIT, message));
         }
         let unit = self.advance().to_owned();
         let mut args = vec![self.string_node(start, unit)];

@@ -1,5 +1,10 @@
 //! Types, and lists of columns.
 
+use selex_types::condition::{
+    DATATYPE_MISSING_SIZE, DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION, DECIMAL_SCALE_EXCEEDS_PRECISION,
+    INCOMPLETE_TYPE_DEFINITION, INVALID_INTERVAL_FORMAT, INVALID_TIMESTAMP_PRECISION, UNSUPPORTED_DATATYPE,
+    UNSUPPORTED_TIME_PRECISION,
+};
 use selex_types::{Collation, DataType, DayTimeField, DecimalType, Field, Result, StructType, YearMonthField};
 
 use super::Parser;
@@ -99,28 +104,28 @@ impl Parser<'_> {
                 return Err(self.not_implemented("times finer than microseconds"));
             }
             ("geometry" | "geography", _) => return Err(self.not_implemented("spatial types")),
-            ("time", [_]) => return fail(self, "UNSUPPORTED_TIME_PRECISION", "TIME has at most 6 digits of a second."),
+            ("time", [_]) => return fail(self, UNSUPPORTED_TIME_PRECISION, "TIME has at most 6 digits of a second."),
             ("timestamp" | "timestamp_ltz" | "timestamp_ntz", [_]) => {
-                return fail(self, "INVALID_TIMESTAMP_PRECISION", "A timestamp has 6 digits of a second.");
+                return fail(self, INVALID_TIMESTAMP_PRECISION, "A timestamp has 6 digits of a second.");
             }
             ("char" | "character" | "varchar", []) => {
                 return fail(
                     self,
-                    "DATATYPE_MISSING_SIZE",
+                    DATATYPE_MISSING_SIZE,
                     "This type needs a length, as in VARCHAR(10). STRING has none.",
                 );
             }
             ("array", []) => {
-                return fail(self, "INCOMPLETE_TYPE_DEFINITION.ARRAY", "Name the element type: ARRAY<INT>.");
+                return fail(self, INCOMPLETE_TYPE_DEFINITION::ARRAY, "Name the element type: ARRAY<INT>.");
             }
-            ("map", []) => return fail(self, "INCOMPLETE_TYPE_DEFINITION.MAP", "Name both types: MAP<STRING, INT>."),
+            ("map", []) => return fail(self, INCOMPLETE_TYPE_DEFINITION::MAP, "Name both types: MAP<STRING, INT>."),
             ("struct", []) => {
-                return fail(self, "INCOMPLETE_TYPE_DEFINITION.STRUCT", "Name the fields: STRUCT<a: INT>.");
+                return fail(self, INCOMPLETE_TYPE_DEFINITION::STRUCT, "Name the fields: STRUCT<a: INT>.");
             }
             _ => {
                 return fail(
                     self,
-                    "UNSUPPORTED_DATATYPE",
+                    UNSUPPORTED_DATATYPE,
                     &format!("{} is not a type.", &self.text[self.span(start).range()]),
                 );
             }
@@ -136,16 +141,12 @@ impl Parser<'_> {
         if scale > precision {
             return Err(self.error(
                 start,
-                "DECIMAL_SCALE_EXCEEDS_PRECISION",
+                DECIMAL_SCALE_EXCEEDS_PRECISION,
                 "A decimal's scale is at most its precision.",
             ));
         }
         if precision > DecimalType::MAX_PRECISION.into() {
-            return Err(self.error(
-                start,
-                "DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION",
-                "A decimal has at most 38 digits.",
-            ));
+            return Err(self.error(start, DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION, "A decimal has at most 38 digits."));
         }
         Ok(DataType::decimal(precision as u8, scale as u8))
     }
@@ -164,7 +165,7 @@ impl Parser<'_> {
         let Some(first) = self.choose(fields) else { return Ok(None) };
         match self.after(&["TO"], |p| p.choose(&fields[1..]).ok_or_else(|| p.expected("a smaller unit")))? {
             Some(last) if last <= first => {
-                let condition = "INVALID_INTERVAL_FORMAT.UNSUPPORTED_FROM_TO_EXPRESSION";
+                let condition = INVALID_INTERVAL_FORMAT::UNSUPPORTED_FROM_TO_EXPRESSION;
                 Err(self.error(start, condition, "The unit after TO must be smaller than the one before."))
             }
             last => Ok(Some((first, last.unwrap_or(first)))),

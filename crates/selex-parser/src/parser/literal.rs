@@ -1,5 +1,9 @@
 //! Literals: numbers, strings, typed strings and intervals.
 
+use selex_types::condition::{
+    _LEGACY_ERROR_TEMP_0024, _LEGACY_ERROR_TEMP_0026, _LEGACY_ERROR_TEMP_0027, DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION,
+    INVALID_NUMERIC_LITERAL_RANGE, INVALID_TYPED_LITERAL, UNSUPPORTED_TYPED_LITERAL,
+};
 use selex_types::{DecimalType, Result, Value};
 
 use super::Parser;
@@ -76,7 +80,7 @@ impl Parser<'_> {
         let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
         let too_long = || {
             let message = format!("{text} has more digits than the 38 of a decimal. Write it as a double: {digits}D.");
-            self.error(start, "DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", message)
+            self.error(start, DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION, message)
         };
         let double = || digits.parse().ok().filter(|x: &f64| x.is_finite()).map(Value::Double);
         let (value, type_name) = match text.as_bytes()[digits.len()..] {
@@ -92,7 +96,7 @@ impl Parser<'_> {
             _ => return decimal(digits).ok_or_else(too_long),
         };
         value.ok_or_else(|| {
-            self.error(start, "INVALID_NUMERIC_LITERAL_RANGE", format!("{text} is too large for {type_name}."))
+            self.error(start, INVALID_NUMERIC_LITERAL_RANGE, format!("{text} is too large for {type_name}."))
         })
     }
 
@@ -108,12 +112,12 @@ impl Parser<'_> {
             "TIMESTAMP_NTZ" => TimestampNtz,
             "INTERVAL" => Interval,
             "X" => {
-                let invalid = || self.error(start, "INVALID_TYPED_LITERAL", format!("'{text}' is not hexadecimal."));
+                let invalid = || self.error(start, INVALID_TYPED_LITERAL, format!("'{text}' is not hexadecimal."));
                 return Ok(Value::Binary(unhex(&text).ok_or_else(invalid)?).into());
             }
             _ => {
                 let message = format!("{name} has no literals. Use CAST('...' AS type), or add the missing operator.");
-                return Err(self.error(start, "UNSUPPORTED_TYPED_LITERAL", message));
+                return Err(self.error(start, UNSUPPORTED_TYPED_LITERAL, message));
             }
         };
         Ok(ExprKind::TypedLiteral(literal_type, text))
@@ -135,7 +139,7 @@ impl Parser<'_> {
                 if text.contains(|c: char| c.is_ascii_alphabetic()) {
                     return Err(self.error(
                         start,
-                        "_LEGACY_ERROR_TEMP_0026",
+                        _LEGACY_ERROR_TEMP_0026,
                         format!("'{text}' is not a number of {unit}s."),
                     ));
                 }
@@ -144,16 +148,12 @@ impl Parser<'_> {
             }
             let to = UNITS[..6].iter().find(|to| self.eat(to)).ok_or_else(|| self.expected("an interval unit"))?;
             if !parts.is_empty() || self.at_interval_part(0) {
-                return Err(self.error(
-                    start,
-                    "_LEGACY_ERROR_TEMP_0024",
-                    "An interval with TO can have no other part.",
-                ));
+                return Err(self.error(start, _LEGACY_ERROR_TEMP_0024, "An interval with TO can have no other part."));
             }
             if !quoted {
                 return Err(self.error(
                     start,
-                    "_LEGACY_ERROR_TEMP_0027",
+                    _LEGACY_ERROR_TEMP_0027,
                     "Put the value of an interval with TO in quotes.",
                 ));
             }

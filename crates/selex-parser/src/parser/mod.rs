@@ -11,6 +11,9 @@ mod query;
 mod relation;
 mod statement;
 
+use selex_types::condition::{
+    Condition, FAILED_TO_PARSE_TOO_COMPLEX, PARSE_EMPTY_STATEMENT, PARSE_SYNTAX_ERROR, UNCLOSED_BRACKETED_COMMENT,
+};
 use selex_types::{Error, Result, Settings, Span, with_stack};
 
 pub use name::is_keyword;
@@ -40,11 +43,11 @@ impl<'a> Parser<'a> {
 
     fn whole<T>(&mut self, rule: fn(&mut Self) -> Result<T>) -> Result<T> {
         match self.tokens.last() {
-            None => return Err(Error::new("PARSE_EMPTY_STATEMENT", "The SQL text is empty.")),
+            None => return Err(Error::new(PARSE_EMPTY_STATEMENT, "The SQL text is empty.")),
             Some(Token { kind: TokenKind::Unclosed, range }) => {
                 let (condition, message) = match self.text.as_bytes()[range.start] {
-                    b'/' => ("UNCLOSED_BRACKETED_COMMENT", "This comment has no closing `*/`."),
-                    _ => ("PARSE_SYNTAX_ERROR", "This quote is never closed."),
+                    b'/' => (UNCLOSED_BRACKETED_COMMENT, "This comment has no closing `*/`."),
+                    _ => (PARSE_SYNTAX_ERROR, "This quote is never closed."),
                 };
                 return Err(Error::new(condition, message).at(Span::new(range.start, range.end)));
             }
@@ -162,7 +165,7 @@ impl<'a> Parser<'a> {
         Node::new(kind, self.span(start))
     }
 
-    fn error(&self, start: usize, condition: &'static str, message: impl Into<String>) -> Error {
+    fn error(&self, start: usize, condition: Condition, message: impl Into<String>) -> Error {
         Error::new(condition, message.into()).at(self.span(start))
     }
 
@@ -171,7 +174,7 @@ impl<'a> Parser<'a> {
             "" => format!("Expected {what}, but the text ends here."),
             found => format!("Expected {what}, but found `{}`.", &found[..found.floor_char_boundary(40)]),
         };
-        self.error(self.next, "PARSE_SYNTAX_ERROR", message)
+        self.error(self.next, PARSE_SYNTAX_ERROR, message)
     }
 
     fn not_implemented(&self, what: &str) -> Error {
@@ -180,6 +183,6 @@ impl<'a> Parser<'a> {
 
     fn too_deep(&self, limit: usize) -> Error {
         let message = format!("The text is nested more than {limit} levels deep. Split it into steps.");
-        self.error(self.next, "FAILED_TO_PARSE_TOO_COMPLEX", message)
+        self.error(self.next, FAILED_TO_PARSE_TOO_COMPLEX, message)
     }
 }

@@ -1,5 +1,6 @@
 //! Names and aliases. Nearly every keyword can be a name in Spark, so the token after it decides what it is.
 
+use selex_types::condition::{IDENTIFIER_TOO_MANY_NAME_PARTS, INVALID_IDENTIFIER};
 use selex_types::{Error, Result};
 
 use super::Parser;
@@ -81,7 +82,7 @@ impl Parser<'_> {
             return self.simple_name();
         }
         let [name] = self.name_parts()?.try_into().map_err(|_| {
-            self.error(start, "IDENTIFIER_TOO_MANY_NAME_PARTS", "This name cannot be qualified. Put it in backticks.")
+            self.error(start, IDENTIFIER_TOO_MANY_NAME_PARTS, "This name cannot be qualified. Put it in backticks.")
         })?;
         Ok(name)
     }
@@ -108,7 +109,7 @@ impl Parser<'_> {
             _ if text.is_ascii() => Ok(text.to_owned()),
             _ => {
                 let message = format!("A name with letters outside ASCII needs backticks: `{text}`.");
-                Err(self.error(self.next - 1, "INVALID_IDENTIFIER", message))
+                Err(self.error(self.next - 1, INVALID_IDENTIFIER, message))
             }
         }
     }
@@ -135,7 +136,7 @@ impl Parser<'_> {
 
     fn refuse_hyphen(&self) -> Result<()> {
         if self.is(0, "-") && self.is_name(1) {
-            return Err(self.error(self.next - 1, "INVALID_IDENTIFIER", "A name with a hyphen needs backticks."));
+            return Err(self.error(self.next - 1, INVALID_IDENTIFIER, "A name with a hyphen needs backticks."));
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Operators and predicates, by precedence climbing.
 
+use selex_types::condition::{Condition, INVALID_ESC, INVALID_SQL_SYNTAX, SYNTAX_DISCONTINUED};
 use selex_types::{Result, Value};
 
 use super::Parser;
@@ -171,7 +172,7 @@ impl Parser<'_> {
 
     pub(super) fn not(&mut self) -> Result<bool> {
         if self.is(0, "!") {
-            return Err(self.error(self.next, "SYNTAX_DISCONTINUED.BANG_EQUALS_NOT", "Write NOT here instead of `!`."));
+            return Err(self.error(self.next, SYNTAX_DISCONTINUED::BANG_EQUALS_NOT, "Write NOT here instead of `!`."));
         }
         Ok(self.eat("NOT"))
     }
@@ -202,12 +203,12 @@ impl Parser<'_> {
             };
             ExprKind::InSubquery { values, query: self.parenthesized(Self::query)? }
         } else {
-            ExprKind::InList { value, list: self.candidates("INVALID_SQL_SYNTAX.EMPTY_IN_PREDICATE")? }
+            ExprKind::InList { value, list: self.candidates(INVALID_SQL_SYNTAX::EMPTY_IN_PREDICATE)? }
         };
         Ok(self.node(start, kind))
     }
 
-    fn candidates(&mut self, if_empty: &'static str) -> Result<Vec<Expr>> {
+    fn candidates(&mut self, if_empty: Condition) -> Result<Vec<Expr>> {
         if self.eat_all(&["(", ")"]) {
             return Err(self.error(self.next - 2, if_empty, "This list needs at least one value."));
         }
@@ -222,7 +223,7 @@ impl Parser<'_> {
         negated: bool,
         all: bool,
     ) -> Result<Expr> {
-        let patterns = self.candidates("INVALID_SQL_SYNTAX.EMPTY_QUANTIFIED_PATTERN")?;
+        let patterns = self.candidates(INVALID_SQL_SYNTAX::EMPTY_QUANTIFIED_PATTERN)?;
         if patterns.iter().all(|pattern| matches!(*pattern.kind, ExprKind::Literal(Value::String(_), _))) {
             let name =
                 [["like any", "like all"], ["not like any", "not like all"]][usize::from(negated)][usize::from(all)];
@@ -241,7 +242,7 @@ impl Parser<'_> {
         let start = self.next;
         let text = self.strings()?;
         if text.encode_utf16().count() != 1 {
-            return Err(self.error(start, "INVALID_ESC", "ESCAPE takes exactly one character."));
+            return Err(self.error(start, INVALID_ESC, "ESCAPE takes exactly one character."));
         }
         Ok(self.string_node(start, text))
     }

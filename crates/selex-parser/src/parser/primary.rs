@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use selex_types::Result;
+use selex_types::condition::PARSE_SYNTAX_ERROR;
 
 use super::Parser;
 use crate::ast::{Callee, Expr, ExprKind, ObjectName, Parameter};
@@ -105,7 +106,7 @@ impl Parser<'_> {
             let mut items = self.tuple(Self::named_expr)?;
             match &items[..] {
                 [only] if matches!(*only.kind, ExprKind::Alias { .. } | ExprKind::MultiAlias { .. }) => {
-                    return Err(self.error(start, "PARSE_SYNTAX_ERROR", "An alias goes outside the parentheses."));
+                    return Err(self.error(start, PARSE_SYNTAX_ERROR, "An alias goes outside the parentheses."));
                 }
                 [_] => return Ok(items.remove(0)),
                 _ => ExprKind::Row(items),

@@ -1,6 +1,7 @@
 //! `SELECT`, set operations, `WITH`, and the clauses that order and limit a result.
 
 use selex_types::Result;
+use selex_types::condition::{TRAILING_COMMA_IN_SELECT, UNSUPPORTED_FEATURE};
 
 use super::{MAX_DEPTH, Parser};
 use crate::ast::{
@@ -141,7 +142,7 @@ impl Parser<'_> {
                 && p.text_before() == ","
                 && !p.is(2, "(")
             {
-                return Err(p.error(p.next - 1, "TRAILING_COMMA_IN_SELECT", "Remove the comma before FROM."));
+                return Err(p.error(p.next - 1, TRAILING_COMMA_IN_SELECT, "Remove the comma before FROM."));
             }
             p.named_expr()
         })?;
@@ -225,7 +226,7 @@ impl Parser<'_> {
             }
             _ => {
                 let message = "Use only one of ORDER BY, CLUSTER BY, and DISTRIBUTE BY with SORT BY.";
-                return Err(self.error(first, "UNSUPPORTED_FEATURE.COMBINATION_QUERY_RESULT_CLAUSES", message));
+                return Err(self.error(first, UNSUPPORTED_FEATURE::COMBINATION_QUERY_RESULT_CLAUSES, message));
             }
         }
         let windows = self.window_clause()?;

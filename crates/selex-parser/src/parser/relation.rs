@@ -1,6 +1,9 @@
 //! What follows `FROM`: tables, joins, lateral views, pivots and samples.
 
 use selex_types::Result;
+use selex_types::condition::{
+    INCOMPATIBLE_JOIN_TYPES, INVALID_LATERAL_JOIN_TYPE, INVALID_TABLESAMPLE_FRACTION, UNSUPPORTED_FEATURE,
+};
 
 use super::Parser;
 use super::primary::callee;
@@ -165,13 +168,13 @@ impl Parser<'_> {
         };
         let (condition, message) = match (&criteria, kind) {
             (JoinCriteria::Natural, _) if cross || lateral || matches!(kind, Semi | Anti) => {
-                ("INCOMPATIBLE_JOIN_TYPES", "A NATURAL join cannot be CROSS, LATERAL, SEMI or ANTI.")
+                (INCOMPATIBLE_JOIN_TYPES, "A NATURAL join cannot be CROSS, LATERAL, SEMI or ANTI.")
             }
             (JoinCriteria::Using(_), _) if lateral => {
-                ("UNSUPPORTED_FEATURE.LATERAL_JOIN_USING", "A LATERAL join takes ON, not USING.")
+                (UNSUPPORTED_FEATURE::LATERAL_JOIN_USING, "A LATERAL join takes ON, not USING.")
             }
             (_, Right | Full | Semi | Anti) if lateral => {
-                ("INVALID_LATERAL_JOIN_TYPE", "A LATERAL join must be INNER, CROSS or LEFT.")
+                (INVALID_LATERAL_JOIN_TYPE, "A LATERAL join must be INNER, CROSS or LEFT.")
             }
             _ => return Ok(Join { left, right, kind, criteria, lateral }),
         };
@@ -234,7 +237,7 @@ impl Parser<'_> {
             return Ok(self.node(start, QueryKind::Limit { input, limit, offset: None }));
         };
         if !(0.0..=1.0).contains(&fraction) {
-            return Err(self.error(first, "INVALID_TABLESAMPLE_FRACTION", "A sample is from 0 to 100 percent."));
+            return Err(self.error(first, INVALID_TABLESAMPLE_FRACTION, "A sample is from 0 to 100 percent."));
         }
         self.expect(")")?;
         let seed = self.after(&["REPEATABLE"], |p| p.parenthesized(Self::integer))?;

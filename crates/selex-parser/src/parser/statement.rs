@@ -1,5 +1,6 @@
 //! Statements.
 
+use selex_types::condition::INVALID_SET_SYNTAX;
 use selex_types::{Result, StructType};
 
 use super::Parser;
@@ -63,7 +64,7 @@ impl Parser<'_> {
         let start = self.next;
         let key = self.text_until(&["=", ";"]);
         if key.contains(char::is_whitespace) {
-            return Err(self.error(start, "INVALID_SET_SYNTAX", "Write `SET key = value`, with the key in one piece."));
+            return Err(self.error(start, INVALID_SET_SYNTAX, "Write `SET key = value`, with the key in one piece."));
         }
         Ok((!key.is_empty()).then(|| key.to_owned()))
     }

@@ -9,6 +9,11 @@ use pyo3::{PyTypeCheck, intern};
 use selex::{DataType, Error, Field, Interval, Value};
 use selex_text::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND};
 use selex_text::number::{DecimalText, parse_decimal};
+use selex_types::condition::{
+    DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION, FIELD_DATA_TYPE_UNACCEPTABLE, FIELD_DATA_TYPE_UNACCEPTABLE_WITH_NAME,
+    FIELD_NOT_NULLABLE_WITH_NAME, FIELD_STRUCT_LENGTH_MISMATCH, INPUT_SCHEMA_MISMATCH, UNSUPPORTED_FEATURE,
+    VALUE_OUT_OF_BOUNDS,
+};
 use selex_types::same_name;
 
 use super::{EPOCH_ORDINAL, known};
@@ -48,13 +53,13 @@ pub(crate) fn literal(object: &Object<'_>) -> Result<Value> {
             let precision = (digits - scale.min(0)).max(scale);
             if precision > 38 {
                 let message = format!("A decimal has at most 38 digits, and {} has {precision}.", shown(object));
-                return Err(Error::new("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", message).into());
+                return Err(Error::new(DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION, message).into());
             }
             DataType::decimal(precision as u8, scale.max(0) as u8)
         }
         _ => {
             let message = format!("A {} cannot be a literal.", object.get_type().name()?);
-            return Err(Error::new("UNSUPPORTED_FEATURE.LITERAL_TYPE", message).into());
+            return Err(Error::new(UNSUPPORTED_FEATURE::LITERAL_TYPE, message).into());
         }
     };
     from_python(object, &Field::new("literal", data_type, true), Rules::PySpark)
@@ -71,7 +76,7 @@ pub(crate) fn fields_from_python(row: &Object<'_>, fields: &[Field], rules: Rule
         let (found, wanted) = (row.len()?, fields.len());
         if found != wanted {
             let message = format!("{} has {found} value(s) for {wanted} field(s).", shown(row));
-            return Err(Error::new("FIELD_STRUCT_LENGTH_MISMATCH", message).into());
+            return Err(Error::new(FIELD_STRUCT_LENGTH_MISMATCH, message).into());
         }
         return row.try_iter()?.zip(fields).map(|(value, field)| from_python(&value?, field, rules)).collect();
     }
@@ -86,7 +91,7 @@ pub(crate) fn fields_from_python(row: &Object<'_>, fields: &[Field], rules: Rule
     let members = fields.iter().map(member).collect::<PyResult<Vec<_>>>()?;
     if !row.hasattr(intern!(row.py(), "__dict__"))? || !fields.is_empty() && members.iter().all(Option::is_none) {
         let message = format!("{} is not a row or a struct. Use a tuple, a dict or a Row.", shown(row));
-        return Err(Error::new("FIELD_DATA_TYPE_UNACCEPTABLE", message).into());
+        return Err(Error::new(FIELD_DATA_TYPE_UNACCEPTABLE, message).into());
     }
     members.into_iter().zip(fields).map(|(member, field)| convert(member, field)).collect()
 }
@@ -100,7 +105,7 @@ fn entry<'py>(dict: &Bound<'py, PyDict>, name: &str, rules: Rules) -> Result<Opt
     let mut found = dict.iter().filter(|(key, _)| is_named(key)).map(|(_, value)| value);
     match (found.next(), found.next()) {
         (only, None) => Ok(only),
-        _ => Err(Error::new("INPUT_SCHEMA_MISMATCH", format!("The row has `{name}` more than once.")).into()),
+        _ => Err(Error::new(INPUT_SCHEMA_MISMATCH, format!("The row has `{name}` more than once.")).into()),
     }
 }
 
@@ -116,9 +121,7 @@ impl Target<'_> {
     fn convert(self, object: &Object<'_>) -> Result<Value> {
         let (py, name) = (object.py(), self.name);
         if object.is_none() && !self.nullable {
-            return Err(
-                Error::new("FIELD_NOT_NULLABLE_WITH_NAME", format!("`{name}` is NOT NULL, and is None.")).into()
-            );
+            return Err(Error::new(FIELD_NOT_NULLABLE_WITH_NAME, format!("`{name}` is NOT NULL, and is None.")).into());
         }
         let is_number = !is::<PyBool>(object);
         Ok(match self.data_type {
@@ -199,12 +202,12 @@ impl Target<'_> {
     fn wrong_type(self, object: &Object<'_>) -> Error {
         let class = object.get_type().name().map(|name| name.to_string()).unwrap_or_default();
         let message = format!("`{}` needs {}, and was given the {class} {}.", self.name, self.data_type, shown(object));
-        Error::new("FIELD_DATA_TYPE_UNACCEPTABLE_WITH_NAME", message)
+        Error::new(FIELD_DATA_TYPE_UNACCEPTABLE_WITH_NAME, message)
     }
 
     fn out_of_range(self, object: &Object<'_>) -> Error {
         Error::new(
-            "VALUE_OUT_OF_BOUNDS",
+            VALUE_OUT_OF_BOUNDS,
             format!("`{}` needs {}, which cannot hold {}.", self.name, self.data_type, shown(object)),
         )
     }

@@ -5,6 +5,7 @@ use nom::bytes::complete::{tag_no_case, take_until, take_while_m_n};
 use nom::character::complete::{char, multispace1, one_of};
 use nom::combinator::{cond, opt};
 use nom::sequence::{delimited, preceded};
+use selex_types::condition::INVALID_INTERVAL_FORMAT;
 use selex_types::{DataType, DayTimeField, Error, YearMonthField, error};
 
 use super::{Parsed, fraction};
@@ -25,10 +26,10 @@ impl FieldsError {
         let (condition, form) = match *to {
             DataType::DayTimeInterval(start, end) => {
                 let fields = ["d", " h", ":m", ":s.n"][start as usize..=end as usize].concat();
-                ("INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING_WITH_NOTICE", fields)
+                (INVALID_INTERVAL_FORMAT::UNMATCHED_FORMAT_STRING_WITH_NOTICE, fields)
             }
             DataType::YearMonthInterval(start, end) => {
-                ("INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING", ["y", "-m"][start as usize..=end as usize].concat())
+                (INVALID_INTERVAL_FORMAT::UNMATCHED_FORMAT_STRING, ["y", "-m"][start as usize..=end as usize].concat())
             }
             _ => return Error::internal(format_args!("{to} has no fields")),
         };
@@ -36,7 +37,7 @@ impl FieldsError {
         match self {
             Self::Malformed => error!(condition, "'{text}' is not an {to}. Write it in the form [+|-]{form}."),
             Self::OutOfRange => {
-                error!("INVALID_INTERVAL_FORMAT.INTERVAL_PARSING", "A field of '{text}' is too large for an {to}.")
+                error!(INVALID_INTERVAL_FORMAT::INTERVAL_PARSING, "A field of '{text}' is too large for an {to}.")
             }
         }
         .with_value(text)

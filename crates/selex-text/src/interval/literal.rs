@@ -1,5 +1,9 @@
 //! The values and types of the three forms of interval literal.
 
+use selex_types::condition::{
+    _LEGACY_ERROR_TEMP_0026, _LEGACY_ERROR_TEMP_0029, Condition, INTERVAL_ARITHMETIC_OVERFLOW, INVALID_INTERVAL_FORMAT,
+    INVALID_TYPED_LITERAL,
+};
 use selex_types::{DataType, DayTimeField, Result, Value, YearMonthField, bail, error};
 
 use super::units::{Units, UnitsError};
@@ -9,7 +13,7 @@ use crate::calendar::MICROS_PER_DAY;
 /// `INTERVAL '1 day 2 hours'`, given the text in the quotes.
 pub fn text_literal(text: &str) -> Result<(Value, DataType)> {
     let units = Units::parse(text.as_bytes()).map_err(|cause| {
-        error!("INVALID_TYPED_LITERAL", "'{text}' is not an interval. {}", describe(cause).1).with_value(text)
+        error!(INVALID_TYPED_LITERAL, "'{text}' is not an interval. {}", describe(cause).1).with_value(text)
     })?;
     typed(&units, text)
 }
@@ -18,12 +22,12 @@ pub fn text_literal(text: &str) -> Result<(Value, DataType)> {
 pub fn units_literal(parts: &[(String, &str)]) -> Result<(Value, DataType)> {
     if let Some((amount, unit)) = parts.iter().find(|(amount, _)| amount.bytes().any(|byte| byte.is_ascii_alphabetic()))
     {
-        bail!("_LEGACY_ERROR_TEMP_0026", "The amount before {unit} must be a plain number, and '{amount}' is not.");
+        bail!(_LEGACY_ERROR_TEMP_0026, "The amount before {unit} must be a plain number, and '{amount}' is not.");
     }
     let text = parts.iter().map(|(amount, unit)| format!("{amount} {unit}")).collect::<Vec<_>>().join(" ");
     let units = Units::parse(text.as_bytes()).map_err(|cause| {
         let (condition, advice) = describe(cause);
-        error!(format!("INVALID_INTERVAL_FORMAT.{condition}"), "'{text}' is not an interval. {advice}")
+        error!(condition, "'{text}' is not an interval. {advice}")
     })?;
     typed(&units, &text)
 }
@@ -41,7 +45,7 @@ pub fn range_literal(text: &str, from: &str, to: &str) -> Result<(Value, DataTyp
             (months.map(Value::YearMonthInterval), DataType::YEAR_TO_MONTH)
         }
         _ => bail!(
-            "INVALID_INTERVAL_FORMAT.UNSUPPORTED_FROM_TO_EXPRESSION",
+            INVALID_INTERVAL_FORMAT::UNSUPPORTED_FROM_TO_EXPRESSION,
             "An interval cannot run from {from} to {to}. Use YEAR TO MONTH, or two of DAY, HOUR, MINUTE and SECOND in order."
         ),
     };
@@ -56,22 +60,26 @@ fn typed(units: &Units, text: &str) -> Result<(Value, DataType)> {
         (None, Some((start, end))) => {
             let days = i64::from(units.interval.days).checked_mul(MICROS_PER_DAY);
             let micros = days.and_then(|days| days.checked_add(units.interval.micros)).ok_or_else(|| {
-                error!("INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION", "'{text}' is more than an interval holds.")
+                error!(INTERVAL_ARITHMETIC_OVERFLOW::WITHOUT_SUGGESTION, "'{text}' is more than an interval holds.")
             })?;
             Ok((Value::DayTimeInterval(micros), DataType::DayTimeInterval(start, end)))
         }
         _ => bail!(
-            "_LEGACY_ERROR_TEMP_0029",
+            _LEGACY_ERROR_TEMP_0029,
             "'{text}' mixes years or months with days or less. Use two intervals, or make_interval."
         ),
     }
 }
 
-fn describe(cause: UnitsError) -> (&'static str, &'static str) {
+fn describe(cause: UnitsError) -> (Condition, &'static str) {
     match cause {
-        UnitsError::Number => ("INVALID_VALUE", "Write numbers, each followed by a space and a unit."),
-        UnitsError::Unit => ("INVALID_UNIT", "The units run from year, month, week and day down to microsecond."),
-        UnitsError::Fraction => ("INVALID_FRACTION", "Only seconds can have a fraction."),
-        UnitsError::Overflow => ("ARITHMETIC_EXCEPTION", "It is too large."),
+        UnitsError::Number => {
+            (INVALID_INTERVAL_FORMAT::INVALID_VALUE, "Write numbers, each followed by a space and a unit.")
+        }
+        UnitsError::Unit => {
+            (INVALID_INTERVAL_FORMAT::INVALID_UNIT, "The units run from year, month, week and day down to microsecond.")
+        }
+        UnitsError::Fraction => (INVALID_INTERVAL_FORMAT::INVALID_FRACTION, "Only seconds can have a fraction."),
+        UnitsError::Overflow => (INVALID_INTERVAL_FORMAT::ARITHMETIC_EXCEPTION, "It is too large."),
     }
 }

@@ -8,6 +8,7 @@ use nom::multi::{fold_many0, many0};
 use nom::sequence::delimited;
 use nom::{IResult, Parser};
 use selex_types::Error;
+use selex_types::condition::{Condition, INCONSISTENT_BEHAVIOR_CROSS_VERSION, INVALID_DATETIME_PATTERN};
 
 use super::item::{Field, Item, Number, Sign};
 use super::offset::OffsetStyle;
@@ -22,7 +23,7 @@ const SHORT_WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Su
 #[derive(Clone, Debug)]
 pub struct PatternError {
     /// Spark's error condition.
-    pub condition: &'static str,
+    pub condition: Condition,
     pub message: String,
 }
 
@@ -171,24 +172,24 @@ fn reserve_digits(mut items: Vec<Item>) -> Vec<Item> {
 }
 
 /// Spark names the fault by whether Spark 2 took the pattern, and else by its first unquoted part with a refused letter.
-fn condition(tokens: &[Token], quotes_closed: bool, purpose: Purpose) -> &'static str {
+fn condition(tokens: &[Token], quotes_closed: bool, purpose: Purpose) -> Condition {
     let in_spark_2 = |token: &Token| match *token {
         Token::Letters(letter, count) => "GyMdkHmsSEDFwWahKzZYuL".contains(letter) || (letter == 'X' && count <= 3),
         _ => true,
     };
     if quotes_closed && tokens.iter().all(in_spark_2) {
-        return "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION";
+        return INCONSISTENT_BEHAVIOR_CROSS_VERSION::DATETIME_PATTERN_RECOGNITION;
     }
     for part in tokens.split(|token| matches!(token, Token::Quoted(_))) {
         let uses = |letters: &str| {
             part.iter().any(|token| matches!(*token, Token::Letters(letter, _) if letters.contains(letter)))
         };
         if uses("YWwuec") {
-            return "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN";
+            return INCONSISTENT_BEHAVIOR_CROSS_VERSION::DATETIME_WEEK_BASED_PATTERN;
         }
         if uses("ABnNp") || (purpose == Purpose::Parsing && uses("EFQq")) {
-            return "INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER";
+            return INVALID_DATETIME_PATTERN::ILLEGAL_CHARACTER;
         }
     }
-    "INVALID_DATETIME_PATTERN.WITH_SUGGESTION"
+    INVALID_DATETIME_PATTERN::WITH_SUGGESTION
 }

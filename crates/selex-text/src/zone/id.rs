@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use selex_types::condition::INVALID_TIMEZONE;
 use selex_types::{Result, Settings, error};
 
 use super::{Region, Rules, Zone};
@@ -50,7 +51,7 @@ impl Zone {
     /// Like [`Zone::parse`], with the error that a user sees.
     pub fn named(id: &str) -> Result<Zone> {
         Zone::parse(id).ok_or_else(|| {
-            error!("INVALID_TIMEZONE", "'{id}' is not a time zone. Use one such as Europe/Warsaw or +02:00.")
+            error!(INVALID_TIMEZONE, "'{id}' is not a time zone. Use one such as Europe/Warsaw or +02:00.")
                 .with_value(id)
         })
     }

@@ -8,6 +8,7 @@ use arrow_array::{Array, ArrayRef, ListArray, MapArray, PrimitiveArray, RecordBa
 use arrow_buffer::IntervalMonthDayNano;
 use arrow_schema::{DataType as Arrow, Field, IntervalUnit, SchemaRef};
 
+use crate::condition::DATETIME_OVERFLOW;
 use crate::layout::{self, Lists, Native};
 use crate::{Error, Interval, Result, error};
 
@@ -72,6 +73,6 @@ fn relabel<T: ArrowPrimitiveType<Native: Native>>(array: &ArrayRef, target: &Arr
 
 fn to_nanos(packed: i128) -> Result<IntervalMonthDayNano> {
     let Interval { months, days, micros } = Interval::unpack(packed);
-    let too_long = || error!("DATETIME_OVERFLOW", "Arrow's intervals hold at most 292 years of hours and seconds.");
+    let too_long = || error!(DATETIME_OVERFLOW, "Arrow's intervals hold at most 292 years of hours and seconds.");
     Ok(IntervalMonthDayNano::new(months, days, micros.checked_mul(1000).ok_or_else(too_long)?))
 }

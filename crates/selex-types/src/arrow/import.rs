@@ -11,6 +11,7 @@ use arrow_buffer::{ArrowNativeType, NullBuffer, OffsetBuffer, ScalarBuffer};
 use arrow_schema::{DataType as Arrow, Fields, IntervalUnit, TimeUnit};
 
 use super::schema::type_from_arrow;
+use crate::condition::{INPUT_SCHEMA_MISMATCH, INVALID_ARROW_DATA, MALFORMED_VARIANT};
 use crate::layout::{self, BytesBuilder, Lists, Native};
 use crate::{DataType, Error, Field, Interval, Result, error, same_name};
 
@@ -30,7 +31,7 @@ pub fn import_under(
 ) -> Result<ArrayRef> {
     let mismatch = || {
         let found = type_from_arrow(array.data_type());
-        error!("INPUT_SCHEMA_MISMATCH", "`{name}` should be {data_type}, but the data has {found}.")
+        error!(INPUT_SCHEMA_MISMATCH, "`{name}` should be {data_type}, but the data has {found}.")
     };
     match (array.data_type(), data_type) {
         (_, DataType::Opaque(arrow)) => {
@@ -117,7 +118,7 @@ fn check_elements(lists: &Lists, may_be_null: bool, name: &str) -> Result<()> {
 }
 
 fn unexpected_null(path: &str) -> Error {
-    error!("INPUT_SCHEMA_MISMATCH", "`{path}` holds a NULL where its type says NOT NULL.")
+    error!(INPUT_SCHEMA_MISMATCH, "`{path}` holds a NULL where its type says NOT NULL.")
 }
 
 /// The position of the field called `name`, which is tried at `expected` first. An exact name wins over another case.
@@ -130,7 +131,7 @@ pub fn find_field(fields: &Fields, name: &str, expected: usize, path: &str) -> R
         found.next().map(|at| if found.next().is_none() { Ok(at) } else { Err("more than once") })
     };
     let found = only(true).or_else(|| only(false)).unwrap_or(Err("nowhere"));
-    found.map_err(|place| error!("INPUT_SCHEMA_MISMATCH", "`{path}` is needed, and the data has it {place}."))
+    found.map_err(|place| error!(INPUT_SCHEMA_MISMATCH, "`{path}` is needed, and the data has it {place}."))
 }
 
 fn is_form_of(arrow: &Arrow, data_type: &DataType) -> bool {
@@ -227,7 +228,7 @@ impl Leaf<'_> {
 
     fn out_of_range(&self, row: usize) -> Error {
         let data_type = type_from_arrow(self.array.data_type());
-        error!("INVALID_ARROW_DATA", "A value of `{}` is out of range for {data_type}.", self.name).at_row(row as u64)
+        error!(INVALID_ARROW_DATA, "A value of `{}` is out of range for {data_type}.", self.name).at_row(row as u64)
     }
 
     fn binaries<'v>(&self, values: impl Iterator<Item = Option<&'v [u8]>>) -> Result<ArrayRef> {
@@ -306,6 +307,6 @@ fn check_variants(variants: &ArrayRef, name: &str) -> Result<ArrayRef> {
 }
 
 pub(crate) fn check_variant(value: &[u8], metadata: &[u8], place: impl std::fmt::Display) -> Result<()> {
-    let unreadable = |cause| error!("MALFORMED_VARIANT", "A variant in {place} cannot be read: {cause}");
+    let unreadable = |cause| error!(MALFORMED_VARIANT, "A variant in {place} cannot be read: {cause}");
     parquet_variant::Variant::try_new(metadata, value).map(drop).map_err(unreadable)
 }

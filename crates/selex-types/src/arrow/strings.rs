@@ -8,6 +8,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, GenericBinaryArray, GenericStringArray, OffsetSizeTrait, make_array};
 use arrow_schema::DataType as Arrow;
 
+use crate::condition::INVALID_UTF8_STRING;
 use crate::{Result, error};
 
 /// Whether every slot of the strings in `array`, at any depth, holds UTF-8.
@@ -54,6 +55,6 @@ fn is_clean<O: OffsetSizeTrait>(strings: &GenericStringArray<O>) -> bool {
 fn rebuilt<O: OffsetSizeTrait>(strings: &GenericStringArray<O>, name: &str) -> Result<ArrayRef> {
     let bytes = GenericBinaryArray::from(strings.clone());
     let texts = bytes.iter().map(|value| value.map(str::from_utf8).transpose());
-    let invalid = |_| error!("INVALID_UTF8_STRING", "A string of `{name}` is not UTF-8. Give such data as BINARY.");
+    let invalid = |_| error!(INVALID_UTF8_STRING, "A string of `{name}` is not UTF-8. Give such data as BINARY.");
     Ok(Arc::new(texts.collect::<Result<GenericStringArray<O>, _>>().map_err(invalid)?))
 }

@@ -8,6 +8,7 @@ use arrow_array::{Array, ArrayRef, BinaryArray, StringArray};
 use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
 
 use super::to_offset;
+use crate::condition::INVALID_UTF8_STRING;
 use crate::{Result, error};
 
 /// The buffers of a column of strings or binaries, for kernels that work on bytes.
@@ -168,10 +169,7 @@ impl BytesBuilder {
         let (offsets, data) = self.into_buffers()?;
         let is_text = |text: &str| offsets.iter().all(|&offset| text.is_char_boundary(offset as usize));
         if !is_ascii && !simdutf8::basic::from_utf8(&data).is_ok_and(is_text) {
-            return Err(error!(
-                "INVALID_UTF8_STRING",
-                "A string would hold bytes that are not UTF-8. Keep them BINARY."
-            ));
+            return Err(error!(INVALID_UTF8_STRING, "A string would hold bytes that are not UTF-8. Keep them BINARY."));
         }
         assert!(nulls.as_ref().is_none_or(|nulls| nulls.len() == offsets.len() - 1), "one bit for each row");
         // SAFETY: every offset lies within `data` and between two of its characters, as checked above.

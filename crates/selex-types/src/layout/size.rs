@@ -7,6 +7,7 @@ use arrow_array::cast::AsArray;
 use arrow_schema::DataType as Arrow;
 
 use super::Bytes;
+use crate::condition::RESULT_TOO_LARGE;
 use crate::{Error, Result, error};
 
 /// The most [`weight`] that copying rows may give a column: 2 GB of text, or as many eight-byte elements.
@@ -43,7 +44,7 @@ pub fn size(array: &dyn Array) -> usize {
 /// The error for a column that Arrow's 32-bit offsets cannot hold.
 pub fn too_large() -> Error {
     error!(
-        "RESULT_TOO_LARGE",
+        RESULT_TOO_LARGE,
         "A value would pass 1 GB, or one batch of a column 2 GB. Use smaller values, or lower selex.batchSize."
     )
 }

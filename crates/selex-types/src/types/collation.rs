@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
+use crate::condition::COLLATION_INVALID_NAME;
 use crate::{Error, Result, error};
 
 /// The ICU locales that Spark has a collation for.
@@ -27,7 +28,7 @@ impl Collation {
         static NAMES: Mutex<Vec<&'static str>> = Mutex::new(Vec::new());
         let upper = name.to_ascii_uppercase();
         let canonical = canonical_name(upper.strip_prefix("SYSTEM.BUILTIN.").unwrap_or(&upper)).ok_or_else(|| {
-            error!("COLLATION_INVALID_NAME", "`{name}` is not a collation. Try UTF8_LCASE, UNICODE or UNICODE_CI.")
+            error!(COLLATION_INVALID_NAME, "`{name}` is not a collation. Try UTF8_LCASE, UNICODE or UNICODE_CI.")
         })?;
         if !cfg!(feature = "icu") && !canonical.starts_with("UTF8_") {
             return Err(Error::not_implemented(format_args!("the collation {canonical} without the feature `icu`")));

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde_json::{Value as Json, json};
 
 use super::{Collation, DataType, DayTimeField, DecimalType, Field, Metadata, StructType, YearMonthField};
+use crate::condition::INVALID_JSON_DATA_TYPE;
 use crate::{Error, Result, error};
 
 const COLLATIONS: &str = "__COLLATIONS";
@@ -131,5 +132,5 @@ fn ranges<T: Copy>(fields: &[T]) -> impl Iterator<Item = (T, T)> {
 }
 
 fn invalid(what: &dyn std::fmt::Display) -> Error {
-    error!("INVALID_JSON_DATA_TYPE", "This is not a type in Spark's JSON form: {what}.")
+    error!(INVALID_JSON_DATA_TYPE, "This is not a type in Spark's JSON form: {what}.")
 }

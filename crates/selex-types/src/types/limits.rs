@@ -3,6 +3,10 @@
 use arrow_schema::DataType as Arrow;
 
 use super::{DataType, DecimalType};
+use crate::condition::{
+    DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION, DECIMAL_SCALE_EXCEEDS_PRECISION, TYPE_TOO_LARGE, UNSUPPORTED_DATATYPE,
+    UNSUPPORTED_TIME_PRECISION,
+};
 use crate::{Error, Result, bail, error};
 
 /// The most types that one type may hold. `struct(x, x)` doubles their number.
@@ -23,12 +27,12 @@ impl DataType {
             Self::Map(map) => map.key.check_parameters().and_then(|()| map.value.check_parameters()),
             Self::Struct(fields) => fields.iter().try_for_each(|field| field.data_type.check_parameters()),
             Self::Decimal(of) if of.precision > DecimalType::MAX_PRECISION => {
-                bail!("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", "A decimal has at most 38 digits, unlike {self}.")
+                bail!(DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION, "A decimal has at most 38 digits, unlike {self}.")
             }
             Self::Decimal(of) if of.scale > of.precision => {
-                bail!("DECIMAL_SCALE_EXCEEDS_PRECISION", "{self} has more digits after the point than in all.")
+                bail!(DECIMAL_SCALE_EXCEEDS_PRECISION, "{self} has more digits after the point than in all.")
             }
-            Self::Time(7..) => bail!("UNSUPPORTED_TIME_PRECISION", "TIME has at most 6 digits of a second."),
+            Self::Time(7..) => bail!(UNSUPPORTED_TIME_PRECISION, "TIME has at most 6 digits of a second."),
             Self::YearMonthInterval(first, last) if first > last => Err(backwards(first.name(), last.name())),
             Self::DayTimeInterval(first, last) if first > last => Err(backwards(first.name(), last.name())),
             _ => Ok(()),
@@ -52,7 +56,7 @@ impl DataType {
             _ => {}
         }
         if *parts > MAX_PARTS {
-            return Err(error!("TYPE_TOO_LARGE", "A type would have more than {MAX_PARTS} fields in all. Keep fewer."));
+            return Err(error!(TYPE_TOO_LARGE, "A type would have more than {MAX_PARTS} fields in all. Keep fewer."));
         }
         Ok(())
     }
@@ -80,9 +84,9 @@ pub(crate) fn check_arrow_depth(arrow: &Arrow, depth: usize) -> Result<()> {
 }
 
 fn backwards(first: &str, last: &str) -> Error {
-    error!("UNSUPPORTED_DATATYPE", "There is no INTERVAL {first} TO {last}. The larger field comes first.")
+    error!(UNSUPPORTED_DATATYPE, "There is no INTERVAL {first} TO {last}. The larger field comes first.")
 }
 
 fn too_deep() -> Error {
-    error!("TYPE_TOO_LARGE", "A type would be nested more than {} levels deep. Flatten it.", DataType::MAX_DEPTH)
+    error!(TYPE_TOO_LARGE, "A type would be nested more than {} levels deep. Flatten it.", DataType::MAX_DEPTH)
 }

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use super::{DataType, NameIndex};
+use crate::condition::COLUMN_ALREADY_EXISTS;
 use crate::{Result, bail};
 
 /// What a field carries besides its name and type, as in Spark's JSON form.
@@ -85,7 +86,7 @@ impl StructType {
     pub fn check_distinct_names(&self) -> Result<()> {
         let is_repeated = |name: &&str| self.positions(name, true).nth(1).is_some();
         match self.index().may_repeat().then(|| self.names().find(is_repeated)).flatten() {
-            Some(name) => bail!("COLUMN_ALREADY_EXISTS", "A row by name cannot hold `{name}` twice. Rename one."),
+            Some(name) => bail!(COLUMN_ALREADY_EXISTS, "A row by name cannot hold `{name}` twice. Rename one."),
             None => Ok(()),
         }
     }

@@ -10,6 +10,7 @@ use selex_expr::{Function, Role};
 use selex_formats::columns::{Builder, places};
 use selex_formats::json::{Inference, ReadOptions, Reader};
 use selex_formats::options::{Options, ParseMode};
+use selex_types::condition::DATATYPE_MISMATCH;
 use selex_types::{DataType, Result, StructType, bail, layout};
 
 use crate::{Column, DataFrame};
@@ -19,7 +20,7 @@ const ADVICE: &str = "With the mode PERMISSIVE it goes to the corrupt-record col
 /// The rows of the documents in the first column of `texts`.
 pub(super) fn read(texts: &DataFrame, schema: Option<StructType>, options: &Options) -> Result<DataFrame> {
     if !texts.schema().first().is_some_and(|column| column.data_type.is_string()) {
-        bail!("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "JSON is read from a frame whose first column is a STRING.");
+        bail!(DATATYPE_MISMATCH::UNEXPECTED_INPUT_TYPE, "JSON is read from a frame whose first column is a STRING.");
     }
     let texts = texts.project(texts.own_columns()[..1].to_vec())?;
     let mut options = ReadOptions::new(options, &texts.session.settings())?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use selex_analyzer::Relation;
 use selex_io::{Format, ReadRequest};
 use selex_planner::Plan;
+use selex_types::condition::PATH_NOT_FOUND;
 use selex_types::{Result, bail, guarded};
 
 use crate::{DataFrame, IntoSchema, Session};
@@ -93,7 +94,7 @@ impl DataFrameReader {
         let (session, mut request) = (self.session, self.request?);
         request.paths = request.options.get("path").map(str::to_owned).into_iter().chain(paths.into_paths()?).collect();
         if request.paths.is_empty() {
-            bail!("PATH_NOT_FOUND", "There is nothing to read. Give a path, or the option `path`.");
+            bail!(PATH_NOT_FOUND, "There is nothing to read. Give a path, or the option `path`.");
         }
         let source = guarded(|| selex_io::open(&request, &session.execution(), &session.progress()?))?;
         Ok(session.frame(Relation::new(Plan::scan(source))))
@@ -112,7 +113,7 @@ impl DataFrameReader {
 
 /// `path` as text, which globs and messages need.
 pub(super) fn path_text(path: &Path) -> Result<String> {
-    let Some(text) = path.to_str() else { bail!("PATH_NOT_FOUND", "The path {} is not UTF-8.", path.display()) };
+    let Some(text) = path.to_str() else { bail!(PATH_NOT_FOUND, "The path {} is not UTF-8.", path.display()) };
     Ok(text.to_owned())
 }
 

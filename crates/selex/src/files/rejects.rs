@@ -14,6 +14,7 @@ use selex_io::{ORIGIN, SideFile};
 use selex_parser::ast;
 use selex_planner::{Morsel, Morsels, Operator, Plan, Source};
 use selex_types::arrow::{export_batch, schema_to_arrow};
+use selex_types::condition::UNSUPPORTED_FEATURE;
 use selex_types::{DataType, Error, Result, StructType, bail, guarded, layout};
 
 use super::{DataFrameReader, IntoPaths, Selection};
@@ -134,10 +135,7 @@ fn select_listing(frame: &DataFrame, items: &[ast::Expr]) -> Result<DataFrame> {
         return Err(Error::internal("a select is no projection"));
     };
     if !is_carried(input) {
-        bail!(
-            "UNSUPPORTED_FEATURE",
-            "Rows cannot be rejected one by one from an aggregate. Write them to a file first."
-        );
+        bail!(UNSUPPORTED_FEATURE, "Rows cannot be rejected one by one from an aggregate. Write them to a file first.");
     }
     let carried = carried.iter().map(|column| &column.attribute);
     let exprs = exprs.iter().cloned().chain(carried.clone().map(|column| column.expr())).collect();

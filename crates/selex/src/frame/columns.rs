@@ -4,6 +4,9 @@ use selex_analyzer::{HostExpr, Relation, ScopeColumn};
 use selex_expr::Expr;
 use selex_parser::ast::ExprKind;
 use selex_planner::Attribute;
+use selex_types::condition::{
+    AMBIGUOUS_REFERENCE, AMBIGUOUS_REFERENCE_TO_FIELDS, AXIS_LENGTH_MISMATCH, INDEX_OUT_OF_RANGE,
+};
 use selex_types::{Field, Metadata, Result, bail, error, guarded};
 
 use crate::{Column, DataFrame, IntoSchema, builtins};
@@ -11,7 +14,7 @@ use crate::{Column, DataFrame, IntoSchema, builtins};
 impl DataFrame {
     /// This frame's own column at `position`, counted from zero.
     pub fn col_at(&self, position: usize) -> Column {
-        let missing = || error!("INDEX_OUT_OF_RANGE", "The frame has no column {position}.");
+        let missing = || error!(INDEX_OUT_OF_RANGE, "The frame has no column {position}.");
         Column::or_invalid(self.relation.scope.columns.get(position).map(ScopeColumn::reference).ok_or_else(missing))
     }
 
@@ -28,7 +31,9 @@ impl DataFrame {
             }
             match self.select([column]) {
                 Ok(selected) => dropped.extend(selected.relation.scope.columns.iter().map(|own| own.attribute.id)),
-                Err(error) if error.condition().starts_with("AMBIGUOUS") => return Err(error),
+                Err(error) if error.is(AMBIGUOUS_REFERENCE) || error.is(AMBIGUOUS_REFERENCE_TO_FIELDS) => {
+                    return Err(error);
+                }
                 Err(_) => {}
             }
         }
@@ -54,7 +59,7 @@ impl DataFrame {
     pub fn assume_schema(&self, schema: impl IntoSchema) -> Result<DataFrame> {
         let (target, columns) = (self.session.parse_schema(schema)?.spark, self.relation.scope.attributes());
         if target.len() != columns.len() {
-            bail!("AXIS_LENGTH_MISMATCH", "The schema has {} column(s), and the data {}.", target.len(), columns.len());
+            bail!(AXIS_LENGTH_MISMATCH, "The schema has {} column(s), and the data {}.", target.len(), columns.len());
         }
         let env = builtins::environment(self.session.settings());
         let convert = |(column, field): (&Attribute, &Field)| {

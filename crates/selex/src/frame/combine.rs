@@ -3,6 +3,7 @@
 use selex_parser::ast::{ExprKind, Join, JoinCriteria, JoinKind, QueryKind, SetOperation, SetOperator, Unpivot};
 
 use selex_planner::optimize;
+use selex_types::condition::{INVALID_TABLESAMPLE_FRACTION, UNSUPPORTED_JOIN_TYPE};
 use selex_types::{Result, bail};
 
 use super::DataFrame;
@@ -29,7 +30,7 @@ impl DataFrame {
     /// Each row with the probability `fraction`. The same `seed` picks the same rows.
     pub fn sample(&self, fraction: f64, seed: Option<i64>) -> Result<DataFrame> {
         if !(0.0..=1.0).contains(&fraction) {
-            bail!("INVALID_TABLESAMPLE_FRACTION", "A sample's fraction is from 0 to 1, unlike {fraction}.");
+            bail!(INVALID_TABLESAMPLE_FRACTION, "A sample's fraction is from 0 to 1, unlike {fraction}.");
         }
         self.step(|input| QueryKind::Sample { input, fraction, seed })
     }
@@ -94,7 +95,7 @@ impl DataFrame {
             "semi" | "leftsemi" => JoinKind::Semi,
             "anti" | "leftanti" => JoinKind::Anti,
             _ => {
-                bail!("UNSUPPORTED_JOIN_TYPE", "A join is inner, cross, left, right, full, semi or anti, not '{how}'.")
+                bail!(UNSUPPORTED_JOIN_TYPE, "A join is inner, cross, left, right, full, semi or anti, not '{how}'.")
             }
         };
         self.step(|left| QueryKind::Join(Join { left, right: other.as_query(), kind, criteria, lateral: false }))

@@ -1,6 +1,7 @@
 //! Grouping a frame's rows, and aggregating the groups.
 
 use selex_parser::ast::{self, Grouping, Pivot, QueryKind};
+use selex_types::condition::{_LEGACY_ERROR_TEMP_1323, _LEGACY_ERROR_TEMP_1324, REPEATED_CLAUSE, UNSUPPORTED_FEATURE};
 use selex_types::{Result, bail};
 
 use super::DataFrame;
@@ -80,7 +81,7 @@ impl GroupedData {
         for name in names {
             let name = name.as_ref();
             if !self.frame.select([name])?.schema().iter().all(|field| field.data_type.is_numeric()) {
-                bail!("_LEGACY_ERROR_TEMP_1323", "`{name}` is not a number. Use `agg` for other types.");
+                bail!(_LEGACY_ERROR_TEMP_1323, "`{name}` is not a number. Use `agg` for other types.");
             }
             columns.push(crate::col(name));
         }
@@ -98,10 +99,10 @@ impl GroupedData {
     /// Makes `agg` give columns for each of `values` of `column`. Without `values`, it reads the frame to find them.
     pub fn pivot(&self, column: impl IntoColumn, values: Option<Vec<Column>>) -> Result<GroupedData> {
         if self.pivot.is_some() {
-            bail!("REPEATED_CLAUSE", "`pivot` can be used only once.");
+            bail!(REPEATED_CLAUSE, "`pivot` can be used only once.");
         }
         if !matches!(self.grouping, Grouping::Keys(_)) {
-            bail!("UNSUPPORTED_FEATURE.PIVOT_AFTER_GROUP_BY", "`pivot` can only follow `group_by`.");
+            bail!(UNSUPPORTED_FEATURE::PIVOT_AFTER_GROUP_BY, "`pivot` can only follow `group_by`.");
         }
         let column = column.into_column();
         let values = values.map_or_else(|| self.distinct_values(&column), |values| Ok(exprs(values)))?;
@@ -114,7 +115,7 @@ impl GroupedData {
             (sorted.limit(MOST_PIVOT_VALUES + 1).values()?.concat(), &sorted.schema()[0].data_type);
         if values.len() > MOST_PIVOT_VALUES {
             bail!(
-                "_LEGACY_ERROR_TEMP_1324",
+                _LEGACY_ERROR_TEMP_1324,
                 "The pivot column has over {MOST_PIVOT_VALUES} values. List the ones that you want."
             );
         }

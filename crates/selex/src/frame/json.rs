@@ -11,6 +11,7 @@ use selex_expr::{Expr, Function};
 use selex_formats::columns::places;
 use selex_formats::json::{Inference, ReadOptions, STRICT_ADVICE};
 use selex_parser::ast::{self, Callee, ExprKind};
+use selex_types::condition::{COLUMN_ALREADY_EXISTS, DATATYPE_MISMATCH, UNRESOLVED_COLUMN};
 use selex_types::{DataType, Result, bail, guarded, quote_identifier};
 
 use super::DataFrame;
@@ -89,7 +90,7 @@ impl DataFrame {
         }
         let expanded = parsed.project(items)?;
         if let Some(name) = how.errors.as_deref().filter(|name| expanded.positions(name).len() > 1) {
-            bail!("COLUMN_ALREADY_EXISTS", "The JSON has a field `{name}`. Choose another name for the errors.");
+            bail!(COLUMN_ALREADY_EXISTS, "The JSON has a field `{name}`. Choose another name for the errors.");
         }
         Ok(expanded)
     }
@@ -104,11 +105,11 @@ impl DataFrame {
         let &[position] = &self.positions(name)[..] else {
             // The analyzer has the words for a name that is unknown or ambiguous.
             self.select([quote_identifier(name)])?;
-            bail!("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "`{name}` is not a column of this frame.");
+            bail!(UNRESOLVED_COLUMN::WITHOUT_SUGGESTION, "`{name}` is not a column of this frame.");
         };
         let found = &self.relation.scope.columns[position].attribute.field.data_type;
         if !found.is_string() {
-            bail!("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "JSON is read from a STRING, and `{name}` is {found}.");
+            bail!(DATATYPE_MISMATCH::UNEXPECTED_INPUT_TYPE, "JSON is read from a STRING, and `{name}` is {found}.");
         }
         Ok(position)
     }

@@ -17,6 +17,7 @@ pub use reshape::Flatten;
 pub use results::BatchStream;
 use selex_analyzer::{HostExpr, Relation, ScopeColumn};
 use selex_parser::ast::{self, ExprKind, Query, QueryKind};
+use selex_types::condition::{ASSIGNMENT_ARITY_MISMATCH, COLUMN_ALREADY_EXISTS};
 use selex_types::{Result, StructType, bail, same_name};
 
 use crate::column::split_name;
@@ -115,7 +116,7 @@ impl DataFrame {
         for (name, column) in columns {
             let name = name.as_ref();
             if names.iter().any(|earlier| same_name(earlier, name, case_sensitive)) {
-                bail!("COLUMN_ALREADY_EXISTS", "The column `{name}` is given twice.");
+                bail!(COLUMN_ALREADY_EXISTS, "The column `{name}` is given twice.");
             }
             names.push(name.to_owned());
             items.push((column.into().alias(name).0, self.positions(name)));
@@ -141,7 +142,7 @@ impl DataFrame {
 
     /// The same columns under new names.
     pub fn to_df(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<DataFrame> {
-        Ok(self.session.frame(self.relation.renamed(&Vec::from_iter(names), "ASSIGNMENT_ARITY_MISMATCH")?))
+        Ok(self.session.frame(self.relation.renamed(&Vec::from_iter(names), ASSIGNMENT_ARITY_MISMATCH)?))
     }
 
     /// This frame, with its columns qualified by `name`.

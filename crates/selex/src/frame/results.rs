@@ -5,6 +5,7 @@ use arrow_schema::{ArrowError, SchemaRef};
 use selex_executor::{Batch, Stream};
 use selex_planner::{Plan, optimize};
 use selex_text::display::{Printer, Style, Table};
+use selex_types::condition::UNSUPPORTED_ARROWTYPE;
 use selex_types::{DataType, Field, Result, Value, bail, guarded, layout};
 use serde::de::DeserializeOwned;
 
@@ -75,7 +76,7 @@ impl DataFrame {
         let schema = self.schema();
         let is_opaque = |part: &DataType| matches!(part, DataType::Opaque(_));
         if let Some(Field { name, data_type, .. }) = schema.iter().find(|field| field.data_type.contains(&is_opaque)) {
-            bail!("UNSUPPORTED_ARROWTYPE", "Spark has no type for {data_type}, so `{name}` comes back only as Arrow.");
+            bail!(UNSUPPORTED_ARROWTYPE, "Spark has no type for {data_type}, so `{name}` comes back only as Arrow.");
         }
         self.collect_rows(move |batch| {
             let row = |row| {

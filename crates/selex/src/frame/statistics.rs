@@ -1,5 +1,6 @@
 //! Missing values, and summaries of columns.
 
+use selex_types::condition::UNRECOGNIZED_STATISTIC;
 use selex_types::{DataType, Field, Result, Value, bail};
 
 use super::DataFrame;
@@ -114,6 +115,6 @@ fn statistic(name: &str, column: Column, data_type: &DataType) -> Result<Column>
         _ if let Some(Ok(percent @ 0.0..=100.0)) = name.strip_suffix('%').map(str::parse::<f64>) => {
             call_function("approx_percentile", [number, lit(percent / 100.0)])
         }
-        _ => bail!("UNRECOGNIZED_STATISTIC", "'{name}' is not a statistic, such as 'mean' or '75%'."),
+        _ => bail!(UNRECOGNIZED_STATISTIC, "'{name}' is not a statistic, such as 'mean' or '75%'."),
     })
 }

@@ -7,6 +7,7 @@ use selex_eval::{Form, InputColumn, Projector, errors_type};
 use selex_expr::{CastMode, Expr, Function};
 use selex_parser::ast;
 use selex_planner::{Attribute, Needs, Operator, Plan};
+use selex_types::condition::{COLUMN_ALREADY_EXISTS, INSERT_COLUMN_ARITY_MISMATCH, UNSUPPORTED_EXPR_FOR_OPERATOR};
 use selex_types::{Error, Field, Result, Settings, Span, StructType, bail, error, guarded};
 
 use super::{Compiled, Predicate, Projection};
@@ -130,7 +131,7 @@ impl Options {
             if let Some(name) = &self.errors
                 && target.positions(name, settings.case_sensitive).next().is_some()
             {
-                bail!("COLUMN_ALREADY_EXISTS", "The output schema has `{name}`. Choose another name for the errors.");
+                bail!(COLUMN_ALREADY_EXISTS, "The output schema has `{name}`. Choose another name for the errors.");
             }
             (exprs, output) = store(&analyzer, &exprs, &output, &target, self.errors.is_some())?;
             output.extend(self.errors.as_deref().map(|name| Attribute::fresh(Field::new(name, errors_type(), false))));
@@ -180,7 +181,7 @@ fn store(
 ) -> Result<(Vec<Expr>, Vec<Attribute>)> {
     if exprs.len() != target.len() {
         bail!(
-            "INSERT_COLUMN_ARITY_MISMATCH",
+            INSERT_COLUMN_ARITY_MISMATCH,
             "There are {} result(s) for the {} column(s) of the output schema.",
             exprs.len(),
             target.len()
@@ -206,7 +207,7 @@ fn store(
 
 fn needs_other_rows() -> Error {
     error!(
-        "UNSUPPORTED_EXPR_FOR_OPERATOR",
+        UNSUPPORTED_EXPR_FOR_OPERATOR,
         "A projection gives one row for each row, so it takes no aggregate, window, generator or subquery. Use a DataFrame."
     )
 }

@@ -14,6 +14,7 @@ use selex_eval::{Columns, Projector};
 use selex_expr::kernel::Context;
 use selex_planner::Need;
 use selex_types::arrow::{clean_strings, find_field, has_clean_strings};
+use selex_types::condition::INPUT_SCHEMA_MISMATCH;
 use selex_types::{DataType, Field, Result, Settings, StructType, Value, bail, guarded, layout};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -124,7 +125,7 @@ fn bind(batch: &RecordBatch, field: &Field, position: usize) -> Result<ArrayRef>
     let column = batch.column(find_field(batch.schema_ref().fields(), &field.name, position, &field.name)?);
     if !field.nullable && column.logical_null_count() > 0 {
         bail!(
-            "INPUT_SCHEMA_MISMATCH",
+            INPUT_SCHEMA_MISMATCH,
             "`{}` was NOT NULL when the projection was compiled, and holds a NULL.",
             field.name
         );
@@ -171,10 +172,10 @@ impl Compiled {
             .collect())
     }
 
-    /// Runs all expressions over one strip, while it is in cache, before the next.
+    /// Runs all expressions over one batch, while it is in cache, before the next.
     fn run_in_strips(&self, mut columns: Vec<ArrayRef>, rows: usize) -> Result<Vec<ArrayRef>> {
         let (strip, context) = (self.settings.batch_size, Context::default());
-        // A plain column is checked as its strips come into the cache. The strips of others may share their strings.
+        // A plain column is checked as its batches come into the cache. The batches of others may share their strings.
         let is_checked_later = |column: &ArrayRef| rows > strip && column.data_type().is_string();
         self.clean(&mut columns, |column| !is_checked_later(column))?;
         if rows <= strip {

@@ -4,6 +4,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, BooleanArray, RecordBatch};
 use arrow_select::filter::filter_record_batch;
 use selex_types::arrow::import;
+use selex_types::condition::DATATYPE_MISMATCH;
 use selex_types::{DataType, Error, Field, Result, bail, guarded};
 
 use super::Projection;
@@ -44,7 +45,7 @@ impl TryFrom<Projection> for Predicate {
         match projection.spark_schema() {
             schema if matches!(schema[..], [Field { data_type: DataType::Boolean, .. }]) => Ok(Predicate(projection)),
             schema => {
-                bail!("DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN", "A condition is one BOOLEAN, and this is {schema:?}.")
+                bail!(DATATYPE_MISMATCH::FILTER_NOT_BOOLEAN, "A condition is one BOOLEAN, and this is {schema:?}.")
             }
         }
     }

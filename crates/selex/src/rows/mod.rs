@@ -7,6 +7,7 @@ mod write;
 use std::fmt;
 
 pub(crate) use read::{read_row, read_value};
+use selex_types::condition::INVALID_EXTERNAL_TYPE;
 use selex_types::{Error, error};
 pub(crate) use trace::trace;
 pub(crate) use write::ColumnWriter;
@@ -31,7 +32,7 @@ impl std::error::Error for RowError {}
 
 impl serde::ser::Error for RowError {
     fn custom<T: fmt::Display>(message: T) -> RowError {
-        RowError(error!("INVALID_EXTERNAL_TYPE", "A value does not fit its Rust type: {message}."))
+        RowError(error!(INVALID_EXTERNAL_TYPE, "A value does not fit its Rust type: {message}."))
     }
 }
 

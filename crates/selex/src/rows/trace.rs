@@ -1,5 +1,6 @@
 //! The Spark type of a Rust type, found by watching what it asks for when serde reads one made-up value.
 
+use selex_types::condition::ENCODER_NOT_FOUND;
 use selex_types::{DataType, Field, Result, error};
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{
@@ -13,7 +14,7 @@ pub(crate) fn trace<T: Deserialize<'static>>() -> Result<DataType> {
     let mut found = Found::default();
     T::deserialize(Probe { found: &mut found, depth: 0 }).map_err(|cause| {
         let (name, cause) = (std::any::type_name::<T>(), cause.0.message());
-        error!("ENCODER_NOT_FOUND", "No SQL type follows from the Rust type `{name}`, so give one yourself. {cause}")
+        error!(ENCODER_NOT_FOUND, "No SQL type follows from the Rust type `{name}`, so give one yourself. {cause}")
     })?;
     Ok(found.data_type)
 }

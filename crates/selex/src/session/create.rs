@@ -6,6 +6,7 @@ use selex_analyzer::Relation;
 use selex_parser::ast::QueryKind;
 use selex_planner::{Memory, Plan};
 use selex_types::arrow::schema_from_arrow;
+use selex_types::condition::{INPUT_SCHEMA_MISMATCH, INVALID_EXTERNAL_TYPE, INVALID_SCHEMA, NOT_NULL_ASSERT_VIOLATION};
 use selex_types::{DataType, Field, Result, Value, bail, guarded};
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +26,7 @@ impl Session {
         let take_apart = |batch: RecordBatch| {
             let (own_schema, columns, rows) = batch.into_parts();
             if !SchemaRef::ptr_eq(&own_schema, &schema) && !schema.fields().contains(own_schema.fields()) {
-                bail!("INPUT_SCHEMA_MISMATCH", "A batch has the columns {own_schema}, and the frame has {schema}.");
+                bail!(INPUT_SCHEMA_MISMATCH, "A batch has the columns {own_schema}, and the frame has {schema}.");
             }
             Ok((columns, rows))
         };
@@ -42,7 +43,7 @@ impl Session {
     pub fn from_rows<T: Serialize + Deserialize<'static>>(&self, rows: &[T]) -> Result<DataFrame> {
         match trace::<T>()? {
             DataType::Struct(schema) => self.from_rows_with_schema(rows, schema),
-            other => bail!("INVALID_SCHEMA.NON_STRUCT_TYPE", "A row must be a struct or a tuple, and this is {other}."),
+            other => bail!(INVALID_SCHEMA::NON_STRUCT_TYPE, "A row must be a struct or a tuple, and this is {other}."),
         }
     }
 
@@ -99,14 +100,14 @@ impl Session {
 /// Checks the number of `values`, and that none is NULL where the schema says NOT NULL.
 pub(crate) fn check_fields(values: &[Value], fields: &[Field]) -> Result<()> {
     if values.len() != fields.len() {
-        bail!("INVALID_EXTERNAL_TYPE", "There are {} value(s) for {} field(s).", values.len(), fields.len());
+        bail!(INVALID_EXTERNAL_TYPE, "There are {} value(s) for {} field(s).", values.len(), fields.len());
     }
     values.iter().zip(fields).try_for_each(|(value, field)| check(value, &field.data_type, field.nullable, &field.name))
 }
 
 fn check(value: &Value, data_type: &DataType, nullable: bool, name: &str) -> Result<()> {
     match (value, data_type) {
-        (Value::Null, _) if !nullable => bail!("NOT_NULL_ASSERT_VIOLATION", "`{name}` is NOT NULL, and holds a NULL."),
+        (Value::Null, _) if !nullable => bail!(NOT_NULL_ASSERT_VIOLATION, "`{name}` is NOT NULL, and holds a NULL."),
         (Value::Struct(values), DataType::Struct(fields)) => check_fields(values, fields),
         (Value::Array(elements), DataType::Array(of)) => {
             elements.iter().try_for_each(|element| check(element, &of.element, of.contains_null, name))

@@ -2,6 +2,7 @@
 
 use selex_analyzer::Catalog;
 use selex_parser::ast::{FunctionBody, Listing, SqlFunction};
+use selex_types::condition::UNRESOLVED_ROUTINE;
 use selex_types::{DataType, Field, Result, StructType, Value, bail};
 
 use super::Session;
@@ -34,7 +35,7 @@ impl Session {
                 function.examples().filter(|_| extended).map(|(sql, result)| format!("Example: {sql} gives {result}")),
             );
         } else {
-            bail!("UNRESOLVED_ROUTINE", "There is no function `{name}`. SHOW FUNCTIONS lists them.");
+            bail!(UNRESOLVED_ROUTINE, "There is no function `{name}`. SHOW FUNCTIONS lists them.");
         }
         self.lines("function_desc", lines)
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use selex_analyzer::Relation;
+use selex_types::condition::FILE_ACCESS_DENIED;
 use selex_types::{Result, StructType, error};
 
 use super::Session;
@@ -23,7 +24,7 @@ impl Session {
 
     /// How far this session has come with the files that it is reading. It is an error if it may not touch any.
     pub fn progress(&self) -> Result<Arc<Progress>> {
-        let denied = || error!("FILE_ACCESS_DENIED", "This session may not read or write files.");
+        let denied = || error!(FILE_ACCESS_DENIED, "This session may not read or write files.");
         self.state().files.clone().ok_or_else(denied)
     }
 

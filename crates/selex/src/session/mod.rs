@@ -18,6 +18,7 @@ use selex_analyzer::Analyzer;
 use selex_executor::Execution;
 use selex_expr::kernel::Context;
 use selex_text::zone::Zone;
+use selex_types::condition::INVALID_CONF_VALUE;
 use selex_types::{DataType, Result, Settings, guarded};
 pub use statements::Parameters;
 
@@ -126,7 +127,7 @@ impl Session {
         std::mem::take(&mut self.state().cancel).store(true, Ordering::Relaxed);
     }
 
-    /// Has every thread of a running query call `heartbeat` between strips. A host can look for Ctrl-C there, and
+    /// Has every thread of a running query call `heartbeat` between batches. A host can look for Ctrl-C there, and
     /// [`cancel`](Self::cancel).
     pub fn set_heartbeat(&self, heartbeat: fn()) {
         self.state().heartbeat = Some(heartbeat);
@@ -166,7 +167,7 @@ fn default_settings() -> Settings {
 pub(crate) fn set(settings: &mut Settings, key: &str, value: &str) -> Result<()> {
     if key == Settings::TIME_ZONE && Zone::parse(value.trim()).is_none() {
         selex_types::bail!(
-            "INVALID_CONF_VALUE.TIME_ZONE",
+            INVALID_CONF_VALUE::TIME_ZONE,
             "'{value}' is not a time zone, such as 'Europe/Paris' or '+02:00'."
         );
     }

@@ -3,6 +3,10 @@
 use selex_analyzer::Analyzer;
 use selex_parser::ast::{self, ObjectName, Statement, ViewSource};
 use selex_text::zone::Zone;
+use selex_types::condition::{
+    INVALID_INTERVAL_FORMAT, ROUTINE_ALREADY_EXISTS, ROUTINE_NOT_FOUND, TABLE_OR_VIEW_NOT_FOUND,
+    TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS,
+};
 use selex_types::{DataType, Result, Settings, StructType, Value, bail, guarded};
 
 use super::{Session, UserFunction, default_settings};
@@ -67,14 +71,14 @@ impl Session {
             Statement::DropView { name, if_exists } => {
                 let name = view_name(name, analyzer)?;
                 if !self.drop_temp_view(&name) && !if_exists {
-                    bail!("TABLE_OR_VIEW_NOT_FOUND", "There is no view `{name}` to drop.");
+                    bail!(TABLE_OR_VIEW_NOT_FOUND, "There is no view `{name}` to drop.");
                 }
             }
             Statement::CreateFunction { function, replace } => {
                 let name = &function.name;
                 if !replace && self.state().functions.get(name, false).is_some() {
                     bail!(
-                        "ROUTINE_ALREADY_EXISTS",
+                        ROUTINE_ALREADY_EXISTS,
                         "There is a function `{name}` already. Replace it, or choose another name."
                     );
                 }
@@ -85,7 +89,7 @@ impl Session {
                 let name = analyzer.object_name(name)?.join(".");
                 let dropped = self.state().functions.remove(&name, false);
                 if dropped.is_none() && !if_exists {
-                    bail!("ROUTINE_NOT_FOUND", "There is no temporary function `{name}` to drop.");
+                    bail!(ROUTINE_NOT_FOUND, "There is no temporary function `{name}` to drop.");
                 }
             }
             Statement::Describe(query) => return self.describe(&analyzer.relation(query)?.schema()),
@@ -116,11 +120,9 @@ impl Session {
 fn view_name(name: &ObjectName, analyzer: &Analyzer<'_>) -> Result<String> {
     match <[String; 1]>::try_from(analyzer.object_name(name)?) {
         Ok([name]) => Ok(name),
-        Err(parts) => bail!(
-            "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS",
-            "The name of a view has one part, unlike `{}`.",
-            parts.join(".")
-        ),
+        Err(parts) => {
+            bail!(TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS, "The name of a view has one part, unlike `{}`.", parts.join("."))
+        }
     }
 }
 
@@ -132,6 +134,6 @@ fn zone_id(zone: &ast::Expr, analyzer: &Analyzer<'_>) -> Result<String> {
             let id = format!("{sign}{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
             Ok(id.strip_suffix(":00").unwrap_or(&id).to_owned())
         }
-        _ => bail!("INVALID_INTERVAL_FORMAT", "A time zone is a string, or an interval of whole seconds."),
+        _ => bail!(INVALID_INTERVAL_FORMAT, "A time zone is a string, or an interval of whole seconds."),
     }
 }

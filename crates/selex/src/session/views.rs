@@ -9,6 +9,10 @@ use selex_analyzer::{Analyzer, Catalog, Parameters, Relation};
 use selex_expr::{Environment, Function};
 use selex_parser::ast::{ExprKind, Query, SqlFunction};
 use selex_types::coercion::is_lossless;
+use selex_types::condition::{
+    CANNOT_UP_CAST_DATATYPE, CREATE_VIEW_COLUMN_ARITY_MISMATCH, INCOMPATIBLE_VIEW_SCHEMA_CHANGE, RECURSIVE_VIEW,
+    TEMP_TABLE_OR_VIEW_ALREADY_EXISTS,
+};
 use selex_types::{Field, Result, bail, same_name};
 
 use super::Session;
@@ -60,14 +64,11 @@ impl Session {
             Definition { query: query.clone(), env, parameters: analyzer.parameters.clone(), columns: Vec::new() };
         let (relation, reads) = definition.analyze(self, &[], |_, relation| Ok(relation))?;
         if replace && reads.keys().any(|read| same_name(read, name, analyzer.settings().case_sensitive)) {
-            bail!("RECURSIVE_VIEW", "The view `{name}` would read itself. Give the new one another name.");
+            bail!(RECURSIVE_VIEW, "The view `{name}` would read itself. Give the new one another name.");
         }
         definition.columns = relation.schema().to_vec();
-        let relation = if columns.is_empty() {
-            relation
-        } else {
-            relation.renamed(columns, "CREATE_VIEW_COLUMN_ARITY_MISMATCH")?
-        };
+        let relation =
+            if columns.is_empty() { relation } else { relation.renamed(columns, CREATE_VIEW_COLUMN_ARITY_MISMATCH)? };
         self.add_view(
             name,
             View { definition: Some(definition.into()), reads: reads.into(), ..View::new(relation) },
@@ -86,13 +87,13 @@ impl Session {
             return Ok(Some(view));
         };
         if readers.contains(&view.version) {
-            bail!("RECURSIVE_VIEW", "The view `{name}` now reads itself, through another view or a function.");
+            bail!(RECURSIVE_VIEW, "The view `{name}` now reads itself, through another view or a function.");
         }
         let readers = [readers, &[view.version]].concat();
         let (relation, reads) =
             definition.analyze(self, &readers, |analyzer, relation| definition.conform(analyzer, &relation, name))?;
         let relation =
-            relation.renamed(&Vec::from_iter(view.relation.schema().names()), "CREATE_VIEW_COLUMN_ARITY_MISMATCH")?;
+            relation.renamed(&Vec::from_iter(view.relation.schema().names()), CREATE_VIEW_COLUMN_ARITY_MISMATCH)?;
         Ok(Some(View { relation, reads: reads.into(), ..view }))
     }
 
@@ -106,7 +107,7 @@ impl Session {
         let case_sensitive = state.settings.case_sensitive;
         if !replace && state.views.get(name, case_sensitive).is_some() {
             bail!(
-                "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS",
+                TEMP_TABLE_OR_VIEW_ALREADY_EXISTS,
                 "There is a view `{name}` already. Replace it, or choose another name."
             );
         }
@@ -150,14 +151,14 @@ impl Definition {
                 self.columns[..position].iter().filter(|earlier| same_name(&earlier.name, name, case_sensitive));
             let Some(column) = relation.scope.named(name, case_sensitive).nth(namesakes.count()) else {
                 bail!(
-                    "INCOMPATIBLE_VIEW_SCHEMA_CHANGE",
+                    INCOMPATIBLE_VIEW_SCHEMA_CHANGE,
                     "The query of the view `{view}` no longer gives `{name}`. Create the view again."
                 );
             };
             let now = &column.attribute.field.data_type;
             if !is_lossless(now, data_type) {
                 bail!(
-                    "CANNOT_UP_CAST_DATATYPE",
+                    CANNOT_UP_CAST_DATATYPE,
                     "`{name}` in the view `{view}` was {data_type}, and is now {now}. Create the view again."
                 );
             }

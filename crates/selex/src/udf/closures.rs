@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use selex_expr::kernel::{Call, Vector};
+use selex_types::condition::FAILED_EXECUTE_UDF;
 use selex_types::{DataType, Result, Value, layout};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -168,7 +169,7 @@ fn each_row<T: Serialize>(
             Some(Err(cause)) => Some(cause),
             Some(Ok(value)) => match writer.push(&value) {
                 Ok(()) => continue,
-                Err(error) if error.condition() == "FAILED_EXECUTE_UDF" => Some(error.message().into()),
+                Err(error) if error.is(FAILED_EXECUTE_UDF) => Some(error.message().into()),
                 Err(error) => return Err(error),
             },
         };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use selex_expr::kernel::Call;
+use selex_types::condition::FAILED_EXECUTE_UDF;
 use selex_types::{DataType, Field, Result, Value, bail, layout};
 
 use super::{BoxError, Udf, failed};
@@ -12,7 +13,7 @@ use crate::IntoType;
 impl Udf {
     /// A function that takes any arguments as [`Value`]s.
     ///
-    /// `compute` runs once for each strip of rows, so it can take a lock or set up an interpreter, and ends with
+    /// `compute` runs once for each batch of rows, so it can take a lock or set up an interpreter, and ends with
     /// [`DynamicCall::each_row`].
     pub fn dynamic(
         returns: impl IntoType,
@@ -22,7 +23,7 @@ impl Udf {
             let result = compute(DynamicCall { call, name })?;
             // Kernels trust the length and the layout of what they are given.
             if result.len() != call.rows || *result.data_type() != layout::of(call.result_type()) {
-                bail!("FAILED_EXECUTE_UDF", "`{name}` must return the array that `each_row` gives.");
+                bail!(FAILED_EXECUTE_UDF, "`{name}` must return the array that `each_row` gives.");
             }
             Ok(result)
         };
@@ -30,7 +31,7 @@ impl Udf {
     }
 }
 
-/// One strip of rows for a [dynamic](Udf::dynamic) function.
+/// One batch of rows for a [dynamic](Udf::dynamic) function.
 pub struct DynamicCall<'a, 'c> {
     call: &'a mut Call<'c>,
     name: &'a str,

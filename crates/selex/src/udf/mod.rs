@@ -12,6 +12,7 @@ use selex_expr::kernel::{Call, KernelRef, columns};
 use selex_expr::{Function, param};
 use selex_parser::ast::{self, Callee, ExprKind};
 use selex_types::arrow::{export_batch, import, schema_to_arrow};
+use selex_types::condition::FAILED_EXECUTE_UDF;
 use selex_types::{DataType, Error, Field, Result, Settings, StructType, bail, catch_panic, error, layout};
 
 use crate::{Column, IntoType};
@@ -120,14 +121,14 @@ impl Udf {
 
     fn kernel(&self, name: &str) -> KernelRef {
         let (body, name) = (self.body.clone(), name.to_owned());
-        let panicked = |message| error!("FAILED_EXECUTE_UDF", "A user-defined function panicked: {message}");
+        let panicked = |message| error!(FAILED_EXECUTE_UDF, "A user-defined function panicked: {message}");
         columns(move |call| catch_panic(panicked, || body(call, &name)))
     }
 }
 
 fn failed(name: &str, cause: BoxError) -> Error {
     let message = cause.downcast_ref::<Error>().map_or_else(|| cause.to_string(), |own| own.message().to_owned());
-    error!("FAILED_EXECUTE_UDF", "`{name}` failed: {message}").caused_by(cause)
+    error!(FAILED_EXECUTE_UDF, "`{name}` failed: {message}").caused_by(cause)
 }
 
 fn on_arrays(
@@ -148,7 +149,7 @@ fn on_arrays(
         let args = (0..call.args.len()).map(arg).collect::<Result<Vec<_>>>()?;
         match compute(&export_batch(&schema, &args, rows.len())?) {
             Ok(result) if result.len() != rows.len() => {
-                bail!("FAILED_EXECUTE_UDF", "`{name}` gave {} value(s) for {} row(s).", result.len(), rows.len());
+                bail!(FAILED_EXECUTE_UDF, "`{name}` gave {} value(s) for {} row(s).", result.len(), rows.len());
             }
             Ok(result) => {
                 let result =

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use selex_expr::prelude::*;
 use selex_text::decimal;
+use selex_types::condition::{_LEGACY_ERROR_TEMP_1104, FAILED_FUNCTION_CALL};
 
 use crate::fold::{Fold, Rows};
 use crate::{declare, over};
@@ -25,12 +26,12 @@ pub(super) fn register(r: &mut Registry) {
             Some(Some(Value::Double(error))) => error,
             Some(Some(Value::Decimal(digits, of))) => decimal::to_f64(digits, of.scale),
             _ => {
-                bail!("_LEGACY_ERROR_TEMP_1104", "`approx_count_distinct` needs a literal such as 0.01 for its error.")
+                bail!(_LEGACY_ERROR_TEMP_1104, "`approx_count_distinct` needs a literal such as 0.01 for its error.")
             }
         };
         let bits = (2.0 * (1.106 / error).log2()).ceil();
         if !(4.0..=26.0).contains(&bits) {
-            bail!("FAILED_FUNCTION_CALL", "`approx_count_distinct` needs an error from 0.00014 to 0.39, not {error}.");
+            bail!(FAILED_FUNCTION_CALL, "`approx_count_distinct` needs an error from 0.00014 to 0.39, not {error}.");
         }
         // `xxhash64` refuses maps.
         let value = b.args[0].clone();

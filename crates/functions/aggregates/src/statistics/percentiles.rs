@@ -3,6 +3,7 @@
 use selex_expr::order::Ordered;
 use selex_expr::prelude::*;
 use selex_types::coercion::implicit_cast;
+use selex_types::condition::DATATYPE_MISMATCH;
 
 use super::sample::{Sample, any_measure, restore, sampled};
 use crate::fold::arrays;
@@ -58,7 +59,7 @@ fn within_group(b: &mut Binder<'_>, method: Method) -> Result<Expr> {
     let (name, expected) = (b.name(), measurable().expected);
     let Some(to) = implicit_cast(key.data_type(), &expected, b.settings()) else {
         bail!(
-            "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+            DATATYPE_MISMATCH::UNEXPECTED_INPUT_TYPE,
             "`{name}` needs {expected} to order by, not {}.",
             key.data_type()
         );
@@ -92,8 +93,8 @@ impl Percentiles {
         b.coerce(position, &to.ok_or_else(|| b.wrong_type(position, &expected))?)?;
         let share = |value: Value| match value {
             Value::Double(share) if (0.0..=1.0).contains(&share) => Ok(share),
-            Value::Null => bail!("DATATYPE_MISMATCH.UNEXPECTED_NULL", "`{}` needs a percentage, not NULL.", b.name()),
-            _ => bail!("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "`{}` needs percentages from 0.0 to 1.0.", b.name()),
+            Value::Null => bail!(DATATYPE_MISMATCH::UNEXPECTED_NULL, "`{}` needs a percentage, not NULL.", b.name()),
+            _ => bail!(DATATYPE_MISMATCH::VALUE_OUT_OF_RANGE, "`{}` needs percentages from 0.0 to 1.0.", b.name()),
         };
         let shares = match b.constant(position)? {
             Value::Array(values) => values.into_iter().map(share).collect::<Result<_>>()?,

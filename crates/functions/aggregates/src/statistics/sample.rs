@@ -3,6 +3,7 @@
 use num_traits::AsPrimitive;
 use selex_expr::prelude::*;
 use selex_text::decimal;
+use selex_types::condition::NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION;
 
 use crate::fold::{Fold, Rows, column};
 
@@ -79,7 +80,7 @@ impl Fold for Sampling {
                     sample.values.push(values[row]);
                     sample.frequencies.push(frequency);
                 }
-                negative => bail!("NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", "A frequency cannot be {negative}."),
+                negative => bail!(NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION, "A frequency cannot be {negative}."),
             }
             Ok(())
         })

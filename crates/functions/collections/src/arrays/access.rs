@@ -2,27 +2,30 @@
 
 use selex_expr::kernel::vectorized_on;
 use selex_expr::prelude::*;
+use selex_types::condition::{
+    INVALID_ARRAY_INDEX, INVALID_ARRAY_INDEX_IN_ELEMENT_AT, INVALID_INDEX_OF_ZERO, INVALID_PARAMETER_VALUE,
+};
 
 use crate::checks::array_at;
 use crate::lists::{ABSENT, ListArg, Picks, take_present};
 use crate::maps;
 
 pub(super) const INDEX_OF_ZERO: Fault =
-    Fault::fatal("INVALID_INDEX_OF_ZERO", "There is no position 0 in an array. The first is 1, and the last is -1.");
+    Fault::fatal(INVALID_INDEX_OF_ZERO, "There is no position 0 in an array. The first is 1, and the last is -1.");
 const BAD_INDEX: Fault = Fault::new(
-    "INVALID_ARRAY_INDEX",
+    INVALID_ARRAY_INDEX,
     "The index {1} is outside the array {0}. Indexes start at 0; `get` gives NULL for one that is outside.",
 );
 const BAD_POSITION: Fault = Fault::new(
-    "INVALID_ARRAY_INDEX_IN_ELEMENT_AT",
+    INVALID_ARRAY_INDEX_IN_ELEMENT_AT,
     "The position {1} is outside the array {0}. `try_element_at` gives NULL instead.",
 );
 const START_OF_ZERO: Fault = Fault::new(
-    "INVALID_PARAMETER_VALUE.START",
+    INVALID_PARAMETER_VALUE::START,
     "`slice` cannot start at 0. The first position is 1, and the last is -1.",
 );
 const NEGATIVE_LENGTH: Fault =
-    Fault::new("INVALID_PARAMETER_VALUE.LENGTH", "`slice` cannot take {2} elements. Give 0 or more.");
+    Fault::new(INVALID_PARAMETER_VALUE::LENGTH, "`slice` cannot take {2} elements. Give 0 or more.");
 
 pub(super) fn register(r: &mut Registry) {
     r.function(
@@ -32,13 +35,13 @@ pub(super) fn register(r: &mut Registry) {
     .alias("cardinality")
     .example("size(array('a', 'b'))", "2")
     .generic([("collection", one_of([ARRAY, MAP]))], |b| {
-        let size = b.apply(INT, total_columns(size));
+        let size = b.apply(INT, infallible_columns(size));
         Ok(if b.settings().ansi { size } else { size.sees_nulls().nullable(false) })
     });
 
     r.function("array_size", "The number of elements of `array`.")
         .example("array_size(array('a', 'b'))", "2")
-        .overload([("array", ARRAY)], INT, total_columns(size));
+        .overload([("array", ARRAY)], INT, infallible_columns(size));
 
     r.function("array_item", "`array[index]`").internal().spelled("{0}[{1}]").generic(
         [("array", ARRAY), ("index", INTEGRAL)],
@@ -72,7 +75,7 @@ pub(super) fn register(r: &mut Registry) {
             let DataType::Struct(fields) = &array.element else { return Err(b.wrong_type(0, "an array of structs")) };
             let position = b.constant(1)?.as_i64().unwrap_or_default() as usize;
             let field = &fields[position];
-            let kernel = total_columns(move |call| {
+            let kernel = infallible_columns(move |call| {
                 let lists = call.lists(0)?;
                 Ok(lists.with_elements(layout::field(&lists.elements, position)))
             });

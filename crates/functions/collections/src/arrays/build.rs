@@ -51,7 +51,7 @@ pub(super) fn register(r: &mut Registry) {
 
 fn bind_array(b: &mut Binder<'_>) -> Result<Expr> {
     let returns = DataType::array(b.unify(..)?, b.args.iter().any(Expr::is_nullable));
-    let kernel = total_columns(|call| {
+    let kernel = infallible_columns(|call| {
         let elements = weave(&Vec::from_iter(call.args), element_type(call.result_type()), call.rows)?;
         Ok(layout::list(OffsetBuffer::from_repeated_length(call.args.len(), call.rows), elements, None))
     });

@@ -5,6 +5,7 @@ use std::iter::repeat_n;
 use selex_expr::kernel::MAX_VALUE_BYTES;
 use selex_expr::prelude::*;
 use selex_types::coercion::is_atomic;
+use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::checks::{array_at, different_types};
 use crate::lists::{ABSENT, ListArg, Picks, check_room, concatenate, has_null, push_range, take_present};
@@ -20,7 +21,11 @@ pub(super) fn register(r: &mut Registry) {
                     && (is_cast_of_void || arg.as_constant() == Some(Value::Null))
             };
             if b.args.iter().any(was_bare_null) {
-                return Err(different_types(b, "DATA_DIFF_TYPES", "a type for each NULL among arrays"));
+                return Err(different_types(
+                    b,
+                    DATATYPE_MISMATCH::DATA_DIFF_TYPES,
+                    "a type for each NULL among arrays",
+                ));
             }
             let kernel =
                 columns(|call| concatenate(call).map(|all| layout::list(all.offsets, all.elements, all.nulls)));
@@ -36,7 +41,7 @@ pub(super) fn register(r: &mut Registry) {
                 return Err(b.wrong_type(0, "an array of arrays"));
             }
             let nullable = outer.contains_null || b.args[0].is_nullable();
-            Ok(b.apply(outer.element, total_columns(flatten)).nullable(nullable))
+            Ok(b.apply(outer.element, infallible_columns(flatten)).nullable(nullable))
         });
 
     r.function("arrays_zip", "An array of structs that hold the elements at each index. NULLs pad the shorter arrays.")

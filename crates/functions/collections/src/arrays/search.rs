@@ -1,6 +1,7 @@
 //! Looking for a value in an array.
 
 use selex_expr::prelude::*;
+use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::checks::{array_at, match_elements, require_orderable, tightest, type_of_part, wider};
 use crate::lists::{ABSENT, ListArg, any_marked, element_type, find, has_null, keep, matches, nulls_in};
@@ -44,7 +45,7 @@ pub(super) fn register(r: &mut Registry) {
     r.function("array_compact", "`array` without its NULLs.").example("array_compact(array(1, NULL))", "[1]").generic(
         [("array", ARRAY)],
         |b| {
-            let kernel = total_columns(|call| {
+            let kernel = infallible_columns(|call| {
                 let lists = call.lists(0)?;
                 nulls_in(&lists.elements).map_or_else(|| call.flat(0), |nulls| keep(&lists, nulls.inner()))
             });
@@ -55,7 +56,7 @@ pub(super) fn register(r: &mut Registry) {
 
 fn refuse_bare_null(b: &Binder<'_>, position: usize) -> Result<()> {
     if b.arg_type(position) == DataType::Null {
-        bail!("DATATYPE_MISMATCH.NULL_TYPE", "`{}` cannot take a NULL that has no type. Cast it.", b.name());
+        bail!(DATATYPE_MISMATCH::NULL_TYPE, "`{}` cannot take a NULL that has no type. Cast it.", b.name());
     }
     Ok(())
 }

@@ -5,17 +5,18 @@ use selex_expr::prelude::*;
 use selex_text::calendar::MICROS_PER_DAY;
 use selex_text::zone::Zone;
 use selex_types::coercion::{common_type, is_datetime};
+use selex_types::condition::{DATATYPE_MISMATCH, DATETIME_OVERFLOW, INVALID_PARAMETER_VALUE};
 
 use crate::checks::different_types;
 use crate::lists::{check_length, check_room};
 
 const WRONG_DIRECTION: Fault = Fault::new(
-    "INVALID_PARAMETER_VALUE.STEP",
+    INVALID_PARAMETER_VALUE::STEP,
     "The step of this sequence does not lead from {0} to {1}. Check its sign.",
 );
 const LESS_THAN_A_DAY: Fault =
-    Fault::new("INVALID_PARAMETER_VALUE.STEP", "A sequence of dates needs a step of at least a day, not {2}.");
-const OVERFLOW: Fault = Fault::new("DATETIME_OVERFLOW", "The sequence from {0} to {1} passes the range of timestamps.");
+    Fault::new(INVALID_PARAMETER_VALUE::STEP, "A sequence of dates needs a step of at least a day, not {2}.");
+const OVERFLOW: Fault = Fault::new(DATETIME_OVERFLOW, "The sequence from {0} to {1} passes the range of timestamps.");
 
 pub(super) fn register(r: &mut Registry) {
     r.function(
@@ -37,7 +38,7 @@ fn bind(b: &mut Binder<'_>) -> Result<Expr> {
         |common: &DataType| if is_datetime(common) { unified == 2 } else { common.is_integral() && !has_interval };
     let Some(element) = common_type(&types, b.settings()).filter(fits) else {
         let expected = "integers, or two dates or timestamps and an interval";
-        return Err(different_types(b, "SEQUENCE_WRONG_INPUT_TYPES", expected));
+        return Err(different_types(b, DATATYPE_MISMATCH::SEQUENCE_WRONG_INPUT_TYPES, expected));
     };
     b.unify(..unified)?;
     let zone = match element {

@@ -2,6 +2,7 @@
 
 use selex_expr::prelude::*;
 use selex_types::ArrayType;
+use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::checks::{array_at, different_types, orderable_array, require_orderable, tightest, type_of_part};
 use crate::lists::{
@@ -57,7 +58,8 @@ pub(super) fn register(r: &mut Registry) {
 fn match_arrays(b: &mut Binder<'_>) -> Result<(ArrayType, ArrayType)> {
     let both = array_at(b, 0).ok().zip(array_at(b, 1).ok());
     let element = both.and_then(|(left, right)| tightest(&left.element, &right.element, b.settings()));
-    let element = element.ok_or_else(|| different_types(b, "BINARY_ARRAY_DIFF_TYPES", "two arrays of one type"))?;
+    let element = element
+        .ok_or_else(|| different_types(b, DATATYPE_MISMATCH::BINARY_ARRAY_DIFF_TYPES, "two arrays of one type"))?;
     require_orderable(b, &element)?;
     for position in 0..2 {
         b.coerce(position, &DataType::array(element.clone(), array_at(b, position)?.contains_null))?;

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use selex_expr::order::Keys;
 use selex_expr::prelude::*;
 use selex_types::coercion::{may_become_null, wider_type};
+use selex_types::condition::DATATYPE_MISMATCH;
 
 use super::bind_condition;
 use crate::checks::{different_types, map_at, require_orderable};
@@ -60,7 +61,9 @@ fn bind_zip(b: &mut Binder<'_>) -> Result<Expr> {
     let (left, right) = (map_at(b, 0)?, map_at(b, 1)?);
     let key = wider_type(&left.key, &right.key, b.settings())
         .filter(|key| !may_become_null(&left.key, key) && !may_become_null(&right.key, key))
-        .ok_or_else(|| different_types(b, "MAP_ZIP_WITH_DIFF_TYPES", "two maps with keys of one type"))?;
+        .ok_or_else(|| {
+            different_types(b, DATATYPE_MISMATCH::MAP_ZIP_WITH_DIFF_TYPES, "two maps with keys of one type")
+        })?;
     require_orderable(b, &key)?;
     for (position, map) in [&left, &right].into_iter().enumerate() {
         b.coerce(position, &DataType::map(key.clone(), map.value.clone(), map.value_contains_null))?;

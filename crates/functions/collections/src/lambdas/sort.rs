@@ -7,13 +7,14 @@ use std::ops::Range;
 
 use selex_expr::kernel::Owners;
 use selex_expr::prelude::*;
+use selex_types::condition::{COMPARATOR_RETURNS_NULL, DATATYPE_MISMATCH};
 
 use crate::arrays::sort_kernel;
 use crate::checks::{array_at, orderable_array};
 use crate::lists::Order;
 
 const NULL_VERDICT: Fault =
-    Fault::new("COMPARATOR_RETURNS_NULL", "The comparator gave NULL for two elements of {0}. Make it handle NULLs.");
+    Fault::new(COMPARATOR_RETURNS_NULL, "The comparator gave NULL for two elements of {0}. Make it handle NULLs.");
 
 /// What Spark calls the comparator that it adds, with `?` for each variable.
 const DEFAULT_COMPARATOR: &str = "lambdafunction((IF(((? IS NULL) AND (? IS NULL)), 0, (IF((? IS NULL), 1, \
@@ -46,7 +47,7 @@ fn bind(b: &mut Binder<'_>) -> Result<Expr> {
     if *verdict.data_type() != DataType::Int {
         let found = verdict.data_type();
         bail!(
-            "DATATYPE_MISMATCH.UNEXPECTED_RETURN_TYPE",
+            DATATYPE_MISMATCH::UNEXPECTED_RETURN_TYPE,
             "The comparator of `array_sort` must give an INT, not {found}."
         );
     }

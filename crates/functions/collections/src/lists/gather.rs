@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use selex_expr::kernel::MAX_ELEMENTS;
 use selex_expr::prelude::*;
+use selex_types::condition::{COLLECTION_SIZE_LIMIT_EXCEEDED, RESULT_TOO_LARGE};
 
 use super::ListArg;
 
@@ -108,27 +109,24 @@ pub(crate) fn weave(columns: &[&Vector], data_type: &DataType, rows: usize) -> R
     layout::take(&pool, positions)
 }
 
-/// Whether `row` may add an array of `length` elements to the `so_far` of the strip. If Spark refuses it, the row fails.
+/// Whether `row` may add an array of `length` elements to the `so_far` of the batch. If Spark refuses it, the row fails.
 pub(crate) fn check_length(call: &mut Call<'_>, row: usize, length: u128, so_far: usize) -> Result<bool> {
     const SPARK_LIMIT: u128 = 2_147_483_632;
     if length > SPARK_LIMIT {
         call.fail_with(row, |_| {
-            error!(
-                "COLLECTION_SIZE_LIMIT_EXCEEDED",
-                "An array cannot have {length} elements. The most is {SPARK_LIMIT}."
-            )
+            error!(COLLECTION_SIZE_LIMIT_EXCEEDED, "An array cannot have {length} elements. The most is {SPARK_LIMIT}.")
         });
         return Ok(false);
     }
     check_room(so_far + length as usize).map(|()| true)
 }
 
-/// Fails if the arrays of one strip cannot hold so many elements.
+/// Fails if the arrays of one batch cannot hold so many elements.
 #[inline]
 pub(crate) fn check_room(elements: usize) -> Result<()> {
     if elements > MAX_ELEMENTS {
         bail!(
-            "RESULT_TOO_LARGE",
+            RESULT_TOO_LARGE,
             "The arrays of one batch would have more than {MAX_ELEMENTS} elements. Lower selex.batchSize, or make them shorter."
         );
     }

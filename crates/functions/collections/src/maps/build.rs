@@ -5,15 +5,18 @@ use selex_expr::order::Keys;
 use selex_expr::prelude::*;
 use selex_text::display::literal_name;
 use selex_types::coercion::common_type;
+use selex_types::condition::{
+    Condition, DATATYPE_MISMATCH, DUPLICATED_MAP_KEY, INVALID_PARAMETER_VALUE, NULL_MAP_KEY, WRONG_NUM_ARGS,
+};
 
 use crate::checks::{array_at, different_types};
 use crate::lists::{
     Picks, concatenate, element_type, has_null, keep, nulls_in, repeats, weave, without_negative_zeros,
 };
 
-const NULL_KEY: Fault = Fault::new("NULL_MAP_KEY", "A map cannot have a NULL key. Filter it out, or use `coalesce`.");
+const NULL_KEY: Fault = Fault::new(NULL_MAP_KEY, "A map cannot have a NULL key. Filter it out, or use `coalesce`.");
 const DIFFERENT_LENGTHS: Fault =
-    Fault::new("INVALID_PARAMETER_VALUE.LENGTH", "A map needs as many keys as values, and was given {0} and {1}.");
+    Fault::new(INVALID_PARAMETER_VALUE::LENGTH, "A map needs as many keys as values, and was given {0} and {1}.");
 
 pub(super) fn register(r: &mut Registry) {
     r.function("map", "A map from arguments that are keys and values in turn.")
@@ -53,7 +56,7 @@ pub(super) fn register(r: &mut Registry) {
                     DataType::map(DataType::STRING, DataType::STRING, true),
                 );
             } else if !b.args.iter().all(|arg| matches!(arg.data_type(), DataType::Map(_))) {
-                return Err(different_types(b, "MAP_CONCAT_DIFF_TYPES", "maps"));
+                return Err(different_types(b, DATATYPE_MISMATCH::MAP_CONCAT_DIFF_TYPES, "maps"));
             }
             let kernel = columns(|call| {
                 let all = concatenate(call)?;
@@ -68,7 +71,7 @@ pub(super) fn register(r: &mut Registry) {
 pub(crate) fn map_type(key: DataType, value: DataType, value_contains_null: bool) -> Result<DataType> {
     if key.contains(&|part| matches!(part, DataType::Map(_) | DataType::Variant)) {
         bail!(
-            "DATATYPE_MISMATCH.INVALID_MAP_KEY_TYPE",
+            DATATYPE_MISMATCH::INVALID_MAP_KEY_TYPE,
             "The key of a map cannot hold a map or a variant, as {key} does."
         );
     }
@@ -123,7 +126,7 @@ fn unique_entries(
 fn repeated_key(key: &Value, key_type: &DataType, settings: &Settings) -> Error {
     let key = literal_name(key, key_type, settings);
     let advice = "Remove one, or set spark.sql.mapKeyDedupPolicy to LAST_WIN.";
-    error!("DUPLICATED_MAP_KEY", "A map would have the key {key} twice. {advice}").with_value(key)
+    error!(DUPLICATED_MAP_KEY, "A map would have the key {key} twice. {advice}").with_value(key)
 }
 
 /// For each key, the position of the last one in its row that equals it.
@@ -137,18 +140,18 @@ fn last_equals(keys: &Lists, key_type: &DataType) -> Result<Vec<u32>> {
 fn bind_map(b: &mut Binder<'_>) -> Result<Expr> {
     if b.args.len() % 2 == 1 {
         bail!(
-            "WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
+            WRONG_NUM_ARGS::WITHOUT_SUGGESTION,
             "`map` needs a value after each key, and was given {} argument(s).",
             b.args.len()
         );
     }
-    let mut unify = |first: usize, kind: &str, expected: &str| {
+    let mut unify = |first: usize, condition: Condition, expected: &str| {
         let types: Vec<&DataType> = b.args.iter().skip(first).step_by(2).map(Expr::data_type).collect();
-        let common = common_type(&types, b.settings()).ok_or_else(|| different_types(b, kind, expected))?;
+        let common = common_type(&types, b.settings()).ok_or_else(|| different_types(b, condition, expected))?;
         (first..b.args.len()).step_by(2).try_for_each(|position| b.coerce(position, &common)).map(|()| common)
     };
-    let key = unify(0, "CREATE_MAP_KEY_DIFF_TYPES", "keys of one type")?;
-    let value = unify(1, "CREATE_MAP_VALUE_DIFF_TYPES", "values of one type")?;
+    let key = unify(0, DATATYPE_MISMATCH::CREATE_MAP_KEY_DIFF_TYPES, "keys of one type")?;
+    let value = unify(1, DATATYPE_MISMATCH::CREATE_MAP_VALUE_DIFF_TYPES, "values of one type")?;
     let returns = map_type(key.clone(), value.clone(), b.args.iter().skip(1).step_by(2).any(Expr::is_nullable))?;
     let kernel = columns(move |call| {
         let every_other = |first: usize| Vec::from_iter(call.args.iter().skip(first).step_by(2));

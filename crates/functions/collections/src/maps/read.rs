@@ -2,6 +2,7 @@
 
 use selex_expr::prelude::*;
 use selex_types::coercion::{Expected, implicit_cast};
+use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::checks::{different_types, map_at, require_orderable, tightest, wider};
 use crate::lists::{ListArg, find, keys_of, take_present};
@@ -62,9 +63,9 @@ fn bind_lookup(b: &Binder<'_>) -> Result<Expr> {
 }
 
 fn wrong_key(b: &Binder<'_>) -> Error {
-    different_types(b, "MAP_FUNCTION_DIFF_TYPES", "a map and a value of the type of its keys")
+    different_types(b, DATATYPE_MISMATCH::MAP_FUNCTION_DIFF_TYPES, "a map and a value of the type of its keys")
 }
 
 fn part(choose: fn(&Lists) -> &ArrayRef) -> KernelRef {
-    total_columns(move |call| call.lists(0).map(|maps| maps.with_elements(choose(&maps).clone())))
+    infallible_columns(move |call| call.lists(0).map(|maps| maps.with_elements(choose(&maps).clone())))
 }

@@ -6,13 +6,14 @@ use selex_text::zone::Zone;
 use selex_types::DataType::*;
 use selex_types::DayTimeField::{Day, Hour, Second};
 use selex_types::coercion::is_datetime;
+use selex_types::condition::{DATETIME_OVERFLOW, INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION};
 
 use super::{OVERFLOW, Operator, intervals, unary};
 use crate::operands;
 
-const OUT_OF_RANGE: Fault = Fault::new("DATETIME_OVERFLOW", "The result for {0} and {1} is out of range for {type}.");
+const OUT_OF_RANGE: Fault = Fault::new(DATETIME_OVERFLOW, "The result for {0} and {1} is out of range for {type}.");
 const HAS_TIME: Fault = Fault::new(
-    "INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION",
+    INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION,
     "A date cannot move by {1}, which has a part less than a day. Cast the date to TIMESTAMP first.",
 );
 
@@ -32,13 +33,13 @@ pub(super) fn bind(b: &mut Binder<'_>, operator: Operator, mode: Mode) -> Result
         (Date, Byte | Short | Int) => {
             b.spell(&format!("date_{}({{{start}}}, {{{step}}})", if adds { "add" } else { "sub" }));
             b.coerce(1, &Int)?;
-            Ok(b.apply(Date, if adds { total(i32::wrapping_add) } else { total(i32::wrapping_sub) }))
+            Ok(b.apply(Date, if adds { infallible(i32::wrapping_add) } else { infallible(i32::wrapping_sub) }))
         }
         (Date, DayTimeInterval(Day, Day)) => {
             let days = format!("extractansiintervaldays({{{step}}})");
             b.spell(&format!("date_add({{{start}}}, {})", if adds { days } else { format!("(- {days})") }));
             let unit = if adds { MICROS_PER_DAY } else { -MICROS_PER_DAY };
-            Ok(b.apply(Date, total(move |days: i32, micros: i64| days.wrapping_add((micros / unit) as i32))))
+            Ok(b.apply(Date, infallible(move |days: i32, micros: i64| days.wrapping_add((micros / unit) as i32))))
         }
         (_, Null) if adds && is_moment(&from) => {
             b.coerce(1, &DataType::DAY_TO_SECOND)?;
@@ -122,7 +123,7 @@ fn difference(b: &mut Binder<'_>) -> Result<Expr> {
         }
         Time(_) => {
             b.spell("{0} - {1}");
-            let micros = total(|end: i64, start: i64| end.wrapping_sub(start) / NANOS_PER_MICRO);
+            let micros = infallible(|end: i64, start: i64| end.wrapping_sub(start) / NANOS_PER_MICRO);
             return Ok(b.apply(DayTimeInterval(Hour, Second), micros).nullable(true));
         }
         Timestamp

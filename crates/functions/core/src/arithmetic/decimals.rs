@@ -5,12 +5,13 @@ use arrow_buffer::i256;
 use selex_expr::kernel::{Narrow, speculative};
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, MAX_PRECISION, NARROW_PRECISION, Rounding, fits, pow10};
+use selex_types::condition::NUMERIC_VALUE_OUT_OF_RANGE;
 
 use super::integers::{divide_as_doubles, suit_doubles};
-use super::{DIVIDE_BY_ZERO, Operator, REMAINDER_BY_ZERO};
+use super::{Operator, ZERO_DIVISOR, ZERO_MODULUS};
 
 const TOO_WIDE: Fault = Fault::new(
-    "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
+    NUMERIC_VALUE_OUT_OF_RANGE::WITH_SUGGESTION,
     "The result for {0} and {1} has too many digits for {type}. Cast to DOUBLE, or use a `try_` function to get NULL.",
 );
 
@@ -41,7 +42,7 @@ pub(super) fn bind(
         Operator::Divide => {
             let shift = result.scale + right.scale - left.scale;
             rows(move |divisor: i128, dividend: i128| match divisor {
-                0 => Err(&DIVIDE_BY_ZERO),
+                0 => Err(&ZERO_DIVISOR),
                 _ => within(decimal::divide(dividend, divisor, shift), result),
             })
         }
@@ -72,8 +73,8 @@ fn sum(
     Ok(match (is_exact, adds) {
         (true, true) if result.precision <= NARROW_PRECISION => narrow(i64::wrapping_add),
         (true, false) if result.precision <= NARROW_PRECISION => narrow(i64::wrapping_sub),
-        (true, true) => total(i128::wrapping_add),
-        (true, false) => total(i128::wrapping_sub),
+        (true, true) => infallible(i128::wrapping_add),
+        (true, false) => infallible(i128::wrapping_sub),
         // A sum that wraps 128 bits still has more than 38 digits.
         (false, _) => checked(&TOO_WIDE, move |left: i128, right: i128| {
             let sum = if adds { left.wrapping_add(right) } else { left.wrapping_sub(right) };
@@ -86,22 +87,22 @@ fn product(left: DecimalType, right: DecimalType, result: DecimalType, is_exact:
     let dropped = left.scale + right.scale - result.scale;
     match (is_exact, left.precision.max(right.precision) <= NARROW_PRECISION) {
         (true, true) if result.precision <= NARROW_PRECISION => narrow(i64::wrapping_mul),
-        (true, true) => total(|left: i128, right: i128| i128::from(left as i64) * i128::from(right as i64)),
-        (true, false) => total(i128::wrapping_mul),
+        (true, true) => infallible(|left: i128, right: i128| i128::from(left as i64) * i128::from(right as i64)),
+        (true, false) => infallible(i128::wrapping_mul),
         (false, _) => rows(move |left: i128, right: i128| within(decimal::multiply(left, right, dropped), result)),
     }
 }
 
 /// An operation whose operands and result all fit 64 bits.
 fn narrow(operation: impl Fn(i64, i64) -> i64 + Send + Sync + 'static) -> KernelRef {
-    total(move |left: Narrow, right: Narrow| Narrow::new(operation(left.get(), right.get())))
+    infallible(move |left: Narrow, right: Narrow| Narrow::new(operation(left.get(), right.get())))
 }
 
 /// `div`. Spark checks the quotient against 38 digits, and then keeps its low 64 bits.
 fn quotient(left: DecimalType, right: DecimalType) -> KernelRef {
     rows(move |divisor: i128, dividend: i128| {
         let [dividend, divisor] = align([dividend, divisor], [left, right]);
-        let quotient = dividend.checked_div(divisor).ok_or(&DIVIDE_BY_ZERO)?;
+        let quotient = dividend.checked_div(divisor).ok_or(&ZERO_DIVISOR)?;
         within(quotient.to_i128(), DecimalType::new(MAX_PRECISION, 0)).map(|quotient| quotient as i64)
     })
 }
@@ -128,7 +129,7 @@ fn any_remainder(operator: Operator, left: DecimalType, right: DecimalType, resu
     rows(move |divisor: i128, dividend: i128| {
         let [dividend, divisor] = align([dividend, divisor], [left, right]);
         let mut remainder = match dividend.to_i128().zip(divisor.to_i128()) {
-            _ if divisor == i256::ZERO => return Err(&REMAINDER_BY_ZERO),
+            _ if divisor == i256::ZERO => return Err(&ZERO_MODULUS),
             Some((dividend, divisor)) => {
                 i256::from_i128(dividend - decimal::divide_rounded(dividend, divisor, Rounding::Down) * divisor)
             }

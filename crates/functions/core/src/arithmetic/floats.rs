@@ -4,7 +4,7 @@ use num_traits::Float;
 use selex_expr::kernel::Lane;
 use selex_expr::prelude::*;
 
-use super::{DIVIDE_BY_ZERO, Operator, REMAINDER_BY_ZERO};
+use super::{Operator, ZERO_DIVISOR, ZERO_MODULUS};
 
 pub(super) fn bind(b: &Binder<'_>, operator: Operator, mode: Mode) -> Result<Expr> {
     let common = b.arg_type(0);
@@ -14,18 +14,16 @@ pub(super) fn bind(b: &Binder<'_>, operator: Operator, mode: Mode) -> Result<Exp
 
 fn kernel<T: Lane + Float>(operator: Operator) -> KernelRef {
     match operator {
-        Operator::Add => total(|left: T, right: T| left + right),
-        Operator::Subtract => total(|left: T, right: T| left - right),
-        Operator::Multiply => total(|left: T, right: T| left * right),
+        Operator::Add => infallible(|left: T, right: T| left + right),
+        Operator::Subtract => infallible(|left: T, right: T| left - right),
+        Operator::Multiply => infallible(|left: T, right: T| left * right),
         Operator::Divide | Operator::Quotient => {
-            checked(&DIVIDE_BY_ZERO, |divisor: T, dividend: T| (dividend / divisor, divisor.is_zero()))
+            checked(&ZERO_DIVISOR, |divisor: T, dividend: T| (dividend / divisor, divisor.is_zero()))
         }
-        Operator::Remainder | Operator::PositiveRemainder => {
-            checked(&REMAINDER_BY_ZERO, move |divisor: T, dividend: T| {
-                let remainder = dividend % divisor;
-                let is_lifted = operator == Operator::PositiveRemainder && remainder < T::zero();
-                (if is_lifted { (remainder + divisor) % divisor } else { remainder }, divisor.is_zero())
-            })
-        }
+        Operator::Remainder | Operator::PositiveRemainder => checked(&ZERO_MODULUS, move |divisor: T, dividend: T| {
+            let remainder = dividend % divisor;
+            let is_lifted = operator == Operator::PositiveRemainder && remainder < T::zero();
+            (if is_lifted { (remainder + divisor) % divisor } else { remainder }, divisor.is_zero())
+        }),
     }
 }

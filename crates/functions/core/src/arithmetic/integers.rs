@@ -4,12 +4,13 @@ use num_traits::{AsPrimitive, PrimInt, WrappingAdd, WrappingSub};
 use selex_expr::OnFailure;
 use selex_expr::kernel::{Lane, speculative};
 use selex_expr::prelude::*;
+use selex_types::condition::BINARY_ARITHMETIC_OVERFLOW;
 
-use super::{DIVIDE_BY_ZERO, OVERFLOW, Operator, REMAINDER_BY_ZERO};
+use super::{OVERFLOW, Operator, ZERO_DIVISOR, ZERO_MODULUS};
 use crate::operands;
 
 const SMALL_OVERFLOW: Fault = Fault::new(
-    "BINARY_ARITHMETIC_OVERFLOW",
+    BINARY_ARITHMETIC_OVERFLOW,
     "The result for {0} and {1} is out of range for {type}. Cast to a wider type, or use a `try_` function to get NULL.",
 );
 
@@ -69,7 +70,7 @@ where
 /// `div` on `BIGINT`s.
 pub(super) fn quotient(mode: Mode) -> KernelRef {
     let general = rows(move |divisor: i64, dividend: i64| match divisor {
-        0 => Err(&DIVIDE_BY_ZERO),
+        0 => Err(&ZERO_DIVISOR),
         _ if mode == Mode::Legacy => Ok(dividend.wrapping_div(divisor)),
         _ => dividend.checked_div(divisor).ok_or(&OVERFLOW),
     });
@@ -104,8 +105,8 @@ where
         finish(Into::<i64>::into(dividend).checked_rem(divisor.into()).unwrap_or(0), divisor)
     };
     match size_of::<T>() {
-        8 => speculative(quick, checked(&REMAINDER_BY_ZERO, general)),
-        _ => checked(&REMAINDER_BY_ZERO, quick),
+        8 => speculative(quick, checked(&ZERO_MODULUS, general)),
+        _ => checked(&ZERO_MODULUS, quick),
     }
 }
 

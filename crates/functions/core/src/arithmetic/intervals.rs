@@ -8,16 +8,17 @@ use selex_text::calendar::MICROS_PER_DAY;
 use selex_text::decimal;
 use selex_types::DataType::*;
 use selex_types::coercion::{Expected, decimal_for, implicit_cast};
+use selex_types::condition::{INTERVAL_ARITHMETIC_OVERFLOW, INTERVAL_DIVIDED_BY_ZERO};
 
 use super::{OVERFLOW, Operator, integers};
 use crate::operands;
 
 const INTERVAL_OVERFLOW: Fault = Fault::new(
-    "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION",
+    INTERVAL_ARITHMETIC_OVERFLOW::WITH_SUGGESTION,
     "The result for {0} and {1} is out of range for {type}. Use a `try_` function to get NULL instead.",
 );
 const DIVIDED_BY_ZERO: Fault =
-    Fault::new("INTERVAL_DIVIDED_BY_ZERO", "{0} cannot be divided by zero. Use `try_divide` to get NULL instead.");
+    Fault::new(INTERVAL_DIVIDED_BY_ZERO, "{0} cannot be divided by zero. Use `try_divide` to get NULL instead.");
 
 /// `+` or `-` of two intervals of one kind.
 pub(super) fn sum(b: &mut Binder<'_>, operator: Operator, mode: Mode) -> Result<Expr> {

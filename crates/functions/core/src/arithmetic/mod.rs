@@ -8,6 +8,7 @@ mod intervals;
 mod unary;
 
 use selex_expr::prelude::*;
+use selex_types::condition::{ARITHMETIC_OVERFLOW, DIVIDE_BY_ZERO, REMAINDER_BY_ZERO};
 
 use crate::operands;
 
@@ -25,14 +26,14 @@ enum Operator {
 }
 
 const OVERFLOW: Fault = Fault::new(
-    "ARITHMETIC_OVERFLOW",
+    ARITHMETIC_OVERFLOW,
     "The result for {0} and {1} is out of range for {type}. Cast to a wider type, or use a `try_` function to get NULL.",
 );
 // These are bound with the divisor first. See `Operator::apply`.
-const DIVIDE_BY_ZERO: Fault =
-    Fault::new("DIVIDE_BY_ZERO", "{1} cannot be divided by zero. Use `try_divide` to get NULL instead.");
-const REMAINDER_BY_ZERO: Fault =
-    Fault::new("REMAINDER_BY_ZERO", "{1} has no remainder by zero. Use `try_mod` to get NULL instead.");
+const ZERO_DIVISOR: Fault =
+    Fault::new(DIVIDE_BY_ZERO, "{1} cannot be divided by zero. Use `try_divide` to get NULL instead.");
+const ZERO_MODULUS: Fault =
+    Fault::new(REMAINDER_BY_ZERO, "{1} has no remainder by zero. Use `try_mod` to get NULL instead.");
 
 pub(crate) fn register(r: &mut Registry) {
     use Operator::*;
@@ -86,7 +87,7 @@ pub(crate) fn register(r: &mut Registry) {
     }
     r.function("null_if_zero", "`divisor`, a number or an interval, or NULL where it is zero.")
         .internal()
-        .generic([("divisor", ANY)], |b| Ok(b.apply(b.arg_type(0), total_columns(null_if_zero)).nullable(true)));
+        .generic([("divisor", ANY)], |b| Ok(b.apply(b.arg_type(0), infallible_columns(null_if_zero)).nullable(true)));
     unary::register(r);
 }
 
@@ -163,7 +164,7 @@ impl Operator {
 
 fn null_if_zero(call: &mut Call<'_>) -> Result<ArrayRef> {
     let is_divisor =
-        match_native!(call.args[0].array, T => call.total(|x: T| x != T::default()), _ => return call.flat(0));
+        match_native!(call.args[0].array, T => call.infallible(|x: T| x != T::default()), _ => return call.flat(0));
     call.restrict(
         Some(&NullBuffer::new(is_divisor.as_boolean().values().clone())).filter(|rows| rows.null_count() > 0),
     );

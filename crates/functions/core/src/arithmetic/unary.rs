@@ -5,12 +5,13 @@ use selex_expr::OnFailure;
 use selex_expr::kernel::Lane;
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, SCALA_PRECISION};
+use selex_types::condition::{ARITHMETIC_OVERFLOW, INTERVAL_ARITHMETIC_OVERFLOW, NUMERIC_VALUE_OUT_OF_RANGE};
 
-const OVERFLOW: Fault = Fault::new("ARITHMETIC_OVERFLOW", "{0} has no opposite in {type}. Cast it to a wider type.");
+const OVERFLOW: Fault = Fault::new(ARITHMETIC_OVERFLOW, "{0} has no opposite in {type}. Cast it to a wider type.");
 const INTERVAL_OVERFLOW: Fault =
-    Fault::new("INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION", "{0} has no opposite in {type}.");
+    Fault::new(INTERVAL_ARITHMETIC_OVERFLOW::WITHOUT_SUGGESTION, "{0} has no opposite in {type}.");
 const ROUNDED_UP: Fault = Fault::new(
-    "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION",
+    NUMERIC_VALUE_OUT_OF_RANGE::WITHOUT_SUGGESTION,
     "Changing the sign of {0} rounds it to 34 digits, as in Spark, and it no longer fits {type}. Multiply by -1 instead.",
 );
 
@@ -43,8 +44,8 @@ fn flip(b: &Binder<'_>, value: Expr, mode: Mode, always: bool) -> Expr {
         DataType::Long => integers::<i64>(always, &OVERFLOW),
         DataType::YearMonthInterval(..) => integers::<i32>(always, interval_fault),
         DataType::DayTimeInterval(..) => integers::<i64>(always, interval_fault),
-        DataType::Float => total(move |x: f32| if always { -x } else { x.abs() }),
-        DataType::Double => total(move |x: f64| if always { -x } else { x.abs() }),
+        DataType::Float => infallible(move |x: f32| if always { -x } else { x.abs() }),
+        DataType::Double => infallible(move |x: f64| if always { -x } else { x.abs() }),
         DataType::Decimal(digits) => decimals(always, digits.precision),
         _ => checked(&OVERFLOW, |bits: i128| {
             let Interval { months, days, micros } = Interval::unpack(bits);
@@ -63,7 +64,7 @@ fn integers<T: Lane + PrimInt + WrappingNeg>(always: bool, fault: &'static Fault
 
 fn decimals(always: bool, precision: u8) -> KernelRef {
     if precision <= SCALA_PRECISION {
-        return total(move |digits: i128| if always { digits.wrapping_neg() } else { digits.wrapping_abs() });
+        return infallible(move |digits: i128| if always { digits.wrapping_neg() } else { digits.wrapping_abs() });
     }
     rows(move |digits: i128| match digits {
         0.. if !always => Ok(digits),

@@ -29,6 +29,6 @@ pub(super) fn register(r: &mut Registry) {
         .example("typeof(1.5 * 2)", "decimal(4,1)")
         .generic([("x", ANY)], |b| {
             let name = Value::String(b.arg_type(0).simple_string()).to_array(&DataType::STRING)?;
-            Ok(b.apply(STRING, total_columns(move |call| layout::repeat(&name, call.rows))).lazy().nullable(false))
+            Ok(b.apply(STRING, infallible_columns(move |call| layout::repeat(&name, call.rows))).lazy().nullable(false))
         });
 }

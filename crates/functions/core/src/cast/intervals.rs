@@ -18,11 +18,11 @@ impl Caster<'_, '_> {
             (_, YearMonthInterval(_, YearMonthField::Month) | DayTimeInterval(_, DayTimeField::Second)) => {
                 return Ok(value.relabel(to.clone()));
             }
-            (_, YearMonthInterval(..)) => (to, total(|months: i32| months - months % 12)),
-            (_, DayTimeInterval(..)) => (to, total(move |micros: i64| micros - micros % size)),
+            (_, YearMonthInterval(..)) => (to, infallible(|months: i32| months - months % 12)),
+            (_, DayTimeInterval(..)) => (to, infallible(move |micros: i64| micros - micros % size)),
             (DayTimeInterval(_, DayTimeField::Second), Decimal(_)) => return strict.seconds_to_decimal(value, 6, to),
-            (YearMonthInterval(..), _) => (&Long, total(move |months: i32| i64::from(months) / size)),
-            _ => (&Long, total(move |micros: i64| micros / size)),
+            (YearMonthInterval(..), _) => (&Long, infallible(move |months: i32| i64::from(months) / size)),
+            _ => (&Long, infallible(move |micros: i64| micros / size)),
         };
         let value = strict.step(value, result, kernel);
         strict.convert(value, to)

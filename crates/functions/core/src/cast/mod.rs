@@ -14,13 +14,16 @@ mod times;
 use selex_expr::OnFailure;
 use selex_expr::prelude::*;
 use selex_types::coercion::{can_cast, is_lossless, may_become_null};
+use selex_types::condition::{
+    CAST_INVALID_INPUT, CAST_OVERFLOW, DATATYPE_MISMATCH, INCOMPATIBLE_DATA_FOR_TABLE, NUMERIC_VALUE_OUT_OF_RANGE,
+};
 
 const OVERFLOW: Fault =
-    Fault::new("CAST_OVERFLOW", "{0} is out of range for {type}. Use `try_cast` to get NULL instead.");
+    Fault::new(CAST_OVERFLOW, "{0} is out of range for {type}. Use `try_cast` to get NULL instead.");
 const MALFORMED: Fault =
-    Fault::new("CAST_INVALID_INPUT", "{0} is not a valid {type}. Correct it, or use `try_cast` to get NULL instead.");
+    Fault::new(CAST_INVALID_INPUT, "{0} is not a valid {type}. Correct it, or use `try_cast` to get NULL instead.");
 const TOO_WIDE: Fault = Fault::new(
-    "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
+    NUMERIC_VALUE_OUT_OF_RANGE::WITH_SUGGESTION,
     "{0} has too many digits for {type}. Use a larger precision, or `try_cast` to get NULL instead.",
 );
 
@@ -99,7 +102,7 @@ impl<'b> Caster<'_, 'b> {
     }
 
     fn always_null(&self, value: Expr, to: &DataType) -> Expr {
-        self.step(value, to, total_columns(|call| Ok(layout::all_null(call.result_type(), call.rows))))
+        self.step(value, to, infallible_columns(|call| Ok(layout::all_null(call.result_type(), call.rows))))
     }
 }
 
@@ -107,21 +110,25 @@ fn impossible(from: &DataType, to: &DataType, mode: CastMode) -> Error {
     let advice = match (from, to) {
         _ if mode == CastMode::Store => {
             return error!(
-                "INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_SAFELY_CAST",
+                INCOMPATIBLE_DATA_FOR_TABLE::CANNOT_SAFELY_CAST,
                 "{from} cannot be stored as {to} without an explicit cast."
             );
         }
-        (DataType::Date, _) if to.is_numeric() => Some(("FUNC", "Use `unix_date` to get the days since 1970.")),
-        (_, DataType::Date) if from.is_numeric() => Some(("FUNC", "Use `date_from_unix_date` for days since 1970.")),
+        (DataType::Date, _) if to.is_numeric() => {
+            Some((DATATYPE_MISMATCH::CAST_WITH_FUNC_SUGGESTION, "Use `unix_date` to get the days since 1970."))
+        }
+        (_, DataType::Date) if from.is_numeric() => {
+            Some((DATATYPE_MISMATCH::CAST_WITH_FUNC_SUGGESTION, "Use `date_from_unix_date` for days since 1970."))
+        }
         _ if mode == CastMode::Ansi && can_cast(from, to, CastMode::Legacy) => {
-            Some(("CONF", "It can when spark.sql.ansi.enabled is false."))
+            Some((DATATYPE_MISMATCH::CAST_WITH_CONF_SUGGESTION, "It can when spark.sql.ansi.enabled is false."))
         }
         _ => None,
     };
     match advice {
-        Some((kind, advice)) => {
-            error!(format!("DATATYPE_MISMATCH.CAST_WITH_{kind}_SUGGESTION"), "{from} cannot be cast to {to}. {advice}")
+        Some((condition, advice)) => {
+            error!(condition, "{from} cannot be cast to {to}. {advice}")
         }
-        None => error!("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION", "{from} cannot be cast to {to}."),
+        None => error!(DATATYPE_MISMATCH::CAST_WITHOUT_SUGGESTION, "{from} cannot be cast to {to}."),
     }
 }

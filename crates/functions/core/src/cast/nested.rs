@@ -2,11 +2,12 @@
 
 use selex_expr::prelude::*;
 use selex_expr::{Kind, Volatility};
+use selex_types::condition::NOT_NULL_ASSERT_VIOLATION;
 
 use super::Caster;
 
 const NULL_INSIDE: Fault =
-    Fault::new("NOT_NULL_ASSERT_VIOLATION", "{0} holds a NULL where {type} forbids one. Replace it with `coalesce`.");
+    Fault::new(NOT_NULL_ASSERT_VIOLATION, "{0} holds a NULL where {type} forbids one. Replace it with `coalesce`.");
 
 impl Caster<'_, '_> {
     pub(super) fn nested(&mut self, value: Expr, to: &DataType) -> Result<Expr> {

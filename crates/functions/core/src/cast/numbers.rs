@@ -14,29 +14,29 @@ impl Caster<'_, '_> {
         let kernel = match (value.data_type(), to) {
             (&Decimal(from), _) => return self.decimal(value, from, to),
             (from, Binary) => big_endian(from),
-            (Boolean, Long) => total(|flag: bool| i64::from(flag)),
-            (Byte, Long) => total(|number: i8| i64::from(number)),
-            (Short, Long) => total(|number: i16| i64::from(number)),
-            (Int, Long) => total(|number: i32| i64::from(number)),
-            (Int, Double) => total(|number: i32| f64::from(number)),
+            (Boolean, Long) => infallible(|flag: bool| i64::from(flag)),
+            (Byte, Long) => infallible(|number: i8| i64::from(number)),
+            (Short, Long) => infallible(|number: i16| i64::from(number)),
+            (Int, Long) => infallible(|number: i32| i64::from(number)),
+            (Int, Double) => infallible(|number: i32| f64::from(number)),
             (Boolean | Byte | Short | Int, _) => return self.via(value, &Long, to),
-            (Float, Double) => total(|number: f32| f64::from(number)),
+            (Float, Double) => infallible(|number: f32| f64::from(number)),
             (Float, _) => return self.via(value, &Double, to),
 
-            (Long, Boolean) => total(|number: i64| number != 0),
+            (Long, Boolean) => infallible(|number: i64| number != 0),
             (Long, Byte) => narrow::<i8>(),
             (Long, Short) => narrow::<i16>(),
             (Long, Int) => narrow::<i32>(),
-            (Long, Float) => total(|number: i64| number as f32),
-            (Long, Double) => total(|number: i64| number as f64),
+            (Long, Float) => infallible(|number: i64| number as f32),
+            (Long, Double) => infallible(|number: i64| number as f64),
             (Long, &Decimal(digits)) => return Ok(self.step(value, to, scale_up::<i64>(0, digits))),
 
-            (Double, Boolean) => total(|number: f64| number != 0.0),
+            (Double, Boolean) => infallible(|number: f64| number != 0.0),
             // Java saturates at 32 bits, and then wraps.
             (Double, Byte | Short) => return self.via(value, &Int, to),
             (Double, Int) => truncate::<i32>(),
             (Double, Long) => truncate::<i64>(),
-            (Double, Float) => total(|number: f64| number as f32),
+            (Double, Float) => infallible(|number: f64| number as f32),
             (Double, &Decimal(DecimalType { precision, scale })) => {
                 let round = move |number| decimal::from_f64(number, precision, scale).ok_or(&TOO_WIDE);
                 return Ok(self.step(value, to, rows(move |number: f64| number.is_finite().then(|| round(number)))));
@@ -55,11 +55,11 @@ impl Caster<'_, '_> {
             Decimal(DecimalType { precision, scale }) => {
                 rows(move |digits: i128| decimal::convert(digits, from.scale, precision, scale).ok_or(&TOO_WIDE))
             }
-            Boolean => total(|digits: i128| digits != 0),
+            Boolean => infallible(|digits: i128| digits != 0),
             Float => rows(move |digits: i128| decimal::to_f32(digits, from.scale)),
             Double if u32::from(from.precision) <= f64::DIGITS => {
                 let unit = POWERS_F64[usize::from(from.scale)];
-                total(move |digits: i128| digits as i64 as f64 / unit)
+                infallible(move |digits: i128| digits as i64 as f64 / unit)
             }
             Double => rows(move |digits: i128| decimal::to_f64(digits, from.scale)),
             Long => {

@@ -12,12 +12,13 @@ use selex_text::number::block::{self, BLOCK};
 use selex_text::number::{self, DecimalError};
 use selex_text::zone::Zone;
 use selex_types::DataType::*;
+use selex_types::condition::NUMERIC_OUT_OF_SUPPORTED_RANGE;
 
 use super::times::truncate_time;
 use super::{Caster, MALFORMED, TOO_WIDE};
 
 const TOO_LONG: Fault = Fault::new(
-    "NUMERIC_OUT_OF_SUPPORTED_RANGE",
+    NUMERIC_OUT_OF_SUPPORTED_RANGE,
     "{0} has more than 38 digits before the point, so no decimal holds it. Cast it to DOUBLE instead.",
 );
 
@@ -26,7 +27,9 @@ impl Caster<'_, '_> {
     pub(super) fn parse(&mut self, value: Expr, to: &DataType) -> Result<Expr> {
         let truncates = self.mode == CastMode::Legacy;
         let kernel = match *to {
-            Binary => total_columns(|call| Ok(Arc::new(BinaryArray::from(call.flat(0)?.as_string::<i32>().clone())))),
+            Binary => {
+                infallible_columns(|call| Ok(Arc::new(BinaryArray::from(call.flat(0)?.as_string::<i32>().clone()))))
+            }
             Boolean => rows(|text: &[u8]| number::parse_boolean(text).ok_or(&MALFORMED)),
             Byte => integers::<i8>(truncates),
             Short => integers::<i16>(truncates),

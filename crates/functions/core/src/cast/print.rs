@@ -9,14 +9,15 @@ use selex_text::number;
 use selex_text::number::block::{self, BLOCK};
 use selex_text::zone::Zone;
 use selex_types::DataType::*;
+use selex_types::condition::{EXCEED_LIMIT_LENGTH, INVALID_UTF8_STRING};
 
 use super::Caster;
 
 const NOT_TEXT: Fault = Fault::new(
-    "INVALID_UTF8_STRING",
+    INVALID_UTF8_STRING,
     "{0} has bytes that are not UTF-8, which a string cannot hold. Keep it BINARY, or use `try_cast` to get NULL.",
 );
-const TOO_LONG: Fault = Fault::new("EXCEED_LIMIT_LENGTH", "{0} is longer than the CHAR or VARCHAR column allows.");
+const TOO_LONG: Fault = Fault::new(EXCEED_LIMIT_LENGTH, "{0} is longer than the CHAR or VARCHAR column allows.");
 
 impl Caster<'_, '_> {
     #[expect(clippy::redundant_closure, reason = "only a closure can be forced inline, into the vectorized caller")]

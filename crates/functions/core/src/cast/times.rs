@@ -22,20 +22,20 @@ impl Caster<'_, '_> {
             (Timestamp, TimestampNtz) | (TimestampNtz, Timestamp) if zone.fixed_offset() == Some(0) => {
                 return Ok(value.relabel(to.clone()));
             }
-            (Timestamp, Date) if zone.fixed_offset() == Some(0) => total(|utc: i64| calendar::day_of(utc)),
+            (Timestamp, Date) if zone.fixed_offset() == Some(0) => infallible(|utc: i64| calendar::day_of(utc)),
             (Timestamp, Date) if let Some(offset) = zone.fixed_offset() => {
-                total(move |utc: i64| calendar::day_at_offset(utc, offset))
+                infallible(move |utc: i64| calendar::day_at_offset(utc, offset))
             }
-            (Timestamp, Date) => total(move |utc: i64| zone.date_of(utc)),
+            (Timestamp, Date) => infallible(move |utc: i64| zone.date_of(utc)),
             (Timestamp, TimestampNtz) => checked(&OVERFLOW, move |utc: i64| utc.overflowing_add(zone.offset_at(utc))),
-            (TimestampNtz, Date) => total(|local: i64| calendar::day_of(local)),
+            (TimestampNtz, Date) => infallible(|local: i64| calendar::day_of(local)),
             (TimestampNtz, Timestamp) => rows(move |local: i64| zone.to_utc(local).ok_or(&OVERFLOW)),
 
             (Timestamp, Time(_)) | (Time(_), Timestamp) => return self.via(value, &TimestampNtz, to),
             (TimestampNtz, &Time(digits)) => {
-                total(move |local: i64| truncate_time(calendar::time_of(local) * NANOS_PER_MICRO, digits))
+                infallible(move |local: i64| truncate_time(calendar::time_of(local) * NANOS_PER_MICRO, digits))
             }
-            (Time(_), &Time(digits)) => total(move |nanos: i64| truncate_time(nanos, digits)),
+            (Time(_), &Time(digits)) => infallible(move |nanos: i64| truncate_time(nanos, digits)),
             (Time(_), TimestampNtz) => {
                 let on_today = columns(move |call| {
                     let today = zone.date_of(call.context.now());
@@ -45,16 +45,16 @@ impl Caster<'_, '_> {
             }
 
             (Timestamp, Boolean) => return self.convert(value.relabel(Long), to),
-            (Timestamp, Long) => total(|micros: i64| micros.div_euclid(MICROS_PER_SECOND)),
-            (Timestamp, Double) => total(|micros: i64| micros as f64 / MICROS_PER_SECOND as f64),
+            (Timestamp, Long) => infallible(|micros: i64| micros.div_euclid(MICROS_PER_SECOND)),
+            (Timestamp, Double) => infallible(|micros: i64| micros as f64 / MICROS_PER_SECOND as f64),
             (Timestamp, Float) => return self.via(value, &Double, to),
             (Timestamp, Decimal(_)) => return self.seconds_to_decimal(value, 6, to),
-            (Time(_), Long) => total(|nanos: i64| nanos / NANOS_PER_SECOND),
+            (Time(_), Long) => infallible(|nanos: i64| nanos / NANOS_PER_SECOND),
             (Time(_), Decimal(_)) => return self.seconds_to_decimal(value, 9, to),
             (Timestamp | Time(_), _) => return self.legacy_as(CastMode::Try).via(value, &Long, to),
 
             (Boolean, _) => return Ok(self.convert(value, &Long)?.relabel(Timestamp)),
-            (Long, _) => total(|seconds: i64| seconds.saturating_mul(MICROS_PER_SECOND)),
+            (Long, _) => infallible(|seconds: i64| seconds.saturating_mul(MICROS_PER_SECOND)),
             (Float, _) => return self.via(value, &Double, to),
             (Double, _) => {
                 let micros = rows(move |seconds: f64| match seconds * MICROS_PER_SECOND as f64 {
@@ -78,7 +78,7 @@ impl Caster<'_, '_> {
 
     /// Reads 64-bit ticks as seconds with `scale` digits after the point.
     pub(super) fn seconds_to_decimal(&mut self, value: Expr, scale: u8, to: &DataType) -> Result<Expr> {
-        let seconds = self.step(value, &DataType::decimal(19, scale), total(|ticks: i64| i128::from(ticks)));
+        let seconds = self.step(value, &DataType::decimal(19, scale), infallible(|ticks: i64| i128::from(ticks)));
         self.convert(seconds, to)
     }
 }

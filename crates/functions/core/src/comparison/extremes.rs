@@ -3,6 +3,7 @@
 use selex_expr::order::Ordered;
 use selex_expr::prelude::*;
 use selex_types::coercion::common_type_without_strings;
+use selex_types::condition::DATATYPE_MISMATCH;
 
 use super::check_order;
 use super::kernel::{Test, compare};
@@ -24,11 +25,11 @@ fn bind(b: &mut Binder<'_>, loses: Test) -> Result<Expr> {
     let types: Vec<&DataType> = b.args.iter().map(Expr::data_type).collect();
     let Some(common) = common_type_without_strings(&types, b.settings()) else {
         let types = types.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
-        bail!("DATATYPE_MISMATCH.DATA_DIFF_TYPES", "`{}` needs values of one type, and was given {types}.", b.name());
+        bail!(DATATYPE_MISMATCH::DATA_DIFF_TYPES, "`{}` needs values of one type, and was given {types}.", b.name());
     };
     (0..b.args.len()).try_for_each(|position| b.coerce(position, &common))?;
     check_order(b)?;
-    let kernel = total_columns(move |call| better(call, loses));
+    let kernel = infallible_columns(move |call| better(call, loses));
     let pair = |best: Expr, next: &Expr| {
         let nullable = best.is_nullable() && next.is_nullable();
         b.apply_to(vec![best, next.clone()], common.clone(), kernel.clone()).sees_nulls().nullable(nullable)
@@ -41,7 +42,7 @@ fn better(call: &mut Call<'_>, loses: Test) -> Result<ArrayRef> {
     let (best, next) = (&call.args[0], &call.args[1]);
     if call.args.iter().all(|arg| arg.array.logical_null_count() == 0) {
         match_native!(best.array, T => {
-            return Ok(call.total(move |best: T, next: T| if loses.passes(best.key(), next.key()) { next } else { best }));
+            return Ok(call.infallible(move |best: T, next: T| if loses.passes(best.key(), next.key()) { next } else { best }));
         }, _ => {});
     }
     let beaten = compare(call, loses)?;

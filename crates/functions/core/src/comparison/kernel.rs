@@ -49,9 +49,9 @@ impl Test {
 pub(super) fn compare(call: &mut Call<'_>, test: Test) -> Result<ArrayRef> {
     let (left, right) = (&call.args[0], &call.args[1]);
     let bits = match call.arg_type(0) {
-        DataType::Boolean => return Ok(call.total(move |left: bool, right: bool| test.passes(left, right))),
+        DataType::Boolean => return Ok(call.infallible(move |left: bool, right: bool| test.passes(left, right))),
         DataType::Decimal(digits) if digits.precision <= NARROW_PRECISION => {
-            return Ok(call.total(move |left: Narrow, right: Narrow| test.passes(left.get(), right.get())));
+            return Ok(call.infallible(move |left: Narrow, right: Narrow| test.passes(left.get(), right.get())));
         }
         DataType::String(Collation::BINARY) | DataType::Binary => {
             let (column, other, test) = if left.is_constant { (1, left, test.mirrored()) } else { (0, right, test) };
@@ -60,7 +60,7 @@ pub(super) fn compare(call: &mut Call<'_>, test: Test) -> Result<ArrayRef> {
             if test == Test::EQUAL { equal_bytes(column, other) } else { ordered_bytes(column, other, test) }
         }
         data_type => {
-            match_native!(left.array, T => return Ok(call.total(move |a: T, b: T| test.passes(a.key(), b.key()))), _ => {
+            match_native!(left.array, T => return Ok(call.infallible(move |a: T, b: T| test.passes(a.key(), b.key()))), _ => {
                 let (a, b) = (Keys::of(&left.array, data_type)?, Keys::of(&right.array, data_type)?);
                 BooleanBuffer::collect_bool(call.rows, |row| test.holds(a.get(left.index(row)).cmp(b.get(right.index(row)))))
             })

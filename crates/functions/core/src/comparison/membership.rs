@@ -59,7 +59,7 @@ fn among(items: &ArrayRef, data_type: &DataType) -> Result<KernelRef> {
         DataType::String(Collation::BINARY) | DataType::Binary => bytes(&items),
         _ => match_native!(items, T => numbers::<T>(&items), _ => keys(&items, data_type.clone())?),
     };
-    Ok(total_columns(move |call| {
+    Ok(infallible_columns(move |call| {
         let found = search(&call.flat(0)?)?;
         if has_null {
             call.restrict(Some(&NullBuffer::new(found.clone())));

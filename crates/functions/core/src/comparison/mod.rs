@@ -9,6 +9,7 @@ use kernel::{Test, compare, null_safe_equal};
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, Rounding};
 use selex_types::coercion::{is_atomic, wider_decimal};
+use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::operands;
 
@@ -55,7 +56,7 @@ pub(crate) fn register(r: &mut Registry) {
     r.function("isnan", "Whether `x` is NaN. It is false for NULL.").example("isnan(double('nan'))", "true").generic(
         [("x", DOUBLE)],
         |b| {
-            let is_nan = b.apply(BOOLEAN, total(f64::is_nan));
+            let is_nan = b.apply(BOOLEAN, infallible(f64::is_nan));
             b.call("<=>", [is_nan, Expr::literal(true)])
         },
     );
@@ -73,12 +74,12 @@ fn bind(b: &mut Binder<'_>, test: Test) -> Result<Expr> {
         operands::spell_void_as_null(b);
     }
     align(b, test == Test::EQUAL)?;
-    Ok(b.apply(BOOLEAN, total_columns(move |call| compare(call, test))))
+    Ok(b.apply(BOOLEAN, infallible_columns(move |call| compare(call, test))))
 }
 
 fn bind_null_safe(b: &mut Binder<'_>) -> Result<Expr> {
     align(b, true)?;
-    Ok(b.apply(BOOLEAN, total_columns(null_safe_equal)).sees_nulls().nullable(false))
+    Ok(b.apply(BOOLEAN, infallible_columns(null_safe_equal)).sees_nulls().nullable(false))
 }
 
 /// Casts the operands to one type, or to types that differ only in the names of fields.
@@ -107,7 +108,7 @@ fn check_order(b: &Binder<'_>) -> Result<()> {
     match b.args[0].data_type() {
         data_type if data_type.is_orderable() => Ok(()),
         data_type => bail!(
-            "DATATYPE_MISMATCH.INVALID_ORDERING_TYPE",
+            DATATYPE_MISMATCH::INVALID_ORDERING_TYPE,
             "`{}` cannot compare values of the type {data_type}, which have no order.",
             b.name()
         ),

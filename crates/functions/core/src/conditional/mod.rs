@@ -4,10 +4,11 @@ mod blend;
 
 pub(crate) use blend::Blend;
 use selex_expr::prelude::*;
+use selex_types::condition::NOT_NULL_ASSERT_VIOLATION;
 
 use crate::logic::{equal_to, present};
 
-const IS_NULL: Fault = Fault::new("NOT_NULL_ASSERT_VIOLATION", "{1} is NOT NULL, and this row has no value for it.");
+const IS_NULL: Fault = Fault::new(NOT_NULL_ASSERT_VIOLATION, "{1} is NOT NULL, and this row has no value for it.");
 
 pub(crate) fn register(r: &mut Registry) {
     r.function("when", "CASE: the value after the first condition that is true, or else the last value, or else NULL.")
@@ -17,7 +18,7 @@ pub(crate) fn register(r: &mut Registry) {
         .example("if(1 < 2, 'yes', 'no')", "yes")
         .generic([("condition", BOOLEAN.exact()), ("then", ANY), ("otherwise", ANY)], |b| {
             let common = b.unify(1..)?;
-            Ok(b.apply(common, total_columns(case)).lazy().nullable(b.args[1..].iter().any(Expr::is_nullable)))
+            Ok(b.apply(common, infallible_columns(case)).lazy().nullable(b.args[1..].iter().any(Expr::is_nullable)))
         })
         .spelled("(IF({*}))");
     r.function("coalesce", "The first argument that is not NULL.")
@@ -84,12 +85,12 @@ fn bind_case(b: &mut Binder<'_>) -> Result<Expr> {
     let reachable = &args[..always.map_or(count, |branch| 2 * branch + 2)];
     let falls_through = always.is_none() && count.is_multiple_of(2);
     let nullable = falls_through || reachable.chunks(2).any(|branch| branch[branch.len() - 1].is_nullable());
-    Ok(b.apply_to(args, common, total_columns(case)).lazy().nullable(nullable))
+    Ok(b.apply_to(args, common, infallible_columns(case)).lazy().nullable(nullable))
 }
 
 fn bind_coalesce(b: &mut Binder<'_>) -> Result<Expr> {
     let common = b.unify(..)?;
-    Ok(b.apply(common, total_columns(coalesce)).lazy().nullable(b.args.iter().all(Expr::is_nullable)))
+    Ok(b.apply(common, infallible_columns(coalesce)).lazy().nullable(b.args.iter().all(Expr::is_nullable)))
 }
 
 fn case(call: &mut Call<'_>) -> Result<ArrayRef> {

@@ -1,6 +1,7 @@
 //! Errors that a query raises on purpose.
 
 use selex_expr::prelude::*;
+use selex_types::condition::USER_RAISED_EXCEPTION;
 
 pub(super) fn register(r: &mut Registry) {
     r.function("raise_error", "Fails with `message`, on each row that reaches it.")
@@ -16,7 +17,7 @@ pub(super) fn register(r: &mut Registry) {
 
 fn raise(call: &mut Call<'_>) -> Result<ArrayRef> {
     for row in 0..call.rows {
-        call.fail_with(row, |call| Error::new("USER_RAISED_EXCEPTION", call.value(0, row).as_str().unwrap_or("NULL")));
+        call.fail_with(row, |call| Error::new(USER_RAISED_EXCEPTION, call.value(0, row).as_str().unwrap_or("NULL")));
     }
     Ok(layout::all_null(&DataType::Null, call.rows))
 }

@@ -3,6 +3,7 @@
 use std::fs::read_to_string;
 
 use selex_expr::prelude::*;
+use selex_types::condition::UNSUPPORTED_EXPR_FOR_OPERATOR;
 
 pub(super) fn register(r: &mut Registry) {
     let constant = |text: &'static str| move |_: &mut Binder<'_>| Ok(Expr::literal(text));
@@ -27,7 +28,7 @@ pub(super) fn register(r: &mut Registry) {
         .generic([], |b| {
             if !b.settings().reads_environment {
                 bail!(
-                    "UNSUPPORTED_EXPR_FOR_OPERATOR",
+                    UNSUPPORTED_EXPR_FOR_OPERATOR,
                     "A projection does not read the environment, so it knows no user. Pass the name as a parameter."
                 );
             }

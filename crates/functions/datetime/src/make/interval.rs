@@ -2,9 +2,10 @@
 
 use selex_expr::prelude::*;
 use selex_text::calendar::{MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE};
+use selex_types::condition::{ARITHMETIC_OVERFLOW, INTERVAL_ARITHMETIC_OVERFLOW};
 
 const TOO_LONG: Fault = Fault::new(
-    "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION",
+    INTERVAL_ARITHMETIC_OVERFLOW::WITHOUT_SUGGESTION,
     "These fields add up to more than an {type} can hold.",
 );
 
@@ -57,7 +58,7 @@ fn make_interval(
     micros: i128,
 ) -> Result<Interval, &'static Fault> {
     const OVERFLOW: Fault = Fault::new(
-        "ARITHMETIC_OVERFLOW",
+        ARITHMETIC_OVERFLOW,
         "These fields add up to more than an interval can hold. Use `try_make_interval` to get NULL.",
     );
     Ok(Interval {

@@ -5,6 +5,7 @@ mod timestamp;
 
 use selex_expr::prelude::*;
 use selex_text::calendar::{Date, MICROS_PER_SECOND, Time};
+use selex_types::condition::DATETIME_FIELD_OUT_OF_BOUNDS;
 
 use crate::OUT_OF_RANGE;
 
@@ -22,7 +23,7 @@ pub(crate) fn register(r: &mut Registry) {
 
 fn make_date(year: i32, month: i32, day: i32) -> Result<i32, &'static Fault> {
     const NO_SUCH_DAY: Fault = Fault::new(
-        "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION",
+        DATETIME_FIELD_OUT_OF_BOUNDS::WITHOUT_SUGGESTION,
         "The calendar has no day {2} in month {1} of the year {0}.",
     );
     Date::new(year, month as u32, day as u32).map(Date::to_days).ok_or_else(|| {
@@ -35,7 +36,7 @@ fn make_date(year: i32, month: i32, day: i32) -> Result<i32, &'static Fault> {
 
 pub(crate) fn make_time(hour: i32, minute: i32, micros: i128) -> Result<Time, &'static Fault> {
     const NO_SUCH_TIME: Fault = Fault::new(
-        "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION",
+        DATETIME_FIELD_OUT_OF_BOUNDS::WITHOUT_SUGGESTION,
         "A time of day needs an hour from 0 to 23, a minute from 0 to 59, and seconds from 0 to under 60.",
     );
     let (micros, per_second) = (u32::try_from(micros).map_err(|_| &NO_SUCH_TIME)?, MICROS_PER_SECOND as u32);

@@ -4,6 +4,7 @@ use selex_expr::Function;
 use selex_expr::prelude::*;
 use selex_text::calendar::{MICROS_PER_MINUTE, NANOS_PER_MICRO, timestamp_at};
 use selex_text::zone::Zone;
+use selex_types::condition::INVALID_FRACTION_OF_SECOND;
 
 use super::{SECONDS, make_date, make_time};
 use crate::{OUT_OF_RANGE, nullable_unless_ansi, tolerate, zone_for};
@@ -96,7 +97,7 @@ fn wall_clock(
     (hour, minute, micros): (i32, i32, i128),
 ) -> Result<i64, &'static Fault> {
     const LEAP_FRACTION: Fault =
-        Fault::new("INVALID_FRACTION_OF_SECOND", "{5} seconds are too many. A leap second must be exactly 60.");
+        Fault::new(INVALID_FRACTION_OF_SECOND, "{5} seconds are too many. A leap second must be exactly 60.");
     let (micros, carried) = match micros {
         60_000_000 => (0, MICROS_PER_MINUTE),
         60_000_001..61_000_000 => return Err(&LEAP_FRACTION),

@@ -3,6 +3,7 @@
 use selex_expr::prelude::*;
 use selex_formats::csv::{Inference, ReadOptions, Reader, Usage, Writer};
 use selex_formats::options::ParseMode;
+use selex_types::condition::{DATATYPE_MISMATCH, INVALID_PARAMETER_VALUE, INVALID_SCHEMA, MALFORMED_RECORD_IN_PARSING};
 
 use crate::arguments::{self, Documents};
 
@@ -30,7 +31,7 @@ fn from_csv(b: &mut Binder<'_>) -> Result<Expr> {
     let schema = arguments::schema(b, 1)?.as_nullable();
     let DataType::Struct(fields) = &schema else {
         bail!(
-            "INVALID_SCHEMA.NON_STRUCT_TYPE",
+            INVALID_SCHEMA::NON_STRUCT_TYPE,
             "`from_csv` needs a schema such as 'id INT, name STRING', not {schema}."
         );
     };
@@ -43,7 +44,7 @@ fn from_csv(b: &mut Binder<'_>) -> Result<Expr> {
         documents.iter().for_each(|document| batch.push(document.map_or(0..0, |(_, range)| range)));
         let fields = batch.columns()?;
         for row in batch.malformed().filter(|&row| fails_fast || batch.has_stray_quote(row)) {
-            let condition = "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION";
+            let condition = MALFORMED_RECORD_IN_PARSING::WITHOUT_SUGGESTION;
             call.fail_with(row, |call| {
                 error!(condition, "{} is malformed CSV: {}", call.quote(0, row), batch.explain(row))
             });
@@ -59,7 +60,7 @@ fn to_csv(b: &mut Binder<'_>) -> Result<Expr> {
         DataType::Null => return Ok(Expr::null(DataType::STRING)),
         ref all @ DataType::Struct(ref fields) if !all.contains(&|part| *part == DataType::Variant) => fields.clone(),
         other => {
-            bail!("DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE", "`to_csv` needs a struct with no variant, not {other}.")
+            bail!(DATATYPE_MISMATCH::UNSUPPORTED_INPUT_TYPE, "`to_csv` needs a struct with no variant, not {other}.")
         }
     };
     let writer = Writer::new(&schema, &options, Usage::Function, b.settings())?;
@@ -79,7 +80,7 @@ fn to_csv(b: &mut Binder<'_>) -> Result<Expr> {
 fn schema_of_csv(b: &mut Binder<'_>) -> Result<Expr> {
     let options = arguments::options(b, 1)?;
     let Value::String(line) = b.constant(0)? else {
-        bail!("DATATYPE_MISMATCH.UNEXPECTED_NULL", "`schema_of_csv` needs an example, and NULL is none.");
+        bail!(DATATYPE_MISMATCH::UNEXPECTED_NULL, "`schema_of_csv` needs an example, and NULL is none.");
     };
     let mut inference =
         Inference::new(ReadOptions::new(&options, Usage::Function, b.settings())?, &options, b.settings())?;
@@ -87,7 +88,7 @@ fn schema_of_csv(b: &mut Binder<'_>) -> Result<Expr> {
     let fields: Vec<_> =
         inference.types().enumerate().map(|(at, found)| Field::new(format!("_c{at}"), found, true)).collect();
     if fields.is_empty() {
-        bail!("INVALID_PARAMETER_VALUE", "`schema_of_csv` needs a line with at least one field.");
+        bail!(INVALID_PARAMETER_VALUE, "`schema_of_csv` needs a line with at least one field.");
     }
     Ok(Expr::literal(DataType::structure(fields).to_string()))
 }

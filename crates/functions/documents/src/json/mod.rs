@@ -6,6 +6,7 @@ mod read;
 
 use selex_expr::prelude::*;
 use selex_formats::json::{self, ReadOptions, WriteOptions, Writer};
+use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::arguments::{self, Documents};
 
@@ -27,7 +28,7 @@ pub(crate) fn register(r: &mut Registry) {
         .generic([("json", STRING.exact().constant()), ("options", ANY.optional())], |b| {
             let options = ReadOptions::new(&arguments::options(b, 1)?, b.settings())?;
             let Value::String(document) = b.constant(0)? else {
-                bail!("DATATYPE_MISMATCH.UNEXPECTED_NULL", "`schema_of_json` needs an example, and NULL is none.");
+                bail!(DATATYPE_MISMATCH::UNEXPECTED_NULL, "`schema_of_json` needs an example, and NULL is none.");
             };
             Ok(Expr::literal(json::schema_of_document(&document, &options)?.to_string()))
         })
@@ -51,7 +52,7 @@ fn to_json(b: &mut Binder<'_>) -> Result<Expr> {
     let data_type = b.arg_type(0);
     if !data_type.is_nested() && !matches!(data_type, DataType::Variant | DataType::Null) {
         bail!(
-            "DATATYPE_MISMATCH.INVALID_JSON_SCHEMA",
+            DATATYPE_MISMATCH::INVALID_JSON_SCHEMA,
             "`to_json` needs a struct, an array, a map or a variant, and was given {data_type}."
         );
     }

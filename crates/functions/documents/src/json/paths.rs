@@ -7,6 +7,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use selex_expr::prelude::*;
 use selex_expr::{Application, Body, Environment, Kind, Role, Volatility};
 use selex_formats::json::{Path, Paths};
+use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::arguments::Documents;
 use crate::pool::Pool;
@@ -30,7 +31,7 @@ pub(super) fn register(r: &mut Registry) {
         .role(Role::Generator { outer: false })
         .generic([("jsonStr", ANY), ("key", ANY), ("keys", ANY.repeated())], |b| {
             if b.args.iter().any(|arg| !arg.data_type().is_string()) {
-                bail!("DATATYPE_MISMATCH.NON_STRING_TYPE", "All arguments of `json_tuple` must be strings.");
+                bail!(DATATYPE_MISMATCH::NON_STRING_TYPE, "All arguments of `json_tuple` must be strings.");
             }
             let count = b.args.len() - 1;
             let kernel = prepared_on(Vec::from_iter(1..=count), |keys| Ok(Extract::keys(keys.to_vec())));

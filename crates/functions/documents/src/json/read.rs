@@ -5,6 +5,7 @@ use std::ops::Range;
 use selex_expr::prelude::*;
 use selex_formats::columns::Builder;
 use selex_formats::json::{Malformed, ReadOptions, Reader, STRICT_ADVICE};
+use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::arguments::{self, Documents};
 use crate::pool::Pool;
@@ -17,7 +18,7 @@ pub(super) fn register(r: &mut Registry) {
             let data_type = arguments::schema(b, 1)?.as_nullable();
             if !data_type.is_nested() && data_type != DataType::Variant {
                 bail!(
-                    "DATATYPE_MISMATCH.INVALID_JSON_SCHEMA",
+                    DATATYPE_MISMATCH::INVALID_JSON_SCHEMA,
                     "`from_json` reads a struct, an array, a map or a variant, not {data_type}."
                 );
             }

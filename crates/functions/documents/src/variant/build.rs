@@ -4,13 +4,14 @@ use parquet_variant::Variant;
 use selex_expr::prelude::*;
 use selex_formats::variant::{Writer, scalar};
 use selex_types::coercion::can_cast;
+use selex_types::condition::{CAST_OVERFLOW, DATATYPE_MISMATCH, VARIANT_DUPLICATE_KEY};
 use selex_types::with_stack;
 
 use super::{Outcome, write_each};
 
-const DUPLICATE_KEY: Fault = Fault::fatal("VARIANT_DUPLICATE_KEY", "{0} has a key twice, which a variant cannot have.");
+const DUPLICATE_KEY: Fault = Fault::fatal(VARIANT_DUPLICATE_KEY, "{0} has a key twice, which a variant cannot have.");
 const TOO_FAR: Fault =
-    Fault::new("CAST_OVERFLOW", "{0} is out of range for VARIANT, whose years end at 262,142 either way.");
+    Fault::new(CAST_OVERFLOW, "{0} is out of range for VARIANT, whose years end at 262,142 either way.");
 
 pub(super) fn register(r: &mut Registry) {
     r.function("to_variant_object", "A struct, map or array as a variant. Structs and maps become objects.")
@@ -20,7 +21,7 @@ pub(super) fn register(r: &mut Registry) {
             let filled = from.map_leaves(&|leaf| if *leaf == DataType::Null { DataType::Int } else { leaf.clone() });
             if !from.is_nested() || !can_cast(&DataType::Variant, &filled, CastMode::Ansi) {
                 bail!(
-                    "DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION",
+                    DATATYPE_MISMATCH::CAST_WITHOUT_SUGGESTION,
                     "`to_variant_object` cannot make a variant of {from}."
                 );
             }

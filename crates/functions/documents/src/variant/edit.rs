@@ -4,6 +4,9 @@ use parquet_variant::Variant;
 use selex_expr::prelude::*;
 use selex_formats::variant::{Container, Writer, children};
 use selex_text::variant::VariantColumn;
+use selex_types::condition::{
+    INVALID_VARIANT_PATH, VARIANT_DUPLICATE_KEY, VARIANT_PATH_TYPE_MISMATCH, VARIANT_SIZE_LIMIT,
+};
 use selex_types::with_stack;
 
 use super::path::{Paths, Step};
@@ -13,14 +16,13 @@ use super::{Outcome, write_each};
 const MAX_GAP: usize = 1 << 20;
 
 const BAD_PATH: Fault = Fault::fatal(
-    "INVALID_VARIANT_PATH",
+    INVALID_VARIANT_PATH,
     "A path must lead to a part of the variant. Write `$`, then any of `.key`, `['key']` and `[0]`.",
 );
 const WRONG_KIND: Fault =
-    Fault::new("VARIANT_PATH_TYPE_MISMATCH", "The path {1} needs an object or an array where {0} has something else.");
-const DUPLICATE_KEY: Fault =
-    Fault::new("VARIANT_DUPLICATE_KEY", "{0} already has {1}. Use `variant_set` to replace it.");
-const TOO_LARGE: Fault = Fault::fatal("VARIANT_SIZE_LIMIT", "The index in {1} is too far past the end of its array.");
+    Fault::new(VARIANT_PATH_TYPE_MISMATCH, "The path {1} needs an object or an array where {0} has something else.");
+const DUPLICATE_KEY: Fault = Fault::new(VARIANT_DUPLICATE_KEY, "{0} already has {1}. Use `variant_set` to replace it.");
+const TOO_LARGE: Fault = Fault::fatal(VARIANT_SIZE_LIMIT, "The index in {1} is too far past the end of its array.");
 
 /// What is done at the end of a path.
 #[derive(Clone, Copy, PartialEq)]

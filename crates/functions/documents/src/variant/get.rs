@@ -11,6 +11,7 @@ use selex_formats::variant::Writer;
 use selex_text::variant::{members, write_variant};
 use selex_text::zone::Zone;
 use selex_types::coercion::can_cast;
+use selex_types::condition::{DATATYPE_MISMATCH, INVALID_VARIANT_CAST, INVALID_VARIANT_GET_PATH};
 use selex_types::with_stack;
 
 use super::groups::{Groups, SOURCES};
@@ -19,7 +20,7 @@ use super::path::{Paths, Step};
 use crate::arguments;
 
 const BAD_PATH: Fault =
-    Fault::fatal("INVALID_VARIANT_GET_PATH", "{1} is not a path. Write `$`, then any of `.key`, `['key']` and `[0]`.");
+    Fault::fatal(INVALID_VARIANT_GET_PATH, "{1} is not a path. Write `$`, then any of `.key`, `['key']` and `[0]`.");
 
 pub(super) fn register(r: &mut Registry) {
     r.function(
@@ -30,7 +31,7 @@ pub(super) fn register(r: &mut Registry) {
     .generic([("v", VARIANT.exact()), ("path", STRING.exact()), ("type", ANY.optional())], |b| {
         let to = if b.args.len() > 2 { arguments::schema(b, 2)? } else { DataType::Variant };
         if !can_cast(&DataType::Variant, &to, CastMode::Ansi) {
-            bail!("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION", "A variant cannot be cast to {to}.");
+            bail!(DATATYPE_MISMATCH::CAST_WITHOUT_SUGGESTION, "A variant cannot be cast to {to}.");
         }
         b.spell("{name}({0}, {1})");
         Ok(bind(b, b.args[..2].to_vec(), &to.as_nullable(), b.mode() == Mode::Try)?.nullable(true))
@@ -213,7 +214,7 @@ fn invalid_cast(variant: &Variant, to: &DataType, zone: Zone) -> Error {
     write_variant(&mut json, variant, zone);
     let json: String = String::from_utf8_lossy(&json).chars().take(200).collect();
     error!(
-        "INVALID_VARIANT_CAST",
+        INVALID_VARIANT_CAST,
         "The variant {json} cannot be cast to {to}. Use `try_cast` or `try_variant_get` to get NULL instead."
     )
     .with_value(json)

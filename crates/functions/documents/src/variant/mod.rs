@@ -40,7 +40,7 @@ pub(crate) fn register(r: &mut Registry) {
 
     r.function("is_variant_null", "Whether the variant is JSON's `null`. It is false for NULL.")
         .example("is_variant_null(parse_json('null'))", "true")
-        .overload([("v", VARIANT.exact())], BOOLEAN, total_columns(is_variant_null))
+        .overload([("v", VARIANT.exact())], BOOLEAN, infallible_columns(is_variant_null))
         .sees_nulls()
         .nullable(false);
     r.function("is_valid_variant", "Whether the variant is well-formed. Malformed ones are refused as they are read.")

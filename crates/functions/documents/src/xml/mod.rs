@@ -5,6 +5,7 @@ mod xpath;
 use selex_expr::prelude::*;
 use selex_formats::options::ParseMode;
 use selex_formats::xml::{Reader, Writer, XmlOptions, infer_schema};
+use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::arguments;
 
@@ -24,7 +25,7 @@ pub(crate) fn register(r: &mut Registry) {
         .generic([("xml", STRING.exact().constant()), ("options", ANY.optional())], |b| {
             let (options, fails_fast) = read_options(b, 1)?;
             let Value::String(document) = b.constant(0)? else {
-                bail!("DATATYPE_MISMATCH.UNEXPECTED_NULL", "`schema_of_xml` needs an example, and NULL is none.");
+                bail!(DATATYPE_MISMATCH::UNEXPECTED_NULL, "`schema_of_xml` needs an example, and NULL is none.");
             };
             Ok(Expr::literal(infer_schema(&document, &options, fails_fast)?.to_string()))
         });

@@ -8,6 +8,7 @@ use aes_gcm::aead::{Generate, Nonce};
 use aes_gcm::{AeadInOut, AesGcm};
 use selex_expr::kernel::Failure;
 use selex_expr::prelude::*;
+use selex_types::condition::{INVALID_PARAMETER_VALUE, UNSUPPORTED_FEATURE};
 
 const BLOCK: usize = 16;
 
@@ -189,29 +190,27 @@ enum Refusal {
 impl Failure for Refusal {
     fn explain(self, _: &Call<'_>, _: usize) -> Error {
         let (condition, message) = match self {
-            Refusal::KeyLength => {
-                ("INVALID_PARAMETER_VALUE.AES_KEY_LENGTH", "An AES key must have 16, 24 or 32 bytes.")
-            }
+            Refusal::KeyLength => (INVALID_PARAMETER_VALUE::AES_KEY_LENGTH, "An AES key must have 16, 24 or 32 bytes."),
             Refusal::Mode => (
-                "UNSUPPORTED_FEATURE.AES_MODE",
+                UNSUPPORTED_FEATURE::AES_MODE,
                 "Use the mode GCM with the padding NONE, or CBC or ECB with the padding PKCS.",
             ),
             Refusal::IvLength => (
-                "INVALID_PARAMETER_VALUE.AES_IV_LENGTH",
+                INVALID_PARAMETER_VALUE::AES_IV_LENGTH,
                 "An initialization vector must have 12 bytes for GCM and 16 for CBC.",
             ),
             Refusal::NeedlessIv => {
-                ("UNSUPPORTED_FEATURE.AES_MODE_IV", "ECB takes no initialization vector. Leave it out, or use GCM.")
+                (UNSUPPORTED_FEATURE::AES_MODE_IV, "ECB takes no initialization vector. Leave it out, or use GCM.")
             }
             Refusal::NeedlessAad => {
-                ("UNSUPPORTED_FEATURE.AES_MODE_AAD", "Only GCM takes additional authenticated data.")
+                (UNSUPPORTED_FEATURE::AES_MODE_AAD, "Only GCM takes additional authenticated data.")
             }
             Refusal::NoRandomness => (
-                "INVALID_PARAMETER_VALUE.AES_CRYPTO_ERROR",
+                INVALID_PARAMETER_VALUE::AES_CRYPTO_ERROR,
                 "The system gave no random bytes for an initialization vector.",
             ),
             Refusal::Failed => (
-                "INVALID_PARAMETER_VALUE.AES_CRYPTO_ERROR",
+                INVALID_PARAMETER_VALUE::AES_CRYPTO_ERROR,
                 "The data is damaged, or was encrypted with another key or mode. Use `try_aes_decrypt` to get NULL for it.",
             ),
         };

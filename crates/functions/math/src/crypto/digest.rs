@@ -4,6 +4,7 @@ use hmac::{EagerHash, Hmac, KeyInit, Mac};
 use md5::Md5;
 use selex_expr::prelude::*;
 use selex_text::number::small_hex_pair;
+use selex_types::condition::INVALID_PARAMETER_VALUE;
 use sha1::Sha1;
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
@@ -60,13 +61,13 @@ fn hmac(algorithm: &str) -> Result<KernelRef> {
                 "'{algorithm}' is not an algorithm of `hmac`. Use SHA-224, SHA-256, SHA-384, SHA-512, SHA-1 or MD5."
             );
             // Without a value of its own, the error would carry the first argument, which is the key.
-            return Err(Error::new("INVALID_PARAMETER_VALUE.HMAC_ALGORITHM", message).with_value(algorithm));
+            return Err(Error::new(INVALID_PARAMETER_VALUE::HMAC_ALGORITHM, message).with_value(algorithm));
         }
     })
 }
 
 fn sign<D: EagerHash>(out: &mut Vec<u8>, key: &[u8], message: &[u8]) -> Result<(), &'static Fault> {
-    const EMPTY_KEY: Fault = Fault::new("INVALID_PARAMETER_VALUE.HMAC_CRYPTO_ERROR", "The key of `hmac` is empty.");
+    const EMPTY_KEY: Fault = Fault::new(INVALID_PARAMETER_VALUE::HMAC_CRYPTO_ERROR, "The key of `hmac` is empty.");
     let mac = Hmac::<D>::new_from_slice(key).ok().filter(|_| !key.is_empty()).ok_or(&EMPTY_KEY)?;
     out.extend_from_slice(&mac.chain_update(message).finalize().into_bytes());
     Ok(())

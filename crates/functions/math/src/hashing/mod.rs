@@ -6,6 +6,7 @@ mod column;
 use algorithm::{Algorithm, Murmur3, XxHash64};
 use column::Column;
 use selex_expr::prelude::*;
+use selex_types::condition::DATATYPE_MISMATCH;
 
 pub(crate) fn register(r: &mut Registry) {
     r.family("Hashes and ciphers");
@@ -27,14 +28,14 @@ fn bind<A: Algorithm>(b: &mut Binder<'_>, returns: DataType) -> Result<Expr> {
     let holds = |test: &dyn Fn(&DataType) -> bool| b.args.iter().any(|arg| arg.data_type().contains(test));
     if holds(&|part| matches!(part, DataType::Map(_))) {
         bail!(
-            "DATATYPE_MISMATCH.HASH_MAP_TYPE",
+            DATATYPE_MISMATCH::HASH_MAP_TYPE,
             "`{}` cannot take a map, as equal maps may differ in order. Hash its sorted entries.",
             b.name()
         );
     }
     if holds(&|part| matches!(part, DataType::Variant)) {
         bail!(
-            "DATATYPE_MISMATCH.HASH_VARIANT_TYPE",
+            DATATYPE_MISMATCH::HASH_VARIANT_TYPE,
             "`{}` cannot take a variant. Cast it to another type first.",
             b.name()
         );

@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use generators::{MersenneTwister, XorShift};
 use selex_expr::kernel::MAX_VALUE_BYTES;
 use selex_expr::prelude::*;
+use selex_types::condition::{DATATYPE_MISMATCH, INVALID_PARAMETER_VALUE, SEED_EXPRESSION_IS_UNFOLDABLE};
 
 pub(crate) fn register(r: &mut Registry) {
     let seed = || ("seed", one_of([INT, BIGINT]).exact().optional());
@@ -85,7 +86,7 @@ fn randstr(b: &mut Binder<'_>) -> Result<Expr> {
     let length = b.constant(0)?.as_i64().unwrap_or(0);
     if !(0..=MAX_VALUE_BYTES as i64).contains(&length) {
         bail!(
-            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+            DATATYPE_MISMATCH::VALUE_OUT_OF_RANGE,
             "`randstr` needs a length from 0 to {MAX_VALUE_BYTES}, not {length}."
         );
     }
@@ -127,18 +128,18 @@ fn seed_at(b: &Binder<'_>, position: usize) -> Result<i64> {
         None => Ok(RandomState::new().hash_one((std::process::id(), std::time::SystemTime::now())) as i64),
         Some(seed) if seed.is_foldable() => Ok(b.constant(position)?.as_i64().unwrap_or(0)),
         Some(_) if position > 0 => b.constant(position).map(|_| 0),
-        Some(_) => bail!("SEED_EXPRESSION_IS_UNFOLDABLE", "`{}` needs a constant seed, not a column.", b.name()),
+        Some(_) => bail!(SEED_EXPRESSION_IS_UNFOLDABLE, "`{}` needs a constant seed, not a column.", b.name()),
     }
 }
 
 fn literal_seed_at(b: &Binder<'_>, position: usize) -> Result<i64> {
     match b.args.get(position).map(Expr::as_constant) {
         None | Some(Some(Value::Null | Value::Int(_) | Value::Long(_))) => seed_at(b, position),
-        _ => bail!("INVALID_PARAMETER_VALUE.LONG", "`{}` needs an INT or BIGINT literal for its seed.", b.name()),
+        _ => bail!(INVALID_PARAMETER_VALUE::LONG, "`{}` needs an INT or BIGINT literal for its seed.", b.name()),
     }
 }
 
-/// A kernel whose state is made from `seed` by `start`, and goes on from strip to strip.
+/// A kernel whose state is made from `seed` by `start`, and goes on from batch to batch.
 fn sequence<S, F>(seed: i64, start: fn(i64) -> S, run: F) -> KernelRef
 where
     S: Send + 'static,

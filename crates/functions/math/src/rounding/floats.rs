@@ -17,7 +17,7 @@ where
 {
     let power = usize::try_from(scale).ok().and_then(|scale| POWERS_F64.get(scale)).copied();
     let to_even = rounding == Rounding::HalfEven;
-    total_columns(move |call| {
+    infallible_columns(move |call| {
         let values = layout::values::<T>(&call.args[0].array);
         let is_large = |x: T, power: f64| x.into().abs() * power >= MOST_UNITS;
         let any_large = |power| {
@@ -27,8 +27,8 @@ where
             )
         };
         Ok(match power {
-            Some(power) if !any_large(power) => call.total(|x: T| by_comparing(x.into(), power, to_even).as_()),
-            _ => call.total(|x: T| match power {
+            Some(power) if !any_large(power) => call.infallible(|x: T| by_comparing(x.into(), power, to_even).as_()),
+            _ => call.infallible(|x: T| match power {
                 Some(power) if !is_large(x, power) => by_comparing(x.into(), power, to_even).as_(),
                 _ => by_digits(x.into(), scale, rounding).as_(),
             }),

@@ -7,11 +7,12 @@ use selex_expr::OnFailure;
 use selex_expr::kernel::{Lane, Narrow};
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, Rounding};
+use selex_types::condition::{ARITHMETIC_OVERFLOW, NON_FOLDABLE_ARGUMENT, NUMERIC_VALUE_OUT_OF_RANGE};
 
 const OVERFLOW: Fault =
-    Fault::new("ARITHMETIC_OVERFLOW", "{0} does not fit {type} once it is rounded. Cast it to a wider type first.");
+    Fault::new(ARITHMETIC_OVERFLOW, "{0} does not fit {type} once it is rounded. Cast it to a wider type first.");
 const TOO_MANY_DIGITS: Fault = Fault::fatal(
-    "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION",
+    NUMERIC_VALUE_OUT_OF_RANGE::WITHOUT_SUGGESTION,
     "{0} does not fit {type} once it is rounded. Cast it to DOUBLE first.",
 );
 
@@ -43,7 +44,7 @@ pub(crate) fn register(r: &mut Registry) {
             })
             .generic([("x", DECIMAL), ("scale", ANY)], move |b| {
                 if !b.args[1].is_foldable() || !matches!(b.constant(1)?, Value::Int(_)) {
-                    bail!("NON_FOLDABLE_ARGUMENT", "`{name}` needs a constant INT for its scale.");
+                    bail!(NON_FOLDABLE_ARGUMENT, "`{name}` needs a constant INT for its scale.");
                 }
                 to_scale(b, rounding)
             });
@@ -59,7 +60,7 @@ fn to_scale(b: &mut Binder<'_>, rounding: Rounding) -> Result<Expr> {
         DataType::Decimal(from) => return Ok(decimals(b, from, scale, rounding)),
         DataType::Float => floats::rounded::<f32>(scale, rounding),
         DataType::Double => floats::rounded::<f64>(scale, rounding),
-        _ if scale >= 0 => total_columns(|call| call.flat(0)),
+        _ if scale >= 0 => infallible_columns(|call| call.flat(0)),
         DataType::Byte => integers::<i8>(scale, rounding),
         DataType::Short => integers::<i16>(scale, rounding),
         DataType::Int => integers::<i32>(scale, rounding),
@@ -71,10 +72,10 @@ fn to_scale(b: &mut Binder<'_>, rounding: Rounding) -> Result<Expr> {
 fn to_whole(b: &mut Binder<'_>, rounding: Rounding) -> Result<Expr> {
     match b.arg_type(0) {
         DataType::Decimal(from) if from.scale > 0 => Ok(decimals(b, from, 0, rounding)),
-        own @ DataType::Decimal(_) => Ok(b.apply(own, total_columns(|call| call.flat(0)))),
+        own @ DataType::Decimal(_) => Ok(b.apply(own, infallible_columns(|call| call.flat(0)))),
         own if own.is_integral() => {
             b.coerce(0, &DataType::Long)?;
-            Ok(b.apply(BIGINT, total_columns(|call| call.flat(0))))
+            Ok(b.apply(BIGINT, infallible_columns(|call| call.flat(0))))
         }
         _ => {
             b.coerce(0, &DataType::Double)?;
@@ -113,7 +114,7 @@ fn small_decimals(call: &mut Call<'_>, unit: f64, rounding: Rounding) -> Option<
     const BIAS: f64 = (3u64 << 51) as f64;
     let spread = |all: u128, digits: &i128| all | digits.wrapping_add(LIMIT) as u128;
     (layout::values::<i128>(&call.args[0].array).iter().fold(0, spread) < 2 * LIMIT as u128).then_some(())?;
-    Some(call.total(move |digits: Narrow| {
+    Some(call.infallible(move |digits: Narrow| {
         let quotient = (f64::from_bits(BIAS.to_bits().wrapping_add(digits.get() as u64)) - BIAS) / unit;
         let (half_up, floor, ceiling) =
             ((quotient + 0.5f64.copysign(quotient)).trunc(), quotient.floor(), quotient.ceil());

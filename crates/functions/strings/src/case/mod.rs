@@ -31,7 +31,7 @@ pub(crate) fn register(r: &mut Registry) {
 fn change_case<const UPPER: bool>(collator: Collator) -> KernelRef {
     let case = if UPPER { Case::Upper } else { Case::Lower };
     if collator.case_in_language(case, "").is_none() {
-        return total_columns(|call| column::change_case::<UPPER>(&call.flat(0)?));
+        return infallible_columns(|call| column::change_case::<UPPER>(&call.flat(0)?));
     }
     // Spark leaves the language out of it for ASCII text.
     write(move |out: &mut Vec<u8>, text: &str| match collator.case_in_language(case, text) {

@@ -7,6 +7,10 @@ use std::io::Write;
 
 use charset::Charset;
 use selex_expr::prelude::*;
+use selex_types::condition::{
+    CONVERSION_INVALID_INPUT, DATATYPE_MISMATCH, INVALID_PARAMETER_VALUE, INVALID_UTF8_STRING,
+    MALFORMED_CHARACTER_CODING,
+};
 
 use crate::text::string_or_binary;
 
@@ -18,7 +22,7 @@ pub(crate) fn register(r: &mut Registry) {
 
 fn register_radixes(r: &mut Registry) {
     const NOT_BASE64: Fault = Fault::new(
-        "CONVERSION_INVALID_INPUT",
+        CONVERSION_INVALID_INPUT,
         "{0} is not valid base 64. To get NULL for it, use `try_to_binary(str, 'base64')`.",
     );
     let hex = || write(|out: &mut Vec<u8>, bytes: &[u8]| radix::write_hex(bytes, out));
@@ -61,17 +65,15 @@ fn register_radixes(r: &mut Registry) {
 }
 
 fn to_binary(b: &mut Binder<'_>) -> Result<Expr> {
-    const MALFORMED: Fault = Fault::new(
-        "CONVERSION_INVALID_INPUT",
-        "{0} is not in the format {1}. To get NULL for it, use `try_to_binary`.",
-    );
+    const MALFORMED: Fault =
+        Fault::new(CONVERSION_INVALID_INPUT, "{0} is not in the format {1}. To get NULL for it, use `try_to_binary`.");
     let format = b.constant(1)?.as_str().map(str::to_lowercase);
     let read: fn(&[u8], &mut Vec<u8>) -> Option<()> = match format.as_deref() {
         Some("hex") => radix::read_hex,
         Some("base64") => radix::read_strict_base64,
         Some("utf-8" | "utf8") => return b.call("encode", [b.args[0].clone(), Expr::literal("UTF-8")]),
         Some(other) if b.mode() != Mode::Try => bail!(
-            "DATATYPE_MISMATCH.INVALID_ARG_VALUE",
+            DATATYPE_MISMATCH::INVALID_ARG_VALUE,
             "The format of `to_binary` must be 'hex', 'base64' or 'utf-8', and '{other}' is not."
         ),
         _ => return Ok(Expr::null(DataType::Binary)),
@@ -82,7 +84,7 @@ fn to_binary(b: &mut Binder<'_>) -> Result<Expr> {
 }
 
 fn register_charsets(r: &mut Registry) {
-    const MALFORMED: Fault = Fault::new("MALFORMED_CHARACTER_CODING", "{0} does not fit the character set. Try UTF-8.");
+    const MALFORMED: Fault = Fault::new(MALFORMED_CHARACTER_CODING, "{0} does not fit the character set. Try UTF-8.");
     r.function("encode", "The bytes of `str` in UTF-8, US-ASCII, ISO-8859-1, UTF-16, UTF-16BE, UTF-16LE or UTF-32.")
         .example("encode('é', 'ISO-8859-1')", "[E9]")
         .nullable(true)
@@ -121,14 +123,14 @@ fn register_charsets(r: &mut Registry) {
 fn charset_named(name: &str) -> Result<Charset> {
     Charset::named(name).ok_or_else(|| {
         let known = Charset::ALL.map(|(known, _)| known).join(", ");
-        error!("INVALID_PARAMETER_VALUE.CHARSET", "'{name}' is not a character set. Use one of {known}.")
+        error!(INVALID_PARAMETER_VALUE::CHARSET, "'{name}' is not a character set. Use one of {known}.")
     })
 }
 
 /// Every string is valid, so these are of use for binaries.
 fn register_validation(r: &mut Registry) {
     const INVALID: Fault =
-        Fault::new("INVALID_UTF8_STRING", "{0} is not valid UTF-8. Use `make_valid_utf8` or `try_validate_utf8`.");
+        Fault::new(INVALID_UTF8_STRING, "{0} is not valid UTF-8. Use `make_valid_utf8` or `try_validate_utf8`.");
     let params = || [("str", string_or_binary())];
     let is_valid = |bytes: &[u8]| simdutf8::basic::from_utf8(bytes).is_ok();
     r.function("is_valid_utf8", "Whether the bytes are valid UTF-8.")

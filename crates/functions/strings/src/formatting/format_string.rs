@@ -3,6 +3,7 @@
 use selex_expr::kernel::Arg;
 use selex_expr::prelude::*;
 use selex_text::number;
+use selex_types::condition::{INVALID_FORMAT, INVALID_PARAMETER_VALUE};
 
 use super::printf::{Argument, Printf, PrintfError};
 
@@ -13,7 +14,7 @@ pub(super) fn register(r: &mut Registry) {
         .generic([("strfmt", STRING), ("values", ANY.repeated())], |b| {
             if b.args[0].as_literal().is_some_and(|format| format.as_str().is_some_and(|format| format.contains("%0$")))
             {
-                bail!("INVALID_PARAMETER_VALUE.ZERO_INDEX", "The first argument of a format is `%1$`, and not `%0$`.");
+                bail!(INVALID_PARAMETER_VALUE::ZERO_INDEX, "The first argument of a format is `%1$`, and not `%0$`.");
             }
             let args = b.args.iter().map(|arg| prepare(b, arg.clone())).collect::<Result<_>>()?;
             let by_format = prepared(0, |format| {
@@ -134,7 +135,7 @@ fn reader(arg: &Vector) -> Reader<'_> {
 
 fn explain(error: PrintfError, format: &str) -> Error {
     match error {
-        PrintfError::Invalid(why) => error!("INVALID_FORMAT", "The format '{format}' cannot be used: {why}."),
+        PrintfError::Invalid(why) => error!(INVALID_FORMAT, "The format '{format}' cannot be used: {why}."),
         PrintfError::Unsupported(what) => Error::not_implemented(format_args!("{what} in a format")),
         PrintfError::TooLarge => layout::too_large(),
     }

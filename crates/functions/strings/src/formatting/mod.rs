@@ -9,6 +9,10 @@ mod printf;
 use decimal_format::{DecimalFormat, Number};
 use number_format::NumberFormat;
 use selex_expr::prelude::*;
+use selex_types::condition::{
+    DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION, INVALID_FORMAT, INVALID_PARAMETER_VALUE, NON_FOLDABLE_ARGUMENT,
+    NUMERIC_VALUE_OUT_OF_RANGE,
+};
 
 use crate::text::check_size;
 
@@ -60,7 +64,7 @@ fn bind_format_number(b: &mut Binder<'_>) -> Result<Expr> {
     let kernel = prepared_on([1], |format| {
         let format = match &format[0] {
             Value::String(pattern) => DecimalFormat::parse(pattern).map_err(|why| {
-                error!("INVALID_PARAMETER_VALUE.PATTERN", "'{pattern}' is not a valid number pattern: {why}.")
+                error!(INVALID_PARAMETER_VALUE::PATTERN, "'{pattern}' is not a valid number pattern: {why}.")
             })?,
             &Value::Int(places @ 0..) if check_size(places as usize).is_ok() => DecimalFormat::with_places(places),
             Value::Int(0..) => return Err(layout::too_large()),
@@ -81,20 +85,20 @@ fn bind_format_number(b: &mut Binder<'_>) -> Result<Expr> {
 /// The format that is the second argument, unless that is NULL.
 fn number_format(b: &Binder<'_>) -> Result<Option<NumberFormat>> {
     let Value::String(format) = b.constant(1)? else { return Ok(None) };
-    let invalid = |(kind, why)| error!(format!("INVALID_FORMAT.{kind}"), "'{format}' is not a number format: {why}.");
+    let invalid = |(kind, why)| error!(kind, "'{format}' is not a number format: {why}.");
     NumberFormat::parse(&format).map(Some).map_err(invalid)
 }
 
 fn to_number(b: &mut Binder<'_>) -> Result<Expr> {
     const MISMATCH: Fault = Fault::new(
-        "INVALID_FORMAT.MISMATCH_INPUT",
+        INVALID_FORMAT::MISMATCH_INPUT,
         "{0} is not in the format {1}. To get NULL for it, use `try_to_number`.",
     );
     const TOO_LARGE: Fault =
-        Fault::fatal("NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION", "{0} has more digits before the point than {1}.");
+        Fault::fatal(NUMERIC_VALUE_OUT_OF_RANGE::WITH_SUGGESTION, "{0} has more digits before the point than {1}.");
     let Some(format) = number_format(b)? else { return Ok(Expr::null(DataType::decimal(10, 0))) };
     let (precision @ ..=38, scale) = (format.precision(), format.scale()) else {
-        bail!("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", "The format has more digits than the 38 of a decimal.");
+        bail!(DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION, "The format has more digits than the 38 of a decimal.");
     };
     let kernel = rows(move |text: &str| match format.read(text) {
         Some(unscaled) if selex_text::decimal::fits(unscaled, precision as u8) => Ok(unscaled),
@@ -113,13 +117,13 @@ fn decimal_to_char(b: &mut Binder<'_>, scale: u8) -> Result<Expr> {
 
 fn binary_to_char(b: &mut Binder<'_>) -> Result<Expr> {
     let Ok(Value::String(format)) = b.constant(1) else {
-        bail!("NON_FOLDABLE_ARGUMENT", "For a binary, the format of `{}` must be a constant string.", b.name());
+        bail!(NON_FOLDABLE_ARGUMENT, "For a binary, the format of `{}` must be a constant string.", b.name());
     };
     let (function, args) = match format.to_lowercase().as_str() {
         "hex" => ("hex", 1),
         "base64" => ("base64", 1),
         "utf-8" => ("decode", 2),
-        _ => bail!("INVALID_PARAMETER_VALUE.BINARY_FORMAT", "'{format}' is not 'hex', 'base64' or 'utf-8'."),
+        _ => bail!(INVALID_PARAMETER_VALUE::BINARY_FORMAT, "'{format}' is not 'hex', 'base64' or 'utf-8'."),
     };
     let name = if b.name() == "to_char" { function } else { b.name() };
     b.spell_with(|written| format!("{name}({})", written[..args].join(", ")));

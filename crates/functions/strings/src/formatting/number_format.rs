@@ -6,6 +6,7 @@ use nom::bytes::complete::{tag, take_while};
 use nom::character::complete::{char, one_of};
 use nom::combinator::{opt, value};
 use nom::sequence::preceded;
+use selex_types::condition::{Condition, INVALID_FORMAT};
 
 use super::digits::Digits;
 use crate::unicode::digit_value;
@@ -38,7 +39,7 @@ struct Group {
 }
 
 /// The subclass of `INVALID_FORMAT`, and what is wrong.
-pub(crate) type FormatError = (&'static str, &'static str);
+pub(crate) type FormatError = (Condition, &'static str);
 
 impl NumberFormat {
     pub(crate) fn parse(format: &str) -> Result<Self, FormatError> {
@@ -53,7 +54,7 @@ impl NumberFormat {
             opt(alt((sign(), value(Sign::Brackets, tag("PR"))))),
         );
         let Ok(("", (leading, dollar, integer, fraction, trailing))) = grammar.parse(format.as_str()) else {
-            return Err(("UNEXPECTED_TOKEN", "it must have the form [MI|S][$][0|9|,][.][0|9][PR|MI|S]"));
+            return Err((INVALID_FORMAT::UNEXPECTED_TOKEN, "it must have the form [MI|S][$][0|9|,][.][0|9][PR|MI|S]"));
         };
         let group = |group: &str| Group { places: group.len(), is_padded: group.starts_with('0') };
         let groups = integer.split_terminator(',').map(group).collect();
@@ -139,19 +140,19 @@ fn check(format: &str) -> Result<(), FormatError> {
     let has_loose_comma = |run: &str| run.starts_with(',') || run.ends_with(',') || run.contains(",,");
     let is_repeated = |token: &&str| format.matches(token).count() > 1;
     Err(if format.is_empty() {
-        ("EMPTY", "it is empty")
+        (INVALID_FORMAT::EMPTY, "it is empty")
     } else if !format.contains(is_place) {
-        ("WRONG_NUM_DIGIT", "it needs at least one `0` or `9`")
+        (INVALID_FORMAT::WRONG_NUM_DIGIT, "it needs at least one `0` or `9`")
     } else if before_dollar.contains(is_place) {
-        ("CUR_MUST_BEFORE_DIGIT", "the `$` must come before the digits")
+        (INVALID_FORMAT::CUR_MUST_BEFORE_DIGIT, "the `$` must come before the digits")
     } else if before_dollar.contains('.') {
-        ("CUR_MUST_BEFORE_DEC", "the `$` must come before the decimal point")
+        (INVALID_FORMAT::CUR_MUST_BEFORE_DEC, "the `$` must come before the decimal point")
     } else if integer.split(|c| !is_place(c)).any(has_loose_comma) {
-        ("CONT_THOUSANDS_SEPS", "each thousands separator needs digits on both sides")
+        (INVALID_FORMAT::CONT_THOUSANDS_SEPS, "each thousands separator needs digits on both sides")
     } else if fraction.contains(',') {
-        ("THOUSANDS_SEPS_MUST_BEFORE_DEC", "thousands separators must come before the decimal point")
+        (INVALID_FORMAT::THOUSANDS_SEPS_MUST_BEFORE_DEC, "thousands separators must come before the decimal point")
     } else if [".", "S", "MI", "$", "PR"].iter().any(is_repeated) {
-        ("WRONG_NUM_TOKEN", "a point, sign or `$` may appear only once")
+        (INVALID_FORMAT::WRONG_NUM_TOKEN, "a point, sign or `$` may appear only once")
     } else {
         return Ok(());
     })

@@ -4,6 +4,7 @@ mod pattern;
 
 use pattern::LikePattern;
 use selex_expr::prelude::*;
+use selex_types::condition::INVALID_ESCAPE_CHAR;
 
 use crate::collation::pattern_ignores_case;
 use crate::search::column::occurs;
@@ -44,9 +45,8 @@ pub(crate) fn register(r: &mut Registry) {
 
 fn escape_of(b: &Binder<'_>) -> Result<char> {
     let Some(escape) = b.args.get(2) else { return Ok('\\') };
-    (escape.as_literal().and_then(|escape| escape.as_str()?.parse().ok())).ok_or_else(|| {
-        error!("INVALID_ESCAPE_CHAR", "The escape of `{}` must be a literal of one character.", b.name())
-    })
+    (escape.as_literal().and_then(|escape| escape.as_str()?.parse().ok()))
+        .ok_or_else(|| error!(INVALID_ESCAPE_CHAR, "The escape of `{}` must be a literal of one character.", b.name()))
 }
 
 /// Under `UTF8_LCASE`, the two small sigmas are one letter.

@@ -2,6 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
+use selex_types::condition::INVALID_FORMAT;
 use selex_types::{Result, bail};
 
 use crate::chars;
@@ -29,11 +30,11 @@ impl LikePattern {
                         chars::push(escaped, &mut text)
                     }
                     Some(other) => bail!(
-                        "INVALID_FORMAT.ESC_IN_THE_MIDDLE",
+                        INVALID_FORMAT::ESC_IN_THE_MIDDLE,
                         "The pattern '{pattern}' escapes '{other}'. Only %, _ and {escape} itself can be escaped."
                     ),
                     None => bail!(
-                        "INVALID_FORMAT.ESC_AT_THE_END",
+                        INVALID_FORMAT::ESC_AT_THE_END,
                         "The pattern '{pattern}' ends with its escape character. Double it to match it."
                     ),
                 },

@@ -126,7 +126,7 @@ pub(crate) struct Searcher<'r> {
     cache: PoolGuard<'r, Option<meta::Cache>, NewCache>,
     slots: Vec<Slot>,
     wanted: usize,
-    /// Why a search gave up, if one did. That takes long, so the later rows of the strip do not try again.
+    /// Why a search gave up, if one did. That takes long, so the later rows of the batch do not try again.
     gave_up: Option<RegexError>,
 }
 

@@ -16,6 +16,7 @@ use regex_automata::util::primitives::NonMaxUsize;
 use replacement::Replacement;
 use selex_expr::kernel::{Arg, Failure, pack};
 use selex_expr::prelude::*;
+use selex_types::condition::{DATATYPE_MISMATCH, INVALID_PARAMETER_VALUE, INVALID_REGEXP_REPLACE, REGEX_TOO_COMPLEX};
 
 use crate::chars;
 use crate::collation::pattern_ignores_case;
@@ -112,7 +113,7 @@ pub(crate) fn compile(pattern: &str, ignores_case: bool) -> Result<Regex> {
     Regex::new(&if ignores_case { format!("(?iu){pattern}") } else { pattern.to_owned() }).map_err(
         |error| match error {
             RegexError::Invalid(why) => {
-                error!("INVALID_PARAMETER_VALUE.PATTERN", "'{pattern}' is not a valid regular expression: {why}.")
+                error!(INVALID_PARAMETER_VALUE::PATTERN, "'{pattern}' is not a valid regular expression: {why}.")
             }
             other => other.into(),
         },
@@ -124,7 +125,7 @@ impl From<RegexError> for Error {
         match error {
             RegexError::Unsupported(what) => Error::not_implemented(format_args!("regular expressions with {what}")),
             RegexError::Invalid(why) | RegexError::TooComplex(why) => {
-                error!("REGEX_TOO_COMPLEX", "The regular expression is too complex ({why}). Simplify it.")
+                error!(REGEX_TOO_COMPLEX, "The regular expression is too complex ({why}). Simplify it.")
             }
         }
     }
@@ -196,7 +197,7 @@ fn group(searcher: &Searcher, regex: &Regex, index: i32) -> Result<Range<usize>>
     match usize::try_from(index) {
         Ok(index) if index <= groups => Ok(searcher.group(index).unwrap_or(0..0)),
         _ => bail!(
-            "INVALID_PARAMETER_VALUE.REGEX_GROUP_INDEX",
+            INVALID_PARAMETER_VALUE::REGEX_GROUP_INDEX,
             "The pattern has the groups 0 to {groups}, and none is {index}. Group 0 is the whole match."
         ),
     }
@@ -205,7 +206,7 @@ fn group(searcher: &Searcher, regex: &Regex, index: i32) -> Result<Range<usize>>
 fn bind_replace(b: &mut Binder<'_>) -> Result<Expr> {
     let skipped = match b.constant(3)?.as_i64() {
         Some(position @ ..1) => bail!(
-            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+            DATATYPE_MISMATCH::VALUE_OUT_OF_RANGE,
             "The position of `regexp_replace` is counted from 1, and cannot be {position}."
         ),
         position => position.map_or(0, |position| position as usize - 1),
@@ -214,7 +215,7 @@ fn bind_replace(b: &mut Binder<'_>) -> Result<Expr> {
     let kernel = prepared(1, move |pattern| {
         let regex = Arc::new(compile(pattern, ignores_case)?);
         Ok(prepared(1, move |text| {
-            let invalid = |why| error!("INVALID_REGEXP_REPLACE", "'{text}' is not a valid replacement: {why}.");
+            let invalid = |why| error!(INVALID_REGEXP_REPLACE, "'{text}' is not a valid replacement: {why}.");
             let (replacement, regex) = (Replacement::new(text, &regex).map_err(invalid), regex.clone());
             Ok(columns(move |call| replace(call, &regex, &replacement, skipped)))
         }))

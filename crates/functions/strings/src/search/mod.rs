@@ -9,6 +9,7 @@ use column::Place;
 use finder::Finder;
 use selex_expr::prelude::*;
 use selex_text::collation::Collator;
+use selex_types::condition::{INVALID_INDEX_OF_ZERO, INVALID_PARAMETER_VALUE};
 
 use crate::collation::{searching, with_collator};
 use crate::needle::BLOCK;
@@ -75,7 +76,7 @@ pub(crate) fn register(r: &mut Registry) {
 fn bind_occurs(b: &mut Binder<'_>, place: Place) -> Result<Expr> {
     let is_binary = unify_text(b, 0..2)? == DataType::Binary;
     let kernel = move |collator: Collator| match collator.is_binary() && collator.significant(" ") == " " {
-        true => total_columns(move |call| match constant_bytes(call, 1) {
+        true => infallible_columns(move |call| match constant_bytes(call, 1) {
             Some(needle) => column::occurs(call, needle, place),
             _ => Ok(call.map_rows(|text: Text, needle: &[u8]| match place {
                 Place::Start => text.bytes().starts_with(needle),
@@ -100,7 +101,7 @@ fn bind_occurs(b: &mut Binder<'_>, place: Place) -> Result<Expr> {
 
 fn instr(collator: Collator) -> KernelRef {
     const OCCURRENCE: Fault =
-        Fault::new("INVALID_PARAMETER_VALUE.OCCURRENCE", "`instr` counts occurrences from 1, and was given {3}.");
+        Fault::new(INVALID_PARAMETER_VALUE::OCCURRENCE, "`instr` counts occurrences from 1, and was given {3}.");
     columns(move |call| {
         let units = Units::of(call, 0);
         Ok(call.map_rows(|text: Text, needle: &[u8], start: i32, occurrence: i32| match occurrence {
@@ -175,8 +176,7 @@ fn replace(collator: Collator) -> KernelRef {
 }
 
 fn split_part(collator: Collator) -> KernelRef {
-    const ZERO: Fault =
-        Fault::new("INVALID_INDEX_OF_ZERO", "`split_part` counts parts from 1, or from -1, and never 0.");
+    const ZERO: Fault = Fault::new(INVALID_INDEX_OF_ZERO, "`split_part` counts parts from 1, or from -1, and never 0.");
     slice(move |text: Text, delimiter: &[u8], number: i32| {
         let finder = Finder::new(collator, delimiter);
         let index = match number {

@@ -5,6 +5,7 @@ mod trim;
 use std::ops::Range;
 
 use selex_expr::prelude::*;
+use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::needle::{BLOCK, char_starts};
 use crate::text::{Text, Units, constant_int, same_type, slices, string_or_binary};
@@ -18,18 +19,18 @@ pub(crate) fn register(r: &mut Registry) {
         .overload(
             [("expr", string_or_binary())],
             INT,
-            total_columns(|call| match Units::of(call, 0).are_bytes {
+            infallible_columns(|call| match Units::of(call, 0).are_bytes {
                 true => byte_lengths(call, 1),
                 false => char_lengths(call),
             }),
         );
     r.function("octet_length", "The number of bytes in a string or a binary.")
         .example("octet_length('Łódź')", "7")
-        .overload([("expr", string_or_binary())], INT, total_columns(|call| byte_lengths(call, 1)));
+        .overload([("expr", string_or_binary())], INT, infallible_columns(|call| byte_lengths(call, 1)));
     r.function("bit_length", "The number of bits in a string or a binary.").example("bit_length('ab')", "16").overload(
         [("expr", string_or_binary())],
         INT,
-        total_columns(|call| byte_lengths(call, 8)),
+        infallible_columns(|call| byte_lengths(call, 8)),
     );
 
     r.function("substring", "`len` characters of `str` from `pos` on, counted from 1, or from the end if negative.")
@@ -38,7 +39,7 @@ pub(crate) fn register(r: &mut Registry) {
         .example("substring('selex', -2)", "ex")
         .generic(
             [("str", string_or_binary()), ("pos", INT), ("len", INT.default(i32::MAX))],
-            same_type(total_columns(|call| {
+            same_type(infallible_columns(|call| {
                 let units = Units::of(call, 0);
                 match (constant_int(call, 1), constant_int(call, 2)) {
                     (Some(pos @ 0..), Some(len)) if units.are_bytes => slices(
@@ -66,7 +67,7 @@ pub(crate) fn register(r: &mut Registry) {
         .overload(
             [("str", STRING), ("len", INT)],
             STRING,
-            total_columns(|call| {
+            infallible_columns(|call| {
                 let units = Units::of(call, 0);
                 let right = |text: Text, len: i32| if len > 0 { substring(text, units, -len, i32::MAX) } else { 0..0 };
                 match constant_int(call, 1) {
@@ -88,7 +89,7 @@ pub(crate) fn register(r: &mut Registry) {
         [("input", string_or_binary()), ("replace", string_or_binary()), ("pos", INT), ("len", INT.default(-1))],
         |b| {
             if b.arg_type(0).is_string() != b.arg_type(1).is_string() {
-                bail!("DATATYPE_MISMATCH.DATA_DIFF_TYPES", "`overlay` needs two strings or two binaries.");
+                bail!(DATATYPE_MISMATCH::DATA_DIFF_TYPES, "`overlay` needs two strings or two binaries.");
             }
             Ok(b.apply(b.collated(&b.arg_type(0)), columns(overlay)))
         },

@@ -24,7 +24,7 @@ pub(super) fn register(r: &mut Registry) {
 
 fn declare<const START: bool, const END: bool>(function: &mut selex_expr::Function, side: &'static str) {
     let bind = searching(STRING, trim_characters::<START, END>);
-    let kernel = total_columns(|call| slices(call, without_spaces::<START, END>));
+    let kernel = infallible_columns(|call| slices(call, without_spaces::<START, END>));
     function.overload([("str", STRING)], STRING, kernel).generic([("trimStr", STRING), ("str", STRING)], move |b| {
         b.spell_with(|args| format!("TRIM({side} {} FROM {})", args[0], args[1]));
         b.args.swap(0, 1);

@@ -3,15 +3,16 @@
 mod uri;
 
 use selex_expr::prelude::*;
+use selex_types::condition::{CANNOT_DECODE_URL, INVALID_URL};
 use uri::Uri;
 
 use crate::text::new_string;
 use selex_text::number::hex_pair;
 
-const INVALID_URL: Fault =
-    Fault::new("INVALID_URL", "{0} is not a valid URL. To get NULL for it, use `try_parse_url`.");
+const MALFORMED_URL: Fault =
+    Fault::new(INVALID_URL, "{0} is not a valid URL. To get NULL for it, use `try_parse_url`.");
 const BAD_ESCAPE: Fault = Fault::new(
-    "CANNOT_DECODE_URL",
+    CANNOT_DECODE_URL,
     "In {0}, a `%` is not followed by two hexadecimal digits. To get NULL for it, use `try_url_decode`.",
 );
 
@@ -49,7 +50,7 @@ pub(crate) fn register(r: &mut Registry) {
 }
 
 fn url_part(out: &mut Vec<u8>, url: &str, part: &str) -> Result<Option<()>, &'static Fault> {
-    let uri = Uri::parse(url).ok_or(&INVALID_URL)?;
+    let uri = Uri::parse(url).ok_or(&MALFORMED_URL)?;
     let part = match part {
         "HOST" => uri.host,
         "PATH" => uri.path,
@@ -71,7 +72,7 @@ fn query_value(key: &str) -> Result<KernelRef> {
     Ok(columns(move |call| {
         let mut searcher = regex.searcher(2);
         call.write_rows(|out: &mut Vec<u8>, url: &str, part: &str| {
-            let query = if part == "QUERY" { Uri::parse(url).ok_or(&INVALID_URL)?.query } else { None };
+            let query = if part == "QUERY" { Uri::parse(url).ok_or(&MALFORMED_URL)?.query } else { None };
             let value = match (query, &plain_key) {
                 (None, _) => Ok(None),
                 (Some(query), Some(key)) => Ok(query.split('&').find_map(|pair| pair.strip_prefix(key))),

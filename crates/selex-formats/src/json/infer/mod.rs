@@ -7,6 +7,7 @@ use std::ops::Range;
 
 pub use merge::Merger;
 use selex_text::number::DecimalText;
+use selex_types::condition::{COLUMN_ALREADY_EXISTS, NEGATIVE_SCALE_DISALLOWED, TOO_MANY_JSON_FIELDS};
 use selex_types::{DataType, Field, Result, StructType, bail, with_stack};
 use shape::{Pass, Shape};
 
@@ -112,7 +113,7 @@ impl Inference {
         if let Some(name) = self.options.corrupt_record_column.as_deref() {
             if fields.iter().any(|field| *field.name == *name) {
                 bail!(
-                    "COLUMN_ALREADY_EXISTS",
+                    COLUMN_ALREADY_EXISTS,
                     "The JSON has a field `{name}`. Give the malformed records another column, with the option \
                      columnNameOfCorruptRecord."
                 );
@@ -163,7 +164,7 @@ pub fn schema_of_document(document: &str, options: &ReadOptions) -> Result<DataT
     }
     let found =
         scanner.run(|scanner| type_of_value(scanner, options)).map_err(|malformed| match malformed.expected {
-            NO_NEGATIVE_SCALE => selex_types::error!("NEGATIVE_SCALE_DISALLOWED", "{}.", malformed.explain(document)),
+            NO_NEGATIVE_SCALE => selex_types::error!(NEGATIVE_SCALE_DISALLOWED, "{}.", malformed.explain(document)),
             _ => malformed.to_error(document, "Give a well-formed example."),
         })?;
     Ok(complete(&found, options))
@@ -276,7 +277,7 @@ fn count_fields(found: &DataType) -> usize {
 fn check_field_count(fields: usize) -> Result<()> {
     if fields > MAX_FIELDS {
         bail!(
-            "TOO_MANY_JSON_FIELDS",
+            TOO_MANY_JSON_FIELDS,
             "The JSON has more than 10,000 distinct fields, so some of its keys are probably ids. \
              Give a schema that reads those objects as a MAP, or read the JSON as a VARIANT."
         );

@@ -13,6 +13,7 @@ use std::ops::Range;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use column::Column;
+use selex_types::condition::{INVALID_CORRUPT_RECORD_TYPE, INVALID_SINGLE_VARIANT_COLUMN};
 use selex_types::{DataType, Result, bail, layout};
 
 use super::outline::{Branch, Outline};
@@ -53,13 +54,13 @@ impl Reader {
                 let field = parsed.remove(place);
                 if !field.data_type.is_string() {
                     let (name, found) = (field.name, field.data_type);
-                    bail!("INVALID_CORRUPT_RECORD_TYPE", "`{name}` keeps malformed text: make it STRING, not {found}.");
+                    bail!(INVALID_CORRUPT_RECORD_TYPE, "`{name}` keeps malformed text: make it STRING, not {found}.");
                 }
                 corrupt = Some((place, Bytes::strings()));
             }
             wraps_variant = options.single_variant_column.is_some();
             if wraps_variant && !matches!(&parsed[..], [only] if only.data_type == DataType::Variant) {
-                bail!("INVALID_SINGLE_VARIANT_COLUMN", "With singleVariantColumn, the schema is one VARIANT column.");
+                bail!(INVALID_SINGLE_VARIANT_COLUMN, "With singleVariantColumn, the schema is one VARIANT column.");
             }
             root = if wraps_variant { DataType::Variant } else { DataType::structure(parsed) };
         }

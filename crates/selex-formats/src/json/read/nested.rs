@@ -2,6 +2,7 @@
 
 use arrow_array::ArrayRef;
 use arrow_buffer::{BooleanBufferBuilder, OffsetBuffer};
+use selex_types::condition::DATATYPE_MISMATCH;
 use selex_types::{DataType, MapType, Result, StructType, bail, layout, with_stack};
 
 use super::Context;
@@ -254,7 +255,7 @@ pub(super) struct Map {
 impl Map {
     pub(super) fn new(map: &MapType) -> Result<Map> {
         if !map.key.is_string() {
-            bail!("DATATYPE_MISMATCH.INVALID_JSON_MAP_KEY_TYPE", "The keys of JSON are strings, not {}.", map.key);
+            bail!(DATATYPE_MISMATCH::INVALID_JSON_MAP_KEY_TYPE, "The keys of JSON are strings, not {}.", map.key);
         }
         Ok(Map { keys: Bytes::strings(), values: List::new(&map.value)? })
     }

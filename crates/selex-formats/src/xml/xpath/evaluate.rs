@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use selex_types::condition::INVALID_XPATH;
 use selex_types::{Result, bail};
 use smallvec::{SmallVec, smallvec};
 
@@ -229,7 +230,7 @@ impl<'a> Item<'a> {
 
     pub(super) fn into_nodes(self) -> Result<Nodes> {
         let Self::Nodes(nodes) = self else {
-            bail!("INVALID_XPATH", "The XPath gives a value where nodes are needed. For a value, use xpath_string.");
+            bail!(INVALID_XPATH, "The XPath gives a value where nodes are needed. For a value, use xpath_string.");
         };
         Ok(nodes)
     }

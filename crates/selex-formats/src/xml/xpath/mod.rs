@@ -7,6 +7,7 @@ mod syntax;
 use std::borrow::Cow;
 
 use evaluate::{Context, Item};
+use selex_types::condition::{INVALID_XML_DOCUMENT, INVALID_XPATH};
 use selex_types::{Error, Result, error};
 
 use super::document::{Document, Kind};
@@ -23,7 +24,7 @@ pub struct Selection<'a> {
 impl XPath {
     /// Compiles `path`.
     pub fn new(path: &str) -> Result<XPath> {
-        let invalid = |why| error!("INVALID_XPATH", "The XPath '{path}' is not valid: {why}.");
+        let invalid = |why| error!(INVALID_XPATH, "The XPath '{path}' is not valid: {why}.");
         syntax::parse(path).map(XPath).map_err(invalid)
     }
 
@@ -31,7 +32,7 @@ impl XPath {
     pub fn select<'a>(&'a self, xml: &str, document: &'a mut Document) -> Result<Selection<'a>> {
         document.scan_whole(xml).map_err(|flaw| match document.declares_entities() {
             true => Error::not_implemented("entities that an XML document declares itself"),
-            false => error!("INVALID_XML_DOCUMENT", "The XML is not well formed: {flaw}.").with_value(xml),
+            false => error!(INVALID_XML_DOCUMENT, "The XML is not well formed: {flaw}.").with_value(xml),
         })?;
         let item = Context { document, node: 0, position: 1, size: 1 }.evaluate(&self.0)?;
         Ok(Selection { document, item })

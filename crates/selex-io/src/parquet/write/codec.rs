@@ -3,6 +3,7 @@
 use parquet::basic::Compression;
 use parquet::errors::Result;
 use selex_types::bail;
+use selex_types::condition::CODEC_NOT_AVAILABLE;
 
 use crate::compression::{gzip, zstd};
 
@@ -25,7 +26,7 @@ impl Codec {
             "zstd" => Self::Zstd,
             "lz4" | "lz4_raw" => Self::Lz4,
             _ => {
-                bail!("CODEC_NOT_AVAILABLE", "Parquet is compressed by snappy, zstd, gzip, lz4 or none, not '{name}'.")
+                bail!(CODEC_NOT_AVAILABLE, "Parquet is compressed by snappy, zstd, gzip, lz4 or none, not '{name}'.")
             }
         })
     }

@@ -8,6 +8,7 @@ use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
 use selex_expr::kernel::pack;
 use selex_planner::Need;
 use selex_text::zone::Zone;
+use selex_types::condition::INPUT_SCHEMA_MISMATCH;
 use selex_types::layout::{self, BytesBuilder};
 use selex_types::{DataType, Field, Result, Settings, StructType, error};
 use serde::Serialize;
@@ -169,7 +170,7 @@ impl<'a> ColumnWriter<'a> {
 
     fn misfit(&self, what: impl std::fmt::Display) -> RowError {
         let wanted = self.data_type.map_or_else(|| "a struct, a map or a tuple".to_owned(), DataType::to_string);
-        error!("INPUT_SCHEMA_MISMATCH", "`{}` should be {wanted}, but the data has {what}.", self.name).into()
+        error!(INPUT_SCHEMA_MISMATCH, "`{}` should be {wanted}, but the data has {what}.", self.name).into()
     }
 
     /// Adds `value`, or fails if there is none because `given` does not fit the type.

@@ -1,6 +1,7 @@
 //! What each kind of serde value becomes in a column of each type.
 
 use selex_text::{datetime, decimal, number};
+use selex_types::condition::{FAILED_EXECUTE_UDF, NOT_NULL_ASSERT_VIOLATION};
 use selex_types::{DataType, Error, Value, error, layout};
 use serde::ser::{self, Impossible, Serialize, Serializer};
 
@@ -102,7 +103,7 @@ impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
 
     fn serialize_none(self) -> Result<(), RowError> {
         if !self.nullable {
-            return Err(error!("NOT_NULL_ASSERT_VIOLATION", "`{}` is NOT NULL, and holds a NULL.", self.name).into());
+            return Err(error!(NOT_NULL_ASSERT_VIOLATION, "`{}` is NOT NULL, and holds a NULL.", self.name).into());
         }
         self.push_null();
         Ok(())
@@ -137,7 +138,7 @@ impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
     ) -> Result<(), RowError> {
         match (name, variant) {
             ("Result", "Ok") => value.serialize(self),
-            ("Result", _) => Err(Error::new("FAILED_EXECUTE_UDF", text_of(value)?).into()),
+            ("Result", _) => Err(Error::new(FAILED_EXECUTE_UDF, text_of(value)?).into()),
             _ => Err(self.misfit("an enum with data")),
         }
     }
