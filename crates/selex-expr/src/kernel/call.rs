@@ -127,6 +127,14 @@ impl<'a> Call<'a> {
         &self.application.settings
     }
 
+    /// Whether the kernel may take a fast path: another route to the answer that its plain code gives.
+    ///
+    /// It is false under `selex.fastPaths=false`, which lets a test compare the two routes.
+    #[inline]
+    pub fn fast_paths(&self) -> bool {
+        self.settings().fast_paths
+    }
+
     /// One value of an argument. This is slow: it is for constants and for errors.
     pub fn value(&self, position: usize, row: usize) -> Value {
         let arg = &self.args[position];
