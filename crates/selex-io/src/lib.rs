@@ -5,6 +5,7 @@
 
 mod compression;
 mod error;
+pub mod filesystem;
 mod format;
 mod input;
 mod output;

@@ -46,6 +46,8 @@ pub use files::{Counts, DataFrameReader, DataFrameWriter, IntoPaths, Progress, S
 pub use frame::{BatchStream, DataFrame, Flatten, GroupedData, JsonExpansion};
 pub use projection::{Predicate, Projection, ProjectionBuilder};
 pub use schema::{IntoSchema, IntoType, Schema};
+#[cfg(feature = "files")]
+pub use selex_io::filesystem;
 pub use selex_types::{
     ArrayType, Collation, Condition, DataType, DayTimeField, DecimalType, Error, Field, Interval, MapType, Metadata,
     Result, Span, StructType, Value, YearMonthField, condition, quote_identifier,

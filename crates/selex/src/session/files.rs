@@ -10,6 +10,16 @@ use super::Session;
 use crate::{DataFrameReader, Progress};
 
 impl Session {
+    /// Reads and writes the paths that start with `scheme://` through `file_system`.
+    pub fn register_file_system(&self, scheme: &str, file_system: impl crate::filesystem::FileSystem + 'static) {
+        self.state().file_systems.register(scheme, std::sync::Arc::new(file_system));
+    }
+
+    /// The file system of each scheme: the local one, and those that were registered.
+    pub fn file_systems(&self) -> crate::filesystem::FileSystems {
+        self.state().file_systems.clone()
+    }
+
     /// The start of a frame that reads files.
     pub fn read(&self) -> DataFrameReader {
         DataFrameReader::new(self)

@@ -35,6 +35,8 @@ struct State {
     /// How far the reading of files has come. A session without it may not touch files.
     #[cfg(feature = "files")]
     files: Option<Arc<crate::Progress>>,
+    #[cfg(feature = "files")]
+    file_systems: crate::filesystem::FileSystems,
     settings: Arc<Settings>,
     views: Names<views::View>,
     functions: Names<UserFunction>,
@@ -62,6 +64,8 @@ impl Session {
         Session(Arc::new(Mutex::new(State {
             #[cfg(feature = "files")]
             files: Some(Arc::default()),
+            #[cfg(feature = "files")]
+            file_systems: Default::default(),
             settings: default_settings().into(),
             views,
             functions,

@@ -1,0 +1,195 @@
+//! Where files are kept: the [`FileSystem`] trait, and the file system of each scheme.
+//!
+//! The trait asks only for what both a disk and an object store can give. A file is written once from start to end,
+//! and is never renamed or changed. A folder need not exist apart from the files in it.
+
+mod local;
+mod memory;
+
+use std::collections::HashMap;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use local::LocalFileSystem;
+pub use memory::MemoryFileSystem;
+use selex_types::condition::FAILED_READ_FILE;
+use selex_types::{Result, bail};
+
+/// A place where files are kept, such as the local disks or an object store.
+///
+/// A path is given as the user wrote it, with its scheme: `mem://bucket/cars.csv`. Methods are called from many
+/// threads, and may block.
+pub trait FileSystem: Send + Sync {
+    /// What is at `path`, if anything is. Links are followed.
+    fn status(&self, path: &Path) -> io::Result<Option<Status>>;
+
+    /// What is directly in `folder`, in any order. Files that are not yet published are left out.
+    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>>;
+
+    /// Opens the version of a file that is at `path` now.
+    fn open(&self, path: &Path) -> io::Result<Arc<dyn OpenFile>>;
+
+    /// Opens a [`FileKind::Stream`]. Only a file system that has pipes or devices needs this.
+    fn open_stream(&self, _path: &Path) -> io::Result<Box<dyn Read + Send>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Starts a write of the file or folder `target`. Nothing changes there until the stage is published.
+    fn stage(&self, target: &Path) -> io::Result<Box<dyn Stage>>;
+
+    /// Removes a file, or a folder with all that it holds. It is no error if there is none.
+    fn remove(&self, path: &Path) -> io::Result<()>;
+}
+
+/// What a path leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    /// Stored bytes, which can be read many times and in any order.
+    File,
+    /// A folder, or the common prefix of some objects.
+    Folder,
+    /// A pipe or a device, which can be read only once and cannot be replaced.
+    Stream,
+}
+
+/// What is known of a path without opening it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Status {
+    /// What the path leads to.
+    pub kind: FileKind,
+    /// The length of a file in bytes, and zero for the other kinds.
+    pub size: u64,
+    /// Any text that changes when the content of a file does, such as an ETag. It is empty for the other kinds.
+    pub version: String,
+}
+
+impl Status {
+    /// The status of a file.
+    pub fn file(size: u64, version: impl Into<String>) -> Self {
+        Self { kind: FileKind::File, size, version: version.into() }
+    }
+
+    /// The status of a folder.
+    pub fn folder() -> Self {
+        Self { kind: FileKind::Folder, size: 0, version: String::new() }
+    }
+}
+
+/// One file or folder in a listing.
+#[derive(Debug)]
+pub struct Entry {
+    /// The path of the listed folder, joined with the name of the entry.
+    pub path: PathBuf,
+    /// What is there. An error, as for a broken link, matters only to a reader that wants this entry.
+    pub status: io::Result<Status>,
+}
+
+/// One version of a file, open for reading from many threads.
+pub trait OpenFile: Send + Sync {
+    /// The size and the version that the file had when it was opened.
+    fn status(&self) -> &Status;
+
+    /// Fills `buffer` with the bytes from `offset` on. It is an error if the file ends before that.
+    fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
+
+    /// Whether the file was changed in place, so that reads may have mixed two versions. A reader asks after it has
+    /// read. A file that was replaced or removed has not changed, if this handle still reads the old content.
+    fn has_changed(&self) -> io::Result<bool>;
+}
+
+/// Reads an [`OpenFile`] in sequence, up to the size that it had when it was opened.
+pub struct FileReader {
+    file: Arc<dyn OpenFile>,
+    position: u64,
+}
+
+impl FileReader {
+    /// A reader that starts `position` bytes into `file`.
+    pub fn new(file: Arc<dyn OpenFile>, position: u64) -> Self {
+        Self { file, position }
+    }
+}
+
+impl Read for FileReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let left = self.file.status().size.saturating_sub(self.position);
+        let length = left.min(buffer.len() as u64) as usize;
+        if length > 0 {
+            self.file.read_exact_at(&mut buffer[..length], self.position)?;
+            self.position += length as u64;
+        }
+        Ok(length)
+    }
+}
+
+/// The files of one write, which no reader sees yet. Dropping a stage discards them.
+pub trait Stage: Send {
+    /// Starts a file. `name` is its path below the target, such as `year=2024/part-00000.csv`, or is empty if the
+    /// target itself is the file. Thousands of files may be unfinished at once.
+    fn create(&mut self, name: &str) -> io::Result<Box<dyn StagedFile>>;
+
+    /// Makes the finished files durable, and then visible all at once. After an error, none of them is visible.
+    fn publish(self: Box<Self>, how: Publish) -> io::Result<()>;
+}
+
+/// A file of a [`Stage`] that is being written.
+pub trait StagedFile: Write + Send {
+    /// Is called after the last write.
+    fn finish(self: Box<Self>) -> io::Result<()>;
+}
+
+/// What publishing does about a target that exists. It may have appeared since the write began.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Publish {
+    /// Fail with [`io::ErrorKind::AlreadyExists`].
+    Create,
+    /// Replace it, whether it is a file or a folder.
+    Replace,
+    /// Add the files to it. A file that it has already, such as `_SUCCESS`, stays as it is.
+    Add {
+        /// If the target is one file, it becomes a folder that holds that file under this name.
+        existing_file_name: String,
+    },
+}
+
+/// The file system of each scheme. A path with no scheme, or with `file:`, is local.
+#[derive(Clone, Default)]
+pub struct FileSystems {
+    by_scheme: HashMap<String, Arc<dyn FileSystem>>,
+}
+
+impl FileSystems {
+    /// Gives the paths that start with `scheme://` to `file_system`. The scheme `file` replaces the local one.
+    pub fn register(&mut self, scheme: &str, file_system: Arc<dyn FileSystem>) {
+        self.by_scheme.insert(scheme.to_ascii_lowercase(), file_system);
+    }
+
+    /// The file system that has `path`, and the path to give it.
+    pub fn resolve<'a>(&self, path: &'a str) -> Result<(Arc<dyn FileSystem>, &'a Path)> {
+        let (scheme, path) = split_scheme(path);
+        if let Some(file_system) = self.by_scheme.get(&scheme.to_ascii_lowercase()) {
+            return Ok((file_system.clone(), Path::new(path)));
+        }
+        if scheme != "file" {
+            bail!(
+                FAILED_READ_FILE::UNSUPPORTED_FILE_SYSTEM,
+                "There is no file system for {path}. selex has one for local files only."
+            );
+        }
+        Ok((Arc::new(LocalFileSystem), Path::new(path)))
+    }
+}
+
+/// The scheme of `path`, and the path as its file system takes it. Only a local path loses its scheme.
+fn split_scheme(path: &str) -> (&str, &str) {
+    let is_scheme = |text: &str| {
+        text.starts_with(|first: char| first.is_ascii_alphabetic())
+            && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "+-.".contains(letter))
+    };
+    match path.split_once("://") {
+        Some(("file", rest)) => ("file", rest),
+        Some((scheme, _)) if is_scheme(scheme) => (scheme, path),
+        _ => ("file", path.strip_prefix("file:").filter(|rest| rest.starts_with('/')).unwrap_or(path)),
+    }
+}
