@@ -71,6 +71,7 @@ impl Execution {
             Operator::Sort(sort) => below(&sort.input)?.sort(sort, output),
             Operator::Window(window) => below(&window.input)?.window(window, output),
             Operator::Join(join) => below(&join.left)?.join(below(&join.right)?, join, output),
+            Operator::Write(write) => self.write(write, output),
             Operator::Union(inputs) => self.union(inputs, output),
             Operator::Recursion(recursion) => self.recursion(recursion, output),
             &Operator::LastStep(recursion) => Ok(self.last_step(recursion, output)),

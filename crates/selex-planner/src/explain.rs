@@ -85,6 +85,9 @@ impl Names<'_> {
                 });
                 clauses(&format!("{kind}Join"), &[("on ", list(pairs)), ("where ", exprs(&join.conditions))])
             }
+            Operator::Write(write) => {
+                format!("Write [{}]", list(write.columns.iter().map(|column| self.name(column.id))))
+            }
             Operator::Union(_) => format!("Union [{columns}]"),
             Operator::Recursion(_) => format!("Recursion [{columns}]"),
             Operator::LastStep(_) => format!("LastStep [{columns}]"),

@@ -8,7 +8,7 @@ use arrow_schema::SchemaRef;
 use selex_expr::{ColumnId, Expr};
 use selex_types::{Field, StructType, with_stack};
 
-use crate::{Aggregate, Join, Recursion, Sort, Source, Window};
+use crate::{Aggregate, Join, Recursion, Sort, Source, Window, Write};
 
 /// An operator and the columns that it gives. A clone shares the tree.
 #[derive(Clone)]
@@ -82,6 +82,7 @@ pub enum Operator {
     Recursion(Recursion),
     /// The rows that the [`Recursion`] with this id gave last.
     LastStep(ColumnId),
+    Write(Write),
 }
 
 /// Rows that are held in memory.

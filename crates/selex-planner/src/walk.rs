@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use selex_expr::{ColumnId, Expr, Volatility};
 use selex_types::{Result, with_stack};
 
-use crate::{Aggregate, Join, Operator, Plan, Recursion, Sort, Window};
+use crate::{Aggregate, Join, Operator, Plan, Recursion, Sort, Window, Write};
 
 impl Plan {
     /// Whether `test` holds for this plan or one below it.
@@ -44,6 +44,7 @@ macro_rules! inputs {
             | Operator::Generate { input, .. }
             | Operator::Aggregate(Aggregate { input, .. })
             | Operator::Sort(Sort { input, .. })
+            | Operator::Write(Write { input, .. })
             | Operator::Window(Window { input, .. }) => vec![input],
             Operator::Join(Join { left, right, .. })
             | Operator::Recursion(Recursion { anchor: left, step: right, .. }) => vec![left, right],

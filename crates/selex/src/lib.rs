@@ -48,6 +48,7 @@ pub use projection::{Predicate, Projection, ProjectionBuilder};
 pub use schema::{IntoSchema, IntoType, Schema};
 #[cfg(feature = "files")]
 pub use selex_io::filesystem;
+pub use selex_planner::{Sink, Workers};
 pub use selex_types::{
     ArrayType, Collation, Condition, DataType, DayTimeField, DecimalType, Error, Field, Interval, MapType, Metadata,
     Result, Span, StructType, Value, YearMonthField, condition, quote_identifier,

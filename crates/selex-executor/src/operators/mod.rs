@@ -14,3 +14,4 @@ mod sort;
 mod table;
 mod union;
 mod window;
+mod write;

@@ -8,7 +8,7 @@ mod relational;
 
 use selex_types::{Result, StructType, with_stack};
 
-use crate::{Need, Needs, Operator, Plan};
+use crate::{Need, Needs, Operator, Plan, Write};
 
 /// A plan that gives the same rows for less work.
 pub fn optimize(plan: &Plan) -> Result<Plan> {
@@ -70,6 +70,10 @@ fn prune(plan: &Plan, needs: &Needs) -> Result<Plan> {
         Operator::Sort(_) => relational::over_pruned_inputs(plan.operator().clone(), &output)?,
         Operator::Join(join) => relational::join(join, &output)?,
         Operator::Union(inputs) => relational::union(inputs, is_needed())?,
+        Operator::Write(write) => {
+            let input = below(&write.input, &Needs::all(&write.columns))?;
+            return Ok(Plan::new(Operator::Write(Write { input, ..write.clone() }), plan.output().to_vec()));
+        }
         Operator::Recursion(recursion) => {
             return Ok(Plan::new(relational::recursion(recursion)?, plan.output().to_vec()));
         }

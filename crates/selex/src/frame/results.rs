@@ -108,6 +108,50 @@ impl DataFrame {
         self.run_plan(&self.relation.plan.clone().select(Vec::new()))?.map_ordered(|batch| Ok(batch.rows)).sum()
     }
 
+    /// Gives the rows to `sink`, and returns their number.
+    ///
+    /// ```
+    /// use std::sync::mpsc::{Sender, channel};
+    ///
+    /// use selex::arrow::RecordBatch;
+    /// use selex::{Result, Session, Sink, StructType, Workers};
+    ///
+    /// /// Sends all batches at once, or none.
+    /// struct Outbox(Sender<Vec<RecordBatch>>);
+    ///
+    /// impl Sink for Outbox {
+    ///     type Piece = Vec<RecordBatch>;
+    ///     type Output = Vec<RecordBatch>;
+    ///
+    ///     fn open(&self, _: &StructType) -> Result<Option<Self::Output>> {
+    ///         Ok(Some(Vec::new()))
+    ///     }
+    ///
+    ///     fn encode(&self, piece: &mut Self::Piece, batch: RecordBatch) -> Result<()> {
+    ///         piece.push(batch);
+    ///         Ok(())
+    ///     }
+    ///
+    ///     fn append(&self, output: &mut Self::Output, piece: Self::Piece, _: &Workers) -> Result<()> {
+    ///         output.extend(piece);
+    ///         Ok(())
+    ///     }
+    ///
+    ///     fn commit(&self, output: Self::Output, _: &Workers) -> Result<()> {
+    ///         self.0.send(output).map_err(selex::Error::internal)
+    ///     }
+    /// }
+    ///
+    /// let (sender, receiver) = channel();
+    /// assert_eq!(Session::new().range(0, 3, 1)?.write_to(Outbox(sender))?, 3);
+    /// assert_eq!(receiver.recv().unwrap()[0].num_rows(), 3);
+    /// # Ok::<(), selex::Error>(())
+    /// ```
+    pub fn write_to(&self, sink: impl crate::Sink) -> Result<u64> {
+        let counts = self.run_plan(&self.relation.plan.clone().write(sink))?;
+        counts.map_ordered(|batch| Ok(selex_types::layout::values::<i64>(&batch.columns[0])[0] as u64)).sum()
+    }
+
     /// Prints the first 20 rows as a table, with values cut to 20 characters.
     pub fn show(&self) -> Result<()> {
         println!("{}", self.show_string(20, 20, false)?);
