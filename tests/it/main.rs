@@ -17,6 +17,7 @@ mod nested;
 mod numbers;
 mod projection;
 mod queries;
+mod simd;
 mod strings;
 mod syntax;
 mod twins;

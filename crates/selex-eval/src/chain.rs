@@ -141,7 +141,11 @@ impl Chain<'_> {
         for first in (0..self.rows).step_by(block) {
             let mut shares = lines.chunks(share);
             for (kernel, args, out) in &loops {
-                shares.next().unwrap_or_default().iter().for_each(|line| layout::prefetch(line.at(first), 1));
+                shares
+                    .next()
+                    .unwrap_or_default()
+                    .iter()
+                    .for_each(|line| selex_types::simd::prefetch(line.at(first), 1));
                 let args = args.map(|arg| arg.at(first).cast_const());
                 // SAFETY: `add` checked the layouts. A column has `rows` values and a block has `block`, all aligned
                 // and initialized, but for the result, which only the last loop writes. No loop writes its argument.

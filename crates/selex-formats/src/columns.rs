@@ -4,9 +4,10 @@
 use std::ops::Range;
 
 use arrow_array::{ArrayRef, StringArray};
-use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_buffer::NullBuffer;
 use selex_types::Result;
 use selex_types::layout::{self, BytesBuilder};
+use selex_types::simd::pack;
 
 /// The most room that a finished column keeps for the next batch.
 const SPARE_BYTES: usize = 4 << 20;
@@ -226,10 +227,6 @@ impl Validity {
         self.0.clear();
         Some(nulls)
     }
-}
-
-fn pack(flags: &[bool]) -> BooleanBuffer {
-    BooleanBuffer::collect_bool(flags.len(), |row| flags[row])
 }
 
 /// Takes the values, and leaves room for about as many, as the next batch is likely to resemble this one.

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use base64::display::Base64Display;
 use base64::prelude::BASE64_STANDARD;
+use selex_types::simd;
 
 /// How the characters outside ASCII are written. Spark's choice varies from function to function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,36 +89,17 @@ pub fn plain_length(text: &[u8]) -> usize {
         }
     }
     // The last block overlaps bytes that are known to be plain.
-    match text.last_chunk().map(classify) {
+    match text.last_chunk().map(classify::<16>) {
         Some((quotes, others)) => text.len() - 16 + (quotes | others | 1 << 16).trailing_zeros() as usize,
         None => tail.iter().take_while(|&&byte| is_plain(byte)).count(),
     }
 }
 
-/// One bit for each byte: the double quotes, and the backslashes and control characters.
+/// Two masks of the bytes of `block`: the double quotes, and the backslashes and control characters.
 #[inline(always)]
-#[cfg(target_arch = "x86_64")]
-pub fn classify(block: &[u8; 16]) -> (u32, u32) {
-    use std::arch::x86_64::*;
-    // SAFETY: every x86-64 processor has SSE2, and the unaligned load reads exactly `block`.
-    unsafe {
-        let bytes = _mm_loadu_si128(block.as_ptr().cast());
-        let equal_to = |byte: u8| _mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte as i8));
-        let controls = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(0x1F)), bytes);
-        (_mm_movemask_epi8(equal_to(b'"')) as u32, _mm_movemask_epi8(_mm_or_si128(equal_to(b'\\'), controls)) as u32)
-    }
-}
-
-/// One bit for each byte: the double quotes, and the backslashes and control characters.
-#[inline(always)]
-#[cfg(not(target_arch = "x86_64"))]
-pub fn classify(block: &[u8; 16]) -> (u32, u32) {
-    // The multiplication gathers the low bits of eight bytes in the top one.
-    let gather = |word: u64| (word.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u32;
-    let bits = |flags: [u8; 16]| {
-        gather(u128::from_le_bytes(flags) as u64) | gather((u128::from_le_bytes(flags) >> 64) as u64) << 8
-    };
-    (bits(block.map(|byte| u8::from(byte == b'"'))), bits(block.map(|byte| u8::from(byte == b'\\' || byte < 0x20))))
+pub fn classify<const N: usize>(block: &[u8; N]) -> (u32, u32) {
+    const { assert!(N <= u32::BITS as usize) };
+    (simd::equal_to_any(block, [b'"']) as u32, simd::equal_or_at_most(block, b'\\', b' ' - 1) as u32)
 }
 
 #[inline(always)]

@@ -10,7 +10,10 @@ use crate::layout::{self, BytesBuilder, Lists, Native};
 use crate::{DataType, DecimalType, Field, Result, error};
 
 /// One value of a Spark type.
+///
+/// More may be added. A `match` in another crate that must list them all denies `clippy::wildcard_enum_match_arm`.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Value {
     /// NULL, of any type.
     #[default]

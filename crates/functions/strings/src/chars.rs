@@ -1,6 +1,6 @@
 //! Finding and writing characters in UTF-8 bytes.
 
-use selex_types::layout::first_eight;
+use selex_types::simd::padded;
 
 /// Whether `byte` is the first of a character.
 #[inline]
@@ -17,7 +17,7 @@ pub(crate) fn offset(text: &[u8], mut skipped: usize) -> usize {
     const ONES: u64 = 0x0101_0101_0101_0101;
     for at in (0..text.len()).step_by(8) {
         // A byte starts a character unless its top bits are `10`. Each byte of `starts` counts those up to it.
-        let word = u64::from_le_bytes(first_eight(&text[at..]));
+        let word = u64::from_le_bytes(padded(&text[at..]));
         let starts = ((!word | word << 1) >> 7 & ONES).wrapping_mul(ONES);
         let Some(left) = skipped.checked_sub((starts >> 56) as usize) else {
             let beyond = (starts + (0x7F - skipped as u64) * ONES) & ONES << 7;

@@ -5,6 +5,8 @@
 
 use std::ops::{ControlFlow, Range};
 
+use selex_types::simd;
+
 pub(crate) const BLOCK: usize = 64;
 
 /// Calls `found` with the start of each occurrence of `needle` in `data[range]`, from the left. One may start inside
@@ -61,63 +63,21 @@ pub(crate) fn count_chars(data: &[u8], end: usize) -> usize {
 /// A bit for each byte of the block at `at` that starts a character.
 #[inline(always)]
 pub(crate) fn char_starts(data: &[u8], at: usize) -> u64 {
-    with_block(
-        data,
-        at,
+    simd::with_padded(
+        &data[at..],
         #[inline(always)]
-        |block| bits(block, 0xC0, true) | !bits(block, 0x80, true),
+        |block: &[u8; BLOCK]| simd::at_least(block, 0xC0) | !simd::at_least(block, 0x80),
     )
 }
 
 /// A bit for each byte of the block at `at` that is `wanted`. Bits past the end of `data` mean nothing.
 #[inline(always)]
 fn equal(data: &[u8], at: usize, wanted: u8) -> u64 {
-    with_block(data, at, |block| bits(block, wanted, false))
+    simd::with_padded(&data[at..], |block: &[u8; BLOCK]| simd::equal_to_any(block, [wanted]))
 }
 
 /// A bit for each byte of the block at `at` that starts a character of several bytes.
 #[inline(always)]
 pub(crate) fn multibyte_starts(data: &[u8], at: usize) -> u64 {
-    with_block(data, at, |block| bits(block, 0xC0, true))
-}
-
-#[inline(always)]
-fn with_block(data: &[u8], at: usize, look: impl Fn(&[u8; BLOCK]) -> u64) -> u64 {
-    #[cold]
-    fn padded(tail: &[u8]) -> [u8; BLOCK] {
-        let mut block = [0; BLOCK];
-        block[..tail.len()].copy_from_slice(tail);
-        block
-    }
-    match data[at..].first_chunk() {
-        Some(block) => look(block),
-        None => look(&padded(&data[at..])),
-    }
-}
-
-/// A bit for each byte that is `wanted`, or that with `or_more` is greater.
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-fn bits(block: &[u8; BLOCK], wanted: u8, or_more: bool) -> u64 {
-    use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_loadu_si128, _mm_min_epu8, _mm_movemask_epi8, _mm_set1_epi8};
-    let mut bits = 0;
-    for (index, part) in block.as_chunks::<16>().0.iter().enumerate() {
-        // SAFETY: every x86-64 processor has SSE2, and the load reads exactly the 16 bytes of `part`.
-        let found = unsafe {
-            let (bytes, wanted) = (_mm_loadu_si128(part.as_ptr().cast()), _mm_set1_epi8(wanted as i8));
-            _mm_movemask_epi8(_mm_cmpeq_epi8(if or_more { _mm_min_epu8(bytes, wanted) } else { bytes }, wanted))
-        };
-        bits |= (found as u64) << (16 * index);
-    }
-    bits
-}
-
-/// A bit for each byte that is `wanted`, or that with `or_more` is greater.
-#[cfg(not(target_arch = "x86_64"))]
-#[inline(always)]
-fn bits(block: &[u8; BLOCK], wanted: u8, or_more: bool) -> u64 {
-    let flags = block.map(|byte| u8::from(byte == wanted || or_more && byte > wanted));
-    // The product gathers the low bits of eight bytes in its top byte.
-    let gather = |&word: &[u8; 8]| u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags.as_chunks().0.iter().rev().fold(0, |bits, word| bits << 8 | gather(word))
+    simd::with_padded(&data[at..], |block: &[u8; BLOCK]| simd::at_least(block, 0xC0))
 }

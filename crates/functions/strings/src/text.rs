@@ -96,10 +96,7 @@ impl<'a> Text<'a> {
     /// Copies the value to the start of `room`, which has `CHUNK` bytes to spare.
     #[inline(always)]
     pub(crate) fn copy<const CHUNK: usize>(self, room: &mut [u8]) {
-        match self.padded.first_chunk::<CHUNK>() {
-            Some(chunk) if self.len <= CHUNK => room[..CHUNK].copy_from_slice(chunk),
-            _ => room[..self.len].copy_from_slice(self.bytes()),
-        }
+        selex_types::simd::copy_short::<CHUNK>(room, self.padded, self.len);
     }
 
     /// See [`needle::for_each`].
@@ -117,7 +114,7 @@ impl<'a> Text<'a> {
     /// Appends a part of the value, which is usually at most `CHUNK` bytes.
     #[inline(always)]
     pub(crate) fn write<const CHUNK: usize>(self, part: Range<usize>, out: &mut Vec<u8>) {
-        layout::append_short::<CHUNK>(out, &self.padded[part.start..], part.end - part.start);
+        selex_types::simd::append_short::<CHUNK>(out, &self.padded[part.start..], part.end - part.start);
     }
 }
 

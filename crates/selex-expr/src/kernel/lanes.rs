@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, ArrowPrimitiveType};
-use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_buffer::NullBuffer;
 use arrow_schema::DataType as Arrow;
 use selex_types::Result;
 use selex_types::layout::{self, Native};
+use selex_types::simd::{pack, vectorized_on};
 
 use super::{Call, Fault, Kernel, KernelRef, Vector};
 
@@ -107,33 +108,6 @@ impl Call<'_> {
     }
 }
 
-/// Runs `work` with the widest vector instructions that the processor has.
-///
-/// Only code that is inlined into it gains, so mark the closure `#[inline(always)]` and write plain loops.
-#[inline]
-pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
-    vectorized_on(
-        &mut [(); 0],
-        #[inline(always)]
-        |_| work(),
-    )
-}
-
-/// Like [`vectorized`], for work that writes `out`.
-///
-/// Passed apart from the closure, `out` is known not to overlap what that captures. Otherwise each write could change
-/// a captured value, which would be loaded again for every row, and the loop would not vectorize.
-#[cfg_attr(
-    not(debug_assertions),
-    multiversion::multiversion(targets(
-        "x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt+avx512f+avx512bw+avx512dq+avx512vl",
-        "x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt"
-    ))
-)]
-pub fn vectorized_on<T, R, F: FnOnce(&mut [T]) -> R>(out: &mut [T], work: F) -> R {
-    work(out)
-}
-
 /// The rows in one pass of a loop. A constant is repeated this often, so one loop serves constants and columns.
 const BLOCK: usize = 1024;
 
@@ -221,26 +195,6 @@ impl Lane for bool {
     fn column(values: Vec<bool>, nulls: Option<NullBuffer>) -> ArrayRef {
         layout::booleans(pack(&values), nulls)
     }
-}
-
-/// One bit for each of `flags`.
-pub fn pack(flags: &[bool]) -> BooleanBuffer {
-    // The product gathers the low bit of each of eight bytes in its top byte.
-    let gather = |word: u64| (word.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
-    let (whole, rest) = flags.as_chunks::<8>();
-    let mut bytes = vec![0; whole.len() + 1];
-    bytes[whole.len()] = rest.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag));
-    vectorized_on(
-        &mut bytes,
-        #[inline(always)]
-        |bytes| {
-            for (byte, eight) in bytes.iter_mut().zip(whole) {
-                // SAFETY: a `bool` is one initialized byte.
-                *byte = gather(u64::from_le_bytes(unsafe { std::mem::transmute::<[bool; 8], [u8; 8]>(*eight) }));
-            }
-        },
-    );
-    BooleanBuffer::new(bytes.into(), 0, flags.len())
 }
 
 /// One argument, block by block.

@@ -29,10 +29,11 @@ use arrow_array::ArrayRef;
 pub use call::{Call, Evaluator, Owners};
 pub use context::Context;
 pub use failure::{Failure, Failures, Fault};
-pub use lanes::{Blockwise, Lane, Narrow, checked, infallible, pack, speculative, vectorized, vectorized_on};
+pub use lanes::{Blockwise, Lane, Narrow, checked, infallible, speculative};
 pub use prepared::{prepared, prepared_on};
 pub use rowwise::{Arg, Args, Outcome, RowFn, WriteFn, rows, slice, write};
 use selex_types::Result;
+pub use selex_types::simd::{pack, vectorized, vectorized_on};
 pub use vector::Vector;
 
 /// The most bytes that one string or binary may have. A kernel that can make a larger one checks before it allocates.

@@ -3,8 +3,10 @@
 
 use std::ops::Range;
 
+use selex_types::simd;
+
 use super::dialect::Dialect;
-use super::marks::{BLOCK, matches};
+use super::marks::BLOCK;
 use super::tokenizer::Tokenizer;
 
 /// The length of the whole records at the start of `text`, which starts with a record and is cut at any byte.
@@ -44,8 +46,8 @@ fn ends_inside_quotes(text: &[u8], dialect: &Dialect) -> Option<bool> {
     // What the last byte of the block before was: inside quotes (as all ones), a mark, a closing quote.
     let (mut inside, mut after_mark, mut after_closing, mut stray) = (0, 1, 0, 0);
     for block in blocks.iter().chain([&tail]) {
-        let quotes = matches(block, [dialect.quote; 5]);
-        let marks = quotes | matches(block, [separator, feed, carriage, separator, separator]);
+        let quotes = simd::equal_to_any(block, [dialect.quote]);
+        let marks = quotes | simd::equal_to_any(block, [separator, feed, carriage]);
         let within = inside ^ [1, 2, 4, 8, 16, 32].iter().fold(quotes, |parity, shift| parity ^ parity << shift);
         let (opening, closing) = (quotes & within, quotes & !within);
         stray |= opening & !(marks << 1 | after_mark) | (closing << 1 | after_closing) & !marks;

@@ -1,5 +1,7 @@
 //! Finds the bytes that give CSV its structure, 64 at a time, so that the tokenizer never looks at the others.
 
+use selex_types::simd;
+
 /// How much text is searched at once: little enough for the positions to stay in the first-level cache.
 const WINDOW: usize = 4096;
 pub(super) const BLOCK: usize = 64;
@@ -64,7 +66,7 @@ impl<'a> Marks<'a> {
             let (blocks, tail) = window.as_chunks::<BLOCK>();
             let mut base = self.searched as u32;
             for block in blocks {
-                count += write_positions(matches(block, self.wanted), base, &mut self.found[count..]);
+                count += write_positions(simd::equal_to_any(block, self.wanted), base, &mut self.found[count..]);
                 base += BLOCK as u32;
             }
             for (offset, byte) in tail.iter().enumerate() {
@@ -94,32 +96,4 @@ fn write_positions(mut bits: u64, base: u32, out: &mut [u32]) -> usize {
         }
     }
     count
-}
-
-/// One bit for each byte of `block` that is among `wanted`.
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-pub(super) fn matches(block: &[u8; BLOCK], wanted: [u8; 5]) -> u64 {
-    use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_loadu_si128, _mm_movemask_epi8, _mm_or_si128, _mm_set1_epi8};
-    let mut bits = 0;
-    for (index, lane) in block.as_chunks::<16>().0.iter().enumerate() {
-        // SAFETY: every x86-64 processor has SSE2, and `lane` holds the 16 bytes that are loaded.
-        let found = unsafe {
-            let bytes = _mm_loadu_si128(lane.as_ptr().cast());
-            let [a, b, c, d, e] = wanted.map(|byte| _mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte as i8)));
-            _mm_movemask_epi8(_mm_or_si128(_mm_or_si128(_mm_or_si128(a, b), _mm_or_si128(c, d)), e))
-        };
-        bits |= u64::from(found as u16) << (16 * index);
-    }
-    bits
-}
-
-/// One bit for each byte of `block` that is among `wanted`.
-#[cfg(not(target_arch = "x86_64"))]
-#[inline(always)]
-pub(super) fn matches(block: &[u8; BLOCK], wanted: [u8; 5]) -> u64 {
-    let flags = block.map(|byte| wanted.iter().fold(0, |any, &one| any | u8::from(byte == one)));
-    // The multiplication gathers the low bits of eight bytes in the top one.
-    let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags.as_chunks::<8>().0.iter().rev().fold(0, |bits, eight| bits << 8 | gather(eight))
 }

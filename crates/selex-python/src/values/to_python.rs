@@ -35,6 +35,7 @@ impl Reader {
         Ok(Reader { names: Some(names), attributes: Some(attributes), children })
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub(crate) fn read<'py>(&self, py: Python<'py>, value: Value) -> PyResult<Bound<'py, PyAny>> {
         match value {
             Value::Null => Ok(py.None().into_bound(py)),
@@ -87,6 +88,7 @@ impl Reader {
                 known.set_attribute.bind(py).call1((&row, intern!(py, "__dict__"), &self.attributes))?;
                 Ok(row)
             }
+            _ => unreachable!("every kind of value is listed"),
         }
     }
 

@@ -68,6 +68,7 @@ impl<'a> Printer<'a> {
     }
 }
 
+#[deny(clippy::wildcard_enum_match_arm)]
 fn value_writer<'a>(array: &'a dyn Array, data_type: &DataType, style: Style) -> WriteValue<'a> {
     fn numbers<'a, T: Native>(array: &'a dyn Array, write: impl Fn(&mut Vec<u8>, T) + 'a) -> WriteValue<'a> {
         let values = layout::values::<T>(array);
@@ -140,6 +141,7 @@ fn value_writer<'a>(array: &'a dyn Array, data_type: &DataType, style: Style) ->
             let text = format!("<{data_type}>");
             Box::new(move |out, _| out.extend_from_slice(text.as_bytes()))
         }
+        _ => unreachable!("every type is listed"),
     }
 }
 

@@ -9,7 +9,7 @@ use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
 
 use super::to_offset;
 use crate::condition::INVALID_UTF8_STRING;
-use crate::{Result, error};
+use crate::{Result, error, simd};
 
 /// The buffers of a column of strings or binaries, for kernels that work on bytes.
 #[derive(Clone, Copy)]
@@ -56,23 +56,6 @@ impl<'a> Bytes<'a> {
     pub fn rebased_offsets(&self) -> OffsetBuffer<i32> {
         rebase(self.offsets)
     }
-}
-
-/// Appends the first `length` of `bytes`. Up to `CHUNK` of them are a move of fixed size, and not a call of `memcpy`.
-#[inline(always)]
-pub fn append_short<const CHUNK: usize>(out: &mut Vec<u8>, bytes: &[u8], length: usize) {
-    // As two arms of one branch, the compiler would merge these moves into one `memcpy`.
-    let start = out.len();
-    match bytes.first_chunk::<CHUNK>().map(|chunk| out.extend_from_slice(chunk)) {
-        Some(()) if length <= CHUNK => out.truncate(start + length),
-        _ => out.extend_from_slice(&bytes[out.len() - start..length]),
-    }
-}
-
-/// The first eight of `bytes`, with zeros for those that it lacks.
-#[inline(always)]
-pub fn first_eight(bytes: &[u8]) -> [u8; 8] {
-    bytes.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
 }
 
 /// `offsets`, moved so that the first is zero.
@@ -141,7 +124,7 @@ impl BytesBuilder {
     /// Like [`push_range`](Self::push_range), but leaves the value open.
     #[inline(always)]
     pub fn append_range(&mut self, source: &[u8], range: Range<usize>) {
-        append_short::<32>(&mut self.data, &source[range.start..], range.len());
+        simd::append_short::<32>(&mut self.data, &source[range.start..], range.len());
     }
 
     /// Appends every value of a column.

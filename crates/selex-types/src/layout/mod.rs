@@ -31,7 +31,7 @@ use arrow_array::types::*;
 use arrow_array::{Array, ArrayRef, BooleanArray, PrimitiveArray, StructArray};
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow_schema::{DataType as Arrow, Field as ArrowField, FieldRef};
-pub use bytes::{Bytes, BytesBuilder, append_short, first_eight};
+pub use bytes::{Bytes, BytesBuilder};
 pub use filter::{Filter, filter};
 pub use lists::{Lists, list, map};
 pub use select::{concat, interleave, repeat, take, take_or_null};
@@ -110,14 +110,6 @@ pub fn values<T: Native>(array: &dyn Array) -> &ScalarBuffer<T> {
     array.as_primitive::<T::Arrow>().values()
 }
 
-/// Starts loading what lies a little beyond `current`, for a loop that reads in order but in a way that the processor
-/// does not foresee: under a mask, or through offsets.
-#[inline(always)]
-pub fn read_ahead<T>(current: *const [T]) {
-    const AHEAD: usize = 2048;
-    prefetch(current.cast::<u8>().wrapping_add(AHEAD), current.len() * size_of::<T>());
-}
-
 /// A column of numbers.
 pub fn primitive<T: Native>(values: impl Into<ScalarBuffer<T>>, nulls: Option<NullBuffer>) -> ArrayRef {
     Arc::new(PrimitiveArray::<T::Arrow>::new(values.into(), nulls))
@@ -152,24 +144,15 @@ pub fn mask(array: &ArrayRef, nulls: Option<&NullBuffer>) -> ArrayRef {
     }
 }
 
-/// `array` with `nulls` in place of its own.
+/// `array` with `nulls` in place of its own. The NULLs of a dictionary stay, since their keys may point anywhere.
 pub fn with_nulls(array: &ArrayRef, nulls: Option<NullBuffer>) -> ArrayRef {
-    if matches!(array.data_type(), Arrow::Null | Arrow::Union(..) | Arrow::RunEndEncoded(..)) {
-        return array.clone();
-    }
     assert!(nulls.as_ref().is_none_or(|nulls| nulls.len() == array.len()), "one bit for each row");
-    // SAFETY: only the validity of a valid array changes, and it has the array's length.
+    let nulls = match array.data_type() {
+        Arrow::Null | Arrow::Union(..) | Arrow::RunEndEncoded(..) => return array.clone(),
+        Arrow::Dictionary(..) => NullBuffer::union(array.nulls(), nulls.as_ref()),
+        _ => nulls,
+    };
+    // SAFETY: only the validity of a valid array changes, and it has the array's length. Dictionaries aside, Arrow
+    // demands of a null slot all that it does of another: offsets in range, and strings in UTF-8.
     arrow_array::make_array(unsafe { array.to_data().into_builder().nulls(nulls).build_unchecked() })
-}
-
-/// Asks for `bytes` bytes from `start` to be brought into the cache. Any address will do.
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-pub fn prefetch(start: *const u8, bytes: usize) {
-    #[cfg(target_arch = "x86_64")]
-    for line in 0..bytes.div_ceil(64) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 has this instruction, and it reads nothing.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(64 * line).cast()) };
-    }
 }

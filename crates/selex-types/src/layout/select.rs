@@ -8,7 +8,7 @@ use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 
 use super::size::{check_copy, check_weight};
 use super::{primitive, to_offset, values, weight};
-use crate::{Result, match_native};
+use crate::{Result, match_native, simd};
 
 /// The given rows of `array`, in the given order.
 pub fn take(array: &dyn Array, rows: impl Into<ScalarBuffer<u32>>) -> Result<ArrayRef> {
@@ -39,47 +39,34 @@ fn take_nulls(array: &dyn Array, rows: &[u32]) -> Option<NullBuffer> {
 
 /// Arrow calls `memcpy` for each value. Here a short one is a fixed-size move, whose excess the next one overwrites.
 fn take_strings(strings: &StringArray, rows: ScalarBuffer<u32>) -> Result<ArrayRef> {
-    let (ends, source) = (strings.value_offsets(), strings.value_data());
-    let (starts, stops) = (&ends[..strings.len()], &ends[1..][..strings.len()]);
-    let size: usize = rows.iter().map(|&row| (stops[row as usize] - starts[row as usize]) as usize).sum();
+    let starts = &strings.value_offsets()[..strings.len()];
+    let ends = &strings.value_offsets()[1..][..strings.len()];
+    let size: usize = rows.iter().map(|&row| (ends[row as usize] - starts[row as usize]) as usize).sum();
     to_offset(size)?;
-
-    let (mut offsets, mut data) = (Vec::with_capacity(rows.len() + 1), Vec::<u8>::with_capacity(size + 32));
-    let (out, mut end) = (data.as_mut_ptr(), 0);
-    offsets.push(0);
-    // SAFETY: the sum above checked every row. A value lies within `source`, and `data` has room for all and a chunk.
-    let mut append = |row: u32, copy: unsafe fn(&[u8], usize, *mut u8)| unsafe {
-        let (start, stop) = (*starts.get_unchecked(row as usize) as usize, *stops.get_unchecked(row as usize) as usize);
-        copy(source.get_unchecked(start..), stop - start, out.add(end));
-        end += stop - start;
-        end as i32
-    };
-    match size <= 8 * rows.len() {
-        true => offsets.extend(rows.iter().map(|&row| append(row, copy_value::<16>))),
-        false => offsets.extend(rows.iter().map(|&row| append(row, copy_value::<32>))),
-    }
-    let nulls = take_nulls(strings, &rows);
-    // SAFETY: the values were written end to end up to `size`. Each is a whole string, between offsets that ascend.
-    unsafe {
-        data.set_len(size);
-        Ok(Arc::new(StringArray::new_unchecked(OffsetBuffer::new_unchecked(offsets.into()), data.into(), nulls)))
-    }
+    let are_tiny = size <= 8 * rows.len();
+    Ok(if are_tiny { copy_strings::<16>(strings, &rows, size) } else { copy_strings::<32>(strings, &rows, size) })
 }
 
-/// Copies the first `length` bytes of `from`, and perhaps more.
-///
-/// # Safety
-///
-/// `to` has room for `length` bytes, and for `CHUNK`.
-#[inline(always)]
-unsafe fn copy_value<const CHUNK: usize>(from: &[u8], length: usize, to: *mut u8) {
-    // SAFETY: the caller vouches for `to`. As two arms of one branch, the compiler would merge these into one `memcpy`.
-    unsafe {
-        let chunk = from.first_chunk::<CHUNK>().map(|chunk| to.cast::<[u8; CHUNK]>().write(*chunk));
-        if chunk.is_none() || length > CHUNK {
-            to.copy_from_nonoverlapping(from[..length].as_ptr(), length);
-        }
+/// The given rows of `strings`, which have `size` bytes in all.
+fn copy_strings<const CHUNK: usize>(strings: &StringArray, rows: &[u32], size: usize) -> ArrayRef {
+    let starts = &strings.value_offsets()[..strings.len()];
+    let ends = &strings.value_offsets()[1..][..strings.len()];
+    let source = strings.value_data();
+    let mut data = vec![0; size + CHUNK];
+    let mut offsets = vec![0; rows.len() + 1];
+    let mut written = 0;
+    for (&row, offset) in rows.iter().zip(&mut offsets[1..]) {
+        let start = starts[row as usize] as usize;
+        let length = ends[row as usize] as usize - start;
+        simd::copy_short::<CHUNK>(&mut data[written..], &source[start..], length);
+        written += length;
+        *offset = written as i32;
     }
+    assert!(i32::try_from(written).is_ok(), "the offsets have not wrapped");
+    data.truncate(written);
+    let nulls = take_nulls(strings, rows);
+    // SAFETY: whole strings were written end to end, and each offset is the end of one. `nulls` has a bit for each.
+    Arc::new(unsafe { StringArray::new_unchecked(OffsetBuffer::new_unchecked(offsets.into()), data.into(), nulls) })
 }
 
 /// The first row of `array`, `times` times.

@@ -15,7 +15,10 @@ pub use names::{NameIndex, quote_identifier, quote_if_needed, same_name};
 pub use structure::{Field, Metadata, StructType};
 
 /// A Spark SQL type. Cloning one is cheap. It displays as SQL: `ARRAY<INT>`.
+///
+/// More may be added. A `match` in another crate that must list them all denies `clippy::wildcard_enum_match_arm`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum DataType {
     /// `VOID`, the type of a bare `NULL`.
     Null,

@@ -99,8 +99,8 @@ fn parser<T: Lane>(
         for (start, out) in (0..).step_by(BLOCK).zip(values.chunks_mut(BLOCK)) {
             let mut left = match (text.offsets[start..].first_chunk(), out.first_chunk_mut()) {
                 (Some(offsets), Some(out)) => {
-                    layout::read_ahead(&text.offsets[start..start + BLOCK]);
-                    layout::read_ahead(&data[text.range(start).start..text.range(start + BLOCK - 1).end]);
+                    selex_types::simd::read_ahead(&text.offsets[start..start + BLOCK]);
+                    selex_types::simd::read_ahead(&data[text.range(start).start..text.range(start + BLOCK - 1).end]);
                     vectorized(
                         #[inline(always)]
                         || many(data, offsets, out),

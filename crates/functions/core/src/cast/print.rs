@@ -70,7 +70,7 @@ fn printer<T: Native>(
         let numbers = call.flat(0)?;
         let mut out = call.bytes_builder();
         for numbers in layout::values::<T>(&numbers).chunks(BLOCK) {
-            layout::read_ahead(numbers);
+            selex_types::simd::read_ahead(numbers);
             match numbers.first_chunk().and_then(|block| {
                 vectorized(
                     #[inline(always)]

@@ -77,7 +77,7 @@ fn first_words(values: Bytes<'_>) -> Vec<u64> {
     let data = values.data.as_slice();
     let word = |&[start, end]: &[i32; 2]| {
         let length = ((end - start) as usize).min(8);
-        u64::from_be_bytes(layout::first_eight(&data[start as usize..])) & KEPT[length] | length as u64
+        u64::from_be_bytes(selex_types::simd::padded(&data[start as usize..])) & KEPT[length] | length as u64
     };
     values.offsets.array_windows().map(word).collect()
 }

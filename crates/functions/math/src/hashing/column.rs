@@ -23,6 +23,7 @@ enum Values {
 }
 
 impl Column {
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub(super) fn new(array: &ArrayRef, data_type: &DataType) -> Result<Column> {
         fn each<T: Native, U: Native>(array: &ArrayRef, convert: impl Fn(T) -> U) -> ScalarBuffer<U> {
             layout::values::<T>(array).iter().map(|&value| convert(value)).collect()
@@ -64,6 +65,7 @@ impl Column {
             Map(_) | Variant | Opaque(_) => {
                 return Err(Error::not_implemented(format_args!("hashing a value of the type {data_type}")));
             }
+            _ => unreachable!("every type is listed"),
         };
         Ok(Column { values, nulls: array.nulls().filter(|nulls| nulls.null_count() > 0).cloned() })
     }

@@ -8,7 +8,7 @@ use regex_automata::hybrid::dfa::DFA;
 use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::util::start;
 use regex_syntax::hir::Look;
-use selex_types::layout::{self, Bytes};
+use selex_types::layout::Bytes;
 
 const LANES: usize = 8;
 /// The two states that no byte leads out of, and the first one.
@@ -100,12 +100,12 @@ impl Table {
 
 #[inline(always)]
 fn word_from_start(data: &[u8], text: &Range<usize>, skipped: usize) -> u64 {
-    u64::from_le_bytes(layout::first_eight(&data[data.len().min(text.start + skipped)..]))
+    u64::from_le_bytes(selex_types::simd::padded(&data[data.len().min(text.start + skipped)..]))
 }
 
 #[inline(always)]
 fn word_from_end(data: &[u8], text: &Range<usize>, skipped: usize) -> u64 {
     let end = text.end.saturating_sub(skipped);
-    let word = u64::from_be_bytes(layout::first_eight(&data[end.saturating_sub(8)..]));
+    let word = u64::from_be_bytes(selex_types::simd::padded(&data[end.saturating_sub(8)..]));
     word.unbounded_shr(8 * 8usize.saturating_sub(end) as u32)
 }

@@ -45,7 +45,7 @@ pub(crate) fn occurs(call: &mut Call<'_>, needle: &[u8], place: Place) -> Result
 /// Compares the first eight bytes as one word, so a short needle costs no branch.
 #[inline(always)]
 fn at_an_end(offsets: &[i32], data: &[u8], needle: &[u8], place: impl Fn(usize, usize) -> usize) -> Vec<bool> {
-    let word = u64::from_le_bytes(layout::first_eight(needle));
+    let word = u64::from_le_bytes(selex_types::simd::padded(needle));
     let mask = u64::MAX >> (8 * 8usize.saturating_sub(needle.len()));
     let test = |(&start, &end): (&i32, &i32)| {
         let (fits, at) = ((end - start) as usize >= needle.len(), place(start as usize, end as usize));

@@ -15,6 +15,7 @@ use selex_types::{Collation, DataType, Error, Field, Result, with_stack};
 use super::{Groups, Keys, Part, bits_for};
 use crate::operators::parallel;
 
+#[deny(clippy::wildcard_enum_match_arm)]
 pub(super) fn column(
     keys: &mut Keys,
     chunks: &[ArrayRef],
@@ -55,6 +56,7 @@ pub(super) fn column(
         }
         Variant => self::column(keys, chunks, &pair(&Binary, &Binary), order)?,
         Opaque(_) => return Err(Error::not_implemented(format_args!("comparing values of {data_type}"))),
+        _ => unreachable!("every type is listed"),
     }
     Ok(())
 }

@@ -36,6 +36,7 @@ pub(super) enum Column {
 }
 
 impl Column {
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub(super) fn new(data_type: &DataType) -> Result<Column> {
         Ok(match data_type {
             DataType::Null => Column::Void(Voids(0)),
@@ -61,6 +62,7 @@ impl Column {
             DataType::Array(array) => Column::Array(with_stack(|| List::new(&array.element).map(Box::new))?),
             DataType::Map(map) => Column::Map(with_stack(|| Map::new(map).map(Box::new))?),
             DataType::Opaque(_) => return Err(Error::not_implemented(format_args!("reading JSON as {data_type}"))),
+            _ => unreachable!("every type is listed"),
         })
     }
 

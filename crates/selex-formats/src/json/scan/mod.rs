@@ -11,6 +11,7 @@ use std::ops::Range;
 
 pub(crate) use number::Number;
 pub(crate) use phrase::Phrase;
+use selex_types::simd;
 pub(crate) use string::Text;
 
 use super::{Dialect, Malformed};
@@ -28,8 +29,6 @@ pub(crate) struct Scanner<'a> {
     text: &'a [u8],
     /// The whole buffer. Wide loads read past the document, which spares its last bytes a slow path.
     buffer: &'a [u8],
-    /// A whole block of the buffer begins at every place before this one.
-    blocks_end: usize,
     at: usize,
     depth: usize,
     /// One bit for each open container, the innermost in bit 0 of `objects`: set for an object.
@@ -71,7 +70,6 @@ impl<'a> Scanner<'a> {
         Scanner {
             text: &buffer.as_bytes()[..document.end],
             buffer: buffer.as_bytes(),
-            blocks_end: (buffer.len() + 1).saturating_sub(size_of::<Block>()),
             at: document.start,
             depth: 0,
             objects: 0,
@@ -401,17 +399,7 @@ impl<'a> Scanner<'a> {
     /// Looks at the next bytes of the buffer, with zeros past its end.
     #[inline(always)]
     fn with_block<T>(&self, look: impl FnOnce(&Block) -> T) -> T {
-        #[cold]
-        #[inline(never)]
-        fn padded<T>(rest: &[u8], look: impl FnOnce(&Block) -> T) -> T {
-            look(&std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0)))
-        }
-        if self.at < self.blocks_end {
-            // SAFETY: `blocks_end` is the number of places in `buffer` where a whole block begins.
-            look(unsafe { &*self.buffer.as_ptr().add(self.at).cast() })
-        } else {
-            padded(&self.buffer[self.at..], look)
-        }
+        simd::with_padded(&self.buffer[self.at..], look)
     }
 
     /// Passes over the character at fault.

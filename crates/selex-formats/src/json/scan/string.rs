@@ -178,11 +178,7 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn find_plain_quote(&mut self) -> bool {
         loop {
-            let (quotes, others) = self.with_block(|block| {
-                let [(quotes, others), (more_quotes, more_others)] =
-                    [0, 1].map(|half| classify(&block.as_chunks().0[half]));
-                (quotes | more_quotes << 16, others | more_others << 16)
-            });
+            let (quotes, others) = self.with_block(classify);
             // Only the quotes decide the next position, which keeps the chain from string to string short.
             let end = self.at + quotes.trailing_zeros() as usize;
             if others & (quotes ^ quotes.wrapping_sub(1)) != 0 || end >= self.text.len() {

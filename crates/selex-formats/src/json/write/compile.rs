@@ -19,6 +19,7 @@ impl<'a> Encoder<'a> {
 }
 
 impl<'a> Form<'a> {
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn new(array: &'a dyn Array, data_type: &DataType, options: &'a WriteOptions) -> Result<Form<'a>> {
         let times = &options.times;
         Ok(match *data_type {
@@ -88,6 +89,7 @@ impl<'a> Form<'a> {
                 if has_gaps || members.is_empty() { Form::Struct(members) } else { template(members) }
             }
             DataType::Opaque(_) => return Err(Error::not_implemented(format_args!("writing {data_type} as JSON"))),
+            _ => unreachable!("every type is listed"),
         })
     }
 }

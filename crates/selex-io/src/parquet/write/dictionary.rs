@@ -140,6 +140,6 @@ impl Dictionary {
 /// The first `length` bytes of `data`, fewer than 16, under a top byte that holds their number.
 #[inline(always)]
 fn short_key(data: &[u8], length: usize) -> u128 {
-    let bytes = data.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| *data.get(at).unwrap_or(&0)));
+    let bytes = selex_types::simd::padded(data);
     u128::from_le_bytes(bytes) & ((1 << (8 * length)) - 1) | (length as u128) << 120
 }

@@ -88,10 +88,7 @@ pub(super) fn write_plain_strings(strings: &Bytes, out: &mut Vec<u8>) {
         let (start, length) = (ends[0] as usize, (ends[1] - ends[0]) as usize);
         let (prefix, value) = out[at..].split_at_mut(4);
         prefix.copy_from_slice(&(length as u32).to_le_bytes());
-        match data[start..].first_chunk::<MOVE>() {
-            Some(chunk) if length <= MOVE => value[..MOVE].copy_from_slice(chunk),
-            _ => value[..length].copy_from_slice(&data[start..][..length]),
-        }
+        selex_types::simd::copy_short::<MOVE>(value, &data[start..], length);
         at += 4 + length;
     }
     out.truncate(at);
@@ -182,6 +179,6 @@ fn sortable(bits: u64) -> i64 {
 /// The start of the first `length` bytes of `data`, as a number that sorts as they do.
 #[inline(always)]
 fn prefix(data: &[u8], length: usize) -> u64 {
-    let bytes = data.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| *data.get(at).unwrap_or(&0)));
+    let bytes = selex_types::simd::padded(data);
     u64::from_be_bytes(bytes) & !u64::MAX.unbounded_shr(8 * length.min(8) as u32)
 }

@@ -1,0 +1,64 @@
+//! The operations in plain Rust, for any processor. They define what the versions with vector instructions must give.
+//!
+//! A block has 16, 32, 48 or 64 bytes. Bit 0 of its mask stands for its first byte.
+
+use arrow_buffer::{BooleanBuffer, Buffer, MutableBuffer};
+
+/// A bit for each byte of `block` that is among `wanted`.
+#[inline(always)]
+pub fn equal_to_any<const N: usize, const K: usize>(block: &[u8; N], wanted: [u8; K]) -> u64 {
+    // Unlike `contains`, this has no branch, so it vectorizes.
+    mask(block, |byte| wanted.iter().fold(false, |found, &one| found | (byte == one)))
+}
+
+/// A bit for each byte of `block` that is `limit` or greater.
+#[inline(always)]
+pub fn at_least<const N: usize>(block: &[u8; N], limit: u8) -> u64 {
+    mask(block, |byte| byte >= limit)
+}
+
+/// A bit for each byte of `block` that is `wanted`, or is `limit` or less.
+#[inline(always)]
+pub fn equal_or_at_most<const N: usize>(block: &[u8; N], wanted: u8, limit: u8) -> u64 {
+    mask(block, |byte| byte == wanted || byte <= limit)
+}
+
+/// The values whose bit in `keep` is set, end to end. `values` has `width` bytes for each bit.
+pub fn compress(values: &[u8], width: usize, keep: &BooleanBuffer) -> Buffer {
+    assert_eq!(Some(values.len()), keep.len().checked_mul(width), "one value for each bit");
+    let mut out = MutableBuffer::new(keep.count_set_bits() * width);
+    for (start, end) in keep.set_slices() {
+        out.extend_from_slice(&values[start * width..end * width]);
+    }
+    out.into()
+}
+
+/// Plain Rust has no way to prefetch.
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+pub(super) fn prefetch_line(_address: *const u8) {}
+
+/// Plain Rust has no instruction that compresses a vector.
+#[cfg(not(target_arch = "x86_64"))]
+pub fn can_compress(_width: usize) -> bool {
+    false
+}
+
+#[inline(always)]
+fn mask<const N: usize>(block: &[u8; N], test: impl Fn(u8) -> bool) -> u64 {
+    const { assert!(N.is_multiple_of(16) && N <= 64) };
+    let flags = block.map(|byte| u8::from(test(byte)));
+    let mut bits = 0;
+    for (index, group) in flags.as_chunks().0.iter().enumerate() {
+        bits |= u64::from(low_bits(*group)) << (8 * index);
+    }
+    bits
+}
+
+/// A bit for each of eight bytes that are 0 or 1.
+#[inline(always)]
+pub(super) fn low_bits(flags: [u8; 8]) -> u8 {
+    /// Multiplying by this shifts the low bit of byte `n` to bit `n` of the top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    (u64::from_le_bytes(flags).wrapping_mul(GATHER) >> 56) as u8
+}

@@ -1,0 +1,78 @@
+//! Each operation of the `simd` module against its portable version, and against what it is said to do.
+
+use arrow_buffer::BooleanBuffer;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use selex_types::simd::{self, portable};
+
+/// Half of the bytes lie at the edges of signed and unsigned comparison, so that equal ones are common.
+fn byte() -> impl Strategy<Value = u8> {
+    prop_oneof![any::<u8>(), prop::sample::select(vec![0, 1, 0x1F, 0x20, 0x7F, 0x80, 0xFF])]
+}
+
+fn check_masks<const N: usize>(bytes: &[u8], wanted: [u8; 5]) {
+    let block: &[u8; N] = bytes.first_chunk().unwrap();
+    let mask = |test: &dyn Fn(u8) -> bool| (0..N).map(|at| u64::from(test(block[at])) << at).sum::<u64>();
+    let [one, limit, ..] = wanted;
+
+    let versions = [simd::equal_to_any(block, wanted), portable::equal_to_any(block, wanted)];
+    assert_eq!(versions, [mask(&|byte| wanted.contains(&byte)); 2]);
+    let versions = [simd::equal_to_any(block, [one]), portable::equal_to_any(block, [one])];
+    assert_eq!(versions, [mask(&|byte| byte == one); 2]);
+    let versions = [simd::at_least(block, limit), portable::at_least(block, limit)];
+    assert_eq!(versions, [mask(&|byte| byte >= limit); 2]);
+    let versions = [simd::equal_or_at_most(block, one, limit), portable::equal_or_at_most(block, one, limit)];
+    assert_eq!(versions, [mask(&|byte| byte == one || byte <= limit); 2]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn masks_match_their_portable_versions(bytes in vec(byte(), 64), wanted in prop::array::uniform5(byte())) {
+        check_masks::<16>(&bytes, wanted);
+        check_masks::<32>(&bytes, wanted);
+        check_masks::<64>(&bytes, wanted);
+    }
+
+    #[test]
+    fn compress_matches_its_portable_version(flags in vec(any::<bool>(), 7..300), skipped in 0..8usize) {
+        let keep = BooleanBuffer::from(&flags[..]).slice(skipped, flags.len() - skipped);
+        for width in [1, 2, 4, 8, 16] {
+            let values: Vec<u8> = (0..keep.len() * width).map(|at| (at % 251) as u8).collect();
+            let expected: Vec<u8> = keep.set_indices().flat_map(|row| &values[row * width..][..width]).copied().collect();
+            prop_assert_eq!(&simd::compress(&values, width, &keep)[..], &expected[..]);
+            prop_assert_eq!(&portable::compress(&values, width, &keep)[..], &expected[..]);
+        }
+    }
+
+    #[test]
+    fn pack_gives_a_bit_for_each_flag(flags in vec(any::<bool>(), 0..300)) {
+        prop_assert_eq!(simd::pack(&flags), BooleanBuffer::from(flags));
+    }
+
+    #[test]
+    fn short_moves_are_plain_copies(value in vec(byte(), 0..40), after in vec(byte(), 0..20)) {
+        let bytes = [&value[..], &after[..]].concat();
+
+        let mut out = vec![7];
+        simd::append_short::<16>(&mut out, &bytes, value.len());
+        prop_assert_eq!(out, [&[7], &value[..]].concat());
+
+        let mut room = vec![0; value.len().max(16)];
+        simd::copy_short::<16>(&mut room, &bytes, value.len());
+        prop_assert_eq!(&room[..value.len()], &value[..]);
+
+        let mut expected = bytes.clone();
+        expected.resize(16, 0);
+        prop_assert_eq!(&simd::padded::<16>(&bytes)[..], &expected[..]);
+        prop_assert_eq!(simd::with_padded(&bytes, |block: &[u8; 16]| block.to_vec()), expected);
+    }
+}
+
+#[test]
+#[should_panic(expected = "one value for each bit")]
+fn compress_refuses_too_few_values() {
+    simd::compress(&[0; 8], 8, &BooleanBuffer::new_set(64));
+}
