@@ -38,8 +38,8 @@ pub mod window;
 
 pub use expr::{Application, Body, ColumnId, Expr, Kind, Nulls, OnFailure, Volatility};
 pub use function::{
-    Binder, Bound, CallSite, CastFn, CastMode, Environment, Example, Function, Mode, Modifiers, Param, Registry,
-    RewriteFn, Role, Written, param,
+    Binder, Bound, Builtin, CallSite, CastFn, CastMode, CollationRule, Environment, Example, Function, FunctionRef,
+    Mode, Modifiers, Origin, Param, Properties, Registry, RewriteFn, Role, Symmetry, Written, param, place_arguments,
 };
 
 /// What a file of function declarations needs.
@@ -59,5 +59,5 @@ pub mod prelude {
         prepared_on, rows, slice, vectorized, write,
     };
     pub use crate::param::*;
-    pub use crate::{Binder, CastMode, Expr, Mode, Param, Registry};
+    pub use crate::{Binder, Builtin, CastMode, Expr, Mode, Param, Registry, Symmetry};
 }

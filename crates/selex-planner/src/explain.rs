@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use foldhash::HashMap;
 use selex_expr::order::SortOrder;
-use selex_expr::{ColumnId, Expr, Kind};
+use selex_expr::{Builtin, ColumnId, Expr, Kind};
 use selex_text::display::literal_name;
 use selex_types::{DataType, Settings, with_stack};
 
@@ -140,15 +140,13 @@ impl Names<'_> {
             }
             Kind::Field(..) | Kind::Relabel(_) => joined("", children, "", ""),
             Kind::Lambda(..) => joined("_ -> ", children, "", ""),
-            Kind::Apply(call) => match &*call.name {
-                "cast" => joined("CAST(", children, ", ", &format!(" AS {})", expr.data_type())),
-                name if children.len() > 1
-                    && (matches!(name, "and" | "or") || !name.starts_with(char::is_alphabetic)) =>
-                {
-                    joined("(", children, &format!(" {} ", name.to_uppercase()), ")");
-                }
-                name => joined(&format!("{name}("), children, ", ", ")"),
-            },
+            _ if expr.is_call_of(Builtin::Cast) => {
+                joined("CAST(", children, ", ", &format!(" AS {})", expr.data_type()))
+            }
+            Kind::Apply(call) if call.function.properties.is_operator && children.len() > 1 => {
+                joined("(", children, &format!(" {} ", call.function.to_string().to_uppercase()), ")");
+            }
+            Kind::Apply(call) => joined(&format!("{}(", call.function), children, ", ", ")"),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The operators that look at many rows at once. Every other part of a query is built from these and the row-wise ones.
 
 use selex_expr::order::SortOrder;
-use selex_expr::{ColumnId, Environment, Expr};
+use selex_expr::{Builtin, ColumnId, Environment, Expr};
 use selex_types::{DataType, Field, Result};
 
 use crate::{Attribute, Operator, Plan};
@@ -130,7 +130,7 @@ impl Plan {
 
     /// This plan with a column that numbers, from 1, the rows that agree in `keys`; and that column.
     pub fn numbered(self, keys: Vec<Expr>, env: &Environment<'_>) -> Result<(Plan, Expr)> {
-        let call = AggregateCall { function: env.call("row_number", Vec::new())?, filter: None, distinct: false };
+        let call = AggregateCall { function: env.call(Builtin::RowNumber, Vec::new())?, filter: None, distinct: false };
         let number = Attribute::fresh(Field::new("row_number", DataType::Int, false));
         let call = WindowCall { call, frame: [FrameBound::Unbounded, FrameBound::Rows(0)] };
         Ok((self.window(keys, Vec::new(), vec![(number.clone(), call)]), number.expr()))

@@ -5,7 +5,7 @@
 //! only filters a table, and is only asked whether it has a row, is joined directly by its filters.
 
 use foldhash::HashMap;
-use selex_expr::{ColumnId, Environment, Expr, Volatility};
+use selex_expr::{Builtin, ColumnId, Environment, Expr, Volatility};
 use selex_types::{DataType, Error, Field, Result, with_stack};
 
 use crate::walk::inline;
@@ -123,7 +123,7 @@ impl Lifted {
         let own = Needs::all(self.table.output());
         let is_outer = |part: &Expr| part.as_column().is_some_and(|id| !own.contains(id));
         let mut on_outer = self.conditions.iter().filter(|condition| condition.any(&is_outer));
-        on_outer.all(|condition| condition.as_application().is_some_and(|call| call.name == "="))
+        on_outer.all(|condition| condition.is_call_of(Builtin::Equal))
     }
 }
 
@@ -161,8 +161,8 @@ impl Domain<'_> {
                 let (numbered, number) = below(&input)?.numbered(exact_keys(columns), self.env)?;
                 let test =
                     |operator, bound: usize| self.env.call(operator, vec![number.clone(), Expr::literal(bound as i64)]);
-                let within = test("<=", limit.map_or(u32::MAX as usize, |limit| offset + limit))?;
-                numbered.filter(test(">", offset)?).filter(within).select(output)
+                let within = test(Builtin::LessOrEqual, limit.map_or(u32::MAX as usize, |limit| offset + limit))?;
+                numbered.filter(test(Builtin::Greater, offset)?).filter(within).select(output)
             }
             Operator::Window(mut window) => {
                 window.input = below(&window.input)?;

@@ -40,9 +40,14 @@ impl Column {
     #[staticmethod]
     #[pyo3(signature = (name, args, distinct=false, ignore_nulls=false))]
     fn call(name: &str, args: Vec<Column>, distinct: bool, ignore_nulls: bool) -> Column {
-        let call = selex::call_function(name, columns(args));
+        let call = selex::call_builtin(name, columns(args));
         let call = if distinct { call.distinct() } else { call };
         Column(if ignore_nulls { call.ignore_nulls() } else { call })
+    }
+
+    #[staticmethod]
+    fn call_function(name: &str, args: Vec<Column>) -> Column {
+        Column(selex::call_function(name, columns(args)))
     }
 
     #[staticmethod]

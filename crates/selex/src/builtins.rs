@@ -68,6 +68,11 @@ impl FunctionInfo {
         self.0.role == Role::Scalar
     }
 
+    /// Whether it is written before or between its operands, as `NOT` and `+` are.
+    pub fn is_operator(self) -> bool {
+        self.0.properties.is_operator
+    }
+
     /// The ways to call it, such as `lpad(str, len[, pad])`.
     pub fn usages(self) -> Vec<String> {
         let mut usages = Vec::new();

@@ -47,8 +47,15 @@ pub fn expr(sql: &str) -> Column {
     Column::or_invalid(selex_parser::parse_expression(sql, &Settings::default()))
 }
 
-/// A call of the built-in or registered function `name`.
+/// A call of the built-in function `name`, or of the registered one if there is no such built-in.
 pub fn call_function(name: &str, args: impl IntoIterator<Item = impl Into<Column>>) -> Column {
+    let args = args.into_iter().map(|arg| arg.into().0).collect();
+    ExprKind::Call(ast::Call::new(ast::Callee::Name(name.to_owned().into()), args)).into()
+}
+
+/// A call of the built-in `name`, for the methods of an API. It also reaches the built-ins that SQL has no name for.
+#[doc(hidden)]
+pub fn call_builtin(name: &str, args: impl IntoIterator<Item = impl Into<Column>>) -> Column {
     ExprKind::call(name.to_owned(), args.into_iter().map(|arg| arg.into().0).collect()).into()
 }
 

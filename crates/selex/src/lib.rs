@@ -40,7 +40,7 @@ mod udf;
 mod window;
 
 pub use builtins::{FunctionInfo, builtin_functions};
-pub use column::{Column, IntoColumn, IntoCondition, call_function, col, expr, lit, when};
+pub use column::{Column, IntoColumn, IntoCondition, call_builtin, call_function, col, expr, lit, when};
 #[cfg(feature = "files")]
 pub use files::{Counts, DataFrameReader, DataFrameWriter, IntoPaths, Progress, Selection};
 pub use frame::{BatchStream, DataFrame, Flatten, GroupedData, JsonExpansion};

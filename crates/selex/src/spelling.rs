@@ -44,9 +44,10 @@ fn spell(expr: &Expr) -> String {
             format!("CASE{} END", branches.chain(otherwise).collect::<String>())
         }
         ExprKind::Call(call) => {
-            let name = if let Callee::Name(name) = &call.function { name } else { "UDF" };
+            let name = if let Callee::Builtin(name) | Callee::Name(name) = &call.function { name } else { "UDF" };
+            let is_operator = crate::FunctionInfo::named(name).is_some_and(crate::FunctionInfo::is_operator);
             let text = match &call.args[..] {
-                [left, right] if !name.contains(char::is_alphabetic) || call.is("and") || call.is("or") => {
+                [left, right] if is_operator => {
                     format!("({} {} {})", spell(left), name.to_uppercase(), spell(right))
                 }
                 args => format!("{name}({}{})", if call.distinct { "DISTINCT " } else { "" }, list(args)),

@@ -13,6 +13,7 @@ use crate::{declare, over, require_orderable, within_group_key};
 
 pub(crate) fn register(r: &mut Registry) {
     declare(r, "collect_list", "An array of the values, in the order of their rows. NULLs need `RESPECT NULLS`.")
+        .takes_null_treatment()
         .alias("array_agg")
         .example(over!("collect_list(x)", "(2), (NULL), (1), (2)"), "[2, 1, 2]")
         .generic([("value", ANY)], |b| {
@@ -21,9 +22,11 @@ pub(crate) fn register(r: &mut Registry) {
             Ok(List { element, keeps_nulls }.over(b, &*b.args, returns).nullable(false))
         });
     declare(r, "collect_set", "An array of the distinct values, in no promised order. A NULL needs `RESPECT NULLS`.")
+        .takes_null_treatment()
         .example(over!("collect_set(x)", "(2), (NULL), (1), (2)"), "[1, 2]")
         .generic([("value", ANY)], |b| set(b, b.arg_type(0), false));
     declare(r, "collect_union", "An array of the distinct elements of all arrays, in no promised order.")
+        .takes_null_treatment()
         .example(over!("collect_union(x)", "(array(1, 2)), (array(2, 3))"), "[1, 2, 3]")
         .generic([("array", ANY)], |b| match b.arg_type(0) {
             DataType::Array(array) => set(b, array.element.clone(), true),
@@ -35,6 +38,7 @@ pub(crate) fn register(r: &mut Registry) {
         "The most frequent value. Of several it is any, or the least if `deterministic` is true. \
          `mode() WITHIN GROUP (ORDER BY x)` gives the first in that order.",
     )
+    .takes_within_group()
     .example(over!("mode(x)", "(1), (2), (2)"), "2")
     .generic([("value", ANY.optional()), ("deterministic", BOOLEAN.exact().constant().optional())], mode);
 }

@@ -15,6 +15,8 @@ pub(crate) fn register(r: &mut Registry) {
         "listagg",
         "The strings or binaries joined by `delimiter`, in the order of `WITHIN GROUP` or of their rows.",
     )
+    .takes_within_group()
+    .needs_whole_partition()
     .alias("string_agg")
     .example(over!("listagg(x, '-') WITHIN GROUP (ORDER BY x)", "('b'), (NULL), ('a')"), "a-b")
     .generic([("value", ANY), ("delimiter", ANY.constant().default(Value::Null))], listagg);

@@ -13,14 +13,17 @@ use crate::{constant_in, declare, over, require_orderable};
 pub(crate) fn register(r: &mut Registry) {
     let params = || [("value", ANY), ("ignoreNulls", ANY.optional())];
     declare(r, "first", "The first value, or with `ignoreNulls` the first that is not NULL.")
+        .takes_null_treatment()
         .alias("first_value")
         .example(over!("first(x, true)", "(NULL), (2), (3)"), "2")
         .generic(params(), |b| by_position(b, false));
     declare(r, "last", "The last value, or with `ignoreNulls` the last that is not NULL.")
+        .takes_null_treatment()
         .alias("last_value")
         .example(over!("last(x)", "(1), (2), (3)"), "3")
         .generic(params(), |b| by_position(b, true));
     declare(r, "any_value", "Some value of the group. With `ignoreNulls` it is not NULL, if there is such a one.")
+        .takes_null_treatment()
         .example(over!("any_value(x, true)", "(NULL), (2)"), "2")
         .generic(params(), |b| by_position(b, false));
 

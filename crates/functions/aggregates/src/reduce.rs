@@ -13,6 +13,7 @@ pub(crate) fn register(r: &mut Registry) {
         .example(over!("min(x)", "(3), (NULL), (2)"), "2")
         .generic([("value", ANY)], |b| extreme(b, Extreme::Least));
     declare(r, "max", "The greatest value. NaN is greater than any other number.")
+        .known_as(Builtin::Max)
         .example(over!("max(x)", "('b'), (NULL), ('c')"), "c")
         .generic([("value", ANY)], |b| extreme(b, Extreme::Greatest));
 
@@ -26,7 +27,7 @@ pub(crate) fn register(r: &mut Registry) {
         .example(over!("bool_or(x)", "(true), (NULL), (false)"), "true")
         .generic([("value", BOOLEAN)], |b| Ok(reduce(b, false, |a, b| a | b)));
 
-    declare(r, "product of", "The product of the values. As in Spark, only the DataFrame API has it.")
+    declare(r, "product", "The product of the values. As in Spark, only the DataFrame API has it.")
         .internal()
         .spelled("product({0})")
         .generic([("value", DOUBLE)], |b| Ok(reduce(b, 1.0f64, |a, b| a * b)));

@@ -15,6 +15,7 @@ use crate::{declare, over};
 
 pub(crate) fn register(r: &mut Registry) {
     declare(r, "count", "The number of rows where no argument is NULL. `count(*)` counts all rows.")
+        .known_as(Builtin::Count)
         .example(over!("count(x)", "(1), (NULL), (3)"), "2")
         .generic([("value", ANY), ("others", ANY.repeated())], |b| Ok(count(b)));
     declare(r, "count_if", "The number of rows where `condition` is true.")

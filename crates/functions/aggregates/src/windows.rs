@@ -11,9 +11,14 @@ use crate::{constant_in, over};
 
 pub(crate) fn register(r: &mut Registry) {
     crate::declare(r, "grouping", "1 if the row's grouping set leaves `key` out, and 0 if it has it.")
+        .known_as(Builtin::Grouping)
+        .role(Role::Grouping)
         .example("SELECT x, grouping(x) FROM VALUES (7) AS t(x) GROUP BY ROLLUP (x)", "7, 0; NULL, 1")
         .generic([("key", ANY)], |b| Ok(set_constant(b, DataType::Byte)));
     crate::declare(r, "grouping_id", "A bit for each key of `GROUP BY`, set if the row's grouping set leaves it out.")
+        .known_as(Builtin::GroupingId)
+        .role(Role::Grouping)
+        .bare_keywords(&["grouping__id"])
         .example("SELECT grouping_id() FROM VALUES (1, 2) AS t(x, y) GROUP BY ROLLUP (x, y)", "0; 1; 3")
         .generic([("keys", ANY.repeated())], |b| Ok(set_constant(b, DataType::Long)));
 
@@ -43,11 +48,14 @@ pub(crate) fn register(r: &mut Registry) {
             ignore_nulls(),
         ];
         declare(r, name, description)
+            .takes_null_treatment()
+            .shares_collation()
             .example(example, result)
             .generic(params, move |b| shift(b, sign))
             .spelled("{name}({0}, {1}, {2})");
     }
     declare(r, "nth_value", "`value` in row number `n` of the frame.")
+        .takes_null_treatment()
         .example(over!("nth_value(x, 2) OVER (ORDER BY x)", "(5), (6), (7)"), "NULL; 6; 6")
         .generic([("value", ANY), ("n", INT.constant()), ignore_nulls()], |b| {
             let (position, ignore_nulls) =
@@ -56,7 +64,7 @@ pub(crate) fn register(r: &mut Registry) {
             Ok(apply(b, &b.args[..1], b.arg_type(0), WindowFunction::NthValue { position, ignore_nulls })
                 .nullable(true))
         });
-    declare(r, "counter_diff", "How much a counter has grown since its last value, or NULL if it was reset: it fell, or its `start_time` rose.")
+    declare(r, "counter_diff", "How much a counter has grown since its last value, or NULL if it was reset: it fell, or its `start_time` rose.").takes_named_arguments()
         .example(over!("counter_diff(x) OVER (ORDER BY t)", "(1, 10), (2, 25), (3, 5)", "t, x"), "NULL; 15; NULL")
         .generic([("value", NUMERIC.exact()), ("start_time", ANY_TIMESTAMP.exact().optional())], counter_diff);
 }
@@ -64,6 +72,7 @@ pub(crate) fn register(r: &mut Registry) {
 fn rankings(r: &mut Registry) {
     use WindowFunction::*;
     declare(r, "row_number", "The row's number in its partition, from 1.")
+        .known_as(Builtin::RowNumber)
         .example(over!("row_number() OVER (ORDER BY x)", "(5), (5), (9)"), "1; 2; 3")
         .generic([], |b| Ok(apply(b, &[], DataType::Int, RowNumber)));
     declare(r, "rank", "One more than the number of rows that sort before this one.")

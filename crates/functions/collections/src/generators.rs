@@ -11,28 +11,35 @@ pub(crate) fn register(r: &mut Registry) {
     let (inner, outer) = (Role::Generator { outer: false }, Role::Generator { outer: true });
 
     r.function("explode", "A row for each element of an array (`col`), or each entry of a map (`key`, `value`).")
+        .takes_named_arguments()
         .role(inner)
         .example("explode(array('a', 'b'))", "a; b")
         .generic([("collection", ANY)], |b| bind_explode(b, false));
     r.function("explode_outer", "Like `explode`, with a row of NULLs for a NULL or empty collection.")
+        .known_as(Builtin::ExplodeOuter)
+        .takes_named_arguments()
         .role(outer)
         .example("explode_outer(slice(array(1), 1, 0))", "NULL")
         .generic([("collection", ANY)], |b| bind_explode(b, false));
 
     r.function("posexplode", "Like `explode`, after a column `pos` that counts from 0.")
+        .takes_named_arguments()
         .role(inner)
         .example("SELECT pos FROM posexplode(array('a', 'b'))", "0; 1")
         .generic([("collection", ANY)], |b| bind_explode(b, true));
     r.function("posexplode_outer", "Like `posexplode`, with a row of NULLs for a NULL or empty collection.")
+        .takes_named_arguments()
         .role(outer)
         .example("SELECT pos FROM posexplode_outer(slice(array(1), 1, 0))", "NULL")
         .generic([("collection", ANY)], |b| bind_explode(b, true));
 
     r.function("inline", "A row for each struct in an array, with a column for each field.")
+        .takes_named_arguments()
         .role(inner)
         .example("SELECT col2 FROM inline(array(struct(1, 'a'), struct(2, 'b')))", "a; b")
         .generic([("input", ANY)], bind_inline);
     r.function("inline_outer", "Like `inline`, with a row of NULLs for a NULL or empty array.")
+        .takes_named_arguments()
         .role(outer)
         .example("inline_outer(slice(array(struct(1)), 1, 0))", "NULL")
         .generic([("input", ANY)], bind_inline);

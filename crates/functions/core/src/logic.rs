@@ -5,14 +5,22 @@ use selex_expr::prelude::*;
 pub(crate) fn register(r: &mut Registry) {
     r.family("Conditions");
     r.function("and", "True if both are true, and false if either is false. `right` is skipped where `left` is false.")
+        .known_as(Builtin::And)
+        .operator()
+        .symmetry(Symmetry::Associative)
         .example("true AND NULL", "NULL")
         .generic([("left", BOOLEAN), ("right", BOOLEAN)], |b| Ok(b.apply(BOOLEAN, connective(false)).lazy()))
         .spelled("({0} AND {1})");
     r.function("or", "True if either is true, and false if both are false. `right` is skipped where `left` is true.")
+        .known_as(Builtin::Or)
+        .operator()
+        .symmetry(Symmetry::Associative)
         .example("true OR NULL", "true")
         .generic([("left", BOOLEAN), ("right", BOOLEAN)], |b| Ok(b.apply(BOOLEAN, connective(true)).lazy()))
         .spelled("({0} OR {1})");
     r.function("not", "The opposite of `value`.")
+        .known_as(Builtin::Not)
+        .operator()
         .alias("!")
         .example("NOT false", "true")
         .overload(
@@ -22,6 +30,7 @@ pub(crate) fn register(r: &mut Registry) {
         )
         .spelled("(NOT {0})");
     r.function("isnull", "Whether `value` is NULL.")
+        .known_as(Builtin::IsNull)
         .example("isnull(1)", "false")
         .overload(
             [("value", ANY)],
@@ -32,6 +41,7 @@ pub(crate) fn register(r: &mut Registry) {
         .nullable(false)
         .spelled("({0} IS NULL)");
     r.function("isnotnull", "Whether `value` is not NULL.")
+        .known_as(Builtin::IsNotNull)
         .example("isnotnull(1)", "true")
         .overload(
             [("value", ANY)],

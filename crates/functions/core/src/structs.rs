@@ -9,12 +9,14 @@ pub(crate) fn register(r: &mut Registry) {
         "struct",
         "A struct of its arguments. A field is named after its column or alias, or else `col1`, `col2`, ...",
     )
+    .known_as(Builtin::Struct)
     .example("struct(1 AS id, 'a')", "{1, a}")
     .generic([("fields", ANY.repeated())], |b| {
         let name = |position: usize| b.label(position).unwrap_or_else(|| format!("col{}", position + 1).into());
         Ok(structure(b, (0..b.args.len()).map(name), b.args.clone()))
     });
     r.function("named_struct", "A struct from pairs of a constant name and a value.")
+        .known_as(Builtin::NamedStruct)
         .example("named_struct('id', 1, 'name', 'a').name", "a")
         .generic([("names_and_values", ANY.repeated())], |b| {
             if !b.args.len().is_multiple_of(2) {
@@ -32,6 +34,7 @@ pub(crate) fn register(r: &mut Registry) {
             Ok(structure(b, names.into_iter(), b.args.iter().skip(1).step_by(2).cloned().collect()))
         });
     r.function("struct_like", "A struct of `fields` that is NULL where `original` is. They are not computed there.")
+        .known_as(Builtin::StructLike)
         .internal()
         .generic([("original", ANY), ("fields", ANY.repeated())], |b| {
             let fields = b.args[1..].iter().map(|value| Field::new("", value.data_type().clone(), value.is_nullable()));

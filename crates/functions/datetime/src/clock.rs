@@ -7,6 +7,7 @@ use selex_types::condition::DATATYPE_MISMATCH;
 
 pub(crate) fn register(r: &mut Registry) {
     r.function("current_timestamp", "The instant at which the query started.")
+        .bare_keywords(&["current_timestamp"])
         .alias("now")
         .example("current_timestamp() = now()", "true")
         .generic([], |b| read_clock(b, DataType::Timestamp, |now, _| now));
@@ -14,11 +15,13 @@ pub(crate) fn register(r: &mut Registry) {
         .example("localtimestamp() = CAST(now() AS TIMESTAMP_NTZ)", "true")
         .generic([], |b| read_clock(b, DataType::TimestampNtz, |now, zone| zone.to_local(now)));
     r.function("current_date", "The day on which the query started, in the session's zone.")
+        .bare_keywords(&["current_date"])
         .alias("curdate")
         .example("current_date() = CAST(now() AS DATE)", "true")
         .generic([], |b| read_clock(b, DataType::Date, |now, zone| zone.date_of(now)))
         .spelled("current_date()");
     r.function("current_time", "The time of day at which the query started, with `precision` digits of the second.")
+        .bare_keywords(&["current_time", "localtime"])
         .alias("localtime")
         .example("typeof(current_time(3))", "time(3)")
         .generic([("precision", INT.default(6).constant())], current_time)

@@ -33,6 +33,8 @@ fn operators(r: &mut Registry) {
     macro_rules! declare {
         ($($operator:tt, $description:literal, $result:literal;)*) => {$(
             r.function(stringify!($operator), $description)
+                .operator()
+                .symmetry(Symmetry::Associative)
                 .example(concat!("12 ", stringify!($operator), " 10"), $result)
                 .spelled("({0} {name} {1})")
                 .generic([("left", ANY), ("right", ANY)], |b| {
@@ -47,6 +49,7 @@ fn operators(r: &mut Registry) {
         ^, "The bits that are set in just one of the integers.", "6";
     }
     r.function("~", "The integer with every bit flipped.")
+        .operator()
         .example("~5", "-6")
         .spelled("~{0}")
         .generic([("n", INTEGRAL)], |b| {
@@ -77,11 +80,12 @@ fn common_integer_type(b: &mut Binder<'_>) -> Result<DataType> {
 fn shifts(r: &mut Registry) {
     macro_rules! declare {
         ($($name:literal, $operator:literal, $description:literal, $shift:ident($int:ty, $long:ty), $result:literal;)*) => {$(
-            for (name, example, spelling) in [
-                ($name, concat!($name, "(-8, 1)"), "{name}({*})"),
-                ($operator, concat!("-8 ", $operator, " 1"), "({0} {name} {1})"),
+            for (name, is_operator, example, spelling) in [
+                ($name, false, concat!($name, "(-8, 1)"), "{name}({*})"),
+                ($operator, true, concat!("-8 ", $operator, " 1"), "({0} {name} {1})"),
             ] {
-                r.function(name, $description)
+                let function = r
+                    .function(name, $description)
                     .example(example, $result)
                     .spelled(spelling)
                     .overload([("n", INT), ("count", INT)], INT, infallible(|n: i32, by: i32| (n as $int).$shift(by as u32) as i32))
@@ -90,6 +94,9 @@ fn shifts(r: &mut Registry) {
                         BIGINT,
                         infallible(|n: i64, by: i32| (n as $long).$shift(by as u32) as i64),
                     );
+                if is_operator {
+                    function.operator();
+                }
             }
         )*};
     }

@@ -7,6 +7,7 @@ use selex_types::condition::UNEXPECTED_INPUT_TYPE;
 
 pub(crate) fn register(r: &mut Registry) {
     r.function("collate", "`str` under the collation called `name`, as `str COLLATE name` gives it.")
+        .known_as(Builtin::Collate)
         .example("collate('Ada', 'UTF8_LCASE') = 'ADA'", "true")
         .generic([("str", STRING.exact()), ("name", ANY.constant())], |b| {
             let Value::String(name) = b.constant(1)? else {

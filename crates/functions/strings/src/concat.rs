@@ -12,12 +12,15 @@ use crate::text::{Text, string_or_binary, unify_text};
 
 pub(crate) fn register(r: &mut Registry) {
     r.function("concat", "The strings or binaries, end to end; NULL if any is NULL. The operator `||` does the same.")
+        .known_as(Builtin::Concat)
+        .shares_collation()
         .example("concat('se', 'lex', 1)", "selex1")
         .generic([("exprs", string_or_binary().repeated())], |b| {
             let returns = unify_text(b, 0..b.args.len())?;
             Ok(b.apply_to(b.args.iter().flat_map(parts).cloned().collect(), returns, columns(concat)))
         });
     r.function("concat_ws", "The strings and arrays of strings, with `sep` between them. NULLs are left out.")
+        .shares_collation()
         .example("concat_ws('-', 'a', NULL, array('b', 'c'))", "a-b-c")
         .generic([("sep", STRING), ("exprs", one_of([STRING, ARRAY]).repeated())], |b| {
             for position in 1..b.args.len() {
@@ -35,6 +38,7 @@ pub(crate) fn register(r: &mut Registry) {
             Ok(b.apply(b.arg_type(0), columns(concat_ws)).sees_nulls().nullable(nullable))
         });
     r.function("elt", "The `n`th of the inputs, counted from 1. If there is none, it fails in ANSI mode.")
+        .shares_collation()
         .example("elt(2, 'one', 'two')", "two")
         .generic([("n", INT), ("input", string_or_binary()), ("inputs", string_or_binary().repeated())], |b| {
             let returns = unify_text(b, 1..b.args.len())?;
@@ -46,8 +50,8 @@ pub(crate) fn register(r: &mut Registry) {
 fn parts(arg: &Expr) -> &[Expr] {
     /// Without a limit, binding a long chain would take quadratic time.
     const MOST: usize = 32;
-    match arg.as_application() {
-        Some(inner) if inner.name == "concat" && inner.args.len() < MOST => &inner.args,
+    match arg.as_call_of(Builtin::Concat) {
+        Some(inner) if inner.args.len() < MOST => &inner.args,
         _ => std::slice::from_ref(arg),
     }
 }

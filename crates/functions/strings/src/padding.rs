@@ -13,12 +13,14 @@ pub(crate) fn register(r: &mut Registry) {
         "lpad",
         "`str` cut to `len` characters, or filled on the left with `pad`: by default spaces or zero bytes.",
     )
+    .shares_collation()
     .example("lpad('7', 3, '0')", "007")
     .generic(params(), bind_pad::<true>);
     r.function(
         "rpad",
         "`str` cut to `len` characters, or filled on the right with `pad`: by default spaces or zero bytes.",
     )
+    .shares_collation()
     .example("rpad('a', 4, '.-')", "a.-.")
     .generic(params(), bind_pad::<false>);
     r.function("repeat", "`str`, `n` times over.").example("repeat('ab', 3)", "ababab").overload(

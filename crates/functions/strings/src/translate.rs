@@ -15,6 +15,7 @@ pub(crate) fn register(r: &mut Registry) {
         "translate",
         "`input` with each character of `from` replaced by the one at its place in `to`, or removed.",
     )
+    .shares_collation()
     .example("translate('2024-01-02', '-0', '/')", "224/1/2")
     .generic([("input", STRING), ("from", STRING), ("to", STRING)], searching(STRING, translate));
     let stand_in = |default: Option<&str>| STRING.exact().constant().default(default);
@@ -22,6 +23,8 @@ pub(crate) fn register(r: &mut Registry) {
         "mask",
         "`str` with a stand-in for each capital, small letter, digit and other character. NULL keeps them.",
     )
+    .takes_named_arguments()
+    .shares_collation()
     .example("mask('Ab-12')", "Xx-nn")
     .example("mask('Ab-12', digitChar => NULL, otherChar => '*')", "Xx*12")
     .generic(

@@ -1,6 +1,6 @@
 //! Reaching into a value: `s.field`, `a[0]`, `m['key']` and `v:path`.
 
-use selex_expr::Expr;
+use selex_expr::{Builtin, Expr};
 use selex_parser::ast;
 use selex_types::condition::{
     AMBIGUOUS_REFERENCE_TO_FIELDS, COLUMN_IS_NOT_VARIANT_TYPE, FIELD_NOT_FOUND, INVALID_EXTRACT_BASE_FIELD_TYPE,
@@ -42,10 +42,10 @@ impl Resolver<'_> {
                     String::new(),
                 );
                 let text = self.text(|| format!("{}.{name}", base.text));
-                (self.builtin("array_field", vec![base, position], span)?.expr, text)
+                (self.builtin(Builtin::ArrayField, vec![base, position], span)?.expr, text)
             }
-            (DataType::Array(_), _) => (self.builtin("array_item", vec![base, index], span)?.expr, bracketed),
-            (DataType::Map(_), _) => (self.builtin("map_value", vec![base, index], span)?.expr, bracketed),
+            (DataType::Array(_), _) => (self.builtin(Builtin::ArrayItem, vec![base, index], span)?.expr, bracketed),
+            (DataType::Map(_), _) => (self.builtin(Builtin::MapValue, vec![base, index], span)?.expr, bracketed),
             (DataType::Null, _) => (base.expr, bracketed),
             (DataType::Struct(_), None) => {
                 bail!(
@@ -76,7 +76,8 @@ impl Resolver<'_> {
                 "`:` needs a VARIANT, and was given {found}. Use parse_json to make one."
             );
         }
-        let value = self.builtin("variant_get", vec![base, self.literal(&path.into(), &DataType::STRING)?], span)?;
+        let value =
+            self.builtin(Builtin::VariantGet, vec![base, self.literal(&path.into(), &DataType::STRING)?], span)?;
         Ok(match last_key {
             Some(key) => self.aliased(value, key.into()),
             None => value,

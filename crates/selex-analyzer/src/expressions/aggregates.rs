@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
 use selex_expr::order::SortOrder;
-use selex_expr::{Body, Expr, Modifiers, Role, Volatility};
+use selex_expr::{Body, Builtin, Expr, Modifiers, Role, Volatility};
 use selex_parser::ast::{self, Call, ExprKind, SortKey};
 use selex_planner::AggregateCall;
 use selex_types::condition::{
@@ -20,27 +20,11 @@ use super::calls::Found;
 use super::extracted::Part;
 use super::{Resolved, Resolver};
 
-const TAKE_NULL_TREATMENT: [&str; 12] = [
-    "first",
-    "first_value",
-    "last",
-    "last_value",
-    "any_value",
-    "nth_value",
-    "lag",
-    "lead",
-    "collect_list",
-    "array_agg",
-    "collect_set",
-    "collect_union",
-];
-const TAKE_WITHIN_GROUP: [&str; 5] = ["listagg", "string_agg", "mode", "percentile_cont", "percentile_disc"];
-
 impl Resolver<'_> {
     /// A call of a function that is not computed from one row.
     pub(super) fn aggregate(&mut self, function: &Found<'_>, call: &Call, span: Span) -> Result<Resolved> {
         let name: &str = &(**function).name;
-        check_clauses(name, function.role, call)?;
+        check_clauses(function, call)?;
         let is_grouped = call.over.is_none();
         // The arguments are of the rows before grouping, so they do not see the select list.
         let outputs = self.outputs.take_if(|_| is_grouped);
@@ -50,7 +34,7 @@ impl Resolver<'_> {
         let (bound, filter) = bound?;
 
         if let Some(window) = &call.over {
-            let resolved = self.windowed(name, call, window, bound, filter)?;
+            let resolved = self.windowed(function, call, window, bound, filter)?;
             if self.in_select_list && self.lateral_uses > lateral_uses {
                 bail!(
                     UNSUPPORTED_FEATURE::LATERAL_COLUMN_ALIAS_IN_WINDOW,
@@ -65,12 +49,12 @@ impl Resolver<'_> {
                 "An aggregate cannot read an alias from its own select list. Use a subquery."
             );
         }
-        if let "grouping" | "grouping_id" = name {
+        if function.role == Role::Grouping {
             let expr = self.extracted.grouping(name, bound.expr.data_type().clone(), bound.expr.children().to_vec());
             return Ok(Resolved::new(expr, bound.text));
         }
         let filter = match (filter, self.pivot_filter.clone()) {
-            (Some(own), Some(pivot)) => Some(self.env.call("and", vec![pivot, own])?),
+            (Some(own), Some(pivot)) => Some(self.env.call(Builtin::And, vec![pivot, own])?),
             (own, pivot) => own.or(pivot),
         };
         let expr = bound.expr.replace(&mut |part| {
@@ -98,7 +82,7 @@ impl Resolver<'_> {
         // A row that the filter rejects must raise no error.
         let guard = |arg: &Expr| match filter {
             Some(filter) if !arg.children().is_empty() => {
-                self.env.call("if", vec![filter.clone(), arg.clone(), Expr::null(arg.data_type().clone())])
+                self.env.call(Builtin::If, vec![filter.clone(), arg.clone(), Expr::null(arg.data_type().clone())])
             }
             _ => Ok(arg.clone()),
         };
@@ -130,7 +114,7 @@ impl Resolver<'_> {
         let args = match &call.args[..] {
             [only]
                 if let ExprKind::Star { target, except, .. } = &*only.kind
-                    && call.is("count") =>
+                    && function.properties.builtin == Some(Builtin::Count) =>
             {
                 match &target[..] {
                     [] if except.is_empty() && !call.distinct => &one,
@@ -208,13 +192,15 @@ pub(crate) fn check_orderable(key: &Expr) -> Result<()> {
     Ok(())
 }
 
-fn check_clauses(name: &str, role: Role, call: &Call) -> Result<()> {
-    let is_aggregate = role == Role::Aggregate && !name.starts_with("grouping");
+fn check_clauses(function: &selex_expr::Function, call: &Call) -> Result<()> {
+    let name = &function.name;
+    let role = function.role;
+    let is_aggregate = role == Role::Aggregate;
     let refused = [
         (call.distinct && !is_aggregate, "DISTINCT"),
         (call.filter.is_some() && !is_aggregate, "FILTER"),
-        (call.ignore_nulls.is_some() && !TAKE_NULL_TREATMENT.contains(&name), "IGNORE NULLS or RESPECT NULLS"),
-        (!call.within_group.is_empty() && !TAKE_WITHIN_GROUP.contains(&name), "WITHIN GROUP"),
+        (call.ignore_nulls.is_some() && !function.properties.takes_null_treatment, "IGNORE NULLS or RESPECT NULLS"),
+        (!call.within_group.is_empty() && !function.properties.takes_within_group, "WITHIN GROUP"),
     ];
     if let Some((_, clause)) = refused.iter().find(|(is_refused, _)| *is_refused) {
         bail!(INVALID_SQL_SYNTAX::FUNCTION_WITH_UNSUPPORTED_SYNTAX, "`{name}` cannot take {clause}.");
@@ -223,7 +209,7 @@ fn check_clauses(name: &str, role: Role, call: &Call) -> Result<()> {
         None if role == Role::Window => {
             bail!(WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE, "`{name}` needs OVER (ORDER BY ...).")
         }
-        Some(_) if role == Role::Aggregate && !is_aggregate => {
+        Some(_) if role == Role::Grouping => {
             bail!(UNSUPPORTED_EXPR_FOR_WINDOW, "`{name}` cannot take OVER.")
         }
         Some(_) if call.distinct => {

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use selex_expr::{Bound, CallSite, Expr, Function, Kind, Modifiers, Role, Written};
+use selex_expr::{Bound, Builtin, CallSite, Expr, Function, Kind, Modifiers, Role, Written};
 use selex_parser::ast::{self, Call, Callee, ExprKind};
 use selex_types::condition::{
     INVALID_LAMBDA_FUNCTION_CALL, INVALID_SQL_SYNTAX, INVALID_USAGE_OF_STAR_OR_REGEX, UNRESOLVED_ROUTINE,
@@ -52,13 +52,15 @@ impl<'a> Resolver<'a> {
                 refuse_clauses(&function.name, call)?;
                 // Spark turns `x = false` into `NOT x`.
                 let is_false = |arg: &ast::Expr| matches!(*arg.kind, ExprKind::Literal(Value::Boolean(false), _));
-                let negates = call.is("not") || call.is("=") && call.args.iter().any(is_false);
+                let builtin = function.properties.builtin;
+                let negates =
+                    builtin == Some(Builtin::Not) || builtin == Some(Builtin::Equal) && call.args.iter().any(is_false);
                 self.is_negated ^= negates;
                 let resolved = self.bind(&function, &call.args, Modifiers::default(), span);
                 self.is_negated ^= negates;
                 resolved
             }
-            Role::Aggregate | Role::Window => self.aggregate(&function, call, span),
+            Role::Aggregate | Role::Grouping | Role::Window => self.aggregate(&function, call, span),
             Role::Generator { .. } if self.in_select_list => bail!(
                 UNSUPPORTED_GENERATOR::NESTED_IN_EXPRESSIONS,
                 "`{}` gives rows, so it must be a whole item of a select list. Give it an alias, and use that.",
@@ -92,12 +94,12 @@ impl<'a> Resolver<'a> {
     where
         'a: 'c,
     {
-        // The parser gives a special form a name of several words, which is no identifier.
-        let is_callable = |function: &&Function| !function.is_internal || function.name.contains(' ');
+        let is_callable = |function: &&Function| !function.is_internal;
         let builtin = |name: &str| self.env.registry.get(name).filter(is_callable).map(Shared::Builtin);
         let (function, name) = match callee {
+            Callee::Builtin(name) => (self.env.registry.get(name).map(Shared::Builtin), (&**name).into()),
             Callee::Name(name) => {
-                (self.analyzer.catalog.function(name).map(Shared::User).or_else(|| builtin(name)), (&**name).into())
+                (builtin(name).or_else(|| self.analyzer.catalog.function(name).map(Shared::User)), (&**name).into())
             }
             Callee::Host(host) => {
                 let function =
@@ -109,7 +111,7 @@ impl<'a> Resolver<'a> {
                 let Some((name, namespace)) = parts.split_last() else { return Err(Error::internal("an empty name")) };
                 let user = || self.analyzer.catalog.function(name).map(Shared::User);
                 let function = match namespace.join(".").to_ascii_lowercase().as_str() {
-                    "" => user().or_else(|| builtin(name)),
+                    "" => builtin(name).or_else(user),
                     "builtin" | "system.builtin" => builtin(name),
                     "session" | "system.session" => user(),
                     _ => bail!(UNRESOLVED_ROUTINE, "There is no function {}.", quoted(&parts)),
@@ -142,8 +144,7 @@ impl<'a> Resolver<'a> {
         let mut written = Vec::with_capacity(given.len());
         // For each of `args`, what was given, where that is not a star.
         let mut sources = smallvec::SmallVec::<[Option<&ast::Expr>; 4]>::new();
-        let is_operator =
-            !function.name.starts_with(char::is_alphabetic) || ["and", "or", "not", "div"].contains(&&*function.name);
+        let is_operator = function.properties.is_operator;
         let mut add = |resolved: Resolved, source, how: Written| {
             check_usable(&resolved.expr)?;
             args.push(resolved.expr);
@@ -153,13 +154,15 @@ impl<'a> Resolver<'a> {
         };
         for (number, arg) in (1..).zip(given) {
             let (arg, keyword) = match &*arg.kind {
-                ExprKind::NamedArgument { name, value } if takes_named_arguments(function) => {
+                ExprKind::NamedArgument { name, value }
+                    if function.properties.takes_named_arguments || matches!(function.function, Shared::User(_)) =>
+                {
                     (value, Some(name.clone()))
                 }
                 _ => (arg, None),
             };
             // The fields of `struct` are numbered before any star is expanded.
-            let label = (function.deref().name == "struct").then(|| format!("col{number}").into());
+            let label = (function.properties.builtin == Some(Builtin::Struct)).then(|| format!("col{number}").into());
             let how = Written { keyword, label, ..Written::default() };
             match &*arg.kind {
                 ExprKind::Lambda { parameters, .. } => {
@@ -246,13 +249,4 @@ pub(super) fn refuse_clauses(name: &str, call: &Call) -> Result<()> {
         }
         None => Ok(()),
     }
-}
-
-/// Spark lets only a few of its own functions take `name => value`.
-fn takes_named_arguments(function: &Found<'_>) -> bool {
-    const BUILTINS: &str = "counter_diff explode inline mask posexplode try_variant_set variant_explode variant_set \
-        variant_strip_nulls";
-    let name = function.name.to_ascii_lowercase();
-    matches!(function.function, Shared::User(_))
-        || BUILTINS.split(' ').any(|known| known == name.trim_end_matches("_outer"))
 }

@@ -215,6 +215,6 @@ impl Pending {
 }
 
 fn result_of(AggregateCall { function, .. }: &AggregateCall) -> Field {
-    let name = function.as_application().map_or("", |call| &call.name);
+    let name = function.as_application().map_or_else(String::new, |call| call.function.to_string());
     Field::new(name, function.data_type().clone(), function.is_nullable())
 }

@@ -15,14 +15,14 @@ use std::sync::Arc;
 
 pub(crate) use access::field_position;
 use foldhash::HashMap;
-use selex_expr::{CallSite, CastMode, ColumnId, Environment, Expr, Mode, Written};
+use selex_expr::{Builtin, CallSite, CastMode, ColumnId, Environment, Expr, Mode, Written};
 use selex_parser::ast::{self, ExprKind, Parameter};
 use selex_planner::Needs;
 use selex_types::condition::{
     INVALID_LAMBDA_FUNCTION_CALL, INVALID_USAGE_OF_STAR_OR_REGEX, MULTI_ALIAS_WITHOUT_GENERATOR,
     NAMED_PARAMETERS_NOT_SUPPORTED, UNBOUND_SQL_PARAMETER, UNSUPPORTED_ARROWTYPE, UNSUPPORTED_EXPR_FOR_OPERATOR,
 };
-use selex_types::{DataType, Error, Result, Span, bail, error, with_stack};
+use selex_types::{DataType, Result, Span, bail, error, with_stack};
 
 use self::extracted::Extracted;
 use crate::{Analyzer, Scope};
@@ -182,11 +182,11 @@ impl<'a> Resolver<'a> {
             ExprKind::InList { value, list } => {
                 let mut args = vec![self.resolve(value)?];
                 list.iter().try_for_each(|item| self.resolve_into(item, &mut args))?;
-                self.builtin("in", args, span)
+                self.builtin(Builtin::In, args, span)
             }
             ExprKind::Collate { value, collation } => {
                 let args = vec![self.resolve(value)?, self.literal(&collation.as_str().into(), &DataType::STRING)?];
-                self.builtin("collate", args, span)
+                self.builtin(Builtin::Collate, args, span)
             }
             ExprKind::Alias { value, name } => {
                 let value = self.resolve(value)?;
@@ -223,12 +223,12 @@ impl<'a> Resolver<'a> {
     }
 
     /// A call of a built-in that the syntax stands for.
-    pub(crate) fn builtin(&self, name: &str, args: Vec<Resolved>, span: Span) -> Result<Resolved> {
-        let function = self.env.registry.get(name).ok_or_else(|| Error::not_implemented(format_args!("`{name}`")))?;
+    pub(crate) fn builtin(&self, builtin: Builtin, args: Vec<Resolved>, span: Span) -> Result<Resolved> {
+        let function = self.env.registry.builtin(builtin)?;
         let (args, written): (Vec<_>, _) = args.into_iter().map(Resolved::into_argument).unzip();
         args.iter().try_for_each(check_usable)?;
         let site = CallSite { span, written, wants_name: self.wants_text, ..CallSite::default() };
-        self.env.bind(function, name, args, site).map(|bound| Resolved::new(bound.expr, bound.text))
+        self.env.bind(function, &function.name, args, site).map(|bound| Resolved::new(bound.expr, bound.text))
     }
 
     /// Fails if there was an aggregate, a window or a subquery, which cannot stand in `place`.
@@ -292,13 +292,13 @@ impl<'a> Resolver<'a> {
         for (when, then) in branches {
             let condition = self.resolve(when)?;
             args.push(match &operand {
-                Some(operand) => self.builtin("=", vec![operand.clone(), condition], when.span)?,
+                Some(operand) => self.builtin(Builtin::Equal, vec![operand.clone(), condition], when.span)?,
                 None => condition,
             });
             args.push(self.resolve(then)?);
         }
         args.extend(otherwise.as_ref().map(|otherwise| self.resolve(otherwise)).transpose()?);
-        self.builtin("when", args, span)
+        self.builtin(Builtin::Case, args, span)
     }
 
     /// `(a, b + 1)`
@@ -320,7 +320,7 @@ impl<'a> Resolver<'a> {
         for field in fields {
             args.extend([self.literal(&field.label.as_deref().unwrap_or_default().into(), &DataType::STRING)?, field]);
         }
-        self.builtin("named_struct", args, span)
+        self.builtin(Builtin::NamedStruct, args, span)
     }
 }
 

@@ -2,29 +2,17 @@
 
 use std::iter;
 
+use selex_expr::Builtin;
 use selex_parser::ast::{self, Call, ExprKind, Opaque};
 use selex_types::condition::{
     _LEGACY_ERROR_TEMP_1182, AMBIGUOUS_LATERAL_COLUMN_ALIAS, AMBIGUOUS_REFERENCE, AMBIGUOUS_REFERENCE_TO_FIELDS,
     MISSING_ATTRIBUTES, UNRESOLVED_COLUMN,
 };
-use selex_types::{DataType, Error, Result, Span, bail, error, quote_identifier, same_name};
+use selex_types::{Error, Result, Span, bail, error, quote_identifier, same_name};
 
 use super::{Outputs, Resolved, Resolver};
 use crate::suggest::did_you_mean;
 use crate::{HostExpr, Scope, ScopeColumn};
-
-/// The functions that may be written with no parentheses, where no column has their name.
-const BARE_FUNCTIONS: [(&str, &str); 9] = [
-    ("current_date", "current_date"),
-    ("current_timestamp", "current_timestamp"),
-    ("current_time", "current_time"),
-    ("localtime", "current_time"),
-    ("current_path", "current_path"),
-    ("current_user", "current_user"),
-    ("session_user", "current_user"),
-    ("user", "current_user"),
-    ("grouping__id", "grouping_id"),
-];
 
 impl<'a> Resolver<'a> {
     pub(super) fn name(&mut self, parts: &[String], span: Span) -> Result<Resolved> {
@@ -59,17 +47,14 @@ impl<'a> Resolver<'a> {
         if let Some(sibling) = self.sibling(first)? {
             return Ok(Some((sibling, rest)));
         }
-        if let Some((_, function)) =
-            BARE_FUNCTIONS.iter().find(|(name, _)| rest.is_empty() && name.eq_ignore_ascii_case(first))
+        if rest.is_empty()
+            && let Some(function) = self.env.registry.bare_keyword(first)
         {
-            let resolved = match *function {
-                "grouping_id" => Resolved::named(
-                    self.extracted.grouping(function, DataType::Long, Vec::new()),
-                    "grouping_id()".to_owned(),
-                    first.as_str().into(),
-                ),
-                _ => self.builtin(function, Vec::new(), span)?,
-            };
+            let name = function.name.clone();
+            let mut resolved = self.call(&Call::new(ast::Callee::Builtin(name), Vec::new()), span)?;
+            if function.role == selex_expr::Role::Grouping {
+                resolved = Resolved::named(resolved.expr, resolved.text, first.as_str().into());
+            }
             return Ok(Some((resolved, rest)));
         }
         if let Some(alias) = self.lateral_alias(first, rest, span)? {
@@ -137,7 +122,13 @@ impl<'a> Resolver<'a> {
             _ => None,
         };
         let [left, right] = &call.args[..] else { return None };
-        let left = id(left).filter(|&left| id(right) == Some(left) && (call.is("=") || call.is("<=>")))?;
+        let left = id(left).filter(|&left| id(right) == Some(left))?;
+        if !matches!(
+            self.function(&call.function).ok()?.properties.builtin,
+            Some(Builtin::Equal | Builtin::NullSafeEqual)
+        ) {
+            return None;
+        }
         let args = [left, *self.scope.twins.get(&left)?].map(|id| self.scope.with_id(id).map(ScopeColumn::reference));
         Some(Call { args: args.into_iter().collect::<Option<_>>()?, ..call.clone() })
     }

@@ -26,6 +26,9 @@ impl<'a> Resolver<'a> {
     /// The SQL function that `callee` names, if it names one.
     pub(crate) fn sql_function(&self, callee: &Callee) -> Option<Arc<SqlFunction>> {
         let Callee::Name(name) = callee else { return None };
+        if self.env.registry.get(name).is_some_and(|builtin| !builtin.is_internal) {
+            return None;
+        }
         self.analyzer.catalog.sql_function(name)
     }
 

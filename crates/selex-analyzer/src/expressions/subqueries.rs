@@ -1,6 +1,6 @@
 //! Subqueries in expressions.
 
-use selex_expr::Expr;
+use selex_expr::{Builtin, Expr};
 use selex_parser::ast::{self, Query};
 use selex_planner::{Attribute, JoinKind, Plan, Subquery};
 use selex_types::coercion::common_type;
@@ -54,24 +54,27 @@ impl Resolver<'_> {
             let Some(common) = common else {
                 bail!(DATATYPE_MISMATCH::IN_SUBQUERY_DATA_TYPE_MISMATCH, "IN cannot compare {left} with {right}.");
             };
-            self.env
-                .call("=", vec![self.env.cast(value.expr.clone(), &common)?, self.env.cast(column.expr(), &common)?])
+            self.env.call(
+                Builtin::Equal,
+                vec![self.env.cast(value.expr.clone(), &common)?, self.env.cast(column.expr(), &common)?],
+            )
         };
         let tests = values.iter().zip(plan.output()).map(equal).collect::<Result<Vec<_>>>()?;
         let nullable = tests.iter().any(Expr::is_nullable);
-        let not_false = |test: &Expr| self.env.call("coalesce", vec![test.clone(), Expr::literal(true)]);
+        let not_false = |test: &Expr| self.env.call(Builtin::Coalesce, vec![test.clone(), Expr::literal(true)]);
         let found = match &tests[..] {
             _ if !(nullable && self.is_negated) => self.has_row(&plan, &correlation, tests),
             // Any row will do for a NULL on the left, so the rows that are not NULL are as good as one.
             [test] => {
-                let [left, right] = [0, 1]
-                    .map(|side| self.env.call("isnull", test.children().get(side).cloned().into_iter().collect()));
+                let [left, right] = [0, 1].map(|side| {
+                    self.env.call(Builtin::IsNull, test.children().get(side).cloned().into_iter().collect::<Vec<_>>())
+                });
                 let is_null = Attribute::fresh(Field::new("is_null", DataType::Boolean, false));
                 let kinds = plan.clone().project(vec![right?], vec![is_null.clone()]).distinct(vec![is_null.expr()]);
-                let unknown = self.env.call("or", vec![is_null.expr(), left?])?;
+                let unknown = self.env.call(Builtin::Or, vec![is_null.expr(), left?])?;
                 let either =
                     vec![self.has_row(&plan, &correlation, tests), self.has_row(&kinds, &correlation, vec![unknown])];
-                self.env.call("or", either)?
+                self.env.call(Builtin::Or, either)?
             }
             several => {
                 let tests = several.iter().map(not_false).collect::<Result<_>>()?;

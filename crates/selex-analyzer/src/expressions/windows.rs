@@ -2,7 +2,7 @@
 
 use selex_expr::order::SortOrder;
 use selex_expr::window::WindowFunction;
-use selex_expr::{Body, Expr};
+use selex_expr::{Body, Builtin, Expr};
 use selex_parser::ast::{self, Call, Frame, FrameUnit, Window, WindowSpec};
 use selex_planner::{FrameBound, WindowCall};
 use selex_types::coercion::{CastMode, can_cast};
@@ -27,12 +27,13 @@ impl<'a> Resolver<'a> {
     /// `function`, which is the bound `call` of `name`, over `window`.
     pub(super) fn windowed(
         &mut self,
-        name: &str,
+        declaration: &selex_expr::Function,
         call: &Call,
         window: &Window,
         function: Resolved,
         filter: Option<Expr>,
     ) -> Result<Resolved> {
+        let name = &*declaration.name;
         let spec = self.window_spec(window)?;
         let partition_by = spec.partition_by.iter().map(|key| self.resolve(key)).collect::<Result<Vec<_>>>()?;
         if let Some(key) = partition_by.iter().find(|key| !key.expr.data_type().is_orderable()) {
@@ -47,7 +48,10 @@ impl<'a> Resolver<'a> {
         let (unit, [start, end]) = self.frame(name, &function.expr, spec, &keys.order_by)?;
         let is_whole =
             keys.order_by.is_empty() && [&start, &end].iter().all(|edge| edge.bound == FrameBound::Unbounded);
-        if !is_whole && (name == "median" || name != "mode" && !call.within_group.is_empty()) {
+        if !is_whole
+            && declaration.properties.needs_whole_partition
+            && !(declaration.properties.takes_within_group && call.within_group.is_empty())
+        {
             bail!(
                 INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC,
                 "The window of `{name}` can have neither ORDER BY nor a frame."
@@ -155,7 +159,7 @@ impl<'a> Resolver<'a> {
                 );
             }
             if start.data_type().is_orderable()
-                && self.env.value_of(&self.env.call(">", vec![start, end])?)? == Value::Boolean(true)
+                && self.env.value_of(&self.env.call(Builtin::Greater, vec![start, end])?)? == Value::Boolean(true)
             {
                 bail!(DATATYPE_MISMATCH::SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON, "This frame ends before it starts.");
             }
@@ -180,7 +184,7 @@ impl<'a> Resolver<'a> {
             bail!(INVALID_SQL_SYNTAX::INVALID_WINDOW_FRAME_BOUND, "A frame's bound must be a constant.");
         }
         let mut text = format!("{} {}", distance.text, if is_before { "PRECEDING" } else { "FOLLOWING" });
-        let mut offset = if is_before { self.env.call("-", vec![distance.expr])? } else { distance.expr };
+        let mut offset = if is_before { self.env.call(Builtin::Subtract, vec![distance.expr])? } else { distance.expr };
         let bound = match (unit, order_by) {
             (FrameUnit::Rows, _) => match self.env.value_of(&offset)? {
                 Value::Int(rows) => FrameBound::Rows(rows.into()),
@@ -227,7 +231,9 @@ impl<'a> Resolver<'a> {
                 "A distance of {offset_type} does not fit a key of {key_type}."
             );
         }
-        let limit = self.env.call(if descending { "-" } else { "+" }, vec![key.clone(), offset.clone()])?;
+        let limit = self
+            .env
+            .call(if descending { Builtin::Subtract } else { Builtin::Add }, vec![key.clone(), offset.clone()])?;
         match (limit.data_type(), key_type) {
             (Decimal(sum), Decimal(own)) if sum.scale == own.scale => Ok(limit),
             _ => self.env.cast(limit, key_type),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use selex_expr::Expr;
+use selex_expr::{Builtin, Expr};
 use selex_parser::ast::{self, ExprKind, Grouping};
 use selex_planner::{Aggregate, Attribute, Needs, Operator, Plan};
 use selex_types::condition::{
@@ -54,7 +54,7 @@ impl Analyzer<'_> {
             return Ok(value);
         }
         let zero = self.env.cast(Expr::literal(0), value.data_type())?;
-        self.env.call("+", vec![value, zero])
+        self.env.call(Builtin::Add, vec![value, zero])
     }
 }
 
@@ -177,7 +177,7 @@ impl Resolver<'_> {
             constants.iter_mut().zip(sets).for_each(|(row, set)| row.push(set.contains(&position).into()));
             let is_present =
                 generated.push_mut(Attribute::fresh(Field::new("is_present", DataType::Boolean, false))).expr();
-            *key = self.env.call("if", vec![is_present, key.clone(), Expr::null(key.data_type().clone())])?;
+            *key = self.env.call(Builtin::If, vec![is_present, key.clone(), Expr::null(key.data_type().clone())])?;
         }
         if sets.len() > 1 {
             aggregate.keys.push(generated[0].expr());
@@ -274,9 +274,18 @@ impl Groups<'_> {
 
     /// The key `b + a`, for `a + b`.
     fn commuted(&self, part: &Expr) -> Option<&Expr> {
-        let call = part.as_application().filter(|call| matches!(&*call.name, "+" | "*" | "and" | "or" | "="))?;
+        let call = part.as_application().filter(|call| {
+            matches!(
+                call.function.properties.symmetry,
+                selex_expr::Symmetry::Commutative | selex_expr::Symmetry::Associative
+            )
+        })?;
         let is_mirror = |key: &Expr| {
-            key.as_application().is_some_and(|own| own.name == call.name && own.args.iter().eq(call.args.iter().rev()))
+            key.as_application().is_some_and(|own| {
+                own.function.properties.builtin == call.function.properties.builtin
+                    && call.function.properties.builtin.is_some()
+                    && own.args.iter().eq(call.args.iter().rev())
+            })
         };
         self.keys.iter().find(|(key, _)| is_mirror(key)).map(|(_, column)| column)
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use selex_expr::{ColumnId, Expr, Volatility};
+use selex_expr::{Builtin, ColumnId, Expr, Volatility};
 use selex_parser::ast::{self, JoinCriteria};
 use selex_planner::{Attribute, JoinKind, Needs, Plan, Subquery};
 use selex_types::condition::{
@@ -36,8 +36,9 @@ impl Analyzer<'_> {
         scope.hide(hidden.clone());
         scope.twins.clone_from(&twins);
         let pairs = self.common_columns(&join.criteria, &left.scope, &right.scope)?;
-        let equal =
-            |[left, right]: &[&ScopeColumn; 2]| self.env.call("=", vec![left.attribute.expr(), right.attribute.expr()]);
+        let equal = |[left, right]: &[&ScopeColumn; 2]| {
+            self.env.call(Builtin::Equal, vec![left.attribute.expr(), right.attribute.expr()])
+        };
         let mut conditions = pairs.iter().map(equal).collect::<Result<Vec<_>>>()?;
         if let JoinCriteria::On(condition) = &join.criteria {
             let mut resolver = Resolver::new(self, &scope);
@@ -69,8 +70,10 @@ impl Analyzer<'_> {
         for pair in &pairs {
             let mut pair: Vec<ScopeColumn> = pair.iter().filter_map(|column| after(column)).collect();
             if kind == JoinKind::Full {
-                let either =
-                    exprs.push_mut(self.env.call("coalesce", pair.iter().map(|side| side.attribute.expr()).collect())?);
+                let either = exprs.push_mut(
+                    self.env
+                        .call(Builtin::Coalesce, pair.iter().map(|side| side.attribute.expr()).collect::<Vec<_>>())?,
+                );
                 let attribute = Attribute::fresh(Field::new(pair[0].name(), either.data_type().clone(), true));
                 columns.push(ScopeColumn { attribute, qualifier: None });
             } else {

@@ -55,6 +55,7 @@ impl Analyzer<'_> {
             QueryKind::Table(name) => self.table(name),
             QueryKind::File(path) => self.catalog.file(None, path),
             QueryKind::Values(rows) => self.values(rows),
+            QueryKind::Range(args) => self.range(args),
             QueryKind::TableFunction(call) => self.table_function(call, query.span),
             QueryKind::Host(host) => {
                 host.downcast_ref().cloned().ok_or_else(|| Error::internal("a host's frame is not one"))

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use selex_expr::Expr;
 use selex_expr::order::SortOrder;
+use selex_expr::{Builtin, Expr};
 use selex_parser::ast::{self, ExprKind, Query, SortKey};
 use selex_planner::{Attribute, Needs, Plan};
 use selex_types::condition::{ORDER_BY_POS_OUT_OF_RANGE, UNSUPPORTED_EXPR_FOR_OPERATOR, UNSUPPORTED_FEATURE};
@@ -71,8 +71,11 @@ impl Analyzer<'_> {
 
     /// Spark draws the same number for each row as `rand` does.
     pub(super) fn sample(&self, input: Relation, fraction: f64, seed: Option<i64>) -> Result<Relation> {
-        let draw = self.env.call("rand", seed.map(Expr::literal).into_iter().collect())?;
-        Ok(Relation { plan: input.plan.filter(self.env.call("<", vec![draw, Expr::literal(fraction)])?), ..input })
+        let draw = self.env.call(Builtin::Rand, seed.map(Expr::literal).into_iter().collect::<Vec<_>>())?;
+        Ok(Relation {
+            plan: input.plan.filter(self.env.call(Builtin::Less, vec![draw, Expr::literal(fraction)])?),
+            ..input
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use selex_expr::Expr;
+use selex_expr::{Builtin, Expr};
 use selex_parser::ast::{self, ExprKind, Pivot, Unpivot};
 use selex_planner::{AggregateCall, Attribute, Needs};
 use selex_types::coercion::{CastMode, can_cast, common_type_without_strings};
@@ -50,13 +50,14 @@ impl Analyzer<'_> {
                 let mut cell = resolver.value(aggregate)?;
                 if nulls_empty_cells {
                     let count = AggregateCall {
-                        function: self.env.call("count", vec![Expr::literal(1)])?,
+                        function: self.env.call(Builtin::Count, vec![Expr::literal(1)])?,
                         filter: Some(matches.clone()),
                         distinct: false,
                     };
-                    let has_rows =
-                        self.env.call(">", vec![resolver.extracted.aggregate(count), Expr::literal(0i64)])?;
-                    cell = self.env.call("when", vec![has_rows, cell])?;
+                    let has_rows = self
+                        .env
+                        .call(Builtin::Greater, vec![resolver.extracted.aggregate(count), Expr::literal(0i64)])?;
+                    cell = self.env.call(Builtin::Case, vec![has_rows, cell])?;
                 }
                 columns.push((
                     if aggregates.len() == 1 { label.as_str().into() } else { format!("{label}_{name}").into() },
@@ -120,16 +121,17 @@ impl Analyzer<'_> {
         let row = |(label, values): (String, Vec<Expr>)| {
             let fields = [Expr::literal(label)].into_iter().chain(values).zip(&generated);
             self.env.call(
-                "named_struct",
-                fields.flat_map(|(value, column)| [Expr::literal(&*column.field.name), value]).collect(),
+                Builtin::NamedStruct,
+                fields.flat_map(|(value, column)| [Expr::literal(&*column.field.name), value]).collect::<Vec<_>>(),
             )
         };
-        let rows = self.env.call("array", sets.into_iter().map(row).collect::<Result<_>>()?)?;
+        let rows = self.env.call(Builtin::Array, sets.into_iter().map(row).collect::<Result<Vec<_>>>()?)?;
         let mut plan = input.plan.clone().generate(rows, &generated, false);
         if !unpivot.include_nulls {
-            let mut tests = generated[1..].iter().map(|column| self.env.call("isnotnull", vec![column.expr()]));
-            plan =
-                plan.filter(tests.try_fold(Expr::literal(false), |any, test| self.env.call("or", vec![any, test?]))?);
+            let mut tests = generated[1..].iter().map(|column| self.env.call(Builtin::IsNotNull, vec![column.expr()]));
+            plan = plan.filter(
+                tests.try_fold(Expr::literal(false), |any, test| self.env.call(Builtin::Or, vec![any, test?]))?,
+            );
         }
         columns.extend(generated.iter().map(|column| (column.field.name.clone(), column.expr())));
         Ok(Relation::computed(plan, columns))
@@ -168,7 +170,7 @@ impl Resolver<'_> {
             _ => "null".to_owned(),
         };
         let wanted = self.env.cast(resolved, &column.data_type().as_nullable())?;
-        Ok((label, self.env.call("<=>", vec![column.clone(), wanted])?))
+        Ok((label, self.env.call(Builtin::NullSafeEqual, vec![column.clone(), wanted])?))
     }
 }
 

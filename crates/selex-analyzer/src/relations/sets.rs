@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use selex_expr::{ColumnId, Expr};
+use selex_expr::{Builtin, ColumnId, Expr};
 use selex_parser::ast::{CommonTable, Query, QueryKind, SetOperation, SetOperator};
 use selex_planner::{Attribute, Join, JoinKey, JoinKind, Operator, Plan, Recursion};
 use selex_types::coercion::common_type;
@@ -212,12 +212,12 @@ impl Analyzer<'_> {
                     self.align_by_name([fields(&values[0], first), fields(&values[1], second)], allow_missing)?;
                 let rebuild = |value: &Expr, fields: Named| {
                     let built = self.env.call(
-                        "named_struct",
-                        fields.into_iter().flat_map(|(name, field)| [Expr::literal(&*name), field]).collect(),
+                        Builtin::NamedStruct,
+                        fields.into_iter().flat_map(|(name, field)| [Expr::literal(&*name), field]).collect::<Vec<_>>(),
                     )?;
                     let (is_null, null) =
-                        (self.env.call("isnull", vec![value.clone()])?, Expr::null(built.data_type().clone()));
-                    if value.is_nullable() { self.env.call("if", vec![is_null, null, built]) } else { Ok(built) }
+                        (self.env.call(Builtin::IsNull, vec![value.clone()])?, Expr::null(built.data_type().clone()));
+                    if value.is_nullable() { self.env.call(Builtin::If, vec![is_null, null, built]) } else { Ok(built) }
                 };
                 Ok([rebuild(&values[0], left)?, rebuild(&values[1], right)?])
             }

@@ -92,9 +92,6 @@ impl Analyzer<'_> {
         if let Some(function) = resolver.sql_function(&call.function) {
             return resolver.call_table_function(&function, call);
         }
-        if call.is("range") {
-            return self.range(&call.args);
-        }
         if let Callee::Name(name) = &call.function
             && self.env.registry.get(name).is_none()
             && !self.env.registry.is_missing(name)
@@ -105,7 +102,7 @@ impl Analyzer<'_> {
         self.lateral_view(&one_row, &ast::Expr::new(ExprKind::Call(call.clone()), span), false, "", &[])
     }
 
-    fn range(&self, args: &[ast::Expr]) -> Result<Relation> {
+    pub(super) fn range(&self, args: &[ast::Expr]) -> Result<Relation> {
         let as_long = |arg: &ast::Expr| ExprKind::Cast { value: arg.clone(), to: DataType::Long, is_try: false }.into();
         let number = |arg| match self.constant(&as_long(arg))?.0 {
             Value::Long(number) => Ok(number),

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use selex_expr::{CastMode, Expr};
+use selex_expr::{Builtin, CastMode, Expr};
 use selex_types::coercion::can_store;
 use selex_types::condition::{
     AMBIGUOUS_COLUMN_OR_FIELD, Condition, INCOMPATIBLE_DATA_FOR_TABLE, INVALID_COLUMN_OR_FIELD_DATA_TYPE,
@@ -136,11 +136,11 @@ impl Analyzer<'_> {
                 ];
                 let values = self.conform_value(entry[1].clone(), &to.value, true, &inside("value"))?;
                 let keys = self.conform_value(entry[0].clone(), &to.key, false, &inside("key"))?;
-                let map = self.env.call("transform_values", vec![value.clone(), Expr::lambda(&entry, values)])?;
+                let map = self.env.call(Builtin::TransformValues, vec![value.clone(), Expr::lambda(&entry, values)])?;
                 if keys == entry[0] {
                     Ok(map)
                 } else {
-                    self.env.call("transform_keys", vec![map, Expr::lambda(&entry, keys)])
+                    self.env.call(Builtin::TransformKeys, vec![map, Expr::lambda(&entry, keys)])
                 }
             }
             (from, _) if can_store(from, &to.without_lengths()) => {

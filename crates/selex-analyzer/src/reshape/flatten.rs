@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use selex_expr::Expr;
+use selex_expr::{Builtin, Expr};
 use selex_planner::{Attribute, Plan};
 use selex_types::condition::{COLUMN_ALREADY_EXISTS, DATATYPE_MISMATCH, UNRESOLVED_COLUMN};
 use selex_types::{DataType, Field, Result, StructType, bail, same_name, with_stack};
@@ -111,7 +111,7 @@ impl Flattening<'_> {
 
     /// Makes rows of `collection`, and returns the columns that they have.
     fn explode(&mut self, collection: &Expr) -> Result<Vec<Part>> {
-        let rows = self.analyzer.env.call("explode_outer", vec![collection.clone()])?;
+        let rows = self.analyzer.env.call(Builtin::ExplodeOuter, vec![collection.clone()])?;
         let generator = crate::relations::Generator::new(rows, true, &[])?;
         let part = |column: &Attribute| Part { field: column.field.clone(), value: column.expr() };
         let parts = generator.columns.iter().map(part).collect();

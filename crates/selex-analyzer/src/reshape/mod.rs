@@ -7,7 +7,7 @@ mod update;
 
 use std::sync::Arc;
 
-use selex_expr::{Environment, Expr};
+use selex_expr::{Builtin, Environment, Expr};
 use selex_planner::{Attribute, Plan};
 use selex_types::{DataType, Field, Result, quote_if_needed};
 pub use update::{Change, dropping_field, setting_field};
@@ -68,7 +68,7 @@ fn structure(env: &Environment<'_>, original: Option<&Expr>, parts: Vec<Part>) -
     let original = original.filter(|original| original.is_nullable());
     values.splice(..0, original.cloned());
     Ok(env
-        .call(if original.is_some() { "struct_like" } else { "struct" }, values)?
+        .call(if original.is_some() { Builtin::StructLike } else { Builtin::Struct }, values)?
         .relabel(DataType::structure(fields)))
 }
 
@@ -80,7 +80,7 @@ fn map_elements(env: &Environment<'_>, array: &Expr, change: impl FnOnce(Expr) -
     if body == element {
         Ok(array.clone())
     } else {
-        env.call("transform", vec![array.clone(), Expr::lambda(&[element], body)])
+        env.call(Builtin::Transform, vec![array.clone(), Expr::lambda(&[element], body)])
     }
 }
 

@@ -1,21 +1,20 @@
 //! A function applied to arguments, and the options of one.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use selex_types::{Error, Settings, Span};
 
 use super::{Expr, Kind, hash_of, unique_number};
-use crate::Mode;
 use crate::aggregate::Aggregate;
 use crate::kernel::KernelRef;
 use crate::window::WindowFunction;
+use crate::{FunctionRef, Mode};
 
 /// A function applied to arguments. A [`Binder`](crate::Binder) makes these.
 #[derive(Clone)]
 pub struct Application {
-    /// The function that was bound, for `EXPLAIN` and for rewrites.
-    pub name: Cow<'static, str>,
+    /// The function that was bound. One call of it may make several applications.
+    pub function: FunctionRef,
     pub args: Vec<Expr>,
     pub body: Body,
     pub nulls: Nulls,
@@ -31,6 +30,12 @@ pub struct Application {
 }
 
 impl Application {
+    /// Whether a row can fail in this step, whatever happens in its arguments.
+    pub fn can_fail(&self) -> bool {
+        let is_infallible = matches!(&self.body, Body::Kernel(kernel) if kernel.is_infallible());
+        !is_infallible && !self.function.properties.never_fails
+    }
+
     /// `error`, pointing at the text of this call.
     pub(crate) fn locate(&self, error: Error) -> Error {
         error.at(self.span).in_sql(self.sql.as_deref().unwrap_or_default())
@@ -121,14 +126,20 @@ impl Expr {
 
     /// See [`Volatility::Volatile`].
     pub fn volatile(self) -> Expr {
-        self.adjust(|call| (call.volatility, call.identity) = (Volatility::Volatile, unique_number()))
+        self.adjust(|call| {
+            call.volatility = Volatility::Volatile;
+            call.identity = unique_number();
+        })
     }
 
     /// See [`Kernel::for_fields`](crate::kernel::Kernel::for_fields).
     pub fn for_fields(&self, paths: &[Vec<usize>]) -> Option<Expr> {
         let Body::Kernel(kernel) = &self.as_application()?.body else { return None };
         let body = Body::Kernel(kernel.for_fields(paths)?);
-        Some(self.clone().adjust(|call| (call.body, call.identity) = (body, hash_of((call.identity, paths)))))
+        Some(self.clone().adjust(|call| {
+            call.body = body;
+            call.identity = hash_of((call.identity, paths));
+        }))
     }
 
     /// Changes this application. Any other kind of expression stays as it is.

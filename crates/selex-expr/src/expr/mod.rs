@@ -13,6 +13,8 @@ use arrow_array::{Array, ArrayRef};
 use foldhash::quality::FixedState;
 use selex_types::{DataType, Result, Value, layout, with_stack};
 
+use crate::Builtin;
+
 /// A typed expression. A clone shares the tree, so one node may have several parents.
 ///
 /// Two expressions are equal when they compute the same thing, wherever and however they were written.
@@ -188,6 +190,15 @@ impl Expr {
         if let Kind::Apply(call) = self.kind() { Some(call) } else { None }
     }
 
+    /// The application, if it is one of `builtin`.
+    pub fn as_call_of(&self, builtin: Builtin) -> Option<&Application> {
+        self.as_application().filter(|call| call.function.properties.builtin == Some(builtin))
+    }
+
+    pub fn is_call_of(&self, builtin: Builtin) -> bool {
+        self.as_call_of(builtin).is_some()
+    }
+
     pub fn children(&self) -> &[Expr] {
         self.0.children()
     }
@@ -288,7 +299,7 @@ impl fmt::Debug for Expr {
             Kind::Field(base, position) => write!(f, "{base:?}.{position}"),
             Kind::Relabel(value) => value.fmt(f),
             Kind::Lambda(parameters, body) => write!(f, "{parameters:?} -> {body:?}"),
-            Kind::Apply(call) => write!(f, "{}{:?}", call.name, call.args),
+            Kind::Apply(call) => write!(f, "{}{:?}", call.function, call.args),
         })
     }
 }

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 use selex_types::{Result, with_stack};
 
 use super::{Expr, Kind, Node};
+use crate::Builtin;
 
 impl Expr {
     /// The same for all clones of one node, and different for any other node that is alive.
@@ -15,7 +16,8 @@ impl Expr {
 
     /// Calls `enter` on each node once, parents first. It goes below a node only if `enter` returns true.
     pub fn visit(&self, enter: &mut dyn FnMut(&Expr) -> bool) {
-        let (mut waiting, mut seen) = (smallvec::SmallVec::<[&Expr; 16]>::from_slice(&[self]), HashSet::default());
+        let mut waiting = smallvec::SmallVec::<[&Expr; 16]>::from_slice(&[self]);
+        let mut seen = HashSet::default();
         while let Some(expr) = waiting.pop() {
             let is_new = !expr.is_shared() || expr.children().is_empty() || seen.insert(expr.address());
             if is_new && enter(expr) {
@@ -34,17 +36,24 @@ impl Expr {
         found
     }
 
-    /// The conditions that this one joins with AND, in order.
-    pub fn conjuncts(&self) -> Vec<Expr> {
-        self.operands("and")
+    /// Whether any step can fail for some row.
+    pub fn can_fail(&self) -> bool {
+        self.any(&|part| part.as_application().is_some_and(|call| call.can_fail()))
     }
 
-    /// What this joins with the operator `name`, in order. That is only itself if it is anything else.
-    pub fn operands(&self, name: &str) -> Vec<Expr> {
+    /// The conditions that this one joins with AND, in order.
+    pub fn conjuncts(&self) -> Vec<Expr> {
+        self.operands(Builtin::And)
+    }
+
+    /// What this joins with `operator`, in order. That is only itself if it is anything else.
+    pub fn operands(&self, operator: Builtin) -> Vec<Expr> {
         let mut operands = Vec::new();
         self.visit(&mut |part| {
-            let is_link = part.as_application().is_some_and(|call| call.name == name);
-            operands.extend((!is_link).then(|| part.clone()));
+            let is_link = part.is_call_of(operator);
+            if !is_link {
+                operands.push(part.clone());
+            }
             is_link
         });
         operands

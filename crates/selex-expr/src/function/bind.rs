@@ -4,24 +4,22 @@ use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use selex_text::display::literal_name;
-use selex_types::coercion::implicit_cast;
+use selex_types::coercion::{implicit_cast, is_lossless};
 use selex_types::condition::{
-    DATATYPE_MISMATCH, DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT, INVALID_LAMBDA_FUNCTION_CALL,
-    NAMED_PARAMETERS_NOT_SUPPORTED, QUERY_TOO_LARGE, REQUIRED_PARAMETER_NOT_FOUND, UNEXPECTED_POSITIONAL_ARGUMENT,
-    UNRECOGNIZED_PARAMETER_NAME, WRONG_NUM_ARGS,
+    DATATYPE_MISMATCH, INVALID_LAMBDA_FUNCTION_CALL, NAMED_PARAMETERS_NOT_SUPPORTED, QUERY_TOO_LARGE,
+    REQUIRED_PARAMETER_NOT_FOUND, WRONG_NUM_ARGS,
 };
 use selex_types::{DataType, Error, Result, Settings, Span, Value, bail, error};
 
 use super::param::Presence;
 use super::registry::lower_case;
-use super::{Binder, CastMode, Function, Implementation, Mode, Overload, Param, Registry, Role, spelling};
+use super::{
+    Binder, Builtin, CastMode, Function, FunctionRef, Implementation, Mode, Origin, Overload, Param, Registry,
+    collation, place_arguments, spelling,
+};
 use crate::expr::hash_of;
 use crate::order::SortOrder;
 use crate::{Expr, Kind, Volatility};
-
-/// The built-ins besides generators whose parameters Spark has names for.
-const TAKE_NAMED_ARGUMENTS: [&str; 5] =
-    ["counter_diff", "mask", "try_variant_set", "variant_set", "variant_strip_nulls"];
 
 /// The most bytes in a generated column name. A name holds those of its arguments, so it can double at each step.
 const MAX_NAME_BYTES: usize = 16 << 20;
@@ -97,9 +95,9 @@ impl Environment<'_> {
         self.bind_in(Mode::of(&self.settings), function, name, args, site).map_err(|error| error.at(span))
     }
 
-    /// Binds a call of the built-in `name` that nobody wrote.
-    pub fn call(&self, name: &str, args: Vec<Expr>) -> Result<Expr> {
-        self.call_in(Mode::of(&self.settings), name, args, Span::NONE)
+    /// Binds a call of `builtin` that nobody wrote.
+    pub fn call(&self, builtin: Builtin, args: impl Into<Vec<Expr>>) -> Result<Expr> {
+        self.call_in(Mode::of(&self.settings), self.registry.builtin(builtin)?, args.into(), Span::NONE)
     }
 
     /// Casts `value` as `CAST` does in the session's mode.
@@ -114,13 +112,19 @@ impl Environment<'_> {
         let cast = self.registry.cast.ok_or_else(|| Error::not_implemented("casts"))?;
         let is_constant = is_literal(&value);
         let site = CallSite { span, ..CallSite::default() };
-        let mut binder = Binder::new(self, "cast".into(), hash_of((mode, to, value.data_type())), Vec::new(), site);
-        Ok(self.fold_if(is_constant, cast(&mut binder, value, to, mode).map_err(|error| error.at(span))?))
+        let mut function = FunctionRef::cast();
+        function.properties.never_fails = is_lossless(value.data_type(), to);
+        let mut binder = Binder::new(self, function, hash_of((mode, to, value.data_type())), Vec::new(), site);
+        let cast = cast(&mut binder, value, to, mode).map_err(|error| error.at(span))?;
+        Ok(self.fold_if(is_constant, cast))
     }
 
     /// Applies the functions' own rewrites to expressions that are about to run on the same rows.
     pub fn improve(&self, exprs: &mut [Expr]) -> Result<()> {
-        self.registry.rewrites.iter().filter(|_| self.settings.rewrites).try_for_each(|rewrite| rewrite(exprs, self))
+        if !self.settings.rewrites {
+            return Ok(());
+        }
+        self.registry.rewrites.iter().try_for_each(|rewrite| rewrite(exprs, self))
     }
 
     /// The value of an expression that reads no column.
@@ -131,9 +135,8 @@ impl Environment<'_> {
         }
     }
 
-    pub(super) fn call_in(&self, mode: Mode, name: &str, args: Vec<Expr>, span: Span) -> Result<Expr> {
-        let function = self.registry.get(name).ok_or_else(|| Error::not_implemented(format_args!("`{name}`")))?;
-        Ok(self.bind_in(mode, function, name, args, CallSite { span, ..CallSite::default() })?.expr)
+    pub(super) fn call_in(&self, mode: Mode, function: &Function, args: Vec<Expr>, span: Span) -> Result<Expr> {
+        Ok(self.bind_in(mode, function, &function.name, args, CallSite { span, ..CallSite::default() })?.expr)
     }
 
     fn bind_in<'a>(
@@ -145,19 +148,15 @@ impl Environment<'_> {
         mut site: CallSite<'a>,
     ) -> Result<Bound> {
         let (overloads, is_attempt) = function.overloads_in(self.registry);
-        let name = if function.family.is_empty() && self.registry.get(name).is_none() {
-            name.into()
-        } else {
-            lower_case(name)
+        let name = match function.origin {
+            Origin::Builtin => lower_case(name),
+            Origin::User => name.into(),
         };
         if site.written.iter().any(|written| written.keyword.is_some()) {
-            if !function.family.is_empty()
-                && !TAKE_NAMED_ARGUMENTS.contains(&&*function.name)
-                && !matches!(function.role, Role::Generator { .. })
-            {
+            if function.origin == Origin::Builtin && !function.properties.takes_named_arguments {
                 bail!(NAMED_PARAMETERS_NOT_SUPPORTED, "`{name}` takes its arguments by position only.");
             }
-            self.place_keywords(&name, overloads, &mut args, &mut site.written)?;
+            self.place_named_arguments(&name, overloads, &mut args, &mut site.written)?;
         }
         let overload = self.choose(&name, overloads, &args, &site.written)?;
         let given = args.len();
@@ -165,48 +164,57 @@ impl Environment<'_> {
             let Presence::Default(value) = &param.presence else { break };
             self.push_default(value, &mut args, &mut site.written)?;
         }
-        for (position, arg) in args.iter_mut().enumerate() {
-            let (param_name, param) = overload.param(position);
-            if param.is_constant && !arg.is_foldable() {
-                return Err(not_foldable(&name, param_name));
-            }
-            if !param.expected.accepts(arg.data_type())
-                && let Some(to) = self.cast_target(arg.data_type(), param)
-            {
-                *arg = self.cast_in(Mode::of(&self.settings).into(), arg.clone(), &to, site.span)?;
-                // For a parameter that takes no casts, Spark puts a literal in place of a column of NULLs.
-                if let Some(written) = site.written.get_mut(position).filter(|_| param.is_exact && site.wants_name) {
-                    written.text = "NULL".to_owned();
-                }
-            }
-        }
-
-        super::collation::align(&function.name, &mut args, &mut site.written)?;
+        self.cast_arguments(&name, overload, &mut args, &mut site)?;
+        collation::align(function, &mut args, &mut site.written)?;
 
         // A binding depends on the types and on the constants, so they tell it from others of the same function.
         let mode = if is_attempt { Mode::Try } else { mode };
-        let identity = args.iter().fold(hash_of((function.identity, mode)), |hash, arg| {
-            hash_of((hash, arg.data_type(), arg.is_foldable().then_some(arg)))
-        });
+        let mut identity = hash_of((function.id, mode));
+        for arg in &args {
+            identity = hash_of((identity, arg.data_type(), arg.is_foldable().then_some(arg)));
+        }
         let is_constant = args.iter().all(is_literal);
-        let mut binder = Binder::new(self, function.name.clone(), identity, args, site);
-        (binder.mode, binder.called) = (mode, &name);
+        let mut binder = Binder::new(self, function.reference(), identity, args, site);
+        binder.mode = mode;
+        binder.called = &name;
         let expr = overload.implement(&mut binder)?;
         expr.data_type().check_size()?;
-        let text = match binder.site.wants_name {
-            false => String::new(),
-            true => binder.spelling.take().unwrap_or_else(|| {
-                let own = if is_attempt { function.options } else { overload.options };
-                let args: Vec<&str> = binder.site.written.iter().map(|written| written.text.as_str()).collect();
-                let is_distinct = binder.site.modifiers.distinct;
-                let parts = spelling::Parts { name: &name, args: &args, given, is_distinct };
-                spelling::render(own.spelling.unwrap_or(spelling::DEFAULT), &parts)
-            }),
-        };
+
+        let options = if is_attempt { function.options } else { overload.options };
+        let text = binder.column_name(options.spelling.unwrap_or(spelling::DEFAULT), given);
         if text.len() > MAX_NAME_BYTES {
             bail!(QUERY_TOO_LARGE, "The generated name of this column would pass 16 MB. Give it an alias.");
         }
         Ok(Bound { expr: self.fold_if(is_constant, expr), text })
+    }
+
+    /// Casts each of `args` to the type of its parameter.
+    fn cast_arguments(
+        &self,
+        name: &str,
+        overload: &Overload,
+        args: &mut [Expr],
+        site: &mut CallSite<'_>,
+    ) -> Result<()> {
+        for (position, arg) in args.iter_mut().enumerate() {
+            let (param_name, param) = overload.param(position);
+            if param.is_constant && !arg.is_foldable() {
+                return Err(not_foldable(name, param_name));
+            }
+            if param.expected.accepts(arg.data_type()) {
+                continue;
+            }
+            let Some(to) = self.cast_target(arg.data_type(), param) else { continue };
+            *arg = self.cast_in(Mode::of(&self.settings).into(), arg.clone(), &to, site.span)?;
+            // For a parameter that takes no casts, Spark puts a literal in place of a column of NULLs.
+            if param.is_exact
+                && site.wants_name
+                && let Some(written) = site.written.get_mut(position)
+            {
+                written.text = "NULL".to_owned();
+            }
+        }
+        Ok(())
     }
 
     /// A constant that fails stays as it is, to raise only if a row reaches it.
@@ -215,9 +223,13 @@ impl Environment<'_> {
         if !can_fold || is_literal(&expr) {
             return expr;
         }
-        (self.evaluate)(&expr).map_or_else(|_| expr.clone(), |value| expr.folded(value))
+        match (self.evaluate)(&expr) {
+            Ok(value) => expr.folded(value),
+            Err(_) => expr,
+        }
     }
 
+    /// The first of the overloads that need the fewest casts. If none fits, the error is about the one that came nearest.
     fn choose<'f>(
         &self,
         name: &str,
@@ -240,7 +252,9 @@ impl Environment<'_> {
                 } else if param.expected.accepts(arg.data_type()) {
                     continue;
                 } else if self.cast_target(arg.data_type(), param).is_none() {
-                    furthest_misfit = furthest_misfit.filter(|(at, _)| *at >= position).or(Some((position, overload)));
+                    if furthest_misfit.is_none_or(|(furthest, _)| position > furthest) {
+                        furthest_misfit = Some((position, overload));
+                    }
                     continue 'overloads;
                 }
                 casts += 1;
@@ -248,7 +262,9 @@ impl Environment<'_> {
             if casts == 0 {
                 return Ok(overload);
             }
-            best = best.filter(|(fewest, _)| *fewest <= casts).or(Some((casts, overload)));
+            if best.is_none_or(|(fewest, _)| casts < fewest) {
+                best = Some((casts, overload));
+            }
         }
         match (best, furthest_misfit) {
             (Some((_, overload)), _) => Ok(overload),
@@ -258,7 +274,8 @@ impl Environment<'_> {
             (None, None) => {
                 let forms: Vec<String> =
                     overloads.iter().map(|overload| Function::usage(name, &overload.params)).collect();
-                let (count, forms) = (args.len(), forms.join(" or "));
+                let count = args.len();
+                let forms = forms.join(" or ");
                 bail!(
                     WRONG_NUM_ARGS::WITHOUT_SUGGESTION,
                     "`{name}` cannot take {count} argument(s). Call it as {forms}."
@@ -268,7 +285,10 @@ impl Environment<'_> {
     }
 
     fn cast_target(&self, found: &DataType, param: &Param) -> Option<DataType> {
-        (!param.is_exact || *found == DataType::Null).then(|| implicit_cast(found, &param.expected, &self.settings))?
+        if param.is_exact && *found != DataType::Null {
+            return None;
+        }
+        implicit_cast(found, &param.expected, &self.settings)
     }
 
     fn push_default(&self, value: &Value, args: &mut Vec<Expr>, written: &mut Vec<Written>) -> Result<()> {
@@ -281,34 +301,25 @@ impl Environment<'_> {
     }
 
     /// Moves each `name => value` to the position of its parameter, and fills the gaps with defaults.
-    fn place_keywords(
+    fn place_named_arguments(
         &self,
         name: &str,
         overloads: &[Overload],
         args: &mut Vec<Expr>,
         written: &mut Vec<Written>,
     ) -> Result<()> {
-        let positional = written.iter().take_while(|written| written.keyword.is_none()).count();
-        let params = overloads.iter().map(|overload| &overload.params[..]).max_by_key(|params| params.len());
-        let params = params.unwrap_or_default();
-        let mut placed: Vec<Option<(Expr, Written)>> = vec![None; params.len()];
-        for (arg, how) in args.drain(positional..).zip(written.drain(positional..)) {
-            let Some(keyword) = &how.keyword else {
-                bail!(UNEXPECTED_POSITIONAL_ARGUMENT, "In the call of `{name}`, put the named arguments last.");
-            };
-            let Some(position) = params.iter().position(|(param, _)| param.eq_ignore_ascii_case(keyword)) else {
-                let usage = Function::usage(name, params);
-                bail!(UNRECOGNIZED_PARAMETER_NAME, "`{name}` has no parameter `{keyword}`. Call it as {usage}.");
-            };
-            if position < positional || placed[position].is_some() {
-                bail!(DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT, "The call of `{name}` gives `{keyword}` twice.");
-            }
-            placed[position] = Some((arg, how));
-        }
+        let longest = overloads.iter().map(|overload| &overload.params[..]).max_by_key(|params| params.len());
+        let params = longest.unwrap_or_default();
+        let param_names: Vec<&str> = params.iter().map(|(name, _)| *name).collect();
+        let given = args.drain(..).zip(written.drain(..)).map(|(arg, how)| (how.keyword.clone(), (arg, how)));
+        let placed = place_arguments(name, &param_names, given, false)?;
         let end = placed.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
-        for (position, (given, (param_name, param))) in placed.into_iter().zip(params).enumerate().skip(positional) {
+        for (position, (given, (param_name, param))) in placed.into_iter().zip(params).enumerate() {
             match (given, &param.presence) {
-                (Some((arg, how)), _) => (args.push(arg), written.push(how)).0,
+                (Some((arg, how)), _) => {
+                    args.push(arg);
+                    written.push(how);
+                }
                 (None, Presence::Default(value)) => self.push_default(value, args, written)?,
                 (None, Presence::Optional | Presence::Repeated) if position >= end => break,
                 (None, _) => bail!(REQUIRED_PARAMETER_NOT_FOUND, "The call of `{name}` needs `{param_name}`."),
@@ -347,7 +358,8 @@ impl Overload {
     fn implement(&self, binder: &mut Binder<'_>) -> Result<Expr> {
         let mut expr = match &self.implementation {
             Implementation::Kernel(returns, kernel) => {
-                let (returns, args) = (binder.collated(returns), std::mem::take(&mut binder.args));
+                let returns = binder.collated(returns);
+                let args = std::mem::take(&mut binder.args);
                 let expr = binder.apply_to(args, returns, kernel.clone());
                 if binder.mode == Mode::Try { expr.or_null() } else { expr }
             }

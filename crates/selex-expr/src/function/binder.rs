@@ -1,6 +1,5 @@
 //! What a [generic](super::Function::generic) overload works with to turn one call into an expression.
 
-use std::borrow::Cow;
 use std::cell::Cell;
 use std::slice::SliceIndex;
 use std::sync::Arc;
@@ -10,7 +9,7 @@ use selex_types::condition::DATATYPE_MISMATCH;
 use selex_types::{DataType, Error, Result, Settings, Value, error};
 
 use super::bind::{not_foldable, wrong_type};
-use super::{CallSite, Environment, Modifiers, spelling};
+use super::{CallSite, Environment, FunctionRef, Modifiers, spelling};
 use crate::aggregate::Aggregate;
 use crate::expr::hash_of;
 use crate::kernel::{KernelRef, columns};
@@ -24,8 +23,8 @@ pub struct Binder<'a> {
     pub(super) site: Site<'a>,
     pub(super) mode: Mode,
     pub(super) called: &'a str,
-    pub(super) spelling: Option<String>,
-    function: Cow<'static, str>,
+    spelling: Option<String>,
+    function: FunctionRef,
     /// Moves on with each application that is made, so that no two share one.
     identity: Cell<u64>,
 }
@@ -68,7 +67,7 @@ impl From<Mode> for CastMode {
 impl<'a> Binder<'a> {
     pub(super) fn new<'s: 'a>(
         env: &'a Environment<'a>,
-        function: Cow<'static, str>,
+        function: FunctionRef,
         identity: u64,
         args: Vec<Expr>,
         site: CallSite<'s>,
@@ -103,10 +102,10 @@ impl<'a> Binder<'a> {
 
     /// The value of the argument at `position`. It is an error if that is not foldable.
     pub fn constant(&self, position: usize) -> Result<Value> {
-        match self.args[position].is_foldable() {
-            true => self.env.value_of(&self.args[position]),
-            false => Err(not_foldable(self.called, &format!("argument {}", position + 1))),
+        if !self.args[position].is_foldable() {
+            return Err(not_foldable(self.called, &format!("argument {}", position + 1)));
         }
+        self.env.value_of(&self.args[position])
     }
 
     /// The name of the column, field or alias that the argument at `position` is, if it is one.
@@ -152,7 +151,8 @@ impl Binder<'_> {
         let common = common_type(&types, self.settings()).ok_or_else(|| {
             let mut names: Vec<String> = types.iter().map(ToString::to_string).collect();
             names.dedup();
-            let (function, names) = (self.called, names.join(", "));
+            let function = self.called;
+            let names = names.join(", ");
             error!(DATATYPE_MISMATCH::DATA_DIFF_TYPES, "`{function}` needs values of one type, and was given {names}.")
         })?;
         for value in values {
@@ -172,7 +172,8 @@ impl Binder<'_> {
     pub fn lambda(&mut self, position: usize, parameters: &[(DataType, bool)]) -> Result<Expr> {
         if let Some(resolve) = &mut self.site.lambdas {
             let bound = resolve(position, parameters)?;
-            (self.args[position], self.site.written[position].text) = (bound.expr, bound.text);
+            self.args[position] = bound.expr;
+            self.site.written[position].text = bound.text;
         }
         Ok(self.args[position].clone())
     }
@@ -219,7 +220,7 @@ impl Binder<'_> {
     pub fn application(&self, args: Vec<Expr>, returns: DataType, body: Body) -> Expr {
         let nullable = args.iter().any(|arg| arg.is_nullable() && !matches!(arg.kind(), Kind::Lambda(..)));
         let application = Application {
-            name: self.function.clone(),
+            function: self.function.clone(),
             args,
             body,
             nulls: Nulls::Propagate,
@@ -239,7 +240,8 @@ impl Binder<'_> {
     }
 
     pub fn call_in(&self, mode: Mode, name: &str, args: impl Into<Vec<Expr>>) -> Result<Expr> {
-        self.env.call_in(mode, name, args.into(), self.site.span)
+        let function = self.env.registry.get(name).ok_or_else(|| Error::not_implemented(format_args!("`{name}`")))?;
+        self.env.call_in(mode, function, args.into(), self.site.span)
     }
 
     /// `value`, or NULL for the rows where any step of it fails.
@@ -255,7 +257,8 @@ impl Binder<'_> {
 
     /// Sets the name of the result column from a template, as [`Function::spelled`](super::Function::spelled) does.
     pub fn spell(&mut self, template: &str) {
-        let (name, is_distinct) = (self.called, self.site.modifiers.distinct);
+        let name = self.called;
+        let is_distinct = self.site.modifiers.distinct;
         self.spell_with(|args| {
             spelling::render(template, &spelling::Parts { name, args, given: args.len(), is_distinct })
         });
@@ -266,5 +269,20 @@ impl Binder<'_> {
         if self.site.wants_name {
             self.spelling = Some(spell(&self.site.written.iter().map(|written| &*written.text).collect::<Vec<_>>()));
         }
+    }
+
+    /// The name of the result column: the one that was spelled, or else that of `template`. It is empty if not wanted.
+    ///
+    /// The call had `given` arguments before defaults were filled in.
+    pub(super) fn column_name(&mut self, template: &str, given: usize) -> String {
+        if !self.site.wants_name {
+            return String::new();
+        }
+        if let Some(spelled) = self.spelling.take() {
+            return spelled;
+        }
+        let args: Vec<&str> = self.site.written.iter().map(|written| written.text.as_str()).collect();
+        let is_distinct = self.site.modifiers.distinct;
+        spelling::render(template, &spelling::Parts { name: self.called, args: &args, given, is_distinct })
     }
 }

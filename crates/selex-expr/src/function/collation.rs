@@ -3,19 +3,10 @@
 use selex_types::condition::{COLLATION_MISMATCH, INDETERMINATE_COLLATION_IN_EXPRESSION};
 use selex_types::{Collation, DataType, Result, Value, bail};
 
-use super::Written;
+use super::{Builtin, CollationRule, Function, Written};
 use crate::{Expr, Kind};
 
-/// The functions that give all their string arguments one collation.
-const SHARE_ONE: &str = "= == < <= > >= <=> != equal_null in between greatest least if coalesce nvl ifnull nullif lag lead \
-    array array_append array_contains array_except array_insert array_intersect array_join array_position array_prepend \
-    array_remove array_union arrays_overlap btrim concat concat_ws contains elt endswith find_in_set instr levenshtein \
-    locate lpad ltrim mask overlay regexp_replace replace rpad rtrim split_part startswith str_to_map substring_index \
-    translate trim";
-
-/// The functions whose arguments come in pairs. Firsts share one collation and seconds another, with any last one.
-const SHARE_BY_PAIRS: [&str; 2] = ["map", "when"];
-
+/// How firmly a value holds to its collation.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Strength {
     Default,
@@ -24,20 +15,22 @@ enum Strength {
 }
 
 /// Gives the arguments of `function` that must agree the strongest of their collations.
-pub(super) fn align(function: &str, args: &mut [Expr], written: &mut [Written]) -> Result<()> {
+pub(super) fn align(function: &Function, args: &mut [Expr], written: &mut [Written]) -> Result<()> {
     if args.iter().filter_map(|arg| collation_of(arg.data_type())).all(|found| found == Collation::BINARY) {
         return Ok(());
     }
     let count = args.len();
-    let groups: Vec<Vec<usize>> = match function {
-        _ if SHARE_ONE.split(' ').any(|name| name == function) => vec![(0..count).collect()],
-        _ if SHARE_BY_PAIRS.contains(&function) => {
-            <[_; 2]>::from((0..count).partition(|at| at % 2 == 0 && at + 1 < count)).into()
+    let groups: Vec<Vec<usize>> = match function.properties.collations {
+        CollationRule::Independent => Vec::new(),
+        CollationRule::Shared => vec![(0..count).collect()],
+        CollationRule::SharedByPairs => {
+            let (firsts, others) = (0..count).partition(|at| at % 2 == 0 && at + 1 < count);
+            vec![firsts, others]
         }
-        _ => Vec::new(),
     };
     for group in groups {
-        let Some(winner) = strongest(function, group.iter().map(|&position| &args[position]))? else { continue };
+        let members = group.iter().map(|&position| &args[position]);
+        let Some(winner) = strongest(&function.name, members)? else { continue };
         for position in group {
             recollate(&mut args[position], written.get_mut(position), winner);
         }
@@ -45,6 +38,7 @@ pub(super) fn align(function: &str, args: &mut [Expr], written: &mut [Written]) 
     Ok(())
 }
 
+/// The collation that wins among `args`, if any is a string. Two that are equally strong are an error.
 fn strongest<'a>(function: &str, args: impl Iterator<Item = &'a Expr>) -> Result<Option<Collation>> {
     let claims: Vec<(Strength, Collation)> =
         args.filter_map(|arg| collation_of(arg.data_type()).map(|found| (strength(arg, found), found))).collect();
@@ -69,7 +63,7 @@ fn strength(value: &Expr, collation: Collation) -> Strength {
     value.visit(&mut |part| {
         let own = match part.kind() {
             _ if collation_of(part.data_type()) != Some(collation) => return false,
-            Kind::Apply(call) if call.name == "collate" => Strength::Explicit,
+            _ if part.is_call_of(Builtin::Collate) => Strength::Explicit,
             Kind::Column(_) | Kind::Field(..) | Kind::Relabel(_) if !part.is_foldable() => Strength::Implicit,
             _ => Strength::Default,
         };
@@ -79,10 +73,12 @@ fn strength(value: &Expr, collation: Collation) -> Strength {
     most
 }
 
+/// Gives `value` the `collation`. Spark shows that in the generated name of a literal.
 fn recollate(value: &mut Expr, written: Option<&mut Written>, collation: Collation) {
     let Some(own) = collation_of(value.data_type()).filter(|&own| own != collation) else { return };
-    if let (Some(written), Some(Value::String(text)), true) =
-        (written, value.as_literal(), own.name() != collation.name())
+    if let Some(written) = written
+        && let Some(Value::String(text)) = value.as_literal()
+        && own.name() != collation.name()
     {
         written.text = format!("'{}' collate {collation}", text.replace('\\', "\\\\").replace('\'', "\\'"));
     }

@@ -1,18 +1,22 @@
 //! Declaring functions. One declaration gives a function's name, documentation, parameters and implementation.
 
+mod arguments;
 mod bind;
 mod binder;
 mod collation;
 pub mod param;
+mod properties;
 mod registry;
 mod spelling;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
+pub use arguments::place_arguments;
 pub use bind::{Bound, CallSite, Environment, Modifiers, Written};
 pub use binder::{Binder, Mode};
 pub use param::Param;
+pub use properties::{Builtin, CollationRule, FunctionRef, Origin, Properties, Symmetry};
 pub use registry::{CastFn, Registry, RewriteFn};
 pub use selex_types::coercion::CastMode;
 use selex_types::coercion::Expected;
@@ -25,18 +29,21 @@ use crate::{Expr, Nulls};
 pub struct Function {
     pub name: Cow<'static, str>,
     pub aliases: Vec<&'static str>,
+    pub origin: Origin,
     /// The page of the reference that lists it.
     pub family: &'static str,
     pub description: Cow<'static, str>,
     pub examples: Vec<Example>,
     pub role: Role,
-    /// Whether only the analyzer and other functions can call it.
+    pub properties: Properties,
+    /// Whether SQL cannot call it by its name. Syntax, the API's methods and other functions can.
     pub is_internal: bool,
+    bare_keywords: &'static [&'static str],
     overloads: Vec<Overload>,
     /// For the overloads from `first_declared` on. A second declaration of a name starts afresh.
     options: Options,
     first_declared: usize,
-    identity: u64,
+    id: u64,
 }
 
 /// Where a function may stand in a query.
@@ -50,6 +57,8 @@ pub enum Role {
     },
     /// It binds to an expression over one or more [aggregates](Binder::aggregate).
     Aggregate,
+    /// It tells the sets of a `ROLLUP` or a `CUBE` apart. The analyzer computes it from the number of the set.
+    Grouping,
     /// It needs `OVER`.
     Window,
 }
@@ -90,15 +99,18 @@ impl Function {
         Function {
             name: name.into(),
             aliases: Vec::new(),
+            origin: Origin::User,
             family: "",
             description: description.into(),
             examples: Vec::new(),
             role: Role::Scalar,
+            properties: Properties::default(),
             is_internal: false,
+            bare_keywords: &[],
             overloads: Vec::new(),
             options: Options::default(),
             first_declared: 0,
-            identity: crate::expr::unique_number(),
+            id: crate::expr::unique_number(),
         }
     }
 

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
-use selex_types::{DataType, Result};
+use selex_types::{DataType, Error, Result};
 
-use super::{Binder, CastMode, Environment, Function, Options};
+use super::{Binder, Builtin, CastMode, Environment, Function, Options, Origin};
 use crate::Expr;
 
 /// Casts an expression to a type, or says why it cannot be.
@@ -26,6 +26,8 @@ pub struct Registry {
     pub missing: Vec<&'static str>,
     functions: Vec<Function>,
     positions: HashMap<&'static str, usize>,
+    builtins: HashMap<Builtin, usize>,
+    bare_keywords: HashMap<&'static str, usize>,
     family: &'static str,
 }
 
@@ -36,6 +38,8 @@ impl Registry {
         register(&mut registry);
         for (position, function) in registry.functions.iter().enumerate() {
             registry.positions.extend(function.aliases.iter().map(|&alias| (alias, position)));
+            registry.bare_keywords.extend(function.bare_keywords.iter().map(|&keyword| (keyword, position)));
+            registry.builtins.extend(function.properties.builtin.map(|builtin| (builtin, position)));
         }
         registry
     }
@@ -49,11 +53,14 @@ impl Registry {
     pub fn function(&mut self, name: &'static str, description: &'static str) -> &mut Function {
         let position = *self.positions.entry(name).or_insert(self.functions.len());
         if position == self.functions.len() {
-            return self.functions.push_mut(Function { family: self.family, ..Function::new(name, description) });
+            let function =
+                Function { origin: Origin::Builtin, family: self.family, ..Function::new(name, description) };
+            return self.functions.push_mut(function);
         }
         let function = &mut self.functions[position];
         function.description = format!("{} {description}", function.description).into();
-        (function.options, function.first_declared) = (Options::default(), function.overloads.len());
+        function.options = Options::default();
+        function.first_declared = function.overloads.len();
         function
     }
 
@@ -62,10 +69,26 @@ impl Registry {
         self.positions.get(&*lower_case(name)).map(|&position| &self.functions[position])
     }
 
+    /// The function that is known as `builtin`.
+    pub fn builtin(&self, builtin: Builtin) -> Result<&Function> {
+        match self.builtins.get(&builtin) {
+            Some(&position) => Ok(&self.functions[position]),
+            None => Err(Error::internal(format_args!("no function is known as {builtin:?}"))),
+        }
+    }
+
+    /// The function that `keyword` calls with no parentheses, as `current_date` does.
+    pub fn bare_keyword(&self, keyword: &str) -> Option<&Function> {
+        self.bare_keywords.get(&*lower_case(keyword)).map(|&position| &self.functions[position])
+    }
+
     /// Whether Spark has a function called `name` that selex lacks.
     pub fn is_missing(&self, name: &str) -> bool {
         let name = lower_case(name);
-        self.missing.iter().any(|missing| missing.strip_suffix('*').map_or(*missing == name, |s| name.starts_with(s)))
+        self.missing.iter().any(|missing| match missing.strip_suffix('*') {
+            Some(prefix) => name.starts_with(prefix),
+            None => *missing == name,
+        })
     }
 
     /// The functions that users can call, in the order of their declarations.

@@ -11,21 +11,24 @@ pub(super) struct Parts<'a> {
     pub(super) is_distinct: bool,
 }
 
+/// `template`, with each `{key}` in it replaced.
 pub(super) fn render(template: &str, parts: &Parts<'_>) -> String {
+    let args_from = |digits: &str| parts.args.get(digits.parse().unwrap_or(usize::MAX)..).unwrap_or_default();
     let mut out = String::new();
     let mut rest = template;
-    while let Some((before, (key, after))) = rest.split_once('{').and_then(|(a, b)| Some((a, b.split_once('}')?))) {
+    while let Some((before, opened)) = rest.split_once('{')
+        && let Some((key, after)) = opened.split_once('}')
+    {
         out.push_str(before);
         if parts.is_distinct && matches!(key, "*" | "given") {
             out.push_str("DISTINCT ");
         }
-        let from = |digits: &str| parts.args.get(digits.parse().unwrap_or(usize::MAX)..).unwrap_or_default();
         match key {
             "name" => out.push_str(parts.name),
             "*" => out.push_str(&parts.args.join(", ")),
             "given" => out.push_str(&parts.args[..parts.given.min(parts.args.len())].join(", ")),
-            _ if let Some(first) = key.strip_suffix("..") => out.push_str(&from(first).join(", ")),
-            _ => out.push_str(from(key).first().unwrap_or(&"")),
+            _ if let Some(first) = key.strip_suffix("..") => out.push_str(&args_from(first).join(", ")),
+            _ => out.push_str(args_from(key).first().unwrap_or(&"")),
         }
         rest = after;
     }

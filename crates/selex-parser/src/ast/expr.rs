@@ -134,7 +134,9 @@ pub struct Call {
 
 #[derive(Clone, Debug)]
 pub enum Callee {
-    /// In the case that the user wrote.
+    /// The built-in that an operator, a special form or a method of the API stands for. It may be an internal one.
+    Builtin(Cow<'static, str>),
+    /// A name in the case that the user wrote. It means a built-in if there is one, and otherwise a user's function.
     Name(Cow<'static, str>),
     /// `builtin.abs` or `IDENTIFIER('abs')`.
     Object(ObjectName),
@@ -227,9 +229,9 @@ impl From<Value> for ExprKind {
 }
 
 impl ExprKind {
-    /// A plain call of the function or operator `name`.
+    /// A plain call of the built-in function or operator `name`.
     pub fn call(name: impl Into<Cow<'static, str>>, args: Vec<Expr>) -> Self {
-        Self::Call(Call::new(Callee::Name(name.into()), args))
+        Self::Call(Call::new(Callee::Builtin(name.into()), args))
     }
 
     /// `*`
@@ -243,9 +245,9 @@ impl Call {
         Self { function, args, distinct: false, filter: None, ignore_nulls: None, within_group: Vec::new(), over: None }
     }
 
-    /// Whether this calls the built-in `name`, in any case.
-    pub fn is(&self, name: &str) -> bool {
-        matches!(&self.function, Callee::Name(own) if own.eq_ignore_ascii_case(name))
+    /// Whether the function is written as `keyword`, in any case. A few have a grammar of their own.
+    pub(crate) fn is(&self, keyword: &str) -> bool {
+        matches!(&self.function, Callee::Builtin(own) | Callee::Name(own) if own.eq_ignore_ascii_case(keyword))
     }
 }
 

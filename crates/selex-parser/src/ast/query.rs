@@ -15,7 +15,9 @@ pub enum QueryKind {
     /// `FROM 'cars.csv'`
     File(String),
     Values(Vec<Vec<Expr>>),
-    /// `range(10)`, `explode(...)`, or a function defined in SQL.
+    /// The arguments of `range(10)`.
+    Range(Vec<Expr>),
+    /// `explode(...)`, or a function defined in SQL.
     TableFunction(Call),
     /// A frame that a host has analyzed already.
     Host(Opaque),

@@ -77,7 +77,8 @@ impl Parser<'_> {
             if self.is(0, "(") {
                 self.next = start;
                 let call = self.table_function()?;
-                return self.aliased(start, self.node(start, QueryKind::TableFunction(call)), None);
+                let kind = if call.is("range") { QueryKind::Range(call.args) } else { QueryKind::TableFunction(call) };
+                return self.aliased(start, self.node(start, kind), None);
             }
             self.node(start, QueryKind::Table(name))
         };
@@ -112,7 +113,7 @@ impl Parser<'_> {
                     self.not_implemented("UNNEST of several arrays, or WITH ORDINALITY. Use inline or posexplode")
                 );
             }
-            return Ok(Call::new(Callee::Name("explode".into()), arrays));
+            return Ok(Call::new(Callee::Builtin("explode".into()), arrays));
         }
         let function = callee(self.object_name()?);
         Ok(Call::new(function, self.tuple_or_empty(Self::argument)?))

@@ -3,8 +3,7 @@
 use std::mem;
 
 use foldhash::HashMap;
-use selex_expr::{ColumnId, Expr, Volatility};
-use selex_types::coercion::is_lossless;
+use selex_expr::{Builtin, ColumnId, Expr, Volatility};
 use selex_types::{DataType, Result, with_stack};
 
 use super::joins;
@@ -47,7 +46,7 @@ fn divide(plan: &Plan, conditions: Vec<Expr>) -> Result<(Vec<Expr>, Vec<Expr>)> 
     let is_made_here = |part: &Expr| part.as_column().is_some_and(|id| own.contains(id) && !sources.contains_key(&id));
     for condition in conditions {
         // A condition that stays may guard the next.
-        let is_guarded = !kept.is_empty() && !only_compares(&condition) && !may_link(&condition, plan);
+        let is_guarded = !kept.is_empty() && condition.can_fail() && !may_link(&condition, plan);
         if is_guarded || condition.any(&is_made_here) {
             kept.push(condition);
         } else {
@@ -76,20 +75,9 @@ fn sources(plan: &Plan) -> Option<HashMap<ColumnId, Expr>> {
     })
 }
 
-/// Whether `condition` is made only of tests that cannot fail.
-fn only_compares(condition: &Expr) -> bool {
-    const TESTS: [&str; 12] = ["=", "<=>", "<", "<=", ">", ">=", "in", "isnull", "isnotnull", "and", "or", "not"];
-    !condition.any(&|part| {
-        part.as_application().is_some_and(|call| match &*call.name {
-            "cast" => !is_lossless(call.args[0].data_type(), part.data_type()),
-            name => !TESTS.contains(&name),
-        })
-    })
-}
-
 /// Whether `condition` could be the key of a join in `plan`.
 fn may_link(condition: &Expr, plan: &Plan) -> bool {
-    condition.as_application().is_some_and(|call| call.name == "=" && !call.args.iter().any(Expr::is_foldable))
+    condition.as_call_of(Builtin::Equal).is_some_and(|call| !call.args.iter().any(Expr::is_foldable))
         && plan.any(&|plan| matches!(plan.operator(), Operator::Join(_)))
 }
 
@@ -97,13 +85,13 @@ fn may_link(condition: &Expr, plan: &Plan) -> bool {
 pub(super) fn conjuncts(condition: &Expr) -> Vec<Expr> {
     let with_implied = |conjunct: Expr| {
         let mut common = Vec::new();
-        if let branches @ [first, _, ..] = &conjunct.operands("or")[..]
+        if let branches @ [first, _, ..] = &conjunct.operands(Builtin::Or)[..]
             && is_movable(&conjunct)
         {
             common = first.conjuncts();
             for branch in branches.iter().map(Expr::conjuncts) {
                 // One that can fail must not pass the tests that guard it.
-                common.retain(|shared| branch[0] == *shared || only_compares(shared) && branch.contains(shared));
+                common.retain(|shared| branch[0] == *shared || !shared.can_fail() && branch.contains(shared));
             }
         }
         common.into_iter().chain([conjunct])

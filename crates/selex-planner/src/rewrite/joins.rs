@@ -1,6 +1,6 @@
 //! Gives each side of a join the conditions that it can test, and finds the keys to match rows by.
 
-use selex_expr::Expr;
+use selex_expr::{Builtin, Expr};
 use selex_types::Result;
 
 use super::conditions::{conjuncts, filtered, is_movable, place_conditions};
@@ -77,10 +77,15 @@ fn with_keys(left: Plan, right: Plan, kind: JoinKind, mut keys: Vec<JoinKey>, mu
 /// `condition` as a key, if it is an equality with a side from each plan.
 fn as_key(condition: &Expr, left: &Plan, right: &Plan) -> Option<JoinKey> {
     let call = condition.as_application().filter(|_| is_movable(condition))?;
-    let ("=" | "<=>" | "equal_null", [a, b]) = (&*call.name, &call.args[..]) else { return None };
+    let null_safe = match call.function.properties.builtin? {
+        Builtin::Equal => false,
+        Builtin::NullSafeEqual => true,
+        _ => return None,
+    };
+    let [a, b] = &call.args[..] else { return None };
     let is_from = |expr, own, other| reads_any(expr, own) && !reads_any(expr, other);
     let (a, b) = [(a, b), (b, a)].into_iter().find(|(a, b)| is_from(a, left, right) && is_from(b, right, left))?;
-    Some(JoinKey { left: a.clone(), right: b.clone(), null_safe: call.name != "=" })
+    Some(JoinKey { left: a.clone(), right: b.clone(), null_safe })
 }
 
 fn reads_any(expr: &Expr, plan: &Plan) -> bool {

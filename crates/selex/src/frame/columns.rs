@@ -1,7 +1,7 @@
 //! Steps that refer to columns by position or by identity, or change only what the schema says of them.
 
 use selex_analyzer::{HostExpr, Relation, ScopeColumn};
-use selex_expr::Expr;
+use selex_expr::{Builtin, Expr};
 use selex_parser::ast::ExprKind;
 use selex_planner::Attribute;
 use selex_types::condition::{
@@ -66,7 +66,7 @@ impl DataFrame {
             let to = field.data_type.without_lengths();
             let mut value = env.cast(column.expr(), &to.as_nullable())?.relabel(to.clone());
             if value.is_nullable() && !field.nullable {
-                value = env.call("assert_not_null", vec![value, Expr::literal(&*field.name)])?;
+                value = env.call(Builtin::AssertNotNull, vec![value, Expr::literal(&*field.name)])?;
             }
             Ok((value, Attribute::fresh(field.with_type(to))))
         };

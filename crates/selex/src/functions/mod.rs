@@ -3,7 +3,7 @@
 //! A plain Rust value is a literal, as in SQL: write `upper(col("make"))` for a column. A function takes the arguments
 //! that it requires, and [`Column::arg`] adds each optional one. One that takes any number of arguments takes a list.
 
-use crate::{Column, call_function};
+use crate::{Column, call_builtin};
 pub use crate::{col, expr, lit, when};
 
 macro_rules! functions {
@@ -13,13 +13,13 @@ macro_rules! functions {
     (@one $(#[$doc:meta])* $name:ident $sql:literal (..)) => {
         $(#[$doc])*
         pub fn $name(args: impl IntoIterator<Item = impl Into<Column>>) -> Column {
-            call_function($sql, args)
+            call_builtin($sql, args)
         }
     };
     (@one $(#[$doc:meta])* $name:ident $sql:literal ($($param:ident),*)) => {
         $(#[$doc])*
         pub fn $name($($param: impl Into<Column>),*) -> Column {
-            call_function($sql, Vec::<Column>::from([$($param.into()),*]))
+            call_builtin($sql, Vec::<Column>::from([$($param.into()),*]))
         }
     };
 }

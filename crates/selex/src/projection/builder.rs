@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use selex_analyzer::{Analyzer, Catalog, Relation};
 use selex_eval::{Form, InputColumn, Projector, errors_type};
-use selex_expr::{CastMode, Expr, Function};
+use selex_expr::{Builtin, CastMode, Expr, Function};
 use selex_parser::ast;
 use selex_planner::{Attribute, Needs, Operator, Plan};
 use selex_types::condition::{COLUMN_ALREADY_EXISTS, INSERT_COLUMN_ARITY_MISMATCH, UNSUPPORTED_EXPR_FOR_OPERATOR};
@@ -195,11 +195,11 @@ fn store(
         let value = value.and_then(|value| env.cast_in(CastMode::Store, value, &field.data_type, Span::NONE));
         let value = value.map_err(|error| error.in_column(&field.name))?;
         let value = match value.is_nullable() && !field.nullable {
-            true => env.call("assert_not_null", vec![value, Expr::literal(&*field.name)])?,
+            true => env.call(Builtin::AssertNotNull, vec![value, Expr::literal(&*field.name)])?,
             false => value,
         };
         // A column that passed through would keep its Arrow type, and not get the target's.
-        let value = if value.as_column().is_some() { env.call("coalesce", vec![value])? } else { value };
+        let value = if value.as_column().is_some() { env.call(Builtin::Coalesce, vec![value])? } else { value };
         Ok((value, Attribute::fresh(Field { nullable: field.nullable || may_fail, ..field.clone() })))
     };
     target.iter().zip(sources).map(stored).collect()

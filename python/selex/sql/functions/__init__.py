@@ -47,7 +47,7 @@ def when(condition: Column, value: Any) -> Column:
 
 def call_function(funcName: str, *cols: ColumnOrName) -> Column:
     """A call of the built-in or registered function of this name."""
-    return _call(funcName, *map(_named, cols))
+    return Column(_native.Column.call_function(funcName, [_named(col) for col in cols]))
 
 
 call_udf = call_function
@@ -78,7 +78,7 @@ def log(arg1: ColumnOrName | float, arg2: ColumnOrName | None = None) -> Column:
 
 def product(col: ColumnOrName) -> Column:
     """The product of the values of a group, as a double."""
-    return _call("product of", _named(col))
+    return _call("product", _named(col))
 
 
 def nth_value(col: ColumnOrName, offset: int, ignoreNulls: bool | None = False) -> Column:

@@ -13,6 +13,7 @@ pub(super) fn register(r: &mut Registry) {
     let value = || ("value", measurable());
     let percentage = || ("percentage", ANY.constant());
     declare(r, "median", "The middle value, or the mean of the two middle ones.")
+        .needs_whole_partition()
         .example(over!("median(x)", "(1), (2), (6), (10)"), "4.0")
         .generic([value()], |b| {
             let middle =
@@ -32,9 +33,13 @@ pub(super) fn register(r: &mut Registry) {
         Percentiles::at(b, 1, Method::Continuous)?.bind(b, b.args[..1].iter().cloned().chain(frequency).collect())
     });
     declare(r, "percentile_cont", "Like `percentile`, of the key in `WITHIN GROUP (ORDER BY ...)`.")
+        .takes_within_group()
+        .needs_whole_partition()
         .example(over!("percentile_cont(0.25) WITHIN GROUP (ORDER BY x)", "(0), (10)"), "2.5")
         .generic([percentage()], |b| within_group(b, Method::Continuous));
     declare(r, "percentile_disc", "Like `percentile_cont`, but the first value that reaches the share.")
+        .takes_within_group()
+        .needs_whole_partition()
         .example(over!("percentile_disc(0.25) WITHIN GROUP (ORDER BY x)", "(0), (10)"), "0.0")
         .generic([percentage()], |b| within_group(b, Method::Discrete));
     declare(

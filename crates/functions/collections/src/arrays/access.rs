@@ -43,7 +43,7 @@ pub(super) fn register(r: &mut Registry) {
         .example("array_size(array('a', 'b'))", "2")
         .overload([("array", ARRAY)], INT, infallible_columns(size));
 
-    r.function("array_item", "`array[index]`").internal().spelled("{0}[{1}]").generic(
+    r.function("array_item", "`array[index]`").known_as(Builtin::ArrayItem).internal().spelled("{0}[{1}]").generic(
         [("array", ARRAY), ("index", INTEGRAL)],
         |b| {
             // Spark drops the high bits of a BIGINT index.
@@ -68,9 +68,10 @@ pub(super) fn register(r: &mut Registry) {
         .example("try_element_at(array('a', 'b'), 3)", "NULL")
         .generic([("collection", ANY), ("key", ANY)], |b| bind_element_at(b, Mode::Try));
 
-    r.function("array_field", "One field of each struct in an array.").internal().generic(
-        [("array", ARRAY), ("position", INT.constant())],
-        |b| {
+    r.function("array_field", "One field of each struct in an array.")
+        .known_as(Builtin::ArrayField)
+        .internal()
+        .generic([("array", ARRAY), ("position", INT.constant())], |b| {
             let array = array_at(b, 0)?;
             let DataType::Struct(fields) = &array.element else { return Err(b.wrong_type(0, "an array of structs")) };
             let position = b.constant(1)?.as_i64().unwrap_or_default() as usize;
@@ -80,8 +81,7 @@ pub(super) fn register(r: &mut Registry) {
                 Ok(lists.with_elements(layout::field(&lists.elements, position)))
             });
             Ok(b.apply(DataType::array(field.data_type.clone(), field.nullable || array.contains_null), kernel))
-        },
-    );
+        });
 
     r.function("slice", "`length` elements of `array` from `start`, which counts from 1, or from -1 at the end.")
         .example("slice(array(1, 2, 3, 4), 2, 2)", "[2, 3]")
@@ -144,9 +144,9 @@ fn bind_element(b: &mut Binder<'_>, origin: Origin, mode: Mode) -> Result<Expr> 
 
 /// Whether each element may be NULL, if `array` was written as `array(...)`.
 fn written_elements(array: &Expr) -> Option<Vec<bool>> {
-    match (array.as_literal(), array.as_application()) {
+    match (array.as_literal(), array.as_call_of(Builtin::Array)) {
         (Some(Value::Array(elements)), _) => Some(elements.iter().map(Value::is_null).collect()),
-        (_, Some(call)) if call.name == "array" => Some(call.args.iter().map(Expr::is_nullable).collect()),
+        (_, Some(call)) => Some(call.args.iter().map(Expr::is_nullable).collect()),
         _ => None,
     }
 }

@@ -11,6 +11,8 @@ use crate::lists::{ABSENT, ListArg, Picks, check_length, check_room, element_typ
 
 pub(super) fn register(r: &mut Registry) {
     r.function("array", "An array of the arguments.")
+        .known_as(Builtin::Array)
+        .shares_collation()
         .example("array(1, 2, 3)", "[1, 2, 3]")
         .generic([("elements", ANY.repeated())], bind_array);
 
@@ -28,10 +30,12 @@ pub(super) fn register(r: &mut Registry) {
         });
 
     r.function("array_append", "`array` with `element` at its end.")
+        .shares_collation()
         .example("array_append(array(1, 2), 3)", "[1, 2, 3]")
         .generic([("array", ANY), ("element", ANY)], |b| bind_add(b, -1));
 
     r.function("array_prepend", "`array` with `element` at its start.")
+        .shares_collation()
         .example("array_prepend(array(1, 2), 0)", "[0, 1, 2]")
         .generic([("array", ANY), ("element", ANY)], |b| bind_add(b, 1));
 
@@ -39,6 +43,7 @@ pub(super) fn register(r: &mut Registry) {
         "array_insert",
         "`array` with `element` at `position`, which counts from 1, or from -1 at the end. NULLs fill any gap.",
     )
+    .shares_collation()
     .example("array_insert(array(1, 2), 4, 9)", "[1, 2, NULL, 9]")
     .generic([("array", ANY), ("position", ANY), ("element", ANY)], |b| {
         if !matches!(b.arg_type(1), DataType::Byte | DataType::Short | DataType::Int) {

@@ -16,7 +16,7 @@ pub(super) fn register(r: &mut Registry) {
         .generic([("array", ARRAY), ("others", ARRAY.repeated())], |b| {
             let was_bare_null = |arg: &Expr| {
                 let is_cast_of_void = matches!(arg.children(), [inner] if *inner.data_type() == DataType::Null)
-                    && arg.as_application().is_some_and(|call| call.name == "cast");
+                    && arg.is_call_of(Builtin::Cast);
                 *arg.data_type() == DataType::array(DataType::Null, true)
                     && (is_cast_of_void || arg.as_constant() == Some(Value::Null))
             };
@@ -61,6 +61,7 @@ pub(super) fn register(r: &mut Registry) {
         });
 
     r.function("array_join", "The elements of `array` with `delimiter` between them. NULLs are skipped, or replaced.")
+        .shares_collation()
         .example("array_join(array('a', NULL, 'b'), '-')", "a-b")
         .generic(
             [("array", ARRAY), ("delimiter", STRING.exact()), ("null_replacement", STRING.exact().optional())],

@@ -8,6 +8,7 @@ use crate::lists::{ABSENT, ListArg, any_marked, element_type, find, has_null, ke
 
 pub(super) fn register(r: &mut Registry) {
     r.function("array_contains", "Whether `array` has `value`. It is NULL if it does not, but has a NULL.")
+        .shares_collation()
         .example("array_contains(array(1, 2), 2)", "true")
         .generic([("array", ANY), ("value", ANY)], |b| {
             refuse_bare_null(b, 0)?;
@@ -20,6 +21,7 @@ pub(super) fn register(r: &mut Registry) {
         });
 
     r.function("array_position", "The position of the first `value` in `array`, from 1, or 0 if there is none.")
+        .shares_collation()
         .example("array_position(array('a', 'b'), 'b')", "2")
         .generic([("array", ANY), ("value", ANY)], |b| {
             refuse_bare_null(b, 0)?;
@@ -30,6 +32,7 @@ pub(super) fn register(r: &mut Registry) {
         });
 
     r.function("array_remove", "`array` without the elements that equal `value`.")
+        .shares_collation()
         .example("array_remove(array(1, 2, 1), 1)", "[2]")
         .generic([("array", ANY), ("value", ANY)], |b| {
             let written = b.arg_type(0);

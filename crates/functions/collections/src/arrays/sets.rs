@@ -18,6 +18,7 @@ pub(super) fn register(r: &mut Registry) {
         });
 
     r.function("array_union", "The elements that are in either array, each once.")
+        .shares_collation()
         .example("array_union(array(1, 2), array(2, 3))", "[1, 2, 3]")
         .generic([("left", ANY), ("right", ANY)], |b| {
             let (left, right) = match_arrays(b)?;
@@ -26,6 +27,7 @@ pub(super) fn register(r: &mut Registry) {
         });
 
     r.function("array_intersect", "The elements that are in both arrays, each once.")
+        .shares_collation()
         .example("array_intersect(array(1, 2), array(2, 3))", "[2]")
         .generic([("left", ANY), ("right", ANY)], |b| {
             let (left, right) = match_arrays(b)?;
@@ -34,6 +36,7 @@ pub(super) fn register(r: &mut Registry) {
         });
 
     r.function("array_except", "The elements of `left` that are not in `right`, each once.")
+        .shares_collation()
         .example("array_except(array(1, 2), array(2, 3))", "[1]")
         .generic([("left", ANY), ("right", ANY)], |b| {
             let written = b.arg_type(0);
@@ -46,6 +49,7 @@ pub(super) fn register(r: &mut Registry) {
         "arrays_overlap",
         "Whether the arrays share a value. If not, it is NULL where a NULL could be that value.",
     )
+    .shares_collation()
     .example("arrays_overlap(array(1, 2), array(2, 3))", "true")
     .generic([("left", ANY), ("right", ANY)], |b| {
         let (left, right) = match_arrays(b)?;

@@ -11,6 +11,7 @@ use crate::lists::{any_marked, has_null, indexes, is_true, keep};
 
 pub(super) fn register(r: &mut Registry) {
     r.function("transform", "An array of what `function` gives for each element, or for each element and its index.")
+        .known_as(Builtin::Transform)
         .example("transform(array(1, 2), x -> x * 10)", "[10, 20]")
         .example("transform(array('a', 'b'), (x, i) -> x || i)", "[a0, b1]")
         .generic([("array", ANY), ("function", LAMBDA)], |b| {

@@ -49,7 +49,7 @@ fn bind(b: &mut Binder<'_>) -> Result<Expr> {
 /// If `merge` is `(total, x) -> total + term` on plain numbers, and the term does not read the total: `x -> term`.
 fn term_of(merge: &Expr) -> Option<Expr> {
     let Kind::Lambda(parameters, body) = merge.kind() else { return None };
-    let sum = body.as_application().filter(|sum| sum.name == "+" && sum.on_failure != OnFailure::Null)?;
+    let sum = body.as_call_of(Builtin::Add).filter(|sum| sum.on_failure != OnFailure::Null)?;
     let [left, right] = &sum.args[..] else { return None };
     let (total, term) = if left.as_column() == Some(parameters[0]) { (left, right) } else { (right, left) };
     let mut reads_total = false;

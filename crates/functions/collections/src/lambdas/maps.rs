@@ -21,6 +21,7 @@ pub(super) fn register(r: &mut Registry) {
         });
 
     r.function("transform_keys", "`map` with the keys that `function` gives for each key and value.")
+        .known_as(Builtin::TransformKeys)
         .example("transform_keys(map('a', 1), (k, v) -> upper(k))", "{A -> 1}")
         .generic([("map", ANY), ("function", LAMBDA)], |b| {
             let (map, body) = (map_at(b, 0)?, b.lambda(1, &key_and_value(b)?)?);
@@ -32,6 +33,7 @@ pub(super) fn register(r: &mut Registry) {
         });
 
     r.function("transform_values", "`map` with the values that `function` gives for each key and value.")
+        .known_as(Builtin::TransformValues)
         .example("transform_values(map('a', 1), (k, v) -> v + 1)", "{a -> 2}")
         .generic([("map", ANY), ("function", LAMBDA)], |b| {
             let (map, body) = (map_at(b, 0)?, b.lambda(1, &key_and_value(b)?)?);

@@ -20,6 +20,7 @@ const DIFFERENT_LENGTHS: Fault =
 
 pub(super) fn register(r: &mut Registry) {
     r.function("map", "A map from arguments that are keys and values in turn.")
+        .shares_collation_by_pairs()
         .example("map('a', 1, 'b', 2)", "{a -> 1, b -> 2}")
         .generic([("keys_and_values", ANY.repeated())], bind_map);
 

@@ -8,14 +8,17 @@ use crate::checks::{different_types, map_at, require_orderable, tightest, wider}
 use crate::lists::{ListArg, find, keys_of, take_present};
 
 pub(super) fn register(r: &mut Registry) {
-    r.function("map_value", "`map[key]`").internal().spelled("{0}[{1}]").generic([("map", MAP), ("key", ANY)], |b| {
-        let key = map_at(b, 0)?.key;
-        if implicit_cast(&b.arg_type(1), &Expected::Type(key.clone()), b.settings()).is_none() {
-            return Err(b.wrong_type(1, key));
-        }
-        b.coerce(1, &key.as_nullable())?;
-        bind_lookup(b)
-    });
+    r.function("map_value", "`map[key]`").known_as(Builtin::MapValue).internal().spelled("{0}[{1}]").generic(
+        [("map", MAP), ("key", ANY)],
+        |b| {
+            let key = map_at(b, 0)?.key;
+            if implicit_cast(&b.arg_type(1), &Expected::Type(key.clone()), b.settings()).is_none() {
+                return Err(b.wrong_type(1, key));
+            }
+            b.coerce(1, &key.as_nullable())?;
+            bind_lookup(b)
+        },
+    );
 
     r.function("map_contains_key", "Whether `map` has `key`.")
         .example("map_contains_key(map('a', 1), 'a')", "true")

@@ -7,6 +7,7 @@ mod integers;
 mod intervals;
 mod unary;
 
+use selex_expr::Function;
 use selex_expr::prelude::*;
 use selex_types::condition::{ARITHMETIC_OVERFLOW, DIVIDE_BY_ZERO, REMAINDER_BY_ZERO};
 
@@ -38,31 +39,21 @@ const ZERO_MODULUS: Fault =
 pub(crate) fn register(r: &mut Registry) {
     use Operator::*;
     r.family("Arithmetic");
-    let operators = [
-        (
-            Add,
-            "+",
-            "The sum of numbers or intervals, or a date or time moved forward.",
-            "DATE'2024-02-28' + 2",
-            "2024-03-01",
-        ),
-        (Subtract, "-", "The difference, or a date or time moved back.", "1.5 - 2", "-0.5"),
-        (Multiply, "*", "The product of numbers, or an interval scaled.", "1.5 * 1.5", "2.25"),
-        (Divide, "/", "The quotient. It is a `DOUBLE` unless an operand is a decimal or an interval.", "7 / 2", "3.5"),
-        (Quotient, "div", "The whole part of the quotient, as a `BIGINT`.", "-7 div 2", "-3"),
-        (Remainder, "%", "The remainder, with the sign of `left`.", "-7 % 3", "-1"),
-    ];
-    for (operator, name, description, example, result) in operators {
-        r.function(name, description)
-            .example(example, result)
-            .generic([("left", ANY), ("right", ANY)], move |b| {
-                if operator != Divide && operands::types(b) == (DataType::Null, DataType::Null) {
-                    operands::spell_void_as_null(b);
-                }
-                bind(b, operator, b.mode())
-            })
-            .spelled("({0} {name} {1})");
-    }
+    declare(r, Add, "+", "The sum of numbers or intervals, or a date or time moved forward.")
+        .known_as(Builtin::Add)
+        .symmetry(Symmetry::Associative)
+        .example("DATE'2024-02-28' + 2", "2024-03-01");
+    declare(r, Subtract, "-", "The difference, or a date or time moved back.")
+        .known_as(Builtin::Subtract)
+        .example("1.5 - 2", "-0.5");
+    declare(r, Multiply, "*", "The product of numbers, or an interval scaled.")
+        .known_as(Builtin::Multiply)
+        .symmetry(Symmetry::Associative)
+        .example("1.5 * 1.5", "2.25");
+    declare(r, Divide, "/", "The quotient. It is a `DOUBLE` unless an operand is a decimal or an interval.")
+        .example("7 / 2", "3.5");
+    declare(r, Quotient, "div", "The whole part of the quotient, as a `BIGINT`.").example("-7 div 2", "-3");
+    declare(r, Remainder, "%", "The remainder, with the sign of `left`.").example("-7 % 3", "-1");
     let functions = [
         (Remainder, "mod", "The remainder, with the sign of `left`.", "mod(7.5, 2)", "1.5"),
         (PositiveRemainder, "pmod", "The remainder, which is not negative if `right` is positive.", "pmod(-7, 3)", "2"),
@@ -89,6 +80,24 @@ pub(crate) fn register(r: &mut Registry) {
         .internal()
         .generic([("divisor", ANY)], |b| Ok(b.apply(b.arg_type(0), infallible_columns(null_if_zero)).nullable(true)));
     unary::register(r);
+}
+
+/// Declares the symbol `name` for `operator`.
+fn declare<'r>(
+    r: &'r mut Registry,
+    operator: Operator,
+    name: &'static str,
+    description: &'static str,
+) -> &'r mut Function {
+    r.function(name, description)
+        .operator()
+        .generic([("left", ANY), ("right", ANY)], move |b| {
+            if operator != Operator::Divide && operands::types(b) == (DataType::Null, DataType::Null) {
+                operands::spell_void_as_null(b);
+            }
+            bind(b, operator, b.mode())
+        })
+        .spelled("({0} {name} {1})")
 }
 
 /// On two numbers, a `try_` function covers its own step. On anything else, Spark lets it cover the operands too.

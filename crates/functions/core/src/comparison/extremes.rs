@@ -13,9 +13,13 @@ use crate::logic::present;
 pub(super) fn register(r: &mut Registry) {
     let values = || [("first", ANY), ("second", ANY), ("others", ANY.repeated())];
     r.function("greatest", "The greatest of the values that are not NULL.")
+        .symmetry(Symmetry::Associative)
+        .shares_collation()
         .example("greatest(1, NULL, 2.5)", "2.5")
         .generic(values(), |b| bind(b, Test::LESS));
     r.function("least", "The least of the values that are not NULL.")
+        .symmetry(Symmetry::Associative)
+        .shares_collation()
         .example("least('b', 'a', NULL)", "a")
         .generic(values(), |b| bind(b, Test::GREATER));
 }

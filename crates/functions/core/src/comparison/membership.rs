@@ -17,6 +17,9 @@ const FEW_STRINGS: usize = 5;
 
 pub(super) fn register(r: &mut Registry) {
     r.function("in", "Whether `x` equals one of `items`. If it equals none and one of them is NULL, so is the result.")
+        .known_as(Builtin::In)
+        .never_fails()
+        .shares_collation()
         .example("2 IN (1, 2.0)", "true")
         .generic([("x", ANY), ("items", ANY.repeated())], bind)
         .spelled("({0} IN ({1..}))");

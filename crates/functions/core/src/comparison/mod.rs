@@ -6,6 +6,7 @@ mod kernel;
 mod membership;
 
 use kernel::{Test, compare, null_safe_equal};
+use selex_expr::Function;
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, Rounding};
 use selex_types::coercion::{is_atomic, wider_decimal};
@@ -16,38 +17,39 @@ use crate::operands;
 pub(crate) fn register(r: &mut Registry) {
     r.family("Comparisons");
     let operands = || [("left", ANY), ("right", ANY)];
-    let operators = [
-        (
-            "=",
-            Test::EQUAL,
-            "Whether the two are equal. NaN equals NaN, and -0.0 equals 0.0.",
-            "array(1, NULL) = array(1, NULL)",
-        ),
-        ("<", Test::LESS, "Whether `left` sorts before `right`.", "'B' < 'a'"),
-        ("<=", Test::LESS.or_equal(), "Whether `left` is less than or equal to `right`.", "1 <= 1.0"),
-        (
-            ">",
-            Test::GREATER,
-            "Whether `left` sorts after `right`. NaN is the greatest number.",
-            "double('nan') > 1e308",
-        ),
-        (">=", Test::GREATER.or_equal(), "Whether `left` is greater than or equal to `right`.", "2 >= '2'"),
-    ];
-    for (name, test, description, example) in operators {
-        r.function(name, description)
-            .example(example, "true")
-            .generic(operands(), move |b| bind(b, test))
-            .spelled("({0} {name} {1})");
-    }
+    declare(r, "=", Test::EQUAL, "Whether the two are equal. NaN equals NaN, and -0.0 equals 0.0.")
+        .known_as(Builtin::Equal)
+        .symmetry(Symmetry::Commutative)
+        .example("array(1, NULL) = array(1, NULL)", "true");
+    declare(r, "<", Test::LESS, "Whether `left` sorts before `right`.")
+        .known_as(Builtin::Less)
+        .example("'B' < 'a'", "true");
+    declare(r, "<=", Test::LESS.or_equal(), "Whether `left` is less than or equal to `right`.")
+        .known_as(Builtin::LessOrEqual)
+        .example("1 <= 1.0", "true");
+    declare(r, ">", Test::GREATER, "Whether `left` sorts after `right`. NaN is the greatest number.")
+        .known_as(Builtin::Greater)
+        .symmetry(Symmetry::Mirrors(Builtin::Less))
+        .example("double('nan') > 1e308", "true");
+    declare(r, ">=", Test::GREATER.or_equal(), "Whether `left` is greater than or equal to `right`.")
+        .known_as(Builtin::GreaterOrEqual)
+        .symmetry(Symmetry::Mirrors(Builtin::LessOrEqual))
+        .example("2 >= '2'", "true");
     r.function("<=>", "Like `=`, but never NULL: two NULLs are equal, and one is not.")
+        .known_as(Builtin::NullSafeEqual)
+        .operator()
+        .symmetry(Symmetry::Commutative)
+        .shares_collation()
         .example("NULL <=> NULL", "true")
         .generic(operands(), bind_null_safe)
         .spelled("({0} <=> {1})");
     r.function("equal_null", "The same as `<=>`.")
+        .shares_collation()
         .example("equal_null(1, NULL)", "false")
-        .generic(operands(), bind_null_safe);
+        .generic(operands(), |b| b.call("<=>", b.args.clone()));
 
     r.function("between", "Whether `x` is at least `low` and at most `high`.")
+        .shares_collation()
         .example("2 BETWEEN 1 AND 2", "true")
         .generic([("x", ANY), ("low", ANY), ("high", ANY)], |b| {
             let bound = |operator, at: usize| b.call(operator, [b.args[0].clone(), b.args[at].clone()]);
@@ -62,6 +64,15 @@ pub(crate) fn register(r: &mut Registry) {
     );
     membership::register(r);
     extremes::register(r);
+}
+
+/// Declares the operator that makes `test`.
+fn declare<'r>(r: &'r mut Registry, name: &'static str, test: Test, description: &'static str) -> &'r mut Function {
+    r.function(name, description)
+        .operator()
+        .shares_collation()
+        .generic([("left", ANY), ("right", ANY)], move |b| bind(b, test))
+        .spelled("({0} {name} {1})")
 }
 
 fn bind(b: &mut Binder<'_>, test: Test) -> Result<Expr> {

@@ -12,9 +12,13 @@ const IS_NULL: Fault = Fault::new(NOT_NULL_ASSERT_VIOLATION, "{1} is NOT NULL, a
 
 pub(crate) fn register(r: &mut Registry) {
     r.function("when", "CASE: the value after the first condition that is true, or else the last value, or else NULL.")
+        .known_as(Builtin::Case)
+        .shares_collation_by_pairs()
         .example("CASE WHEN 1 > 2 THEN 'a' WHEN 2 > 1 THEN 'b' ELSE 'c' END", "b")
         .generic([("condition", ANY), ("value", ANY), ("more", ANY.repeated())], bind_case);
     r.function("if", "`then` where `condition` is true, and `otherwise` where it is false or NULL.")
+        .known_as(Builtin::If)
+        .shares_collation()
         .example("if(1 < 2, 'yes', 'no')", "yes")
         .generic([("condition", BOOLEAN.exact()), ("then", ANY), ("otherwise", ANY)], |b| {
             let common = b.unify(1..)?;
@@ -22,9 +26,12 @@ pub(crate) fn register(r: &mut Registry) {
         })
         .spelled("(IF({*}))");
     r.function("coalesce", "The first argument that is not NULL.")
+        .known_as(Builtin::Coalesce)
+        .shares_collation()
         .example("coalesce(NULL, 2, 3)", "2")
         .generic([("value", ANY), ("more", ANY.repeated())], bind_coalesce);
     r.function("nvl", "`value`, or `fallback` where it is NULL.")
+        .shares_collation()
         .alias("ifnull")
         .example("nvl(NULL, 'none')", "none")
         .generic([("value", ANY), ("fallback", ANY)], bind_coalesce);
@@ -34,6 +41,7 @@ pub(crate) fn register(r: &mut Registry) {
             b.call("if", [b.call("isnotnull", &b.args[..1])?, b.args[1].clone(), b.args[2].clone()])
         });
     r.function("nullif", "NULL where `value` equals `other`, and `value` elsewhere.")
+        .shares_collation()
         .example("nullif(2, 2)", "NULL")
         .generic([("value", ANY), ("other", ANY)], |b| {
             b.call("if", [b.call("=", &b.args[..])?, Expr::null(b.arg_type(0)), b.args[0].clone()])
@@ -56,6 +64,7 @@ pub(crate) fn register(r: &mut Registry) {
         },
     );
     r.function("assert_not_null", "`value`, for a column or a field called `name` that is NOT NULL.")
+        .known_as(Builtin::AssertNotNull)
         .internal()
         .generic([("value", ANY), ("name", STRING)], |b| {
             Ok(b.apply(b.arg_type(0), columns(assert_not_null)).sees_nulls().nullable(false))

@@ -19,9 +19,11 @@ pub(super) fn register(r: &mut Registry) {
         .generic([], constant("default"))
         .spelled("current_schema()");
     r.function("current_path", "The schemas in which names are looked up, in order.")
+        .bare_keywords(&["current_path"])
         .example("current_path()", "system.builtin,system.session,spark_catalog.default")
         .generic([], constant("system.builtin,system.session,spark_catalog.default"));
     r.function("current_user", "The user's name, from the environment: `SPARK_USER`, `USER`, `LOGNAME` or `USERNAME`.")
+        .bare_keywords(&["current_user", "session_user", "user"])
         .alias("user")
         .alias("session_user")
         .example("current_user() = session_user()", "true")

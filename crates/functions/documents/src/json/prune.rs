@@ -28,7 +28,7 @@ fn note_uses(expr: &Expr, uses: &mut HashMap<Expr, Vec<Vec<usize>>>) {
             path.insert(0, *position);
             expr = base;
         }
-        let Some(call) = expr.as_application().filter(|call| call.name == "from_json") else { return true };
+        let Some(call) = expr.as_call_of(Builtin::FromJson) else { return true };
         uses.entry(expr.clone()).or_default().push(path);
         call.args.iter().for_each(|text| with_stack(|| note_uses(text, uses)));
         false

@@ -12,6 +12,7 @@ use crate::pool::Pool;
 
 pub(super) fn register(r: &mut Registry) {
     r.function("from_json", "Reads JSON text as a value of the type `schema`. What does not fit the type is NULL.")
+        .known_as(Builtin::FromJson)
         .example(r#"from_json('{"id": 7, "tags": ["a", "b"]}', 'id INT, tags ARRAY<STRING>')"#, "{7, [a, b]}")
         .example(r#"from_json('["29/02/2024"]', 'ARRAY<DATE>', map('dateFormat', 'dd/MM/yyyy'))"#, "[2024-02-29]")
         .generic([("jsonStr", STRING.exact()), ("schema", ANY), ("options", ANY.optional())], |b| {

@@ -38,11 +38,13 @@ enum Change {
 pub(super) fn register(r: &mut Registry) {
     let params = || vec![("v", VARIANT.exact()), ("path", STRING.exact()), ("val", ANY)];
     r.function("variant_set", "`v` with `val` at `path`. What is missing on the way is made if `create_if_missing`.")
+        .takes_named_arguments()
         .example(r#"variant_set(parse_json('{"a": 1}'), '$.b.c', 2)"#, r#"{"a":1,"b":{"c":2}}"#)
         .generic([params(), vec![("create_if_missing", BOOLEAN.exact().default(true))]].concat(), |b| {
             bind(b, Change::Set)
         });
     r.function("try_variant_set", "Like `variant_set`, but NULL where the path does not fit the variant.")
+        .takes_named_arguments()
         .example("try_variant_set(parse_json('[1]'), '$.a', 2)", "NULL")
         .attempts("variant_set");
     r.function("variant_insert", "`v` with `val` as a new member, or as a new element before the one at `path`.")
@@ -65,6 +67,7 @@ pub(super) fn register(r: &mut Registry) {
             Ok(b.args[1..].iter().fold(b.args[0].clone(), without).nullable(b.args[0].is_nullable()))
         });
     r.function("variant_strip_nulls", "`v` without the members that are null, nor such elements if `include_arrays`.")
+        .takes_named_arguments()
         .example(r#"variant_strip_nulls(parse_json('{"a": null, "b": [1, null]}'))"#, r#"{"b":[1]}"#)
         .overload(
             [("v", VARIANT.exact()), ("include_arrays", BOOLEAN.exact().default(true))],

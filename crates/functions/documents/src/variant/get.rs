@@ -27,6 +27,7 @@ pub(super) fn register(r: &mut Registry) {
         "variant_get",
         "The part of `v` at `path`, cast to `type`. NULL if there is none. Also written `v:a.b[0]`.",
     )
+    .known_as(Builtin::VariantGet)
     .example(r#"variant_get(parse_json('{"qty": ["7"]}'), '$.qty[0]', 'int') + 1"#, "8")
     .generic([("v", VARIANT.exact()), ("path", STRING.exact()), ("type", ANY.optional())], |b| {
         let to = if b.args.len() > 2 { arguments::schema(b, 2)? } else { DataType::Variant };

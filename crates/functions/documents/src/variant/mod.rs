@@ -54,10 +54,12 @@ pub(crate) fn register(r: &mut Registry) {
         Ok(b.apply(DataType::array(row, false), columns(explode)))
     };
     r.function("variant_explode", "A row of `pos`, `key` and `value` for each member or element of the variant.")
+        .takes_named_arguments()
         .example(r#"SELECT key FROM variant_explode(parse_json('{"a": 1, "b": 2}'))"#, "a; b")
         .role(Role::Generator { outer: false })
         .generic([("input", VARIANT.exact())], explode);
     r.function("variant_explode_outer", "Like `variant_explode`, with a row of NULLs where there would be none.")
+        .takes_named_arguments()
         .example("SELECT value FROM variant_explode_outer(parse_json('[]'))", "NULL")
         .role(Role::Generator { outer: true })
         .generic([("input", VARIANT.exact())], explode);

@@ -26,7 +26,8 @@ pub(super) fn register(r: &mut Registry) {
         let has_iv = matches!(b.args[4].as_constant(), Some(Value::Binary(iv)) if !iv.is_empty());
         let call = b.apply(BINARY, write(encrypt));
         // Equal rows must not share one random vector, or their ciphertexts would show that they are equal.
-        Ok(if is_ecb || has_iv { call } else { call.volatile() })
+        // A call on constants is one constant of the query, as it is in Spark.
+        Ok(if is_ecb || has_iv { call } else if call.is_foldable() { call.stable() } else { call.volatile() })
     })
     .nullable(true);
     let sealed = || [("data", BINARY), ("key", BINARY), mode(), padding(), bytes("aad")];

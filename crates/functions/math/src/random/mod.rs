@@ -13,6 +13,7 @@ use selex_types::condition::{DATATYPE_MISMATCH, INVALID_PARAMETER_VALUE, SEED_EX
 pub(crate) fn register(r: &mut Registry) {
     let seed = || ("seed", one_of([INT, BIGINT]).exact().optional());
     r.function("rand", "A random double from 0 up to 1.")
+        .known_as(Builtin::Rand)
         .alias("random")
         .example("rand(7)", "0.28188121484885875")
         .spelled("rand({*})")

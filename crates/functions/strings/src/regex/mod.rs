@@ -94,6 +94,7 @@ pub(crate) fn register(r: &mut Registry) {
         "regexp_replace",
         "`str` with `rep` in place of each match from `position` on. In `rep`, `$1` is a group.",
     )
+    .shares_collation()
     .example("regexp_replace('k=7', '([a-z])=([0-9])', '$2=$1')", "7=k")
     .generic([params(), vec![("rep", STRING), ("position", INT.default(1).constant())]].concat(), bind_replace);
     split::register(r);

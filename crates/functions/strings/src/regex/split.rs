@@ -25,6 +25,7 @@ pub(super) fn register(r: &mut Registry) {
         Ok(b.apply(DataType::array(b.arg_type(0), false), kernel))
     });
     r.function("str_to_map", "A map from the pairs in `text`. Both delimiters are regular expressions.")
+        .shares_collation()
         .example("str_to_map('a=1;b', ';', '=')", "{a -> 1, b -> NULL}")
         .generic(
             [

@@ -18,16 +18,20 @@ use crate::text::{Text, Units, check_size, constant_bytes, string_or_binary, uni
 pub(crate) fn register(r: &mut Registry) {
     let params = || [("left", string_or_binary()), ("right", string_or_binary())];
     r.function("contains", "Whether `right` occurs in `left`.")
+        .shares_collation()
         .example("contains('selex', 'ele')", "true")
         .generic(params(), |b| bind_occurs(b, Place::Anywhere));
     r.function("startswith", "Whether `left` starts with `right`.")
+        .shares_collation()
         .example("startswith('selex', 'sel')", "true")
         .generic(params(), |b| bind_occurs(b, Place::Start));
     r.function("endswith", "Whether `left` ends with `right`.")
+        .shares_collation()
         .example("endswith('selex', 'sel')", "false")
         .generic(params(), |b| bind_occurs(b, Place::End));
 
     r.function("instr", "Where `substr` occurs in `str`, counted from 1, or 0. A negative `start` searches backwards.")
+        .shares_collation()
         .example("instr('banana', 'an')", "2")
         .example("instr('banana', 'an', -1, 2)", "2")
         .generic([("str", STRING), ("substr", STRING)], |b| {
@@ -39,6 +43,7 @@ pub(crate) fn register(r: &mut Registry) {
             searching(INT, instr),
         );
     r.function("locate", "Where `substr` first occurs in `str` from `pos` on, counted from 1, or 0.")
+        .shares_collation()
         .alias("position")
         .example("locate('an', 'banana', 3)", "4")
         .generic([("substr", STRING), ("str", STRING), ("pos", INT.default(1))], |b| {
@@ -48,10 +53,12 @@ pub(crate) fn register(r: &mut Registry) {
             Ok(b.unless_null(&b.args[2], found, Expr::literal(0))?.nullable(nullable))
         });
     r.function("find_in_set", "Which of the comma-separated items of `list` is `str`, counted from 1, or 0.")
+        .shares_collation()
         .example("find_in_set('b', 'a,b,c')", "2")
         .generic([("str", STRING), ("list", STRING)], with_collator(INT, find_in_set));
 
     r.function("replace", "`str` with `replacement`, or nothing, in place of each occurrence of `search`.")
+        .shares_collation()
         .example("replace('banana', 'an', 'AN')", "bANANa")
         .generic(
             [("str", STRING), ("search", STRING), ("replacement", STRING.default(""))],
@@ -61,6 +68,7 @@ pub(crate) fn register(r: &mut Registry) {
         "split_part",
         "The part of `str` between delimiters that has the number `n`: from 1, or from -1 at the end.",
     )
+    .shares_collation()
     .example("split_part('ada@example.com', '@', 2)", "example.com")
     .nullable(true)
     .generic([("str", STRING), ("delimiter", STRING), ("n", INT)], searching(STRING, split_part));
@@ -68,6 +76,7 @@ pub(crate) fn register(r: &mut Registry) {
         "substring_index",
         "What comes before the `count`th `delim`, or if `count` is negative, what follows it.",
     )
+    .shares_collation()
     .example("substring_index('a.b.c', '.', 2)", "a.b")
     .example("substring_index('a.b.c', '.', -1)", "c")
     .generic([("str", STRING), ("delim", STRING), ("count", INT)], searching(STRING, substring_index));

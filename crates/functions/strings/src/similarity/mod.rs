@@ -10,6 +10,7 @@ use crate::unicode::digit_value;
 
 pub(crate) fn register(r: &mut Registry) {
     r.function("levenshtein", "How many edits of one character turn `str1` into `str2`; -1 if more than `threshold`.")
+        .shares_collation()
         .example("levenshtein('flaw', 'lawn')", "2")
         .spelled("{name}({given})")
         .generic([("str1", STRING), ("str2", STRING), ("threshold", INT.default(i32::MAX))], |b| {

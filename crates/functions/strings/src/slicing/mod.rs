@@ -84,6 +84,7 @@ pub(crate) fn register(r: &mut Registry) {
         "overlay",
         "`input` with `replace` in place of `len` characters from `pos` on; by default, its own length.",
     )
+    .shares_collation()
     .example("overlay('selex' PLACING 'EL' FROM 2)", "sELex")
     .generic(
         [("input", string_or_binary()), ("replace", string_or_binary()), ("pos", INT), ("len", INT.default(-1))],

@@ -9,13 +9,19 @@ use crate::collation::searching;
 use crate::text::{Text, slices};
 
 pub(super) fn register(r: &mut Registry) {
-    let trim = r.function("trim", "`str` without the spaces, or the characters of `trimStr`, at both of its ends.");
+    let trim = r
+        .function("trim", "`str` without the spaces, or the characters of `trimStr`, at both of its ends.")
+        .shares_collation();
     declare::<true, true>(trim.example("trim('  ab ')", "ab").example("trim(BOTH '<>' FROM '<ab>')", "ab"), "BOTH");
-    let ltrim = r.function("ltrim", "`str` without the spaces, or the characters of `trimStr`, at its start.");
+    let ltrim = r
+        .function("ltrim", "`str` without the spaces, or the characters of `trimStr`, at its start.")
+        .shares_collation();
     declare::<true, false>(ltrim.example("trim(LEADING '0' FROM '0070')", "70"), "LEADING");
-    let rtrim = r.function("rtrim", "`str` without the spaces, or the characters of `trimStr`, at its end.");
+    let rtrim =
+        r.function("rtrim", "`str` without the spaces, or the characters of `trimStr`, at its end.").shares_collation();
     declare::<false, true>(rtrim.example("trim(TRAILING '0' FROM '0070')", "007"), "TRAILING");
     r.function("btrim", "Like `trim`, with the characters to remove as the second argument.")
+        .shares_collation()
         .example("btrim('<ab>', '<>')", "ab")
         .generic([("str", STRING), ("trimStr", STRING.optional())], |b| {
             b.call("trim", b.args.iter().rev().cloned().collect::<Vec<_>>())
