@@ -1,9 +1,9 @@
 //! The logical plan, and the rewrites that improve it. A rewrite never changes an answer.
 
 mod explain;
-mod needs;
 mod plan;
 mod relational;
+mod required;
 mod rewrite;
 mod sink;
 mod source;
@@ -11,11 +11,11 @@ mod subquery;
 mod walk;
 mod workers;
 
-pub use needs::{Need, Needs};
 pub use plan::{Attribute, Memory, Operator, Plan};
 pub use relational::{
     Aggregate, AggregateCall, FrameBound, Join, JoinKey, JoinKind, Recursion, Sort, Window, WindowCall,
 };
+pub use required::{Required, RequiredColumns};
 pub use rewrite::optimize;
 pub use sink::{AnySink, Sink, SinkState, Write};
 pub use source::{Morsel, Morsels, Source};

@@ -101,6 +101,8 @@ pub struct Recursion {
     pub id: ColumnId,
     pub anchor: Plan,
     pub step: Plan,
+    /// It is an error if more levels than this have rows. The anchor is the first.
+    pub max_levels: usize,
 }
 
 impl Plan {

@@ -9,7 +9,7 @@ use selex_expr::{Builtin, ColumnId, Environment, Expr, Volatility};
 use selex_types::{DataType, Error, Field, Result, with_stack};
 
 use crate::walk::inline;
-use crate::{Aggregate, AggregateCall, Attribute, Join, JoinKey, JoinKind, Needs, Operator, Plan};
+use crate::{Aggregate, AggregateCall, Attribute, Join, JoinKey, JoinKind, Operator, Plan, RequiredColumns};
 
 /// A query that is joined to each row of another.
 #[derive(Clone)]
@@ -34,7 +34,7 @@ impl Subquery {
             && (lifted.is_keyed() || !self.conditions.is_empty())
         {
             // The conditions also read the outer row, whose columns may have the same ids as the table's.
-            let given = Needs::all(self.plan.output());
+            let given = RequiredColumns::all(self.plan.output());
             lifted.columns.retain(|&id, _| given.contains(id));
             let own =
                 self.conditions.iter().map(|condition| inline(condition, &lifted.columns)).collect::<Result<_>>()?;
@@ -42,7 +42,7 @@ impl Subquery {
         }
         let (exprs, columns): (Vec<Expr>, Vec<Attribute>) = self.outer.into_iter().unzip();
         let output = plan.clone().join(self.plan.clone(), self.kind, Vec::new()).output().to_vec();
-        let taken = Needs::all(plan.output());
+        let taken = RequiredColumns::all(plan.output());
         let is_row_by_row = |node: &Plan| {
             let fits = match node.operator() {
                 Operator::OneRow | Operator::Project { .. } => matches!(self.kind, JoinKind::Inner | JoinKind::Single),
@@ -54,7 +54,7 @@ impl Subquery {
         if !self.plan.any(&|node| !is_row_by_row(node)) {
             // The outer rows themselves can be the domain, so there is nothing to join.
             let rows = plan.extend(exprs, &columns);
-            let joined = Domain { needs: Needs::all(&columns), rows, env }.carry(&self.plan)?;
+            let joined = Domain { needs: RequiredColumns::all(&columns), rows, env }.carry(&self.plan)?;
             return Ok(self.conditions.into_iter().fold(joined, Plan::filter).select(output));
         }
         let rows = source.clone().project(exprs.clone(), columns.clone()).distinct(exact_keys(&columns));
@@ -66,7 +66,7 @@ impl Subquery {
         {
             rows.join(lifted.table, JoinKind::Semi, lifted.conditions)
         } else {
-            Domain { needs: Needs::all(&columns), rows, env }.carry(&self.plan)?
+            Domain { needs: RequiredColumns::all(&columns), rows, env }.carry(&self.plan)?
         };
         let keys = domain_keys(exprs, &columns).collect();
         Ok(Plan::new(
@@ -91,7 +91,7 @@ impl Lifted {
         if values.iter().any(|value| value.volatility() == Volatility::Volatile) {
             return Ok(None);
         }
-        let (needs, mut steps, mut table) = (Needs::all(&stand_ins), Vec::new(), plan);
+        let (needs, mut steps, mut table) = (RequiredColumns::all(&stand_ins), Vec::new(), plan);
         while reads(table, &needs) {
             table = match steps.push_mut(table).operator() {
                 operator if operator.is_volatile() => return Ok(None),
@@ -114,13 +114,13 @@ impl Lifted {
             }
         }
         // A condition on the outer row alone may guard a key, which a join computes for every row.
-        let reads_table = |condition| !Needs::of([condition]).among(lifted.table.output()).is_empty();
+        let reads_table = |condition| !RequiredColumns::of([condition]).among(lifted.table.output()).is_empty();
         Ok(lifted.conditions.iter().all(reads_table).then_some(lifted))
     }
 
     /// Whether only equalities read the outer row, so that a row which repeats costs a lookup and not a search.
     fn is_keyed(&self) -> bool {
-        let own = Needs::all(self.table.output());
+        let own = RequiredColumns::all(self.table.output());
         let is_outer = |part: &Expr| part.as_column().is_some_and(|id| !own.contains(id));
         let mut on_outer = self.conditions.iter().filter(|condition| condition.any(&is_outer));
         on_outer.all(|condition| condition.is_call_of(Builtin::Equal))
@@ -130,7 +130,7 @@ impl Lifted {
 struct Domain<'a> {
     rows: Plan,
     /// The columns that stand for the outer row.
-    needs: Needs,
+    needs: RequiredColumns,
     env: &'a Environment<'a>,
 }
 
@@ -220,7 +220,7 @@ impl Domain<'_> {
 }
 
 /// Whether any operator in `plan` reads one of `columns`.
-fn reads(plan: &Plan, columns: &Needs) -> bool {
+fn reads(plan: &Plan, columns: &RequiredColumns) -> bool {
     let is_one = |part: &Expr| part.as_column().is_some_and(|id| columns.contains(id));
     plan.any(&|plan| plan.operator().exprs().into_iter().any(|expr| expr.any(&is_one)))
 }

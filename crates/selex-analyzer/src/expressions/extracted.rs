@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use selex_expr::order::SortOrder;
 use selex_expr::{ColumnId, Environment, Expr};
-use selex_planner::{AggregateCall, Attribute, FrameBound, Needs, Plan, Subquery, WindowCall};
+use selex_planner::{AggregateCall, Attribute, FrameBound, Plan, RequiredColumns, Subquery, WindowCall};
 use selex_types::{DataType, Field, Result};
 
 #[derive(Default)]
@@ -93,8 +93,8 @@ impl Extracted {
     }
 
     /// The columns that `exprs` read, with those that their windows and subqueries do.
-    fn needs<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>) -> Needs {
-        let mut needs = Needs::of(exprs);
+    fn needs<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>) -> RequiredColumns {
+        let mut needs = RequiredColumns::of(exprs);
         for (column, pending) in self.pending.iter().rev() {
             if needs.contains(column.id) {
                 pending.exprs().into_iter().for_each(|expr| needs.read(expr));
@@ -131,16 +131,18 @@ impl Extracted {
     pub(crate) fn provide_those(
         &mut self,
         mut plan: Plan,
-        is_wanted: &mut dyn FnMut(ColumnId, &Needs) -> bool,
+        is_wanted: &mut dyn FnMut(ColumnId, &RequiredColumns) -> bool,
         env: &Environment<'_>,
     ) -> Result<Plan> {
-        let mut wanted: Vec<_> =
-            self.pending.extract_if(.., |(column, part)| is_wanted(column.id, &Needs::of(part.exprs()))).collect();
+        let mut wanted: Vec<_> = self
+            .pending
+            .extract_if(.., |(column, part)| is_wanted(column.id, &RequiredColumns::of(part.exprs())))
+            .collect();
         let (source, mut missing): (_, Vec<ColumnId>) =
             (plan.clone(), wanted.iter().map(|(column, _)| column.id).collect());
         let added = missing.clone();
         let reads = |part: &Pending, columns: &[ColumnId]| {
-            let needs = Needs::of(part.exprs());
+            let needs = RequiredColumns::of(part.exprs());
             columns.iter().any(|&id| needs.contains(id))
         };
         while !wanted.is_empty() {
@@ -172,7 +174,7 @@ impl Extracted {
     }
 
     /// Changes each expression of the windows and subqueries in `needs`, and of those that these then read.
-    pub(crate) fn rewrite(&mut self, mut needs: Needs, change: &dyn Fn(&Expr) -> Result<Expr>) -> Result<()> {
+    pub(crate) fn rewrite(&mut self, mut needs: RequiredColumns, change: &dyn Fn(&Expr) -> Result<Expr>) -> Result<()> {
         for (column, pending) in self.pending.iter_mut().rev() {
             if !needs.contains(column.id) {
                 continue;

@@ -17,7 +17,7 @@ pub(crate) use access::field_position;
 use foldhash::HashMap;
 use selex_expr::{Builtin, CallSite, CastMode, ColumnId, Environment, Expr, Mode, Written};
 use selex_parser::ast::{self, ExprKind, Parameter};
-use selex_planner::Needs;
+use selex_planner::RequiredColumns;
 use selex_types::condition::{
     INVALID_LAMBDA_FUNCTION_CALL, INVALID_USAGE_OF_STAR_OR_REGEX, MULTI_ALIAS_WITHOUT_GENERATOR,
     NAMED_PARAMETERS_NOT_SUPPORTED, UNBOUND_SQL_PARAMETER, UNSUPPORTED_ARROWTYPE, UNSUPPORTED_EXPR_FOR_OPERATOR,
@@ -72,7 +72,7 @@ pub(crate) struct Outputs {
     /// What each of them resolves to.
     pub(crate) exprs: Vec<Expr>,
     /// The columns of the input that are not hidden.
-    pub(crate) unless: Needs,
+    pub(crate) unless: RequiredColumns,
 }
 
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use selex_expr::order::SortOrder;
 use selex_expr::{Expr, Volatility};
 use selex_parser::ast::{self, Grouping, Query, QueryKind, SortKey};
-use selex_planner::{Attribute, Needs, Plan};
+use selex_planner::{Attribute, Plan, RequiredColumns};
 use selex_types::condition::{
     Condition, PIPE_OPERATOR_AGGREGATE_EXPRESSION_CONTAINS_NO_AGGREGATE_FUNCTION, QUALIFY_AGGREGATE_NOT_ALLOWED,
     QUALIFY_REQUIRES_WINDOW_FUNCTION, UNRESOLVED_COLUMN, UNSUPPORTED_EXPR_FOR_OPERATOR,
@@ -80,8 +80,11 @@ impl Analyzer<'_> {
         // QUALIFY sees the select list first only if that has a window.
         let has_window =
             block.qualify.is_some() && list.exprs.iter().any(|expr| resolver.extracted.has(expr, Part::Window));
-        resolver.outputs =
-            has_window.then(|| Outputs { scope: outputs.clone(), exprs: list.exprs.clone(), unless: Needs::default() });
+        resolver.outputs = has_window.then(|| Outputs {
+            scope: outputs.clone(),
+            exprs: list.exprs.clone(),
+            unless: RequiredColumns::default(),
+        });
         let has_hidden_aggregates = resolver.extracted.aggregates.len() > selected_aggregates;
         let mut qualify = block.qualify.map(|qualify| resolver.qualify(qualify, &list.exprs)).transpose()?;
         resolver.outputs = None;
@@ -123,8 +126,8 @@ fn project_sorted(plan: Plan, mut exprs: Vec<Expr>, output: Vec<Attribute>, keys
     if keys.is_empty() {
         return plan.project(exprs, output);
     }
-    let selected = Needs::all(&output);
-    let mut hidden = Needs::of(keys.iter().map(|(key, _)| key)).among(plan.output());
+    let selected = RequiredColumns::all(&output);
+    let mut hidden = RequiredColumns::of(keys.iter().map(|(key, _)| key)).among(plan.output());
     hidden.retain(|column| !selected.contains(column.id));
     exprs.extend(hidden.iter().map(Attribute::expr));
     plan.project(exprs, [&output[..], &hidden].concat()).sort(keys).select(output)
@@ -186,7 +189,7 @@ impl Resolver<'_> {
     fn qualify(&mut self, condition: &ast::Expr, selected: &[Expr]) -> Result<Expr> {
         self.at(condition, |this| {
             let (aggregates, resolved) = (this.extracted.aggregates.len(), this.condition(condition)?);
-            let outside_windows = Needs::of([&resolved]);
+            let outside_windows = RequiredColumns::of([&resolved]);
             if this.extracted.aggregates[aggregates..].iter().any(|(column, _)| outside_windows.contains(column.id)) {
                 bail!(
                     QUALIFY_AGGREGATE_NOT_ALLOWED,
@@ -215,7 +218,7 @@ impl Resolver<'_> {
             return Ok(Vec::new());
         }
         let exprs = outputs.columns.iter().map(|column| column.attribute.expr()).collect();
-        self.outputs = Some(Outputs { scope: outputs.clone(), exprs, unless: Needs::default() });
+        self.outputs = Some(Outputs { scope: outputs.clone(), exprs, unless: RequiredColumns::default() });
         let keys = self.sort_keys(keys, outputs);
         self.outputs = None;
         for (key, _) in keys.iter().flatten() {

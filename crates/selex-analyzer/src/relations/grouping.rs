@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use selex_expr::{Builtin, Expr};
 use selex_parser::ast::{self, ExprKind, Grouping};
-use selex_planner::{Aggregate, Attribute, Needs, Operator, Plan};
+use selex_planner::{Aggregate, Attribute, Operator, Plan, RequiredColumns};
 use selex_types::condition::{
     Condition, GROUP_BY_AGGREGATE, GROUP_BY_POS_AGGREGATE, GROUP_BY_POS_OUT_OF_RANGE,
     GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE, GROUPING_COLUMN_MISMATCH, GROUPING_ID_COLUMN_MISMATCH,
@@ -140,7 +140,7 @@ impl Resolver<'_> {
             true => MISSING_GROUP_BY,
             false => MISSING_AGGREGATION,
         };
-        let (groups, mut needs) = (Groups { keys: columns, input: self.scope, condition }, Needs::default());
+        let (groups, mut needs) = (Groups { keys: columns, input: self.scope, condition }, RequiredColumns::default());
         for (expr, clause) in later {
             *expr = groups.rewritten(expr, clause)?;
             needs.read(expr);
@@ -194,8 +194,8 @@ impl Keys {
         Keys { exprs, ..Keys::default() }
     }
 
-    pub(super) fn read(&self) -> Needs {
-        Needs::of(&self.exprs)
+    pub(super) fn read(&self) -> RequiredColumns {
+        RequiredColumns::of(&self.exprs)
     }
 
     /// `input` with what a grouping set may make NULL marked so, unless it all is already.
@@ -204,7 +204,7 @@ impl Keys {
     pub(super) fn with_missing_keys(&self, input: &Relation) -> Option<Relation> {
         self.sets.as_ref().filter(|_| input.scope.missing_keys.is_empty())?;
         let missing = self.exprs.iter().zip(0..).filter_map(|(key, at)| self.is_missing(at).then_some(key));
-        let read = Needs::of(missing.clone());
+        let read = RequiredColumns::of(missing.clone());
         let mut columns = input.scope.columns.clone();
         let changed = columns
             .iter_mut()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use selex_expr::{Builtin, ColumnId, Expr, Volatility};
 use selex_parser::ast::{self, JoinCriteria};
-use selex_planner::{Attribute, JoinKind, Needs, Plan, Subquery};
+use selex_planner::{Attribute, JoinKind, Plan, RequiredColumns, Subquery};
 use selex_types::condition::{
     INVALID_NON_DETERMINISTIC_EXPRESSIONS, JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE, UNRESOLVED_USING_COLUMN_FOR_JOIN,
     UNSUPPORTED_EXPR_FOR_OPERATOR, UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY,
@@ -24,7 +24,7 @@ impl Analyzer<'_> {
             false => (self.relation(&join.right)?, Vec::new()),
         };
         let mut plans = [left.exposed()?, written.plan.clone()];
-        let taken = Needs::all(plans[0].output());
+        let taken = RequiredColumns::all(plans[0].output());
         let right = written.renewed(&|id| taken.contains(id))?;
         let ids = std::iter::zip(written.plan.output(), right.plan.output()).map(|(old, new)| (old.id, new.id));
         let mut twins: HashMap<_, _> = ids.filter(|(old, new)| old != new).collect();

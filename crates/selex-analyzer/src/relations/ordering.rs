@@ -5,7 +5,7 @@ use std::sync::Arc;
 use selex_expr::order::SortOrder;
 use selex_expr::{Builtin, Expr};
 use selex_parser::ast::{self, ExprKind, Query, SortKey};
-use selex_planner::{Attribute, Needs, Plan};
+use selex_planner::{Attribute, Plan, RequiredColumns};
 use selex_types::condition::{ORDER_BY_POS_OUT_OF_RANGE, UNSUPPORTED_EXPR_FOR_OPERATOR, UNSUPPORTED_FEATURE};
 use selex_types::{DataType, Result, Value, bail, error};
 
@@ -61,7 +61,7 @@ impl Analyzer<'_> {
     }
 
     pub(super) fn distinct_rows(&self, plan: Plan, keys: &[Attribute]) -> Result<Plan> {
-        let (output, is_key) = (plan.output().to_vec(), Needs::all(keys));
+        let (output, is_key) = (plan.output().to_vec(), RequiredColumns::all(keys));
         let shown = |column: &Attribute| {
             if is_key.contains(column.id) { self.as_key(column.expr()) } else { Ok(column.expr()) }
         };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use selex_expr::{Builtin, Expr};
 use selex_parser::ast::{self, ExprKind, Pivot, Unpivot};
-use selex_planner::{AggregateCall, Attribute, Needs};
+use selex_planner::{AggregateCall, Attribute, RequiredColumns};
 use selex_types::coercion::{CastMode, can_cast, common_type_without_strings};
 use selex_types::condition::{
     _LEGACY_ERROR_TEMP_1006, INCOMPARABLE_PIVOT_COLUMN, NON_LITERAL_PIVOT_VALUES, PIVOT_VALUE_DATA_TYPE_MISMATCH,
@@ -35,7 +35,9 @@ impl Analyzer<'_> {
             Some(keys) => resolver.named(keys)?,
             None => others(
                 &input,
-                &Needs::of(trial.extracted.aggregates.iter().flat_map(|(_, call)| call.exprs()).chain([&column])),
+                &RequiredColumns::of(
+                    trial.extracted.aggregates.iter().flat_map(|(_, call)| call.exprs()).chain([&column]),
+                ),
             ),
         };
         let keys = Keys::of(columns.iter().map(|(_, key)| key.clone()).collect());
@@ -93,9 +95,10 @@ impl Analyzer<'_> {
             }
         }
         resolver.refuse_extracted("UNPIVOT")?;
-        let mut columns = ids.unwrap_or_else(|| others(&input, &Needs::of(sets.iter().flat_map(|(_, values)| values))));
+        let mut columns =
+            ids.unwrap_or_else(|| others(&input, &RequiredColumns::of(sets.iter().flat_map(|(_, values)| values))));
         if unpivot.sets.is_none() {
-            let kept = Needs::of(columns.iter().map(|(_, id)| id));
+            let kept = RequiredColumns::of(columns.iter().map(|(_, id)| id));
             sets = others(&input, &kept).into_iter().map(|(name, value)| (name.to_string(), vec![value])).collect();
         }
         if sets.is_empty() {
@@ -175,7 +178,7 @@ impl Resolver<'_> {
 }
 
 /// The columns of `input` that are not `used`.
-fn others(input: &Relation, used: &Needs) -> Vec<(Arc<str>, Expr)> {
+fn others(input: &Relation, used: &RequiredColumns) -> Vec<(Arc<str>, Expr)> {
     let unused = input.plan.output().iter().filter(|column| !used.contains(column.id));
     unused.map(|column| (column.field.name.clone(), column.expr())).collect()
 }

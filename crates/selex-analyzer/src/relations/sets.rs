@@ -118,7 +118,15 @@ impl Analyzer<'_> {
                 );
             }
         }
-        Ok(Some(Relation::new(Plan::new(Operator::Recursion(Recursion { id, anchor, step }), output))))
+        Ok(Some(Relation::new(Plan::new(
+            Operator::Recursion(Recursion {
+                id,
+                anchor,
+                step,
+                max_levels: table.max_levels.map_or(100, |levels| levels as usize),
+            }),
+            output,
+        ))))
     }
 
     /// The left rows that are, or are not, on the right. With `all`, the nth copy of a row matches only the nth.

@@ -10,7 +10,7 @@ use arrow_array::Array;
 use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use selex_eval::{Columns, Projector};
 use selex_expr::kernel::vectorized;
-use selex_planner::{Attribute, Join, JoinKind, Morsel, Needs};
+use selex_planner::{Attribute, Join, JoinKind, Morsel, RequiredColumns};
 use selex_types::condition::SCALAR_SUBQUERY_TOO_MANY_ROWS;
 use selex_types::{Result, bail, layout};
 
@@ -26,7 +26,7 @@ const SMALL: usize = 2048;
 impl Stream {
     pub(crate) fn join(self, right: Stream, plan: &Join, output: &[Attribute]) -> Result<Stream> {
         let execution = self.execution.clone();
-        let (wanted, tested) = (Needs::all(output), Needs::of(&plan.conditions));
+        let (wanted, tested) = (RequiredColumns::all(output), RequiredColumns::of(&plan.conditions));
         let [left_passed, right_passed] = [&plan.left, &plan.right].map(|side| wanted.among(side.output()));
         let [left_tested, right_tested] = [&plan.left, &plan.right].map(|side| tested.among(side.output()));
         let (mut left_inputs, mut right_inputs) = (Inputs::default(), Inputs::default());

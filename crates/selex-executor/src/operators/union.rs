@@ -11,8 +11,7 @@ use super::input::Inputs;
 use super::table::Held;
 use crate::{Batch, Execution, Stream};
 
-/// Spark's defaults for `spark.sql.cteRecursionLevelLimit` and `spark.sql.cteRecursionRowLimit`.
-const MOST_STEPS: usize = 100;
+/// Spark's default for `spark.sql.cteRecursionRowLimit`.
 const MOST_ROWS: usize = 1_000_000;
 
 impl Execution {
@@ -43,10 +42,11 @@ impl Execution {
         let outcome = (|| {
             while let Some(last) = steps.last().filter(|last| !last.is_empty()) {
                 rows += last.iter().map(|held| held.batch.rows).sum::<usize>();
-                if steps.len() > MOST_STEPS {
+                if steps.len() > plan.max_levels {
                     bail!(
                         RECURSION_LEVEL_LIMIT_EXCEEDED,
-                        "A recursive query took over {MOST_STEPS} steps. Check the condition that ends it."
+                        "A recursive query took over {} steps. Check the condition that ends it, or give the table a MAX RECURSION LEVEL.",
+                        plan.max_levels
                     );
                 }
                 if rows > MOST_ROWS {

@@ -174,6 +174,8 @@ pub enum SetOperator {
 pub struct CommonTable {
     pub name: String,
     pub columns: Vec<String>,
+    /// `MAX RECURSION LEVEL n`
+    pub max_levels: Option<i64>,
     pub query: Query,
 }
 

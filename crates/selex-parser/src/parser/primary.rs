@@ -161,9 +161,11 @@ impl Parser<'_> {
                 }
                 self.expect("]")?;
             } else if path == "$" || self.eat(".") {
-                let quoted = self.kind(0) != Some(TokenKind::Word);
-                let key = last_key.insert(self.simple_name()?);
-                path += &if quoted { bracketed(key) } else { format!(".{key}") };
+                // Backticks do not hold a key together: Spark reads what is between them as more of the path.
+                let steps = self.simple_name()?;
+                path += &format!(".{steps}");
+                let last_step = steps.rsplit('.').next().unwrap_or_default();
+                last_key = last_step.split('[').next().map(str::to_owned);
             } else {
                 return Ok(ExprKind::VariantPath { base, path, last_key });
             }

@@ -80,8 +80,9 @@ impl Parser<'_> {
         let name = self.declared_name()?;
         let columns =
             if self.is(0, "(") && !self.is_subquery(0) { self.tuple(Self::declared_name)? } else { Vec::new() };
+        let max_levels = self.after(&["MAX", "RECURSION", "LEVEL"], Self::integer)?;
         self.eat("AS");
-        Ok(CommonTable { name, columns, query: self.parenthesized(Self::query)? })
+        Ok(CommonTable { name, columns, max_levels, query: self.parenthesized(Self::query)? })
     }
 
     /// `INTERSECT` binds tighter than the other set operators.

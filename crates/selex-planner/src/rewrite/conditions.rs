@@ -8,7 +8,7 @@ use selex_types::{DataType, Result, with_stack};
 
 use super::joins;
 use crate::walk::inline;
-use crate::{Aggregate, Needs, Operator, Plan};
+use crate::{Aggregate, Operator, Plan, RequiredColumns};
 
 pub(super) fn improve(plan: &Plan) -> Result<Plan> {
     let has = |test: fn(&Operator) -> bool| plan.any(&|plan| test(plan.operator()));
@@ -42,7 +42,7 @@ pub(super) fn place_conditions(plan: &Plan, conditions: Vec<Expr>) -> Result<Pla
 fn divide(plan: &Plan, conditions: Vec<Expr>) -> Result<(Vec<Expr>, Vec<Expr>)> {
     let (mut moved, mut kept) = (Vec::new(), Vec::new());
     let Some(sources) = sources(plan) else { return Ok((moved, conditions)) };
-    let own = Needs::all(plan.output());
+    let own = RequiredColumns::all(plan.output());
     let is_made_here = |part: &Expr| part.as_column().is_some_and(|id| own.contains(id) && !sources.contains_key(&id));
     for condition in conditions {
         // A condition that stays may guard the next.

@@ -8,16 +8,16 @@ mod relational;
 
 use selex_types::{Result, StructType, with_stack};
 
-use crate::{Need, Needs, Operator, Plan, Write};
+use crate::{Operator, Plan, Required, RequiredColumns, Write};
 
 /// A plan that gives the same rows for less work.
 pub fn optimize(plan: &Plan) -> Result<Plan> {
-    prune(&conditions::improve(plan)?, &Needs::all(plan.output()))
+    prune(&conditions::improve(plan)?, &RequiredColumns::all(plan.output()))
 }
 
 /// `plan`, giving at least the columns in `needs`, in their order.
-fn prune(plan: &Plan, needs: &Needs) -> Result<Plan> {
-    let below = |input: &Plan, needs: &Needs| with_stack(|| prune(input, needs));
+fn prune(plan: &Plan, needs: &RequiredColumns) -> Result<Plan> {
+    let below = |input: &Plan, needs: &RequiredColumns| with_stack(|| prune(input, needs));
     let is_needed = || plan.output().iter().map(|column| needs.contains(column.id));
     let output = needs.among(plan.output());
     let operator = match plan.operator() {
@@ -34,7 +34,7 @@ fn prune(plan: &Plan, needs: &Needs) -> Result<Plan> {
         }
         // Every expression adds to the list of errors, so none can go.
         Operator::Project { input, exprs, lists_errors: true } => {
-            let input = below(input, &Needs::of(exprs))?;
+            let input = below(input, &RequiredColumns::of(exprs))?;
             return Ok(Plan::new(
                 Operator::Project { input, exprs: exprs.clone(), lists_errors: true },
                 plan.output().to_vec(),
@@ -43,14 +43,14 @@ fn prune(plan: &Plan, needs: &Needs) -> Result<Plan> {
         Operator::Project { input, exprs, lists_errors: false } => {
             let narrowed = generators::pick_fields_first(input, exprs)?;
             let (input, exprs) = narrowed.as_ref().map_or((input, exprs), |(input, exprs)| (input, exprs));
-            let (mut kept, mut input_needs) = (Vec::with_capacity(output.len()), Needs::default());
+            let (mut kept, mut input_needs) = (Vec::with_capacity(output.len()), RequiredColumns::default());
             for (expr, need) in exprs.iter().zip(plan.output()).filter_map(|(expr, to)| Some((expr, needs.get(to.id)?)))
             {
                 match expr.as_column() {
                     Some(column) => input_needs.add(column, need.clone()),
                     None => input_needs.read(expr),
                 }
-                let is_partial = matches!(need, Need::Fields(_)) && expr.as_application().is_some();
+                let is_partial = matches!(need, Required::Fields(_)) && expr.as_application().is_some();
                 kept.push(is_partial.then(|| expr.for_fields(&need.paths())).flatten().unwrap_or_else(|| expr.clone()));
             }
             return projections::project(below(input, &input_needs)?, kept, output);
@@ -71,7 +71,7 @@ fn prune(plan: &Plan, needs: &Needs) -> Result<Plan> {
         Operator::Join(join) => relational::join(join, &output)?,
         Operator::Union(inputs) => relational::union(inputs, is_needed())?,
         Operator::Write(write) => {
-            let input = below(&write.input, &Needs::all(&write.columns))?;
+            let input = below(&write.input, &RequiredColumns::all(&write.columns))?;
             return Ok(Plan::new(Operator::Write(Write { input, ..write.clone() }), plan.output().to_vec()));
         }
         Operator::Recursion(recursion) => {

@@ -5,7 +5,7 @@ use selex_expr::{ColumnId, Expr, Kind, Volatility};
 use selex_types::{Result, with_stack};
 
 use crate::walk::inline;
-use crate::{Attribute, Needs, Operator, Plan};
+use crate::{Attribute, Operator, Plan, RequiredColumns};
 
 /// A projection of `input`, merged into it if that is a projection too and no work would be repeated.
 pub(super) fn project(input: Plan, exprs: Vec<Expr>, output: Vec<Attribute>) -> Result<Plan> {
@@ -21,7 +21,7 @@ pub(super) fn project(input: Plan, exprs: Vec<Expr>, output: Vec<Attribute>) -> 
 /// the first that reads it.
 pub(super) fn filter(input: Plan, condition: &Expr, output: Vec<Attribute>) -> Result<Plan> {
     let conjuncts = condition.conjuncts();
-    let (first, later) = (Needs::of(&conjuncts[..1]), Needs::of(&conjuncts[1..]));
+    let (first, later) = (RequiredColumns::of(&conjuncts[..1]), RequiredColumns::of(&conjuncts[1..]));
     let is_guarded =
         |(column, expr): (&Attribute, &Expr)| later.contains(column.id) && !first.contains(column.id) && !is_free(expr);
     if !movable_projection(&input).is_some_and(|(_, computed)| input.output().iter().zip(computed).any(is_guarded)) {
@@ -37,7 +37,7 @@ fn filter_first(input: Plan, condition: Expr, output: Vec<Attribute>) -> Result<
     let Some((below, computed)) = movable_projection(&input) else {
         return Ok(Plan::new(Operator::Filter { input, condition }, output));
     };
-    let (tested, wanted) = (Needs::of([&condition]), Needs::all(&output));
+    let (tested, wanted) = (RequiredColumns::of([&condition]), RequiredColumns::all(&output));
     let columns = || input.output().iter().zip(computed);
     let later = columns().filter(|(column, _)| wanted.contains(column.id));
     let definitions: HashMap<_, _> =
@@ -45,13 +45,13 @@ fn filter_first(input: Plan, condition: Expr, output: Vec<Attribute>) -> Result<
     if movable_projection(below).is_some() && definitions.values().all(|expr| expr.as_column().is_some()) {
         // Nothing that is tested is computed here, so the next projection can wait too.
         let (output, exprs): (_, Vec<_>) = later.map(|(column, expr)| (column.clone(), expr.clone())).unzip();
-        let (condition, kept) = (inline(&condition, &definitions)?, Needs::of(&exprs).among(below.output()));
+        let (condition, kept) = (inline(&condition, &definitions)?, RequiredColumns::of(&exprs).among(below.output()));
         return Ok(with_stack(|| filter(below.clone(), &condition, kept))?.project(exprs, output));
     }
     let (later_output, later): (Vec<_>, Vec<_>) = later
         .map(|(column, expr)| (column.clone(), if tested.contains(column.id) { column.expr() } else { expr.clone() }))
         .unzip();
-    let carried = Needs::of(&later);
+    let carried = RequiredColumns::of(&later);
 
     let passed = carried.among(below.output()).into_iter().map(|column| (column.expr(), column));
     let first =

@@ -6,7 +6,7 @@ use selex_analyzer::{Analyzer, Catalog, Relation};
 use selex_eval::{Form, InputColumn, Projector, errors_type};
 use selex_expr::{Builtin, CastMode, Expr, Function};
 use selex_parser::ast;
-use selex_planner::{Attribute, Needs, Operator, Plan};
+use selex_planner::{Attribute, Operator, Plan, RequiredColumns};
 use selex_types::condition::{COLUMN_ALREADY_EXISTS, INSERT_COLUMN_ARITY_MISMATCH, UNSUPPORTED_EXPR_FOR_OPERATOR};
 use selex_types::{Error, Field, Result, Settings, Span, StructType, bail, error, guarded};
 
@@ -138,7 +138,7 @@ impl Options {
         }
         analyzer.env.improve(&mut exprs)?;
 
-        let needs = Needs::of(&exprs);
+        let needs = RequiredColumns::of(&exprs);
         let (mut inputs, mut positions, mut input_needs) = (Vec::new(), Vec::new(), Vec::new());
         for (position, column) in input.plan.output().iter().enumerate() {
             let Some(need) = needs.get(column.id) else { continue };
@@ -148,7 +148,7 @@ impl Options {
             input_needs.push(need.clone());
         }
         let is_checked = |expr: &&Expr| self.checks_strings && expr.as_column().is_none();
-        let checked = Needs::of(&Vec::from_iter(exprs.iter().filter(is_checked).cloned()));
+        let checked = RequiredColumns::of(&Vec::from_iter(exprs.iter().filter(is_checked).cloned()));
         let checked =
             inputs.iter().enumerate().filter_map(|(at, input)| Some((at, checked.get(input.id)?.clone()))).collect();
         let reads = inputs.iter().map(|column| column.field.clone()).collect();

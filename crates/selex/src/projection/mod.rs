@@ -12,7 +12,7 @@ pub use builder::ProjectionBuilder;
 pub use predicate::Predicate;
 use selex_eval::{Columns, Projector};
 use selex_expr::kernel::Context;
-use selex_planner::Need;
+use selex_planner::Required;
 use selex_types::arrow::{clean_strings, find_field, has_clean_strings};
 use selex_types::condition::INPUT_SCHEMA_MISMATCH;
 use selex_types::{DataType, Field, Result, Settings, StructType, Value, bail, guarded, layout};
@@ -34,9 +34,9 @@ struct Compiled {
     /// The input columns that are read, with the position of each in the schema.
     reads: StructType,
     positions: Vec<usize>,
-    needs: Vec<Need>,
+    needs: Vec<Required>,
     /// Which of `reads`, and what of each, may hold strings that are not UTF-8.
-    checked: Vec<(usize, Need)>,
+    checked: Vec<(usize, Required)>,
     projector: Projector,
     lists_errors: bool,
     output: Output,
@@ -134,8 +134,8 @@ fn bind(batch: &RecordBatch, field: &Field, position: usize) -> Result<ArrayRef>
 }
 
 /// Whether the strings in what is needed of `column` are UTF-8.
-fn is_clean(column: &ArrayRef, data_type: &DataType, need: &Need) -> bool {
-    let (Need::Fields(used), DataType::Struct(fields), Some(structs)) = (need, data_type, column.as_struct_opt())
+fn is_clean(column: &ArrayRef, data_type: &DataType, need: &Required) -> bool {
+    let (Required::Fields(used), DataType::Struct(fields), Some(structs)) = (need, data_type, column.as_struct_opt())
     else {
         return has_clean_strings(column);
     };

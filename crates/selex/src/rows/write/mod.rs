@@ -6,7 +6,7 @@ use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
 use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
 use selex_expr::kernel::pack;
-use selex_planner::Need;
+use selex_planner::Required;
 use selex_text::zone::Zone;
 use selex_types::condition::INPUT_SCHEMA_MISMATCH;
 use selex_types::layout::{self, BytesBuilder};
@@ -41,11 +41,11 @@ enum Data<'a> {
 
 impl<'a> ColumnWriter<'a> {
     pub(crate) fn of_rows(schema: &'a StructType, settings: &Settings) -> Result<Self> {
-        ColumnWriter::of_needed(schema, &vec![Need::All; schema.len()], settings)
+        ColumnWriter::of_needed(schema, &vec![Required::All; schema.len()], settings)
     }
 
     /// A writer of rows that may lack the nested fields that are not in `needs`.
-    pub(crate) fn of_needed(schema: &'a StructType, needs: &[Need], settings: &Settings) -> Result<Self> {
+    pub(crate) fn of_needed(schema: &'a StructType, needs: &[Required], settings: &Settings) -> Result<Self> {
         let zone = Zone::of(settings)?;
         let columns =
             schema.iter().zip(needs).map(|(field, need)| ColumnWriter::of_field(field, Some(need), zone)).collect();
@@ -60,21 +60,21 @@ impl<'a> ColumnWriter<'a> {
     }
 
     pub(crate) fn of_values(name: &'a str, data_type: &'a DataType, settings: &Settings) -> Result<Self> {
-        Ok(ColumnWriter::new(name, data_type, true, &Need::All, Zone::of(settings)?))
+        Ok(ColumnWriter::new(name, data_type, true, &Required::All, Zone::of(settings)?))
     }
 
-    fn of_field(field: &'a Field, need: Option<&Need>, zone: Zone) -> Self {
+    fn of_field(field: &'a Field, need: Option<&Required>, zone: Zone) -> Self {
         match need {
             Some(need) => ColumnWriter::new(&field.name, &field.data_type, field.nullable, need, zone),
             None => ColumnWriter {
                 data_type: None,
-                ..ColumnWriter::new(&field.name, &DataType::Null, true, &Need::All, zone)
+                ..ColumnWriter::new(&field.name, &DataType::Null, true, &Required::All, zone)
             },
         }
     }
 
-    fn new(name: &'a str, data_type: &'a DataType, nullable: bool, need: &Need, zone: Zone) -> Self {
-        let part = |data_type, nullable| ColumnWriter::new(name, data_type, nullable, &Need::All, zone);
+    fn new(name: &'a str, data_type: &'a DataType, nullable: bool, need: &Required, zone: Zone) -> Self {
+        let part = |data_type, nullable| ColumnWriter::new(name, data_type, nullable, &Required::All, zone);
         let data = match data_type {
             DataType::Null | DataType::Variant | DataType::CalendarInterval | DataType::Opaque(_) => Data::Nothing,
             DataType::Boolean => Data::Flags(Vec::new()),
@@ -87,7 +87,8 @@ impl<'a> ColumnWriter<'a> {
                 Data::Lists(vec![0], vec![part(&of.key, false), part(&of.value, of.value_contains_null)])
             }
             DataType::Struct(fields) => {
-                let need_of = |position| if let Need::Fields(used) = need { used.get(&position) } else { Some(need) };
+                let need_of =
+                    |position| if let Required::Fields(used) = need { used.get(&position) } else { Some(need) };
                 Data::Fields(
                     fields,
                     fields

@@ -10,30 +10,30 @@ use crate::Attribute;
 
 /// How much of one column is in use.
 #[derive(Clone, Debug)]
-pub enum Need {
+pub enum Required {
     All,
     /// These fields of a struct, by position.
-    Fields(BTreeMap<usize, Need>),
+    Fields(BTreeMap<usize, Required>),
 }
 
 /// The columns that are in use.
 #[derive(Clone, Debug, Default)]
-pub struct Needs(HashMap<ColumnId, Need>);
+pub struct RequiredColumns(HashMap<ColumnId, Required>);
 
-impl Needs {
+impl RequiredColumns {
     /// All of each of `columns`.
-    pub fn all(columns: &[Attribute]) -> Needs {
-        Needs(columns.iter().map(|column| (column.id, Need::All)).collect())
+    pub fn all(columns: &[Attribute]) -> RequiredColumns {
+        RequiredColumns(columns.iter().map(|column| (column.id, Required::All)).collect())
     }
 
     /// What `exprs` read.
-    pub fn of<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> Needs {
-        let mut needs = Needs::default();
+    pub fn of<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> RequiredColumns {
+        let mut needs = RequiredColumns::default();
         exprs.into_iter().for_each(|expr| needs.read(expr));
         needs
     }
 
-    pub fn get(&self, column: ColumnId) -> Option<&Need> {
+    pub fn get(&self, column: ColumnId) -> Option<&Required> {
         self.0.get(&column)
     }
 
@@ -46,8 +46,8 @@ impl Needs {
         columns.iter().filter(|column| self.contains(column.id)).cloned().collect()
     }
 
-    pub fn add(&mut self, column: ColumnId, need: Need) {
-        self.0.entry(column).or_insert(Need::Fields(BTreeMap::new())).add(need);
+    pub fn add(&mut self, column: ColumnId, need: Required) {
+        self.0.entry(column).or_insert(Required::Fields(BTreeMap::new())).add(need);
     }
 
     /// Adds what `expr` reads.
@@ -60,22 +60,22 @@ impl Needs {
                 expr = base;
             }
             let Some(column) = expr.as_column() else { return true };
-            let root = self.0.entry(column).or_insert(Need::Fields(BTreeMap::new()));
+            let root = self.0.entry(column).or_insert(Required::Fields(BTreeMap::new()));
             let leaf = path.iter().rev().fold(root, |need, &position| match need {
-                Need::Fields(fields) => fields.entry(position).or_insert(Need::Fields(BTreeMap::new())),
+                Required::Fields(fields) => fields.entry(position).or_insert(Required::Fields(BTreeMap::new())),
                 all => all,
             });
-            *leaf = Need::All;
+            *leaf = Required::All;
             false
         });
     }
 }
 
-impl Need {
+impl Required {
     /// `data_type` with only the fields that are in use.
     pub fn prune(&self, data_type: &DataType) -> DataType {
         match (self, data_type) {
-            (Need::Fields(used), DataType::Struct(fields)) => DataType::structure(
+            (Required::Fields(used), DataType::Struct(fields)) => DataType::structure(
                 used.iter()
                     .map(|(&position, need)| fields[position].with_type(need.prune(&fields[position].data_type))),
             ),
@@ -85,20 +85,20 @@ impl Need {
 
     /// The positions that lead to each part that is in use.
     pub(crate) fn paths(&self) -> Vec<Vec<usize>> {
-        let Need::Fields(fields) = self else { return vec![Vec::new()] };
-        let under = |(&position, need): (&usize, &Need)| {
+        let Required::Fields(fields) = self else { return vec![Vec::new()] };
+        let under = |(&position, need): (&usize, &Required)| {
             need.paths().into_iter().map(move |rest| [vec![position], rest].concat())
         };
         fields.iter().flat_map(under).collect()
     }
 
-    fn add(&mut self, more: Need) {
+    fn add(&mut self, more: Required) {
         match (&mut *self, more) {
-            (Need::All, _) => {}
-            (_, Need::All) => *self = Need::All,
-            (Need::Fields(own), Need::Fields(more)) => {
+            (Required::All, _) => {}
+            (_, Required::All) => *self = Required::All,
+            (Required::Fields(own), Required::Fields(more)) => {
                 for (position, need) in more {
-                    own.entry(position).or_insert(Need::Fields(BTreeMap::new())).add(need);
+                    own.entry(position).or_insert(Required::Fields(BTreeMap::new())).add(need);
                 }
             }
         }
