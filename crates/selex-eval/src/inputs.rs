@@ -42,43 +42,53 @@ impl InputColumn {
     /// The field of `array` at `path`, as an input of a program.
     pub(crate) fn read(&self, array: &ArrayRef, path: &[usize]) -> Result<Input> {
         if let Form::Own = self.form {
-            return Ok(Input::Flat(descend(array.clone(), path)));
+            return Ok(Input::Flat(field_at(array.clone(), path)));
         }
         // The full name is needed only for an error, so it is put together only then.
         self.read_foreign(array, path, &self.field.name)
             .or_else(|_| self.read_foreign(array, path, &self.name_of(path)))
     }
 
+    /// `name` is what an error calls the field.
     fn read_foreign(&self, mut array: &ArrayRef, mut path: &[usize], name: &str) -> Result<Input> {
-        let (mut data_type, mut nulls) = (&self.field.data_type, None);
-        while let ([position, rest @ ..], DataType::Struct(fields), Arrow::Struct(_)) =
-            (path, data_type, array.data_type())
+        // Go down the host's structs first, so that the fields beside the path are never imported.
+        let mut data_type = &self.field.data_type;
+        let mut parent_nulls = None;
+        while let [position, rest @ ..] = path
+            && let DataType::Struct(fields) = data_type
+            && let Arrow::Struct(_) = array.data_type()
         {
-            nulls = NullBuffer::union(nulls.as_ref(), array.nulls());
-            array = bind_field(array.as_struct(), nulls.as_ref(), &fields[*position], *position, name)?;
-            (data_type, path) = (&fields[*position].data_type, rest);
+            parent_nulls = NullBuffer::union(parent_nulls.as_ref(), array.nulls());
+            array = bind_field(array.as_struct(), parent_nulls.as_ref(), &fields[*position], *position, name)?;
+            data_type = &fields[*position].data_type;
+            path = rest;
         }
+
+        // A dictionary is kept if its entries are few. One that cannot be imported may be one that no row uses.
         if let Some(dictionary) = array.as_any_dictionary_opt()
             && (1..=array.len() / 2).contains(&dictionary.values().len())
             && let Ok(entries) = import(dictionary.values(), data_type, name)
         {
             // One more entry stands for NULL, since a function need not give NULL for it.
-            let entries = descend(layout::concat(&[entries, layout::all_null(data_type, 1)])?, path);
-            let nulls = NullBuffer::union(nulls.as_ref(), array.nulls());
-            let key = |(row, key)| {
-                if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) { entries.len() - 1 } else { key }
-            };
-            let keys = dictionary.normalized_keys().into_iter().enumerate().map(|pair| key(pair) as u32).collect();
-            return Ok(Input::Dictionary { entries, keys, flat: OnceCell::new() });
+            let null_key = entries.len() as u32;
+            let entries = layout::concat(&[entries, layout::all_null(data_type, 1)])?;
+            let mut keys: Vec<u32> = dictionary.normalized_keys().into_iter().map(|key| key as u32).collect();
+            if let Some(nulls) = NullBuffer::union(parent_nulls.as_ref(), array.nulls()) {
+                for row in (!nulls.inner()).set_indices() {
+                    keys[row] = null_key;
+                }
+            }
+            return Ok(Input::dictionary(field_at(entries, path), keys));
         }
-        Ok(Input::Flat(layout::mask(
-            &descend(import_under(nulls.as_ref(), array, data_type, name)?, path),
-            nulls.as_ref(),
-        )))
+
+        let values = field_at(import_under(parent_nulls.as_ref(), array, data_type, name)?, path);
+        Ok(Input::Flat(layout::mask(&values, parent_nulls.as_ref())))
     }
 
+    /// The dotted name of the field at `path`, such as `order.customer.id`.
     fn name_of(&self, path: &[usize]) -> String {
-        let (mut name, mut data_type) = (self.field.name.to_string(), &self.field.data_type);
+        let mut name = self.field.name.to_string();
+        let mut data_type = &self.field.data_type;
         for &position in path {
             let DataType::Struct(fields) = data_type else { break };
             name = format!("{name}.{}", fields[position].name);
@@ -88,17 +98,31 @@ impl InputColumn {
     }
 }
 
-pub(crate) fn descend(array: ArrayRef, path: &[usize]) -> ArrayRef {
-    path.iter().fold(array, |array, &position| layout::field(&array, position))
+/// The field of a column of nested structs that `path` leads to. An empty path leads to the column itself.
+pub(crate) fn field_at(mut array: ArrayRef, path: &[usize]) -> ArrayRef {
+    for &position in path {
+        array = layout::field(&array, position);
+    }
+    array
 }
 
 /// What a program reads, in the engine's layout.
 pub(crate) enum Input {
     Flat(ArrayRef),
-    Dictionary { entries: ArrayRef, keys: Vec<u32>, flat: OnceCell<Result<ArrayRef>> },
+    /// Row `r` has the value `entries[keys[r]]`. `flat` is that column, which is made when a kernel first needs it.
+    Dictionary {
+        entries: ArrayRef,
+        keys: Vec<u32>,
+        flat: OnceCell<Result<ArrayRef>>,
+    },
 }
 
 impl Input {
+    pub(crate) fn dictionary(entries: ArrayRef, keys: Vec<u32>) -> Input {
+        Input::Dictionary { entries, keys, flat: OnceCell::new() }
+    }
+
+    /// The values as a kernel takes them: a column or a constant.
     pub(crate) fn values(&self) -> Result<Vector> {
         match self {
             Input::Flat(array) => Ok(Vector::column(array.clone())),

@@ -1,9 +1,18 @@
 //! Evaluates typed expressions on one batch of rows.
 //!
-//! A [`Projector`] is compiled once from expressions and the columns that it will be given. It holds no state of a
-//! run, so any number of threads can use one.
+//! A [`Projector`] is compiled once from expressions and the columns that it will be given. It keeps no data of a
+//! batch, so any number of threads can use one. Read the modules in this order:
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `projector` | The entry point: input columns to output columns, and which error is raised |
+//! | `program` | Compiles expressions to a list of steps |
+//! | `inputs` | Brings the columns that a program reads into the engine's layouts |
+//! | `run` | Runs the steps on one batch, each for the rows that need it |
+//! | `lambda` | Runs the body of a lambda, which is a program of its own |
+//! | `fused` | A fast path that runs a tree of arithmetic as one loop |
 
-mod chain;
+mod fused;
 mod inputs;
 mod lambda;
 mod program;
@@ -20,10 +29,11 @@ use selex_types::Result;
 /// The one value of an expression that reads no column.
 pub fn evaluate_constant(expr: &Expr) -> Result<ArrayRef> {
     let program = program::Program::new([expr])?;
-    let (context, mut failures) = (Context::default(), Failures::lowest());
+    let context = Context::default();
+    let mut failures = Failures::lowest();
     let value = run::Run::new(&program, &[], 1, &context).output(0, None, &mut failures)?;
-    match failures.into_rows().pop() {
-        Some((_, Some(error))) => Err(error),
-        _ => Ok(value.array),
+    match failures.take_lowest() {
+        Some((_, error)) => Err(error),
+        None => Ok(value.array),
     }
 }

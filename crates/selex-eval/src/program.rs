@@ -1,26 +1,33 @@
-//! Expressions as a list of steps, in which equal subexpressions are one step.
+//! Compiles expressions to a [`Program`]: a list of steps, each of which names the earlier steps that it reads.
+//!
+//! Equal calls become one step (common subexpression elimination), which a hash table finds in time linear in the size
+//! of the expressions. Each step also records what the fast paths need to know of the tree below it, so that a run
+//! never has to walk that tree.
 
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use arrow_array::ArrayRef;
 use foldhash::HashMap;
 use selex_expr::kernel::KernelRef;
-use selex_expr::{Body, ColumnId, Expr, Kind, Volatility};
+use selex_expr::{Application, Body, ColumnId, Expr, Kind, Volatility};
 use selex_types::{Error, Result, with_stack};
 use smallvec::SmallVec;
 
-use crate::chain;
+use crate::fused;
 
 pub(crate) struct Program {
     pub(crate) steps: Vec<Step>,
+    /// The step of each expression that was compiled.
     pub(crate) outputs: Vec<usize>,
-    pub(crate) inputs: Vec<Path>,
+    /// What the program reads. A run is given one input for each.
+    pub(crate) inputs: Vec<ColumnPath>,
 }
 
 /// A column, or a field inside one. Only what a program reads is brought into the engine's layouts.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Path {
+pub(crate) struct ColumnPath {
     pub(crate) column: ColumnId,
+    /// The position of the field at each level of structs, from the outermost.
     pub(crate) fields: SmallVec<[usize; 4]>,
 }
 
@@ -28,149 +35,187 @@ pub(crate) struct Step {
     pub(crate) operation: Operation,
     /// Whether more than one step or output uses the result, so that it is worth keeping.
     pub(crate) is_shared: bool,
-    /// Whether all the work down to the inputs is cheap and cannot fail.
+    /// Whether all the work down to the inputs is cheap and cannot fail. Such a step runs on every row.
     pub(crate) is_infallible: bool,
-    pub(crate) reads: Reads,
-    /// The loops in the [chain](crate::chain) that ends here. It is zero if none does, or once the chain has met a
-    /// row that it cannot compute.
-    pub(crate) chain_length: AtomicUsize,
+    pub(crate) dependency: Dependency,
+    /// The number of kernels in the [fused loop](crate::fused) that ends at this step, or zero if none does.
+    fused_kernels: AtomicUsize,
 }
 
 pub(crate) enum Operation {
+    /// The input at this position of [`Program::inputs`].
     Input(usize),
     Literal(ArrayRef),
-    Field(usize, usize),
-    Call { expr: Expr, kernel: KernelRef, args: SmallVec<[usize; 4]> },
-    Lambda { body: Box<Program>, inputs: Vec<LambdaInput> },
+    /// One field of the structs that the step `base` gives.
+    Field {
+        base: usize,
+        position: usize,
+    },
+    Call {
+        expr: Expr,
+        kernel: KernelRef,
+        args: SmallVec<[usize; 4]>,
+    },
+    /// `inputs` says where each input of `body` comes from.
+    Lambda {
+        body: Box<Program>,
+        inputs: Vec<LambdaInput>,
+    },
 }
 
 pub(crate) enum LambdaInput {
+    /// The lambda's parameter at this position.
     Parameter(usize),
     /// A step of the program around the lambda.
     Captured(usize),
 }
 
-/// Which inputs decide a result.
+/// What decides the result of a step. If that is one dictionary-encoded input, the step runs once for each entry.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Reads {
-    Nothing,
-    Only(usize),
-    More,
+pub(crate) enum Dependency {
+    Constant,
+    OneInput(usize),
+    /// Several inputs, or chance. The step must run for each row.
+    Row,
 }
 
-impl Reads {
-    fn and(self, other: Reads) -> Reads {
+impl Dependency {
+    fn union(self, other: Dependency) -> Dependency {
         match (self, other) {
-            (Reads::Nothing, one) | (one, Reads::Nothing) => one,
-            _ => {
-                if self == other {
-                    self
-                } else {
-                    Reads::More
-                }
-            }
+            (Dependency::Constant, _) => other,
+            (_, Dependency::Constant) => self,
+            _ if self == other => self,
+            _ => Dependency::Row,
         }
+    }
+
+    /// What an expression depends on besides its inputs.
+    fn of(volatility: Volatility) -> Dependency {
+        if volatility == Volatility::Volatile { Dependency::Row } else { Dependency::Constant }
+    }
+}
+
+impl Step {
+    pub(crate) fn fused_kernels(&self) -> usize {
+        self.fused_kernels.load(Ordering::Relaxed)
+    }
+
+    /// Gives up the fused loop that ends here. Data that defeated it once is likely to do so in the next batch too.
+    pub(crate) fn stop_fusing(&self) {
+        self.fused_kernels.store(0, Ordering::Relaxed);
     }
 }
 
 impl Program {
     pub(crate) fn new<'a>(outputs: impl IntoIterator<Item = &'a Expr>) -> Result<Program> {
         let program = Program { steps: Vec::with_capacity(16), outputs: Vec::new(), inputs: Vec::new() };
-        let mut compiler = Compiler { program, calls: HashMap::default(), paths: HashMap::default() };
-        compiler.program.outputs = outputs.into_iter().map(|output| compiler.step(output)).collect::<Result<_>>()?;
+        let mut compiler = Compiler { program, known_calls: HashMap::default(), known_inputs: HashMap::default() };
+        for output in outputs {
+            let step = compiler.compile(output)?;
+            compiler.program.outputs.push(step);
+        }
         Ok(compiler.program)
     }
 }
 
+/// Each method adds the steps that are missing, and returns the position of the one that gives the value.
 struct Compiler<'a> {
     program: Program,
-    calls: HashMap<&'a Expr, usize>,
-    paths: HashMap<Path, usize>,
+    known_calls: HashMap<&'a Expr, usize>,
+    known_inputs: HashMap<ColumnPath, usize>,
 }
 
 impl<'a> Compiler<'a> {
-    fn step(&mut self, expr: &'a Expr) -> Result<usize> {
-        if let Some(path) = Path::of(expr) {
+    fn compile(&mut self, expr: &'a Expr) -> Result<usize> {
+        if let Some(path) = ColumnPath::of(expr) {
             return Ok(self.input(path));
         }
-        match expr.kind() {
-            Kind::Literal { value, .. } => Ok(self.push(Operation::Literal(value.clone()), true, Reads::Nothing)),
-            Kind::Relabel(value) => with_stack(|| self.step(value)),
+        with_stack(|| match expr.kind() {
+            Kind::Literal { value, .. } => Ok(self.push(Operation::Literal(value.clone()), true, Dependency::Constant)),
+            Kind::Relabel(value) => self.compile(value),
             Kind::Field(base, position) => {
-                let base = with_stack(|| self.step(base))?;
-                let Step { is_infallible, reads, .. } = self.program.steps[base];
-                Ok(self.push(Operation::Field(base, *position), is_infallible, reads))
+                let base = self.compile(base)?;
+                let Step { is_infallible, dependency, .. } = self.program.steps[base];
+                Ok(self.push(Operation::Field { base, position: *position }, is_infallible, dependency))
             }
-            Kind::Lambda(parameters, body) => with_stack(|| self.lambda(parameters, body)),
-            Kind::Apply(_) if let Some(&known) = self.calls.get(expr) => {
-                self.program.steps[known].is_shared = true;
-                Ok(known)
-            }
-            Kind::Apply(call) if let Body::Kernel(kernel) = &call.body => {
-                let args: SmallVec<[usize; 4]> =
-                    with_stack(|| call.args.iter().map(|arg| self.step(arg)).collect::<Result<_>>())?;
-                let steps = args.iter().map(|&arg| &self.program.steps[arg]);
-                let is_infallible = kernel.is_infallible() && steps.clone().all(|step| step.is_infallible);
-                let own = if call.volatility == Volatility::Volatile { Reads::More } else { Reads::Nothing };
-                let reads = steps.fold(own, |all, step| all.and(step.reads));
-                let chain_length = chain::length(call, &**kernel, args.iter().map(|&arg| &self.program.steps[arg]));
-                let kernel = kernel.fresh().unwrap_or_else(|| kernel.clone());
-                let step = self.push(Operation::Call { expr: expr.clone(), kernel, args }, is_infallible, reads);
-                self.program.steps[step].chain_length = chain_length.into();
-                self.calls.insert(expr, step);
-                Ok(step)
-            }
-            Kind::Apply(_) | Kind::Column(_) => Err(Error::internal("an aggregate or a window reached the evaluator")),
+            Kind::Lambda(parameters, body) => self.lambda(parameters, body),
+            Kind::Apply(call) if let Body::Kernel(kernel) = &call.body => self.call(expr, call, kernel),
+            _ => Err(Error::internal("an aggregate, a window or a subquery reached the evaluator")),
+        })
+    }
+
+    fn call(&mut self, expr: &'a Expr, call: &'a Application, kernel: &KernelRef) -> Result<usize> {
+        if let Some(&known) = self.known_calls.get(expr) {
+            self.program.steps[known].is_shared = true;
+            return Ok(known);
         }
+        let mut args = SmallVec::<[usize; 4]>::new();
+        let mut is_infallible = kernel.is_infallible();
+        let mut dependency = Dependency::of(call.volatility);
+        for arg in &call.args {
+            let step = self.compile(arg)?;
+            is_infallible &= self.program.steps[step].is_infallible;
+            dependency = dependency.union(self.program.steps[step].dependency);
+            args.push(step);
+        }
+        let mut fused_kernels = fused::kernel_count(call, &**kernel, args.iter().map(|&arg| &self.program.steps[arg]));
+        // Without fast paths, each kernel runs by itself, on just the rows that are selected.
+        if !call.settings.fast_paths {
+            is_infallible = false;
+            dependency = Dependency::Row;
+            fused_kernels = 0;
+        }
+
+        let kernel = kernel.fresh().unwrap_or_else(|| kernel.clone());
+        let step = self.push(Operation::Call { expr: expr.clone(), kernel, args }, is_infallible, dependency);
+        self.program.steps[step].fused_kernels = AtomicUsize::new(fused_kernels);
+        self.known_calls.insert(expr, step);
+        Ok(step)
     }
 
     fn lambda(&mut self, parameters: &[ColumnId], body: &Expr) -> Result<usize> {
-        let mut reads = if body.volatility() == Volatility::Volatile { Reads::More } else { Reads::Nothing };
+        let mut dependency = Dependency::of(body.volatility());
         let body = Box::new(Program::new([body])?);
-        let inputs = (body.inputs.iter())
-            .map(|path| match parameters.iter().position(|&parameter| parameter == path.column) {
-                Some(position) => LambdaInput::Parameter(position),
-                None => {
-                    let step = self.input(path.clone());
-                    reads = reads.and(self.program.steps[step].reads);
-                    LambdaInput::Captured(step)
-                }
-            })
-            .collect();
-        Ok(self.push(Operation::Lambda { body, inputs }, false, reads))
+        let mut inputs = Vec::with_capacity(body.inputs.len());
+        for path in &body.inputs {
+            if let Some(position) = parameters.iter().position(|&parameter| parameter == path.column) {
+                inputs.push(LambdaInput::Parameter(position));
+            } else {
+                let step = self.input(path.clone());
+                dependency = dependency.union(self.program.steps[step].dependency);
+                inputs.push(LambdaInput::Captured(step));
+            }
+        }
+        Ok(self.push(Operation::Lambda { body, inputs }, false, dependency))
     }
 
-    fn input(&mut self, path: Path) -> usize {
-        if let Some(&known) = self.paths.get(&path) {
+    fn input(&mut self, path: ColumnPath) -> usize {
+        if let Some(&known) = self.known_inputs.get(&path) {
             return known;
         }
         let input = self.program.inputs.len();
         self.program.inputs.push(path.clone());
-        let step = self.push(Operation::Input(input), true, Reads::Only(input));
-        self.paths.insert(path, step);
+        let step = self.push(Operation::Input(input), true, Dependency::OneInput(input));
+        self.known_inputs.insert(path, step);
         step
     }
 
-    fn push(&mut self, operation: Operation, is_infallible: bool, reads: Reads) -> usize {
-        self.program.steps.push(Step {
-            operation,
-            is_shared: false,
-            is_infallible,
-            reads,
-            chain_length: AtomicUsize::new(0),
-        });
+    fn push(&mut self, operation: Operation, is_infallible: bool, dependency: Dependency) -> usize {
+        let fused_kernels = AtomicUsize::new(0);
+        self.program.steps.push(Step { operation, is_shared: false, is_infallible, dependency, fused_kernels });
         self.program.steps.len() - 1
     }
 }
 
-impl Path {
-    /// The path that `expr` is, if it is no more than that.
-    fn of(mut expr: &Expr) -> Option<Path> {
+impl ColumnPath {
+    /// The path of `expr`, if it only reads a column or a field of one.
+    fn of(mut expr: &Expr) -> Option<ColumnPath> {
         let mut fields = SmallVec::<[usize; 4]>::new();
         loop {
             match expr.kind() {
                 Kind::Column(column) => {
-                    return Some(Path { column: *column, fields: fields.into_iter().rev().collect() });
+                    fields.reverse();
+                    return Some(ColumnPath { column: *column, fields });
                 }
                 Kind::Field(base, position) => {
                     fields.push(*position);

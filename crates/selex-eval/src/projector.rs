@@ -9,8 +9,8 @@ use selex_expr::{ColumnId, Expr, Volatility};
 use selex_types::{DataType, Error, Field, Result, Value, layout};
 use smallvec::SmallVec;
 
-use crate::inputs::{Form, Input, InputColumn, descend};
-use crate::program::{Path, Program};
+use crate::inputs::{Form, Input, InputColumn, field_at};
+use crate::program::Program;
 use crate::run::Run;
 
 /// Computes output columns from input columns, one row for each row.
@@ -27,6 +27,7 @@ pub struct Projector {
 enum Output {
     /// An input column, in whatever form it has.
     Passed(usize),
+    /// The output of the program at this position.
     Computed(usize),
 }
 
@@ -62,18 +63,19 @@ impl Projector {
         let position =
             |id| positions.get(&id).copied().ok_or_else(|| Error::internal("a column is missing from a plan"));
         let mut computed = Vec::new();
-        let outputs = outputs.into_iter().map(|(name, expr)| match expr.as_column() {
-            Some(id) => Ok((name, Output::Passed(position(id)?))),
-            None => {
+        let mut named_outputs = Vec::new();
+        for (name, expr) in outputs {
+            if let Some(id) = expr.as_column() {
+                named_outputs.push((name, Output::Passed(position(id)?)));
+            } else {
+                named_outputs.push((name, Output::Computed(computed.len())));
                 computed.push(expr);
-                Ok((name, Output::Computed(computed.len() - 1)))
             }
-        });
-        let outputs = outputs.collect::<Result<_>>()?;
+        }
         let is_volatile = computed.iter().any(|expr| expr.volatility() == Volatility::Volatile);
         let program = Program::new(computed)?;
         let sources = program.inputs.iter().map(|path| position(path.column)).collect::<Result<_>>()?;
-        Ok(Projector { program, sources, inputs, outputs, is_volatile })
+        Ok(Projector { program, sources, inputs, outputs: named_outputs, is_volatile })
     }
 
     /// Whether batches must run one at a time, in order.
@@ -88,31 +90,37 @@ impl Projector {
 
     /// The input that the output at `position` is, if it only passes through.
     pub fn passed(&self, position: usize) -> Option<usize> {
-        if let Some((_, Output::Passed(input))) = self.outputs.get(position) { Some(*input) } else { None }
+        match self.outputs.get(position) {
+            Some((_, Output::Passed(input))) => Some(*input),
+            _ => None,
+        }
     }
 
     /// The outputs for one batch. If rows fail, the error is that of the lowest row and then the leftmost output.
     pub fn run(&self, columns: Columns<'_>, rows: usize, context: &Context) -> Result<Vec<ArrayRef>> {
         let inputs = self.read(columns)?;
         let mut run = Run::new(&self.program, &inputs, rows, context);
-        let (mut failures, mut lowest) = (Failures::lowest(), None);
+        let mut first_failure: Option<(usize, Error)> = None;
         let mut results = Vec::with_capacity(self.outputs.len());
         for (name, output) in &self.outputs {
+            let mut failures = Failures::lowest();
             results.push(match *output {
                 Output::Passed(input) => columns.get(input).clone(),
                 Output::Computed(position) => run
                     .output(position, None, &mut failures)
                     .and_then(|values| values.flat(rows))
-                    .map_err(|e| e.in_column(name))?,
+                    .map_err(|error| error.in_column(name))?,
             });
-            if failures.count() > 0
-                && let Some((row, Some(error))) = std::mem::replace(&mut failures, Failures::lowest()).into_rows().pop()
-                && lowest.as_ref().is_none_or(|(lowest, _)| row < *lowest)
+            if let Some((row, error)) = failures.take_lowest()
+                && first_failure.as_ref().is_none_or(|(lowest, _)| row < *lowest)
             {
-                lowest = Some((row, error.at_row(row as u64).in_column(name)));
+                first_failure = Some((row, error.at_row(row as u64).in_column(name)));
             }
         }
-        lowest.map_or(Ok(results), |(_, error)| Err(error))
+        match first_failure {
+            Some((_, error)) => Err(error),
+            None => Ok(results),
+        }
     }
 
     /// The outputs for one batch, with NULL for each cell that fails, and then a column of [`errors_type`].
@@ -128,9 +136,10 @@ impl Projector {
                 Output::Computed(position) => run.output(position, None, &mut failures)?.flat(rows)?,
             };
             if failures.count() > 0 {
-                run.forget_failures();
+                run.forget_failed_results();
                 let mut is_good = vec![true; rows];
-                for (row, error) in failures.into_rows().into_iter().filter_map(|(row, error)| Some((row, error?))) {
+                for (row, error) in failures.into_rows() {
+                    let Some(error) = error else { continue };
                     is_good[row] = false;
                     listed[row].push(Value::Struct([name, error.condition(), error.message()].map(Value::from).into()));
                 }
@@ -143,12 +152,15 @@ impl Projector {
         Ok(results)
     }
 
+    /// The inputs of the program for one batch.
     fn read(&self, columns: Columns<'_>) -> Result<SmallVec<[Input; 8]>> {
-        let paths = self.sources.iter().zip(&self.program.inputs);
-        let read = |(&source, path): (&usize, &Path)| match columns {
-            Columns::Declared(arrays) => self.inputs[source].read(&arrays[source], &path.fields),
-            Columns::Own(arrays) => Ok(Input::Flat(descend(arrays[source].clone(), &path.fields))),
-        };
-        paths.map(read).collect()
+        let mut inputs = SmallVec::new();
+        for (&source, path) in self.sources.iter().zip(&self.program.inputs) {
+            inputs.push(match columns {
+                Columns::Declared(arrays) => self.inputs[source].read(&arrays[source], &path.fields)?,
+                Columns::Own(arrays) => Input::Flat(field_at(arrays[source].clone(), &path.fields)),
+            });
+        }
+        Ok(inputs)
     }
 }

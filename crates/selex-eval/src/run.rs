@@ -1,42 +1,60 @@
-//! One run of a program on one batch. It owns selections, shared results and dictionaries, so that kernels need not.
-
-use std::sync::atomic::Ordering;
+//! One run of a program on one batch: a vectorized interpreter.
+//!
+//! A step is evaluated on demand, from the outputs down, with a *selection*: a bitmap of the rows whose result is
+//! needed, or `None` for all rows. A conditional narrows the selection for each branch, and a NULL argument narrows it
+//! for the later ones, so a row that Spark would not evaluate never fails. Columns are not compacted to the selection.
+//! That costs space for the rows left out, and saves a copy at each branch.
+//!
+//! Shared results and dictionaries are dealt with here too, so that kernels need not know of them.
 
 use arrow_array::ArrayRef;
 use arrow_buffer::NullBuffer;
-use selex_expr::kernel::{Call, Context, Evaluator, Failures, Kernel, Owners, Vector};
+use selex_expr::kernel::{Call, Context, Evaluator, Failures, FastPath, Kernel, Owners, Vector};
 use selex_expr::{Expr, Nulls};
-use selex_types::{Error, Result, layout, with_stack};
+use selex_types::{DataType, Error, Result, layout, with_stack};
 use smallvec::SmallVec;
 
-use crate::chain;
-use crate::inputs::{Input, descend};
-use crate::lambda::{self, Source};
-use crate::program::{LambdaInput, Operation, Path, Program, Reads};
+use crate::fused;
+use crate::inputs::{Input, field_at};
+use crate::lambda::{self, BodyInput};
+use crate::program::{Dependency, LambdaInput, Operation, Program};
 
 pub(crate) struct Run<'a> {
     program: &'a Program,
     inputs: &'a [Input],
     rows: usize,
     context: &'a Context,
-    /// By step. It stays empty until a shared step has run.
-    known: Vec<Option<Known>>,
+    /// The results of the shared steps, by step. It stays empty until one of them has run.
+    cache: Vec<Option<Cached>>,
     /// Cleared once work on a dictionary has failed, perhaps for an entry that no row uses.
     tries_dictionaries: bool,
 }
 
-/// The result of a shared step, which is good for the rows that were selected.
-struct Known {
+/// The result of a shared step. It is right only for the rows in `selection`.
+struct Cached {
     values: Vector,
     selection: Option<NullBuffer>,
     has_failures: bool,
 }
 
+impl Cached {
+    /// Whether it has every row that `wanted` selects.
+    fn covers(&self, wanted: Option<&NullBuffer>) -> bool {
+        match (&self.selection, wanted) {
+            (None, _) => true,
+            (Some(computed), None) => computed.null_count() == 0,
+            // `contains` compares the NULLs, which are the rows that are left out.
+            (Some(computed), Some(wanted)) => wanted.contains(computed),
+        }
+    }
+}
+
 impl<'a> Run<'a> {
     pub(crate) fn new(program: &'a Program, inputs: &'a [Input], rows: usize, context: &'a Context) -> Run<'a> {
-        Run { program, inputs, rows, context, known: Vec::new(), tries_dictionaries: true }
+        Run { program, inputs, rows, context, cache: Vec::new(), tries_dictionaries: true }
     }
 
+    /// Evaluates the program's output at `position`.
     pub(crate) fn output(
         &mut self,
         position: usize,
@@ -46,9 +64,13 @@ impl<'a> Run<'a> {
         self.step(self.program.outputs[position], selection, failures)
     }
 
-    /// Drops the shared results that had failures, so that whoever uses them next hears of those too.
-    pub(crate) fn forget_failures(&mut self) {
-        self.known.iter_mut().for_each(|known| drop(known.take_if(|known| known.has_failures)));
+    /// Drops the shared results that had failures, so that their next user computes them and sees those failures too.
+    pub(crate) fn forget_failed_results(&mut self) {
+        for slot in &mut self.cache {
+            if slot.as_ref().is_some_and(|cached| cached.has_failures) {
+                *slot = None;
+            }
+        }
     }
 
     fn step(&mut self, index: usize, selection: Option<&NullBuffer>, failures: &mut Failures) -> Result<Vector> {
@@ -57,55 +79,59 @@ impl<'a> Run<'a> {
         match &step.operation {
             Operation::Input(input) => self.inputs[*input].values(),
             Operation::Literal(value) => Ok(Vector::constant(value.clone())),
-            Operation::Field(base, position) => {
+            Operation::Field { base, position } => {
                 let base = with_stack(|| self.step(*base, selection, failures))?;
                 Ok(Vector { array: layout::field(&base.array, *position), ..base })
             }
             Operation::Lambda { .. } => Err(Error::internal("a lambda was used as a value")),
             Operation::Call { expr, kernel, args } => {
-                if let Some(Some(known)) = self.known.get(index)
-                    && covers(known.selection.as_ref(), selection)
+                if let Some(Some(cached)) = self.cache.get(index)
+                    && cached.covers(selection)
                 {
-                    if known.has_failures {
+                    if cached.has_failures {
                         failures.recount();
                     }
-                    return Ok(known.values.clone());
+                    return Ok(cached.values.clone());
                 }
                 let failures_before = failures.count();
-                let values = with_stack(|| match self.on_dictionary(index).or_else(|| self.as_chain(index)) {
+                let values = with_stack(|| match self.try_dictionary(index).or_else(|| self.try_fused_loop(index)) {
                     Some(values) => Ok(values),
                     None => self.call(expr, &**kernel, args, selection, failures),
                 })?;
                 if step.is_shared {
-                    self.known.resize_with(self.program.steps.len(), || None);
                     let has_failures = failures.count() > failures_before;
-                    self.known[index] =
-                        Some(Known { values: values.clone(), selection: selection.cloned(), has_failures });
+                    self.cache.resize_with(self.program.steps.len(), || None);
+                    self.cache[index] =
+                        Some(Cached { values: values.clone(), selection: selection.cloned(), has_failures });
                 }
                 Ok(values)
             }
         }
     }
 
+    /// Evaluates the arguments from left to right, unless the kernel asks for them itself, and then runs the kernel.
     fn call(
         &mut self,
         expr: &Expr,
         kernel: &dyn Kernel,
-        steps: &[usize],
+        arg_steps: &[usize],
         selection: Option<&NullBuffer>,
         failures: &mut Failures,
     ) -> Result<Vector> {
         let application = expr.as_application().expect("a call is an application");
-        let (rows, context) = (self.rows, self.context);
+        let rows = self.rows;
+        let has_no_row = |live: &Option<NullBuffer>| live.as_ref().is_some_and(|live| live.null_count() == rows);
+        let eager_steps = if application.nulls == Nulls::Lazy { &[] } else { arg_steps };
+
         let mut live = selection.cloned();
         let mut args = SmallVec::<[Vector; 4]>::new();
-        for position in 0..=steps.len() {
-            if live.as_ref().is_some_and(|live| live.null_count() == rows) {
-                return Ok(Vector::constant(layout::all_null(expr.data_type(), 1)));
+        for &step in eager_steps {
+            if has_no_row(&live) {
+                break;
             }
-            let Some(&step) = steps.get(position).filter(|_| application.nulls != Nulls::Lazy) else { break };
             if let Operation::Lambda { .. } = self.program.steps[step].operation {
-                args.push(Vector::constant(layout::all_null(&selex_types::DataType::Null, 1)));
+                // This only keeps the positions of the later arguments right.
+                args.push(null_constant(&DataType::Null));
                 continue;
             }
             let arg = self.step(step, live.as_ref(), failures)?;
@@ -116,59 +142,71 @@ impl<'a> Run<'a> {
             }
             args.push(arg);
         }
-        let mut arguments = Arguments { run: self, steps, own_failures: failures };
-        Call::new((expr, application), rows, &args, live, context, failures, &mut arguments)
-            .run(kernel)
-            .map(Vector::column)
+        if has_no_row(&live) {
+            return Ok(null_constant(expr.data_type()));
+        }
+
+        let context = self.context;
+        let mut arguments = LazyArguments { run: self, steps: arg_steps, call_failures: failures };
+        let call = Call::new((expr, application), rows, &args, live, context, failures, &mut arguments);
+        call.run(kernel).map(Vector::column)
     }
 
-    /// The result of a step that ends a chain of loops, unless some row needs the kernels' own care.
-    fn as_chain(&mut self, index: usize) -> Option<Vector> {
-        let (program, rows) = (self.program, self.rows);
-        if rows < chain::FEWEST_ROWS || program.steps[index].chain_length.load(Ordering::Relaxed) < 2 {
+    /// The result of a step that ends a fused loop, unless some row needs the kernels to run one by one.
+    fn try_fused_loop(&mut self, index: usize) -> Option<Vector> {
+        let program = self.program;
+        let rows = self.rows;
+        if rows < fused::MIN_ROWS || program.steps[index].fused_kernels() < 2 {
             return None;
         }
-        let values = chain::run(program, index, rows, &mut |leaf| self.step(leaf, None, &mut Failures::lowest()).ok());
-        if values.is_none() {
-            program.steps[index].chain_length.store(0, Ordering::Relaxed);
-        }
-        values.map(Vector::column)
+        let mut evaluate_leaf = |leaf| self.step(leaf, None, &mut Failures::lowest()).ok();
+        let Some(values) = fused::run(program, index, rows, &mut evaluate_leaf) else {
+            program.steps[index].stop_fusing();
+            return None;
+        };
+        FastPath::FusedLoop.record();
+        Some(Vector::column(values))
     }
 
     /// The result of a step that depends on one dictionary-encoded input, computed once for each entry.
-    fn on_dictionary(&mut self, index: usize) -> Option<Vector> {
-        let Reads::Only(position) = self.program.steps[index].reads else { return None };
+    fn try_dictionary(&mut self, index: usize) -> Option<Vector> {
+        let Dependency::OneInput(position) = self.program.steps[index].dependency else { return None };
         let Input::Dictionary { entries, keys, .. } = &self.inputs[position] else { return None };
         if !self.tries_dictionaries {
             return None;
         }
+        // The step reads no other input, so the entries can stand for all of them.
         let inputs: Vec<Input> = self.inputs.iter().map(|_| Input::Flat(entries.clone())).collect();
         let mut failures = Failures::every_row();
-        let values = Run::new(self.program, &inputs, entries.len(), self.context).step(index, None, &mut failures);
-        self.tries_dictionaries = failures.count() == 0 && values.is_ok();
-        let values = values.ok().filter(|_| self.tries_dictionaries)?;
+        let result = Run::new(self.program, &inputs, entries.len(), self.context).step(index, None, &mut failures);
+        let (Ok(values), 0) = (result, failures.count()) else {
+            self.tries_dictionaries = false;
+            return None;
+        };
+        FastPath::Dictionary.record();
         if entries.len() == 1 { Some(Vector::constant(values.array)) } else { values.take(keys).ok() }
     }
 }
 
-/// Whether every row that `wanted` selects is one that `had` selects.
-fn covers(had: Option<&NullBuffer>, wanted: Option<&NullBuffer>) -> bool {
-    had.is_none_or(|had| wanted.map_or(had.null_count() == 0, |wanted| wanted.contains(had)))
+fn null_constant(data_type: &DataType) -> Vector {
+    Vector::constant(layout::all_null(data_type, 1))
 }
 
-/// The arguments of the call that is running.
-struct Arguments<'r, 'a> {
+/// Evaluates the arguments and the lambdas that the running kernel asks for.
+struct LazyArguments<'r, 'a> {
     run: &'r mut Run<'a>,
     steps: &'r [usize],
-    /// Only to tell whether the kernel is collecting failures of its own.
-    own_failures: *const Failures,
+    /// The set that the call reports to. It is only compared, to tell it from a set that the kernel keeps to itself.
+    call_failures: *const Failures,
 }
 
-impl Evaluator for Arguments<'_, '_> {
+impl Evaluator for LazyArguments<'_, '_> {
     fn argument(&mut self, position: usize, selection: Option<&NullBuffer>, failures: &mut Failures) -> Result<Vector> {
         let values = self.run.step(self.steps[position], selection, failures);
-        if failures.count() > 0 && !std::ptr::eq(failures, self.own_failures) {
-            self.run.forget_failures();
+        // A `try_` function swallows failures, which another user of a shared step must still raise.
+        let is_swallowed = !std::ptr::eq(failures, self.call_failures);
+        if is_swallowed && failures.count() > 0 {
+            self.run.forget_failed_results();
         }
         values
     }
@@ -184,11 +222,13 @@ impl Evaluator for Arguments<'_, '_> {
         let Operation::Lambda { body, inputs } = &self.run.program.steps[self.steps[position]].operation else {
             return Err(Error::internal("a value was used as a lambda"));
         };
-        let source = |(input, path): (&LambdaInput, &Path)| match *input {
-            LambdaInput::Parameter(at) => Ok(Source::Parameter(descend(parameters[at].clone(), &path.fields))),
-            LambdaInput::Captured(step) => self.run.step(step, None, failures).map(Source::Captured),
-        };
-        let sources = inputs.iter().zip(&body.inputs).map(source).collect::<Result<Vec<_>>>()?;
-        lambda::run(body, &sources, owners, selection, self.run.context, failures)
+        let mut body_inputs = Vec::with_capacity(inputs.len());
+        for (input, path) in inputs.iter().zip(&body.inputs) {
+            body_inputs.push(match *input {
+                LambdaInput::Parameter(at) => BodyInput::Parameter(field_at(parameters[at].clone(), &path.fields)),
+                LambdaInput::Captured(step) => BodyInput::Captured(self.run.step(step, None, failures)?),
+            });
+        }
+        lambda::run(body, &body_inputs, owners, selection, self.run.context, failures)
     }
 }

@@ -1,5 +1,9 @@
 //! Spark's order and equality for values of any type: NaN equals NaN and sorts last, -0.0 equals 0.0, a NULL inside
 //! a value sorts first, and strings follow their collation.
+//!
+//! Numbers map to integers in that order ([`Ordered`]). Any other value maps to a *normalized key* ([`RowKeys`]): bytes
+//! that `memcmp` orders as the values are. That costs a copy of the data, and in return one comparison and one hash
+//! serve every type, however it is nested.
 
 use std::cmp::Ordering;
 
@@ -64,28 +68,28 @@ impl SortOrder {
 /// For each row, bytes that compare, and are equal, as its values do. They serve to sort, group and join on any type.
 ///
 /// Keys from different columns of one type can be compared with each other.
-pub struct Keys {
+pub struct RowKeys {
     data: Vec<u8>,
     ends: Vec<usize>,
 }
 
-impl Keys {
+impl RowKeys {
     /// The keys of one column, ascending.
-    pub fn of(array: &ArrayRef, data_type: &DataType) -> Result<Keys> {
-        Keys::new(&[(array, data_type, SortOrder::ASCENDING)], array.len())
+    pub fn of(array: &ArrayRef, data_type: &DataType) -> Result<RowKeys> {
+        RowKeys::new(&[(array, data_type, SortOrder::ASCENDING)], array.len())
     }
 
     /// The keys of `rows` rows of several columns.
-    pub fn new(columns: &[(&ArrayRef, &DataType, SortOrder)], rows: usize) -> Result<Keys> {
+    pub fn new(columns: &[(&ArrayRef, &DataType, SortOrder)], rows: usize) -> Result<RowKeys> {
         let encoders =
             columns.iter().map(|&(array, data_type, order)| Ok((Encoder::new(array, Some(data_type))?, order)));
-        Ok(Keys::encode(&encoders.collect::<Result<Vec<_>>>()?, rows))
+        Ok(RowKeys::encode(&encoders.collect::<Result<Vec<_>>>()?, rows))
     }
 
     /// Keys that compare strings byte by byte, whatever their collation.
-    pub fn exact(columns: &[ArrayRef], rows: usize) -> Result<Keys> {
+    pub fn exact(columns: &[ArrayRef], rows: usize) -> Result<RowKeys> {
         let encoders = columns.iter().map(|array| Ok((Encoder::new(array, None)?, SortOrder::ASCENDING)));
-        Ok(Keys::encode(&encoders.collect::<Result<Vec<_>>>()?, rows))
+        Ok(RowKeys::encode(&encoders.collect::<Result<Vec<_>>>()?, rows))
     }
 
     #[inline]
@@ -93,12 +97,12 @@ impl Keys {
         &self.data[self.ends[row]..self.ends[row + 1]]
     }
 
-    /// The bytes held.
+    /// The bytes of memory that the keys take.
     pub fn size(&self) -> usize {
         self.data.capacity() + size_of_val(&self.ends[..])
     }
 
-    fn encode(encoders: &[(Encoder, SortOrder)], rows: usize) -> Keys {
+    fn encode(encoders: &[(Encoder, SortOrder)], rows: usize) -> RowKeys {
         let mut data = Vec::with_capacity(rows * encoders.len() * 10);
         let mut ends = Vec::with_capacity(rows + 1);
         ends.push(0);
@@ -109,12 +113,15 @@ impl Keys {
                 if data[start] == NULL && !order.nulls_first {
                     data[start] = PRESENT + 1;
                 } else if order.descending {
-                    data[start + 1..].iter_mut().for_each(|byte| *byte = !*byte);
+                    // The marker stays as it is, since the direction does not move the NULLs.
+                    for byte in &mut data[start + 1..] {
+                        *byte = !*byte;
+                    }
                 }
             }
             ends.push(data.len());
         }
-        Keys { data, ends }
+        RowKeys { data, ends }
     }
 }
 
@@ -125,6 +132,7 @@ const PRESENT: u8 = 2;
 
 type WriteValue = Box<dyn Fn(usize, &mut Vec<u8>)>;
 
+/// Appends the key of one row of one column.
 struct Encoder {
     nulls: Option<NullBuffer>,
     write_value: WriteValue,
@@ -150,7 +158,8 @@ impl Encoder {
                 })
             }
             (Arrow::Utf8 | Arrow::Binary, _) => {
-                let (offsets, data) = (Bytes::new(&array).offsets.clone(), Bytes::new(&array).data.clone());
+                let offsets = Bytes::new(&array).offsets.clone();
+                let data = Bytes::new(&array).data.clone();
                 Box::new(move |row, out| {
                     let start = out.len();
                     out.extend_from_slice(Bytes { offsets: &offsets, data: &data }.get(row));
@@ -161,21 +170,26 @@ impl Encoder {
                 let lists = Lists::new(&array);
                 let elements = Encoder::new(&lists.elements, data_type.and_then(element_type).as_ref())?;
                 Box::new(move |row, out| {
-                    lists.range(row).for_each(|at| elements.write(at, out));
+                    for at in lists.range(row) {
+                        elements.write(at, out);
+                    }
                     out.push(END);
                 })
             }
             (Arrow::Struct(_), _) => {
-                let field_type =
-                    |at: usize| if let Some(DataType::Struct(of)) = data_type { Some(&of[at].data_type) } else { None };
-                let fields = array
-                    .as_struct()
-                    .columns()
-                    .iter()
-                    .enumerate()
-                    .map(|(at, field)| Encoder::new(field, field_type(at)));
-                let fields = fields.collect::<Result<Vec<_>>>()?;
-                Box::new(move |row, out| fields.iter().for_each(|field| field.write(row, out)))
+                let mut fields = Vec::new();
+                for (at, field) in array.as_struct().columns().iter().enumerate() {
+                    let field_type = match data_type {
+                        Some(DataType::Struct(types)) => Some(&types[at].data_type),
+                        _ => None,
+                    };
+                    fields.push(Encoder::new(field, field_type)?);
+                }
+                Box::new(move |row, out| {
+                    for field in &fields {
+                        field.write(row, out);
+                    }
+                })
             }
             (other, _) => match_native!(array, T => numbers::<T>(&array), _ => {
                 return Err(Error::not_implemented(format_args!("comparing values of the Arrow type {other}")));
@@ -195,6 +209,7 @@ impl Encoder {
     }
 }
 
+/// The type of the elements of a list. Those of a map are structs of a key and a value.
 fn element_type(data_type: &DataType) -> Option<DataType> {
     match data_type {
         DataType::Array(array) => Some(array.element.clone()),

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use crate::condition::{INVALID_CONF_VALUE, SQL_CONF_NOT_FOUND};
 use crate::{DataType, Error, Result, error};
 
+const DEFAULT_BATCH_ROWS: usize = 32768;
+
 /// Declares each on-or-off setting once: its field, its key and its default.
 macro_rules! settings {
     ($($field:ident = $default:literal, $key:literal;)*) => {
@@ -23,10 +25,8 @@ macro_rules! settings {
             pub threads: usize,
             /// `selex.memoryLimit` in bytes, if it is set.
             pub memory_limit: Option<usize>,
-            /// `selex.batchSize`: the rows in one batch.
-            pub batch_size: usize,
-            /// The same for a batch of numbers alone. Work on those is so quick that the fixed cost of a batch shows.
-            pub narrow_batch_size: usize,
+            /// `selex.batchSize`, if it is set. Ask [`batch_rows`](Self::batch_rows) for the number to use.
+            pub batch_size: Option<usize>,
             /// Whether `current_user()` may ask the process who runs it. Only a session may.
             pub reads_environment: bool,
             /// Everything that was set, as it was written.
@@ -42,8 +42,7 @@ macro_rules! settings {
                     last_map_key_wins: false,
                     threads: 0,
                     memory_limit: None,
-                    batch_size: 32768,
-                    narrow_batch_size: 131072,
+                    batch_size: None,
                     reads_environment: false,
                     given: BTreeMap::new(),
                 }
@@ -128,7 +127,7 @@ impl Settings {
             }
             "spark.sql.mapKeyDedupPolicy" => self.last_map_key_wins = either("EXCEPTION", "LAST_WIN")?,
             "selex.threads" => self.threads = count(0)?,
-            "selex.batchSize" => [self.batch_size, self.narrow_batch_size] = [count(1)?; 2],
+            "selex.batchSize" => self.batch_size = Some(count(1)?),
             "selex.memoryLimit" => {
                 self.memory_limit = Some(parse_size(text).ok_or_else(|| invalid(key, value, "a size such as 512m"))?);
             }
@@ -148,9 +147,23 @@ impl Settings {
             "spark.sql.timestampType" => Some("TIMESTAMP_LTZ".to_owned()),
             "spark.sql.mapKeyDedupPolicy" => Some("EXCEPTION".to_owned()),
             "selex.threads" => Some(self.threads.to_string()),
-            "selex.batchSize" => Some(self.batch_size.to_string()),
+            "selex.batchSize" => Some(self.batch_rows().to_string()),
             _ => (Settings::default().flag_mut(key).map(|flag| flag.to_string())).or(fixed(key).map(str::to_owned)),
         })
+    }
+
+    /// The rows in one batch, where the width of a row is not known.
+    pub fn batch_rows(&self) -> usize {
+        self.batch_size.unwrap_or(DEFAULT_BATCH_ROWS)
+    }
+
+    /// The rows in one batch, where each takes `row_bytes`.
+    ///
+    /// Work on a narrow row is so quick that the fixed cost of a batch shows, so a batch has more of those.
+    pub fn batch_rows_of_width(&self, row_bytes: usize) -> usize {
+        const BATCH_BYTES: usize = 4 << 20;
+        let fitting_rows = BATCH_BYTES / row_bytes.max(1);
+        self.batch_size.unwrap_or(fitting_rows.clamp(DEFAULT_BATCH_ROWS, 4 * DEFAULT_BATCH_ROWS))
     }
 
     /// The keys of Spark's settings that decide answers here.

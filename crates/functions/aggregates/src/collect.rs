@@ -1,7 +1,7 @@
 //! Aggregates that keep every value, or every distinct one: lists, sets and the mode.
 
 use foldhash::HashMap;
-use selex_expr::order::Keys;
+use selex_expr::order::RowKeys;
 use selex_expr::prelude::*;
 use selex_types::Collation;
 use selex_types::condition::{DATATYPE_MISMATCH, INVALID_WITHIN_GROUP_EXPRESSION};
@@ -184,7 +184,8 @@ impl Fold for Distinct {
     fn update(&self, args: &[ArrayRef], rows: Rows<'_, Self>) -> Result<()> {
         let lists = self.of_elements.then(|| Lists::new(&args[0]));
         let values = without_negative_zeros(lists.as_ref().map_or(&args[0], |lists| &lists.elements));
-        let (keys, skipped) = (Keys::of(&values, &self.element)?, values.logical_nulls().filter(|_| !self.keeps_nulls));
+        let (keys, skipped) =
+            (RowKeys::of(&values, &self.element)?, values.logical_nulls().filter(|_| !self.keeps_nulls));
         Keeper::of(&values, |keeper| {
             rows.each(|tally, row| {
                 let range = lists.as_ref().map_or(row..row + 1, |lists| lists.range(row));

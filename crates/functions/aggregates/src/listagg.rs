@@ -1,7 +1,7 @@
 //! Joining the strings of a group.
 
 use selex_expr::kernel::MAX_VALUE_BYTES;
-use selex_expr::order::{Keys, SortOrder};
+use selex_expr::order::{RowKeys, SortOrder};
 use selex_expr::prelude::*;
 use selex_types::coercion::implicit_cast;
 use selex_types::condition::{DATATYPE_MISMATCH, INVALID_WITHIN_GROUP_EXPRESSION};
@@ -97,7 +97,7 @@ impl Fold for Join {
 
     fn update(&self, args: &[ArrayRef], rows: Rows<'_, Self>) -> Result<()> {
         let columns: Vec<_> = args[1..].iter().zip(&self.order).map(|(key, (of, order))| (key, of, *order)).collect();
-        let (values, keys) = (Bytes::new(&args[0]), Keys::new(&columns, args[0].len())?);
+        let (values, keys) = (Bytes::new(&args[0]), RowKeys::new(&columns, args[0].len())?);
         rows.without_nulls(&args[..1]).each(|pieces, row| {
             let (key, value) = (keys.get(row), values.get(row));
             pieces.bytes.extend_from_slice(key);

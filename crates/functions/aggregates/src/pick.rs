@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use selex_expr::order::Keys;
+use selex_expr::order::RowKeys;
 use selex_expr::prelude::*;
 use selex_types::condition::_LEGACY_ERROR_TEMP_1210;
 
@@ -150,7 +150,7 @@ impl Best {
             let keys = Bytes::new(&key[0]);
             return Keeper::of(&args[0], |keeper| rows.each(|state, row| add(state, keys.get(row), keeper, row)));
         }
-        let keys = Keys::of(&key[0], &self.key_type)?;
+        let keys = RowKeys::of(&key[0], &self.key_type)?;
         Keeper::of(&args[0], |keeper| rows.each(|state, row| add(state, keys.get(row), keeper, row)))
     }
 }

@@ -53,31 +53,40 @@ pub(crate) fn register(r: &mut Registry) {
         .spelled("({0} IS NOT NULL)");
 }
 
-/// AND or OR: one operand that is `decisive` decides the result.
+/// AND or OR. An operand that is `decisive`, false for AND and true for OR, decides the result even beside a NULL.
 fn connective(decisive: bool) -> KernelRef {
     infallible_columns(move |call| {
         let rows = call.rows;
         let left = call.evaluate(0, None)?;
-        let decided = equal_to(decisive, &left, rows);
-        let open = call.nulls().map_or_else(|| !&decided, |live| live.inner() & &!&decided);
-        let right = call.evaluate(1, Some(&open))?;
-        let decided = &decided | &equal_to(decisive, &right, rows);
-        let nulls = NullBuffer::union(left.nulls(rows).as_ref(), right.nulls(rows).as_ref());
-        call.restrict(
-            nulls.map(|both| NullBuffer::new(both.inner() | &decided)).filter(|nulls| nulls.null_count() > 0).as_ref(),
-        );
+        let left_decides = equal_to(decisive, &left, rows);
+        let mut undecided = !&left_decides;
+        if let Some(live) = call.nulls() {
+            undecided = &undecided & live.inner();
+        }
+        let right = call.evaluate(1, Some(&undecided))?;
+        let decided = &left_decides | &equal_to(decisive, &right, rows);
+
+        if let Some(both_present) = NullBuffer::union(left.nulls(rows).as_ref(), right.nulls(rows).as_ref()) {
+            let known = NullBuffer::new(both_present.inner() | &decided);
+            if known.null_count() > 0 {
+                call.restrict(Some(&known));
+            }
+        }
         Ok(layout::booleans(if decisive { decided } else { !&decided }, call.nulls()))
     })
 }
 
 /// The rows where `flags` is `wanted`, and so is not NULL.
 pub(crate) fn equal_to(wanted: bool, flags: &Vector, rows: usize) -> BooleanBuffer {
-    let (values, nulls) = (flags.array.as_boolean().values(), flags.array.nulls());
+    let values = flags.array.as_boolean().values();
     if flags.is_constant {
         return every(flags.array.is_valid(0) && values.value(0) == wanted, rows);
     }
     let matching = if wanted { values.clone() } else { !values };
-    nulls.map_or_else(|| matching.clone(), |nulls| &matching & nulls.inner())
+    match flags.array.nulls() {
+        Some(nulls) => &matching & nulls.inner(),
+        None => matching,
+    }
 }
 
 /// The rows where `values` is not NULL.
@@ -85,6 +94,7 @@ pub(crate) fn present(values: &Vector, rows: usize) -> BooleanBuffer {
     values.nulls(rows).map_or_else(|| every(true, rows), NullBuffer::into_inner)
 }
 
+/// A bitmap of `rows` bits that are all `flag`.
 pub(crate) fn every(flag: bool, rows: usize) -> BooleanBuffer {
     BooleanBuffer::new(vec![if flag { u64::MAX } else { 0 }; rows.div_ceil(64)].into(), 0, rows)
 }

@@ -29,13 +29,19 @@ pub(crate) fn promote_decimals(b: &mut Binder<'_>) -> Result<()> {
         let other_type = b.arg_type(other);
         if !matches!(b.args[decimal].data_type(), DataType::Decimal(_)) {
             continue;
-        } else if other_type.is_floating() {
+        }
+        if other_type.is_floating() {
             return cast_both(b, &DataType::Double);
-        } else if let Some(widest) = decimal_for(&other_type).filter(|_| other_type.is_integral()) {
+        }
+        if other_type.is_integral()
+            && let Some(widest) = decimal_for(&other_type)
+        {
             // A literal has only the digits that it needs, which leaves more for the fraction of the result.
-            let literal = b.args[other].as_literal().and_then(|value| value.as_i64());
-            let needed = literal.filter(|_| other_type != DataType::Byte).map(|value| digit_count(value.into()));
-            return b.coerce(other, &DataType::decimal(needed.unwrap_or(widest.precision), 0));
+            let precision = match b.args[other].as_literal().and_then(|value| value.as_i64()) {
+                Some(literal) if other_type != DataType::Byte => digit_count(literal.into()),
+                _ => widest.precision,
+            };
+            return b.coerce(other, &DataType::decimal(precision, 0));
         }
     }
     Ok(())
@@ -61,12 +67,13 @@ pub(crate) fn spell_void_as_null(b: &mut Binder<'_>) {
 
 /// The error for operands that the operator does not take.
 pub(crate) fn mismatch(b: &Binder<'_>) -> Error {
-    let (operator, (left, right)) = (b.name(), types(b));
-    match left == right {
-        true => error!(DATATYPE_MISMATCH::BINARY_OP_WRONG_TYPE, "`{operator}` does not work on {left}."),
-        false => error!(
-            DATATYPE_MISMATCH::BINARY_OP_DIFF_TYPES,
-            "`{operator}` cannot combine {left} with {right}. Cast one of them."
-        ),
+    let operator = b.name();
+    let (left, right) = types(b);
+    if left == right {
+        return error!(DATATYPE_MISMATCH::BINARY_OP_WRONG_TYPE, "`{operator}` does not work on {left}.");
     }
+    error!(
+        DATATYPE_MISMATCH::BINARY_OP_DIFF_TYPES,
+        "`{operator}` cannot combine {left} with {right}. Cast one of them."
+    )
 }

@@ -51,7 +51,7 @@ impl Stream {
                 column.form = input.columns[*position].form.clone();
             }
         }
-        let (arrays, most_rows) = (input.columns[0].clone(), 2 * input.execution.settings().batch_size);
+        let (arrays, most_rows) = (input.columns[0].clone(), 2 * input.execution.settings().batch_rows());
         Ok(input.flat_map(columns, move |batch| {
             let (structs, parents) = match arrays.import(&batch.columns[0]).and_then(|lists| expand(&lists, outer)) {
                 Ok(expansion) => expansion,

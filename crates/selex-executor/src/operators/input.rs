@@ -91,7 +91,7 @@ pub(super) fn strips(
     rows: Range<usize>,
     make: Arc<MakeStrip>,
 ) -> impl Iterator<Item = Result<Morsel<Batch>>> + Send + use<> {
-    let (size, end) = (execution.settings().batch_size, rows.end);
+    let (size, end) = (execution.settings().batch_rows(), rows.end);
     rows.step_by(size).map(move |start| {
         let (make, strip) = (make.clone(), start..end.min(start + size));
         Ok(Box::new(iter::once_with(move || Ok(Batch::new(make(strip.clone())?, strip.len())))) as Morsel<Batch>)

@@ -287,7 +287,7 @@ impl Probe {
             }
             execution.context.check_cancelled()?;
             let (share, mut left, mut right) =
-                (execution.settings().batch_size.div_ceil(open.len()), Vec::new(), Vec::new());
+                (execution.settings().batch_rows().div_ceil(open.len()), Vec::new(), Vec::new());
             for (row, partners) in &mut open {
                 let (tried, rest) = partners.split_at(share.min(partners.len()));
                 right.extend_from_slice(tried);
@@ -316,7 +316,7 @@ impl Probe {
             self.row = self.batch.rows;
             return (left, right);
         }
-        let size = self.joiner.execution.settings().batch_size.max(self.batch.rows);
+        let size = self.joiner.execution.settings().batch_rows().max(self.batch.rows);
         let (mut left, mut right) = (Vec::with_capacity(self.batch.rows), Vec::with_capacity(self.batch.rows));
         for row in rest {
             let partners = &self.index.partners(row)[self.tried..];

@@ -24,8 +24,10 @@ pub(crate) fn memory(
             .zip(positions)
             .for_each(|(column, &at)| column.form = Form::Host(schema.fields()[at].clone()));
     }
-    let is_narrow = output.iter().all(|column| layout::of(&column.field.data_type).is_primitive());
-    let most_rows = if is_narrow { execution.settings().narrow_batch_size } else { execution.settings().batch_size };
+    let most_rows = match row_bytes(output) {
+        Some(bytes) => execution.settings().batch_rows_of_width(bytes),
+        None => execution.settings().batch_rows(),
+    };
     let strip = strip_rows(execution, table.batches.iter().map(|(_, rows)| rows).sum(), most_rows);
     let joins =
         may_copy && table.batches.len() > 8 && positions.iter().all(|&at| is_plain(table.batches[0].0[at].data_type()));
@@ -50,6 +52,15 @@ pub(crate) fn memory(
         Some(Ok(if joins { Box::new(join_tiny(batches).map(Ok)) } else { Box::new(batches.map(Ok)) as Morsel<Batch> }))
     });
     Stream::new(execution, columns, Box::new(morsels))
+}
+
+/// The bytes of one row, unless the size of some column's values varies.
+fn row_bytes(columns: &[Attribute]) -> Option<usize> {
+    let width = |column: &Attribute| match layout::of(&column.field.data_type) {
+        Arrow::Null | Arrow::Boolean => Some(1),
+        other => other.primitive_width(),
+    };
+    columns.iter().map(width).sum()
 }
 
 /// Puts tiny batches together, as copying their rows costs less than working on each and handing it to the host.
@@ -101,7 +112,7 @@ pub(crate) fn source(
     output: &[Attribute],
 ) -> Result<Stream> {
     let columns = Stream::own_columns(output).into_iter().map(|column| InputColumn { form: Form::Foreign, ..column });
-    let morsels = source.scan(wanted, execution.settings().batch_size)?.map(|morsel| {
+    let morsels = source.scan(wanted, execution.settings().batch_rows())?.map(|morsel| {
         let batches = morsel?.map(|batch| batch.map(|batch| Batch::new(batch.columns().to_vec(), batch.num_rows())));
         Ok(Box::new(batches) as Morsel<Batch>)
     });
@@ -111,7 +122,7 @@ pub(crate) fn source(
 pub(crate) fn range(execution: &Execution, start: i64, end: i64, step: i64, output: &[Attribute]) -> Stream {
     let distance = (i128::from(end) - i128::from(start)) * i128::from(step.signum());
     let count = (distance.max(0) as u64).div_ceil(step.unsigned_abs());
-    let strip = strip_rows(execution, count.try_into().unwrap_or(usize::MAX), execution.settings().batch_size);
+    let strip = strip_rows(execution, count.try_into().unwrap_or(usize::MAX), execution.settings().batch_rows());
     let morsels = (0..count).step_by(strip).map(move |first| {
         let rows = (count - first).min(strip as u64);
         let batch = iter::once_with(move || {

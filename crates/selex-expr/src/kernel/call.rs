@@ -11,6 +11,7 @@ use crate::{Application, Expr, OnFailure};
 
 /// Evaluates the arguments that a kernel asks for itself.
 pub trait Evaluator {
+    /// Evaluates the argument at `position` for the rows in `selection`, or for all.
     fn argument(&mut self, position: usize, selection: Option<&NullBuffer>, failures: &mut Failures) -> Result<Vector>;
 
     /// Runs the lambda at `position` once for each row of `parameters`.
@@ -24,9 +25,11 @@ pub trait Evaluator {
     ) -> Result<Vector>;
 }
 
-/// For each run of a lambda, the row of the call that it belongs to.
+/// For each run of a lambda, the row of the call that it belongs to. A run is one application, as to one element.
 pub enum Owners<'a> {
+    /// There is a run for each element of these lists.
     Elements(&'a Lists),
+    /// There is a run for each of these rows, which may repeat and be in any order.
     Rows(&'a [u32]),
 }
 
@@ -39,6 +42,7 @@ impl Owners<'_> {
         }
     }
 
+    /// The row of each run.
     pub fn to_vec(&self) -> Vec<u32> {
         match self {
             Owners::Elements(lists) => lists.parents(),
@@ -46,7 +50,7 @@ impl Owners<'_> {
         }
     }
 
-    fn of(&self, run: usize) -> usize {
+    fn row_of(&self, run: usize) -> usize {
         match self {
             Owners::Elements(lists) => lists.offsets.partition_point(|&offset| offset as usize <= run) - 1,
             Owners::Rows(rows) => rows[run] as usize,
@@ -85,19 +89,35 @@ impl<'a> Call<'a> {
         failures: &'a mut Failures,
         evaluator: &'a mut dyn Evaluator,
     ) -> Call<'a> {
-        let (arg_exprs, result_type) = (&application.args[..], expr.data_type());
+        let arg_exprs = &application.args[..];
+        let result_type = expr.data_type();
         Call { rows, args, context, live, kept: None, application, arg_exprs, result_type, failures, evaluator }
     }
 
     /// Runs `kernel`, and makes its result NULL outside the live rows.
     pub fn run(mut self, kernel: &dyn Kernel) -> Result<ArrayRef> {
         let result = kernel.run(&mut self).map_err(|error| self.application.locate(error))?;
-        debug_assert_eq!((result.len(), result.data_type()), (self.rows, &layout::of(self.result_type)));
+        self.check_result(&result)?;
         Ok(match (self.nulls(), result.nulls()) {
             (Some(nulls), Some(own)) if nulls.inner().ptr_eq(own.inner()) => result,
             (Some(nulls), _) => layout::mask(&result, Some(&nulls)),
             (None, _) => result,
         })
+    }
+
+    /// Later kernels rely on the length and the layout of their arguments, so those of every result are checked.
+    fn check_result(&self, result: &ArrayRef) -> Result<()> {
+        let expected = layout::of(self.result_type);
+        if result.len() == self.rows && *result.data_type() == expected {
+            return Ok(());
+        }
+        let error = Error::internal(format_args!(
+            "a function gave {} rows of {}, and not {} rows of {expected}",
+            result.len(),
+            result.data_type(),
+            self.rows
+        ));
+        Err(self.application.locate(error))
     }
 
     /// The argument at `position` as a column of `rows` rows, even if it is a constant.
@@ -143,9 +163,10 @@ impl<'a> Call<'a> {
 
     /// Like [`value`](Self::value), unless it is so large that its [`Value`] would take hundreds of megabytes.
     pub fn small_value(&self, position: usize, row: usize) -> Option<Value> {
-        const HEAVIEST: usize = 1 << 22;
-        let (arg, at) = (&self.args[position], self.args[position].index(row));
-        (layout::weight(&arg.array, at..at + 1) <= HEAVIEST).then(|| self.value(position, row))
+        const MAX_WEIGHT: usize = 1 << 22;
+        let arg = &self.args[position];
+        let at = arg.index(row);
+        (layout::weight(&arg.array, at..at + 1) <= MAX_WEIGHT).then(|| self.value(position, row))
     }
 
     /// One value of an argument, as an error message shows it.
@@ -158,10 +179,12 @@ impl<'a> Call<'a> {
         if self.arg_type(position).is_string() { format!("'{text}'") } else { text }
     }
 
+    /// One value of an argument as a literal, unless the argument is lazy, a lambda or huge.
     fn text(&self, position: usize, row: usize) -> Option<String> {
-        let is_value =
-            position < self.args.len() && !matches!(self.arg_exprs[position].kind(), crate::Kind::Lambda(..));
-        let value = is_value.then(|| self.small_value(position, row))??;
+        if position >= self.args.len() || matches!(self.arg_exprs[position].kind(), crate::Kind::Lambda(..)) {
+            return None;
+        }
+        let value = self.small_value(position, row)?;
         Some(literal_name(&value, self.arg_type(position), self.settings()))
     }
 }
@@ -230,12 +253,14 @@ impl Call<'_> {
         }
     }
 
+    /// Gives `error` the row's first argument and the place of the call, and keeps it.
     #[cold]
-    fn keep_failure(&mut self, row: usize, error: Option<Error>) {
-        let error = error.map(|error| match (error.value(), self.text(0, row)) {
-            (None, Some(value)) => error.with_value(value),
-            _ => error,
-        });
+    fn keep_failure(&mut self, row: usize, mut error: Option<Error>) {
+        if error.as_ref().is_some_and(|error| error.value().is_none())
+            && let Some(value) = self.text(0, row)
+        {
+            error = error.map(|error| error.with_value(value));
+        }
         self.failures.keep(row, error.map(|error| self.application.locate(error)));
     }
 
@@ -244,7 +269,7 @@ impl Call<'_> {
         let mut failed = failures.into_rows();
         failed.sort_by_key(|(run, _)| *run);
         for (run, error) in failed {
-            let row = owners.of(run);
+            let row = owners.row_of(run);
             self.set_null(row);
             if self.failures.note(row) {
                 self.failures.keep(row, error);
@@ -256,7 +281,7 @@ impl Call<'_> {
     fn failures_of(&self, owners: &Owners<'_>) -> Failures {
         match owners {
             Owners::Rows(rows) if !rows.is_sorted() && self.failures.wants_errors() => Failures::every_error(),
-            _ => self.failures.like(),
+            _ => self.failures.empty_like(),
         }
     }
 }
@@ -273,7 +298,9 @@ impl Call<'_> {
     pub fn attempt(&mut self, position: usize) -> Result<ArrayRef> {
         let mut failures = Failures::every_row();
         let result = self.evaluator.argument(position, self.live.as_ref(), &mut failures)?;
-        failures.into_rows().into_iter().for_each(|(row, _)| self.set_null(row));
+        for (row, _) in failures.into_rows() {
+            self.set_null(row);
+        }
         result.flat(self.rows)
     }
 
@@ -294,25 +321,27 @@ impl Call<'_> {
         lists: &Lists,
         parameters: &[ArrayRef],
     ) -> Result<(ArrayRef, Vec<usize>)> {
-        let (selection, owners) = (self.live_elements(lists), Owners::Elements(lists));
+        let selection = self.live_elements(lists);
+        let owners = Owners::Elements(lists);
         let mut failures = Failures::every_row();
         let result = self.evaluator.lambda(position, parameters, &owners, selection.as_ref(), &mut failures)?;
         Ok((result.flat(owners.count())?, failures.into_rows().into_iter().map(|(element, _)| element).collect()))
     }
 
-    /// Which elements of `lists` lie in live rows, unless all do.
+    /// Which elements of `lists` lie in live rows, or `None` if all do.
     fn live_elements(&self, lists: &Lists) -> Option<NullBuffer> {
-        let rows = NullBuffer::union(self.live.as_ref(), lists.nulls.as_ref());
+        let rows = NullBuffer::union(self.live.as_ref(), lists.nulls.as_ref())?;
         let has_elements = |row: usize| lists.offsets[row] != lists.offsets[row + 1];
-        rows.filter(|rows| (!rows.inner()).set_indices().any(has_elements)).map(|rows| {
-            let mut selection = BooleanBufferBuilder::new(lists.elements.len());
-            for (first, end) in rows.valid_slices() {
-                selection.append_n(lists.offsets[first] as usize - selection.len(), false);
-                selection.append_n(lists.offsets[end] as usize - selection.len(), true);
-            }
-            selection.resize(lists.elements.len());
-            NullBuffer::new(selection.finish())
-        })
+        if !(!rows.inner()).set_indices().any(has_elements) {
+            return None;
+        }
+        let mut selection = BooleanBufferBuilder::new(lists.elements.len());
+        for (first, end) in rows.valid_slices() {
+            selection.append_n(lists.offsets[first] as usize - selection.len(), false);
+            selection.append_n(lists.offsets[end] as usize - selection.len(), true);
+        }
+        selection.resize(lists.elements.len());
+        Some(NullBuffer::new(selection.finish()))
     }
 
     /// Runs the lambda at `position` once for each row of `parameters` that is in `selection`.
@@ -329,11 +358,14 @@ impl Call<'_> {
         result.flat(owners.count())
     }
 
-    /// Runs `kernel` on other arguments, whose types are those of `arg_exprs`, with a row for each of `rows`.
+    /// Runs `kernel` on other arguments, whose types are those of `arg_exprs`.
+    ///
+    /// The arguments and the result have a row for each of `rows`, or for each row of this call if that is `None`.
     pub(super) fn delegate(
         &mut self,
         kernel: &dyn Kernel,
-        (args, arg_exprs): (&[Vector], &[Expr]),
+        args: &[Vector],
+        arg_exprs: &[Expr],
         rows: Option<&[u32]>,
     ) -> Result<ArrayRef> {
         let mut own_failures = rows.map(|rows| self.failures_of(&Owners::Rows(rows)));

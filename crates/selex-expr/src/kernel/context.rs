@@ -41,7 +41,9 @@ impl Context {
 
     /// Fails if the query was cancelled. A kernel that can run for long asks now and then.
     pub fn check_cancelled(&self) -> Result<()> {
-        self.heartbeat.inspect(|heartbeat| heartbeat());
+        if let Some(heartbeat) = self.heartbeat {
+            heartbeat();
+        }
         if self.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
             bail!(QUERY_CANCELLED, "The query was cancelled.");
         }

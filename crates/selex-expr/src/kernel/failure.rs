@@ -44,9 +44,19 @@ impl Failure for &Fault {
         let mut message = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
             match piece.split_once('}') {
-                Some(("type", rest)) => message += &format!("{}{rest}", call.result_type()),
-                Some((key, rest)) if let Ok(position) = key.parse() => message += &(call.quote(position, row) + rest),
-                _ => message += &format!("{{{piece}"),
+                Some(("type", rest)) => {
+                    message += &call.result_type().to_string();
+                    message += rest;
+                }
+                Some((key, rest)) if let Ok(position) = key.parse() => {
+                    message += &call.quote(position, row);
+                    message += rest;
+                }
+                // Any other brace stands for itself.
+                _ => {
+                    message.push('{');
+                    message += piece;
+                }
             }
         }
         Error::new(self.condition, message)
@@ -96,8 +106,8 @@ impl Failures {
         Failures { wanted, errors: Vec::new(), failed: Vec::new(), count: 0 }
     }
 
-    /// An empty set that keeps the same.
-    pub fn like(&self) -> Failures {
+    /// An empty set that keeps what this one keeps.
+    pub fn empty_like(&self) -> Failures {
         Failures::wanting(self.wanted)
     }
 
@@ -109,6 +119,12 @@ impl Failures {
     /// The rows that were kept, in the order of their failures, each with its error if that was wanted.
     pub fn into_rows(self) -> Vec<(usize, Option<Error>)> {
         self.errors
+    }
+
+    /// Takes the row and the error out of a set that keeps [the lowest](Self::lowest), if any row has failed.
+    pub fn take_lowest(&mut self) -> Option<(usize, Error)> {
+        let (row, error) = self.errors.pop()?;
+        Some((row, error?))
     }
 
     /// Takes over the failures of a slice of the same rows, which starts at `first`.
@@ -129,7 +145,9 @@ impl Failures {
         if self.failed.len() <= row {
             self.failed.resize(row + 1, false);
         }
-        !std::mem::replace(&mut self.failed[row], true)
+        let is_first = !self.failed[row];
+        self.failed[row] = true;
+        is_first
     }
 
     pub(super) fn wants_every_row(&self) -> bool {

@@ -4,22 +4,25 @@
 //! |---|---|---|
 //! | [`infallible`] | Numbers or booleans to one, on every row | Cheap, branch-free work that vectorizes |
 //! | [`checked`] | The same, with a flag that says it failed | Arithmetic that can overflow |
+//! | [`speculative`] | The same, with a flag that has a general kernel run instead | A quick form for common values |
 //! | [`rows`] | Any plain values to a number, an `Option` or a `Result`, on live rows | Most functions |
 //! | [`write`] | Appends a string or a binary | Functions that make text |
 //! | [`slice`] | Returns a range of its first argument | Substrings and trims |
 //! | [`prepared`] | Makes a kernel from a pattern, once for each distinct one | Regexes, formats, zones |
 //! | [`columns`] | A [`Call`] to a column | Whole buffers, nested types, lambdas, conditionals |
 //!
-//! The first five are also methods of [`Call`], so a `columns` kernel can try a fast path, or set up scratch space,
-//! and then go row by row. Write the types of a closure's parameters: they say how the arguments are read. A closure
-//! may take fewer parameters than the call has arguments.
+//! The first three make *SIMD kernels*. Most shapes are also methods of [`Call`], so a `columns` kernel can try a fast
+//! path, or set up scratch space, and then go row by row. Write the types of a closure's parameters: they say how the
+//! arguments are read. A closure may take fewer parameters than the call has arguments.
 
 mod call;
 mod context;
 mod failure;
-mod lanes;
+mod fast_path;
+mod lane;
 mod prepared;
 mod rowwise;
+mod simd;
 mod vector;
 
 use std::any::Any;
@@ -29,11 +32,13 @@ use arrow_array::ArrayRef;
 pub use call::{Call, Evaluator, Owners};
 pub use context::Context;
 pub use failure::{Failure, Failures, Fault};
-pub use lanes::{Blockwise, Lane, Narrow, checked, infallible, speculative};
+pub use fast_path::FastPath;
+pub use lane::{Lane, Narrow};
 pub use prepared::{prepared, prepared_on};
 pub use rowwise::{Arg, Args, Outcome, RowFn, WriteFn, rows, slice, write};
 use selex_types::Result;
 pub use selex_types::simd::{pack, vectorized, vectorized_on};
+pub use simd::{Blockwise, MAX_SIMD_ARGS, checked, infallible, speculative};
 pub use vector::Vector;
 
 /// The most bytes that one string or binary may have. A kernel that can make a larger one checks before it allocates.
@@ -47,6 +52,7 @@ pub type KernelRef = Arc<dyn Kernel>;
 /// Computes a column from the columns of its arguments.
 pub trait Kernel: Any + Send + Sync {
     /// A column of `call.rows` rows in the layout of the result type. What it holds outside the live rows is ignored.
+    /// Any other length or layout is an error.
     ///
     /// Bad data is reported by [`Call::fail`]. `Err` is for what stops the whole query.
     fn run(&self, call: &mut Call<'_>) -> Result<ArrayRef>;
@@ -56,7 +62,7 @@ pub trait Kernel: Any + Send + Sync {
         false
     }
 
-    /// Its loop, if it is no more than one over numbers.
+    /// Its loop, if it is a SIMD kernel.
     fn blockwise(&self) -> Option<&dyn Blockwise> {
         None
     }

@@ -1,4 +1,8 @@
 //! Kernels that run a closure over plain values, once for each live row.
+//!
+//! The types of the closure's parameters choose how each argument is read ([`Arg`]), and its return type says whether
+//! it can give NULL or fail ([`Outcome`]). All of that is resolved at compile time, so the loop has no dynamic call.
+//! One loop serves columns and constants: the row number is ANDed with a mask that is zero for a constant.
 
 use std::ops::Range;
 
@@ -47,7 +51,7 @@ impl Call<'_> {
         let mut values = vec![O::Value::default(); self.rows];
         for (row, value) in values.iter_mut().enumerate() {
             if is_set(&live, row)
-                && let Some(computed) = compute.at(&readers, row).settle(self, row)
+                && let Some(computed) = compute.at(&readers, row).into_value(self, row)
             {
                 *value = computed;
             }
@@ -62,12 +66,13 @@ impl Call<'_> {
         let mut out = self.bytes_builder();
         for row in 0..self.rows {
             if is_set(&live, row) {
-                let (start, outcome) = (out.data.len(), compute.at(&mut out.data, &readers, row));
+                let start = out.data.len();
+                let outcome = compute.at(&mut out.data, &readers, row);
                 // This fails the batch and not the row, as each later row could take as long to find the same.
                 if out.data.len() > (start + MAX_VALUE_BYTES).min(i32::MAX as usize) {
                     return Err(layout::too_large());
                 }
-                if outcome.settle(self, row).is_none() {
+                if outcome.into_value(self, row).is_none() {
                     out.discard_value();
                 }
             }
@@ -83,11 +88,13 @@ impl Call<'_> {
     ) -> Result<ArrayRef> {
         let readers = A::readers(self);
         let live = self.nulls();
-        let (source, mask) = (Bytes::new(&self.args[0].array), row_mask(self, 0));
-        let (data, mut out) = (source.data.as_slice(), self.bytes_builder());
+        let source = Bytes::new(&self.args[0].array);
+        let data = source.data.as_slice();
+        let mask = row_mask(self, 0);
+        let mut out = self.bytes_builder();
         for row in 0..self.rows {
             if is_set(&live, row)
-                && let Some(range) = compute.at(&readers, row).settle(self, row)
+                && let Some(range) = compute.at(&readers, row).into_value(self, row)
             {
                 let start = source.offsets[row & mask] as usize;
                 out.append_range(data, start + range.start..start + range.end);
@@ -104,6 +111,7 @@ impl Call<'_> {
         let columns = self.args.iter().filter(|arg| !arg.is_constant || self.rows == 1);
         let bytes = columns.map(|arg| match arg.array.data_type() {
             arrow_schema::DataType::Utf8 | arrow_schema::DataType::Binary => Bytes::new(&arg.array).all().len(),
+            // This is enough to print any `BIGINT`.
             _ => 20 * self.rows,
         });
         BytesBuilder::with_capacity(self.rows, bytes.sum::<usize>() + 64)
@@ -133,7 +141,7 @@ pub trait Outcome {
     type Value;
 
     /// The value, or `None` after telling `call` that the row is NULL or has failed.
-    fn settle(self, call: &mut Call<'_>, row: usize) -> Option<Self::Value>;
+    fn into_value(self, call: &mut Call<'_>, row: usize) -> Option<Self::Value>;
 }
 
 macro_rules! plain_outcomes {
@@ -142,7 +150,7 @@ macro_rules! plain_outcomes {
             type Value = Self;
 
             #[inline(always)]
-            fn settle(self, _: &mut Call<'_>, _: usize) -> Option<Self> {
+            fn into_value(self, _: &mut Call<'_>, _: usize) -> Option<Self> {
                 Some(self)
             }
         }
@@ -155,7 +163,7 @@ impl Outcome for Interval {
     type Value = i128;
 
     #[inline(always)]
-    fn settle(self, _: &mut Call<'_>, _: usize) -> Option<i128> {
+    fn into_value(self, _: &mut Call<'_>, _: usize) -> Option<i128> {
         Some(self.pack())
     }
 }
@@ -164,11 +172,12 @@ impl<O: Outcome> Outcome for Option<O> {
     type Value = O::Value;
 
     #[inline(always)]
-    fn settle(self, call: &mut Call<'_>, row: usize) -> Option<O::Value> {
-        if self.is_none() {
+    fn into_value(self, call: &mut Call<'_>, row: usize) -> Option<O::Value> {
+        let Some(outcome) = self else {
             call.set_null(row);
-        }
-        self?.settle(call, row)
+            return None;
+        };
+        outcome.into_value(call, row)
     }
 }
 
@@ -176,14 +185,22 @@ impl<O: Outcome, E: Failure> Outcome for Result<O, E> {
     type Value = O::Value;
 
     #[inline(always)]
-    fn settle(self, call: &mut Call<'_>, row: usize) -> Option<O::Value> {
-        self.map_err(|failure| call.fail(row, failure)).ok()?.settle(call, row)
+    fn into_value(self, call: &mut Call<'_>, row: usize) -> Option<O::Value> {
+        match self {
+            Ok(outcome) => outcome.into_value(call, row),
+            Err(failure) => {
+                call.fail(row, failure);
+                None
+            }
+        }
     }
 }
 
 /// A parameter of a closure: a number, `bool`, `&str`, `&[u8]`, [`Interval`], or an `Option` of one to see NULLs.
 pub trait Arg {
+    /// The parameter's type, with the lifetime of the column that it borrows from.
     type Item<'a>;
+    /// A column, downcast once so that reading a row is cheap.
     type Reader<'a>;
     const TAKES_NULL: bool = false;
 
@@ -192,6 +209,7 @@ pub trait Arg {
     fn get<'a>(reader: &Self::Reader<'a>, row: usize) -> Self::Item<'a>;
 }
 
+/// Implements [`Arg`]. A row is `parameter => item, reader, how to open a column, how to read a row;`.
 macro_rules! arg {
     ($($arg:ty => $item:ty, $reader:ty, |$array:ident| $open:expr, |$from:ident, $row:ident| $get:expr;)*) => {$(
         impl Arg for $arg {
@@ -254,6 +272,7 @@ pub trait WriteFn<A: Args, O> {
     fn at(&mut self, out: &mut Vec<u8>, readers: &A::Readers<'_>, row: usize) -> O;
 }
 
+/// The reader of the argument at `position`, and its [row mask](row_mask).
 fn open<'a, A: Arg>(call: &mut Call<'a>, position: usize) -> (A::Reader<'a>, usize) {
     let arg = &call.args[position];
     if !A::TAKES_NULL && call.sees_nulls() {

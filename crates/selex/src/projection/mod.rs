@@ -174,7 +174,7 @@ impl Compiled {
 
     /// Runs all expressions over one batch, while it is in cache, before the next.
     fn run_in_strips(&self, mut columns: Vec<ArrayRef>, rows: usize) -> Result<Vec<ArrayRef>> {
-        let (strip, context) = (self.settings.batch_size, Context::default());
+        let (strip, context) = (self.settings.batch_rows(), Context::default());
         // A plain column is checked as its batches come into the cache. The batches of others may share their strings.
         let is_checked_later = |column: &ArrayRef| rows > strip && column.data_type().is_string();
         self.clean(&mut columns, |column| !is_checked_later(column))?;

@@ -52,12 +52,12 @@ impl Session {
         let (schema, settings) = (self.parse_schema(schema)?.spark, self.settings());
         let write = |(number, chunk): (usize, &[_])| {
             let mut writer = ColumnWriter::of_rows(&schema, &settings)?;
-            for (row, value) in (number * settings.batch_size..).zip(chunk) {
+            for (row, value) in (number * settings.batch_rows()..).zip(chunk) {
                 writer.push(value).map_err(|error| error.at_row(row as u64))?;
             }
             Ok((writer.finish_rows()?, chunk.len()))
         };
-        let batches = guarded(|| rows.chunks(settings.batch_size).enumerate().map(write).collect())?;
+        let batches = guarded(|| rows.chunks(settings.batch_rows()).enumerate().map(write).collect())?;
         Ok(self.frame(Relation::new(Plan::memory(Memory { batches, host_schema: None }, &schema))))
     }
 

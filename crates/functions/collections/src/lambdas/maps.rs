@@ -1,7 +1,7 @@
 //! Lambdas on each entry of a map.
 
 use foldhash::HashMap;
-use selex_expr::order::Keys;
+use selex_expr::order::RowKeys;
 use selex_expr::prelude::*;
 use selex_types::coercion::{may_become_null, wider_type};
 use selex_types::condition::DATATYPE_MISMATCH;
@@ -77,7 +77,7 @@ fn bind_zip(b: &mut Binder<'_>) -> Result<Expr> {
 fn zip(call: &mut Call<'_>) -> Result<ArrayRef> {
     let sides = [call.lists(0)?, call.lists(1)?];
     let keys = layout::concat(&[sides[0].keys().clone(), sides[1].keys().clone()])?;
-    let (encoded, bases) = (Keys::of(&keys, element_type(call.result_type()))?, [0, sides[0].elements.len()]);
+    let (encoded, bases) = (RowKeys::of(&keys, element_type(call.result_type()))?, [0, sides[0].elements.len()]);
     // For each distinct key of a row, where its first value is on each side.
     let mut values = [Vec::new(), Vec::new()];
     let mut slots = HashMap::default();

@@ -6,7 +6,7 @@ use std::hash::Hash;
 
 use arrow_buffer::ScalarBuffer;
 use arrow_schema::DataType as Arrow;
-use selex_expr::order::{Keys, Ordered};
+use selex_expr::order::{Ordered, RowKeys};
 use selex_expr::prelude::*;
 
 /// Evaluates `$body` with `$keyed` as a [`Keyed`] for each of `$arrays`, which hold values of `$data_type`.
@@ -67,7 +67,7 @@ pub(crate) enum Comparable<'a> {
     Wide(Vec<ScalarBuffer<i64>>),
     Decimal(Vec<ScalarBuffer<i128>>),
     Bytes(Vec<Vec<&'a [u8]>>),
-    Encoded(Vec<Keys>),
+    Encoded(Vec<RowKeys>),
 }
 
 impl<'a> Comparable<'a> {
@@ -76,7 +76,7 @@ impl<'a> Comparable<'a> {
     }
 
     /// The bytes of each row of `encoded`, which was made from `arrays`.
-    pub(crate) fn slices<'k, const N: usize>(encoded: &'k [Keys], arrays: [&ArrayRef; N]) -> Vec<Vec<&'k [u8]>> {
+    pub(crate) fn slices<'k, const N: usize>(encoded: &'k [RowKeys], arrays: [&ArrayRef; N]) -> Vec<Vec<&'k [u8]>> {
         encoded.iter().zip(arrays).map(|(keys, array)| (0..array.len()).map(|row| keys.get(row)).collect()).collect()
     }
 
@@ -102,7 +102,7 @@ impl<'a> Comparable<'a> {
             _ if [DataType::STRING, DataType::Binary].contains(data_type) => {
                 Self::Bytes(arrays.iter().map(bytes).collect())
             }
-            _ => Self::Encoded(arrays.iter().map(|array| Keys::of(array, data_type)).collect::<Result<_>>()?),
+            _ => Self::Encoded(arrays.iter().map(|array| RowKeys::of(array, data_type)).collect::<Result<_>>()?),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Making maps. A key is never NULL, and a repeated key is an error unless `spark.sql.mapKeyDedupPolicy` is `LAST_WIN`.
 
 use foldhash::HashMap;
-use selex_expr::order::Keys;
+use selex_expr::order::RowKeys;
 use selex_expr::prelude::*;
 use selex_text::display::literal_name;
 use selex_types::coercion::common_type;
@@ -132,7 +132,7 @@ fn repeated_key(key: &Value, key_type: &DataType, settings: &Settings) -> Error 
 
 /// For each key, the position of the last one in its row that equals it.
 fn last_equals(keys: &Lists, key_type: &DataType) -> Result<Vec<u32>> {
-    let (encoded, parents) = (Keys::of(&keys.elements, key_type)?, keys.parents());
+    let (encoded, parents) = (RowKeys::of(&keys.elements, key_type)?, keys.parents());
     let entries = parents.iter().enumerate().map(|(at, row)| ((row, encoded.get(at)), at as u32));
     let last: HashMap<_, _> = entries.clone().collect();
     Ok(entries.map(|(key, _)| last[&key]).collect())

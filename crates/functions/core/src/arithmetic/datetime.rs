@@ -1,4 +1,8 @@
 //! `+` and `-` with dates, timestamps and times.
+//!
+//! A *moment* is a value of one of those types. A moment plus or minus an interval is a [`shift`], and one moment minus
+//! another is a [`difference`]. Both go by the wall clock, so adding a day across a change of daylight saving time keeps
+//! the hour.
 
 use selex_expr::prelude::*;
 use selex_text::calendar::{self, MICROS_PER_DAY, NANOS_PER_DAY, NANOS_PER_MICRO};
@@ -21,23 +25,24 @@ pub(super) fn bind(b: &mut Binder<'_>, operator: Operator, mode: Mode) -> Result
     let adds = operator == Operator::Add;
     let is_moment = |data_type: &DataType| is_datetime(data_type) || matches!(data_type, Time(_));
     let is_start = |data_type: &DataType| is_moment(data_type) || data_type.is_string();
-    let (left, right) = operands::types(b);
-    // A sum takes its operands in either order.
-    let swaps = adds && !is_start(&left) && is_start(&right);
-    let (start, step) = if swaps { (1, 0) } else { (0, 1) };
-    let (from, by) = if swaps { (right, left) } else { (left, right) };
-    b.args.swap(0, start);
-    b.spell(&format!("{{{start}}} {{name}} {{{step}}}"));
+    // A sum takes its operands in either order. The kernel gets the moment first, and the name keeps the written order.
+    let swaps = adds && !is_start(&b.arg_type(0)) && is_start(&b.arg_type(1));
+    let (start, step) = if swaps { ("{1}", "{0}") } else { ("{0}", "{1}") };
+    if swaps {
+        b.args.swap(0, 1);
+    }
+    let (from, by) = operands::types(b);
+    b.spell(&format!("{start} {{name}} {step}"));
 
     match (&from, &by) {
         (Date, Byte | Short | Int) => {
-            b.spell(&format!("date_{}({{{start}}}, {{{step}}})", if adds { "add" } else { "sub" }));
+            b.spell(&format!("date_{}({start}, {step})", if adds { "add" } else { "sub" }));
             b.coerce(1, &Int)?;
             Ok(b.apply(Date, if adds { infallible(i32::wrapping_add) } else { infallible(i32::wrapping_sub) }))
         }
         (Date, DayTimeInterval(Day, Day)) => {
-            let days = format!("extractansiintervaldays({{{step}}})");
-            b.spell(&format!("date_add({{{start}}}, {})", if adds { days } else { format!("(- {days})") }));
+            let days = format!("extractansiintervaldays({step})");
+            b.spell(&format!("date_add({start}, {})", if adds { days } else { format!("(- {days})") }));
             let unit = if adds { MICROS_PER_DAY } else { -MICROS_PER_DAY };
             Ok(b.apply(Date, infallible(move |days: i32, micros: i64| days.wrapping_add((micros / unit) as i32))))
         }
@@ -59,6 +64,7 @@ pub(super) fn bind(b: &mut Binder<'_>, operator: Operator, mode: Mode) -> Result
     }
 }
 
+/// Like [`shift`], but backward unless it `adds`.
 fn shift_signed(b: &mut Binder<'_>, adds: bool, mode: Mode) -> Result<Expr> {
     if !adds {
         b.args[1] = unary::negate(b, b.args[1].clone(), mode);
@@ -75,10 +81,16 @@ fn shift(b: &mut Binder<'_>, mode: Mode) -> Result<Expr> {
         (Date, YearMonthInterval(..)) => {
             rows(|days: i32, months: i32| calendar::add_months(days, months).ok_or(&OVERFLOW))
         }
-        (Date, CalendarInterval) => rows(move |days: i32, by: Interval| match by.micros {
-            0 => calendar::add_months(days, by.months).and_then(|days| days.checked_add(by.days)).ok_or(&OVERFLOW),
-            _ if mode != Mode::Legacy => Err(&HAS_TIME),
-            _ => Ok(zone.date_of(moved(zone.start_of_day(days).ok_or(&OUT_OF_RANGE)?, by.months, by.days, by.micros)?)),
+        (Date, CalendarInterval) => rows(move |days: i32, by: Interval| {
+            if by.micros == 0 {
+                let days = calendar::add_months(days, by.months).ok_or(&OVERFLOW)?;
+                return days.checked_add(by.days).ok_or(&OVERFLOW);
+            }
+            if mode != Mode::Legacy {
+                return Err(&HAS_TIME);
+            }
+            let midnight = zone.start_of_day(days).ok_or(&OUT_OF_RANGE)?;
+            Ok(zone.date_of(moved(midnight, by.months, by.days, by.micros)?))
         }),
         (&Time(digits), DayTimeInterval(_, last)) => {
             let kernel = rows(|nanos: i64, micros: i64| {
@@ -90,13 +102,15 @@ fn shift(b: &mut Binder<'_>, mode: Mode) -> Result<Expr> {
         (Timestamp | TimestampNtz, YearMonthInterval(..)) => {
             rows(move |utc: i64, months: i32| moved(utc, months, 0, 0))
         }
-        (Timestamp | TimestampNtz, DayTimeInterval(..)) if zone.fixed_offset().is_some() => {
+        // Where the offset never changes, every day has 24 hours.
+        (Timestamp | TimestampNtz, DayTimeInterval(..)) if zone.fixed_offset().is_some() && b.settings().fast_paths => {
             super::integers::sum::<i64>(Operator::Add, &OUT_OF_RANGE)
         }
         (Timestamp | TimestampNtz, DayTimeInterval(..)) => {
             rows(move |utc: i64, micros: i64| moved(utc, 0, (micros / MICROS_PER_DAY) as i32, micros % MICROS_PER_DAY))
         }
         (Timestamp | TimestampNtz, _) => rows(move |utc: i64, by: Interval| moved(utc, by.months, by.days, by.micros)),
+        // A string, or a date with a day-time interval, moves as a timestamp. The string then becomes one again.
         _ => {
             b.coerce(0, &Timestamp)?;
             let shifted = shift(b, mode)?;

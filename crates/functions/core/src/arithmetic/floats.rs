@@ -9,7 +9,9 @@ use super::{Operator, ZERO_DIVISOR, ZERO_MODULUS};
 pub(super) fn bind(b: &Binder<'_>, operator: Operator, mode: Mode) -> Result<Expr> {
     let common = b.arg_type(0);
     let kernel = if common == DataType::Float { kernel::<f32>(operator) } else { kernel::<f64>(operator) };
-    operator.apply(b, if operator.divides() { mode } else { Mode::Ansi }, common, kernel)
+    // What cannot fail needs no policy for failures, which would make the result nullable.
+    let mode = if operator.divides() { mode } else { Mode::Ansi };
+    operator.apply(b, mode, common, kernel)
 }
 
 fn kernel<T: Lane + Float>(operator: Operator) -> KernelRef {
@@ -22,8 +24,8 @@ fn kernel<T: Lane + Float>(operator: Operator) -> KernelRef {
         }
         Operator::Remainder | Operator::PositiveRemainder => checked(&ZERO_MODULUS, move |divisor: T, dividend: T| {
             let remainder = dividend % divisor;
-            let is_lifted = operator == Operator::PositiveRemainder && remainder < T::zero();
-            (if is_lifted { (remainder + divisor) % divisor } else { remainder }, divisor.is_zero())
+            let adds_divisor = operator == Operator::PositiveRemainder && remainder < T::zero();
+            (if adds_divisor { (remainder + divisor) % divisor } else { remainder }, divisor.is_zero())
         }),
     }
 }

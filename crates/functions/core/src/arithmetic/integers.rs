@@ -1,4 +1,7 @@
 //! Arithmetic on integers. An overflow raises in ANSI mode and wraps in legacy mode.
+//!
+//! Processors have no vector instruction that divides integers, but they have one for doubles. So `div` and `%` divide
+//! as doubles, which is exact for operands below 2^50. A batch with a larger one is computed again, row by row.
 
 use num_traits::{AsPrimitive, PrimInt, WrappingAdd, WrappingSub};
 use selex_expr::OnFailure;
@@ -26,8 +29,9 @@ pub(super) fn bind(b: &mut Binder<'_>, operator: Operator, mode: Mode) -> Result
         (Operator::Add | Operator::Subtract, DataType::Int) => sum::<i32>(operator, &OVERFLOW),
         (Operator::Add | Operator::Subtract, DataType::Short) => sum::<i16>(operator, &SMALL_OVERFLOW),
         (Operator::Add | Operator::Subtract, _) => sum::<i8>(operator, &SMALL_OVERFLOW),
-        (_, DataType::Long) => remainder::<i64>(operator),
-        (_, DataType::Int) => remainder::<i32>(operator),
+        (_, DataType::Long) => remainder::<i64>(operator, b.settings()),
+        (_, DataType::Int) => remainder::<i32>(operator, b.settings()),
+        // As in Java, the remainder of smaller integers is computed on `INT`s.
         _ => {
             operands::cast_both(b, &DataType::Int)?;
             let wide = bind(b, operator, mode)?;
@@ -57,6 +61,7 @@ pub(super) fn sum<T: Lane + PrimInt + WrappingAdd + WrappingSub>(
     }
 }
 
+/// `*` on integers of at most 32 bits, whose exact product fits 64.
 fn product<T: Lane + Into<i64>>(fault: &'static Fault) -> KernelRef
 where
     i64: AsPrimitive<T>,
@@ -69,59 +74,78 @@ where
 
 /// `div` on `BIGINT`s.
 pub(super) fn quotient(mode: Mode) -> KernelRef {
-    let general = rows(move |divisor: i64, dividend: i64| match divisor {
-        0 => Err(&ZERO_DIVISOR),
-        _ if mode == Mode::Legacy => Ok(dividend.wrapping_div(divisor)),
-        _ => dividend.checked_div(divisor).ok_or(&OVERFLOW),
+    let general = rows(move |divisor: i64, dividend: i64| {
+        if divisor == 0 {
+            Err(&ZERO_DIVISOR)
+        } else if mode == Mode::Legacy {
+            Ok(dividend.wrapping_div(divisor))
+        } else {
+            dividend.checked_div(divisor).ok_or(&OVERFLOW)
+        }
     });
-    let quick =
-        |divisor: i64, dividend: i64| (divide_as_doubles(dividend, divisor).0, !suit_doubles(dividend, divisor));
+    let quick = |divisor: i64, dividend: i64| {
+        let (quotient, _) = divide_as_doubles(dividend, divisor);
+        (quotient, !is_exact_as_doubles(dividend, divisor))
+    };
     speculative(quick, general)
 }
 
-fn remainder<T: Lane + Native + PrimInt + WrappingAdd + Into<i64>>(operator: Operator) -> KernelRef
+/// `%` or `pmod`.
+fn remainder<T: Lane + Native + PrimInt + WrappingAdd + Into<i64>>(operator: Operator, settings: &Settings) -> KernelRef
 where
     i64: AsPrimitive<T>,
 {
-    // Java's `(r + n) % n` for a negative `r`: that is `r` itself if `n` is negative, unless the sum wraps.
-    let lifts = operator == Operator::PositiveRemainder;
+    let is_pmod = operator == Operator::PositiveRemainder;
     let finish = move |remainder: i64, divisor: T| {
         let remainder: T = remainder.as_();
-        let sum = remainder.wrapping_add(&divisor);
-        let lifted = if sum < T::zero() {
-            remainder
-        } else if divisor < T::zero() {
-            wrapped_rem(sum, divisor)
-        } else {
-            sum
-        };
-        (if lifts && remainder < T::zero() { lifted } else { remainder }, divisor.is_zero())
+        let adjusted = adjust_for_pmod(remainder, divisor);
+        if is_pmod && remainder < T::zero() { adjusted } else { remainder }
     };
+    let general = checked(&ZERO_MODULUS, move |divisor: T, dividend: T| {
+        let dividend: i64 = dividend.into();
+        (finish(dividend.checked_rem(divisor.into()).unwrap_or(0), divisor), divisor.is_zero())
+    });
+    if !settings.fast_paths {
+        return general;
+    }
+    let as_doubles = move |divisor: T, dividend: T| {
+        let (_, remainder) = divide_as_doubles(dividend.into(), divisor.into());
+        finish(remainder, divisor)
+    };
+    if size_of::<T>() < size_of::<i64>() {
+        // Doubles are exact for every such integer.
+        return checked(&ZERO_MODULUS, move |divisor: T, dividend: T| {
+            (as_doubles(divisor, dividend), divisor.is_zero())
+        });
+    }
     let quick = move |divisor: T, dividend: T| {
-        let (remainder, is_zero) = finish(divide_as_doubles(dividend.into(), divisor.into()).1, divisor);
-        (remainder, if size_of::<T>() < 8 { is_zero } else { !suit_doubles(dividend.into(), divisor.into()) })
+        (as_doubles(divisor, dividend), !is_exact_as_doubles(dividend.into(), divisor.into()))
     };
-    let general = move |divisor: T, dividend: T| {
-        finish(Into::<i64>::into(dividend).checked_rem(divisor.into()).unwrap_or(0), divisor)
-    };
-    match size_of::<T>() {
-        8 => speculative(quick, checked(&ZERO_MODULUS, general)),
-        _ => checked(&ZERO_MODULUS, quick),
+    speculative(quick, general)
+}
+
+/// `(remainder + divisor) % divisor` for a negative remainder, with a sum that may wrap, and without a division.
+#[inline(always)]
+fn adjust_for_pmod<T: PrimInt + WrappingAdd>(remainder: T, divisor: T) -> T {
+    let sum = remainder.wrapping_add(&divisor);
+    if sum < T::zero() {
+        // The divisor is negative too, so adding it changes no remainder.
+        remainder
+    } else if divisor < T::zero() {
+        // The sum wrapped to positive. The divisor is then over half the range, so it goes into the sum at most once.
+        let reduced = sum.wrapping_add(&divisor);
+        if reduced < T::zero() { sum } else { reduced }
+    } else {
+        sum
     }
 }
 
-/// `sum % divisor` for a sum that wrapped to positive. The divisor is then over half the range, so one step does it.
-#[inline(always)]
-fn wrapped_rem<T: PrimInt + WrappingAdd>(sum: T, divisor: T) -> T {
-    let stepped = sum.wrapping_add(&divisor);
-    if stepped < T::zero() { sum } else { stepped }
-}
-
-/// Processors divide doubles by the vector and integers one by one. Below this, doubles give the exact answer.
+/// Below this magnitude, dividing as doubles gives the exact quotient and remainder.
 const EXACT_LIMIT: i64 = 1 << 50;
 
+/// Whether both are within [`EXACT_LIMIT`] and the divisor is not zero. It has no branch, so it vectorizes.
 #[inline(always)]
-pub(super) fn suit_doubles(dividend: i64, divisor: i64) -> bool {
+pub(super) fn is_exact_as_doubles(dividend: i64, divisor: i64) -> bool {
     let both = dividend.wrapping_add(EXACT_LIMIT) | divisor.wrapping_add(EXACT_LIMIT);
     ((both as u64) < 2 * EXACT_LIMIT as u64) & (divisor != 0)
 }

@@ -28,23 +28,25 @@ pub(super) fn sum(b: &mut Binder<'_>, operator: Operator, mode: Mode) -> Result<
         DayTimeInterval(..) => integers::sum::<i64>(operator, &INTERVAL_OVERFLOW),
         CalendarInterval => {
             let sign = if operator == Operator::Add { 1 } else { -1 };
-            let kernel = checked(&OVERFLOW, move |left: i128, right: i128| {
-                let (left, right) = (Interval::unpack(left), Interval::unpack(right));
-                let months = i64::from(left.months) + sign * i64::from(right.months);
-                let days = i64::from(left.days) + sign * i64::from(right.days);
-                let micros = i128::from(left.micros) + i128::from(sign) * i128::from(right.micros);
-                let sum = Interval { months: months as i32, days: days as i32, micros: micros as i64 };
-                (sum.pack(), (months, days, micros) != (sum.months.into(), sum.days.into(), sum.micros.into()))
-            });
-            return Ok(b.apply(common, kernel).on_failure(if mode == Mode::Legacy {
-                OnFailure::Keep
-            } else {
-                OnFailure::Raise
-            }));
+            let on_overflow = if mode == Mode::Legacy { OnFailure::Keep } else { OnFailure::Raise };
+            return Ok(b.apply(common, calendar_sum(sign)).on_failure(on_overflow));
         }
         _ => return Err(operands::mismatch(b)),
     };
     Ok(b.apply(common, kernel))
+}
+
+/// The left interval plus `sign` times the right one. Months, days and microseconds never carry into each other.
+fn calendar_sum(sign: i64) -> KernelRef {
+    checked(&OVERFLOW, move |left: i128, right: i128| {
+        let left = Interval::unpack(left);
+        let right = Interval::unpack(right);
+        let months = i64::from(left.months) + sign * i64::from(right.months);
+        let days = i64::from(left.days) + sign * i64::from(right.days);
+        let micros = i128::from(left.micros) + i128::from(sign) * i128::from(right.micros);
+        let sum = Interval { months: months as i32, days: days as i32, micros: micros as i64 };
+        (sum.pack(), (months, days, micros) != (sum.months.into(), sum.days.into(), sum.micros.into()))
+    })
 }
 
 /// `*`, `/` or `div` with an interval.
@@ -60,6 +62,7 @@ pub(super) fn scale(b: &mut Binder<'_>, operator: Operator, mode: Mode) -> Resul
     let divides = operator == Operator::Divide;
     let numeric = implicit_cast(&b.arg_type(number), &Expected::Numeric, b.settings());
     let numeric = numeric.ok_or_else(|| b.wrong_type(number, "a number"))?;
+    // An integer or a decimal scales an ANSI interval exactly. Anything else goes through doubles.
     let exact = decimal_for(&numeric).filter(|_| !numeric.is_floating() && b.arg_type(interval) != CalendarInterval);
     b.coerce(number, &exact.map_or(Double, Decimal))?;
     b.args.swap(0, interval);
@@ -69,15 +72,22 @@ pub(super) fn scale(b: &mut Binder<'_>, operator: Operator, mode: Mode) -> Resul
         return Ok(b.apply(CalendarInterval, scale_calendar(divides, mode)).in_mode(mode).nullable(true));
     }
     b.spell(&format!("({{{interval}}} {{name}} {{{number}}})"));
-    let exactly = move |ticks: i64, by: i128, scale| match divides {
-        true if by == 0 => Err(&DIVIDED_BY_ZERO),
-        true => decimal::divide(ticks.into(), by, scale).ok_or(&INTERVAL_OVERFLOW),
-        false => decimal::multiply(ticks.into(), by, scale).ok_or(&INTERVAL_OVERFLOW),
+    // `ticks` are the months or the microseconds of the interval.
+    let exactly = move |ticks: i64, by: i128, scale| {
+        if !divides {
+            decimal::multiply(ticks.into(), by, scale).ok_or(&INTERVAL_OVERFLOW)
+        } else if by == 0 {
+            Err(&DIVIDED_BY_ZERO)
+        } else {
+            decimal::divide(ticks.into(), by, scale).ok_or(&INTERVAL_OVERFLOW)
+        }
     };
-    let roughly = move |ticks: i64, by: f64| match if divides { ticks as f64 / by } else { ticks as f64 * by } {
-        _ if divides && by == 0.0 => Err(&DIVIDED_BY_ZERO),
-        scaled if scaled.is_nan() => Err(&INTERVAL_OVERFLOW),
-        scaled => Ok(scaled.round() as i128),
+    let roughly = move |ticks: i64, by: f64| {
+        if divides && by == 0.0 {
+            return Err(&DIVIDED_BY_ZERO);
+        }
+        let scaled = if divides { ticks as f64 / by } else { ticks as f64 * by };
+        if scaled.is_nan() { Err(&INTERVAL_OVERFLOW) } else { Ok(scaled.round() as i128) }
     };
     let (returns, kernel) = match (b.arg_type(0), exact) {
         (YearMonthInterval(..), Some(DecimalType { scale, .. })) => (
@@ -102,7 +112,9 @@ fn quotient(b: &mut Binder<'_>, mode: Mode) -> Result<Expr> {
         DayTimeInterval(..) => Long,
         _ => return Err(operands::mismatch(b)),
     };
-    b.args.iter_mut().for_each(|arg| *arg = arg.clone().relabel(ticks.clone()));
+    for arg in &mut b.args {
+        *arg = arg.clone().relabel(ticks.clone());
+    }
     operands::cast_both(b, &Long)?;
     Operator::Quotient.apply(b, mode, Long, integers::quotient(mode))
 }
@@ -110,19 +122,22 @@ fn quotient(b: &mut Binder<'_>, mode: Mode) -> Result<Expr> {
 /// A fraction of a month is dropped, and a fraction of a day goes to the microseconds.
 fn scale_calendar(divides: bool, mode: Mode) -> KernelRef {
     rows(move |interval: Interval, by: f64| {
-        let scaled = |part: f64| if divides { part / by } else { part * by };
-        let (months, days) = (scaled(interval.months.into()), scaled(interval.days.into()));
-        let micros = scaled(interval.micros as f64) + MICROS_PER_DAY as f64 * (days - f64::from(days as i32));
-        let overflows = [months, days].iter().any(|&part| i32::try_from(part as i64).is_err());
-        match divides && by == 0.0 {
-            true => Err(&DIVIDED_BY_ZERO),
-            false if overflows && mode != Mode::Legacy => Err(&OVERFLOW),
-            false => Ok(Interval { months: months as i32, days: days as i32, micros: round_half_ceiling(micros) }),
+        if divides && by == 0.0 {
+            return Err(&DIVIDED_BY_ZERO);
         }
+        let scaled = |part: f64| if divides { part / by } else { part * by };
+        let months = scaled(interval.months.into());
+        let days = scaled(interval.days.into());
+        let overflows = i32::try_from(months as i64).is_err() || i32::try_from(days as i64).is_err();
+        if overflows && mode != Mode::Legacy {
+            return Err(&OVERFLOW);
+        }
+        let micros = scaled(interval.micros as f64) + MICROS_PER_DAY as f64 * (days - f64::from(days as i32));
+        Ok(Interval { months: months as i32, days: days as i32, micros: round_half_ceiling(micros) })
     })
 }
 
-/// Java's `Math.round`.
+/// The nearest integer. A half goes up, so -2.5 gives -2, as it does in Spark.
 fn round_half_ceiling(number: f64) -> i64 {
     (if number - number.floor() >= 0.5 { number.ceil() } else { number.floor() }) as i64
 }

@@ -1,4 +1,7 @@
 //! `+ - * / div %` and their kin, on numbers, dates, times and intervals.
+//!
+//! [`bind`] brings the operands to one type by Spark's rules, and hands them to the module of that type, which chooses
+//! the kernel.
 
 mod datetime;
 mod decimals;
@@ -110,6 +113,7 @@ fn attempt(b: &mut Binder<'_>, operator: Operator) -> Result<Expr> {
     Ok(b.attempt(result))
 }
 
+/// The operator applied to `b`'s two arguments. `mode` says what becomes of a row that fails.
 fn bind(b: &mut Binder<'_>, operator: Operator, mode: Mode) -> Result<Expr> {
     use DataType::*;
     if b.args.iter().any(|arg| is_temporal(arg.data_type())) {
@@ -172,10 +176,11 @@ impl Operator {
 }
 
 fn null_if_zero(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let is_divisor =
+    let is_nonzero =
         match_native!(call.args[0].array, T => call.infallible(|x: T| x != T::default()), _ => return call.flat(0));
-    call.restrict(
-        Some(&NullBuffer::new(is_divisor.as_boolean().values().clone())).filter(|rows| rows.null_count() > 0),
-    );
+    let nonzero_rows = NullBuffer::new(is_nonzero.as_boolean().values().clone());
+    if nonzero_rows.null_count() > 0 {
+        call.restrict(Some(&nonzero_rows));
+    }
     call.flat(0)
 }

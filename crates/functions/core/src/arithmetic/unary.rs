@@ -26,27 +26,35 @@ pub(super) fn register(r: &mut Registry) {
     r.function("positive", "`x` itself.").example("positive(-1)", "-1").generic(signed(), same).spelled("(+ {0})");
     r.function("abs", "The magnitude of a number or an interval.")
         .example("abs(-2.5)", "2.5")
-        .generic([("x", one_of([NUMERIC, YEAR_MONTH, DAY_TIME]))], |b| Ok(flip(b, b.args[0].clone(), b.mode(), false)));
+        .generic([("x", one_of([NUMERIC, YEAR_MONTH, DAY_TIME]))], |b| {
+            Ok(change_sign(b, b.args[0].clone(), b.mode(), Sign::Absolute))
+        });
 }
 
 pub(super) fn negate(b: &Binder<'_>, value: Expr, mode: Mode) -> Expr {
-    flip(b, value, mode, true)
+    change_sign(b, value, mode, Sign::Opposite)
 }
 
-/// Changes the sign of every value if `always`, and otherwise of the negative ones.
-fn flip(b: &Binder<'_>, value: Expr, mode: Mode, always: bool) -> Expr {
+#[derive(Clone, Copy, PartialEq)]
+enum Sign {
+    Opposite,
+    Absolute,
+}
+
+fn change_sign(b: &Binder<'_>, value: Expr, mode: Mode, sign: Sign) -> Expr {
+    let negates_all = sign == Sign::Opposite;
     let data_type = value.data_type().clone();
-    let interval_fault = if always { &INTERVAL_OVERFLOW } else { &OVERFLOW };
+    let interval_fault = if negates_all { &INTERVAL_OVERFLOW } else { &OVERFLOW };
     let kernel = match data_type {
-        DataType::Byte => integers::<i8>(always, &OVERFLOW),
-        DataType::Short => integers::<i16>(always, &OVERFLOW),
-        DataType::Int => integers::<i32>(always, &OVERFLOW),
-        DataType::Long => integers::<i64>(always, &OVERFLOW),
-        DataType::YearMonthInterval(..) => integers::<i32>(always, interval_fault),
-        DataType::DayTimeInterval(..) => integers::<i64>(always, interval_fault),
-        DataType::Float => infallible(move |x: f32| if always { -x } else { x.abs() }),
-        DataType::Double => infallible(move |x: f64| if always { -x } else { x.abs() }),
-        DataType::Decimal(digits) => decimals(always, digits.precision),
+        DataType::Byte => integers::<i8>(negates_all, &OVERFLOW),
+        DataType::Short => integers::<i16>(negates_all, &OVERFLOW),
+        DataType::Int => integers::<i32>(negates_all, &OVERFLOW),
+        DataType::Long => integers::<i64>(negates_all, &OVERFLOW),
+        DataType::YearMonthInterval(..) => integers::<i32>(negates_all, interval_fault),
+        DataType::DayTimeInterval(..) => integers::<i64>(negates_all, interval_fault),
+        DataType::Float => infallible(move |x: f32| if negates_all { -x } else { x.abs() }),
+        DataType::Double => infallible(move |x: f64| if negates_all { -x } else { x.abs() }),
+        DataType::Decimal(digits) => decimals(negates_all, digits.precision),
         _ => checked(&OVERFLOW, |bits: i128| {
             let Interval { months, days, micros } = Interval::unpack(bits);
             let opposite =
@@ -58,18 +66,20 @@ fn flip(b: &Binder<'_>, value: Expr, mode: Mode, always: bool) -> Expr {
     b.apply_to(vec![value], data_type, kernel).on_failure(if wraps { OnFailure::Keep } else { OnFailure::Raise })
 }
 
-fn integers<T: Lane + PrimInt + WrappingNeg>(always: bool, fault: &'static Fault) -> KernelRef {
-    checked(fault, move |x: T| (if always || x < T::zero() { x.wrapping_neg() } else { x }, x == T::min_value()))
+fn integers<T: Lane + PrimInt + WrappingNeg>(negates_all: bool, fault: &'static Fault) -> KernelRef {
+    checked(fault, move |x: T| (if negates_all || x < T::zero() { x.wrapping_neg() } else { x }, x == T::min_value()))
 }
 
-fn decimals(always: bool, precision: u8) -> KernelRef {
+fn decimals(negates_all: bool, precision: u8) -> KernelRef {
     if precision <= SCALA_PRECISION {
-        return infallible(move |digits: i128| if always { digits.wrapping_neg() } else { digits.wrapping_abs() });
+        return infallible(move |digits: i128| if negates_all { digits.wrapping_neg() } else { digits.wrapping_abs() });
     }
-    rows(move |digits: i128| match digits {
-        0.. if !always => Ok(digits),
-        _ => {
-            Some(-decimal::round_as_scala(digits)).filter(|&digits| decimal::fits(digits, precision)).ok_or(&ROUNDED_UP)
+    // Spark rounds a longer decimal to 34 digits when it changes its sign.
+    rows(move |digits: i128| {
+        if digits >= 0 && !negates_all {
+            return Ok(digits);
         }
+        let opposite = -decimal::round_as_scala(digits);
+        if decimal::fits(opposite, precision) { Ok(opposite) } else { Err(&ROUNDED_UP) }
     })
 }

@@ -11,7 +11,8 @@ use selex_types::{DayTimeField, YearMonthField};
 use super::{Caster, OVERFLOW};
 
 impl Caster<'_, '_> {
-    pub(super) fn unwrap_interval(&mut self, value: Expr, to: &DataType) -> Result<Expr> {
+    /// To a number, or to an interval with other fields. What is less than one of the last field is dropped.
+    pub(super) fn cast_from_interval(&mut self, value: Expr, to: &DataType) -> Result<Expr> {
         let mut strict = self.legacy_as(CastMode::Ansi);
         let size = unit(if to.is_ansi_interval() { to } else { value.data_type() });
         let (result, kernel) = match (value.data_type(), to) {
@@ -28,7 +29,8 @@ impl Caster<'_, '_> {
         strict.convert(value, to)
     }
 
-    pub(super) fn wrap_interval(&mut self, value: Expr, to: &DataType) -> Result<Expr> {
+    /// From an integer or a decimal.
+    pub(super) fn cast_to_interval(&mut self, value: Expr, to: &DataType) -> Result<Expr> {
         let mut strict = self.legacy_as(CastMode::Ansi);
         let digits = decimal_for(value.data_type()).ok_or_else(|| Error::internal("an interval from a non-number"))?;
         let size = i128::from(unit(to));

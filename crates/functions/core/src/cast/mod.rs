@@ -33,6 +33,7 @@ pub(crate) fn register(r: &mut Registry) {
     functions::register(r);
 }
 
+/// The cast of `value` to `to`, or the error that there is none.
 fn bind(b: &mut Binder<'_>, value: Expr, to: &DataType, mode: CastMode) -> Result<Expr> {
     let from = value.data_type().clone();
     let result = to.without_lengths();
@@ -55,6 +56,7 @@ struct Caster<'a, 'b> {
 }
 
 impl<'b> Caster<'_, 'b> {
+    /// Hands the cast to the module for its pair of types.
     fn convert(&mut self, value: Expr, to: &DataType) -> Result<Expr> {
         use DataType::*;
         match (&value.data_type().clone(), to) {
@@ -68,8 +70,8 @@ impl<'b> Caster<'_, 'b> {
             (_, String(_)) => self.print(value, to),
             (from, _) if from.is_string() => self.parse(value, to),
             (from, _) if from.is_nested() => self.nested(value, to),
-            (from, _) if from.is_ansi_interval() => self.unwrap_interval(value, to),
-            (_, YearMonthInterval(..) | DayTimeInterval(..)) => self.wrap_interval(value, to),
+            (from, _) if from.is_ansi_interval() => self.cast_from_interval(value, to),
+            (_, YearMonthInterval(..) | DayTimeInterval(..)) => self.cast_to_interval(value, to),
             (Date | Timestamp | TimestampNtz | Time(_), _) | (_, Timestamp) => self.time(value, to),
             _ => self.number(value, to),
         }
@@ -106,29 +108,22 @@ impl<'b> Caster<'_, 'b> {
     }
 }
 
+/// The error for a cast that does not exist, with advice where there is another way.
 fn impossible(from: &DataType, to: &DataType, mode: CastMode) -> Error {
-    let advice = match (from, to) {
-        _ if mode == CastMode::Store => {
-            return error!(
-                INCOMPATIBLE_DATA_FOR_TABLE::CANNOT_SAFELY_CAST,
-                "{from} cannot be stored as {to} without an explicit cast."
-            );
-        }
-        (DataType::Date, _) if to.is_numeric() => {
-            Some((DATATYPE_MISMATCH::CAST_WITH_FUNC_SUGGESTION, "Use `unix_date` to get the days since 1970."))
-        }
-        (_, DataType::Date) if from.is_numeric() => {
-            Some((DATATYPE_MISMATCH::CAST_WITH_FUNC_SUGGESTION, "Use `date_from_unix_date` for days since 1970."))
-        }
-        _ if mode == CastMode::Ansi && can_cast(from, to, CastMode::Legacy) => {
-            Some((DATATYPE_MISMATCH::CAST_WITH_CONF_SUGGESTION, "It can when spark.sql.ansi.enabled is false."))
-        }
-        _ => None,
-    };
-    match advice {
-        Some((condition, advice)) => {
-            error!(condition, "{from} cannot be cast to {to}. {advice}")
-        }
-        None => error!(DATATYPE_MISMATCH::CAST_WITHOUT_SUGGESTION, "{from} cannot be cast to {to}."),
+    if mode == CastMode::Store {
+        return error!(
+            INCOMPATIBLE_DATA_FOR_TABLE::CANNOT_SAFELY_CAST,
+            "{from} cannot be stored as {to} without an explicit cast."
+        );
     }
+    let (condition, advice) = if *from == DataType::Date && to.is_numeric() {
+        (DATATYPE_MISMATCH::CAST_WITH_FUNC_SUGGESTION, " Use `unix_date` to get the days since 1970.")
+    } else if from.is_numeric() && *to == DataType::Date {
+        (DATATYPE_MISMATCH::CAST_WITH_FUNC_SUGGESTION, " Use `date_from_unix_date` for days since 1970.")
+    } else if mode == CastMode::Ansi && can_cast(from, to, CastMode::Legacy) {
+        (DATATYPE_MISMATCH::CAST_WITH_CONF_SUGGESTION, " It can when spark.sql.ansi.enabled is false.")
+    } else {
+        (DATATYPE_MISMATCH::CAST_WITHOUT_SUGGESTION, "")
+    };
+    error!(condition, "{from} cannot be cast to {to}.{advice}")
 }

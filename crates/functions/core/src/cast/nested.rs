@@ -35,8 +35,10 @@ impl Caster<'_, '_> {
         let Some(cast) = cast else { return Ok(value.relabel(result)) };
         // The lambdas inside hide that a constant stays one.
         let is_constant = value.is_foldable() && cast.volatility() == Volatility::Immutable;
-        let constant = is_constant.then(|| (self.b.env.evaluate)(&cast).ok()).flatten();
-        Ok(constant.map_or_else(|| cast.clone(), |constant| cast.folded(constant)))
+        if is_constant && let Ok(constant) = (self.b.env.evaluate)(&cast) {
+            return Ok(cast.folded(constant));
+        }
+        Ok(cast)
     }
 
     fn part(&mut self, source: Expr, to: &DataType, allows_null: bool) -> Result<Part> {
@@ -50,7 +52,7 @@ impl Caster<'_, '_> {
         Ok(Part { is_free: is_same && !is_checked, source, cast, is_checked })
     }
 
-    /// `None` if the values stay as they are.
+    /// The cast of arrays, with one part, or of maps, with two. It is `None` if the values stay as they are.
     fn lists(&self, lists: &Expr, parts: Vec<Part>, to: &DataType) -> Option<Expr> {
         let checks = checks(&parts)?;
         let kernel = columns(move |call| {
@@ -60,8 +62,11 @@ impl Caster<'_, '_> {
             for (at, (source, &is_checked)) in sources.into_iter().zip(&checks).enumerate() {
                 let part = call.lambda_on_elements(at + 1, &lists, std::slice::from_ref(source))?;
                 if let Some(nulls) = part.logical_nulls().filter(|nulls| is_checked && nulls.null_count() > 0) {
-                    let has_null = |&row: &usize| lists.range(row).any(|at| nulls.is_null(at));
-                    (0..call.rows).filter(has_null).for_each(|row| call.fail(row, &NULL_INSIDE));
+                    for row in 0..call.rows {
+                        if lists.range(row).any(|at| nulls.is_null(at)) {
+                            call.fail(row, &NULL_INSIDE);
+                        }
+                    }
                 }
                 parts.push(part);
             }
@@ -75,22 +80,25 @@ impl Caster<'_, '_> {
         Some(self.assemble(lists, lambdas, to, kernel))
     }
 
-    /// `None` if the values stay as they are.
+    /// The cast of structs. It is `None` if the values stay as they are.
     fn structs(&self, structs: &Expr, fields: Vec<Part>, to: &DataType) -> Option<Expr> {
         let checks = checks(&fields)?;
         let kernel = columns(move |call| {
             call.restrict(call.args[0].nulls(call.rows).as_ref());
             let fields = (1..call.arg_count()).map(|at| call.flat(at)).collect::<Result<Vec<_>>>()?;
-            for nulls in
-                fields.iter().zip(&checks).filter_map(|(field, &check)| field.logical_nulls().filter(|_| check))
-            {
-                (!nulls.inner()).set_indices().for_each(|row| call.fail(row, &NULL_INSIDE));
+            for (field, &is_checked) in fields.iter().zip(&checks) {
+                if is_checked && let Some(nulls) = field.logical_nulls() {
+                    for row in (!nulls.inner()).set_indices() {
+                        call.fail(row, &NULL_INSIDE);
+                    }
+                }
             }
             Ok(layout::structure(fields, call.nulls(), call.rows))
         });
         Some(self.assemble(structs, fields.into_iter().map(|field| field.cast), to, kernel).sees_nulls())
     }
 
+    /// `kernel` applied to the whole value and then the casts of its parts.
     fn assemble(&self, whole: &Expr, parts: impl Iterator<Item = Expr>, to: &DataType, kernel: KernelRef) -> Expr {
         let cast = self.b.apply_to([whole.clone()].into_iter().chain(parts).collect(), to.clone(), kernel);
         if self.mode == CastMode::Try { cast.or_null() } else { cast.nullable(whole.is_nullable()) }
@@ -109,7 +117,10 @@ struct Part {
 
 /// Which parts to check for NULLs, or `None` if no part needs any work.
 fn checks(parts: &[Part]) -> Option<Vec<bool>> {
-    parts.iter().any(|part| !part.is_free).then(|| parts.iter().map(|part| part.is_checked).collect())
+    if parts.iter().all(|part| part.is_free) {
+        return None;
+    }
+    Some(parts.iter().map(|part| part.is_checked).collect())
 }
 
 fn variable(data_type: &DataType, nullable: bool) -> Expr {

@@ -2,6 +2,7 @@
 
 use num_traits::{AsPrimitive, Bounded};
 use selex_expr::OnFailure;
+use selex_expr::kernel::FastPath;
 use selex_expr::kernel::Lane;
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, POWERS_F64, Rounding, pow10};
@@ -38,8 +39,11 @@ impl Caster<'_, '_> {
             (Double, Long) => truncate::<i64>(),
             (Double, Float) => infallible(|number: f64| number as f32),
             (Double, &Decimal(DecimalType { precision, scale })) => {
-                let round = move |number| decimal::from_f64(number, precision, scale).ok_or(&TOO_WIDE);
-                return Ok(self.step(value, to, rows(move |number: f64| number.is_finite().then(|| round(number)))));
+                // NaN and the infinities give NULL in every mode.
+                let kernel = rows(move |number: f64| {
+                    number.is_finite().then(|| decimal::from_f64(number, precision, scale).ok_or(&TOO_WIDE))
+                });
+                return Ok(self.step(value, to, kernel));
             }
             (from, _) => return Err(Error::internal(format_args!("no cast from {from} to {to}"))),
         };
@@ -57,7 +61,10 @@ impl Caster<'_, '_> {
             }
             Boolean => infallible(|digits: i128| digits != 0),
             Float => rows(move |digits: i128| decimal::to_f32(digits, from.scale)),
-            Double if u32::from(from.precision) <= f64::DIGITS => {
+            // The digits and the power of ten are both exact as doubles, so one division rounds correctly.
+            Double
+                if u32::from(from.precision) <= f64::DIGITS && FastPath::NarrowDecimal.try_take(self.b.settings()) =>
+            {
                 let unit = POWERS_F64[usize::from(from.scale)];
                 infallible(move |digits: i128| digits as i64 as f64 / unit)
             }
@@ -79,6 +86,7 @@ impl Caster<'_, '_> {
     }
 }
 
+/// From `BIGINT` to a smaller integer. Legacy mode keeps the low bits.
 fn narrow<T: Lane + Into<i64>>() -> KernelRef
 where
     i64: AsPrimitive<T>,
@@ -86,6 +94,7 @@ where
     checked(&OVERFLOW, |number: i64| (number.as_(), number.as_().into() != number))
 }
 
+/// From `DOUBLE` to an integer, toward zero. Legacy mode keeps the nearest end of the range.
 fn truncate<T: Lane + Bounded + AsPrimitive<f64>>() -> KernelRef
 where
     f64: AsPrimitive<T>,
@@ -101,7 +110,9 @@ pub(super) fn is_in_range<T: Bounded + AsPrimitive<f64>>(number: f64) -> bool {
 
 /// Adds zeros to digits that have the scale `from`.
 fn scale_up<T: Lane + Into<i128>>(from: u8, to: DecimalType) -> KernelRef {
-    let (factor, limit) = (pow10(to.scale - from), pow10(to.precision - (to.scale - from)) as u128);
+    let added_digits = to.scale - from;
+    let factor = pow10(added_digits);
+    let limit = pow10(to.precision - added_digits) as u128;
     checked(&TOO_WIDE, move |digits: T| (digits.into().wrapping_mul(factor), digits.into().unsigned_abs() >= limit))
 }
 

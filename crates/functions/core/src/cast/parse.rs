@@ -1,9 +1,13 @@
 //! Casts from strings.
+//!
+//! Numbers are parsed a block of rows at a time, by SIMD code that knows only the common forms and says which rows it
+//! left. Those rows go through the scalar parser, which knows every form and reports the errors.
 
 use std::ops::Range;
 
 use arrow_array::BinaryArray;
 use selex_expr::OnFailure;
+use selex_expr::kernel::FastPath;
 use selex_expr::kernel::{Failure, Lane};
 use selex_expr::prelude::*;
 use selex_text::datetime;
@@ -13,6 +17,7 @@ use selex_text::number::{self, DecimalError};
 use selex_text::zone::Zone;
 use selex_types::DataType::*;
 use selex_types::condition::NUMERIC_OUT_OF_SUPPORTED_RANGE;
+use selex_types::simd;
 
 use super::times::truncate_time;
 use super::{Caster, MALFORMED, TOO_WIDE};
@@ -86,7 +91,7 @@ impl Caster<'_, '_> {
     }
 }
 
-/// A kernel that parses whole blocks with `many`, and what that leaves with `one`.
+/// A kernel that parses whole blocks with `many`, which returns a bit for each row that it left, and those with `one`.
 fn parser<T: Lane>(
     many: impl Fn(&[u8], &block::Offsets, &mut [T; BLOCK]) -> u64 + Send + Sync + 'static,
     one: impl Fn(&[u8], Range<usize>) -> Result<T, &'static Fault> + Send + Sync + 'static,
@@ -96,21 +101,22 @@ fn parser<T: Lane>(
         let text = Bytes::new(&strings);
         let data = text.data.as_slice();
         let mut values = vec![T::default(); call.rows];
+        let takes_blocks = call.rows >= BLOCK && FastPath::BlockConversion.try_take(call.settings());
         for (start, out) in (0..).step_by(BLOCK).zip(values.chunks_mut(BLOCK)) {
-            let mut left = match (text.offsets[start..].first_chunk(), out.first_chunk_mut()) {
-                (Some(offsets), Some(out)) => {
-                    selex_types::simd::read_ahead(&text.offsets[start..start + BLOCK]);
-                    selex_types::simd::read_ahead(&data[text.range(start).start..text.range(start + BLOCK - 1).end]);
+            let mut unparsed = match (text.offsets[start..].first_chunk(), out.first_chunk_mut()) {
+                (Some(offsets), Some(out)) if takes_blocks => {
+                    simd::read_ahead(&text.offsets[start..start + BLOCK]);
+                    simd::read_ahead(&data[text.range(start).start..text.range(start + BLOCK - 1).end]);
                     vectorized(
                         #[inline(always)]
                         || many(data, offsets, out),
                     )
                 }
-                _ => (1 << out.len()) - 1,
+                _ => u64::MAX >> (u64::BITS as usize - out.len()),
             };
-            while left != 0 {
-                let at = left.trailing_zeros() as usize;
-                left &= left - 1;
+            while unparsed != 0 {
+                let at = unparsed.trailing_zeros() as usize;
+                unparsed &= unparsed - 1;
                 if call.is_live(start + at) {
                     match one(data, text.range(start + at)) {
                         Ok(parsed) => out[at] = parsed,
@@ -123,6 +129,7 @@ fn parser<T: Lane>(
     })
 }
 
+/// If it `truncates`, as legacy mode does, `'1.9'` gives 1.
 fn integers<T: Lane + TryFrom<i64>>(truncates: bool) -> KernelRef {
     parser(
         #[inline(always)]
@@ -151,6 +158,7 @@ fn decimals(DecimalType { precision, scale }: DecimalType) -> KernelRef {
     )
 }
 
+/// A kernel for a constant word such as `today`, whose `meaning` depends on the query's clock.
 fn special<T: Lane>(meaning: fn(&str, i64, Zone) -> Option<T>, zone: Zone) -> KernelRef {
     columns(move |call| {
         let value = call.value(0, 0).as_str().and_then(|word| meaning(word, call.context.now(), zone));
@@ -158,6 +166,7 @@ fn special<T: Lane>(meaning: fn(&str, i64, Zone) -> Option<T>, zone: Zone) -> Ke
     })
 }
 
+/// A failure whose message is put together only if it is read.
 struct BadInterval(FieldsError);
 
 impl Failure for BadInterval {

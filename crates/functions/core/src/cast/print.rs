@@ -1,8 +1,12 @@
 //! Casts to strings.
+//!
+//! Numbers are printed a block of rows at a time by SIMD code. A block with a value that this declines, and a value of
+//! any other type, is printed row by row.
 
 use std::iter::repeat_n;
 
 use selex_expr::OnFailure;
+use selex_expr::kernel::FastPath;
 use selex_expr::prelude::*;
 use selex_text::display::{Printer, Style};
 use selex_text::number;
@@ -10,6 +14,7 @@ use selex_text::number::block::{self, BLOCK};
 use selex_text::zone::Zone;
 use selex_types::DataType::*;
 use selex_types::condition::{EXCEED_LIMIT_LENGTH, INVALID_UTF8_STRING};
+use selex_types::simd;
 
 use super::Caster;
 
@@ -22,6 +27,7 @@ const TOO_LONG: Fault = Fault::new(EXCEED_LIMIT_LENGTH, "{0} is longer than the 
 impl Caster<'_, '_> {
     #[expect(clippy::redundant_closure, reason = "only a closure can be forced inline, into the vectorized caller")]
     pub(super) fn print(&mut self, value: Expr, to: &DataType) -> Result<Expr> {
+        // Legacy mode writes a small decimal with an exponent, as in 1E-7, which needs a scale over 6.
         let plain = self.mode != CastMode::Legacy;
         let kernel = match *value.data_type() {
             String(_) | Char(_) | Varchar(_) => return Ok(value.relabel(to.clone())),
@@ -45,7 +51,8 @@ impl Caster<'_, '_> {
     /// Stores into `CHAR(n)`, which pads, or `VARCHAR(n)`. Only spaces may be cut off.
     pub(super) fn limit_length(&mut self, value: Expr, to: &DataType) -> Result<Expr> {
         let text = self.convert(value, &DataType::STRING)?;
-        let (&(Char(limit) | Varchar(limit)), pads) = (to, matches!(to, Char(_))) else { return Ok(text) };
+        let &(Char(limit) | Varchar(limit)) = to else { return Ok(text) };
+        let pads = matches!(to, Char(_));
         let kernel = write(move |out: &mut Vec<u8>, text: &str| {
             let end = text.char_indices().nth(limit as usize).map_or(text.len(), |(end, _)| end);
             let (kept, cut) = text.split_at(end);
@@ -69,19 +76,22 @@ fn printer<T: Native>(
     columns(move |call| {
         let numbers = call.flat(0)?;
         let mut out = call.bytes_builder();
+        let takes_blocks = call.rows >= BLOCK && FastPath::BlockConversion.try_take(call.settings());
         for numbers in layout::values::<T>(&numbers).chunks(BLOCK) {
-            selex_types::simd::read_ahead(numbers);
-            match numbers.first_chunk().and_then(|block| {
-                vectorized(
+            simd::read_ahead(numbers);
+            if takes_blocks
+                && let Some(block) = numbers.first_chunk()
+                && let Some(ends) = vectorized(
                     #[inline(always)]
                     || many(&mut out.data, block),
                 )
-            }) {
-                Some(ends) => out.end_values(&ends),
-                None => numbers.iter().for_each(|&number| {
-                    one(&mut out.data, number);
-                    out.end_value();
-                }),
+            {
+                out.end_values(&ends);
+                continue;
+            }
+            for &number in numbers {
+                one(&mut out.data, number);
+                out.end_value();
             }
         }
         call.finish_bytes(out)
@@ -97,6 +107,7 @@ fn decimals<T: Native + Into<i128>>(scale: u8) -> KernelRef {
     )
 }
 
+/// Prints values of any type. If they have a binary in them, `has_bytes` has each text checked for UTF-8.
 fn print_any(call: &mut Call<'_>, style: Style, has_bytes: bool) -> Result<ArrayRef> {
     let values = call.flat(0)?;
     let printer = Printer::new(&values, call.arg_type(0), style);

@@ -15,15 +15,17 @@ impl Caster<'_, '_> {
     pub(super) fn time(&mut self, value: Expr, to: &DataType) -> Result<Expr> {
         let zone = Zone::of(self.b.settings())?;
         let legacy = self.mode == CastMode::Legacy;
+        // Where the offset never changes, the zone's rules need not be looked up for each row.
+        let fixed_offset = if self.b.settings().fast_paths { zone.fixed_offset() } else { None };
         let kernel = match (value.data_type(), to) {
             (Date, Timestamp) => midnights(zone),
             (Date, TimestampNtz) => midnights(Zone::UTC),
             (Date, _) => return Ok(self.always_null(value, to)),
-            (Timestamp, TimestampNtz) | (TimestampNtz, Timestamp) if zone.fixed_offset() == Some(0) => {
+            (Timestamp, TimestampNtz) | (TimestampNtz, Timestamp) if fixed_offset == Some(0) => {
                 return Ok(value.relabel(to.clone()));
             }
-            (Timestamp, Date) if zone.fixed_offset() == Some(0) => infallible(|utc: i64| calendar::day_of(utc)),
-            (Timestamp, Date) if let Some(offset) = zone.fixed_offset() => {
+            (Timestamp, Date) if fixed_offset == Some(0) => infallible(|utc: i64| calendar::day_of(utc)),
+            (Timestamp, Date) if let Some(offset) = fixed_offset => {
                 infallible(move |utc: i64| calendar::day_at_offset(utc, offset))
             }
             (Timestamp, Date) => infallible(move |utc: i64| zone.date_of(utc)),
@@ -57,20 +59,27 @@ impl Caster<'_, '_> {
             (Long, _) => infallible(|seconds: i64| seconds.saturating_mul(MICROS_PER_SECOND)),
             (Float, _) => return self.via(value, &Double, to),
             (Double, _) => {
-                let micros = rows(move |seconds: f64| match seconds * MICROS_PER_SECOND as f64 {
-                    _ if !seconds.is_finite() => Err(&MALFORMED),
-                    micros if legacy || is_in_range::<i64>(micros) => Ok(micros as i64),
-                    _ => Err(&OVERFLOW),
+                let micros = rows(move |seconds: f64| {
+                    let micros = seconds * MICROS_PER_SECOND as f64;
+                    if !seconds.is_finite() {
+                        Err(&MALFORMED)
+                    } else if legacy || is_in_range::<i64>(micros) {
+                        Ok(micros as i64)
+                    } else {
+                        Err(&OVERFLOW)
+                    }
                 });
                 return Ok(self.step(value, to, micros));
             }
             // Spark keeps the low 64 bits in every mode.
-            (&Decimal(DecimalType { scale, .. }), _) => {
-                rows(move |digits: i128| match decimal::round_as_scala(digits) {
-                    digits if scale < 6 => digits.wrapping_mul(pow10(6 - scale)) as i64,
-                    digits => decimal::divide_rounded(digits, pow10(scale - 6), Rounding::Down) as i64,
-                })
-            }
+            (&Decimal(DecimalType { scale, .. }), _) => rows(move |digits: i128| {
+                let digits = decimal::round_as_scala(digits);
+                if scale < 6 {
+                    digits.wrapping_mul(pow10(6 - scale)) as i64
+                } else {
+                    decimal::divide_rounded(digits, pow10(scale - 6), Rounding::Down) as i64
+                }
+            }),
             _ => return self.via(value, &Long, to),
         };
         Ok(self.step_or(OnFailure::Raise, value, to, kernel))
@@ -85,6 +94,7 @@ impl Caster<'_, '_> {
 
 /// The first instant of each day.
 fn midnights(zone: Zone) -> KernelRef {
+    /// The microseconds of so many days, with any offset, fit 64 bits.
     const SAFE_DAYS: u32 = 100_000_000;
     let general = rows(move |days: i32| zone.start_of_day(days).ok_or(&OVERFLOW));
     let Some(offset) = zone.fixed_offset() else { return general };

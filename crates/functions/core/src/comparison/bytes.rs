@@ -1,39 +1,52 @@
-//! Comparing strings and binaries. A first pass by the vector settles most rows, and only the others are read whole.
+//! Comparing strings and binaries in two passes.
+//!
+//! A `memcmp` for each row costs a call and a branch that is hard to predict. So a first pass, which vectorizes, settles
+//! most rows: by their lengths for equality, and by a prefix of seven bytes for order. Only the rows that tie there are
+//! read whole.
 
 use selex_expr::kernel::{pack, vectorized_on};
 use selex_expr::prelude::*;
 
-use super::kernel::Test;
+use super::kernel::Comparison;
 
 /// The rows in which `left` equals `right`. A `right` of one row stands for all.
 pub(super) fn equal_bytes(left: Bytes<'_>, right: Bytes<'_>) -> BooleanBuffer {
-    let (ours, theirs, is_constant) = (&left.offsets[..], &right.offsets[..], right.rows() == 1);
+    let left_offsets = &left.offsets[..];
+    let right_offsets = &right.offsets[..];
+    let is_constant = right.rows() == 1;
     let length = |pair: &[i32; 2]| pair[1].wrapping_sub(pair[0]);
     let mut flags = vec![false; left.rows()];
     vectorized_on(
         &mut flags,
         #[inline(always)]
         |flags| {
-            let rows = flags.iter_mut().zip(ours.array_windows());
+            let rows = flags.iter_mut().zip(left_offsets.array_windows());
             if is_constant {
-                let wanted = theirs[1] - theirs[0];
-                rows.for_each(|(flag, own)| *flag = length(own) == wanted);
+                let wanted = right_offsets[1] - right_offsets[0];
+                for (flag, left) in rows {
+                    *flag = length(left) == wanted;
+                }
             } else {
-                rows.zip(theirs.array_windows()).for_each(|((flag, own), other)| *flag = length(own) == length(other));
+                for ((flag, left), right) in rows.zip(right_offsets.array_windows()) {
+                    *flag = length(left) == length(right);
+                }
             }
         },
     );
-    let candidates = pack(&flags);
-    if is_constant && theirs[0] == theirs[1] {
-        return candidates;
+    let same_length = pack(&flags);
+    if is_constant && right.get(0).is_empty() {
+        return same_length;
     }
 
     // A constant gets room behind it, so that it too is read as one word.
     let padded = if is_constant { [right.get(0), &[0; WORD]].concat() } else { Vec::new() };
-    let (own_data, other_data) = (left.data.as_slice(), right.data.as_slice());
-    for row in candidates.set_indices() {
-        let other = if is_constant { &padded[..] } else { &other_data[theirs[row] as usize..] };
-        flags[row] = start_alike(&own_data[ours[row] as usize..], other, (ours[row + 1] - ours[row]) as usize);
+    let left_data = left.data.as_slice();
+    let right_data = right.data.as_slice();
+    for row in same_length.set_indices() {
+        let start = left_offsets[row] as usize;
+        let length = left_offsets[row + 1] as usize - start;
+        let other = if is_constant { &padded[..] } else { &right_data[right_offsets[row] as usize..] };
+        flags[row] = prefixes_match(&left_data[start..], other, length);
     }
     pack(&flags)
 }
@@ -42,7 +55,7 @@ const WORD: usize = size_of::<u128>();
 
 /// Whether the first `length` bytes are the same. Short values need no call of `memcmp`, and no branch on their bytes.
 #[inline(always)]
-fn start_alike(left: &[u8], right: &[u8], length: usize) -> bool {
+fn prefixes_match(left: &[u8], right: &[u8], length: usize) -> bool {
     match (left.first_chunk::<WORD>(), right.first_chunk()) {
         (Some(left), Some(right)) if length <= WORD => {
             (u128::from_le_bytes(*left) ^ u128::from_le_bytes(*right)).trailing_zeros() as usize >= 8 * length
@@ -52,16 +65,22 @@ fn start_alike(left: &[u8], right: &[u8], length: usize) -> bool {
 }
 
 /// The rows in which `left` and `right` pass `test`. A `right` of one row stands for all.
-pub(super) fn ordered_bytes(left: Bytes<'_>, right: Bytes<'_>, test: Test) -> BooleanBuffer {
-    let (ours, mut theirs) = (first_words(left), first_words(right));
-    theirs.resize(ours.len(), theirs.first().copied().unwrap_or(0));
-    let (mut flags, mut ties) = (vec![false; ours.len()], vec![false; ours.len()]);
+pub(super) fn ordered_bytes(left: Bytes<'_>, right: Bytes<'_>, test: Comparison) -> BooleanBuffer {
+    let rows = left.rows();
+    let left_prefixes = prefixes(left);
+    let mut right_prefixes = prefixes(right);
+    right_prefixes.resize(rows, right_prefixes.first().copied().unwrap_or(0));
+    let mut flags = vec![false; rows];
+    let mut ties = vec![false; rows];
     vectorized_on(
         &mut flags,
         #[inline(always)]
         |flags| {
-            for ((flag, tie), (&own, &other)) in flags.iter_mut().zip(&mut ties).zip(ours.iter().zip(&theirs)) {
-                (*flag, *tie) = (test.passes(own, other), (own == other) & (own & 8 != 0));
+            let pairs = left_prefixes.iter().zip(&right_prefixes);
+            for ((flag, tie), (&left, &right)) in flags.iter_mut().zip(&mut ties).zip(pairs) {
+                *flag = test.passes(left, right);
+                // A length of eight says that the value goes on past its prefix.
+                *tie = (left == right) & (left & 8 != 0);
             }
         },
     );
@@ -72,7 +91,8 @@ pub(super) fn ordered_bytes(left: Bytes<'_>, right: Bytes<'_>, test: Test) -> Bo
 }
 
 /// For each value, its first seven bytes and then its length up to eight, as a number in the same order.
-fn first_words(values: Bytes<'_>) -> Vec<u64> {
+fn prefixes(values: Bytes<'_>) -> Vec<u64> {
+    /// For each length, the bits of a big-endian word that belong to the prefix.
     const KEPT: [u64; 9] = [0, !0 << 56, !0 << 48, !0 << 40, !0 << 32, !0 << 24, !0 << 16, !0 << 8, !0 << 8];
     let data = values.data.as_slice();
     let word = |&[start, end]: &[i32; 2]| {

@@ -1,4 +1,4 @@
-//! `greatest` and `least`.
+//! `greatest` and `least`. A call with many arguments becomes a chain of calls that each choose between two.
 
 use selex_expr::order::Ordered;
 use selex_expr::prelude::*;
@@ -6,7 +6,7 @@ use selex_types::coercion::common_type_without_strings;
 use selex_types::condition::DATATYPE_MISMATCH;
 
 use super::check_order;
-use super::kernel::{Test, compare};
+use super::kernel::{Comparison, compare};
 use crate::conditional::Blend;
 use crate::logic::present;
 
@@ -16,35 +16,42 @@ pub(super) fn register(r: &mut Registry) {
         .symmetry(Symmetry::Associative)
         .shares_collation()
         .example("greatest(1, NULL, 2.5)", "2.5")
-        .generic(values(), |b| bind(b, Test::LESS));
+        .generic(values(), |b| bind(b, Comparison::LESS));
     r.function("least", "The least of the values that are not NULL.")
         .symmetry(Symmetry::Associative)
         .shares_collation()
         .example("least('b', 'a', NULL)", "a")
-        .generic(values(), |b| bind(b, Test::GREATER));
+        .generic(values(), |b| bind(b, Comparison::GREATER));
 }
 
 /// `loses` is true of the best value so far and one that should replace it.
-fn bind(b: &mut Binder<'_>, loses: Test) -> Result<Expr> {
+fn bind(b: &mut Binder<'_>, loses: Comparison) -> Result<Expr> {
     let types: Vec<&DataType> = b.args.iter().map(Expr::data_type).collect();
     let Some(common) = common_type_without_strings(&types, b.settings()) else {
         let types = types.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
         bail!(DATATYPE_MISMATCH::DATA_DIFF_TYPES, "`{}` needs values of one type, and was given {types}.", b.name());
     };
-    (0..b.args.len()).try_for_each(|position| b.coerce(position, &common))?;
+    for position in 0..b.args.len() {
+        b.coerce(position, &common)?;
+    }
     check_order(b)?;
     let kernel = infallible_columns(move |call| better(call, loses));
-    let pair = |best: Expr, next: &Expr| {
+    let mut best = b.args[0].clone().computed();
+    for next in &b.args[1..] {
+        if next.as_constant() == Some(Value::Null) {
+            continue;
+        }
         let nullable = best.is_nullable() && next.is_nullable();
-        b.apply_to(vec![best, next.clone()], common.clone(), kernel.clone()).sees_nulls().nullable(nullable)
-    };
-    let counts = |next: &&Expr| next.as_constant() != Some(Value::Null);
-    Ok(b.args[1..].iter().filter(counts).fold(b.args[0].clone().computed(), pair))
+        best = b.apply_to(vec![best, next.clone()], common.clone(), kernel.clone()).sees_nulls().nullable(nullable);
+    }
+    Ok(best)
 }
 
-fn better(call: &mut Call<'_>, loses: Test) -> Result<ArrayRef> {
-    let (best, next) = (&call.args[0], &call.args[1]);
-    if call.args.iter().all(|arg| arg.array.logical_null_count() == 0) {
+/// For each row, the second argument if the first loses to it or is NULL, and otherwise the first.
+fn better(call: &mut Call<'_>, loses: Comparison) -> Result<ArrayRef> {
+    let best = &call.args[0];
+    let next = &call.args[1];
+    if call.fast_paths() && call.args.iter().all(|arg| arg.array.logical_null_count() == 0) {
         match_native!(best.array, T => {
             return Ok(call.infallible(move |best: T, next: T| if loses.passes(best.key(), next.key()) { next } else { best }));
         }, _ => {});

@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 
+use selex_expr::kernel::FastPath;
 use selex_expr::kernel::Narrow;
-use selex_expr::order::{Keys, Ordered};
+use selex_expr::order::{Ordered, RowKeys};
 use selex_expr::prelude::*;
 use selex_text::decimal::NARROW_PRECISION;
 use selex_types::Collation;
@@ -13,31 +14,32 @@ use crate::logic::present;
 
 /// The orderings of left and right for which a comparison is true.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Test {
+pub(super) struct Comparison {
     less: bool,
     equal: bool,
     greater: bool,
 }
 
-impl Test {
-    pub(super) const LESS: Test = Test { less: true, equal: false, greater: false };
-    pub(super) const EQUAL: Test = Test { less: false, equal: true, greater: false };
-    pub(super) const GREATER: Test = Test { less: false, equal: false, greater: true };
+impl Comparison {
+    pub(super) const LESS: Comparison = Comparison { less: true, equal: false, greater: false };
+    pub(super) const EQUAL: Comparison = Comparison { less: false, equal: true, greater: false };
+    pub(super) const GREATER: Comparison = Comparison { less: false, equal: false, greater: true };
 
-    pub(super) const fn or_equal(self) -> Test {
-        Test { equal: true, ..self }
+    pub(super) const fn or_equal(self) -> Comparison {
+        Comparison { equal: true, ..self }
     }
 
     /// The same test, with its sides exchanged.
-    fn mirrored(self) -> Test {
-        Test { less: self.greater, greater: self.less, ..self }
+    fn mirrored(self) -> Comparison {
+        Comparison { less: self.greater, greater: self.less, ..self }
     }
 
+    /// Whether it is true of two values whose order is `ordering`.
     pub(super) fn holds(self, ordering: Ordering) -> bool {
         self.passes(ordering, Ordering::Equal)
     }
 
-    /// It has no branch, so one loop serves every operator.
+    /// Whether it is true of `left` and `right`. It has no branch, so one loop serves every operator.
     #[inline(always)]
     pub(super) fn passes<K: Ord>(self, left: K, right: K) -> bool {
         let (less, equal) = (left < right, left == right);
@@ -46,35 +48,62 @@ impl Test {
 }
 
 /// Compares the two arguments on every row. What it gives beside a NULL means nothing.
-pub(super) fn compare(call: &mut Call<'_>, test: Test) -> Result<ArrayRef> {
-    let (left, right) = (&call.args[0], &call.args[1]);
-    let bits = match call.arg_type(0) {
-        DataType::Boolean => return Ok(call.infallible(move |left: bool, right: bool| test.passes(left, right))),
-        DataType::Decimal(digits) if digits.precision <= NARROW_PRECISION => {
-            return Ok(call.infallible(move |left: Narrow, right: Narrow| test.passes(left.get(), right.get())));
+pub(super) fn compare(call: &mut Call<'_>, test: Comparison) -> Result<ArrayRef> {
+    match call.arg_type(0) {
+        DataType::Boolean => Ok(call.infallible(move |left: bool, right: bool| test.passes(left, right))),
+        DataType::Decimal(digits)
+            if digits.precision <= NARROW_PRECISION && FastPath::NarrowDecimal.try_take(call.settings()) =>
+        {
+            Ok(call.infallible(move |left: Narrow, right: Narrow| test.passes(left.get(), right.get())))
         }
-        DataType::String(Collation::BINARY) | DataType::Binary => {
-            let (column, other, test) = if left.is_constant { (1, left, test.mirrored()) } else { (0, right, test) };
-            let column = call.flat(column)?;
-            let (column, other) = (Bytes::new(&column), Bytes::new(&other.array));
-            if test == Test::EQUAL { equal_bytes(column, other) } else { ordered_bytes(column, other, test) }
+        DataType::String(Collation::BINARY) | DataType::Binary
+            if FastPath::PrefixComparison.try_take(call.settings()) =>
+        {
+            compare_bytes(call, test)
         }
-        data_type => {
-            match_native!(left.array, T => return Ok(call.infallible(move |a: T, b: T| test.passes(a.key(), b.key()))), _ => {
-                let (a, b) = (Keys::of(&left.array, data_type)?, Keys::of(&right.array, data_type)?);
-                BooleanBuffer::collect_bool(call.rows, |row| test.holds(a.get(left.index(row)).cmp(b.get(right.index(row)))))
-            })
-        }
-    };
+        _ => match_native!(
+            call.args[0].array,
+            T => Ok(call.infallible(move |left: T, right: T| test.passes(left.key(), right.key()))),
+            _ => compare_keys(call, test)
+        ),
+    }
+}
+
+fn compare_bytes(call: &mut Call<'_>, mut test: Comparison) -> Result<ArrayRef> {
+    // Only the right side may be a constant.
+    let mut sides = [0, 1];
+    if call.args[0].is_constant {
+        sides.reverse();
+        test = test.mirrored();
+    }
+    let column = call.flat(sides[0])?;
+    let left = Bytes::new(&column);
+    let right = Bytes::new(&call.args[sides[1]].array);
+    let bits = if test == Comparison::EQUAL { equal_bytes(left, right) } else { ordered_bytes(left, right, test) };
+    Ok(layout::booleans(bits, call.nulls()))
+}
+
+/// Compares values of any type by their normalized keys.
+fn compare_keys(call: &mut Call<'_>, test: Comparison) -> Result<ArrayRef> {
+    let left = &call.args[0];
+    let right = &call.args[1];
+    let left_keys = RowKeys::of(&left.array, call.arg_type(0))?;
+    let right_keys = RowKeys::of(&right.array, call.arg_type(0))?;
+    let bits = BooleanBuffer::collect_bool(call.rows, |row| {
+        test.holds(left_keys.get(left.index(row)).cmp(right_keys.get(right.index(row))))
+    });
     Ok(layout::booleans(bits, call.nulls()))
 }
 
 pub(super) fn null_safe_equal(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let equal = compare(call, Test::EQUAL)?;
+    let equal = compare(call, Comparison::EQUAL)?;
     if call.args.iter().all(|arg| arg.array.logical_null_count() == 0) {
         return Ok(equal);
     }
-    let (left, right) = (present(&call.args[0], call.rows), present(&call.args[1], call.rows));
-    let bits = &(&(&left & &right) & equal.as_boolean().values()) | &!&(&left | &right);
+    let has_left = present(&call.args[0], call.rows);
+    let has_right = present(&call.args[1], call.rows);
+    let both_equal = &(&has_left & &has_right) & equal.as_boolean().values();
+    let both_null = !&(&has_left | &has_right);
+    let bits = &both_equal | &both_null;
     Ok(layout::booleans(bits, call.nulls()))
 }

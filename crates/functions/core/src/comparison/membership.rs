@@ -1,9 +1,20 @@
 //! `x IN (a, b, c)`.
+//!
+//! If all the items are constants, a search for them is built once. Which one depends on the items:
+//!
+//! | Items | Search | Cost for a row |
+//! |---|---|---|
+//! | A few numbers or strings | A vectorized pass over the column for each | A few instructions for each item |
+//! | Many numbers that are near each other | A table with a slot for each number in their range | One load |
+//! | Anything else | A hash set | One hash |
+//!
+//! Otherwise the test becomes `x = a OR x = b OR x = c`.
 
 use foldhash::HashSet;
 use selex_expr::Kind;
+use selex_expr::kernel::FastPath;
 use selex_expr::kernel::{pack, vectorized_on};
-use selex_expr::order::{Keys, Ordered};
+use selex_expr::order::{Ordered, RowKeys};
 use selex_expr::prelude::*;
 use selex_types::Collation;
 
@@ -11,7 +22,7 @@ use super::bytes::equal_bytes;
 use super::check_order;
 
 /// Up to this many numbers, a vectorized pass for each beats one hash lookup.
-const FEW: usize = 16;
+const FEW_NUMBERS: usize = 16;
 /// The same for strings.
 const FEW_STRINGS: usize = 5;
 
@@ -30,12 +41,14 @@ fn bind(b: &mut Binder<'_>) -> Result<Expr> {
         b.unify(..)?;
     }
     check_order(b)?;
-    let (value, items) = (&b.args[0], &b.args[1..]);
+    let value = &b.args[0];
+    let items = &b.args[1..];
     let constant = |item: &Expr| if let Kind::Literal { value, .. } = item.kind() { Some(value.clone()) } else { None };
     let result = match items.iter().map(constant).collect::<Option<Vec<_>>>() {
         Some(none) if none.is_empty() => return Ok(Expr::literal(false)),
         Some(constants) => {
-            b.apply_to(vec![value.clone()], BOOLEAN, among(&layout::concat(&constants)?, value.data_type())?)
+            let kernel = among_constants(&layout::concat(&constants)?, value.data_type(), b.settings())?;
+            b.apply_to(vec![value.clone()], BOOLEAN, kernel)
         }
         None => any_equal(b, value, items)?,
     };
@@ -50,17 +63,21 @@ fn any_equal(b: &Binder<'_>, value: &Expr, items: &[Expr]) -> Result<Expr> {
     }
 }
 
+/// Says which values of a column are among the items.
 type Search = Box<dyn Fn(&ArrayRef) -> Result<BooleanBuffer> + Send + Sync>;
 
-fn among(items: &ArrayRef, data_type: &DataType) -> Result<KernelRef> {
+fn among_constants(items: &ArrayRef, data_type: &DataType, settings: &Settings) -> Result<KernelRef> {
     let has_null = items.logical_null_count() > 0;
     let items = match items.logical_nulls() {
         Some(nulls) => layout::filter(items, nulls.inner())?,
         None => items.clone(),
     };
-    let search = match data_type {
-        DataType::String(Collation::BINARY) | DataType::Binary => bytes(&items),
-        _ => match_native!(items, T => numbers::<T>(&items), _ => keys(&items, data_type.clone())?),
+    let search = if !FastPath::InLookup.try_take(settings) {
+        search_keys(&items, data_type.clone())?
+    } else if matches!(data_type, DataType::String(Collation::BINARY) | DataType::Binary) {
+        search_bytes(&items)
+    } else {
+        match_native!(items, T => search_numbers::<T>(&items), _ => search_keys(&items, data_type.clone())?)
     };
     Ok(infallible_columns(move |call| {
         let found = search(&call.flat(0)?)?;
@@ -71,25 +88,34 @@ fn among(items: &ArrayRef, data_type: &DataType) -> Result<KernelRef> {
     }))
 }
 
-fn numbers<T: Ordered<Key: Send + Sync>>(items: &ArrayRef) -> Search {
+fn search_numbers<T: Ordered<Key: Send + Sync>>(items: &ArrayRef) -> Search {
     let items: HashSet<T::Key> = layout::values::<T>(items).iter().map(|item| item.key()).collect();
-    if let Some(search) = (items.len() > FEW).then(|| by_position::<T>(&items)).flatten() {
+    if items.len() <= FEW_NUMBERS {
+        return search_few_numbers::<T>(items.into_iter().collect());
+    }
+    if let Some(search) = search_range::<T>(&items) {
         return search;
     }
     Box::new(move |array| {
         let values = &layout::values::<T>(array)[..];
-        if items.len() > FEW {
-            return Ok(BooleanBuffer::collect_bool(values.len(), |row| items.contains(&values[row].key())));
-        }
+        Ok(BooleanBuffer::collect_bool(values.len(), |row| items.contains(&values[row].key())))
+    })
+}
+
+/// Each pass compares the column with four items. The last pass repeats items to have four.
+fn search_few_numbers<T: Ordered<Key: Send + Sync>>(items: Vec<T::Key>) -> Search {
+    Box::new(move |array| {
+        let values = &layout::values::<T>(array)[..];
         let mut found = vec![false; values.len()];
-        for some in Vec::from_iter(items.iter().copied()).chunks(4) {
-            let four: [T::Key; 4] = std::array::from_fn(|at| some[at % some.len()]);
+        for chunk in items.chunks(4) {
+            let [a, b, c, d]: [T::Key; 4] = std::array::from_fn(|at| chunk[at % chunk.len()]);
             vectorized_on(
                 &mut found,
                 #[inline(always)]
                 |found| {
                     for (found, value) in found.iter_mut().zip(values) {
-                        *found |= four.iter().fold(false, |any, &item| any | (value.key() == item));
+                        let key = value.key();
+                        *found |= (key == a) | (key == b) | (key == c) | (key == d);
                     }
                 },
             );
@@ -99,21 +125,32 @@ fn numbers<T: Ordered<Key: Send + Sync>>(items: &ArrayRef) -> Search {
 }
 
 /// A table with a slot for every number from the least item to the greatest, if they are near each other.
-fn by_position<T: Ordered>(items: &HashSet<T::Key>) -> Option<Search> {
-    const WIDEST: usize = 1 << 18;
+fn search_range<T: Ordered>(items: &HashSet<T::Key>) -> Option<Search> {
+    const MAX_SLOTS: u64 = 1 << 18;
+    if size_of::<T>() > size_of::<i64>() {
+        return None;
+    }
     let keys = items.iter().map(|&key| key.into() as i64);
-    let (least, greatest) = keys.clone().min().zip(keys.clone().max()).filter(|_| size_of::<T>() <= 8)?;
-    let beyond = usize::try_from(greatest.abs_diff(least)).ok().filter(|&span| span < WIDEST)? + 1;
-    let mut table = vec![false; beyond + 1];
-    keys.for_each(|key| table[key.abs_diff(least) as usize] = true);
+    let least = keys.clone().min()?;
+    let span = keys.clone().max()?.abs_diff(least);
+    if span >= MAX_SLOTS {
+        return None;
+    }
+    // One more slot, which is false, stands for every number outside the range.
+    let outside = span as usize + 1;
+    let mut table = vec![false; outside + 1];
+    for key in keys {
+        table[key.abs_diff(least) as usize] = true;
+    }
     Some(Box::new(move |array| {
-        let slot = |value: &T| ((value.key().into() as i64).wrapping_sub(least) as u64).min(beyond as u64) as usize;
-        let table = &table[..=beyond];
+        let slot = |value: &T| ((value.key().into() as i64).wrapping_sub(least) as u64).min(outside as u64) as usize;
+        // This tells the compiler that no slot is out of bounds.
+        let table = &table[..=outside];
         Ok(pack(&Vec::from_iter(layout::values::<T>(array).iter().map(|value| table[slot(value)]))))
     }))
 }
 
-fn bytes(items: &ArrayRef) -> Search {
+fn search_bytes(items: &ArrayRef) -> Search {
     if items.len() <= FEW_STRINGS {
         let items: Vec<ArrayRef> = (0..items.len()).map(|row| items.slice(row, 1)).collect();
         return Box::new(move |array| {
@@ -128,11 +165,12 @@ fn bytes(items: &ArrayRef) -> Search {
     })
 }
 
-fn keys(items: &ArrayRef, data_type: DataType) -> Result<Search> {
-    let keys = Keys::of(items, &data_type)?;
+/// The search that serves any type: a hash set of normalized keys.
+fn search_keys(items: &ArrayRef, data_type: DataType) -> Result<Search> {
+    let keys = RowKeys::of(items, &data_type)?;
     let items: HashSet<Box<[u8]>> = (0..items.len()).map(|row| keys.get(row).into()).collect();
     Ok(Box::new(move |array| {
-        let values = Keys::of(array, &data_type)?;
+        let values = RowKeys::of(array, &data_type)?;
         Ok(BooleanBuffer::collect_bool(array.len(), |row| items.contains(values.get(row))))
     }))
 }

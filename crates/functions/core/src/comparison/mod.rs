@@ -5,7 +5,7 @@ mod extremes;
 mod kernel;
 mod membership;
 
-use kernel::{Test, compare, null_safe_equal};
+use kernel::{Comparison, compare, null_safe_equal};
 use selex_expr::Function;
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, Rounding};
@@ -17,21 +17,21 @@ use crate::operands;
 pub(crate) fn register(r: &mut Registry) {
     r.family("Comparisons");
     let operands = || [("left", ANY), ("right", ANY)];
-    declare(r, "=", Test::EQUAL, "Whether the two are equal. NaN equals NaN, and -0.0 equals 0.0.")
+    declare(r, "=", Comparison::EQUAL, "Whether the two are equal. NaN equals NaN, and -0.0 equals 0.0.")
         .known_as(Builtin::Equal)
         .symmetry(Symmetry::Commutative)
         .example("array(1, NULL) = array(1, NULL)", "true");
-    declare(r, "<", Test::LESS, "Whether `left` sorts before `right`.")
+    declare(r, "<", Comparison::LESS, "Whether `left` sorts before `right`.")
         .known_as(Builtin::Less)
         .example("'B' < 'a'", "true");
-    declare(r, "<=", Test::LESS.or_equal(), "Whether `left` is less than or equal to `right`.")
+    declare(r, "<=", Comparison::LESS.or_equal(), "Whether `left` is less than or equal to `right`.")
         .known_as(Builtin::LessOrEqual)
         .example("1 <= 1.0", "true");
-    declare(r, ">", Test::GREATER, "Whether `left` sorts after `right`. NaN is the greatest number.")
+    declare(r, ">", Comparison::GREATER, "Whether `left` sorts after `right`. NaN is the greatest number.")
         .known_as(Builtin::Greater)
         .symmetry(Symmetry::Mirrors(Builtin::Less))
         .example("double('nan') > 1e308", "true");
-    declare(r, ">=", Test::GREATER.or_equal(), "Whether `left` is greater than or equal to `right`.")
+    declare(r, ">=", Comparison::GREATER.or_equal(), "Whether `left` is greater than or equal to `right`.")
         .known_as(Builtin::GreaterOrEqual)
         .symmetry(Symmetry::Mirrors(Builtin::LessOrEqual))
         .example("2 >= '2'", "true");
@@ -67,7 +67,7 @@ pub(crate) fn register(r: &mut Registry) {
 }
 
 /// Declares the operator that makes `test`.
-fn declare<'r>(r: &'r mut Registry, name: &'static str, test: Test, description: &'static str) -> &'r mut Function {
+fn declare<'r>(r: &'r mut Registry, name: &'static str, test: Comparison, description: &'static str) -> &'r mut Function {
     r.function(name, description)
         .operator()
         .shares_collation()
@@ -75,8 +75,8 @@ fn declare<'r>(r: &'r mut Registry, name: &'static str, test: Test, description:
         .spelled("({0} {name} {1})")
 }
 
-fn bind(b: &mut Binder<'_>, test: Test) -> Result<Expr> {
-    if test == Test::EQUAL {
+fn bind(b: &mut Binder<'_>, test: Comparison) -> Result<Expr> {
+    if test == Comparison::EQUAL {
         spell_boolean_test(b);
     } else if let Some(settled) = round_decimal_literal(b, test) {
         return Ok(settled);
@@ -84,7 +84,7 @@ fn bind(b: &mut Binder<'_>, test: Test) -> Result<Expr> {
     if b.args.iter().any(|arg| arg.data_type().is_string()) {
         operands::spell_void_as_null(b);
     }
-    align(b, test == Test::EQUAL)?;
+    align(b, test == Comparison::EQUAL)?;
     Ok(b.apply(BOOLEAN, infallible_columns(move |call| compare(call, test))))
 }
 
@@ -97,22 +97,33 @@ fn bind_null_safe(b: &mut Binder<'_>) -> Result<Expr> {
 fn align(b: &mut Binder<'_>, is_equality: bool) -> Result<()> {
     use DataType::*;
     operands::promote_strings(b)?;
-    for (this, other) in [(0, 1), (1, 0)] {
-        match (b.arg_type(this), b.arg_type(other)) {
-            _ if b.settings().ansi => break,
-            (String(_), Decimal(_)) => b.coerce(this, &Double)?,
-            (String(_), to) if is_atomic(&to) && !to.is_string() && !to.is_ansi_interval() => b.coerce(this, &to)?,
-            (Boolean, to) if is_equality && to.is_numeric() => b.coerce(this, &to)?,
-            _ => {}
-        }
+    if !b.settings().ansi {
+        align_legacy(b, is_equality)?;
     }
     operands::promote_decimals(b)?;
     match operands::types(b) {
         (Decimal(left), Decimal(right)) => operands::cast_both(b, &Decimal(wider_decimal(left, right)))?,
         (left, right) if left.same_structure(&right) => {}
-        _ => drop(operands::unify(b)?),
+        _ => {
+            operands::unify(b)?;
+        }
     }
     check_order(b)
+}
+
+/// Outside ANSI mode a string takes the type of the other operand, and so does a boolean that is to equal a number.
+fn align_legacy(b: &mut Binder<'_>, is_equality: bool) -> Result<()> {
+    use DataType::*;
+    for (this, other) in [(0, 1), (1, 0)] {
+        match (b.arg_type(this), b.arg_type(other)) {
+            // A decimal with no fraction may be an id, which a double would round. So it is the string that is cast.
+            (String(_), Decimal(digits)) if digits.scale > 0 => b.coerce(this, &Double)?,
+            (String(_), to) if is_atomic(&to) && !to.is_string() && !to.is_ansi_interval() => b.coerce(this, &to)?,
+            (Boolean, to) if is_equality && to.is_numeric() => b.coerce(this, &to)?,
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 fn check_order(b: &Binder<'_>) -> Result<()> {
@@ -128,10 +139,11 @@ fn check_order(b: &Binder<'_>) -> Result<()> {
 
 /// An integer is compared with a decimal literal as an integer: `n > 1.5` is `n > 1`. A literal past the range of
 /// `BIGINT` settles the answer, which is then returned.
-fn round_decimal_literal(b: &mut Binder<'_>, test: Test) -> Option<Expr> {
+fn round_decimal_literal(b: &mut Binder<'_>, test: Comparison) -> Option<Expr> {
     let literal =
         (0..2).find(|&side| b.args[1 - side].data_type().is_integral() && !b.args[side].data_type().is_integral())?;
     let Value::Decimal(digits, DecimalType { scale, .. }) = b.args[literal].as_literal()? else { return None };
+    // Whether the test is true where the integer is less than the literal.
     let wants_less = test.holds(if literal == 1 { std::cmp::Ordering::Less } else { std::cmp::Ordering::Greater });
     let rounded = |rounding| decimal::divide_rounded(digits, decimal::pow10(scale), rounding);
     let (Ok(floor), Ok(ceiling)) = (i64::try_from(rounded(Rounding::Floor)), i64::try_from(rounded(Rounding::Ceiling)))
@@ -140,6 +152,7 @@ fn round_decimal_literal(b: &mut Binder<'_>, test: Test) -> Option<Expr> {
         b.spell_with(|_| answer.to_string());
         return Some(Expr::literal(answer));
     };
+    // `n <= 1.5` and `n > 1.5` turn at 1, while `n < 1.5` and `n >= 1.5` turn at 2.
     let bound = if wants_less == test.holds(std::cmp::Ordering::Equal) { floor } else { ceiling };
     b.args[literal] = i32::try_from(bound).map_or_else(|_| Expr::literal(bound), Expr::literal);
     b.spell(&if literal == 1 { format!("({{0}} {{name}} {bound})") } else { format!("({bound} {{name}} {{1}})") });
@@ -149,8 +162,10 @@ fn round_decimal_literal(b: &mut Binder<'_>, test: Test) -> Option<Expr> {
 /// In legacy mode, Spark names `flag = 1` and `flag = 0` after what they come to.
 fn spell_boolean_test(b: &mut Binder<'_>) {
     for (flag, number) in [(0, 1), (1, 0)] {
-        match (b.args[flag].data_type() == &DataType::Boolean).then(|| b.args[number].as_literal()?.as_i64()).flatten()
-        {
+        if b.arg_type(flag) != DataType::Boolean {
+            continue;
+        }
+        match b.args[number].as_literal().and_then(|literal| literal.as_i64()) {
             Some(1) => b.spell(&format!("{{{flag}}}")),
             Some(0) => b.spell(&format!("(NOT {{{flag}}})")),
             _ => {}

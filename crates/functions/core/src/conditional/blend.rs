@@ -1,6 +1,11 @@
-//! Puts one column together from several, each of which supplies some of the rows.
+//! Puts one column together from several *parts*, each of which supplies some of the rows, as the branches of a CASE do.
+//!
+//! Which part a row takes is as hard to predict as the data. So numbers are merged with a vectorized select, booleans
+//! with bit operations, and short strings with moves of a fixed size, none of which branches on the row. Each part
+//! costs one pass over the batch. Any other type is gathered row by row.
 
 use arrow_schema::DataType as Arrow;
+use selex_expr::kernel::FastPath;
 use selex_expr::prelude::*;
 
 use crate::logic::{equal_to, every};
@@ -22,6 +27,7 @@ impl Blend {
         Blend { parts: Vec::new(), open, open_rows: live_rows, live_rows }
     }
 
+    /// The live rows that no part supplies yet.
     pub(crate) fn open(&self) -> &BooleanBuffer {
         &self.open
     }
@@ -36,6 +42,7 @@ impl Blend {
         rows.has_true().then_some(rows)
     }
 
+    /// Adds a part that supplies `rows`, which must all be open.
     pub(crate) fn add(&mut self, rows: BooleanBuffer, values: Vector) {
         self.open_rows -= rows.count_set_bits();
         if !self.is_complete() {
@@ -44,49 +51,77 @@ impl Blend {
         self.parts.push((rows, values));
     }
 
+    /// The column, as the result of `call`.
     pub(crate) fn finish(mut self, call: &mut Call<'_>) -> Result<ArrayRef> {
         let rows = call.rows;
-        let sample = match &self.parts[..] {
+        let first = match &self.parts[..] {
             [] => return Ok(layout::all_null(call.result_type(), rows)),
             [(_, only)] if self.is_complete() => return only.flat(rows),
             [(_, first), ..] => first.array.clone(),
         };
-        let valid =
-            self.union(|taken, values| values.nulls(rows).map_or_else(|| taken.clone(), |nulls| taken & nulls.inner()));
-        call.restrict(valid.has_false().then(|| NullBuffer::new(valid)).as_ref());
+        let valid = self.union(|taken, values| match values.nulls(rows) {
+            Some(nulls) => taken & nulls.inner(),
+            None => taken.clone(),
+        });
+        if valid.has_false() {
+            call.restrict(Some(&NullBuffer::new(valid)));
+        }
+        if !FastPath::Blend.try_take(call.settings()) {
+            self.supply_nulls(call);
+            return self.gather(rows);
+        }
+
         // Beside parts that give only NULLs, a part is the result as it stands.
         let mut with_values = self.parts.iter().filter(|(_, values)| values.array.null_count() < values.array.len());
         if let (Some((_, only)), None) = (with_values.next(), with_values.next()) {
             return only.flat(rows);
         }
-        match_native!(sample, T => return Ok(layout::primitive(self.numbers::<T>(rows), call.nulls())), _ => {});
-        // The rows of no part are copied from the first one, whose values may be large.
-        if self.live_rows - self.open_rows < rows {
-            self.parts.insert(0, (every(false, rows), Vector::constant(layout::all_null(call.result_type(), 1))));
-        }
-        match sample.data_type() {
+        match_native!(first, T => return Ok(layout::primitive(self.numbers::<T>(rows), call.nulls())), _ => {});
+        self.supply_nulls(call);
+        match first.data_type() {
             Arrow::Boolean => {
-                Ok(layout::booleans(self.union(|taken, flags| taken & &equal_to(true, flags, rows)), call.nulls()))
+                let is_true = self.union(|taken, flags| taken & &equal_to(true, flags, rows));
+                Ok(layout::booleans(is_true, call.nulls()))
             }
-            Arrow::Utf8 | Arrow::Binary => call.finish_bytes(self.labels(rows).map_or_else(|| self.bytes(rows), Ok)?),
-            _ => {
-                let arrays: Vec<ArrayRef> = self.parts.iter().map(|(_, values)| values.array.clone()).collect();
-                let pick = |(row, part): (usize, &u32)| (*part as usize, self.parts[*part as usize].1.index(row));
-                layout::interleave(&arrays, &self.choices(rows).iter().enumerate().map(pick).collect::<Vec<_>>())
-            }
+            Arrow::Utf8 | Arrow::Binary => match self.short_constants(rows) {
+                Some(values) => call.finish_bytes(values),
+                None => call.finish_bytes(self.bytes(rows)?),
+            },
+            _ => self.gather(rows),
         }
     }
 
+    /// A row that no part supplies is copied from the first part, whose values may be large. This makes that a NULL.
+    fn supply_nulls(&mut self, call: &Call<'_>) {
+        let supplied_rows = self.live_rows - self.open_rows;
+        if supplied_rows < call.rows {
+            let null = Vector::constant(layout::all_null(call.result_type(), 1));
+            self.parts.insert(0, (every(false, call.rows), null));
+        }
+    }
+
+    /// The column, for values of any type.
+    fn gather(&self, rows: usize) -> Result<ArrayRef> {
+        let arrays: Vec<ArrayRef> = self.parts.iter().map(|(_, values)| values.array.clone()).collect();
+        let mut picks = vec![(0, 0); rows];
+        for (row, part) in self.choices(rows).into_iter().enumerate() {
+            let (_, values) = &self.parts[part as usize];
+            picks[row] = (part as usize, values.index(row));
+        }
+        layout::interleave(&arrays, &picks)
+    }
+
+    /// The OR of what `bits` gives for each part.
     fn union(&self, bits: impl Fn(&BooleanBuffer, &Vector) -> BooleanBuffer) -> BooleanBuffer {
         let all = self.parts.iter().map(|(taken, values)| bits(taken, values)).reduce(|all, more| &all | &more);
         all.expect("there is a part")
     }
 
     fn numbers<T: Native>(&self, rows: usize) -> Vec<T> {
-        let (first, later) = (&self.parts[0].1, &self.parts[1..]);
+        let (_, first) = &self.parts[0];
         let numbers = layout::values::<T>(&first.array);
         let mut out = if first.is_constant { vec![numbers[0]; rows] } else { numbers.to_vec() };
-        for (taken, values) in later {
+        for (taken, values) in &self.parts[1..] {
             overwrite(&mut out, taken, layout::values(&values.array), values.is_constant);
         }
         out
@@ -95,28 +130,36 @@ impl Blend {
     /// For each row, the part that supplies it.
     fn choices(&self, rows: usize) -> Vec<u32> {
         let mut choices = vec![0; rows];
-        (0..).zip(&self.parts).skip(1).for_each(|(part, (taken, _))| overwrite(&mut choices, taken, &[part], true));
+        for (part, (taken, _)) in self.parts.iter().enumerate().skip(1) {
+            overwrite(&mut choices, taken, &[part as u32], true);
+        }
         choices
     }
 
     /// The column, if every part is a short constant, as when a CASE sorts rows into classes.
-    fn labels(&self, rows: usize) -> Option<BytesBuilder> {
-        const LONGEST: usize = 16;
-        let label = |(_, values): &(BooleanBuffer, Vector)| {
-            let (text, mut padded) = (Bytes::new(&values.array).get(0), [0; LONGEST]);
-            padded.get_mut(..text.len()).filter(|_| values.is_constant)?.copy_from_slice(text);
-            Some((padded, text.len()))
-        };
-        let labels = self.parts.iter().map(label).collect::<Option<Vec<_>>>()?;
-        let longest = labels.iter().map(|(_, length)| length).max()?;
-        let (mut data, mut end) = (vec![0; rows * longest + LONGEST], 0);
-        let append = |&part: &u32| {
-            let (padded, length) = &labels[part as usize];
-            data[end..end + LONGEST].copy_from_slice(padded);
+    fn short_constants(&self, rows: usize) -> Option<BytesBuilder> {
+        /// Each row copies this many bytes, and the next row overwrites what was too much.
+        const MOVE_BYTES: usize = 16;
+        let mut constants = Vec::with_capacity(self.parts.len());
+        for (_, values) in &self.parts {
+            let text = Bytes::new(&values.array).get(0);
+            if !values.is_constant || text.len() > MOVE_BYTES {
+                return None;
+            }
+            let mut padded = [0; MOVE_BYTES];
+            padded[..text.len()].copy_from_slice(text);
+            constants.push((padded, text.len()));
+        }
+        let longest = constants.iter().map(|(_, length)| length).max()?;
+        let mut data = vec![0; rows * longest + MOVE_BYTES];
+        let mut ends = vec![0; rows];
+        let mut end = 0;
+        for (row_end, part) in ends.iter_mut().zip(self.choices(rows)) {
+            let (padded, length) = &constants[part as usize];
+            data[end..end + MOVE_BYTES].copy_from_slice(padded);
             end += length;
-            end as i32
-        };
-        let ends: Vec<i32> = self.choices(rows).iter().map(append).collect();
+            *row_end = end as i32;
+        }
         data.truncate(end);
         let mut out = BytesBuilder::with_capacity(rows, 0);
         out.data = data;
@@ -124,28 +167,36 @@ impl Blend {
         Some(out)
     }
 
+    /// The column, for strings or binaries.
     fn bytes(&self, rows: usize) -> Result<BytesBuilder> {
-        // A constant gets room behind it, so that it too is copied in one fixed-size move.
-        let padded =
-            |values: &Vector| values.is_constant.then(|| [Bytes::new(&values.array).get(0), &[0; 32]].concat());
-        let constants: Vec<Option<Vec<u8>>> = self.parts.iter().map(|(_, values)| padded(values)).collect();
-        let ends: Vec<[i32; 2]> =
-            constants.iter().map(|bytes| [0, bytes.as_ref().map_or(0, |bytes| bytes.len() as i32 - 32)]).collect();
-        let mut size = 64;
-        let sources: Vec<(&[i32], &[u8], usize)> = (self.parts.iter().zip(&constants).zip(&ends))
-            .map(|(((taken, values), constant), ends)| {
-                let column = Bytes::new(&values.array);
-                size += column.all().len() * taken.count_set_bits() / column.rows();
-                constant
-                    .as_ref()
-                    .map_or((&column.offsets[..], &column.data[..], usize::MAX), |bytes| (&ends[..], &bytes[..], 0))
-            })
-            .collect();
-        layout::to_offset(size)?;
-        let mut out = BytesBuilder::with_capacity(rows, size);
+        /// A constant gets this much room behind it, so that it too is copied in one move of a fixed size.
+        const PADDING: usize = 32;
+        let mut constants = Vec::with_capacity(self.parts.len());
+        for (_, values) in &self.parts {
+            constants.push(values.is_constant.then(|| {
+                let text = Bytes::new(&values.array).get(0);
+                ([0, text.len() as i32], [text, &[0; PADDING]].concat())
+            }));
+        }
+
+        // Each part as its offsets, its data, and a mask that turns a row into its position there.
+        let mut sources: Vec<(&[i32], &[u8], usize)> = Vec::with_capacity(self.parts.len());
+        let mut expected_bytes = 64;
+        for ((taken, values), constant) in self.parts.iter().zip(&constants) {
+            let column = Bytes::new(&values.array);
+            expected_bytes += column.all().len() * taken.count_set_bits() / column.rows();
+            sources.push(match constant {
+                Some((offsets, data)) => (&offsets[..], &data[..], 0),
+                None => (&column.offsets[..], &column.data[..], usize::MAX),
+            });
+        }
+        layout::to_offset(expected_bytes)?;
+
+        let mut out = BytesBuilder::with_capacity(rows, expected_bytes);
         for (row, part) in self.choices(rows).into_iter().enumerate() {
             let (offsets, data, mask) = sources[part as usize];
-            out.push_range(data, offsets[row & mask] as usize..offsets[(row & mask) + 1] as usize);
+            let at = row & mask;
+            out.push_range(data, offsets[at] as usize..offsets[at + 1] as usize);
         }
         Ok(out)
     }

@@ -71,6 +71,7 @@ pub(crate) fn register(r: &mut Registry) {
         });
 }
 
+/// The arguments are a condition and a value for each branch, and then perhaps the value of ELSE.
 fn bind_case(b: &mut Binder<'_>) -> Result<Expr> {
     let count = b.args.len();
     let is_condition = |position: usize| position.is_multiple_of(2) && position + 1 < count;
@@ -102,6 +103,7 @@ fn bind_coalesce(b: &mut Binder<'_>) -> Result<Expr> {
     Ok(b.apply(common, infallible_columns(coalesce)).lazy().nullable(b.args.iter().all(Expr::is_nullable)))
 }
 
+/// Each condition is evaluated for the rows that no earlier one took, and each value for the rows that take it.
 fn case(call: &mut Call<'_>) -> Result<ArrayRef> {
     let mut blend = Blend::new(call);
     for position in (0..call.arg_count()).step_by(2) {
@@ -134,6 +136,9 @@ fn coalesce(call: &mut Call<'_>) -> Result<ArrayRef> {
 }
 
 fn assert_not_null(call: &mut Call<'_>) -> Result<ArrayRef> {
-    (!&present(&call.args[0], call.rows)).set_indices().for_each(|row| call.fail(row, &IS_NULL));
+    let is_null = !&present(&call.args[0], call.rows);
+    for row in is_null.set_indices() {
+        call.fail(row, &IS_NULL);
+    }
     call.flat(0)
 }

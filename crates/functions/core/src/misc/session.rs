@@ -45,7 +45,10 @@ fn user_name() -> Option<String> {
 
 /// The account that runs this process. Containers seldom put it in the environment.
 fn linux_account() -> Option<String> {
-    let (status, accounts) = (read_to_string("/proc/self/status").ok()?, read_to_string("/etc/passwd").ok()?);
+    let status = read_to_string("/proc/self/status").ok()?;
+    let accounts = read_to_string("/etc/passwd").ok()?;
     let id = status.lines().find_map(|line| line.strip_prefix("Uid:"))?.split_whitespace().next()?;
-    accounts.lines().find(|account| account.split(':').nth(2) == Some(id))?.split(':').next().map(str::to_owned)
+    // A line is `name:password:id:...`.
+    let account = accounts.lines().find(|account| account.split(':').nth(2) == Some(id))?;
+    account.split(':').next().map(str::to_owned)
 }

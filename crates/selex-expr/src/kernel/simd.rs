@@ -1,23 +1,34 @@
-//! Kernels that run a branch-free closure on every row, NULL or not, so that the loop vectorizes.
+//! SIMD kernels: a branch-free closure that runs on every row, NULL or not, in a loop that the compiler vectorizes.
+//!
+//! Testing each row for NULL would cost more than computing it. A closure that can fail does not branch either: it
+//! returns a flag, and the loop ORs the flags of a block together. Only a block with a flag is gone through again, to
+//! find its rows. The loop can also run by itself ([`Blockwise`]), which lets the evaluator fuse several kernels.
 
 use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-use arrow_array::cast::AsArray;
-use arrow_array::{ArrayRef, ArrowPrimitiveType};
-use arrow_buffer::NullBuffer;
+use arrow_array::ArrayRef;
 use arrow_schema::DataType as Arrow;
 use selex_types::Result;
-use selex_types::layout::{self, Native};
-use selex_types::simd::{pack, vectorized_on};
+use selex_types::simd::vectorized_on;
 
-use super::{Call, Fault, Kernel, KernelRef, Vector};
+use super::{Call, FastPath, Fault, Kernel, KernelRef, Lane, Vector};
+
+/// The most parameters that the closure of a SIMD kernel can have.
+pub const MAX_SIMD_ARGS: usize = 4;
+
+/// Unsafe code relies on what the traits of this module say of themselves, so nothing else may implement them.
+mod sealed {
+    pub trait Kernel {}
+
+    pub trait Closure<A, R> {}
+}
 
 /// A kernel that cannot fail. It also runs on what lies under NULLs, so it must not panic on any value.
 pub fn infallible<A: 'static, O: Lane>(compute: impl LaneFn<A, O> + Send + Sync + 'static) -> KernelRef {
-    Arc::new(Lanes { compute, split: |value: O| (value, false), on_flag: OnFlag::Never, types: PhantomData })
+    Arc::new(SimdKernel { compute, split: |value: O| (value, false), on_flag: OnFlag::Never, types: PhantomData })
 }
 
 /// A kernel whose closure returns a value and whether it failed, as `overflowing_add` does.
@@ -25,7 +36,7 @@ pub fn checked<A: 'static, O: Lane>(
     fault: &'static Fault,
     compute: impl LaneFn<A, (O, bool)> + Send + Sync + 'static,
 ) -> KernelRef {
-    Arc::new(Lanes { compute, split: |both: (O, bool)| both, on_flag: OnFlag::Fail(fault), types: PhantomData })
+    Arc::new(SimdKernel { compute, split: |both: (O, bool)| both, on_flag: OnFlag::Fail(fault), types: PhantomData })
 }
 
 /// A kernel whose closure returns a value and whether it is unsure of it. If it is for any row, `general` runs instead.
@@ -33,47 +44,62 @@ pub fn speculative<A: 'static, O: Lane>(
     compute: impl LaneFn<A, (O, bool)> + Send + Sync + 'static,
     general: KernelRef,
 ) -> KernelRef {
-    Arc::new(Lanes { compute, split: |both: (O, bool)| both, on_flag: OnFlag::Run(general), types: PhantomData })
+    Arc::new(SimdKernel { compute, split: |both: (O, bool)| both, on_flag: OnFlag::Run(general), types: PhantomData })
 }
 
-/// A kernel's loop by itself, so that the evaluator can take a block of rows through a whole chain of kernels.
-pub trait Blockwise {
-    /// Whether the loop reads arguments and writes a result of these layouts.
+/// The loop of a SIMD kernel by itself, so that the evaluator can take a block of rows through several kernels.
+pub trait Blockwise: sealed::Kernel {
+    /// Whether the loop reads arguments and writes a result of these layouts, value for value as Arrow stores them.
     fn fits(&self, args: &[Arrow], result: &Arrow) -> bool;
 
     /// Computes `rows` rows, and says whether any raised the closure's flag.
     ///
     /// # Safety
     ///
-    /// Each pointer is aligned for, and has room for `rows` of, the values of layouts that [fit](Self::fits). The
-    /// arguments are initialized, and `out` overlaps none of them.
+    /// The kernel [fits](Self::fits) the layouts of the values behind `args` and `out`. Each pointer is aligned for its
+    /// layout and has room for `rows` values. The arguments are initialized, and `out` overlaps none of them.
     unsafe fn run_block(&self, args: &[*const u8], out: *mut u8, rows: usize) -> bool;
 }
 
-struct Lanes<F, S, A, R> {
+/// `A` is the tuple of the closure's parameters, and `R` is what it returns.
+struct SimdKernel<F, S, A, R> {
     compute: F,
+    /// Takes what `compute` returns apart into a value and a flag.
     split: S,
     on_flag: OnFlag,
     types: PhantomData<fn(A) -> R>,
 }
 
+/// What happens when the closure raises its flag.
 enum OnFlag {
     Never,
+    /// The row fails.
     Fail(&'static Fault),
+    /// This kernel computes the whole batch instead.
     Run(KernelRef),
 }
 
-impl<F, S, A: 'static, R: 'static, O: Lane> Kernel for Lanes<F, S, A, R>
+impl<F, S, A, R> sealed::Kernel for SimdKernel<F, S, A, R> {}
+
+impl<F, S, A: 'static, R: 'static, O: Lane> Kernel for SimdKernel<F, S, A, R>
 where
     F: LaneFn<A, R> + Send + Sync + 'static,
     S: Fn(R) -> (O, bool) + Copy + Send + Sync + 'static,
 {
     fn run(&self, call: &mut Call<'_>) -> Result<ArrayRef> {
-        let fault = if let OnFlag::Fail(fault) = self.on_flag { Some(fault) } else { None };
-        match (self.compute.run(call, self.split, fault), &self.on_flag) {
-            ((_, true), OnFlag::Run(general)) => general.run(call),
-            ((values, _), _) => Ok(values),
+        let fault = match &self.on_flag {
+            OnFlag::Run(general) if !call.fast_paths() => return general.run(call),
+            OnFlag::Fail(fault) => Some(*fault),
+            OnFlag::Run(_) | OnFlag::Never => None,
+        };
+        let (values, is_flagged) = self.compute.run(call, self.split, fault);
+        if let OnFlag::Run(general) = &self.on_flag {
+            if is_flagged {
+                return general.run(call);
+            }
+            FastPath::Speculation.record();
         }
+        Ok(values)
     }
 
     fn is_infallible(&self) -> bool {
@@ -85,19 +111,23 @@ where
     }
 }
 
-impl<F: LaneFn<A, R>, S: Fn(R) -> (O, bool) + Copy, A, R, O: Lane> Blockwise for Lanes<F, S, A, R> {
+impl<F: LaneFn<A, R>, S: Fn(R) -> (O, bool) + Copy, A, R, O: Lane> Blockwise for SimdKernel<F, S, A, R> {
     fn fits(&self, args: &[Arrow], result: &Arrow) -> bool {
-        F::reads(args) && *result == O::LAYOUT
+        // Arrow packs booleans into bits, which are no `bool`s.
+        let has_booleans = args.contains(&Arrow::Boolean) || *result == Arrow::Boolean;
+        F::reads(args) && *result == O::LAYOUT && !has_booleans
     }
 
     unsafe fn run_block(&self, args: &[*const u8], out: *mut u8, rows: usize) -> bool {
-        // SAFETY: the caller vouches for the pointers.
-        unsafe { self.compute.run_block(args, std::slice::from_raw_parts_mut(out.cast(), rows), self.split) }
+        // SAFETY: the kernel fits, so `out` is room for `rows` values of `O`, which nothing else points into.
+        let out = unsafe { std::slice::from_raw_parts_mut(out.cast::<MaybeUninit<O>>(), rows) };
+        // SAFETY: the kernel fits, so each argument is `rows` values of the type of its parameter.
+        unsafe { self.compute.run_block(args, out, self.split) }
     }
 }
 
 impl Call<'_> {
-    /// Runs `compute` as a [`infallible`] kernel does.
+    /// Runs `compute` as an [`infallible`] kernel does.
     pub fn infallible<A, O: Lane>(&mut self, compute: impl LaneFn<A, O>) -> ArrayRef {
         compute.run(self, |value| (value, false), None).0
     }
@@ -110,92 +140,6 @@ impl Call<'_> {
 
 /// The rows in one pass of a loop. A constant is repeated this often, so one loop serves constants and columns.
 const BLOCK: usize = 1024;
-
-/// A value that a vectorized loop can read and write.
-pub trait Lane: Copy + Default + 'static {
-    const LAYOUT: Arrow;
-
-    fn read(array: &ArrayRef) -> Cow<'_, [Self]>;
-
-    fn column(values: Vec<Self>, nulls: Option<NullBuffer>) -> ArrayRef;
-}
-
-macro_rules! native_lanes {
-    ($($native:ty),*) => {$(
-        impl Lane for $native {
-            const LAYOUT: Arrow = <$native as Native>::Arrow::DATA_TYPE;
-
-            fn read(array: &ArrayRef) -> Cow<'_, [Self]> {
-                Cow::Borrowed(layout::values(array))
-            }
-
-            fn column(values: Vec<Self>, nulls: Option<NullBuffer>) -> ArrayRef {
-                layout::primitive(values, nulls)
-            }
-        }
-    )*};
-}
-
-native_lanes!(i8, i16, i32, i64, i128, f32, f64);
-
-/// The digits of a decimal that are known to fit 64 bits. Loops over these vectorize, and those over `i128` do not.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(16))]
-pub struct Narrow([i64; 2]);
-
-impl Narrow {
-    const LOW: usize = cfg!(target_endian = "big") as usize;
-
-    #[inline(always)]
-    pub fn new(digits: i64) -> Narrow {
-        Narrow(if Narrow::LOW == 0 { [digits, digits >> 63] } else { [digits >> 63, digits] })
-    }
-
-    #[inline(always)]
-    pub fn get(self) -> i64 {
-        self.0[Narrow::LOW]
-    }
-}
-
-const _: () = assert!(align_of::<Narrow>() == align_of::<i128>());
-
-impl Lane for Narrow {
-    const LAYOUT: Arrow = i128::LAYOUT;
-
-    fn read(array: &ArrayRef) -> Cow<'_, [Narrow]> {
-        let digits = layout::values::<i128>(array);
-        // SAFETY: both types have the same size and alignment, and any bits are a value of either.
-        Cow::Borrowed(unsafe { std::slice::from_raw_parts(digits.as_ptr().cast(), digits.len()) })
-    }
-
-    fn column(values: Vec<Narrow>, nulls: Option<NullBuffer>) -> ArrayRef {
-        i128::column(values.into_iter().map(|narrow| narrow.get().into()).collect(), nulls)
-    }
-}
-
-impl Lane for bool {
-    const LAYOUT: Arrow = Arrow::Boolean;
-
-    fn read(array: &ArrayRef) -> Cow<'_, [bool]> {
-        let mut flags = vec![false; array.len().next_multiple_of(64)];
-        vectorized_on(
-            &mut flags,
-            #[inline(always)]
-            |flags| {
-                let words = array.as_boolean().values().bit_chunks();
-                for (flags, word) in flags.as_chunks_mut::<64>().0.iter_mut().zip(words.iter_padded()) {
-                    flags.iter_mut().enumerate().for_each(|(bit, flag)| *flag = word & 1 << bit != 0);
-                }
-            },
-        );
-        flags.truncate(array.len());
-        flags.into()
-    }
-
-    fn column(values: Vec<bool>, nulls: Option<NullBuffer>) -> ArrayRef {
-        layout::booleans(pack(&values), nulls)
-    }
-}
 
 /// One argument, block by block.
 struct Blocks<'a, T: Lane> {
@@ -217,7 +161,7 @@ impl<'a, T: Lane> Blocks<'a, T> {
 }
 
 /// A closure over one to four [`Lane`]s. In each method, `split` takes a result apart into its value and its flag.
-pub trait LaneFn<A, R> {
+pub trait LaneFn<A, R>: sealed::Closure<A, R> {
     /// Runs on every row, and says whether any raised the flag. Those that did fail with `fault`, if there is one.
     fn run<O: Lane>(
         &self,
@@ -229,6 +173,8 @@ pub trait LaneFn<A, R> {
     /// Whether the closure's parameters have these layouts.
     fn reads(args: &[Arrow]) -> bool;
 
+    /// Writes every slot of `out`, and says whether any row raised the flag.
+    ///
     /// # Safety
     ///
     /// Each of `args` points at as many values of its parameter's type as `out` has room for.
@@ -242,6 +188,8 @@ pub trait LaneFn<A, R> {
 
 macro_rules! lane_fn {
     ($($arg:ident: $T:ident = $position:tt),+) => {
+        impl<F: Fn($($T),+) -> R, $($T: Lane,)+ R> sealed::Closure<($($T,)+), R> for F {}
+
         impl<F: Fn($($T),+) -> R, $($T: Lane,)+ R> LaneFn<($($T,)+), R> for F {
             fn run<O: Lane>(
                 &self,
@@ -249,16 +197,19 @@ macro_rules! lane_fn {
                 split: impl Fn(R) -> (O, bool) + Copy,
                 fault: Option<&Fault>,
             ) -> (ArrayRef, bool) {
-                let (args, rows) = (call.args, call.rows);
+                let args = call.args;
+                let rows = call.rows;
                 $(let $arg = Blocks::<$T>::new(&args[$position], rows);)+
-                let (mut values, mut any_flagged) = (Vec::with_capacity(rows), false);
+                let mut values = Vec::with_capacity(rows);
+                let mut any_flagged = false;
                 for (number, out) in values.spare_capacity_mut()[..rows].chunks_mut(BLOCK).enumerate() {
-                    let (start, length) = (number * BLOCK, out.len());
+                    let start = number * BLOCK;
+                    let length = out.len();
                     $(let $arg = $arg.at(start, length);)+
-                    // SAFETY: the pointers are those of slices of the right types and of `out`'s length.
+                    // SAFETY: each pointer is that of a slice of its parameter's type, which `at` cut to `out`'s length.
                     let is_flagged = unsafe { self.run_block(&[$($arg.as_ptr().cast()),+], out, split) };
                     any_flagged |= is_flagged;
-                    if let (true, Some(fault)) = (is_flagged, fault) {
+                    if is_flagged && let Some(fault) = fault {
                         for at in 0..length {
                             if split(self($($arg[at]),+)).1 {
                                 call.fail(start + at, fault);
@@ -266,7 +217,7 @@ macro_rules! lane_fn {
                         }
                     }
                 }
-                // SAFETY: `fill` wrote every one of the first `rows` slots.
+                // SAFETY: the chunks cover the first `rows` slots, and `run_block` wrote every slot of each.
                 unsafe { values.set_len(rows) };
                 (O::column(values, call.nulls()), any_flagged)
             }
@@ -278,7 +229,7 @@ macro_rules! lane_fn {
             unsafe fn run_block<O>(&self, args: &[*const u8], out: &mut [MaybeUninit<O>], split: impl Fn(R) -> (O, bool)) -> bool {
                 $(let $arg = args[$position].cast::<$T>();)+
                 vectorized_on(out, #[inline(always)] move |out| {
-                    // SAFETY: the caller vouches for the pointers.
+                    // SAFETY: this method requires `out.len()` values behind each pointer.
                     $(let $arg = unsafe { std::slice::from_raw_parts($arg, out.len()) };)+
                     fill(out, #[inline(always)] |at| split(self($($arg[at]),+)))
                 })
@@ -292,15 +243,15 @@ lane_fn!(a: A = 0, b: B = 1);
 lane_fn!(a: A = 0, b: B = 1, c: C = 2);
 lane_fn!(a: A = 0, b: B = 1, c: C = 2, d: D = 3);
 
-/// Writes every slot of `out`, and says whether any of them failed.
+/// Writes every slot of `out`, and says whether any of them raised the flag.
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "one counter for all slices lets the bounds checks go")]
 fn fill<O>(out: &mut [MaybeUninit<O>], compute: impl Fn(usize) -> (O, bool)) -> bool {
-    let mut any_failed = false;
+    let mut any_flagged = false;
     for at in 0..out.len() {
-        let (value, failed) = compute(at);
+        let (value, is_flagged) = compute(at);
         out[at].write(value);
-        any_failed |= failed;
+        any_flagged |= is_flagged;
     }
-    any_failed
+    any_flagged
 }

@@ -1,0 +1,76 @@
+//! The fast paths of evaluation, and a count of how often each has been taken.
+//!
+//! A fast path is a second route to the answer that plainer code gives. `selex.fastPaths=false` turns them all off, so
+//! a test can compare the two routes. The counts let that test show that it really went down both.
+
+use std::cell::Cell;
+
+use selex_types::Settings;
+
+/// A kind of fast path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FastPath {
+    /// A tree of SIMD kernels runs as one loop.
+    FusedLoop,
+    /// An expression runs once for each entry of a dictionary.
+    Dictionary,
+    /// A SIMD kernel that is right only for common values runs in place of a general one.
+    Speculation,
+    /// Decimals of few digits are computed in 64 bits.
+    NarrowDecimal,
+    /// Numbers are parsed or printed a block at a time.
+    BlockConversion,
+    /// Strings are compared by their lengths and first bytes.
+    PrefixComparison,
+    /// `IN` looks its value up among constants, and does not compare it with each.
+    InLookup,
+    /// The branches of a conditional are blended without a branch for each row.
+    Blend,
+    /// Short arrays are sorted or de-duplicated by comparing all their elements at once.
+    ShortArray,
+    /// `aggregate` computes all its terms in one run.
+    FoldTerms,
+    /// `from_json` reads only the fields that are used.
+    PrunedJson,
+    /// Several calls of `get_json_object` share one pass over the text.
+    SharedJsonPaths,
+}
+
+thread_local! {
+    static COUNTS: [Cell<u64>; FastPath::ALL.len()] = const { [const { Cell::new(0) }; FastPath::ALL.len()] };
+}
+
+impl FastPath {
+    pub const ALL: [FastPath; 12] = [
+        FastPath::FusedLoop,
+        FastPath::Dictionary,
+        FastPath::Speculation,
+        FastPath::NarrowDecimal,
+        FastPath::BlockConversion,
+        FastPath::PrefixComparison,
+        FastPath::InLookup,
+        FastPath::Blend,
+        FastPath::ShortArray,
+        FastPath::FoldTerms,
+        FastPath::PrunedJson,
+        FastPath::SharedJsonPaths,
+    ];
+
+    /// Whether `settings` allow this fast path. Ask last, as a yes is counted as a use.
+    pub fn try_take(self, settings: &Settings) -> bool {
+        if settings.fast_paths {
+            self.record();
+        }
+        settings.fast_paths
+    }
+
+    /// Counts one use. That happens once for a batch or a binding, and never for a row.
+    pub fn record(self) {
+        COUNTS.with(|counts| counts[self as usize].update(|count| count + 1));
+    }
+
+    /// How often this thread has taken it.
+    pub fn count(self) -> u64 {
+        COUNTS.with(|counts| counts[self as usize].get())
+    }
+}

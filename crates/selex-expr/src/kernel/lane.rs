@@ -1,0 +1,112 @@
+//! The values that SIMD kernels work on, and how a column becomes a slice of them and back.
+
+use std::borrow::Cow;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{ArrayRef, ArrowPrimitiveType};
+use arrow_buffer::NullBuffer;
+use arrow_schema::DataType as Arrow;
+use selex_types::layout::{self, Native};
+use selex_types::simd::{pack, vectorized_on};
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// A value that fills one lane of a vector register: a number or a boolean.
+///
+/// It is sealed, because a fused loop takes the bytes of a column of [`LAYOUT`](Self::LAYOUT) for values of this type.
+pub trait Lane: sealed::Sealed + Copy + Default + 'static {
+    const LAYOUT: Arrow;
+
+    /// The values of `array`, NULL or not. It panics if the array has another layout.
+    fn read(array: &ArrayRef) -> Cow<'_, [Self]>;
+
+    fn column(values: Vec<Self>, nulls: Option<NullBuffer>) -> ArrayRef;
+}
+
+macro_rules! native_lanes {
+    ($($native:ty),*) => {$(
+        impl sealed::Sealed for $native {}
+
+        impl Lane for $native {
+            const LAYOUT: Arrow = <$native as Native>::Arrow::DATA_TYPE;
+
+            fn read(array: &ArrayRef) -> Cow<'_, [Self]> {
+                Cow::Borrowed(layout::values(array))
+            }
+
+            fn column(values: Vec<Self>, nulls: Option<NullBuffer>) -> ArrayRef {
+                layout::primitive(values, nulls)
+            }
+        }
+    )*};
+}
+
+native_lanes!(i8, i16, i32, i64, i128, f32, f64);
+
+/// The digits of a decimal that are known to fit 64 bits. Loops over these vectorize, and those over `i128` do not.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(16))]
+pub struct Narrow([i64; 2]);
+
+impl Narrow {
+    /// Which half of an `i128` has its low bits.
+    const LOW: usize = cfg!(target_endian = "big") as usize;
+
+    #[inline(always)]
+    pub fn new(digits: i64) -> Narrow {
+        Narrow(if Narrow::LOW == 0 { [digits, digits >> 63] } else { [digits >> 63, digits] })
+    }
+
+    #[inline(always)]
+    pub fn get(self) -> i64 {
+        self.0[Narrow::LOW]
+    }
+}
+
+impl sealed::Sealed for Narrow {}
+
+impl Lane for Narrow {
+    const LAYOUT: Arrow = i128::LAYOUT;
+
+    fn read(array: &ArrayRef) -> Cow<'_, [Narrow]> {
+        let digits = layout::values::<i128>(array);
+        const { assert!(size_of::<Narrow>() == size_of::<i128>() && align_of::<Narrow>() == align_of::<i128>()) };
+        // SAFETY: both types have the same size and alignment, and any bits are a value of either.
+        Cow::Borrowed(unsafe { std::slice::from_raw_parts(digits.as_ptr().cast(), digits.len()) })
+    }
+
+    fn column(values: Vec<Narrow>, nulls: Option<NullBuffer>) -> ArrayRef {
+        i128::column(values.into_iter().map(|narrow| narrow.get().into()).collect(), nulls)
+    }
+}
+
+impl sealed::Sealed for bool {}
+
+/// Arrow keeps a boolean in a bit, and a lane is a byte, so these are copied both ways.
+impl Lane for bool {
+    const LAYOUT: Arrow = Arrow::Boolean;
+
+    fn read(array: &ArrayRef) -> Cow<'_, [bool]> {
+        let mut flags = vec![false; array.len().next_multiple_of(64)];
+        vectorized_on(
+            &mut flags,
+            #[inline(always)]
+            |flags| {
+                let words = array.as_boolean().values().bit_chunks();
+                for (flags, word) in flags.as_chunks_mut::<64>().0.iter_mut().zip(words.iter_padded()) {
+                    for (bit, flag) in flags.iter_mut().enumerate() {
+                        *flag = word & 1 << bit != 0;
+                    }
+                }
+            },
+        );
+        flags.truncate(array.len());
+        flags.into()
+    }
+
+    fn column(values: Vec<bool>, nulls: Option<NullBuffer>) -> ArrayRef {
+        layout::booleans(pack(&values), nulls)
+    }
+}
