@@ -5,10 +5,11 @@ use selex_expr::prelude::*;
 use selex_types::condition::{DATATYPE_MISMATCH, RESULT_TOO_LARGE};
 
 use crate::checks::array_at;
-use crate::lists::{check_room, indexes, weave};
+use crate::lists::{check_room, indexes, interleave_columns};
 
 pub(crate) fn register(r: &mut Registry) {
-    let (inner, outer) = (Role::Generator { outer: false }, Role::Generator { outer: true });
+    let inner = Role::Generator { outer: false };
+    let outer = Role::Generator { outer: true };
 
     r.function("explode", "A row for each element of an array (`col`), or each entry of a map (`key`, `value`).")
         .takes_named_arguments()
@@ -65,8 +66,15 @@ fn bind_explode(b: &mut Binder<'_>, is_numbered: bool) -> Result<Expr> {
     };
     let kernel = infallible_columns(move |call| {
         let lists = call.lists(0)?;
-        let own = if is_map { lists.elements.as_struct().columns() } else { std::slice::from_ref(&lists.elements) };
-        let columns = is_numbered.then(|| indexes(&lists)).into_iter().chain(own.iter().cloned()).collect();
+        let mut columns = Vec::new();
+        if is_numbered {
+            columns.push(indexes(&lists));
+        }
+        if is_map {
+            columns.extend_from_slice(lists.elements.as_struct().columns());
+        } else {
+            columns.push(lists.elements.clone());
+        }
         Ok(lists.with_elements(layout::structure(columns, None, lists.elements.len())))
     });
     let number = is_numbered.then(|| Field::new("pos", DataType::Int, false));
@@ -86,6 +94,7 @@ fn bind_inline(b: &mut Binder<'_>) -> Result<Expr> {
     Ok(b.apply(rows_of(fields.iter().cloned()), kernel))
 }
 
+/// The values fill a table of `height` rows and `width` columns, row by row.
 fn bind_stack(b: &mut Binder<'_>) -> Result<Expr> {
     if b.arg_type(0) != DataType::Int {
         return Err(b.wrong_type(0, "INT"));
@@ -122,7 +131,7 @@ fn bind_stack(b: &mut Binder<'_>) -> Result<Expr> {
             let padding = Vector::constant(layout::all_null(&field.data_type, 1));
             let cells: Vec<&Vector> =
                 (0..height).map(|row| call.args.get(row * width + column).unwrap_or(&padding)).collect();
-            weave(&cells, &field.data_type, call.rows)
+            interleave_columns(&cells, &field.data_type, call.rows)
         };
         let columns = fields.iter().enumerate().map(column).collect::<Result<_>>()?;
         let structs = layout::structure(columns, None, height * call.rows);

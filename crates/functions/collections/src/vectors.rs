@@ -1,9 +1,10 @@
 //! Arrays of floats as vectors. Sums are taken in double precision, and a vector with a NULL in it gives NULL.
 
+use arrow_buffer::ScalarBuffer;
 use selex_expr::prelude::*;
 use selex_types::condition::{INVALID_VECTOR_NORM_DEGREE, VECTOR_DIMENSION_MISMATCH};
 
-use crate::lists::{ListArg, has_null};
+use crate::lists::{ListArg, has_null, null_if_has_null};
 
 const DIMENSIONS: Fault = Fault::new(VECTOR_DIMENSION_MISMATCH, "The vectors {0} and {1} differ in length.");
 const DEGREE: Fault = Fault::new(INVALID_VECTOR_NORM_DEGREE, "The degree of a norm must be 1, 2 or infinity, not {1}.");
@@ -50,23 +51,21 @@ fn require_vector(b: &Binder<'_>, position: usize) -> Result<()> {
     if b.arg_type(position).same_structure(&vector) { Ok(()) } else { Err(b.wrong_type(position, vector)) }
 }
 
+/// A function of two vectors of one length. `measure` may give NULL.
 fn bind_pair(b: &Binder<'_>, measure: fn(&[f32], &[f32]) -> Option<f64>) -> Result<Expr> {
     require_vector(b, 0)?;
     require_vector(b, 1)?;
     let kernel = columns(move |call| {
-        let args = call.args;
-        let sides = [&args[0], &args[1]].map(|arg| {
-            let vectors = ListArg::new(arg);
-            (arg, layout::values::<f32>(&vectors.lists.elements).clone(), has_null(&vectors.lists), vectors)
-        });
+        let left = VectorArg::new(&call.args[0]);
+        let right = VectorArg::new(&call.args[1]);
         let mut results = vec![0.0; call.rows];
         for (row, result) in results.iter_mut().enumerate() {
-            let [left, right] = sides.each_ref().map(|(_, values, _, vectors)| &values[vectors.range(row)]);
-            let has_null =
-                sides.iter().any(|(arg, _, nulls, _)| nulls.as_ref().is_some_and(|has| has.value(arg.index(row))));
-            if left.len() != right.len() {
+            if left.get(row).len() != right.get(row).len() {
                 call.fail(row, &DIMENSIONS);
-            } else if let Some(value) = measure(left, right).filter(|_| !has_null) {
+            } else if !left.has_null(row)
+                && !right.has_null(row)
+                && let Some(value) = measure(left.get(row), right.get(row))
+            {
                 *result = value as f32;
             } else {
                 call.set_null(row);
@@ -77,6 +76,29 @@ fn bind_pair(b: &Binder<'_>, measure: fn(&[f32], &[f32]) -> Option<f64>) -> Resu
     Ok(b.apply(FLOAT, kernel).nullable(true))
 }
 
+/// An argument that holds arrays of floats.
+struct VectorArg {
+    arrays: ListArg,
+    values: ScalarBuffer<f32>,
+    has_null: Option<BooleanBuffer>,
+}
+
+impl VectorArg {
+    fn new(arg: &Vector) -> VectorArg {
+        let arrays = ListArg::new(arg);
+        VectorArg { values: layout::values(&arrays.lists.elements).clone(), has_null: has_null(&arrays.lists), arrays }
+    }
+
+    fn get(&self, row: usize) -> &[f32] {
+        &self.values[self.arrays.range(row)]
+    }
+
+    fn has_null(&self, row: usize) -> bool {
+        let at = if self.arrays.is_constant { 0 } else { row };
+        self.has_null.as_ref().is_some_and(|has_null| has_null.value(at))
+    }
+}
+
 fn bind_with_degree(b: &Binder<'_>, returns: DataType, kernel: KernelRef) -> Result<Expr> {
     require_vector(b, 0)?;
     if b.arg_type(1) != DataType::Float {
@@ -85,20 +107,22 @@ fn bind_with_degree(b: &Binder<'_>, returns: DataType, kernel: KernelRef) -> Res
     Ok(b.apply(returns, kernel).nullable(true))
 }
 
+/// The norm of each of `vectors`, of the degree in the second argument.
 fn norms(call: &mut Call<'_>, vectors: &Lists) -> Vec<f64> {
-    let (values, degrees) = (layout::values::<f32>(&vectors.elements), &call.args[1]);
+    let values = layout::values::<f32>(&vectors.elements);
+    let degrees = &call.args[1];
     let degree_values = layout::values::<f32>(&degrees.array);
-    let norm = |row: usize| match (&values[vectors.range(row)], degree_values[degrees.index(row)]) {
-        (vector, 1.0) => sum(vector, vector, |value, _| value.abs()),
-        (vector, 2.0) => dot(vector, vector).sqrt(),
-        (vector, f32::INFINITY) => vector.iter().fold(0.0, |most: f32, value| most.max(value.abs())).into(),
-        _ => {
-            call.fail(row, &DEGREE);
-            0.0
+    let mut norms = vec![0.0; vectors.rows()];
+    for (row, norm) in norms.iter_mut().enumerate() {
+        let vector = &values[vectors.range(row)];
+        match degree_values[degrees.index(row)] {
+            1.0 => *norm = sum(vector, vector, |value, _| value.abs()),
+            2.0 => *norm = dot(vector, vector).sqrt(),
+            f32::INFINITY => *norm = vector.iter().map(|value| value.abs()).fold(0.0, f32::max).into(),
+            _ => call.fail(row, &DEGREE),
         }
-    };
-    let norms = (0..vectors.rows()).map(norm).collect();
-    call.restrict(has_null(vectors).map(|has_null| NullBuffer::new(!&has_null)).as_ref());
+    }
+    null_if_has_null(call, vectors);
     norms
 }
 
@@ -110,7 +134,9 @@ fn normalize(call: &mut Call<'_>) -> Result<ArrayRef> {
         if norm == 0.0 && !vector.is_empty() {
             call.set_null(row);
         }
-        vector.iter_mut().for_each(|value| *value = (f64::from(*value) / norm) as f32);
+        for value in vector {
+            *value = (f64::from(*value) / norm) as f32;
+        }
     }
     Ok(layout::list(vectors.offsets, layout::primitive(values, None), call.nulls()))
 }
@@ -121,9 +147,18 @@ fn dot(left: &[f32], right: &[f32]) -> f64 {
 
 /// The sum of `term` over pairs of elements. It adds subtotals of eight, which rounds as Spark does.
 fn sum(left: &[f32], right: &[f32], term: impl Fn(f64, f64) -> f64) -> f64 {
-    let add = |total: f64, left: &[f32], right: &[f32]| {
-        left.iter().zip(right).fold(total, |total, (&a, &b)| total + term(a.into(), b.into()))
-    };
-    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<8>(), right.as_chunks::<8>());
-    add(left.iter().zip(right).fold(0.0, |total, (left, right)| total + add(-0.0, left, right)), left_rest, right_rest)
+    let (left_blocks, left_rest) = left.as_chunks::<8>();
+    let (right_blocks, right_rest) = right.as_chunks::<8>();
+    let mut total = 0.0;
+    for (left, right) in left_blocks.iter().zip(right_blocks) {
+        let mut subtotal = -0.0;
+        for (&a, &b) in left.iter().zip(right) {
+            subtotal += term(a.into(), b.into());
+        }
+        total += subtotal;
+    }
+    for (&a, &b) in left_rest.iter().zip(right_rest) {
+        total += term(a.into(), b.into());
+    }
+    total
 }

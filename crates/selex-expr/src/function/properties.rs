@@ -30,6 +30,7 @@ pub enum Builtin {
     Add,
     Subtract,
     Multiply,
+    Divide,
     Rand,
     // Strings and documents.
     Cast,

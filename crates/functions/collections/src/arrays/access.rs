@@ -93,7 +93,11 @@ fn size(call: &mut Call<'_>) -> Result<ArrayRef> {
     let arg = &call.args[0];
     let offsets = arg.array.as_list::<i32>().offsets();
     let mut sizes: Vec<i32> = offsets.iter().zip(&offsets[1..]).map(|(start, end)| end - start).collect();
-    arg.array.nulls().into_iter().for_each(|nulls| (!nulls.inner()).set_indices().for_each(|row| sizes[row] = -1));
+    if let Some(nulls) = arg.array.nulls() {
+        for row in (!nulls.inner()).set_indices() {
+            sizes[row] = -1;
+        }
+    }
     Vector { array: layout::primitive(sizes, None), is_constant: arg.is_constant }.flat(call.rows)
 }
 
@@ -133,11 +137,15 @@ fn bind_element_at(b: &mut Binder<'_>, mode: Mode) -> Result<Expr> {
 fn bind_element(b: &mut Binder<'_>, origin: Origin, mode: Mode) -> Result<Expr> {
     let array = array_at(b, 0)?;
     let raises = mode == Mode::Ansi;
-    let nullable = match b.args[1].as_constant().filter(|_| !b.args[1].is_nullable()).and_then(|at| at.as_i64()) {
-        Some(number) => written_elements(&b.args[0]).is_none_or(|nullable| {
-            *nullable.get(origin.position(number as i32, 0, nullable.len() as i32) as usize).unwrap_or(&!raises)
-        }),
-        None => !raises || array.contains_null || b.args.iter().any(Expr::is_nullable),
+    let constant = if b.args[1].is_nullable() { None } else { b.args[1].as_constant().and_then(|at| at.as_i64()) };
+    let nullable = match (constant, written_elements(&b.args[0])) {
+        // In `array(1, NULL)[0]` it is known which element is read. Outside the array, the call raises or gives NULL.
+        (Some(number), Some(elements)) => {
+            let position = origin.position(number as i32, 0, elements.len() as i32);
+            elements.get(position as usize).copied().unwrap_or(!raises)
+        }
+        (Some(_), None) => true,
+        (None, _) => !raises || array.contains_null || b.args.iter().any(Expr::is_nullable),
     };
     Ok(b.apply(array.element, columns(move |call| element(call, origin))).in_mode(mode).nullable(nullable))
 }
@@ -152,11 +160,13 @@ fn written_elements(array: &Expr) -> Option<Vec<bool>> {
 }
 
 fn element(call: &mut Call<'_>, origin: Origin) -> Result<ArrayRef> {
-    let (arrays, numbers) = (&call.args[0], &call.args[1]);
-    let (lists, values) = (arrays.array.as_list::<i32>(), &layout::values::<i32>(&numbers.array)[..]);
+    let arrays = &call.args[0];
+    let numbers = &call.args[1];
+    let lists = arrays.array.as_list::<i32>();
+    let values = &layout::values::<i32>(&numbers.array)[..];
     let offsets = lists.value_offsets();
     let mut positions = vec![0; call.rows];
-    if numbers.is_constant && !arrays.is_constant {
+    if numbers.is_constant && !arrays.is_constant && call.fast_paths() {
         let number = values[0];
         vectorized_on(
             &mut positions,
@@ -176,29 +186,33 @@ fn element(call: &mut Call<'_>, origin: Origin) -> Result<ArrayRef> {
     if positions.contains(&ABSENT) {
         let outside = if origin == Origin::Zero { &BAD_INDEX } else { &BAD_POSITION };
         for row in (0..call.rows).filter(|&row| positions[row] == ABSENT) {
-            call.fail(
-                row,
-                if origin == Origin::One && values[numbers.index(row)] == 0 { &INDEX_OF_ZERO } else { outside },
-            );
+            let is_position_zero = origin == Origin::One && values[numbers.index(row)] == 0;
+            call.fail(row, if is_position_zero { &INDEX_OF_ZERO } else { outside });
         }
     }
     take_present(lists.values(), positions)
 }
 
 fn slice(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let (arrays, starts, lengths) = (ListArg::new(&call.args[0]), call.flat(1)?, call.flat(2)?);
-    let (starts, lengths) = (layout::values::<i32>(&starts), layout::values::<i32>(&lengths));
+    let arrays = ListArg::new(&call.args[0]);
+    let starts = call.flat(1)?;
+    let starts = layout::values::<i32>(&starts);
+    let lengths = call.flat(2)?;
+    let lengths = layout::values::<i32>(&lengths);
     let picks = Picks::ranges(call, |call, row| {
-        let range = arrays.range(row);
-        match (starts[row], usize::try_from(lengths[row])) {
-            (0, _) => call.fail(row, &START_OF_ZERO),
-            (_, Err(_)) => call.fail(row, &NEGATIVE_LENGTH),
-            (start, Ok(length)) => {
-                let start = range.end.min(Origin::One.position(start, range.start as i32, range.end as i32) as usize);
-                return start..range.end.min(start + length);
-            }
+        if starts[row] == 0 {
+            call.fail(row, &START_OF_ZERO);
+            return 0..0;
         }
-        0..0
+        let Ok(length) = usize::try_from(lengths[row]) else {
+            call.fail(row, &NEGATIVE_LENGTH);
+            return 0..0;
+        };
+        // A start outside the array is `ABSENT`, which lies past the end and so gives an empty array.
+        let range = arrays.range(row);
+        let start = Origin::One.position(starts[row], range.start as i32, range.end as i32) as usize;
+        let start = start.min(range.end);
+        start..range.end.min(start + length)
     })?;
     picks.finish(call, &arrays.lists.elements)
 }

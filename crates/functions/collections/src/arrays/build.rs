@@ -7,7 +7,7 @@ use selex_expr::prelude::*;
 
 use super::access::INDEX_OF_ZERO;
 use crate::checks::{array_at, match_elements, tightest};
-use crate::lists::{ABSENT, ListArg, Picks, check_length, check_room, element_type, push_range, weave};
+use crate::lists::{ABSENT, ListArg, Picks, check_length, check_room, element_type, interleave_columns, push_range};
 
 pub(super) fn register(r: &mut Registry) {
     r.function("array", "An array of the arguments.")
@@ -57,7 +57,7 @@ pub(super) fn register(r: &mut Registry) {
 fn bind_array(b: &mut Binder<'_>) -> Result<Expr> {
     let returns = DataType::array(b.unify(..)?, b.args.iter().any(Expr::is_nullable));
     let kernel = infallible_columns(|call| {
-        let elements = weave(&Vec::from_iter(call.args), element_type(call.result_type()), call.rows)?;
+        let elements = interleave_columns(&Vec::from_iter(call.args), element_type(call.result_type()), call.rows)?;
         Ok(layout::list(OffsetBuffer::from_repeated_length(call.args.len(), call.rows), elements, None))
     });
     let array = b.apply(returns.clone(), kernel).sees_nulls().nullable(false);
@@ -71,22 +71,30 @@ fn bind_array(b: &mut Binder<'_>) -> Result<Expr> {
 }
 
 fn repeat(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let (elements, counts) = (&call.args[0], &call.args[1]);
+    let elements = &call.args[0];
+    let counts = &call.args[1];
     call.restrict(counts.nulls(call.rows).as_ref());
-    let values = layout::values::<i32>(&counts.array);
-    let (mut nested, has_parts) = (0, elements.array.data_type().is_nested());
+    let count_values = layout::values::<i32>(&counts.array);
+    let is_nested = elements.array.data_type().is_nested();
+    // The copies of what is inside a nested element count against the limit too.
+    let mut inner_elements = 0;
     let picks = Picks::collect(call, |call, row, positions| {
-        let (at, count) = (elements.index(row), values[counts.index(row)].max(0) as usize);
-        if check_length(call, row, count as u128, positions.len())? {
-            nested += if has_parts { count * layout::weight(&elements.array, at..at + 1) } else { 0 };
-            check_room(nested)?;
-            positions.extend(repeat_n(at as u32, count));
+        let at = elements.index(row);
+        let count = count_values[counts.index(row)].max(0) as usize;
+        if !check_length(call, row, count as u128, positions.len())? {
+            return Ok(());
         }
+        if is_nested {
+            inner_elements += count * layout::weight(&elements.array, at..at + 1);
+            check_room(inner_elements)?;
+        }
+        positions.extend(repeat_n(at as u32, count));
         Ok(())
     })?;
     picks.finish(call, &elements.array)
 }
 
+/// Appending and prepending are `array_insert` at the `position` -1 or 1.
 fn bind_add(b: &mut Binder<'_>, position: i32) -> Result<Expr> {
     array_at(b, 0)?;
     match_elements(b, 1, tightest)?;
@@ -100,27 +108,36 @@ fn bind_insert(b: &mut Binder<'_>) -> Result<Expr> {
     Ok(b.apply(DataType::array(array.element.as_nullable(), true), columns(insert)).lazy().nullable(nullable))
 }
 
+/// It is lazy because the element may be NULL, while a NULL array or position leaves the element unevaluated.
 fn insert(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let mut strict = |position: usize| -> Result<Vector> {
-        let arg = call.evaluate(position, None)?;
-        call.restrict(arg.nulls(call.rows).as_ref());
-        Ok(arg)
-    };
-    let (arrays, places) = (ListArg::new(&strict(0)?), strict(1)?);
+    let arrays = call.evaluate(0, None)?;
+    call.restrict(arrays.nulls(call.rows).as_ref());
+    let places = call.evaluate(1, None)?;
+    call.restrict(places.nulls(call.rows).as_ref());
     let added = call.evaluate(2, None)?;
-    let (values, base) = (layout::values::<i32>(&places.array), arrays.lists.elements.len());
+
+    let arrays = ListArg::new(&arrays);
+    let place_values = layout::values::<i32>(&places.array);
+    // The result is picked from the old elements followed by the added ones.
+    let first_added = arrays.lists.elements.len();
     let picks = Picks::collect(call, |call, row, positions| {
-        let range = arrays.range(row);
-        let (length, place) = (range.len() as i64, i64::from(values[places.index(row)]));
-        let index = if place < 0 { length + place + 1 } else { place - 1 };
+        let place = i64::from(place_values[places.index(row)]);
         if place == 0 {
             call.fail(row, &INDEX_OF_ZERO);
-        } else if check_length(call, row, (length.max(index) - index.min(0)) as u128 + 1, positions.len())? {
+            return Ok(());
+        }
+        let range = arrays.range(row);
+        let length = range.len() as i64;
+        // The index from 0, which may lie before the array or after it.
+        let index = if place < 0 { length + place + 1 } else { place - 1 };
+        let gap_before = (index - length).max(0);
+        let gap_after = (-index).max(0);
+        if check_length(call, row, (length + gap_before + 1 + gap_after) as u128, positions.len())? {
             let split = range.start + index.clamp(0, length) as usize;
             push_range(positions, range.start..split);
-            positions.extend(repeat_n(ABSENT, (index - length).max(0) as usize));
-            positions.push((base + added.index(row)) as u32);
-            positions.extend(repeat_n(ABSENT, (-index).max(0) as usize));
+            positions.extend(repeat_n(ABSENT, gap_before as usize));
+            positions.push((first_added + added.index(row)) as u32);
+            positions.extend(repeat_n(ABSENT, gap_after as usize));
             push_range(positions, split..range.end);
         }
         Ok(())

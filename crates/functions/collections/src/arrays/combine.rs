@@ -8,7 +8,7 @@ use selex_types::coercion::is_atomic;
 use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::checks::{array_at, different_types};
-use crate::lists::{ABSENT, ListArg, Picks, check_room, concatenate, has_null, push_range, take_present};
+use crate::lists::{ABSENT, ListArg, Picks, check_room, concatenate, null_if_has_null, push_range, take_present};
 
 pub(super) fn register(r: &mut Registry) {
     r.function("concat", "Arrays are joined end to end.")
@@ -85,8 +85,12 @@ pub(crate) fn zip(call: &mut Call<'_>, count: usize) -> Result<(OffsetBuffer<i32
     {
         return Ok((first.lists.offsets.clone(), arrays.into_iter().map(|array| array.lists.elements).collect()));
     }
-    let longest = |row: usize| arrays.iter().map(|array| array.range(row).len()).max().filter(|_| call.is_live(row));
-    let lengths: Vec<usize> = (0..call.rows).map(|row| longest(row).unwrap_or(0)).collect();
+    let mut lengths = vec![0; call.rows];
+    for (row, length) in lengths.iter_mut().enumerate() {
+        if call.is_live(row) {
+            *length = arrays.iter().map(|array| array.range(row).len()).max().unwrap_or(0);
+        }
+    }
     check_room(lengths.iter().sum())?;
     let padded = |array: &ListArg| {
         let picks = Picks::collect(call, |_, row, positions| {
@@ -103,28 +107,35 @@ pub(crate) fn zip(call: &mut Call<'_>, count: usize) -> Result<(OffsetBuffer<i32
 fn flatten(call: &mut Call<'_>) -> Result<ArrayRef> {
     let outer = call.lists(0)?;
     let inner = Lists::new(&outer.elements);
-    call.restrict(has_null(&outer).map(|has_null| NullBuffer::new(!&has_null)).as_ref());
+    null_if_has_null(call, &outer);
     let offsets = outer.offsets.iter().map(|&at| inner.offsets[at as usize]).collect();
     Ok(layout::list(OffsetBuffer::new(offsets), inner.elements, call.nulls()))
 }
 
 fn join(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let (arrays, args) = (ListArg::new(&call.args[0]), call.args);
-    let (elements, nulls) = (Bytes::new(&arrays.lists.elements), arrays.lists.elements.nulls());
-    let texts: Vec<(Bytes<'_>, &Vector)> = args[1..].iter().map(|arg| (Bytes::new(&arg.array), arg)).collect();
-    let text = |number: usize, row: usize| texts.get(number).map(|(bytes, arg)| (bytes, bytes.range(arg.index(row))));
+    let args = call.args;
+    let arrays = ListArg::new(&args[0]);
+    let elements = Bytes::new(&arrays.lists.elements);
+    let nulls = arrays.lists.elements.nulls();
+    let delimiters = Bytes::new(&args[1].array);
+    let replacements = args.get(2).map(|arg| (Bytes::new(&arg.array), arg));
     let mut out = BytesBuilder::with_capacity(call.rows, elements.all().len() + elements.rows());
     for row in 0..call.rows {
-        let mut delimiter = None;
-        for at in if call.is_live(row) { arrays.range(row) } else { 0..0 } {
-            let is_null = nulls.is_some_and(|nulls| nulls.is_null(at));
-            let Some(piece) = (if is_null { text(1, row) } else { Some((&elements, elements.range(at))) }) else {
+        let range = if call.is_live(row) { arrays.range(row) } else { 0..0 };
+        let mut is_first = true;
+        for at in range {
+            let (source, piece) = if nulls.is_none_or(|nulls| nulls.is_valid(at)) {
+                (elements.data, elements.range(at))
+            } else if let Some((texts, arg)) = &replacements {
+                (texts.data, texts.range(arg.index(row)))
+            } else {
                 continue;
             };
-            for (source, range) in [delimiter, Some(piece)].into_iter().flatten() {
-                out.append_range(source.data, range);
+            if !is_first {
+                out.append_range(delimiters.data, delimiters.range(args[1].index(row)));
             }
-            delimiter = text(0, row);
+            out.append_range(source, piece);
+            is_first = false;
             if out.data.len() > MAX_VALUE_BYTES {
                 return Err(layout::too_large());
             }

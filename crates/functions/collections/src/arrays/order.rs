@@ -1,7 +1,9 @@
 //! Sorting and reversing an array, and its least and greatest elements.
 
 use std::cmp::Ordering;
+use std::ops::Sub;
 
+use selex_expr::order::Ordered;
 use selex_expr::prelude::*;
 
 use crate::checks::orderable_array;
@@ -11,9 +13,15 @@ pub(super) fn register(r: &mut Registry) {
     r.function("sort_array", "`array` in order. NULLs come first if it ascends, and last if it descends.")
         .example("sort_array(array(2, NULL, 1))", "[NULL, 1, 2]")
         .generic([("array", ARRAY), ("ascending", BOOLEAN.exact().constant().default(true))], |b| {
-            orderable_array(b)?;
-            let order = if b.constant(1)?.as_bool() == Some(false) { Order::Descending } else { Order::Ascending };
-            Ok(b.apply(b.arg_type(0), sort_kernel(order)))
+            let array = orderable_array(b)?;
+            if b.constant(1)?.as_bool() == Some(false) {
+                return Ok(b.apply(b.arg_type(0), sort_kernel(Order::Descending)));
+            }
+            // Only here does Spark tell the two zeros apart: in a column of floats whose type rules out NULLs.
+            if array.element.is_floating() && !array.contains_null && !b.args[0].is_foldable() {
+                return Ok(b.apply(b.arg_type(0), columns(sort_with_signed_zeros)));
+            }
+            Ok(b.apply(b.arg_type(0), sort_kernel(Order::Ascending)))
         });
 
     r.function("reverse", "The elements of an array are put in the opposite order.")
@@ -33,13 +41,34 @@ pub(super) fn register(r: &mut Registry) {
 pub(crate) fn sort_kernel(order: Order) -> KernelRef {
     columns(move |call| {
         let lists = call.lists(0)?;
-        let positions = sorted(&lists, element_type(call.arg_type(0)), order)?;
+        let positions = sorted(&lists, element_type(call.arg_type(0)), order, call.settings())?;
         Ok(lists.with_elements(layout::take(&lists.elements, positions)?))
     })
 }
 
+/// Sorts arrays of floats or doubles in ascending order, with -0.0 before 0.0.
+fn sort_with_signed_zeros(call: &mut Call<'_>) -> Result<ArrayRef> {
+    /// Integers in the order of the values. Every key below zero moves down by one, which leaves -1 for -0.0.
+    fn keys<T: Ordered<Key = K> + Into<f64>, K: Native + From<bool> + Sub<Output = K>>(values: &ArrayRef) -> ArrayRef {
+        let key = |&value: &T| {
+            let double: f64 = value.into();
+            value.key() - K::from(double.is_sign_negative() && !double.is_nan())
+        };
+        layout::primitive(layout::values::<T>(values).iter().map(key).collect::<Vec<K>>(), None)
+    }
+    let lists = call.lists(0)?;
+    let (keys, key_type) = match element_type(call.arg_type(0)) {
+        DataType::Float => (keys::<f32, i32>(&lists.elements), DataType::Int),
+        _ => (keys::<f64, i64>(&lists.elements), DataType::Long),
+    };
+    let keys = Lists { elements: keys, ..lists.clone() };
+    let positions = sorted(&keys, &key_type, Order::Ascending, call.settings())?;
+    Ok(lists.with_elements(layout::take(&lists.elements, positions)?))
+}
+
 fn reverse(call: &mut Call<'_>) -> Result<ArrayRef> {
     let lists = call.lists(0)?;
+    // Each slot starts as the row of its element, and becomes the position of the element that mirrors it.
     let mut positions = lists.parents();
     for (at, slot) in positions.iter_mut().enumerate() {
         let row = *slot as usize;
@@ -48,6 +77,7 @@ fn reverse(call: &mut Call<'_>) -> Result<ArrayRef> {
     Ok(lists.with_elements(layout::take(&lists.elements, positions)?))
 }
 
+/// `array_min` if `beyond` is `Less`, and `array_max` if it is `Greater`.
 fn bind_extreme(b: &mut Binder<'_>, beyond: Ordering) -> Result<Expr> {
     let kernel = columns(move |call| {
         let lists = call.lists(0)?;

@@ -4,7 +4,9 @@ use selex_expr::prelude::*;
 use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::checks::{array_at, match_elements, require_orderable, tightest, type_of_part, wider};
-use crate::lists::{ABSENT, ListArg, any_marked, element_type, find, has_null, keep, matches, nulls_in};
+use crate::lists::{
+    ABSENT, ListArg, any_marked, element_type, find, has_null, keep, matches, null_unless_found, nulls_in,
+};
 
 pub(super) fn register(r: &mut Registry) {
     r.function("array_contains", "Whether `array` has `value`. It is NULL if it does not, but has a NULL.")
@@ -65,7 +67,9 @@ fn refuse_bare_null(b: &Binder<'_>, position: usize) -> Result<()> {
 }
 
 fn contains(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let (arrays, needles, element) = (ListArg::new(&call.args[0]), &call.args[1], call.arg_type(1));
+    let arrays = ListArg::new(&call.args[0]);
+    let needles = &call.args[1];
+    let element = call.arg_type(1);
     let (found, has_null) = if arrays.is_constant {
         let positions = find(&arrays, needles, element, call.rows)?;
         let has_null = nulls_in(&arrays.lists.elements).map(|_| BooleanBuffer::new_set(call.rows));
@@ -73,7 +77,7 @@ fn contains(call: &mut Call<'_>) -> Result<ArrayRef> {
     } else {
         (any_marked(&arrays.lists, &matches(&arrays.lists, needles, element)?), has_null(&arrays.lists))
     };
-    call.restrict(has_null.map(|has_null| NullBuffer::new(&found | &!&has_null)).as_ref());
+    null_unless_found(call, &found, has_null);
     Ok(layout::booleans(found, call.nulls()))
 }
 

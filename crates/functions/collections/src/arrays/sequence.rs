@@ -54,19 +54,22 @@ fn sequences(call: &mut Call<'_>, zone: Zone) -> Result<ArrayRef> {
         Ok(match_native!(array, T => widen::<T>(&array), _ => Vec::new()))
     };
     let args: Vec<Vec<i128>> = (0..call.args.len()).map(widened).collect::<Result<_>>()?;
-    let (element, rows) = (call.arg_type(0), call.rows);
-    let (mut values, mut offsets) = (Vec::new(), vec![0]);
-    for row in 0..rows {
-        let (start, stop) = (args[0][row] as i64, args[1][row] as i64);
-        let (step, sign) = (args.get(2).map(|steps| steps[row]), if start <= stop { 1 } else { -1 });
+    let element = call.arg_type(0);
+    let mut values = Vec::new();
+    let mut offsets = vec![0];
+    for row in 0..call.rows {
         if call.is_live(row) {
-            let mut sequence = Sequence { call, row, values: &mut values };
-            match step {
-                _ if element.is_integral() => {
-                    sequence.count(start, stop, step.map_or(sign.into(), |step| step as i64))?
-                }
-                Some(step) => sequence.walk(start, stop, interval(step, sequence.call.arg_type(2)), zone)?,
-                None => sequence.walk(start, stop, Interval { days: sign, ..Interval::default() }, zone)?,
+            let start = args[0][row] as i64;
+            let stop = args[1][row] as i64;
+            let direction = if start <= stop { 1 } else { -1 };
+            let step = args.get(2).map(|steps| steps[row]);
+            if element.is_integral() {
+                let step = step.map_or(direction.into(), |step| step as i64);
+                Sequence { call, row, values: &mut values }.count(start, stop, step)?;
+            } else {
+                let one_day = Interval { days: direction, ..Interval::default() };
+                let step = step.map_or(one_day, |step| interval(step, call.arg_type(2)));
+                Sequence { call, row, values: &mut values }.walk(start, stop, step, zone)?;
             }
         }
         offsets.push(values.len() as i32);
@@ -98,6 +101,7 @@ struct Sequence<'a, 'c> {
 }
 
 impl Sequence<'_, '_> {
+    /// Appends values that are a fixed `step` apart.
     fn count(&mut self, start: i64, stop: i64, step: i64) -> Result<()> {
         if let Some(length) = self.length(start, stop, step.into())? {
             self.values.extend((0..length as i64).map(|index| start.wrapping_add(index.wrapping_mul(step))));
@@ -105,6 +109,8 @@ impl Sequence<'_, '_> {
         Ok(())
     }
 
+    /// Appends dates or timestamps by the calendar.
+    ///
     /// Each value is `start` plus a multiple of `step`, so the 31st comes back after a short month.
     fn walk(&mut self, start: i64, stop: i64, step: Interval, zone: Zone) -> Result<()> {
         let is_date = *self.call.arg_type(0) == DataType::Date;
@@ -122,15 +128,17 @@ impl Sequence<'_, '_> {
             return Ok(());
         }
         let nth = |n: i32| {
-            let (months, days) = (step.months.checked_mul(n)?, step.days.checked_mul(n)?);
+            let months = step.months.checked_mul(n)?;
+            let days = step.days.checked_mul(n)?;
             zone.add_interval(start, months, days, step.micros.checked_mul(n.into())?)
         };
         for n in 0.. {
-            match nth(n) {
-                None => return self.fail(&OVERFLOW),
-                Some(next) if if shortest_step > 0 { next > stop } else { next < stop } => break,
-                Some(next) => self.values.push(if is_date { zone.date_of(next).into() } else { next }),
+            let Some(next) = nth(n) else { return self.fail(&OVERFLOW) };
+            let is_past_stop = if shortest_step > 0 { next > stop } else { next < stop };
+            if is_past_stop {
+                break;
             }
+            self.values.push(if is_date { zone.date_of(next).into() } else { next });
             check_room(self.values.len())?;
         }
         Ok(())
@@ -140,7 +148,8 @@ impl Sequence<'_, '_> {
     fn length(&mut self, start: i64, stop: i64, step: i128) -> Result<Option<usize>> {
         let distance = i128::from(stop) - i128::from(start);
         if distance != 0 && distance.signum() != step.signum() {
-            return self.fail(&WRONG_DIRECTION).map(|()| None);
+            self.call.fail(self.row, &WRONG_DIRECTION);
+            return Ok(None);
         }
         let length = 1 + distance.checked_div(step).unwrap_or(0) as u128;
         Ok(check_length(self.call, self.row, length, self.values.len())?.then_some(length as usize))

@@ -81,16 +81,24 @@ fn shared(call: &Call<'_>) -> Result<(Lists, BooleanBuffer)> {
 /// The first of each value in `lists`, if it is `wanted`.
 fn distinct(call: &Call<'_>, lists: &Lists, wanted: Option<BooleanBuffer>) -> Result<ArrayRef> {
     let element = element_type(call.result_type());
-    let first = !&repeats(lists, element)?;
-    let kept = keep(lists, &wanted.into_iter().fold(first, |first, wanted| &first & &wanted))?;
+    let mut marks = !&repeats(lists, element, call.settings())?;
+    if let Some(wanted) = wanted {
+        marks = &marks & &wanted;
+    }
+    let kept = keep(lists, &marks)?;
     Ok(if element.contains(&DataType::is_floating) { without_negative_zeros(&kept) } else { kept })
 }
 
 fn overlap(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let ((left, shared), right) = (shared(call)?, ListArg::new(&call.args[1]));
-    let shared = nulls_in(&left.elements).into_iter().fold(shared, |shared, valid| &shared & valid.inner());
+    let (left, mut shared) = shared(call)?;
+    let right = ListArg::new(&call.args[1]);
+    // Two NULLs are no overlap.
+    if let Some(valid) = nulls_in(&left.elements) {
+        shared = &shared & valid.inner();
+    }
     let found = any_marked(&left, &shared);
-    let (left_nulls, right_nulls) = (has_null(&left), has_null(&right.lists));
+    let left_nulls = has_null(&left);
+    let right_nulls = has_null(&right.lists);
     if left_nulls.is_some() || right_nulls.is_some() {
         let is_known = BooleanBuffer::collect_bool(call.rows, |row| {
             let has_null = left_nulls.as_ref().is_some_and(|nulls| nulls.value(row))

@@ -7,7 +7,7 @@ use selex_expr::prelude::*;
 use super::bind_condition;
 use crate::arrays::zip;
 use crate::checks::array_at;
-use crate::lists::{any_marked, has_null, indexes, is_true, keep};
+use crate::lists::{any_marked, has_null, indexes, is_true, keep, null_unless_found};
 
 pub(super) fn register(r: &mut Registry) {
     r.function("transform", "An array of what `function` gives for each element, or for each element and its index.")
@@ -65,33 +65,41 @@ pub(super) fn register(r: &mut Registry) {
 /// The parameters of a lambda that takes an element, and its index if it has two.
 fn element_and_index(b: &Binder<'_>) -> Result<Vec<(DataType, bool)>> {
     let array = array_at(b, 0)?;
-    let index = (b.lambda_arity(1) == Some(2)).then_some((DataType::Int, false));
-    Ok([(array.element, array.contains_null)].into_iter().chain(index).collect())
+    let mut parameters = vec![(array.element, array.contains_null)];
+    if b.lambda_arity(1) == Some(2) {
+        parameters.push((DataType::Int, false));
+    }
+    Ok(parameters)
 }
 
+/// The first argument, and what the lambda gives for each of its elements.
 fn on_elements(call: &mut Call<'_>, arity: usize) -> Result<(Lists, ArrayRef)> {
     let lists = call.lists(0)?;
-    let parameters: Vec<ArrayRef> =
-        [lists.elements.clone()].into_iter().chain((arity == 2).then(|| indexes(&lists))).collect();
+    let mut parameters = vec![lists.elements.clone()];
+    if arity == 2 {
+        parameters.push(indexes(&lists));
+    }
     let results = call.lambda_on_elements(1, &lists, &parameters)?;
     Ok((lists, results))
 }
 
-/// The answer is `decisive` if the condition is that for some element.
+/// `exists` or `forall`. The answer is `decisive` if the condition is that for some element.
 fn bind_quantifier(b: &mut Binder<'_>, decisive: bool, is_three_valued: bool) -> Result<Expr> {
     let array = array_at(b, 0)?;
     let condition = bind_condition(b, &[(array.element, array.contains_null)])?;
     let kernel = columns(move |call| {
         let lists = call.lists(0)?;
         let (verdicts, failed) = call.attempt_on_elements(1, &lists, std::slice::from_ref(&lists.elements))?;
-        let decides = match decisive {
-            true => is_true(&verdicts),
-            false => is_true(&layout::booleans(!verdicts.as_boolean().values(), verdicts.nulls().cloned())),
+        let decides = if decisive {
+            is_true(&verdicts)
+        } else {
+            is_true(&layout::booleans(!verdicts.as_boolean().values(), verdicts.nulls().cloned()))
         };
         raise_undecided(call, &lists, &decides, failed)?;
         let is_decided = any_marked(&lists, &decides);
-        let has_null = has_null(&Lists { elements: verdicts, ..lists }).filter(|_| is_three_valued);
-        call.restrict(has_null.map(|has_null| NullBuffer::new(&is_decided | &!&has_null)).as_ref());
+        if is_three_valued {
+            null_unless_found(call, &is_decided, has_null(&Lists { elements: verdicts, ..lists }));
+        }
         Ok(layout::booleans(if decisive { is_decided } else { !&is_decided }, call.nulls()))
     });
     Ok(b.apply(BOOLEAN, kernel).nullable(b.args[0].is_nullable() || (is_three_valued && condition.is_nullable())))
@@ -108,8 +116,11 @@ fn raise_undecided(call: &mut Call<'_>, lists: &Lists, decides: &BooleanBuffer, 
     let mut reached = BooleanBufferBuilder::new(decides.len());
     reached.append_n(decides.len(), false);
     for at in failed {
-        reached.set_bit(at, !(lists.range(parents[at] as usize).start..at).any(|earlier| decides.value(earlier)));
+        let first = lists.range(parents[at] as usize).start;
+        let was_decided = (first..at).any(|earlier| decides.value(earlier));
+        reached.set_bit(at, !was_decided);
     }
     let reached = NullBuffer::new(reached.finish());
-    call.lambda(1, std::slice::from_ref(&lists.elements), &Owners::Elements(lists), Some(&reached)).map(drop)
+    call.lambda(1, std::slice::from_ref(&lists.elements), &Owners::Elements(lists), Some(&reached))?;
+    Ok(())
 }

@@ -53,6 +53,7 @@ fn key_and_value(b: &Binder<'_>) -> Result<[(DataType, bool); 2]> {
     map_at(b, 0).map(|map| [(map.key, false), (map.value, map.value_contains_null)])
 }
 
+/// The first argument, and what the lambda gives for each of its entries.
 fn on_entries(call: &mut Call<'_>) -> Result<(Lists, ArrayRef)> {
     let maps = call.lists(0)?;
     let results = call.lambda_on_elements(1, &maps, maps.elements.as_struct().columns())?;
@@ -77,18 +78,22 @@ fn bind_zip(b: &mut Binder<'_>) -> Result<Expr> {
 fn zip(call: &mut Call<'_>) -> Result<ArrayRef> {
     let sides = [call.lists(0)?, call.lists(1)?];
     let keys = layout::concat(&[sides[0].keys().clone(), sides[1].keys().clone()])?;
-    let (encoded, bases) = (RowKeys::of(&keys, element_type(call.result_type()))?, [0, sides[0].elements.len()]);
+    let encoded = RowKeys::of(&keys, element_type(call.result_type()))?;
+    // Where the keys of each side start in `keys`.
+    let bases = [0, sides[0].elements.len()];
     // For each distinct key of a row, where its first value is on each side.
     let mut values = [Vec::new(), Vec::new()];
     let mut slots = HashMap::default();
     let picks = Picks::collect(call, |_, row, positions| {
         slots.clear();
+        // Clearing costs as much as the table is large, so one long map must not leave it so.
         slots.shrink_to(64);
         for (side, (maps, base)) in sides.iter().zip(bases).enumerate() {
             for at in maps.range(row) {
                 let slot = *slots.entry(encoded.get(base + at)).or_insert_with(|| {
                     positions.push((base + at) as u32);
-                    values.iter_mut().for_each(|values| values.push(ABSENT));
+                    values[0].push(ABSENT);
+                    values[1].push(ABSENT);
                     positions.len() - 1
                 });
                 values[side][slot] = values[side][slot].min(at as u32);

@@ -1,5 +1,6 @@
 //! Higher-order functions. A lambda runs on the elements of many lists at once, as an expression runs on rows.
 
+mod arithmetic_fold;
 mod arrays;
 mod fold;
 mod maps;

@@ -1,7 +1,12 @@
 //! `array_sort`, which may take a comparator.
 //!
-//! All lists are sorted in step, so each run of the comparator does one comparison for each of them. Up to 31 elements,
-//! the comparisons are those of Java's sort, so even a comparator that contradicts itself gives Spark's answer.
+//! Running a lambda for one comparison would be slow. So all the arrays of a batch are sorted in step, and each run of
+//! the comparator does one comparison for every search that is still open.
+//!
+//! The method is a bottom-up merge sort over short pieces that are sorted by binary insertion. A merge finds the place
+//! of every element of its right half by a binary search, and all those searches share their runs. For arrays of `n`
+//! elements that is O(n log² n) comparisons each, in only O(log² n) runs. The sort is stable. An array of one piece
+//! gets Spark's answer even from a comparator that contradicts itself.
 
 use std::ops::Range;
 
@@ -62,8 +67,10 @@ fn sort(call: &mut Call<'_>) -> Result<ArrayRef> {
         Sorter { call, lists: &lists, parents: lists.parents(), order: (0..lists.elements.len() as u32).collect() };
     sorter.insert(&pieces(&unsorted, PIECE))?;
     let longest = unsorted.iter().map(Range::len).max().unwrap_or(0);
-    for width in (0..).map(|doublings| PIECE << doublings).take_while(|&width| width < longest) {
+    let mut width = PIECE;
+    while width < longest {
         sorter.merge(&pieces(&unsorted, 2 * width), width)?;
+        width *= 2;
     }
     Ok(lists.with_elements(layout::take(&lists.elements, sorter.order)?))
 }
@@ -73,82 +80,118 @@ fn pieces(lists: &[Range<usize>], width: usize) -> Vec<Range<usize>> {
     lists.iter().flat_map(|list| list.clone().step_by(width).map(|start| start..list.end.min(start + width))).collect()
 }
 
+/// A binary search for the place of `element` in `range`, which is sorted.
+struct Search {
+    element: usize,
+    range: Range<usize>,
+}
+
+impl Search {
+    fn middle(&self) -> usize {
+        self.range.start.midpoint(self.range.end)
+    }
+}
+
 struct Sorter<'a, 'c> {
     call: &'a mut Call<'c>,
     lists: &'a Lists,
+    /// The row of each element.
     parents: Vec<u32>,
     /// The positions of the elements, as far as they are sorted. Every index below is one into this.
     order: Vec<u32>,
 }
 
 impl Sorter<'_, '_> {
-    /// Sorts each piece: the run at its start is in order already, and the other elements are inserted into it.
+    /// Sorts each piece: its prefix is in order already, and the other elements are inserted into that one by one.
     fn insert(&mut self, pieces: &[Range<usize>]) -> Result<()> {
-        let run_ends = self.runs(pieces)?;
-        for index in 2..pieces.iter().map(Range::len).max().unwrap_or(0) {
-            let next = pieces.iter().zip(&run_ends).map(|(piece, &end)| (piece.start + index, piece, end));
-            let searches: Vec<_> = next
-                .filter(|(at, piece, end)| (*end..piece.end).contains(at))
-                .map(|(at, piece, _)| (at, piece.start..at))
-                .collect();
-            for ((at, _), place) in searches.iter().zip(self.places(searches.clone())?) {
-                self.order[place..=*at].rotate_right(1);
+        let prefix_ends = self.sorted_prefixes(pieces)?;
+        let longest = pieces.iter().map(Range::len).max().unwrap_or(0);
+        for index in 2..longest {
+            let mut searches = Vec::new();
+            for (piece, &prefix_end) in pieces.iter().zip(&prefix_ends) {
+                let element = piece.start + index;
+                if (prefix_end..piece.end).contains(&element) {
+                    searches.push(Search { element, range: piece.start..element });
+                }
+            }
+            self.search(&mut searches)?;
+            for Search { element, range } in searches {
+                self.order[range.start..=element].rotate_right(1);
             }
         }
         Ok(())
     }
 
-    /// Where the run at the start of each piece ends. One that strictly descends is turned round.
-    fn runs(&mut self, pieces: &[Range<usize>]) -> Result<Vec<usize>> {
+    /// Where the prefix of each piece that is in order ends. One that strictly descends is reversed, and counts too.
+    fn sorted_prefixes(&mut self, pieces: &[Range<usize>]) -> Result<Vec<usize>> {
         let mut ends: Vec<usize> = pieces.iter().map(|piece| piece.start + 1).collect();
+        // The first comparison of a piece sets its direction.
         let mut descends = vec![None; pieces.len()];
         let mut growing: Vec<usize> = (0..pieces.len()).filter(|&piece| pieces[piece].len() > 1).collect();
         while !growing.is_empty() {
-            let mut verdicts = self.precedes(growing.iter().map(|&piece| (ends[piece], ends[piece] - 1)))?.into_iter();
-            growing.retain(|&piece| {
-                let grows = verdicts.next().is_some_and(|verdict| verdict == *descends[piece].get_or_insert(verdict));
-                ends[piece] += usize::from(grows);
-                grows && ends[piece] < pieces[piece].end
-            });
+            let steps_down = self.precedes(growing.iter().map(|&piece| (ends[piece], ends[piece] - 1)))?;
+            let mut still_growing = Vec::new();
+            for (piece, is_down) in growing.into_iter().zip(steps_down) {
+                let direction = descends[piece].get_or_insert(is_down);
+                if *direction == is_down {
+                    ends[piece] += 1;
+                    if ends[piece] < pieces[piece].end {
+                        still_growing.push(piece);
+                    }
+                }
+            }
+            growing = still_growing;
         }
-        for piece in (0..pieces.len()).filter(|&piece| descends[piece] == Some(true)) {
-            self.order[pieces[piece].start..ends[piece]].reverse();
+        for (piece, range) in pieces.iter().enumerate() {
+            if descends[piece] == Some(true) {
+                self.order[range.start..ends[piece]].reverse();
+            }
         }
         Ok(ends)
     }
 
     /// Merges the first `width` elements of each piece with the rest. Both parts are sorted.
     fn merge(&mut self, pieces: &[Range<usize>], width: usize) -> Result<()> {
-        let halves = pieces.iter().map(|piece| (piece.start..piece.start + width, piece.start + width..piece.end));
-        let searches = halves.clone().flat_map(|(left, right)| right.map(move |at| (at, left.clone())));
-        let mut places = self.places(searches.collect())?.into_iter();
+        let pieces = pieces.iter().filter(|piece| piece.len() > width);
+        let mut searches = Vec::new();
+        for piece in pieces.clone() {
+            let middle = piece.start + width;
+            searches.extend((middle..piece.end).map(|element| Search { element, range: piece.start..middle }));
+        }
+        self.search(&mut searches)?;
+
+        let mut searches = searches.into_iter();
         let mut merged = Vec::new();
-        for (mut left, right) in halves.filter(|(_, right)| !right.is_empty()) {
-            let whole = left.start..right.end;
+        for piece in pieces {
             merged.clear();
-            for (at, place) in right.zip(&mut places) {
-                let place = place.max(left.start);
-                merged.extend_from_slice(&self.order[left.start..place]);
-                merged.push(self.order[at]);
-                left.start = place;
+            let mut next_left = piece.start;
+            for Search { element, range } in searches.by_ref().take(piece.len() - width) {
+                // The places can go backward only if the comparator contradicts itself.
+                let place = range.start.max(next_left);
+                merged.extend_from_slice(&self.order[next_left..place]);
+                merged.push(self.order[element]);
+                next_left = place;
             }
-            merged.extend_from_slice(&self.order[left]);
-            self.order[whole].copy_from_slice(&merged);
+            merged.extend_from_slice(&self.order[next_left..piece.start + width]);
+            self.order[piece.clone()].copy_from_slice(&merged);
         }
         Ok(())
     }
 
-    /// For each element and sorted range, where it belongs in the range: after those that equal it.
-    fn places(&mut self, mut searches: Vec<(usize, Range<usize>)>) -> Result<Vec<usize>> {
-        let middle = |range: &Range<usize>| range.start.midpoint(range.end);
+    /// Halves all the ranges until each is empty. It then starts where its element belongs: after those that equal it.
+    fn search(&mut self, searches: &mut [Search]) -> Result<()> {
         loop {
-            let open: Vec<_> = searches.iter_mut().filter(|(_, range)| !Range::is_empty(range)).collect();
+            let open: Vec<&mut Search> = searches.iter_mut().filter(|search| !search.range.is_empty()).collect();
             if open.is_empty() {
-                return Ok(searches.into_iter().map(|(_, range)| range.start).collect());
+                return Ok(());
             }
-            let verdicts = self.precedes(open.iter().map(|(at, range)| (*at, middle(range))))?;
-            for ((_, range), precedes) in open.into_iter().zip(verdicts) {
-                *range = if precedes { range.start..middle(range) } else { middle(range) + 1..range.end };
+            let verdicts = self.precedes(open.iter().map(|search| (search.element, search.middle())))?;
+            for (search, precedes) in open.into_iter().zip(verdicts) {
+                if precedes {
+                    search.range.end = search.middle();
+                } else {
+                    search.range.start = search.middle() + 1;
+                }
             }
         }
     }
@@ -162,7 +205,9 @@ impl Sorter<'_, '_> {
         let parameters = [layout::take(&self.lists.elements, first)?, layout::take(&self.lists.elements, second)?];
         let verdicts = self.call.lambda(1, &parameters, &Owners::Rows(&rows), None)?;
         if let Some(nulls) = verdicts.nulls() {
-            (!nulls.inner()).set_indices().for_each(|at| self.call.fail(rows[at] as usize, &NULL_VERDICT));
+            for at in (!nulls.inner()).set_indices() {
+                self.call.fail(rows[at] as usize, &NULL_VERDICT);
+            }
         }
         Ok(layout::values::<i32>(&verdicts).iter().map(|&verdict| verdict < 0).collect())
     }

@@ -1,4 +1,7 @@
 //! Building lists from the positions of their elements, within the limits on size.
+//!
+//! A kernel only works out, for each row, which positions of a flat column its elements have. One `take` then copies
+//! them all. So the kernel is written once, whatever the type of the elements.
 
 use std::ops::Range;
 
@@ -53,15 +56,16 @@ impl Picks {
     }
 }
 
-/// Appends the positions in `range`. For a short one that is a write of fixed size, and no loop whose end is missed.
+/// Appends the positions in `range`. A short one is one write of a fixed size, so it has no loop to mispredict.
 #[inline(always)]
 pub(crate) fn push_range(positions: &mut Vec<u32>, range: Range<usize>) {
     const CHUNK: usize = 16;
     let end = positions.len() + range.len();
     positions.extend_from_slice(&std::array::from_fn::<_, CHUNK, _>(|at| (range.start + at) as u32));
-    match range.len() <= CHUNK {
-        true => positions.truncate(end),
-        false => positions.extend((range.start + CHUNK) as u32..range.end as u32),
+    if range.len() <= CHUNK {
+        positions.truncate(end);
+    } else {
+        positions.extend((range.start + CHUNK) as u32..range.end as u32);
     }
 }
 
@@ -71,7 +75,9 @@ pub(crate) fn take_present(array: &ArrayRef, mut positions: Vec<u32>) -> Result<
         return layout::take(array, positions);
     }
     let present = BooleanBuffer::collect_bool(positions.len(), |at| positions[at] != ABSENT);
-    positions.iter_mut().for_each(|position| *position = if *position == ABSENT { 0 } else { *position });
+    for position in &mut positions {
+        *position = if *position == ABSENT { 0 } else { *position };
+    }
     layout::take_or_null(array, positions.into(), Some(present.into()))
 }
 
@@ -91,7 +97,7 @@ pub(crate) fn concatenate(call: &mut Call<'_>) -> Result<Lists> {
 }
 
 /// For each of `rows` rows, its value in each of `columns` in turn. They have the layout of `data_type`.
-pub(crate) fn weave(columns: &[&Vector], data_type: &DataType, rows: usize) -> Result<ArrayRef> {
+pub(crate) fn interleave_columns(columns: &[&Vector], data_type: &DataType, rows: usize) -> Result<ArrayRef> {
     check_room(columns.len() * rows)?;
     match columns {
         [] => return Ok(layout::all_null(data_type, 0)),
@@ -99,7 +105,8 @@ pub(crate) fn weave(columns: &[&Vector], data_type: &DataType, rows: usize) -> R
         _ => {}
     }
     let pool = layout::concat(&columns.iter().map(|column| column.array.clone()).collect::<Vec<_>>())?;
-    let (mut positions, mut base) = (vec![0; columns.len() * rows], 0);
+    let mut positions = vec![0; columns.len() * rows];
+    let mut base = 0;
     for (number, column) in columns.iter().enumerate() {
         for (row, slots) in positions.chunks_exact_mut(columns.len()).enumerate() {
             slots[number] = (base + column.index(row)) as u32;
@@ -118,7 +125,8 @@ pub(crate) fn check_length(call: &mut Call<'_>, row: usize, length: u128, so_far
         });
         return Ok(false);
     }
-    check_room(so_far + length as usize).map(|()| true)
+    check_room(so_far + length as usize)?;
+    Ok(true)
 }
 
 /// Fails if the arrays of one batch cannot hold so many elements.

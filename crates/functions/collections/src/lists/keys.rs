@@ -15,8 +15,8 @@ macro_rules! with_keys {
         use $crate::lists::keys::{Comparable, Keyed};
         let arrays = $arrays;
         match Comparable::new(arrays, $data_type)? {
-            Comparable::Narrow(keys) => with_keys!(@bind $keyed, arrays, keys, $body),
-            Comparable::Wide(keys) => with_keys!(@bind $keyed, arrays, keys, $body),
+            Comparable::Bits32(keys) => with_keys!(@bind $keyed, arrays, keys, $body),
+            Comparable::Bits64(keys) => with_keys!(@bind $keyed, arrays, keys, $body),
             Comparable::Decimal(keys) => with_keys!(@bind $keyed, arrays, keys, $body),
             Comparable::Bytes(keys) => with_keys!(@bind $keyed, arrays, keys, $body),
             Comparable::Encoded(encoded) => {
@@ -33,6 +33,7 @@ macro_rules! with_keys {
 
 pub(crate) use with_keys;
 
+/// What a search or a sort needs of an element.
 pub(crate) trait Key: Copy + Ord + Hash {}
 
 impl<K: Copy + Ord + Hash> Key for K {}
@@ -50,7 +51,7 @@ impl<'a, K: Key> Keyed<'a, K> {
 
     /// Whether vector instructions can compare the keys.
     #[inline(always)]
-    pub(crate) fn has_lanes(&self) -> bool {
+    pub(crate) fn can_vectorize(&self) -> bool {
         size_of::<K>() <= 8 && self.nulls.is_none()
     }
 
@@ -63,10 +64,11 @@ impl<'a, K: Key> Keyed<'a, K> {
 
 /// The keys of several columns of one type.
 pub(crate) enum Comparable<'a> {
-    Narrow(Vec<ScalarBuffer<i32>>),
-    Wide(Vec<ScalarBuffer<i64>>),
+    Bits32(Vec<ScalarBuffer<i32>>),
+    Bits64(Vec<ScalarBuffer<i64>>),
     Decimal(Vec<ScalarBuffer<i128>>),
     Bytes(Vec<Vec<&'a [u8]>>),
+    /// Any other type, and a string with a collation, goes by its normalized key.
     Encoded(Vec<RowKeys>),
 }
 
@@ -92,12 +94,12 @@ impl<'a> Comparable<'a> {
             (0..array.len()).map(|row| bytes.get(row)).collect()
         };
         Ok(match arrays[0].data_type() {
-            Arrow::Int8 => Self::Narrow(mapped::<i8, _>(arrays, i32::from)),
-            Arrow::Int16 => Self::Narrow(mapped::<i16, _>(arrays, i32::from)),
-            Arrow::Int32 => Self::Narrow(same(arrays)),
-            Arrow::Float32 => Self::Narrow(mapped(arrays, f32::key)),
-            Arrow::Int64 => Self::Wide(same(arrays)),
-            Arrow::Float64 => Self::Wide(mapped(arrays, f64::key)),
+            Arrow::Int8 => Self::Bits32(mapped::<i8, _>(arrays, i32::from)),
+            Arrow::Int16 => Self::Bits32(mapped::<i16, _>(arrays, i32::from)),
+            Arrow::Int32 => Self::Bits32(same(arrays)),
+            Arrow::Float32 => Self::Bits32(mapped(arrays, f32::key)),
+            Arrow::Int64 => Self::Bits64(same(arrays)),
+            Arrow::Float64 => Self::Bits64(mapped(arrays, f64::key)),
             Arrow::Decimal128(..) => Self::Decimal(same(arrays)),
             _ if [DataType::STRING, DataType::Binary].contains(data_type) => {
                 Self::Bytes(arrays.iter().map(bytes).collect())

@@ -1,4 +1,7 @@
-//! One bit for each element, and what the bits say about each list. Nothing here branches on the length of a list.
+//! *Marks* are one bit for each element. This module says what they come to for each list.
+//!
+//! All of it rests on a *rank* query: how many marks lie before a position. A running count for each word of 64 marks
+//! answers that with one `popcount`, so nothing here loops over a list or branches on its length.
 
 use selex_expr::prelude::*;
 
@@ -18,6 +21,20 @@ pub(crate) fn any_marked(lists: &Lists, marks: &BooleanBuffer) -> BooleanBuffer 
 /// For each list, whether one of its elements is NULL. `None` if no element is.
 pub(crate) fn has_null(lists: &Lists) -> Option<BooleanBuffer> {
     nulls_in(&lists.elements).map(|nulls| any_marked(lists, &!nulls.inner()))
+}
+
+/// Makes the result of `call` NULL for each of `lists` that has a NULL element.
+pub(crate) fn null_if_has_null(call: &mut Call<'_>, lists: &Lists) {
+    if let Some(has_null) = has_null(lists) {
+        call.restrict(Some(&NullBuffer::new(!&has_null)));
+    }
+}
+
+/// Three-valued logic for a search: a row that `found` nothing is NULL if it has a NULL, which might have matched.
+pub(crate) fn null_unless_found(call: &mut Call<'_>, found: &BooleanBuffer, has_null: Option<BooleanBuffer>) {
+    if let Some(has_null) = has_null {
+        call.restrict(Some(&NullBuffer::new(found | &!&has_null)));
+    }
 }
 
 /// The validity of `array`, if it has a NULL.

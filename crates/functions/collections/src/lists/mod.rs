@@ -1,16 +1,23 @@
 //! The steps that kernels on arrays and maps share.
 
-mod compare;
 mod gather;
 pub(crate) mod keys;
 mod marks;
+mod search;
+mod sort;
 
 use std::ops::Range;
 
-pub(crate) use compare::{Order, extremes, find, matches, members, repeats, sorted};
-pub(crate) use gather::{ABSENT, Picks, check_length, check_room, concatenate, push_range, take_present, weave};
-pub(crate) use marks::{any_marked, has_null, is_true, keep, nulls_in};
+pub(crate) use gather::{
+    ABSENT, Picks, check_length, check_room, concatenate, interleave_columns, push_range, take_present,
+};
+pub(crate) use marks::{any_marked, has_null, is_true, keep, null_if_has_null, null_unless_found, nulls_in};
+pub(crate) use search::{find, matches, members, repeats};
 use selex_expr::prelude::*;
+pub(crate) use sort::{Order, extremes, sorted};
+
+/// The longest list that is compared element against element. Longer ones are hashed or sorted.
+const SHORT_LIST: usize = 16;
 
 /// An argument that holds arrays or maps. A constant keeps its one row, however many rows the call has.
 pub(crate) struct ListArg {
@@ -42,6 +49,12 @@ pub(crate) fn element_type(collection: &DataType) -> &DataType {
 /// The keys of a column of maps, as arrays.
 pub(crate) fn keys_of(maps: &Lists) -> Lists {
     Lists { elements: maps.keys().clone(), ..maps.clone() }
+}
+
+/// Where the elements of each row are, NULL or not.
+#[inline(always)]
+fn ranges(lists: &Lists) -> impl Iterator<Item = Range<usize>> {
+    lists.offsets.windows(2).map(|ends| ends[0] as usize..ends[1] as usize)
 }
 
 /// For each element, its index in its own list.

@@ -11,7 +11,8 @@ use selex_types::condition::{
 
 use crate::checks::{array_at, different_types};
 use crate::lists::{
-    Picks, concatenate, element_type, has_null, keep, nulls_in, repeats, weave, without_negative_zeros,
+    Picks, concatenate, element_type, interleave_columns, keep, null_if_has_null, nulls_in, repeats,
+    without_negative_zeros,
 };
 
 const NULL_KEY: Fault = Fault::new(NULL_MAP_KEY, "A map cannot have a NULL key. Filter it out, or use `coalesce`.");
@@ -41,7 +42,7 @@ pub(super) fn register(r: &mut Registry) {
             };
             let kernel = columns(|call| {
                 let entries = call.lists(0)?;
-                call.restrict(has_null(&entries).map(|has_null| NullBuffer::new(!&has_null)).as_ref());
+                null_if_has_null(call, &entries);
                 with_unique_keys(call, entries.offsets.clone(), entries.keys(), entries.values())
             });
             let returns = map_type(key.data_type.clone(), value.data_type.clone(), value.nullable)?;
@@ -90,6 +91,7 @@ pub(crate) fn with_unique_keys(
     unique_entries(call, offsets, keys, values.clone())
 }
 
+/// Like [`with_unique_keys`], but a key of -0.0 stays as it is.
 fn unique_entries(
     call: &mut Call<'_>,
     offsets: OffsetBuffer<i32>,
@@ -98,7 +100,7 @@ fn unique_entries(
 ) -> Result<ArrayRef> {
     let key_type = element_type(call.result_type());
     let keys = Lists { offsets, elements: keys, nulls: call.nulls() };
-    let repeated = repeats(&keys, key_type)?;
+    let repeated = repeats(&keys, key_type, call.settings())?;
     let is_null =
         nulls_in(&keys.elements).map_or_else(|| BooleanBuffer::new_unset(repeated.len()), |nulls| !nulls.inner());
     let last_wins = call.settings().last_map_key_wins;
@@ -116,12 +118,13 @@ fn unique_entries(
             });
         }
     }
-    let has_losers = last_wins && repeated.count_set_bits() > 0;
-    if has_losers {
+    // Under `LAST_WIN` a key keeps its first place, and takes its last value.
+    let drops_repeats = last_wins && repeated.count_set_bits() > 0;
+    if drops_repeats {
         values = layout::take(&values, last_equals(&keys, key_type)?)?;
     }
     let maps = layout::map(keys.offsets, keys.elements, values, call.nulls());
-    if has_losers { keep(&Lists::new(&maps), &!&repeated) } else { Ok(maps) }
+    if drops_repeats { keep(&Lists::new(&maps), &!&repeated) } else { Ok(maps) }
 }
 
 fn repeated_key(key: &Value, key_type: &DataType, settings: &Settings) -> Error {
@@ -132,7 +135,8 @@ fn repeated_key(key: &Value, key_type: &DataType, settings: &Settings) -> Error 
 
 /// For each key, the position of the last one in its row that equals it.
 fn last_equals(keys: &Lists, key_type: &DataType) -> Result<Vec<u32>> {
-    let (encoded, parents) = (RowKeys::of(&keys.elements, key_type)?, keys.parents());
+    let encoded = RowKeys::of(&keys.elements, key_type)?;
+    let parents = keys.parents();
     let entries = parents.iter().enumerate().map(|(at, row)| ((row, encoded.get(at)), at as u32));
     let last: HashMap<_, _> = entries.clone().collect();
     Ok(entries.map(|(key, _)| last[&key]).collect())
@@ -146,20 +150,26 @@ fn bind_map(b: &mut Binder<'_>) -> Result<Expr> {
             b.args.len()
         );
     }
-    let mut unify = |first: usize, condition: Condition, expected: &str| {
-        let types: Vec<&DataType> = b.args.iter().skip(first).step_by(2).map(Expr::data_type).collect();
-        let common = common_type(&types, b.settings()).ok_or_else(|| different_types(b, condition, expected))?;
-        (first..b.args.len()).step_by(2).try_for_each(|position| b.coerce(position, &common)).map(|()| common)
-    };
-    let key = unify(0, DATATYPE_MISMATCH::CREATE_MAP_KEY_DIFF_TYPES, "keys of one type")?;
-    let value = unify(1, DATATYPE_MISMATCH::CREATE_MAP_VALUE_DIFF_TYPES, "values of one type")?;
+    let key = unify_every_other(b, 0, DATATYPE_MISMATCH::CREATE_MAP_KEY_DIFF_TYPES, "keys of one type")?;
+    let value = unify_every_other(b, 1, DATATYPE_MISMATCH::CREATE_MAP_VALUE_DIFF_TYPES, "values of one type")?;
     let returns = map_type(key.clone(), value.clone(), b.args.iter().skip(1).step_by(2).any(Expr::is_nullable))?;
     let kernel = columns(move |call| {
         let every_other = |first: usize| Vec::from_iter(call.args.iter().skip(first).step_by(2));
-        let (keys, values) = (weave(&every_other(0), &key, call.rows)?, weave(&every_other(1), &value, call.rows)?);
+        let keys = interleave_columns(&every_other(0), &key, call.rows)?;
+        let values = interleave_columns(&every_other(1), &value, call.rows)?;
         with_unique_keys(call, OffsetBuffer::from_repeated_length(call.args.len() / 2, call.rows), &keys, &values)
     });
     Ok(b.apply(returns, kernel).sees_nulls().nullable(false))
+}
+
+/// Casts every other argument from `first` on to their common type, and returns it.
+fn unify_every_other(b: &mut Binder<'_>, first: usize, condition: Condition, expected: &str) -> Result<DataType> {
+    let types: Vec<&DataType> = b.args.iter().skip(first).step_by(2).map(Expr::data_type).collect();
+    let common = common_type(&types, b.settings()).ok_or_else(|| different_types(b, condition, expected))?;
+    for position in (first..b.args.len()).step_by(2) {
+        b.coerce(position, &common)?;
+    }
+    Ok(common)
 }
 
 /// Unlike the other ways to make a map, this one keeps a key of -0.0.
@@ -171,6 +181,7 @@ fn from_arrays(call: &mut Call<'_>) -> Result<ArrayRef> {
     for row in (0..call.rows).filter(|&row| keys.range(row).len() != values.range(row).len()) {
         call.fail(row, &DIFFERENT_LENGTHS);
     }
+    // This takes the rows that just failed out of the live ones, so that nothing is picked for them.
     call.nulls();
     let key_picks = Picks::ranges(call, |_, row| keys.range(row))?;
     let values = layout::take(&values.elements, Picks::ranges(call, |_, row| values.range(row))?.positions)?;

@@ -24,7 +24,9 @@ pub(super) fn register(r: &mut Registry) {
         .example("map_contains_key(map('a', 1), 'a')", "true")
         .generic([("map", ANY), ("key", ANY)], |b| {
             let key = map_at(b, 0).ok().and_then(|map| wider(&map.key, &b.arg_type(1), b.settings()));
-            key.ok_or_else(|| wrong_key(b))?;
+            if key.is_none() {
+                return Err(wrong_key(b));
+            }
             b.call("array_contains", [b.call("map_keys", [b.args[0].clone()])?, b.args[1].clone()])
         });
 
@@ -69,6 +71,7 @@ fn wrong_key(b: &Binder<'_>) -> Error {
     different_types(b, DATATYPE_MISMATCH::MAP_FUNCTION_DIFF_TYPES, "a map and a value of the type of its keys")
 }
 
+/// A kernel that gives arrays of the keys or of the values.
 fn part(choose: fn(&Lists) -> &ArrayRef) -> KernelRef {
     infallible_columns(move |call| call.lists(0).map(|maps| maps.with_elements(choose(&maps).clone())))
 }

@@ -54,6 +54,7 @@ pub(crate) fn register(r: &mut Registry) {
         .symmetry(Symmetry::Associative)
         .example("1.5 * 1.5", "2.25");
     declare(r, Divide, "/", "The quotient. It is a `DOUBLE` unless an operand is a decimal or an interval.")
+        .known_as(Builtin::Divide)
         .example("7 / 2", "3.5");
     declare(r, Quotient, "div", "The whole part of the quotient, as a `BIGINT`.").example("-7 div 2", "-3");
     declare(r, Remainder, "%", "The remainder, with the sign of `left`.").example("-7 % 3", "-1");

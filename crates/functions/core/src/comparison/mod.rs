@@ -67,7 +67,12 @@ pub(crate) fn register(r: &mut Registry) {
 }
 
 /// Declares the operator that makes `test`.
-fn declare<'r>(r: &'r mut Registry, name: &'static str, test: Comparison, description: &'static str) -> &'r mut Function {
+fn declare<'r>(
+    r: &'r mut Registry,
+    name: &'static str,
+    test: Comparison,
+    description: &'static str,
+) -> &'r mut Function {
     r.function(name, description)
         .operator()
         .shares_collation()

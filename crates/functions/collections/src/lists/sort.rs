@@ -1,0 +1,111 @@
+//! Sorting within each list, and finding its least or greatest element.
+//!
+//! Lists are mostly short, and a comparison sort of one mostly pays for mispredicted branches. So a short list of
+//! numbers gets a *rank sort*: each element counts those that go before it, which is its place. That is 256 comparisons
+//! for up to 16 elements, but they are vector instructions with no branch. Any other list gets Rust's stable sort.
+
+use std::cmp::Ordering;
+use std::hint::select_unpredictable;
+
+use selex_expr::kernel::FastPath;
+use selex_expr::prelude::*;
+
+use super::keys::{Key, Keyed, with_keys};
+use super::{ABSENT, SHORT_LIST, ranges};
+
+/// How to sort the elements of a list.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Order {
+    /// NULLs first.
+    Ascending,
+    AscendingNullsLast,
+    /// NULLs last.
+    Descending,
+}
+
+/// The positions of all elements, with each list in `order`. Equal elements keep their own order.
+pub(crate) fn sorted(lists: &Lists, element: &DataType, order: Order, settings: &Settings) -> Result<Vec<u32>> {
+    Ok(with_keys!([&lists.elements], element, |[elements]| sort_keys(lists, &elements, order, settings)))
+}
+
+fn sort_keys<K: Key>(lists: &Lists, elements: &Keyed<K>, order: Order, settings: &Settings) -> Vec<u32> {
+    let compare = |left: &u32, right: &u32| {
+        let left = elements.get(*left as usize);
+        let right = elements.get(*right as usize);
+        match order {
+            Order::Ascending => left.cmp(&right),
+            Order::AscendingNullsLast => (left.is_none(), left).cmp(&(right.is_none(), right)),
+            Order::Descending => right.cmp(&left),
+        }
+    };
+    let takes_rank_sort = elements.can_vectorize() && FastPath::ShortArray.try_take(settings);
+    let mut positions = vec![0; elements.keys.len()];
+    vectorized(
+        #[inline(always)]
+        || {
+            for range in ranges(lists) {
+                if takes_rank_sort
+                    && range.len() <= SHORT_LIST
+                    && let Some(keys) = elements.keys[range.start..].first_chunk()
+                    && let Some(out) = positions[range.start..].first_chunk_mut()
+                {
+                    // What this writes past its own list is overwritten by the lists that follow.
+                    *out = rank_sort(keys, range.start, range.len(), order);
+                    continue;
+                }
+                for at in range.clone() {
+                    positions[at] = at as u32;
+                }
+                positions[range].sort_by(compare);
+            }
+        },
+    );
+    positions
+}
+
+/// The sorted positions of the first `length` of `keys`, the first of which is at the position `start`.
+#[inline(always)]
+fn rank_sort<K: Key>(keys: &[K; SHORT_LIST], start: usize, length: usize, order: Order) -> [u32; SHORT_LIST] {
+    let ranks = match order {
+        Order::Descending => ranks(keys, length, |a, b| a > b),
+        _ => ranks(keys, length, |a, b| a < b),
+    };
+    let mut positions = [0; SHORT_LIST];
+    for (at, rank) in ranks.into_iter().enumerate() {
+        // The remainder changes no rank. It spares a bounds check.
+        positions[rank as usize % SHORT_LIST] = (start + at) as u32;
+    }
+    positions
+}
+
+/// Where each of the first `length` keys goes in a stable sort. The others stay where they are.
+#[inline(always)]
+fn ranks<K: Key>(keys: &[K; SHORT_LIST], length: usize, precedes: impl Fn(K, K) -> bool) -> [u32; SHORT_LIST] {
+    let length = length as u32;
+    let mut ranks = [0; SHORT_LIST];
+    for (other, &key) in keys.iter().enumerate() {
+        let is_in_list = u32::from((other as u32) < length);
+        for at in 0..SHORT_LIST {
+            let goes_before = precedes(key, keys[at]) | ((key == keys[at]) & (other < at));
+            ranks[at] += if goes_before { is_in_list } else { 0 };
+        }
+    }
+    std::array::from_fn(|at| if (at as u32) < length { ranks[at] } else { at as u32 })
+}
+
+/// For each list, the position of its first element that no other is `beyond`, or [`ABSENT`]. NULLs are skipped.
+pub(crate) fn extremes(lists: &Lists, element: &DataType, beyond: Ordering) -> Result<Vec<u32>> {
+    Ok(with_keys!([&lists.elements], element, |[elements]| match beyond {
+        Ordering::Less => best_keys(lists, &elements, |a, b| a < b),
+        _ => best_keys(lists, &elements, |a, b| a > b),
+    }))
+}
+
+fn best_keys<K: Key>(lists: &Lists, elements: &Keyed<K>, beats: impl Fn(K, K) -> bool) -> Vec<u32> {
+    let best_of = |row: usize| {
+        let present = lists.range(row).filter_map(|at| Some((at as u32, elements.get(at)?)));
+        let best = present.reduce(|best, next| select_unpredictable(beats(next.1, best.1), next, best));
+        best.map_or(ABSENT, |(at, _)| at)
+    };
+    (0..lists.rows()).map(best_of).collect()
+}
