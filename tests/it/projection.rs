@@ -60,7 +60,7 @@ fn a_batch_binds_by_name(#[case] query: &str, #[case] expected: Result<&str, &st
 fn a_nested_null_where_none_was_declared_is_an_error(#[case] declared: &str, #[case] given: &str, #[case] item: &str) {
     let projection = Projection::compile(batch(&format!("SELECT {declared} c")).schema(), [item]).unwrap();
     let error = projection.evaluate(&batch(&format!("SELECT {given} c"))).unwrap_err();
-    assert_eq!(error.condition(), "INPUT_SCHEMA_MISMATCH");
+    assert_eq!(error.condition(), "NOT_NULL_ASSERT_VIOLATION");
 }
 
 #[rstest]

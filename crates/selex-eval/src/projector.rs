@@ -98,6 +98,19 @@ impl Projector {
 
     /// The outputs for one batch. If rows fail, the error is that of the lowest row and then the leftmost output.
     pub fn run(&self, columns: Columns<'_>, rows: usize, context: &Context) -> Result<Vec<ArrayRef>> {
+        match self.run_until_failure(columns, rows, context)? {
+            (results, None) => Ok(results),
+            (_, Some(error)) => Err(error),
+        }
+    }
+
+    /// Like [`run`](Self::run), but a row's error comes with the outputs, which are good for the rows before it.
+    pub fn run_until_failure(
+        &self,
+        columns: Columns<'_>,
+        rows: usize,
+        context: &Context,
+    ) -> Result<(Vec<ArrayRef>, Option<Error>)> {
         let inputs = self.read(columns)?;
         let mut run = Run::new(&self.program, &inputs, rows, context);
         let mut first_failure: Option<(usize, Error)> = None;
@@ -117,10 +130,7 @@ impl Projector {
                 first_failure = Some((row, error.at_row(row as u64).in_column(name)));
             }
         }
-        match first_failure {
-            Some((_, error)) => Err(error),
-            None => Ok(results),
-        }
+        Ok((results, first_failure.map(|(_, error)| error)))
     }
 
     /// The outputs for one batch, with NULL for each cell that fails, and then a column of [`errors_type`].

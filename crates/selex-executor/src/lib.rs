@@ -34,7 +34,8 @@ pub struct Execution {
 
 impl Execution {
     pub fn new(env: Environment<'static>, context: Context) -> Execution {
-        Execution { memory: Memory::new(&env.settings), env, context: context.into(), last_steps: Vec::new() }
+        let context = Arc::new(context.abandoned_when(stream::is_abandoned));
+        Execution { memory: Memory::new(&env.settings), env, context, last_steps: Vec::new() }
     }
 
     /// The rows of `plan`, which should have been optimized. Operators that need all their input read it now.

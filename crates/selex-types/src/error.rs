@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use std::sync::Arc;
 
 use crate::condition::{Condition, INTERNAL_ERROR, INVALID_ARROW_DATA, NOT_IMPLEMENTED, UNABLE_TO_ACQUIRE_MEMORY};
+use crate::{DataType, printable};
 use arrow_schema::ArrowError;
 
 /// A result whose error is a selex [`Error`].
@@ -39,6 +40,7 @@ struct Details {
     row: Option<u64>,
     column: Option<String>,
     value: Option<String>,
+    result_type: Option<DataType>,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
@@ -133,6 +135,17 @@ impl Error {
         self.0.value.as_deref()
     }
 
+    /// The type that the failed call was to give, such as the target of a cast, if it is known.
+    pub fn result_type(&self) -> Option<&DataType> {
+        self.0.result_type.as_ref()
+    }
+
+    /// Sets the type that the failed call was to give.
+    pub fn with_result_type(mut self, data_type: DataType) -> Error {
+        self.0.result_type = Some(data_type);
+        self
+    }
+
     /// Sets the span, unless a more exact one is already known.
     pub fn at(mut self, span: Span) -> Error {
         if self.0.span.is_none() && self.0.sql.is_none() && span != Span::NONE {
@@ -185,9 +198,13 @@ impl Error {
         let (Some(sql), Some(span)) = (self.sql(), self.span()) else { return Ok(()) };
         let line_before = sql[..span.start as usize].rsplit('\n').next().unwrap_or_default();
         let before = &line_before[line_before.char_indices().rev().nth(CONTEXT).map_or(0, |(at, _)| at)..];
-        let rest: String = sql[span.start as usize..].chars().take_while(|&c| c != '\n').take(2 * CONTEXT).collect();
-        let marked = sql[span.range()].chars().count().min(rest.chars().count()).max(1);
-        write!(f, "\n  {before}{rest}\n  {}{}", " ".repeat(before.chars().count()), "^".repeat(marked))
+        let line = sql[span.start as usize..].lines().next().unwrap_or_default();
+        let rest: String = line.chars().take(2 * CONTEXT).collect();
+        let (marked, after) = rest.split_at(span.range().len().min(rest.len()));
+        // Control characters are escaped before the carets are counted, so that the carets stay in their place.
+        let [before, marked, after] = [before, marked, after].map(|part| printable(&part.replace('\t', " "), ""));
+        let indent = " ".repeat(before.chars().count());
+        write!(f, "\n  {before}{marked}{after}\n  {indent}{}", "^".repeat(marked.chars().count().max(1)))
     }
 }
 
@@ -216,8 +233,8 @@ impl fmt::Display for Error {
         }
         write!(text, " SQLSTATE: {}", self.sqlstate())?;
         self.underline(&mut text)?;
-        // Arrow's C stream aborts the process at an error that is no C string.
-        f.write_str(&text.replace('\0', "\\0"))
+        // The text may quote data. A terminal would obey its control characters, and Arrow's C stream aborts at a NUL.
+        f.write_str(&printable(&text, "\n\t"))
     }
 }
 

@@ -8,6 +8,7 @@ pub mod coercion;
 pub mod condition;
 mod error;
 pub mod layout;
+mod printable;
 mod settings;
 pub mod simd;
 mod types;
@@ -15,6 +16,7 @@ mod value;
 
 pub use condition::Condition;
 pub use error::{Error, Result, Span, catch_panic, guarded};
+pub use printable::printable;
 pub use settings::Settings;
 pub use types::{
     ArrayType, Collation, DataType, DayTimeField, DecimalType, Field, MapType, Metadata, NameIndex, StructType,

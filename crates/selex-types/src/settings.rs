@@ -74,6 +74,7 @@ settings! {
     string_views = false, "selex.stringViews";
     rewrites = true, "selex.rewrites";
     fast_paths = true, "selex.fastPaths";
+    distributed = false, "selex.distributed";
 }
 
 /// Settings that would change answers, at Spark's default, which is the only value that selex has.
@@ -197,10 +198,11 @@ fn check_harmless(key: &str, value: &str) -> Result<()> {
 
 fn parse_size(text: &str) -> Option<usize> {
     let text = text.to_ascii_lowercase();
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
     let unit = unit.trim_start().trim_end_matches('b').trim_end_matches('i');
     let power = ["", "k", "m", "g", "t"].iter().position(|known| *known == unit)?;
-    number.parse::<usize>().ok()?.checked_mul(1 << (10 * power))
+    let bytes = number.parse::<f64>().ok()? * 1024_f64.powi(power as i32);
+    (bytes < usize::MAX as f64).then_some(bytes as usize)
 }
 
 fn invalid(key: &str, value: &str, expected: &str) -> Error {

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use selex_types::condition::UNABLE_TO_ACQUIRE_MEMORY;
 use selex_types::{Result, Settings, bail};
-use sysinfo::{MemoryRefreshKind, System};
+use sysinfo::{MemoryRefreshKind, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// What one query may hold, and holds.
 #[derive(Clone)]
@@ -25,13 +25,36 @@ pub struct Reservation {
 /// A query that holds less than this does not ask the system how much memory there is.
 const ALWAYS_AVAILABLE: usize = 32 << 20;
 
-/// 80% of what the machine or the container has.
+/// 80% of the least that the machine, the control groups around this process and its resource limits allow.
 static DEFAULT_LIMIT: LazyLock<usize> = LazyLock::new(|| {
-    let Ok(mut system) = System::new() else { return usize::MAX };
-    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-    usize::try_from(total / 5 * 4).ok().filter(|&limit| limit > 0).unwrap_or(usize::MAX)
+    let limits = system_limits().into_iter().chain(resource_limits());
+    let least = limits.filter(|&bytes| bytes > 0).min();
+    least.and_then(|bytes| usize::try_from(bytes / 5 * 4).ok()).unwrap_or(usize::MAX)
 });
+
+fn system_limits() -> Vec<u64> {
+    let Ok(mut system) = System::new() else { return Vec::new() };
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    let mut limits = vec![system.total_memory()];
+    limits.extend(system.cgroup_limits().map(|root| root.total_memory));
+    if let Ok(pid) = sysinfo::get_current_pid() {
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, ProcessRefreshKind::nothing());
+        limits.extend(system.process(pid).and_then(Process::cgroup_limits).map(|own| own.total_memory));
+    }
+    limits
+}
+
+/// What `ulimit -v` and `ulimit -d` allow.
+#[cfg(unix)]
+fn resource_limits() -> Vec<u64> {
+    use rustix::process::{Resource, getrlimit};
+    [Resource::As, Resource::Data].into_iter().filter_map(|resource| getrlimit(resource).current).collect()
+}
+
+#[cfg(not(unix))]
+fn resource_limits() -> Vec<u64> {
+    Vec::new()
+}
 
 impl Memory {
     pub(crate) fn new(settings: &Settings) -> Memory {

@@ -1,25 +1,30 @@
-//! Loops that use every thread of the pool they run in, and only the caller's thread outside one.
+//! Loops that use every thread of the compute pool when they run in it, and only the caller's thread outside it.
 
 use rayon::prelude::*;
 use selex_types::Result;
 
 use crate::Execution;
-use crate::pool::pool;
+use crate::pool::{compute_pool, is_compute_thread};
 
 /// The rows in one task of a loop over a whole column.
 pub(super) const BLOCK: usize = 1 << 16;
 
-/// Runs `work` on `rows` rows: in the pool, if they are enough to be worth it.
+/// Runs `work` on `rows` rows, in the compute pool if they are enough to be worth it.
+///
+/// Every query waits for that pool, so `work` must not evaluate an expression, which may call a user's function.
 pub(super) fn with<T: Send>(execution: &Execution, rows: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     execution.context.check_cancelled()?;
-    match (rows > BLOCK / 2 && execution.threads() > 1).then(|| pool(execution.threads())).flatten() {
-        Some(pool) => pool.install(work),
-        None => work(),
+    if rows > BLOCK / 2
+        && execution.threads() > 1
+        && let Some(pool) = compute_pool(execution.threads())
+    {
+        return pool.install(work);
     }
+    work()
 }
 
 pub(super) fn threads() -> usize {
-    rayon::current_thread_index().map_or(1, |_| rayon::current_num_threads())
+    if is_compute_thread() { rayon::current_num_threads() } else { 1 }
 }
 
 /// `task` of each item, in the items' order.
@@ -59,9 +64,10 @@ pub(super) fn split<T>(mut values: &mut [T], lengths: impl IntoIterator<Item = u
 }
 
 pub(super) fn sort_by_key<T: Send>(values: &mut [T], key: impl Fn(&T) -> u64 + Sync) {
-    match values.len() > BLOCK && threads() > 1 {
-        true => values.par_sort_unstable_by_key(key),
-        false => values.sort_unstable_by_key(key),
+    if values.len() > BLOCK && threads() > 1 {
+        values.par_sort_unstable_by_key(key);
+    } else {
+        values.sort_unstable_by_key(key);
     }
 }
 

@@ -3,8 +3,9 @@
 use std::iter;
 use std::slice::from_ref;
 
+use arrow_array::ArrayRef;
 use foldhash::HashMap;
-use selex_eval::{Columns, InputColumn};
+use selex_eval::{Columns, InputColumn, Projector};
 use selex_expr::{ColumnId, Expr};
 use selex_planner::Attribute;
 use selex_types::layout::Filter;
@@ -12,6 +13,7 @@ use selex_types::{Error, Result};
 
 use super::table::truths;
 use crate::batch::Pick;
+use crate::stream::rows_before;
 use crate::{Batch, Stream};
 
 impl Stream {
@@ -21,13 +23,49 @@ impl Stream {
             self.execution.projector(&self.columns, output.iter().map(|column| column.field.name.clone()), exprs)?;
         let mut columns = Stream::own_columns(output);
         (0..exprs.len()).for_each(|position| columns[position].form = projector.form(position));
+        Ok(self.evaluate(columns, projector, lists_errors, |batch, results| Ok(batch.with_columns(results))))
+    }
+
+    /// Adds a stage that runs `projector` on each batch. `finish` makes the next batch of that one and the results.
+    fn evaluate(
+        self,
+        columns: Vec<InputColumn>,
+        projector: Projector,
+        lists_errors: bool,
+        finish: impl Fn(&Batch, Vec<ArrayRef>) -> Result<Batch> + Send + Sync + 'static,
+    ) -> Stream {
+        let is_volatile = projector.is_volatile();
         let context = self.execution.context.clone();
-        Ok(self.map(columns, projector.is_volatile(), move |batch| {
-            Ok(batch.with_columns(match lists_errors {
-                true => projector.run_listing_errors(Columns::Declared(&batch.columns), batch.rows, &context)?,
-                false => projector.run(Columns::Declared(&batch.columns), batch.rows, &context)?,
-            }))
-        }))
+        let run = move |batch: &Batch| {
+            let inputs = Columns::Declared(&batch.columns);
+            if lists_errors {
+                Ok((projector.run_listing_errors(inputs, batch.rows, &context)?, None))
+            } else {
+                projector.run_until_failure(inputs, batch.rows, &context)
+            }
+        };
+        if !is_volatile {
+            return self.map(columns, move |batch| match run(batch)? {
+                (results, None) => finish(batch, results),
+                (_, Some(error)) => Err(error),
+            });
+        }
+        // No row may be computed twice, so the rows before one that fails keep the results that they already have.
+        self.flat_map_in_order(columns, move |batch| {
+            let mut outcomes = Vec::new();
+            match run(&batch) {
+                Ok((results, None)) => outcomes.push(finish(&batch, results)),
+                Ok((results, Some(error))) => {
+                    if let Some(before) = rows_before(&batch, &error) {
+                        let results = results.iter().map(|result| result.slice(0, before.rows)).collect();
+                        outcomes.push(finish(&before, results));
+                    }
+                    outcomes.push(Err(error));
+                }
+                Err(error) => outcomes.push(Err(error)),
+            }
+            Box::new(outcomes.into_iter().map(move |outcome| outcome.map_err(|error| batch.locate(error))))
+        })
     }
 
     /// Keeps only the columns in `output`.
@@ -43,9 +81,8 @@ impl Stream {
         let projector = self.execution.projector(&self.columns, iter::once("WHERE".into()), from_ref(condition))?;
         let tested = projector.passed(0).map(|position| self.columns[position].clone());
         let (positions, columns) = self.find(output.iter().map(|column| column.id))?;
-        let context = self.execution.context.clone();
-        Ok(self.map(columns, projector.is_volatile(), move |batch| {
-            let flags = projector.run(Columns::Declared(&batch.columns), batch.rows, &context)?.remove(0);
+        Ok(self.evaluate(columns, projector, false, move |batch, mut results| {
+            let flags = results.remove(0);
             let flags = tested.as_ref().map_or(Ok(flags.clone()), |column| column.import(&flags))?;
             let kept = truths(&flags);
             let filter = Filter::new(&kept, positions.len());

@@ -1,14 +1,27 @@
-//! Drains a stream into one state for each thread, for operators that need all their input.
+//! A parallel fold: drains a stream into one state for each thread, for operators that need all their input.
+//!
+//! The threads take morsels in order until there are none or one fails. They are scoped threads, and not the pool's
+//! helpers, because they borrow from the caller. Starting one costs some tens of microseconds for each fold.
 
 use std::sync::Mutex;
+use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
 
-use selex_types::{Error, Result, guarded};
+use selex_planner::Morsel;
+use selex_types::{Error, Result};
 
 use super::Stream;
-use super::ordered::lock;
+use super::queue::{MorselQueue, POLL_INTERVAL};
 use crate::Batch;
-use crate::pool::STACK_SIZE;
+use crate::pool::{STACK_SIZE, lock};
+
+/// How the work on one morsel ended.
+struct Outcome {
+    number: usize,
+    /// The rows of input that it was done with.
+    consumed: u64,
+    error: Option<Error>,
+}
 
 impl Stream {
     /// Adds every batch that has rows to the state of the thread that computed it, and returns the states.
@@ -20,49 +33,67 @@ impl Stream {
         add: impl Fn(&mut S, usize, &Batch) -> Result<()> + Sync,
     ) -> Result<Vec<S>> {
         let threads = self.execution.threads();
-        let mut morsels = self.into_morsels().fuse().enumerate().peekable();
-        let first = morsels.next();
-        let helpers = if morsels.peek().is_some() { threads - 1 } else { 0 };
-        let morsels = Mutex::new(first.into_iter().chain(morsels));
-        let (states, consumed, failure) =
-            (Mutex::new(Vec::new()), Mutex::new(Vec::new()), Mutex::new(None::<(usize, Error)>));
+        let context = self.execution.context.clone();
+        let queue = MorselQueue::new(self.into_morsels(), context);
+        let outcomes = Mutex::new(Vec::new());
 
-        let work = || {
+        let drain = |mut next: Option<(usize, Result<Morsel<Batch>>)>| {
             let mut state = start();
-            let next = || if lock(&failure).is_some() { None } else { lock(&morsels).next() };
-            while let Some((number, morsel)) = next() {
-                let mut rows = 0;
-                let outcome = guarded(|| {
-                    morsel?.try_for_each(|batch| {
+            while let Some((number, morsel)) = next {
+                let mut consumed = 0;
+                let result = queue.run(number, || {
+                    for batch in morsel? {
                         let batch = batch?;
                         if batch.rows > 0 {
                             add(&mut state, number, &batch).map_err(|error| batch.locate(error))?;
                         }
-                        rows += batch.origin.consumed as u64;
-                        Ok(())
-                    })
+                        consumed += batch.origin.consumed as u64;
+                    }
+                    Ok(())
                 });
-                lock(&consumed).push((number, rows));
-                let mut failure = lock(&failure);
-                if let Err(error) = outcome
-                    && failure.as_ref().is_none_or(|(lowest, _)| number < *lowest)
-                {
-                    *failure = Some((number, error));
+                lock(&outcomes).push(Outcome { number, consumed, error: result.err() });
+                next = queue.take(false);
+            }
+            state
+        };
+
+        let first = queue.take(threads > 1);
+        let helpers = if queue.has_more() { threads - 1 } else { 0 };
+        let states = thread::scope(|scope| {
+            let (sender, finished) = channel();
+            for _ in 0..helpers {
+                let sender = sender.clone();
+                let (drain, queue) = (&drain, &queue);
+                let help = move || _ = sender.send(drain(queue.take(false)));
+                // If the system refuses a thread, the others do its share.
+                _ = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, help);
+            }
+            drop(sender);
+            let mut states = vec![drain(first)];
+            loop {
+                match finished.recv_timeout(POLL_INTERVAL) {
+                    Ok(state) => states.push(state),
+                    Err(RecvTimeoutError::Timeout) => queue.check_cancelled(),
+                    Err(RecvTimeoutError::Disconnected) => return states,
                 }
             }
-            lock(&states).push(state);
-        };
-        // Threads of its own, since those of the pool may all be waiting for the result of this very fold.
-        thread::scope(|scope| {
-            (0..helpers).for_each(|_| drop(thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work)));
-            work();
         });
 
-        if let Some((failed, error)) = lock(&failure).take() {
-            let rows_before =
-                lock(&consumed).iter().filter(|(number, _)| *number <= failed).map(|(_, rows)| rows).sum();
+        queue.cancellation()?;
+        first_error(&mut lock(&outcomes))?;
+        Ok(states)
+    }
+}
+
+/// The error of the lowest morsel that failed, with its row counted from the start of the input.
+fn first_error(outcomes: &mut [Outcome]) -> Result<()> {
+    outcomes.sort_unstable_by_key(|outcome| outcome.number);
+    let mut rows_before = 0;
+    for outcome in outcomes {
+        rows_before += outcome.consumed;
+        if let Some(error) = outcome.error.take() {
             return Err(error.after_rows(rows_before));
         }
-        Ok(std::mem::take(&mut lock(&states)))
     }
+    Ok(())
 }

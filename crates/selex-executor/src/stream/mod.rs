@@ -1,22 +1,29 @@
-//! The rows of an operator, not yet computed.
+//! Streams: the rows of an operator, not yet computed.
+//!
+//! A stream is a sequence of morsels, which are pieces of input that any thread can work on, and the stages that each
+//! of their batches goes through. Adding a stage computes nothing. Draining the stream runs all stages on one batch
+//! while it is in cache, either in order ([`ordered`]) or into one state for each thread ([`fold`]).
 
 mod fold;
 mod ordered;
+mod queue;
 
 use std::iter;
 use std::sync::Arc;
 
 use ordered::Ordered;
+pub(crate) use queue::is_abandoned;
 use selex_eval::{Form, InputColumn};
 use selex_planner::{Attribute, Morsel, Morsels};
-use selex_types::Result;
+use selex_types::{Error, Result};
 
 use crate::{Batch, Execution};
 
-/// How many batches of one morsel, or runs of batches, a thread computes ahead of the caller.
-const MOST_BATCHES: usize = 32;
-const MOST_RUNS: usize = 5;
-const LONGEST_RUN: usize = 8;
+/// How many batches of one morsel a thread computes ahead of the caller.
+const BATCHES_AHEAD: usize = 32;
+/// The same for [`Stream::map_runs`], in runs.
+const RUNS_AHEAD: usize = 5;
+const BATCHES_PER_RUN: usize = 8;
 
 /// The rows of an operator: morsels of input, and the stages that each of their batches goes through.
 pub struct Stream {
@@ -67,29 +74,32 @@ impl Stream {
     /// Adds a stage that makes one batch of each. Its errors name rows of the batch that it was given.
     ///
     /// The rows before one that fails still go on, as in Spark: a LIMIT may not need the bad row, and a later stage
-    /// may fail at a lower one. A stage that `is_volatile` gets its batches one at a time, in order.
+    /// may fail at a lower one. They are computed a second time for that, so `stage` must be deterministic.
     pub fn map(
         self,
         columns: Vec<InputColumn>,
-        is_volatile: bool,
         stage: impl Fn(&Batch) -> Result<Batch> + Send + Sync + 'static,
     ) -> Stream {
-        let stage = move |batch: Batch| -> Morsel<Batch> {
-            match stage(&batch) {
-                Ok(result) => Box::new(iter::once(Ok(result))),
-                Err(error) => {
-                    let good_rows = error.row().map(|row| row as usize).filter(|row| (1..batch.rows).contains(row));
-                    let before = good_rows.and_then(|rows| stage(&batch.slice(0, rows)).ok());
-                    Box::new(before.map(Ok).into_iter().chain([Err(batch.locate(error))]))
-                }
+        self.flat_map(columns, move |batch| match stage(&batch) {
+            Ok(result) => Box::new(iter::once(Ok(result))),
+            Err(error) => {
+                let before = rows_before(&batch, &error).and_then(|before| stage(&before).ok());
+                Box::new(before.map(Ok).into_iter().chain([Err(batch.locate(error))]))
             }
-        };
-        if !is_volatile {
-            return self.flat_map(columns, stage);
-        }
+        })
+    }
+
+    /// Adds a stage that is not deterministic. It gets each batch once, in order, and none after the first error.
+    pub fn flat_map_in_order(
+        self,
+        columns: Vec<InputColumn>,
+        stage: impl Fn(Batch) -> Morsel<Batch> + Send + Sync + 'static,
+    ) -> Stream {
         let execution = self.execution.clone();
-        let batches =
-            self.in_order().flat_map(move |batch| batch.map_or_else(|error| Box::new(iter::once(Err(error))), &stage));
+        let batches = self.in_order().flat_map(move |batch| match batch {
+            Ok(batch) => stage(batch),
+            Err(error) => Box::new(iter::once(Err(error))),
+        });
         Stream::of_batches(&execution, columns, batches)
     }
 
@@ -100,7 +110,7 @@ impl Stream {
         }
         let found = self.columns.clone();
         let columns = found.iter().map(|column| InputColumn { form: Form::Own, ..column.clone() }).collect();
-        self.map(columns, false, move |batch| {
+        self.map(columns, move |batch| {
             let arrays = found.iter().zip(&batch.columns).map(|(column, array)| column.import(array));
             Ok(batch.with_columns(arrays.collect::<Result<_>>()?))
         })
@@ -108,18 +118,29 @@ impl Stream {
 
     /// The morsels, each with the stages applied.
     pub fn into_morsels(self) -> Morsels<Batch> {
-        let (stages, context) = (Arc::<[_]>::from(self.stages), self.execution.context);
+        let stages = Arc::<[_]>::from(self.stages);
+        let context = self.execution.context;
         Box::new(self.morsels.map(move |morsel| {
-            let (stages, context) = (stages.clone(), context.clone());
-            // The open iterator of each stage. A loop and not nested iterators, since there may be thousands.
+            let stages = stages.clone();
+            let context = context.clone();
+            // This holds the open iterator of each stage. Nested iterators would overflow the stack on thousands.
             let mut open = vec![morsel?];
             let batches = iter::from_fn(move || {
                 loop {
-                    match open.last_mut()?.next() {
-                        None => drop(open.pop()),
-                        Some(Ok(_)) if let Err(cancelled) = context.check_cancelled() => return Some(Err(cancelled)),
-                        Some(Ok(batch)) if let Some(stage) = stages.get(open.len() - 1) => open.push(stage(batch)),
-                        last => return last,
+                    let batch = match open.last_mut()?.next() {
+                        Some(Ok(batch)) => batch,
+                        Some(Err(error)) => return Some(Err(error)),
+                        None => {
+                            open.pop();
+                            continue;
+                        }
+                    };
+                    if let Err(cancelled) = context.check_cancelled() {
+                        return Some(Err(cancelled));
+                    }
+                    match stages.get(open.len() - 1) {
+                        Some(stage) => open.push(stage(batch)),
+                        None => return Some(Ok(batch)),
                     }
                 }
             });
@@ -137,15 +158,19 @@ impl Stream {
     ) -> impl Iterator<Item = Result<T>> + Send + 'static {
         let finish = move |batch: Batch| {
             let located = Batch { columns: Vec::new(), rows: 0, origin: batch.origin.clone() };
-            let result = (batch.rows > 0).then(|| finish(batch)).transpose().map_err(|error| located.locate(error))?;
-            Ok((result, located.origin.consumed))
+            if batch.rows == 0 {
+                return Ok((None, located.origin.consumed));
+            }
+            let result = finish(batch).map_err(|error| located.locate(error))?;
+            Ok((Some(result), located.origin.consumed))
         };
-        let (threads, finish) = (self.execution.threads(), Arc::new(finish));
+        let finish = Arc::new(finish);
+        let execution = self.execution.clone();
         let morsels = self.into_morsels().map(move |morsel| {
             let finish = finish.clone();
             Ok(Box::new(morsel?.map(move |batch| finish(batch?))) as Morsel<_>)
         });
-        counting_rows(Ordered::new(Box::new(morsels), threads, MOST_BATCHES)).filter_map(Result::transpose)
+        counting_rows(Ordered::new(&execution, Box::new(morsels), BATCHES_AHEAD)).filter_map(Result::transpose)
     }
 
     /// One result for each run of batches, in order, for work that is better done on many rows at once.
@@ -157,10 +182,13 @@ impl Stream {
         seal: impl Fn(&mut T) -> Result<()> + Send + Sync + 'static,
     ) -> impl Iterator<Item = Result<T>> + Send + 'static {
         let run = Arc::new(move |morsel: &mut Morsel<Batch>| {
-            let (mut result, mut batches, mut consumed) = (T::default(), 0, 0);
-            for batch in morsel.take(LONGEST_RUN) {
+            let mut result = T::default();
+            let mut batches = 0;
+            let mut consumed = 0;
+            for batch in morsel.take(BATCHES_PER_RUN) {
                 let batch = batch.map_err(|error| error.after_rows(consumed as u64))?;
-                (batches, consumed) = (batches + 1, consumed + batch.origin.consumed);
+                batches += 1;
+                consumed += batch.origin.consumed;
                 if batch.rows > 0 {
                     add(&mut result, batch)?;
                 }
@@ -169,18 +197,19 @@ impl Stream {
             Ok((batches > 0).then_some((result, consumed)))
         });
         self.morsels = join_short(self.morsels);
-        let threads = self.execution.threads();
+        let execution = self.execution.clone();
         let morsels = self.into_morsels().map(move |morsel| {
-            let (mut morsel, run) = (morsel?, run.clone());
+            let mut morsel = morsel?;
+            let run = run.clone();
             Ok(Box::new(iter::from_fn(move || run(&mut morsel).transpose())) as Morsel<_>)
         });
-        counting_rows(Ordered::new(Box::new(morsels), threads, MOST_RUNS))
+        counting_rows(Ordered::new(&execution, Box::new(morsels), RUNS_AHEAD))
     }
 
     /// The batches in order, for an operator that makes another stream of them.
     pub fn in_order(self) -> impl Iterator<Item = Result<Batch>> + Send + 'static {
-        let threads = self.execution.threads();
-        Ordered::new(self.into_morsels(), threads, MOST_BATCHES)
+        let execution = self.execution.clone();
+        Ordered::new(&execution, self.into_morsels(), BATCHES_AHEAD)
     }
 }
 
@@ -195,30 +224,40 @@ impl Execution {
         Items: Iterator<Item = Result<I>> + Send + 'static,
         Work: Fn(I) -> Result<T> + Send + Sync + 'static,
     {
-        let (work, context) = (Arc::new(work), self.context.clone());
+        let work = Arc::new(work);
+        let context = self.context.clone();
         let morsels = items.map(move |item| {
-            let (item, work) = (context.check_cancelled().and(item)?, work.clone());
+            context.check_cancelled()?;
+            let item = item?;
+            let work = work.clone();
             Ok(Box::new(iter::once_with(move || work(item))) as Morsel<T>)
         });
-        Ordered::new(Box::new(morsels), self.threads(), usize::MAX)
+        Ordered::new(self, Box::new(morsels), usize::MAX)
     }
+}
+
+/// The rows of `batch` before the one that `error` is about, if there are any.
+pub(crate) fn rows_before(batch: &Batch, error: &Error) -> Option<Batch> {
+    let row = error.row()? as usize;
+    (1..batch.rows).contains(&row).then(|| batch.slice(0, row))
 }
 
 /// Counts the row of an error from the start of the input, given the input rows that each result used up.
 fn counting_rows<T>(results: impl Iterator<Item = Result<(T, usize)>>) -> impl Iterator<Item = Result<T>> {
-    let mut rows_before = 0;
+    let mut input_rows = 0;
     results.map(move |result| {
-        let (result, consumed) = result.map_err(|error| error.after_rows(rows_before))?;
-        rows_before += consumed as u64;
+        let (result, consumed) = result.map_err(|error| error.after_rows(input_rows))?;
+        input_rows += consumed as u64;
         Ok(result)
     })
 }
 
 /// Joins morsels that are known to have few batches.
 fn join_short(mut morsels: Morsels<Batch>) -> Morsels<Batch> {
-    const ENOUGH: usize = LONGEST_RUN / 2;
+    const ENOUGH: usize = BATCHES_PER_RUN / 2;
     Box::new(iter::from_fn(move || {
-        let (mut joined, mut batches) = (Vec::new(), 0_usize);
+        let mut joined = Vec::new();
+        let mut batches = 0_usize;
         while batches < ENOUGH
             && let Some(morsel) = morsels.next()
         {

@@ -87,6 +87,15 @@ impl<'a> Binder<'a> {
         &self.env.settings
     }
 
+    /// Refuses this call if each task of a cluster will compile it for itself. `reason` says what would go wrong.
+    pub fn refuse_if_distributed(&self, reason: &str) -> Result<()> {
+        if self.settings().distributed {
+            let what = format!("this call of `{}` in a projection that goes to other processes: {reason}", self.name());
+            return Err(selex_types::Error::not_implemented(what));
+        }
+        Ok(())
+    }
+
     pub fn mode(&self) -> Mode {
         self.mode
     }

@@ -12,6 +12,7 @@ use selex_types::{Result, bail};
 pub struct Context {
     cancel: Option<Arc<AtomicBool>>,
     heartbeat: Option<fn()>,
+    is_abandoned: Option<fn() -> bool>,
     now: OnceLock<i64>,
     step: i64,
 }
@@ -20,6 +21,16 @@ impl Context {
     /// A context whose work stops soon after `cancel` is set. `heartbeat` runs before each look at it.
     pub fn cancelled_by(cancel: Arc<AtomicBool>, heartbeat: Option<fn()>) -> Context {
         Context { cancel: Some(cancel), heartbeat, ..Context::default() }
+    }
+
+    /// This context, whose work also stops on a thread for which `is_abandoned` says that nobody wants its result.
+    pub fn abandoned_when(self, is_abandoned: fn() -> bool) -> Context {
+        Context { is_abandoned: Some(is_abandoned), ..self }
+    }
+
+    /// This context with its clock stopped at `now`, in microseconds since 1970.
+    pub fn at_time(self, now: i64) -> Context {
+        Context { now: now.into(), ..self }
     }
 
     /// The same query, once a recursion in it has taken `steps` more steps.
@@ -44,7 +55,8 @@ impl Context {
         if let Some(heartbeat) = self.heartbeat {
             heartbeat();
         }
-        if self.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
+        let is_cancelled = self.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed));
+        if is_cancelled || self.is_abandoned.is_some_and(|is_abandoned| is_abandoned()) {
             bail!(QUERY_CANCELLED, "The query was cancelled.");
         }
         Ok(())

@@ -59,7 +59,7 @@ impl Failure for &Fault {
                 }
             }
         }
-        Error::new(self.condition, message)
+        Error::new(self.condition, message).with_result_type(call.result_type().clone())
     }
 }
 

@@ -10,6 +10,7 @@ use arrow_array::{
 use arrow_buffer::{ArrowNativeType, NullBuffer, OffsetBuffer, ScalarBuffer};
 use arrow_schema::{DataType as Arrow, Fields, IntervalUnit, TimeUnit};
 
+use super::not_null::{check_elements, check_not_null};
 use super::schema::type_from_arrow;
 use crate::condition::{INPUT_SCHEMA_MISMATCH, INVALID_ARROW_DATA, MALFORMED_VARIANT};
 use crate::layout::{self, BytesBuilder, Lists, Native};
@@ -102,23 +103,8 @@ pub fn bind_field<'a>(
 ) -> Result<&'a ArrayRef> {
     let position = find_field(structs.fields(), &field.name, expected, path)?;
     let child = structs.column(position);
-    let may_break = !field.nullable && field.data_type != DataType::Null;
-    match may_break.then(|| child.logical_nulls()).flatten().filter(|nulls| nulls.null_count() > 0) {
-        Some(nulls) if !parents.is_some_and(|parents| parents.contains(&nulls)) => Err(unexpected_null(path)),
-        _ => Ok(child),
-    }
-}
-
-fn check_elements(lists: &Lists, may_be_null: bool, name: &str) -> Result<()> {
-    let nulls = (!may_be_null).then(|| lists.elements.logical_nulls()).flatten().filter(|nulls| nulls.null_count() > 0);
-    match nulls.is_some_and(|nulls| (0..lists.rows()).flat_map(|row| lists.range(row)).any(|at| nulls.is_null(at))) {
-        true => Err(unexpected_null(name)),
-        false => Ok(()),
-    }
-}
-
-fn unexpected_null(path: &str) -> Error {
-    error!(INPUT_SCHEMA_MISMATCH, "`{path}` holds a NULL where its type says NOT NULL.")
+    check_not_null(child, field, parents, path)?;
+    Ok(child)
 }
 
 /// The position of the field called `name`, which is tried at `expected` first. An exact name wins over another case.

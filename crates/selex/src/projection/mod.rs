@@ -13,15 +13,15 @@ pub use predicate::Predicate;
 use selex_eval::{Columns, Projector};
 use selex_expr::kernel::Context;
 use selex_planner::Required;
-use selex_types::arrow::{clean_strings, find_field, has_clean_strings};
-use selex_types::condition::INPUT_SCHEMA_MISMATCH;
-use selex_types::{DataType, Field, Result, Settings, StructType, Value, bail, guarded, layout};
+use selex_types::arrow::{check_not_null, clean_strings, find_field, has_clean_strings};
+use selex_types::{DataType, Field, Result, Settings, StructType, Value, guarded, layout};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::IntoSchema;
 use crate::output::Output;
 use crate::rows::{ColumnWriter, read_row};
+use crate::session::{check_row_length, column_of_values};
 
 /// `selectExpr` strings, compiled against a schema. It gives one row for each row.
 ///
@@ -105,11 +105,8 @@ impl Projection {
     pub fn evaluate_values(&self, row: &[Value]) -> Result<Vec<Value>> {
         let compiled = &*self.0;
         guarded(|| {
-            crate::session::check_fields(row, &compiled.reads)?;
-            let columns = row
-                .iter()
-                .zip(compiled.reads.iter())
-                .map(|(value, field)| Value::checked_column(&[value], &field.data_type));
+            check_row_length(row, &compiled.reads)?;
+            let columns = row.iter().zip(compiled.reads.iter()).map(|(value, field)| column_of_values(&[value], field));
             compiled.run_row(&columns.collect::<Result<Vec<_>>>()?)
         })
     }
@@ -123,13 +120,7 @@ impl std::fmt::Debug for Projection {
 
 fn bind(batch: &RecordBatch, field: &Field, position: usize) -> Result<ArrayRef> {
     let column = batch.column(find_field(batch.schema_ref().fields(), &field.name, position, &field.name)?);
-    if !field.nullable && column.logical_null_count() > 0 {
-        bail!(
-            INPUT_SCHEMA_MISMATCH,
-            "`{}` was NOT NULL when the projection was compiled, and holds a NULL.",
-            field.name
-        );
-    }
+    check_not_null(column, field, None, &field.name)?;
     Ok(column.clone())
 }
 

@@ -5,8 +5,8 @@ use arrow_schema::SchemaRef;
 use selex_analyzer::Relation;
 use selex_parser::ast::QueryKind;
 use selex_planner::{Memory, Plan};
-use selex_types::arrow::schema_from_arrow;
-use selex_types::condition::{INPUT_SCHEMA_MISMATCH, INVALID_EXTERNAL_TYPE, INVALID_SCHEMA, NOT_NULL_ASSERT_VIOLATION};
+use selex_types::arrow::{check_built_column, schema_from_arrow};
+use selex_types::condition::{INPUT_SCHEMA_MISMATCH, INVALID_EXTERNAL_TYPE, INVALID_SCHEMA};
 use selex_types::{DataType, Field, Result, Value, bail, guarded};
 use serde::{Deserialize, Serialize};
 
@@ -69,10 +69,10 @@ impl Session {
     ) -> Result<DataFrame> {
         let (schema, rows) = (self.parse_schema(schema)?.spark, Vec::from_iter(rows));
         for (number, row) in (0..).zip(&rows) {
-            check_fields(row, &schema).map_err(|error| error.at_row(number))?;
+            check_row_length(row, &schema).map_err(|error| error.at_row(number))?;
         }
         let column = |(position, field): (usize, &Field)| {
-            Value::checked_column(&Vec::from_iter(rows.iter().map(|row| &row[position])), &field.data_type)
+            column_of_values(&Vec::from_iter(rows.iter().map(|row| &row[position])), field)
         };
         let columns = guarded(|| schema.iter().enumerate().map(column).collect())?;
         Ok(self.of_columns(&schema, columns, rows.len()))
@@ -97,24 +97,17 @@ impl Session {
     }
 }
 
-/// Checks the number of `values`, and that none is NULL where the schema says NOT NULL.
-pub(crate) fn check_fields(values: &[Value], fields: &[Field]) -> Result<()> {
-    if values.len() != fields.len() {
-        bail!(INVALID_EXTERNAL_TYPE, "There are {} value(s) for {} field(s).", values.len(), fields.len());
+/// Checks that a row has a value for each of `fields`.
+pub(crate) fn check_row_length(row: &[Value], fields: &[Field]) -> Result<()> {
+    if row.len() != fields.len() {
+        bail!(INVALID_EXTERNAL_TYPE, "There are {} value(s) for {} field(s).", row.len(), fields.len());
     }
-    values.iter().zip(fields).try_for_each(|(value, field)| check(value, &field.data_type, field.nullable, &field.name))
+    Ok(())
 }
 
-fn check(value: &Value, data_type: &DataType, nullable: bool, name: &str) -> Result<()> {
-    match (value, data_type) {
-        (Value::Null, _) if !nullable => bail!(NOT_NULL_ASSERT_VIOLATION, "`{name}` is NOT NULL, and holds a NULL."),
-        (Value::Struct(values), DataType::Struct(fields)) => check_fields(values, fields),
-        (Value::Array(elements), DataType::Array(of)) => {
-            elements.iter().try_for_each(|element| check(element, &of.element, of.contains_null, name))
-        }
-        (Value::Map(entries), DataType::Map(of)) => entries.iter().try_for_each(|(key, value)| {
-            check(key, &of.key, false, name).and_then(|()| check(value, &of.value, of.value_contains_null, name))
-        }),
-        _ => Ok(()),
-    }
+/// The column of a host's `values`, which are checked against the type of `field` and its NOT NULLs.
+pub(crate) fn column_of_values(values: &[&Value], field: &Field) -> Result<ArrayRef> {
+    let column = Value::checked_column(values, &field.data_type)?;
+    check_built_column(&column, field)?;
+    Ok(column)
 }

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(crate) use catalog::Names;
 use catalog::UserFunction;
-pub(crate) use create::check_fields;
+pub(crate) use create::{check_row_length, column_of_values};
 use selex_analyzer::Analyzer;
 use selex_executor::Execution;
 use selex_expr::kernel::Context;

@@ -6,7 +6,12 @@ use selex_expr::prelude::*;
 use selex_types::condition::UNSUPPORTED_EXPR_FOR_OPERATOR;
 
 pub(super) fn register(r: &mut Registry) {
-    let constant = |text: &'static str| move |_: &mut Binder<'_>| Ok(Expr::literal(text));
+    let constant = |text: &'static str| {
+        move |b: &mut Binder<'_>| {
+            b.refuse_if_distributed("it would describe selex, and not the cluster")?;
+            Ok(Expr::literal(text))
+        }
+    };
     r.function("version", "The version of Spark whose answers selex gives, a space, and selex's own version.")
         .example("split(version(), ' ')[0]", "4.3.0")
         .generic([], constant(concat!("4.3.0 selex-", env!("CARGO_PKG_VERSION"))));

@@ -1,11 +1,12 @@
 //! Random values and row numbers. For a seed, each gives the sequence that Spark gives on one partition.
 
 mod generators;
+mod seed;
 
-use std::hash::{BuildHasher, RandomState};
 use std::sync::{Mutex, PoisonError};
 
 use generators::{MersenneTwister, XorShift};
+use seed::Seed;
 use selex_expr::kernel::MAX_VALUE_BYTES;
 use selex_expr::prelude::*;
 use selex_types::condition::{DATATYPE_MISMATCH, INVALID_PARAMETER_VALUE, SEED_EXPRESSION_IS_UNFOLDABLE};
@@ -46,16 +47,21 @@ pub(crate) fn register(r: &mut Registry) {
     r.function("monotonically_increasing_id", "A number that rises from row to row: 0, 1, 2 and so on.")
         .example("monotonically_increasing_id()", "0")
         .generic([], |b| {
-            let kernel = sequence(0, |_| 0..i64::MAX, |numbers, call| Ok(call.map_rows(|| numbers.next())));
+            b.refuse_if_distributed("each task would count from 0 again. Let the cluster's engine number the rows")?;
+            let kernel =
+                sequence(Seed::Given(0), |_| 0..i64::MAX, |numbers, call| Ok(call.map_rows(|| numbers.next())));
             Ok(b.apply(BIGINT, kernel).volatile())
         });
     r.function("spark_partition_id", "The number of the row's partition. It is 0, as selex has only one.")
         .example("spark_partition_id()", "0")
         .spelled("SPARK_PARTITION_ID()")
-        .generic([], |_| Ok(Expr::literal(0)));
+        .generic([], |b| {
+            b.refuse_if_distributed("it would be 0 in every task. Let the cluster's engine compute it")?;
+            Ok(Expr::literal(0))
+        });
 }
 
-fn doubles(b: &Binder<'_>, seed: i64, draw: impl Fn(&mut XorShift) -> f64 + Copy + Send + Sync + 'static) -> Expr {
+fn doubles(b: &Binder<'_>, seed: Seed, draw: impl Fn(&mut XorShift) -> f64 + Copy + Send + Sync + 'static) -> Expr {
     let kernel = sequence(seed, XorShift::new, move |random, call| Ok(call.map_rows(|| draw(random))));
     b.apply_to(Vec::new(), DOUBLE, kernel).volatile()
 }
@@ -123,17 +129,18 @@ fn shuffle(random: &mut MersenneTwister, call: &mut Call<'_>) -> Result<ArrayRef
     Ok(lists.with_elements(layout::take(&lists.elements, order)?))
 }
 
-/// The seed at `position`. Without one, it is drawn once, so a frame gives the same rows each time that it runs.
-fn seed_at(b: &Binder<'_>, position: usize) -> Result<i64> {
-    match b.args.get(position) {
-        None => Ok(RandomState::new().hash_one((std::process::id(), std::time::SystemTime::now())) as i64),
-        Some(seed) if seed.is_foldable() => Ok(b.constant(position)?.as_i64().unwrap_or(0)),
-        Some(_) if position > 0 => b.constant(position).map(|_| 0),
-        Some(_) => bail!(SEED_EXPRESSION_IS_UNFOLDABLE, "`{}` needs a constant seed, not a column.", b.name()),
+/// The seed at `position`, or a drawn one if the call has none.
+fn seed_at(b: &Binder<'_>, position: usize) -> Result<Seed> {
+    let Some(seed) = b.args.get(position) else { return Ok(Seed::drawn()) };
+    if position == 0 && !seed.is_foldable() {
+        bail!(SEED_EXPRESSION_IS_UNFOLDABLE, "`{}` needs a constant seed, not a column.", b.name());
     }
+    let seed = b.constant(position)?.as_i64().unwrap_or(0);
+    b.refuse_if_distributed("each task would repeat the values of its seed. Leave the seed out")?;
+    Ok(Seed::Given(seed))
 }
 
-fn literal_seed_at(b: &Binder<'_>, position: usize) -> Result<i64> {
+fn literal_seed_at(b: &Binder<'_>, position: usize) -> Result<Seed> {
     match b.args.get(position).map(Expr::as_constant) {
         None | Some(Some(Value::Null | Value::Int(_) | Value::Long(_))) => seed_at(b, position),
         _ => bail!(INVALID_PARAMETER_VALUE::LONG, "`{}` needs an INT or BIGINT literal for its seed.", b.name()),
@@ -141,7 +148,7 @@ fn literal_seed_at(b: &Binder<'_>, position: usize) -> Result<i64> {
 }
 
 /// A kernel whose state is made from `seed` by `start`, and goes on from batch to batch.
-fn sequence<S, F>(seed: i64, start: fn(i64) -> S, run: F) -> KernelRef
+fn sequence<S, F>(seed: Seed, start: fn(i64) -> S, run: F) -> KernelRef
 where
     S: Send + 'static,
     F: Fn(&mut S, &mut Call<'_>) -> Result<ArrayRef> + Copy + Send + Sync + 'static,
@@ -150,9 +157,10 @@ where
 }
 
 struct Sequence<S, F> {
-    seed: i64,
+    seed: Seed,
     start: fn(i64) -> S,
-    state: Mutex<Option<S>>,
+    /// The state, and the value of the seed that it started from.
+    state: Mutex<Option<(S, i64)>>,
     run: F,
 }
 
@@ -163,10 +171,14 @@ where
 {
     fn run(&self, call: &mut Call<'_>) -> Result<ArrayRef> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        (self.run)(state.get_or_insert_with(|| (self.start)(self.seed.wrapping_add(call.context.step()))), call)
+        let seed = self.seed.value();
+        // The seed has another value in a forked process, where the sequence starts again.
+        state.take_if(|(_, started_from)| *started_from != seed);
+        let (state, _) = state.get_or_insert_with(|| ((self.start)(seed.wrapping_add(call.context.step())), seed));
+        (self.run)(state, call)
     }
 
     fn fresh(&self) -> Option<KernelRef> {
-        Some(sequence(self.seed, self.start, self.run))
+        Some(sequence(self.seed.clone(), self.start, self.run))
     }
 }

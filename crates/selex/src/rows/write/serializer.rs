@@ -1,8 +1,9 @@
 //! What each kind of serde value becomes in a column of each type.
 
 use selex_text::{datetime, decimal, number};
-use selex_types::condition::{FAILED_EXECUTE_UDF, NOT_NULL_ASSERT_VIOLATION};
-use selex_types::{DataType, Error, Value, error, layout};
+use selex_types::arrow::not_null_violation;
+use selex_types::condition::FAILED_EXECUTE_UDF;
+use selex_types::{DataType, Error, Value, layout};
 use serde::ser::{self, Impossible, Serialize, Serializer};
 
 use super::{ColumnWriter, Data, RowError};
@@ -103,7 +104,7 @@ impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
 
     fn serialize_none(self) -> Result<(), RowError> {
         if !self.nullable {
-            return Err(error!(NOT_NULL_ASSERT_VIOLATION, "`{}` is NOT NULL, and holds a NULL.", self.name).into());
+            return Err(not_null_violation(self.name).into());
         }
         self.push_null();
         Ok(())
