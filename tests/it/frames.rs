@@ -200,6 +200,6 @@ fn a_cast_to_a_type_that_spark_cannot_have_is_refused() {
 fn the_text_of_an_error_is_a_c_string() -> selex::Result<()> {
     let frame = session().from_values([vec!["x\0".into()]], "a STRING")?.select_expr(["int(a)"])?;
     let text = frame.stream()?.next().unwrap().unwrap_err().to_string();
-    assert!(text.contains(r"'x\0'") && !text.contains('\0'), "{text}");
+    assert!(text.contains(r"'x\u0000'") && !text.contains('\0'), "{text}");
     Ok(())
 }

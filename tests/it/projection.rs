@@ -42,7 +42,7 @@ fn a_column_that_passes_through_is_not_copied() {
     "SELECT 1 make, named_struct('city', 'Oslo') address",
     Err("`make` should be STRING, but the data has INT")
 )]
-#[case::null_in_not_null("SELECT string(NULL) make, named_struct('city', 'Oslo') address", Err("`make` was NOT NULL"))]
+#[case::null_in_not_null("SELECT string(NULL) make, named_struct('city', 'Oslo') address", Err("`make` is NOT NULL"))]
 fn a_batch_binds_by_name(#[case] query: &str, #[case] expected: Result<&str, &str>) {
     let projection = Projection::compile(batch(CARS).schema(), ["upper(make)", "address.city"]).unwrap();
     match (projection.evaluate(&batch(query)), expected) {
