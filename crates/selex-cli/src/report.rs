@@ -7,7 +7,9 @@ use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use selex::Error;
-use selex::condition::QUERY_CANCELLED;
+use selex::condition::{
+    COLUMN_ALREADY_EXISTS, PATH_ALREADY_EXISTS, QUERY_CANCELLED, UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE,
+};
 use selex::text::printable;
 
 use crate::script::Script;
@@ -43,8 +45,18 @@ impl Failure {
 
     /// The error of `selex select`.
     pub(crate) fn in_select(error: Error, has_rejects: bool) -> Failure {
-        let help = "to put such rows in a file of their own and go on, add --rejects FILE";
-        Failure { help: error.row().filter(|_| !has_rejects).map(|_| help), ..error.into() }
+        let help = if error.is(PATH_ALREADY_EXISTS) {
+            Some("to replace it, add --overwrite")
+        } else if error.is(COLUMN_ALREADY_EXISTS) {
+            Some("if --from-json made the column, add --json-prefix")
+        } else if error.is(UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE) {
+            Some("to make a column of each field of a struct, add --flatten")
+        } else if error.row().is_some() && !has_rejects {
+            Some("to put such rows in a file of their own and go on, add --rejects FILE")
+        } else {
+            None
+        };
+        Failure { help, ..error.into() }
     }
 
     /// Reports the error, and gives the exit status. A reader that has closed the pipe has seen all that it wanted.

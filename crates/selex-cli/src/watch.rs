@@ -6,6 +6,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use selex::filesystem::UnfinishedWrites;
 use selex::text::printable;
 use selex::{Progress, Session};
 
@@ -72,10 +73,26 @@ pub(crate) fn warn(session: &Session) {
 /// Unless the process `stays`, a second Ctrl-C ends it, as it may be waiting for input that never comes.
 pub(crate) fn cancel_on_interrupt(session: &Session, stays: bool) {
     let (session, mut is_repeated) = (session.clone(), false);
+    let writes = UnfinishedWrites::track();
+    #[cfg(unix)]
+    discard_on_termination(writes);
     _ = ctrlc::set_handler(move || {
         if std::mem::replace(&mut is_repeated, !stays) {
+            writes.discard();
             std::process::exit(130);
         }
         session.cancel();
+    });
+}
+
+/// Makes SIGTERM remove what the process has begun to write, before it ends the process as usual.
+#[cfg(unix)]
+fn discard_on_termination(writes: UnfinishedWrites) {
+    let Ok(mut signals) = signal_hook::iterator::Signals::new([signal_hook::consts::SIGTERM]) else { return };
+    _ = thread::Builder::new().spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            writes.discard();
+            _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
     });
 }

@@ -108,9 +108,10 @@ pub struct Write {
 }
 
 impl Plan {
-    /// A plan that writes the rows of this one to `sink`, and gives their number.
-    pub fn write(self, sink: impl Sink) -> Plan {
-        let columns = self.output().to_vec();
+    /// A plan that writes the rows of this one to `sink`, and gives their number. `schema` names its columns.
+    pub fn write(self, schema: &StructType, sink: impl Sink) -> Plan {
+        let columns = self.output().iter().zip(schema.iter());
+        let columns = columns.map(|(column, field)| Attribute { id: column.id, field: field.clone() }).collect();
         let count = Attribute::fresh(Field::new("num_affected_rows", DataType::Long, false));
         Plan::new(Operator::Write(Write { input: self, columns, sink: Arc::new(sink) }), vec![count])
     }

@@ -217,7 +217,7 @@ impl Frame {
         path: &str,
     ) -> Result<()> {
         self.run(py, |frame| {
-            frame.write().format(format).options(options).mode(mode).partition_by(partitions).save(path)
+            frame.write().format(format).options(options).mode(mode).partition_by(partitions).prefer_folder().save(path)
         })
     }
 }

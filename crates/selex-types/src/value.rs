@@ -4,7 +4,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 
-use crate::arrow::check_variant;
+use crate::arrow::checked_variant;
 use crate::condition::INVALID_EXTERNAL_TYPE;
 use crate::layout::{self, BytesBuilder, Lists, Native};
 use crate::{DataType, DecimalType, Field, Result, error};
@@ -157,18 +157,24 @@ impl Value {
     /// Like [`column`](Self::column), for a host's values, whose variants may be any bytes.
     #[doc(hidden)]
     pub fn checked_column(values: &[&Value], data_type: &DataType) -> Result<ArrayRef> {
-        let column = Value::column(values, data_type)?;
-        if data_type.contains(&|part| *part == DataType::Variant) {
-            values.iter().try_for_each(|value| value.check_variants())?;
+        if !data_type.contains(&|part| *part == DataType::Variant) {
+            return Value::column(values, data_type);
         }
-        Ok(column)
+        let mut checked: Vec<Value> = values.iter().map(|&value| value.clone()).collect();
+        checked.iter_mut().try_for_each(Value::check_variants)?;
+        Value::column(&Vec::from_iter(&checked), data_type)
     }
 
-    fn check_variants(&self) -> Result<()> {
+    fn check_variants(&mut self) -> Result<()> {
         match self {
-            Value::Variant { value, metadata } => check_variant(value, metadata, "the data"),
-            Value::Array(parts) | Value::Struct(parts) => parts.iter().try_for_each(Value::check_variants),
-            Value::Map(entries) => entries.iter().flat_map(|(k, v)| [k, v]).try_for_each(Value::check_variants),
+            Value::Variant { value, metadata } => {
+                if let std::borrow::Cow::Owned(sorted) = checked_variant(value, metadata, "the data")? {
+                    *value = sorted;
+                }
+                Ok(())
+            }
+            Value::Array(parts) | Value::Struct(parts) => parts.iter_mut().try_for_each(Value::check_variants),
+            Value::Map(entries) => entries.iter_mut().flat_map(|(k, v)| [k, v]).try_for_each(Value::check_variants),
             _ => Ok(()),
         }
     }

@@ -68,7 +68,7 @@ fn partitions_become_folders_and_read_back(#[values("csv", "json", "parquet", "a
 #[rstest]
 #[case("SELECT 1 AS a, 1 / 0 AS A", "t.parquet", &["COLUMN_ALREADY_EXISTS", "Rename"])]
 #[case("SELECT named_struct('a', 1, 'a', 2) AS s", "t.json", &["COLUMN_ALREADY_EXISTS"])]
-#[case("SELECT struct(1) AS s", "t.csv", &["`s`", "--flatten"])]
+#[case("SELECT struct(1) AS s", "t.csv", &["`s`", "Flatten"])]
 #[case("SELECT make_interval(1) AS i", "t.parquet", &["`i`", "Cast"])]
 #[case("SELECT 1", "t.txt2", &["extension"])]
 fn refuses_before_any_work(#[case] query: &str, #[case] name: &str, #[case] words: &[&str]) {

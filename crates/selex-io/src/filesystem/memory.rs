@@ -23,6 +23,7 @@ struct MemoryFile {
 
 struct MemoryStage {
     target: PathBuf,
+    how: Publish,
     published: MemoryFileSystem,
     staged: MemoryFileSystem,
 }
@@ -87,8 +88,8 @@ impl FileSystem for MemoryFileSystem {
         }
     }
 
-    fn stage(&self, target: &Path) -> io::Result<Box<dyn Stage>> {
-        Ok(Box::new(MemoryStage { target: target.to_owned(), published: self.clone(), staged: Self::default() }))
+    fn stage(&self, target: &Path, how: Publish) -> io::Result<Box<dyn Stage>> {
+        Ok(Box::new(MemoryStage { target: target.to_owned(), how, published: self.clone(), staged: Self::default() }))
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
@@ -118,9 +119,9 @@ impl Stage for MemoryStage {
         Ok(Box::new(MemoryWriter { path, content: Vec::new(), staged: self.staged.clone() }))
     }
 
-    fn publish(self: Box<Self>, how: Publish) -> io::Result<()> {
+    fn publish(self: Box<Self>) -> io::Result<()> {
         let mut files = self.published.files();
-        match how {
+        match &self.how {
             Publish::Create => {
                 if under(&files, &self.target).next().is_some() {
                     return Err(io::ErrorKind::AlreadyExists.into());

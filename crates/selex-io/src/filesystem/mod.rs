@@ -11,7 +11,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use local::LocalFileSystem;
+pub use local::{LocalFileSystem, UnfinishedWrites};
 pub use memory::MemoryFileSystem;
 use selex_types::condition::FAILED_READ_FILE;
 use selex_types::{Result, bail};
@@ -27,6 +27,11 @@ pub trait FileSystem: Send + Sync {
     /// What is directly in `folder`, in any order. Files that are not yet published are left out.
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>>;
 
+    /// The paths that [`list`](Self::list) gives, for a file system that can find them faster alone.
+    fn list_paths(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        Ok(self.list(folder)?.into_iter().map(|entry| entry.path).collect())
+    }
+
     /// Opens the version of a file that is at `path` now.
     fn open(&self, path: &Path) -> io::Result<Arc<dyn OpenFile>>;
 
@@ -35,8 +40,13 @@ pub trait FileSystem: Send + Sync {
         Err(io::ErrorKind::Unsupported.into())
     }
 
+    /// Opens `path` for writing if it is a pipe or a device, which takes bytes as they come and has no stage.
+    fn create_stream(&self, _path: &Path) -> io::Result<Option<Box<dyn Write + Send>>> {
+        Ok(None)
+    }
+
     /// Starts a write of the file or folder `target`. Nothing changes there until the stage is published.
-    fn stage(&self, target: &Path) -> io::Result<Box<dyn Stage>>;
+    fn stage(&self, target: &Path, how: Publish) -> io::Result<Box<dyn Stage>>;
 
     /// Removes a file, or a folder with all that it holds. It is no error if there is none.
     fn remove(&self, path: &Path) -> io::Result<()>;
@@ -130,7 +140,7 @@ pub trait Stage: Send {
     fn create(&mut self, name: &str) -> io::Result<Box<dyn StagedFile>>;
 
     /// Makes the finished files durable, and then visible all at once. After an error, none of them is visible.
-    fn publish(self: Box<Self>, how: Publish) -> io::Result<()>;
+    fn publish(self: Box<Self>) -> io::Result<()>;
 }
 
 /// A file of a [`Stage`] that is being written.
@@ -146,7 +156,8 @@ pub enum Publish {
     Create,
     /// Replace it, whether it is a file or a folder.
     Replace,
-    /// Add the files to it. A file that it has already, such as `_SUCCESS`, stays as it is.
+    /// Add the files to it. Their names are unique to this write, but for notes that start with `_`, such as
+    /// `_SUCCESS`. A note that is there already stays as it is.
     Add {
         /// If the target is one file, it becomes a folder that holds that file under this name.
         existing_file_name: String,

@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub(crate) use chunks::{Chunk, Chunks, Text, count_lines, mend_utf8};
 use encoding_rs::Encoding;
 pub(crate) use list::list;
-pub(crate) use partitions::{NULL_PARTITION, Partitions, escape_partition};
+pub(crate) use partitions::{NULL_PARTITION, Partitions, escape_partition, parse_partition};
 use selex_types::condition::{FAILED_READ_FILE, MALFORMED_RECORD_IN_PARSING};
 use selex_types::{Error, Result, catch_panic, error};
 use stream::Stream;

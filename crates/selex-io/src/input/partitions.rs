@@ -76,7 +76,7 @@ fn is_whole_time(value: &str) -> bool {
 }
 
 /// The column and the value in the name of a folder.
-pub(super) fn parse_partition(folder: &str) -> Option<(String, String)> {
+pub(crate) fn parse_partition(folder: &str) -> Option<(String, String)> {
     folder.split_once('=').filter(|(name, _)| !name.is_empty()).map(|(name, value)| (unescape(name), unescape(value)))
 }
 

@@ -1,219 +1,198 @@
-//! Where output goes. It is written under a hidden name beside its place, and appears there whole or not at all.
+//! Where the files of a write go, and what the save mode makes of output that is there already.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use selex_text::display::printable;
-use selex_types::condition::{INVALID_OPTIONS, PATH_ALREADY_EXISTS, TASK_WRITE_FAILED, UNSUPPORTED_OVERWRITE};
-use selex_types::{Result, bail, error};
-use tempfile::TempDir;
+use selex_types::condition::{INVALID_OPTIONS, PATH_ALREADY_EXISTS, TASK_WRITE_FAILED};
+use selex_types::{Error, Result, bail, error};
 
-use super::{SaveMode, Stream};
-use crate::error::write_failed;
-use crate::format::local_path;
+use super::{SaveMode, WriteRequest, existing, names};
+use crate::Format;
+use crate::compression::Compression;
+use crate::filesystem::{FileKind, FileSystem, Publish, Stage, StagedFile};
 
-/// Output that is being written. Dropping it leaves no trace.
-pub(super) enum Destination {
-    /// Standard output, a device or a pipe, which cannot be replaced.
-    Direct(Option<PathBuf>),
-    /// A file or a folder.
-    Staged(Staged),
+/// The file or folder that a write is for.
+#[derive(Clone)]
+pub(super) struct Target {
+    pub(super) file_system: Arc<dyn FileSystem>,
+    pub(super) path: PathBuf,
+    pub(super) format: Format,
+    pub(super) partition_by: Vec<String>,
+    compression: Compression,
+    mode: SaveMode,
+    prefers_folder: bool,
 }
 
-pub(super) struct Staged {
-    target: PathBuf,
-    /// Holds the new output, and at the end the old.
-    stage: TempDir,
-    mode: SaveMode,
-    /// The name of the file in each folder, if the output is a folder.
-    part_name: Option<String>,
+/// Output that is being written. Dropping it leaves no trace, but for what a stream has taken.
+pub(super) struct Destination {
+    target: Target,
+    place: Place,
+}
+
+enum Place {
+    /// Standard output, a device or a pipe, until its one file is created.
+    Stream(Option<Box<dyn Write + Send>>),
+    File(Box<dyn Stage>),
+    Folder(Folder),
+}
+
+struct Folder {
+    stage: Box<dyn Stage>,
+    /// It ends the name of each part file of this write.
+    write_id: String,
+    /// Whether one file is at the target, and will become the first part.
+    follows_file: bool,
+}
+
+struct StreamFile(Box<dyn Write + Send>);
+
+impl Target {
+    pub(super) fn new(request: &WriteRequest, format: Format, compression: Compression) -> Result<Target> {
+        let (file_system, path) = request.file_systems.resolve(&request.path)?;
+        if path.as_os_str().is_empty() {
+            bail!(INVALID_OPTIONS, "The path of the output is empty.");
+        }
+        Ok(Target {
+            path: path.to_owned(),
+            file_system,
+            format,
+            partition_by: request.partition_by.clone(),
+            compression,
+            mode: request.mode,
+            prefers_folder: request.prefers_folder,
+        })
+    }
+
+    /// What is at the path now, if anything is.
+    pub(super) fn kind(&self) -> Result<Option<FileKind>> {
+        // A last `/` would hide a file of this name.
+        let status = self.file_system.status(self.path.components().as_path());
+        Ok(status.map_err(|cause| self.failed(cause))?.map(|status| status.kind))
+    }
+
+    pub(super) fn failed(&self, cause: io::Error) -> Error {
+        error!(TASK_WRITE_FAILED, "{} cannot be written: {cause}.", self.path.display()).caused_by(cause)
+    }
+
+    fn already_exists(&self) -> Error {
+        error!(PATH_ALREADY_EXISTS, "{} exists. To replace it, set the mode to overwrite.", self.path.display())
+    }
+
+    /// Whether the output is a folder of parts, and not one file.
+    fn is_folder(&self, existing: Option<FileKind>) -> bool {
+        let is_folder_in_spark = existing == Some(FileKind::Folder) || !names::has_extension(&self.path);
+        !self.partition_by.is_empty()
+            || self.mode == SaveMode::Append
+            || self.path.to_string_lossy().ends_with(std::path::is_separator)
+            || (self.prefers_folder && is_folder_in_spark)
+    }
+
+    /// Refuses output that the mode would harm.
+    fn check_existing(&self) -> Result<()> {
+        match self.mode {
+            SaveMode::Overwrite => existing::check_replaceable(self),
+            SaveMode::Append => existing::check_appendable(self),
+            SaveMode::ErrorIfExists | SaveMode::Ignore => Ok(()),
+        }
+    }
+
+    fn part_name(&self, number: u32, write_id: &str, compression: Compression) -> String {
+        names::part_name(number, write_id, &self.path, self.format, compression)
+    }
 }
 
 impl Destination {
-    /// Checks that `path` may be written. There is no destination if it exists and `mode` is to leave it at that.
-    pub(super) fn new(path: &str, mode: SaveMode, is_partitioned: bool, extension: &str) -> Result<Option<Self>> {
-        let path = local_path(path)?;
-        let existing = fs::metadata(path).ok();
-        if path == "-" || existing.as_ref().is_some_and(|existing| !existing.is_file() && !existing.is_dir()) {
-            if is_partitioned {
+    /// Begins a write. There is none if the target exists, and the mode is to leave it at that.
+    pub(super) fn open(target: &Target) -> Result<Option<Destination>> {
+        let failed = |cause| target.failed(cause);
+        if let Some(stream) = target.file_system.create_stream(&target.path).map_err(failed)? {
+            if !target.partition_by.is_empty() {
+                let path = target.path.display();
                 bail!(INVALID_OPTIONS, "Partitions are folders, so they cannot be written to {path}.");
             }
-            return Ok(Some(Self::Direct((path != "-").then(|| path.into()))));
+            return Ok(Some(Destination { target: target.clone(), place: Place::Stream(Some(stream)) }));
         }
-        let failed =
-            |cause: io::Error| error!(TASK_WRITE_FAILED, "{path} cannot be written: {cause}.").caused_by(cause);
-        let target =
-            if existing.is_some() { fs::canonicalize(path) } else { std::path::absolute(path) }.map_err(failed)?;
-        let target: PathBuf = target.components().collect();
-        match (&existing, mode) {
-            (Some(_), SaveMode::Ignore) => return Ok(None),
-            (Some(_), SaveMode::ErrorIfExists) => return Err(already_exists(&target)),
-            (Some(_), SaveMode::Overwrite) => check_replaceable(&target)?,
-            _ => {}
-        }
-        let is_appended_to = mode == SaveMode::Append && target.is_dir();
-        let beside = if is_appended_to { &target } else { target.parent().unwrap_or(&target) };
-        fs::create_dir_all(beside).map_err(failed)?;
-        let stage = TempDir::with_prefix_in(".selex-", beside).map_err(failed)?;
-        let part_name = (is_partitioned || mode == SaveMode::Append || path.ends_with('/')).then(|| {
-            let unique = stage.path().file_name().unwrap_or_default().to_string_lossy().replace(".selex-", "");
-            format!("part-{:05}-{unique}.{extension}", next_part(&target))
-        });
-        Ok(Some(Self::Staged(Staged { target, stage, mode, part_name })))
-    }
 
-    /// Opens the file of one partition, such as `year=2024/`. Output that has none has the partition `""`.
-    pub(super) fn create(&self, partition: &str) -> Result<Stream> {
-        let buffered = |file: File| Box::new(BufWriter::with_capacity(1 << 20, file)) as Stream;
-        let stream = match self {
-            Self::Direct(None) if io::stdout().is_terminal() => Ok(Box::new(Terminal) as Stream),
-            Self::Direct(None) => Ok(Box::new(io::stdout()) as Stream),
-            Self::Direct(Some(device)) => File::options().write(true).open(device).map(buffered),
-            Self::Staged(staged) => match &staged.part_name {
-                None => File::create_new(staged.new_output()).map(buffered),
-                Some(name) => {
-                    let folder = staged.new_output().join(partition);
-                    let created = fs::create_dir_all(&folder).and_then(|()| File::create_new(folder.join(name)));
-                    created.map(|_| Box::new(BufWriter::with_capacity(32 << 10, Reopened(folder.join(name)))) as Stream)
-                }
-            },
-        };
-        stream.map_err(write_failed)
-    }
-
-    /// Puts the output in its place.
-    pub(super) fn commit(self) -> Result<()> {
-        let Self::Staged(staged) = self else { return Ok(()) };
-        match staged.mode {
-            SaveMode::Overwrite => check_replaceable(&staged.target)?,
-            SaveMode::ErrorIfExists | SaveMode::Ignore if staged.target.exists() => {
-                return Err(already_exists(&staged.target));
+        let existing = target.kind()?;
+        let how = match target.mode {
+            SaveMode::Ignore if existing.is_some() => return Ok(None),
+            SaveMode::ErrorIfExists if existing.is_some() => return Err(target.already_exists()),
+            SaveMode::Ignore | SaveMode::ErrorIfExists => Publish::Create,
+            SaveMode::Overwrite => Publish::Replace,
+            SaveMode::Append => {
+                // Other programs tell the compression of a file by its name.
+                let compression = existing::compression(target).unwrap_or(target.compression);
+                Publish::Add { existing_file_name: target.part_name(0, names::ADOPTED_FILE_ID, compression) }
             }
-            _ => {}
+        };
+        target.check_existing()?;
+        let stage = target.file_system.stage(&target.path, how).map_err(failed)?;
+        let place = if target.is_folder(existing) {
+            let follows_file = target.mode == SaveMode::Append && existing == Some(FileKind::File);
+            Place::Folder(Folder { stage, write_id: names::new_write_id(), follows_file })
+        } else {
+            Place::File(stage)
+        };
+        Ok(Some(Destination { target: target.clone(), place }))
+    }
+
+    /// Starts the file of one partition, such as `year=2024/`. Output with no partitions has the partition `""`.
+    pub(super) fn create(&mut self, partition: &str) -> Result<Box<dyn StagedFile>> {
+        let target = &self.target;
+        let file = match &mut self.place {
+            Place::Stream(stream) => {
+                let stream = stream.take().ok_or_else(|| Error::internal("a stream takes only one file"))?;
+                return Ok(Box::new(StreamFile(stream)));
+            }
+            Place::File(stage) => stage.create(""),
+            Place::Folder(folder) => {
+                let number = match target.mode {
+                    SaveMode::Append if folder.follows_file => 1,
+                    SaveMode::Append => existing::next_part_number(target, partition),
+                    _ => 0,
+                };
+                let name = target.part_name(number, &folder.write_id, target.compression);
+                folder.stage.create(&format!("{partition}{name}"))
+            }
+        };
+        file.map_err(|cause| target.failed(cause))
+    }
+
+    /// Makes the finished files appear.
+    pub(super) fn commit(self) -> Result<()> {
+        let target = &self.target;
+        let stage = match self.place {
+            Place::Stream(_) => return Ok(()),
+            Place::File(stage) => stage,
+            Place::Folder(Folder { mut stage, .. }) => {
+                stage.create("_SUCCESS").and_then(|note| note.finish()).map_err(|cause| target.failed(cause))?;
+                stage
+            }
+        };
+        // Much time may have passed since the write began.
+        target.check_existing()?;
+        let Err(cause) = stage.publish() else { return Ok(()) };
+        match (cause.kind(), target.mode) {
+            (io::ErrorKind::AlreadyExists, SaveMode::Ignore) => Ok(()),
+            (io::ErrorKind::AlreadyExists, SaveMode::ErrorIfExists) => Err(target.already_exists()),
+            _ => Err(target.failed(cause)),
         }
-        staged.commit().map_err(write_failed)
     }
 }
 
-impl Staged {
-    fn new_output(&self) -> PathBuf {
-        self.stage.path().join("new")
-    }
-
-    fn commit(&self) -> io::Result<()> {
-        let (new, target) = (self.new_output(), &self.target);
-        if self.part_name.is_some() {
-            fs::create_dir_all(&new)?;
-            File::create(new.join("_SUCCESS"))?;
-        }
-        let Ok(old) = fs::metadata(target) else { return fs::rename(new, target) };
-        if self.mode == SaveMode::Append && old.is_dir() {
-            return move_into(&new, target);
-        }
-        if let (SaveMode::Append, Some(name)) = (self.mode, &self.part_name) {
-            // The one file that was there becomes the first part of the folder.
-            let first = new.join(name.replacen("00001", "00000", 1));
-            fs::hard_link(target, &first).or_else(|_| fs::copy(target, &first).map(drop))?;
-        }
-        // The old data goes only once the new is on the disk.
-        sync(&new)?;
-        if old.is_file() && new.is_file() {
-            fs::set_permissions(&new, old.permissions())?;
-            return fs::rename(new, target);
-        }
-        #[cfg(any(target_os = "linux", target_os = "macos"))]
-        if rustix::fs::renameat_with(rustix::fs::CWD, &new, rustix::fs::CWD, target, rustix::fs::RenameFlags::EXCHANGE)
-            .is_ok()
-        {
-            return Ok(());
-        }
-        let aside = self.stage.path().join("old");
-        fs::rename(target, &aside)?;
-        fs::rename(new, target).or_else(|cause| fs::rename(aside, target).and(Err(cause)))
-    }
-}
-
-/// A file that is open only while it is written to, as there may be more partitions than a process may have open.
-struct Reopened(PathBuf);
-
-impl Write for Reopened {
+impl Write for StreamFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        File::options().append(true).open(&self.0)?.write(bytes)
+        self.0.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        self.0.flush()
     }
 }
 
-/// Standard output on a terminal, which would obey the control characters in data. Each write is whole lines of text.
-struct Terminal;
-
-impl Write for Terminal {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        io::stdout().write_all(printable(&String::from_utf8_lossy(bytes).replace("\r\n", "\n"), "\n\t").as_bytes())?;
-        Ok(bytes.len())
+impl StagedFile for StreamFile {
+    fn finish(mut self: Box<Self>) -> io::Result<()> {
+        self.flush()
     }
-
-    fn flush(&mut self) -> io::Result<()> {
-        io::stdout().flush()
-    }
-}
-
-fn already_exists(path: &Path) -> selex_types::Error {
-    error!(PATH_ALREADY_EXISTS, "{} exists. To replace it, set the mode to overwrite (--overwrite).", path.display())
-}
-
-/// Refuses a folder that holds anything but output of selex or Spark.
-fn check_replaceable(target: &Path) -> Result<()> {
-    for entry in entries(target).map_err(write_failed)? {
-        let name = entry.file_name().unwrap_or_default().to_string_lossy();
-        let is_note = ["_SUCCESS", "_metadata", "_common_metadata", "_committed_", "_started_"]
-            .iter()
-            .any(|it| name.starts_with(it));
-        match entry.is_dir() {
-            true if name.starts_with(".selex-") || name == "_temporary" => {}
-            true if name.contains('=') => check_replaceable(&entry)?,
-            false if part_number(&name).is_some() || is_note || (name.starts_with('.') && name.ends_with(".crc")) => {}
-            _ => bail!(
-                UNSUPPORTED_OVERWRITE::PATH,
-                "The folder is not replaced, as it holds {}, which is not a part file. Move that, or write elsewhere.",
-                entry.display()
-            ),
-        }
-    }
-    Ok(())
-}
-
-/// The number that sorts a new part after those in `path`.
-fn next_part(path: &Path) -> u32 {
-    let after = |entry: &PathBuf| match entry.is_dir() && !entry.is_symlink() {
-        true => next_part(entry),
-        false => part_number(&entry.file_name().unwrap_or_default().to_string_lossy()).map_or(0, |last| last + 1),
-    };
-    entries(path).unwrap_or_default().iter().map(after).max().unwrap_or(path.is_file().into())
-}
-
-fn part_number(name: &str) -> Option<u32> {
-    name.strip_prefix("part-")?.get(..5)?.parse().ok()
-}
-
-fn move_into(from: &Path, to: &Path) -> io::Result<()> {
-    entries(from)?.iter().try_for_each(|entry| match to.join(entry.file_name().unwrap_or_default()) {
-        place if place.is_dir() => move_into(entry, &place),
-        place => fs::rename(entry, place),
-    })
-}
-
-fn sync(path: &Path) -> io::Result<()> {
-    match path.is_dir() {
-        true => entries(path)?.iter().try_for_each(|entry| sync(entry)),
-        false => File::options().append(true).open(path)?.sync_all(),
-    }
-}
-
-/// What a folder holds. Anything else holds nothing.
-fn entries(path: &Path) -> io::Result<Vec<PathBuf>> {
-    if path.is_dir() { fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect() } else { Ok(Vec::new()) }
 }

@@ -9,8 +9,9 @@ use arrow_schema::{ArrowError, SchemaRef};
 use selex_types::arrow::{export_batch, schema_to_arrow};
 use selex_types::{Error, Result, StructType};
 
-use super::{Encoding, Stream};
+use super::Encoding;
 use crate::error::write_failed;
+use crate::filesystem::StagedFile;
 
 pub(super) struct IpcEncoding {
     schema: SchemaRef,
@@ -18,8 +19,8 @@ pub(super) struct IpcEncoding {
 }
 
 pub(super) enum IpcFile {
-    File(FileWriter<Stream>),
-    Stream(StreamWriter<Stream>),
+    File(FileWriter<Box<dyn StagedFile>>),
+    Stream(StreamWriter<Box<dyn StagedFile>>),
 }
 
 impl IpcEncoding {
@@ -38,27 +39,30 @@ impl Encoding for IpcEncoding {
         Ok(())
     }
 
-    fn create(&self, stream: Stream) -> Result<IpcFile> {
-        match self.is_stream {
-            true => StreamWriter::try_new(stream, &self.schema).map(IpcFile::Stream).map_err(failed),
-            false => FileWriter::try_new(stream, &self.schema).map(IpcFile::File).map_err(failed),
+    fn create(&self, file: Box<dyn StagedFile>) -> Result<IpcFile> {
+        if self.is_stream {
+            StreamWriter::try_new(file, &self.schema).map(IpcFile::Stream).map_err(failed)
+        } else {
+            FileWriter::try_new(file, &self.schema).map(IpcFile::File).map_err(failed)
         }
     }
 
-    fn append(&self, file: &mut IpcFile, batches: Self::Piece) -> Result<usize> {
-        let written = batches.iter().try_for_each(|batch| match file {
-            IpcFile::File(writer) => writer.write(batch),
-            IpcFile::Stream(writer) => writer.write(batch),
-        });
-        written.map(|()| 0).map_err(failed)
+    fn append(&self, file: &mut IpcFile, batches: Self::Piece) -> Result<()> {
+        for batch in &batches {
+            match file {
+                IpcFile::File(writer) => writer.write(batch).map_err(failed)?,
+                IpcFile::Stream(writer) => writer.write(batch).map_err(failed)?,
+            }
+        }
+        Ok(())
     }
 
     fn finish(&self, file: IpcFile) -> Result<()> {
-        let stream = match file {
+        let ended = match file {
             IpcFile::File(writer) => writer.into_inner(),
             IpcFile::Stream(writer) => writer.into_inner(),
         };
-        stream.map_err(failed)?.flush().map_err(write_failed)
+        ended.map_err(failed)?.finish().map_err(write_failed)
     }
 }
 

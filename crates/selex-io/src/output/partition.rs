@@ -1,9 +1,8 @@
 //! Sorts rows into the folders of their partitions.
 
-use std::collections::HashMap;
-
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
+use foldhash::HashMap;
 use selex_text::display::{Printer, Style};
 use selex_text::zone::Zone;
 use selex_types::condition::{
@@ -56,12 +55,25 @@ impl Partitioner {
             return Ok(vec![(String::new(), rows)]);
         }
         let columns = rows.as_struct().columns();
-        let printer = |&at: &usize| {
-            (Printer::new(&columns[at], &self.schema[at].data_type, self.style), columns[at].logical_nulls())
-        };
-        let printers: Vec<_> = self.keys.iter().map(printer).collect();
-        let (mut groups, mut key) = (HashMap::<Vec<u8>, Vec<u32>, foldhash::fast::RandomState>::default(), Vec::new());
-        for row in 0..rows.len() {
+        let stored = (0..columns.len()).filter(|at| !self.keys.contains(at)).map(|at| columns[at].clone());
+        let stored = layout::structure(stored.collect(), None, rows.len());
+        let mut partitions = Vec::new();
+        for (key, members) in self.group(columns, rows.len()) {
+            partitions.push((self.folder(&key), layout::take(&stored, members)?));
+        }
+        Ok(partitions)
+    }
+
+    /// The rows of each key, which is the text of each partition column followed by [`END_OF_VALUE`].
+    fn group(&self, columns: &[ArrayRef], rows: usize) -> HashMap<Vec<u8>, Vec<u32>> {
+        let mut printers = Vec::new();
+        for &at in &self.keys {
+            let printer = Printer::new(&columns[at], &self.schema[at].data_type, self.style);
+            printers.push((printer, columns[at].logical_nulls()));
+        }
+        let mut groups: HashMap<Vec<u8>, Vec<u32>> = HashMap::default();
+        let mut key = Vec::new();
+        for row in 0..rows {
             key.clear();
             for (printer, nulls) in &printers {
                 if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)) {
@@ -69,24 +81,28 @@ impl Partitioner {
                 }
                 key.push(END_OF_VALUE);
             }
-            match groups.get_mut(&key) {
-                Some(members) => members.push(row as u32),
-                None => _ = groups.insert(key.clone(), vec![row as u32]),
+            if let Some(members) = groups.get_mut(&key) {
+                members.push(row as u32);
+            } else {
+                groups.insert(key.clone(), vec![row as u32]);
             }
         }
-        let stored = (0..columns.len()).filter(|at| !self.keys.contains(at)).map(|at| columns[at].clone());
-        let stored = layout::structure(stored.collect(), None, rows.len());
-        groups.into_iter().map(|(key, members)| Ok((self.folder(&key), layout::take(&stored, members)?))).collect()
+        groups
     }
 
     fn folder(&self, key: &[u8]) -> String {
-        let name = |(&at, value): (&usize, &[u8])| {
-            let value = if value.is_empty() { NULL_PARTITION.into() } else { String::from_utf8_lossy(value) };
-            let folder = format!("{}={}/", escape_partition(&self.schema[at].name), escape_partition(&value));
+        let mut folder = String::new();
+        for (&at, value) in self.keys.iter().zip(key.split(|&byte| byte == END_OF_VALUE)) {
+            let mut name = escape_partition(&self.schema[at].name).to_string();
             // A folder that starts with a dot is hidden, and would not be read.
-            if folder.starts_with('.') { folder.replacen('.', "%2E", 1) } else { folder }
-        };
-        self.keys.iter().zip(key.split(|&byte| byte == END_OF_VALUE)).map(name).collect()
+            if name.starts_with('.') {
+                name.replace_range(..1, "%2E");
+            }
+            // As in Spark, the empty string shares the folder of NULL.
+            let value = if value.is_empty() { NULL_PARTITION.into() } else { String::from_utf8_lossy(value) };
+            folder.push_str(&format!("{name}={}/", escape_partition(&value)));
+        }
+        folder
     }
 }
 

@@ -1,30 +1,34 @@
 //! Writes CSV and JSON Lines.
 
-use std::io::Write;
-
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use encoding_rs::{Encoding as Charset, UTF_8};
+use selex_formats::options::Options;
 use selex_formats::{csv, json};
+use selex_planner::Workers;
 use selex_types::condition::{CODEC_NOT_AVAILABLE, MALFORMED_CHARACTER_CODING};
 use selex_types::layout::BytesBuilder;
 use selex_types::{DataType, Error, Result, Settings, StructType, bail};
 
-use super::{Encoding, Stream, WriteRequest};
+use super::{Encoding, WriteRequest};
 use crate::Format;
-use crate::compression::{gzip, zstd};
+use crate::compression::{Block, BlockWriter, Compression};
 use crate::error::write_failed;
+use crate::filesystem::StagedFile;
 use crate::format::{compression_extension, encoding, last_character, separator_of_path};
+
+/// Less text than this compresses badly, so it waits for the text that follows.
+const SMALLEST_BLOCK: usize = 128 << 10;
 
 pub(super) struct TextEncoding {
     records: Records,
-    /// What each file starts with: a byte-order mark, a header.
-    start: Vec<u8>,
+    /// What each file starts with: a byte-order mark and a header, in the encoding of the file.
+    preamble: Vec<u8>,
     line_break: Vec<u8>,
     charset: &'static Charset,
     /// Where the encoding ends, if it is only a part of `charset`.
     last_character: Option<char>,
-    compression: Compression,
+    pub(super) compression: Compression,
 }
 
 enum Records {
@@ -32,11 +36,19 @@ enum Records {
     Json(DataType, Box<json::WriteOptions>),
 }
 
-#[derive(Clone, Copy)]
-enum Compression {
-    None,
-    Gzip,
-    Zstd,
+/// Some whole lines. Once they are sealed, they are either all in `text` or all in `block`.
+#[derive(Default)]
+pub(super) struct Lines {
+    text: BytesBuilder,
+    block: Option<Block>,
+}
+
+pub(super) struct TextFile {
+    writer: BlockWriter<Box<dyn StagedFile>>,
+    /// The preamble, until there are lines to write it with.
+    preamble: Vec<u8>,
+    /// Lines that are not yet compressed.
+    waiting: Vec<u8>,
 }
 
 impl TextEncoding {
@@ -46,7 +58,8 @@ impl TextEncoding {
         request: &WriteRequest,
         settings: &Settings,
     ) -> Result<Self> {
-        let (mut options, is_excel) = (request.options.clone(), format == Format::ExcelCsv);
+        let is_excel = format == Format::ExcelCsv;
+        let mut options = request.options.clone();
         options.set_default("keepMicroseconds", "true");
         options.set_default("lineSep", if is_excel { "\r\n" } else { "\n" });
         options.set_default("delimiter", separator_of_path(&request.path));
@@ -55,40 +68,63 @@ impl TextEncoding {
         if charset.output_encoding() != charset {
             return Err(Error::not_implemented(format_args!("writing text in {}", charset.name())));
         }
-        let mut start = if is_excel && charset == UTF_8 { "\u{FEFF}".into() } else { Vec::new() };
+
+        let mut preamble = if is_excel && charset == UTF_8 { "\u{FEFF}".into() } else { Vec::new() };
         let records = if format == Format::Json {
             Records::Json(schema.clone().into(), Box::new(json::WriteOptions::new(&options, settings)?))
         } else {
-            let writer = csv::Writer::new(schema, &options, csv::Usage::File, settings)?;
-            let writer = if is_excel { writer.defusing_formulas() } else { writer };
+            let mut writer = csv::Writer::new(schema, &options, csv::Usage::File, settings)?;
+            if is_excel {
+                writer = writer.defusing_formulas();
+            }
             if options.flag("header", is_excel)? {
-                writer.write_header(&mut start)?;
-                start.extend(&line_break);
+                writer.write_header(&mut preamble)?;
+                preamble.extend(&line_break);
             }
             Records::Csv(Box::new(writer))
         };
-        let by_extension = compression_extension(&request.path);
-        let compression =
-            match options.get("compression").or(by_extension).unwrap_or("none").to_ascii_lowercase().as_str() {
-                "none" | "uncompressed" => Compression::None,
-                "gzip" | "gz" => Compression::Gzip,
-                "zstd" | "zst" => Compression::Zstd,
-                other => bail!(CODEC_NOT_AVAILABLE, "Text is compressed by gzip, zstd or none, not '{other}'."),
-            };
-        Ok(Self { records, start, line_break, charset, last_character: last_character(&options), compression })
+        let mut encoding = Self {
+            records,
+            preamble: Vec::new(),
+            line_break,
+            charset,
+            last_character: last_character(&options),
+            compression: compression(&options, &request.path)?,
+        };
+        encoding.preamble = encoding.transcode(preamble)?;
+        Ok(encoding)
     }
 
-    /// What the compression adds to the name of a file.
-    pub(super) fn suffix(&self) -> &'static str {
-        ["", ".gz", ".zst"][self.compression as usize]
+    /// UTF-8 text in the encoding of the file.
+    fn transcode(&self, text: Vec<u8>) -> Result<Vec<u8>> {
+        if self.charset == UTF_8 {
+            return Ok(text);
+        }
+        let text = String::from_utf8_lossy(&text);
+        let (encoded, _, is_lossy) = self.charset.encode(&text);
+        if is_lossy || self.last_character.is_some_and(|last| text.chars().any(|character| character > last)) {
+            bail!(MALFORMED_CHARACTER_CODING, "The text has characters that its `encoding` lacks. Write UTF-8.");
+        }
+        Ok(encoded.into_owned())
+    }
+
+    fn write_waiting(&self, file: &mut TextFile) -> Result<()> {
+        let mut text = std::mem::take(&mut file.preamble);
+        text.extend(std::mem::take(&mut file.waiting));
+        if text.is_empty() {
+            return Ok(());
+        }
+        let block = self.compression.compress(text).map_err(write_failed)?;
+        file.writer.write(&block).map_err(write_failed)
     }
 }
 
 impl Encoding for TextEncoding {
-    type Piece = BytesBuilder;
-    type File = Stream;
+    type Piece = Lines;
+    type File = TextFile;
 
-    fn encode(&self, text: &mut BytesBuilder, rows: ArrayRef) -> Result<()> {
+    fn encode(&self, lines: &mut Lines, rows: ArrayRef) -> Result<()> {
+        let text = &mut lines.text;
         let end_line = |text: &mut BytesBuilder| text.data.extend_from_slice(&self.line_break);
         match &self.records {
             Records::Csv(writer) => writer.write(rows.as_struct().columns(), rows.len(), text, &end_line)?,
@@ -103,36 +139,54 @@ impl Encoding for TextEncoding {
         Ok(())
     }
 
-    fn seal(&self, text: &mut BytesBuilder) -> Result<()> {
-        if self.charset != UTF_8 {
-            let unicode = String::from_utf8_lossy(&text.data);
-            let (encoded, _, is_lossy) = self.charset.encode(&unicode);
-            if is_lossy || self.last_character.is_some_and(|last| unicode.chars().any(|it| it > last)) {
-                bail!(MALFORMED_CHARACTER_CODING, "The text has characters that its `encoding` lacks. Write UTF-8.");
-            }
-            text.data = encoded.into_owned();
-        }
-        match self.compression {
-            Compression::None => {}
-            Compression::Gzip => text.data = gzip(&text.data).map_err(write_failed)?,
-            Compression::Zstd => text.data = zstd(&text.data).map_err(write_failed)?,
+    fn seal(&self, lines: &mut Lines) -> Result<()> {
+        let text = self.transcode(std::mem::take(&mut lines.text.data))?;
+        if self.compression == Compression::None || text.len() >= SMALLEST_BLOCK {
+            lines.block = Some(self.compression.compress(text).map_err(write_failed)?);
+        } else {
+            lines.text.data = text;
         }
         Ok(())
     }
 
-    fn create(&self, mut stream: Stream) -> Result<Stream> {
-        let mut start = BytesBuilder::default();
-        start.data.clone_from(&self.start);
-        self.seal(&mut start)?;
-        self.append(&mut stream, start)?;
-        Ok(stream)
+    fn create(&self, file: Box<dyn StagedFile>) -> Result<TextFile> {
+        let writer = BlockWriter::new(file, self.compression).map_err(write_failed)?;
+        Ok(TextFile { writer, preamble: self.preamble.clone(), waiting: Vec::new() })
     }
 
-    fn append(&self, stream: &mut Stream, text: BytesBuilder) -> Result<usize> {
-        stream.write_all(&text.data).map(|()| 0).map_err(write_failed)
+    fn append(&self, file: &mut TextFile, lines: Lines) -> Result<()> {
+        let Some(block) = lines.block else {
+            file.waiting.extend(lines.text.data);
+            return Ok(());
+        };
+        self.write_waiting(file)?;
+        file.writer.write(&block).map_err(write_failed)
     }
 
-    fn finish(&self, mut stream: Stream) -> Result<()> {
-        stream.flush().map_err(write_failed)
+    fn buffered_bytes(&self, file: &TextFile) -> usize {
+        file.waiting.len()
     }
+
+    fn is_due(&self, file: &TextFile) -> bool {
+        file.waiting.len() >= SMALLEST_BLOCK
+    }
+
+    fn flush(&self, file: &mut TextFile, _: &Workers) -> Result<()> {
+        self.write_waiting(file)
+    }
+
+    fn finish(&self, file: TextFile) -> Result<()> {
+        file.writer.finish().and_then(|file| file.finish()).map_err(write_failed)
+    }
+}
+
+/// What the option `compression` asks for, or else the extension of `path`.
+fn compression(options: &Options, path: &str) -> Result<Compression> {
+    let name = options.get("compression").or(compression_extension(path)).unwrap_or("none");
+    Ok(match name.to_ascii_lowercase().as_str() {
+        "none" | "uncompressed" => Compression::None,
+        "gzip" | "gz" => Compression::Gzip,
+        "zstd" | "zst" => Compression::Zstd,
+        _ => bail!(CODEC_NOT_AVAILABLE, "Text is compressed by gzip, zstd or none, not '{name}'."),
+    })
 }

@@ -1,5 +1,6 @@
 //! From any Arrow layout of a Spark type to the engine's own. Buffers are shared wherever they already fit.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -10,9 +11,10 @@ use arrow_array::{
 use arrow_buffer::{ArrowNativeType, NullBuffer, OffsetBuffer, ScalarBuffer};
 use arrow_schema::{DataType as Arrow, Fields, IntervalUnit, TimeUnit};
 
+use super::checked_variant;
 use super::not_null::{check_elements, check_not_null};
 use super::schema::type_from_arrow;
-use crate::condition::{INPUT_SCHEMA_MISMATCH, INVALID_ARROW_DATA, MALFORMED_VARIANT};
+use crate::condition::{INPUT_SCHEMA_MISMATCH, INVALID_ARROW_DATA};
 use crate::layout::{self, BytesBuilder, Lists, Native};
 use crate::{DataType, Error, Field, Interval, Result, error, same_name};
 
@@ -286,13 +288,17 @@ fn check_variants(variants: &ArrayRef, name: &str) -> Result<ArrayRef> {
     let [values, metadata] = [0, 1].map(|part| variants.as_struct().column(part).as_binary::<i32>());
     let is_there = |row| variants.is_valid(row) && values.is_valid(row) && !values.value(row).is_empty();
     let present: NullBuffer = (0..variants.len()).map(is_there).collect();
+    // Sorting the keys of a value keeps its length, so it is patched into a copy of the column's bytes.
+    let mut patched: Option<Vec<u8>> = None;
     for row in present.valid_indices() {
-        check_variant(values.value(row), metadata.value(row), format_args!("`{name}`"))?;
+        if let Cow::Owned(sorted) = checked_variant(values.value(row), metadata.value(row), format_args!("`{name}`"))? {
+            let start = values.value_offsets()[row] as usize;
+            patched.get_or_insert_with(|| values.value_data().to_vec())[start..][..sorted.len()]
+                .copy_from_slice(&sorted);
+        }
     }
-    Ok(layout::mask(variants, Some(&present)))
-}
-
-pub(crate) fn check_variant(value: &[u8], metadata: &[u8], place: impl std::fmt::Display) -> Result<()> {
-    let unreadable = |cause| error!(MALFORMED_VARIANT, "A variant in {place} cannot be read: {cause}");
-    parquet_variant::Variant::try_new(metadata, value).map(drop).map_err(unreadable)
+    let Some(patched) = patched else { return Ok(layout::mask(variants, Some(&present))) };
+    let values = arrow_array::BinaryArray::new(values.offsets().clone(), patched.into(), values.nulls().cloned());
+    let parts = vec![Arc::new(values), variants.as_struct().column(1).clone()];
+    Ok(layout::structure(parts, Some(present), variants.len()))
 }

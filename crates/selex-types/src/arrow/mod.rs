@@ -5,10 +5,11 @@ mod import;
 mod not_null;
 mod schema;
 mod strings;
+mod variant;
 
 pub use export::{export, export_batch};
-pub(crate) use import::check_variant;
 pub use import::{bind_field, find_field, import, import_under};
 pub use not_null::{check_built_column, check_not_null, not_null_violation};
 pub use schema::{field_from_arrow, field_to_arrow, schema_from_arrow, schema_to_arrow, type_to_arrow};
 pub use strings::{clean_strings, has_clean_strings};
+pub use variant::checked_variant;

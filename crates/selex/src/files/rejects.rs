@@ -53,7 +53,8 @@ impl Selection {
         let Some(DataType::Struct(reject)) = fields.pop().map(|field| field.data_type) else {
             return Err(Error::internal("the rejects are no struct"));
         };
-        let file = SideFile::create(rejects, overwrite, &reject, &frame.session.settings())?;
+        let file =
+            SideFile::create(frame.session.file_systems(), rejects, overwrite, &reject, &frame.session.settings())?;
         let batches = Box::new(frame.run()?.imported().map_ordered(Ok));
         let state = Arc::new(Mutex::new(Some(Sifting { batches, file, counts: Counts::default() })));
         let sieve = Sieve { schema: fields.into(), state: state.clone() };

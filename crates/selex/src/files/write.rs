@@ -30,12 +30,12 @@ impl DataFrame {
 impl DataFrameWriter {
     /// Sets the format: `csv`, `excel-csv`, `json`, `parquet` or `arrow`. Without one, the extension decides.
     pub fn format(self, name: &str) -> Self {
-        self.change(|request| Format::named(name).map(|format| request.format = Some(format)))
+        self.change(|request| Ok(WriteRequest { format: Some(Format::named(name)?), ..request }))
     }
 
     /// Says what to do if the output exists: `error` (the default), `overwrite`, `append` or `ignore`.
     pub fn mode(self, name: &str) -> Self {
-        self.change(|request| SaveMode::named(name).map(|mode| request.mode = mode))
+        self.change(|request| Ok(WriteRequest { mode: SaveMode::named(name)?, ..request }))
     }
 
     /// Sets an option.
@@ -46,7 +46,9 @@ impl DataFrameWriter {
     /// Sets several options.
     pub fn options(mut self, options: impl IntoIterator<Item = (impl AsRef<str>, impl ToString)>) -> Self {
         if let Ok(request) = &mut self.request {
-            options.into_iter().for_each(|(name, value)| request.options.set(name.as_ref(), value.to_string()));
+            for (name, value) in options {
+                request.options.set(name.as_ref(), value.to_string());
+            }
         }
         self
     }
@@ -57,6 +59,11 @@ impl DataFrameWriter {
             request.partition_by = columns.into_iter().map(|name| name.as_ref().to_owned()).collect();
         }
         self
+    }
+
+    /// Writes a folder of parts, as Spark does, if the path has no file extension or is a folder already.
+    pub fn prefer_folder(self) -> Self {
+        self.change(|request| Ok(WriteRequest { prefers_folder: true, ..request }))
     }
 
     /// Writes CSV.
@@ -81,13 +88,16 @@ impl DataFrameWriter {
 
     /// Writes to `path`, which is `-` for standard output.
     pub fn save(self, path: impl AsRef<Path>) -> Result<()> {
-        let request = WriteRequest { path: path_text(path.as_ref())?, ..self.request? };
-        self.frame.session.progress()?.note_unknown(&request.options);
-        guarded(|| selex_io::write(&request, &self.frame.schema(), self.frame.run()?))
+        let session = &self.frame.session;
+        let path = path_text(path.as_ref())?;
+        let request = WriteRequest { path, file_systems: session.file_systems(), ..self.request? };
+        session.progress()?.note_unknown(&request.options);
+        let rows = self.frame.relation.plan.clone();
+        let plan = guarded(|| selex_io::write(&request, rows, &self.frame.schema(), &session.settings()))?;
+        self.frame.run_write(&plan).map(drop)
     }
 
-    fn change(mut self, change: impl FnOnce(&mut WriteRequest) -> Result<()>) -> Self {
-        self.request = self.request.and_then(|mut request| change(&mut request).map(|()| request));
-        self
+    fn change(self, change: impl FnOnce(WriteRequest) -> Result<WriteRequest>) -> Self {
+        DataFrameWriter { request: self.request.and_then(change), ..self }
     }
 }

@@ -148,7 +148,12 @@ impl DataFrame {
     /// # Ok::<(), selex::Error>(())
     /// ```
     pub fn write_to(&self, sink: impl crate::Sink) -> Result<u64> {
-        let counts = self.run_plan(&self.relation.plan.clone().write(sink))?;
+        self.run_write(&self.relation.plan.clone().write(&self.schema(), sink))
+    }
+
+    /// Runs a plan that ends in a write, and gives its number of rows.
+    pub(crate) fn run_write(&self, plan: &Plan) -> Result<u64> {
+        let counts = self.run_plan(plan)?;
         counts.map_ordered(|batch| Ok(selex_types::layout::values::<i64>(&batch.columns[0])[0] as u64)).sum()
     }
 

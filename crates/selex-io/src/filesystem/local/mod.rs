@@ -1,11 +1,42 @@
 //! The files of this machine.
 
+#[cfg(unix)]
+mod access;
+mod exit;
+mod journal;
+mod lock;
+mod place;
+mod stage;
+mod stream;
+mod sync;
+
 use std::fs::{self, File, Metadata};
-use std::io::{self, Read};
-use std::path::Path;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Entry, FileKind, FileSystem, OpenFile, Stage, Status};
+pub use exit::UnfinishedWrites;
+
+use super::{Entry, FileKind, FileSystem, OpenFile, Publish, Stage, Status};
+
+/// Without Unix's modes, new output has the permissions that its folder passes on.
+#[cfg(not(unix))]
+mod access {
+    use std::io::Result;
+    use std::path::Path;
+
+    pub(super) fn inherit(_: &Path, _: &Path) -> Result<()> {
+        Ok(())
+    }
+
+    pub(super) fn make_private(_: &Path) -> Result<()> {
+        Ok(())
+    }
+
+    pub(super) fn let_everyone_read(_: &std::fs::File) -> Result<()> {
+        Ok(())
+    }
+}
 
 /// The files of this machine.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,8 +54,7 @@ impl FileSystem for LocalFileSystem {
 
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
         let mut entries = Vec::new();
-        for entry in fs::read_dir(folder)? {
-            let path = entry?.path();
+        for path in self.list_paths(folder)? {
             let status = fs::metadata(&path).map(|metadata| status_of(&metadata));
             let was_removed = status.as_ref().is_err_and(is_not_found) && !path.is_symlink();
             if !was_removed {
@@ -32,6 +62,15 @@ impl FileSystem for LocalFileSystem {
             }
         }
         Ok(entries)
+    }
+
+    fn list_paths(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
+        let uncommitted = journal::uncommitted_names(folder)?;
+        if !uncommitted.is_empty() {
+            entries.retain(|entry| !uncommitted.contains(&*entry.file_name().to_string_lossy()));
+        }
+        Ok(entries.iter().map(fs::DirEntry::path).collect())
     }
 
     fn open(&self, path: &Path) -> io::Result<Arc<dyn OpenFile>> {
@@ -44,14 +83,41 @@ impl FileSystem for LocalFileSystem {
         Ok(Box::new(File::open(path)?))
     }
 
-    fn stage(&self, _target: &Path) -> io::Result<Box<dyn Stage>> {
-        Err(io::ErrorKind::Unsupported.into())
+    fn create_stream(&self, path: &Path) -> io::Result<Option<Box<dyn Write + Send>>> {
+        stream::create(path)
+    }
+
+    fn stage(&self, target: &Path, how: Publish) -> io::Result<Box<dyn Stage>> {
+        Ok(Box::new(stage::LocalStage::new(target, how)?))
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
-        let Some(metadata) = if_found(fs::symlink_metadata(path))? else { return Ok(()) };
-        if metadata.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
+        remove(path)?;
+        match std::path::absolute(path)?.parent() {
+            Some(parent) => if_found(sync::sync_folder(parent)).map(drop),
+            None => Ok(()),
+        }
     }
+}
+
+fn remove(path: &Path) -> io::Result<()> {
+    let Some(metadata) = if_found(fs::symlink_metadata(path))? else { return Ok(()) };
+    if metadata.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
+}
+
+/// `path` made absolute, and then where each link leads. The last is no link, and need not exist.
+fn link_chain(path: &Path) -> io::Result<Vec<PathBuf>> {
+    const MOST_LINKS: usize = 40;
+    let mut chain = Vec::new();
+    let mut next = std::path::absolute(path)?;
+    while chain.len() <= MOST_LINKS {
+        // This drops a last `/`, which would hide that the path is a link.
+        let current: PathBuf = next.components().collect();
+        chain.push(current.clone());
+        let Ok(destination) = fs::read_link(&current) else { return Ok(chain) };
+        next = current.with_file_name(destination);
+    }
+    Err(io::Error::other("its links lead in a circle"))
 }
 
 impl OpenFile for LocalFile {

@@ -1,4 +1,7 @@
-//! Takes nested columns apart into Parquet's leaves: the values that are there, and levels that say where they belong.
+//! Record shredding, as in Dremel: takes nested columns apart into leaves, with repetition and definition levels.
+//!
+//! It works a column at a time from the root down, and each node refines the levels of its parent. A node with no
+//! nulls and no empty lists passes them on as they are, so a flat column costs nothing.
 
 use std::borrow::Cow;
 
@@ -7,17 +10,18 @@ use arrow_array::{Array, ArrayRef};
 use selex_types::layout::{self, Lists};
 use selex_types::{DataType, Result, with_stack};
 
-/// The definition level of a place that has had a value at every step so far.
+/// Stands for the definition level of a value that is there at every node so far.
 const PRESENT: u16 = u16::MAX;
 
-/// The places of one node of the schema. Those that are present match the rows of the node's array.
-#[derive(Clone)]
+/// The levels of one node of the schema. Those that are [`PRESENT`] match the rows of the node's array.
+#[derive(Clone, Default)]
 pub(super) struct Levels<'a> {
-    /// Empty while every place is present.
+    /// It is empty while all are present.
     definitions: Cow<'a, [u16]>,
-    /// Empty above the first list.
+    /// It is empty above the first list.
     pub(super) repetitions: Cow<'a, [u16]>,
-    pub(super) places: usize,
+    /// The number of values, nulls and empty lists.
+    pub(super) count: usize,
     max_definition: u16,
     max_repetition: u16,
 }
@@ -27,42 +31,48 @@ pub(super) type Visit<'v> = dyn FnMut(&ArrayRef, &DataType, &Levels) -> Result<(
 
 /// Visits the leaves of a batch, which is a struct with no nulls.
 pub(super) fn shred(rows: &ArrayRef, data_type: &DataType, visit: &mut Visit) -> Result<()> {
-    let none = || Cow::Borrowed(&[][..]);
-    let root =
-        Levels { definitions: none(), repetitions: none(), places: rows.len(), max_definition: 0, max_repetition: 0 };
-    root.required(rows, data_type, visit)
+    Levels { count: rows.len(), ..Levels::default() }.required(rows, data_type, visit)
 }
 
 impl Levels<'_> {
     /// Appends the definition levels of a leaf.
     pub(super) fn write_definitions(&self, out: &mut Vec<u16>) {
-        match self.definitions.is_empty() {
-            true => out.resize(out.len() + self.places, self.max_definition),
-            false => out.extend(self.definitions.iter().map(|&level| level.min(self.max_definition))),
+        if self.definitions.is_empty() {
+            out.resize(out.len() + self.count, self.max_definition);
+        } else {
+            out.extend(self.definitions.iter().map(|&level| level.min(self.max_definition)));
         }
     }
 
+    /// Visits the leaves of a node that has no nulls.
     fn required(&self, array: &ArrayRef, data_type: &DataType, visit: &mut Visit) -> Result<()> {
         with_stack(|| match data_type {
-            DataType::Struct(fields) => (array.as_struct().columns().iter().zip(fields.iter()))
-                .try_for_each(|(column, field)| self.optional(column, &field.data_type, visit)),
+            DataType::Struct(fields) => {
+                for (column, field) in array.as_struct().columns().iter().zip(fields.iter()) {
+                    self.optional(column, &field.data_type, visit)?;
+                }
+                Ok(())
+            }
             DataType::Variant => {
-                array.as_struct().columns().iter().rev().try_for_each(|part| visit(part, &DataType::Binary, self))
+                // The engine holds the value first, and the file holds the metadata first.
+                visit(array.as_struct().column(1), &DataType::Binary, self)?;
+                visit(array.as_struct().column(0), &DataType::Binary, self)
             }
-            DataType::Array(of) => {
+            DataType::Array(array_type) => {
                 let lists = Lists::new(array);
-                self.repeated(&lists).optional(&lists.elements, &of.element, visit)
+                self.repeated(&lists).optional(&lists.elements, &array_type.element, visit)
             }
-            DataType::Map(of) => {
+            DataType::Map(map_type) => {
                 let lists = Lists::new(array);
                 let entries = self.repeated(&lists);
-                entries.required(lists.keys(), &of.key, visit)?;
-                entries.optional(lists.values(), &of.value, visit)
+                entries.required(lists.keys(), &map_type.key, visit)?;
+                entries.optional(lists.values(), &map_type.value, visit)
             }
             leaf => visit(array, leaf, self),
         })
     }
 
+    /// Visits the leaves of a node that may have nulls.
     fn optional(&self, array: &ArrayRef, data_type: &DataType, visit: &mut Visit) -> Result<()> {
         let mut inner = Levels {
             definitions: Cow::Borrowed(&self.definitions),
@@ -73,34 +83,44 @@ impl Levels<'_> {
         let Some(nulls) = array.logical_nulls().filter(|nulls| nulls.null_count() > 0) else {
             return inner.required(array, data_type, visit);
         };
-        let mut levels = nulls.iter().map(|valid| if valid { PRESENT } else { self.max_definition });
-        inner.definitions = match self.definitions.is_empty() {
-            true => levels.collect(),
-            false => (self.definitions.iter())
-                .map(|&level| if level == PRESENT { levels.next().unwrap_or(level) } else { level })
-                .collect(),
-        };
+        let row_levels = nulls.iter().map(|is_valid| if is_valid { PRESENT } else { self.max_definition });
+        if self.definitions.is_empty() {
+            inner.definitions = row_levels.collect();
+        } else {
+            let present = inner.definitions.to_mut().iter_mut().filter(|level| **level == PRESENT);
+            for (level, row_level) in present.zip(row_levels) {
+                *level = row_level;
+            }
+        }
         inner.required(&layout::filter(array, nulls.inner())?, data_type, visit)
     }
 
-    /// One place for each element, and one for each list that is empty or absent.
+    /// The levels of the elements of `lists`: one for each element, and one for each list that is empty or absent.
     fn repeated(&self, lists: &Lists) -> Levels<'static> {
         let max_repetition = self.max_repetition + 1;
-        let most = self.places + lists.elements.len();
-        let (mut definitions, mut repetitions) = (vec![PRESENT; most], vec![max_repetition; most]);
-        let (mut lengths, mut places) = (lists.offsets.lengths(), 0);
-        for outer in 0..self.places {
+        let most = self.count + lists.elements.len();
+        let mut definitions = vec![PRESENT; most];
+        let mut repetitions = vec![max_repetition; most];
+        let mut lengths = lists.offsets.lengths();
+        let mut count = 0;
+        for outer in 0..self.count {
             let level = self.definitions.get(outer).copied().unwrap_or(PRESENT);
             let length = if level == PRESENT { lengths.next().unwrap_or(0) } else { 0 };
             if length == 0 {
-                definitions[places] = level.min(self.max_definition);
+                definitions[count] = level.min(self.max_definition);
             }
-            repetitions[places] = self.repetitions.get(outer).copied().unwrap_or(0);
-            places += length.max(1);
+            repetitions[count] = self.repetitions.get(outer).copied().unwrap_or(0);
+            count += length.max(1);
         }
-        definitions.truncate(if places == lists.elements.len() { 0 } else { places });
-        repetitions.truncate(places);
-        let (definitions, repetitions) = (definitions.into(), repetitions.into());
-        Levels { definitions, repetitions, places, max_definition: self.max_definition + 1, max_repetition }
+        let are_all_present = count == lists.elements.len();
+        definitions.truncate(if are_all_present { 0 } else { count });
+        repetitions.truncate(count);
+        Levels {
+            definitions: definitions.into(),
+            repetitions: repetitions.into(),
+            count,
+            max_definition: self.max_definition + 1,
+            max_repetition,
+        }
     }
 }

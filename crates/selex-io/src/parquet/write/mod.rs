@@ -1,174 +1,217 @@
-//! Writes Parquet. Each thread encodes whole row groups from the rows that it has just computed.
+//! Writes Parquet.
 //!
-//! The `parquet` crate writes page headers and the footer. The pages are encoded here, because on columns of strings
-//! its encoders and statistics take longer than reading and computing the rows.
+//! A row group is larger than what one thread computes at a time, so it is made in two steps. Each thread encodes the
+//! rows that it has just computed into pages, while they are in its cache (`pages`). Once a file has enough of those,
+//! the pages of each column are joined into a column chunk with one dictionary (`chunk`), in parallel again. In
+//! between, only compressed pages and dictionary ids are held.
+//!
+//! The `parquet` crate writes the page headers, the page index and the footer. The pages are encoded here because its
+//! column writers make a whole conversion much slower (see docs/performance.md), and cannot share a column chunk
+//! among threads.
 
+mod chunk;
 mod codec;
-mod column;
 mod dictionary;
+mod footer;
 mod hybrid;
 mod levels;
+mod pages;
 mod schema;
+mod statistics;
 mod values;
 
-use std::io::Write;
 use std::sync::Arc;
 
+use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use codec::Codec;
-use column::{Chunk, Column};
+use footer::FileWriter;
+use pages::{PageEncoder, Pages};
 use parquet::errors::ParquetError;
-use parquet::file::metadata::KeyValue;
-use parquet::file::properties::WriterProperties;
-use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::SchemaDescriptor;
 use selex_formats::options::Options;
-use selex_types::{DataType, Error, Result, StructType};
+use selex_planner::Workers;
+use selex_types::layout::Lists;
+use selex_types::{DataType, Error, Result, StructType, with_stack};
 
-use super::SPARK_SCHEMA_KEY;
 use crate::error::write_failed;
-use crate::output::{Encoding, Stream};
+use crate::filesystem::StagedFile;
+use crate::output::Encoding;
 
-/// Rows are encoded this many at a time, to stay in the cache.
-const STRIP: usize = 4096;
-/// Rows that reach either size are worth a row group. Fewer wait for those that follow.
-const LEAST: Size = Size { rows: 16 << 10, bytes: 2 << 20 };
-/// A row group ends at either size.
-const MOST: Size = Size { rows: 1 << 20, bytes: 128 << 20 };
+/// A row group ends once it has this many rows. Readers give a row group to a thread, so larger ones would leave cores
+/// idle on files of a few million rows. The memory budget of the write ends a group of wide rows sooner.
+const ROW_GROUP_ROWS: usize = 1 << 18;
+/// Rows are encoded at most this many at a time, to stay in the cache.
+const STRIP: Size = Size { rows: 4096, bytes: 1 << 20 };
+/// Rows that reach either size fill pages of their own. Fewer wait for those that follow.
+const WORTH_ENCODING: Size = Size { rows: 16 << 10, bytes: 2 << 20 };
+/// About how many bytes an array takes apart from its values. It matters when a partition has few rows in a batch.
+const ARRAY_OVERHEAD: usize = 256;
 
 /// How rows of one schema are written.
+#[derive(Clone)]
 pub(crate) struct ParquetEncoding {
-    rows: DataType,
-    descriptor: SchemaDescriptor,
+    row_type: DataType,
+    schema: Arc<SchemaDescriptor>,
     codec: Codec,
 }
 
-/// Rows on their way to a file: first those in finished row groups, and then the rest.
+/// Consecutive rows of one file. Once it is sealed, either all of them are waiting or all are in pages.
 #[derive(Default)]
-pub(crate) struct RowGroups {
-    finished: Vec<Vec<Chunk>>,
-    /// The columns of the row group that is being encoded, once it has been begun.
-    open: Vec<Column>,
+pub(crate) struct Segment {
+    rows: usize,
+    /// The memory that `waiting` and `pages` take.
+    bytes: usize,
     waiting: Vec<ArrayRef>,
-    /// Of the rows that are open or waiting.
-    size: Size,
+    /// One for each leaf column, while rows are being encoded.
+    encoders: Vec<PageEncoder>,
+    /// One for each leaf column, after that.
+    pages: Vec<Pages>,
 }
 
-#[derive(Clone, Copy, Default)]
+/// A file that is being written, and the rows of its next row group.
+pub(crate) struct ParquetFile {
+    writer: FileWriter,
+    segments: Vec<Segment>,
+}
+
+#[derive(Clone, Copy)]
 struct Size {
     rows: usize,
     bytes: usize,
 }
 
-/// A file that is being written, and the rows that wait for a row group.
-pub(crate) struct ParquetFile {
-    writer: SerializedFileWriter<Stream>,
-    rest: RowGroups,
+impl Segment {
+    fn is_worth_encoding(&self) -> bool {
+        self.rows >= WORTH_ENCODING.rows || self.bytes >= WORTH_ENCODING.bytes
+    }
+
+    fn is_encoded(&self) -> bool {
+        !self.pages.is_empty()
+    }
 }
 
 impl ParquetEncoding {
     pub(crate) fn new(schema: &StructType, options: &Options) -> Result<Self> {
         Ok(Self {
-            rows: DataType::Struct(schema.as_nullable()),
-            descriptor: SchemaDescriptor::new(schema::message(schema).map_err(failed)?),
+            row_type: DataType::Struct(schema.as_nullable()),
+            schema: Arc::new(SchemaDescriptor::new(schema::message(schema)?)),
             codec: Codec::named(options.get("compression").unwrap_or("snappy"))?,
         })
     }
 
-    fn encode_waiting(&self, groups: &mut RowGroups) -> Result<()> {
-        if groups.open.is_empty() {
-            groups.open = self.descriptor.columns().iter().map(|leaf| Column::new(leaf.clone(), self.codec)).collect();
+    fn encode_waiting(&self, segment: &mut Segment) -> Result<()> {
+        if segment.encoders.is_empty() {
+            let leaves = self.schema.columns().iter();
+            segment.encoders = leaves.map(|leaf| PageEncoder::new(leaf.clone(), self.codec)).collect();
         }
-        for rows in groups.waiting.drain(..) {
-            for start in (0..rows.len()).step_by(STRIP) {
-                let mut columns = groups.open.iter_mut();
-                let strip = rows.slice(start, STRIP.min(rows.len() - start));
-                levels::shred(&strip, &self.rows, &mut |values, data_type, levels| {
-                    let column = columns.next().ok_or_else(|| Error::internal("a leaf has no Parquet column"))?;
-                    column.push(values, data_type, levels).map_err(failed)
+        for rows in segment.waiting.drain(..) {
+            // Each column has its own pages, so the size of a strip is that of an average column.
+            let bytes_per_row = memory_size(&rows)? / segment.encoders.len() / rows.len().max(1);
+            let strip_rows = (STRIP.bytes / bytes_per_row.max(1)).clamp(1, STRIP.rows);
+            for start in (0..rows.len()).step_by(strip_rows) {
+                let strip = rows.slice(start, strip_rows.min(rows.len() - start));
+                let mut encoders = segment.encoders.iter_mut();
+                levels::shred(&strip, &self.row_type, &mut |values, data_type, levels| {
+                    let encoder = encoders.next().ok_or_else(|| Error::internal("a leaf has no Parquet column"))?;
+                    encoder.push(values, data_type, levels, strip.len()).map_err(failed)
                 })?;
             }
         }
         Ok(())
     }
 
-    fn finish_group(&self, groups: &mut RowGroups) -> Result<()> {
-        if groups.size.rows > 0 {
-            self.encode_waiting(groups)?;
-            let rows = std::mem::take(&mut groups.size).rows;
-            let chunks = groups.open.drain(..).map(|column| column.close(rows).map_err(failed));
-            groups.finished.push(chunks.collect::<Result<_>>()?);
+    /// Puts all rows of `segment` into pages.
+    fn finish_pages(&self, segment: &mut Segment) -> Result<()> {
+        self.encode_waiting(segment)?;
+        for encoder in std::mem::take(&mut segment.encoders) {
+            segment.pages.push(encoder.finish().map_err(failed)?);
         }
+        segment.bytes = segment.pages.iter().map(Pages::memory_size).sum();
         Ok(())
     }
 }
 
 impl Encoding for ParquetEncoding {
-    type Piece = RowGroups;
+    type Piece = Segment;
     type File = ParquetFile;
 
-    fn encode(&self, groups: &mut RowGroups, rows: ArrayRef) -> Result<()> {
-        groups.size.rows += rows.len();
-        groups.size.bytes += rows.to_data().get_slice_memory_size()?;
-        groups.waiting.push(rows);
-        match groups.size {
-            size if size.reaches(MOST) => self.finish_group(groups),
-            size if size.reaches(LEAST) => self.encode_waiting(groups),
-            _ => Ok(()),
-        }
+    fn encode(&self, segment: &mut Segment, rows: ArrayRef) -> Result<()> {
+        segment.rows += rows.len();
+        segment.bytes += memory_size(&rows)?;
+        segment.waiting.push(rows);
+        if segment.is_worth_encoding() { self.encode_waiting(segment) } else { Ok(()) }
     }
 
-    fn seal(&self, groups: &mut RowGroups) -> Result<()> {
-        if groups.open.is_empty() { Ok(()) } else { self.finish_group(groups) }
+    fn seal(&self, segment: &mut Segment) -> Result<()> {
+        if segment.is_worth_encoding() { self.finish_pages(segment) } else { Ok(()) }
     }
 
-    fn create(&self, stream: Stream) -> Result<ParquetFile> {
-        // Without a version, Spark cannot tell that old dates are in the proleptic calendar, and refuses them.
-        let notes = [(SPARK_SCHEMA_KEY, self.rows.to_json().to_string()), ("org.apache.spark.version", "4.3.0".into())];
-        let notes = notes.map(|(key, value)| KeyValue::new(key.to_owned(), value));
-        let properties = WriterProperties::builder().set_key_value_metadata(Some(notes.into())).build();
-        let writer = SerializedFileWriter::new(stream, self.descriptor.root_schema_ptr(), Arc::new(properties));
-        Ok(ParquetFile { writer: writer.map_err(failed)?, rest: RowGroups::default() })
+    fn create(&self, file: Box<dyn StagedFile>) -> Result<ParquetFile> {
+        let writer = FileWriter::new(file, &self.schema, &self.row_type).map_err(failed)?;
+        Ok(ParquetFile { writer, segments: Vec::new() })
     }
 
-    fn append(&self, file: &mut ParquetFile, piece: RowGroups) -> Result<usize> {
-        if !piece.finished.is_empty() {
-            self.flush(file)?;
-            file.write(piece.finished).map_err(failed)?;
-        }
-        file.rest.waiting.extend(piece.waiting);
-        file.rest.size.rows += piece.size.rows;
-        Ok(piece.size.bytes)
-    }
-
-    fn flush(&self, file: &mut ParquetFile) -> Result<()> {
-        self.finish_group(&mut file.rest)?;
-        let finished = std::mem::take(&mut file.rest.finished);
-        file.write(finished).map_err(failed)
-    }
-
-    fn finish(&self, mut file: ParquetFile) -> Result<()> {
-        self.flush(&mut file)?;
-        file.writer.finish().map_err(failed)?;
-        file.writer.inner_mut().flush().map_err(write_failed)
-    }
-}
-
-impl ParquetFile {
-    fn write(&mut self, groups: Vec<Vec<Chunk>>) -> Result<(), ParquetError> {
-        for chunks in groups {
-            let mut group = self.writer.next_row_group()?;
-            chunks.into_iter().try_for_each(|chunk| group.append_column(&chunk.bytes, chunk.summary))?;
-            group.close()?;
+    fn append(&self, file: &mut ParquetFile, segment: Segment) -> Result<()> {
+        match file.segments.last_mut() {
+            Some(last) if !last.is_encoded() && !last.is_worth_encoding() && !segment.is_encoded() => {
+                last.rows += segment.rows;
+                last.bytes += segment.bytes;
+                last.waiting.extend(segment.waiting);
+            }
+            _ => file.segments.push(segment),
         }
         Ok(())
     }
+
+    fn buffered_bytes(&self, file: &ParquetFile) -> usize {
+        file.segments.iter().map(|segment| segment.bytes).sum()
+    }
+
+    fn is_due(&self, file: &ParquetFile) -> bool {
+        file.segments.iter().map(|segment| segment.rows).sum::<usize>() >= ROW_GROUP_ROWS
+    }
+
+    /// Writes a row group.
+    fn flush(&self, file: &mut ParquetFile, workers: &Workers) -> Result<()> {
+        if file.segments.is_empty() {
+            return Ok(());
+        }
+        let encoding = self.clone();
+        let segments = workers.map(std::mem::take(&mut file.segments), move |mut segment| {
+            if !segment.is_encoded() {
+                encoding.finish_pages(&mut segment)?;
+            }
+            Ok(segment)
+        })?;
+
+        let mut columns: Vec<_> = self.schema.columns().iter().map(|leaf| (leaf.clone(), Vec::new())).collect();
+        for segment in segments {
+            for ((_, column), pages) in columns.iter_mut().zip(segment.pages) {
+                column.push(pages);
+            }
+        }
+        let codec = self.codec;
+        let chunks =
+            workers.map(columns, move |(leaf, column)| chunk::assemble(leaf, codec, column).map_err(failed))?;
+        file.writer.write_row_group(chunks).map_err(failed)
+    }
+
+    fn finish(&self, file: ParquetFile) -> Result<()> {
+        file.writer.finish().map_err(failed)
+    }
 }
 
-impl Size {
-    fn reaches(self, limit: Size) -> bool {
-        self.rows >= limit.rows || self.bytes >= limit.bytes
-    }
+/// The memory that the rows of `array` take. Arrow's own count includes the elements of lists outside a slice.
+fn memory_size(array: &ArrayRef) -> Result<usize> {
+    let values = if let Some(structs) = array.as_struct_opt() {
+        structs.columns().iter().map(|field| with_stack(|| memory_size(field))).sum::<Result<usize>>()?
+    } else if array.as_list_opt::<i32>().is_some() {
+        size_of::<i32>() * array.len() + with_stack(|| memory_size(&Lists::new(array).elements))?
+    } else {
+        array.to_data().get_slice_memory_size()?
+    };
+    Ok(ARRAY_OVERHEAD + values)
 }
 
 fn failed(error: ParquetError) -> Error {

@@ -3,86 +3,114 @@
 use std::sync::Arc;
 
 use parquet::basic::{LogicalType, Repetition, TimeUnit, Type as Physical};
-use parquet::errors::{ParquetError, Result};
 use parquet::schema::types::{Type, TypePtr};
-use selex_types::{DataType, StructType, with_stack};
+use selex_types::condition::INVALID_OPTIONS;
+use selex_types::{DataType, Error, Field, Result, StructType, bail, with_stack};
+
+use super::failed;
 
 /// The most digits that fit the physical types `INT32` and `INT64`.
 pub(super) const INT32_DIGITS: u8 = 9;
 pub(super) const INT64_DIGITS: u8 = 18;
 
+/// The keys of a field's metadata under which Spark and Arrow keep its id.
+const FIELD_ID_KEYS: [&str; 2] = ["parquet.field.id", "PARQUET:field_id"];
+
+/// What a node of the schema has, whatever its type.
+#[derive(Clone, Copy)]
+struct Node<'a> {
+    name: &'a str,
+    repetition: Repetition,
+    id: Option<i32>,
+}
+
 /// Every field is optional, as Spark reads it, but for the keys of maps and the two parts of a variant.
 pub(super) fn message(schema: &StructType) -> Result<TypePtr> {
-    Ok(Arc::new(Type::group_type_builder("spark_schema").with_fields(fields(schema)?).build()?))
+    Type::group_type_builder("spark_schema").with_fields(fields(schema)?).build().map(Arc::new).map_err(failed)
 }
 
 fn fields(schema: &StructType) -> Result<Vec<TypePtr>> {
-    schema.iter().map(|field| with_stack(|| node(&field.name, &field.data_type, Repetition::OPTIONAL))).collect()
+    let mut fields = Vec::new();
+    for field in schema.iter() {
+        let node = Node { name: &field.name, repetition: Repetition::OPTIONAL, id: field_id(field)? };
+        fields.push(node.of_type(&field.data_type)?);
+    }
+    Ok(fields)
 }
 
-fn node(name: &str, data_type: &DataType, repetition: Repetition) -> Result<TypePtr> {
-    match data_type {
-        DataType::Struct(schema) => group(name, repetition, None, fields(schema)?),
-        DataType::Array(array) => {
-            let list = group(
-                "list",
-                Repetition::REPEATED,
-                None,
-                vec![node("element", &array.element, Repetition::OPTIONAL)?],
-            )?;
-            group(name, repetition, Some(LogicalType::List), vec![list])
-        }
-        DataType::Map(map) => {
-            let entry =
-                vec![node("key", &map.key, Repetition::REQUIRED)?, node("value", &map.value, Repetition::OPTIONAL)?];
-            group(
-                name,
-                repetition,
-                Some(LogicalType::Map),
-                vec![group("key_value", Repetition::REPEATED, None, entry)?],
-            )
-        }
-        DataType::Variant => {
-            let part = |name| node(name, &DataType::Binary, Repetition::REQUIRED);
-            group(name, repetition, Some(LogicalType::variant(Some(1))), vec![part("metadata")?, part("value")?])
-        }
-        _ => leaf(name, data_type, repetition),
+fn field_id(field: &Field) -> Result<Option<i32>> {
+    let Some(id) = FIELD_ID_KEYS.iter().find_map(|key| field.metadata.as_ref()?.get(*key)) else { return Ok(None) };
+    // Spark holds it as a number, and Arrow as text.
+    let text = id.as_str().map_or_else(|| id.to_string(), str::to_owned);
+    match text.parse() {
+        Ok(id) => Ok(Some(id)),
+        Err(_) => bail!(INVALID_OPTIONS, "The field id of `{}` must be a 32-bit integer, and {id} is not.", field.name),
     }
 }
 
-fn group(name: &str, repetition: Repetition, logical: Option<LogicalType>, fields: Vec<TypePtr>) -> Result<TypePtr> {
-    let group = Type::group_type_builder(name).with_repetition(repetition).with_logical_type(logical);
-    Ok(Arc::new(group.with_fields(fields).build()?))
-}
+impl<'a> Node<'a> {
+    fn new(name: &'a str, repetition: Repetition) -> Self {
+        Node { name, repetition, id: None }
+    }
 
-fn leaf(name: &str, data_type: &DataType, repetition: Repetition) -> Result<TypePtr> {
-    let of = |physical, logical| Type::primitive_type_builder(name, physical).with_logical_type(logical);
-    let leaf = match data_type {
-        DataType::Null => of(Physical::INT32, Some(LogicalType::Unknown)),
-        DataType::Boolean => of(Physical::BOOLEAN, None),
-        DataType::Byte => of(Physical::INT32, Some(LogicalType::integer(8, true))),
-        DataType::Short => of(Physical::INT32, Some(LogicalType::integer(16, true))),
-        DataType::Int | DataType::YearMonthInterval(..) => of(Physical::INT32, None),
-        DataType::Long | DataType::DayTimeInterval(..) => of(Physical::INT64, None),
-        DataType::Float => of(Physical::FLOAT, None),
-        DataType::Double => of(Physical::DOUBLE, None),
-        DataType::Date => of(Physical::INT32, Some(LogicalType::Date)),
-        DataType::Timestamp => of(Physical::INT64, Some(LogicalType::timestamp(true, TimeUnit::MICROS))),
-        DataType::TimestampNtz => of(Physical::INT64, Some(LogicalType::timestamp(false, TimeUnit::MICROS))),
-        DataType::Time(_) => of(Physical::INT64, Some(LogicalType::time(false, TimeUnit::MICROS))),
-        DataType::Binary => of(Physical::BYTE_ARRAY, None),
-        DataType::Decimal(decimal) => {
-            let (precision, scale) = (decimal.precision.into(), decimal.scale.into());
-            let logical = Some(LogicalType::decimal(scale, precision));
-            let leaf = match decimal.precision {
-                digits if digits <= INT32_DIGITS => of(Physical::INT32, logical),
-                digits if digits <= INT64_DIGITS => of(Physical::INT64, logical),
-                _ => of(Physical::FIXED_LEN_BYTE_ARRAY, logical).with_length(16),
-            };
-            leaf.with_precision(precision).with_scale(scale)
-        }
-        string if string.is_string() => of(Physical::BYTE_ARRAY, Some(LogicalType::String)),
-        other => return Err(ParquetError::General(format!("Parquet has no type for {other}"))),
-    };
-    Ok(Arc::new(leaf.with_repetition(repetition).build()?))
+    fn of_type(self, data_type: &DataType) -> Result<TypePtr> {
+        with_stack(|| match data_type {
+            DataType::Struct(schema) => self.group(None, fields(schema)?),
+            DataType::Array(array) => {
+                let element = Node::new("element", Repetition::OPTIONAL).of_type(&array.element)?;
+                let list = Node::new("list", Repetition::REPEATED).group(None, vec![element])?;
+                self.group(Some(LogicalType::List), vec![list])
+            }
+            DataType::Map(map) => {
+                let key = Node::new("key", Repetition::REQUIRED).of_type(&map.key)?;
+                let value = Node::new("value", Repetition::OPTIONAL).of_type(&map.value)?;
+                let entries = Node::new("key_value", Repetition::REPEATED).group(None, vec![key, value])?;
+                self.group(Some(LogicalType::Map), vec![entries])
+            }
+            DataType::Variant => {
+                let metadata = Node::new("metadata", Repetition::REQUIRED).leaf(&DataType::Binary)?;
+                let value = Node::new("value", Repetition::REQUIRED).leaf(&DataType::Binary)?;
+                self.group(Some(LogicalType::variant(Some(1))), vec![metadata, value])
+            }
+            _ => self.leaf(data_type),
+        })
+    }
+
+    fn group(self, logical: Option<LogicalType>, fields: Vec<TypePtr>) -> Result<TypePtr> {
+        let group = Type::group_type_builder(self.name).with_logical_type(logical).with_fields(fields);
+        group.with_repetition(self.repetition).with_id(self.id).build().map(Arc::new).map_err(failed)
+    }
+
+    fn leaf(self, data_type: &DataType) -> Result<TypePtr> {
+        let of = |physical, logical| Type::primitive_type_builder(self.name, physical).with_logical_type(logical);
+        let leaf = match data_type {
+            DataType::Null => of(Physical::INT32, Some(LogicalType::Unknown)),
+            DataType::Boolean => of(Physical::BOOLEAN, None),
+            DataType::Byte => of(Physical::INT32, Some(LogicalType::integer(8, true))),
+            DataType::Short => of(Physical::INT32, Some(LogicalType::integer(16, true))),
+            DataType::Int | DataType::YearMonthInterval(..) => of(Physical::INT32, None),
+            DataType::Long | DataType::DayTimeInterval(..) => of(Physical::INT64, None),
+            DataType::Float => of(Physical::FLOAT, None),
+            DataType::Double => of(Physical::DOUBLE, None),
+            DataType::Date => of(Physical::INT32, Some(LogicalType::Date)),
+            DataType::Timestamp => of(Physical::INT64, Some(LogicalType::timestamp(true, TimeUnit::MICROS))),
+            DataType::TimestampNtz => of(Physical::INT64, Some(LogicalType::timestamp(false, TimeUnit::MICROS))),
+            DataType::Time(_) => of(Physical::INT64, Some(LogicalType::time(false, TimeUnit::MICROS))),
+            DataType::Binary => of(Physical::BYTE_ARRAY, None),
+            DataType::Decimal(decimal) => {
+                let precision = decimal.precision.into();
+                let scale = decimal.scale.into();
+                let logical = Some(LogicalType::decimal(scale, precision));
+                let leaf = match decimal.precision {
+                    digits if digits <= INT32_DIGITS => of(Physical::INT32, logical),
+                    digits if digits <= INT64_DIGITS => of(Physical::INT64, logical),
+                    _ => of(Physical::FIXED_LEN_BYTE_ARRAY, logical).with_length(16),
+                };
+                leaf.with_precision(precision).with_scale(scale)
+            }
+            string if string.is_string() => of(Physical::BYTE_ARRAY, Some(LogicalType::String)),
+            other => return Err(Error::internal(format_args!("Parquet has no type for {other}"))),
+        };
+        leaf.with_repetition(self.repetition).with_id(self.id).build().map(Arc::new).map_err(failed)
+    }
 }

@@ -1,0 +1,153 @@
+//! Looks at the output that is there already, before it is replaced or appended to.
+
+use std::borrow::Cow;
+use std::io::{self, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use selex_types::condition::{CONFLICTING_PARTITION_COLUMN_NAMES, INVALID_OPTIONS, UNSUPPORTED_OVERWRITE};
+use selex_types::{Result, bail, same_name};
+
+use super::destination::Target;
+use super::names::{PART_PREFIX, part_number};
+use crate::Format;
+use crate::compression::{Compression, decompress};
+use crate::filesystem::{FileKind, FileReader};
+use crate::input::parse_partition;
+
+/// How the files start that Spark and its platforms keep beside data.
+const NOTES: [&str; 5] = ["_SUCCESS", "_metadata", "_common_metadata", "_committed_", "_started_"];
+
+/// One file of the existing output, and the partition columns of the folders above it.
+struct Sample {
+    path: PathBuf,
+    partition_by: Vec<String>,
+}
+
+/// Refuses a folder that holds anything but the output of selex or Spark.
+pub(super) fn check_replaceable(target: &Target) -> Result<()> {
+    if target.kind()? == Some(FileKind::Folder) { check_only_parts(target, &target.path) } else { Ok(()) }
+}
+
+fn check_only_parts(target: &Target, folder: &Path) -> Result<()> {
+    // Another writer may be replacing the folder too.
+    let entries = unless_gone(target.file_system.list(folder)).map_err(|cause| target.failed(cause))?;
+    for entry in entries.unwrap_or_default() {
+        let name = name_of(&entry.path);
+        let is_folder = entry.status.is_ok_and(|status| status.kind == FileKind::Folder);
+        let is_scratch = name.starts_with(".selex-") || name == "_temporary";
+        let is_checksum = name.starts_with('.') && name.ends_with(".crc");
+        let is_note = is_checksum || NOTES.iter().any(|note| name.starts_with(note));
+        let is_own_file = !is_folder && (is_note || part_number(&name).is_some());
+        if is_folder && name.contains('=') {
+            check_only_parts(target, &entry.path)?;
+        } else if !is_scratch && !is_own_file {
+            bail!(
+                UNSUPPORTED_OVERWRITE::PATH,
+                "The folder is not replaced, as it holds {}, which is not a part file. Move that, or write elsewhere.",
+                entry.path.display()
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Refuses output of another format or with other partition columns, as it could not be read with the new parts.
+pub(super) fn check_appendable(target: &Target) -> Result<()> {
+    let name = target.path.display();
+    let Some((sample, format)) = sample_with_format(target)? else { return Ok(()) };
+    let old_format = format.extension();
+    let new_format = target.format.extension();
+    if old_format != new_format {
+        bail!(INVALID_OPTIONS, "{name} holds {old_format}, so {new_format} cannot be appended to it. Write elsewhere.");
+    }
+    let old = &sample.partition_by;
+    let new = &target.partition_by;
+    if old.len() != new.len() || old.iter().zip(new).any(|(old, new)| !same_name(old, new, false)) {
+        bail!(
+            CONFLICTING_PARTITION_COLUMN_NAMES,
+            "{name} is partitioned by [{}], so rows that are partitioned by [{}] cannot be appended to it.",
+            old.join(", "),
+            new.join(", ")
+        );
+    }
+    Ok(())
+}
+
+fn sample_with_format(target: &Target) -> Result<Option<(Sample, Format)>> {
+    let sample = match target.kind()? {
+        Some(FileKind::File) => {
+            Some(Sample { path: target.path.components().as_path().into(), partition_by: Vec::new() })
+        }
+        Some(FileKind::Folder) => any_part(target, &target.path).map_err(|cause| target.failed(cause))?,
+        Some(FileKind::Stream) | None => None,
+    };
+    let Some(sample) = sample else { return Ok(None) };
+    let by_name = Format::of_path(&sample.path.to_string_lossy());
+    let format = match by_name {
+        // A part was named by its writer. A user names a single file, so there the content is the better witness.
+        Some(_) if sample.path != target.path => by_name,
+        _ => match format_of_file(target, &sample.path, by_name) {
+            // Another append has just made a folder of the file.
+            Err(cause) if cause.kind() == io::ErrorKind::IsADirectory => return sample_with_format(target),
+            outcome => unless_gone(outcome).map_err(|cause| target.failed(cause))?.flatten(),
+        },
+    };
+    Ok(format.map(|format| (sample, format)))
+}
+
+/// Any part file in `folder` or its partitions.
+fn any_part(target: &Target, folder: &Path) -> io::Result<Option<Sample>> {
+    let paths = unless_gone(target.file_system.list_paths(folder))?.unwrap_or_default();
+    for path in paths {
+        let name = name_of(&path);
+        if let Some((column, _)) = parse_partition(&name) {
+            let is_folder = target.file_system.status(&path)?.is_some_and(|status| status.kind == FileKind::Folder);
+            if is_folder && let Some(mut sample) = any_part(target, &path)? {
+                sample.partition_by.insert(0, column);
+                return Ok(Some(sample));
+            }
+        } else if name.starts_with(PART_PREFIX) {
+            return Ok(Some(Sample { path, partition_by: Vec::new() }));
+        }
+    }
+    Ok(None)
+}
+
+/// The format of a file, unless it is empty.
+fn format_of_file(target: &Target, path: &Path, by_name: Option<Format>) -> io::Result<Option<Format>> {
+    let raw = BufReader::new(FileReader::new(target.file_system.open(path)?, 0));
+    let mut head = Vec::new();
+    decompress(Box::new(raw))?.take(1024).read_to_end(&mut head)?;
+    Ok(match Format::of_content(head.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&head)) {
+        _ if head.is_empty() => None,
+        // CSV may start as JSON does.
+        Format::Json if by_name == Some(Format::Csv) => by_name,
+        by_content => Some(by_content),
+    })
+}
+
+/// The compression of the target, if it is one file.
+pub(super) fn compression(target: &Target) -> Option<Compression> {
+    let mut head = [0; 4];
+    let file = target.file_system.open(target.path.components().as_path()).ok()?;
+    let length = FileReader::new(file.clone(), 0).read(&mut head).ok()?;
+    (file.status().kind == FileKind::File).then(|| Compression::of_content(&head[..length]))
+}
+
+/// The number that sorts a new part after those in one partition of the target.
+pub(super) fn next_part_number(target: &Target, partition: &str) -> u32 {
+    let paths = target.file_system.list_paths(&target.path.join(partition)).unwrap_or_default();
+    paths.iter().filter_map(|path| part_number(&name_of(path))).max().map_or(0, |last| last + 1)
+}
+
+fn unless_gone<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    match outcome {
+        Ok(value) => Ok(Some(value)),
+        Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(cause) => Err(cause),
+    }
+}
+
+fn name_of(path: &Path) -> Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
+}
