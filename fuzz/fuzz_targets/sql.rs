@@ -5,6 +5,6 @@
 use selex_fuzz::{answered, session};
 
 libfuzzer_sys::fuzz_target!(|statement: &str| {
-    selex::text::split_script(statement);
+    selex_parser::split_script(statement);
     answered(session().sql(statement).and_then(|frame| frame.show_string(20, 20, false)));
 });

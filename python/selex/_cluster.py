@@ -53,7 +53,9 @@ class SparkContext:
     def __init__(self, session: SparkSession) -> None:
         self.appName = session.conf.get("spark.app.name", "selex")
         self.master = session.conf.get("spark.master", "local[*]")
-        self.version, self.stop, self._conf = session.version, session.stop, session.conf
+        self.version = session.version
+        self.stop = session.stop
+        self._conf = session.conf
 
     def getConf(self) -> SparkConf:
         """A copy of the session's settings."""

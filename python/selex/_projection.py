@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import datetime
+import enum
 import functools
 import pickle
 from collections.abc import Mapping, Sequence
@@ -11,11 +13,14 @@ from selex import _arrow, _native
 from selex._cluster import setting_text
 from selex.errors import _wrong_type
 from selex.sql import types as T
-from selex.sql.column import _literal
+from selex.sql.column import _from_nanoseconds, _literal
 from selex.sql.udf import UserDefinedFunction
 
 if TYPE_CHECKING:
     import pyarrow
+
+DISTRIBUTED = "selex.distributed"
+"""The setting that refuses expressions whose values would start again in each task of a cluster."""
 
 
 class Projection:
@@ -47,7 +52,9 @@ class Projection:
         output_schema: str | T.StructType | pyarrow.Schema | None = None,
     ) -> None:
         exprs = [exprs] if isinstance(exprs, str) else list(exprs)
-        conf, udfs, params = dict(conf or {}), dict(udfs or {}), dict(params or {})
+        conf = dict(conf or {})
+        udfs = dict(udfs or {})
+        params = {name: _portable(value) for name, value in (params or {}).items()}
         for name, udf in udfs.items():
             if not isinstance(udf, UserDefinedFunction):
                 raise _wrong_type(name, "made by `udf(function, returnType)`", udf)
@@ -58,7 +65,7 @@ class Projection:
             _schema(schema),
             exprs,
             [(key, setting_text(value)) for key, value in conf.items()],
-            [(name, udf._declared) for name, udf in udfs.items()],
+            [(name, udf._declare()) for name, udf in udfs.items()],
             [(name, _literal(value)) for name, value in params.items()],
             errors,
             None if output_schema is None else _schema(output_schema),
@@ -96,10 +103,23 @@ class Projection:
     def __reduce__(self) -> tuple[Any, ...]:
         """It is compiled again where it arrives. cloudpickle carries UDFs that are lambdas or closures."""
         if not self._rebuild.keywords["udfs"]:
-            return self._rebuild, ()
+            return self._rebuild_elsewhere, ()
         import cloudpickle
 
-        return _unpickle, (cloudpickle.dumps(self._rebuild),)
+        return _unpickle, (cloudpickle.dumps(self._rebuild_elsewhere),)
+
+    def __deepcopy__(self, memo: object) -> Projection:
+        return self._rebuild()
+
+    def __copy__(self) -> Projection:
+        return self._rebuild()
+
+    @functools.cached_property
+    def _rebuild_elsewhere(self) -> functools.partial[Projection]:
+        """How another process compiles this. It is tried here, so that a refusal comes before any job starts."""
+        rebuild = functools.partial(self._rebuild, conf={DISTRIBUTED: True} | self._rebuild.keywords["conf"])
+        rebuild()
+        return rebuild
 
     def __repr__(self) -> str:
         return f"Projection({self._rebuild.args[1]!r})"
@@ -134,6 +154,20 @@ def _unpickle(rebuild: bytes) -> Any:
     return pickle.loads(rebuild)()
 
 
+def _portable(value: Any) -> Any:
+    """The value of a parameter, in a form that means the same on a machine in another time zone."""
+    if isinstance(value, enum.Enum):
+        return _portable(value.value)
+    if isinstance(value, list | tuple) and not hasattr(value, "_fields"):
+        return [_portable(element) for element in value]
+    if type(value).__module__ == "numpy" and value.dtype.kind == "M":
+        return _portable(_from_nanoseconds(value).tolist())
+    if isinstance(value, datetime.datetime) and value.tzinfo is None:
+        micros = _native.evaluate("unix_micros(:value)", value, "UTC")
+        return datetime.datetime.fromtimestamp(0, datetime.UTC) + datetime.timedelta(microseconds=micros)
+    return value
+
+
 def _schema(schema: Any) -> Any:
     if isinstance(schema, str | T.DataType):
         return T._type_text(schema)
@@ -156,7 +190,8 @@ def _as_dict(row: Any) -> Any:
     return dict(row) if isinstance(row, Mapping) else row
 
 
-def _like(data: Any, results: _native.Stream) -> Any:
+def _like(data: Any, results: _native.ArrowStream) -> Any:
+    """`results` as a batch if `data` is one, and otherwise as a table."""
     import pyarrow
 
     return _arrow.to_batch(results) if isinstance(data, pyarrow.RecordBatch) else _arrow.to_table(results)

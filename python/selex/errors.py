@@ -1,4 +1,7 @@
-"""PySpark's exceptions. Each carries Spark's error condition and its SQLSTATE."""
+"""PySpark's exceptions. Each carries Spark's error condition and its SQLSTATE.
+
+The native module chooses the class for an error of the engine.
+"""
 
 from __future__ import annotations
 
@@ -147,48 +150,6 @@ class PySparkNotImplementedError(PySparkException, NotImplementedError):
 
 class _MissingAttributeError(PySparkNotImplementedError, PySparkAttributeError):
     """A method that selex lacks, for which `hasattr` is false."""
-
-
-# The first entry with a prefix of the condition gives the class.
-_CLASSES: list[tuple[type[PySparkException], str]] = [
-    (PySparkNotImplementedError, "NOT_IMPLEMENTED"),
-    (UnknownException, "INTERNAL_ERROR"),
-    (PythonException, "FAILED_EXECUTE_UDF"),
-    (
-        ParseException,
-        "PARSE_ INVALID_SQL_SYNTAX INVALID_IDENTIFIER INVALID_TYPED_LITERAL UNSUPPORTED_DATATYPE UNCLOSED_",
-    ),
-    (PySparkTypeError, "FIELD_DATA_TYPE_UNACCEPTABLE"),
-    (PySparkValueError, "FIELD_NOT_NULLABLE FIELD_STRUCT_LENGTH_MISMATCH VALUE_OUT_OF_BOUNDS"),
-    (SparkNoSuchElementException, "SQL_CONF_NOT_FOUND"),
-    (ArithmeticException, "ARITHMETIC_OVERFLOW BINARY_ARITHMETIC CAST_OVERFLOW DIVIDE_BY_ZERO REMAINDER_BY_ZERO"),
-    (ArithmeticException, "NUMERIC_VALUE_OUT NUMERIC_OUT_OF INTERVAL_ARITHMETIC INTERVAL_DIVIDED DATETIME_OVERFLOW"),
-    (ArrayIndexOutOfBoundsException, "INVALID_ARRAY_INDEX INVALID_BITMAP_POSITION"),
-    (DateTimeException, "CANNOT_PARSE_TIME DATETIME_FIELD_OUT_OF_BOUNDS INVALID_TIMEZONE INVALID_FRACTION_OF_SECOND"),
-    (SparkUpgradeException, "INCONSISTENT_BEHAVIOR_CROSS_VERSION"),
-    (IllegalArgumentException, "INVALID_CONF_VALUE INVALID_FORMAT.MISMATCH_INPUT INVALID_URL ILLEGAL_DAY_OF_WEEK"),
-]
-
-
-def _class_of(condition: str, sqlstate: str, message: str, row: int | None) -> type[PySparkException]:
-    for kind, prefixes in _CLASSES:
-        if condition.startswith(tuple(prefixes.split())):
-            return kind
-    if condition == "CAST_INVALID_INPUT":
-        target = message.rpartition("'")[2]
-        is_time, is_flag = "DATE" in target or "TIME" in target, "BOOLEAN" in target
-        return DateTimeException if is_time else SparkRuntimeException if is_flag else NumberFormatException
-    is_about_data = row is not None or sqlstate.startswith(("2", "5", "KD", "P0"))
-    return SparkRuntimeException if is_about_data else AnalysisException
-
-
-def _from_engine(
-    condition: str, sqlstate: str, message: str, text: str, row: int | None, column: str | None, value: str | None
-) -> PySparkException:
-    """The exception for an error of the engine. The native module calls this."""
-    error = _class_of(condition, sqlstate, message, row)(text, condition)
-    error._sqlstate, error.row, error.column, error.value = sqlstate, row, column, value
-    return error
 
 
 def _wrong_type(name: str, expected: str, found: object) -> PySparkTypeError:

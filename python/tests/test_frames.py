@@ -176,3 +176,21 @@ def test_the_name_of_a_view_may_be_quoted(spark: SparkSession, people: DataFrame
 def test_a_zone_is_not_taken_for_missing_seconds() -> None:
     with pytest.raises(errors.PySparkValueError, match="six parts"):
         F.make_timestamp("y", "m", "d", "h", "mi", timezone="z")
+
+
+@pytest.mark.parametrize(
+    ("cast", "kind"),
+    [
+        ("'DATE' AS INT", errors.NumberFormatException),
+        ("'x' AS DECIMAL(5, 1)", errors.NumberFormatException),
+        ("'x' AS DATE", errors.DateTimeException),
+        ("array('x') AS ARRAY<DATE>", errors.DateTimeException),
+        ("double('nan') AS TIMESTAMP", errors.DateTimeException),
+        ("'x' AS BOOLEAN", errors.SparkRuntimeException),
+        ("'x' AS INTERVAL DAY", errors.IllegalArgumentException),
+    ],
+)
+def test_a_failed_cast_has_the_class_of_its_target(spark: SparkSession, cast: str, kind: type[Exception]) -> None:
+    with pytest.raises(errors.PySparkException) as raised:
+        spark.sql(f"SELECT CAST({cast})").collect()
+    assert type(raised.value) is kind

@@ -2,17 +2,26 @@
 
 import gc
 import multiprocessing
+import os
+import pickle
+import signal
 import subprocess
 import sys
 import textwrap
 import threading
 import time
+import weakref
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+import pyarrow as pa
 import pytest
 
+from selex import Projection
 from selex.errors import PySparkException
 from selex.sql import SparkSession
+from selex.sql import functions as F
 
 ENDLESS = "SELECT max(hash(id)) FROM range(1000000000000)"
 
@@ -94,3 +103,177 @@ def test_collected_rows_are_independent_and_the_collector_stays_on(spark: SparkS
     first, second = spark.range(2).collect()
     first.__fields__ = ["renamed"]
     assert (first.renamed, second.id, gc.isenabled()) == (0, 1, True)
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "pa.table(spark.range(10**13).where('hash(id) = 0 AND id < 0'))",
+        "pa.table(spark.range(10**13).select(F.udf(abs, 'long').asNondeterministic()('id').alias('x')).where('x < 0'))",
+        "spark.createDataFrame(pa.RecordBatchReader.from_stream(spark.range(10**13).where('hash(id) % 9999 = 0')))",
+        "Projection('a INT', 'aggregate(sequence(1, 99999), nvl(a, 0), (t, x) -> hash(t, x))',"
+        " conf={'selex.batchSize': 1})(pa.record_batch({'a': pa.nulls(10**6)}))",
+    ],
+)
+def test_ctrl_c_stops_streams_and_projections(work: str) -> None:
+    """None of these ends by itself."""
+    script = f"""
+        import signal, threading, pyarrow as pa
+        from selex import Projection
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+        try:
+            {work}
+        except BaseException as error:
+            print("KeyboardInterrupt" in repr(error), spark.range(3).count())
+    """
+    assert run(script) == "True 3\n"
+
+
+def in_a_forked_child(work: Callable[[], object]) -> Any:
+    reader, writer = os.pipe()
+    child = os.fork()
+    if child == 0:
+        try:
+            signal.alarm(60)
+            os.write(writer, pickle.dumps(work()))
+        finally:
+            os._exit(0)
+    os.close(writer)
+    os.waitpid(child, 0)
+    with open(reader, "rb") as pipe:
+        return pickle.load(pipe)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("is_warm", [False, True])
+@pytest.mark.parametrize(
+    "expr", ["uuid()", "rand()", "randn()", "randstr(20)", "uniform(0D, 1D)", "string(shuffle(sequence(1, 30)))"]
+)
+def test_forked_children_draw_their_own_random_values(spark: SparkSession, expr: str, is_warm: bool) -> None:
+    project = Projection("a INT", [f"{expr} x", "rand(7) seeded"])
+    frame = spark.range(1).selectExpr(expr)
+
+    def draw() -> tuple[object, ...]:
+        assert frame.collect() == frame.collect()
+        return frame.collect()[0][0], *project.row({}).values()
+
+    if is_warm:
+        draw()
+    draws = [in_a_forked_child(draw), in_a_forked_child(draw), draw()]
+    assert [len(set(values)) for values in zip(*draws, strict=True)] == [3, 3, 1]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_cannot_go_on_with_a_stream_and_does_not_hang(spark: SparkSession) -> None:
+    spark.conf.set("selex.threads", 2)
+    reader = pa.RecordBatchReader.from_stream(spark.range(10**12))
+    reader.read_next_batch()
+
+    def read_on() -> bool:
+        with pytest.raises(pa.ArrowException, match="forked"):
+            reader.read_all()
+        reader.close()
+        return True
+
+    assert in_a_forked_child(read_on)
+
+
+@pytest.mark.parametrize("ending", ["fails", "is closed", "is left at exit"])
+def test_no_function_runs_after_its_query(ending: str) -> None:
+    script = f"""
+        import pyarrow as pa, sys, threading
+        spark.conf.set("selex.threads", 4)
+        def fail_early(x):
+            if x == 50 and {ending == "fails"}:
+                raise ValueError
+        reader = pa.RecordBatchReader.from_stream(spark.range(10**12).select(F.udf(fail_early)("id")))
+        try:
+            # The first batch has the rows before the one that fails.
+            reader.read_next_batch()
+            reader.read_next_batch()
+        except pa.ArrowException:
+            pass
+        if {ending == "is closed"}:
+            reader.close()
+        # A thread is listed here for as long as it is inside a batch of calls.
+        print({ending == "is left at exit"} or list(sys._current_frames()) == [threading.get_ident()])
+    """
+    assert run(script) == "True\n"
+
+
+class Model:
+    kept: object
+
+    def __init__(self) -> None:
+        self.weights = list(range(200_000))
+        self.lock = threading.Lock()
+
+    def predict(self, x: int) -> int:
+        return self.weights[x]
+
+
+def registered(spark: SparkSession, udf: Any) -> Any:
+    session = spark.newSession()
+    session.udf.register("predict", udf)
+    return session
+
+
+KEEPERS: dict[str, Callable[[SparkSession, Any], Any]] = {
+    "function": lambda spark, udf: [udf, udf("id")],
+    "column": lambda spark, udf: F.when(F.lit(True), udf("id") + 1),
+    "frame": lambda spark, udf: spark.range(1).union(spark.range(3).groupBy(udf("id")).count().drop("count")),
+    "projection": lambda spark, udf: Projection("id INT", "f(id)", udfs={"f": udf}),
+    "session": registered,
+}
+
+
+@pytest.mark.parametrize("keeper", KEEPERS)
+def test_a_function_is_collected_with_its_owner(spark: SparkSession, keeper: str) -> None:
+    model = Model()
+    model.kept = KEEPERS[keeper](spark, F.udf(model.predict, "long"))
+    alive = weakref.ref(model)
+    del model
+    gc.collect()
+    assert alive() is None
+
+
+@pytest.mark.parametrize("user", ["frame", "view", "stream", "registered"])
+def test_a_function_outlives_its_owner_while_a_query_needs_it(spark: SparkSession, user: str) -> None:
+    model = Model()
+    udf = model.kept = F.udf(model.predict, "long")
+    frame: Any = spark.range(2, 3).select(udf("id").alias("x"))
+    if user == "view":
+        frame.createTempView("predicted")
+        frame = None
+    elif user == "stream":
+        frame = pa.RecordBatchReader.from_stream(frame)
+    elif user == "registered":
+        model.kept = registered(spark, udf)
+        frame = model.kept.sql("SELECT predict(2) x")
+    del model, udf
+    gc.collect()
+    assert pa.table(spark.table("predicted") if frame is None else frame)["x"].to_pylist() == [2]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce the limit")
+def test_the_default_memory_limit_follows_the_limit_of_the_process() -> None:
+    """The rows share one buffer of 8 MB, so they count for far more than they take."""
+    script = """
+        import resource, pyarrow as pa
+        spark.conf.set("selex.threads", 1)
+        batch = pa.record_batch({"a": pa.repeat(1, 1 << 20)})
+        frame = spark.createDataFrame(pa.Table.from_batches([batch] * 2000))
+        resource.setrlimit(resource.RLIMIT_AS, (2560 << 20, 2560 << 20))
+        try:
+            frame.toArrow()
+        except Exception as error:
+            print("2048 MB" in str(error))
+    """
+    assert run(script) == "True\n"
+
+
+def test_a_memory_limit_can_have_a_fraction(spark: SparkSession) -> None:
+    spark.conf.set("selex.memoryLimit", "0.0625g")
+    with pytest.raises(PySparkException, match="64 MB"):
+        spark.range(10**12).toArrow()

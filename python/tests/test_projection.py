@@ -1,8 +1,10 @@
 """The embedded form."""
 
+import copy
 import datetime as dt
 import doctest
 import pickle
+import time
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
@@ -11,7 +13,13 @@ import pytest
 
 import selex
 from selex import Predicate, Projection
-from selex.errors import AnalysisException, NumberFormatException, PySparkException, PySparkTypeError
+from selex.errors import (
+    AnalysisException,
+    NumberFormatException,
+    PySparkException,
+    PySparkNotImplementedError,
+    PySparkTypeError,
+)
 from selex.sql import functions as F
 
 CARS = pa.table({"year": ["2012", "1997"], "make": ["Tesla", None], "unread": [1, 2]})
@@ -89,3 +97,35 @@ def test_a_row_binds_without_case_and_cannot_hold_a_name_twice() -> None:
     assert [project.row({"A": 1, "S": {"B": 2}}), project.row({"A": 5, "a": 1, "s": {"b": 2}})] == [{"n": 3}] * 2
     with pytest.raises(AnalysisException, match="COLUMN_ALREADY_EXISTS"):
         Projection("a INT, b INT", ["a x", "b x"]).row({"a": 1, "b": 2})
+
+
+@pytest.mark.parametrize(
+    "expr", ["monotonically_increasing_id()", "spark_partition_id()", "rand(7)", "current_schema()"]
+)
+def test_what_each_task_would_repeat_does_not_pickle(expr: str) -> None:
+    project = Projection("a INT", f"{expr} x")
+    with pytest.raises(PySparkNotImplementedError, match="other processes"):
+        pickle.dumps(project)
+    allowed = Projection("a INT", f"{expr} x", conf={"selex.distributed": False})
+    assert pickle.loads(pickle.dumps(allowed)).row({}) == copy.deepcopy(project).row({})
+
+
+def test_a_time_with_no_zone_means_the_same_on_every_worker() -> None:
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("TZ", "JST-9")
+            time.tzset()
+            nine = dt.datetime(1970, 1, 1, 9)
+            sent = pickle.dumps(
+                Projection("a INT", ["bigint(:t) t", "bigint(:l[0]) l"], params={"t": nine, "l": [nine]})
+            )
+            patch.setenv("TZ", "EST5")
+            time.tzset()
+            assert pickle.loads(sent).row({}) == {"t": 0, "l": 0}
+    finally:
+        time.tzset()
+
+
+def test_the_clock_is_read_once_for_a_table() -> None:
+    table = pa.table({"a": pa.chunked_array([[1]] * 100)})
+    assert len(Projection(table.schema, "now()")(table).column(0).unique()) == 1

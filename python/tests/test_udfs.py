@@ -1,9 +1,15 @@
 """Python functions in expressions."""
 
 import datetime as dt
+import functools
+import threading
 import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -115,3 +121,126 @@ def test_series_are_in_the_zone_of_the_session(spark: SparkSession, zone: str) -
     frame = spark.sql("SELECT TIMESTAMP'2024-01-01 10:00' t")
     assert frame.select(calls).collect() == [(10, 10, 19, 10, 10)]
     assert frame.select("t", F.struct("t")).toPandas().values.tolist() == [[ten, {"t": ten}]]
+
+
+@dataclass
+class Shift:
+    step: int
+
+    def __call__(self, x: int) -> int:
+        return x + self.step
+
+
+STEP = 0
+
+
+def test_functions_made_in_a_loop_keep_the_values_of_their_turn(spark: SparkSession) -> None:
+    global STEP
+    steps = {"now": [0]}
+    shift = Shift(0)
+    weights = np.zeros(3, dtype=int)
+    lock = threading.Lock()
+
+    def helper(x: int) -> int:
+        with lock:
+            return x + step
+
+    columns = []
+    for step in (10, 20):
+        STEP = steps["now"][0] = shift.step = weights[0] = step
+        functions: list[Callable[[int], int]] = [
+            lambda x: x + step,  # noqa: B023
+            lambda x: x + STEP,  # noqa: B023
+            lambda x: helper(x),
+            lambda x: x + steps["now"][0],
+            lambda x: x + int(weights[0]),
+            lambda x: sum(x + value for value in steps["now"]),
+            functools.partial(lambda given, x: x + given["now"][0], steps),
+            shift,
+            shift.__call__,
+        ]
+        columns += [F.udf(function, "long")("id") for function in functions]
+    assert spark.range(1).select(columns).collect() == [(10,) * 9 + (20,) * 9]
+
+
+def test_values_are_taken_at_the_first_use_or_at_registration(spark: SparkSession) -> None:
+    value = 1
+    read = F.udf(lambda _: value, "int")
+    value = 2
+    first = read("id")
+    value = 3
+    spark.udf.register("read", lambda _: value, "int")
+    value = 4
+    assert spark.range(1).select(first, read("id"), F.expr("read(id)")).collect() == [(2, 2, 3)]
+
+
+def test_state_locks_and_large_models_are_shared(spark: SparkSession) -> None:
+    seen: list[int] = []
+    cache: dict[int, int] = {}
+    count = 0
+    done = threading.Event()
+    model = np.zeros(1_000_000)
+
+    def record(x: int) -> int:
+        nonlocal count
+        count += 1
+        seen.append(x)
+        cache[x] = x
+        done.set()
+        return id(model)
+
+    assert spark.range(1).select(F.udf(record, "long")("id")).collect() == [(id(model),)]
+    assert (seen, cache, count, done.is_set()) == ([0], {0: 0}, 1, True)
+
+
+def test_a_nondeterministic_function_is_not_called_again_before_a_failure(spark: SparkSession) -> None:
+    seen: list[int] = []
+
+    def charge(x: int) -> None:
+        seen.append(x)
+        if x == 5:
+            raise ValueError
+
+    with pytest.raises(PythonException):
+        spark.range(10_000).select(F.udf(charge, "long").asNondeterministic()("id")).collect()
+    assert seen == [0, 1, 2, 3, 4, 5]
+
+
+def test_tail_runs_a_frame_once(spark: SparkSession) -> None:
+    seen: list[int] = []
+    frame = spark.range(5000).where(F.udf(seen.append, "int").asNondeterministic()("id").isNull())
+    assert (frame.tail(2), len(seen)) == ([(4998,), (4999,)], 5000)
+
+
+def test_the_fields_of_a_result_pair_by_name(spark: SparkSession) -> None:
+    swapped = "struct<b: int, a: int>"
+    calls = [
+        F.udf(lambda _: {"a": 1, "b": 2}, swapped)("id"),
+        F.arrow_udf(lambda _: pa.array([{"a": 1, "b": 2}]), swapped)("id"),
+        F.pandas_udf(lambda _: pd.DataFrame({"a": [1], "b": [2]}), swapped)("id"),
+        F.pandas_udf(lambda _: pd.DataFrame([[2, 1]]), swapped)("id"),
+        F.pandas_udf(lambda _: pd.Series([[{"a": 1, "b": 2}]]), f"array<{swapped}>")("id")[0],
+    ]
+    assert spark.range(1).select(calls).collect() == [((2, 1),) * 5]
+    mapped = spark.range(1).mapInPandas(lambda _: [pd.DataFrame({"m": [{"a": 1, "b": 2}]})], f"m {swapped}")
+    assert mapped.collect() == [((2, 1),)]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        F.udf(lambda _: 2**60 + 1, "double"),
+        F.arrow_udf(lambda _: pa.array([1.5]), "int"),
+        F.pandas_udf(lambda _: pd.Series([1.5]), "int"),
+        F.pandas_udf(lambda _: pd.DataFrame({"x": [1]}), "a int"),
+    ],
+)
+def test_a_result_that_would_lose_something_is_an_error(spark: SparkSession, function: Any) -> None:
+    with pytest.raises(PythonException):
+        spark.range(1).select(function("id")).collect()
+
+
+def test_a_decimal_result_is_rounded_half_to_even(spark: SparkSession) -> None:
+    values = [Decimal(text) for text in ("1.25", "1.35", "-1.25", "1.251")]
+    rounded = spark.range(4).select(F.udf(lambda at: values[at], "decimal(5, 1)")("id")).collect()
+    assert [str(row[0]) for row in rounded] == ["1.2", "1.4", "-1.2", "1.3"]

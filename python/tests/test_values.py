@@ -190,8 +190,12 @@ def test_strings_that_are_not_utf8(spark: SparkSession, kind: pa.DataType, path:
 def test_a_nul_in_an_error_reaches_an_arrow_consumer(spark: SparkSession) -> None:
     with pytest.raises(pa.ArrowException, match="CAST_INVALID_INPUT"):
         pa.table(spark.createDataFrame([("x\0",)], "a string").selectExpr("cast(a as int)"))
-    with pytest.raises((pa.ArrowException, OSError)):
-        pa.table(spark.range(1).toDF("x\0"))
+
+
+def test_a_name_with_a_nul_in_it(spark: SparkSession) -> None:
+    frame = spark.sql(r"SELECT 'a\0b', named_struct('c\0', 1) s")
+    assert frame.toArrow().column_names == list(frame.toPandas().columns) == frame.columns == ["a\0b", "s"]
+    assert pa.table(frame).to_pylist() == [{r"a\0b": "a\0b", "s": {r"c\0": 1}}]
 
 
 def test_a_null_where_arrow_data_forbids_one(spark: SparkSession) -> None:
@@ -210,3 +214,44 @@ def test_literals_at_the_edges(spark: SparkSession) -> None:
     assert spark.range(1).select(F.lit(np.datetime64("2024-01-02", "ns"))).collect() == [(dt.datetime(2024, 1, 2),)]
     with pytest.raises(PySparkException, match="DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION"):
         F.lit(Decimal("1E-50"))
+
+
+@pytest.mark.parametrize("make", [pa.table, pl.DataFrame, pd.DataFrame])
+@pytest.mark.parametrize(
+    ("value", "declared", "expected"),
+    [
+        ({"a": 1, "b": 2}, "STRUCT<b: INT, a: INT>", (2, 1)),
+        ({"a": 1, "b": 2}, "STRUCT<b: INT, c: INT>", (2, None)),
+        ([{"s": {"a": 1, "b": 2}}], "ARRAY<STRUCT<s: STRUCT<b: INT, a: INT>>>", [((2, 1),)]),
+        (1.0, "INT", 1),
+        (1, "STRING", "1"),
+    ],
+)
+def test_a_schema_pairs_struct_fields_by_name(
+    spark: SparkSession, make: Any, value: object, declared: str, expected: object
+) -> None:
+    assert spark.createDataFrame(make({"m": [value]}), f"m {declared}").collect() == [(expected,)]
+
+
+@pytest.mark.parametrize("make", [pa.table, pd.DataFrame])
+@pytest.mark.parametrize(
+    ("value", "declared"), [(1.5, "INT"), (2**40, "INT"), (2**60 + 1, "DOUBLE"), (2**25 + 1, "FLOAT"), ("x", "INT")]
+)
+def test_a_schema_refuses_to_lose_part_of_a_value(spark: SparkSession, make: Any, value: object, declared: str) -> None:
+    with pytest.raises(PySparkException, match="`m`"):
+        spark.createDataFrame(make({"m": [value]}), f"m {declared}")
+
+
+def test_arrow_columns_in_another_order_than_the_schema_are_refused(spark: SparkSession) -> None:
+    with pytest.raises(PySparkException, match="same order"):
+        spark.createDataFrame(pa.table({"a": [1], "b": [2]}), "b INT, a INT")
+
+
+@pytest.mark.parametrize("make", [pa.table, pd.DataFrame])
+def test_timestamps_under_a_schema_keep_their_meaning(spark: SparkSession, make: Any) -> None:
+    spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    naive = dt.datetime(1970, 1, 1, 9)
+    zoned = naive.replace(tzinfo=dt.UTC)
+    data = make({"a": [naive], "b": [zoned], "c": [{"t": naive, "n": 1}], "d": [[zoned]]})
+    frame = spark.createDataFrame(data, "a TIMESTAMP, b TIMESTAMP, c STRUCT<n: INT, t: TIMESTAMP>, d ARRAY<TIMESTAMP>")
+    assert frame.selectExpr("bigint(a)", "bigint(b)", "bigint(c.t)", "bigint(d[0])").first() == (0, 32400, 0, 32400)

@@ -1,5 +1,9 @@
 //! Runs the golden SQL files.
 
+// The files are in the format of `selex test`, so the shell's own code writes them.
+#[path = "../../crates/selex-cli/src/transcript.rs"]
+mod transcript;
+
 use std::fs;
 
 use rstest::rstest;
@@ -12,7 +16,7 @@ fn golden_files_give_their_recorded_output(#[values("sql-examples", "tests/golde
     let scripts: Vec<_> = paths.filter(|path| path.extension().is_some_and(|extension| extension == "sql")).collect();
     assert!(!scripts.is_empty());
     for script in scripts {
-        let output = selex::golden::run(&Session::new(), &fs::read_to_string(&script).unwrap()).unwrap();
+        let output = transcript::transcript(&Session::new(), &fs::read_to_string(&script).unwrap()).unwrap();
         assert_golden(&script.with_extension("sql.out"), &output);
     }
 }

@@ -154,9 +154,10 @@ proptest! {
     #[test]
     fn errors_keeps_every_row_and_lists_those_that_would_raise(texts in prop::collection::vec(messy_document(), 1..8)) {
         let schemas = vec![("j".to_owned(), selex::Schema::parse("a BIGINT, b STRING").unwrap().spark.into())];
-        let strict = JsonExpansion { schemas, ..Default::default() };
+        let mut strict = JsonExpansion::new();
+strict.schemas = schemas;
         let raises = |text| documents(&[text]).from_json_with(["j"], &strict).unwrap().collect().is_err();
-        let listed = documents(&texts).from_json_with(["j"], &JsonExpansion { errors: Some("e".into()), ..strict.clone() });
+        let listed = documents(&texts).from_json_with(["j"], &strict.clone().errors("e"));
         let failed: Vec<Vec<Value>> = listed.unwrap().select_expr(["size(e) > 0"]).unwrap().values().unwrap();
         prop_assert_eq!(failed, Vec::from_iter(texts.iter().map(|text| vec![Value::Boolean(raises(text))])));
     }
@@ -215,7 +216,8 @@ fn a_parsed_variant_is_valid_at_every_width(#[values(0, 1, 255, 256, 9000)] coun
 #[case("a INTERVAL", r#""junk""#)]
 fn a_value_that_its_type_would_change_is_an_error(#[case] schema: &str, #[case] value: &str) {
     let schemas = vec![("j".to_owned(), selex::Schema::parse(schema).unwrap().spark.into())];
-    let how = JsonExpansion { schemas, ..Default::default() };
+    let mut how = JsonExpansion::new();
+    how.schemas = schemas;
     let error =
         documents(&[format!(r#"{{"a": {value}}}"#)]).from_json_with(["j"], &how).unwrap().collect().unwrap_err();
     assert!(error.condition().starts_with("MALFORMED_RECORD_IN_PARSING"), "{error}");
@@ -230,7 +232,7 @@ fn a_document_that_text_follows_changes_no_type(#[case] texts: &[&str], #[case] 
 
 #[test]
 fn the_errors_need_a_name_of_their_own() {
-    let how = JsonExpansion { errors: Some("e".into()), ..Default::default() };
+    let how = JsonExpansion::new().errors("e");
     let error = documents(&[r#"{"e": 1}"#]).from_json_with(["j"], &how).unwrap_err();
     assert_eq!(error.condition(), "COLUMN_ALREADY_EXISTS");
     let error = Projection::builder("a INT").output_schema("e INT").errors("e").compile(["a"]).unwrap_err();
@@ -241,7 +243,7 @@ fn the_errors_need_a_name_of_their_own() {
 fn prefixes_keep_columns_apart() {
     let frame = session().sql(r#"SELECT '{"a": 1}' x, 0 n, '{"a": 2}' y"#).unwrap();
     assert_eq!(frame.from_json(["x", "y"]).unwrap().columns(), ["a", "n", "a"]);
-    let prefixed = frame.from_json_with(["y", "x"], &JsonExpansion { prefix: true, ..Default::default() }).unwrap();
+    let prefixed = frame.from_json_with(["y", "x"], &JsonExpansion::new().prefix(true)).unwrap();
     assert_eq!(prefixed.columns(), ["x_a", "n", "y_a"]);
 }
 

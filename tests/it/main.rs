@@ -15,6 +15,7 @@ mod layouts;
 mod limits;
 mod nested;
 mod numbers;
+mod process;
 mod projection;
 mod queries;
 mod simd;

@@ -20,16 +20,16 @@ fn select(items: &str) -> DataFrame {
 }
 
 fn exploding(paths: &[&str]) -> Flatten {
-    Flatten { explode: paths.iter().map(|&path| path.to_owned()).collect(), ..Flatten::default() }
+    Flatten::new().explode(paths.iter().copied())
 }
 
 #[rstest]
 #[case(Flatten::default(), "id ship_city ship_geo_lat notes items", 2)]
-#[case(Flatten { separator: ".".into(), depth: Some(1), ..Flatten::default() }, "id ship.city ship.geo notes items", 2)]
+#[case(Flatten::new().separator(".").depth(1), "id ship.city ship.geo notes items", 2)]
 #[case(exploding(&["ITEMS"]), "id ship_city ship_geo_lat notes items_qty items_tags", 4)]
 #[case(exploding(&["items.tags"]), "id ship_city ship_geo_lat notes items_qty items_tags", 5)]
 #[case(exploding(&["items_tags", "items"]), "id ship_city ship_geo_lat notes items_qty items_tags", 5)]
-#[case(Flatten { depth: Some(0), ..exploding(&["notes"]) }, "id ship notes_key notes_value items", 2)]
+#[case(exploding(&["notes"]).depth(0), "id ship notes_key notes_value items", 2)]
 fn flatten_gives_these_columns_and_rows(
     #[case] how: Flatten,
     #[case] columns: &str,
@@ -217,7 +217,7 @@ proptest! {
     #[test]
     fn nest_undoes_flatten(first in nested_value(), second in nested_value(), separator in "_|__|/") {
         let frame = select(&format!("{first} AS first, {second} AS `sec.ond`"));
-        let again = frame.flatten_with(&Flatten { separator: separator.clone(), ..Flatten::default() })?.nest(&separator)?;
+        let again = frame.flatten_with(&Flatten::new().separator(&separator))?.nest(&separator)?;
         prop_assert_eq!((again.schema(), again.values()?), (frame.schema(), frame.values()?));
     }
 

@@ -4,13 +4,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use selex::condition::{PATH_NOT_FOUND, TEST_FAILED};
-use selex::text::printable;
 use selex::{Error, Result, Session};
+use selex_types::printable;
 use similar::TextDiff;
 
 use crate::print::{write_failed, write_out};
 use crate::report::counted;
 use crate::script::read_text;
+use crate::transcript::transcript;
 
 /// Runs each script in a session of its own, and prints a diff for each miss or, to `update`, saves what it gives.
 pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Result<Session>) -> Result<()> {
@@ -20,8 +21,8 @@ pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Re
     }
     let mut misses = 0;
     for script in &scripts {
-        let (found, golden) =
-            (selex::golden::run(&new_session()?, &read_lines(script)?)?, script.with_added_extension("out"));
+        let found = transcript(&new_session()?, &read_lines(script)?)?;
+        let golden = script.with_added_extension("out");
         let expected = if golden.exists() { Some(read_lines(&golden)?) } else { None };
         if expected.as_ref() == Some(&found) {
             continue;
@@ -40,10 +41,12 @@ pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Re
         }
     }
     let files = counted(scripts.len() as u64, "file");
-    match (update, misses) {
-        (true, _) => write_out(&format!("{files} run, {misses} updated\n")),
-        (false, 0) => write_out(&format!("{files} passed\n")),
-        _ => Err(Error::new(TEST_FAILED, format!("{misses} of {files} failed. To accept the changes, add --update."))),
+    if update {
+        write_out(&format!("{files} run, {misses} updated\n"))
+    } else if misses == 0 {
+        write_out(&format!("{files} passed\n"))
+    } else {
+        Err(Error::new(TEST_FAILED, format!("{misses} of {files} failed. To accept the changes, add --update.")))
     }
 }
 
@@ -56,7 +59,7 @@ fn scripts(path: &Path) -> Vec<PathBuf> {
     entries.iter().flat_map(|entry| scripts(entry)).collect()
 }
 
-/// A checkout on Windows may have changed the line breaks.
+/// The text of a file with Unix line breaks. A checkout on Windows may have changed them.
 fn read_lines(path: &Path) -> Result<String> {
     Ok(read_text(path)?.replace("\r\n", "\n"))
 }

@@ -9,6 +9,7 @@ mod report;
 mod script;
 mod select;
 mod table;
+mod transcript;
 mod watch;
 
 use std::io::{self, IsTerminal};
@@ -25,13 +26,19 @@ use selex::Session;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    run(Arguments::parse()).map_or_else(|failure| failure.exit(), |()| ExitCode::SUCCESS)
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.exit(),
+    }
 }
 
 fn run(arguments: Arguments) -> Result<(), Failure> {
-    let new_session = || {
+    let new_session = || -> selex::Result<Session> {
         let session = Session::new();
-        arguments.conf.iter().try_for_each(|(key, value)| session.set_conf(key, value)).map(|()| session)
+        for (key, value) in &arguments.conf {
+            session.set_conf(key, value)?;
+        }
+        Ok(session)
     };
     let session = new_session()?;
     let printer = Printer::new(arguments.format.unwrap_or(Format::Table), arguments.max_rows);
@@ -50,8 +57,12 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
             write_out(&String::from_utf8_lossy(&script))?;
         }
         None if !arguments.scripts.is_empty() || !arguments.execute.is_empty() => {
-            arguments.scripts.iter().try_for_each(|path| Script::read(path)?.run(&session, &printer))?;
-            arguments.execute.iter().try_for_each(|sql| Script::typed(sql).run(&session, &printer))?;
+            for path in &arguments.scripts {
+                Script::read(path)?.run(&session, &printer)?;
+            }
+            for sql in &arguments.execute {
+                Script::typed(sql).run(&session, &printer)?;
+            }
         }
         None if io::stdin().is_terminal() => repl::run(&session, printer)?,
         None => Script::read("-".as_ref())?.run(&session, &printer)?,

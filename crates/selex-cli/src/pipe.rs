@@ -10,13 +10,15 @@ pub(crate) fn serve(session: &Session) -> io::Result<()> {
     let mut out = io::stdout().lock();
     for line in io::stdin().lock().split(b'\n') {
         let line = line?;
-        if !line.trim_ascii().is_empty() {
-            let failed =
-                |error: Error| json!({"error": {"condition": error.condition(), "message": error.to_string()}});
-            let reply = answer(session, &line).unwrap_or_else(failed);
-            out.write_all(format!("{reply}\n").as_bytes())?;
-            out.flush()?;
+        if line.trim_ascii().is_empty() {
+            continue;
         }
+        let reply = match answer(session, &line) {
+            Ok(reply) => reply,
+            Err(error) => json!({"error": {"condition": error.condition(), "message": error.to_string()}}),
+        };
+        out.write_all(format!("{reply}\n").as_bytes())?;
+        out.flush()?;
     }
     Ok(())
 }

@@ -9,12 +9,12 @@ use terminal_size::{Width, terminal_size};
 
 use crate::arguments::Format;
 use crate::report::counted;
-use crate::table::{Look, Table};
+use crate::table::{TableStyle, TextTable};
 use crate::watch::Bar;
 
 /// The rows of a table on a terminal, unless the user asks for more.
-const SCREENFUL: usize = 100;
-/// So many rows decide the widths of a table that is printed as it is computed.
+const TERMINAL_ROWS: usize = 100;
+/// A table that is printed as it is computed takes the widths of its columns from this many rows.
 const MEASURED_ROWS: usize = 10_000;
 
 pub(crate) struct Printer {
@@ -33,53 +33,64 @@ impl Printer {
 
     /// Runs `frame` and prints its rows. `bar` gives way before any of them reaches a terminal.
     pub(crate) fn print(&self, frame: &DataFrame, bar: Bar) -> Result<()> {
-        let (started, is_terminal) = (bar.started, io::stdout().is_terminal());
+        let started = bar.started;
+        let is_terminal = io::stdout().is_terminal();
         match self.format {
             Format::Table if is_terminal => self.fitted_table(frame, bar),
             Format::Table => self.whole_table(frame),
             format => {
-                let _bar = Some(bar).filter(|_| !is_terminal);
+                if is_terminal {
+                    drop(bar);
+                }
                 writer(frame, &self.write_options).format(&format.name()).save("-")?;
                 self.footer(None, started)
             }
         }
     }
 
+    /// Prints the first rows within the width of the terminal, vertically if they do not fit.
     fn fitted_table(&self, frame: &DataFrame, bar: Bar) -> Result<()> {
-        let (most, started) = (self.max_rows.unwrap_or(SCREENFUL), bar.started);
-        let mut rows = frame.limit(most.saturating_add(1)).texts()?;
+        let max_rows = self.max_rows.unwrap_or(TERMINAL_ROWS);
+        let started = bar.started;
+        let mut rows = frame.limit(max_rows.saturating_add(1)).texts()?;
         drop(bar);
-        let has_more = rows.len() > most;
-        rows.truncate(most);
-        let mut table = Table::measure(&frame.schema(), &rows, Look::Terminal);
+        let has_more = rows.len() > max_rows;
+        rows.truncate(max_rows);
+        let mut table = TextTable::measure(&frame.schema(), &rows, TableStyle::Terminal);
         let width = terminal_size().map_or(80, |(Width(width), _)| width.into());
-        write_out(&match !self.is_vertical && (table.fit(width) || rows.is_empty()) {
-            true => [table.top(), table.rows(&rows), table.bottom()].concat(),
-            false => table.records(&rows, width),
-        })?;
+        if !self.is_vertical && (table.fit(width) || rows.is_empty()) {
+            write_out(&[table.top(), table.rows(&rows), table.bottom()].concat())?;
+        } else {
+            write_out(&table.records(&rows, width))?;
+        }
         let count = counted(rows.len() as u64, "row");
-        let cut = format!("only the first {count} (see --max-rows)");
-        self.footer(if has_more { Some(cut) } else { self.is_timed.then_some(count) }, started)
+        if has_more {
+            self.footer(Some(format!("only the first {count} (see --max-rows)")), started)
+        } else {
+            self.footer(self.is_timed.then_some(count), started)
+        }
     }
 
-    /// Cuts nothing. A value that is wider than those in the first rows pushes its line out.
+    /// Prints all rows as they are computed, and cuts nothing. A value that is wider than those in the first rows pushes its line out.
     fn whole_table(&self, frame: &DataFrame) -> Result<()> {
-        let most = self.max_rows.unwrap_or(usize::MAX);
-        let mut rows = if most == usize::MAX { frame.clone() } else { frame.limit(most + 1) }.stream_texts()?;
+        let max_rows = self.max_rows.unwrap_or(usize::MAX);
+        let limited = if max_rows == usize::MAX { frame.clone() } else { frame.limit(max_rows + 1) };
+        let mut rows = limited.stream_texts()?;
         let mut next = |count: usize| rows.by_ref().take(count).collect::<Result<Vec<_>>>();
-        let mut some = next(MEASURED_ROWS.min(most))?;
-        let (table, mut printed) = (Table::measure(&frame.schema(), &some, Look::Spark), 0);
+        let mut page = next(MEASURED_ROWS.min(max_rows))?;
+        let table = TextTable::measure(&frame.schema(), &page, TableStyle::Spark);
+        let mut printed = 0;
         write_out(&table.top())?;
-        while !some.is_empty() {
-            write_out(&table.rows(&some))?;
-            printed += some.len();
-            some = next(MEASURED_ROWS.min(most - printed))?;
+        while !page.is_empty() {
+            write_out(&table.rows(&page))?;
+            printed += page.len();
+            page = next(MEASURED_ROWS.min(max_rows - printed))?;
         }
         write_out(&table.bottom())?;
         if next(1)?.is_empty() {
             Ok(())
         } else {
-            write_out(&format!("only showing top {}\n", counted(most as u64, "row")))
+            write_out(&format!("only showing top {}\n", counted(max_rows as u64, "row")))
         }
     }
 

@@ -10,18 +10,18 @@ use selex::Error;
 use selex::condition::{
     COLUMN_ALREADY_EXISTS, PATH_ALREADY_EXISTS, QUERY_CANCELLED, UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE,
 };
-use selex::text::printable;
+use selex_types::printable;
 
 use crate::script::Script;
 
 /// An error, and the text that it points into.
 pub(crate) struct Failure {
     error: Error,
-    place: Option<Place>,
+    excerpt: Option<Excerpt>,
     help: Option<&'static str>,
 }
 
-struct Place {
+struct Excerpt {
     path: Option<String>,
     text: String,
     span: Range<usize>,
@@ -40,7 +40,11 @@ impl Failure {
             }
             _ => return error.into(),
         };
-        Failure { error, place: Some(Place { path: script.path.clone(), text: script.text.clone(), span }), help: None }
+        Failure {
+            error,
+            excerpt: Some(Excerpt { path: script.path.clone(), text: script.text.clone(), span }),
+            help: None,
+        }
     }
 
     /// The error of `selex select`.
@@ -73,9 +77,13 @@ impl Failure {
         let error = &self.error;
         let message = printable(error.message(), "\n");
         let mut group = Group::with_title(Level::ERROR.primary_title(message).id(error.condition()));
-        if let Some(Place { path, text, span }) = &self.place {
-            let underline = AnnotationKind::Primary.span(span.clone());
-            group = group.element(Snippet::source(text).path(path.as_deref()).annotation(underline));
+        if let Some(Excerpt { path, text, span }) = &self.excerpt {
+            // The text is escaped in three parts, so that the underline keeps its place.
+            let [before, marked, after] = [&text[..span.start], &text[span.clone()], &text[span.end..]]
+                .map(|part| printable(&part.replace("\r\n", "\n"), "\n\t"));
+            let underline = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
+            let path = path.as_deref().map(|path| printable(path, ""));
+            group = group.element(Snippet::source(before + &marked + &after).path(path).annotation(underline));
         }
         if let Some(row) = error.row() {
             let column =
@@ -90,9 +98,9 @@ impl Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Failure {
-        let place = error.sql().zip(error.span());
-        let place = place.map(|(text, span)| Place { path: None, text: text.to_owned(), span: span.range() });
-        Failure { error, place, help: None }
+        let excerpt = error.sql().zip(error.span());
+        let excerpt = excerpt.map(|(text, span)| Excerpt { path: None, text: text.to_owned(), span: span.range() });
+        Failure { error, excerpt, help: None }
     }
 }
 

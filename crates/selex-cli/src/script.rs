@@ -4,8 +4,8 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use selex::condition::{FAILED_READ_FILE, MALFORMED_CHARACTER_CODING, PARSE_SYNTAX_ERROR, PATH_NOT_FOUND};
-use selex::text::{TokenKind, split_script, tokenize};
 use selex::{Error, Result, Session};
+use selex_parser::{TokenKind, split_script, tokenize};
 
 use crate::print::Printer;
 use crate::report::Failure;
@@ -40,17 +40,22 @@ impl Script {
     }
 
     pub(crate) fn run(&self, session: &Session, printer: &Printer) -> Result<(), Failure> {
-        split_script(&self.text).into_iter().try_for_each(|statement| {
-            let sql = &self.text[statement.clone()];
-            let bar = Bar::start(session);
-            let printed = session.sql(sql).and_then(|frame| match frame.columns().is_empty() || changes_setting(sql) {
-                true => Ok(()),
-                false => printer.print(&frame, bar),
-            });
+        for statement in split_script(&self.text) {
+            let outcome = run_statement(&self.text[statement.clone()], session, printer);
             warn(session);
-            printed.map_err(|error| Failure::in_script(error, self, statement))
-        })
+            outcome.map_err(|error| Failure::in_script(error, self, statement))?;
+        }
+        Ok(())
     }
+}
+
+fn run_statement(sql: &str, session: &Session, printer: &Printer) -> Result<()> {
+    let bar = Bar::start(session);
+    let frame = session.sql(sql)?;
+    if frame.columns().is_empty() || changes_setting(sql) {
+        return Ok(());
+    }
+    printer.print(&frame, bar)
 }
 
 /// The text of a file, or of standard input for `-`. A byte-order mark says its encoding, and else it is UTF-8.
@@ -66,10 +71,14 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
             if cause.kind() == io::ErrorKind::NotFound { PATH_NOT_FOUND } else { FAILED_READ_FILE::NO_HINT };
         Error::new(condition, format!("{} cannot be read: {cause}.", path.display()))
     })?;
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(Error::new(MALFORMED_CHARACTER_CODING, format!("{} is not UTF-8. Save it as that.", path.display()))),
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        return Err(Error::new(
+            MALFORMED_CHARACTER_CODING,
+            format!("{} is not UTF-8. Save it as that.", path.display()),
+        ));
     }
+    Ok(text.into_owned())
 }
 
 /// Spark answers `SET key = value` with a row, which would get in the way of a script's results.

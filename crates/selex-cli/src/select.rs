@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use selex::condition::INVALID_OPTIONS;
-use selex::text::printable;
 use selex::{DataFrame, DataFrameReader, Error, Result, Selection, Session, StructType};
+use selex_types::printable;
 
 use crate::arguments::{Check, Format, Input, Schema, SchemaFormat, Select};
 use crate::print::{Printer, write_out, writer};

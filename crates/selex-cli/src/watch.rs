@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use selex::filesystem::UnfinishedWrites;
-use selex::text::printable;
 use selex::{Progress, Session};
+use selex_types::printable;
 
 use crate::report::note;
 

@@ -1,16 +1,17 @@
 //! Text to tokens with byte spans.
 //!
-//! sqlparser's tokenizer finds the words, strings, quoted names and comments. It reads numbers and operators by other
-//! dialects' rules (`1Y`, `a[0]._1`, `a||/*c*/b`) and counts lines and characters, so it is given an outline of the
-//! text that has one plain ASCII character for each byte, and Spark's numbers and operators are joined up here.
+//! sqlparser's tokenizer finds the words, strings, quoted names and comments. But it reads numbers and operators by
+//! other dialects' rules (`1Y`, `a[0]._1`, `a||/*c*/b`), and it counts characters and not bytes. So it is given a mask
+//! of the text, which has one plain ASCII character for each byte and keeps only what delimits those tokens. Spark's
+//! numbers and operators are then read here from the real text. That makes three linear passes in all.
 
 use std::any::TypeId;
 use std::ops::Range;
 
 use sqlparser::dialect::{BigQueryDialect, Dialect};
-use sqlparser::tokenizer::{Token as Piece, Tokenizer, Whitespace};
+use sqlparser::tokenizer::{Token as MaskToken, Tokenizer, Whitespace};
 
-/// One piece of SQL text.
+/// One mask_token of SQL text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Token {
     /// What it is.
@@ -43,31 +44,37 @@ const OPERATORS: [&str; 14] = ["<=>", "<=", ">=", "<>", "!=", "!<", "!>", "==", 
 
 /// Every token of `text`, comments too. Any text has tokens, so that a shell can highlight half a statement.
 pub fn tokenize(text: &str) -> Vec<Token> {
-    let outline = outline(text);
-    let mut pieces = Vec::with_capacity(text.len().min(1024) / 2 + 1);
-    let closed = Tokenizer::new(&Outline, &outline).with_unescape(false).tokenize_with_location_into_buf(&mut pieces);
+    let mask = mask(text);
+    let mut mask_tokens = Vec::with_capacity(text.len().min(1024) / 2 + 1);
+    let closed =
+        Tokenizer::new(&MaskDialect, &mask).with_unescape(false).tokenize_with_location_into_buf(&mut mask_tokens);
 
-    let mut tokens: Vec<Token> = Vec::with_capacity(pieces.len());
-    let (mut line, mut line_start, mut end) = (1, 0, 0);
-    for piece in &pieces {
-        for _ in line..piece.span.end.line {
-            line_start += outline[line_start..].find('\n').map_or(0, |at| at + 1);
+    let mut tokens: Vec<Token> = Vec::with_capacity(mask_tokens.len());
+    let mut line = 1;
+    let mut line_start = 0;
+    let mut end = 0;
+    for mask_token in &mask_tokens {
+        // The tokenizer gives a line and a column, and a column of the mask is a byte.
+        for _ in line..mask_token.span.end.line {
+            line_start += mask[line_start..].find('\n').map_or(0, |at| at + 1);
         }
-        line = piece.span.end.line;
-        let start = std::mem::replace(&mut end, line_start + piece.span.end.column as usize - 1);
+        line = mask_token.span.end.line;
+        let start = end;
+        end = line_start + mask_token.span.end.column as usize - 1;
+        // A number or an operator may have taken in this token of the mask already.
         if tokens.last().is_some_and(|last| start < last.range.end) {
             continue;
         }
-        if matches!(piece.token, Piece::Whitespace(Whitespace::Space | Whitespace::Newline)) {
+        if matches!(mask_token.token, MaskToken::Whitespace(Whitespace::Space | Whitespace::Newline)) {
             continue;
         }
         let rest = &text[start..];
-        let (kind, len) = match (&piece.token, rest.as_bytes()[0]) {
-            (Piece::Whitespace(_), _) => (TokenKind::Comment, end - start),
+        let (kind, len) = match (&mask_token.token, rest.as_bytes()[0]) {
+            (MaskToken::Whitespace(_), _) => (TokenKind::Comment, end - start),
             (_, b'0'..=b'9' | b'.') if let Some(len) = number_len(rest) => (TokenKind::Number, len),
             (_, b'`') => (TokenKind::QuotedName, end - start),
-            (Piece::Word(_), _) => (TokenKind::Word, end - start),
-            (Piece::Comma | Piece::Minus | Piece::Div | Piece::Mul | Piece::Backslash, _) => {
+            (MaskToken::Word(_), _) => (TokenKind::Word, end - start),
+            (MaskToken::Comma | MaskToken::Minus | MaskToken::Div | MaskToken::Mul | MaskToken::Backslash, _) => {
                 (TokenKind::Symbol, symbol_len(rest))
             }
             _ => (TokenKind::String, end - start),
@@ -88,27 +95,28 @@ pub(crate) fn code_tokens(text: &str) -> Vec<Token> {
 }
 
 /// `text` with all but its quotes, comments, spaces and word boundaries blanked out, byte for byte.
-fn outline(text: &str) -> String {
-    let mut outline = String::with_capacity(text.len());
+fn mask(text: &str) -> String {
+    let mut mask = String::with_capacity(text.len());
     for c in text.chars() {
         let blank = match c {
             '\'' | '"' | '`' | '\\' | '-' | '/' | '*' | 'r' | 'R' => c,
             // A backslash carries a `--` comment on to the next line.
-            '\n' if outline.ends_with('\\') => ' ',
+            '\n' if mask.ends_with('\\') => ' ',
             '\n' | '\r' => '\n',
             _ if is_word_part(c) => 'z',
             _ if c.is_whitespace() => ' ',
             _ => ',',
         };
-        outline.extend(std::iter::repeat_n(blank, c.len_utf8()));
+        mask.extend(std::iter::repeat_n(blank, c.len_utf8()));
     }
-    outline
+    mask
 }
 
 /// The length of the number that `text` starts with. `1a` and `1e` are names, and `1.5a` is three tokens.
 fn number_len(source: &str) -> Option<usize> {
     let text = source.as_bytes();
     let digits_end = |from: usize| from + text[from..].iter().take_while(|c| c.is_ascii_digit()).count();
+    // These three are where the whole digits, the mantissa and the exponent end.
     let whole = digits_end(0);
     let mantissa = if text.get(whole) == Some(&b'.') { digits_end(whole + 1) } else { whole };
     if whole == 0 && mantissa == 1 {
@@ -132,16 +140,17 @@ fn is_word_part(c: char) -> bool {
 }
 
 fn symbol_len(text: &str) -> usize {
-    OPERATORS
-        .iter()
-        .find(|operator| text.starts_with(**operator))
-        .map_or_else(|| text.ceil_char_boundary(1), |o| o.len())
+    match OPERATORS.iter().find(|operator| text.starts_with(**operator)) {
+        Some(operator) => operator.len(),
+        None => text.ceil_char_boundary(1),
+    }
 }
 
+/// The rules by which the mask is tokenized.
 #[derive(Debug)]
-struct Outline;
+struct MaskDialect;
 
-impl Dialect for Outline {
+impl Dialect for MaskDialect {
     /// The tokenizer reads raw strings (`r'\d'`) only for this dialect.
     fn dialect(&self) -> TypeId {
         TypeId::of::<BigQueryDialect>()

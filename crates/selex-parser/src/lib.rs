@@ -50,18 +50,20 @@ pub fn parse_schema(text: &str, settings: &Settings) -> Result<StructType> {
 
 /// A type, or a list of columns as a struct: what `from_json` takes.
 pub fn parse_type_or_schema(text: &str, settings: &Settings) -> Result<DataType> {
-    parse_data_type(text, settings).or_else(|type_error| {
-        parse_schema(text, settings).map(DataType::Struct).map_err(|schema_error| {
-            // If it starts with a word that is no type and goes on, it was meant as columns.
-            let is_first_word = |span: Span| {
-                text[..span.start as usize].trim().is_empty() && !text[span.end as usize..].trim().is_empty()
-            };
-            match type_error.is(UNSUPPORTED_DATATYPE) && type_error.span().is_some_and(is_first_word) {
-                true => Error::new(PARSE_SYNTAX_ERROR, schema_error.message())
-                    .at(schema_error.span().unwrap_or(Span::NONE))
-                    .in_sql(text),
-                false => type_error,
-            }
-        })
-    })
+    let type_error = match parse_data_type(text, settings) {
+        Ok(data_type) => return Ok(data_type),
+        Err(error) => error,
+    };
+    let schema_error = match parse_schema(text, settings) {
+        Ok(columns) => return Ok(DataType::Struct(columns)),
+        Err(error) => error,
+    };
+    // If the text starts with a word that is no type and goes on, it was meant as columns.
+    let is_first_of_several_words =
+        |span: Span| text[..span.start as usize].trim().is_empty() && !text[span.end as usize..].trim().is_empty();
+    if type_error.is(UNSUPPORTED_DATATYPE) && type_error.span().is_some_and(is_first_of_several_words) {
+        let span = schema_error.span().unwrap_or(Span::NONE);
+        return Err(Error::new(PARSE_SYNTAX_ERROR, schema_error.message()).at(span).in_sql(text));
+    }
+    Err(type_error)
 }

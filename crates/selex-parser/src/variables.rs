@@ -7,15 +7,31 @@ use selex_types::Settings;
 /// `text` with the value of a setting for each `${key}`, as in Spark. A key that has none gives nothing.
 pub fn substitute<'t>(text: &'t str, settings: &Settings) -> Cow<'t, str> {
     let Some((before, after)) = text.split_once("${") else { return text.into() };
-    let piece = |piece: &str| {
-        let (reference, rest) =
-            piece.split_once('}').filter(|(key, _)| !key.is_empty() && !key.contains(char::is_whitespace))?;
-        let (source, key) = reference.split_once(':').unwrap_or(("spark", reference));
-        matches!(source, "spark" | "sparkconf" | "hivevar" | "hiveconf")
-            .then(|| settings.get(key).unwrap_or_default() + rest)
-    };
-    after
-        .split("${")
-        .fold(before.to_owned(), |done, next| done + &piece(next).unwrap_or_else(|| format!("${{{next}")))
-        .into()
+    let mut substituted = before.to_owned();
+    for piece in after.split("${") {
+        match split_reference(piece) {
+            Some((key, rest)) => {
+                substituted += &settings.get(key).unwrap_or_default();
+                substituted += rest;
+            }
+            None => {
+                substituted += "${";
+                substituted += piece;
+            }
+        }
+    }
+    substituted.into()
+}
+
+/// The key of the setting that the text after a `${` refers to, and the text after its `}`.
+fn split_reference(text: &str) -> Option<(&str, &str)> {
+    let (reference, rest) = text.split_once('}')?;
+    if reference.is_empty() || reference.contains(char::is_whitespace) {
+        return None;
+    }
+    match reference.split_once(':') {
+        None => Some((reference, rest)),
+        Some(("spark" | "sparkconf" | "hivevar" | "hiveconf", key)) => Some((key, rest)),
+        Some(_) => None,
+    }
 }

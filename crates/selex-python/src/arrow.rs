@@ -1,7 +1,9 @@
 //! Arrow data in and out by the PyCapsule interface. No buffer is copied, and no Python package is needed.
 
 use std::ffi::CStr;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::{mem, thread};
 
 use arrow_array::cast::AsArray;
 use arrow_array::ffi::FFI_ArrowSchema;
@@ -11,21 +13,24 @@ use pyo3::exceptions::PyValueError;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
+use selex::BatchStream;
 use selex::arrow::SchemaRef;
-use selex::arrow::schema::{ArrowError, DataType, Schema};
+use selex::arrow::schema::{ArrowError, DataType, FieldRef, Fields, Schema};
 use selex_types::arrow::clean_strings;
-use selex_types::condition::INVALID_ARROW_DATA;
+use selex_types::condition::{INVALID_ARROW_DATA, QUERY_CANCELLED};
 use selex_types::{bail, guarded};
 
+use crate::anchors::Anchors;
 use crate::errors::Result;
+use crate::running::{SignalWatch, check_not_exiting, check_signals, is_in_callback, without_gil};
 
-const SCHEMA: &CStr = c"arrow_schema";
-const STREAM: &CStr = c"arrow_array_stream";
+const SCHEMA_CAPSULE: &CStr = c"arrow_schema";
+const STREAM_CAPSULE: &CStr = c"arrow_array_stream";
 
 /// The schema of anything with `__arrow_c_schema__`.
 pub(crate) fn import_schema(source: &Bound<'_, PyAny>) -> Result<SchemaRef> {
     let capsule = source.call_method0(intern!(source.py(), "__arrow_c_schema__"))?;
-    let pointer = capsule.cast::<PyCapsule>().map_err(PyErr::from)?.pointer_checked(Some(SCHEMA))?;
+    let pointer = capsule.cast::<PyCapsule>().map_err(PyErr::from)?.pointer_checked(Some(SCHEMA_CAPSULE))?;
     // SAFETY: a capsule of this name holds an `ArrowSchema`, which lives as long as the capsule.
     Ok(Arc::new(Schema::try_from(unsafe { pointer.cast::<FFI_ArrowSchema>().as_ref() })?))
 }
@@ -44,27 +49,34 @@ pub(crate) fn import_batches(source: &Bound<'_, PyAny>) -> Result<(SchemaRef, Ve
 /// Like [`import_batches`], for a projection, which checks only the strings that it reads.
 pub(crate) fn import_unchecked(source: &Bound<'_, PyAny>) -> Result<(SchemaRef, Vec<RecordBatch>)> {
     let capsule = source.call_method0(intern!(source.py(), "__arrow_c_stream__"))?;
-    let pointer = capsule.cast::<PyCapsule>().map_err(PyErr::from)?.pointer_checked(Some(STREAM))?;
+    let pointer = capsule.cast::<PyCapsule>().map_err(PyErr::from)?.pointer_checked(Some(STREAM_CAPSULE))?;
     // SAFETY: a capsule of this name holds an `ArrowArrayStream`. It is moved out, and left marked as released.
     let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.cast().as_ptr()) };
-    // The producer may have threads of its own that need the GIL.
-    Ok(source.py().detach(|| guarded(|| read_rows(ArrayStreamReader::try_new(stream)?)))?)
+    // The stream is read without the GIL, because its producer may have threads that need it.
+    let is_cancelled = Arc::new(AtomicBool::new(false));
+    SignalWatch::of_flag(is_cancelled.clone())
+        .run(source.py(), || guarded(|| read_batches(ArrayStreamReader::try_new(stream)?, &is_cancelled)))
 }
 
-/// Arrow's own reader of batches would take a NULL row for whatever lies under it.
-fn read_rows(reader: ArrayStreamReader) -> selex::Result<(SchemaRef, Vec<RecordBatch>)> {
+/// Reads a stream of structs as batches. Arrow's own reader would take a NULL row for whatever lies under it.
+fn read_batches(reader: ArrayStreamReader, is_cancelled: &AtomicBool) -> selex::Result<(SchemaRef, Vec<RecordBatch>)> {
     let row = reader.field();
     let DataType::Struct(fields) = row.data_type() else {
         bail!(INVALID_ARROW_DATA, "This is a stream of {}, not of rows. Give a table.", row.data_type());
     };
     let schema = Arc::new(Schema::new(fields.clone()).with_metadata(row.metadata().clone()));
-    let batch = |rows: Result<ArrayRef, ArrowError>| match rows? {
-        rows if rows.null_count() > 0 => {
-            bail!(INVALID_ARROW_DATA, "A whole row is NULL. Give a table of its fields.")
+    let mut batches = Vec::new();
+    for rows in reader {
+        let rows = rows?;
+        if rows.null_count() > 0 {
+            bail!(INVALID_ARROW_DATA, "A whole row is NULL. Give a table of its fields.");
         }
-        rows => Ok(new_batch(&schema, rows.as_struct().columns().to_vec(), rows.len())?),
-    };
-    let batches = reader.map(batch).collect::<selex::Result<_>>()?;
+        batches.push(new_batch(&schema, rows.as_struct().columns().to_vec(), rows.len())?);
+        check_signals();
+        if is_cancelled.load(Ordering::Relaxed) {
+            bail!(QUERY_CANCELLED, "Reading the stream was cancelled.");
+        }
+    }
     Ok((schema, batches))
 }
 
@@ -74,28 +86,39 @@ fn new_batch(schema: &SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<
 
 /// Batches that one consumer can take.
 #[pyclass(frozen, module = "selex._native")]
-pub(crate) struct Stream(Mutex<Option<FFI_ArrowArrayStream>>);
+pub(crate) struct ArrowStream {
+    stream: Mutex<Option<FFI_ArrowArrayStream>>,
+    /// The names of the columns, if the stream itself cannot carry them.
+    #[pyo3(get)]
+    true_names: Option<Vec<String>>,
+}
 
-impl Stream {
-    pub(crate) fn of(schema: SchemaRef, batches: Vec<RecordBatch>) -> Stream {
+impl ArrowStream {
+    pub(crate) fn of(schema: SchemaRef, batches: Vec<RecordBatch>) -> ArrowStream {
         let schema = batches.first().map_or(schema, RecordBatch::schema);
-        Stream::reading(RecordBatchIterator::new(batches.into_iter().map(Ok), schema))
+        ArrowStream::new(schema, batches.into_iter().map(Ok))
     }
 
-    /// Batches that are computed as they are read. The consumer may hold the GIL, which a UDF needs on other threads.
-    pub(crate) fn lazy(mut batches: selex::BatchStream) -> Stream {
-        let schema = batches.schema();
-        let next = move || without_gil(|| batches.next());
-        Stream::reading(RecordBatchIterator::new(std::iter::from_fn(next), schema))
+    /// Batches that are computed as they are read.
+    pub(crate) fn lazy(batches: BatchStream, watch: SignalWatch, anchors: Anchors) -> ArrowStream {
+        ArrowStream::new(batches.schema(), RunningQuery { batches: Some(batches), watch, _anchors: anchors })
     }
 
-    fn reading(reader: impl RecordBatchReader + Send + 'static) -> Stream {
-        Stream(Mutex::new(Some(FFI_ArrowArrayStream::new(Box::new(reader)))))
+    fn new(
+        schema: SchemaRef,
+        batches: impl Iterator<Item = Result<RecordBatch, ArrowError>> + Send + 'static,
+    ) -> ArrowStream {
+        let names = || schema.fields().iter().map(|field| field.name());
+        let true_names = names().any(|name| name.contains('\0')).then(|| names().cloned().collect());
+        let fields: Fields = schema.fields().iter().map(with_c_names).collect();
+        let reader =
+            RecordBatchIterator::new(batches, Arc::new(Schema::new(fields).with_metadata(schema.metadata.clone())));
+        ArrowStream { stream: Mutex::new(Some(FFI_ArrowArrayStream::new(Box::new(reader)))), true_names }
     }
 }
 
 #[pymethods]
-impl Stream {
+impl ArrowStream {
     /// The protocol lets a producer ignore the schema that is asked for.
     #[pyo3(signature = (requested_schema=None))]
     fn __arrow_c_stream__<'py>(
@@ -104,23 +127,59 @@ impl Stream {
         requested_schema: Option<Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyCapsule>> {
         drop(requested_schema);
-        let stream = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
-        PyCapsule::new_with_value(
-            py,
-            stream.ok_or_else(|| PyValueError::new_err("The stream was read already."))?,
-            STREAM,
-        )
+        let stream = self.stream.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let stream = stream.ok_or_else(|| PyValueError::new_err("The stream was read already."))?;
+        PyCapsule::new_with_value(py, stream, STREAM_CAPSULE)
     }
 }
 
-/// Runs `work` without the GIL, for a foreign caller. That one may have released it behind pyo3's back, as PyArrow
-/// does inside a UDF, so pyo3's own record of it cannot be trusted.
-fn without_gil<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    // SAFETY: the first call takes the GIL whether or not this thread has it, and the last undoes just that.
-    unsafe {
-        let before = pyo3::ffi::PyGILState_Ensure();
-        let result = Python::assume_attached().detach(work);
-        pyo3::ffi::PyGILState_Release(before);
-        result
+/// `field` with each NUL in its names written as `\0`, because Arrow's C interface ends a name at a NUL.
+fn with_c_names(field: &FieldRef) -> FieldRef {
+    let data_type = match field.data_type() {
+        DataType::Struct(fields) => DataType::Struct(fields.iter().map(with_c_names).collect()),
+        DataType::List(element) => DataType::List(with_c_names(element)),
+        DataType::Map(entry, is_sorted) => DataType::Map(with_c_names(entry), *is_sorted),
+        _ if !field.name().contains('\0') => return field.clone(),
+        other => other.clone(),
+    };
+    Arc::new(field.as_ref().clone().with_name(field.name().replace('\0', "\\0")).with_data_type(data_type))
+}
+
+/// A query that a foreign consumer reads. That one may hold the GIL, which the query's UDFs need on other threads.
+struct RunningQuery {
+    batches: Option<BatchStream>,
+    watch: SignalWatch,
+    /// The collector cannot see these references, so the query's functions live as long as it does.
+    _anchors: Anchors,
+}
+
+impl Iterator for RunningQuery {
+    type Item = Result<RecordBatch, ArrowError>;
+
+    /// The C interface carries only the text of an error, so Ctrl-C reaches the consumer as `QUERY_CANCELLED`.
+    fn next(&mut self) -> Option<Self::Item> {
+        let batches = self.batches.as_mut()?;
+        match self.watch.during(|| without_gil(|| batches.next())) {
+            (_, Some(interrupt)) => {
+                Some(Err(QUERY_CANCELLED.error(format!("The query was stopped by {interrupt}")).into()))
+            }
+            (batch, None) => batch,
+        }
+    }
+}
+
+impl Drop for RunningQuery {
+    /// Dropping a query waits for its threads.
+    fn drop(&mut self) {
+        let batches = self.batches.take();
+        if check_not_exiting().is_err() {
+            // A thread that needs the GIL from now on never ends.
+            mem::forget(batches);
+        } else if is_in_callback() {
+            // The collector may free the query inside one of its own UDFs, and a thread cannot wait for itself.
+            thread::spawn(move || drop(batches));
+        } else {
+            without_gil(move || drop(batches));
+        }
     }
 }

@@ -1,22 +1,38 @@
 //! Expressions that have not been analyzed yet.
 
 use pyo3::prelude::*;
+use pyo3::{PyTraverseError, PyVisit};
 
+use crate::anchors::{Anchored, Anchors};
 use crate::errors::Result;
 use crate::session::Session;
 use crate::values::literal;
 
 #[pyclass(frozen, from_py_object, module = "selex._native")]
 #[derive(Clone)]
-pub(crate) struct Column(pub(crate) selex::Column);
+pub(crate) struct Column(Anchored<selex::Column>);
 
-pub(crate) fn columns(list: Vec<Column>) -> impl Iterator<Item = selex::Column> {
-    list.into_iter().map(|column| column.0)
+/// [`Column::join`] of each of `columns`.
+pub(crate) fn join_all(columns: Vec<Column>, anchors: &mut Anchors) -> Vec<selex::Column> {
+    columns.into_iter().map(|column| column.join(anchors)).collect()
 }
 
 impl Column {
-    fn then(&self, step: impl FnOnce(selex::Column) -> selex::Column) -> Column {
-        Column(step(self.0.clone()))
+    /// The column that `make` gives, of the columns and frames that it joins to the anchors.
+    pub(crate) fn build(make: impl FnOnce(&mut Anchors) -> selex::Column) -> Column {
+        let mut anchors = Anchors::default();
+        let column = make(&mut anchors);
+        Column(Anchored::new(column, anchors))
+    }
+
+    /// The expression, as a part of a new value whose anchors are `anchors`.
+    pub(crate) fn join(self, anchors: &mut Anchors) -> selex::Column {
+        self.0.join(anchors)
+    }
+
+    /// The column that `make` gives of this one.
+    fn step(&self, make: impl FnOnce(selex::Column, &mut Anchors) -> selex::Column) -> Column {
+        Column::build(|anchors| make(self.clone().join(anchors), anchors))
     }
 }
 
@@ -24,80 +40,91 @@ impl Column {
 impl Column {
     #[staticmethod]
     fn col(name: &str) -> Column {
-        Column(selex::col(name))
+        Column::build(|_| selex::col(name))
     }
 
     #[staticmethod]
     fn lit(value: &Bound<'_, PyAny>) -> Result<Column> {
-        Ok(Column(selex::lit(literal(value)?)))
+        let value = literal(value)?;
+        Ok(Column::build(|_| selex::lit(value)))
     }
 
     #[staticmethod]
     fn expr(sql: &str, session: Option<&Session>) -> Column {
-        Column(session.map_or_else(|| selex::expr(sql), |session| session.0.expr(sql)))
+        Column::build(|_| match session {
+            Some(session) => session.get().expr(sql),
+            None => selex::expr(sql),
+        })
     }
 
     #[staticmethod]
     #[pyo3(signature = (name, args, distinct=false, ignore_nulls=false))]
     fn call(name: &str, args: Vec<Column>, distinct: bool, ignore_nulls: bool) -> Column {
-        let call = selex::call_builtin(name, columns(args));
-        let call = if distinct { call.distinct() } else { call };
-        Column(if ignore_nulls { call.ignore_nulls() } else { call })
+        Column::build(|anchors| {
+            let mut call = selex::call_builtin(name, join_all(args, anchors));
+            if distinct {
+                call = call.distinct();
+            }
+            if ignore_nulls {
+                call = call.ignore_nulls();
+            }
+            call
+        })
     }
 
     #[staticmethod]
     fn call_function(name: &str, args: Vec<Column>) -> Column {
-        Column(selex::call_function(name, columns(args)))
+        Column::build(|anchors| selex::call_function(name, join_all(args, anchors)))
     }
 
     #[staticmethod]
     fn function(parameters: Vec<String>, body: Column) -> Column {
-        Column(selex::Column::lambda(parameters, body.0))
+        Column::build(|anchors| selex::Column::lambda(parameters, body.join(anchors)))
     }
 
     #[staticmethod]
     fn case(condition: Column, value: Column) -> Column {
-        Column(selex::when(condition.0, value.0))
+        Column::build(|anchors| selex::when(condition.join(anchors), value.join(anchors)))
     }
 
     fn when(&self, condition: Column, value: Column) -> Column {
-        self.then(|own| own.when(condition.0, value.0))
+        self.step(|own, anchors| own.when(condition.join(anchors), value.join(anchors)))
     }
 
     fn otherwise(&self, value: Column) -> Column {
-        self.then(|own| own.otherwise(value.0))
+        self.step(|own, anchors| own.otherwise(value.join(anchors)))
     }
 
     fn alias(&self, name: &str) -> Column {
-        self.then(|own| own.alias(name))
+        self.step(|own, _| own.alias(name))
     }
 
     fn aliases(&self, names: Vec<String>) -> Column {
-        self.then(|own| own.aliases(names))
+        self.step(|own, _| own.aliases(names))
     }
 
     fn cast(&self, to: &str, is_try: bool) -> Column {
-        self.then(|own| if is_try { own.try_cast(to) } else { own.cast(to) })
+        self.step(|own, _| if is_try { own.try_cast(to) } else { own.cast(to) })
     }
 
     fn is_in(&self, values: Vec<Column>) -> Column {
-        self.then(|own| own.is_in(columns(values)))
+        self.step(|own, anchors| own.is_in(join_all(values, anchors)))
     }
 
     fn get_item(&self, key: Column) -> Column {
-        self.then(|own| own.get_item(key.0))
+        self.step(|own, anchors| own.get_item(key.join(anchors)))
     }
 
     fn with_field(&self, path: &str, value: Column) -> Column {
-        self.then(|own| own.with_field(path, value.0))
+        self.step(|own, anchors| own.with_field(path, value.join(anchors)))
     }
 
     fn drop_fields(&self, paths: Vec<String>) -> Column {
-        self.then(|own| own.drop_fields(paths))
+        self.step(|own, _| own.drop_fields(paths))
     }
 
     fn sort_key(&self, descending: bool, nulls_first: bool) -> Column {
-        self.then(|own| match (descending, nulls_first) {
+        self.step(|own, _| match (descending, nulls_first) {
             (false, true) => own.asc(),
             (false, false) => own.asc_nulls_last(),
             (true, false) => own.desc(),
@@ -107,16 +134,22 @@ impl Column {
 
     /// `frame` is whether it is a range, its start and its end.
     fn over(&self, partition: Vec<Column>, order: Vec<Column>, frame: Option<(bool, i64, i64)>) -> Column {
-        let window = selex::Window::new().partition_by(columns(partition)).order_by(columns(order));
-        let window = match frame {
-            None => window,
-            Some((true, start, end)) => window.range_between(start, end),
-            Some((false, start, end)) => window.rows_between(start, end),
-        };
-        self.then(|own| own.over(&window))
+        self.step(|own, anchors| {
+            let window =
+                selex::Window::new().partition_by(join_all(partition, anchors)).order_by(join_all(order, anchors));
+            own.over(&match frame {
+                None => window,
+                Some((is_range, start, end)) if is_range => window.range_between(start, end),
+                Some((_, start, end)) => window.rows_between(start, end),
+            })
+        })
     }
 
     fn __str__(&self) -> String {
-        self.0.to_string()
+        self.0.get().to_string()
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        self.0.anchors().traverse(&visit)
     }
 }

@@ -1,118 +1,148 @@
 //! Frames. A step is analyzed with the GIL held, and anything that reads rows runs without it.
 
+use std::collections::VecDeque;
+
 use pyo3::prelude::*;
+use pyo3::{PyTraverseError, PyVisit};
+use selex::arrow::RecordBatchReader;
 use selex::{DataFrame, DataType, Field, Flatten, JsonExpansion, Schema, Value};
 use selex_types::condition::INVALID_JSON_ROOT_FIELD;
 
-use crate::arrow::Stream;
-use crate::column::{Column, columns};
+use crate::anchors::{Anchored, Anchors};
+use crate::arrow::ArrowStream;
+use crate::column::{Column, join_all};
 use crate::errors::Result;
 use crate::queries::Queries;
-use crate::running::run;
-use crate::session::{Options, reader};
-use crate::values::Reader;
+use crate::running::{SignalWatch, run};
+use crate::session::{Options, Session, reader};
+use crate::values::ToPython;
 
 #[pyclass(frozen, module = "selex._native")]
-pub(crate) struct Frame(pub(crate) DataFrame);
+pub(crate) struct Frame(Anchored<DataFrame>);
 
 impl Frame {
-    pub(crate) fn of(step: selex::Result<DataFrame>) -> Result<Frame> {
-        Ok(Frame(step?))
+    pub(crate) fn new(frame: DataFrame, anchors: Anchors) -> Frame {
+        Frame(Anchored::new(frame, anchors))
+    }
+
+    /// The frame that `build` makes of this one, and of the columns and frames that it joins to the anchors.
+    pub(crate) fn step(
+        &self,
+        build: impl FnOnce(&DataFrame, &mut Anchors) -> selex::Result<DataFrame>,
+    ) -> Result<Frame> {
+        let mut anchors = self.0.anchors().clone();
+        let frame = build(self.0.get(), &mut anchors)?;
+        Ok(Frame::new(frame, anchors))
+    }
+
+    /// The frame, as a part of a new value whose anchors are `anchors`.
+    pub(crate) fn join(&self, anchors: &mut Anchors) -> &DataFrame {
+        anchors.extend(self.0.anchors());
+        self.0.get()
     }
 
     /// This frame with each value of the type `from`, at any depth, cast to `to`.
     pub(crate) fn cast_leaves(&self, from: &DataType, to: &DataType) -> Result<Frame> {
-        let (frame, fields) = (&self.0, self.0.schema());
+        let fields = self.0.get().schema();
         let is_changed = |field: &Field| field.data_type.contains(&|part| part == from);
-        if !fields.iter().any(is_changed) {
-            return Ok(Frame(frame.clone()));
-        }
-        let changed = |leaf: &DataType| if leaf == from { to } else { leaf }.clone();
-        let cast = |(at, field): (usize, &Field)| match is_changed(field) {
-            true => frame.col_at(at).cast(field.data_type.map_leaves(&changed)).alias(&field.name),
-            false => frame.col_at(at),
-        };
-        Frame::of(frame.select(fields.iter().enumerate().map(cast)))
+        let new_leaf = |leaf: &DataType| if leaf == from { to.clone() } else { leaf.clone() };
+        self.step(|frame, _| {
+            if !fields.iter().any(is_changed) {
+                return Ok(frame.clone());
+            }
+            frame.select(fields.iter().enumerate().map(|(position, field)| {
+                let column = frame.col_at(position);
+                if is_changed(field) {
+                    column.cast(field.data_type.map_leaves(&new_leaf)).alias(&field.name)
+                } else {
+                    column
+                }
+            }))
+        })
     }
 
-    pub(crate) fn run<T: Send>(
-        &self,
-        py: Python<'_>,
-        work: impl FnOnce(&DataFrame) -> selex::Result<T> + Send,
-    ) -> Result<T> {
-        run(py, self.0.session(), || work(&self.0))
+    /// A frame that was made of this one alone.
+    fn derived(&self, frame: DataFrame) -> Frame {
+        Frame::new(frame, self.0.anchors().clone())
+    }
+
+    fn run<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&DataFrame) -> selex::Result<T> + Send) -> Result<T> {
+        let frame = self.0.get();
+        run(py, frame.session(), || work(frame))
     }
 }
 
 #[pymethods]
 impl Frame {
     fn schema(&self) -> String {
-        self.0.schema().to_json().to_string()
+        self.0.get().schema().to_json().to_string()
     }
 
     fn columns(&self) -> Vec<&str> {
-        self.0.columns()
+        self.0.get().columns()
     }
 
     fn col(&self, name: &str) -> Result<Column> {
-        Ok(Column(self.0.col(name)?))
+        let column = self.0.get().col(name)?;
+        Ok(Column::build(|_| column))
     }
 
     fn col_at(&self, position: usize) -> Column {
-        Column(self.0.col_at(position))
+        Column::build(|_| self.0.get().col_at(position))
     }
 
     fn __repr__(&self) -> String {
-        format!("{:?}", self.0)
+        format!("{:?}", self.0.get())
     }
 
     fn explain(&self, extended: bool) -> Result<String> {
-        Ok(self.0.explain_string(extended)?)
+        Ok(self.0.get().explain_string(extended)?)
     }
 
     #[getter]
     fn queries(&self) -> Queries {
-        Queries(self.0.clone())
+        Queries(Frame(self.0.clone()))
     }
 
     fn select(&self, items: Vec<Column>) -> Result<Frame> {
-        Frame::of(self.0.select(columns(items)))
+        self.step(|frame, anchors| frame.select(join_all(items, anchors)))
     }
 
     fn select_expr(&self, exprs: Vec<String>, errors: Option<&str>) -> Result<Frame> {
-        Frame::of(
-            errors.map_or_else(|| self.0.select_expr(&exprs), |name| self.0.select_expr_with_errors(&exprs, name)),
-        )
+        self.step(|frame, _| match errors {
+            Some(name) => frame.select_expr_with_errors(&exprs, name),
+            None => frame.select_expr(&exprs),
+        })
     }
 
     fn with_columns(&self, items: Vec<(String, Column)>) -> Result<Frame> {
-        Frame::of(self.0.with_columns(items.into_iter().map(|(name, column)| (name, column.0))))
+        self.step(|frame, anchors| frame.with_columns(items.into_iter().map(|(name, item)| (name, item.join(anchors)))))
     }
 
     fn with_column_renamed(&self, name: &str, new_name: &str) -> Result<Frame> {
-        Frame::of(self.0.with_column_renamed(name, new_name))
+        self.step(|frame, _| frame.with_column_renamed(name, new_name))
     }
 
     fn with_metadata(&self, name: &str, metadata: &str) -> Result<Frame> {
-        let metadata = serde_json::from_str(metadata)
-            .map_err(|cause| selex::Error::new(INVALID_JSON_ROOT_FIELD, cause.to_string()))?;
-        Frame::of(self.0.with_metadata(name, metadata))
+        let metadata =
+            serde_json::from_str(metadata).map_err(|cause| INVALID_JSON_ROOT_FIELD.error(cause.to_string()))?;
+        self.step(|frame, _| frame.with_metadata(name, metadata))
     }
 
     fn drop(&self, names: Vec<String>, items: Vec<Column>) -> Result<Frame> {
-        Frame::of(self.0.drop_columns(columns(items))?.drop(names))
+        self.step(|frame, anchors| frame.drop_columns(join_all(items, anchors))?.drop(names))
     }
 
     fn to_df(&self, names: Vec<String>) -> Result<Frame> {
-        Frame::of(self.0.to_df(names))
+        self.step(|frame, _| frame.to_df(names))
     }
 
     fn to(&self, schema: &str) -> Result<Frame> {
-        Frame::of(self.0.to(schema))
+        self.step(|frame, _| frame.to(schema))
     }
 
-    fn conformed(&self, schema: &str) -> Result<Frame> {
-        Frame::of(self.0.assume_schema(Schema::parse(schema)?))
+    fn assume_schema(&self, schema: &str) -> Result<Frame> {
+        self.step(|frame, _| frame.assume_schema(Schema::parse(schema)?))
     }
 
     /// This frame with each timestamp as the time on the wall clock in the session's zone.
@@ -121,39 +151,48 @@ impl Frame {
     }
 
     fn alias(&self, name: &str) -> Frame {
-        Frame(self.0.alias(name))
+        self.derived(self.0.get().alias(name))
     }
 
     fn filter(&self, condition: Column) -> Result<Frame> {
-        Frame::of(self.0.filter(condition.0))
+        self.step(|frame, anchors| frame.filter(condition.join(anchors)))
     }
 
     fn limit(&self, rows: usize) -> Frame {
-        Frame(self.0.limit(rows))
+        self.derived(self.0.get().limit(rows))
     }
 
     fn offset(&self, rows: usize) -> Frame {
-        Frame(self.0.offset(rows))
+        self.derived(self.0.get().offset(rows))
     }
 
-    fn create_view(&self, name: &str, replace: bool) -> Result<()> {
-        Ok(if replace { self.0.create_or_replace_temp_view(name) } else { self.0.create_temp_view(name) }?)
+    /// Makes this frame a view of `session`, which is its own.
+    fn create_view(&self, session: &Session, name: &str, replace: bool) -> Result<()> {
+        session.keep_functions(self.0.anchors());
+        if replace {
+            self.0.get().create_or_replace_temp_view(name)?;
+        } else {
+            self.0.get().create_temp_view(name)?;
+        }
+        Ok(())
     }
 
     fn flatten(&self, separator: String, depth: Option<usize>, explode: Vec<String>) -> Result<Frame> {
-        Frame::of(self.0.flatten_with(&Flatten { separator, depth, explode }))
+        let mut how = Flatten::new().separator(separator).explode(explode);
+        how.depth = depth;
+        self.step(|frame, _| frame.flatten_with(&how))
     }
 
     fn nest(&self, separator: &str) -> Result<Frame> {
-        Frame::of(self.0.nest(separator))
+        self.step(|frame, _| frame.nest(separator))
     }
 
     fn with_nested(&self, path: &str, value: Column) -> Result<Frame> {
-        Frame::of(self.0.with_nested(path, value.0))
+        self.step(|frame, anchors| frame.with_nested(path, value.join(anchors)))
     }
 
     fn cast_columns(&self, casts: Vec<(String, String)>) -> Result<Frame> {
-        Frame::of(self.0.cast_columns(casts))
+        self.step(|frame, _| frame.cast_columns(casts))
     }
 
     fn expand_json(
@@ -164,9 +203,12 @@ impl Frame {
         errors: Option<String>,
         schemas: Vec<(String, String)>,
     ) -> Result<Frame> {
-        let schemas = schemas.into_iter().map(|(name, text)| Ok((name, self.0.session().parse_type(text)?)));
-        let how = JsonExpansion { prefix, errors, schemas: schemas.collect::<Result<_>>()? };
-        self.run(py, |frame| frame.from_json_with(names, &how)).map(Frame)
+        let mut how = JsonExpansion::new().prefix(prefix);
+        how.errors = errors;
+        for (name, text) in schemas {
+            how = how.schema(name, self.0.get().session().parse_type(text)?);
+        }
+        Ok(self.derived(self.run(py, |frame| frame.from_json_with(names, &how))?))
     }
 
     fn infer_json_schema(&self, py: Python<'_>, name: &str) -> Result<String> {
@@ -175,7 +217,7 @@ impl Frame {
 
     /// The rows that this frame's one column of JSON text stands for.
     fn parse_json(&self, py: Python<'_>, options: Options, schema: Option<&str>) -> Result<Frame> {
-        self.run(py, |frame| reader(frame.session(), options, schema).json_texts(frame)).map(Frame)
+        Ok(self.derived(self.run(py, |frame| reader(frame.session(), options, schema).json_texts(frame))?))
     }
 
     fn count(&self, py: Python<'_>) -> Result<usize> {
@@ -191,20 +233,51 @@ impl Frame {
     }
 
     fn collect<'py>(&self, py: Python<'py>) -> Result<Vec<Bound<'py, PyAny>>> {
-        let reader = Reader::of_rows(py, &self.0.schema())?;
-        let row = |values| py.check_signals().and_then(|()| reader.read(py, Value::Struct(values)));
+        let to_python = ToPython::of_fields(py, &self.0.get().schema())?;
+        let convert = |values| {
+            py.check_signals()?;
+            to_python.convert(py, Value::Struct(values))
+        };
         let rows = self.run(py, DataFrame::values)?;
-        Ok(without_collector(py, || rows.into_iter().map(row).collect())?)
+        Ok(without_collector(py, || rows.into_iter().map(convert).collect())?)
     }
 
     /// All batches, computed now.
-    fn batches(&self, py: Python<'_>) -> Result<Stream> {
-        self.run(py, DataFrame::collect_with_schema).map(|(schema, batches)| Stream::of(schema, batches))
+    fn batches(&self, py: Python<'_>) -> Result<ArrowStream> {
+        let (schema, batches) = self.run(py, DataFrame::collect_with_schema)?;
+        Ok(ArrowStream::of(schema, batches))
+    }
+
+    /// A frame of these rows, computed now and kept in memory.
+    fn materialize(&self, py: Python<'_>, session: &Session) -> Result<Frame> {
+        let (schema, batches) = self.run(py, DataFrame::collect_with_schema)?;
+        Ok(session.frame(py, self.0.get().session().from_batches(schema, batches)?))
+    }
+
+    /// A frame of the last `rows` rows, which are found in one pass.
+    fn tail(&self, py: Python<'_>, session: &Session, rows: usize) -> Result<Frame> {
+        let tail = self.run(py, |frame| {
+            let stream = frame.stream()?;
+            let schema = stream.schema();
+            let mut kept = VecDeque::new();
+            let mut kept_rows = 0;
+            for batch in stream {
+                let batch = batch?;
+                kept_rows += batch.num_rows();
+                kept.push_back(batch);
+                while let Some(unneeded) = kept.pop_front_if(|first| kept_rows - first.num_rows() >= rows) {
+                    kept_rows -= unneeded.num_rows();
+                }
+            }
+            Ok(frame.session().from_batches(schema, kept)?.offset(kept_rows.saturating_sub(rows)))
+        })?;
+        Ok(session.frame(py, tail))
     }
 
     /// The batches, computed as they are read.
-    fn stream(&self, py: Python<'_>) -> Result<Stream> {
-        self.run(py, DataFrame::stream).map(Stream::lazy)
+    fn stream(&self, py: Python<'_>) -> Result<ArrowStream> {
+        let batches = self.run(py, DataFrame::stream)?;
+        Ok(ArrowStream::lazy(batches, SignalWatch::of_session(self.0.get().session()), self.0.anchors().clone()))
     }
 
     fn write(
@@ -219,6 +292,10 @@ impl Frame {
         self.run(py, |frame| {
             frame.write().format(format).options(options).mode(mode).partition_by(partitions).prefer_folder().save(path)
         })
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        self.0.anchors().traverse(&visit)
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! PySpark's names and argument forms are the work of the package in `python/selex`. Types cross as DDL or JSON text.
 
+mod anchors;
 mod arrow;
 mod column;
 mod errors;
@@ -26,7 +27,7 @@ mod native {
 
     #[pymodule_export]
     use super::{
-        arrow::Stream, builtin_functions, column::Column, describe_type, empty_stream, frame::Frame,
+        arrow::ArrowStream, builtin_functions, column::Column, describe_type, empty_stream, frame::Frame,
         is_missing_function, parse_type, projection::Projection, queries::Groups, queries::Queries, schema_ddl,
         schema_tree, session::Session, session::evaluate, setting_keys, udf::Udf,
     };
@@ -35,7 +36,8 @@ mod native {
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         super::keep_freed_memory();
         let finish = wrap_pyfunction!(super::running::finish_callbacks, module)?;
-        module.py().import("atexit")?.call_method1("register", (finish,)).map(drop)
+        module.py().import("atexit")?.call_method1("register", (finish,))?;
+        Ok(())
     }
 
     #[pymodule_export]
@@ -50,7 +52,11 @@ fn keep_freed_memory() {
 
 #[pyfunction]
 fn parse_type(text: &str, session: Option<&session::Session>) -> Result<String> {
-    Ok(session.map_or_else(|| text.into_type(), |session| session.0.parse_type(text))?.to_json().to_string())
+    let data_type = match session {
+        Some(session) => session.get().parse_type(text)?,
+        None => text.into_type()?,
+    };
+    Ok(data_type.to_json().to_string())
 }
 
 #[pyfunction]
@@ -70,8 +76,8 @@ fn schema_tree(text: &str, levels: usize) -> Result<String> {
 
 /// No rows, under the Arrow form of a schema.
 #[pyfunction]
-fn empty_stream(schema: &str) -> Result<arrow::Stream> {
-    Ok(arrow::Stream::of(Schema::parse(schema)?.arrow, Vec::new()))
+fn empty_stream(schema: &str) -> Result<arrow::ArrowStream> {
+    Ok(arrow::ArrowStream::of(Schema::parse(schema)?.arrow, Vec::new()))
 }
 
 #[pyfunction]

@@ -1,20 +1,27 @@
-//! The embedded form.
+//! Projections, which are compiled once and need no session.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
+use pyo3::{PyTraverseError, PyVisit};
 use selex::arrow::{RecordBatch, SchemaRef};
 use selex::{IntoSchema, Predicate, Schema};
 
-use crate::arrow::{Stream, import_schema, import_unchecked};
+use crate::anchors::{Anchor, Anchored, Anchors};
+use crate::arrow::{ArrowStream, import_schema, import_unchecked};
 use crate::column::Column;
 use crate::errors::Result;
+use crate::running::{SignalWatch, check_signals};
 use crate::udf::Udf;
-use crate::values::{Reader, Rules, fields_from_python};
+use crate::values::{Rules, ToPython, fields_from_python};
 
 #[pyclass(frozen, module = "selex._native")]
 pub(crate) struct Projection {
-    projection: selex::Projection,
-    reader: Reader,
+    compiled: Anchored<selex::Projection>,
+    results: ToPython,
 }
 
 #[pymethods]
@@ -24,62 +31,99 @@ impl Projection {
         schema: &Bound<'_, PyAny>,
         exprs: Vec<String>,
         conf: Vec<(String, String)>,
-        udfs: Vec<(String, Udf)>,
+        udfs: Vec<(String, Py<Udf>)>,
         params: Vec<(String, Column)>,
         errors: Option<&str>,
         output_schema: Option<&Bound<'_, PyAny>>,
     ) -> Result<Projection> {
-        let builder = selex::Projection::builder(GivenSchema::of(schema)?).checking_strings();
-        let builder = conf.iter().fold(builder, |builder, (key, value)| builder.conf(key, value));
-        let builder = udfs.into_iter().fold(builder, |builder, (name, udf)| builder.udf(&name, udf.0));
-        let builder = params.into_iter().fold(builder, |builder, (name, value)| builder.param(&name, value.0));
-        let builder = errors.into_iter().fold(builder, |builder, name| builder.errors(name));
-        let target = output_schema.map(GivenSchema::of).transpose()?;
-        let projection =
-            target.into_iter().fold(builder, |builder, target| builder.output_schema(target)).compile(exprs)?;
-        Ok(Projection { reader: Reader::of_rows(schema.py(), projection.spark_schema())?, projection })
+        let py = schema.py();
+        let anchor = Py::new(py, Anchor::default())?;
+        let mut anchors = Anchors::of(anchor.clone_ref(py));
+        let mut builder = selex::Projection::builder(GivenSchema::of(schema)?).checking_strings();
+        for (key, value) in conf {
+            builder = builder.conf(&key, value);
+        }
+        for (name, udf) in udfs {
+            builder = builder.udf(&name, udf.get().declare_for(py, &anchor, &name));
+        }
+        for (name, value) in params {
+            builder = builder.param(&name, value.join(&mut anchors));
+        }
+        if let Some(name) = errors {
+            builder = builder.errors(name);
+        }
+        if let Some(target) = output_schema {
+            builder = builder.output_schema(GivenSchema::of(target)?);
+        }
+        let compiled = builder.compile(exprs)?;
+        let results = ToPython::of_fields(py, compiled.spark_schema())?;
+        Ok(Projection { compiled: Anchored::new(compiled, anchors), results })
     }
 
     fn schema(&self) -> String {
-        self.projection.spark_schema().to_json().to_string()
+        self.compiled.get().spark_schema().to_json().to_string()
     }
 
     /// No rows, under the schema of the results.
-    fn empty(&self) -> Stream {
-        Stream::of(self.projection.schema(), Vec::new())
+    fn empty(&self) -> ArrowStream {
+        ArrowStream::of(self.compiled.get().schema(), Vec::new())
     }
 
     fn columns_read(&self) -> Vec<&str> {
-        self.projection.columns_read().names().collect()
+        self.compiled.get().columns_read().names().collect()
     }
 
     fn is_deterministic(&self) -> bool {
-        self.projection.is_deterministic()
+        self.compiled.get().is_deterministic()
     }
 
-    /// One row takes less time than giving up the GIL does.
+    fn may_read_clock(&self) -> bool {
+        self.compiled.get().may_read_clock()
+    }
+
+    /// This keeps the GIL, because one row takes less time than giving it up does.
     fn row<'py>(&self, row: &Bound<'py, PyAny>) -> Result<Bound<'py, PyDict>> {
-        self.projection.spark_schema().check_distinct_names()?;
-        let values = fields_from_python(row, self.projection.columns_read(), Rules::Projection)?;
-        Ok(self.reader.dict(row.py(), self.projection.evaluate_values(&values)?)?)
+        let compiled = self.compiled.get();
+        compiled.spark_schema().check_distinct_names()?;
+        let values = fields_from_python(row, compiled.columns_read(), Rules::Projection)?;
+        Ok(self.results.convert_to_dict(row.py(), compiled.evaluate_values(&values)?)?)
     }
 
-    fn evaluate(&self, source: &Bound<'_, PyAny>) -> Result<Stream> {
-        let (_, results) = each_batch(source, |batch| self.projection.evaluate(batch))?;
-        Ok(Stream::of(self.projection.schema(), results))
+    /// The results for all batches of `source`. `now` is the current time in microseconds, if it is not the clock's.
+    #[pyo3(signature = (source, now=None))]
+    fn evaluate(&self, source: &Bound<'_, PyAny>, now: Option<i64>) -> Result<ArrowStream> {
+        let (projection, watch) = self.for_one_call(now);
+        let (_, results) = each_batch(source, watch, |batch| projection.evaluate(batch))?;
+        Ok(ArrowStream::of(projection.schema(), results))
     }
 
     /// Fails unless this is one condition.
     fn check_predicate(&self) -> Result<()> {
-        Ok(Predicate::try_from(self.projection.clone()).map(drop)?)
+        Predicate::try_from(self.compiled.get().clone())?;
+        Ok(())
     }
 
-    /// The rows for which this condition holds, or the others.
-    fn filter(&self, source: &Bound<'_, PyAny>, holds: bool) -> Result<Stream> {
-        let predicate = Predicate::try_from(self.projection.clone())?;
+    /// The rows for which this condition holds, or else the other rows.
+    fn filter(&self, source: &Bound<'_, PyAny>, holds: bool) -> Result<ArrowStream> {
+        let (projection, watch) = self.for_one_call(None);
+        let predicate = Predicate::try_from(projection)?;
         let keep = if holds { Predicate::filter } else { Predicate::violations };
-        let (schema, results) = each_batch(source, |batch| keep(&predicate, batch))?;
-        Ok(Stream::of(schema, results))
+        let (schema, results) = each_batch(source, watch, |batch| keep(&predicate, batch))?;
+        Ok(ArrowStream::of(schema, results))
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        self.compiled.anchors().traverse(&visit)
+    }
+}
+
+impl Projection {
+    /// The projection with one reading of the clock for all batches of a call, and the watch that can stop it.
+    fn for_one_call(&self, now: Option<i64>) -> (selex::Projection, SignalWatch) {
+        let clock = || SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_micros() as i64);
+        let is_cancelled = Arc::new(AtomicBool::new(false));
+        let projection = self.compiled.get().clone().at_time(now.unwrap_or_else(clock));
+        (projection.cancelled_by(is_cancelled.clone(), Some(check_signals)), SignalWatch::of_flag(is_cancelled))
     }
 }
 
@@ -106,21 +150,28 @@ impl IntoSchema for GivenSchema {
     }
 
     fn text(&self) -> Option<&str> {
-        if let GivenSchema::Text(text) = self { Some(text) } else { None }
+        match self {
+            GivenSchema::Text(text) => Some(text),
+            GivenSchema::Arrow(_) => None,
+        }
     }
 }
 
 /// The schema of `source`, and `compute` of each of its batches. Rows are counted from the start of the first.
 fn each_batch(
     source: &Bound<'_, PyAny>,
+    watch: SignalWatch,
     compute: impl Fn(&RecordBatch) -> selex::Result<RecordBatch> + Sync,
 ) -> Result<(SchemaRef, Vec<RecordBatch>)> {
-    let (py, (schema, batches)) = (source.py(), import_unchecked(source)?);
-    let (mut results, mut rows_before) = (Vec::new(), 0);
-    for batch in &batches {
-        results.push(py.detach(|| compute(batch)).map_err(|error| error.after_rows(rows_before))?);
-        rows_before += batch.num_rows() as u64;
-        py.check_signals()?;
-    }
+    let (schema, batches) = import_unchecked(source)?;
+    let results = watch.run(source.py(), || {
+        let mut results = Vec::with_capacity(batches.len());
+        let mut rows_before = 0;
+        for batch in &batches {
+            results.push(compute(batch).map_err(|error| error.after_rows(rows_before))?);
+            rows_before += batch.num_rows() as u64;
+        }
+        Ok(results)
+    })?;
     Ok((schema, results))
 }

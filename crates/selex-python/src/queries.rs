@@ -1,132 +1,155 @@
 //! The steps of a frame that look at several rows: sorts, groups, joins and set operations.
 
 use pyo3::prelude::*;
-use selex::{GroupedData, Value};
+use pyo3::{PyTraverseError, PyVisit};
+use selex::{DataFrame, GroupedData};
 
-use crate::column::{Column, columns};
+use crate::anchors::{Anchored, Anchors};
+use crate::column::{Column, join_all};
 use crate::errors::Result;
 use crate::frame::Frame;
 use crate::running::run;
 use crate::values::literal;
 
-/// The second half of [`Frame`], as a class can have only one block of methods.
+/// The second half of the methods of a [`Frame`]. A class can have only one block of them.
 #[pyclass(frozen, module = "selex._native")]
-pub(crate) struct Queries(pub(crate) selex::DataFrame);
+pub(crate) struct Queries(pub(crate) Frame);
 
 #[pymethods]
 impl Queries {
     fn sort(&self, keys: Vec<Column>) -> Result<Frame> {
-        Frame::of(self.0.order_by(columns(keys)))
+        self.0.step(|frame, anchors| frame.order_by(join_all(keys, anchors)))
     }
 
     fn distinct(&self, names: Option<Vec<String>>) -> Result<Frame> {
-        Frame::of(names.map_or_else(|| self.0.distinct(), |names| self.0.drop_duplicates(names)))
+        self.0.step(|frame, _| match names {
+            Some(names) => frame.drop_duplicates(names),
+            None => frame.distinct(),
+        })
     }
 
     fn sample(&self, fraction: f64, seed: Option<i64>) -> Result<Frame> {
-        Frame::of(self.0.sample(fraction, seed))
+        self.0.step(|frame, _| frame.sample(fraction, seed))
     }
 
     fn unpivot(&self, ids: Vec<Column>, values: Vec<Column>, name: &str, value: &str) -> Result<Frame> {
-        Frame::of(self.0.unpivot(columns(ids), columns(values), name, value))
+        self.0.step(|frame, anchors| frame.unpivot(join_all(ids, anchors), join_all(values, anchors), name, value))
     }
 
     fn summary(&self, statistics: Vec<String>) -> Result<Frame> {
-        Frame::of(self.0.summary(&borrowed(&statistics)))
+        self.0.step(|frame, _| frame.summary(&borrowed(&statistics)))
     }
 
     fn drop_missing(&self, least: Option<usize>, names: Option<Vec<String>>) -> Result<Frame> {
-        Frame::of(self.0.dropna(least, names.as_deref().map(borrowed).as_deref()))
+        self.0.step(|frame, _| frame.dropna(least, names.as_deref().map(borrowed).as_deref()))
     }
 
     fn fill(&self, value: &Bound<'_, PyAny>, names: Option<Vec<String>>) -> Result<Frame> {
-        Frame::of(self.0.fillna(literal(value)?, names.as_deref().map(borrowed).as_deref()))
+        let value = literal(value)?;
+        self.0.step(|frame, _| frame.fillna(value, names.as_deref().map(borrowed).as_deref()))
     }
 
     fn fill_each(&self, values: Vec<(String, Bound<'_, PyAny>)>) -> Result<Frame> {
         let values = values.into_iter().map(|(name, value)| Ok((name, literal(&value)?)));
-        Frame::of(self.0.fillna_each(values.collect::<Result<Vec<(_, Value)>>>()?))
+        let values = values.collect::<Result<Vec<_>>>()?;
+        self.0.step(|frame, _| frame.fillna_each(values))
     }
 
     fn group_by(&self, keys: Vec<Column>) -> Groups {
-        self.groups(self.0.group_by(columns(keys)))
+        self.groups(|frame, anchors| frame.group_by(join_all(keys, anchors)))
     }
 
     fn rollup(&self, keys: Vec<Column>) -> Groups {
-        self.groups(self.0.rollup(columns(keys)))
+        self.groups(|frame, anchors| frame.rollup(join_all(keys, anchors)))
     }
 
     fn cube(&self, keys: Vec<Column>) -> Groups {
-        self.groups(self.0.cube(columns(keys)))
+        self.groups(|frame, anchors| frame.cube(join_all(keys, anchors)))
     }
 
     fn grouping_sets(&self, sets: Vec<Vec<Column>>, keys: Vec<Column>) -> Groups {
-        self.groups(self.0.grouping_sets(sets.into_iter().map(columns), columns(keys)))
+        self.groups(|frame, anchors| {
+            let sets: Vec<_> = sets.into_iter().map(|set| join_all(set, anchors)).collect();
+            frame.grouping_sets(sets, join_all(keys, anchors))
+        })
     }
 
     fn join(&self, other: &Frame, condition: Column, how: &str) -> Result<Frame> {
-        Frame::of(self.0.join(&other.0, condition.0, how))
+        self.0.step(|frame, anchors| frame.join(other.join(anchors), condition.join(anchors), how))
     }
 
     fn join_using(&self, other: &Frame, names: Vec<String>, how: &str) -> Result<Frame> {
-        Frame::of(self.0.join_using(&other.0, names, how))
+        self.0.step(|frame, anchors| frame.join_using(other.join(anchors), names, how))
     }
 
     fn union(&self, other: &Frame) -> Result<Frame> {
-        Frame::of(self.0.union(&other.0))
+        self.0.step(|frame, anchors| frame.union(other.join(anchors)))
     }
 
     fn union_by_name(&self, other: &Frame, allow_missing: bool) -> Result<Frame> {
-        Frame::of(self.0.union_by_name(&other.0, allow_missing))
+        self.0.step(|frame, anchors| frame.union_by_name(other.join(anchors), allow_missing))
     }
 
     fn intersect(&self, other: &Frame, all: bool) -> Result<Frame> {
-        Frame::of(if all { self.0.intersect_all(&other.0) } else { self.0.intersect(&other.0) })
+        let operation = if all { DataFrame::intersect_all } else { DataFrame::intersect };
+        self.0.step(|frame, anchors| operation(frame, other.join(anchors)))
     }
 
     fn subtract(&self, other: &Frame, all: bool) -> Result<Frame> {
-        Frame::of(if all { self.0.except_all(&other.0) } else { self.0.except(&other.0) })
+        let operation = if all { DataFrame::except_all } else { DataFrame::except };
+        self.0.step(|frame, anchors| operation(frame, other.join(anchors)))
     }
 
     fn scalar(&self) -> Column {
-        Column(self.0.scalar())
+        Column::build(|anchors| self.0.join(anchors).scalar())
     }
 
     fn exists(&self) -> Column {
-        Column(self.0.exists())
+        Column::build(|anchors| self.0.join(anchors).exists())
     }
 
     fn contains(&self, value: Column) -> Column {
-        Column(self.0.contains([value.0]))
+        Column::build(|anchors| self.0.join(anchors).contains([value.join(anchors)]))
     }
 }
 
 impl Queries {
-    fn groups(&self, groups: GroupedData) -> Groups {
-        Groups { groups, session: self.0.session().clone() }
+    fn groups(&self, group: impl FnOnce(&DataFrame, &mut Anchors) -> GroupedData) -> Groups {
+        let mut anchors = Anchors::default();
+        let frame = self.0.join(&mut anchors);
+        let groups = group(frame, &mut anchors);
+        Groups { groups: Anchored::new(groups, anchors), session: frame.session().clone() }
     }
 }
 
 #[pyclass(frozen, module = "selex._native")]
 pub(crate) struct Groups {
-    groups: GroupedData,
+    groups: Anchored<GroupedData>,
     session: selex::Session,
 }
 
 #[pymethods]
 impl Groups {
     fn agg(&self, aggregates: Vec<Column>) -> Result<Frame> {
-        Frame::of(self.groups.agg(columns(aggregates)))
+        let mut anchors = self.groups.anchors().clone();
+        let frame = self.groups.get().agg(join_all(aggregates, &mut anchors))?;
+        Ok(Frame::new(frame, anchors))
     }
 
     fn numeric(&self, function: &str, names: Vec<String>) -> Result<Frame> {
-        Frame::of(self.groups.numeric(function, names))
+        Ok(Frame::new(self.groups.get().numeric(function, names)?, self.groups.anchors().clone()))
     }
 
     fn pivot(&self, py: Python<'_>, column: Column, values: Option<Vec<Column>>) -> Result<Groups> {
-        let groups =
-            run(py, &self.session, || self.groups.pivot(column.0, values.map(|list| columns(list).collect())))?;
-        Ok(Groups { groups, session: self.session.clone() })
+        let mut anchors = self.groups.anchors().clone();
+        let column = column.join(&mut anchors);
+        let values = values.map(|values| join_all(values, &mut anchors));
+        let groups = run(py, &self.session, || self.groups.get().pivot(column, values))?;
+        Ok(Groups { groups: Anchored::new(groups, anchors), session: self.session.clone() })
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        self.groups.anchors().traverse(&visit)
     }
 }
 

@@ -1,76 +1,106 @@
 //! Sessions.
 
 use pyo3::prelude::*;
-use selex::{DataType, Parameters, Schema};
+use pyo3::{PyTraverseError, PyVisit};
+use selex::{DataFrame, DataType, Parameters, Schema};
 
+use crate::anchors::{Anchor, Anchors};
 use crate::arrow::import_batches;
 use crate::column::Column;
 use crate::errors::Result;
 use crate::frame::Frame;
 use crate::running::{check_signals, run};
 use crate::udf::Udf;
-use crate::values::{Reader, Rules, fields_from_python, literal};
+use crate::values::{Rules, ToPython, fields_from_python, literal};
 
 #[pyclass(frozen, module = "selex._native")]
-pub(crate) struct Session(pub(crate) selex::Session);
+pub(crate) struct Session {
+    session: selex::Session,
+    /// The anchor of the registered functions. Every frame of this session refers to it.
+    anchor: Py<Anchor>,
+}
+
+impl Session {
+    pub(crate) fn get(&self) -> &selex::Session {
+        &self.session
+    }
+
+    /// Wraps a frame of this session that calls no function but the registered ones.
+    pub(crate) fn frame(&self, py: Python<'_>, frame: DataFrame) -> Frame {
+        Frame::new(frame, Anchors::of(self.anchor.clone_ref(py)))
+    }
+
+    /// Keeps the functions of `anchors` alive for as long as the session's views may call them.
+    pub(crate) fn keep_functions(&self, anchors: &Anchors) {
+        anchors.release_except(&self.anchor);
+    }
+}
 
 #[pymethods]
 impl Session {
     #[new]
-    fn new() -> Session {
+    fn new(py: Python<'_>) -> PyResult<Session> {
         let session = selex::Session::new();
         session.set_heartbeat(check_signals);
-        Session(session)
+        Ok(Session { session, anchor: Py::new(py, Anchor::default())? })
     }
 
     fn set_conf(&self, key: &str, value: &str) -> Result<()> {
-        Ok(self.0.set_conf(key, value)?)
+        Ok(self.session.set_conf(key, value)?)
     }
 
     fn conf(&self, key: &str) -> Option<String> {
-        self.0.conf(key)
+        self.session.conf(key)
     }
 
     fn confs(&self) -> Vec<(String, String)> {
-        self.0.confs()
+        self.session.confs()
     }
 
     fn unset_conf(&self, key: &str) -> Result<()> {
-        Ok(self.0.unset_conf(key)?)
+        Ok(self.session.unset_conf(key)?)
     }
 
-    fn register_udf(&self, name: &str, udf: Udf) -> Result<()> {
-        Ok(self.0.register_udf(name, udf.0)?)
+    fn register_udf(&self, py: Python<'_>, name: &str, udf: &Udf) -> Result<()> {
+        Ok(self.session.register_udf(name, udf.declare_for(py, &self.anchor, &name.to_lowercase()))?)
     }
 
     fn view_names(&self) -> Vec<String> {
-        self.0.view_names()
+        self.session.view_names()
     }
 
     fn drop_temp_view(&self, name: &str) -> bool {
-        self.0.drop_temp_view(name)
+        self.session.drop_temp_view(name)
     }
 
     fn cancel(&self) {
-        self.0.cancel();
+        self.session.cancel();
     }
 
     fn deny_file_access(&self) {
-        self.0.deny_file_access();
+        self.session.deny_file_access();
     }
 
     fn sql(&self, py: Python<'_>, text: &str, named: Vec<(String, Column)>, positional: Vec<Column>) -> Result<Frame> {
-        let parameters = named.into_iter().fold(Parameters::new(), |all, (name, value)| all.named(&name, value.0));
-        let parameters = positional.into_iter().fold(parameters, |all, value| all.positional(value.0));
-        run(py, &self.0, || self.0.sql_with(text, &parameters)).map(Frame)
+        let mut anchors = Anchors::default();
+        let mut parameters = Parameters::new();
+        for (name, value) in named {
+            parameters = parameters.named(&name, value.join(&mut anchors));
+        }
+        for value in positional {
+            parameters = parameters.positional(value.join(&mut anchors));
+        }
+        // The statement may store its parameters in a view.
+        self.keep_functions(&anchors);
+        Ok(self.frame(py, run(py, &self.session, || self.session.sql_with(text, &parameters))?))
     }
 
-    fn table(&self, name: &str) -> Result<Frame> {
-        Ok(Frame(self.0.table(name)?))
+    fn table(&self, py: Python<'_>, name: &str) -> Result<Frame> {
+        Ok(self.frame(py, self.session.table(name)?))
     }
 
-    fn range(&self, start: i64, end: i64, step: i64) -> Result<Frame> {
-        Ok(Frame(self.0.range(start, end, step)?))
+    fn range(&self, py: Python<'_>, start: i64, end: i64, step: i64) -> Result<Frame> {
+        Ok(self.frame(py, self.session.range(start, end, step)?))
     }
 
     fn read(
@@ -81,30 +111,40 @@ impl Session {
         schema: Option<&str>,
         paths: Vec<String>,
     ) -> Result<Frame> {
-        run(py, &self.0, || reader(&self.0, options, schema).format(format).load(paths)).map(Frame)
+        Ok(self
+            .frame(py, run(py, &self.session, || reader(&self.session, options, schema).format(format).load(paths))?))
     }
 
-    fn of_rows(&self, rows: Vec<Bound<'_, PyAny>>, schema: &str) -> Result<Frame> {
+    fn of_rows(&self, py: Python<'_>, rows: Vec<Bound<'_, PyAny>>, schema: &str) -> Result<Frame> {
         let schema = Schema::parse(schema)?;
-        let convert = |(number, row)| {
-            fields_from_python(row, &schema.spark, Rules::PySpark).map_err(|error| error.at_row(number))
-        };
-        let rows = rows.iter().enumerate().map(convert).collect::<Result<Vec<_>>>()?;
-        Ok(Frame(self.0.from_values(rows, schema)?))
+        let mut values = Vec::with_capacity(rows.len());
+        for (number, row) in rows.iter().enumerate() {
+            py.check_signals()?;
+            values.push(fields_from_python(row, &schema.spark, Rules::PySpark).map_err(|error| error.at_row(number))?);
+        }
+        Ok(self.frame(py, self.session.from_values(values, schema)?))
     }
 
-    /// As in PySpark, a timestamp with no zone is a time in the session's zone if `localizes`.
+    /// If it `localizes`, a timestamp with no zone is a time in the session's zone, as in PySpark.
     fn of_arrow(&self, source: &Bound<'_, PyAny>, localizes: bool) -> Result<Frame> {
         let (schema, batches) = import_batches(source)?;
-        let frame = Frame(self.0.from_batches(schema, batches)?);
+        let frame = self.frame(source.py(), self.session.from_batches(schema, batches)?);
         if localizes { frame.cast_leaves(&DataType::TimestampNtz, &DataType::Timestamp) } else { Ok(frame) }
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.anchor)
     }
 }
 
 pub(crate) type Options = Vec<(String, String)>;
 
 pub(crate) fn reader(session: &selex::Session, options: Options, schema: Option<&str>) -> selex::DataFrameReader {
-    schema.into_iter().fold(session.read().options(options), |reader, schema| reader.schema(schema))
+    let reader = session.read().options(options);
+    match schema {
+        Some(schema) => reader.schema(schema),
+        None => reader,
+    }
 }
 
 /// The value of `expr`, in which `:value` stands for `value`.
@@ -112,6 +152,6 @@ pub(crate) fn reader(session: &selex::Session, options: Options, schema: Option<
 pub(crate) fn evaluate<'py>(expr: &str, value: &Bound<'py, PyAny>, zone: &str) -> Result<Bound<'py, PyAny>> {
     let builder = selex::Projection::builder(selex::StructType::new()).conf("spark.sql.session.timeZone", zone);
     let projection = builder.param("value", literal(value)?).compile([expr])?;
-    let reader = Reader::of_rows(value.py(), projection.spark_schema())?;
-    Ok(reader.fields(value.py(), projection.evaluate_values(&[])?)?.remove(0))
+    let results = ToPython::of_fields(value.py(), projection.spark_schema())?;
+    Ok(results.convert_fields(value.py(), projection.evaluate_values(&[])?)?.remove(0))
 }

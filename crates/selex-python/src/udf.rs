@@ -1,53 +1,105 @@
 //! Python functions that the engine calls. The GIL is taken once for each batch of rows.
 
+use std::sync::Arc;
+
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
+use pyo3::{PyTraverseError, PyVisit};
 use selex::arrow::{ArrayRef, RecordBatch};
-use selex::{DynamicCall, Error, Field};
+use selex::{DynamicCall, Error, Field, Value};
 
-use crate::arrow::{Stream, import_batches};
-use crate::column::{Column, columns};
+use crate::anchors::{Anchor, Anchored, Anchors};
+use crate::arrow::{ArrowStream, import_batches};
+use crate::column::{Column, join_all};
 use crate::errors::{Raised, Result};
-use crate::running::{call_back, check_raised};
-use crate::values::{Reader, Rules, from_python};
+use crate::running::{call_back, check_not_exiting, check_raised};
+use crate::values::{Rules, ToPython, from_python};
 
 type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
-#[pyclass(frozen, from_py_object, module = "selex._native")]
-#[derive(Clone)]
-pub(crate) struct Udf(pub(crate) selex::Udf);
+#[pyclass(frozen, module = "selex._native")]
+pub(crate) struct Udf {
+    function: Py<PyAny>,
+    signature: Signature,
+    /// What all the columns that call this function share.
+    declared: Anchored<selex::Udf>,
+}
+
+struct Signature {
+    name: String,
+    returns: String,
+    is_deterministic: bool,
+    takes_batches: bool,
+}
+
+impl Signature {
+    /// The engine's form of `function`, which `anchor` reports under `key`.
+    fn declare(&self, function: Py<PyAny>, anchor: &Anchor, key: &str) -> selex::Udf {
+        let function = Arc::new(function);
+        anchor.report(key, function.clone());
+        let mut udf = if self.takes_batches {
+            selex::Udf::arrow(&self.returns, move |batch| call_back(|py| call_on_batch(function.bind(py), batch)))
+        } else {
+            selex::Udf::dynamic(&self.returns, move |call| call_back(|py| call_on_rows(function.bind(py), call)))
+        };
+        if !self.is_deterministic {
+            udf = udf.nondeterministic();
+        }
+        udf.named(&self.name)
+    }
+}
+
+impl Udf {
+    /// This function for the session or the projection that has `anchor`, and calls it `name`.
+    pub(crate) fn declare_for(&self, py: Python<'_>, anchor: &Py<Anchor>, name: &str) -> selex::Udf {
+        self.signature.declare(self.function.clone_ref(py), anchor.get(), name)
+    }
+}
 
 #[pymethods]
 impl Udf {
-    /// With `on_batches`, `function` takes and returns a stream of one batch. Otherwise it takes the values of a row.
+    /// If it `takes_batches`, `function` takes and returns a stream of one batch. If not, it takes a row's values.
     #[new]
-    fn new(function: Py<PyAny>, returns: &str, name: &str, is_deterministic: bool, on_batches: bool) -> Udf {
-        let udf = match on_batches {
-            true => selex::Udf::arrow(returns, move |batch| call_back(|py| on_batch(function.bind(py), batch))),
-            false => selex::Udf::dynamic(returns, move |call| call_back(|py| on_rows(function.bind(py), call))),
-        };
-        Udf(if is_deterministic { udf } else { udf.nondeterministic() }.named(name))
+    fn new(
+        py: Python<'_>,
+        function: Py<PyAny>,
+        returns: String,
+        name: String,
+        is_deterministic: bool,
+        takes_batches: bool,
+    ) -> PyResult<Udf> {
+        let signature = Signature { name, returns, is_deterministic, takes_batches };
+        let anchor = Py::new(py, Anchor::default())?;
+        let declared = signature.declare(function.clone_ref(py), anchor.get(), &signature.name);
+        Ok(Udf { function, signature, declared: Anchored::new(declared, Anchors::of(anchor)) })
     }
 
     fn call(&self, args: Vec<Column>) -> Column {
-        Column(self.0.call(columns(args)))
+        Column::build(|anchors| self.declared.clone().join(anchors).call(join_all(args, anchors)))
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.function)?;
+        self.declared.anchors().traverse(&visit)
     }
 }
 
-fn on_rows(function: &Bound<'_, PyAny>, call: DynamicCall<'_, '_>) -> selex::Result<ArrayRef> {
+fn call_on_rows(function: &Bound<'_, PyAny>, call: DynamicCall<'_, '_>) -> selex::Result<ArrayRef> {
     let py = function.py();
-    let result = Field::new("the result", call.result_type().clone(), true);
-    let reader = Reader::of_rows(py, &call.arguments()).map_err(Error::internal)?;
-    call.each_row(|values| {
-        let compute =
-            || from_python(&function.call1(PyTuple::new(py, reader.fields(py, values)?)?)?, &result, Rules::PySpark);
-        compute().map_err(|raised| boxed(py, raised))
-    })
+    let result_field = Field::new("the result", call.result_type().clone(), true);
+    let arguments = ToPython::of_fields(py, &call.arguments()).map_err(Error::internal)?;
+    let compute = |values: Vec<Value>| {
+        check_not_exiting()?;
+        let result = function.call1(PyTuple::new(py, arguments.convert_fields(py, values)?)?)?;
+        from_python(&result, &result_field, Rules::UdfResult)
+    };
+    call.each_row(|values| compute(values).map_err(|raised| boxed(py, raised)))
 }
 
-fn on_batch(function: &Bound<'_, PyAny>, batch: &RecordBatch) -> Result<ArrayRef, BoxError> {
-    let compute = || import_batches(&function.call1((Stream::of(batch.schema(), vec![batch.clone()]),))?);
-    match &compute().map_err(|raised| boxed(function.py(), raised))?.1[..] {
+fn call_on_batch(function: &Bound<'_, PyAny>, batch: &RecordBatch) -> Result<ArrayRef, BoxError> {
+    let compute = || import_batches(&function.call1((ArrowStream::of(batch.schema(), vec![batch.clone()]),))?);
+    let (_, results) = compute().map_err(|raised| boxed(function.py(), raised))?;
+    match &results[..] {
         [only] if only.num_columns() == 1 => Ok(only.column(0).clone()),
         _ => Err("it must return one array".into()),
     }

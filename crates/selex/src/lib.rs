@@ -29,7 +29,6 @@ mod column;
 mod files;
 mod frame;
 pub mod functions;
-pub mod golden;
 mod output;
 mod projection;
 mod rows;
@@ -56,13 +55,6 @@ pub use selex_types::{
 pub use session::{Parameters, Session};
 pub use udf::{DynamicCall, IntoUdf, Record, Udf, UdfArg, UdfResult, udf};
 pub use window::Window;
-
-/// What a shell or an editor needs to take SQL text apart, and to show text safely.
-pub mod text {
-    pub use selex_parser::{Token, TokenKind, is_complete, is_keyword, split_script, tokenize};
-    pub use selex_text::display::printable;
-    pub use selex_types::quote_if_needed;
-}
 
 /// The parts of the `arrow` crate that this API uses.
 pub mod arrow {

@@ -20,6 +20,7 @@ impl Output {
         Output { schema: Arc::new(Schema::new(fields)), columns }
     }
 
+    /// The batch of `arrays`, which are in the forms that `columns` declare.
     pub(crate) fn batch(&self, mut arrays: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
         let mut schema = self.schema.clone();
         for (position, (array, column)) in arrays.iter_mut().zip(&self.columns).enumerate() {
@@ -30,6 +31,7 @@ impl Output {
                 Form::Foreign => *array = export(&column.import(array)?, field.data_type())?,
                 // A projection may be given another layout of the type than the one that it was compiled for.
                 Form::Host(_) => {
+                    // Importing no rows checks that it is still the same Spark type.
                     column.import(&array.slice(0, 0))?;
                     let mut fields = schema.fields().to_vec();
                     fields[position] = Arc::new(field.clone().with_data_type(array.data_type().clone()));
@@ -43,7 +45,8 @@ impl Output {
 }
 
 fn arrow_field(column: &InputColumn, settings: &Settings) -> FieldRef {
-    let (name, nullable) = (&*column.field.name, column.field.nullable);
+    let name = &*column.field.name;
+    let nullable = column.field.nullable;
     Arc::new(match &column.form {
         Form::Host(field) if field.name() == name && field.is_nullable() == nullable => return field.clone(),
         Form::Host(field) => field.as_ref().clone().with_name(name).with_nullable(nullable),

@@ -7,6 +7,7 @@ use selex_types::{DataType, Result, Settings, StructType, bail};
 
 /// A schema in both its forms.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Schema {
     /// Spark's form, which prints as DDL, as JSON or as a tree.
     pub spark: StructType,
@@ -30,7 +31,7 @@ pub(crate) fn schema_under(schema: impl IntoSchema, settings: &Settings) -> Resu
     }
 }
 
-/// A schema that waits for its settings, if it is text.
+/// A schema that may still be text. What text means depends on settings, which may be given later.
 #[derive(Clone, Debug)]
 pub(crate) enum PendingSchema {
     Text(String),
@@ -134,7 +135,8 @@ pub trait IntoType {
 
 impl IntoType for DataType {
     fn into_type(self) -> Result<DataType> {
-        self.check().map(|()| self)
+        self.check()?;
+        Ok(self)
     }
 }
 

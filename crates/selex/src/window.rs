@@ -2,7 +2,7 @@
 
 use selex_parser::ast::{self, Call, ExprKind, Frame, FrameBound, FrameUnit, SortKey, WindowSpec};
 use selex_types::condition::UNSUPPORTED_EXPR_FOR_WINDOW;
-use selex_types::{Value, error};
+use selex_types::error;
 
 use crate::{Column, IntoColumn, lit};
 
@@ -57,7 +57,10 @@ impl Window {
             Window::UNBOUNDED_PRECEDING => FrameBound::UnboundedPreceding,
             Window::CURRENT_ROW => FrameBound::CurrentRow,
             Window::UNBOUNDED_FOLLOWING => FrameBound::UnboundedFollowing,
-            _ => FrameBound::Following(lit(offset.try_into().map_or(Value::Long(offset), Value::Int)).0),
+            _ => match i32::try_from(offset) {
+                Ok(offset) => FrameBound::Following(lit(offset).0),
+                Err(_) => FrameBound::Following(lit(offset).0),
+            },
         });
         Window(WindowSpec { frame: Some(Frame { unit, start, end }), ..self.0 })
     }
@@ -143,5 +146,8 @@ pub(crate) fn sort_keys(keys: impl IntoIterator<Item = impl IntoColumn>) -> Vec<
 }
 
 fn sort_key(expr: ast::Expr) -> SortKey {
-    if let ExprKind::SortKey(key) = &*expr.kind { key.clone() } else { SortKey::new(expr, false) }
+    match &*expr.kind {
+        ExprKind::SortKey(key) => key.clone(),
+        _ => SortKey::new(expr, false),
+    }
 }

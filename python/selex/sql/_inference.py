@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import datetime
 import decimal
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import reduce
 from typing import Any
 
 from selex.errors import PySparkTypeError, PySparkValueError
@@ -50,22 +50,29 @@ class _Inference:
         self.timestamp = timestamp
 
     def rows(self, rows: Sequence[Any]) -> T.StructType:
+        # A name may occur twice in a row, so a column's key also counts the earlier ones of its name.
         columns: dict[tuple[str, int], list[Any]] = {}
+        # The rows that have the same names are transposed together.
         shapes: dict[tuple[str, ...], list[Iterable[Any]]] = {}
         for row in rows:
             names, values = _members(row)
             shapes.setdefault(names, []).append(values)
         for names, alike in shapes.items():
-            for position, (name, values) in enumerate(zip(names, zip(*alike, strict=False), strict=False)):
-                columns.setdefault((name, names[:position].count(name)), []).extend(values)
+            earlier: Counter[str] = Counter()
+            for name, values in zip(names, zip(*alike, strict=False), strict=False):
+                columns.setdefault((name, earlier[name]), []).extend(values)
+                earlier[name] += 1
         return T.StructType([T.StructField(name, self.column(values)) for (name, _), values in columns.items()])
 
     def column(self, values: Sequence[Any]) -> T.DataType:
-        kinds = dict.fromkeys(map(type, values))
-        types = (self.kind(kind, (value for value in values if type(value) is kind)) for kind in kinds)
-        return reduce(_merge, types, _SCALARS[type(None)])
+        merged: T.DataType = T.NullType()
+        for kind in dict.fromkeys(map(type, values)):
+            merged = _merge(merged, self.instances(kind, values))
+        return merged
 
-    def kind(self, kind: type, values: Iterable[Any]) -> T.DataType:
+    def instances(self, kind: type, column: Sequence[Any]) -> T.DataType:
+        """The type of those values in `column` whose class is `kind`."""
+        values: Iterable[Any] = (value for value in column if type(value) is kind)
         if issubclass(kind, datetime.datetime) and all(value.tzinfo is None for value in values):
             return self.timestamp
         for base, data_type in _SCALARS.items():

@@ -69,7 +69,8 @@ class VariantVal:
     """A VARIANT in its binary encoding."""
 
     def __init__(self, value: bytes, metadata: bytes) -> None:
-        self.value, self.metadata = value, metadata
+        self.value = value
+        self.metadata = metadata
 
     @classmethod
     def parseJson(cls, json_str: str) -> VariantVal:
@@ -83,14 +84,14 @@ class VariantVal:
 
     def toPython(self) -> Any:
         """This variant as dicts, lists and plain values."""
-        of = _native.evaluate("schema_of_variant(:value)", self, "UTC")
-        if of.startswith("OBJECT<"):
+        schema = _native.evaluate("schema_of_variant(:value)", self, "UTC")
+        if schema.startswith("OBJECT<"):
             members = _native.evaluate("CAST(:value AS MAP<STRING, VARIANT>)", self, "UTC")
             return {key: member and member.toPython() for key, member in members.items()}
-        if of.startswith("ARRAY<"):
+        if schema.startswith("ARRAY<"):
             elements = _native.evaluate("CAST(:value AS ARRAY<VARIANT>)", self, "UTC")
             return [element and element.toPython() for element in elements]
-        return None if of == "VOID" else _native.evaluate(f"CAST(:value AS {of})", self, "UTC")
+        return None if schema == "VOID" else _native.evaluate(f"CAST(:value AS {schema})", self, "UTC")
 
     def __str__(self) -> str:
         return self.toJson()

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import datetime
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from selex import _arrow, _native
+from selex.sql import _conversion
 from selex.sql import types as T
 
 if TYPE_CHECKING:
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 _TIME_ZONE = "spark.sql.session.timeZone"
 
 
-def on_series(func: Callable[..., Any], returns: T.DataType, arguments: _native.Stream) -> Any:
-    """`func` of the columns of `arguments`, as a stream of one column. A struct is a pandas frame, both ways."""
+def on_series(func: Callable[..., Any], returns: T.DataType, arguments: _native.ArrowStream) -> pyarrow.Table:
+    """`func` of the columns of `arguments`, as a table of one column. A struct is a pandas frame, both ways."""
     import pandas
     import pyarrow
 
@@ -24,35 +24,27 @@ def on_series(func: Callable[..., Any], returns: T.DataType, arguments: _native.
     session = _native.Session()
     session.set_conf(_TIME_ZONE, given.schema.metadata[_TIME_ZONE.encode()].decode())
     session.set_conf("selex.threads", "1")
+    if any("tz=" in str(arrow_type) for arrow_type in given.schema.types):
+        given = _arrow.to_table(session.of_arrow(given, False).in_local_time().batches())
 
-    def in_local_time(table: pyarrow.Table) -> pyarrow.Table:
-        has_zone = any("tz=" in str(one) for one in table.schema.types)
-        return _arrow.to_table(session.of_arrow(table, False).in_local_time().batches()) if has_zone else table
+    result = func(*map(_to_pandas, given.columns))
 
-    def to_pandas(array: Any) -> Any:
-        return (pyarrow.Table.from_struct_array(array) if pyarrow.types.is_struct(array.type) else array).to_pandas()
-
-    result = func(*map(to_pandas, in_local_time(given).columns))
-    schema = T.StructType().add("result", returns).json()
-    empty = _arrow.to_table(_native.empty_stream(schema))
-    zoned, local = empty.schema.types[0], in_local_time(empty).schema.types[0]
-    if isinstance(result, pandas.DataFrame):
-        pairs = zip(zoned, local, strict=True)
-        fields = pyarrow.schema(own if own == naive or _has_zone(result[own.name]) else naive for own, naive in pairs)
-        array = pyarrow.Table.from_pandas(result, fields, preserve_index=False).to_struct_array()
-    else:
-        array = pyarrow.array(result, zoned if zoned == local or _has_zone(result) else local, from_pandas=True)
+    if isinstance(result, pandas.DataFrame) and isinstance(returns, T.StructType):
+        fields = _conversion.columns_by_name(result, returns.names)
+        frame = _conversion.frame_of_pandas(session, fields, returns.toNullable())
+        return pyarrow.table([_arrow.to_table(frame.batches()).to_struct_array()], ["result"]).combine_chunks()
+    target = _conversion.arrow_field(returns).type
+    array = _conversion.from_series(result, target)
     table = pyarrow.table([array], ["result"])
-    if array.type != zoned:
-        table = _arrow.to_table(session.of_arrow(table, False).conformed(schema).batches())
+    if array.type != target:
+        schema = T.StructType().add("result", returns)
+        table = _arrow.to_table(session.of_arrow(table, False).assume_schema(schema.json()).batches())
     return table.combine_chunks()
 
 
-def _has_zone(value: Any) -> bool:
-    """Whether any timestamp in `value` says which zone it is in."""
-    if isinstance(value, datetime.datetime):
-        return value.tzinfo is not None
-    if hasattr(value, "dtype") and value.dtype.kind != "O":
-        return getattr(value.dtype, "tz", None) is not None or "tz=" in str(value.dtype)
-    parts = value.items() if isinstance(value, dict) else value
-    return isinstance(parts, Iterable) and not isinstance(parts, str | bytes) and any(map(_has_zone, parts))
+def _to_pandas(column: pyarrow.ChunkedArray) -> Any:
+    import pyarrow
+
+    if pyarrow.types.is_struct(column.type):
+        return pyarrow.Table.from_struct_array(column).to_pandas()
+    return column.to_pandas()

@@ -37,9 +37,8 @@ def _ordering(descending: bool, nulls_first: bool) -> Callable[[Column], Column]
     def method(self: Column) -> Column:
         return Column(self._expr.sort_key(descending, nulls_first))
 
-    method.__doc__ = (
-        f"This as a sort key: {'de' if descending else 'a'}scending, NULLs {'first' if nulls_first else 'last'}."
-    )
+    direction = "descending" if descending else "ascending"
+    method.__doc__ = f"This as a sort key: {direction}, NULLs {'first' if nulls_first else 'last'}."
     return method
 
 
@@ -49,18 +48,31 @@ class Column:
     __slots__ = ("_expr", "_metadata")
 
     def __init__(self, expr: _native.Column, metadata: tuple[str, dict[str, Any]] | None = None) -> None:
-        self._expr, self._metadata = expr, metadata
+        self._expr = expr
+        self._metadata = metadata
 
-    __add__, __radd__ = _binary("+"), _binary("+", reverse=True)
-    __sub__, __rsub__ = _binary("-"), _binary("-", reverse=True)
-    __mul__, __rmul__ = _binary("*"), _binary("*", reverse=True)
-    __truediv__, __rtruediv__ = _binary("/"), _binary("/", reverse=True)
-    __mod__, __rmod__ = _binary("%"), _binary("%", reverse=True)
-    __pow__, __rpow__ = _binary("power"), _binary("power", reverse=True)
-    __and__, __rand__ = _binary("and"), _binary("and", reverse=True)
-    __or__, __ror__ = _binary("or"), _binary("or", reverse=True)
-    __lt__, __le__, __gt__, __ge__ = _binary("<"), _binary("<="), _binary(">"), _binary(">=")
-    __neg__, __invert__ = _unary("negative"), _unary("not")
+    __add__ = _binary("+")
+    __radd__ = _binary("+", reverse=True)
+    __sub__ = _binary("-")
+    __rsub__ = _binary("-", reverse=True)
+    __mul__ = _binary("*")
+    __rmul__ = _binary("*", reverse=True)
+    __truediv__ = _binary("/")
+    __rtruediv__ = _binary("/", reverse=True)
+    __mod__ = _binary("%")
+    __rmod__ = _binary("%", reverse=True)
+    __pow__ = _binary("power")
+    __rpow__ = _binary("power", reverse=True)
+    __and__ = _binary("and")
+    __rand__ = _binary("and", reverse=True)
+    __or__ = _binary("or")
+    __ror__ = _binary("or", reverse=True)
+    __lt__ = _binary("<")
+    __le__ = _binary("<=")
+    __gt__ = _binary(">")
+    __ge__ = _binary(">=")
+    __neg__ = _unary("negative")
+    __invert__ = _unary("not")
 
     def __eq__(self, other: Any) -> Column:  # type: ignore[override]
         return _call("=", self._expr, _literal(other))
@@ -81,8 +93,10 @@ class Column:
     isNull = _unary("isnull", "Whether this is NULL.")
     isNotNull = _unary("isnotnull", "Whether this is not NULL.")
     isNaN = _unary("isnan", "Whether this is NaN.")
-    asc, asc_nulls_first, asc_nulls_last = _ordering(False, True), _ordering(False, True), _ordering(False, False)
-    desc, desc_nulls_first, desc_nulls_last = _ordering(True, False), _ordering(True, True), _ordering(True, False)
+    asc = asc_nulls_first = _ordering(descending=False, nulls_first=True)
+    asc_nulls_last = _ordering(descending=False, nulls_first=False)
+    desc = desc_nulls_last = _ordering(descending=True, nulls_first=False)
+    desc_nulls_first = _ordering(descending=True, nulls_first=True)
 
     def alias(self, *alias: str, metadata: dict[str, Any] | None = None) -> Column:
         """This expression under a name. A generator, such as `explode`, takes one for each of its columns."""
@@ -230,11 +244,20 @@ def _literal(value: Any) -> _native.Column:
 
 
 def _from_numpy(value: Any) -> _native.Column:
+    """A NumPy scalar or array, whose type follows from its `dtype`."""
     types = {"int8": "byte", "int16": "short", "int32": "int", "int64": "long", "float32": "float"}
+    literal = _literal(_from_nanoseconds(value).tolist())
+    element_type = types.get(value.dtype.name)
+    if element_type is None:
+        return literal
+    return literal.cast("array<" * value.ndim + element_type + ">" * value.ndim, False)
+
+
+def _from_nanoseconds(value: Any) -> Any:
+    """A NumPy time in microseconds, if it is in nanoseconds. `tolist` would make an `int` of those."""
     if value.dtype.kind in "mM" and value.dtype.name.endswith("[ns]"):
-        value = value.astype(value.dtype.name.replace("[ns]", "[us]"))  # In nanoseconds, `tolist` gives an int.
-    plain, own = _literal(value.tolist()), types.get(value.dtype.name)
-    return plain.cast("array<" * value.ndim + own + ">" * value.ndim, False) if own else plain
+        return value.astype(value.dtype.name.replace("[ns]", "[us]"))
+    return value
 
 
 def _spread(args: tuple[Any, ...]) -> Iterable[Any]:

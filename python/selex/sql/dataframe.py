@@ -1,4 +1,4 @@
-"""Frames."""
+"""`DataFrame`: PySpark's methods and their argument forms, over the native frame."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from selex.errors import (
     _MissingAttributeError,
     _wrong_type,
 )
-from selex.sql import na
+from selex.sql import _conversion, na
 from selex.sql import types as T
 from selex.sql.column import Column, ColumnOrName, _call, _expression, _literal, _named, _spread
 from selex.sql.functions._arguments import _lambda
@@ -47,7 +47,8 @@ class DataFrame:
     """A query. It is lazy, but each step is analyzed at once, so a mistake fails on the line that made it."""
 
     def __init__(self, frame: _native.Frame, session: SparkSession) -> None:
-        self._frame, self.sparkSession = frame, session
+        self._frame = frame
+        self.sparkSession = session
 
     def _with(self, frame: _native.Frame) -> DataFrame:
         return DataFrame(frame, self.sparkSession)
@@ -112,7 +113,9 @@ class DataFrame:
 
     def select(self, *cols: Columns) -> DataFrame:
         """A frame of these columns."""
-        items = [one for col in _spread(cols) for one in (col.matches if isinstance(col, _Matches) else [col])]
+        items: list[ColumnOrName] = []
+        for col in _spread(cols):
+            items.extend(col.matches if isinstance(col, _Matches) else [col])
         described = {item._metadata[0]: item for item in items if isinstance(item, Column) and item._metadata}
         return self._with(self._frame.select([_named(item) for item in items]))._with_metadata_in(described)
 
@@ -146,7 +149,10 @@ class DataFrame:
 
     def withColumnsRenamed(self, colsMap: Mapping[str, str]) -> DataFrame:
         """Like `withColumnRenamed`, for one pair after the other."""
-        return functools.reduce(lambda frame, pair: frame.withColumnRenamed(*pair), colsMap.items(), self)
+        frame = self
+        for existing, new in colsMap.items():
+            frame = frame.withColumnRenamed(existing, new)
+        return frame
 
     def withMetadata(self, columnName: str, metadata: dict[str, Any]) -> DataFrame:
         """This frame with `metadata` on one column."""
@@ -232,15 +238,15 @@ class DataFrame:
 
     def sort(self, *cols: Columns | int, ascending: bool | Sequence[bool] = True) -> DataFrame:
         """The rows in order. A number is the position of a column, counted from 1; a negative one descends."""
-        keys = [
-            self._at(col) if not isinstance(col, int) or col > 0 else self._at(-col).desc() for col in _spread(cols)
-        ]
+        keys = []
+        for col in _spread(cols):
+            is_descending = isinstance(col, int) and col <= 0
+            keys.append(self._at(-col).desc() if is_descending else self._at(col))
         flags = [ascending] * len(keys) if isinstance(ascending, int) else ascending
         if not keys or len(flags) != len(keys):
             raise PySparkValueError("`sort` needs at least one column, and one direction for each.", "CANNOT_BE_EMPTY")
-        return self._with(
-            self._frame.queries.sort([(key if up else key.desc())._expr for key, up in zip(keys, flags, strict=True)])
-        )
+        directed = [key if is_ascending else key.desc() for key, is_ascending in zip(keys, flags, strict=True)]
+        return self._with(self._frame.queries.sort([key._expr for key in directed]))
 
     orderBy = sortWithinPartitions = sort
 
@@ -420,7 +426,7 @@ class DataFrame:
 
     def tail(self, num: int) -> list[T.Row]:
         """The last `num` rows."""
-        return self.offset(max(0, self.count() - _count(num))).collect()
+        return self._frame.tail(self.sparkSession._session, _count(num)).collect()
 
     def first(self) -> T.Row | None:
         """The first row, if there is one."""
@@ -450,14 +456,14 @@ class DataFrame:
         """A notebook shows the first rows as a table."""
         import html
 
-        def line(tag: str, cells: Sequence[str | None]) -> str:
-            return "".join(f"<{tag}>{html.escape('NULL' if cell is None else cell)}</{tag}>" for cell in cells)
+        def table_row(tag: str, cells: Sequence[str | None]) -> str:
+            texts = [html.escape("NULL" if cell is None else cell) for cell in cells]
+            return "<tr>" + "".join(f"<{tag}>{text}</{tag}>" for text in texts) + "</tr>\n"
 
         rows = self._frame.limit(21).texts()
-        table = "".join(
-            f"<tr>{text}</tr>\n" for text in [line("th", self.columns), *(line("td", row) for row in rows[:20])]
-        )
-        return f"<table border='1'>\n{table}</table>\n" + "only showing top 20 rows\n" * (len(rows) > 20)
+        body = "".join(table_row("td", row) for row in rows[:20])
+        footer = "only showing top 20 rows\n" if len(rows) > 20 else ""
+        return f"<table border='1'>\n{table_row('th', self.columns)}{body}</table>\n{footer}"
 
     def toArrow(self) -> pyarrow.Table:
         """All the rows, as an Arrow table."""
@@ -478,11 +484,11 @@ class DataFrame:
 
     def createTempView(self, name: str) -> None:
         """Makes this frame a view for SQL. It is an error if there is one of that name."""
-        self._frame.create_view(name, False)
+        self._frame.create_view(self.sparkSession._session, name, False)
 
     def createOrReplaceTempView(self, name: str) -> None:
         """Makes this frame the view of that name."""
-        self._frame.create_view(name, True)
+        self._frame.create_view(self.sparkSession._session, name, True)
 
     def mapInArrow(
         self,
@@ -490,13 +496,24 @@ class DataFrame:
         schema: T.StructType | str,
     ) -> DataFrame:
         """The batches that `func` makes of this frame's batches. Unlike other steps, it runs at once."""
-        return self._of_tables(func(iter(self.toArrow().to_batches())), schema)
+        session = self.sparkSession._session
+        empty = self.sparkSession.emptyDataFrame(schema)
+        results = func(iter(self.toArrow().to_batches()))
+        frames = [_conversion.with_schema(session, session.of_arrow(batch, False), empty.schema) for batch in results]
+        return empty._followed_by(frames)
 
     def mapInPandas(
         self, func: Callable[[Iterator[pandas.DataFrame]], Iterable[pandas.DataFrame]], schema: T.StructType | str
     ) -> DataFrame:
         """Like `mapInArrow`, with all rows in one pandas frame."""
-        return self._of_tables(func(iter([] if self.isEmpty() else [self.toPandas()])), schema)
+        empty = self.sparkSession.emptyDataFrame(schema)
+        rows = self.toPandas()
+        frames = []
+        for result in func(iter([rows] if len(rows) > 0 else [])):
+            if len(result) > 0:
+                columns = _conversion.columns_by_name(result, empty.columns)
+                frames.append(_conversion.frame_of_pandas(self.sparkSession._session, columns, empty.schema))
+        return empty._followed_by(frames)
 
     # What only tunes a cluster
 
@@ -510,25 +527,18 @@ class DataFrame:
 
     def localCheckpoint(self, eager: bool = True, storageLevel: object = None) -> DataFrame:
         """A frame of these rows, computed now and kept in memory."""
-        return self._with(self.sparkSession._session.of_arrow(self._frame.batches(), False))
+        return self._with(self._frame.materialize(self.sparkSession._session))
 
     checkpoint = localCheckpoint
 
-    def _of_tables(self, tables: Iterable[Any], schema: T.StructType | str) -> DataFrame:
-        """Their columns bind to `schema` by name if they have its names, and otherwise by position."""
-        empty = self.sparkSession.emptyDataFrame(schema)
-        names, frames = empty.columns, [empty]
-        for table in tables:
-            frame = self.sparkSession.createDataFrame(table)
-            frame = (
-                frame.select([frame[frame.columns.index(name)] for name in names])
-                if {*names} <= {*frame.columns}
-                else frame
-            )
-            frames.append(self._with(frame._frame.conformed(empty.schema.json())))
-        return functools.reduce(DataFrame.union, frames)
+    def _followed_by(self, frames: Iterable[_native.Frame]) -> DataFrame:
+        result = self
+        for frame in frames:
+            result = result.union(self._with(frame))
+        return result
 
     def _at(self, col: ColumnOrName | int) -> Column:
+        """A column, or the one at a position that is counted from 1."""
         if not isinstance(col, int):
             return Column(_named(col))
         if col < 1:
@@ -539,6 +549,7 @@ class DataFrame:
         return [self._at(col)._expr for col in _spread(cols)]
 
     def _of_pair(self, function: str, col1: str, col2: str, otherwise: float) -> float:
+        """The aggregate `function` of two columns, in which NULL counts as zero."""
         values = [_call("coalesce", self[name].cast("double")._expr, _literal(0.0))._expr for name in (col1, col2)]
         result = self.agg(_call(function, *values)).collect()[0][0]
         return otherwise if result is None else float(result)
@@ -549,8 +560,11 @@ class DataFrame:
         return _expression("condition", condition)
 
     def _with_metadata_in(self, columns: Mapping[str, Column]) -> DataFrame:
-        pairs = [(name, column._metadata[1]) for name, column in columns.items() if column._metadata]
-        return functools.reduce(lambda frame, pair: frame.withMetadata(*pair), pairs, self)
+        frame = self
+        for name, column in columns.items():
+            if column._metadata:
+                frame = frame.withMetadata(name, column._metadata[1])
+        return frame
 
 
 class _Matches(Column):

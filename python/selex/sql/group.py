@@ -27,7 +27,8 @@ class GroupedData:
     """A frame and its groups, from `groupBy`, `rollup` or `cube`."""
 
     def __init__(self, df: DataFrame, groups: _native.Groups) -> None:
-        self._df, self._groups = df, groups
+        self._df = df
+        self._groups = groups
 
     def agg(self, *exprs: Column | Mapping[str, str]) -> DataFrame:
         """The keys, and then these aggregates. A dict gives the name of a function for each column."""
@@ -40,7 +41,9 @@ class GroupedData:
         """The number of rows in each group."""
         return self.agg(_call("count", _literal(1)).alias("count"))
 
-    sum, min, max = _of_numbers("sum"), _of_numbers("min"), _of_numbers("max")
+    sum = _of_numbers("sum")
+    min = _of_numbers("min")
+    max = _of_numbers("max")
     avg = mean = _of_numbers("avg")
 
     def applyInPandas(self, *args: object, **kwargs: object) -> NoReturn:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from selex import _native
 from selex.errors import PySparkTypeError, PySparkValueError
 from selex.sql import types as T
 from selex.sql.column import Column, _literal, _spread
+from selex.sql.functions import when
 
 if TYPE_CHECKING:
     from selex.sql.dataframe import DataFrame
@@ -48,10 +48,10 @@ class DataFrameNaFunctions:
             column = self.df[position]
             if field.name not in chosen or not isinstance(field.dataType, tuple(kinds)):
                 return column
-            first, *rest = [(column == old, Column(_literal(new)).cast(field.dataType)) for old, new in pairs]
-            case = Column(_native.Column.case(first[0]._expr, first[1]._expr))
-            for branch in rest:
-                case = case.when(*branch)
+            branches = [(column == old, Column(_literal(new)).cast(field.dataType)) for old, new in pairs]
+            case = when(*branches[0])
+            for condition, new in branches[1:]:
+                case = case.when(condition, new)
             return case.otherwise(column).alias(field.name)
 
         return self.df.select([replaced(position, field) for position, field in enumerate(self.df.schema)])

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self
 from selex import _arrow, _native
 from selex._cluster import SparkConf, SparkContext
 from selex.errors import PySparkRuntimeError, PySparkValueError, _wrong_type
+from selex.sql import _conversion
 from selex.sql import types as T
 from selex.sql._inference import infer_schema
 from selex.sql.catalog import Catalog
@@ -41,7 +42,12 @@ class _Builder:
         map: Mapping[str, object] | None = None,
     ) -> Self:
         """Sets one setting, or those of `conf` or `map`."""
-        self._conf.setAll([*(conf.getAll() if conf else []), *(map or {}).items(), *([(key, value)] if key else [])])
+        if conf is not None:
+            self._conf.setAll(conf.getAll())
+        if map is not None:
+            self._conf.setAll(map.items())
+        if key:
+            self._conf.set(key, value)
         return self
 
     def master(self, master: str) -> Self:
@@ -129,7 +135,8 @@ class SparkSession:
         """A frame of tuples, lists, dicts, Rows or objects, or of anything with `__arrow_c_stream__`.
 
         Arrow data is not copied. `schema` is a `StructType`, DDL text, the names of the columns, or the type of a
-        single column of plain values. Rows are always checked against it.
+        single column of plain values. Rows are always checked against it. The fields of structs in Arrow and pandas
+        data pair with the schema's by name.
         """
         given = T._parse(schema, self._session) if isinstance(schema, str) else schema
         if hasattr(data, "__arrow_c_stream__"):
@@ -143,7 +150,8 @@ class SparkSession:
             frame = DataFrame(self._session.of_rows(rows, inferred.json()), self)
             return _renamed(frame, list(given or []))
         if not isinstance(given, T.StructType):
-            rows, given = [(value,) for value in rows], T.StructType().add("value", given)
+            rows = [(value,) for value in rows]
+            given = T.StructType().add("value", given)
         return DataFrame(self._session.of_rows(rows, given.json()), self)
 
     def emptyDataFrame(self, schema: T.StructType | str) -> DataFrame:
@@ -152,7 +160,9 @@ class SparkSession:
 
     def range(self, start: int, end: int | None = None, step: int = 1, numPartitions: int | None = None) -> DataFrame:
         """A frame with one column, `id`, of the numbers that Python's `range` gives."""
-        return DataFrame(self._session.range(*((0, start) if end is None else (start, end)), step), self)
+        if end is None:
+            return DataFrame(self._session.range(0, start, step), self)
+        return DataFrame(self._session.range(start, end, step), self)
 
     def table(self, tableName: str) -> DataFrame:
         """The temporary view of this name."""
@@ -164,7 +174,8 @@ class SparkSession:
         `args` has the values of the `:name` or `?` markers.
         `{name}` stands for a frame, a column or a value in `kwargs`.
         """
-        named, positional = (dict(args), []) if isinstance(args, Mapping) else ({}, list(args or []))
+        named = dict(args) if isinstance(args, Mapping) else {}
+        positional = [] if isinstance(args, Mapping) else list(args or [])
         formatter = _Formatter(named)
         try:
             text = formatter.vformat(sqlQuery, (), kwargs) if kwargs else sqlQuery
@@ -202,12 +213,24 @@ class SparkSession:
         return self.conf.get("spark.sql.timestampType").upper() == "TIMESTAMP_NTZ"
 
     def _of_arrow(self, data: Any, schema: T.DataType | Sequence[str] | None) -> DataFrame:
-        localizes = not isinstance(schema, T.DataType) and not self._prefers_ntz()
-        frame = DataFrame(self._session.of_arrow(_arrow.as_stream(data), localizes), self)
-        if isinstance(schema, T.DataType):
-            target = schema if isinstance(schema, T.StructType) else T.StructType().add("value", schema)
-            return frame._with(frame._frame.conformed(target.json()))
-        return _renamed(frame, list(schema or []))
+        if not isinstance(schema, T.DataType):
+            frame = self._session.of_arrow(_arrow.as_stream(data), not self._prefers_ntz())
+            return _renamed(DataFrame(frame, self), list(schema or []))
+        target = schema if isinstance(schema, T.StructType) else T.StructType().add("value", schema)
+        if _arrow.is_pandas(data):
+            return DataFrame(_conversion.frame_of_pandas(self._session, data, target), self)
+        frame = self._session.of_arrow(_arrow.as_stream(data), False)
+        _check_order(frame.columns(), target.names)
+        return DataFrame(_conversion.with_schema(self._session, frame, target), self)
+
+
+def _check_order(found: list[str], declared: list[str]) -> None:
+    """The columns of Arrow data pair with a schema by position, so it is a mistake if their names say otherwise."""
+    declared_names = set(declared)
+    for found_name, declared_name in zip(found, declared, strict=False):
+        if found_name != declared_name and found_name in declared_names:
+            message = f"The data has the columns {found}, and the schema has {declared}. Put them in the same order."
+            raise PySparkValueError(message, "RESULT_COLUMN_NAMES_MISMATCH")
 
 
 def _renamed(frame: DataFrame, names: list[str]) -> DataFrame:
@@ -232,8 +255,9 @@ class _Formatter(string.Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
         name = f"_selex_{next(self._numbers)}"
         if isinstance(value, DataFrame):
-            if self.views.setdefault(id(value), name) == name:
+            if id(value) not in self.views:
                 value.createTempView(name)
+                self.views[id(value)] = name
             return self.views[id(value)]
         if isinstance(value, Column):
             return "`" + str(value._expr).replace("`", "``") + "`"

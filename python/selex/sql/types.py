@@ -114,7 +114,8 @@ class DecimalType(FractionalType):
     """`DECIMAL`, as `decimal.Decimal`: `precision` digits, of which `scale` follow the point."""
 
     def __init__(self, precision: int = 10, scale: int = 0) -> None:
-        self.precision, self.scale = precision, scale
+        self.precision = precision
+        self.scale = scale
 
     def jsonValue(self) -> str:
         return f"decimal({self.precision},{self.scale})"
@@ -184,8 +185,11 @@ class _IntervalType(AtomicType):
     _units: ClassVar[list[str]]
 
     def __init__(self, startField: int | None = None, endField: int | None = None) -> None:
-        last = len(self._units) - 1 if startField is None else startField
-        self.startField, self.endField = startField or 0, last if endField is None else endField
+        if endField is None:
+            # With no field at all, the type has them all. With only a start, it has that one.
+            endField = len(self._units) - 1 if startField is None else startField
+        self.startField = startField or 0
+        self.endField = endField
         if not 0 <= self.startField <= self.endField < len(self._units):
             raise PySparkValueError(f"{self!r} has no such fields.", "INVALID_INTERVAL_CASTING")
 
@@ -221,7 +225,8 @@ class ArrayType(DataType):
     """`ARRAY`, as `list`."""
 
     def __init__(self, elementType: DataType, containsNull: bool = True) -> None:
-        self.elementType, self.containsNull = _checked("elementType", elementType), containsNull
+        self.elementType = _checked("elementType", elementType)
+        self.containsNull = containsNull
 
     @classmethod
     def fromJson(cls, json: dict[str, Any]) -> ArrayType:
@@ -241,7 +246,8 @@ class MapType(DataType):
     """`MAP`, as `dict`."""
 
     def __init__(self, keyType: DataType, valueType: DataType, valueContainsNull: bool = True) -> None:
-        self.keyType, self.valueType = _checked("keyType", keyType), _checked("valueType", valueType)
+        self.keyType = _checked("keyType", keyType)
+        self.valueType = _checked("valueType", valueType)
         self.valueContainsNull = valueContainsNull
 
     @classmethod
@@ -265,8 +271,10 @@ class StructField(DataType):
     def __init__(
         self, name: str, dataType: DataType, nullable: bool = True, metadata: dict[str, Any] | None = None
     ) -> None:
-        self.name, self.dataType = name, _checked("dataType", dataType)
-        self.nullable, self.metadata = nullable, metadata or {}
+        self.name = name
+        self.dataType = _checked("dataType", dataType)
+        self.nullable = nullable
+        self.metadata = metadata or {}
 
     @classmethod
     def fromJson(cls, json: dict[str, Any]) -> StructField:
@@ -370,7 +378,7 @@ _PLAIN: dict[str, type[DataType]] = {
 
 
 def _active_session() -> _native.Session | None:
-    """Whose settings text is read under, where no frame says."""
+    """The session under whose settings text is read when no frame is at hand."""
     from selex.sql.session import SparkSession
 
     return SparkSession._active._session if SparkSession._active else None
@@ -400,6 +408,7 @@ def _from_json(text: str) -> Any:
 
 
 def _read(value: Any) -> DataType:
+    """The type that `value` stands for in Spark's JSON form."""
     if isinstance(value, dict):
         nested: dict[str, Any] = {"array": ArrayType, "map": MapType, "struct": StructType}
         return _checked("type", nested[value["type"]].fromJson(value))

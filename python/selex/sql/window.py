@@ -27,7 +27,9 @@ class WindowSpec:
         order: Sequence[_native.Column] = (),
         frame: _Frame | None = None,
     ) -> None:
-        self._partition, self._order, self._frame = partition, order, frame
+        self._partition = partition
+        self._order = order
+        self._frame = frame
 
     def partitionBy(self, *cols: ColumnOrName | Sequence[ColumnOrName]) -> WindowSpec:
         """Rows that agree in `cols` are one partition."""

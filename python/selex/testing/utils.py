@@ -32,9 +32,11 @@ def assertSchemaEqual(
         fields = sorted(schema, key=lambda field: field.name) if ignoreColumnOrder else schema.fields
         if ignoreColumnName:
             fields = [T.StructField(str(at), field.dataType, field.nullable) for at, field in enumerate(fields)]
-        return (T.StructType(fields).toNullable() if ignoreNullable else T.StructType(fields)).treeString().splitlines()
+        compared = T.StructType(fields).toNullable() if ignoreNullable else T.StructType(fields)
+        return compared.treeString().splitlines()
 
-    found, wanted = tree("actual", actual), tree("expected", expected)
+    found = tree("actual", actual)
+    wanted = tree("expected", expected)
     if found != wanted:
         diff = "\n".join(["The schemas differ.", "--- actual", "+++ expected", *difflib.ndiff(found, wanted)])
         raise PySparkAssertionError(diff, "DIFFERENT_SCHEMA")
@@ -71,7 +73,8 @@ def assertDataFrameEqual(
             raise PySparkAssertionError(message, "INVALID_TYPE_DF_EQUALITY_ARG")
         frame = side if isinstance(side, DataFrame) else SparkSession.builder.getOrCreate().createDataFrame(side)
         if ignoreColumnOrder:
-            frame = frame.select(*(frame[at] for _, at in sorted((name, at) for at, name in enumerate(frame.columns))))
+            by_name = sorted(range(len(frame.columns)), key=frame.columns.__getitem__)
+            frame = frame.select(*(frame[at] for at in by_name))
         if ignoreColumnType:
             frame = frame.select(*(frame[at].cast("string").alias(name) for at, name in enumerate(frame.columns)))
         return frame
@@ -80,7 +83,8 @@ def assertDataFrameEqual(
         listed = side.collect() if isinstance(side, DataFrame) else side
         return listed if checkRowOrder else sorted(listed, key=lambda row: [repr(value) for value in row])
 
-    found, wanted = prepared("actual", actual), prepared("expected", expected)
+    found = prepared("actual", actual)
+    wanted = prepared("expected", expected)
     if isinstance(found, DataFrame) and isinstance(wanted, DataFrame):
         assertSchemaEqual(found.schema, wanted.schema, ignoreNullable, ignoreColumnName=ignoreColumnName)
     pairs = [(a, b, _agree(a, b, rtol, atol)) for a, b in zip_longest(rows(found), rows(wanted))]
@@ -102,7 +106,8 @@ def _agree(a: Any, b: Any, rtol: float, atol: float) -> bool:
     if isinstance(a, T.VariantVal) and isinstance(b, T.VariantVal):
         return _agree(a.toPython(), b.toPython(), rtol, atol)
     if isinstance(a, float | decimal.Decimal) and type(a) is type(b):
-        x, y = float(a), float(b)
+        x = float(a)
+        y = float(b)
         is_near = math.isfinite(y) and abs(x - y) <= atol + rtol * abs(y)
         return bool(a == b) or (math.isnan(x) and math.isnan(y)) or (is_near and rtol + atol > 0)
     return bool(a == b)
@@ -115,6 +120,9 @@ def _report(pairs: list[tuple[Any, Any, bool]], most_misses: int, only_misses: b
             return
         if not agree:
             most_misses -= 1
-            yield from (f"{sign} {row!r}" for sign, row in [("-", found), ("+", wanted)] if row is not None)
+            if found is not None:
+                yield f"- {found!r}"
+            if wanted is not None:
+                yield f"+ {wanted!r}"
         elif not only_misses:
             yield f"  {found!r}"

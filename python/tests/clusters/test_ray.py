@@ -40,3 +40,12 @@ def test_settings_and_functions_reach_the_workers(ray: Any) -> None:
 def test_an_error_reaches_the_driver(ray: Any) -> None:
     with pytest.raises(Exception, match="CAST_INVALID_INPUT"):
         on_ray(ray, Projection(EVENTS.schema, ["id", f"cast({N} AS INT)"]))
+
+
+def test_each_task_draws_its_own_random_values(ray: Any) -> None:
+    assert len(on_ray(ray, Projection(EVENTS.schema, ["id", "uuid() u"]))["u"].unique()) == ROWS
+
+
+def test_ids_that_would_repeat_are_refused(ray: Any) -> None:
+    with pytest.raises(Exception, match="monotonically_increasing_id"):
+        on_ray(ray, Projection(EVENTS.schema, ["id", "monotonically_increasing_id() n"]))

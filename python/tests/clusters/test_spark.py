@@ -78,3 +78,37 @@ def test_the_etl_suite_passes_on_pyspark(spark_environment: dict[str, str], tmp_
     for source in (Path(__file__).parents[2] / "examples/etl").glob("*.py"):
         (tmp_path / source.name).write_text(source.read_text().replace("from selex.", "from pyspark."))
     subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, env=spark_environment, check=True)
+
+
+@pytest.mark.parametrize(
+    "expr", ["monotonically_increasing_id()", "spark_partition_id()", "rand(7)", "current_schema()"]
+)
+def test_what_depends_on_the_task_is_refused_on_the_driver(cars: Any, expr: str) -> None:
+    with pytest.raises(PySparkNotImplementedError, match="other processes"):
+        selex.spark.selectExpr(cars, expr)
+
+
+def test_the_clock_is_that_of_the_query(cars: Any) -> None:
+    times = selex.spark.selectExpr(cars, "id", "current_timestamp() ours")
+    assert times.where("ours = current_timestamp()").count() == 5000
+
+
+def test_a_setting_that_selex_does_not_know_is_refused(cars: Any) -> None:
+    cars.sparkSession.conf.set("spark.sql.jsonGenerator.ignoreNullFields", False)
+    try:
+        with pytest.raises(PySparkNotImplementedError, match="ignoreNullFields"):
+            selex.spark.selectExpr(cars, "to_json(owner)")
+    finally:
+        cars.sparkSession.conf.unset("spark.sql.jsonGenerator.ignoreNullFields")
+
+
+def test_odd_names_and_an_unread_vector(cluster: Any) -> None:
+    from pyspark.ml.functions import array_to_vector
+    from pyspark.sql.functions import array, lit
+
+    frame = cluster.range(2).toDF("a.b").withColumn("features", array_to_vector(array(lit(1.0))))
+    exprs = ["`a.b`", "`a.b` + 1 x", "2 x"]
+    ours, theirs = selex.spark.selectExpr(frame, *exprs), frame.selectExpr(*exprs)
+    assert (ours.schema, ours.collect()) == (theirs.schema, theirs.collect())
+    with pytest.raises(PySparkNotImplementedError, match="features"):
+        selex.spark.selectExpr(frame, "*")

@@ -2,8 +2,8 @@
 
 use clap::ValueEnum;
 use selex::condition::INVALID_COMMAND;
-use selex::text::printable;
 use selex::{Error, FunctionInfo, Result, Session, builtin_functions};
+use selex_types::printable;
 
 use crate::arguments::Format;
 use crate::print::{Printer, write_out};
@@ -21,14 +21,14 @@ const HELP: &str = r"Statements end with `;`. Tab completes, Up and Ctrl-R recal
   \q, exit                      Leave
 ";
 
-pub(super) enum Command<'a> {
+pub(super) enum MetaCommand<'a> {
     Quit,
     Help(&'a str),
     /// A word after a backslash, and its argument.
-    Other(&'a str, &'a str),
+    Backslash(&'a str, &'a str),
 }
 
-impl<'a> Command<'a> {
+impl<'a> MetaCommand<'a> {
     /// The command in `text`, unless that is SQL.
     pub(super) fn parse(text: &'a str) -> Option<Self> {
         let text = text.trim().trim_end_matches(';').trim_end();
@@ -37,12 +37,12 @@ impl<'a> Command<'a> {
         match word.to_ascii_lowercase().as_str() {
             "exit" | "quit" | r"\q" => Some(Self::Quit),
             "help" | "?" | r"\?" | r"\h" | r"\help" => Some(Self::Help(argument)),
-            _ => word.strip_prefix('\\').map(|word| Self::Other(word, argument)),
+            _ => word.strip_prefix('\\').map(|word| Self::Backslash(word, argument)),
         }
     }
 
     pub(super) fn run(self, session: &Session, printer: &mut Printer) -> Result<()> {
-        let switch = |flag: &mut bool, what: &str| {
+        let toggle = |flag: &mut bool, what: &str| {
             *flag = !*flag;
             write_out(&format!("{what} is {}.\n", if *flag { "on" } else { "off" }))
         };
@@ -50,24 +50,28 @@ impl<'a> Command<'a> {
         match self {
             Self::Quit => Ok(()),
             Self::Help("") => write_out(HELP),
-            Self::Help(name) => write_out(&FunctionInfo::named(name).map_or_else(|| mentions(name), explain)),
-            Self::Other("d", "") => {
+            Self::Help(name) => match FunctionInfo::named(name) {
+                Some(function) => write_out(&explain(function)),
+                None => write_out(&mentions(name)),
+            },
+            Self::Backslash("d", "") => {
                 write_out(&session.view_names().iter().map(|name| printable(name, "") + "\n").collect::<String>())
             }
-            Self::Other("d", name) => {
+            Self::Backslash("d", name) => {
                 write_out(&printable(&session.sql(&format!("SELECT * FROM {name}"))?.schema().tree_string(), "\n"))
             }
-            Self::Other("format", name) => {
-                let format = Format::from_str(name, true).map_err(|_| misuse("The formats are table, csv and json."));
-                format.map(|format| printer.format = format)
+            Self::Backslash("format", name) => {
+                printer.format =
+                    Format::from_str(name, true).map_err(|_| misuse("The formats are table, csv and json."))?;
+                Ok(())
             }
-            Self::Other("rows", count) => count
-                .parse()
-                .map(|count| printer.max_rows = Some(count))
-                .map_err(|_| misuse(r"Give a number: \rows 500")),
-            Self::Other("x", _) => switch(&mut printer.is_vertical, "Vertical output"),
-            Self::Other("timing", _) => switch(&mut printer.is_timed, "Timing"),
-            Self::Other(word, _) => Err(misuse(&format!(r"There is no command \{word}. Type `help` for a list."))),
+            Self::Backslash("rows", count) => {
+                printer.max_rows = Some(count.parse().map_err(|_| misuse(r"Give a number: \rows 500"))?);
+                Ok(())
+            }
+            Self::Backslash("x", _) => toggle(&mut printer.is_vertical, "Vertical output"),
+            Self::Backslash("timing", _) => toggle(&mut printer.is_timed, "Timing"),
+            Self::Backslash(word, _) => Err(misuse(&format!(r"There is no command \{word}. Type `help` for a list."))),
         }
     }
 }
@@ -77,6 +81,7 @@ fn explain(function: FunctionInfo) -> String {
     format!("{}\n  {}\n\n{examples}", function.usages().join("\n"), function.description())
 }
 
+/// The answer to `help word` if no function is called that: those whose names or descriptions have it.
 fn mentions(word: &str) -> String {
     let word = word.to_lowercase();
     let has_word = |text: &str| text.to_lowercase().contains(&word);

@@ -4,8 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use reedline::{Completer, CompletionResult, Span, Suggestion};
-use selex::text::{TokenKind, printable, quote_if_needed, tokenize};
 use selex::{DataType, Field, Session, builtin_functions};
+use selex_parser::{TokenKind, tokenize};
+use selex_types::{printable, quote_if_needed};
 
 const KEYWORDS: &str = "BETWEEN CASE CAST CREATE DESCRIBE DISTINCT ELSE EXCEPT EXISTS EXPLAIN FROM FUNCTIONS GROUP HAVING \
     INTERSECT INTERVAL JOIN LATERAL LIMIT NULL OPTIONS ORDER OVER PARTITION REPLACE SELECT SHOW TABLES TEMPORARY THEN UNION \
@@ -18,7 +19,7 @@ pub(super) struct SqlCompleter {
     session: Session,
 }
 
-/// What may be put in, and what it is.
+/// The text to insert, and its kind or type, which the menu shows beside it.
 type Candidate = (String, String);
 
 impl SqlCompleter {
@@ -26,6 +27,7 @@ impl SqlCompleter {
         Self { session: session.clone() }
     }
 
+    /// The names that can stand after `parents` and a dot, or where a name starts if there are no `parents`.
     fn names(&self, text: &str, parents: &[&str], follows_from: bool) -> Vec<Candidate> {
         let views =
             self.session.view_names().into_iter().map(|name| (quote_if_needed(&name).into_owned(), "view".to_owned()));
@@ -43,15 +45,18 @@ impl SqlCompleter {
         };
         // A first part that is no column is a view or an alias.
         let path = if columns.iter().any(|column| is_called(column, first)) { parents } else { rest };
-        let inside = |fields: Vec<Field>, name: &&str| {
-            fields.iter().filter(|field| is_called(field, name)).flat_map(|field| fields_of(&field.data_type)).collect()
-        };
-        path.iter().fold(columns, inside).iter().map(describe).collect()
+        let mut fields = columns;
+        for name in path {
+            let named = fields.iter().filter(|field| is_called(field, name));
+            fields = named.flat_map(|field| fields_of(&field.data_type)).collect();
+        }
+        fields.iter().map(describe).collect()
     }
 
     /// The columns of the views and files that `text` names anywhere or, if it names none, of all views.
     fn columns(&self, text: &str) -> Vec<Field> {
-        let (views, tokens) = (self.session.view_names(), tokenize(text));
+        let views = self.session.view_names();
+        let tokens = tokenize(text);
         let view = |name: &String| self.session.table(&quote_if_needed(name)).ok();
         let mut frames = Vec::new();
         for token in tokens {
@@ -85,13 +90,15 @@ impl Completer for SqlCompleter {
                 let lead =
                     before.trim_end_matches(|character: char| character.is_alphanumeric() || "_.`".contains(character));
                 let mut parts: Vec<&str> = before[lead.len()..].split('.').collect();
-                let start = cursor - parts.pop().map_or(0, str::len);
+                let typed = parts.pop().unwrap_or_default();
+                let start = cursor - typed.len();
                 let keyword = lead.split_whitespace().next_back().unwrap_or_default().to_ascii_lowercase();
                 (start, self.names(text, &parts, ["from", "join", "describe", r"\d"].contains(&keyword.as_str())))
             }
         };
         let key = |name: &str| name.trim_start_matches('`').to_lowercase();
-        let (typed, mut suggestions) = (key(&before[start..]), Vec::<Suggestion>::new());
+        let typed = key(&before[start..]);
+        let mut suggestions = Vec::<Suggestion>::new();
         for (value, kind) in candidates {
             let is_new = || suggestions.iter().all(|earlier| earlier.value != value);
             if key(&value).starts_with(&typed) && printable(&value, "") == value && is_new() {

@@ -3,15 +3,17 @@
 use nu_ansi_term::{Color, Style};
 use reedline::{Highlighter, StyledText};
 use selex::FunctionInfo;
-use selex::text::{TokenKind, is_keyword, tokenize};
+use selex_parser::{TokenKind, is_keyword, tokenize};
 
 pub(super) struct SqlHighlighter;
 
 impl Highlighter for SqlHighlighter {
     fn highlight(&self, text: &str, _cursor: usize) -> StyledText {
-        let (mut styled, mut done) = (StyledText::new(), 0);
+        let mut styled = StyledText::new();
+        let mut done = 0;
         for token in tokenize(text) {
-            let (word, after) = (&text[token.range.clone()], &text[token.range.end..]);
+            let word = &text[token.range.clone()];
+            let after = &text[token.range.end..];
             let style = match token.kind {
                 TokenKind::Word if after.starts_with('(') && FunctionInfo::named(word).is_some() => {
                     Color::Cyan.normal()

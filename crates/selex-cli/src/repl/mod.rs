@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::io;
 use std::path::PathBuf;
 
-use commands::Command;
+use commands::MetaCommand;
 use complete::SqlCompleter;
 use highlight::SqlHighlighter;
 use reedline::{
@@ -27,22 +27,25 @@ const MENU: &str = "completions";
 
 /// Reads and runs statements until the user leaves. An error ends only its statement.
 pub(crate) fn run(session: &Session, printer: Printer) -> Result<()> {
-    let (mut editor, mut printer) = (editor(session), Printer { is_timed: true, ..printer });
+    let mut editor = editor(session);
+    let mut printer = Printer { is_timed: true, ..printer };
     cancel_on_interrupt(session, true);
     write_out(concat!("selex ", env!("CARGO_PKG_VERSION"), ". End a statement with `;`. Type `help` for help.\n"))?;
     loop {
         let outcome = match editor.read_line(&Shell).map_err(write_failed)? {
-            Signal::Success(text) => match Command::parse(&text) {
-                Some(Command::Quit) => return Ok(()),
+            Signal::Success(text) => match MetaCommand::parse(&text) {
+                Some(MetaCommand::Quit) => return Ok(()),
                 Some(command) => command.run(session, &mut printer).map_err(Failure::from),
                 None => Script::typed(&text).run(session, &printer),
             },
             Signal::CtrlD => return Ok(()),
             _ => Ok(()),
         };
-        // A shell that is killed keeps its history too.
+        // The history is saved after each statement, so that a shell that is killed keeps it.
         _ = editor.sync_history();
-        outcome.unwrap_or_else(|failure| failure.report());
+        if let Err(failure) = outcome {
+            failure.report();
+        }
     }
 }
 
@@ -76,14 +79,15 @@ fn history_path() -> Option<PathBuf> {
     std::env::var_os("SELEX_HISTORY").map(PathBuf::from).or_else(usual)
 }
 
-/// The prompt, and the judge of when Enter runs the text.
+/// Draws the prompt, and decides whether Enter runs the text or starts another line.
 struct Shell;
 
 impl Validator for Shell {
     fn validate(&self, text: &str) -> ValidationResult {
-        match Command::parse(text).is_some() || selex::text::is_complete(text) {
-            true => ValidationResult::Complete,
-            false => ValidationResult::Incomplete,
+        if MetaCommand::parse(text).is_some() || selex_parser::is_complete(text) {
+            ValidationResult::Complete
+        } else {
+            ValidationResult::Incomplete
         }
     }
 }

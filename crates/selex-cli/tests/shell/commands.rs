@@ -89,3 +89,10 @@ fn help_has_examples_and_shells_have_completions() {
     assert!(shell.run(&["select", "--help"]).printed().contains("Examples:"));
     assert!(shell.run(&["completions", "bash"]).printed().contains("--from-json"));
 }
+
+#[test]
+fn an_error_sends_no_control_character_to_the_terminal() {
+    let outcome = Shell::with_files(&[]).run(&["-e", "SELECT '\x1b[2J\u{9b}', nothing"]);
+    outcome.assert_failed(&[r"'\u001b[2J\u009b', nothing"]);
+    assert!(outcome.err.chars().all(|character| character == '\n' || !character.is_control()));
+}

@@ -63,7 +63,8 @@ impl Stream {
             let (sender, finished) = channel();
             for _ in 0..helpers {
                 let sender = sender.clone();
-                let (drain, queue) = (&drain, &queue);
+                let drain = &drain;
+                let queue = &queue;
                 let help = move || _ = sender.send(drain(queue.take(false)));
                 // If the system refuses a thread, the others do its share.
                 _ = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, help);

@@ -130,6 +130,11 @@ impl<'a> Call<'a> {
         Ok(Lists::new(&self.flat(position)?))
     }
 
+    /// Whether the same arguments may give different results, so that no row may be computed twice.
+    pub fn is_volatile(&self) -> bool {
+        self.application.volatility == crate::Volatility::Volatile
+    }
+
     pub fn arg_count(&self) -> usize {
         self.arg_exprs.len()
     }

@@ -10,9 +10,10 @@ use crate::ast::{Call, Callee, Expr, ExprKind, Frame, FrameBound, FrameUnit, Sor
 const DATETIME_UNITS: &str = "YEAR QUARTER MONTH WEEK DAY DAYOFYEAR HOUR MINUTE SECOND MILLISECOND MICROSECOND";
 
 impl Parser<'_> {
-    /// At `word(`.
+    /// Reads what starts with `word(`: a form with keywords among its arguments, such as `CAST`, or else a plain call.
     pub(super) fn call_or_special_form(&mut self) -> Result<ExprKind> {
-        let is_unit = |p: &Self| (is_among(p.peek(2), DATETIME_UNITS) || p.is_string(2)) && p.count_commas(1) == 2;
+        let starts_with_unit =
+            |p: &Self| (is_among(p.peek(2), DATETIME_UNITS) || p.is_string(2)) && p.count_commas(1) == 2;
         let form: fn(&mut Self) -> Result<ExprKind> = match self.peek(0).to_ascii_lowercase().as_str() {
             "cast" => |p| p.cast(false),
             "try_cast" => |p| p.cast(true),
@@ -24,8 +25,8 @@ impl Parser<'_> {
             }
             "trim" if self.count_in_group(1, "FROM") > 0 => Self::trim,
             "overlay" if self.count_in_group(1, "PLACING") > 0 => Self::overlay,
-            "timestampadd" | "dateadd" | "date_add" if is_unit(self) => |p| p.with_unit("timestampadd"),
-            "timestampdiff" | "datediff" | "date_diff" | "timediff" if is_unit(self) => {
+            "timestampadd" | "dateadd" | "date_add" if starts_with_unit(self) => |p| p.with_unit("timestampadd"),
+            "timestampdiff" | "datediff" | "date_diff" | "timediff" if starts_with_unit(self) => {
                 |p| p.with_unit("timestampdiff")
             }
             name @ ("timestampadd" | "timestampdiff") => {
@@ -45,7 +46,7 @@ impl Parser<'_> {
     pub(super) fn call(&mut self, function: Callee) -> Result<ExprKind> {
         let mut call = Call::new(function, Vec::new());
         self.expect("(")?;
-        call.distinct = self.quantifier() == Some(true);
+        call.distinct = self.eat_distinct_or_all();
         if !self.is(0, ")") {
             call.args = self.list(Self::argument)?;
         }
@@ -79,21 +80,28 @@ impl Parser<'_> {
         Ok(self.node(start, ExprKind::NamedArgument { name, value }))
     }
 
-    /// `DISTINCT` gives true and `ALL` false, unless the word is a column's name.
-    pub(super) fn quantifier(&mut self) -> Option<bool> {
-        let is_name = || self.ends_item(1) || matches!(self.peek(1), "." | "=" | "<" | ">" | "/" | "||" | "[" | "::");
-        if self.is_any(0, &["DISTINCT", "ALL"]) && is_name() {
-            return None;
+    /// Takes `DISTINCT` or `ALL`, unless the word is a column's name, and says whether it was `DISTINCT`.
+    pub(super) fn eat_distinct_or_all(&mut self) -> bool {
+        if !self.is_any(0, &["DISTINCT", "ALL"]) {
+            return false;
         }
-        self.choose(&[("DISTINCT", true), ("ALL", false)])
+        let is_name = self.ends_item(1) || matches!(self.peek(1), "." | "=" | "<" | ">" | "/" | "||" | "[" | "::");
+        if is_name {
+            return false;
+        }
+        self.advance().eq_ignore_ascii_case("DISTINCT")
     }
 
     pub(super) fn sort_key(&mut self) -> Result<SortKey> {
         let value = self.expr()?;
-        let mut key = SortKey::new(value, self.choose(&[("ASC", false), ("DESC", true)]) == Some(true));
+        let is_descending = self.is(0, "DESC");
+        self.eat_any(&["ASC", "DESC"]);
+        let mut key = SortKey::new(value, is_descending);
         if self.eat("NULLS") {
-            key.nulls_first =
-                self.choose(&[("FIRST", true), ("LAST", false)]).ok_or_else(|| self.expected("FIRST or LAST"))?;
+            key.nulls_first = self.is(0, "FIRST");
+            if !self.eat_any(&["FIRST", "LAST"]) {
+                return Err(self.expected("FIRST or LAST"));
+            }
         }
         Ok(key)
     }
@@ -107,19 +115,21 @@ impl Parser<'_> {
         }
         self.advance();
         let mut spec = WindowSpec::default();
-        if self.is_any(0, &["PARTITION", "DISTRIBUTE", "CLUSTER"]) {
-            self.advance();
+        if self.eat_any(&["PARTITION", "DISTRIBUTE", "CLUSTER"]) {
             self.expect("BY")?;
             spec.partition_by = self.list(Self::expr)?;
         }
         if self.eat_all(&["ORDER", "BY"]) || self.eat_all(&["SORT", "BY"]) {
             spec.order_by = self.list(Self::sort_key)?;
         }
-        if let Some(unit) = self.choose(&[("ROWS", FrameUnit::Rows), ("RANGE", FrameUnit::Range)]) {
+        if let Some(unit) = self.eat_choice(&[("ROWS", FrameUnit::Rows), ("RANGE", FrameUnit::Range)]) {
             let has_end = self.eat("BETWEEN");
             let start = self.frame_bound()?;
-            let end =
-                if has_end { self.expect("AND").and_then(|()| self.frame_bound())? } else { FrameBound::CurrentRow };
+            let mut end = FrameBound::CurrentRow;
+            if has_end {
+                self.expect("AND")?;
+                end = self.frame_bound()?;
+            }
             spec.frame = Some(Frame { unit, start, end });
         }
         self.expect(")")?;
@@ -130,18 +140,25 @@ impl Parser<'_> {
         if self.eat_all(&["CURRENT", "ROW"]) {
             return Ok(FrameBound::CurrentRow);
         }
-        let offset = (!self.eat("UNBOUNDED")).then(|| self.expr()).transpose()?;
-        match self.choose(&[("PRECEDING", true), ("FOLLOWING", false)]) {
-            Some(true) => Ok(offset.map_or(FrameBound::UnboundedPreceding, FrameBound::Preceding)),
-            Some(false) => Ok(offset.map_or(FrameBound::UnboundedFollowing, FrameBound::Following)),
-            None => Err(self.expected("PRECEDING or FOLLOWING")),
+        let offset = if self.eat("UNBOUNDED") { None } else { Some(self.expr()?) };
+        if self.eat("PRECEDING") {
+            Ok(offset.map_or(FrameBound::UnboundedPreceding, FrameBound::Preceding))
+        } else if self.eat("FOLLOWING") {
+            Ok(offset.map_or(FrameBound::UnboundedFollowing, FrameBound::Following))
+        } else {
+            Err(self.expected("PRECEDING or FOLLOWING"))
         }
     }
 
+    /// True for `IGNORE NULLS`, and false for `RESPECT NULLS`.
     fn null_treatment(&mut self) -> Option<bool> {
-        let ignore = self.is(1, "NULLS").then(|| self.choose(&[("IGNORE", true), ("RESPECT", false)]))??;
-        self.advance();
-        Some(ignore)
+        if self.eat_all(&["IGNORE", "NULLS"]) {
+            Some(true)
+        } else if self.eat_all(&["RESPECT", "NULLS"]) {
+            Some(false)
+        } else {
+            None
+        }
     }
 
     fn cast(&mut self, is_try: bool) -> Result<ExprKind> {
@@ -155,7 +172,8 @@ impl Parser<'_> {
     }
 
     fn extract(&mut self) -> Result<ExprKind> {
-        let field = self.name().map(|field| self.string_node(self.next - 1, field))?;
+        let name = self.name()?;
+        let field = self.string_node(self.next - 1, name);
         self.expect("FROM")?;
         Ok(ExprKind::call("extract", vec![field, self.value()?]))
     }
@@ -179,7 +197,7 @@ impl Parser<'_> {
     }
 
     fn trim(&mut self) -> Result<ExprKind> {
-        let name = self.choose(&[("BOTH", "trim"), ("LEADING", "ltrim"), ("TRAILING", "rtrim")]).unwrap_or("trim");
+        let name = self.eat_choice(&[("BOTH", "trim"), ("LEADING", "ltrim"), ("TRAILING", "rtrim")]).unwrap_or("trim");
         let mut args = if self.is(0, "FROM") { Vec::new() } else { vec![self.value()?] };
         self.expect("FROM")?;
         args.push(self.value()?);
@@ -192,10 +210,11 @@ impl Parser<'_> {
             self.expect(keyword)?;
             args.push(self.value()?);
         }
-        args.extend(self.after(&["FOR"], Self::value)?);
+        args.extend(self.clause(&["FOR"], Self::value)?);
         Ok(ExprKind::call("overlay", args))
     }
 
+    /// The arguments of `timestampadd` or `timestampdiff`, the first of which is a bare word.
     fn with_unit(&mut self, name: &'static str) -> Result<ExprKind> {
         let start = self.next;
         if self.is_string(0) {
@@ -215,9 +234,13 @@ impl Parser<'_> {
 
     /// How often `token` stands directly inside the parentheses that open at `open`.
     fn count_in_group(&self, open: usize, token: &str) -> usize {
-        let (mut ahead, mut count) = (open + 1, 0);
+        let mut ahead = open + 1;
+        let mut count = 0;
         while !matches!(self.peek(ahead), "" | ")") {
-            count += usize::from(self.is(ahead, token) && !self.is_any(ahead - 1, &[".", "DISTINCT"]));
+            // After a dot the word is a field's name, and after DISTINCT it is part of `IS DISTINCT FROM`.
+            if self.is(ahead, token) && !self.is_any(ahead - 1, &[".", "DISTINCT"]) {
+                count += 1;
+            }
             ahead = if self.is(ahead, "(") { self.after_group(ahead) } else { ahead + 1 };
         }
         count
@@ -225,7 +248,8 @@ impl Parser<'_> {
 
     /// The place after the parenthesis that closes the one at `open`.
     pub(super) fn after_group(&self, open: usize) -> usize {
-        let (mut ahead, mut depth) = (open + 1, 1);
+        let mut ahead = open + 1;
+        let mut depth = 1;
         while depth > 0 {
             match self.peek(ahead) {
                 "" => break,

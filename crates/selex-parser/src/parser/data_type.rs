@@ -16,12 +16,15 @@ impl Parser<'_> {
 
     /// `name type [NOT NULL] [COMMENT '...'], ...`
     pub(crate) fn columns(&mut self) -> Result<StructType> {
-        let fields = self.list(|p| p.declared_name().and_then(|name| p.field(name, 0)))?;
+        let fields = self.list(|p| {
+            let name = p.declared_name()?;
+            p.field(name, 0)
+        })?;
         Ok(fields.into_iter().collect())
     }
 
     pub(super) fn comment(&mut self) -> Result<Option<String>> {
-        self.after(&["COMMENT"], Self::strings)
+        self.clause(&["COMMENT"], Self::strings)
     }
 
     /// The last part of `UNICODE` or `system.builtin.UNICODE`.
@@ -32,14 +35,18 @@ impl Parser<'_> {
 
     fn field(&mut self, name: String, depth: usize) -> Result<Field> {
         let data_type = self.type_at(depth)?;
-        let required = self.is(1, "NULL") && self.not()? && self.eat("NULL");
-        let field = Field::new(name, data_type, !required);
+        let mut field = Field::new(name, data_type, true);
+        if self.is(1, "NULL") && self.not()? {
+            self.expect("NULL")?;
+            field.nullable = false;
+        }
         Ok(match self.comment()? {
             Some(comment) => field.with_comment(&comment),
             None => field,
         })
     }
 
+    /// A type inside `depth` others.
     fn type_at(&mut self, depth: usize) -> Result<DataType> {
         if depth > DataType::MAX_DEPTH {
             return Err(self.too_deep(DataType::MAX_DEPTH));
@@ -69,7 +76,11 @@ impl Parser<'_> {
 
     fn simple_type(&mut self) -> Result<DataType> {
         let start = self.next;
-        let name = if self.is(0, "TIME") { self.advance() } else { self.simple_name().map(|_| self.text_before())? };
+        // TIME is a reserved word, so it may not count as a name.
+        if !self.eat("TIME") {
+            self.simple_name()?;
+        }
+        let name = self.previous();
         let sizes = if self.is(0, "(") { self.tuple(Self::integer)? } else { Vec::new() };
         let fail = |p: &Self, condition, message: &str| Err(p.error(start, condition, message));
         let length = |size: i64| size.try_into().ok().filter(|&size: &u32| size <= i32::MAX as u32);
@@ -162,8 +173,8 @@ impl Parser<'_> {
     /// `first [TO last]`, of `fields` from the largest to the smallest.
     fn field_range<F: Copy + PartialOrd>(&mut self, fields: &[(&str, F)]) -> Result<Option<(F, F)>> {
         let start = self.next;
-        let Some(first) = self.choose(fields) else { return Ok(None) };
-        match self.after(&["TO"], |p| p.choose(&fields[1..]).ok_or_else(|| p.expected("a smaller unit")))? {
+        let Some(first) = self.eat_choice(fields) else { return Ok(None) };
+        match self.clause(&["TO"], |p| p.eat_choice(&fields[1..]).ok_or_else(|| p.expected("a smaller unit")))? {
             Some(last) if last <= first => {
                 let condition = INVALID_INTERVAL_FORMAT::UNSUPPORTED_FROM_TO_EXPRESSION;
                 Err(self.error(start, condition, "The unit after TO must be smaller than the one before."))

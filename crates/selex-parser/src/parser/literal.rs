@@ -20,16 +20,27 @@ impl Parser<'_> {
             Some(TokenKind::Number) => self.number()?,
             Some(TokenKind::Symbol) if self.is(0, "-") && self.kind(1) == Some(TokenKind::Number) => self.number()?,
             Some(TokenKind::String) if self.is_string(0) => Value::String(self.strings()?),
-            Some(TokenKind::Word) => match self.choose(&[("NULL", None), ("TRUE", Some(true)), ("FALSE", Some(false))])
-            {
-                Some(truth) => truth.map_or(Value::Null, Value::Boolean),
-                None if self.is(0, "INTERVAL") && self.at_interval_part(1) => return self.interval().map(Some),
-                None if self.is_string(1) && !self.is(0, "CASE") => return self.typed_literal().map(Some),
-                None => return Ok(None),
-            },
+            Some(TokenKind::Word) => return self.word_literal(),
             _ => return Ok(None),
         };
         Ok(Some(value.into()))
+    }
+
+    /// A literal that starts with a word, such as `TRUE` or `DATE '2024-01-01'`.
+    fn word_literal(&mut self) -> Result<Option<ExprKind>> {
+        Ok(Some(if self.eat("NULL") {
+            Value::Null.into()
+        } else if self.eat("TRUE") {
+            Value::Boolean(true).into()
+        } else if self.eat("FALSE") {
+            Value::Boolean(false).into()
+        } else if self.is(0, "INTERVAL") && self.at_interval_part(1) {
+            self.interval()?
+        } else if self.is_string(1) && !self.is(0, "CASE") {
+            self.typed_literal()?
+        } else {
+            return Ok(None);
+        }))
     }
 
     pub(super) fn is_string(&self, ahead: usize) -> bool {
@@ -51,7 +62,8 @@ impl Parser<'_> {
             return Err(self.expected("a string"));
         }
         let token = self.advance();
-        let (opening, quote) = (&token[..1], &token[token.len() - 1..]);
+        let opening = &token[..1];
+        let quote = &token[token.len() - 1..];
         Ok(match opening {
             "r" | "R" => token[1..].replace(quote, ""),
             _ => unescape(&token[1..token.len() - 1], char::from(quote.as_bytes()[0])),
@@ -91,7 +103,7 @@ impl Parser<'_> {
             [_] => (double(), "DOUBLE"),
             [] if digits.contains(['e', 'E']) => (double(), "DOUBLE"),
             [] if let Ok(long) = digits.parse::<i64>() => {
-                return Ok(long.try_into().map_or(Value::Long(long), Value::Int));
+                return Ok(i32::try_from(long).map_or(Value::Long(long), Value::Int));
             }
             _ => return decimal(digits).ok_or_else(too_long),
         };
@@ -103,7 +115,8 @@ impl Parser<'_> {
     fn typed_literal(&mut self) -> Result<ExprKind> {
         use LiteralType::*;
         let start = self.next;
-        let (name, text) = (self.advance().to_ascii_uppercase(), self.string()?);
+        let name = self.advance().to_ascii_uppercase();
+        let text = self.string()?;
         let literal_type = match name.as_str() {
             "DATE" => Date,
             "TIME" => Time,
@@ -128,11 +141,15 @@ impl Parser<'_> {
         self.advance();
         let mut parts = Vec::new();
         while self.at_interval_part(0) {
-            let negative = self.choose(&[("-", true), ("+", false)]) == Some(true);
+            let negative = self.is(0, "-");
+            self.eat_any(&["-", "+"]);
             let quoted = self.is_string(0);
             let mut text = if quoted { self.string()? } else { self.advance().to_owned() };
             if negative {
-                text = text.strip_prefix('-').map_or_else(|| format!("-{text}"), str::to_owned);
+                text = match text.strip_prefix('-') {
+                    Some(positive) => positive.to_owned(),
+                    None => format!("-{text}"),
+                };
             }
             let unit = unit(self.advance()).expect("the part ends in a unit");
             if !self.eat_keyword_before_operand("TO") {
@@ -146,7 +163,8 @@ impl Parser<'_> {
                 parts.push((text, unit));
                 continue;
             }
-            let to = UNITS[..6].iter().find(|to| self.eat(to)).ok_or_else(|| self.expected("an interval unit"))?;
+            let to = UNITS[..6].iter().find(|to| self.is(0, to)).ok_or_else(|| self.expected("an interval unit"))?;
+            self.advance();
             if !parts.is_empty() || self.at_interval_part(0) {
                 return Err(self.error(start, _LEGACY_ERROR_TEMP_0024, "An interval with TO can have no other part."));
             }
@@ -182,15 +200,24 @@ fn decimal(text: &str) -> Option<Value> {
     let zeros = 10i128.checked_pow((-scale).max(0) as u32)?;
     let unscaled = format!("{whole}{fraction}").parse::<i128>().ok()?.checked_mul(zeros)?;
     let precision = scale.max(i64::from(unscaled.unsigned_abs().checked_ilog10().unwrap_or(0)) + 1);
-    (precision <= DecimalType::MAX_PRECISION.into())
-        .then(|| Value::Decimal(unscaled, DecimalType::new(precision as u8, scale.max(0) as u8)))
+    if precision > DecimalType::MAX_PRECISION.into() {
+        return None;
+    }
+    Some(Value::Decimal(unscaled, DecimalType::new(precision as u8, scale.max(0) as u8)))
 }
 
-/// An odd number of digits is read as if a zero came first.
+/// The bytes of hexadecimal `text`. An odd number of digits is read as if a zero came first.
 fn unhex(text: &str) -> Option<Vec<u8>> {
-    let byte =
-        |digits: &[u8]| digits.iter().try_fold(0, |byte, &c| Some(byte << 4 | char::from(c).to_digit(16)? as u8));
-    text.as_bytes().rchunks(2).rev().map(byte).collect()
+    text.as_bytes().rchunks(2).rev().map(|digits| Some(parse_digits(digits, 16)? as u8)).collect()
+}
+
+/// The number that a few digits stand for. Unlike `from_str_radix`, this takes no sign.
+fn parse_digits(digits: &[u8], radix: u32) -> Option<u32> {
+    let mut number = 0;
+    for &digit in digits {
+        number = number * radix + char::from(digit).to_digit(radix)?;
+    }
+    Some(number)
 }
 
 /// The text between the quotes of a string, with its escapes and doubled quotes decoded.
@@ -200,10 +227,7 @@ fn unescape(mut rest: &str, quote: char) -> String {
         text.push_str(&rest[..at]);
         let escaped = &rest[at + 1..];
         let Some(c) = escaped.chars().next() else { return text };
-        let (decoded, len) = coded_character(escaped).unwrap_or_else(|| {
-            let controls = [('0', '\0'), ('b', '\x08'), ('n', '\n'), ('r', '\r'), ('t', '\t'), ('Z', '\x1A')];
-            (controls.iter().find(|(letter, _)| *letter == c).map_or(c, |&(_, control)| control), c.len_utf8())
-        });
+        let (decoded, len) = coded_character(escaped).unwrap_or((escaped_character(c), c.len_utf8()));
         // These two keep their backslash, for LIKE.
         if matches!(c, '%' | '_') {
             text.push('\\');
@@ -214,11 +238,22 @@ fn unescape(mut rest: &str, quote: char) -> String {
     text + rest
 }
 
+/// What `letter` stands for after a backslash.
+fn escaped_character(letter: char) -> char {
+    match letter {
+        '0' => '\0',
+        'b' => '\x08',
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        'Z' => '\x1A',
+        other => other,
+    }
+}
+
 /// `u00e9`, `U0001F600` or `101` at the start of `text`, and its length. Half a surrogate pair is `?`, as in Java.
 fn coded_character(text: &str) -> Option<(char, usize)> {
-    let code = |from: usize, to: usize, radix| {
-        text.get(from..to)?.chars().try_fold(0, |n, c| Some(n * radix + c.to_digit(radix)?))
-    };
+    let code = |from: usize, to: usize, radix| parse_digits(text.as_bytes().get(from..to)?, radix);
     let (code, len) = match text.as_bytes()[0] {
         b'u' => match (code(1, 5, 16)?, text.get(5..7), code(7, 11, 16)) {
             (high @ 0xD800..0xDC00, Some("\\u"), Some(low @ 0xDC00..0xE000)) => {

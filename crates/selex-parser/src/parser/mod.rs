@@ -1,4 +1,14 @@
-//! The parser's cursor. Each other file here adds the rules of one part of the grammar.
+//! A recursive-descent parser with Pratt parsing for operators. This file is its cursor over the tokens, and each
+//! other file here adds the rules of one part of the grammar.
+//!
+//! Each rule is a method that starts at the next token, consumes what it reads, and returns a node. Binary operators
+//! share one loop that is driven by their precedence ([`operator`]). The parser is written by hand because nearly
+//! every keyword of Spark can also be a name, so a rule has to look a few tokens ahead to know what a word is, and
+//! because a rule can then say exactly what it expected. It does not backtrack over expressions, so its time is linear
+//! in the tokens, but for scans that look for a closing parenthesis. [`MAX_DEPTH`] bounds those, and the recursion.
+//!
+//! The cursor's methods use three verbs. `peek` and `is` look without consuming, and take the distance from the next
+//! token. `eat` consumes a token if it is there, and says whether it was. `expect` consumes it or fails.
 
 mod call;
 mod data_type;
@@ -28,8 +38,10 @@ pub(crate) struct Parser<'a> {
     text: &'a str,
     settings: &'a Settings,
     tokens: Vec<Token>,
+    /// The index of the next token.
     next: usize,
     depth: usize,
+    /// How many `?` markers were read.
     positional_parameters: usize,
 }
 
@@ -63,7 +75,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The text of the last token taken.
-    fn text_before(&self) -> &'a str {
+    fn previous(&self) -> &'a str {
         &self.text[self.tokens[self.next - 1].range.clone()]
     }
 
@@ -71,6 +83,7 @@ impl<'a> Parser<'a> {
         self.tokens.get(self.next + ahead).map(|token| token.kind)
     }
 
+    /// Takes the next token, and gives its text.
     fn advance(&mut self) -> &'a str {
         let text = self.peek(0);
         self.next += 1;
@@ -94,16 +107,23 @@ impl<'a> Parser<'a> {
     /// Takes the whole phrase or nothing.
     fn eat_all(&mut self, phrase: &[&str]) -> bool {
         let found = phrase.iter().enumerate().all(|(ahead, token)| self.is(ahead, token));
-        self.next += if found { phrase.len() } else { 0 };
+        if found {
+            self.next += phrase.len();
+        }
         found
     }
 
     /// Takes one of the tokens of `choices`, and gives its meaning.
-    fn choose<T: Copy>(&mut self, choices: &[(&str, T)]) -> Option<T> {
+    fn eat_choice<T: Copy>(&mut self, choices: &[(&str, T)]) -> Option<T> {
         let text = self.peek(0);
         let &(_, meaning) = choices.iter().find(|(token, _)| text.eq_ignore_ascii_case(token))?;
         self.next += 1;
         Some(meaning)
+    }
+
+    /// Takes one of `tokens`, and says whether there was one.
+    fn eat_any(&mut self, tokens: &[&str]) -> bool {
+        tokens.iter().any(|token| self.eat(token))
     }
 
     fn expect(&mut self, token: &str) -> Result<()> {
@@ -111,8 +131,8 @@ impl<'a> Parser<'a> {
     }
 
     /// Applies `rule` if `phrase` comes first.
-    fn after<T>(&mut self, phrase: &[&str], rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
-        self.eat_all(phrase).then(|| rule(self)).transpose()
+    fn clause<T>(&mut self, phrase: &[&str], rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+        if self.eat_all(phrase) { rule(self).map(Some) } else { Ok(None) }
     }
 
     /// One or more of `item`, with commas between.
@@ -143,7 +163,7 @@ impl<'a> Parser<'a> {
         if self.eat_all(&["(", ")"]) { Ok(Vec::new()) } else { self.tuple(item) }
     }
 
-    /// Every recursion of the grammar passes through here.
+    /// Applies `rule` one level deeper. Every recursion of the grammar passes through here.
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_DEPTH {
             return Err(self.too_deep(MAX_DEPTH));

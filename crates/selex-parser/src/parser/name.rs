@@ -7,7 +7,7 @@ use super::Parser;
 use crate::ast::ObjectName;
 use crate::lexer::TokenKind;
 
-/// Not names under `spark.sql.ansi.enforceReservedKeywords`.
+/// The words that are not names under `spark.sql.ansi.enforceReservedKeywords`.
 const RESERVED: &str = "ALL AND ANY AS AUTHORIZATION BOTH CALL CASE CAST CHECK COLLATE COLLATION COLUMN CONSTRAINT \
     CREATE CROSS CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER DISTINCT ELSE END ESCAPE EXCEPT EXECUTE FALSE \
     FETCH FILTER FOR FOREIGN FROM FULL GRANT GROUP HAVING IN INNER INTERSECT INTO IS JOIN LATERAL LEADING LEFT NATURAL \
@@ -20,7 +20,7 @@ const UNRESERVED: &str = "AGGREGATE ANTI ASC BETWEEN BY CUBE CURRENT DESC DESCRI
     QUALIFY RANGE REGEXP REPLACE RESET RESPECT RETURN RETURNS RLIKE ROLLUP ROW ROWS SEMI SET SETS SHOW TABLESAMPLE \
     TEMPORARY TRUE TRY_CAST UNBOUNDED UNPIVOT VALUES VIEW WINDOW";
 
-/// Never the alias of a table.
+/// The words that are never the alias of a table.
 const JOIN_WORDS: &[&str] = &[
     "ANTI",
     "CROSS",
@@ -45,6 +45,7 @@ pub fn is_keyword(word: &str) -> bool {
     is_among(word, RESERVED) || is_among(word, UNRESERVED)
 }
 
+/// Whether `word` is one of `words`, which have spaces between them.
 pub(super) fn is_among(word: &str, words: &str) -> bool {
     words.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
 }
@@ -69,7 +70,7 @@ impl Parser<'_> {
         self.multipart_name().map(ObjectName::Parts)
     }
 
-    /// A name where no operator can follow, so that `my-column` is a mistake with a known cure.
+    /// A name where no operator can follow. There `my-column` is a mistake, and the error can advise backticks.
     pub(super) fn declared_name(&mut self) -> Result<String> {
         let name = self.name()?;
         self.refuse_hyphen()?;
@@ -123,11 +124,12 @@ impl Parser<'_> {
         }
     }
 
-    /// `IDENTIFIER(...)` of anything but plain strings.
+    /// Whether `IDENTIFIER(...)` is next, of anything but plain strings.
     pub(super) fn at_computed_name(&self) -> bool {
         self.is(0, "IDENTIFIER") && self.is(1, "(") && !self.at_literal_name()
     }
 
+    /// Whether `IDENTIFIER(...)` of plain strings is next.
     fn at_literal_name(&self) -> bool {
         self.is(0, "IDENTIFIER")
             && self.is(1, "(")
@@ -143,8 +145,13 @@ impl Parser<'_> {
 
     /// `[AS] name`, after an expression.
     pub(super) fn column_alias(&mut self) -> Result<Option<String>> {
-        let explicit = self.eat_keyword_before_operand("AS") || self.is(1, "FROM") && self.eat("AS");
-        (explicit || self.is_name(0) && !self.at_clause()).then(|| self.declared_name()).transpose()
+        let has_as = self.is(0, "AS") && (!self.ends_item(1) || self.is(1, "FROM"));
+        if has_as {
+            self.advance();
+        } else if !self.is_name(0) || self.at_clause() {
+            return Ok(None);
+        }
+        self.declared_name().map(Some)
     }
 
     /// `[AS] name`, after a relation.
@@ -153,8 +160,9 @@ impl Parser<'_> {
         if self.is_any(0, JOIN_WORDS) {
             return if explicit { Err(self.expected("an alias")) } else { Ok(None) };
         }
-        let at_extension = self.is_any(0, &["PIVOT", "UNPIVOT", "TABLESAMPLE"]) && !self.ends_item(1);
-        (explicit || self.is_name(0) && !self.at_clause() && !at_extension).then(|| self.name()).transpose()
+        let is_clause_of_table = self.is_any(0, &["PIVOT", "UNPIVOT", "TABLESAMPLE"]) && !self.ends_item(1);
+        let is_alias = explicit || (self.is_name(0) && !self.at_clause() && !is_clause_of_table);
+        if is_alias { self.name().map(Some) } else { Ok(None) }
     }
 
     /// Takes `keyword` unless nothing follows it, which makes it a name.
@@ -165,7 +173,7 @@ impl Parser<'_> {
     /// Whether the token `ahead` closes an item of a list.
     pub(super) fn ends_item(&self, ahead: usize) -> bool {
         matches!(self.peek(ahead), "" | "," | ")" | ";" | "|>")
-            || self.is(ahead, "FROM") && self.starts_operand(ahead + 1) && !self.is(ahead + 1, "FROM")
+            || (self.is(ahead, "FROM") && self.starts_operand(ahead + 1) && !self.is(ahead + 1, "FROM"))
     }
 
     /// Whether the token `ahead` starts a value and could not follow one.
@@ -175,7 +183,7 @@ impl Parser<'_> {
 
     /// Whether the next word starts a clause rather than being an alias.
     pub(super) fn at_clause(&self) -> bool {
-        const LEADERS: &[&str] = &[
+        const CLAUSE_WORDS: &[&str] = &[
             "FROM",
             "WHERE",
             "HAVING",
@@ -191,9 +199,9 @@ impl Parser<'_> {
             "SELECT",
             "FOR",
         ];
-        self.is(1, "BY") && self.is_any(0, &["GROUP", "ORDER", "SORT", "CLUSTER", "DISTRIBUTE"])
-            || self.is(0, "WITH") && self.is_any(1, &["ROLLUP", "CUBE"])
-            || self.is(0, "GROUPING") && self.is(1, "SETS")
-            || self.is_any(0, LEADERS) && !self.ends_item(1)
+        (self.is(1, "BY") && self.is_any(0, &["GROUP", "ORDER", "SORT", "CLUSTER", "DISTRIBUTE"]))
+            || (self.is(0, "WITH") && self.is_any(1, &["ROLLUP", "CUBE"]))
+            || (self.is(0, "GROUPING") && self.is(1, "SETS"))
+            || (self.is_any(0, CLAUSE_WORDS) && !self.ends_item(1))
     }
 }

@@ -1,4 +1,10 @@
-//! Operators and predicates, by precedence climbing.
+//! Operators and predicates.
+//!
+//! Binary operators are read by Pratt parsing, also called precedence climbing. [`Parser::binary`] reads an operand,
+//! and then takes each operator that binds tighter than its caller's. It reads the right operand by calling itself
+//! with that operator's precedence. So in `a + b * c - d`, the call for `+` takes `* c`, and leaves `- d` to the loop
+//! outside. A chain of equal precedence is a loop and not a recursion, so it can have any length, and each token is
+//! visited once. `OR`, `AND`, `NOT` and predicates such as `LIKE` bind looser, and have rules of their own.
 
 use selex_types::condition::{Condition, INVALID_ESC, INVALID_SQL_SYNTAX, SYNTAX_DISCONTINUED};
 use selex_types::{Result, Value};
@@ -25,7 +31,9 @@ impl Parser<'_> {
     pub(crate) fn named_expr(&mut self) -> Result<Expr> {
         let start = self.next;
         let value = self.expr()?;
-        if self.is(0, "(") && self.is_name(1) || self.is(1, "(") && self.eat("AS") {
+        let has_as = self.is(0, "AS") && self.is(1, "(");
+        if has_as || (self.is(0, "(") && self.is_name(1)) {
+            self.eat("AS");
             let names = self.tuple(Self::declared_name)?;
             return Ok(self.node(start, ExprKind::MultiAlias { value, names }));
         }
@@ -52,6 +60,7 @@ impl Parser<'_> {
         if negated { self.call_node(start, "not", vec![value]) } else { value }
     }
 
+    /// Operands with the keyword `operator` between them, grouped from the left.
     fn chain(&mut self, operator: &'static str, operand: fn(&mut Self) -> Result<Expr>) -> Result<Expr> {
         let start = self.next;
         let mut left = operand(self)?;
@@ -77,10 +86,12 @@ impl Parser<'_> {
         self.predicate(start, value)
     }
 
+    /// An operand, and the operators after it that bind tighter than `floor`.
     fn binary(&mut self, floor: Precedence) -> Result<Expr> {
         let start = self.next;
         let mut left = self.unary()?;
         while let Some((name, precedence)) = self.operator().filter(|&(_, precedence)| precedence > floor) {
+            // The lexer gives each `>` of a shift as a token of its own.
             self.next += if name.starts_with(">>") { name.len() } else { 1 };
             let args = vec![left, self.binary(precedence)?];
             left = match name {
@@ -91,6 +102,7 @@ impl Parser<'_> {
         Ok(left)
     }
 
+    /// The function and the precedence of the next token, if it is a binary operator.
     fn operator(&self) -> Option<(&'static str, Precedence)> {
         use Precedence::*;
         Some(match self.peek(0) {
@@ -134,26 +146,27 @@ impl Parser<'_> {
         Ok(self.call_node(start, name, vec![value]))
     }
 
+    /// `value` with the test that follows it, if any: `IS`, `IN`, `BETWEEN` or a kind of `LIKE`.
     fn predicate(&mut self, start: usize, value: Expr) -> Result<Expr> {
         if self.eat_keyword_before_operand("IS") {
-            return self.is_predicate(start, value);
+            return self.after_is(start, value);
         }
-        let keyword = usize::from(self.is_any(0, &["NOT", "!"]));
+        let keyword = if self.is_any(0, &["NOT", "!"]) { 1 } else { 0 };
         if !self.is_any(keyword, &["IN", "LIKE", "ILIKE", "RLIKE", "REGEXP", "BETWEEN"]) || self.ends_item(keyword + 1)
         {
             return Ok(value);
         }
         let negated = self.not()?;
         let positive = if self.eat("IN") {
-            self.membership(start, value)?
+            self.after_in(start, value)?
         } else if self.eat("BETWEEN") {
             let low = self.value()?;
             self.expect("AND")?;
             let args = vec![value, low, self.value()?];
             self.call_node(start, "between", args)
-        } else if let Some(name) = self.choose(&[("LIKE", "like"), ("ILIKE", "ilike")]) {
+        } else if let Some(name) = self.eat_choice(&[("LIKE", "like"), ("ILIKE", "ilike")]) {
             if self.is(1, "(")
-                && let Some(all) = self.choose(&[("ALL", true), ("ANY", false), ("SOME", false)])
+                && let Some(all) = self.eat_choice(&[("ALL", true), ("ANY", false), ("SOME", false)])
             {
                 return self.like_quantified(start, name, value, negated, all);
             }
@@ -170,6 +183,7 @@ impl Parser<'_> {
         Ok(self.negate_if(negated, start, positive))
     }
 
+    /// Takes `NOT`, and says whether it was there.
     pub(super) fn not(&mut self) -> Result<bool> {
         if self.is(0, "!") {
             return Err(self.error(self.next, SYNTAX_DISCONTINUED::BANG_EQUALS_NOT, "Write NOT here instead of `!`."));
@@ -177,12 +191,13 @@ impl Parser<'_> {
         Ok(self.eat("NOT"))
     }
 
-    fn is_predicate(&mut self, start: usize, value: Expr) -> Result<Expr> {
+    /// What follows `value IS`.
+    fn after_is(&mut self, start: usize, value: Expr) -> Result<Expr> {
         let mut negated = self.not()?;
         if self.eat("NULL") || self.eat("UNKNOWN") {
             return Ok(self.call_node(start, if negated { "isnotnull" } else { "isnull" }, vec![value]));
         }
-        let other = if let Some(truth) = self.choose(&[("TRUE", true), ("FALSE", false)]) {
+        let other = if let Some(truth) = self.eat_choice(&[("TRUE", true), ("FALSE", false)]) {
             self.node(self.next - 1, Value::Boolean(truth).into())
         } else if self.eat_all(&["DISTINCT", "FROM"]) {
             negated = !negated;
@@ -193,7 +208,8 @@ impl Parser<'_> {
         Ok(self.negate_if(negated, start, self.call_node(start, "<=>", vec![value, other])))
     }
 
-    fn membership(&mut self, start: usize, value: Expr) -> Result<Expr> {
+    /// What follows `value IN`.
+    fn after_in(&mut self, start: usize, value: Expr) -> Result<Expr> {
         // `IN ((SELECT 1))` is a list of one scalar subquery.
         let is_list_of_one = self.is(1, "(") && self.is(self.after_group(1), ")");
         let kind = if self.is_subquery(0) && !is_list_of_one {
@@ -215,6 +231,7 @@ impl Parser<'_> {
         self.tuple(Self::expr)
     }
 
+    /// The patterns of `LIKE ANY (...)` or `LIKE ALL (...)`.
     fn like_quantified(
         &mut self,
         start: usize,
@@ -225,8 +242,12 @@ impl Parser<'_> {
     ) -> Result<Expr> {
         let patterns = self.candidates(INVALID_SQL_SYNTAX::EMPTY_QUANTIFIED_PATTERN)?;
         if patterns.iter().all(|pattern| matches!(*pattern.kind, ExprKind::Literal(Value::String(_), _))) {
-            let name =
-                [["like any", "like all"], ["not like any", "not like all"]][usize::from(negated)][usize::from(all)];
+            let name = match (negated, all) {
+                (false, false) => "like any",
+                (false, true) => "like all",
+                (true, false) => "not like any",
+                (true, true) => "not like all",
+            };
             let fold = |text| if like == "ilike" { self.call_node(start, "lower", vec![text]) } else { text };
             return Ok(self.call_node(start, name, [value].into_iter().chain(patterns).map(fold).collect()));
         }

@@ -6,6 +6,7 @@ use super::Parser;
 use super::name::is_among;
 use crate::ast::{Aggregate, ExprKind, Query, QueryKind, SetOperation};
 
+/// The words that can start a step.
 const STEPS: &str = "SELECT EXTEND SET DROP AS WHERE AGGREGATE PIVOT UNPIVOT TABLESAMPLE JOIN INNER CROSS LEFT RIGHT \
     FULL SEMI ANTI NATURAL UNION EXCEPT MINUS INTERSECT ORDER SORT CLUSTER DISTRIBUTE LIMIT OFFSET";
 
@@ -13,16 +14,17 @@ impl Parser<'_> {
     /// A single `|` is a pipe too, if a step follows it.
     pub(super) fn at_pipe(&self) -> bool {
         let is_call = || self.is(2, "(") && self.is_any(1, &["LEFT", "RIGHT", "AGGREGATE"]);
-        self.is(0, "|>") || self.is(0, "|") && is_among(self.peek(1), STEPS) && !self.ends_item(2) && !is_call()
+        self.is(0, "|>") || (self.is(0, "|") && is_among(self.peek(1), STEPS) && !self.ends_item(2) && !is_call())
     }
 
+    /// One step, from its `|>`, applied to `input`.
     pub(super) fn pipe_step(&mut self, start: usize, input: Query) -> Result<Query> {
         self.advance();
         let first = self.next;
         let mut input = self.node(start, QueryKind::Boundary(input));
         let kind = if self.is(0, "SELECT") {
             let (distinct, items) = self.select_list()?;
-            let kind = match self.after(&["GROUP", "BY"], |p| p.grouping(Self::expr))? {
+            let kind = match self.clause(&["GROUP", "BY"], |p| p.grouping(Self::expr))? {
                 Some(grouping) => QueryKind::Aggregate(Aggregate { input, grouping, items, having: None }),
                 None => QueryKind::Project { input, items },
             };
@@ -54,15 +56,18 @@ impl Parser<'_> {
             QueryKind::Filter { input, condition: self.expr()? }
         } else if self.eat("AGGREGATE") {
             let aggregates = if self.at_clause() { Vec::new() } else { self.list(Self::named_expr)? };
-            let grouping = self.after(&["GROUP", "BY"], |p| p.grouping(Self::named_expr))?.unwrap_or_default();
+            let grouping = self.clause(&["GROUP", "BY"], |p| p.grouping(Self::named_expr))?.unwrap_or_default();
             QueryKind::Summarize { input, grouping, aggregates, is_pipe: true }
         } else if let Some((operator, all)) = self.set_operator() {
             QueryKind::SetOperation(SetOperation { left: input, right: self.query_primary()?, operator, all })
-        } else if self.at_extension() {
-            return self.extension(start, input);
+        } else if self.at_join_or_pivot() {
+            return self.join_or_pivot(start, input);
         } else {
-            let query =
-                if self.is(0, "TABLESAMPLE") { self.sample(start, input)? } else { self.organization(start, input)? };
+            let query = if self.is(0, "TABLESAMPLE") {
+                self.sample(start, input)?
+            } else {
+                self.order_and_limit(start, input)?
+            };
             return if self.next > first { Ok(query) } else { Err(self.expected("a pipe operator")) };
         };
         Ok(self.node(start, kind))

@@ -10,9 +10,15 @@ use crate::ast::{Callee, Expr, ExprKind, ObjectName, Parameter};
 use crate::lexer::TokenKind;
 
 impl Parser<'_> {
+    /// An operand with its suffixes: fields, subscripts, `::` casts, variant paths and `COLLATE`.
     pub(super) fn primary(&mut self) -> Result<Expr> {
         let start = self.next;
-        let mut base = if self.is(0, "(") { self.group()? } else { self.atom().map(|kind| self.node(start, kind))? };
+        let mut base = if self.is(0, "(") {
+            self.group()?
+        } else {
+            let kind = self.atom()?;
+            self.node(start, kind)
+        };
         loop {
             let kind = match self.peek(0) {
                 "." => {
@@ -44,6 +50,7 @@ impl Parser<'_> {
         }
     }
 
+    /// An operand that does not start with a parenthesis.
     fn atom(&mut self) -> Result<ExprKind> {
         if let Some(literal) = self.literal()? {
             return Ok(literal);
@@ -68,15 +75,16 @@ impl Parser<'_> {
         if self.at_computed_name() {
             self.advance();
             let name = self.parenthesized(Self::expr)?;
-            return match self.is(0, "(") {
-                true => self.call(Callee::Object(ObjectName::Computed(name))),
-                false => Ok(ExprKind::Identifier(name)),
-            };
+            if self.is(0, "(") {
+                return self.call(Callee::Object(ObjectName::Computed(name)));
+            }
+            return Ok(ExprKind::Identifier(name));
         }
         if self.kind(0) == Some(TokenKind::Word) && self.is(1, "(") && !self.is(0, "IDENTIFIER") {
             return self.call_or_special_form();
         }
         if !self.is_name(0) {
+            // These functions need no parentheses.
             const NILADIC: &[&str] =
                 &["CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "CURRENT_USER", "SESSION_USER", "USER"];
             if self.is_any(0, NILADIC) {
@@ -129,13 +137,17 @@ impl Parser<'_> {
     }
 
     fn star(&mut self, target: Vec<String>) -> Result<ExprKind> {
-        let has_except = self.is(1, "(") && !self.is_subquery(1) && self.eat("EXCEPT");
-        let except = if has_except { self.tuple(Self::multipart_name)? } else { Vec::new() };
+        let mut except = Vec::new();
+        // Before a subquery, EXCEPT is the set operator.
+        if self.is(0, "EXCEPT") && self.is(1, "(") && !self.is_subquery(1) {
+            self.advance();
+            except = self.tuple(Self::multipart_name)?;
+        }
         Ok(ExprKind::Star { target, except, bound: None })
     }
 
     fn case(&mut self) -> Result<ExprKind> {
-        let operand = (!self.is(0, "WHEN")).then(|| self.expr()).transpose()?;
+        let operand = if self.is(0, "WHEN") { None } else { Some(self.expr()?) };
         let mut branches = Vec::new();
         while branches.is_empty() || self.is(0, "WHEN") {
             self.expect("WHEN")?;
@@ -143,19 +155,24 @@ impl Parser<'_> {
             self.expect("THEN")?;
             branches.push((when, self.expr()?));
         }
-        let otherwise = self.after(&["ELSE"], Self::expr)?;
+        let otherwise = self.clause(&["ELSE"], Self::expr)?;
         self.expect("END")?;
         Ok(ExprKind::Case { operand, branches, otherwise })
     }
 
+    /// `base:a.b[0]`, whose path is rewritten in the form that `variant_get` takes.
     fn variant_path(&mut self, base: Expr) -> Result<ExprKind> {
         self.expect(":")?;
-        let (mut path, mut last_key) = (String::from("$"), None);
+        let mut path = String::from("$");
+        let mut last_key = None;
         loop {
             let is_step = self.is_string(1) || self.kind(1) == Some(TokenKind::Number);
-            if is_step && self.is(2, "]") && self.eat("[") {
+            if self.is(0, "[") && is_step && self.is(2, "]") {
+                self.advance();
                 if self.is_string(0) {
-                    path += &bracketed(last_key.insert(self.string()?));
+                    let key = self.string()?;
+                    path += &bracketed(&key);
+                    last_key = Some(key);
                 } else {
                     path += &format!("[{}]", self.integer()?);
                 }

@@ -14,11 +14,17 @@ impl Parser<'_> {
         self.nested(|p| {
             let start = p.next;
             if !p.eat("WITH") {
-                return p.query_primary().and_then(|first| p.query_from(start, first));
+                let first = p.query_primary()?;
+                return p.query_from(start, first);
             }
-            let recursive = !p.is_any(1, &["AS", "("]) && p.eat("RECURSIVE");
+            // Before `AS` or a list of columns, RECURSIVE is the name of a table.
+            let recursive = p.is(0, "RECURSIVE") && !p.is_any(1, &["AS", "("]);
+            if recursive {
+                p.advance();
+            }
             let tables = p.list(Self::common_table)?;
-            let body = p.query_primary().and_then(|first| p.query_from(start, first))?;
+            let first = p.query_primary()?;
+            let body = p.query_from(start, first)?;
             Ok(p.node(start, QueryKind::With { tables, recursive, body }))
         })
     }
@@ -27,10 +33,11 @@ impl Parser<'_> {
     pub(super) fn query_from(&mut self, start: usize, first: Query) -> Result<Query> {
         let mut query = self.intersections(start, first)?;
         while let Some((operator, all)) = self.set_operator() {
-            let right = self.query_primary().and_then(|right| self.intersections(start, right))?;
+            let operand = self.query_primary()?;
+            let right = self.intersections(start, operand)?;
             query = self.node(start, QueryKind::SetOperation(SetOperation { left: query, right, operator, all }));
         }
-        query = self.organization(start, query)?;
+        query = self.order_and_limit(start, query)?;
         while self.at_pipe() {
             query = self.pipe_step(start, query)?;
         }
@@ -47,16 +54,18 @@ impl Parser<'_> {
             && (open + 1..first).all(|inner| self.is_any(self.after_group(inner), CONTINUATIONS))
     }
 
+    /// Whether the token `ahead` starts a query, and is not a column that is called `select` or `values`.
     pub(super) fn starts_query(&self, ahead: usize) -> bool {
         let has_operand = || match self.kind(ahead + 1) {
             Some(TokenKind::Symbol) => {
-                self.is(ahead + 1, "(") || self.is(ahead, "SELECT") && !self.ends_item(ahead + 1)
+                self.is(ahead + 1, "(") || (self.is(ahead, "SELECT") && !self.ends_item(ahead + 1))
             }
             kind => kind.is_some() && !self.is_any(ahead + 1, &["IS", "IN", "AND", "OR", "AS", "LIKE", "BETWEEN"]),
         };
         self.is_any(ahead, &["SELECT", "WITH", "FROM", "TABLE", "VALUES"]) && has_operand()
     }
 
+    /// One operand of a set operation.
     pub(super) fn query_primary(&mut self) -> Result<Query> {
         let start = self.next;
         if self.is(0, "SELECT") {
@@ -80,7 +89,7 @@ impl Parser<'_> {
         let name = self.declared_name()?;
         let columns =
             if self.is(0, "(") && !self.is_subquery(0) { self.tuple(Self::declared_name)? } else { Vec::new() };
-        let max_levels = self.after(&["MAX", "RECURSION", "LEVEL"], Self::integer)?;
+        let max_levels = self.clause(&["MAX", "RECURSION", "LEVEL"], Self::integer)?;
         self.eat("AS");
         Ok(CommonTable { name, columns, max_levels, query: self.parenthesized(Self::query)? })
     }
@@ -100,10 +109,13 @@ impl Parser<'_> {
     pub(super) fn set_operator(&mut self) -> Option<(SetOperator, bool)> {
         use SetOperator::{Except, Intersect, Union};
         let operator =
-            self.choose(&[("UNION", Union), ("EXCEPT", Except), ("MINUS", Except), ("INTERSECT", Intersect)])?;
-        Some((operator, self.choose(&[("ALL", true), ("DISTINCT", false)]) == Some(true)))
+            self.eat_choice(&[("UNION", Union), ("EXCEPT", Except), ("MINUS", Except), ("INTERSECT", Intersect)])?;
+        let keeps_duplicates = self.is(0, "ALL");
+        self.eat_any(&["ALL", "DISTINCT"]);
+        Some((operator, keeps_duplicates))
     }
 
+    /// A `SELECT`. `from` is its input, if the `FROM` clause came first.
     fn select(&mut self, from: Option<Query>) -> Result<Query> {
         let start = self.next;
         let (distinct, items) = self.select_list()?;
@@ -113,11 +125,11 @@ impl Parser<'_> {
             None => self.node(start, QueryKind::OneRow),
         };
         input = self.lateral_views(start, input)?;
-        if let Some(condition) = self.after(&["WHERE"], Self::expr)? {
+        if let Some(condition) = self.clause(&["WHERE"], Self::expr)? {
             input = self.node(start, QueryKind::Filter { input, condition });
         }
-        let grouping = self.after(&["GROUP", "BY"], |p| p.grouping(Self::expr))?;
-        let having = self.after(&["HAVING"], Self::expr)?;
+        let grouping = self.clause(&["GROUP", "BY"], |p| p.grouping(Self::expr))?;
+        let having = self.clause(&["HAVING"], Self::expr)?;
         let kind = match (grouping, having) {
             (None, None) => QueryKind::Project { input, items },
             (grouping, having) => {
@@ -126,7 +138,7 @@ impl Parser<'_> {
         };
         let mut query = self.node(start, kind);
         let windows = self.window_clause()?;
-        if let Some(condition) = self.after(&["QUALIFY"], Self::expr)? {
+        if let Some(condition) = self.clause(&["QUALIFY"], Self::expr)? {
             query = self.node(start, QueryKind::Qualify { input: query, condition });
         }
         Ok(self.finish_select(start, query, windows, distinct))
@@ -135,13 +147,9 @@ impl Parser<'_> {
     /// `SELECT [DISTINCT] items`
     pub(super) fn select_list(&mut self) -> Result<(bool, Vec<Expr>)> {
         self.expect("SELECT")?;
-        let distinct = self.quantifier() == Some(true);
+        let distinct = self.eat_distinct_or_all();
         let items = self.list(|p| {
-            if p.is(0, "FROM")
-                && p.is_name(1)
-                && !p.is_any(1, &["AS", "FROM"])
-                && p.text_before() == ","
-                && !p.is(2, "(")
+            if p.is(0, "FROM") && p.is_name(1) && !p.is_any(1, &["AS", "FROM"]) && p.previous() == "," && !p.is(2, "(")
             {
                 return Err(p.error(p.next - 1, TRAILING_COMMA_IN_SELECT, "Remove the comma before FROM."));
             }
@@ -150,6 +158,7 @@ impl Parser<'_> {
         Ok((distinct, items))
     }
 
+    /// `query` under its named windows and its `DISTINCT`.
     pub(super) fn finish_select(
         &self,
         start: usize,
@@ -169,14 +178,21 @@ impl Parser<'_> {
             p.expect("AS")?;
             Ok((name, p.window()?))
         };
-        Ok(self.after(&["WINDOW"], |p| p.list(named_window))?.unwrap_or_default())
+        Ok(self.clause(&["WINDOW"], |p| p.list(named_window))?.unwrap_or_default())
     }
 
     /// What follows `GROUP BY`.
     pub(super) fn grouping(&mut self, key: fn(&mut Self) -> Result<Expr>) -> Result<Vec<Grouping>> {
-        let elements = self.list(|p| p.grouping_analytics()?.map_or_else(|| Ok(Grouping::Keys(vec![key(p)?])), Ok))?;
-        let plain = |element: &Grouping| if let Grouping::Keys(keys) = element { Some(keys.clone()) } else { None };
-        let Some(keys) = elements.iter().map(plain).collect::<Option<Vec<_>>>() else { return Ok(elements) };
+        let elements = self.list(|p| match p.multiple_groupings()? {
+            Some(grouping) => Ok(grouping),
+            None => Ok(Grouping::Keys(vec![key(p)?])),
+        })?;
+        // A suffix such as WITH ROLLUP can follow only plain keys.
+        let mut keys = Vec::new();
+        for element in &elements {
+            let Grouping::Keys(plain) = element else { return Ok(elements) };
+            keys.push(plain.clone());
+        }
         Ok(if self.eat_all(&["WITH", "ROLLUP"]) {
             vec![Grouping::Rollup(keys)]
         } else if self.eat_all(&["WITH", "CUBE"]) {
@@ -188,22 +204,32 @@ impl Parser<'_> {
         })
     }
 
-    fn grouping_analytics(&mut self) -> Result<Option<Grouping>> {
+    /// `GROUPING SETS (...)`, `ROLLUP (...)` or `CUBE (...)`, if one is next.
+    fn multiple_groupings(&mut self) -> Result<Option<Grouping>> {
         if self.eat_all(&["GROUPING", "SETS"]) {
-            let element =
-                |p: &mut Self| p.grouping_analytics()?.map_or_else(|| p.grouping_set().map(Grouping::Keys), Ok);
+            let element = |p: &mut Self| match p.multiple_groupings()? {
+                Some(grouping) => Ok(grouping),
+                None => p.grouping_set().map(Grouping::Keys),
+            };
             // Sets within sets are one flat list, which keeps the tree shallow.
-            let sets = self.nested(|p| p.tuple(element))?.into_iter().flat_map(|element| match element {
-                Grouping::Sets { sets, .. } => sets,
-                other => vec![other],
-            });
-            return Ok(Some(Grouping::Sets { keys: Vec::new(), sets: sets.collect() }));
+            let mut sets = Vec::new();
+            for element in self.nested(|p| p.tuple(element))? {
+                match element {
+                    Grouping::Sets { sets: inner, .. } => sets.extend(inner),
+                    other => sets.push(other),
+                }
+            }
+            return Ok(Some(Grouping::Sets { keys: Vec::new(), sets }));
         }
-        let Some(is_cube) = self.is(1, "(").then(|| self.choose(&[("ROLLUP", false), ("CUBE", true)])).flatten() else {
-            return Ok(None);
-        };
-        let sets = self.tuple(Self::grouping_set)?;
-        Ok(Some(if is_cube { Grouping::Cube(sets) } else { Grouping::Rollup(sets) }))
+        if !self.is(1, "(") {
+            Ok(None)
+        } else if self.eat("ROLLUP") {
+            Ok(Some(Grouping::Rollup(self.tuple(Self::grouping_set)?)))
+        } else if self.eat("CUBE") {
+            Ok(Some(Grouping::Cube(self.tuple(Self::grouping_set)?)))
+        } else {
+            Ok(None)
+        }
     }
 
     fn grouping_set(&mut self) -> Result<Vec<Expr>> {
@@ -212,14 +238,14 @@ impl Parser<'_> {
     }
 
     /// `ORDER BY`, `LIMIT` and their neighbours. One machine has one partition, so `SORT BY` orders all rows.
-    pub(super) fn organization(&mut self, start: usize, mut input: Query) -> Result<Query> {
+    pub(super) fn order_and_limit(&mut self, start: usize, mut input: Query) -> Result<Query> {
         let first = self.next;
         let sort_keys = |p: &mut Self| p.list(Self::sort_key);
         let ascending = |p: &mut Self| p.list(|p| Ok(SortKey::new(p.expr()?, false)));
-        let order = self.after(&["ORDER", "BY"], sort_keys)?;
-        let cluster = self.after(&["CLUSTER", "BY"], ascending)?;
-        let distribute = self.after(&["DISTRIBUTE", "BY"], ascending)?;
-        let sort = self.after(&["SORT", "BY"], sort_keys)?;
+        let order = self.clause(&["ORDER", "BY"], sort_keys)?;
+        let cluster = self.clause(&["CLUSTER", "BY"], ascending)?;
+        let distribute = self.clause(&["DISTRIBUTE", "BY"], ascending)?;
+        let sort = self.clause(&["SORT", "BY"], sort_keys)?;
         match (order, cluster, distribute, sort) {
             (None, None, _, None) => {}
             (Some(keys), None, None, None) | (None, Some(keys), None, None) | (None, None, _, Some(keys)) => {
@@ -232,8 +258,8 @@ impl Parser<'_> {
         }
         let windows = self.window_clause()?;
         input = self.finish_select(start, input, windows, false);
-        let limit = if self.eat_all(&["LIMIT", "ALL"]) { None } else { self.after(&["LIMIT"], Self::expr)? };
-        let offset = self.after(&["OFFSET"], Self::expr)?;
+        let limit = if self.eat_all(&["LIMIT", "ALL"]) { None } else { self.clause(&["LIMIT"], Self::expr)? };
+        let offset = self.clause(&["OFFSET"], Self::expr)?;
         Ok(match (limit, offset) {
             (None, None) => input,
             (limit, offset) => self.node(start, QueryKind::Limit { input, limit, offset }),

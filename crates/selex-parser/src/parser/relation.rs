@@ -21,29 +21,32 @@ impl Parser<'_> {
         // A comma is an inner join that binds like the others: `a, b JOIN c ON ...` sees `a`.
         while self.eat(",") {
             let lateral = self.eat("LATERAL");
-            let (right, criteria) = (self.relation_primary()?, JoinCriteria::None);
+            let right = self.relation_primary()?;
+            let criteria = JoinCriteria::None;
             let join = Join { left: query, right, kind: JoinKind::Inner, criteria, lateral };
-            query = self.extensions(start, self.node(start, QueryKind::Join(join)))?;
+            query = self.joins_and_pivots(start, self.node(start, QueryKind::Join(join)))?;
         }
         query = self.lateral_views(start, query)?;
-        self.extensions(start, query)
+        self.joins_and_pivots(start, query)
     }
 
     pub(super) fn lateral_views(&mut self, start: usize, mut input: Query) -> Result<Query> {
         while self.eat_all(&["LATERAL", "VIEW"]) {
             let outer = self.eat("OUTER");
             let first = self.next;
-            let generator = self.table_function().map(|call| self.node(first, ExprKind::Call(call)))?;
+            let call = self.table_function()?;
+            let generator = self.node(first, ExprKind::Call(call));
+            // Spark takes the AS of `explode(a) AS x` for the name of the table.
             let is_unnamed = self.is(0, "AS") && self.is_name(1) && !self.is(1, "AS");
             let name = if is_unnamed { "as".to_owned() } else { self.name()? };
-            let has_columns = self.eat("AS") || self.is_name(0) && !self.at_clause() && !self.at_extension();
+            let has_columns = self.eat("AS") || (self.is_name(0) && !self.at_clause() && !self.at_join_or_pivot());
             let columns = if has_columns { self.list(Self::name)? } else { Vec::new() };
             input = self.node(start, QueryKind::LateralView { input, generator, outer, name, columns });
         }
         Ok(input)
     }
 
-    /// `query` under the alias that follows, or else under `default`.
+    /// `input` under the alias that follows, or else under `default`.
     pub(super) fn aliased(&mut self, start: usize, input: Query, default: Option<&str>) -> Result<Query> {
         let (name, columns) = match (self.table_alias_name()?, default) {
             (Some(name), _) => (name, if self.is(0, "(") { self.tuple(Self::declared_name)? } else { Vec::new() }),
@@ -57,9 +60,10 @@ impl Parser<'_> {
         let start = self.next;
         self.eat("LATERAL");
         let first = self.relation_primary()?;
-        self.extensions(start, first)
+        self.joins_and_pivots(start, first)
     }
 
+    /// A table, a file, a table function or a subquery, with its sample and its alias.
     fn relation_primary(&mut self) -> Result<Query> {
         let start = self.next;
         if self.is(0, "VALUES") && !self.ends_item(1) {
@@ -71,7 +75,8 @@ impl Parser<'_> {
             default_alias = is_subquery.then_some(UNNAMED_SUBQUERY);
             query
         } else if self.is_string(0) {
-            self.string().map(|path| self.node(start, QueryKind::File(path)))?
+            let path = self.string()?;
+            self.node(start, QueryKind::File(path))
         } else {
             let name = self.object_name()?;
             if self.is(0, "(") {
@@ -86,10 +91,12 @@ impl Parser<'_> {
         self.aliased(start, query, default_alias)
     }
 
+    /// What is inside parentheses after `FROM`, and whether it is a subquery.
+    ///
     /// `(VALUES ...` and `((...)` can start either, so they are read as a relation that may go on as a query.
     fn subquery_or_relation(&mut self) -> Result<(Query, bool)> {
         let start = self.next;
-        if self.starts_query(0) && !self.is(0, "VALUES") || self.is_subquery_operand() {
+        if (self.starts_query(0) && !self.is(0, "VALUES")) || self.is_subquery_operand() {
             return Ok((self.query()?, true));
         }
         let relation = self.relation()?;
@@ -119,21 +126,22 @@ impl Parser<'_> {
         Ok(Call::new(function, self.tuple_or_empty(Self::argument)?))
     }
 
-    pub(super) fn at_extension(&self) -> bool {
+    /// Whether a join, a `PIVOT` or an `UNPIVOT` is next.
+    pub(super) fn at_join_or_pivot(&self) -> bool {
         const STARTS: &[&str] =
             &["JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL", "PIVOT", "UNPIVOT"];
         self.is_any(0, STARTS)
     }
 
-    fn extensions(&mut self, start: usize, mut query: Query) -> Result<Query> {
-        while self.at_extension() {
-            query = self.extension(start, query)?;
+    fn joins_and_pivots(&mut self, start: usize, mut query: Query) -> Result<Query> {
+        while self.at_join_or_pivot() {
+            query = self.join_or_pivot(start, query)?;
         }
         Ok(query)
     }
 
     /// A join, pivot or unpivot of `input`.
-    pub(super) fn extension(&mut self, start: usize, input: Query) -> Result<Query> {
+    pub(super) fn join_or_pivot(&mut self, start: usize, input: Query) -> Result<Query> {
         if self.eat("UNPIVOT") {
             let unpivot = self.unpivot(input)?;
             return self.aliased(start, self.node(start, QueryKind::Unpivot(unpivot)), None);
@@ -142,7 +150,8 @@ impl Parser<'_> {
             let pivot = self.parenthesized(|p| p.pivot(input))?;
             return self.aliased(start, self.node(start, QueryKind::Pivot(pivot)), None);
         }
-        self.join(input).map(|join| self.node(start, QueryKind::Join(join)))
+        let join = self.join(input)?;
+        Ok(self.node(start, QueryKind::Join(join)))
     }
 
     fn join(&mut self, left: Query) -> Result<Join> {
@@ -150,13 +159,14 @@ impl Parser<'_> {
         let start = self.next;
         let natural = self.eat("NATURAL");
         let cross = self.eat("CROSS");
-        let mut kind = self.choose(&[("INNER", Inner), ("LEFT", Left), ("RIGHT", Right), ("FULL", Full)]);
+        let mut kind = self.eat_choice(&[("INNER", Inner), ("LEFT", Left), ("RIGHT", Right), ("FULL", Full)]);
         let outer = matches!(kind, Some(Left | Right | Full)) && self.eat("OUTER");
         if !outer && matches!(kind, None | Some(Left)) {
-            kind = self.choose(&[("SEMI", Semi), ("ANTI", Anti)]).or(kind);
+            kind = self.eat_choice(&[("SEMI", Semi), ("ANTI", Anti)]).or(kind);
         }
         self.expect("JOIN")?;
-        let (kind, lateral) = (kind.unwrap_or(Inner), self.eat("LATERAL"));
+        let kind = kind.unwrap_or(Inner);
+        let lateral = self.eat("LATERAL");
         let right = self.relation_primary()?;
         let criteria = if natural {
             JoinCriteria::Natural
@@ -213,7 +223,8 @@ impl Parser<'_> {
 
     fn column(&mut self) -> Result<Expr> {
         let start = self.next;
-        self.multipart_name().map(|parts| self.node(start, ExprKind::Name(parts)))
+        let parts = self.multipart_name()?;
+        Ok(self.node(start, ExprKind::Name(parts)))
     }
 
     /// `input`, under a `TABLESAMPLE` if one follows.
@@ -241,7 +252,7 @@ impl Parser<'_> {
             return Err(self.error(first, INVALID_TABLESAMPLE_FRACTION, "A sample is from 0 to 100 percent."));
         }
         self.expect(")")?;
-        let seed = self.after(&["REPEATABLE"], |p| p.parenthesized(Self::integer))?;
+        let seed = self.clause(&["REPEATABLE"], |p| p.parenthesized(Self::integer))?;
         Ok(self.node(start, QueryKind::Sample { input, fraction, seed }))
     }
 }

@@ -29,7 +29,7 @@ impl Parser<'_> {
             self.show()?
         } else if self.eat("EXPLAIN") {
             let extended = self.eat("EXTENDED");
-            self.choose(&[("FORMATTED", ()), ("CODEGEN", ()), ("COST", ())]);
+            self.eat_any(&["FORMATTED", "CODEGEN", "COST"]);
             Statement::Explain { query: self.query()?, extended }
         } else if is_among(self.peek(0), OTHER_STATEMENTS) {
             return Err(self.not_implemented(&format!("{} statements", self.peek(0).to_uppercase())));
@@ -42,7 +42,8 @@ impl Parser<'_> {
 
     fn set(&mut self) -> Result<Statement> {
         if self.eat_all(&["TIME", "ZONE"]) {
-            return Ok(Statement::SetTimeZone((!self.eat("LOCAL")).then(|| self.primary()).transpose()?));
+            let zone = if self.eat("LOCAL") { None } else { Some(self.primary()?) };
+            return Ok(Statement::SetTimeZone(zone));
         }
         if self.is_any(0, &["VAR", "VARIABLE", "CATALOG", "ROLE"]) && self.is_name(1) {
             return Err(self.not_implemented(&format!("SET {}", self.peek(0).to_uppercase())));
@@ -84,13 +85,17 @@ impl Parser<'_> {
     fn view_source(&mut self) -> Result<ViewSource> {
         let has_list = self.is(0, "(");
         if self.is(if has_list { self.after_group(0) } else { 0 }, "USING") {
-            let schema = has_list.then(|| self.parenthesized(Self::columns)).transpose()?;
+            let schema = if has_list { Some(self.parenthesized(Self::columns)?) } else { None };
             self.expect("USING")?;
             let format = self.multipart_name()?.join(".");
-            let options = self.after(&["OPTIONS"], |p| p.tuple(Self::option))?.unwrap_or_default();
+            let options = self.clause(&["OPTIONS"], |p| p.tuple(Self::option))?.unwrap_or_default();
             return Ok(ViewSource::Files { schema, format, options });
         }
-        let column = |p: &mut Self| p.name().and_then(|name| p.comment().map(|_| name));
+        let column = |p: &mut Self| {
+            let name = p.name()?;
+            p.comment()?;
+            Ok(name)
+        };
         let columns = if has_list { self.tuple(column)? } else { Vec::new() };
         self.comment()?;
         self.expect("AS")?;
@@ -112,15 +117,16 @@ impl Parser<'_> {
             return Err(self.not_implemented("functions written in Java"));
         }
         let parameters = self.tuple_or_empty(|p| {
-            let (name, data_type) = (p.declared_name()?, p.data_type()?);
-            let default = p.after(&["DEFAULT"], Self::expr)?;
+            let name = p.declared_name()?;
+            let data_type = p.data_type()?;
+            let default = p.clause(&["DEFAULT"], Self::expr)?;
             p.comment()?;
             Ok(SqlParameter { name, data_type, default })
         })?;
         let is_table = self.eat_all(&["RETURNS", "TABLE"]);
         let columns: Option<StructType> =
-            (is_table && self.is(0, "(")).then(|| self.parenthesized(Self::columns)).transpose()?;
-        let returns = self.after(&["RETURNS"], Self::data_type)?;
+            if is_table && self.is(0, "(") { Some(self.parenthesized(Self::columns)?) } else { None };
+        let returns = self.clause(&["RETURNS"], Self::data_type)?;
         const TRAITS: [&[&str]; 5] = [
             &["LANGUAGE", "SQL"],
             &["DETERMINISTIC"],
@@ -128,16 +134,15 @@ impl Parser<'_> {
             &["CONTAINS", "SQL"],
             &["READS", "SQL", "DATA"],
         ];
+        // These may come in any order, and change nothing here.
         while self.comment()?.is_some() || TRAITS.iter().any(|phrase| self.eat_all(phrase)) {}
         self.expect("RETURN")?;
         let start = self.next;
         let body = if is_table {
             FunctionBody::Table { returns: columns, query: self.query()? }
         } else if self.starts_query(0) {
-            FunctionBody::Scalar {
-                returns,
-                value: self.query().map(|q| self.node(start, ExprKind::ScalarSubquery(q)))?,
-            }
+            let query = self.query()?;
+            FunctionBody::Scalar { returns, value: self.node(start, ExprKind::ScalarSubquery(query)) }
         } else {
             FunctionBody::Scalar { returns, value: self.expr()? }
         };
@@ -145,11 +150,13 @@ impl Parser<'_> {
     }
 
     fn drop(&mut self) -> Result<Statement> {
-        self.choose(&[("TEMPORARY", ()), ("TEMP", ())]);
-        let Some(is_view) = self.choose(&[("VIEW", true), ("TABLE", true), ("FUNCTION", false)]) else {
+        self.eat_any(&["TEMPORARY", "TEMP"]);
+        let is_view = self.eat_any(&["VIEW", "TABLE"]);
+        if !is_view && !self.eat("FUNCTION") {
             return Err(self.not_implemented("dropping anything but a view or a function"));
-        };
-        let (if_exists, name) = (self.eat_all(&["IF", "EXISTS"]), self.object_name()?);
+        }
+        let if_exists = self.eat_all(&["IF", "EXISTS"]);
+        let name = self.object_name()?;
         Ok(if is_view { Statement::DropView { name, if_exists } } else { Statement::DropFunction { name, if_exists } })
     }
 
@@ -159,11 +166,12 @@ impl Parser<'_> {
             let name = if self.is_string(0) { self.string()? } else { self.text_until(&[";"]).replace('`', "") };
             return Ok(Statement::DescribeFunction { name, extended });
         }
-        if self.eat_keyword_before_operand("QUERY") || self.is(0, "(") || self.starts_query(0) && !self.is(0, "TABLE") {
+        if self.eat_keyword_before_operand("QUERY") || self.is(0, "(") || (self.starts_query(0) && !self.is(0, "TABLE"))
+        {
             return self.query().map(Statement::Describe);
         }
-        for noise in ["TABLE", "EXTENDED", "FORMATTED"] {
-            self.eat_keyword_before_operand(noise);
+        for ignored in ["TABLE", "EXTENDED", "FORMATTED"] {
+            self.eat_keyword_before_operand(ignored);
         }
         self.table_or_file().map(Statement::Describe)
     }
@@ -172,20 +180,25 @@ impl Parser<'_> {
         if self.eat_all(&["COLUMNS", "IN"]) || self.eat_all(&["COLUMNS", "FROM"]) {
             return self.table_or_file().map(Statement::ShowColumns);
         }
-        let (system, user) = self
-            .choose(&[("SYSTEM", (true, false)), ("USER", (false, true)), ("ALL", (true, true))])
-            .unwrap_or((true, true));
+        let system = !self.is(0, "USER");
+        let user = !self.is(0, "SYSTEM");
+        self.eat_any(&["SYSTEM", "USER", "ALL"]);
         let listings = [
             ("TABLES", Listing::Tables),
             ("VIEWS", Listing::Views),
             ("FUNCTIONS", Listing::Functions { system, user }),
         ];
         let what = self
-            .choose(&listings)
+            .eat_choice(&listings)
             .ok_or_else(|| self.not_implemented("SHOW but for TABLES, VIEWS, FUNCTIONS and COLUMNS"))?;
         self.eat("LIKE");
-        let pattern =
-            if self.is_string(0) { Some(self.strings()?) } else { self.is_name(0).then(|| self.name()).transpose()? };
+        let pattern = if self.is_string(0) {
+            Some(self.strings()?)
+        } else if self.is_name(0) {
+            Some(self.name()?)
+        } else {
+            None
+        };
         Ok(Statement::Show { what, pattern })
     }
 

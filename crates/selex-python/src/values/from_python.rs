@@ -16,7 +16,7 @@ use selex_types::condition::{
 };
 use selex_types::same_name;
 
-use super::{EPOCH_ORDINAL, known};
+use super::{EPOCH_ORDINAL, imports};
 use crate::errors::Result;
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -26,43 +26,54 @@ type Object<'py> = Bound<'py, PyAny>;
 pub(crate) enum Rules {
     /// A `STRING` takes anything, and the keys of a dict are exact.
     PySpark,
+    /// The same, but a decimal is rounded half to even, as PySpark rounds the result of a UDF.
+    UdfResult,
     /// As for a batch: a `STRING` takes only a string, and a name that is missing is tried in other cases.
     Projection,
 }
 
 /// The value of a literal, whose type follows from its class.
 pub(crate) fn literal(object: &Object<'_>) -> Result<Value> {
-    let (py, known) = (object.py(), known(object.py())?);
-    let data_type = match object {
+    from_python(object, &Field::new("literal", literal_type(object)?, true), Rules::PySpark)
+}
+
+fn literal_type(object: &Object<'_>) -> Result<DataType> {
+    let py = object.py();
+    let imports = imports(py)?;
+    // A subclass comes before its base: `bool` before `int`, and `datetime` before `date`.
+    Ok(match object {
         _ if object.is_none() => DataType::Null,
         _ if is::<PyString>(object) => DataType::STRING,
         _ if is::<PyBool>(object) => DataType::Boolean,
-        _ if is::<PyInt>(object) => object.extract::<i32>().map_or(DataType::Long, |_| DataType::Int),
+        _ if is::<PyInt>(object) && object.extract::<i32>().is_ok() => DataType::Int,
+        _ if is::<PyInt>(object) => DataType::Long,
         _ if is::<PyFloat>(object) => DataType::Double,
         _ if is::<PyBytes>(object) || is::<PyByteArray>(object) => DataType::Binary,
         _ if is::<PyDateTime>(object) => DataType::Timestamp,
         _ if is::<PyDate>(object) => DataType::Date,
         _ if is::<PyTime>(object) => DataType::Time(6),
         _ if is::<PyDelta>(object) => DataType::DAY_TO_SECOND,
-        _ if object.is_instance(known.variant.bind(py))? => DataType::Variant,
-        _ if object.is_instance(known.interval.bind(py))? => DataType::CalendarInterval,
-        _ if object.is_instance(known.decimal.bind(py))? => {
-            let text = object.str()?;
-            let sizes = DecimalText::parse(text.to_str()?.as_bytes()).map(|of| (of.precision(), of.scale()));
-            let (digits, scale) = sizes.unwrap_or((1, 0));
-            let precision = (digits - scale.min(0)).max(scale);
-            if precision > 38 {
-                let message = format!("A decimal has at most 38 digits, and {} has {precision}.", shown(object));
-                return Err(Error::new(DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION, message).into());
-            }
-            DataType::decimal(precision as u8, scale.max(0) as u8)
-        }
+        _ if object.is_instance(imports.variant.bind(py))? => DataType::Variant,
+        _ if object.is_instance(imports.interval.bind(py))? => DataType::CalendarInterval,
+        _ if object.is_instance(imports.decimal.bind(py))? => decimal_type(object)?,
         _ => {
             let message = format!("A {} cannot be a literal.", object.get_type().name()?);
             return Err(Error::new(UNSUPPORTED_FEATURE::LITERAL_TYPE, message).into());
         }
-    };
-    from_python(object, &Field::new("literal", data_type, true), Rules::PySpark)
+    })
+}
+
+/// The narrowest type that holds the digits of a `Decimal` as they are written.
+fn decimal_type(object: &Object<'_>) -> Result<DataType> {
+    let text = object.str()?;
+    let sizes = DecimalText::parse(text.to_str()?.as_bytes()).map(|of| (of.precision(), of.scale()));
+    let (digits, scale) = sizes.unwrap_or((1, 0));
+    let precision = (digits - scale.min(0)).max(scale);
+    if precision > 38 {
+        let message = format!("A decimal has at most 38 digits, and {} has {precision}.", shown(object));
+        return Err(Error::new(DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION, message).into());
+    }
+    Ok(DataType::decimal(precision as u8, scale.max(0) as u8))
 }
 
 /// `object` as a value of `field`.
@@ -73,7 +84,8 @@ pub(crate) fn from_python(object: &Object<'_>, field: &Field, rules: Rules) -> R
 /// A tuple, a list or a Row by position, or a dict or any other object by name. A missing name is NULL.
 pub(crate) fn fields_from_python(row: &Object<'_>, fields: &[Field], rules: Rules) -> Result<Vec<Value>> {
     if is::<PyTuple>(row) || is::<PyList>(row) {
-        let (found, wanted) = (row.len()?, fields.len());
+        let found = row.len()?;
+        let wanted = fields.len();
         if found != wanted {
             let message = format!("{} has {found} value(s) for {wanted} field(s).", shown(row));
             return Err(Error::new(FIELD_STRUCT_LENGTH_MISMATCH, message).into());
@@ -89,16 +101,18 @@ pub(crate) fn fields_from_python(row: &Object<'_>, fields: &[Field], rules: Rule
     }
     let member = |field: &Field| Ok(row.getattr_opt(&*field.name)?.filter(|member| !member.is_callable()));
     let members = fields.iter().map(member).collect::<PyResult<Vec<_>>>()?;
-    if !row.hasattr(intern!(row.py(), "__dict__"))? || !fields.is_empty() && members.iter().all(Option::is_none) {
+    let has_no_field = !fields.is_empty() && members.iter().all(Option::is_none);
+    if has_no_field || !row.hasattr(intern!(row.py(), "__dict__"))? {
         let message = format!("{} is not a row or a struct. Use a tuple, a dict or a Row.", shown(row));
         return Err(Error::new(FIELD_DATA_TYPE_UNACCEPTABLE, message).into());
     }
     members.into_iter().zip(fields).map(|(member, field)| convert(member, field)).collect()
 }
 
+/// The value that `dict` has for the field `name`.
 fn entry<'py>(dict: &Bound<'py, PyDict>, name: &str, rules: Rules) -> Result<Option<Object<'py>>> {
     let exact = dict.get_item(name)?;
-    if exact.is_some() || rules == Rules::PySpark {
+    if exact.is_some() || rules != Rules::Projection {
         return Ok(exact);
     }
     let is_named = |key: &Object<'_>| key.extract::<&str>().is_ok_and(|key| same_name(key, name, false));
@@ -109,6 +123,7 @@ fn entry<'py>(dict: &Bound<'py, PyDict>, name: &str, rules: Rules) -> Result<Opt
     }
 }
 
+/// The column, field or element that a value is converted for.
 #[derive(Clone, Copy)]
 struct Target<'a> {
     name: &'a str,
@@ -119,7 +134,8 @@ struct Target<'a> {
 
 impl Target<'_> {
     fn convert(self, object: &Object<'_>) -> Result<Value> {
-        let (py, name) = (object.py(), self.name);
+        let py = object.py();
+        let name = self.name;
         if object.is_none() && !self.nullable {
             return Err(Error::new(FIELD_NOT_NULLABLE_WITH_NAME, format!("`{name}` is NOT NULL, and is None.")).into());
         }
@@ -131,7 +147,7 @@ impl Target<'_> {
             {
                 text.to_str()?.into()
             }
-            of if of.is_string() && self.rules == Rules::PySpark => match object.cast::<PyBool>() {
+            of if of.is_string() && self.rules != Rules::Projection => match object.cast::<PyBool>() {
                 Ok(flag) => flag.is_true().to_string().into(),
                 Err(_) => object.str()?.to_str()?.into(),
             },
@@ -141,27 +157,36 @@ impl Target<'_> {
             DataType::Int if is_number => Value::Int(self.integer(object)?),
             DataType::Long if is_number => Value::Long(self.integer(object)?),
             DataType::YearMonthInterval(..) if is_number => Value::YearMonthInterval(self.integer(object)?),
-            DataType::Float if is_number && let Ok(number) = object.extract() => Value::Float(number),
-            DataType::Double if is_number && let Ok(number) = object.extract() => Value::Double(number),
+            DataType::Float if is_number && let Ok(number) = object.extract::<f32>() => {
+                self.check_exact(object, number.into())?;
+                Value::Float(number)
+            }
+            DataType::Double if is_number && let Ok(number) = object.extract() => {
+                self.check_exact(object, number)?;
+                Value::Double(number)
+            }
             DataType::Decimal(of)
-                if object.is_instance(known(py)?.decimal.bind(py))? || is_number && is::<PyInt>(object) =>
+                if object.is_instance(imports(py)?.decimal.bind(py))? || is_number && is::<PyInt>(object) =>
             {
-                let digits = parse_decimal(object.str()?.to_str()?.as_bytes(), of.precision, of.scale);
+                let text = if self.rules == Rules::UdfResult {
+                    round_half_even(object, of.scale).map_err(|_| self.out_of_range(object))?.str()?
+                } else {
+                    object.str()?
+                };
+                let digits = parse_decimal(text.to_str()?.as_bytes(), of.precision, of.scale);
                 Value::Decimal(digits.map_err(|_| self.out_of_range(object))?, *of)
             }
             DataType::Binary if let Ok(bytes) = object.cast::<PyBytes>() => bytes.as_bytes().into(),
             DataType::Binary if let Ok(bytes) = object.cast::<PyByteArray>() => bytes.to_vec().into(),
-            DataType::Date if is::<PyDate>(object) => {
-                Value::Date(object.call_method0(intern!(py, "toordinal"))?.extract::<i32>()? - EPOCH_ORDINAL)
-            }
+            DataType::Date if is::<PyDate>(object) => Value::Date(days_since_epoch(object)?),
             DataType::Timestamp if is::<PyDateTime>(object) => {
                 // A float has too few digits for the microseconds.
-                let fraction = part(object, intern!(py, "microsecond"))?;
+                let fraction = integer_attribute(object, intern!(py, "microsecond"))?;
                 let seconds: f64 = object.call_method0(intern!(py, "timestamp"))?.extract()?;
                 Value::Timestamp((seconds - fraction as f64 / 1e6).round() as i64 * MICROS_PER_SECOND + fraction)
             }
             DataType::TimestampNtz if is::<PyDateTime>(object) => {
-                let days = object.call_method0(intern!(py, "toordinal"))?.extract::<i32>()? - EPOCH_ORDINAL;
+                let days = days_since_epoch(object)?;
                 Value::TimestampNtz(i64::from(days) * MICROS_PER_DAY + micros_of_day(object)?)
             }
             DataType::Time(_) if is::<PyTime>(object) => Value::Time(micros_of_day(object)? * 1000),
@@ -172,7 +197,7 @@ impl Target<'_> {
             DataType::CalendarInterval if let Ok((months, days, micros)) = object.extract() => {
                 Value::CalendarInterval(Interval { months, days, micros })
             }
-            DataType::Variant if object.is_instance(known(py)?.variant.bind(py))? => Value::Variant {
+            DataType::Variant if object.is_instance(imports(py)?.variant.bind(py))? => Value::Variant {
                 value: object.getattr("value")?.extract()?,
                 metadata: object.getattr("metadata")?.extract()?,
             },
@@ -199,6 +224,14 @@ impl Target<'_> {
         }
     }
 
+    /// PySpark refuses an `int` that a float would round.
+    fn check_exact(self, object: &Object<'_>, converted: f64) -> Result<()> {
+        if self.rules != Rules::Projection && is::<PyInt>(object) && object.ne(converted)? {
+            return Err(self.out_of_range(object).into());
+        }
+        Ok(())
+    }
+
     fn wrong_type(self, object: &Object<'_>) -> Error {
         let class = object.get_type().name().map(|name| name.to_string()).unwrap_or_default();
         let message = format!("`{}` needs {}, and was given the {class} {}.", self.name, self.data_type, shown(object));
@@ -217,17 +250,29 @@ fn is<T: PyTypeCheck>(object: &Object<'_>) -> bool {
     object.is_instance_of::<T>()
 }
 
-fn part(object: &Object<'_>, name: &Bound<'_, PyString>) -> PyResult<i64> {
+fn integer_attribute(object: &Object<'_>, name: &Bound<'_, PyString>) -> PyResult<i64> {
     object.getattr(name)?.extract()
+}
+
+fn round_half_even<'py>(number: &Object<'py>, scale: u8) -> PyResult<Object<'py>> {
+    let py = number.py();
+    let imports = imports(py)?;
+    let unit = imports.decimal.bind(py).call1((format!("1E-{scale}"),))?;
+    imports.half_even.bind(py).call_method1(intern!(py, "quantize"), (number, unit))
+}
+
+fn days_since_epoch(date: &Object<'_>) -> PyResult<i32> {
+    Ok(date.call_method0(intern!(date.py(), "toordinal"))?.extract::<i32>()? - EPOCH_ORDINAL)
 }
 
 fn micros_of_day(time: &Object<'_>) -> PyResult<i64> {
     let py = time.py();
-    let minutes = part(time, intern!(py, "hour"))? * 60 + part(time, intern!(py, "minute"))?;
-    Ok((minutes * 60 + part(time, intern!(py, "second"))?) * MICROS_PER_SECOND
-        + part(time, intern!(py, "microsecond"))?)
+    let minutes = integer_attribute(time, intern!(py, "hour"))? * 60 + integer_attribute(time, intern!(py, "minute"))?;
+    Ok((minutes * 60 + integer_attribute(time, intern!(py, "second"))?) * MICROS_PER_SECOND
+        + integer_attribute(time, intern!(py, "microsecond"))?)
 }
 
+/// The start of the `repr` of `object`, for a message.
 fn shown(object: &Object<'_>) -> String {
     format!("{object:?}").chars().take(200).collect()
 }

@@ -7,14 +7,17 @@ pub(crate) use from_python::{Rules, fields_from_python, from_python, literal};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDateTime, PyTuple};
-pub(crate) use to_python::Reader;
+use selex::DecimalType;
+pub(crate) use to_python::ToPython;
 
 /// What `date.toordinal()` gives for 1970-01-01.
 const EPOCH_ORDINAL: i32 = 719_163;
 
-/// Python's objects that conversions need.
-struct Known {
+/// The Python objects that conversions need. They are imported once.
+struct Imports {
     decimal: Py<PyAny>,
+    /// A `decimal.Context` that rounds half to even, with room for any decimal of the engine.
+    half_even: Py<PyAny>,
     row: Py<PyAny>,
     variant: Py<PyAny>,
     interval: Py<PyAny>,
@@ -24,12 +27,14 @@ struct Known {
     epoch: Py<PyAny>,
 }
 
-fn known(py: Python<'_>) -> PyResult<&Known> {
-    static KNOWN: PyOnceLock<Known> = PyOnceLock::new();
-    KNOWN.get_or_try_init(py, || {
+fn imports(py: Python<'_>) -> PyResult<&Imports> {
+    static IMPORTS: PyOnceLock<Imports> = PyOnceLock::new();
+    IMPORTS.get_or_try_init(py, || {
+        let decimal = py.import("decimal")?;
         let rows = py.import("selex.sql._row")?;
-        Ok(Known {
-            decimal: py.import("decimal")?.getattr("Decimal")?.unbind(),
+        Ok(Imports {
+            decimal: decimal.getattr("Decimal")?.unbind(),
+            half_even: decimal.call_method1("Context", (DecimalType::MAX_PRECISION, "ROUND_HALF_EVEN"))?.unbind(),
             row: rows.getattr("Row")?.unbind(),
             variant: rows.getattr("VariantVal")?.unbind(),
             interval: rows.getattr("CalendarInterval")?.unbind(),

@@ -7,36 +7,36 @@ use selex::{DataType, Field, Value};
 use selex_text::calendar::{Date, MICROS_PER_DAY, MICROS_PER_SECOND};
 use selex_text::number::write_decimal;
 
-use super::known;
+use super::imports;
 
 /// Converts the values of one type. It holds the names of the fields, which all rows share.
-pub(crate) struct Reader {
+pub(crate) struct ToPython {
     names: Option<Py<PyList>>,
     /// The `__dict__` of each row.
     attributes: Option<Py<PyDict>>,
-    children: Vec<Reader>,
+    children: Vec<ToPython>,
 }
 
-impl Reader {
-    pub(crate) fn new(py: Python<'_>, data_type: &DataType) -> PyResult<Reader> {
+impl ToPython {
+    pub(crate) fn new(py: Python<'_>, data_type: &DataType) -> PyResult<ToPython> {
         let children = match data_type {
-            DataType::Struct(fields) => return Reader::of_rows(py, fields),
-            DataType::Array(array) => vec![Reader::new(py, &array.element)?],
-            DataType::Map(map) => vec![Reader::new(py, &map.key)?, Reader::new(py, &map.value)?],
+            DataType::Struct(fields) => return ToPython::of_fields(py, fields),
+            DataType::Array(array) => vec![ToPython::new(py, &array.element)?],
+            DataType::Map(map) => vec![ToPython::new(py, &map.key)?, ToPython::new(py, &map.value)?],
             _ => Vec::new(),
         };
-        Ok(Reader { names: None, attributes: None, children })
+        Ok(ToPython { names: None, attributes: None, children })
     }
 
-    pub(crate) fn of_rows(py: Python<'_>, fields: &[Field]) -> PyResult<Reader> {
+    pub(crate) fn of_fields(py: Python<'_>, fields: &[Field]) -> PyResult<ToPython> {
         let names = PyList::new(py, fields.iter().map(|field| &*field.name))?.unbind();
-        let children = fields.iter().map(|field| Reader::new(py, &field.data_type)).collect::<PyResult<_>>()?;
+        let children = fields.iter().map(|field| ToPython::new(py, &field.data_type)).collect::<PyResult<_>>()?;
         let attributes = [("__fields__", &names)].into_py_dict(py)?.unbind();
-        Ok(Reader { names: Some(names), attributes: Some(attributes), children })
+        Ok(ToPython { names: Some(names), attributes: Some(attributes), children })
     }
 
     #[deny(clippy::wildcard_enum_match_arm)]
-    pub(crate) fn read<'py>(&self, py: Python<'py>, value: Value) -> PyResult<Bound<'py, PyAny>> {
+    pub(crate) fn convert<'py>(&self, py: Python<'py>, value: Value) -> PyResult<Bound<'py, PyAny>> {
         match value {
             Value::Null => Ok(py.None().into_bound(py)),
             Value::Boolean(flag) => flag.into_bound_py_any(py),
@@ -51,41 +51,46 @@ impl Reader {
             Value::Decimal(digits, of) => {
                 let mut text = Vec::with_capacity(42);
                 write_decimal(&mut text, digits, of.scale);
-                known(py)?.decimal.bind(py).call1((String::from_utf8_lossy(&text),))
+                imports(py)?.decimal.bind(py).call1((String::from_utf8_lossy(&text),))
             }
             Value::Date(days) => {
                 let date = Date::from_days(days);
                 Ok(PyDate::new(py, date.year, date.month as u8, date.day as u8)?.into_any())
             }
             Value::Timestamp(micros) => {
-                // Whole seconds, as a float would lose digits.
+                // The microseconds are set afterwards, because a float of seconds would lose digits.
                 let whole = micros.div_euclid(MICROS_PER_SECOND);
                 let local = py.get_type::<PyDateTime>().call_method1(intern!(py, "fromtimestamp"), (whole,))?;
                 let parts = PyDict::new(py);
                 parts.set_item(intern!(py, "microsecond"), micros.rem_euclid(MICROS_PER_SECOND))?;
                 local.call_method(intern!(py, "replace"), (), Some(&parts))
             }
-            Value::TimestampNtz(micros) => known(py)?.epoch.bind(py).add(duration(py, micros)?),
-            Value::Time(nanos) => self.read(py, Value::TimestampNtz(nanos / 1000))?.call_method0(intern!(py, "time")),
+            Value::TimestampNtz(micros) => imports(py)?.epoch.bind(py).add(duration(py, micros)?),
+            Value::Time(nanos) => {
+                self.convert(py, Value::TimestampNtz(nanos / 1000))?.call_method0(intern!(py, "time"))
+            }
             Value::DayTimeInterval(micros) => Ok(duration(py, micros)?.into_any()),
-            Value::CalendarInterval(of) => known(py)?.interval.bind(py).call1((of.months, of.days, of.micros)),
-            Value::Variant { value, metadata } => known(py)?.variant.bind(py).call1((value, metadata)),
+            Value::CalendarInterval(of) => imports(py)?.interval.bind(py).call1((of.months, of.days, of.micros)),
+            Value::Variant { value, metadata } => imports(py)?.variant.bind(py).call1((value, metadata)),
             Value::Array(elements) => {
-                let elements = elements.into_iter().map(|element| self.children[0].read(py, element));
+                let elements = elements.into_iter().map(|element| self.children[0].convert(py, element));
                 elements.collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py)
             }
             Value::Map(entries) => {
                 let dict = PyDict::new(py);
                 for (key, value) in entries {
-                    dict.set_item(self.children[0].read(py, key)?, self.children[1].read(py, value)?)?;
+                    dict.set_item(self.children[0].convert(py, key)?, self.children[1].convert(py, value)?)?;
                 }
                 Ok(dict.into_any())
             }
             Value::Struct(fields) => {
                 // Row's own constructor and `__setattr__` are written in Python, and would take most of the time.
-                let known = known(py)?;
-                let row = known.new_tuple.bind(py).call1((&known.row, PyTuple::new(py, self.fields(py, fields)?)?))?;
-                known.set_attribute.bind(py).call1((&row, intern!(py, "__dict__"), &self.attributes))?;
+                let imports = imports(py)?;
+                let row = imports
+                    .new_tuple
+                    .bind(py)
+                    .call1((&imports.row, PyTuple::new(py, self.convert_fields(py, fields)?)?))?;
+                imports.set_attribute.bind(py).call1((&row, intern!(py, "__dict__"), &self.attributes))?;
                 Ok(row)
             }
             _ => unreachable!("every kind of value is listed"),
@@ -93,21 +98,23 @@ impl Reader {
     }
 
     /// The fields of a struct.
-    pub(crate) fn fields<'py>(&self, py: Python<'py>, values: Vec<Value>) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        self.children.iter().zip(values).map(|(reader, value)| reader.read(py, value)).collect()
+    pub(crate) fn convert_fields<'py>(&self, py: Python<'py>, values: Vec<Value>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        self.children.iter().zip(values).map(|(child, value)| child.convert(py, value)).collect()
     }
 
     /// The fields of a struct, by name.
-    pub(crate) fn dict<'py>(&self, py: Python<'py>, values: Vec<Value>) -> PyResult<Bound<'py, PyDict>> {
-        let (dict, names) = (PyDict::new(py), self.names.iter().flat_map(|names| names.bind(py)));
-        for ((name, reader), value) in names.zip(&self.children).zip(values) {
-            dict.set_item(name, reader.read(py, value)?)?;
+    pub(crate) fn convert_to_dict<'py>(&self, py: Python<'py>, values: Vec<Value>) -> PyResult<Bound<'py, PyDict>> {
+        let dict = PyDict::new(py);
+        let names = self.names.iter().flat_map(|names| names.bind(py));
+        for ((name, child), value) in names.zip(&self.children).zip(values) {
+            dict.set_item(name, child.convert(py, value)?)?;
         }
         Ok(dict)
     }
 }
 
 fn duration(py: Python<'_>, micros: i64) -> PyResult<Bound<'_, PyDelta>> {
-    let (days, rest) = (micros.div_euclid(MICROS_PER_DAY), micros.rem_euclid(MICROS_PER_DAY));
+    let days = micros.div_euclid(MICROS_PER_DAY);
+    let rest = micros.rem_euclid(MICROS_PER_DAY);
     PyDelta::new(py, days as i32, (rest / MICROS_PER_SECOND) as i32, (rest % MICROS_PER_SECOND) as i32, false)
 }

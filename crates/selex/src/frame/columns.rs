@@ -57,7 +57,8 @@ impl DataFrame {
 
     /// This frame under the names, types and nullability of `schema`, column by column. Values are cast as `CAST` does.
     pub fn assume_schema(&self, schema: impl IntoSchema) -> Result<DataFrame> {
-        let (target, columns) = (self.session.parse_schema(schema)?.spark, self.relation.scope.attributes());
+        let target = self.session.parse_schema(schema)?.spark;
+        let columns = self.relation.scope.attributes();
         if target.len() != columns.len() {
             bail!(AXIS_LENGTH_MISMATCH, "The schema has {} column(s), and the data {}.", target.len(), columns.len());
         }

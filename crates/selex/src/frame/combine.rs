@@ -46,8 +46,10 @@ impl DataFrame {
         value: &str,
     ) -> Result<DataFrame> {
         let sets: Vec<_> = exprs(values).into_iter().map(|value| (vec![value], None)).collect();
-        let (ids, sets) = (Some(exprs(ids)), (!sets.is_empty()).then_some(sets));
-        let (name_column, value_columns) = (name.to_owned(), vec![value.to_owned()]);
+        let ids = Some(exprs(ids));
+        let sets = (!sets.is_empty()).then_some(sets);
+        let name_column = name.to_owned();
+        let value_columns = vec![value.to_owned()];
         self.step(|input| {
             QueryKind::Unpivot(Unpivot { input, ids, sets, name_column, value_columns, include_nulls: true })
         })
@@ -55,7 +57,8 @@ impl DataFrame {
 
     /// The plan that will run, as `EXPLAIN` gives it. If `extended`, the plan as it was written comes first.
     pub fn explain_string(&self, extended: bool) -> Result<String> {
-        let (plan, settings) = (&self.relation.plan, self.session.settings());
+        let plan = &self.relation.plan;
+        let settings = self.session.settings();
         selex_types::guarded(|| {
             let written =
                 if extended { format!("== Analyzed Plan ==\n{}\n", plan.explain(&settings)) } else { String::new() };

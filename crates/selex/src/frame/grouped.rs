@@ -9,7 +9,7 @@ use crate::window::exprs;
 use crate::{Column, IntoColumn, call_function, lit};
 
 /// Spark's default for `spark.sql.pivotMaxValues`.
-const MOST_PIVOT_VALUES: usize = 10_000;
+const MAX_PIVOT_VALUES: usize = 10_000;
 
 /// A frame whose rows are in groups. [`agg`](Self::agg) makes a frame of it again.
 #[derive(Clone, Debug)]
@@ -105,18 +105,21 @@ impl GroupedData {
             bail!(UNSUPPORTED_FEATURE::PIVOT_AFTER_GROUP_BY, "`pivot` can only follow `group_by`.");
         }
         let column = column.into_column();
-        let values = values.map_or_else(|| self.distinct_values(&column), |values| Ok(exprs(values)))?;
+        let values = match values {
+            Some(values) => exprs(values),
+            None => self.distinct_values(&column)?,
+        };
         Ok(GroupedData { pivot: Some((column.0, values)), ..self.clone() })
     }
 
     fn distinct_values(&self, column: &Column) -> Result<Vec<ast::Expr>> {
         let sorted = self.frame.select([column.clone()])?.distinct()?.order_by([lit(1)])?;
-        let (values, data_type) =
-            (sorted.limit(MOST_PIVOT_VALUES + 1).values()?.concat(), &sorted.schema()[0].data_type);
-        if values.len() > MOST_PIVOT_VALUES {
+        let values = sorted.limit(MAX_PIVOT_VALUES + 1).values()?.concat();
+        let data_type = &sorted.schema()[0].data_type;
+        if values.len() > MAX_PIVOT_VALUES {
             bail!(
                 _LEGACY_ERROR_TEMP_1324,
-                "The pivot column has over {MOST_PIVOT_VALUES} values. List the ones that you want."
+                "The pivot column has over {MAX_PIVOT_VALUES} values. List the ones that you want."
             );
         }
         Ok(values.into_iter().map(|value| ast::ExprKind::Literal(value, data_type.clone()).into()).collect())

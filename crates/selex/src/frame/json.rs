@@ -19,6 +19,8 @@ use crate::Column;
 
 /// How [`DataFrame::from_json_with`] expands columns.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+#[must_use]
 pub struct JsonExpansion {
     /// Whether a field is called `column_field`, and not just `field`.
     pub prefix: bool,
@@ -27,6 +29,29 @@ pub struct JsonExpansion {
     pub errors: Option<String>,
     /// The types of those columns that are not to be inferred. Keys that such a type lacks are ignored.
     pub schemas: Vec<(String, DataType)>,
+}
+
+impl JsonExpansion {
+    /// The options of [`DataFrame::from_json`].
+    pub fn new() -> JsonExpansion {
+        JsonExpansion::default()
+    }
+
+    /// Says whether a field is called `column_field`.
+    pub fn prefix(self, prefix: bool) -> JsonExpansion {
+        JsonExpansion { prefix, ..self }
+    }
+
+    /// Makes text that cannot be read NULL, and lists each such failure in a last column called `name`.
+    pub fn errors(self, name: impl Into<String>) -> JsonExpansion {
+        JsonExpansion { errors: Some(name.into()), ..self }
+    }
+
+    /// Gives `column` a type, so that it is not inferred.
+    pub fn schema(mut self, column: impl Into<String>, data_type: DataType) -> JsonExpansion {
+        self.schemas.push((column.into(), data_type));
+        self
+    }
 }
 
 /// JSON.
@@ -56,15 +81,16 @@ impl DataFrame {
             columns.into_iter().map(|name| self.text_column(name.as_ref())).collect::<Result<Vec<_>>>()?;
         positions.sort_unstable();
         positions.dedup();
-        let pinned = how
-            .schemas
-            .iter()
-            .map(|(name, data_type)| data_type.check().and_then(|()| Ok((self.text_column(name)?, data_type))));
-        let pinned: HashMap<usize, &DataType> = pinned.collect::<Result<_>>()?;
+        let mut pinned = HashMap::new();
+        for (name, data_type) in &how.schemas {
+            data_type.check()?;
+            pinned.insert(self.text_column(name)?, data_type);
+        }
         let unknown: Vec<usize> = positions.iter().copied().filter(|at| !pinned.contains_key(at)).collect();
         let inferred = self.infer_json(&unknown, how.errors.is_none())?;
 
-        let (names, mut items) = (self.columns(), self.own_columns());
+        let names = self.columns();
+        let mut items = self.own_columns();
         for &at in &positions {
             let (data_type, is_inferred) = match unknown.binary_search(&at) {
                 Ok(place) => (&inferred[place], true),
@@ -121,7 +147,8 @@ impl DataFrame {
         }
         let own = self.own_columns();
         let texts = self.project(positions.iter().map(|&at| own[at].clone()).collect())?;
-        let (names, options) = (texts.columns(), ReadOptions::for_column(&self.session.settings())?);
+        let names = texts.columns();
+        let options = ReadOptions::for_column(&self.session.settings())?;
         let start = || Vec::from_iter(names.iter().map(|_| Inference::new(&options)));
         let add = |inferences: &mut Vec<Inference>, _, batch: &Batch| {
             let columns = inferences.iter_mut().zip(&batch.columns).zip(&names);
@@ -133,7 +160,9 @@ impl DataFrame {
         let mut all = start();
         guarded(|| {
             for found in texts.run()?.imported().fold(start, add)? {
-                all.iter_mut().zip(found).for_each(|(all, found)| all.merge(found));
+                for (all, found) in all.iter_mut().zip(found) {
+                    all.merge(found);
+                }
             }
             all.iter().map(Inference::value_type).collect()
         })
@@ -143,13 +172,16 @@ impl DataFrame {
 fn add_column(inference: &mut Inference, texts: &dyn Array, must_be_json: bool) -> Result<()> {
     let texts = texts.as_string::<i32>();
     for (row, (buffer, place)) in places(texts).enumerate().filter(|(row, _)| texts.is_valid(*row)) {
-        if let (Err(why), true) = (inference.add_value(buffer, place.clone()), must_be_json) {
+        if let Err(why) = inference.add_value(buffer, place.clone())
+            && must_be_json
+        {
             return Err(why.to_error(&buffer[place], STRICT_ADVICE).at_row(row as u64));
         }
     }
     inference.check()
 }
 
+/// `text` parsed as `data_type`. If it `needs_every_key`, a key that the type lacks is an error.
 fn parse_as(data_type: DataType, needs_every_key: bool, text: ast::Expr) -> Column {
     let mut function = Function::new("from_json", "");
     function.generic([("json", STRING)], move |b| {
@@ -158,7 +190,7 @@ fn parse_as(data_type: DataType, needs_every_key: bool, text: ast::Expr) -> Colu
     Column::of_function(function, text)
 }
 
-/// By position, as the names of two fields may differ only in case.
+/// A field of the struct `value`. It goes by position, because the names of two fields may differ only in case.
 fn field_at(position: usize, value: ast::Expr) -> Column {
     let mut function = Function::new("field", "");
     function.generic([("struct", ANY)], move |b| Ok(b.args[0].field(position)));

@@ -67,6 +67,7 @@ impl DataFrame {
         let parts = split_name(name)?;
         let case_sensitive = self.session.settings().case_sensitive;
         let id = selected.relation.scope.columns[0].attribute.id;
+        // The first `used` parts of the name are the column, with any qualifier. The others are nested fields.
         let (id, used) = match self.relation.scope.named(&parts[0], case_sensitive).next() {
             _ if self.relation.scope.with_id(id).is_some() => (id, parts.len()),
             Some(root) => (root.attribute.id, 1),
@@ -74,8 +75,12 @@ impl DataFrame {
         };
         let reference = if self.relation.scope.has_twin(id) { HostExpr::OwnColumn } else { HostExpr::Column };
         let root = Column(reference(id, parts[used - 1].as_str().into()).into());
-        let field = parts[used..].iter().fold(root, |base, field| base.get_field(field));
-        Ok(if used < parts.len() { field.alias(&parts[parts.len() - 1]) } else { field })
+        let Some(last) = parts[used..].last() else { return Ok(root) };
+        let mut field = root;
+        for name in &parts[used..] {
+            field = field.get_field(name);
+        }
+        Ok(field.alias(last))
     }
 }
 
@@ -112,7 +117,8 @@ impl DataFrame {
         columns: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Column>)>,
     ) -> Result<DataFrame> {
         let case_sensitive = self.session.settings().case_sensitive;
-        let (mut items, mut names) = (Vec::new(), Vec::<String>::new());
+        let mut items = Vec::new();
+        let mut names = Vec::<String>::new();
         for (name, column) in columns {
             let name = name.as_ref();
             if names.iter().any(|earlier| same_name(earlier, name, case_sensitive)) {
@@ -136,7 +142,9 @@ impl DataFrame {
     /// This frame without the columns that have these names. A name that no column has is ignored.
     pub fn drop(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<DataFrame> {
         let mut items: Vec<_> = self.own_columns().into_iter().map(Some).collect();
-        names.into_iter().flat_map(|name| self.positions(name.as_ref())).for_each(|position| items[position] = None);
+        for position in names.into_iter().flat_map(|name| self.positions(name.as_ref())) {
+            items[position] = None;
+        }
         self.project(items.into_iter().flatten().collect())
     }
 
@@ -199,9 +207,9 @@ impl DataFrame {
     }
 
     pub(crate) fn project_listing_errors(&self, items: &[ast::Expr], errors: &str) -> Result<DataFrame> {
-        Ok(self
-            .session
-            .frame(self.session.analyze(|analyzer| analyzer.select_listing_errors(&self.relation, items, errors))?))
+        let relation =
+            self.session.analyze(|analyzer| analyzer.select_listing_errors(&self.relation, items, errors))?;
+        Ok(self.session.frame(relation))
     }
 
     /// A reference to each column, which holds even if names are repeated.

@@ -12,6 +12,8 @@ use crate::{Column, DataFrame, IntoCondition, IntoSchema, IntoType};
 
 /// How [`DataFrame::flatten_with`] flattens.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
+#[must_use]
 pub struct Flatten {
     /// What joins the names on the way to a leaf. It is `_` by default.
     pub separator: String,
@@ -24,6 +26,28 @@ pub struct Flatten {
 impl Default for Flatten {
     fn default() -> Flatten {
         Flatten { separator: "_".to_owned(), depth: None, explode: Vec::new() }
+    }
+}
+
+impl Flatten {
+    /// The options of [`DataFrame::flatten`].
+    pub fn new() -> Flatten {
+        Flatten::default()
+    }
+
+    /// Joins the names on the way to a leaf with `separator`.
+    pub fn separator(self, separator: impl Into<String>) -> Flatten {
+        Flatten { separator: separator.into(), ..self }
+    }
+
+    /// Opens only `depth` levels of structs.
+    pub fn depth(self, depth: usize) -> Flatten {
+        Flatten { depth: Some(depth), ..self }
+    }
+
+    /// Turns the arrays at `paths` into rows.
+    pub fn explode(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Flatten {
+        Flatten { explode: paths.into_iter().map(Into::into).collect(), ..self }
     }
 }
 
@@ -96,7 +120,11 @@ impl Column {
 
     /// This struct without the fields at `paths`. A last name that no field has is ignored.
     pub fn drop_fields(self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Column {
-        paths.into_iter().fold(self, |base, path| base.update_fields(path.as_ref(), dropping_field, None))
+        let mut column = self;
+        for path in paths {
+            column = column.update_fields(path.as_ref(), dropping_field, None);
+        }
+        column
     }
 
     fn update_fields(self, path: &str, function: fn(Vec<String>) -> Function, value: Option<Column>) -> Column {

@@ -14,6 +14,8 @@ use crate::output::Output;
 use crate::rows::read_row;
 
 /// The batches of a running frame, in order. Only a few are computed ahead of the reader.
+///
+/// Dropping it stops the query, and waits for the query's threads.
 pub struct BatchStream {
     schema: SchemaRef,
     batches: Box<dyn Iterator<Item = Result<RecordBatch>> + Send>,
@@ -50,7 +52,7 @@ impl DataFrame {
     pub fn collect_with_schema(&self) -> Result<(SchemaRef, Vec<RecordBatch>)> {
         let stream = self.run()?;
         let output = Output::new(stream.columns.clone(), stream.execution.settings());
-        Ok((output.schema.clone(), hold(stream, 0, move |batch| output.batch(batch.columns, batch.rows))?))
+        Ok((output.schema.clone(), materialize(stream, 0, move |batch| output.batch(batch.columns, batch.rows))?))
     }
 
     /// The rows as they are computed.
@@ -167,7 +169,8 @@ impl DataFrame {
     pub fn show_string(&self, rows: usize, truncate: usize, vertical: bool) -> Result<String> {
         let schema = self.schema();
         guarded(|| {
-            let (mut table, mut seen) = (Table::new(&schema, truncate, &self.session.settings()), 0);
+            let mut table = Table::new(&schema, truncate, &self.session.settings());
+            let mut seen = 0;
             for batch in self.limit(rows.saturating_add(1)).run()?.imported().map_ordered(Ok) {
                 let batch = batch?;
                 table.push(&batch.columns, batch.rows.min(rows.saturating_sub(seen)));
@@ -187,17 +190,16 @@ impl DataFrame {
         guarded(|| {
             let improved = if execution.settings().rewrites { optimize(plan)? } else { plan.clone() };
             let mut stream = execution.stream(&improved)?.select(plan.output())?;
-            stream
-                .columns
-                .iter_mut()
-                .zip(plan.output())
-                .for_each(|(column, output)| column.field = output.field.clone());
+            for (column, output) in stream.columns.iter_mut().zip(plan.output()) {
+                column.field = output.field.clone();
+            }
             Ok(stream)
         })
     }
 
     fn printer(&self) -> impl Fn(Batch) -> Vec<Vec<Option<String>>> + use<> {
-        let (schema, settings) = (self.schema(), self.session.settings());
+        let schema = self.schema();
+        let settings = self.session.settings();
         move |batch| {
             let columns = batch.columns.iter().zip(schema.iter());
             let printers: Vec<_> =
@@ -212,12 +214,12 @@ impl DataFrame {
     ) -> Result<Vec<Vec<T>>> {
         let stream = self.run()?.imported();
         let row_size = size_of::<Vec<T>>() + stream.columns.len() * size_of::<T>();
-        Ok(hold(stream, row_size, move |batch| Ok(rows_of(batch)))?.into_iter().flatten().collect())
+        Ok(materialize(stream, row_size, move |batch| Ok(rows_of(batch)))?.into_iter().flatten().collect())
     }
 }
 
 /// What `convert` makes of every batch, within the memory limit. A row takes `row_size` bytes besides its data.
-fn hold<T: Send + 'static>(
+fn materialize<T: Send + 'static>(
     stream: Stream,
     row_size: usize,
     convert: impl Fn(Batch) -> Result<T> + Send + Sync + 'static,
@@ -227,5 +229,11 @@ fn hold<T: Send + 'static>(
         let data: usize = batch.columns.iter().map(|column| layout::size(column)).sum();
         Ok((size_of::<T>() + data + batch.rows * row_size, convert(batch)?))
     });
-    measured.map(|held| held.and_then(|(bytes, converted)| memory.grow(bytes).map(|()| converted))).collect()
+    let mut results = Vec::new();
+    for measured in measured {
+        let (bytes, converted) = measured?;
+        memory.grow(bytes)?;
+        results.push(converted);
+    }
+    Ok(results)
 }

@@ -14,9 +14,10 @@ impl DataFrame {
         let value = value.into();
         let given = value.data_type();
         let fits = |own: &DataType| {
-            *own == given || own.is_numeric() && given.is_numeric() || own.is_string() && given.is_string()
+            *own == given || (own.is_numeric() && given.is_numeric()) || (own.is_string() && given.is_string())
         };
-        let (schema, mut items) = (self.schema(), self.own_columns());
+        let schema = self.schema();
+        let mut items = self.own_columns();
         for position in self.positions_of(names)?.into_iter().filter(|&at| fits(&schema[at].data_type)) {
             items[position] = filled(Column(items[position].clone()), &schema[position], value.clone()).0;
         }
@@ -28,7 +29,8 @@ impl DataFrame {
         &self,
         values: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Value>)>,
     ) -> Result<DataFrame> {
-        let (schema, mut items) = (self.schema(), self.own_columns());
+        let schema = self.schema();
+        let mut items = self.own_columns();
         for (name, value) in values {
             let value = value.into();
             for position in self.positions_of(Some(&[name.as_ref()]))? {
@@ -48,19 +50,17 @@ impl DataFrame {
         };
         let schema = self.select(columns.clone())?.schema();
         let least = least.unwrap_or(columns.len());
-        let present = columns
-            .into_iter()
-            .zip(schema.iter())
-            .map(|(column, field)| without_nan(column, &field.data_type).is_not_null());
-        self.filter(
-            present.fold(lit(0i64), |count, is_present| count + is_present.cast(DataType::Long)).ge(least as i64),
-        )
+        let mut present = lit(0i64);
+        for (column, field) in columns.into_iter().zip(schema.iter()) {
+            present = present + without_nan(column, &field.data_type).is_not_null().cast(DataType::Long);
+        }
+        self.filter(present.ge(least as i64))
     }
 
     /// The count, mean, standard deviation, minimum and maximum of the columns named, or of all numbers and strings.
     pub fn describe(&self, names: &[&str]) -> Result<DataFrame> {
-        if names.is_empty() { self.clone() } else { self.select(names)? }
-            .summary(&["count", "mean", "stddev", "min", "max"])
+        let described = if names.is_empty() { self.clone() } else { self.select(names)? };
+        described.summary(&["count", "mean", "stddev", "min", "max"])
     }
 
     /// A row of strings for each of `statistics` of the numeric and string columns.

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
+use arrow_schema::SchemaRef;
 use selex_analyzer::{Analyzer, Catalog, Relation};
 use selex_eval::{Form, InputColumn, Projector, errors_type};
-use selex_expr::{Builtin, CastMode, Expr, Function};
+use selex_expr::{Builtin, CastMode, Expr, Function, Volatility};
 use selex_parser::ast;
 use selex_planner::{Attribute, Operator, Plan, RequiredColumns};
 use selex_types::condition::{COLUMN_ALREADY_EXISTS, INSERT_COLUMN_ARITY_MISMATCH, UNSUPPORTED_EXPR_FOR_OPERATOR};
 use selex_types::{Error, Field, Result, Settings, Span, StructType, bail, error, guarded};
 
-use super::{Compiled, Predicate, Projection};
+use super::{ColumnsRead, Compiled, Predicate, Projection};
 use crate::output::Output;
 use crate::schema::PendingSchema;
 use crate::session::Names;
@@ -41,12 +42,11 @@ impl std::fmt::Debug for ProjectionBuilder {
 
 impl ProjectionBuilder {
     pub(super) fn new(schema: impl IntoSchema) -> ProjectionBuilder {
-        let (settings, functions, parameters) = Default::default();
         ProjectionBuilder(PendingSchema::new(schema).map(|schema| Options {
             schema,
-            settings,
-            functions,
-            parameters,
+            settings: Settings::default(),
+            functions: Names::default(),
+            parameters: Parameters::default(),
             errors: None,
             target: None,
             checks_strings: false,
@@ -61,7 +61,8 @@ impl ProjectionBuilder {
     /// Makes `function`, a closure or a [`Udf`](crate::Udf), callable as `name`.
     pub fn udf<M>(self, name: &str, function: impl IntoUdf<M>) -> Self {
         self.with(|options| {
-            function.into_udf().declare(name).map(|function| drop(options.functions.insert(name, function, false)))
+            options.functions.insert(name, function.into_udf().declare(name)?, false);
+            Ok(())
         })
     }
 
@@ -82,7 +83,10 @@ impl ProjectionBuilder {
     /// Results, and the fields of structs, go to their own names if all have one, and otherwise by position. One that
     /// would then pass over its own name is an error.
     pub fn output_schema(self, target: impl IntoSchema) -> Self {
-        self.with(|options| PendingSchema::new(target).map(|target| options.target = Some(target)))
+        self.with(|options| {
+            options.target = Some(PendingSchema::new(target)?);
+            Ok(())
+        })
     }
 
     /// Checks that the strings which expressions read are UTF-8, for batches that come by the C data interface.
@@ -105,7 +109,10 @@ impl ProjectionBuilder {
     }
 
     fn with(self, change: impl FnOnce(&mut Options) -> Result<()>) -> Self {
-        ProjectionBuilder(self.0.and_then(|mut options| change(&mut options).map(|()| options)))
+        ProjectionBuilder(self.0.and_then(|mut options| {
+            change(&mut options)?;
+            Ok(options)
+        }))
     }
 }
 
@@ -138,37 +145,52 @@ impl Options {
         }
         analyzer.env.improve(&mut exprs)?;
 
-        let needs = RequiredColumns::of(&exprs);
-        let (mut inputs, mut positions, mut input_needs) = (Vec::new(), Vec::new(), Vec::new());
-        for (position, column) in input.plan.output().iter().enumerate() {
-            let Some(need) = needs.get(column.id) else { continue };
-            let form = Form::Host(schema.arrow.fields()[position].clone());
-            inputs.push(InputColumn { id: column.id, field: column.field.clone(), form });
-            positions.push(position);
-            input_needs.push(need.clone());
-        }
-        let is_checked = |expr: &&Expr| self.checks_strings && expr.as_column().is_none();
-        let checked = RequiredColumns::of(&Vec::from_iter(exprs.iter().filter(is_checked).cloned()));
-        let checked =
-            inputs.iter().enumerate().filter_map(|(at, input)| Some((at, checked.get(input.id)?.clone()))).collect();
-        let reads = inputs.iter().map(|column| column.field.clone()).collect();
+        let (reads, inputs) = columns_read(&exprs, input.plan.output(), &schema.arrow, self.checks_strings);
         let projector = Projector::new(inputs, output.iter().map(|column| column.field.name.clone()).zip(&exprs))?;
-        let schema = output.iter().map(|column| column.field.clone()).collect();
-        let result = |(position, Attribute { id, field })| InputColumn { id, field, form: projector.form(position) };
-        let output = Output::new(output.into_iter().enumerate().map(result).collect(), &settings);
-        let lists_errors = self.errors.is_some();
-        Ok(Projection(Arc::new(Compiled {
+        let result = |(position, column): (usize, &Attribute)| InputColumn {
+            id: column.id,
+            field: column.field.clone(),
+            form: projector.form(position),
+        };
+        let compiled = Compiled {
             reads,
-            positions,
-            needs: input_needs,
-            checked,
+            output: Output::new(output.iter().enumerate().map(result).collect(), &settings),
             projector,
-            lists_errors,
-            output,
-            schema,
+            lists_errors: self.errors.is_some(),
+            may_read_clock: exprs.iter().any(|expr| expr.volatility() != Volatility::Immutable),
+            schema: output.iter().map(|column| column.field.clone()).collect(),
             settings,
-        })))
+        };
+        Ok(Projection { compiled: Arc::new(compiled), now: None, cancel: None, heartbeat: None })
     }
+}
+
+/// Those of `columns` that `exprs` read, both as a projection binds them and as its evaluator gets them.
+fn columns_read(
+    exprs: &[Expr],
+    columns: &[Attribute],
+    host_schema: &SchemaRef,
+    checks_strings: bool,
+) -> (ColumnsRead, Vec<InputColumn>) {
+    let required = RequiredColumns::of(exprs);
+    // A column that only passes through is never decoded, so its strings need no check.
+    let computed: Vec<Expr> = exprs.iter().filter(|expr| expr.as_column().is_none()).cloned().collect();
+    let decoded = RequiredColumns::of(&computed);
+
+    let mut reads = ColumnsRead::default();
+    let mut inputs = Vec::new();
+    for (position, column) in columns.iter().enumerate() {
+        let Some(parts) = required.get(column.id) else { continue };
+        if checks_strings && let Some(parts) = decoded.get(column.id) {
+            reads.unchecked_strings.push((inputs.len(), parts.clone()));
+        }
+        reads.positions.push(position);
+        reads.required.push(parts.clone());
+        let form = Form::Host(host_schema.fields()[position].clone());
+        inputs.push(InputColumn { id: column.id, field: column.field.clone(), form });
+    }
+    reads.fields = inputs.iter().map(|column| column.field.clone()).collect();
+    (reads, inputs)
 }
 
 /// `exprs`, which are the columns `found`, as the columns of `target`.
@@ -191,15 +213,17 @@ fn store(
     let sources =
         analyzer.sources(&found[..exprs.len()].iter().map(|column| column.field.clone()).collect(), target)?;
     let stored = |(field, source): (&Field, usize)| {
-        let value = analyzer.ordered_for(exprs[source].clone(), &field.data_type);
-        let value = value.and_then(|value| env.cast_in(CastMode::Store, value, &field.data_type, Span::NONE));
-        let value = value.map_err(|error| error.in_column(&field.name))?;
-        let value = match value.is_nullable() && !field.nullable {
-            true => env.call(Builtin::AssertNotNull, vec![value, Expr::literal(&*field.name)])?,
-            false => value,
-        };
-        // A column that passed through would keep its Arrow type, and not get the target's.
-        let value = if value.as_column().is_some() { env.call(Builtin::Coalesce, vec![value])? } else { value };
+        let stored = analyzer
+            .ordered_for(exprs[source].clone(), &field.data_type)
+            .and_then(|value| env.cast_in(CastMode::Store, value, &field.data_type, Span::NONE));
+        let mut value = stored.map_err(|error| error.in_column(&field.name))?;
+        if value.is_nullable() && !field.nullable {
+            value = env.call(Builtin::AssertNotNull, vec![value, Expr::literal(&*field.name)])?;
+        }
+        if value.as_column().is_some() {
+            // A column that passed through would keep its Arrow type, and not get the target's.
+            value = env.call(Builtin::Coalesce, vec![value])?;
+        }
         Ok((value, Attribute::fresh(Field { nullable: field.nullable || may_fail, ..field.clone() })))
     };
     target.iter().zip(sources).map(stored).collect()

@@ -4,6 +4,7 @@ mod builder;
 mod predicate;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, RecordBatch};
@@ -28,20 +29,34 @@ use crate::session::{check_row_length, column_of_values};
 /// It needs no session, starts no thread and touches no file. It is cheap to clone, and any number of threads can
 /// evaluate it at once.
 #[derive(Clone)]
-pub struct Projection(Arc<Compiled>);
+pub struct Projection {
+    compiled: Arc<Compiled>,
+    /// The time in microseconds since 1970, if the clock is not to be read.
+    now: Option<i64>,
+    cancel: Option<Arc<AtomicBool>>,
+    heartbeat: Option<fn()>,
+}
 
 struct Compiled {
-    /// The input columns that are read, with the position of each in the schema.
-    reads: StructType,
-    positions: Vec<usize>,
-    needs: Vec<Required>,
-    /// Which of `reads`, and what of each, may hold strings that are not UTF-8.
-    checked: Vec<(usize, Required)>,
+    reads: ColumnsRead,
     projector: Projector,
     lists_errors: bool,
+    may_read_clock: bool,
     output: Output,
     schema: StructType,
     settings: Arc<Settings>,
+}
+
+/// The input columns that a projection reads. The first three fields have an entry for each.
+#[derive(Default)]
+struct ColumnsRead {
+    fields: StructType,
+    /// Where each was in the schema. A batch most likely has it there too.
+    positions: Vec<usize>,
+    /// Which of its nested fields are read.
+    required: Vec<Required>,
+    /// The columns, by their index here, and the parts of them whose strings must be checked to be UTF-8.
+    unchecked_strings: Vec<(usize, Required)>,
 }
 
 impl Projection {
@@ -59,32 +74,67 @@ impl Projection {
 
     /// The schema of the results.
     pub fn schema(&self) -> SchemaRef {
-        self.0.output.schema.clone()
+        self.compiled.output.schema.clone()
     }
 
     /// The schema of the results, in Spark's terms.
     pub fn spark_schema(&self) -> &StructType {
-        &self.0.schema
+        &self.compiled.schema
     }
 
     /// The input columns that are read. A batch needs no others.
     pub fn columns_read(&self) -> &StructType {
-        &self.0.reads
+        &self.compiled.reads.fields
     }
 
     /// Whether the same rows always give the same results, the clock aside.
     pub fn is_deterministic(&self) -> bool {
-        !self.0.projector.is_volatile()
+        !self.compiled.projector.is_volatile()
+    }
+
+    /// Whether the results may depend on the current time. A cast of text to a timestamp may, and so may a UDF.
+    pub fn may_read_clock(&self) -> bool {
+        self.compiled.may_read_clock
+    }
+
+    /// This projection with the current time fixed at `micros` since 1970. By default each call reads the clock.
+    #[must_use]
+    pub fn at_time(self, micros: i64) -> Projection {
+        Projection { now: Some(micros), ..self }
+    }
+
+    /// This projection, whose calls fail with `QUERY_CANCELLED` soon after `cancel` is set.
+    ///
+    /// `heartbeat` runs before each look at the flag, so a host can look for Ctrl-C there.
+    #[must_use]
+    pub fn cancelled_by(self, cancel: Arc<AtomicBool>, heartbeat: Option<fn()>) -> Projection {
+        Projection { cancel: Some(cancel), heartbeat, ..self }
+    }
+
+    fn context(&self) -> Context {
+        let context = match &self.cancel {
+            Some(cancel) => Context::cancelled_by(cancel.clone(), self.heartbeat),
+            None => Context::default(),
+        };
+        match self.now {
+            Some(now) => context.at_time(now),
+            None => context,
+        }
     }
 
     /// The results for `batch`. Its columns and nested fields bind by name, in any Arrow layout of their types.
     pub fn evaluate(&self, batch: &RecordBatch) -> Result<RecordBatch> {
-        let compiled = &*self.0;
+        let compiled = &*self.compiled;
         guarded(|| {
-            let columns =
-                compiled.reads.iter().zip(&compiled.positions).map(|(field, &position)| bind(batch, field, position));
+            let columns = compiled
+                .reads
+                .fields
+                .iter()
+                .zip(&compiled.reads.positions)
+                .map(|(field, &position)| bind(batch, field, position));
             let columns = columns.collect::<Result<Vec<_>>>()?;
-            compiled.output.batch(compiled.run_in_strips(columns, batch.num_rows())?, batch.num_rows())
+            let results = compiled.run_in_batches(columns, batch.num_rows(), &self.context())?;
+            compiled.output.batch(results, batch.num_rows())
         })
     }
 
@@ -93,69 +143,76 @@ impl Projection {
     /// Dates, timestamps and decimals are read from strings or numbers, and come back as strings unless the result's
     /// type asks for a number.
     pub fn evaluate_row<T: DeserializeOwned>(&self, row: &impl Serialize) -> Result<T> {
-        let compiled = &*self.0;
+        let compiled = &*self.compiled;
         guarded(|| {
-            let mut writer = ColumnWriter::of_needed(&compiled.reads, &compiled.needs, &compiled.settings)?;
+            let mut writer =
+                ColumnWriter::of_required(&compiled.reads.fields, &compiled.reads.required, &compiled.settings)?;
             writer.push(row)?;
-            read_row(compiled.run_row(&writer.finish_rows()?)?, &compiled.schema)
+            read_row(compiled.run_row(&writer.finish_rows()?, &self.context())?, &compiled.schema)
         })
     }
 
     /// The results for one row that has a value for each of [`columns_read`](Self::columns_read).
     pub fn evaluate_values(&self, row: &[Value]) -> Result<Vec<Value>> {
-        let compiled = &*self.0;
+        let compiled = &*self.compiled;
         guarded(|| {
-            check_row_length(row, &compiled.reads)?;
-            let columns = row.iter().zip(compiled.reads.iter()).map(|(value, field)| column_of_values(&[value], field));
-            compiled.run_row(&columns.collect::<Result<Vec<_>>>()?)
+            check_row_length(row, &compiled.reads.fields)?;
+            let columns =
+                row.iter().zip(compiled.reads.fields.iter()).map(|(value, field)| column_of_values(&[value], field));
+            compiled.run_row(&columns.collect::<Result<Vec<_>>>()?, &self.context())
         })
     }
 }
 
 impl std::fmt::Debug for Projection {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Projection({:?} -> {:?})", self.0.reads, self.0.schema)
+        write!(f, "Projection({:?} -> {:?})", self.compiled.reads.fields, self.compiled.schema)
     }
 }
 
+/// The column of `batch` that `field` names. It is looked for at `position` first.
 fn bind(batch: &RecordBatch, field: &Field, position: usize) -> Result<ArrayRef> {
     let column = batch.column(find_field(batch.schema_ref().fields(), &field.name, position, &field.name)?);
     check_not_null(column, field, None, &field.name)?;
     Ok(column.clone())
 }
 
-/// Whether the strings in what is needed of `column` are UTF-8.
-fn is_clean(column: &ArrayRef, data_type: &DataType, need: &Required) -> bool {
-    let (Required::Fields(used), DataType::Struct(fields), Some(structs)) = (need, data_type, column.as_struct_opt())
+/// Whether the strings in what is required of `column` are UTF-8.
+fn is_clean(column: &ArrayRef, data_type: &DataType, required: &Required) -> bool {
+    let (Required::Fields(used), DataType::Struct(fields), Some(structs)) =
+        (required, data_type, column.as_struct_opt())
     else {
         return has_clean_strings(column);
     };
-    used.iter().all(|(&at, need)| {
+    used.iter().all(|(&at, required)| {
         let found = find_field(structs.fields(), &fields[at].name, at, "");
-        found.ok().is_none_or(|found| is_clean(structs.column(found), &fields[at].data_type, need))
+        found.ok().is_none_or(|found| is_clean(structs.column(found), &fields[at].data_type, required))
     })
 }
 
 impl Compiled {
     fn run(&self, columns: Columns<'_>, rows: usize, context: &Context) -> Result<Vec<ArrayRef>> {
-        match self.lists_errors {
-            true => self.projector.run_listing_errors(columns, rows, context),
-            false => self.projector.run(columns, rows, context),
+        if self.lists_errors {
+            self.projector.run_listing_errors(columns, rows, context)
+        } else {
+            self.projector.run(columns, rows, context)
         }
     }
 
+    /// Checks the strings that are read of each column that `is_due`, and clears bad bytes under its NULLs.
     fn clean(&self, columns: &mut [ArrayRef], is_due: impl Fn(&ArrayRef) -> bool) -> Result<()> {
-        for (position, need) in &self.checked {
-            let (column, field) = (&mut columns[*position], &self.reads[*position]);
-            if is_due(column) && !is_clean(column, &field.data_type, need) {
+        for (position, required) in &self.reads.unchecked_strings {
+            let column = &mut columns[*position];
+            let field = &self.reads.fields[*position];
+            if is_due(column) && !is_clean(column, &field.data_type, required) {
                 *column = clean_strings(column, &field.name)?;
             }
         }
         Ok(())
     }
 
-    fn run_row(&self, columns: &[ArrayRef]) -> Result<Vec<Value>> {
-        let results = self.run(Columns::Own(columns), 1, &Context::default())?;
+    fn run_row(&self, columns: &[ArrayRef], context: &Context) -> Result<Vec<Value>> {
+        let results = self.run(Columns::Own(columns), 1, context)?;
         Ok(results
             .iter()
             .zip(self.schema.iter())
@@ -163,24 +220,26 @@ impl Compiled {
             .collect())
     }
 
-    /// Runs all expressions over one batch, while it is in cache, before the next.
-    fn run_in_strips(&self, mut columns: Vec<ArrayRef>, rows: usize) -> Result<Vec<ArrayRef>> {
-        let (strip, context) = (self.settings.batch_rows(), Context::default());
+    /// Cuts the input into batches, and runs all expressions over one, while it is in cache, before the next.
+    fn run_in_batches(&self, mut columns: Vec<ArrayRef>, rows: usize, context: &Context) -> Result<Vec<ArrayRef>> {
+        let batch_size = self.settings.batch_rows();
         // A plain column is checked as its batches come into the cache. The batches of others may share their strings.
-        let is_checked_later = |column: &ArrayRef| rows > strip && column.data_type().is_string();
+        let is_checked_later = |column: &ArrayRef| rows > batch_size && column.data_type().is_string();
         self.clean(&mut columns, |column| !is_checked_later(column))?;
-        if rows <= strip {
-            return self.run(Columns::Declared(&columns), rows, &context);
+        if rows <= batch_size {
+            context.check_cancelled()?;
+            return self.run(Columns::Declared(&columns), rows, context);
         }
         let mut pieces = vec![Vec::new(); self.schema.len()];
-        for start in (0..rows).step_by(strip) {
-            let length = strip.min(rows - start);
-            let mut strips: Vec<ArrayRef> = columns.iter().map(|column| column.slice(start, length)).collect();
-            self.clean(&mut strips, is_checked_later)?;
-            let results = self
-                .run(Columns::Declared(&strips), length, &context)
-                .map_err(|error| error.after_rows(start as u64))?;
-            pieces.iter_mut().zip(results).for_each(|(pieces, result)| pieces.push(result));
+        for start in (0..rows).step_by(batch_size) {
+            context.check_cancelled()?;
+            let length = batch_size.min(rows - start);
+            let mut batch: Vec<ArrayRef> = columns.iter().map(|column| column.slice(start, length)).collect();
+            self.clean(&mut batch, is_checked_later)?;
+            let results = self.run(Columns::Declared(&batch), length, context);
+            for (pieces, result) in pieces.iter_mut().zip(results.map_err(|error| error.after_rows(start as u64))?) {
+                pieces.push(result);
+            }
         }
         let whole = |(position, pieces): (usize, Vec<ArrayRef>)| match self.projector.passed(position) {
             Some(input) => Ok(columns[input].clone()),

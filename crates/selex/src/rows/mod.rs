@@ -1,4 +1,10 @@
-//! Between serde's types and columns.
+//! The serde bridge, between a host's own Rust types and the engine's columns.
+//!
+//! It has three parts. [`trace`] finds the Spark type of a Rust type. [`ColumnWriter`] is a serde `Serializer` that
+//! appends each value straight to the builders of a column, so writing a row makes no tree of values. [`read`] is a
+//! `Deserializer` over one [`Value`](selex_types::Value) and its type. Going through serde means that any type with its
+//! derives works, and selex needs no macro of its own. The cost is a match on the column's type for each field, and an
+//! allocation for each string or nested value that is read.
 
 mod read;
 mod trace;

@@ -14,12 +14,13 @@ pub(crate) fn read_row<T: DeserializeOwned>(values: Vec<Value>, schema: &StructT
 }
 
 pub(crate) fn read_value<T: DeserializeOwned>(value: Value, data_type: &DataType) -> Result<T> {
-    T::deserialize(Typed(value, data_type)).map_err(|error| error.0)
+    T::deserialize(TypedValue(value, data_type)).map_err(|error| error.0)
 }
 
-struct Typed<'a>(Value, &'a DataType);
+/// A deserializer of one value. The type has the names of the fields, which the value lacks.
+struct TypedValue<'a>(Value, &'a DataType);
 
-impl<'de> IntoDeserializer<'de, RowError> for Typed<'_> {
+impl<'de> IntoDeserializer<'de, RowError> for TypedValue<'_> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -27,7 +28,7 @@ impl<'de> IntoDeserializer<'de, RowError> for Typed<'_> {
     }
 }
 
-/// Asked for a number, a date, a time or an interval gives the one that it is stored as.
+/// If the Rust type is an integer, then a date, a time or an interval gives the number that it is stored as.
 macro_rules! integers {
     ($($method:ident)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RowError> {
@@ -47,7 +48,7 @@ macro_rules! integers {
     )*};
 }
 
-impl<'de> Deserializer<'de> for Typed<'_> {
+impl<'de> Deserializer<'de> for TypedValue<'_> {
     type Error = RowError;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RowError> {
@@ -63,11 +64,12 @@ impl<'de> Deserializer<'de> for Typed<'_> {
             (Value::String(text), _) => visitor.visit_string(text),
             (Value::Binary(bytes), _) => SeqDeserializer::new(bytes.into_iter()).deserialize_any(visitor),
             (Value::Array(elements), DataType::Array(of)) => {
-                SeqDeserializer::new(elements.into_iter().map(|element| Typed(element, &of.element)))
+                SeqDeserializer::new(elements.into_iter().map(|element| TypedValue(element, &of.element)))
                     .deserialize_any(visitor)
             }
             (Value::Map(entries), DataType::Map(of)) => {
-                let entries = entries.into_iter().map(|(key, value)| (Typed(key, &of.key), Typed(value, &of.value)));
+                let entries =
+                    entries.into_iter().map(|(key, value)| (TypedValue(key, &of.key), TypedValue(value, &of.value)));
                 MapDeserializer::new(entries).deserialize_any(visitor)
             }
             (Value::Struct(values), DataType::Struct(fields)) => {
@@ -100,7 +102,7 @@ impl<'de> Deserializer<'de> for Typed<'_> {
     ) -> Result<V::Value, RowError> {
         match (self.0, self.1) {
             (Value::Struct(values), DataType::Struct(fields)) => by_name(values, fields, visitor),
-            (value, data_type) => Typed(value, data_type).deserialize_any(visitor),
+            (value, data_type) => TypedValue(value, data_type).deserialize_any(visitor),
         }
     }
 
@@ -111,10 +113,11 @@ impl<'de> Deserializer<'de> for Typed<'_> {
     fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, RowError> {
         match (self.0, self.1) {
             (Value::Struct(values), DataType::Struct(fields)) => {
-                let values = values.into_iter().zip(fields.iter()).map(|(value, field)| Typed(value, &field.data_type));
+                let values =
+                    values.into_iter().zip(fields.iter()).map(|(value, field)| TypedValue(value, &field.data_type));
                 SeqDeserializer::new(values).deserialize_any(visitor)
             }
-            (value, data_type) => Typed(value, data_type).deserialize_any(visitor),
+            (value, data_type) => TypedValue(value, data_type).deserialize_any(visitor),
         }
     }
 
@@ -156,7 +159,7 @@ impl<'de> Deserializer<'de> for Typed<'_> {
 }
 
 fn by_name<'de, V: Visitor<'de>>(values: Vec<Value>, fields: &StructType, visitor: V) -> Result<V::Value, RowError> {
-    let entries = fields.iter().zip(values).map(|(field, value)| (&*field.name, Typed(value, &field.data_type)));
+    let entries = fields.iter().zip(values).map(|(field, value)| (&*field.name, TypedValue(value, &field.data_type)));
     MapDeserializer::new(entries).deserialize_any(visitor)
 }
 
@@ -169,8 +172,12 @@ fn text(value: &Value, data_type: &DataType) -> String {
         Value::Time(nanos) => datetime::write_time(&mut out, nanos),
         Value::Timestamp(micros) | Value::TimestampNtz(micros) => {
             datetime::write_timestamp_ntz(&mut out, micros);
-            out.iter_mut().filter(|byte| **byte == b' ').for_each(|space| *space = b'T');
-            out.extend(matches!(value, Value::Timestamp(_)).then_some(b'Z'));
+            if let Some(space) = out.iter_mut().find(|byte| **byte == b' ') {
+                *space = b'T';
+            }
+            if matches!(value, Value::Timestamp(_)) {
+                out.push(b'Z');
+            }
         }
         _ => return literal_name(value, data_type, &Settings::default()),
     }

@@ -1,4 +1,9 @@
-//! The Spark type of a Rust type, found by watching what it asks for when serde reads one made-up value.
+//! Finds the Spark type of a Rust type, by type tracing.
+//!
+//! Rust has no reflection, but a derived `Deserialize` says what it wants: it calls `deserialize_i32` for an `i32`,
+//! and lists the names of a struct's fields. So a [`Tracer`] plays the part of the data. It records each request as a
+//! type, and answers with one made-up value. That takes one pass over the type. It cannot work for a type that decides
+//! by looking at the data, such as `serde_json::Value`, or for one that contains itself.
 
 use selex_types::condition::ENCODER_NOT_FOUND;
 use selex_types::{DataType, Field, Result, error};
@@ -11,54 +16,58 @@ use super::RowError;
 
 /// The type of `T`. Inside it, as in Spark, only plain numbers and flags are NOT NULL. A `Result` has that of its value.
 pub(crate) fn trace<T: Deserialize<'static>>() -> Result<DataType> {
-    let mut found = Found::default();
-    T::deserialize(Probe { found: &mut found, depth: 0 }).map_err(|cause| {
-        let (name, cause) = (std::any::type_name::<T>(), cause.0.message());
+    let mut traced = Traced::default();
+    T::deserialize(Tracer { traced: &mut traced, depth: 0 }).map_err(|cause| {
+        let name = std::any::type_name::<T>();
+        let cause = cause.0.message();
         error!(ENCODER_NOT_FOUND, "No SQL type follows from the Rust type `{name}`, so give one yourself. {cause}")
     })?;
-    Ok(found.data_type)
+    Ok(traced.data_type)
 }
 
 #[derive(Clone)]
-struct Found {
+struct Traced {
     data_type: DataType,
     nullable: bool,
 }
 
-impl Default for Found {
-    fn default() -> Found {
-        Found { data_type: DataType::Null, nullable: true }
+impl Default for Traced {
+    fn default() -> Traced {
+        Traced { data_type: DataType::Null, nullable: true }
     }
 }
 
-struct Probe<'a> {
-    found: &'a mut Found,
+/// A deserializer that stores in `traced` the type that it is asked for.
+struct Tracer<'a> {
+    traced: &'a mut Traced,
     depth: usize,
 }
 
-impl Probe<'_> {
-    fn is(self, data_type: DataType, nullable: bool) {
-        *self.found = Found { data_type, nullable };
+impl Tracer<'_> {
+    fn record(self, data_type: DataType, nullable: bool) {
+        *self.traced = Traced { data_type, nullable };
     }
 
-    fn children<'c>(&self, found: &'c mut [Found]) -> Result<impl Iterator<Item = Probe<'c>> + use<'c>, RowError> {
-        const DEEPEST: usize = 64;
+    fn children<'c>(&self, traced: &'c mut [Traced]) -> Result<impl Iterator<Item = Tracer<'c>> + use<'c>, RowError> {
+        const MAX_DEPTH: usize = 64;
         let depth = self.depth + 1;
-        (depth <= DEEPEST).then_some(()).ok_or_else(|| RowError::custom("it contains itself"))?;
-        Ok(found.iter_mut().map(move |found| Probe { found, depth }))
+        if depth > MAX_DEPTH {
+            return Err(RowError::custom("it contains itself"));
+        }
+        Ok(traced.iter_mut().map(move |traced| Tracer { traced, depth }))
     }
 
     fn fields<V: Visitor<'static>>(self, names: Vec<String>, visitor: V) -> Result<V::Value, RowError> {
-        let mut found = vec![Found::default(); names.len()];
-        let value = visitor.visit_seq(SeqDeserializer::new(self.children(&mut found)?))?;
+        let mut traced = vec![Traced::default(); names.len()];
+        let value = visitor.visit_seq(SeqDeserializer::new(self.children(&mut traced)?))?;
         let fields =
-            names.into_iter().zip(found).map(|(name, found)| Field::new(name, found.data_type, found.nullable));
-        self.is(DataType::structure(fields), true);
+            names.into_iter().zip(traced).map(|(name, traced)| Field::new(name, traced.data_type, traced.nullable));
+        self.record(DataType::structure(fields), true);
         Ok(value)
     }
 }
 
-impl IntoDeserializer<'static, RowError> for Probe<'_> {
+impl IntoDeserializer<'static, RowError> for Tracer<'_> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -66,16 +75,17 @@ impl IntoDeserializer<'static, RowError> for Probe<'_> {
     }
 }
 
+/// Each line has the requests, the type and nullability that they mean, and the value to answer with.
 macro_rules! leaves {
     ($($($method:ident)+ => $data_type:expr, $nullable:literal, $visit:ident $sample:tt;)*) => {$($(
         fn $method<V: Visitor<'static>>(self, visitor: V) -> Result<V::Value, RowError> {
-            self.is($data_type, $nullable);
+            self.record($data_type, $nullable);
             visitor.$visit $sample
         }
     )+)*};
 }
 
-impl Deserializer<'static> for Probe<'_> {
+impl Deserializer<'static> for Tracer<'_> {
     type Error = RowError;
 
     leaves! {
@@ -94,8 +104,8 @@ impl Deserializer<'static> for Probe<'_> {
     }
 
     fn deserialize_option<V: Visitor<'static>>(self, visitor: V) -> Result<V::Value, RowError> {
-        let value = visitor.visit_some(Probe { found: self.found, depth: self.depth })?;
-        self.found.nullable = true;
+        let value = visitor.visit_some(Tracer { traced: self.traced, depth: self.depth })?;
+        self.traced.nullable = true;
         Ok(value)
     }
 
@@ -108,19 +118,21 @@ impl Deserializer<'static> for Probe<'_> {
     }
 
     fn deserialize_seq<V: Visitor<'static>>(self, visitor: V) -> Result<V::Value, RowError> {
-        let mut found = [Found::default()];
-        let value = visitor.visit_seq(SeqDeserializer::new(self.children(&mut found)?))?;
-        let [element] = found;
-        self.is(DataType::array(element.data_type, element.nullable), true);
+        let mut traced = [Traced::default()];
+        let value = visitor.visit_seq(SeqDeserializer::new(self.children(&mut traced)?))?;
+        let [element] = traced;
+        self.record(DataType::array(element.data_type, element.nullable), true);
         Ok(value)
     }
 
     fn deserialize_map<V: Visitor<'static>>(self, visitor: V) -> Result<V::Value, RowError> {
-        let (mut keys, mut values) = ([Found::default()], [Found::default()]);
+        let mut keys = [Traced::default()];
+        let mut values = [Traced::default()];
         let map =
             visitor.visit_map(MapDeserializer::new(self.children(&mut keys)?.zip(self.children(&mut values)?)))?;
-        let ([key], [value]) = (keys, values);
-        self.is(DataType::map(key.data_type, value.data_type, value.nullable), true);
+        let [key] = keys;
+        let [value] = values;
+        self.record(DataType::map(key.data_type, value.data_type, value.nullable), true);
         Ok(map)
     }
 
@@ -155,7 +167,7 @@ impl Deserializer<'static> for Probe<'_> {
         if name == "Result" && self.depth == 0 {
             return visitor.visit_enum(self);
         }
-        self.is(DataType::STRING, true);
+        self.record(DataType::STRING, true);
         visitor.visit_enum(variants.first().copied().unwrap_or_default().into_deserializer())
     }
 
@@ -170,8 +182,8 @@ impl Deserializer<'static> for Probe<'_> {
     serde::forward_to_deserialize_any!(<V: Visitor<'static>> identifier ignored_any);
 }
 
-/// The `Ok` of a `Result`.
-impl EnumAccess<'static> for Probe<'_> {
+/// Answers with the `Ok` of a `Result`, so that the type of its value is traced.
+impl EnumAccess<'static> for Tracer<'_> {
     type Error = RowError;
     type Variant = Self;
 
@@ -180,7 +192,7 @@ impl EnumAccess<'static> for Probe<'_> {
     }
 }
 
-impl VariantAccess<'static> for Probe<'_> {
+impl VariantAccess<'static> for Tracer<'_> {
     type Error = RowError;
 
     fn newtype_variant_seed<S: DeserializeSeed<'static>>(self, seed: S) -> Result<S::Value, RowError> {

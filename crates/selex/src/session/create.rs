@@ -49,7 +49,8 @@ impl Session {
 
     /// A frame of structs, maps or tuples under `schema`. Structs and maps bind by name, and tuples by position.
     pub fn from_rows_with_schema(&self, rows: &[impl Serialize], schema: impl IntoSchema) -> Result<DataFrame> {
-        let (schema, settings) = (self.parse_schema(schema)?.spark, self.settings());
+        let schema = self.parse_schema(schema)?.spark;
+        let settings = self.settings();
         let write = |(number, chunk): (usize, &[_])| {
             let mut writer = ColumnWriter::of_rows(&schema, &settings)?;
             for (row, value) in (number * settings.batch_rows()..).zip(chunk) {
@@ -67,7 +68,8 @@ impl Session {
         rows: impl IntoIterator<Item = Vec<Value>>,
         schema: impl IntoSchema,
     ) -> Result<DataFrame> {
-        let (schema, rows) = (self.parse_schema(schema)?.spark, Vec::from_iter(rows));
+        let schema = self.parse_schema(schema)?.spark;
+        let rows = Vec::from_iter(rows);
         for (number, row) in (0..).zip(&rows) {
             check_row_length(row, &schema).map_err(|error| error.at_row(number))?;
         }

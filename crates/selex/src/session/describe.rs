@@ -31,9 +31,9 @@ impl Session {
             lines.push("Usage: a function that the program registered.".to_owned());
         } else if let Some(function) = FunctionInfo::named(name) {
             lines.push(format!("Usage: {} - {}", function.usages().join(", "), function.description()));
-            lines.extend(
-                function.examples().filter(|_| extended).map(|(sql, result)| format!("Example: {sql} gives {result}")),
-            );
+            if extended {
+                lines.extend(function.examples().map(|(sql, result)| format!("Example: {sql} gives {result}")));
+            }
         } else {
             bail!(UNRESOLVED_ROUTINE, "There is no function `{name}`. SHOW FUNCTIONS lists them.");
         }
@@ -44,7 +44,9 @@ impl Session {
         let (listed, column) = match what {
             Listing::Functions { system, user } => {
                 let mut names = if user { self.function_names() } else { Vec::new() };
-                names.extend(builtin_functions().filter(|_| system).flat_map(FunctionInfo::names).map(str::to_owned));
+                if system {
+                    names.extend(builtin_functions().flat_map(FunctionInfo::names).map(str::to_owned));
+                }
                 names.sort();
                 names.dedup();
                 (self.lines("function", names)?, "function")
@@ -65,9 +67,12 @@ impl Session {
         let matches = |choice: &str| {
             crate::call_function("rlike", [col(column), lit(format!("(?i)^(?:{})$", choice.replace('*', ".*")))])
         };
-        pattern.map_or(Ok(listed.clone()), |pattern| {
-            listed.filter(pattern.trim().split('|').map(matches).fold(lit(false), |any, next| any | next))
-        })
+        let Some(pattern) = pattern else { return Ok(listed) };
+        let mut matches_any = lit(false);
+        for choice in pattern.trim().split('|') {
+            matches_any = matches_any | matches(choice);
+        }
+        listed.filter(matches_any)
     }
 
     /// A frame of one column of strings.
@@ -76,6 +81,7 @@ impl Session {
     }
 }
 
+/// A schema of strings that are NOT NULL.
 fn strings(names: &[&str]) -> StructType {
     names.iter().map(|name| Field::new(*name, DataType::STRING, false)).collect()
 }

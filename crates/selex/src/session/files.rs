@@ -46,9 +46,16 @@ impl Session {
         options: &[(String, String)],
         as_saved: bool,
     ) -> Result<Relation> {
-        let reader = self.read().options(options.iter().cloned());
-        let reader =
-            schema.into_iter().fold(format.into_iter().fold(reader, DataFrameReader::format), DataFrameReader::schema);
-        Ok(if as_saved { reader.as_saved() } else { reader }.load(Vec::<String>::new())?.relation)
+        let mut reader = self.read().options(options.iter().cloned());
+        if let Some(format) = format {
+            reader = reader.format(format);
+        }
+        if let Some(schema) = schema {
+            reader = reader.schema(schema);
+        }
+        if as_saved {
+            reader = reader.as_saved();
+        }
+        Ok(reader.load(Vec::<String>::new())?.relation)
     }
 }

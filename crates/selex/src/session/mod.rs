@@ -60,15 +60,14 @@ impl Default for Session {
 impl Session {
     /// A session with Spark's defaults: ANSI mode, and the time zone of the machine.
     pub fn new() -> Session {
-        let (views, functions) = (Names::default(), Names::default());
         Session(Arc::new(Mutex::new(State {
             #[cfg(feature = "files")]
             files: Some(Arc::default()),
             #[cfg(feature = "files")]
             file_systems: Default::default(),
             settings: default_settings().into(),
-            views,
-            functions,
+            views: Names::default(),
+            functions: Names::default(),
             cancel: Arc::default(),
             heartbeat: None,
         })))
@@ -91,12 +90,11 @@ impl Session {
 
     /// Gives a setting its default again.
     pub fn unset_conf(&self, key: &str) -> Result<()> {
-        let (mut state, mut settings) = (self.state(), default_settings());
-        state
-            .settings
-            .given()
-            .filter(|(kept, _)| *kept != key)
-            .try_for_each(|(key, value)| settings.set(key, value))?;
+        let mut state = self.state();
+        let mut settings = default_settings();
+        for (kept, value) in state.settings.given().filter(|(given, _)| *given != key) {
+            settings.set(kept, value)?;
+        }
         state.settings = settings.into();
         Ok(())
     }
@@ -122,6 +120,7 @@ impl Session {
     /// Makes `function`, a closure or a [`Udf`](crate::Udf), callable as `name` in SQL.
     pub fn register_udf<M>(&self, name: &str, function: impl IntoUdf<M>) -> Result<()> {
         let function = function.into_udf().declare(name)?;
+        // Dropping a host's function may call into the host, so that waits until the session is unlocked.
         let _replaced = self.state().functions.insert(name, UserFunction::Host(function), false);
         Ok(())
     }

@@ -107,7 +107,7 @@ impl<A: UdfArg> UdfArg for Option<A> {
 
     #[inline]
     fn get<'a>(array: &'a dyn Array, data_type: &DataType, row: usize) -> Result<Self::Item<'a>> {
-        array.is_valid(row).then(|| A::get(array, data_type, row)).transpose()
+        if array.is_valid(row) { A::get(array, data_type, row).map(Some) } else { Ok(None) }
     }
 }
 
@@ -152,6 +152,9 @@ fn argument<'a, A: UdfArg>(call: &Call<'a>, position: usize, row: usize) -> Resu
     A::get(&*arg.array, call.arg_type(position), arg.index(row))
 }
 
+/// How many rows a closure computes between two checks for cancellation.
+const ROWS_PER_CHECK: usize = 32;
+
 /// Runs `compute` for each live row that has no NULL where `takes_null` says that it cannot take one.
 fn each_row<T: Serialize>(
     call: &mut Call<'_>,
@@ -164,18 +167,28 @@ fn each_row<T: Serialize>(
     }
     let mut writer = ColumnWriter::of_values(name, call.result_type(), call.settings())?;
     for row in 0..call.rows {
-        let cause = match call.is_live(row).then(|| compute(call, row)) {
-            None => None,
-            Some(Err(cause)) => Some(cause),
-            Some(Ok(value)) => match writer.push(&value) {
-                Ok(()) => continue,
-                Err(error) if error.is(FAILED_EXECUTE_UDF) => Some(error.message().into()),
-                Err(error) => return Err(error),
-            },
+        // The check costs more than a simple closure does, so it is not made for each row.
+        if row % ROWS_PER_CHECK == 0 {
+            call.context.check_cancelled()?;
+        }
+        if !call.is_live(row) {
+            writer.push_null();
+            continue;
+        }
+        let cause = match compute(call, row).map(|value| writer.push(&value)) {
+            Ok(Ok(())) => continue,
+            Ok(Err(error)) if error.is(FAILED_EXECUTE_UDF) => error.message().into(),
+            Ok(Err(error)) => return Err(error),
+            Err(cause) => cause,
         };
         writer.push_null();
-        if let Some(cause) = cause {
-            call.fail_with(row, |_| failed(name, cause));
+        call.fail_with(row, |_| failed(name, cause));
+        if !call.wants_every_failure() {
+            // Nobody reads the rows after the first that fails, so the function is not called for them.
+            for _ in row + 1..call.rows {
+                writer.push_null();
+            }
+            break;
         }
     }
     writer.finish()

@@ -50,8 +50,8 @@ impl DynamicCall<'_, '_> {
 
     /// Runs `compute` on the arguments of each row whose result is needed. An `Err` fails that row.
     pub fn each_row(self, mut compute: impl FnMut(Vec<Value>) -> Result<Value, BoxError>) -> Result<ArrayRef> {
-        let (call, mut results) = (self.call, Vec::new());
-        results.resize(call.rows, Value::Null);
+        let call = self.call;
+        let mut results = vec![Value::Null; call.rows];
         for (row, result) in results.iter_mut().enumerate() {
             if !call.is_live(row) {
                 continue;

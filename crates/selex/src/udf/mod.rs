@@ -109,7 +109,8 @@ impl Udf {
             Some(types) => types.into_iter().map(|data_type| ("arg", param::of(data_type))).collect(),
             None => vec![("args", param::ANY.repeated())],
         };
-        let (returns, is_deterministic) = (self.returns.clone()?.without_lengths(), self.is_deterministic);
+        let returns = self.returns.clone()?.without_lengths();
+        let is_deterministic = self.is_deterministic;
         let kernel = self.kernel(name);
         let mut function = Function::new(name.to_owned(), "A user-defined function.");
         function.generic(params, move |b| {
@@ -120,17 +121,26 @@ impl Udf {
     }
 
     fn kernel(&self, name: &str) -> KernelRef {
-        let (body, name) = (self.body.clone(), name.to_owned());
+        let body = self.body.clone();
+        let name = name.to_owned();
         let panicked = |message| error!(FAILED_EXECUTE_UDF, "A user-defined function panicked: {message}");
         columns(move |call| catch_panic(panicked, || body(call, &name)))
     }
 }
 
+/// The error for the function `name`, with the host's own error as its source.
 fn failed(name: &str, cause: BoxError) -> Error {
-    let message = cause.downcast_ref::<Error>().map_or_else(|| cause.to_string(), |own| own.message().to_owned());
+    let message = match cause.downcast_ref::<Error>() {
+        Some(own) => own.message().to_owned(),
+        None => cause.to_string(),
+    };
     error!(FAILED_EXECUTE_UDF, "`{name}` failed: {message}").caused_by(cause)
 }
 
+/// Runs a function of arrays on the live rows of `call`.
+///
+/// If the function names a row that fails, that row is taken out, and the rows before and after it run by themselves.
+/// A function that is not deterministic must not see a row twice, so its error ends the whole batch.
 fn on_arrays(
     call: &mut Call<'_>,
     name: &str,
@@ -140,9 +150,11 @@ fn on_arrays(
     let mut schema = schema_to_arrow(&fields.collect::<StructType>());
     schema.metadata.insert(Settings::TIME_ZONE.to_owned(), call.settings().time_zone.to_string());
     let schema = Arc::new(schema);
-    // A row that fails is taken out, and the rows before it and after it run by themselves.
+    // These are the sets of rows that are still to run.
     let mut waiting = vec![(0..call.rows as u32).filter(|&row| call.is_live(row as usize)).collect::<Vec<_>>()];
-    let (mut results, mut picks) = (vec![layout::all_null(call.result_type(), 1)], vec![(0, 0); call.rows]);
+    let mut results = vec![layout::all_null(call.result_type(), 1)];
+    // For each row, this is which of `results` has its value, and where. The first result is the NULL.
+    let mut picks = vec![(0, 0); call.rows];
     while let Some(rows) = waiting.pop() {
         let is_whole = rows.len() == call.rows;
         let arg = |at: usize| if is_whole { call.flat(at) } else { call.args[at].take(&rows)?.flat(rows.len()) };
@@ -157,7 +169,9 @@ fn on_arrays(
                 if is_whole {
                     return Ok(result);
                 }
-                rows.iter().enumerate().for_each(|(at, &row)| picks[row as usize] = (results.len(), at));
+                for (at, &row) in rows.iter().enumerate() {
+                    picks[row as usize] = (results.len(), at);
+                }
                 results.push(result);
             }
             Err(cause) => {
@@ -167,6 +181,9 @@ fn on_arrays(
                     .map(|at| at as usize)
                     .filter(|&at| at < rows.len());
                 let Some(at) = at else { return Err(failed(name, cause)) };
+                if call.is_volatile() {
+                    return Err(failed(name, cause).at_row(rows[at].into()));
+                }
                 call.fail_with(rows[at] as usize, |_| failed(name, cause));
                 let later = if call.wants_every_failure() { &rows[at + 1..] } else { &[] };
                 waiting.extend([later, &rows[..at]].into_iter().filter(|rows| !rows.is_empty()).map(<[u32]>::to_vec));

@@ -66,9 +66,12 @@ def _sort_key(method: Callable[[Column], Column]) -> Callable[[ColumnOrName], Co
     return function
 
 
-asc, desc = _sort_key(Column.asc), _sort_key(Column.desc)
-asc_nulls_first, desc_nulls_first = _sort_key(Column.asc_nulls_first), _sort_key(Column.desc_nulls_first)
-asc_nulls_last, desc_nulls_last = _sort_key(Column.asc_nulls_last), _sort_key(Column.desc_nulls_last)
+asc = _sort_key(Column.asc)
+desc = _sort_key(Column.desc)
+asc_nulls_first = _sort_key(Column.asc_nulls_first)
+desc_nulls_first = _sort_key(Column.desc_nulls_first)
+asc_nulls_last = _sort_key(Column.asc_nulls_last)
+desc_nulls_last = _sort_key(Column.desc_nulls_last)
 
 
 def log(arg1: ColumnOrName | float, arg2: ColumnOrName | None = None) -> Column:
@@ -96,8 +99,10 @@ def instr(
     str: ColumnOrName, substr: Column | str, start: Column | int | None = None, occurrence: Column | int | None = None
 ) -> Column:
     """Where `substr` occurs in `str`, counted from 1, or 0. The search goes from `start` to that `occurrence`."""
-    rest = [start] if occurrence is None else [1 if start is None else start, occurrence]
-    return _call("instr", _named(str), *(_literal(value) for value in (substr, *rest) if value is not None))
+    if start is None and occurrence is not None:
+        start = 1
+    values = [_literal(value) for value in (substr, start, occurrence) if value is not None]
+    return _call("instr", _named(str), *values)
 
 
 def _trimming(function: str, doc: str) -> Callable[..., Column]:
@@ -108,7 +113,9 @@ def _trimming(function: str, doc: str) -> Callable[..., Column]:
     return trimmed
 
 
-trim, ltrim, rtrim = _trimming("trim", "both ends"), _trimming("ltrim", "its start"), _trimming("rtrim", "its end")
+trim = _trimming("trim", "both ends")
+ltrim = _trimming("ltrim", "its start")
+rtrim = _trimming("rtrim", "its end")
 
 
 def _timestamp_maker(function: str, doc: str) -> Callable[..., Column]:

@@ -18,18 +18,19 @@ use super::RowError;
 /// Builds one column from values of the host's own types.
 pub(crate) struct ColumnWriter<'a> {
     name: &'a str,
-    /// `None` for the row itself.
+    /// This is `None` for the row itself, and for a field that nothing reads.
     data_type: Option<&'a DataType>,
     nullable: bool,
     zone: Zone,
     valid: NullBufferBuilder,
-    data: Data<'a>,
+    data: Builder<'a>,
 }
 
-enum Data<'a> {
-    /// Of `VOID`, or of a field that nothing reads.
+/// The values that were written so far.
+enum Builder<'a> {
+    /// For a type that serde cannot write, and for a field that nothing reads. Only NULLs go in.
     Nothing,
-    Flags(Vec<bool>),
+    Booleans(Vec<bool>),
     /// For every layout of whole numbers.
     Integers(Vec<i128>),
     Floats(Vec<f64>),
@@ -41,21 +42,24 @@ enum Data<'a> {
 
 impl<'a> ColumnWriter<'a> {
     pub(crate) fn of_rows(schema: &'a StructType, settings: &Settings) -> Result<Self> {
-        ColumnWriter::of_needed(schema, &vec![Required::All; schema.len()], settings)
+        ColumnWriter::of_required(schema, &vec![Required::All; schema.len()], settings)
     }
 
-    /// A writer of rows that may lack the nested fields that are not in `needs`.
-    pub(crate) fn of_needed(schema: &'a StructType, needs: &[Required], settings: &Settings) -> Result<Self> {
+    /// A writer of rows that may lack the nested fields that are not in `required`.
+    pub(crate) fn of_required(schema: &'a StructType, required: &[Required], settings: &Settings) -> Result<Self> {
         let zone = Zone::of(settings)?;
-        let columns =
-            schema.iter().zip(needs).map(|(field, need)| ColumnWriter::of_field(field, Some(need), zone)).collect();
+        let columns = schema
+            .iter()
+            .zip(required)
+            .map(|(field, required)| ColumnWriter::of_field(field, Some(required), zone))
+            .collect();
         Ok(ColumnWriter {
             name: "the row",
             data_type: None,
             nullable: false,
             zone,
             valid: NullBufferBuilder::new(0),
-            data: Data::Fields(schema, columns),
+            data: Builder::Fields(schema, columns),
         })
     }
 
@@ -63,9 +67,9 @@ impl<'a> ColumnWriter<'a> {
         Ok(ColumnWriter::new(name, data_type, true, &Required::All, Zone::of(settings)?))
     }
 
-    fn of_field(field: &'a Field, need: Option<&Required>, zone: Zone) -> Self {
-        match need {
-            Some(need) => ColumnWriter::new(&field.name, &field.data_type, field.nullable, need, zone),
+    fn of_field(field: &'a Field, required: Option<&Required>, zone: Zone) -> Self {
+        match required {
+            Some(required) => ColumnWriter::new(&field.name, &field.data_type, field.nullable, required, zone),
             None => ColumnWriter {
                 data_type: None,
                 ..ColumnWriter::new(&field.name, &DataType::Null, true, &Required::All, zone)
@@ -73,32 +77,32 @@ impl<'a> ColumnWriter<'a> {
         }
     }
 
-    fn new(name: &'a str, data_type: &'a DataType, nullable: bool, need: &Required, zone: Zone) -> Self {
+    fn new(name: &'a str, data_type: &'a DataType, nullable: bool, required: &Required, zone: Zone) -> Self {
         let part = |data_type, nullable| ColumnWriter::new(name, data_type, nullable, &Required::All, zone);
         let data = match data_type {
-            DataType::Null | DataType::Variant | DataType::CalendarInterval | DataType::Opaque(_) => Data::Nothing,
-            DataType::Boolean => Data::Flags(Vec::new()),
-            DataType::Float | DataType::Double => Data::Floats(Vec::new()),
+            DataType::Null | DataType::Variant | DataType::CalendarInterval | DataType::Opaque(_) => Builder::Nothing,
+            DataType::Boolean => Builder::Booleans(Vec::new()),
+            DataType::Float | DataType::Double => Builder::Floats(Vec::new()),
             DataType::String(_) | DataType::Char(_) | DataType::Varchar(_) | DataType::Binary => {
-                Data::Bytes(BytesBuilder::with_capacity(1, 0))
+                Builder::Bytes(BytesBuilder::with_capacity(1, 0))
             }
-            DataType::Array(of) => Data::Lists(vec![0], vec![part(&of.element, of.contains_null)]),
+            DataType::Array(of) => Builder::Lists(vec![0], vec![part(&of.element, of.contains_null)]),
             DataType::Map(of) => {
-                Data::Lists(vec![0], vec![part(&of.key, false), part(&of.value, of.value_contains_null)])
+                Builder::Lists(vec![0], vec![part(&of.key, false), part(&of.value, of.value_contains_null)])
             }
             DataType::Struct(fields) => {
-                let need_of =
-                    |position| if let Required::Fields(used) = need { used.get(&position) } else { Some(need) };
-                Data::Fields(
+                let required_of =
+                    |position| if let Required::Fields(used) = required { used.get(&position) } else { Some(required) };
+                Builder::Fields(
                     fields,
                     fields
                         .iter()
                         .enumerate()
-                        .map(|(at, field)| ColumnWriter::of_field(field, need_of(at), zone))
+                        .map(|(at, field)| ColumnWriter::of_field(field, required_of(at), zone))
                         .collect(),
                 )
             }
-            _ => Data::Integers(Vec::new()),
+            _ => Builder::Integers(Vec::new()),
         };
         ColumnWriter { name, data_type: Some(data_type), nullable, zone, valid: NullBufferBuilder::new(0), data }
     }
@@ -115,26 +119,27 @@ impl<'a> ColumnWriter<'a> {
     pub(crate) fn push_null(&mut self) {
         self.valid.append_null();
         match &mut self.data {
-            Data::Nothing => {}
-            Data::Flags(flags) => flags.push(false),
-            Data::Integers(numbers) => numbers.push(0),
-            Data::Floats(numbers) => numbers.push(0.0),
-            Data::Bytes(bytes) => bytes.end_value(),
-            Data::Lists(ends, _) => ends.push(ends[ends.len() - 1]),
-            Data::Fields(_, fields) => fields.iter_mut().for_each(ColumnWriter::push_null),
+            Builder::Nothing => {}
+            Builder::Booleans(flags) => flags.push(false),
+            Builder::Integers(numbers) => numbers.push(0),
+            Builder::Floats(numbers) => numbers.push(0.0),
+            Builder::Bytes(bytes) => bytes.end_value(),
+            Builder::Lists(ends, _) => ends.push(ends[ends.len() - 1]),
+            Builder::Fields(_, fields) => fields.iter_mut().for_each(ColumnWriter::push_null),
         }
     }
 
     /// The columns of a writer of rows.
     pub(crate) fn finish_rows(self) -> Result<Vec<ArrayRef>> {
         match self.data {
-            Data::Fields(_, columns) => columns.into_iter().map(ColumnWriter::finish).collect(),
+            Builder::Fields(_, columns) => columns.into_iter().map(ColumnWriter::finish).collect(),
             _ => Ok(self.finish()?.as_struct().columns().to_vec()),
         }
     }
 
     pub(crate) fn finish(mut self) -> Result<ArrayRef> {
-        let (rows, data_type) = (self.valid.len(), self.data_type.unwrap_or(&DataType::Null));
+        let rows = self.valid.len();
+        let data_type = self.data_type.unwrap_or(&DataType::Null);
         let nulls = self.valid.finish();
         let finish_all =
             |parts: Vec<ColumnWriter<'_>>| parts.into_iter().map(ColumnWriter::finish).collect::<Result<Vec<_>>>();
@@ -144,32 +149,33 @@ impl<'a> ColumnWriter<'a> {
             };
         }
         Ok(match self.data {
-            Data::Nothing => layout::all_null(data_type, rows),
-            Data::Flags(flags) => layout::booleans(pack(&flags), nulls),
-            Data::Integers(numbers) => match data_type {
+            Builder::Nothing => layout::all_null(data_type, rows),
+            Builder::Booleans(flags) => layout::booleans(pack(&flags), nulls),
+            Builder::Integers(numbers) => match data_type {
                 DataType::Byte => narrowed!(numbers, i8),
                 DataType::Short => narrowed!(numbers, i16),
                 DataType::Int | DataType::Date | DataType::YearMonthInterval(..) => narrowed!(numbers, i32),
                 DataType::Decimal(_) => layout::primitive(numbers, nulls),
                 _ => narrowed!(numbers, i64),
             },
-            Data::Floats(numbers) if *data_type == DataType::Float => narrowed!(numbers, f32),
-            Data::Floats(numbers) => layout::primitive(numbers, nulls),
-            Data::Bytes(bytes) if *data_type == DataType::Binary => bytes.into_binaries(nulls)?,
-            Data::Bytes(bytes) => bytes.into_strings(nulls)?,
-            Data::Lists(ends, parts) => match (OffsetBuffer::new(ends.into()), &finish_all(parts)?[..]) {
+            Builder::Floats(numbers) if *data_type == DataType::Float => narrowed!(numbers, f32),
+            Builder::Floats(numbers) => layout::primitive(numbers, nulls),
+            Builder::Bytes(bytes) if *data_type == DataType::Binary => bytes.into_binaries(nulls)?,
+            Builder::Bytes(bytes) => bytes.into_strings(nulls)?,
+            Builder::Lists(ends, parts) => match (OffsetBuffer::new(ends.into()), &finish_all(parts)?[..]) {
                 (offsets, [keys, values]) => layout::map(offsets, keys.clone(), values.clone(), nulls),
                 (offsets, elements) => layout::list(offsets, elements[0].clone(), nulls),
             },
-            Data::Fields(_, fields) => layout::structure(finish_all(fields)?, nulls, rows),
+            Builder::Fields(_, fields) => layout::structure(finish_all(fields)?, nulls, rows),
         })
     }
 
     fn is_unread(&self) -> bool {
-        self.data_type.is_none() && matches!(self.data, Data::Nothing)
+        self.data_type.is_none() && matches!(self.data, Builder::Nothing)
     }
 
-    fn misfit(&self, what: impl std::fmt::Display) -> RowError {
+    /// The error for data that has `what` in the place of this column's type.
+    fn mismatch(&self, what: impl std::fmt::Display) -> RowError {
         let wanted = self.data_type.map_or_else(|| "a struct, a map or a tuple".to_owned(), DataType::to_string);
         error!(INPUT_SCHEMA_MISMATCH, "`{}` should be {wanted}, but the data has {what}.", self.name).into()
     }
@@ -177,8 +183,8 @@ impl<'a> ColumnWriter<'a> {
     /// Adds `value`, or fails if there is none because `given` does not fit the type.
     fn integer(&mut self, value: Option<i128>, given: impl std::fmt::Display) -> Result<(), RowError> {
         match (&mut self.data, value) {
-            (Data::Integers(numbers), Some(value)) => numbers.push(value),
-            _ => return Err(self.misfit(given)),
+            (Builder::Integers(numbers), Some(value)) => numbers.push(value),
+            _ => return Err(self.mismatch(given)),
         }
         self.valid.append_non_null();
         Ok(())

@@ -6,7 +6,7 @@ use selex_types::condition::FAILED_EXECUTE_UDF;
 use selex_types::{DataType, Error, Value, layout};
 use serde::ser::{self, Impossible, Serialize, Serializer};
 
-use super::{ColumnWriter, Data, RowError};
+use super::{Builder, ColumnWriter, RowError};
 
 macro_rules! as_i128 {
     ($($method:ident $rust:ty),*) => {$(
@@ -28,7 +28,7 @@ impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
     type SerializeStructVariant = Impossible<(), RowError>;
 
     fn serialize_bool(self, flag: bool) -> Result<(), RowError> {
-        let Data::Flags(flags) = &mut self.data else { return Err(self.misfit(flag)) };
+        let Builder::Booleans(flags) = &mut self.data else { return Err(self.mismatch(flag)) };
         flags.push(flag);
         self.valid.append_non_null();
         Ok(())
@@ -40,7 +40,7 @@ impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
     fn serialize_u128(self, number: u128) -> Result<(), RowError> {
         match number.try_into() {
             Ok(number) => self.serialize_i128(number),
-            Err(_) => Err(self.misfit(number)),
+            Err(_) => Err(self.mismatch(number)),
         }
     }
 
@@ -51,14 +51,15 @@ impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
                 return self.integer(decimal::convert(number, 0, to.precision, to.scale), number);
             }
             Some(DataType::Time(_)) if !i64::try_from(number).is_ok_and(|nanos| Value::TIMES.contains(&nanos)) => {
-                return Err(self.misfit(number));
+                return Err(self.mismatch(number));
             }
             Some(DataType::Byte) => 8,
             Some(DataType::Short) => 16,
             Some(DataType::Int | DataType::Date | DataType::YearMonthInterval(..)) => 32,
             _ => 64,
         };
-        self.integer(Some(number).filter(|number| matches!(number >> (bits - 1), 0 | -1)), number)
+        let fits = matches!(number >> (bits - 1), 0 | -1);
+        self.integer(fits.then_some(number), number)
     }
 
     fn serialize_f32(self, number: f32) -> Result<(), RowError> {
@@ -67,11 +68,11 @@ impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
 
     fn serialize_f64(self, number: f64) -> Result<(), RowError> {
         match (&mut self.data, self.data_type) {
-            (Data::Floats(numbers), _) => numbers.push(number),
+            (Builder::Floats(numbers), _) => numbers.push(number),
             (_, Some(DataType::Decimal(to))) => {
                 return self.integer(decimal::from_f64(number, to.precision, to.scale), number);
             }
-            _ => return Err(self.misfit(format_args!("{number:?}"))),
+            _ => return Err(self.mismatch(format_args!("{number:?}"))),
         }
         self.valid.append_non_null();
         Ok(())
@@ -89,14 +90,14 @@ impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
             Some(DataType::Timestamp) => datetime::parse_timestamp(bytes, self.zone).map(i128::from),
             Some(DataType::TimestampNtz) => datetime::parse_timestamp_ntz(bytes).map(i128::from),
             Some(DataType::Time(_)) => datetime::parse_time(bytes).map(i128::from),
-            _ if matches!(self.data, Data::Bytes(_)) => return self.serialize_bytes(bytes),
+            _ if matches!(self.data, Builder::Bytes(_)) => return self.serialize_bytes(bytes),
             _ => None,
         };
         self.integer(number, format_args!("the string '{text}'"))
     }
 
     fn serialize_bytes(self, bytes: &[u8]) -> Result<(), RowError> {
-        let Data::Bytes(values) = &mut self.data else { return Err(self.misfit("bytes")) };
+        let Builder::Bytes(values) = &mut self.data else { return Err(self.mismatch("bytes")) };
         values.push(bytes);
         self.valid.append_non_null();
         Ok(())
@@ -140,7 +141,7 @@ impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
         match (name, variant) {
             ("Result", "Ok") => value.serialize(self),
             ("Result", _) => Err(Error::new(FAILED_EXECUTE_UDF, text_of(value)?).into()),
-            _ => Err(self.misfit("an enum with data")),
+            _ => Err(self.mismatch("an enum with data")),
         }
     }
 
@@ -171,7 +172,7 @@ impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
         _: &'static str,
         _: usize,
     ) -> Result<Impossible<(), RowError>, RowError> {
-        Err(self.misfit("an enum with data"))
+        Err(self.mismatch("an enum with data"))
     }
 
     fn serialize_struct_variant(
@@ -181,7 +182,7 @@ impl<'w, 'a> Serializer for &'w mut ColumnWriter<'a> {
         _: &'static str,
         _: usize,
     ) -> Result<Impossible<(), RowError>, RowError> {
-        Err(self.misfit("an enum with data"))
+        Err(self.mismatch("an enum with data"))
     }
 }
 
@@ -202,49 +203,53 @@ pub(crate) struct Compound<'w, 'a> {
 impl Compound<'_, '_> {
     fn element(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), RowError> {
         match &mut self.writer.data {
-            Data::Lists(_, parts) if parts.len() == 1 => parts[0].push(value)?,
-            Data::Fields(_, fields) if self.next < fields.len() => fields[self.next].push(value)?,
-            Data::Bytes(bytes) if let Ok(byte) = text_of(value)?.parse() => bytes.data.push(byte),
-            _ => return Err(self.writer.misfit("a sequence that does not fit it")),
+            Builder::Lists(_, parts) if parts.len() == 1 => parts[0].push(value)?,
+            Builder::Fields(_, fields) if self.next < fields.len() => fields[self.next].push(value)?,
+            Builder::Bytes(bytes) if let Ok(byte) = text_of(value)?.parse() => bytes.data.push(byte),
+            _ => return Err(self.writer.mismatch("a sequence that does not fit it")),
         }
         self.next += 1;
         Ok(())
     }
 
+    /// Finds the field called `name`, or adds a key to a map. Fields mostly come in the order of the schema.
     fn key(&mut self, name: &str) -> Result<(), RowError> {
         match &mut self.writer.data {
-            Data::Fields(fields, _) if fields.get(self.next).is_some_and(|field| &*field.name == name) => {}
-            Data::Fields(fields, _) => {
+            Builder::Fields(fields, _) if fields.get(self.next).is_some_and(|field| &*field.name == name) => {}
+            Builder::Fields(fields, _) => {
                 self.next =
                     fields.position(name).or_else(|| fields.positions(name, false).next()).unwrap_or(fields.len())
             }
-            Data::Lists(_, parts) if parts.len() == 2 => parts[0].push(name)?,
-            _ => return Err(self.writer.misfit("a map or a struct")),
+            Builder::Lists(_, parts) if parts.len() == 2 => parts[0].push(name)?,
+            _ => return Err(self.writer.mismatch("a map or a struct")),
         }
         Ok(())
     }
 
     fn value(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), RowError> {
         match &mut self.writer.data {
-            Data::Lists(_, parts) => Ok(parts[1].push(value)?),
-            Data::Fields(_, fields) if self.next == fields.len() => Ok(()),
+            Builder::Lists(_, parts) => Ok(parts[1].push(value)?),
+            Builder::Fields(_, fields) if self.next == fields.len() => Ok(()),
             _ => self.element(value),
         }
     }
 
+    /// Ends the value. Each field of a struct must have been written exactly once.
     fn close(self) -> Result<(), RowError> {
         self.writer.valid.append_non_null();
         let rows = self.writer.valid.len();
         match &mut self.writer.data {
-            Data::Lists(ends, parts) => ends.push(parts[0].valid.len().try_into().map_err(|_| layout::too_large())?),
-            Data::Bytes(bytes) => bytes.end_value(),
-            Data::Fields(_, fields) => {
+            Builder::Lists(ends, parts) => ends.push(parts[0].valid.len().try_into().map_err(|_| layout::too_large())?),
+            Builder::Bytes(bytes) => bytes.end_value(),
+            Builder::Fields(_, fields) => {
                 for field in fields.iter_mut().filter(|field| field.valid.len() != rows) {
-                    match field.valid.len() < rows {
-                        true if field.is_unread() => field.push_null(),
-                        true => return Err(field.misfit("no such field")),
-                        false => return Err(field.misfit("several fields of that name")),
+                    if field.valid.len() > rows {
+                        return Err(field.mismatch("several fields of that name"));
                     }
+                    if !field.is_unread() {
+                        return Err(field.mismatch("no such field"));
+                    }
+                    field.push_null();
                 }
             }
             _ => {}
@@ -278,7 +283,7 @@ impl ser::SerializeMap for Compound<'_, '_> {
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), RowError> {
         match &mut self.writer.data {
-            Data::Lists(_, parts) if parts.len() == 2 => Ok(parts[0].push(key)?),
+            Builder::Lists(_, parts) if parts.len() == 2 => Ok(parts[0].push(key)?),
             _ => self.key(&text_of(key)?),
         }
     }
@@ -313,10 +318,10 @@ impl ser::SerializeStruct for Compound<'_, '_> {
 impl<'a> ColumnWriter<'a> {
     fn open(&mut self, what: &str) -> Result<Compound<'_, 'a>, RowError> {
         match (&self.data, self.data_type) {
-            (Data::Lists(..) | Data::Fields(..), _) | (_, Some(DataType::Binary)) => {
+            (Builder::Lists(..) | Builder::Fields(..), _) | (_, Some(DataType::Binary)) => {
                 Ok(Compound { writer: self, next: 0 })
             }
-            _ => Err(self.misfit(what)),
+            _ => Err(self.mismatch(what)),
         }
     }
 }
