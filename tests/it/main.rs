@@ -1,14 +1,15 @@
 //! The integration tests, in one binary so that they link once.
 
 mod aggregates;
-mod chains;
 mod collections;
 mod conformance;
 mod datetime;
 mod examples;
+mod fast_paths;
 mod files;
 mod frames;
 mod functions;
+mod fused_loops;
 mod golden;
 mod json;
 mod layouts;
@@ -21,5 +22,5 @@ mod queries;
 mod simd;
 mod strings;
 mod syntax;
-mod twins;
 mod udfs;
+mod unsafe_code;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::replay::{check_all, cycled};
+use super::replay::{Check, check_all, cycled};
 
 /// The calls that do, which `docs/performance.md` lists.
 static MAY_ALLOCATE: LazyLock<Regex> = LazyLock::new(|| {
@@ -17,20 +17,33 @@ static MAY_ALLOCATE: LazyLock<Regex> = LazyLock::new(|| {
 fn more_rows_take_no_more_allocations() {
     const FEW: usize = 16;
     const MANY: usize = 96;
+    /// Many cases have an odd row or two, so it takes most rows to fail.
+    const MAX_PER_ROW: f64 = 0.5;
     check_all(|replay| {
-        (replay.case.error.is_none() && !MAY_ALLOCATE.is_match(&replay.case.sql)).then_some(())?;
-        let projection = replay.builder().compile(&replay.items).ok()?;
+        if replay.case.error.is_some() || MAY_ALLOCATE.is_match(&replay.case.sql) {
+            return Check::Skipped;
+        }
+        // Spark answered the case, and it may still be one of the known misses.
+        let Ok(projection) = replay.builder().compile(&replay.items) else { return Check::Skipped };
         let allocations = |rows| {
-            let (input, before) = (replay.laid_out(|_, column| cycled(column, rows)), ALLOCATIONS.get());
-            projection.evaluate(&input).ok().map(|_| ALLOCATIONS.get() - before)
+            let input = replay.laid_out(|_, column| cycled(column, rows));
+            let before = ALLOCATIONS.get();
+            projection.evaluate(&input).ok()?;
+            Some(ALLOCATIONS.get() - before)
         };
-        // Many cases have an odd row or two, so it takes most rows to fail.
-        let excess = || {
-            let per_row = allocations(MANY)?.saturating_sub(allocations(FEW)?) as f64 / (MANY - FEW) as f64;
-            (per_row > 0.5).then(|| format!("{per_row:.1} allocations a row"))
-        };
-        // The first rows compile patterns, and learn the shapes of documents.
-        excess().and_then(|_| allocations(4096)).and_then(|_| excess())
+        let per_row = || Some(allocations(MANY)?.saturating_sub(allocations(FEW)?) as f64 / (MANY - FEW) as f64);
+
+        let mut found = per_row();
+        if found.is_some_and(|found| found > MAX_PER_ROW) {
+            // The first rows compile patterns, and learn the shapes of documents.
+            allocations(4096);
+            found = per_row();
+        }
+        match found {
+            None => Check::Skipped,
+            Some(found) if found > MAX_PER_ROW => Check::Failed(format!("{found:.1} allocations a row")),
+            Some(_) => Check::Passed,
+        }
     });
 }
 

@@ -10,7 +10,7 @@ use rstest::rstest;
 use selex_tests::one_batch;
 use selex_types::layout::with_nulls;
 
-use super::replay::{ROWS, Replay, STRIP, check_all, cycle, cycled};
+use super::replay::{BATCH_ROWS, Check, ROWS, Replay, check_all, cycle, cycled};
 use super::verdict::{Verdict, judge};
 
 type Texts = selex::Result<Vec<Vec<Option<String>>>>;
@@ -24,8 +24,12 @@ fn row_wise_cases_hold_on_long_columns(#[case] lay_out: fn(&ArrayRef) -> ArrayRe
         // The short run is the measure. It has been judged against Spark, and takes the same way out through Arrow.
         let expected = replay.case.frame(&[]).and_then(|frame| replay.texts(one_batch(&frame)?));
         let found = replay.projection.evaluate(&replay.laid_out(|_, column| lay_out(column)));
-        difference(found.and_then(|output| replay.texts(output)), expected)
-            .filter(|_| judge(&replay.case, replay.case.frame(&[])) == Verdict::Exact)
+        match difference(found.and_then(|output| replay.texts(output)), expected) {
+            None => Check::Passed,
+            Some(how) if judge(&replay.case, replay.case.frame(&[])) == Verdict::Exact => Check::Failed(how),
+            // The short run is one of the known misses, so it is no measure.
+            Some(_) => Check::Skipped,
+        }
     });
 }
 
@@ -34,12 +38,16 @@ fn row_wise_cases_hold_on_long_columns(#[case] lay_out: fn(&ArrayRef) -> ArrayRe
 fn a_constant_gives_what_a_column_of_its_value_gives() {
     check_all(|replay| {
         // A column names the field of a struct, and only a constant can be a word such as `epoch`.
-        (!["(struct(", "'epoch'"].iter().any(|text| replay.case.sql.contains(text))).then_some(())?;
+        if ["(struct(", "'epoch'"].iter().any(|text| replay.case.sql.contains(text)) {
+            return Check::Skipped;
+        }
         let choice = replay.case.sql.len();
-        let (column, row) = (choice % replay.input.num_columns(), choice / 7 % replay.input.num_rows());
-        let items = with_constant(replay, column, row)?;
-        let compile = |items| replay.builder().conf("selex.batchSize", STRIP).errors("errors").compile(items).ok();
-        let (flat, constant) = (compile(&replay.items)?, compile(&items)?);
+        let column = choice % replay.input.num_columns();
+        let row = choice / 7 % replay.input.num_rows();
+        let Some(items) = with_constant(replay, column, row) else { return Check::Skipped };
+        let compile = |items| replay.builder().conf("selex.batchSize", BATCH_ROWS).errors("errors").compile(items);
+        // Spark checks some constants when it binds a call, and some give the result another type.
+        let (Ok(flat), Ok(constant)) = (compile(&replay.items), compile(&items)) else { return Check::Skipped };
         let input =
             replay.laid_out(
                 |at, values| {
@@ -49,12 +57,19 @@ fn a_constant_gives_what_a_column_of_its_value_gives() {
         // The messages may quote other values, so only whether a row fails is compared.
         let run = |projection: &selex::Projection| {
             let mut rows = replay.texts(projection.evaluate(&input)?)?;
-            rows.iter_mut().filter_map(|row| row.last_mut()?.as_mut()).for_each(|errors| errors.truncate(2));
+            for errors in rows.iter_mut().filter_map(|row| row.last_mut()?.as_mut()) {
+                errors.truncate(2);
+            }
             Ok(rows)
         };
         let types = |of: &selex::Projection| Vec::from_iter(of.spark_schema().iter().map(|f| f.data_type.to_string()));
-        (types(&flat) == types(&constant)).then_some(())?;
-        difference(run(&constant), run(&flat)).map(|how| format!("as {}, {how}", items.join(",")))
+        if types(&flat) != types(&constant) {
+            return Check::Skipped;
+        }
+        match difference(run(&constant), run(&flat)) {
+            None => Check::Passed,
+            Some(how) => Check::Failed(format!("as {}, {how}", items.join(","))),
+        }
     });
 }
 
@@ -94,7 +109,9 @@ fn with_constant(replay: &Replay, column: usize, row: usize) -> Option<Vec<Strin
 
 /// The text of one value of `VALUES (..), (..)`.
 fn cell(table: &str, column: usize, row: usize) -> Option<&str> {
-    let (mut depth, mut rows, mut start) = (0, Vec::<Vec<&str>>::new(), 0);
+    let mut rows: Vec<Vec<&str>> = Vec::new();
+    let mut depth = 0;
+    let mut start = 0;
     for token in selex_parser::tokenize(table) {
         let text = &table[token.range.clone()];
         match (depth, text) {

@@ -61,7 +61,9 @@ fn read(path: &Path) -> Vec<Case> {
 
 #[test]
 fn only_the_known_misses_differ_from_spark() {
-    let (mut misses, mut total, mut exact) = (String::new(), 0, 0);
+    let mut misses = String::new();
+    let mut total = 0;
+    let mut exact = 0;
     for (name, cases) in case_files() {
         let verdicts: Vec<Verdict> = cases.iter().map(|case| judge(case, case.frame(&[]))).collect();
         for (case, verdict) in cases.iter().zip(&verdicts).filter(|(_, verdict)| **verdict != Verdict::Exact) {
@@ -70,7 +72,8 @@ fn only_the_known_misses_differ_from_spark() {
         }
         let right = verdicts.iter().filter(|verdict| **verdict == Verdict::Exact).count();
         println!("{name:16} {right:6} of {:6} exact", cases.len());
-        (total, exact) = (total + cases.len(), exact + right);
+        total += cases.len();
+        exact += right;
     }
     println!("{:16} {exact:6} of {total:6} exact", "all");
     match std::env::var_os("SELEX_CASES") {
@@ -80,8 +83,9 @@ fn only_the_known_misses_differ_from_spark() {
 }
 
 #[test]
-fn no_answer_depends_on_rewrites_threads_or_batch_size() {
-    let other_settings = [("selex.rewrites", "false"), ("selex.threads", "3"), ("selex.batchSize", "2")];
+fn no_answer_depends_on_rewrites_fast_paths_threads_or_batch_size() {
+    let other_settings =
+        [("selex.rewrites", "false"), ("selex.fastPaths", "false"), ("selex.threads", "3"), ("selex.batchSize", "2")];
     let cases = case_files().into_iter().flat_map(|(_, cases)| cases).filter(|case| case.error.is_none());
     let differs = |case: &Case| {
         judge(case, case.frame(&other_settings)) != Verdict::Exact && judge(case, case.frame(&[])) == Verdict::Exact

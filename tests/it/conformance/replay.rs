@@ -12,8 +12,8 @@ use super::verdict::outermost_tokens;
 use super::{Case, case_files};
 
 /// A batch is longer than a word of a bitmap, and is no multiple of one.
-pub(super) const STRIP: usize = 67;
-pub(super) const ROWS: usize = 2 * STRIP + 9;
+pub(super) const BATCH_ROWS: usize = 67;
+pub(super) const ROWS: usize = 2 * BATCH_ROWS + 9;
 
 pub(super) struct Replay {
     pub(super) case: Case,
@@ -25,15 +25,32 @@ pub(super) struct Replay {
     pub(super) projection: Projection,
 }
 
-/// Checks each case that can be replayed, and fails with all that `differs` says.
-pub(super) fn check_all(mut differs: impl FnMut(&Replay) -> Option<String>) {
-    let (mut replayed, mut wrong) = (0, Vec::new());
+/// What a check made of one case.
+pub(super) enum Check {
+    /// The check does not apply to the case.
+    Skipped,
+    Passed,
+    /// What went wrong.
+    Failed(String),
+}
+
+/// Checks each case that can be replayed. It fails with all that went wrong, or if most of the cases were skipped.
+pub(super) fn check_all(mut check: impl FnMut(&Replay) -> Check) {
+    let mut passed = 0;
+    let mut skipped = 0;
+    let mut failures = Vec::new();
     for replay in case_files().into_iter().flat_map(|(_, cases)| cases).filter_map(Replay::of) {
-        replayed += 1;
-        wrong.extend(differs(&replay).map(|how| format!("{} {:?}\n  {how}", replay.case.sql, replay.case.conf)));
+        match check(&replay) {
+            Check::Skipped => skipped += 1,
+            Check::Passed => passed += 1,
+            Check::Failed(how) => failures.push(format!("{} {:?}\n  {how}", replay.case.sql, replay.case.conf)),
+        }
     }
-    assert!(replayed > 10_000 || std::env::var_os("SELEX_CASES").is_some(), "only {replayed} cases were replayed");
-    assert!(wrong.is_empty(), "{} differ:\n{}", wrong.len(), wrong.join("\n"));
+    println!("{passed} cases passed, {skipped} were skipped and {} failed.", failures.len());
+    assert!(failures.is_empty(), "{} differ:\n{}", failures.len(), failures.join("\n"));
+    assert!(passed > skipped, "only {passed} cases were checked, and {skipped} were skipped");
+    let has_recorded_cases = std::env::var_os("SELEX_CASES").is_none();
+    assert!(passed + skipped > 10_000 || !has_recorded_cases, "only {} cases were replayed", passed + skipped);
 }
 
 impl Replay {
@@ -46,14 +63,17 @@ impl Replay {
             && tokens[tokens.len() - 2].1 == "AS"
             && case.sql.ends_with(')');
         let has_one_table = tokens.iter().filter(|(_, text)| *text == "VALUES").count() == 1;
-        (is_plain && has_one_table && case.setup.is_empty()).then_some(())?;
+        if !is_plain || !has_one_table || !case.setup.is_empty() {
+            return None;
+        }
 
         let commas = tokens[..from].iter().filter(|(_, text)| *text == ",").map(|(start, _)| *start);
         let ends: Vec<usize> = ["SELECT".len() - 1].into_iter().chain(commas).chain([tokens[from].0]).collect();
         let items: Vec<_> = ends.windows(2).map(|pair| case.sql[pair[0] + 1..pair[1]].to_owned()).collect();
-        let (table, session) = (case.sql[tokens[from + 1].0..].to_owned(), case.session().ok()?);
+        let table = case.sql[tokens[from + 1].0..].to_owned();
+        let session = case.session().ok()?;
         let input = one_batch(&session.sql(&format!("SELECT * FROM {table}")).ok()?).ok()?;
-        let projection = builder(&case, &input).conf("selex.batchSize", STRIP).compile(&items).ok()?;
+        let projection = builder(&case, &input).conf("selex.batchSize", BATCH_ROWS).compile(&items).ok()?;
         projection.is_deterministic().then_some(Replay { case, items, table, session, input, projection })
     }
 
@@ -78,7 +98,11 @@ impl Replay {
 }
 
 fn builder(case: &Case, input: &RecordBatch) -> ProjectionBuilder {
-    case.conf.iter().fold(Projection::builder(input.schema()), |builder, (key, value)| builder.conf(key, value))
+    let mut builder = Projection::builder(input.schema());
+    for (key, value) in &case.conf {
+        builder = builder.conf(key, value);
+    }
+    builder
 }
 
 /// The numbers of the rows of `column`, over and over.

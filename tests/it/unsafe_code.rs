@@ -1,4 +1,4 @@
-//! Compares `unsafe` code with a safe twin. `docs/limits.md` says which other tests do so for the rest of it.
+//! Compares `unsafe` code with safe code that does the same. `docs/limits.md` lists the other tests that do so.
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, StringArray, UInt32Array};
@@ -75,7 +75,7 @@ proptest! {
     }
 
     #[test]
-    fn any_bytes_of_a_file_become_text(bytes in vec(prop::sample::select(&b"a,\n\xC3\xA9\xE2\xF0\x9F"[..]), 0..80)) {
-        prop_assert!(str::from_utf8(read_csv(&bytes).as_bytes()).is_ok());
+    fn bytes_of_a_file_that_are_not_utf8_are_replaced(bytes in vec(prop::sample::select(&b"a,\n\xC3\xA9\xE2\xF0\x9F"[..]), 0..80)) {
+        prop_assert_eq!(read_csv(&bytes), read_csv(String::from_utf8_lossy(&bytes).as_bytes()));
     }
 }
