@@ -76,6 +76,8 @@ proptest! {
 
     #[test]
     fn bytes_of_a_file_that_are_not_utf8_are_replaced(bytes in vec(prop::sample::select(&b"a,\n\xC3\xA9\xE2\xF0\x9F"[..]), 0..80)) {
-        prop_assert_eq!(read_csv(&bytes), read_csv(String::from_utf8_lossy(&bytes).as_bytes()));
+        let replace = |chunk: std::str::Utf8Chunk<'_>| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len());
+        let replaced: String = bytes.utf8_chunks().map(replace).collect();
+        prop_assert_eq!(read_csv(&bytes), read_csv(replaced.as_bytes()));
     }
 }

@@ -28,7 +28,7 @@ enum Bitmaps {
     And,
 }
 
-/// It is allocated by the group's first row.
+/// The bitmap of one group, which its first row allocates.
 type Bitmap = Option<Box<[u8; BYTES]>>;
 
 impl Bitmaps {
@@ -36,18 +36,22 @@ impl Bitmaps {
         [if self == Bitmaps::And { 0xFF } else { 0 }; BYTES]
     }
 
-    fn open(self, bitmap: &mut Bitmap) -> &mut [u8; BYTES] {
+    fn get_or_allocate(self, bitmap: &mut Bitmap) -> &mut [u8; BYTES] {
         bitmap.get_or_insert_with(|| Box::new(self.identity()))
     }
 
-    /// A shorter bitmap goes on with zeros.
+    /// ANDs or ORs `other` into `bitmap`. If `other` is shorter, it counts as going on with zeros.
     fn combine(self, bitmap: &mut Bitmap, other: &[u8]) {
-        let (shared, rest) = self.open(bitmap).split_at_mut(other.len().min(BYTES));
+        let (shared, rest) = self.get_or_allocate(bitmap).split_at_mut(other.len().min(BYTES));
         if self == Bitmaps::And {
-            shared.iter_mut().zip(other).for_each(|(byte, other)| *byte &= other);
+            for (byte, other) in shared.iter_mut().zip(other) {
+                *byte &= other;
+            }
             rest.fill(0);
         } else {
-            shared.iter_mut().zip(other).for_each(|(byte, other)| *byte |= other);
+            for (byte, other) in shared.iter_mut().zip(other) {
+                *byte |= other;
+            }
         }
     }
 }
@@ -69,7 +73,7 @@ impl Fold for Bitmaps {
         let positions = layout::values::<i64>(&args[0]);
         rows.try_each(|bitmap, row| {
             let position = positions[row];
-            let Some(byte) = self.open(bitmap).get_mut(position as usize / 8) else {
+            let Some(byte) = self.get_or_allocate(bitmap).get_mut(position as usize / 8) else {
                 bail!(INVALID_BITMAP_POSITION, "A bitmap has no bit {position}. Use `bitmap_bit_position` first.");
             };
             *byte |= 1 << (position % 8);
@@ -78,7 +82,9 @@ impl Fold for Bitmaps {
     }
 
     fn merge(&self, bitmap: &mut Bitmap, later: &Bitmap) -> Result<()> {
-        later.iter().for_each(|later| self.combine(bitmap, &later[..]));
+        if let Some(later) = later {
+            self.combine(bitmap, &later[..]);
+        }
         Ok(())
     }
 
@@ -88,7 +94,7 @@ impl Fold for Bitmaps {
             .into_binaries(None)
     }
 
-    fn held(bitmap: &Bitmap) -> usize {
+    fn heap_bytes(bitmap: &Bitmap) -> usize {
         bitmap.as_ref().map_or(0, |_| BYTES)
     }
 }

@@ -1,4 +1,8 @@
-//! Values of any type that outlive their batch. They stay in Arrow columns, so none is boxed.
+//! Values of any type that outlive their batch, as those of `first`, `max_by` or `collect_list` must.
+//!
+//! Boxing each value would allocate for every row, and keeping whole batches would hold on to rows that nobody wants.
+//! So a [`Keeper`] notes the rows of a batch that some group wants, and copies just those into one Arrow column. A
+//! [`Cell`] is a counted reference to a row of that column, which is freed with its last cell.
 
 use std::sync::OnceLock;
 
@@ -31,13 +35,15 @@ impl<'a> Keeper<'a> {
         let bytes_per_row = (source.to_data().get_slice_memory_size()? / source.len().max(1)) as u32;
         let mut keeper = Keeper { source, bytes_per_row, column: Kept::default(), rows: Vec::new() };
         choose(&mut keeper);
-        if Arc::strong_count(&keeper.column) > 1 {
+        let has_cells = Arc::strong_count(&keeper.column) > 1;
+        if has_cells {
             let kept = layout::take(keeper.source, keeper.rows)?;
             keeper.column.get_or_init(|| kept);
         }
         Ok(())
     }
 
+    /// A cell that will have the value at `row`.
     pub(crate) fn keep(&mut self, row: usize) -> Cell {
         self.rows.push(row as u32);
         Cell { column: self.column.clone(), row: self.rows.len() as u32 - 1, bytes: self.bytes_per_row }

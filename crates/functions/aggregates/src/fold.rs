@@ -1,4 +1,8 @@
-//! What an aggregate says about one group, and the accumulator that applies it to many.
+//! The shape that all aggregates here share.
+//!
+//! An aggregate is written as a [`Fold`], which speaks of one group: its state, and how to add a row to that. The
+//! executor wants an [`Accumulator`], which holds all groups. [`Groups`] makes one from the other. It keeps the states
+//! in a vector that is indexed by the group's number, and keeps count of their memory.
 
 use std::any::Any;
 use std::ops::Range;
@@ -24,14 +28,14 @@ pub(crate) trait Fold: Sized + Send + Sync + 'static {
     fn finish(&self, states: &[Self::State]) -> Result<ArrayRef>;
 
     /// Roughly the bytes that `state` has on the heap, in constant time.
-    fn held(_: &Self::State) -> usize {
+    fn heap_bytes(_: &Self::State) -> usize {
         0
     }
 
     /// This aggregate over `args`. The result is nullable.
     fn over(self, b: &Binder<'_>, args: impl Into<Vec<Expr>>, returns: impl Into<DataType>) -> Expr {
         let fold = Arc::new(self);
-        let accumulator = move || Box::new(Groups { fold: fold.clone(), states: Vec::new(), held: 0 }) as _;
+        let accumulator = move || Box::new(Groups { fold: fold.clone(), states: Vec::new(), heap_bytes: 0 }) as _;
         b.aggregate(args.into(), returns, accumulator)
     }
 }
@@ -39,9 +43,10 @@ pub(crate) trait Fold: Sized + Send + Sync + 'static {
 /// The rows of one batch, each with the state of its group.
 pub(crate) struct Rows<'a, F: Fold> {
     states: &'a mut [F::State],
+    /// The group of each row.
     groups: &'a [u32],
     selection: Option<NullBuffer>,
-    held: &'a mut usize,
+    heap_bytes: &'a mut usize,
 }
 
 impl<F: Fold> Rows<'_, F> {
@@ -56,12 +61,12 @@ impl<F: Fold> Rows<'_, F> {
     /// Calls `add` with each row and its state, in order.
     #[inline]
     pub(crate) fn each(self, mut add: impl FnMut(&mut F::State, usize)) {
-        let mut visit = |row: usize| {
-            changing::<F, _>(&mut self.states[self.groups[row] as usize], self.held, |state| add(state, row));
+        let visit = |row: usize| {
+            change_state::<F, _>(&mut self.states[self.groups[row] as usize], self.heap_bytes, |state| add(state, row));
         };
         match &self.selection {
             Some(selection) => selection.valid_indices().for_each(visit),
-            None => (0..self.groups.len()).for_each(&mut visit),
+            None => (0..self.groups.len()).for_each(visit),
         }
     }
 
@@ -98,7 +103,11 @@ impl<F: Fold> Rows<'_, F> {
                 selection.valid_indices().for_each(|row| add(&mut state, values[row]));
                 *only = state;
             }
-            (states, None) => self.groups.iter().zip(values).for_each(|(&at, &x)| add(&mut states[at as usize], x)),
+            (states, None) => {
+                for (&group, &value) in self.groups.iter().zip(values) {
+                    add(&mut states[group as usize], value);
+                }
+            }
             (_, Some(_)) => self.each(|state, row| add(state, values[row])),
         }
     }
@@ -122,10 +131,11 @@ pub(crate) fn arrays(lengths: impl Iterator<Item = Option<usize>> + Clone, eleme
     Ok(layout::list(offsets, elements, nulls(lengths.map(|length| length.is_some()))))
 }
 
+/// The states of all groups of one aggregate.
 struct Groups<F: Fold> {
     fold: Arc<F>,
     states: Vec<F::State>,
-    held: usize,
+    heap_bytes: usize,
 }
 
 impl<F: Fold> Accumulator for Groups<F> {
@@ -136,23 +146,26 @@ impl<F: Fold> Accumulator for Groups<F> {
     fn update(&mut self, args: &[ArrayRef], groups: &[u32], selection: Option<&NullBuffer>) -> Result<()> {
         self.fold.update(
             args,
-            Rows { states: &mut self.states, groups, selection: selection.cloned(), held: &mut self.held },
+            Rows { states: &mut self.states, groups, selection: selection.cloned(), heap_bytes: &mut self.heap_bytes },
         )
     }
 
     fn merge(&mut self, other: &dyn Accumulator, pairs: &[(u32, u32)]) -> Result<()> {
         let other: &Self = (other as &dyn Any).downcast_ref().ok_or_else(|| Error::internal("two aggregates merge"))?;
-        pairs.iter().try_for_each(|&(from, to)| {
+        for &(from, to) in pairs {
             let later = &other.states[from as usize];
-            changing::<F, _>(&mut self.states[to as usize], &mut self.held, |state| self.fold.merge(state, later))
-        })
+            let state = &mut self.states[to as usize];
+            change_state::<F, _>(state, &mut self.heap_bytes, |state| self.fold.merge(state, later))?;
+        }
+        Ok(())
     }
 
     fn merge_within(&mut self, pairs: &[(u32, u32)]) -> Result<()> {
-        pairs.iter().try_for_each(|&(from, to)| {
+        for &(from, to) in pairs {
             let [later, state] = self.states.get_disjoint_mut([from as usize, to as usize]).map_err(Error::internal)?;
-            changing::<F, _>(state, &mut self.held, |state| self.fold.merge(state, later))
-        })
+            change_state::<F, _>(state, &mut self.heap_bytes, |state| self.fold.merge(state, later))?;
+        }
+        Ok(())
     }
 
     fn finish(&self, groups: Range<usize>) -> Result<ArrayRef> {
@@ -160,15 +173,19 @@ impl<F: Fold> Accumulator for Groups<F> {
     }
 
     fn size(&self) -> usize {
-        self.states.capacity() * size_of::<F::State>() + self.held
+        self.states.capacity() * size_of::<F::State>() + self.heap_bytes
     }
 }
 
 /// Changes a state, and keeps count of the bytes that all of them hold.
 #[inline(always)]
-fn changing<F: Fold, R>(state: &mut F::State, held: &mut usize, change: impl FnOnce(&mut F::State) -> R) -> R {
-    let before = F::held(state);
+fn change_state<F: Fold, R>(
+    state: &mut F::State,
+    heap_bytes: &mut usize,
+    change: impl FnOnce(&mut F::State) -> R,
+) -> R {
+    let before = F::heap_bytes(state);
     let outcome = change(state);
-    *held = *held + F::held(state) - before;
+    *heap_bytes = *heap_bytes + F::heap_bytes(state) - before;
     outcome
 }

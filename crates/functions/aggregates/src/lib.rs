@@ -5,12 +5,15 @@
 mod bitmaps;
 mod cells;
 mod collect;
+mod counts;
+mod distinct;
 mod fold;
+mod grouping;
 mod listagg;
 mod pick;
 mod reduce;
 mod statistics;
-mod totals;
+mod sums;
 mod vectors;
 mod windows;
 
@@ -21,7 +24,8 @@ use selex_types::condition::{DATATYPE_MISMATCH, INVALID_WITHIN_GROUP_EXPRESSION}
 /// Declares the functions of this crate.
 pub fn register(r: &mut Registry) {
     r.family("Aggregates");
-    totals::register(r);
+    counts::register(r);
+    sums::register(r);
     reduce::register(r);
     pick::register(r);
     collect::register(r);
@@ -29,6 +33,7 @@ pub fn register(r: &mut Registry) {
     statistics::register(r);
     bitmaps::register(r);
     vectors::register(r);
+    grouping::register(r);
     windows::register(r);
 }
 
@@ -40,7 +45,8 @@ fn declare<'r>(r: &'r mut Registry, name: &'static str, description: &'static st
 /// Fails unless the values of `expr` can be sorted.
 fn require_orderable(b: &Binder<'_>, expr: &Expr) -> Result<()> {
     if !expr.data_type().is_orderable() {
-        let (function, found) = (b.name(), expr.data_type());
+        let function = b.name();
+        let found = expr.data_type();
         bail!(DATATYPE_MISMATCH::INVALID_ORDERING_TYPE, "`{function}` compares its values, and {found} has no order.");
     }
     Ok(())
@@ -48,29 +54,34 @@ fn require_orderable(b: &Binder<'_>, expr: &Expr) -> Result<()> {
 
 /// The constant integer at `position`, which must lie in `range`.
 fn constant_in(b: &Binder<'_>, position: usize, name: &str, range: std::ops::RangeInclusive<i64>) -> Result<i64> {
-    let (function, least, most) = (b.name(), range.start(), range.end());
     let cause = match b.constant(position)?.as_i64() {
         Some(value) if range.contains(&value) => return Ok(value),
         Some(_) => DATATYPE_MISMATCH::VALUE_OUT_OF_RANGE,
         None => DATATYPE_MISMATCH::UNEXPECTED_NULL,
     };
-    bail!(cause, "`{function}` needs `{name}` to be from {least} to {most}.")
+    bail!(cause, "`{}` needs `{name}` to be from {} to {}.", b.name(), range.start(), range.end())
 }
 
 /// The one key of `WITHIN GROUP (ORDER BY ...)`: its values, whether it descends, and its name.
 fn within_group_key(b: &Binder<'_>) -> Result<(Expr, bool, String)> {
-    let (cause, advice) = match &b.modifiers().within_group[..] {
-        _ if b.modifiers().distinct => {
-            (INVALID_WITHIN_GROUP_EXPRESSION::DISTINCT_UNSUPPORTED, "cannot take DISTINCT with WITHIN GROUP")
-        }
-        [(key, order, written)] => return Ok((key.clone(), order.descending, written.text.clone())),
-        [] => (INVALID_WITHIN_GROUP_EXPRESSION::WITHIN_GROUP_MISSING, "needs WITHIN GROUP (ORDER BY ...)"),
-        _ => (
-            INVALID_WITHIN_GROUP_EXPRESSION::WRONG_NUM_ORDERINGS,
-            "needs exactly one key in WITHIN GROUP (ORDER BY ...)",
+    let function = b.name();
+    if b.modifiers().distinct {
+        bail!(
+            INVALID_WITHIN_GROUP_EXPRESSION::DISTINCT_UNSUPPORTED,
+            "`{function}` cannot take DISTINCT with WITHIN GROUP."
+        );
+    }
+    match &b.modifiers().within_group[..] {
+        [(key, order, written)] => Ok((key.clone(), order.descending, written.text.clone())),
+        [] => bail!(
+            INVALID_WITHIN_GROUP_EXPRESSION::WITHIN_GROUP_MISSING,
+            "`{function}` needs WITHIN GROUP (ORDER BY ...)."
         ),
-    };
-    bail!(cause, "`{}` {advice}.", b.name())
+        _ => bail!(
+            INVALID_WITHIN_GROUP_EXPRESSION::WRONG_NUM_ORDERINGS,
+            "`{function}` needs exactly one key in WITHIN GROUP (ORDER BY ...)."
+        ),
+    }
 }
 
 /// An example over the column `x` of the given rows.

@@ -1,4 +1,6 @@
-//! Joining the strings of a group.
+//! `listagg`: joining the strings of a group.
+//!
+//! A group appends the normalized sort key and the value of each row to one buffer, and sorts them only for the result.
 
 use selex_expr::kernel::MAX_VALUE_BYTES;
 use selex_expr::order::{RowKeys, SortOrder};
@@ -24,7 +26,9 @@ pub(crate) fn register(r: &mut Registry) {
 
 fn listagg(b: &mut Binder<'_>) -> Result<Expr> {
     let keys = b.modifiers().within_group.clone();
-    keys.iter().try_for_each(|(key, ..)| require_orderable(b, key))?;
+    for (key, ..) in &keys {
+        require_orderable(b, key)?;
+    }
     if b.modifiers().distinct && keys.iter().any(|(key, ..)| *key != b.args[0]) {
         bail!(
             INVALID_WITHIN_GROUP_EXPRESSION::MISMATCH_WITH_DISTINCT_INPUT,
@@ -75,14 +79,19 @@ struct Join {
 #[derive(Clone, Default)]
 struct Pieces {
     bytes: Vec<u8>,
+    /// For each row, the bytes of its key and of its value.
     lengths: Vec<(u32, u32)>,
 }
 
 impl Pieces {
     fn in_order(&self) -> impl Iterator<Item = &[u8]> {
         let mut rest = &self.bytes[..];
-        let mut take = |length: u32| rest.split_off(..length as usize).unwrap_or_default();
-        let mut pieces: Vec<_> = self.lengths.iter().map(|&(key, value)| (take(key), take(value))).collect();
+        let mut pieces = Vec::with_capacity(self.lengths.len());
+        for &(key_length, value_length) in &self.lengths {
+            let (piece, after) = rest.split_at(key_length as usize + value_length as usize);
+            pieces.push(piece.split_at(key_length as usize));
+            rest = after;
+        }
         pieces.sort_by_key(|&(key, _)| key);
         pieces.into_iter().map(|(_, value)| value)
     }
@@ -97,9 +106,11 @@ impl Fold for Join {
 
     fn update(&self, args: &[ArrayRef], rows: Rows<'_, Self>) -> Result<()> {
         let columns: Vec<_> = args[1..].iter().zip(&self.order).map(|(key, (of, order))| (key, of, *order)).collect();
-        let (values, keys) = (Bytes::new(&args[0]), RowKeys::new(&columns, args[0].len())?);
+        let keys = RowKeys::new(&columns, args[0].len())?;
+        let values = Bytes::new(&args[0]);
         rows.without_nulls(&args[..1]).each(|pieces, row| {
-            let (key, value) = (keys.get(row), values.get(row));
+            let key = keys.get(row);
+            let value = values.get(row);
             pieces.bytes.extend_from_slice(key);
             pieces.bytes.extend_from_slice(value);
             pieces.lengths.push((key.len() as u32, value.len() as u32));
@@ -120,7 +131,9 @@ impl Fold for Join {
                 return Err(layout::too_large());
             }
             for (at, value) in pieces.in_order().enumerate() {
-                out.data.extend_from_slice(if at == 0 { &[] } else { &self.delimiter });
+                if at > 0 {
+                    out.data.extend_from_slice(&self.delimiter);
+                }
                 out.data.extend_from_slice(value);
             }
             out.end_value();
@@ -129,7 +142,7 @@ impl Fold for Join {
         if self.is_text { out.into_strings(nulls) } else { out.into_binaries(nulls) }
     }
 
-    fn held(pieces: &Pieces) -> usize {
+    fn heap_bytes(pieces: &Pieces) -> usize {
         pieces.bytes.capacity() + size_of_val(&pieces.lengths[..])
     }
 }

@@ -1,4 +1,7 @@
-//! Aggregates that pick rows of the group, by their position or by a key.
+//! Aggregates that pick rows of the group: by position (`first`, `last`) or by a key (`min_by`, `max_by`).
+//!
+//! Keys are compared as normalized bytes, so any type with an order will do. The best `k` rows are kept in a sorted
+//! vector: most rows cost a binary search, and only one that enters the vector moves others.
 
 use std::cmp::Ordering;
 
@@ -63,7 +66,7 @@ fn by_position(b: &mut Binder<'_>, is_last: bool) -> Result<Expr> {
     };
     b.spell(if b.modifiers().distinct { "{name}(DISTINCT {0})" } else { "{name}({0})" });
     let ignores_nulls = b.modifiers().ignore_nulls.unwrap_or(flag);
-    Ok(AtEnd { is_last, ignores_nulls, value_type: b.arg_type(0) }.over(b, &b.args[..1], b.arg_type(0)))
+    Ok(FirstOrLast { is_last, ignores_nulls, value_type: b.arg_type(0) }.over(b, &b.args[..1], b.arg_type(0)))
 }
 
 fn by_key(b: &Binder<'_>, wanted: Extreme) -> Result<Expr> {
@@ -77,13 +80,13 @@ fn by_key(b: &Binder<'_>, wanted: Extreme) -> Result<Expr> {
 }
 
 /// The first or the last row.
-struct AtEnd {
+struct FirstOrLast {
     is_last: bool,
     ignores_nulls: bool,
     value_type: DataType,
 }
 
-impl Fold for AtEnd {
+impl Fold for FirstOrLast {
     type State = Option<Cell>;
 
     fn empty(&self) -> Option<Cell> {
@@ -112,7 +115,7 @@ impl Fold for AtEnd {
         gather(cells.iter().map(Option::as_ref), &self.value_type)
     }
 
-    fn held(cell: &Option<Cell>) -> usize {
+    fn heap_bytes(cell: &Option<Cell>) -> usize {
         cell.as_ref().map_or(0, |cell| cell.bytes as usize)
     }
 }
@@ -125,6 +128,7 @@ struct Best {
     value_type: DataType,
 }
 
+/// A row that was picked, with its normalized key. It has no value until the group has a row.
 #[derive(Clone, Default)]
 struct Ranked {
     key: Vec<u8>,
@@ -146,6 +150,7 @@ impl Best {
     ) -> Result<()> {
         let key = &args[args.len() - 1..];
         let rows = rows.without_nulls(key);
+        // These are their own keys.
         if self.key_type == DataType::STRING || self.key_type == DataType::Binary {
             let keys = Bytes::new(&key[0]);
             return Keeper::of(&args[0], |keeper| rows.each(|state, row| add(state, keys.get(row), keeper, row)));
@@ -182,8 +187,8 @@ impl Fold for Best {
         gather(states.iter().map(|best| best.value.as_ref()), &self.value_type)
     }
 
-    fn held(best: &Ranked) -> usize {
-        best.key.capacity() + AtEnd::held(&best.value)
+    fn heap_bytes(best: &Ranked) -> usize {
+        best.key.capacity() + FirstOrLast::heap_bytes(&best.value)
     }
 }
 
@@ -194,6 +199,7 @@ struct Top {
 }
 
 impl Top {
+    /// Puts a row into `top`, which is sorted, if it is among the best.
     fn offer(&self, top: &mut Vec<Ranked>, key: &[u8], value: impl FnOnce() -> Option<Cell>) {
         let place = top.partition_point(|other| self.best.wanted.rank(&other.key, key).is_le());
         if place < self.count {
@@ -215,7 +221,9 @@ impl Fold for Top {
     }
 
     fn merge(&self, top: &mut Vec<Ranked>, later: &Vec<Ranked>) -> Result<()> {
-        later.iter().for_each(|ranked| self.offer(top, &ranked.key, || ranked.value.clone()));
+        for ranked in later {
+            self.offer(top, &ranked.key, || ranked.value.clone());
+        }
         Ok(())
     }
 
@@ -224,7 +232,7 @@ impl Fold for Top {
         arrays(states.iter().map(|top| (!top.is_empty()).then_some(top.len())), elements)
     }
 
-    fn held(top: &Vec<Ranked>) -> usize {
-        top.len() * (size_of::<Ranked>() + top.first().map_or(0, Best::held))
+    fn heap_bytes(top: &Vec<Ranked>) -> usize {
+        top.len() * (size_of::<Ranked>() + top.first().map_or(0, Best::heap_bytes))
     }
 }

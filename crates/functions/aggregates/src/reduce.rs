@@ -1,5 +1,6 @@
 //! Aggregates that combine values into one of the same type: the extremes, and logic over booleans and bits.
 
+use num_traits::PrimInt;
 use selex_expr::kernel::Lane;
 use selex_expr::order::Ordered;
 use selex_expr::prelude::*;
@@ -32,22 +33,36 @@ pub(crate) fn register(r: &mut Registry) {
         .spelled("product({0})")
         .generic([("value", DOUBLE)], |b| Ok(reduce(b, 1.0f64, |a, b| a * b)));
 
-    macro_rules! bitwise {
-        ($($name:literal, $description:literal, $identity:literal $operator:tt, $example:expr => $result:literal;)*) => {$(
-            declare(r, $name, $description).example($example, $result).generic([("value", INTEGRAL)], |b| {
-                Ok(match b.arg_type(0) {
-                    DataType::Byte => reduce::<i8>(b, $identity, |a, b| a $operator b),
-                    DataType::Short => reduce::<i16>(b, $identity, |a, b| a $operator b),
-                    DataType::Int => reduce::<i32>(b, $identity, |a, b| a $operator b),
-                    _ => reduce::<i64>(b, $identity, |a, b| a $operator b),
-                })
-            });
-        )*};
+    declare(r, "bit_and", "The bits that are set in all values.")
+        .example(over!("bit_and(x)", "(12), (10)"), "8")
+        .generic([("value", INTEGRAL)], |b| Ok(bitwise(b, Bitwise::And)));
+    declare(r, "bit_or", "The bits that are set in any value.")
+        .example(over!("bit_or(x)", "(12), (10)"), "14")
+        .generic([("value", INTEGRAL)], |b| Ok(bitwise(b, Bitwise::Or)));
+    declare(r, "bit_xor", "The bits that are set in an odd number of values.")
+        .example(over!("bit_xor(x)", "(12), (10)"), "6")
+        .generic([("value", INTEGRAL)], |b| Ok(bitwise(b, Bitwise::Xor)));
+}
+
+enum Bitwise {
+    And,
+    Or,
+    Xor,
+}
+
+fn bitwise(b: &Binder<'_>, operator: Bitwise) -> Expr {
+    fn of_integers<T: PrimInt + Lane + Send + Sync>(b: &Binder<'_>, operator: Bitwise) -> Expr {
+        match operator {
+            Bitwise::And => reduce(b, !T::zero(), |a, b| a & b),
+            Bitwise::Or => reduce(b, T::zero(), |a, b| a | b),
+            Bitwise::Xor => reduce(b, T::zero(), |a, b| a ^ b),
+        }
     }
-    bitwise! {
-        "bit_and", "The bits that are set in all values.", -1 &, over!("bit_and(x)", "(12), (10)") => "8";
-        "bit_or", "The bits that are set in any value.", 0 |, over!("bit_or(x)", "(12), (10)") => "14";
-        "bit_xor", "The bits that are set in an odd number of values.", 0 ^, over!("bit_xor(x)", "(12), (10)") => "6";
+    match b.arg_type(0) {
+        DataType::Byte => of_integers::<i8>(b, operator),
+        DataType::Short => of_integers::<i16>(b, operator),
+        DataType::Int => of_integers::<i32>(b, operator),
+        _ => of_integers::<i64>(b, operator),
     }
 }
 
@@ -73,6 +88,7 @@ fn extreme(b: &Binder<'_>, wanted: Extreme) -> Result<Expr> {
     })
 }
 
+/// The aggregate that folds the values with `combine`, from an `identity` that changes none of them.
 fn reduce<T: Lane + Send + Sync>(
     b: &Binder<'_>,
     identity: T,

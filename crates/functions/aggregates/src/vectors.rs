@@ -35,8 +35,10 @@ struct Combined {
 }
 
 impl Vectors {
+    /// Adds `other`, which is the sum or the mean of `count` vectors, to `state`.
     fn add(&self, state: &mut Combined, other: &[f32], count: u64) -> Result<()> {
-        let (own, others) = (state.elements.len(), other.len());
+        let own = state.elements.len();
+        let others = other.len();
         state.count += count;
         if state.count == count {
             other.clone_into(&mut state.elements);
@@ -44,9 +46,13 @@ impl Vectors {
             bail!(VECTOR_DIMENSION_MISMATCH, "The vectors of a group must be equally long, not {own} and {others}.");
         } else if self.is_mean {
             let share = count as f32 / state.count as f32;
-            state.elements.iter_mut().zip(other).for_each(|(mean, other)| *mean += (other - *mean) * share);
+            for (mean, other) in state.elements.iter_mut().zip(other) {
+                *mean += (other - *mean) * share;
+            }
         } else {
-            state.elements.iter_mut().zip(other).for_each(|(sum, other)| *sum += other);
+            for (sum, other) in state.elements.iter_mut().zip(other) {
+                *sum += other;
+            }
         }
         Ok(())
     }
@@ -61,7 +67,8 @@ impl Fold for Vectors {
 
     fn update(&self, args: &[ArrayRef], rows: Rows<'_, Self>) -> Result<()> {
         let lists = Lists::new(&args[0]);
-        let (elements, nulls) = (layout::values::<f32>(&lists.elements), lists.elements.nulls());
+        let elements = layout::values::<f32>(&lists.elements);
+        let nulls = lists.elements.nulls();
         rows.without_nulls(args).try_each(|state, row| match nulls {
             Some(nulls) if lists.range(row).any(|at| nulls.is_null(at)) => Ok(()),
             _ => self.add(state, &elements[lists.range(row)], 1),
@@ -78,7 +85,7 @@ impl Fold for Vectors {
         arrays(lengths, layout::primitive(elements, None))
     }
 
-    fn held(state: &Combined) -> usize {
+    fn heap_bytes(state: &Combined) -> usize {
         size_of_val(&state.elements[..])
     }
 }

@@ -1,6 +1,4 @@
-//! The functions that need `OVER`, and those that tell the sets of a `ROLLUP` or a `CUBE` apart.
-//!
-//! Only their signatures are here. The window operator computes the first kind, and the analyzer the second.
+//! The functions that need `OVER`. Only their declarations are here: the executor's window operator computes them.
 
 use selex_expr::prelude::*;
 use selex_expr::window::WindowFunction;
@@ -10,18 +8,6 @@ use selex_types::condition::{COUNTER_DIFF_NEGATIVE_COUNTER_VALUE, COUNTER_DIFF_S
 use crate::{constant_in, over};
 
 pub(crate) fn register(r: &mut Registry) {
-    crate::declare(r, "grouping", "1 if the row's grouping set leaves `key` out, and 0 if it has it.")
-        .known_as(Builtin::Grouping)
-        .role(Role::Grouping)
-        .example("SELECT x, grouping(x) FROM VALUES (7) AS t(x) GROUP BY ROLLUP (x)", "7, 0; NULL, 1")
-        .generic([("key", ANY)], |b| Ok(set_constant(b, DataType::Byte)));
-    crate::declare(r, "grouping_id", "A bit for each key of `GROUP BY`, set if the row's grouping set leaves it out.")
-        .known_as(Builtin::GroupingId)
-        .role(Role::Grouping)
-        .bare_keywords(&["grouping__id"])
-        .example("SELECT grouping_id() FROM VALUES (1, 2) AS t(x, y) GROUP BY ROLLUP (x, y)", "0; 1; 3")
-        .generic([("keys", ANY.repeated())], |b| Ok(set_constant(b, DataType::Long)));
-
     r.family("Windows");
     rankings(r);
     let shifts = [
@@ -58,13 +44,18 @@ pub(crate) fn register(r: &mut Registry) {
         .takes_null_treatment()
         .example(over!("nth_value(x, 2) OVER (ORDER BY x)", "(5), (6), (7)"), "NULL; 6; 6")
         .generic([("value", ANY), ("n", INT.constant()), ignore_nulls()], |b| {
-            let (position, ignore_nulls) =
-                (constant_in(b, 1, "n", 1..=i32::MAX.into())? as u32 - 1, ignores_nulls(b, 2)?);
+            let position = constant_in(b, 1, "n", 1..=i32::MAX.into())? as u32 - 1;
+            let ignore_nulls = ignores_nulls(b, 2)?;
             b.spell(if ignore_nulls { "{name}({0}, {1}) ignore nulls" } else { "{name}({0}, {1})" });
             Ok(apply(b, &b.args[..1], b.arg_type(0), WindowFunction::NthValue { position, ignore_nulls })
                 .nullable(true))
         });
-    declare(r, "counter_diff", "How much a counter has grown since its last value, or NULL if it was reset: it fell, or its `start_time` rose.").takes_named_arguments()
+    declare(
+        r,
+        "counter_diff",
+        "How much a counter has grown since its last value, or NULL if it was reset: it fell, or its `start_time` rose.",
+    )
+    .takes_named_arguments()
         .example(over!("counter_diff(x) OVER (ORDER BY t)", "(1, 10), (2, 25), (3, 5)", "t, x"), "NULL; 15; NULL")
         .generic([("value", NUMERIC.exact()), ("start_time", ANY_TIMESTAMP.exact().optional())], counter_diff);
 }
@@ -97,6 +88,7 @@ fn rankings(r: &mut Registry) {
         });
 }
 
+/// `lag` if `sign` is -1, and `lead` if it is 1.
 fn shift(b: &mut Binder<'_>, sign: i32) -> Result<Expr> {
     let offset = sign * constant_in(b, 1, "offset", (-i32::MAX).into()..=i32::MAX.into())? as i32;
     // The default takes the type of the value, and may bring NULLs into it.
@@ -123,19 +115,21 @@ fn counter_diff(b: &mut Binder<'_>) -> Result<Expr> {
     // The arguments in the last row before this one that has a value.
     let has_value = b.call("isnotnull", [value.clone()])?;
     let reading = b.call("when", [has_value.clone(), b.call("struct", &b.args[..])?])?;
-    let (returns, last) = (reading.data_type().clone(), WindowFunction::Shift { offset: -1, ignore_nulls: true });
-    let before = apply(b, &[reading, Expr::null(returns.clone())], returns, last);
+    let reading_type = reading.data_type().clone();
+    let lag = WindowFunction::Shift { offset: -1, ignore_nulls: true };
+    let before = apply(b, &[reading, Expr::null(reading_type.clone())], reading_type, lag);
 
+    // These are tested in order. A test that `refuse` makes raises where it holds, and is false elsewhere.
     let mut resets = vec![refuse(b.call("<", [value.clone(), Expr::literal(0)])?, &NEGATIVE)?];
     if let Some(start) = b.args.get(1) {
         let moved =
             |direction| b.call("and", [has_value.clone(), b.call(direction, [start.clone(), before.field(1)])?]);
         resets.extend([refuse(moved("<")?, &EARLIER)?, is_true(moved(">")?)?]);
     }
-    let is_reset = resets
-        .into_iter()
-        .rev()
-        .try_fold(b.call("<", [value.clone(), before.field(0)])?, |later, test| b.call("or", [test, later]))?;
+    let mut is_reset = b.call("<", [value.clone(), before.field(0)])?;
+    for test in resets.into_iter().rev() {
+        is_reset = b.call("or", [test, is_reset])?;
+    }
     let growth = b.cast(b.call("-", [value, before.field(0)])?, &b.arg_type(0))?;
     b.call("if", [is_reset, Expr::null(b.arg_type(0)), growth])
 }
@@ -146,11 +140,6 @@ fn declare<'r>(r: &'r mut Registry, name: &'static str, description: &'static st
 
 fn apply(b: &Binder<'_>, args: &[Expr], returns: DataType, function: WindowFunction) -> Expr {
     b.application(args.to_vec(), returns, Body::Window(function))
-}
-
-/// It holds the arguments and the type for the analyzer, which puts each grouping set's own constant in its place.
-fn set_constant(b: &Binder<'_>, returns: DataType) -> Expr {
-    b.apply(returns, columns(|_| Err(Error::internal("a grouping function was not replaced")))).volatile()
 }
 
 fn ignore_nulls() -> (&'static str, Param) {

@@ -13,15 +13,15 @@ use selex_types::condition::{
 
 /// The type that the constant string at `position` spells, in DDL or JSON.
 pub(crate) fn schema(b: &Binder<'_>, position: usize) -> Result<DataType> {
-    let text = b.args[position].is_foldable().then(|| b.constant(position)).transpose()?;
-    let Some(text) = text.as_ref().and_then(Value::as_str) else {
+    let constant = if b.args[position].is_foldable() { b.constant(position)? } else { Value::Null };
+    let Some(text) = constant.as_str() else {
         bail!(INVALID_SCHEMA::NON_STRING_LITERAL, "`{}` needs its schema as a constant string.", b.name());
     };
-    let data_type = b.parse_type(text).map_err(|error| match error {
-        // Spark goes on to try such text as DDL.
-        _ if error.is(INVALID_JSON_DATA_TYPE) => Error::new(PARSE_SYNTAX_ERROR, error.message()),
-        _ => error,
-    })?;
+    let data_type = match b.parse_type(text) {
+        // Spark goes on to try such text as DDL, and reports that failure.
+        Err(error) if error.is(INVALID_JSON_DATA_TYPE) => return Err(Error::new(PARSE_SYNTAX_ERROR, error.message())),
+        parsed => parsed?,
+    };
     if data_type.without_lengths() != data_type {
         bail!(UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING, "This schema cannot have CHAR or VARCHAR. Use STRING.");
     }

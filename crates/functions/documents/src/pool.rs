@@ -5,11 +5,11 @@ use std::sync::{Mutex, PoisonError};
 use selex_types::Result;
 
 /// The readers of one call that no thread is using.
-pub(crate) struct Pool<T>(Mutex<Vec<Box<T>>>);
+pub(crate) struct ReaderPool<T>(Mutex<Vec<Box<T>>>);
 
-impl<T> Pool<T> {
-    pub(crate) fn new() -> Pool<T> {
-        Pool(Mutex::default())
+impl<T> ReaderPool<T> {
+    pub(crate) fn new() -> ReaderPool<T> {
+        ReaderPool(Mutex::default())
     }
 
     /// Lends `work` an idle reader, or one that `make` makes. One that fails half-way is not used again.
@@ -20,7 +20,10 @@ impl<T> Pool<T> {
     ) -> Result<R> {
         let idle = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let reader = idle().pop();
-        let mut reader = reader.map_or_else(|| make().map(Box::new), Ok)?;
+        let mut reader = match reader {
+            Some(reader) => reader,
+            None => Box::new(make()?),
+        };
         let result = work(&mut reader)?;
         idle().push(reader);
         Ok(result)

@@ -1,4 +1,9 @@
-//! Estimating the number of distinct values with HyperLogLog++, with Spark's hash and tables, and so with its results.
+//! `approx_count_distinct`, by HyperLogLog++ (Heule, Nunkesser and Hall, 2013).
+//!
+//! The first bits of a value's hash choose one of `2^bits` registers, which keeps the longest run of leading zeros that
+//! it has seen in the other bits. A harmonic mean of the registers estimates the count. A small count is estimated from
+//! the empty registers instead, and a middling one is corrected by the paper's tables of bias. A group costs one byte
+//! for each register, however many rows it has. The hash is Spark's, so the estimates are too.
 
 use std::sync::LazyLock;
 
@@ -9,8 +14,9 @@ use selex_types::condition::{_LEGACY_ERROR_TEMP_1104, FAILED_FUNCTION_CALL};
 use crate::fold::{Fold, Rows};
 use crate::{declare, over};
 
-/// For each number of index bits from 4, the count up to which the empty registers say more than the others.
-const FEW: [u32; 15] = [10, 20, 40, 80, 220, 400, 900, 1800, 3100, 6500, 15500, 20000, 50000, 120_000, 350_000];
+/// For each number of index bits from 4, the count up to which the empty registers give the better estimate.
+const LINEAR_COUNTING_LIMITS: [u32; 15] =
+    [10, 20, 40, 80, 220, 400, 900, 1800, 3100, 6500, 15500, 20000, 50000, 120_000, 350_000];
 
 pub(super) fn register(r: &mut Registry) {
     declare(
@@ -48,7 +54,7 @@ struct HyperLogLog {
 
 impl HyperLogLog {
     /// The registers are allocated by the group's first row.
-    fn open<'s>(&self, registers: &'s mut Vec<u8>) -> &'s mut [u8] {
+    fn get_or_allocate<'s>(&self, registers: &'s mut Vec<u8>) -> &'s mut [u8] {
         registers.resize(1 << self.bits, 0);
         registers
     }
@@ -57,31 +63,37 @@ impl HyperLogLog {
         let size = registers.len() as f64;
         let empty = registers.iter().filter(|&&rank| rank == 0).count() as f64;
         let used: f64 = registers.iter().filter(|&&rank| rank > 0).map(|&rank| 1.0 / (1u64 << rank) as f64).sum();
-        let order = self.bits as usize - 4;
-        let alpha = [0.673, 0.697, 0.709].get(order).copied().unwrap_or(0.7213 / (1.0 + 1.079 / size));
-        let (raw, by_empty) = (alpha * size * size / (used + empty), size * (size / empty).ln());
-        match FEW.get(order) {
-            _ if empty > 0.0 && raw <= 2.5 * size => by_empty,
-            Some(&few) if by_empty <= few.into() => by_empty,
-            Some(_) if raw < 5.0 * size => raw - bias(order, raw),
+        // The tables start at four index bits.
+        let table = self.bits as usize - 4;
+        let alpha = [0.673, 0.697, 0.709].get(table).copied().unwrap_or(0.7213 / (1.0 + 1.079 / size));
+        let raw = alpha * size * size / (used + empty);
+        let linear_count = size * (size / empty).ln();
+        if empty > 0.0 && raw <= 2.5 * size {
+            return linear_count;
+        }
+        match LINEAR_COUNTING_LIMITS.get(table) {
+            Some(&limit) if linear_count <= limit.into() => linear_count,
+            Some(_) if raw < 5.0 * size => raw - bias(table, raw),
             _ => raw,
         }
     }
 }
 
-/// The mean bias of the six measured estimates that are nearest to `raw`.
-fn bias(order: usize, raw: f64) -> f64 {
+/// The bias of the estimate `raw`: the mean of those measured for the six estimates around it.
+fn bias(table: usize, raw: f64) -> f64 {
     const NEIGHBORS: usize = 6;
+    /// For each table, a line of estimates and a line of their biases.
     static LINES: LazyLock<Vec<Vec<f64>>> = LazyLock::new(|| {
         let lines = include_str!("bias.txt").lines().filter(|line| !line.starts_with('#'));
         lines.map(|line| line.split(' ').flat_map(str::parse).collect()).collect()
     });
-    let (estimates, biases) = (&LINES[2 * order], &LINES[2 * order + 1]);
-    let distance = |at: usize| (raw - estimates[at]).abs();
-    let mut first = (estimates.partition_point(|&estimate| estimate < raw) + 1).saturating_sub(NEIGHBORS);
-    while first + NEIGHBORS < estimates.len() && distance(first + NEIGHBORS) < distance(first) {
-        first += 1;
-    }
+    let estimates = &LINES[2 * table];
+    let biases = &LINES[2 * table + 1];
+
+    // The neighbors are the first window that reaches `raw`, and whose first estimate is as near as the one after it.
+    let earliest = (estimates.partition_point(|&estimate| estimate < raw) + 1).saturating_sub(NEIGHBORS);
+    let is_improved_by_next = |window: &&[f64]| (raw - window[NEIGHBORS]).abs() < (raw - window[0]).abs();
+    let first = earliest + estimates[earliest..].windows(NEIGHBORS + 1).take_while(is_improved_by_next).count();
     let nearest = &biases[first..biases.len().min(first + NEIGHBORS)];
     nearest.iter().sum::<f64>() / nearest.len() as f64
 }
@@ -97,15 +109,20 @@ impl Fold for HyperLogLog {
         let hashes = layout::values::<i64>(&args[0]);
         rows.without_nulls(args).each(|registers, row| {
             let hash = hashes[row] as u64;
-            let register = &mut self.open(registers)[(hash >> (64 - self.bits)) as usize];
-            *register = (*register).max((hash << self.bits | 1 << (self.bits - 1)).leading_zeros() as u8 + 1);
+            let index = (hash >> (64 - self.bits)) as usize;
+            // The bit that is set behind the rest of the hash ends the run of zeros if nothing else does.
+            let rest = hash << self.bits | 1 << (self.bits - 1);
+            let register = &mut self.get_or_allocate(registers)[index];
+            *register = (*register).max(rest.leading_zeros() as u8 + 1);
         });
         Ok(())
     }
 
     fn merge(&self, registers: &mut Vec<u8>, later: &Vec<u8>) -> Result<()> {
         if !later.is_empty() {
-            self.open(registers).iter_mut().zip(later).for_each(|(rank, &other)| *rank = other.max(*rank));
+            for (rank, &other) in self.get_or_allocate(registers).iter_mut().zip(later) {
+                *rank = other.max(*rank);
+            }
         }
         Ok(())
     }
@@ -116,7 +133,7 @@ impl Fold for HyperLogLog {
         Ok(layout::primitive(states.iter().map(count).collect::<Vec<_>>(), None))
     }
 
-    fn held(registers: &Vec<u8>) -> usize {
+    fn heap_bytes(registers: &Vec<u8>) -> usize {
         registers.len()
     }
 }

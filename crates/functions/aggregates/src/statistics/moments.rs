@@ -1,4 +1,8 @@
-//! Variance, skewness and kurtosis, from central moments that are updated value by value so that nothing cancels.
+//! Variance, skewness and kurtosis, by Welford's online method and Pébay's extension of it to higher moments.
+//!
+//! A group keeps its mean and the sums of the powers of the distances from that mean, and updates them for each value.
+//! That costs a division for a row. Summing plain powers would be cheaper, but loses every digit when the values are
+//! large and close together.
 
 use selex_expr::prelude::*;
 
@@ -24,18 +28,10 @@ pub(super) fn register(r: &mut Registry) {
         .generic(value(), bind::<false>(|m| m.sample_variance().map(f64::sqrt)));
     declare(r, "skewness", "The skewness of the values.")
         .example(over!("skewness(x)", "(1), (2), (3)"), "0.0")
-        .generic(
-            value(),
-            bind::<true>(|m| {
-                (m.second != 0.0).then(|| m.count.sqrt() * m.third / (m.second * m.second * m.second).sqrt())
-            }),
-        );
+        .generic(value(), bind::<true>(Moments::skewness));
     declare(r, "kurtosis", "The excess kurtosis of the values.")
         .example(over!("kurtosis(x)", "(1), (2), (3)"), "-1.5")
-        .generic(
-            value(),
-            bind::<true>(|m| (m.second != 0.0).then(|| m.count * m.fourth / (m.second * m.second) - 3.0)),
-        );
+        .generic(value(), bind::<true>(Moments::kurtosis));
 }
 
 fn bind<const HIGHER: bool>(result: fn(&Moments) -> Option<f64>) -> impl Fn(&mut Binder<'_>) -> Result<Expr> {
@@ -57,9 +53,20 @@ impl Moments {
         (self.count > 1.0).then(|| self.second / (self.count - 1.0))
     }
 
-    /// Pébay's formulas for the union of two sets.
-    fn union(&self, other: &Moments) -> Moments {
-        let (a, b, n, m) = (self, other, self.count, other.count);
+    fn skewness(&self) -> Option<f64> {
+        let Moments { count, second, third, .. } = *self;
+        (second != 0.0).then(|| count.sqrt() * third / (second * second * second).sqrt())
+    }
+
+    fn kurtosis(&self) -> Option<f64> {
+        let Moments { count, second, fourth, .. } = *self;
+        (second != 0.0).then(|| count * fourth / (second * second) - 3.0)
+    }
+
+    /// The moments of the union of two sets, `a` of `n` values and `b` of `m`.
+    fn union(a: &Moments, b: &Moments) -> Moments {
+        let n = a.count;
+        let m = b.count;
         let gap = b.mean - a.mean;
         let step = gap / (n + m);
         Moments {
@@ -94,7 +101,8 @@ impl<const HIGHER: bool> Fold for Statistic<HIGHER> {
             m.mean += step;
             m.second += gap * (gap - step);
             if HIGHER {
-                let (gap_squared, step_squared) = (gap * gap, step * step);
+                let gap_squared = gap * gap;
+                let step_squared = step * step;
                 m.third = m.third - 3.0 * step * m.second + gap * (gap_squared - step_squared);
                 m.fourth = m.fourth - 4.0 * step * m.third - 6.0 * step_squared * m.second
                     + gap * (gap * gap_squared - step * step_squared);
@@ -105,13 +113,19 @@ impl<const HIGHER: bool> Fold for Statistic<HIGHER> {
 
     fn merge(&self, moments: &mut Moments, later: &Moments) -> Result<()> {
         if later.count > 0.0 {
-            *moments = if moments.count > 0.0 { moments.union(later) } else { *later };
+            *moments = if moments.count > 0.0 { Moments::union(moments, later) } else { *later };
         }
         Ok(())
     }
 
     fn finish(&self, states: &[Moments]) -> Result<ArrayRef> {
-        // Spark's last step is a union with no values, which turns what has overflowed into NaN.
-        Ok(column(states.iter().map(|m| (m.count > 0.0).then(|| self.0(&Moments::default().union(m))).flatten())))
+        let result = |moments: &Moments| {
+            if moments.count == 0.0 {
+                return None;
+            }
+            // A union with no values turns what has overflowed into NaN, which is what Spark gives for it.
+            self.0(&Moments::union(&Moments::default(), moments))
+        };
+        Ok(column(states.iter().map(result)))
     }
 }

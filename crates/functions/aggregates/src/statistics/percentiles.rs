@@ -1,4 +1,8 @@
-//! Medians and percentiles. The approximate ones are exact too, so they do not depend on how rows are shared out.
+//! Medians and percentiles.
+//!
+//! A group keeps all its values, and each percentile is found by quickselect, in linear time. The approximate functions
+//! do the same. That takes more memory than a sketch would, but their answer does not depend on how the rows are shared
+//! among threads.
 
 use selex_expr::order::Ordered;
 use selex_expr::prelude::*;
@@ -29,8 +33,11 @@ pub(super) fn register(r: &mut Registry) {
     .example(over!("percentile(x, array(0.25, 0.5))", "(0), (10)"), "[2.5, 5.0]")
     .generic([value(), percentage(), ("frequency", INTEGRAL.default(1i64))], |b| {
         b.coerce(2, &DataType::Long)?;
-        let frequency = Some(b.args[2].clone()).filter(|frequency| frequency.as_constant() != Some(Value::Long(1)));
-        Percentiles::at(b, 1, Method::Continuous)?.bind(b, b.args[..1].iter().cloned().chain(frequency).collect())
+        let mut args = vec![b.args[0].clone()];
+        if b.args[2].as_constant() != Some(Value::Long(1)) {
+            args.push(b.args[2].clone());
+        }
+        Percentiles::at(b, 1, Method::Continuous)?.bind(b, args)
     });
     declare(r, "percentile_cont", "Like `percentile`, of the key in `WITHIN GROUP (ORDER BY ...)`.")
         .takes_within_group()
@@ -61,7 +68,8 @@ fn measurable() -> Param {
 
 fn within_group(b: &mut Binder<'_>, method: Method) -> Result<Expr> {
     let (key, descends, key_name) = within_group_key(b)?;
-    let (name, expected) = (b.name(), measurable().expected);
+    let name = b.name();
+    let expected = measurable().expected;
     let Some(to) = implicit_cast(key.data_type(), &expected, b.settings()) else {
         bail!(
             DATATYPE_MISMATCH::UNEXPECTED_INPUT_TYPE,
@@ -76,8 +84,11 @@ fn within_group(b: &mut Binder<'_>, method: Method) -> Result<Expr> {
 
 #[derive(Clone, Copy)]
 enum Method {
+    /// It interpolates between the two values around the share.
     Continuous,
+    /// It takes the first value that reaches the share.
     Discrete,
+    /// Like `Discrete`, but a share within `error` of either end gives the value at that end.
     Approximate { error: f64 },
 }
 
@@ -120,7 +131,10 @@ impl Percentiles {
             if !self.is_array {
                 return Ok(restore(samples.iter().map(|sample| self.of(sample).next()), &element));
             }
-            let length = |sample: &Sample| Some(self.shares.len()).filter(|&n| n > 0 && !sample.values.is_empty());
+            let length = |sample: &Sample| {
+                let is_null = self.shares.is_empty() || sample.values.is_empty();
+                if is_null { None } else { Some(self.shares.len()) }
+            };
             arrays(samples.iter().map(length), restore(samples.iter().flat_map(|one| self.of(one)).map(Some), &element))
         })
     }
@@ -161,19 +175,22 @@ impl Ranks {
         }
         let mut pairs: Vec<_> = sample.values.iter().zip(&sample.frequencies).collect();
         pairs.sort_unstable_by_key(|(value, _)| value.key());
+        let mut values = Vec::with_capacity(pairs.len());
+        let mut ends = Vec::with_capacity(pairs.len());
         let mut count = 0u64;
-        let cumulative = pairs.into_iter().map(|(&value, &frequency)| {
+        for (&value, &frequency) in pairs {
             count = count.saturating_add(frequency as u64);
-            (value, count)
-        });
-        let (values, ends) = cumulative.unzip();
+            values.push(value);
+            ends.push(count);
+        }
         Ranks { values, ends, count }
     }
 
     fn at(&mut self, rank: u64) -> f64 {
-        match self.ends.is_empty() {
-            true => *self.values.select_nth_unstable_by_key(rank as usize, |value| value.key()).1,
-            false => self.values[self.ends.partition_point(|&end| end <= rank)],
+        if self.ends.is_empty() {
+            let (_, value, _) = self.values.select_nth_unstable_by_key(rank as usize, |value| value.key());
+            return *value;
         }
+        self.values[self.ends.partition_point(|&end| end <= rank)]
     }
 }

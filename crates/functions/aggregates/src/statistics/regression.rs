@@ -1,52 +1,73 @@
-//! Statistics of pairs of numbers. A row counts if neither of its numbers is NULL.
+//! Covariance, correlation and linear regression. A row counts if neither of its two numbers is NULL.
+//!
+//! As for the [variance](super::moments), a group updates its means and its sums of distances from them for each row.
 
 use selex_expr::prelude::*;
 
+use crate::counts::count;
 use crate::fold::{Fold, Rows, column};
-use crate::totals::{average, count};
+use crate::sums::average;
 use crate::{declare, over};
 
-pub(super) fn register(r: &mut Registry) {
-    macro_rules! declare {
-        ($($name:literal, $description:literal, $call:literal => $result:literal, $param:ident, $bind:expr;)*) => {$(
-            declare(r, $name, $description)
-                .example(over!($call, "(1, 0), (5, 2), (9, NULL)", "y, x"), $result)
-                .generic([("y", $param), ("x", $param)], $bind);
-        )*};
-    }
-    declare! {
-        "corr", "Pearson's correlation of `y` and `x`.", "corr(y, x)" => "1.0", DOUBLE,
-            as_given(|p| Some((p.squares[0] * p.squares[1]).sqrt()).filter(|&all| all != 0.0).map(|all| p.products / all));
-        "covar_pop", "The covariance of `y` and `x`, as a whole population.", "covar_pop(y, x)" => "2.0", DOUBLE,
-            as_given(|p| Some(p.products / p.count));
-        "covar_samp", "The covariance of `y` and `x`, as a sample.", "covar_samp(y, x)" => "4.0", DOUBLE,
-            as_given(|p| (p.count > 1.0).then(|| p.products / (p.count - 1.0)));
-        "regr_slope", "The slope of the least-squares line of `y` on `x`.", "regr_slope(y, x)" => "2.0", DOUBLE,
-            x_first(Pairs::slope);
-        "regr_intercept", "Where the least-squares line of `y` on `x` meets the y axis.", "regr_intercept(y, x)" => "1.0", DOUBLE,
-            x_first(|p| Some(p.means[1] - p.slope()? * p.means[0]));
-        "regr_r2", "The share of the variance of `y` that its line on `x` explains.", "regr_r2(y, x)" => "1.0", DOUBLE,
-            as_given(Pairs::determination);
-        "regr_sxx", "The sum of the squared distances of `x` from its mean.", "regr_sxx(y, x)" => "2.0", DOUBLE,
-            as_given(|p| Some(p.squares[1]));
-        "regr_syy", "The sum of the squared distances of `y` from its mean.", "regr_syy(y, x)" => "8.0", DOUBLE,
-            as_given(|p| Some(p.squares[0]));
-        "regr_sxy", "The sum of the products of the distances of `y` and `x` from their means.", "regr_sxy(y, x)" => "4.0", DOUBLE,
-            as_given(|p| Some(p.products));
-        "regr_count", "The number of pairs.", "regr_count(y, x)" => "2", NUMERIC, |b| Ok(count(b));
-        "regr_avgy", "The mean of `y` over the pairs.", "regr_avgy(y, x)" => "3.0", NUMERIC, |b| Ok(average(b));
-        "regr_avgx", "The mean of `x` over the pairs.", "regr_avgx(y, x)" => "1.0", NUMERIC, |b| {
-            b.args.reverse();
-            Ok(average(b))
-        };
-    }
+/// An example over three rows of `y` and `x`.
+macro_rules! example {
+    ($call:literal) => {
+        over!($call, "(1, 0), (5, 2), (9, NULL)", "y, x")
+    };
 }
 
-fn as_given(result: fn(&Pairs) -> Option<f64>) -> impl Fn(&mut Binder<'_>) -> Result<Expr> {
+pub(super) fn register(r: &mut Registry) {
+    let doubles = || [("y", DOUBLE), ("x", DOUBLE)];
+    declare(r, "corr", "Pearson's correlation of `y` and `x`.")
+        .example(example!("corr(y, x)"), "1.0")
+        .generic(doubles(), y_first(Pairs::correlation));
+    declare(r, "covar_pop", "The covariance of `y` and `x`, as a whole population.")
+        .example(example!("covar_pop(y, x)"), "2.0")
+        .generic(doubles(), y_first(|pairs| Some(pairs.products / pairs.count)));
+    declare(r, "covar_samp", "The covariance of `y` and `x`, as a sample.")
+        .example(example!("covar_samp(y, x)"), "4.0")
+        .generic(doubles(), y_first(|pairs| (pairs.count > 1.0).then(|| pairs.products / (pairs.count - 1.0))));
+    declare(r, "regr_slope", "The slope of the least-squares line of `y` on `x`.")
+        .example(example!("regr_slope(y, x)"), "2.0")
+        .generic(doubles(), x_first(Pairs::slope));
+    declare(r, "regr_intercept", "Where the least-squares line of `y` on `x` meets the y axis.")
+        .example(example!("regr_intercept(y, x)"), "1.0")
+        .generic(doubles(), x_first(|pairs| Some(pairs.means[1] - pairs.slope()? * pairs.means[0])));
+    declare(r, "regr_r2", "The share of the variance of `y` that its line on `x` explains.")
+        .example(example!("regr_r2(y, x)"), "1.0")
+        .generic(doubles(), y_first(Pairs::determination));
+    declare(r, "regr_sxx", "The sum of the squared distances of `x` from its mean.")
+        .example(example!("regr_sxx(y, x)"), "2.0")
+        .generic(doubles(), y_first(|pairs| Some(pairs.squares[1])));
+    declare(r, "regr_syy", "The sum of the squared distances of `y` from its mean.")
+        .example(example!("regr_syy(y, x)"), "8.0")
+        .generic(doubles(), y_first(|pairs| Some(pairs.squares[0])));
+    declare(r, "regr_sxy", "The sum of the products of the distances of `y` and `x` from their means.")
+        .example(example!("regr_sxy(y, x)"), "4.0")
+        .generic(doubles(), y_first(|pairs| Some(pairs.products)));
+
+    let numbers = || [("y", NUMERIC), ("x", NUMERIC)];
+    declare(r, "regr_count", "The number of pairs.")
+        .example(example!("regr_count(y, x)"), "2")
+        .generic(numbers(), |b| Ok(count(b)));
+    declare(r, "regr_avgy", "The mean of `y` over the pairs.")
+        .example(example!("regr_avgy(y, x)"), "3.0")
+        .generic(numbers(), |b| Ok(average(b)));
+    declare(r, "regr_avgx", "The mean of `x` over the pairs.").example(example!("regr_avgx(y, x)"), "1.0").generic(
+        numbers(),
+        |b| {
+            b.args.reverse();
+            Ok(average(b))
+        },
+    );
+}
+
+/// Binds a statistic of [`Pairs`] in which `y` comes first.
+fn y_first(result: fn(&Pairs) -> Option<f64>) -> impl Fn(&mut Binder<'_>) -> Result<Expr> {
     move |b| Ok(Statistic(result).over(b, &*b.args, DOUBLE))
 }
 
-/// The order of the two decides the last digits.
+/// Binds a statistic of [`Pairs`] in which `x` comes first. The order decides the last digits.
 fn x_first(result: fn(&Pairs) -> Option<f64>) -> impl Fn(&mut Binder<'_>) -> Result<Expr> {
     move |b| Ok(Statistic(result).over(b, [b.args[1].clone(), b.args[0].clone()], DOUBLE))
 }
@@ -61,12 +82,21 @@ struct Pairs {
 }
 
 impl Pairs {
-    /// Of the second on the first.
+    /// It is NULL if either number does not vary, even if the other is NaN.
+    fn correlation(&self) -> Option<f64> {
+        let spread = (self.squares[0] * self.squares[1]).sqrt();
+        if self.count == 1.0 || self.squares.contains(&0.0) || spread == 0.0 {
+            return None;
+        }
+        Some(self.products / spread)
+    }
+
+    /// The slope of the line of the second number on the first.
     fn slope(&self) -> Option<f64> {
         (self.squares[0] != 0.0).then(|| self.products / self.squares[0])
     }
 
-    /// Of the first on the second.
+    /// The share of the variance of the first number that its line on the second explains.
     fn determination(&self) -> Option<f64> {
         match self.squares {
             [_, 0.0] => None,
@@ -76,7 +106,8 @@ impl Pairs {
     }
 
     fn union(&self, other: &Pairs) -> Pairs {
-        let (n, m) = (self.count, other.count);
+        let n = self.count;
+        let m = other.count;
         let gaps = [0, 1].map(|at| other.means[at] - self.means[at]);
         let steps = gaps.map(|gap| gap / (n + m));
         Pairs {
@@ -118,7 +149,13 @@ impl Fold for Statistic {
     }
 
     fn finish(&self, states: &[Pairs]) -> Result<ArrayRef> {
-        // Spark's last step is a union with no pairs, which turns what has overflowed into NaN.
-        Ok(column(states.iter().map(|p| (p.count > 0.0).then(|| self.0(&Pairs::default().union(p))).flatten())))
+        let result = |pairs: &Pairs| {
+            if pairs.count == 0.0 {
+                return None;
+            }
+            // A union with no pairs turns what has overflowed into NaN, which is what Spark gives for it.
+            self.0(&Pairs::default().union(pairs))
+        };
+        Ok(column(states.iter().map(result)))
     }
 }

@@ -96,7 +96,7 @@ impl Fold for Sampling {
         self.0(samples)
     }
 
-    fn held(sample: &Sample) -> usize {
+    fn heap_bytes(sample: &Sample) -> usize {
         8 * (sample.values.capacity() + sample.frequencies.capacity())
     }
 }

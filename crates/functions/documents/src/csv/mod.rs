@@ -41,7 +41,9 @@ fn from_csv(b: &mut Binder<'_>) -> Result<Expr> {
     let kernel = columns(move |call| {
         let documents = Documents::of(call)?;
         let mut batch = reader.batch(documents.buffer());
-        documents.iter().for_each(|document| batch.push(document.map_or(0..0, |(_, range)| range)));
+        for document in documents.iter() {
+            batch.push(document.map_or(0..0, |(_, range)| range));
+        }
         let fields = batch.columns()?;
         for row in batch.malformed().filter(|&row| fails_fast || batch.has_stray_quote(row)) {
             let condition = MALFORMED_RECORD_IN_PARSING::WITHOUT_SUGGESTION;
@@ -65,13 +67,16 @@ fn to_csv(b: &mut Binder<'_>) -> Result<Expr> {
     };
     let writer = Writer::new(&schema, &options, Usage::Function, b.settings())?;
     let kernel = columns(move |call| {
-        let (structs, mut out) = (call.flat(0)?, BytesBuilder::with_capacity(call.rows, 0));
+        let structs = call.flat(0)?;
+        let mut out = BytesBuilder::with_capacity(call.rows, 0);
         writer.write(structs.as_struct().columns(), call.rows, &mut out, &BytesBuilder::end_value)?;
         let lines = out.into_strings(None)?;
         // A line with nothing on it is NULL.
-        (0..call.rows)
-            .filter(|&row| lines.as_string::<i32>().value_length(row) == 0)
-            .for_each(|row| call.set_null(row));
+        for row in 0..call.rows {
+            if lines.as_string::<i32>().value_length(row) == 0 {
+                call.set_null(row);
+            }
+        }
         Ok(lines)
     });
     Ok(b.apply_to(b.args[..1].to_vec(), STRING, kernel).nullable(true))

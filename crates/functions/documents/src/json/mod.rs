@@ -14,7 +14,7 @@ pub(crate) fn register(r: &mut Registry) {
     r.family("JSON");
     read::register(r);
     paths::register(r);
-    r.rewrites.extend([paths::fuse, prune::prune]);
+    r.rewrites.extend([paths::share_passes, prune::prune]);
 
     r.function("to_json", "A struct, array, map or variant as JSON text. NULL fields are left out.")
         .example("to_json(named_struct('id', 7, 'tags', array('a'), 'note', NULL))", r#"{"id":7,"tags":["a"]}"#)
@@ -60,7 +60,7 @@ fn to_json(b: &mut Binder<'_>) -> Result<Expr> {
 }
 
 fn write_json(call: &mut Call<'_>, options: &WriteOptions) -> Result<ArrayRef> {
-    /// The size of so many rows foretells that of the rest.
+    /// The size of the first rows predicts that of the rest. The estimate is made a seventh larger, to be safe.
     const SAMPLE: usize = 64;
     let values = call.flat(0)?;
     let writer = Writer::new(&values, call.arg_type(0), options)?;
@@ -84,7 +84,8 @@ fn array_lengths(call: &mut Call<'_>) -> Result<ArrayRef> {
 }
 
 fn keys(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let (mut keys, mut lengths) = (BytesBuilder::default(), Vec::with_capacity(call.rows));
+    let mut keys = BytesBuilder::default();
+    let mut lengths = Vec::with_capacity(call.rows);
     for (row, document) in Documents::of(call)?.iter().enumerate() {
         let before = keys.rows();
         if document.and_then(|(buffer, document)| json::object_keys(buffer, document, &mut keys)).is_none() {

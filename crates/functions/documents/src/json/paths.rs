@@ -1,16 +1,20 @@
-//! `get_json_object` and `json_tuple`, and the rewrite that serves all paths into one text in one pass.
+//! `get_json_object` and `json_tuple`.
+//!
+//! Most of their time goes to scanning the text. So one kernel, [`Extract`], finds any number of paths in one pass, and
+//! a rewrite merges all the calls of a projection that read the same text into one call of it.
 
 use std::any::Any;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use selex_expr::kernel::FastPath;
 use selex_expr::prelude::*;
 use selex_expr::{Application, Body, Environment, Kind, Role, Volatility};
 use selex_formats::json::{Path, Paths};
 use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::arguments::Documents;
-use crate::pool::Pool;
+use crate::pool::ReaderPool;
 
 pub(super) fn register(r: &mut Registry) {
     r.function("get_json_object", "The part of the JSON text at `path`, as text. NULL if there is none.")
@@ -48,7 +52,7 @@ fn texts(count: usize) -> DataType {
 /// Gives a struct with a field for each path or key.
 struct Extract {
     wanted: Wanted,
-    readers: Pool<Paths>,
+    readers: ReaderPool<Paths>,
 }
 
 enum Wanted {
@@ -58,11 +62,11 @@ enum Wanted {
 
 impl Extract {
     fn paths(paths: Vec<String>) -> KernelRef {
-        Arc::new(Extract { wanted: Wanted::Paths(paths), readers: Pool::new() })
+        Arc::new(Extract { wanted: Wanted::Paths(paths), readers: ReaderPool::new() })
     }
 
     fn keys(keys: Vec<Value>) -> KernelRef {
-        Arc::new(Extract { wanted: Wanted::Keys(keys), readers: Pool::new() })
+        Arc::new(Extract { wanted: Wanted::Keys(keys), readers: ReaderPool::new() })
     }
 }
 
@@ -87,31 +91,40 @@ impl Kernel for Extract {
 }
 
 /// Replaces the calls with constant paths into one text by fields of a single call.
-pub(super) fn fuse(exprs: &mut [Expr], _: &Environment<'_>) -> Result<()> {
-    let mut groups = HashMap::<Expr, (Application, Vec<String>)>::new();
+pub(super) fn share_passes(exprs: &mut [Expr], env: &Environment<'_>) -> Result<()> {
+    // For each text, one of the calls on it and the distinct paths of them all.
+    let mut calls_by_text = HashMap::<Expr, (Application, Vec<String>)>::new();
     for expr in exprs.iter() {
         expr.visit(&mut |expr| {
             if let Some((call, path)) = constant_path(expr) {
-                let (_, paths) = groups.entry(call.args[0].clone()).or_insert_with(|| (call.clone(), Vec::new()));
-                paths.extend((!paths.iter().any(|known| known == path)).then(|| path.to_owned()));
+                let (_, paths) =
+                    calls_by_text.entry(call.args[0].clone()).or_insert_with(|| (call.clone(), Vec::new()));
+                if !paths.iter().any(|known| known == path) {
+                    paths.push(path.to_owned());
+                }
             }
             true
         });
     }
-    let fused = groups.into_iter().filter(|(_, (_, paths))| paths.len() > 1).map(|(text, (call, paths))| {
+    calls_by_text.retain(|_, (_, paths)| paths.len() > 1);
+    if calls_by_text.is_empty() || !FastPath::SharedJsonPaths.try_take(&env.settings) {
+        return Ok(());
+    }
+
+    let mut shared_calls = HashMap::new();
+    for (text, (call, paths)) in calls_by_text {
         let identity = BuildHasherDefault::<DefaultHasher>::new().hash_one((call.identity, &paths));
         let call = Application { body: Body::Kernel(Extract::paths(paths.clone())), identity, ..call };
-        let nullable = text.is_nullable();
-        (text, (Expr::new(Kind::Apply(call), texts(paths.len()), nullable), paths))
-    });
-    let fused: HashMap<_, _> = fused.collect();
-    let field_of_fused = |expr: &Expr| {
+        let shared = Expr::new(Kind::Apply(call), texts(paths.len()), text.is_nullable());
+        shared_calls.insert(text, (shared, paths));
+    }
+    let field_of_shared = |expr: &Expr| {
         let (call, path) = constant_path(expr)?;
-        let (all, paths) = fused.get(&call.args[0])?;
-        Some(all.field(paths.iter().position(|known| known == path)?))
+        let (shared, paths) = shared_calls.get(&call.args[0])?;
+        Some(shared.field(paths.iter().position(|known| known == path)?))
     };
-    for expr in exprs.iter_mut().filter(|_| !fused.is_empty()) {
-        *expr = expr.replace(&mut |expr| Ok(field_of_fused(expr)))?;
+    for expr in exprs {
+        *expr = expr.replace(&mut |expr| Ok(field_of_shared(expr)))?;
     }
     Ok(())
 }

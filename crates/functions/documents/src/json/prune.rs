@@ -1,7 +1,11 @@
-//! Has `from_json` read only the fields that are used.
+//! Schema pruning: has `from_json` read only the fields that are used.
+//!
+//! Skipping a value is much cheaper than converting it. The call keeps its type, and gives NULL for the fields that
+//! nobody reads. What Spark makes of a malformed document depends on the whole schema, so those are read a second time.
 
 use std::collections::{BTreeMap, HashMap};
 
+use selex_expr::kernel::FastPath;
 use selex_expr::prelude::*;
 use selex_expr::{Environment, Kind};
 use selex_types::with_stack;
@@ -12,15 +16,21 @@ use crate::arguments::Documents;
 /// The rewrite for fields that are picked in the projection that has the call. The planner sees to later ones.
 pub(super) fn prune(exprs: &mut [Expr], _: &Environment<'_>) -> Result<()> {
     let mut uses = HashMap::<Expr, Vec<Vec<usize>>>::new();
-    exprs.iter().for_each(|expr| note_uses(expr, &mut uses));
+    for expr in exprs.iter() {
+        note_uses(expr, &mut uses);
+    }
     let pruned = uses.into_iter().filter_map(|(call, paths)| call.for_fields(&paths).map(|pruned| (call, pruned)));
     let pruned: HashMap<Expr, Expr> = pruned.collect();
-    for expr in exprs.iter_mut().filter(|_| !pruned.is_empty()) {
+    if pruned.is_empty() {
+        return Ok(());
+    }
+    for expr in exprs {
         *expr = expr.replace(&mut |expr| Ok(pruned.get(expr).cloned()))?;
     }
     Ok(())
 }
 
+/// Adds to `uses`, for each call of `from_json` in `expr`, the path of each field that is taken from it.
 fn note_uses(expr: &Expr, uses: &mut HashMap<Expr, Vec<Vec<usize>>>) {
     expr.visit(&mut |mut expr| {
         let mut path = Vec::new();
@@ -30,7 +40,9 @@ fn note_uses(expr: &Expr, uses: &mut HashMap<Expr, Vec<Vec<usize>>>) {
         }
         let Some(call) = expr.as_call_of(Builtin::FromJson) else { return true };
         uses.entry(expr.clone()).or_default().push(path);
-        call.args.iter().for_each(|text| with_stack(|| note_uses(text, uses)));
+        for text in &call.args {
+            with_stack(|| note_uses(text, uses));
+        }
         false
     });
 }
@@ -39,12 +51,18 @@ fn note_uses(expr: &Expr, uses: &mut HashMap<Expr, Vec<Vec<usize>>>) {
 pub(super) fn kernel(whole: &FromJson, paths: &[Vec<usize>]) -> Option<KernelRef> {
     let mut used = Use::default();
     for path in paths {
-        path.iter().fold(&mut used, |used, &position| used.fields.entry(position).or_default()).is_whole = true;
+        let mut part = &mut used;
+        for &position in path {
+            part = part.fields.entry(position).or_default();
+        }
+        part.is_whole = true;
     }
     let narrow = used.narrow(&whole.data_type);
+    if narrow == whole.data_type || !has_independent_fields(whole) {
+        return None;
+    }
     let reader_of = |data_type: &DataType| FromJson::new(data_type.clone(), whole.options.clone(), None);
-    (narrow != whole.data_type && has_independent_fields(whole))
-        .then(|| Arc::new(Pruned { narrow: reader_of(&narrow), whole: reader_of(&whole.data_type), used }) as _)
+    Some(Arc::new(Pruned { narrow: reader_of(&narrow), whole: reader_of(&whole.data_type), used }))
 }
 
 /// Whether no field can affect another in a document whose syntax is sound.
@@ -52,11 +70,11 @@ fn has_independent_fields(kernel: &FromJson) -> bool {
     let DataType::Struct(fields) = &kernel.data_type else { return false };
     let corrupt = kernel.options.corrupt_record_column.as_ref().and_then(|name| fields.position(name));
     // A bad value of these types can throw Spark's parser off, and of two fields with one name only the last is read.
-    let is_touchy = |part: &DataType| match part {
+    let affects_others = |part: &DataType| match part {
         DataType::Struct(fields) => fields.names().any(|name| fields.positions(name, true).count() > 1),
         other => matches!(other, DataType::Binary | DataType::Variant),
     };
-    kernel.advice.is_none() && corrupt.is_none() && !kernel.data_type.contains(&is_touchy)
+    kernel.advice.is_none() && corrupt.is_none() && !kernel.data_type.contains(&affects_others)
 }
 
 /// The parts of a value that are used: all of it, or some fields of a struct, by position.
@@ -69,7 +87,7 @@ struct Use {
 impl Use {
     /// `data_type` without the unused fields.
     fn narrow(&self, data_type: &DataType) -> DataType {
-        let (false, DataType::Struct(fields)) = (self.is_whole, data_type) else { return data_type.clone() };
+        let Some(fields) = self.pruned_struct(data_type) else { return data_type.clone() };
         DataType::structure(
             self.fields.iter().map(|(&at, used)| fields[at].with_type(used.narrow(&fields[at].data_type))),
         )
@@ -77,18 +95,31 @@ impl Use {
 
     /// A column of the narrow type, with NULLs for the fields that `data_type` has besides.
     fn widen(&self, values: &ArrayRef, data_type: &DataType) -> ArrayRef {
-        let (false, DataType::Struct(fields)) = (self.is_whole, data_type) else { return values.clone() };
-        let mut read = values.as_struct().columns().iter();
-        let column =
-            |(at, field): (usize, &Field)| match self.fields.get(&at).and_then(|used| Some((used, read.next()?))) {
-                Some((used, column)) => used.widen(column, &field.data_type),
-                None => layout::all_null(&field.data_type, values.len()),
-            };
-        layout::structure(fields.iter().enumerate().map(column).collect(), values.nulls().cloned(), values.len())
+        let Some(fields) = self.pruned_struct(data_type) else { return values.clone() };
+        let mut read_columns = values.as_struct().columns().iter();
+        let mut columns = Vec::with_capacity(fields.len());
+        for (at, field) in fields.iter().enumerate() {
+            if let Some(used) = self.fields.get(&at)
+                && let Some(column) = read_columns.next()
+            {
+                columns.push(used.widen(column, &field.data_type));
+            } else {
+                columns.push(layout::all_null(&field.data_type, values.len()));
+            }
+        }
+        layout::structure(columns, values.nulls().cloned(), values.len())
+    }
+
+    /// The fields of `data_type`, if it is a struct of which only some are used.
+    fn pruned_struct<'t>(&self, data_type: &'t DataType) -> Option<&'t StructType> {
+        match data_type {
+            DataType::Struct(fields) if !self.is_whole => Some(fields),
+            _ => None,
+        }
     }
 }
 
-/// What is left of a malformed document depends on the whole type, so those are read again with it.
+/// Reads each document with the narrow type, and the malformed ones again with the whole.
 struct Pruned {
     narrow: FromJson,
     whole: FromJson,
@@ -97,7 +128,11 @@ struct Pruned {
 
 impl Kernel for Pruned {
     fn run(&self, call: &mut Call<'_>) -> Result<ArrayRef> {
-        let (documents, mut malformed) = (Documents::of(call)?, Vec::new());
+        if !FastPath::PrunedJson.try_take(call.settings()) {
+            return self.whole.run(call);
+        }
+        let documents = Documents::of(call)?;
+        let mut malformed = Vec::new();
         let values = self.narrow.read(documents.iter(), |row, text, _| malformed.push((row, text)))?;
         let values = self.used.widen(&values, &self.whole.data_type);
         if malformed.is_empty() {
@@ -105,7 +140,9 @@ impl Kernel for Pruned {
         }
         let again = self.whole.read(malformed.iter().map(|&(_, text)| Some((text, 0..text.len()))), |_, _, _| {})?;
         let mut picks: Vec<_> = (0..call.rows).map(|row| (0, row)).collect();
-        malformed.iter().enumerate().for_each(|(at, &(row, _))| picks[row] = (1, at));
+        for (at, &(row, _)) in malformed.iter().enumerate() {
+            picks[row] = (1, at);
+        }
         layout::interleave(&[values, again], &picks)
     }
 }

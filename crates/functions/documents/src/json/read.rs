@@ -8,7 +8,7 @@ use selex_formats::json::{Malformed, ReadOptions, Reader, STRICT_ADVICE};
 use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::arguments::{self, Documents};
-use crate::pool::Pool;
+use crate::pool::ReaderPool;
 
 pub(super) fn register(r: &mut Registry) {
     r.function("from_json", "Reads JSON text as a value of the type `schema`. What does not fit the type is NULL.")
@@ -49,15 +49,15 @@ pub(super) struct FromJson {
     pub(super) options: ReadOptions,
     /// If a malformed document fails its row, what the error suggests.
     pub(super) advice: Option<&'static str>,
-    readers: Pool<Reader>,
+    readers: ReaderPool<Reader>,
 }
 
 impl FromJson {
     pub(super) fn new(data_type: DataType, options: ReadOptions, advice: Option<&'static str>) -> FromJson {
-        FromJson { data_type, options, advice, readers: Pool::new() }
+        FromJson { data_type, options, advice, readers: ReaderPool::new() }
     }
 
-    /// Reads `documents`, and shows `malformed` the row and the text of each that is.
+    /// Reads `documents`. For each that is malformed, it calls `malformed` with the row, the text and the cause.
     pub(super) fn read<'d>(
         &self,
         documents: impl Iterator<Item = Option<(&'d str, Range<usize>)>>,
@@ -67,7 +67,9 @@ impl FromJson {
             for (row, document) in documents.enumerate() {
                 match document {
                     Some((buffer, place)) => {
-                        reader.push(buffer, place.clone()).unwrap_or_else(|why| malformed(row, &buffer[place], why));
+                        if let Err(why) = reader.push(buffer, place.clone()) {
+                            malformed(row, &buffer[place], why);
+                        }
                     }
                     None => reader.push_null(),
                 }

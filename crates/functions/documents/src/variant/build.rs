@@ -32,12 +32,14 @@ pub(super) fn register(r: &mut Registry) {
 /// `value` as a variant.
 pub(super) fn bind(b: &Binder<'_>, value: Expr) -> Expr {
     let kernel = columns(|call| {
-        let (values, data_type) = (&call.args[0], call.arg_type(0));
+        let values = &call.args[0];
+        let data_type = call.arg_type(0);
         write_each(call, |out, row| write(out, &values.array, data_type, values.index(row)))
     });
     b.apply_to(vec![value], VARIANT, kernel)
 }
 
+/// Writes the value of `array` at `row`.
 fn write(out: &mut Writer, array: &dyn Array, data_type: &DataType, row: usize) -> Outcome {
     let items = || {
         let lists = array.as_list::<i32>();
@@ -51,7 +53,8 @@ fn write(out: &mut Writer, array: &dyn Array, data_type: &DataType, row: usize) 
         }
         DataType::Map(of) => {
             let (entries, rows) = items();
-            let (keys, values) = (entries.as_struct().column(0).as_string::<i32>(), entries.as_struct().column(1));
+            let keys = entries.as_struct().column(0).as_string::<i32>();
+            let values = entries.as_struct().column(1);
             write_container(out, true, rows.map(|row| (keys.value(row), values, &of.value, row)))?;
         }
         DataType::Struct(fields) => {
@@ -63,7 +66,7 @@ fn write(out: &mut Writer, array: &dyn Array, data_type: &DataType, row: usize) 
     Ok(())
 }
 
-/// Each child is a key, and one row of a column.
+/// Writes an object or an array. Each child is a key, which an array ignores, and one row of a column of some type.
 fn write_container<'a>(
     out: &mut Writer,
     is_object: bool,
@@ -71,5 +74,6 @@ fn write_container<'a>(
 ) -> Outcome {
     let container = out.open(is_object);
     with_stack(|| children.try_for_each(|(key, column, of, row)| write(out.child(&container, key), column, of, row)))?;
-    if out.close(container) { Err(&DUPLICATE_KEY) } else { Ok(()) }
+    let has_duplicate_key = out.close(container);
+    if has_duplicate_key { Err(&DUPLICATE_KEY) } else { Ok(()) }
 }

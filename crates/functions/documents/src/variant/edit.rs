@@ -1,4 +1,7 @@
 //! The functions that give a changed copy of a variant.
+//!
+//! A variant's encoding has the offsets of its children in front of them, so it cannot be changed in place. Each of
+//! these functions writes it anew: it copies what is off the path as it is, and goes down only along the path.
 
 use parquet_variant::Variant;
 use selex_expr::prelude::*;
@@ -63,8 +66,11 @@ pub(super) fn register(r: &mut Registry) {
     r.function("variant_delete", "`v` without the part at each path, one after the other. NULL paths are ignored.")
         .example(r#"variant_delete(parse_json('{"a": [1, 2], "b": 3}'), '$.a[0]', '$.b')"#, r#"{"a":[2]}"#)
         .generic([("v", VARIANT.exact()), ("path", STRING.exact()), ("paths", STRING.exact().repeated())], |b| {
-            let without = |v, path: &Expr| b.apply_to(vec![v, path.clone()], VARIANT, columns(delete)).sees_nulls();
-            Ok(b.args[1..].iter().fold(b.args[0].clone(), without).nullable(b.args[0].is_nullable()))
+            let mut variant = b.args[0].clone();
+            for path in &b.args[1..] {
+                variant = b.apply_to(vec![variant, path.clone()], VARIANT, columns(delete)).sees_nulls();
+            }
+            Ok(variant.nullable(b.args[0].is_nullable()))
         });
     r.function("variant_strip_nulls", "`v` without the members that are null, nor such elements if `include_arrays`.")
         .takes_named_arguments()
@@ -105,7 +111,8 @@ fn flag(flags: &Vector, row: usize) -> bool {
 }
 
 fn put(call: &mut Call<'_>, change: Change) -> Result<ArrayRef> {
-    let (args, mut paths) = (call.args, Paths::new(&call.args[1]));
+    let args = call.args;
+    let mut paths = Paths::new(&args[1]);
     edit_each(call, |out, variant, row| {
         let change = if change == Change::Set && !flag(&args[3], row) { Change::Replace } else { change };
         edit(out, variant, paths.get(row), change, &variant_at(&args[2], row))
@@ -138,18 +145,24 @@ impl Edit<'_> {
     /// Writes `variant`, with the change at `path`. Only `Append` goes on to the end of a path.
     fn copy(&self, out: &mut Writer, variant: &Variant, path: &[Step]) -> Outcome {
         let is_object = matches!(path, [Step::Key(_), ..]);
-        match (variant, is_object) {
-            (Variant::Object(_), true) | (Variant::List(_), false) => {}
-            _ if self.change == Change::Delete => {
-                out.value(variant);
-                return Ok(());
+        let fits_path =
+            if is_object { matches!(variant, Variant::Object(_)) } else { matches!(variant, Variant::List(_)) };
+        if !fits_path {
+            if self.change != Change::Delete {
+                return Err(&WRONG_KIND);
             }
-            _ => return Err(&WRONG_KIND),
+            out.value(variant);
+            return Ok(());
         }
-        let (container, mut length, mut is_found) = (out.open(is_object), 0, false);
+
+        let container = out.open(is_object);
+        let mut length = 0;
+        let mut is_found = false;
         for (key, child) in children(variant) {
-            let is_on_path = path.first() == Some(&if is_object { Step::Key(key) } else { Step::Index(length) });
-            (length, is_found) = (length + 1, is_found || is_on_path);
+            let step = if is_object { Step::Key(key) } else { Step::Index(length) };
+            let is_on_path = path.first() == Some(&step);
+            length += 1;
+            is_found |= is_on_path;
             match (self.change, path) {
                 _ if !is_on_path => out.child(&container, key).value(&child),
                 (Change::Set | Change::Replace, [_]) => out.child(&container, key).value(self.new),
@@ -177,7 +190,9 @@ impl Edit<'_> {
             Step::Key(key) => key,
             Step::Index(index) if index - length > self.longest_gap => return Err(&TOO_LARGE),
             Step::Index(index) => {
-                (length..index).for_each(|_| out.child(container, "").value(&Variant::Null));
+                for _ in length..index {
+                    out.child(container, "").value(&Variant::Null);
+                }
                 ""
             }
         };
@@ -201,7 +216,8 @@ fn strip_nulls(out: &mut Writer, variant: &Variant, include_arrays: bool) {
     }
     let container = out.open(is_object);
     for (key, child) in children(variant) {
-        if !matches!(child, Variant::Null) || !(is_object || include_arrays) {
+        let is_stripped = matches!(child, Variant::Null) && (is_object || include_arrays);
+        if !is_stripped {
             with_stack(|| strip_nulls(out.child(&container, key), &child, include_arrays));
         }
     }

@@ -44,7 +44,8 @@ pub(super) fn register(r: &mut Registry) {
 
 /// The cast to `to` of `args`: a variant, and perhaps a path into it.
 pub(super) fn bind(b: &Binder<'_>, mut args: Vec<Expr>, to: &DataType, is_lenient: bool) -> Result<Expr> {
-    let (has_path, mut casts) = (args.len() > 1, Vec::new());
+    let has_path = args.len() > 1;
+    let mut casts = Vec::new();
     for leaf in leaves(to) {
         let mut positions = [None; SOURCES.len()];
         for (position, source) in positions.iter_mut().zip(SOURCES) {
@@ -61,28 +62,38 @@ pub(super) fn bind(b: &Binder<'_>, mut args: Vec<Expr>, to: &DataType, is_lenien
     }
     let zone = Zone::of(b.settings())?;
     let kernel = columns(move |call| {
-        let (variants, args) = (call.flat(0)?, call.args);
+        let args = call.args;
+        let variants = call.flat(0)?;
         let mut found = live_variants(call, &variants);
         if has_path {
             follow(&mut found, Paths::new(&args[1]), call);
         }
-        let (to, owners) = (call.result_type(), Vec::from_iter(0..call.rows as u32));
-        Caster { call, casts: &casts, is_lenient, zone }.cast(&found, &owners, to)
+        let to = call.result_type();
+        let owners = Vec::from_iter(0..call.rows as u32);
+        VariantCaster { call, casts: &casts, is_lenient, zone }.cast(&found, &owners, to)
     });
     Ok(b.apply_to(args, to.clone(), kernel))
 }
 
 /// The distinct scalar types in `data_type`.
 fn leaves(data_type: &DataType) -> Vec<DataType> {
-    let found = std::cell::RefCell::new(Vec::new());
-    data_type.contains(&|part| {
-        let is_new = !part.is_nested() && *part != DataType::Variant && !found.borrow().contains(part);
-        found.borrow_mut().extend(is_new.then(|| part.clone()));
-        false
-    });
-    found.into_inner()
+    let mut found = Vec::new();
+    let mut pending = vec![data_type];
+    while let Some(part) = pending.pop() {
+        match part {
+            DataType::Array(array) => pending.push(&array.element),
+            // The keys of a map are those of an object, and need no cast.
+            DataType::Map(map) => pending.push(&map.value),
+            DataType::Struct(fields) => pending.extend(fields.iter().map(|field| &field.data_type)),
+            DataType::Variant => {}
+            scalar if found.contains(scalar) => {}
+            scalar => found.push(scalar.clone()),
+        }
+    }
+    found
 }
 
+/// Replaces each of `variants` by its part at the row's path, or by `None` if it has none.
 fn follow(variants: &mut [Option<Variant>], mut paths: Paths, call: &mut Call<'_>) {
     for (row, variant) in variants.iter_mut().enumerate() {
         let Some(steps) = paths.get(row) else {
@@ -99,7 +110,7 @@ fn follow(variants: &mut [Option<Variant>], mut paths: Paths, call: &mut Call<'_
     }
 }
 
-struct Caster<'c, 'a> {
+struct VariantCaster<'c, 'a> {
     call: &'c mut Call<'a>,
     /// For each scalar type in the result, the position of the cast to it from each of [`SOURCES`].
     casts: &'c [(DataType, [Option<usize>; SOURCES.len()])],
@@ -108,7 +119,7 @@ struct Caster<'c, 'a> {
     zone: Zone,
 }
 
-impl Caster<'_, '_> {
+impl VariantCaster<'_, '_> {
     /// A column of `variants`, each of which belongs to that row of the call which `owners` has for it.
     fn cast(&mut self, variants: &[Option<Variant>], owners: &[u32], to: &DataType) -> Result<ArrayRef> {
         let values = with_stack(|| match to {
@@ -118,8 +129,15 @@ impl Caster<'_, '_> {
             DataType::Map(of) => self.lists(variants, owners, &of.value, true),
             _ => self.scalars(variants, owners, to),
         })?;
-        for (at, variant) in variants.iter().enumerate().filter(|(at, _)| !self.is_lenient && values.is_null(*at)) {
-            if let Some(variant) = variant.as_ref().filter(|variant| !matches!(variant, Variant::Null)) {
+        if self.is_lenient {
+            return Ok(values);
+        }
+        // A value that became NULL could not be cast.
+        for (at, variant) in variants.iter().enumerate() {
+            if values.is_null(at)
+                && let Some(variant) = variant
+                && !matches!(variant, Variant::Null)
+            {
                 self.call.fail_with(owners[at] as usize, |_| invalid_cast(variant, to, self.zone));
             }
         }
@@ -143,7 +161,9 @@ impl Caster<'_, '_> {
         item: &DataType,
         is_map: bool,
     ) -> Result<ArrayRef> {
-        let (mut keys, mut items, mut item_owners) = (BytesBuilder::default(), Vec::new(), Vec::new());
+        let mut keys = BytesBuilder::default();
+        let mut items = Vec::new();
+        let mut item_owners = Vec::new();
         let mut lengths = Vec::with_capacity(variants.len());
         for (variant, &owner) in variants.iter().zip(owners) {
             lengths.push(match variant {
@@ -163,8 +183,8 @@ impl Caster<'_, '_> {
             item_owners.resize(items.len(), owner);
         }
         let offsets = OffsetBuffer::from_lengths(lengths.iter().map(|length| length.unwrap_or(0)));
-        let (nulls, items) =
-            (Some(lengths.iter().map(Option::is_some).collect()), self.cast(&items, &item_owners, item)?);
+        let nulls = Some(lengths.iter().map(Option::is_some).collect());
+        let items = self.cast(&items, &item_owners, item)?;
         Ok(if is_map {
             layout::map(offsets, keys.into_strings(None)?, items, nulls)
         } else {
@@ -173,24 +193,33 @@ impl Caster<'_, '_> {
     }
 
     fn scalars(&mut self, variants: &[Option<Variant>], owners: &[u32], to: &DataType) -> Result<ArrayRef> {
+        /// One more group has the values that cannot be cast at all.
         const NONE: usize = SOURCES.len();
-        let (mut groups, mut group_owners) = (Groups::new(), [const { Vec::new() }; NONE + 1]);
+        let mut groups = Groups::new();
+        let mut group_owners = [const { Vec::new() }; NONE + 1];
+        // For each variant, its group and its position there.
         let mut picks = Vec::with_capacity(variants.len());
         for (variant, &owner) in variants.iter().zip(owners) {
-            let group = variant.as_ref().and_then(|variant| groups.push(variant, to, self.zone)).unwrap_or(NONE);
+            let group = variant
+                .as_ref()
+                .and_then(|variant| groups.push(variant, to, self.zone))
+                .map_or(NONE, |source| source as usize);
             picks.push((group, group_owners[group].len()));
             group_owners[group].push(owner);
         }
         let casts = self.casts.iter().find(|(leaf, _)| leaf == to).map_or([None; NONE], |(_, casts)| *casts);
-        let (mut results, mut places) = (Vec::new(), [0; NONE + 1]);
+        let mut results = Vec::new();
+        let mut result_of_group = [0; NONE + 1];
         for (group, owners) in group_owners.iter().enumerate().filter(|(_, owners)| !owners.is_empty()) {
-            places[group] = results.len();
+            result_of_group[group] = results.len();
             results.push(match casts.get(group).copied().flatten() {
                 Some(cast) => self.call.lambda(cast, &[groups.finish(group)?], &Owners::Rows(owners), None)?,
                 None => layout::all_null(to, owners.len()),
             });
         }
-        picks.iter_mut().for_each(|(group, _)| *group = places[*group]);
+        for (group, _) in &mut picks {
+            *group = result_of_group[*group];
+        }
         match &results[..] {
             [] => Ok(layout::all_null(to, 0)),
             [only] => Ok(only.clone()),
@@ -200,7 +229,8 @@ impl Caster<'_, '_> {
 }
 
 fn copy(variants: &[Option<Variant>]) -> Result<ArrayRef> {
-    let (mut column, mut writer) = (Variants::default(), Writer::default());
+    let mut column = Variants::default();
+    let mut writer = Writer::default();
     for variant in variants {
         match variant {
             Some(variant) => writer.push(&mut column, variant),

@@ -17,6 +17,7 @@ use selex_text::variant::{VariantColumn, members};
 
 use crate::arguments::Documents;
 
+/// Whether the variant of one row could be written.
 type Outcome = Result<(), &'static Fault>;
 
 pub(crate) fn register(r: &mut Registry) {
@@ -66,7 +67,8 @@ pub(crate) fn register(r: &mut Registry) {
 }
 
 fn parse_json(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let (mut variants, mut parser) = (Variants::default(), VariantParser::new(call.settings().variant_duplicate_keys));
+    let mut variants = Variants::default();
+    let mut parser = VariantParser::new(call.settings().variant_duplicate_keys);
     for (row, document) in Documents::of(call)?.iter().enumerate() {
         let Some((buffer, place)) = document else { continue };
         variants.pad_to(row);
@@ -79,22 +81,34 @@ fn parse_json(call: &mut Call<'_>) -> Result<ArrayRef> {
 }
 
 fn is_variant_null(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let (variants, arg) = (VariantColumn::new(&call.args[0].array), &call.args[0]);
+    let arg = &call.args[0];
+    let variants = VariantColumn::new(&arg.array);
     Ok(layout::booleans(BooleanBuffer::collect_bool(call.rows, |row| variants.holds_null(arg.index(row))), None))
 }
 
 fn explode(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let (mut lengths, mut positions) = (Vec::with_capacity(call.rows), Vec::new());
-    let (mut keys, mut values, mut writer) = (Texts::strings(), Variants::default(), Writer::default());
+    let mut lengths = Vec::with_capacity(call.rows);
+    let mut positions = Vec::new();
+    let mut keys = Texts::strings();
+    let mut values = Variants::default();
+    let mut writer = Writer::default();
     for variant in live_variants(call, &call.flat(0)?) {
         let before = values.rows();
         match &variant {
-            Some(Variant::Object(object)) => members(object).for_each(|(key, value)| {
-                keys.push(key.as_bytes());
-                writer.push(&mut values, &value);
-            }),
-            _ => variant.iter().flat_map(children).for_each(|(_, element)| writer.push(&mut values, &element)),
+            Some(Variant::Object(object)) => {
+                for (key, value) in members(object) {
+                    keys.push(key.as_bytes());
+                    writer.push(&mut values, &value);
+                }
+            }
+            Some(other) => {
+                for (_, element) in children(other) {
+                    writer.push(&mut values, &element);
+                }
+            }
+            None => {}
         }
+        // The elements of an array have NULL for their key.
         keys.pad_to(values.rows());
         lengths.push(values.rows() - before);
         positions.extend(0..(values.rows() - before) as i32);
@@ -107,7 +121,8 @@ fn explode(call: &mut Call<'_>) -> Result<ArrayRef> {
 
 /// A column of the variants that `write` writes, one for each live row.
 fn write_each(call: &mut Call<'_>, mut write: impl FnMut(&mut Writer, usize) -> Outcome) -> Result<ArrayRef> {
-    let (mut variants, mut writer) = (Variants::default(), Writer::default());
+    let mut variants = Variants::default();
+    let mut writer = Writer::default();
     for row in 0..call.rows {
         if call.is_live(row)
             && let Err(fault) = writer.push_with(&mut variants, |out| write(out, row))
@@ -122,5 +137,5 @@ fn write_each(call: &mut Call<'_>, mut write: impl FnMut(&mut Writer, usize) -> 
 /// The variant of each live row of `array`.
 fn live_variants<'a>(call: &Call<'_>, array: &'a ArrayRef) -> Vec<Option<Variant<'a, 'a>>> {
     let variants = VariantColumn::new(array);
-    (0..call.rows).map(|row| call.is_live(row).then(|| variants.get(row))?).collect()
+    (0..call.rows).map(|row| if call.is_live(row) { variants.get(row) } else { None }).collect()
 }

@@ -21,7 +21,8 @@ pub(super) fn register(r: &mut Registry) {
             [("v", VARIANT.exact())],
             STRING,
             columns(|call| {
-                let (variants, merger) = (call.flat(0)?, merger(call.settings().case_sensitive));
+                let variants = call.flat(0)?;
+                let merger = merger(call.settings().case_sensitive);
                 let types = live_variants(call, &variants).into_iter();
                 print_all(types.map(|variant| type_of(&variant.unwrap_or(Variant::Null), &merger)))
             }),
@@ -69,7 +70,9 @@ fn type_of(variant: &Variant, merger: &Merger) -> DataType {
 
 fn print_all(types: impl Iterator<Item = DataType>) -> Result<ArrayRef> {
     let mut texts = BytesBuilder::default();
-    types.for_each(|data_type| texts.push(print(&data_type).as_bytes()));
+    for data_type in types {
+        texts.push(print(&data_type).as_bytes());
+    }
     texts.into_strings(None)
 }
 
@@ -107,10 +110,10 @@ impl Accumulator for Types {
 
     fn update(&mut self, args: &[ArrayRef], groups: &[u32], selection: Option<&NullBuffer>) -> Result<()> {
         let variants = VariantColumn::new(&args[0]);
-        for (row, &group) in
-            groups.iter().enumerate().filter(|(row, _)| selection.is_none_or(|rows| rows.is_valid(*row)))
-        {
-            if let Some(variant) = variants.get(row) {
+        for (row, &group) in groups.iter().enumerate() {
+            if selection.is_none_or(|rows| rows.is_valid(row))
+                && let Some(variant) = variants.get(row)
+            {
                 self.add(group, &type_of(&variant, &self.merger));
             }
         }
@@ -119,12 +122,17 @@ impl Accumulator for Types {
 
     fn merge(&mut self, other: &dyn Accumulator, pairs: &[(u32, u32)]) -> Result<()> {
         let other: &Types = (other as &dyn Any).downcast_ref().expect("one aggregate makes one kind of accumulator");
-        pairs.iter().for_each(|&(from, to)| self.add(to, &other.groups[from as usize]));
+        for &(from, to) in pairs {
+            self.add(to, &other.groups[from as usize]);
+        }
         Ok(())
     }
 
     fn merge_within(&mut self, pairs: &[(u32, u32)]) -> Result<()> {
-        pairs.iter().for_each(|&(from, to)| self.add(to, &self.groups[from as usize].clone()));
+        for &(from, to) in pairs {
+            let found = self.groups[from as usize].clone();
+            self.add(to, &found);
+        }
         Ok(())
     }
 

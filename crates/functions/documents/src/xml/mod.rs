@@ -39,16 +39,20 @@ fn read_options(b: &Binder<'_>, position: usize) -> Result<(XmlOptions, bool)> {
 }
 
 fn from_xml(b: &mut Binder<'_>) -> Result<Expr> {
-    let (schema, (options, fails_fast)) = (arguments::schema(b, 1)?.as_nullable(), read_options(b, 2)?);
+    let schema = arguments::schema(b, 1)?.as_nullable();
+    let (options, fails_fast) = read_options(b, 2)?;
+    // Making a reader checks the schema and the options.
     Reader::new(&schema, &options)?;
     let kernel = columns(move |call| {
-        let (texts, schema) = (call.flat(0)?, call.result_type());
-        let (mut reader, mut values) = (Reader::new(schema, &options)?, vec![Value::Null; call.rows]);
+        let texts = call.flat(0)?;
+        let schema = call.result_type();
+        let mut reader = Reader::new(schema, &options)?;
+        let mut values = vec![Value::Null; call.rows];
         for (row, (text, value)) in texts.as_string::<i32>().iter().zip(&mut values).enumerate() {
             let Some(text) = text.filter(|_| call.is_live(row)) else { continue };
-            let explain;
-            (*value, explain) = reader.read(text);
-            if let Some(explain) = explain.filter(|_| fails_fast) {
+            let (read, malformed) = reader.read(text);
+            *value = read;
+            if fails_fast && let Some(explain) = malformed {
                 call.fail_with(row, |_| explain());
             }
         }
@@ -61,12 +65,15 @@ fn to_xml(b: &mut Binder<'_>) -> Result<Expr> {
     let options = XmlOptions::for_writing(&arguments::options(b, 1)?, b.settings())?;
     options.times.check(b.args[0].data_type())?;
     let kernel = columns(move |call| {
-        let (column, mut writer, mut out) = (call.flat(0)?, Writer::new(&options), call.bytes_builder());
+        let column = call.flat(0)?;
+        let mut writer = Writer::new(&options);
+        let mut out = call.bytes_builder();
         for row in 0..call.rows {
-            match call.is_live(row).then(|| writer.write(&column, call.arg_type(0), row)) {
-                Some(Ok(xml)) => out.data.extend_from_slice(xml),
-                Some(Err(error)) => call.fail(row, error),
-                None => {}
+            if call.is_live(row) {
+                match writer.write(&column, call.arg_type(0), row) {
+                    Ok(xml) => out.data.extend_from_slice(xml),
+                    Err(error) => call.fail(row, error),
+                }
             }
             out.end_value();
         }

@@ -5,11 +5,12 @@ use selex_expr::prelude::*;
 use selex_formats::xml::{Document, Selection, XPath};
 
 pub(super) fn register(r: &mut Registry) {
-    let mut declare = |name, description, (sql, result), returns: DataType, run: Run| {
+    let mut declare = |name, description, (sql, result), returns: DataType, evaluate: Evaluate| {
         let kernel = prepared(1, move |path| {
-            let path = (!path.is_empty()).then(|| XPath::new(path)).transpose()?;
+            // An empty path gives NULL.
+            let path = if path.is_empty() { None } else { Some(XPath::new(path)?) };
             Ok(columns(move |call| match &path {
-                Some(path) => run(call, path),
+                Some(path) => evaluate(call, path),
                 None => Ok(layout::all_null(call.result_type(), call.rows)),
             }))
         });
@@ -69,17 +70,21 @@ pub(super) fn register(r: &mut Registry) {
         DataType::Float,
         |call, path| map(call, path, |found| found.number() as f32),
     );
-    let double: Run = |call, path| map(call, path, |found| found.number());
+    let double: Evaluate = |call, path| map(call, path, |found| found.number());
     let description = "The value of an XPath expression as a DOUBLE; NaN if it is not a number.";
     declare("xpath_double", description, ("xpath_double('<a>7.5</a>', 'a')", "7.5"), DataType::Double, double);
     declare("xpath_number", description, ("xpath_number('<a/>', 'a')", "NaN"), DataType::Double, double);
 }
 
-type Run = fn(&mut Call<'_>, &XPath) -> Result<ArrayRef>;
+/// Computes the result of one of the functions for a batch.
+type Evaluate = fn(&mut Call<'_>, &XPath) -> Result<ArrayRef>;
 
-/// An empty text gives NULL.
+/// What `path` selects in `xml`, or `None` for an empty text. `document` is scratch space that the rows share.
 fn select<'a>(path: &'a XPath, xml: &str, document: &'a mut Document) -> Result<Option<Selection<'a>>> {
-    (!xml.is_empty()).then(|| path.select(xml, document)).transpose()
+    if xml.is_empty() {
+        return Ok(None);
+    }
+    path.select(xml, document).map(Some)
 }
 
 fn map<T: Lane + Outcome<Value = T>>(
@@ -94,12 +99,16 @@ fn map<T: Lane + Outcome<Value = T>>(
 fn text(call: &mut Call<'_>, path: &XPath) -> Result<ArrayRef> {
     let mut document = Document::default();
     call.write_rows(|out: &mut Vec<u8>, xml: &str| {
-        select(path, xml, &mut document).map(|found| found.map(|found| out.extend_from_slice(found.text().as_bytes())))
+        let Some(found) = select(path, xml, &mut document)? else { return Ok(None) };
+        out.extend_from_slice(found.text().as_bytes());
+        Ok::<_, Error>(Some(()))
     })
 }
 
 fn values(call: &mut Call<'_>, path: &XPath) -> Result<ArrayRef> {
-    let (mut document, mut texts, mut has_text) = (Document::default(), BytesBuilder::default(), Vec::new());
+    let mut document = Document::default();
+    let mut texts = BytesBuilder::default();
+    let mut has_text = Vec::new();
     let counts = call.map_rows(|xml: &str| {
         let Some(found) = select(path, xml, &mut document)? else { return Ok(None) };
         let before = has_text.len();

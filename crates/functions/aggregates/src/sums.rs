@@ -1,0 +1,237 @@
+//! Sums and averages.
+//!
+//! A group keeps a running sum in a type at least as wide as its values, and a count. An overflow only sets a flag, so
+//! the loop has no branch. What becomes of the flag, an error, a NULL or a wrapped sum, is decided for the result.
+
+use std::marker::PhantomData;
+
+use num_traits::AsPrimitive;
+use selex_expr::kernel::Lane;
+use selex_expr::prelude::*;
+use selex_text::decimal::{self, POWERS_F64, Rounding};
+use selex_types::condition::{
+    ARITHMETIC_OVERFLOW, Condition, INTERVAL_ARITHMETIC_OVERFLOW, NUMERIC_VALUE_OUT_OF_RANGE,
+};
+
+use crate::fold::{Fold, Rows, column};
+use crate::{declare, over};
+
+pub(crate) fn register(r: &mut Registry) {
+    let value = || [("value", one_of([NUMERIC, YEAR_MONTH, DAY_TIME]))];
+    declare(r, "sum", "The sum of the numbers or intervals.")
+        .example(over!("sum(x)", "(1), (NULL), (3)"), "4")
+        .generic(value(), |b| Ok(sum(b)))
+        .generic([("value", TIMESTAMP.exact())], |b| of_seconds(b, sum));
+    declare(r, "try_sum", "Like `sum`, but NULL if it overflows.")
+        .example(over!("try_sum(x)", "(9223372036854775807), (1)"), "NULL")
+        .attempts("sum");
+    declare(r, "avg", "The mean of the numbers or intervals.")
+        .alias("mean")
+        .example(over!("avg(x)", "(1), (NULL), (4)"), "2.5")
+        .generic(value(), |b| Ok(average(b)))
+        .generic([("value", TIMESTAMP.exact())], |b| of_seconds(b, average));
+    declare(r, "try_avg", "Like `avg`, but NULL if it overflows.")
+        .example(over!("try_avg(x)", "(INTERVAL 2147483647 MONTHS), (INTERVAL 1 MONTH)"), "NULL")
+        .attempts("avg");
+}
+
+/// `aggregate` of timestamps, which Spark takes as their seconds since 1970.
+fn of_seconds(b: &mut Binder<'_>, aggregate: fn(&Binder<'_>) -> Expr) -> Result<Expr> {
+    b.coerce(0, &DataType::Double)?;
+    Ok(aggregate(b))
+}
+
+fn sum(b: &Binder<'_>) -> Expr {
+    let own = b.arg_type(0);
+    match own {
+        DataType::Byte => summed::<i8, i64>(b, DataType::Long),
+        DataType::Short => summed::<i16, i64>(b, DataType::Long),
+        DataType::Int => summed::<i32, i64>(b, DataType::Long),
+        DataType::Long | DataType::DayTimeInterval(..) => summed::<i64, i64>(b, own),
+        DataType::YearMonthInterval(..) => summed::<i32, i32>(b, own),
+        DataType::Decimal(own) => summed::<i128, i128>(b, DataType::Decimal(widened(own, 10, 0))),
+        DataType::Float => summed::<f32, f64>(b, DataType::Double),
+        _ => summed::<f64, f64>(b, DataType::Double),
+    }
+}
+
+/// The mean of the first argument, over the rows where no argument is NULL.
+pub(crate) fn average(b: &Binder<'_>) -> Expr {
+    fn of_numbers<I: Lane + AsPrimitive<S>, S: Sum + AsPrimitive<f64>>(b: &Binder<'_>) -> Expr {
+        summation::<I, S, _>(b, DataType::Double, |sum, count| Some(sum.as_() / count as f64))
+    }
+    let rounded = |sum: i128, count: u64| decimal::divide_rounded(sum, count.into(), Rounding::HalfUp);
+    match b.arg_type(0) {
+        DataType::Byte => of_numbers::<i8, i64>(b),
+        DataType::Short => of_numbers::<i16, i64>(b),
+        DataType::Int => of_numbers::<i32, i64>(b),
+        DataType::Long => of_numbers::<i64, f64>(b),
+        DataType::Float => of_numbers::<f32, f64>(b),
+        DataType::YearMonthInterval(..) => summation::<i32, i32, _>(b, DataType::YEAR_TO_MONTH, move |sum, count| {
+            Some(rounded(sum.into(), count) as i32)
+        }),
+        DataType::DayTimeInterval(..) => summation::<i64, i64, _>(b, DataType::DAY_TO_SECOND, move |sum, count| {
+            Some(rounded(sum.into(), count) as i64)
+        }),
+        DataType::Decimal(own) => {
+            let mean = widened(own, 4, 4);
+            summation::<i128, i128, _>(b, DataType::Decimal(mean), move |sum, count| {
+                decimal_mean(sum, count, own, mean)
+            })
+        }
+        _ => of_numbers::<f64, f64>(b),
+    }
+}
+
+/// The mean, as a `mean`, of `count` values of the type `values` whose digits add up to `sum`.
+fn decimal_mean(sum: i128, count: u64, values: DecimalType, mean: DecimalType) -> Option<i128> {
+    // Spark divides as doubles when they have enough digits.
+    if u32::from(mean.precision) <= f64::DIGITS {
+        let quotient = sum as f64 / count as f64 / POWERS_F64[usize::from(values.scale)];
+        return decimal::from_f64(quotient, mean.precision, mean.scale);
+    }
+    let digits = decimal::divide(sum, count.into(), mean.scale - values.scale)?;
+    decimal::fits(digits, mean.precision).then_some(digits)
+}
+
+/// `own` with so many more `digits`, of which so many are `after_point`, as far as a decimal can have them.
+fn widened(own: DecimalType, digits: u8, after_point: u8) -> DecimalType {
+    let bounded = |count: u8| count.min(DecimalType::MAX_PRECISION);
+    DecimalType::new(bounded(own.precision + digits), bounded(own.scale + after_point))
+}
+
+fn summed<I: Lane + AsPrimitive<S>, S: Sum>(b: &Binder<'_>, returns: DataType) -> Expr {
+    summation::<I, S, S>(b, returns, |sum, _| Some(sum))
+}
+
+/// Sums values of type `I` as `S`. `result` takes the sum and the count, and is `None` if it does not fit `returns`.
+fn summation<I: Lane + AsPrimitive<S>, S: Sum, O: Lane>(
+    b: &Binder<'_>,
+    returns: DataType,
+    result: impl Fn(S, u64) -> Option<O> + Send + Sync + 'static,
+) -> Expr {
+    let overflow = match (b.mode(), b.arg_type(0)) {
+        (Mode::Try, _) | (Mode::Legacy, DataType::Decimal(_)) => Overflow::Null,
+        (_, own) if own.is_ansi_interval() => Overflow::Raise(INTERVAL_ARITHMETIC_OVERFLOW::WITH_SUGGESTION),
+        (Mode::Ansi, _) => Overflow::Raise(ARITHMETIC_OVERFLOW),
+        (Mode::Legacy, _) => Overflow::Wrap,
+    };
+    Summation { overflow, result, returns: returns.clone(), types: PhantomData::<fn(I, S)> }.over(b, &*b.args, returns)
+}
+
+struct Summation<I, S, F> {
+    overflow: Overflow,
+    result: F,
+    returns: DataType,
+    types: PhantomData<fn(I, S)>,
+}
+
+/// What a sum that overflowed gives.
+enum Overflow {
+    Raise(Condition),
+    Null,
+    Wrap,
+}
+
+#[derive(Clone, Copy, Default)]
+struct RunningSum<S> {
+    sum: S,
+    /// With [`OVERFLOWED`] set if the sum ever did, which keeps this within 16 bytes for a sum of 64 bits.
+    count: u64,
+}
+
+const OVERFLOWED: u64 = 1 << 63;
+
+impl<I, S, O, F> Fold for Summation<I, S, F>
+where
+    I: Lane + AsPrimitive<S>,
+    S: Sum,
+    O: Lane,
+    F: Fn(S, u64) -> Option<O> + Send + Sync + 'static,
+{
+    type State = RunningSum<S>;
+
+    fn empty(&self) -> RunningSum<S> {
+        RunningSum::default()
+    }
+
+    fn update(&self, args: &[ArrayRef], rows: Rows<'_, Self>) -> Result<()> {
+        // It would take billions of the largest INTs in one group to overflow a BIGINT.
+        let can_overflow = size_of::<I>() == size_of::<S>();
+        rows.without_nulls(args).each_value(&I::read(&args[0]), |state, value| {
+            let (sum, overflowed) = state.sum.plus(value.as_());
+            *state =
+                RunningSum { sum, count: (state.count + 1) | if can_overflow & overflowed { OVERFLOWED } else { 0 } };
+        });
+        Ok(())
+    }
+
+    fn merge(&self, state: &mut RunningSum<S>, later: &RunningSum<S>) -> Result<()> {
+        let (sum, overflowed) = state.sum.plus(later.sum);
+        let flag = (state.count | later.count) & OVERFLOWED | if overflowed { OVERFLOWED } else { 0 };
+        *state = RunningSum { sum, count: state.count.wrapping_add(later.count) | flag };
+        Ok(())
+    }
+
+    fn finish(&self, states: &[RunningSum<S>]) -> Result<ArrayRef> {
+        let mut results = Vec::with_capacity(states.len());
+        for state in states {
+            let count = state.count & !OVERFLOWED;
+            if count == 0 {
+                results.push(None);
+                continue;
+            }
+            let is_sum_lost = state.count & OVERFLOWED != 0 && !matches!(self.overflow, Overflow::Wrap);
+            let result = if is_sum_lost { None } else { (self.result)(state.sum, count) };
+            if result.is_none()
+                && let Overflow::Raise(overflow) = self.overflow
+            {
+                let condition = if is_sum_lost { overflow } else { NUMERIC_VALUE_OUT_OF_RANGE::WITH_SUGGESTION };
+                bail!(
+                    condition,
+                    "A sum or an average is too large for {}. Use `try_sum` or `try_avg` to get NULL for it.",
+                    self.returns
+                );
+            }
+            results.push(result);
+        }
+        Ok(column(results.into_iter()))
+    }
+}
+
+/// A running sum.
+trait Sum: Lane + Send + Sync {
+    /// The wrapped sum, and whether it overflowed.
+    fn plus(self, other: Self) -> (Self, bool);
+}
+
+impl Sum for i32 {
+    #[inline(always)]
+    fn plus(self, other: i32) -> (i32, bool) {
+        self.overflowing_add(other)
+    }
+}
+
+impl Sum for i64 {
+    #[inline(always)]
+    fn plus(self, other: i64) -> (i64, bool) {
+        self.overflowing_add(other)
+    }
+}
+
+impl Sum for f64 {
+    #[inline(always)]
+    fn plus(self, other: f64) -> (f64, bool) {
+        (self + other, false)
+    }
+}
+
+/// The digits of decimals. Only 38 digits are checked for, as a narrower result has ten more than its values.
+impl Sum for i128 {
+    #[inline(always)]
+    fn plus(self, other: i128) -> (i128, bool) {
+        // A sum that wraps 128 bits still has more than 38 digits.
+        let sum = self.wrapping_add(other);
+        (sum, !decimal::fits(sum, DecimalType::MAX_PRECISION))
+    }
+}
