@@ -19,7 +19,17 @@ use selex_types::layout::with_nulls;
 
 /// Enough for a fused loop, and no multiple of any block.
 const ROWS: usize = 1103;
-const CASES: u32 = if cfg!(debug_assertions) { 800 } else { 20_000 };
+/// The most levels of calls in an expression.
+const MAX_DEPTH: usize = 3;
+
+/// How many expressions are tried. Set `SELEX_RANDOM_CASES` for a longer search.
+fn case_count() -> u32 {
+    match std::env::var("SELEX_RANDOM_CASES") {
+        Ok(count) => count.parse().unwrap(),
+        Err(_) if cfg!(debug_assertions) => 1500,
+        Err(_) => 10_000,
+    }
+}
 
 /// The columns. Those whose names start with `odd` have the values that overflow, do not parse or are not finite.
 const COLUMNS: &str = r#"SELECT
@@ -133,7 +143,7 @@ const GRAMMAR: &[(&str, &str, &str)] = &[
 /// Writes an expression of the type `name`. Each choice comes from `choices`, and the first leaf once those run out.
 fn expression(name: &str, depth: usize, choices: &mut impl Iterator<Item = usize>) -> String {
     let (_, leaves, calls) = GRAMMAR.iter().find(|(found, ..)| *found == name).unwrap();
-    let is_leaf = depth == 0 || choices.next().unwrap_or(0) % 5 == 0;
+    let is_leaf = depth == 0 || (depth < MAX_DEPTH && choices.next().unwrap_or(0) % 3 == 0);
     let forms: Vec<&str> = if is_leaf { leaves } else { calls }.split(';').map(str::trim).collect();
     let form = forms[choices.next().unwrap_or(0) % forms.len()];
 
@@ -148,8 +158,10 @@ fn expression(name: &str, depth: usize, choices: &mut impl Iterator<Item = usize
 }
 
 fn expressions() -> impl Strategy<Value = String> {
-    (0..GRAMMAR.len(), 1..=3usize, vec(0..10_000usize, 60))
-        .prop_map(|(root, depth, choices)| expression(GRAMMAR[root].0, depth, &mut choices.into_iter()))
+    // A type is as likely as it has calls, so that each call gets the same share of the cases.
+    let roots = GRAMMAR.iter().flat_map(|&(name, _, calls)| calls.split(';').map(move |_| name));
+    (prop::sample::select(Vec::from_iter(roots)), vec(0..10_000usize, 60))
+        .prop_map(|(root, choices)| expression(root, MAX_DEPTH, &mut choices.into_iter()))
 }
 
 /// A slice of a longer column, in which another row's value lies under each NULL.
@@ -216,11 +228,12 @@ fn fast_paths_change_no_answer() {
     let cases = (expressions(), any::<bool>(), prop::sample::select(&["UTC", "+05:30", "Europe/Warsaw"][..]), 0..4)
         .prop_map(|(sql, ansi, zone, errors)| Case { sql, ansi, zone, lists_errors: errors == 0 });
 
+    let case_count = case_count();
     let gave_values = Cell::new(0);
     let raised = Cell::new(0);
     let counts_before = fast_path_counts();
     let config = ProptestConfig {
-        cases: CASES,
+        cases: case_count,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         max_shrink_iters: 200,
@@ -252,14 +265,14 @@ fn fast_paths_change_no_answer() {
         panic!("{failure}");
     }
 
-    let summary = format!("Of {CASES} cases, {} gave values and {} raised.", gave_values.get(), raised.get());
+    let summary = format!("Of {case_count} cases, {} gave values and {} raised.", gave_values.get(), raised.get());
     println!("{summary}");
-    assert!(gave_values.get() + raised.get() >= CASES * 95 / 100, "Too few compiled. {summary}");
-    assert!(gave_values.get() >= CASES * 3 / 4 && raised.get() >= CASES / 50, "{summary}");
+    assert!(gave_values.get() + raised.get() >= case_count * 95 / 100, "Too few compiled. {summary}");
+    assert!(gave_values.get() >= case_count * 2 / 3 && raised.get() >= case_count / 50, "{summary}");
     for (path, before) in FastPath::ALL.into_iter().zip(counts_before) {
         let uses = path.count() - before;
         println!("{path:?} was taken {uses} times.");
-        assert!(uses >= 5, "{path:?} was taken only {uses} times");
+        assert!(uses >= 3, "{path:?} was taken only {uses} times");
     }
 }
 

@@ -1,12 +1,17 @@
 //! Compares `unsafe` code with safe code that does the same. `docs/limits.md` lists the other tests that do so.
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, StringArray, UInt32Array};
+use arrow_array::{Array, ArrayRef, StringArray, UInt32Array};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
+use rstest::rstest;
+use selex_expr::kernel::columns;
+use selex_expr::{CallSite, Environment, Registry};
 use selex_tests::{session, shown};
+use selex_types::DataType;
+use selex_types::condition::INTERNAL_ERROR;
 use selex_types::layout::{self, Bytes, BytesBuilder};
 
 /// A slice of a column, with values on both sides of the length that is copied in one move.
@@ -80,4 +85,26 @@ proptest! {
         let replaced: String = bytes.utf8_chunks().map(replace).collect();
         prop_assert_eq!(read_csv(&bytes), read_csv(replaced.as_bytes()));
     }
+}
+
+/// The kernels after it would read such a column as if it were what its type says.
+#[rstest]
+#[case::too_short(layout::primitive(Vec::<i64>::new(), None))]
+#[case::too_narrow(layout::primitive(vec![1_i8], None))]
+fn a_kernel_that_gives_the_wrong_column_is_an_error(#[case] result: ArrayRef) -> selex::Result<()> {
+    let registry = Registry::build(|r| {
+        let kernel = columns(move |_| Ok(result.clone()));
+        r.function("wrong", "It should give one BIGINT.").overload([], DataType::Long, kernel);
+    });
+    let env = Environment {
+        registry: &registry,
+        settings: Default::default(),
+        sql: None,
+        evaluate: selex_eval::evaluate_constant,
+        parse_type: |_, _| Ok(DataType::Null),
+    };
+    let call = env.bind(registry.get("wrong").unwrap(), "wrong", Vec::new(), CallSite::default())?;
+    let error = selex_eval::evaluate_constant(&call.expr).unwrap_err();
+    assert!(error.is(INTERNAL_ERROR), "{error}");
+    Ok(())
 }

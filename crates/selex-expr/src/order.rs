@@ -65,6 +65,29 @@ impl SortOrder {
     pub const DESCENDING: SortOrder = SortOrder { descending: true, nulls_first: false };
 }
 
+/// `array` with 0.0 for each -0.0 in it, at any depth. Where Spark merges the two zeros, as a set does, it shows 0.0.
+pub fn without_negative_zeros(array: &ArrayRef) -> ArrayRef {
+    let nulls = array.nulls().cloned();
+    match array.data_type() {
+        // Adding zero turns -0.0 into 0.0, and changes nothing else.
+        Arrow::Float32 => {
+            layout::primitive(Vec::from_iter(layout::values::<f32>(array).iter().map(|x| x + 0.0)), nulls)
+        }
+        Arrow::Float64 => {
+            layout::primitive(Vec::from_iter(layout::values::<f64>(array).iter().map(|x| x + 0.0)), nulls)
+        }
+        Arrow::List(_) => {
+            let lists = Lists::new(array);
+            lists.with_elements(without_negative_zeros(&lists.elements))
+        }
+        Arrow::Struct(_) => {
+            let fields = array.as_struct().columns().iter().map(without_negative_zeros).collect();
+            layout::structure(fields, nulls, array.len())
+        }
+        _ => array.clone(),
+    }
+}
+
 /// For each row, bytes that compare, and are equal, as its values do. They serve to sort, group and join on any type.
 ///
 /// Keys from different columns of one type can be compared with each other.

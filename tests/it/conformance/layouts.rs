@@ -95,7 +95,8 @@ fn with_constant(replay: &Replay, column: usize, row: usize) -> Option<Vec<Strin
     let field = replay.session.from_batch(replay.input.clone()).ok()?.schema()[column].clone();
     let value = format!("CAST({} AS {})", cell(&replay.table, column, row)?, field.data_type);
     let replace = |item: &String| {
-        let (mut replaced, tokens) = (item.clone(), selex_parser::tokenize(item));
+        let tokens = selex_parser::tokenize(item);
+        let mut replaced = item.clone();
         let is_name = |at: usize| at > 0 && [".", "AS"].contains(&&item[tokens[at - 1].range.clone()]);
         for (at, token) in tokens.iter().enumerate().rev() {
             if item[token.range.clone()] == *field.name && !is_name(at) {

@@ -32,14 +32,20 @@ struct Case {
 impl Case {
     fn session(&self) -> selex::Result<Session> {
         let session = session();
-        self.conf.iter().try_for_each(|(key, value)| session.set_conf(key, value))?;
-        self.setup.iter().try_for_each(|statement| session.sql(statement).map(drop))?;
+        for (key, value) in &self.conf {
+            session.set_conf(key, value)?;
+        }
+        for statement in &self.setup {
+            session.sql(statement)?;
+        }
         Ok(session)
     }
 
     fn frame(&self, conf: &[(&str, &str)]) -> selex::Result<DataFrame> {
         let session = self.session()?;
-        conf.iter().try_for_each(|(key, value)| session.set_conf(key, value))?;
+        for (key, value) in conf {
+            session.set_conf(key, value)?;
+        }
         session.sql(&self.sql)
     }
 }

@@ -92,7 +92,9 @@ impl Replay {
 
     /// The rows of `output` as text, once it has passed Arrow's full validation.
     pub(super) fn texts(&self, output: RecordBatch) -> selex::Result<Vec<Vec<Option<String>>>> {
-        output.columns().iter().try_for_each(|column| column.to_data().validate_full())?;
+        for column in output.columns() {
+            column.to_data().validate_full()?;
+        }
         self.session.from_batch(output)?.texts()
     }
 }

@@ -24,23 +24,10 @@ pub(super) enum Verdict {
 
 pub(super) fn judge(case: &Case, frame: selex::Result<DataFrame>) -> Verdict {
     let answer = frame.and_then(|frame| Ok((frame.schema().to_json()["fields"].take(), frame.texts()?)));
-    let (columns, rows) = match (answer, case.error.as_deref()) {
-        (Err(error), expected) => {
-            return match (class(error.condition()), expected.map(class)) {
-                ("INTERNAL_ERROR", _) => Verdict::Crash,
-                ("NOT_IMPLEMENTED", _) => Verdict::Refused,
-                (_, None) => Verdict::FalseError,
-                (found, Some(expected)) => {
-                    if found == expected || expected == "*" {
-                        Verdict::Exact
-                    } else {
-                        Verdict::Condition
-                    }
-                }
-            };
-        }
-        (Ok(_), Some(_)) => return Verdict::MissedError,
-        (Ok((columns, rows)), None) => (with_collations(columns), rows),
+    let (columns, rows) = match answer {
+        Err(error) => return judge_error(error.condition(), case.error.as_deref()),
+        Ok(_) if case.error.is_some() => return Verdict::MissedError,
+        Ok((columns, rows)) => (with_collations(columns), rows),
     };
     let differ_in = |key: &str| {
         let of_each = |columns: &Value| {
@@ -48,15 +35,31 @@ pub(super) fn judge(case: &Case, frame: selex::Result<DataFrame>) -> Verdict {
         };
         of_each(&columns) != of_each(&case.columns)
     };
-    match () {
-        _ if !same_rows(case, rows) => Verdict::WrongValue,
-        _ if differ_in("type") => Verdict::WrongType,
-        _ if differ_in("name") => Verdict::Name,
-        _ if columns != case.columns => Verdict::Nullability,
-        _ => Verdict::Exact,
+    if !same_rows(case, rows) {
+        Verdict::WrongValue
+    } else if differ_in("type") {
+        Verdict::WrongType
+    } else if differ_in("name") {
+        Verdict::Name
+    } else if columns != case.columns {
+        Verdict::Nullability
+    } else {
+        Verdict::Exact
     }
 }
 
+/// `expected` is the condition that Spark raised, if it did, or `*` for an error that has none.
+fn judge_error(found: &str, expected: Option<&str>) -> Verdict {
+    match (class(found), expected.map(class)) {
+        ("INTERNAL_ERROR", _) => Verdict::Crash,
+        ("NOT_IMPLEMENTED", _) => Verdict::Refused,
+        (_, None) => Verdict::FalseError,
+        (found, Some(expected)) if found == expected || expected == "*" => Verdict::Exact,
+        _ => Verdict::Condition,
+    }
+}
+
+/// A condition without its subcondition.
 fn class(condition: &str) -> &str {
     condition.split('.').next().unwrap()
 }
@@ -76,6 +79,7 @@ fn shape(json: Value) -> Value {
     })
 }
 
+/// `json` with each entry of each object, at any depth, changed by `entry`, or dropped if that gives `None`.
 fn rewrite(json: Value, entry: &impl Fn(&str, Value) -> Option<(&str, Value)>) -> Value {
     match json {
         Value::Array(items) => items.into_iter().map(|item| rewrite(item, entry)).collect(),
@@ -99,7 +103,8 @@ fn same_rows(case: &Case, mut found: Vec<Vec<Option<String>>>) -> bool {
     let mut expected = case.rows.clone();
     if found == expected {
         return true;
-    } else if !is_ordered(&case.sql) {
+    }
+    if !is_ordered(&case.sql) {
         found.sort();
         expected.sort();
     }

@@ -4,7 +4,7 @@
 //! type, at the price of an allocation for each distinct value.
 
 use foldhash::HashMap;
-use selex_expr::order::RowKeys;
+use selex_expr::order::{RowKeys, without_negative_zeros};
 use selex_expr::prelude::*;
 
 use crate::cells::{Cell, Keeper, gather};
@@ -35,11 +35,13 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
+    /// Counts the value with this `key` so many `times`. `value` is asked for only if it is new.
     fn add(&mut self, key: &[u8], times: u64, value: impl FnOnce() -> Cell) {
         if let Some((_, count)) = self.counts.get_mut(key) {
             *count += times;
         } else {
             self.counts.insert(key.into(), (value(), times));
+            // The key, a value of about its size, and the entry.
             self.bytes += 2 * key.len() + 64;
         }
     }
@@ -72,8 +74,13 @@ fn slot_in_spark(key: &[u8], data_type: &DataType, entries: usize) -> u32 {
         return 0;
     }
     // After a marker, a key has the number with its sign bit flipped.
-    let number = key[1..].iter().fold(0, |bits, &byte| bits << 8 | i128::from(byte)) - (1 << (8 * key.len() - 9));
+    let mut bits = 0;
+    for &byte in &key[1..] {
+        bits = bits << 8 | i128::from(byte);
+    }
+    let number = bits - (1 << (8 * key[1..].len() - 1));
     let java_hash = if *data_type == DataType::Long { number ^ number >> 32 } else { number } as i32;
+    // The table has at least 64 slots, and doubles when it is seven tenths full.
     let slots = (entries * 10).div_ceil(7).next_power_of_two().max(64);
     selex_fn_math::murmur3(0, &java_hash.to_le_bytes()) % slots as u32
 }
@@ -87,7 +94,8 @@ impl Fold for Distinct {
 
     fn update(&self, args: &[ArrayRef], rows: Rows<'_, Self>) -> Result<()> {
         let lists = self.of_elements.then(|| Lists::new(&args[0]));
-        let values = without_negative_zeros(lists.as_ref().map_or(&args[0], |lists| &lists.elements));
+        let values = lists.as_ref().map_or(&args[0], |lists| &lists.elements);
+        let values = if self.element.is_floating() { without_negative_zeros(values) } else { values.clone() };
         let keys = RowKeys::of(&values, &self.element)?;
         let skipped = if self.keeps_nulls { None } else { values.logical_nulls() };
         Keeper::of(&values, |keeper| {
@@ -121,18 +129,5 @@ impl Fold for Distinct {
 
     fn heap_bytes(tally: &Tally) -> usize {
         tally.bytes
-    }
-}
-
-/// The two zeros are one value, which shows as 0.0.
-fn without_negative_zeros(values: &ArrayRef) -> ArrayRef {
-    use arrow_array::types::{Float32Type, Float64Type};
-    // Adding zero turns -0.0 into 0.0, and changes nothing else.
-    if let Some(floats) = values.as_primitive_opt::<Float32Type>() {
-        Arc::new(floats.unary::<_, Float32Type>(|x| x + 0.0))
-    } else if let Some(doubles) = values.as_primitive_opt::<Float64Type>() {
-        Arc::new(doubles.unary::<_, Float64Type>(|x| x + 0.0))
-    } else {
-        values.clone()
     }
 }

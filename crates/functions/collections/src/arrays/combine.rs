@@ -14,6 +14,7 @@ pub(super) fn register(r: &mut Registry) {
     r.function("concat", "Arrays are joined end to end.")
         .example("concat(array(1), array(2, 3))", "[1, 2, 3]")
         .generic([("array", ARRAY), ("others", ARRAY.repeated())], |b| {
+            // Binding has already made an array of a NULL that has no type, which Spark refuses here.
             let was_bare_null = |arg: &Expr| {
                 let is_cast_of_void = matches!(arg.children(), [inner] if *inner.data_type() == DataType::Null)
                     && arg.is_call_of(Builtin::Cast);
@@ -80,6 +81,7 @@ pub(super) fn register(r: &mut Registry) {
 /// The elements of the first `count` arguments, padded with NULLs so that one set of offsets serves them all.
 pub(crate) fn zip(call: &mut Call<'_>, count: usize) -> Result<(OffsetBuffer<i32>, Vec<ArrayRef>)> {
     let arrays: Vec<ListArg> = call.args[..count].iter().map(ListArg::new).collect();
+    // Arrays that already have the same offsets need no copy.
     if let Some(first) = arrays.first()
         && arrays.iter().all(|other| !other.is_constant && other.lists.offsets[..] == first.lists.offsets[..])
     {
@@ -104,6 +106,7 @@ pub(crate) fn zip(call: &mut Call<'_>, count: usize) -> Result<(OffsetBuffer<i32
     Ok((OffsetBuffer::from_lengths(lengths), fields))
 }
 
+/// The inner elements lie end to end already, so only the offsets change.
 fn flatten(call: &mut Call<'_>) -> Result<ArrayRef> {
     let outer = call.lists(0)?;
     let inner = Lists::new(&outer.elements);

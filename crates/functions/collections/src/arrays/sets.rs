@@ -1,13 +1,12 @@
 //! Arrays as sets. A result has each value once, where it first occurs, and 0.0 for -0.0.
 
+use selex_expr::order::without_negative_zeros;
 use selex_expr::prelude::*;
 use selex_types::ArrayType;
 use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::checks::{array_at, different_types, orderable_array, require_orderable, tightest, type_of_part};
-use crate::lists::{
-    ListArg, any_marked, concatenate, element_type, has_null, keep, members, nulls_in, repeats, without_negative_zeros,
-};
+use crate::lists::{ListArg, any_marked, concatenate, element_type, has_null, keep, members, nulls_in, repeats};
 
 pub(super) fn register(r: &mut Registry) {
     r.function("array_distinct", "`array` without repeated elements.")
@@ -71,14 +70,14 @@ fn match_arrays(b: &mut Binder<'_>) -> Result<(ArrayType, ArrayType)> {
     Ok((array_at(b, 0)?, array_at(b, 1)?))
 }
 
-/// The first argument, and which of its elements the second has too.
+/// The first argument, and a mark for each of its elements that the second has too.
 fn shared(call: &Call<'_>) -> Result<(Lists, BooleanBuffer)> {
     let left = call.lists(0)?;
     let shared = members(&left, &ListArg::new(&call.args[1]), element_type(call.arg_type(0)))?;
     Ok((left, shared))
 }
 
-/// The first of each value in `lists`, if it is `wanted`.
+/// `lists` with only the first of equal elements, and of those only the ones that `wanted` marks, if it is given.
 fn distinct(call: &Call<'_>, lists: &Lists, wanted: Option<BooleanBuffer>) -> Result<ArrayRef> {
     let element = element_type(call.result_type());
     let mut marks = !&repeats(lists, element, call.settings())?;

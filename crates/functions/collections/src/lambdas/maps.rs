@@ -24,7 +24,8 @@ pub(super) fn register(r: &mut Registry) {
         .known_as(Builtin::TransformKeys)
         .example("transform_keys(map('a', 1), (k, v) -> upper(k))", "{A -> 1}")
         .generic([("map", ANY), ("function", LAMBDA)], |b| {
-            let (map, body) = (map_at(b, 0)?, b.lambda(1, &key_and_value(b)?)?);
+            let map = map_at(b, 0)?;
+            let body = b.lambda(1, &key_and_value(b)?)?;
             let kernel = columns(|call| {
                 let (maps, keys) = on_entries(call)?;
                 with_unique_keys(call, maps.offsets.clone(), &keys, maps.values())
@@ -36,7 +37,8 @@ pub(super) fn register(r: &mut Registry) {
         .known_as(Builtin::TransformValues)
         .example("transform_values(map('a', 1), (k, v) -> v + 1)", "{a -> 2}")
         .generic([("map", ANY), ("function", LAMBDA)], |b| {
-            let (map, body) = (map_at(b, 0)?, b.lambda(1, &key_and_value(b)?)?);
+            let map = map_at(b, 0)?;
+            let body = b.lambda(1, &key_and_value(b)?)?;
             let kernel = columns(|call| {
                 let (maps, values) = on_entries(call)?;
                 Ok(layout::map(maps.offsets.clone(), maps.keys().clone(), values, call.nulls()))
@@ -61,7 +63,8 @@ fn on_entries(call: &mut Call<'_>) -> Result<(Lists, ArrayRef)> {
 }
 
 fn bind_zip(b: &mut Binder<'_>) -> Result<Expr> {
-    let (left, right) = (map_at(b, 0)?, map_at(b, 1)?);
+    let left = map_at(b, 0)?;
+    let right = map_at(b, 1)?;
     let key = wider_type(&left.key, &right.key, b.settings())
         .filter(|key| !may_become_null(&left.key, key) && !may_become_null(&right.key, key))
         .ok_or_else(|| {
@@ -75,6 +78,7 @@ fn bind_zip(b: &mut Binder<'_>) -> Result<Expr> {
     Ok(b.apply(DataType::map(key, body.data_type().clone(), body.is_nullable()), columns(zip)))
 }
 
+/// `map_zip_with`. A hash table pairs the keys of a row's two maps, and the lambda then runs once for all rows.
 fn zip(call: &mut Call<'_>) -> Result<ArrayRef> {
     let sides = [call.lists(0)?, call.lists(1)?];
     let keys = layout::concat(&[sides[0].keys().clone(), sides[1].keys().clone()])?;

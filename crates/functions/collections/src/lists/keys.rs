@@ -82,6 +82,7 @@ impl<'a> Comparable<'a> {
         encoded.iter().zip(arrays).map(|(keys, array)| (0..array.len()).map(|row| keys.get(row)).collect()).collect()
     }
 
+    /// This is apart from [`new`](Self::new) so that it is compiled once, and not for each number of columns.
     fn of(arrays: &[&'a ArrayRef], data_type: &DataType) -> Result<Self> {
         fn same<T: Native>(arrays: &[&ArrayRef]) -> Vec<ScalarBuffer<T>> {
             arrays.iter().map(|array| layout::values(array).clone()).collect()

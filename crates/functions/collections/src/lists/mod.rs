@@ -62,26 +62,3 @@ pub(crate) fn indexes(lists: &Lists) -> ArrayRef {
     let index = |(at, row): (usize, u32)| at as i32 - lists.offsets[row as usize];
     layout::primitive(lists.parents().into_iter().enumerate().map(index).collect::<Vec<_>>(), None)
 }
-
-/// `array` with 0.0 for each -0.0 in it, at any depth.
-pub(crate) fn without_negative_zeros(array: &ArrayRef) -> ArrayRef {
-    use arrow_schema::DataType as Arrow;
-    let nulls = array.nulls().cloned();
-    match array.data_type() {
-        Arrow::Float32 => {
-            layout::primitive(Vec::from_iter(layout::values::<f32>(array).iter().map(|x| x + 0.0)), nulls)
-        }
-        Arrow::Float64 => {
-            layout::primitive(Vec::from_iter(layout::values::<f64>(array).iter().map(|x| x + 0.0)), nulls)
-        }
-        Arrow::List(_) => {
-            let lists = Lists::new(array);
-            lists.with_elements(without_negative_zeros(&lists.elements))
-        }
-        Arrow::Struct(_) => {
-            let fields = array.as_struct().columns().iter().map(without_negative_zeros).collect();
-            layout::structure(fields, nulls, array.len())
-        }
-        _ => array.clone(),
-    }
-}

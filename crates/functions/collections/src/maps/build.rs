@@ -1,7 +1,7 @@
 //! Making maps. A key is never NULL, and a repeated key is an error unless `spark.sql.mapKeyDedupPolicy` is `LAST_WIN`.
 
 use foldhash::HashMap;
-use selex_expr::order::RowKeys;
+use selex_expr::order::{RowKeys, without_negative_zeros};
 use selex_expr::prelude::*;
 use selex_text::display::literal_name;
 use selex_types::coercion::common_type;
@@ -10,10 +10,7 @@ use selex_types::condition::{
 };
 
 use crate::checks::{array_at, different_types};
-use crate::lists::{
-    Picks, concatenate, element_type, interleave_columns, keep, null_if_has_null, nulls_in, repeats,
-    without_negative_zeros,
-};
+use crate::lists::{Picks, concatenate, element_type, interleave_columns, keep, null_if_has_null, nulls_in, repeats};
 
 const NULL_KEY: Fault = Fault::new(NULL_MAP_KEY, "A map cannot have a NULL key. Filter it out, or use `coalesce`.");
 const DIFFERENT_LENGTHS: Fault =
@@ -28,7 +25,8 @@ pub(super) fn register(r: &mut Registry) {
     r.function("map_from_arrays", "A map from an array of keys and an array of values.")
         .example("map_from_arrays(array('a', 'b'), array(1, 2))", "{a -> 1, b -> 2}")
         .generic([("keys", ARRAY), ("values", ARRAY)], |b| {
-            let (keys, values) = (array_at(b, 0)?, array_at(b, 1)?);
+            let keys = array_at(b, 0)?;
+            let values = array_at(b, 1)?;
             Ok(b.apply(map_type(keys.element, values.element, values.contains_null)?, columns(from_arrays)))
         });
 
@@ -174,7 +172,8 @@ fn unify_every_other(b: &mut Binder<'_>, first: usize, condition: Condition, exp
 
 /// Unlike the other ways to make a map, this one keeps a key of -0.0.
 fn from_arrays(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let (keys, values) = (call.lists(0)?, call.lists(1)?);
+    let keys = call.lists(0)?;
+    let values = call.lists(1)?;
     if keys.offsets[..] == values.offsets[..] {
         return unique_entries(call, keys.offsets, keys.elements, values.elements);
     }

@@ -153,11 +153,12 @@ pub(super) fn is_exact_as_doubles(dividend: i64, divisor: i64) -> bool {
 /// The quotient and the remainder.
 #[inline(always)]
 pub(super) fn divide_as_doubles(dividend: i64, divisor: i64) -> (i64, i64) {
-    // Beside this bias, the low bits of a double are an integer. Unlike `as`, that needs no AVX-512 to vectorize.
+    // With this added, the low bits of a double are an integer. Unlike `as`, that needs no AVX-512 to vectorize.
     const BIAS: f64 = (3u64 << 51) as f64;
     let to_double = |number: i64| f64::from_bits(BIAS.to_bits().wrapping_add(number as u64)) - BIAS;
     let to_integer = |number: f64| (number + BIAS).to_bits().wrapping_sub(BIAS.to_bits()) as i64;
-    let (dividend, divisor) = (to_double(dividend), to_double(divisor));
+    let dividend = to_double(dividend);
+    let divisor = to_double(divisor);
     let quotient = (dividend / divisor).trunc();
     (to_integer(quotient), to_integer(dividend - quotient * divisor))
 }

@@ -169,7 +169,9 @@ impl Operator {
         if !self.divides() {
             return Ok(b.apply(returns, kernel).in_mode(mode));
         }
-        let (dividend, divisor) = (b.args[0].clone(), b.args[1].clone());
+        let dividend = b.args[0].clone();
+        let divisor = b.args[1].clone();
+        // Skipping a bare column or constant would spare no error.
         let may_be_skipped = mode != Mode::Ansi && !dividend.children().is_empty();
         let divisor = if may_be_skipped { b.call("null_if_zero", [divisor])? } else { divisor };
         Ok(b.apply_to(vec![divisor, dividend], returns, kernel).in_mode(mode).nullable(true))

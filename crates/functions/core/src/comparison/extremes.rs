@@ -1,4 +1,4 @@
-//! `greatest` and `least`. A call with many arguments becomes a chain of calls that each choose between two.
+//! `greatest` and `least`. A call with many arguments becomes nested calls that each choose between two.
 
 use selex_expr::order::Ordered;
 use selex_expr::prelude::*;
@@ -56,8 +56,10 @@ fn better(call: &mut Call<'_>, loses: Comparison) -> Result<ArrayRef> {
             return Ok(call.infallible(move |best: T, next: T| if loses.passes(best.key(), next.key()) { next } else { best }));
         }, _ => {});
     }
-    let beaten = compare(call, loses)?;
-    let replaced = &(beaten.as_boolean().values() & &present(next, call.rows)) | &!&present(best, call.rows);
+    let is_beaten = compare(call, loses)?;
+    let is_beaten_by_value = is_beaten.as_boolean().values() & &present(next, call.rows);
+    let is_null = !&present(best, call.rows);
+    let replaced = &is_beaten_by_value | &is_null;
     let mut blend = Blend::new(call);
     for (rows, values) in [(!&replaced, best), (replaced, next)] {
         if let Some(taken) = blend.among_open(&rows) {

@@ -42,7 +42,8 @@ impl Comparison {
     /// Whether it is true of `left` and `right`. It has no branch, so one loop serves every operator.
     #[inline(always)]
     pub(super) fn passes<K: Ord>(self, left: K, right: K) -> bool {
-        let (less, equal) = (left < right, left == right);
+        let less = left < right;
+        let equal = left == right;
         (self.less & less) | (self.equal & equal) | (self.greater & !(less | equal))
     }
 }
@@ -95,6 +96,7 @@ fn compare_keys(call: &mut Call<'_>, test: Comparison) -> Result<ArrayRef> {
     Ok(layout::booleans(bits, call.nulls()))
 }
 
+/// `<=>`
 pub(super) fn null_safe_equal(call: &mut Call<'_>) -> Result<ArrayRef> {
     let equal = compare(call, Comparison::EQUAL)?;
     if call.args.iter().all(|arg| arg.array.logical_null_count() == 0) {

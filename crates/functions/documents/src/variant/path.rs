@@ -40,6 +40,7 @@ impl<'a> Paths<'a> {
         if !self.argument.is_constant || !self.is_well_formed {
             let text = self.argument.array.as_string::<i32>().value(self.argument.index(row));
             self.steps.clear();
+            // The steps go straight into the vector, which the rows share so that none allocates.
             let steps = fold_many_m_n(0, MAX_STEPS, step, || (), |(), step| self.steps.push(step));
             self.is_well_formed = all_consuming(preceded(char('$'), steps)).parse(text).is_ok();
         }

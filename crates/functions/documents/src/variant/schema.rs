@@ -38,6 +38,7 @@ pub(super) fn register(r: &mut Registry) {
         });
 }
 
+/// Finds a type that holds two others. Where there is none, that is `VARIANT`.
 fn merger(case_sensitive: bool) -> Merger {
     Merger { fallback: DataType::Variant, case_sensitive }
 }
@@ -46,7 +47,11 @@ fn type_of(variant: &Variant, merger: &Merger) -> DataType {
     let inner = |variant| with_stack(|| type_of(&variant, merger));
     match (variant, Scalar::of(variant)) {
         (Variant::List(list), _) => {
-            DataType::array(list.iter().fold(DataType::Null, |all, element| merger.merge(&all, &inner(element))), true)
+            let mut common = DataType::Null;
+            for element in list.iter() {
+                common = merger.merge(&common, &inner(element));
+            }
+            DataType::array(common, true)
         }
         (Variant::Object(object), _) => {
             Merger::structure(object.iter().map(|(key, value)| Field::new(key, inner(value), true)).collect())
