@@ -1,7 +1,11 @@
 //! The proleptic Gregorian calendar over every `i32` day.
 //!
-//! A date is a count of days since 1970-01-01 and a timestamp a count of microseconds since that midnight. Splitting
-//! either into fields takes no branch and no 64-bit division, so loops over columns vectorize.
+//! A date is a count of days since 1970-01-01, and a timestamp a count of microseconds since that midnight.
+//!
+//! Days become dates, and back, by the method of Neri and Schneider ("Euclidean affine functions and their application
+//! to calendar algorithms", 2022). Years are counted from March, which puts the leap day last. The century, the year and
+//! the month are then each a function `(a * n + b) / c` of the days that are left. That takes a few multiplications,
+//! with no table, branch or 64-bit division, so loops over columns vectorize.
 
 pub const SECONDS_PER_DAY: i64 = 86_400;
 pub const MICROS_PER_SECOND: i64 = 1_000_000;
@@ -16,6 +20,8 @@ pub const NANOS_PER_DAY: i64 = SECONDS_PER_DAY * NANOS_PER_SECOND;
 pub(crate) const DAYS_PER_ERA: u32 = 146_097;
 /// From 0000-03-01 to 1970-01-01. Counting years from March puts the leap day last.
 const DAYS_BEFORE_EPOCH: u32 = 719_468;
+const DAYS_PER_FOUR_YEARS: u32 = 1461;
+const DAYS_FROM_MARCH_TO_JANUARY: u32 = 306;
 
 pub const MONTH_NAMES: [&str; 12] = [
     "January",
@@ -51,26 +57,39 @@ impl Date {
     pub fn new(year: i32, month: u32, day: u32) -> Option<Date> {
         let date = Date { year, month, day };
         let exists = (1..=12).contains(&month) && day >= 1 && day <= date.days_in_month();
+        // The first test is cheaper, and settles nearly every date.
         let fits = year.unsigned_abs() < 5_000_000 || (Date::MIN..=Date::MAX).contains(&date);
         (exists && fits).then_some(date)
     }
 
-    /// Follows Neri and Schneider's "Euclidean affine functions", after setting whole eras aside to stay in 32 bits.
+    /// The date so many days after 1970-01-01.
     #[inline]
     pub const fn from_days(days: i32) -> Date {
+        /// Makes every count of days positive.
         const BIAS: u32 = 1 << 31;
+        /// The length of a day, in units of 2^-16 months.
+        const MONTH_SLOPE: u32 = 2141;
+        /// Where March starts, in those units.
+        const MARCH: u32 = 197_913;
+
+        // Whole eras are set aside first, so that the rest stays within 32 bits.
         let biased = days as u32 ^ BIAS;
         let eras = (biased / DAYS_PER_ERA) as i32 - (BIAS / DAYS_PER_ERA) as i32;
-        let quarters = 4 * (biased % DAYS_PER_ERA + (DAYS_BEFORE_EPOCH - BIAS % DAYS_PER_ERA)) + 3;
-        let (century, of_century) = (quarters / DAYS_PER_ERA, (quarters % DAYS_PER_ERA) | 3);
-        let year_of_century = of_century / 1461;
-        let since_march = of_century % 1461 / 4;
-        let month_and_day = 2141 * since_march + 197_913;
-        let past_december = since_march >= 306;
+        let days_left = biased % DAYS_PER_ERA + (DAYS_BEFORE_EPOCH - BIAS % DAYS_PER_ERA);
+
+        // Counted in quarters of a day, centuries and years have a whole length.
+        let quarters = 4 * days_left + 3;
+        let century = quarters / DAYS_PER_ERA;
+        let quarters_of_century = (quarters % DAYS_PER_ERA) | 3;
+        let year_of_century = quarters_of_century / DAYS_PER_FOUR_YEARS;
+        let since_march = quarters_of_century % DAYS_PER_FOUR_YEARS / 4;
+
+        let month_and_day = MONTH_SLOPE * since_march + MARCH;
+        let past_december = since_march >= DAYS_FROM_MARCH_TO_JANUARY;
         Date {
             year: 400 * eras + (100 * century + year_of_century + past_december as u32) as i32,
             month: (month_and_day >> 16) - 12 * past_december as u32,
-            day: month_and_day as u16 as u32 / 2141 + 1,
+            day: month_and_day as u16 as u32 / MONTH_SLOPE + 1,
         }
     }
 
@@ -83,6 +102,7 @@ impl Date {
         let year = (self.year as u32).wrapping_add(400 * ERAS - before_march as u32);
         let century = year / 100;
         let whole_years = year.wrapping_mul(365).wrapping_add(year / 4 - century + century / 4);
+        // Rounded down, this line passes through the first day of each month from March on.
         let since_march = (979 * (self.month + 12 * before_march as u32) - 2919) / 32 + self.day - 1;
         whole_years.wrapping_add(since_march).wrapping_sub(ERAS * DAYS_PER_ERA + DAYS_BEFORE_EPOCH) as i32
     }
@@ -90,10 +110,12 @@ impl Date {
     /// 1 for January 1.
     #[inline]
     pub const fn day_of_year(self) -> u32 {
+        // The last line counts as if February had 30 days.
         let short_february = if self.month > 2 { 2 - is_leap(self.year) as u32 } else { 0 };
         (367 * self.month - 362) / 12 - short_february + self.day
     }
 
+    /// 1 for January to March.
     #[inline]
     pub const fn quarter(self) -> u32 {
         self.month.div_ceil(3)
@@ -101,6 +123,7 @@ impl Date {
 
     #[inline]
     pub const fn days_in_month(self) -> u32 {
+        // Odd months are long up to July, and even ones from August on.
         if self.month == 2 { 28 + is_leap(self.year) as u32 } else { 30 | (self.month ^ (self.month >> 3)) }
     }
 
@@ -124,12 +147,8 @@ impl Time {
     /// The time, if a clock can show it. There are no leap seconds.
     #[inline]
     pub fn new(hour: u32, minute: u32, second: u32, nano: u32) -> Option<Time> {
-        (hour < 24 && minute < 60 && second < 60 && nano < NANOS_PER_SECOND as u32).then_some(Time {
-            hour,
-            minute,
-            second,
-            nano,
-        })
+        let exists = hour < 24 && minute < 60 && second < 60 && nano < NANOS_PER_SECOND as u32;
+        exists.then_some(Time { hour, minute, second, nano })
     }
 
     /// The time of day of a local timestamp.
@@ -138,10 +157,11 @@ impl Time {
         let micros = time_of(local);
         // A million is 2^6 * 15,625, and a day of 64-microsecond ticks fits 32 bits.
         let seconds = (micros >> 6) as u32 / 15_625;
-        Time::from_seconds(seconds, (micros as u32).wrapping_sub(seconds.wrapping_mul(1_000_000)) * 1_000)
+        let micro = (micros as u32).wrapping_sub(seconds.wrapping_mul(MICROS_PER_SECOND as u32));
+        Time::from_seconds(seconds, micro * NANOS_PER_MICRO as u32)
     }
 
-    /// From nanoseconds since midnight, which is how a `TIME` is held.
+    /// From nanoseconds since midnight, which is how a `TIME` is stored.
     #[inline]
     pub fn from_nanos(nanos: i64) -> Time {
         Time::from_seconds(nanos.div_euclid(NANOS_PER_SECOND) as u32, nanos.rem_euclid(NANOS_PER_SECOND) as u32)
@@ -152,11 +172,13 @@ impl Time {
         Time { hour: seconds / 3600, minute: seconds / 60 % 60, second: seconds % 60, nano }
     }
 
+    /// Nanoseconds since midnight.
     #[inline]
     pub fn to_nanos(self) -> i64 {
         self.seconds() * NANOS_PER_SECOND + i64::from(self.nano)
     }
 
+    /// Whole microseconds since midnight.
     #[inline]
     pub fn to_micros(self) -> i64 {
         self.seconds() * MICROS_PER_SECOND + i64::from(self.nano / 1_000)
@@ -171,12 +193,15 @@ impl Time {
 /// The day that holds a local timestamp.
 #[inline]
 pub fn day_of(local: i64) -> i32 {
-    // A day is 2^13 * 10,546,875 microseconds. After the shift the dividend is exact as a double, and the quotient errs
-    // by under half the gap to the next tie. Adding 1.5 * 2^52 converts to and from integers on every vector unit.
-    const TICKS_PER_DAY: i64 = MICROS_PER_DAY >> 13;
+    // Vector units cannot divide integers, so this divides doubles. A day is a whole number of ticks of 2^13
+    // microseconds, and every count of ticks is exact as a double. Counted from noon, the day is the nearest whole number
+    // to the quotient, which errs by less than its distance from a tie.
+    const TICK_BITS: u32 = 13;
+    const TICKS_PER_DAY: i64 = MICROS_PER_DAY >> TICK_BITS;
+    /// Added to this, a whole number lies in the low bits of a double. Unlike `as`, that vectorizes everywhere.
     const CONVERTER: f64 = (3u64 << 51) as f64;
-    let from_noon =
-        f64::from_bits(CONVERTER.to_bits().wrapping_add_signed((local >> 13) - TICKS_PER_DAY / 2)) - CONVERTER;
+    let ticks_from_noon = (local >> TICK_BITS) - TICKS_PER_DAY / 2;
+    let from_noon = f64::from_bits(CONVERTER.to_bits().wrapping_add_signed(ticks_from_noon)) - CONVERTER;
     (from_noon * (1.0 / TICKS_PER_DAY as f64) + CONVERTER).to_bits() as i32
 }
 
@@ -211,7 +236,9 @@ pub fn add_months(days: i32, months: i32) -> Option<i32> {
 /// 0 for Monday to 6 for Sunday.
 #[inline]
 pub const fn weekday(days: i32) -> u32 {
-    (days.rem_euclid(7) as u32 + 3) % 7
+    /// The weekday of 1970-01-01.
+    const THURSDAY: u32 = 3;
+    (days.rem_euclid(7) as u32 + THURSDAY) % 7
 }
 
 /// The ISO 8601 week-based year and week number: a week belongs to the year of its Thursday.
@@ -223,5 +250,6 @@ pub fn iso_week(days: i32) -> (i32, u32) {
 
 #[inline]
 pub const fn is_leap(year: i32) -> bool {
+    // A multiple of 25 is a multiple of 100 if 4 divides it, and of 400 if 16 does.
     year & (if year % 25 == 0 { 15 } else { 3 }) == 0
 }

@@ -1,4 +1,7 @@
 //! Arithmetic on the unscaled values of decimals: powers of ten, rounding, and conversion to and from floats.
+//!
+//! A decimal is stored as its digits without the point, so `1.50` is 150 at the scale 2. Each operation uses the
+//! narrowest arithmetic that is exact for its operands: 64 bits for most values, then 128, and 256 as a last resort.
 
 use std::cmp::Ordering;
 
@@ -7,7 +10,7 @@ use arrow_buffer::i256;
 use crate::number::Shortest;
 
 /// The most digits that a decimal has.
-pub const MAX_PRECISION: u8 = 38;
+pub const MAX_PRECISION: u8 = selex_types::DecimalType::MAX_PRECISION;
 
 /// The most digits that always fit 64 bits.
 pub const NARROW_PRECISION: u8 = 18;
@@ -15,9 +18,10 @@ pub const NARROW_PRECISION: u8 = 18;
 /// The digits that Scala's own decimal arithmetic keeps.
 pub const SCALA_PRECISION: u8 = 34;
 
-/// The powers of ten that fit 64 bits, signed or not.
-pub const POWERS_U64: [u64; 19] = {
-    let (mut powers, mut exponent) = ([1; 19], 0);
+/// The powers of ten that fit 64 bits. All but the last fit with a sign too.
+pub const POWERS_U64: [u64; 20] = {
+    let mut powers = [1; 20];
+    let mut exponent = 0;
     while exponent < powers.len() {
         powers[exponent] = 10u64.pow(exponent as u32);
         exponent += 1;
@@ -31,8 +35,12 @@ pub const POWERS_F64: [f64; 23] = [
     1e21, 1e22,
 ];
 
+/// The exponent of the greatest power of ten that a float holds exactly.
+pub(crate) const MAX_F32_EXPONENT: u8 = 10;
+
 static POWERS: [i128; 39] = {
-    let (mut powers, mut exponent) = ([1; 39], 0);
+    let mut powers = [1; 39];
+    let mut exponent = 0;
     while exponent < powers.len() {
         powers[exponent] = 10i128.pow(exponent as u32);
         exponent += 1;
@@ -47,7 +55,9 @@ pub enum Rounding {
     HalfUp,
     /// To the nearer; a tie goes to the even one.
     HalfEven,
+    /// Toward negative infinity.
     Floor,
+    /// Toward positive infinity.
     Ceiling,
     /// Toward zero.
     Down,
@@ -73,12 +83,19 @@ pub fn digit_count(unscaled: i128) -> u8 {
 /// The same number at another scale, or `None` if that passes 128 bits. Either scale may be negative or past 38.
 #[inline]
 pub fn rescale(unscaled: i128, from: i32, to: i32, rounding: Rounding) -> Option<i128> {
-    match (POWERS.get(from.abs_diff(to) as usize), to >= from) {
-        (Some(&factor), true) => checked_product(unscaled, factor),
-        (None, true) => (unscaled == 0).then_some(0),
-        (Some(&divisor), false) => Some(divide_rounded(unscaled, divisor, rounding)),
-        // All that is left of the value is its sign.
-        (None, false) => Some(divide_rounded(unscaled.signum(), 10, rounding)),
+    let power = POWERS.get(from.abs_diff(to) as usize);
+    if to >= from {
+        match power {
+            Some(&factor) => checked_product(unscaled, factor),
+            None if unscaled == 0 => Some(0),
+            None => None,
+        }
+    } else {
+        match power {
+            Some(&divisor) => Some(divide_rounded(unscaled, divisor, rounding)),
+            // All that is left of the value is its sign.
+            None => Some(divide_rounded(unscaled.signum(), 10, rounding)),
+        }
     }
 }
 
@@ -93,10 +110,8 @@ pub fn convert(unscaled: i128, from_scale: u8, precision: u8, scale: u8) -> Opti
 pub fn divide_rounded(dividend: i128, divisor: i128, rounding: Rounding) -> i128 {
     let negative = (dividend < 0) != (divisor < 0);
     let (dividend, divisor) = (dividend.unsigned_abs(), divisor.unsigned_abs());
-    let quotient = match (dividend | divisor) >> 64 {
-        0 => u128::from(dividend as u64 / divisor as u64),
-        _ => dividend / divisor,
-    };
+    let fit_64_bits = (dividend | divisor) >> 64 == 0;
+    let quotient = if fit_64_bits { u128::from(dividend as u64 / divisor as u64) } else { dividend / divisor };
     let remainder = dividend - quotient * divisor;
     let away = match rounding {
         Rounding::HalfUp => remainder >= divisor - remainder,
@@ -132,8 +147,10 @@ pub fn multiply(left: i128, right: i128, dropped: u8) -> Option<i128> {
 /// `dividend * 10^shift / divisor`, rounded half up, or `None` if the divisor is zero or the result passes 128 bits.
 #[inline]
 pub fn divide(dividend: i128, divisor: i128, shift: u8) -> Option<i128> {
+    if divisor == 0 {
+        return None;
+    }
     match rescale(dividend, 0, shift.into(), Rounding::Down) {
-        _ if divisor == 0 => None,
         Some(shifted) => Some(divide_rounded(shifted, divisor, Rounding::HalfUp)),
         None => divide_wide(widen(dividend, shift)?, i256::from_i128(divisor)),
     }
@@ -172,9 +189,11 @@ pub fn to_f64(unscaled: i128, scale: u8) -> f64 {
 /// The nearest float.
 #[inline]
 pub fn to_f32(unscaled: i128, scale: u8) -> f32 {
-    match scale <= 10 && unscaled.unsigned_abs() <= 1 << f32::MANTISSA_DIGITS {
-        true => unscaled as i32 as f32 / POWERS_F64[usize::from(scale)] as f32,
-        false => through_text(unscaled, scale),
+    let are_exact = scale <= MAX_F32_EXPONENT && unscaled.unsigned_abs() <= 1 << f32::MANTISSA_DIGITS;
+    if are_exact {
+        unscaled as i32 as f32 / POWERS_F64[usize::from(scale)] as f32
+    } else {
+        through_text(unscaled, scale)
     }
 }
 
@@ -188,13 +207,17 @@ pub fn from_f64(value: f64, precision: u8, scale: u8) -> Option<i128> {
     let unscaled = if scaled.abs() < 1e13 && (scaled - nearest as f64).abs() < 0.49 {
         nearest.into()
     } else {
-        let Shortest { digits, exponent } = value.is_finite().then(|| Shortest::of_double(value))?;
+        if !value.is_finite() {
+            return None;
+        }
+        let Shortest { digits, exponent } = Shortest::of_double(value);
         let digits = if value < 0.0 { -i128::from(digits) } else { digits.into() };
         rescale(digits, -exponent, scale.into(), Rounding::HalfUp)?
     };
     fits(unscaled, precision).then_some(unscaled)
 }
 
+/// Like `checked_mul`, which is slow on 128 bits and needless if both factors fit 64.
 #[inline(always)]
 fn checked_product(left: i128, right: i128) -> Option<i128> {
     match (i64::try_from(left), i64::try_from(right)) {
@@ -205,9 +228,10 @@ fn checked_product(left: i128, right: i128) -> Option<i128> {
 
 /// A float parser rounds correctly however many digits there are.
 fn through_text<F: fast_float2::FastFloat + Default>(unscaled: i128, scale: u8) -> F {
-    let (mut text, mut digits) = ([0; 44], itoa::Buffer::new());
-    let digits = digits.format(unscaled).as_bytes();
-    let end = digits.len() + 4;
+    let mut text = [0; <i128 as itoa::Integer>::MAX_STR_LEN + "e-00".len()];
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(unscaled).as_bytes();
+    let end = digits.len() + "e-00".len();
     text[..digits.len()].copy_from_slice(digits);
     text[digits.len()..end].copy_from_slice(&[b'e', b'-', b'0' + scale / 10, b'0' + scale % 10]);
     fast_float2::parse(&text[..end]).unwrap_or_default()

@@ -6,6 +6,9 @@ use base64::display::Base64Display;
 use base64::prelude::BASE64_STANDARD;
 use selex_types::simd;
 
+/// In UTF-8, a byte from this one up starts a character past the Basic Multilingual Plane.
+const FIRST_OF_FOUR_BYTES: u8 = 0xF0;
+
 /// How the characters outside ASCII are written. Spark's choice varies from function to function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Escape {
@@ -29,7 +32,7 @@ pub fn write_escaped(out: &mut Vec<u8>, mut text: &[u8], escape: Escape) {
     loop {
         let (plain, rest) = text.split_at(plain_length(text));
         match escape {
-            Escape::Supplementary if plain.iter().any(|&byte| byte >= 0xF0) => {
+            Escape::Supplementary if plain.iter().any(|&byte| byte >= FIRST_OF_FOUR_BYTES) => {
                 write_escaping_from(out, plain, '\u{10000}')
             }
             Escape::NonAscii => write_escaping_from(out, plain, '\u{80}'),
@@ -41,8 +44,8 @@ pub fn write_escaped(out: &mut Vec<u8>, mut text: &[u8], escape: Escape) {
             b'\n' => out.extend(b"\\n"),
             b'\r' => out.extend(b"\\r"),
             b'\t' => out.extend(b"\\t"),
-            0x08 => out.extend(b"\\b"),
-            0x0C => out.extend(b"\\f"),
+            b'\x08' => out.extend(b"\\b"),
+            b'\x0C' => out.extend(b"\\f"),
             _ => write_code_unit(out, byte.into()),
         }
         text = rest;
@@ -55,7 +58,9 @@ fn write_escaping_from(out: &mut Vec<u8>, text: &[u8], first: char) {
         if character < first {
             out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
         } else {
-            character.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| write_code_unit(out, unit));
+            for unit in character.encode_utf16(&mut [0; 2]) {
+                write_code_unit(out, *unit);
+            }
         }
     }
 }
@@ -68,9 +73,13 @@ pub fn write_code_unit(out: &mut Vec<u8>, unit: u16) {
 
 /// Writes a number that `write` prints, in quotes if it is NaN or infinite, as JSON has no such numbers.
 pub fn write_float(out: &mut Vec<u8>, is_finite: bool, write: impl FnOnce(&mut Vec<u8>)) {
-    out.extend((!is_finite).then_some(b'"'));
+    if !is_finite {
+        out.push(b'"');
+    }
     write(out);
-    out.extend((!is_finite).then_some(b'"'));
+    if !is_finite {
+        out.push(b'"');
+    }
 }
 
 /// Writes `bytes` as a JSON string in base64.
@@ -81,18 +90,20 @@ pub fn write_base64(out: &mut Vec<u8>, bytes: &[u8]) {
 /// The number of bytes before the first quote, backslash or control character.
 #[inline]
 pub fn plain_length(text: &[u8]) -> usize {
-    let (blocks, tail) = text.as_chunks::<16>();
+    const BLOCK: usize = 16;
+    let (blocks, tail) = text.as_chunks::<BLOCK>();
     for (index, block) in blocks.iter().enumerate() {
         let (quotes, others) = classify(block);
         if quotes | others != 0 {
-            return index * 16 + (quotes | others).trailing_zeros() as usize;
+            return index * BLOCK + (quotes | others).trailing_zeros() as usize;
         }
     }
+    let Some(last) = text.last_chunk::<BLOCK>() else {
+        return tail.iter().take_while(|&&byte| is_plain(byte)).count();
+    };
     // The last block overlaps bytes that are known to be plain.
-    match text.last_chunk().map(classify::<16>) {
-        Some((quotes, others)) => text.len() - 16 + (quotes | others | 1 << 16).trailing_zeros() as usize,
-        None => tail.iter().take_while(|&&byte| is_plain(byte)).count(),
-    }
+    let (quotes, others) = classify(last);
+    text.len() - BLOCK + (quotes | others | 1 << BLOCK).trailing_zeros() as usize
 }
 
 /// Two masks of the bytes of `block`: the double quotes, and the backslashes and control characters.
@@ -104,5 +115,5 @@ pub fn classify<const N: usize>(block: &[u8; N]) -> (u32, u32) {
 
 #[inline(always)]
 fn is_plain(byte: u8) -> bool {
-    byte >= 0x20 && byte != b'"' && byte != b'\\'
+    byte >= b' ' && byte != b'"' && byte != b'\\'
 }

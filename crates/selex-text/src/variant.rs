@@ -11,6 +11,7 @@ use parquet_variant::{Variant, VariantDecimal4, VariantDecimal8, VariantDecimal1
 use selex_types::layout::Bytes;
 use selex_types::with_stack;
 
+use crate::calendar::MICROS_PER_MINUTE;
 use crate::json::{Escape, write_base64, write_float, write_string};
 use crate::zone::Zone;
 use crate::{datetime, number};
@@ -74,7 +75,8 @@ impl<'a> Scalar<'a> {
     pub fn of(variant: &'a Variant) -> Option<Scalar<'a>> {
         let decimal = |mut unscaled: i128, mut scale| {
             while scale > 0 && unscaled % 10 == 0 {
-                (unscaled, scale) = (unscaled / 10, scale - 1);
+                unscaled /= 10;
+                scale -= 1;
             }
             Scalar::Decimal(unscaled, scale)
         };
@@ -106,8 +108,15 @@ impl<'a> Scalar<'a> {
 
 /// An integer in the narrowest width that holds it.
 pub fn integer(value: i64) -> Variant<'static, 'static> {
-    let narrow = value.try_into().map(Variant::Int8).or_else(|_| value.try_into().map(Variant::Int16));
-    narrow.or_else(|_| value.try_into().map(Variant::Int32)).unwrap_or(Variant::Int64(value))
+    if let Ok(value) = i8::try_from(value) {
+        Variant::Int8(value)
+    } else if let Ok(value) = i16::try_from(value) {
+        Variant::Int16(value)
+    } else if let Ok(value) = i32::try_from(value) {
+        Variant::Int32(value)
+    } else {
+        Variant::Int64(value)
+    }
 }
 
 /// A decimal in the narrowest width that holds it, unless it has more than 38 digits.
@@ -121,7 +130,9 @@ pub fn decimal(unscaled: i128, scale: u8) -> Option<Variant<'static, 'static>> {
 
 /// The members of an object in Spark's order, which differs from the stored one for emoji.
 pub fn members<'m, 'v>(object: &VariantObject<'m, 'v>) -> impl Iterator<Item = (&'m str, Variant<'m, 'v>)> {
-    let (key, mut order) = (|at| object.field_name(at).unwrap_or_default(), Vec::new());
+    let key = |at| object.field_name(at).unwrap_or_default();
+    // This stays empty, and so is not allocated, if the stored order will do.
+    let mut order = Vec::new();
     if !(0..object.len()).map(key).is_sorted_by(|a, b| java_order(a, b).is_le()) {
         order.extend(0..object.len());
         order.sort_by(|&a, &b| java_order(key(a), key(b)));
@@ -137,29 +148,33 @@ pub fn java_order(a: &str, b: &str) -> Ordering {
 
 /// Writes a variant as JSON, with its instants in `zone`.
 pub fn write_variant(out: &mut Vec<u8>, variant: &Variant, zone: Zone) {
-    let write_next = |out: &mut Vec<u8>, place: usize, key: Option<&str>, value| {
-        out.extend((place > 0).then_some(b','));
-        if let Some(key) = key {
-            write_string(out, key.as_bytes(), Escape::Minimal);
-            out.push(b':');
-        }
-        with_stack(|| write_variant(out, &value, zone));
-    };
-    match (variant, Scalar::of(variant)) {
-        (_, Some(scalar)) => write_scalar(out, scalar, zone),
-        (Variant::List(list), _) => {
+    match variant {
+        Variant::List(list) => {
             out.push(b'[');
-            list.iter().enumerate().for_each(|(place, element)| write_next(out, place, None, element));
+            for (index, element) in list.iter().enumerate() {
+                if index > 0 {
+                    out.push(b',');
+                }
+                with_stack(|| write_variant(out, &element, zone));
+            }
             out.push(b']');
         }
-        (Variant::Object(object), _) => {
+        Variant::Object(object) => {
             out.push(b'{');
-            for (place, (key, value)) in members(object).enumerate() {
-                write_next(out, place, Some(key), value);
+            for (index, (key, value)) in members(object).enumerate() {
+                if index > 0 {
+                    out.push(b',');
+                }
+                write_string(out, key.as_bytes(), Escape::Minimal);
+                out.push(b':');
+                with_stack(|| write_variant(out, &value, zone));
             }
             out.push(b'}');
         }
-        _ => out.extend(b"null"),
+        _ => match Scalar::of(variant) {
+            Some(scalar) => write_scalar(out, scalar, zone),
+            None => out.extend(b"null"),
+        },
     }
 }
 
@@ -183,7 +198,7 @@ fn write_scalar(out: &mut Vec<u8>, scalar: Scalar, zone: Zone) {
         Scalar::Time(nanos) => quoted(&|out| datetime::write_time(out, nanos)),
         Scalar::Timestamp(micros) => quoted(&|out| {
             datetime::write_timestamp(out, micros, zone);
-            let minutes = zone.offset_at(micros) / 60_000_000;
+            let minutes = zone.offset_at(micros) / MICROS_PER_MINUTE;
             let sign = if minutes < 0 { '-' } else { '+' };
             _ = write!(out, "{sign}{:02}:{:02}", minutes.abs() / 60, minutes.abs() % 60);
         }),

@@ -1,7 +1,7 @@
 //! Spark's types, schemas, values, settings and errors, and their Arrow forms.
 //!
 //! Inside the engine every column is an Arrow array in one of a few plain [`layout`]s. The [`arrow`] module converts
-//! between those and the arrays that hosts bring and expect.
+//! between those and the arrays that hosts bring and expect, and [`simd`] has the workspace's vector instructions.
 
 pub mod arrow;
 pub mod coercion;
@@ -31,5 +31,7 @@ pub use value::{Interval, Value};
 pub fn with_stack<T>(walk: impl FnOnce() -> T) -> T {
     /// Enough for Arrow's own walks over the deepest type. Unoptimized, they take about 20 KB for each level.
     const ROOM: usize = if cfg!(debug_assertions) { 3 << 20 } else { 256 << 10 };
-    stacker::maybe_grow(ROOM, ROOM + (4 << 20), walk)
+    /// How much a new segment can be used before the next one is needed.
+    const GROWTH: usize = 4 << 20;
+    stacker::maybe_grow(ROOM, ROOM + GROWTH, walk)
 }

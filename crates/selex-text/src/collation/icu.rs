@@ -14,6 +14,7 @@ use super::Case;
 /// The most characters that are taken to equal one: a ligature, or a letter with its accents.
 const LONGEST_EXPANSION: usize = 4;
 
+/// One of ICU's collations, loaded.
 pub(super) struct Rules {
     name: &'static str,
     language: LanguageIdentifier,
@@ -23,6 +24,7 @@ pub(super) struct Rules {
 }
 
 impl Rules {
+    /// The rules of the collation with this canonical name. They are loaded once, and kept for the life of the process.
     pub(super) fn of(name: &'static str) -> &'static Rules {
         static LOADED: RwLock<Vec<&'static Rules>> = RwLock::new(Vec::new());
         let find = |loaded: &[&'static Rules]| loaded.iter().copied().find(|rules| rules.name == name);
@@ -30,7 +32,13 @@ impl Rules {
             return rules;
         }
         let mut loaded = LOADED.write().unwrap_or_else(PoisonError::into_inner);
-        find(&loaded).unwrap_or_else(|| *loaded.push_mut(Box::leak(Box::new(Rules::load(name)))))
+        // Another thread may have loaded them in the meantime.
+        if let Some(rules) = find(&loaded) {
+            return rules;
+        }
+        let rules = Box::leak(Box::new(Rules::load(name)));
+        loaded.push(rules);
+        rules
     }
 
     fn load(name: &'static str) -> Rules {
@@ -44,10 +52,13 @@ impl Rules {
         let language = subtags.collect::<Vec<_>>().join("-").parse().unwrap_or(LanguageIdentifier::UNKNOWN);
         let collator = |strength, case_level| {
             let mut options = CollatorOptions::default();
-            (options.strength, options.case_level) = (Some(strength), Some(case_level));
+            options.strength = Some(strength);
+            options.case_level = Some(case_level);
             CollatorBorrowed::try_new((&language).into(), options).expect("every locale falls back to the root")
         };
-        let main = match (name.contains("_CI"), name.contains("_AI")) {
+        let ignores_case = name.contains("_CI");
+        let ignores_accents = name.contains("_AI");
+        let main = match (ignores_case, ignores_accents) {
             (false, false) => collator(Strength::Tertiary, CaseLevel::Off),
             (true, false) => collator(Strength::Secondary, CaseLevel::Off),
             (false, true) => collator(Strength::Primary, CaseLevel::On),
@@ -77,8 +88,12 @@ impl Rules {
     }
 
     pub(super) fn case_in_language<'a>(&self, case: Case, text: &'a str) -> Option<Cow<'a, str>> {
-        let (mapper, language) = (CaseMapper::new(), &self.language);
-        matches!(language.language.as_str(), "az" | "el" | "hy" | "lt" | "tr").then(|| match case {
+        let mapper = CaseMapper::new();
+        let language = &self.language;
+        if !matches!(language.language.as_str(), "az" | "el" | "hy" | "lt" | "tr") {
+            return None;
+        }
+        Some(match case {
             Case::Upper => mapper.uppercase_to_string(text, language),
             Case::Lower => mapper.lowercase_to_string(text, language),
             Case::Title => mapper.titlecase_segment_with_only_case_data_to_string(text, language, Default::default()),

@@ -68,7 +68,9 @@ impl Collator {
             Rules::Binary => out.extend_from_slice(text.as_bytes()),
             Rules::Lowercase if text.is_ascii() => out.extend(text.bytes().map(|byte| byte.to_ascii_lowercase())),
             Rules::Lowercase => {
-                text.chars().flat_map(fold).for_each(|c| out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()));
+                for c in text.chars().flat_map(fold) {
+                    out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
+                }
             }
             #[cfg(feature = "icu")]
             Rules::Icu(rules) => rules.sort_key(text, out),
@@ -77,13 +79,19 @@ impl Collator {
 
     /// The length in bytes of the start of `text` that equals `prefix`, if one does. Trailing spaces count.
     pub fn match_prefix(self, text: &str, prefix: &str) -> Option<usize> {
+        if prefix.is_empty() {
+            return Some(0);
+        }
         match self.rules {
-            _ if prefix.is_empty() => Some(0),
             Rules::Binary => text.starts_with(prefix).then_some(prefix.len()),
             Rules::Lowercase => {
                 let mut wanted = prefix.chars().flat_map(fold).peekable();
                 for (at, c) in text.char_indices() {
-                    fold(c).all(|folded| wanted.next() == Some(folded)).then_some(())?;
+                    for folded in fold(c) {
+                        if wanted.next() != Some(folded) {
+                            return None;
+                        }
+                    }
                     if wanted.peek().is_none() {
                         return Some(at + c.len_utf8());
                     }
@@ -96,10 +104,11 @@ impl Collator {
     }
 
     /// `text` in another case, if the collation's language has rules of its own for that, as Turkish does.
+    #[cfg_attr(not(feature = "icu"), expect(unused_variables))]
     pub fn case_in_language(self, case: Case, text: &str) -> Option<Cow<'_, str>> {
-        match (self.rules, case, text) {
+        match self.rules {
             #[cfg(feature = "icu")]
-            (Rules::Icu(rules), ..) => rules.case_in_language(case, text),
+            Rules::Icu(rules) => rules.case_in_language(case, text),
             _ => None,
         }
     }
@@ -107,5 +116,6 @@ impl Collator {
 
 /// Lower case without regard to context, in which both small sigmas are one letter.
 fn fold(c: char) -> std::char::ToLowercase {
-    if c == 'ς' { 'σ' } else { c }.to_lowercase()
+    let c = if c == 'ς' { 'σ' } else { c };
+    c.to_lowercase()
 }

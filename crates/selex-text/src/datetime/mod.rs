@@ -1,10 +1,11 @@
 //! Dates, timestamps and times to and from text, by the rules of Spark's casts.
 
 mod parse;
+pub(crate) mod picture;
 mod special;
-pub(crate) mod word;
 mod write;
 
+pub(crate) use parse::nanos_of_fraction;
 pub use parse::{TimestampText, parse_date, parse_time, parse_timestamp, parse_timestamp_ntz};
 pub use special::{special_date, special_timestamp, special_timestamp_ntz};
 pub(crate) use write::two_digits;

@@ -1,17 +1,26 @@
-//! Reads dates, timestamps and times. The usual ISO shapes go by the word, and the rest through a general scanner.
+//! Reads dates, timestamps and times.
+//!
+//! Nearly all text is in the ISO form, with every digit in a known place, and is checked eight bytes at a time against a
+//! [`Picture`]. The rest goes through a scanner that takes all the forms of Spark's casts.
 
 use std::ops::RangeInclusive;
 
-use super::word::Shape;
+use super::picture::Picture;
 use crate::calendar::{Date, MICROS_PER_DAY, Time, timestamp_at};
 use crate::number::trim_all;
 use crate::zone::Zone;
+
+const ISO_DATE_LENGTH: usize = "yyyy-MM-dd".len();
+const ISO_TIMESTAMP_LENGTH: usize = "yyyy-MM-dd HH:mm:ss".len();
+/// The most digits that a year has, in a date and in a timestamp.
+const DATE_YEAR_DIGITS: usize = 7;
+const TIMESTAMP_YEAR_DIGITS: usize = 6;
 
 /// Reads `[+-]yyyy[-m[-d]]`. After a whole date, anything may follow a space or a `T`.
 #[inline]
 pub fn parse_date(text: &[u8]) -> Option<i32> {
     match iso_date(text) {
-        Some(days) if matches!(text.get(10), None | Some(b' ' | b'T')) => Some(days),
+        Some(days) if matches!(text.get(ISO_DATE_LENGTH), None | Some(b' ' | b'T')) => Some(days),
         _ => scan_date(text),
     }
 }
@@ -47,7 +56,10 @@ pub fn parse_time(text: &[u8]) -> Option<i64> {
     };
     let TimestampText { has_date: false, zone: None, mut time, .. } = TimestampText::parse(text)? else { return None };
     if let Some(afternoon) = afternoon {
-        time.hour = (1..=12).contains(&time.hour).then_some(time.hour % 12 + 12 * u32::from(afternoon))?;
+        if !(1..=12).contains(&time.hour) {
+            return None;
+        }
+        time.hour = time.hour % 12 + 12 * u32::from(afternoon);
     }
     Some(time.to_nanos())
 }
@@ -55,7 +67,9 @@ pub fn parse_time(text: &[u8]) -> Option<i64> {
 /// The parts of a timestamp as it was written.
 #[derive(Clone, Copy, Debug)]
 pub struct TimestampText {
+    /// It is false for a time alone.
     pub has_date: bool,
+    /// The zone that the text names.
     pub zone: Option<Zone>,
     days: i32,
     time: Time,
@@ -64,24 +78,30 @@ pub struct TimestampText {
 impl TimestampText {
     /// Reads `[+-]yyyy[-m[-d[( |T)h[:m[:s[.fraction][zone]]]]]]`, or a time alone.
     pub fn parse(text: &[u8]) -> Option<TimestampText> {
-        let mut scanner = Scanner(trim_all(text));
-        let time_alone =
-            (text.first() == Some(&b'T') && scanner.eat(b'T')) || matches!(scanner.0, [_, b':', ..] | [_, _, b':', ..]);
+        let mut scanner = Scanner { rest: trim_all(text) };
+        // A `T` marks a time only if not even a blank stands before it.
+        let is_marked = text.first() == Some(&b'T');
+        if is_marked {
+            scanner.eat(b'T');
+        }
+        let time_alone = is_marked || matches!(scanner.rest, [_, b':', ..] | [_, _, b':', ..]);
         let mut parsed = TimestampText { has_date: !time_alone, zone: None, days: 0, time: Time::default() };
         if !time_alone {
-            parsed.days = scanner.date(6)?;
-            if scanner.0.is_empty() {
+            parsed.days = scanner.date(TIMESTAMP_YEAR_DIGITS)?;
+            if scanner.rest.is_empty() {
                 return Some(parsed);
             }
-            (scanner.eat(b' ') || scanner.eat(b'T')).then_some(())?;
+            if !scanner.eat(b' ') && !scanner.eat(b'T') {
+                return None;
+            }
         }
         let hour = scanner.number(1..=2)?;
         let minute = scanner.next_field(b':', 0)?;
         let second = scanner.next_field(b':', 0)?;
         let nano = if scanner.eat(b'.') { scanner.fraction() } else { 0 };
         parsed.time = Time::new(hour, minute, second, nano)?;
-        if !scanner.0.is_empty() {
-            parsed.zone = Some(Zone::parse(str::from_utf8(trim_all(scanner.0)).ok()?)?);
+        if !scanner.rest.is_empty() {
+            parsed.zone = Some(Zone::parse(str::from_utf8(trim_all(scanner.rest)).ok()?)?);
         }
         Some(parsed)
     }
@@ -104,28 +124,36 @@ impl TimestampText {
 /// The `yyyy-MM-dd` that starts `text`.
 #[inline]
 fn iso_date(text: &[u8]) -> Option<i32> {
-    let [century, _, year, ..] = const { Shape::new(*b"0000-00-") }.pairs(text, 0)?;
-    let [.., month, _, _, day, _] = const { Shape::new(*b"00-00-00") }.pairs(text, 2)?;
+    let [century, _, year, ..] = const { Picture::new(*b"0000-00-") }.pairs(text, 0)?;
+    let [.., month, _, _, day, _] = const { Picture::new(*b"00-00-00") }.pairs(text, 2)?;
     Date::new((century * 100 + year) as i32, month, day).map(Date::to_days)
 }
 
 /// The `yyyy-MM-dd HH:mm:ss[.fraction]` that starts `text`, and what follows it.
 #[inline]
 fn iso_timestamp(text: &[u8]) -> Option<(i64, &[u8])> {
-    let [hour, _, _, minute, _, _, second, _] = const { Shape::new(*b"00:00:00") }.pairs(text, 11)?;
-    matches!(text[10], b' ' | b'T').then_some(())?;
-    let mut rest = Scanner(&text[19..]);
-    let nano = if rest.eat(b'.') { rest.fraction() } else { 0 };
-    Some((timestamp_at(iso_date(text)?, Time::new(hour, minute, second, nano)?.to_micros())?, rest.0))
+    let [hour, _, _, minute, _, _, second, _] =
+        const { Picture::new(*b"00:00:00") }.pairs(text, ISO_DATE_LENGTH + 1)?;
+    if !matches!(text[ISO_DATE_LENGTH], b' ' | b'T') {
+        return None;
+    }
+    let mut scanner = Scanner { rest: &text[ISO_TIMESTAMP_LENGTH..] };
+    let nano = if scanner.eat(b'.') { scanner.fraction() } else { 0 };
+    let days = iso_date(text)?;
+    let time = Time::new(hour, minute, second, nano)?;
+    Some((timestamp_at(days, time.to_micros())?, scanner.rest))
 }
 
 fn scan_date(text: &[u8]) -> Option<i32> {
-    let mut scanner = Scanner(trim_all(text));
-    scanner.date(7).filter(|_| matches!(scanner.0, [] | [b' ' | b'T', ..]))
+    let mut scanner = Scanner { rest: trim_all(text) };
+    let days = scanner.date(DATE_YEAR_DIGITS)?;
+    matches!(scanner.rest, [] | [b' ' | b'T', ..]).then_some(days)
 }
 
-/// The text that is left to read.
-struct Scanner<'a>(&'a [u8]);
+struct Scanner<'a> {
+    /// The text that is left to read.
+    rest: &'a [u8],
+}
 
 impl<'a> Scanner<'a> {
     fn date(&mut self, year_digits: usize) -> Option<i32> {
@@ -138,39 +166,52 @@ impl<'a> Scanner<'a> {
 
     /// One or two digits after a separator. Only the end of the text can stand in for them.
     fn next_field(&mut self, separator: u8, default: u32) -> Option<u32> {
-        if self.0.is_empty() {
+        if self.rest.is_empty() {
             return Some(default);
         }
-        self.eat(separator).then(|| self.number(1..=2))?
+        if !self.eat(separator) {
+            return None;
+        }
+        self.number(1..=2)
     }
 
     fn number(&mut self, length: RangeInclusive<usize>) -> Option<u32> {
         let digits = self.digits();
-        length.contains(&digits.len()).then(|| value_of(digits))
+        length.contains(&digits.len()).then(|| decimal_value(digits))
     }
 
     /// Any number of decimals, cut to nanoseconds.
     #[inline]
     fn fraction(&mut self) -> u32 {
         let digits = self.digits();
-        let kept = digits.len().min(9);
-        value_of(&digits[..kept]) * 10u32.pow(9 - kept as u32)
+        nanos_of_fraction(digits)
     }
 
     #[inline]
     fn eat(&mut self, byte: u8) -> bool {
-        self.0.strip_prefix(&[byte]).map(|rest| self.0 = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(&[byte]) else { return false };
+        self.rest = rest;
+        true
     }
 
     #[inline]
     fn digits(&mut self) -> &'a [u8] {
-        let digits;
-        (digits, self.0) = self.0.split_at(self.0.iter().take_while(|byte| byte.is_ascii_digit()).count());
+        let count = self.rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let (digits, rest) = self.rest.split_at(count);
+        self.rest = rest;
         digits
     }
 }
 
+/// The nanoseconds that the digits after a point stand for. Those past the ninth are dropped.
 #[inline]
-fn value_of(digits: &[u8]) -> u32 {
+pub(crate) fn nanos_of_fraction(digits: &[u8]) -> u32 {
+    let kept = digits.len().min(9);
+    decimal_value(&digits[..kept]) * 10u32.pow(9 - kept as u32)
+}
+
+/// The value of at most nine digits.
+#[inline]
+fn decimal_value(digits: &[u8]) -> u32 {
     digits.iter().fold(0, |value, digit| value * 10 + u32::from(digit - b'0'))
 }

@@ -47,6 +47,8 @@ impl Special {
         let (word, zone) = text.split_at(text.bytes().take_while(u8::is_ascii_alphabetic).count());
         let &(_, special) = Special::WORDS.iter().find(|(name, _)| name.eq_ignore_ascii_case(word))?;
         let zone = zone.trim_start_matches([' ', '\t']);
-        (zone.is_empty() || (!matches!(special, Special::Now) && Zone::parse(zone).is_some())).then_some(special)
+        let takes_zone = !matches!(special, Special::Now);
+        let is_valid = zone.is_empty() || (takes_zone && Zone::parse(zone).is_some());
+        is_valid.then_some(special)
     }
 }

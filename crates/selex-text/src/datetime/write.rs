@@ -1,16 +1,18 @@
 //! Writes dates, timestamps and times as a cast to `STRING` does.
 
 use crate::calendar::{Date, NANOS_PER_MICRO, Time};
-use crate::number::write_padded;
+use crate::number::{trim_fraction, write_padded};
 use crate::zone::Zone;
 
 /// Appends `yyyy-MM-dd`. A year outside 0 to 9999 has a sign.
 #[inline]
 pub fn write_date(out: &mut Vec<u8>, days: i32) {
     let Date { year, month, day } = Date::from_days(days);
-    let ([m1, m2], [d1, d2]) = (two_digits(month), two_digits(day));
+    let [m1, m2] = two_digits(month);
+    let [d1, d2] = two_digits(day);
     if let Ok(year @ ..=9999) = u32::try_from(year) {
-        let ([y1, y2], [y3, y4]) = (two_digits(year / 100), two_digits(year % 100));
+        let [y1, y2] = two_digits(year / 100);
+        let [y3, y4] = two_digits(year % 100);
         out.extend_from_slice(&[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2]);
     } else {
         out.push(if year < 0 { b'-' } else { b'+' });
@@ -43,14 +45,14 @@ pub fn write_time(out: &mut Vec<u8>, nanos: i64) {
     if nano != 0 {
         out.push(b'.');
         write_padded(out, nano.into(), 9);
-        while out.pop_if(|digit| *digit == b'0').is_some() {}
+        trim_fraction(out);
     }
 }
 
 /// The digits of a number below 100.
 #[inline]
 pub(crate) fn two_digits(value: u32) -> [u8; 2] {
-    // As long as any byte, so that the index needs no check.
+    // There is an entry for every byte, so that the index needs no check.
     static PAIRS: [[u8; 2]; 256] = {
         let mut pairs = [[0; 2]; 256];
         let mut i = 0;

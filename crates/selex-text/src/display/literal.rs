@@ -9,11 +9,13 @@ use crate::number;
 /// The constant in a generated column name: `1.5`, `abc`, `NULL`, `DATE '2020-01-01'`, `X'AB'`.
 pub fn literal_name(value: &Value, data_type: &DataType, settings: &Settings) -> String {
     let mut out = Vec::new();
-    match *value {
+    match value {
         Value::Null => return "NULL".to_owned(),
-        Value::String(ref text) => return text.clone(),
-        _ if write_number(&mut out, value) => {}
-        _ => write_sql(&mut out, value, data_type, settings),
+        Value::String(text) => return text.clone(),
+        _ => {}
+    }
+    if !write_number(&mut out, value) {
+        write_sql(&mut out, value, data_type, settings);
     }
     String::from_utf8_lossy(&out).into_owned()
 }
@@ -27,17 +29,18 @@ pub fn literal_sql(value: &Value, data_type: &DataType, settings: &Settings) -> 
 
 /// Writes a number without a suffix, and says whether `value` is one.
 fn write_number(out: &mut Vec<u8>, value: &Value) -> bool {
-    match (value, value.as_i64()) {
-        (_, Some(integer)) => number::write_integer(out, integer),
-        (&Value::Float(float), _) => number::write_float(out, float),
-        (&Value::Double(double), _) => number::write_double(out, double),
-        (&Value::Decimal(digits, of), _) => number::write_decimal_scientific(out, digits, of.scale),
+    match *value {
+        Value::Float(float) => number::write_float(out, float),
+        Value::Double(double) => number::write_double(out, double),
+        Value::Decimal(digits, of) => number::write_decimal_scientific(out, digits, of.scale),
+        _ if let Some(integer) = value.as_i64() => number::write_integer(out, integer),
         _ => return false,
     }
     true
 }
 
 fn write_sql(out: &mut Vec<u8>, value: &Value, data_type: &DataType, settings: &Settings) {
+    // Most values are their usual text with something before and after it. The others are written at once.
     let (before, after) = match (value, data_type) {
         (Value::Null, DataType::Null) => return out.extend_from_slice(b"NULL"),
         (Value::Null, _) => return out.extend_from_slice(format!("CAST(NULL AS {data_type})").as_bytes()),

@@ -39,6 +39,7 @@ pub struct Printer<'a> {
     value: WriteValue<'a>,
 }
 
+/// Appends the text of a row that is not NULL.
 type WriteValue<'a> = Box<dyn Fn(&mut Vec<u8>, usize) + 'a>;
 
 impl<'a> Printer<'a> {
@@ -56,11 +57,12 @@ impl<'a> Printer<'a> {
 
     /// The text of one row, or `None` if it is NULL.
     pub fn text(&self, row: usize) -> Option<String> {
-        (!self.is_null(row)).then(|| {
-            let mut text = Vec::new();
-            (self.value)(&mut text, row);
-            String::from_utf8_lossy(&text).into_owned()
-        })
+        if self.is_null(row) {
+            return None;
+        }
+        let mut text = Vec::new();
+        (self.value)(&mut text, row);
+        Some(String::from_utf8_lossy(&text).into_owned())
     }
 
     fn is_null(&self, row: usize) -> bool {
@@ -84,10 +86,10 @@ fn value_writer<'a>(array: &'a dyn Array, data_type: &DataType, style: Style) ->
         DataType::Long => numbers(array, number::write_integer),
         DataType::Float => numbers(array, number::write_float),
         DataType::Double => numbers(array, number::write_double),
-        DataType::Decimal(decimal) => numbers(array, move |out, value| match style.exponents {
-            true => number::write_decimal_scientific(out, value, decimal.scale),
-            false => number::write_decimal(out, value, decimal.scale),
-        }),
+        DataType::Decimal(of) if style.exponents => {
+            numbers(array, move |out, value| number::write_decimal_scientific(out, value, of.scale))
+        }
+        DataType::Decimal(of) => numbers(array, move |out, value| number::write_decimal(out, value, of.scale)),
         DataType::Binary if style.show => {
             let bytes = Bytes::new(array);
             Box::new(move |out, row| {
@@ -119,7 +121,8 @@ fn value_writer<'a>(array: &'a dyn Array, data_type: &DataType, style: Style) ->
         }
         DataType::Map(ref of) => {
             let entries = array.as_list::<i32>().values().as_struct();
-            let (keys, values) = (child(entries.column(0), &of.key), child(entries.column(1), &of.value));
+            let keys = child(entries.column(0), &of.key);
+            let values = child(entries.column(1), &of.value);
             Box::new(move |out, row| {
                 separated(out, "{", ", ", "}", items(array, row), |out, at| {
                     keys.write(out, at);
@@ -145,11 +148,13 @@ fn value_writer<'a>(array: &'a dyn Array, data_type: &DataType, style: Style) ->
     }
 }
 
+/// Where the elements or entries of `row` are.
 fn items(lists: &dyn Array, row: usize) -> std::ops::Range<usize> {
     let offsets = lists.as_list::<i32>().offsets();
     offsets[row] as usize..offsets[row + 1] as usize
 }
 
+/// Writes `items` between `open` and `close`, with `separator` between each two.
 pub(super) fn separated<T>(
     out: &mut Vec<u8>,
     open: &str,

@@ -1,7 +1,5 @@
 //! The table that `show()` prints.
 
-use std::iter::repeat_n;
-
 use arrow_array::ArrayRef;
 use selex_types::{Settings, StructType};
 
@@ -47,32 +45,41 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// A line for each row, between rules.
     fn grid(&self, names: &[String]) -> String {
-        let column = |at: usize| widest(self.rows.iter().map(|row| &row[at]).chain([&names[at]]));
-        let widths: Vec<usize> = (0..names.len()).map(column).collect();
-        let rule = format!("+{}+\n", widths.iter().map(|&width| "-".repeat(width)).collect::<Vec<_>>().join("+"));
+        let column_width = |at: usize| widest(self.rows.iter().map(|row| &row[at]).chain([&names[at]]));
+        let widths: Vec<usize> = (0..names.len()).map(column_width).collect();
+        let dashes: Vec<String> = widths.iter().map(|&width| "-".repeat(width)).collect();
+        let rule = format!("+{}+\n", dashes.join("+"));
+        let align = if self.truncate > 0 { align_right } else { align_left };
         let line = |row: &[String]| {
-            let cells = row.iter().zip(&widths).map(|(cell, &width)| pad(cell, width, self.truncate > 0));
-            format!("|{}|\n", cells.collect::<Vec<_>>().join("|"))
+            let cells: Vec<String> = row.iter().zip(&widths).map(|(cell, &width)| align(cell, width)).collect();
+            format!("|{}|\n", cells.join("|"))
         };
         let rows: String = self.rows.iter().map(|row| line(row)).collect();
         format!("{rule}{}{rule}{rows}{rule}", line(names))
     }
 
+    /// A heading for each row, and then a line for each of its cells.
     fn records(&self, names: &[String]) -> String {
-        let (name_width, cell_width) = (widest(names), widest(self.rows.iter().flatten()));
-        let record = |(number, row): (usize, &Vec<String>)| {
-            let line = |(name, cell): (&String, &String)| {
-                format!(" {} | {} ", pad(name, name_width, false), pad(cell, cell_width, false))
-            };
-            let mut header = format!("-RECORD {number}");
-            header.extend(repeat_n('-', (name_width + cell_width + 5).saturating_sub(header.len())));
-            format!("{header}\n{}\n", names.iter().zip(row).map(line).collect::<Vec<_>>().join("\n"))
+        let name_width = widest(names);
+        let cell_width = widest(self.rows.iter().flatten());
+        let line = |(name, cell): (&String, &String)| {
+            format!(" {} | {} ", align_left(name, name_width), align_left(cell, cell_width))
         };
-        self.rows.iter().enumerate().map(record).collect()
+        let line_width = name_width + cell_width + "  |  ".len();
+        let mut out = String::new();
+        for (number, row) in self.rows.iter().enumerate() {
+            let heading = format!("-RECORD {number}");
+            let dashes = "-".repeat(line_width.saturating_sub(heading.len()));
+            let lines: Vec<String> = names.iter().zip(row).map(line).collect();
+            out += &format!("{heading}{dashes}\n{}\n", lines.join("\n"));
+        }
+        out
     }
 }
 
+/// `text` with escapes for the control characters that have a letter, such as `\n`.
 fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
@@ -84,6 +91,8 @@ fn escape(text: &str) -> String {
     escaped
 }
 
+/// `text`, cut to the length `truncate` unless that is zero.
+///
 /// Lengths count UTF-16 units, as Java's do. Half of a pair that is cut in two prints as `?`.
 fn cut(text: String, truncate: usize) -> String {
     if truncate == 0 || text.encode_utf16().count() <= truncate {
@@ -94,9 +103,12 @@ fn cut(text: String, truncate: usize) -> String {
     kept.map(|character| character.unwrap_or('?')).chain(dots.chars()).collect()
 }
 
-fn pad(text: &str, to: usize, to_the_right: bool) -> String {
-    let spaces = " ".repeat(to - width(text));
-    if to_the_right { spaces + text } else { format!("{text}{spaces}") }
+fn align_left(text: &str, to: usize) -> String {
+    text.to_owned() + &" ".repeat(to - width(text))
+}
+
+fn align_right(text: &str, to: usize) -> String {
+    " ".repeat(to - width(text)) + text
 }
 
 fn widest<'a>(cells: impl IntoIterator<Item = &'a String>) -> usize {

@@ -9,6 +9,7 @@ use selex_types::condition::INVALID_INTERVAL_FORMAT;
 use selex_types::{DataType, DayTimeField, Error, YearMonthField, error};
 
 use super::{Parsed, fraction};
+use crate::calendar::{MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
 use crate::number::{parse_integer, trim_all};
 
 /// Why text is not a value of an interval type.
@@ -46,7 +47,10 @@ impl FieldsError {
 
 /// The cast to a year-month interval: its months.
 pub fn parse_year_month(text: &[u8], start: YearMonthField, end: YearMonthField) -> Result<i32, FieldsError> {
-    const FIELDS: [Field; 2] = [Field::new(' ', 12, usize::MAX, 0), Field::new('-', 1, usize::MAX, 11)];
+    const FIELDS: [Field; 2] = [
+        Field { separator: ' ', unit: 12, width: usize::MAX, limit: 0 },
+        Field { separator: '-', unit: 1, width: usize::MAX, limit: 11 },
+    ];
     let months = parse(text, &FIELDS[start as usize..=end as usize], [start.name(), end.name()])?;
     months.try_into().map_err(|_| FieldsError::OutOfRange)
 }
@@ -54,32 +58,28 @@ pub fn parse_year_month(text: &[u8], start: YearMonthField, end: YearMonthField)
 /// The cast to a day-time interval: its microseconds.
 pub fn parse_day_time(text: &[u8], start: DayTimeField, end: DayTimeField) -> Result<i64, FieldsError> {
     const FIELDS: [Field; 4] = [
-        Field::new(' ', 86_400_000_000, 9, 0),
-        Field::new(' ', 3_600_000_000, 10, 23),
-        Field::new(':', 60_000_000, 12, 59),
-        Field::new(':', 1_000_000, 13, 59),
+        Field { separator: ' ', unit: MICROS_PER_DAY, width: 9, limit: 0 },
+        Field { separator: ' ', unit: MICROS_PER_HOUR, width: 10, limit: 23 },
+        Field { separator: ':', unit: MICROS_PER_MINUTE, width: 12, limit: 59 },
+        Field { separator: ':', unit: MICROS_PER_SECOND, width: 13, limit: 59 },
     ];
     let micros = parse(text, &FIELDS[start as usize..=end as usize], [start.name(), end.name()])?;
     micros.try_into().map_err(|_| FieldsError::OutOfRange)
 }
 
+/// How one field of an interval is written.
 struct Field {
     /// What comes before it, when it is not the first.
     separator: char,
     /// Its size in months or microseconds.
-    unit: i128,
+    unit: i64,
     /// The most digits that it has when it is the first.
     width: usize,
     /// The most that it can be when it is not the first.
     limit: i64,
 }
 
-impl Field {
-    const fn new(separator: char, unit: i128, width: usize, limit: i64) -> Field {
-        Field { separator, unit, width, limit }
-    }
-}
-
+/// The signed sum of `fields` in the text. `names` are the keywords of the first and the last of them.
 fn parse(text: &[u8], fields: &[Field], names: [&str; 2]) -> Result<i128, FieldsError> {
     let text = trim_all(text);
     let (outer_sign, body) = match literal(text, names) {
@@ -104,12 +104,14 @@ fn literal<'a>(input: &'a [u8], [start, end]: [&str; 2]) -> Parsed<'a, (i128, &'
 fn value<'a>(input: &'a [u8], fields: &[Field], has_seconds: bool) -> Parsed<'a, Option<i128>> {
     let number = |width| take_while_m_n(1, width, |byte: u8| byte.is_ascii_digit()).map(parse_integer);
     let (mut input, (sign, first)) = (sign, number(fields[0].width)).parse(input)?;
-    let mut total = first.map(|first| i128::from(first) * fields[0].unit);
+    let mut total = first.map(|first| i128::from(first) * i128::from(fields[0].unit));
     for field in &fields[1..] {
+        // Months may have any number of leading zeros, and the fields of a clock have two digits at most.
         let width = if field.separator == '-' { usize::MAX } else { 2 };
         let (rest, next) = preceded(char(field.separator), number(width)).parse(input)?;
         let next = next.filter(|&next| next <= field.limit);
-        (input, total) = (rest, total.zip(next).map(|(total, next)| total + i128::from(next) * field.unit));
+        total = total.zip(next).map(|(total, next)| total + i128::from(next * field.unit));
+        input = rest;
     }
     let (input, micros) = cond(has_seconds, opt(preceded(char('.'), fraction(1)))).parse(input)?;
     Ok((input, total.map(|total| sign * (total + i128::from(micros.flatten().unwrap_or(0))))))

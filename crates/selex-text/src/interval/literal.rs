@@ -13,7 +13,8 @@ use crate::calendar::MICROS_PER_DAY;
 /// `INTERVAL '1 day 2 hours'`, given the text in the quotes.
 pub fn text_literal(text: &str) -> Result<(Value, DataType)> {
     let units = Units::parse(text.as_bytes()).map_err(|cause| {
-        error!(INVALID_TYPED_LITERAL, "'{text}' is not an interval. {}", describe(cause).1).with_value(text)
+        let (_, advice) = describe(cause);
+        error!(INVALID_TYPED_LITERAL, "'{text}' is not an interval. {advice}").with_value(text)
     })?;
     typed(&units, text)
 }
@@ -52,6 +53,7 @@ pub fn range_literal(text: &str, from: &str, to: &str) -> Result<(Value, DataTyp
     Ok((value.map_err(|cause| cause.explain(text, &data_type))?, data_type))
 }
 
+/// The value, with the type that runs from the largest to the smallest of the units named.
 fn typed(units: &Units, text: &str) -> Result<(Value, DataType)> {
     match (units.year_month, units.day_time) {
         (Some((start, end)), None) => {
@@ -71,6 +73,7 @@ fn typed(units: &Units, text: &str) -> Result<(Value, DataType)> {
     }
 }
 
+/// Spark's condition for a fault, and advice on it.
 fn describe(cause: UnitsError) -> (Condition, &'static str) {
     match cause {
         UnitsError::Number => {

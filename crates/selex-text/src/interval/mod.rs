@@ -13,11 +13,14 @@ pub use write::{write_calendar, write_day_time, write_year_month};
 use nom::bytes::complete::take_while_m_n;
 use nom::{IResult, Parser};
 
+use crate::calendar::NANOS_PER_MICRO;
+use crate::datetime::nanos_of_fraction;
+
+/// The text that is left, and what was read.
 type Parsed<'a, T> = IResult<&'a [u8], T, ()>;
 
-/// Up to nine digits after a point, as whole microseconds.
+/// From `least` to nine digits after a point, as whole microseconds.
 fn fraction<'a>(least: usize) -> impl Parser<&'a [u8], Output = i64, Error = ()> {
-    take_while_m_n(least, 9, |byte: u8| byte.is_ascii_digit()).map(|digits: &[u8]| {
-        (0..6).fold(0, |micros, place| micros * 10 + digits.get(place).map_or(0, |digit| i64::from(digit - b'0')))
-    })
+    let digits = take_while_m_n(least, 9, |byte: u8| byte.is_ascii_digit());
+    digits.map(|digits| i64::from(nanos_of_fraction(digits)) / NANOS_PER_MICRO)
 }

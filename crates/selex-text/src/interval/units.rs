@@ -8,6 +8,7 @@ use nom::sequence::{preceded, terminated};
 use selex_types::{DayTimeField, Interval, YearMonthField};
 
 use super::{Parsed, fraction};
+use crate::calendar::{MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
 use crate::number::{parse_integer, trim_all};
 
 /// The cast to `INTERVAL`. The text may start with the word `interval`.
@@ -23,6 +24,7 @@ pub(super) struct Units {
     pub(super) day_time: Option<(DayTimeField, DayTimeField)>,
 }
 
+/// Which part of the text is at fault.
 #[derive(Clone, Copy)]
 pub(super) enum UnitsError {
     Number,
@@ -31,6 +33,7 @@ pub(super) enum UnitsError {
     Overflow,
 }
 
+/// The part of an interval that a unit adds to, the field that it counts as, and its size.
 #[derive(Clone, Copy)]
 enum Unit {
     Months(YearMonthField, i64),
@@ -43,9 +46,9 @@ const UNITS: [(&str, Unit); 9] = [
     ("month", Unit::Months(YearMonthField::Month, 1)),
     ("week", Unit::Days(7)),
     ("day", Unit::Days(1)),
-    ("hour", Unit::Micros(DayTimeField::Hour, 3_600_000_000)),
-    ("minute", Unit::Micros(DayTimeField::Minute, 60_000_000)),
-    ("second", Unit::Micros(DayTimeField::Second, 1_000_000)),
+    ("hour", Unit::Micros(DayTimeField::Hour, MICROS_PER_HOUR)),
+    ("minute", Unit::Micros(DayTimeField::Minute, MICROS_PER_MINUTE)),
+    ("second", Unit::Micros(DayTimeField::Second, MICROS_PER_SECOND)),
     ("millisecond", Unit::Micros(DayTimeField::Second, 1_000)),
     ("microsecond", Unit::Micros(DayTimeField::Second, 1)),
 ];
@@ -54,14 +57,16 @@ impl Units {
     pub(super) fn parse(text: &[u8]) -> Result<Units, UnitsError> {
         let text = trim_all(text);
         let prefix: Parsed<_> = (tag_no_case("interval"), multispace1).parse(text);
-        let (mut input, mut units) = (prefix.map_or(text, |(rest, _)| rest), Units::default());
+        let mut input = prefix.map_or(text, |(rest, _)| rest);
+        let mut units = Units::default();
         loop {
             let (rest, (sign, whole, micros)) = amount(input).map_err(|_| UnitsError::Number)?;
             let (rest, (name, unit)) = unit(rest).map_err(|_| UnitsError::Unit)?;
             if micros.is_some() && name != "second" {
                 return Err(UnitsError::Fraction);
             }
-            whole.and_then(|n| units.add(unit, sign * n, sign * micros.unwrap_or(0))).ok_or(UnitsError::Overflow)?;
+            let whole = whole.ok_or(UnitsError::Overflow)?;
+            units.add(unit, sign * whole, sign * micros.unwrap_or(0)).ok_or(UnitsError::Overflow)?;
             if rest.is_empty() {
                 return Ok(units);
             }
@@ -69,6 +74,7 @@ impl Units {
         }
     }
 
+    /// Adds `count` of `unit`, and `micros` for the fraction of a second. `None` on overflow.
     fn add(&mut self, unit: Unit, count: i64, micros: i64) -> Option<()> {
         fn extend<F: Ord + Copy>(range: &mut Option<(F, F)>, field: F) {
             *range = Some(range.map_or((field, field), |(start, end)| (start.min(field), end.max(field))));

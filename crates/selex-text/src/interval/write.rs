@@ -3,23 +3,23 @@
 use selex_types::{DayTimeField, Interval, YearMonthField};
 
 use crate::calendar::{MICROS_PER_HOUR, MICROS_PER_MINUTE};
-use crate::number::{write_decimal, write_integer, write_padded, write_unsigned};
+use crate::number::{trim_fraction, write_decimal, write_integer, write_padded, write_unsigned};
 
 /// Writes `INTERVAL '-1-2' YEAR TO MONTH`.
 pub fn write_year_month(out: &mut Vec<u8>, months: i32, start: YearMonthField, end: YearMonthField) {
-    open(out, months < 0);
+    start_literal(out, months < 0);
     let months = u64::from(months.unsigned_abs());
     write_unsigned(out, if start == YearMonthField::Year { months / 12 } else { months });
     if start != end {
         out.push(b'-');
         write_unsigned(out, months % 12);
     }
-    close(out, start.name(), end.name());
+    end_literal(out, start.name(), end.name());
 }
 
 /// Writes `INTERVAL '1 02:03:04.5' DAY TO SECOND`.
 pub fn write_day_time(out: &mut Vec<u8>, micros: i64, start: DayTimeField, end: DayTimeField) {
-    open(out, micros < 0);
+    start_literal(out, micros < 0);
     let mut rest = micros.unsigned_abs();
     for field in &DayTimeField::ALL[start as usize..=end as usize] {
         if *field != start {
@@ -33,7 +33,7 @@ pub fn write_day_time(out: &mut Vec<u8>, micros: i64, start: DayTimeField, end: 
         write_padded(out, rest.into(), 6);
         trim_fraction(out);
     }
-    close(out, start.name(), end.name());
+    end_literal(out, start.name(), end.name());
 }
 
 /// Writes `1 years 2 months 3 days 4.5 seconds`.
@@ -55,20 +55,19 @@ pub fn write_calendar(out: &mut Vec<u8>, Interval { months, days, micros }: Inte
         trim_fraction(out);
         out.extend_from_slice(b" seconds ");
     }
+    // Each unit was followed by a space.
     out.pop();
 }
 
-fn open(out: &mut Vec<u8>, negative: bool) {
+fn start_literal(out: &mut Vec<u8>, negative: bool) {
     out.extend_from_slice(if negative { b"INTERVAL '-" } else { b"INTERVAL '" });
 }
 
-fn close(out: &mut Vec<u8>, start: &str, end: &str) {
-    let words: &[&str] = if start == end { &["' ", start] } else { &["' ", start, " TO ", end] };
-    words.iter().for_each(|word| out.extend_from_slice(word.as_bytes()));
-}
-
-/// Drops the zeros that end the fraction just written, and its point if nothing else is left.
-fn trim_fraction(out: &mut Vec<u8>) {
-    while out.pop_if(|byte| *byte == b'0').is_some() {}
-    out.pop_if(|byte| *byte == b'.');
+fn end_literal(out: &mut Vec<u8>, start: &str, end: &str) {
+    out.extend_from_slice(b"' ");
+    out.extend_from_slice(start.as_bytes());
+    if start != end {
+        out.extend_from_slice(b" TO ");
+        out.extend_from_slice(end.as_bytes());
+    }
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::parse::{split_sign, trim_java};
-use super::word::{Plain, power_by_table};
+use super::parse::{HUGE_EXPONENT, split_sign, trim_java};
+use super::plain::{Plain, if_valid, power_by_table};
 use crate::decimal::{self, MAX_PRECISION, Rounding};
 
 /// Why text is not a value of a decimal type.
@@ -26,7 +26,8 @@ pub fn parse_decimal(text: &[u8], precision: u8, scale: u8) -> Result<i128, Deci
 /// [`parse_decimal`] of `buffer[place]`.
 #[inline(always)]
 pub fn parse_decimal_at(buffer: &[u8], place: Range<usize>, precision: u8, scale: u8) -> Result<i128, DecimalError> {
-    if let (unscaled, true) = Plain::read::<true>(buffer, place.clone()).to_decimal(precision, scale, power_by_table) {
+    let plain = Plain::read::<true>(buffer, place.clone());
+    if let Some(unscaled) = if_valid(plain.to_decimal(precision, scale, power_by_table)) {
         return Ok(unscaled);
     }
     DecimalText::parse(trim_java(&buffer[place])).ok_or(DecimalError::Malformed)?.to_unscaled(precision, scale)
@@ -40,6 +41,7 @@ pub struct DecimalText {
     leading: i128,
     /// The digit after them, which is all that rounding half up needs.
     next: u8,
+    /// The number of digits from the first that is not zero.
     significant: i64,
     scale: i64,
 }
@@ -49,7 +51,8 @@ impl DecimalText {
     pub fn parse(text: &[u8]) -> Option<Self> {
         let (negative, text) = split_sign(text);
         let mut number = Self { negative, ..Self::default() };
-        let (mut after_point, mut any_digit) = (false, false);
+        let mut after_point = false;
+        let mut any_digit = false;
         let mut characters = str::from_utf8(text).ok()?.chars();
         while let Some(character) = characters.next() {
             match character {
@@ -83,8 +86,9 @@ impl DecimalText {
         if self.significant > 0 && self.significant - self.scale > MAX_PRECISION.into() {
             return Err(DecimalError::TooManyDigits);
         }
-        let held_scale = self.scale - (self.significant - i64::from(MAX_PRECISION)).max(0);
-        let magnitude = match (i64::from(scale) - held_scale).clamp(-100, 100) as i32 {
+        let scale_of_leading = self.scale - (self.significant - i64::from(MAX_PRECISION)).max(0);
+        // A shift of more than 38 places already overflows, or leaves nothing.
+        let magnitude = match (i64::from(scale) - scale_of_leading).clamp(-100, 100) as i32 {
             0 => Some(self.leading + i128::from(self.next >= 5)),
             shift => decimal::rescale(self.leading, 0, shift, Rounding::HalfUp),
         };
@@ -92,6 +96,7 @@ impl DecimalText {
         Ok(if self.negative { -magnitude } else { magnitude })
     }
 
+    /// Takes in the next digit.
     fn push(&mut self, digit: u8) {
         self.significant += i64::from(self.significant > 0 || digit > 0);
         match self.significant - i64::from(MAX_PRECISION) {
@@ -102,14 +107,22 @@ impl DecimalText {
     }
 }
 
+/// The value of the text after the `e`.
 fn exponent(text: &str) -> Option<i64> {
     let digits = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let magnitude = digits.chars().try_fold(0, |sum, next| Some((sum * 10 + i64::from(digit(next)?)).min(1 << 40)))?;
-    (!digits.is_empty()).then_some(if text.starts_with('-') { -magnitude } else { magnitude })
+    if digits.is_empty() {
+        return None;
+    }
+    let mut magnitude = 0;
+    for character in digits.chars() {
+        magnitude = HUGE_EXPONENT.min(magnitude * 10 + i64::from(digit(character)?));
+    }
+    Some(if text.starts_with('-') { -magnitude } else { magnitude })
 }
 
 /// The value of a decimal digit of any script in the Basic Multilingual Plane.
 fn digit(character: char) -> Option<u8> {
+    /// The zero of each script, in order. The other digits follow it. These are Unicode's category Nd.
     const ZEROS: [u32; 37] = [
         0x0030, 0x0660, 0x06F0, 0x07C0, 0x0966, 0x09E6, 0x0A66, 0x0AE6, 0x0B66, 0x0BE6, 0x0C66, 0x0CE6, 0x0D66, 0x0DE6,
         0x0E50, 0x0ED0, 0x0F20, 0x1040, 0x1090, 0x17E0, 0x1810, 0x1946, 0x19D0, 0x1A80, 0x1A90, 0x1B50, 0x1BB0, 0x1C40,

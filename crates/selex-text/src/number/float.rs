@@ -1,9 +1,11 @@
 //! Floating-point numbers from text: Java's grammar, and Spark's spellings of infinity and NaN.
+//!
+//! A short [plain](super::plain) number takes one exact division. Other decimal text goes to `fast_float2`.
 
 use std::ops::Range;
 
-use super::parse::{split_sign, trim_java};
-use super::word::{Plain, power_by_table, settled};
+use super::parse::{HUGE_EXPONENT, split_sign, trim_java};
+use super::plain::{MAX_LENGTH, Plain, if_valid, power_by_table};
 
 /// The cast to `DOUBLE`. Takes exponents, a final `d` or `f`, hexadecimal forms, `inf`, `infinity` and `nan`.
 #[inline]
@@ -14,12 +16,13 @@ pub fn parse_double(text: &[u8]) -> Option<f64> {
 /// [`parse_double`] of `buffer[place]`.
 #[inline(always)]
 pub fn parse_double_at(buffer: &[u8], place: Range<usize>) -> Option<f64> {
-    let (text, decimal) = (&buffer[place.clone()], |text: &[u8]| fast_float2::parse(text).ok());
+    let text = &buffer[place.clone()];
+    let decimal = |text: &[u8]| fast_float2::parse(text).ok();
     let usual = match text {
-        [.., b'0'..=b'9'] if text.len() > 16 => decimal(text),
-        _ => settled(Plain::read::<true>(buffer, place).to_double(power_by_table)),
+        [.., b'0'..=b'9'] if text.len() > MAX_LENGTH => decimal(text),
+        _ => if_valid(Plain::read::<true>(buffer, place).to_double(power_by_table)),
     };
-    usual.or_else(|| any_float(text, f64::MANTISSA_DIGITS, f64::MIN_EXP, decimal))
+    usual.or_else(|| parse_any_float(text, f64::MANTISSA_DIGITS, f64::MIN_EXP, decimal))
 }
 
 /// The cast to `FLOAT`, with the grammar of [`parse_double`].
@@ -31,15 +34,15 @@ pub fn parse_float(text: &[u8]) -> Option<f32> {
 /// [`parse_float`] of `buffer[place]`.
 #[inline(always)]
 pub fn parse_float_at(buffer: &[u8], place: Range<usize>) -> Option<f32> {
-    settled(Plain::read::<true>(buffer, place.clone()).to_float(power_by_table)).or_else(|| {
+    if_valid(Plain::read::<true>(buffer, place.clone()).to_float(power_by_table)).or_else(|| {
         let decimal = |text: &[u8]| fast_float2::parse::<f32, _>(text).ok().map(f64::from);
-        any_float(&buffer[place], f32::MANTISSA_DIGITS, f32::MIN_EXP, decimal).map(|number| number as f32)
+        parse_any_float(&buffer[place], f32::MANTISSA_DIGITS, f32::MIN_EXP, decimal).map(|number| number as f32)
     })
 }
 
 /// The general parser. The result is already rounded to the format that `bits` and `min_exponent` describe.
 #[inline(never)]
-fn any_float(text: &[u8], bits: u32, min_exponent: i32, decimal: fn(&[u8]) -> Option<f64>) -> Option<f64> {
+fn parse_any_float(text: &[u8], bits: u32, min_exponent: i32, decimal: fn(&[u8]) -> Option<f64>) -> Option<f64> {
     let text = trim_java(text);
     let (negative, unsigned) = split_sign(text);
     let number = match unsigned {
@@ -50,7 +53,8 @@ fn any_float(text: &[u8], bits: u32, min_exponent: i32, decimal: fn(&[u8]) -> Op
         [b'0', b'x' | b'X', digits @ ..] => hexadecimal(digits, bits, min_exponent)?,
         [b'0'..=b'9' | b'.', ..] => decimal(number)?,
         _ if unsigned.eq_ignore_ascii_case(b"inf") || unsigned.eq_ignore_ascii_case(b"infinity") => f64::INFINITY,
-        _ => return (unsigned == b"NaN" || text.eq_ignore_ascii_case(b"nan")).then_some(f64::NAN),
+        _ if unsigned == b"NaN" || text.eq_ignore_ascii_case(b"nan") => return Some(f64::NAN),
+        _ => return None,
     };
     Some(if negative { -magnitude } else { magnitude })
 }
@@ -63,8 +67,11 @@ fn hexadecimal(text: &[u8], bits: u32, min_exponent: i32) -> Option<f64> {
     if whole.len() + fraction.len() == 0 || exponent.is_empty() || !exponent.iter().all(u8::is_ascii_digit) {
         return None;
     }
-    let exponent = exponent.iter().fold(0, |number, digit| (number * 10 + i64::from(digit - b'0')).min(1 << 40));
-    let mut exponent = if negative { -exponent } else { exponent } - 4 * fraction.len() as i64;
+    let written = exponent.iter().fold(0, |number, digit| (number * 10 + i64::from(digit - b'0')).min(HUGE_EXPONENT));
+    let written = if negative { -written } else { written };
+
+    // The number is `mantissa * 2^exponent`.
+    let mut exponent = written - 4 * fraction.len() as i64;
     let mut mantissa = 0u128;
     for digit in whole.chars().chain(fraction.chars()) {
         let digit = u128::from(digit.to_digit(16)?);
@@ -76,6 +83,8 @@ fn hexadecimal(text: &[u8], bits: u32, min_exponent: i32) -> Option<f64> {
             exponent += 4;
         }
     }
+
+    // Drop the bits that the format lacks, of which a subnormal lacks more. The clamps only keep the shifts in range.
     let width = i64::from(u128::BITS - mantissa.leading_zeros());
     let dropped = (width.max(i64::from(min_exponent) - exponent) - i64::from(bits)).clamp(0, 100);
     let half_less_one = ((1u128 << dropped) - 1) >> 1;

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::word::{Plain, settled};
+use super::plain::{Plain, if_valid};
+
+/// A written exponent is capped here, which is out of range for every type and cannot overflow.
+pub(super) const HUGE_EXPONENT: i64 = 1 << 40;
 
 /// An optional sign and digits, with blanks around them: the ANSI cast to `BIGINT`. Narrow it with `try_from`.
 #[inline]
@@ -13,7 +16,7 @@ pub fn parse_integer(text: &[u8]) -> Option<i64> {
 /// [`parse_integer`] of `buffer[place]`.
 #[inline(always)]
 pub fn parse_integer_at(buffer: &[u8], place: Range<usize>) -> Option<i64> {
-    settled(Plain::read::<false>(buffer, place.clone()).to_integer()).or_else(|| any_integer(&buffer[place]))
+    if_valid(Plain::read::<false>(buffer, place.clone()).to_integer()).or_else(|| parse_any_integer(&buffer[place]))
 }
 
 /// The legacy cast to `BIGINT`, which also takes a fraction and drops it: `1.9` is 1, and a lone `.` is 0.
@@ -21,22 +24,29 @@ pub fn parse_integer_truncating(text: &[u8]) -> Option<i64> {
     let (negative, text) = split_sign(trim_all(text));
     let point = text.iter().position(|&byte| byte == b'.').unwrap_or(text.len());
     let well_formed = !text.is_empty() && text.iter().skip(point + 1).all(u8::is_ascii_digit);
-    well_formed.then(|| signed(negative, &text[..point]))?
+    if !well_formed {
+        return None;
+    }
+    signed(negative, &text[..point])
 }
 
 /// `t`, `true`, `y`, `yes` or `1`, and their opposites, in any case and with blanks around them.
 pub fn parse_boolean(text: &[u8]) -> Option<bool> {
     let text = trim_all(text);
     let among = |words: [&str; 5]| words.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()));
-    match among(["true", "t", "yes", "y", "1"]) {
-        true => Some(true),
-        false => among(["false", "f", "no", "n", "0"]).then_some(false),
+    if among(["true", "t", "yes", "y", "1"]) {
+        Some(true)
+    } else if among(["false", "f", "no", "n", "0"]) {
+        Some(false)
+    } else {
+        None
     }
 }
 
 /// Drops spaces and ASCII control characters from both ends, as most of Spark's casts do.
 pub fn trim_all(text: &[u8]) -> &[u8] {
-    trim(text, |byte| byte <= b' ' || byte == 0x7F)
+    const DELETE: u8 = 0x7F;
+    trim(text, |byte| byte <= b' ' || byte == DELETE)
 }
 
 /// Java's `String.trim`, which keeps DEL.
@@ -58,15 +68,24 @@ fn trim(text: &[u8], is_blank: impl Fn(u8) -> bool) -> &[u8] {
     &text[start..end]
 }
 
+/// The general parser, which takes blanks, a `+` and any number of digits.
 #[inline(never)]
-fn any_integer(text: &[u8]) -> Option<i64> {
+fn parse_any_integer(text: &[u8]) -> Option<i64> {
     let (negative, digits) = split_sign(trim_all(text));
-    (!digits.is_empty()).then(|| signed(negative, digits))?
+    if digits.is_empty() {
+        return None;
+    }
+    signed(negative, digits)
 }
 
+/// The integer with this sign and these digits, if they are digits and it fits.
 fn signed(negative: bool, digits: &[u8]) -> Option<i64> {
-    let magnitude = digits.iter().try_fold(0u64, |number, &byte| {
-        byte.is_ascii_digit().then(|| number.checked_mul(10)?.checked_add(u64::from(byte - b'0')))?
-    })?;
+    let mut magnitude = 0u64;
+    for &byte in digits {
+        if !byte.is_ascii_digit() {
+            return None;
+        }
+        magnitude = magnitude.checked_mul(10)?.checked_add(u64::from(byte - b'0'))?;
+    }
     if negative { 0i64.checked_sub_unsigned(magnitude) } else { magnitude.try_into().ok() }
 }

@@ -1,21 +1,29 @@
 //! Numbers and booleans to text, as Java prints them. Every writer appends ASCII.
+//!
+//! Integers are written [eight digits at a time](super::swar). The shortest digits of a float come from `zmij`.
 
-use std::io::Write;
+use std::ops::Range;
 
-use super::word::{EIGHT_DIGITS, ZEROS, spread};
+use super::swar::{EIGHT_DIGITS, ZEROS, spread};
 use crate::decimal::{self, POWERS_U64};
 
+/// The magnitudes that Java prints without an exponent, zero aside.
+pub(super) const WITHOUT_EXPONENT: Range<f64> = 1e-3..1e7;
+
+/// Writes `true` or `false`.
 #[inline]
 pub fn write_boolean(out: &mut Vec<u8>, value: bool) {
     out.extend_from_slice(if value { b"true" } else { b"false" });
 }
 
+/// Writes an integer, with a `-` if it is negative.
 #[inline(always)]
 pub fn write_integer(out: &mut Vec<u8>, value: i64) {
     write_sign(out, value < 0);
     write_unsigned(out, value.unsigned_abs());
 }
 
+/// Writes an integer that has no sign.
 #[inline(always)]
 pub fn write_unsigned(out: &mut Vec<u8>, value: u64) {
     if value < EIGHT_DIGITS {
@@ -74,20 +82,20 @@ pub fn write_decimal_scientific(out: &mut Vec<u8>, unscaled: i128, scale: u8) {
 /// Writes a double as Java 21 does: `1.0`, `0.001`, `1.0E7`, `NaN`, `-Infinity`.
 #[inline]
 pub fn write_double(out: &mut Vec<u8>, value: f64) {
-    if (1e-3..1e7).contains(&value.abs()) {
+    if WITHOUT_EXPONENT.contains(&value.abs()) {
         out.extend_from_slice(zmij::Buffer::new().format_finite(value).as_bytes());
     } else {
-        write_extreme(out, value, || Shortest::of_double(value));
+        write_unusual(out, value, || Shortest::of_double(value));
     }
 }
 
 /// Writes a float in the forms of [`write_double`].
 #[inline]
 pub fn write_float(out: &mut Vec<u8>, value: f32) {
-    if (1e-3..1e7).contains(&value.abs()) {
+    if WITHOUT_EXPONENT.contains(&value.abs().into()) {
         out.extend_from_slice(zmij::Buffer::new().format_finite(value).as_bytes());
     } else {
-        write_extreme(out, value.into(), || Shortest::of_float(value));
+        write_unusual(out, value.into(), || Shortest::of_float(value));
     }
 }
 
@@ -100,10 +108,12 @@ pub struct Shortest {
 }
 
 impl Shortest {
+    /// The digits of a double.
     pub fn of_double(value: f64) -> Self {
         Self::read(zmij::Buffer::new().format_finite(value.abs()).as_bytes()).refined(value, value.is_subnormal())
     }
 
+    /// The digits of a float, which are fewer than those of the same value as a double.
     pub fn of_float(value: f32) -> Self {
         let shortest = Self::read(zmij::Buffer::new().format_finite(value.abs()).as_bytes());
         shortest.refined(value.into(), value.is_subnormal())
@@ -111,17 +121,15 @@ impl Shortest {
 
     /// Java always prints two digits, and makes the second one count. Only subnormals are coarse enough to show it.
     fn refined(self, value: f64, subnormal: bool) -> Self {
-        let mut text = Vec::new();
-        match subnormal && self.digits < 10 && write!(text, "{:.1e}", value.abs()).is_ok() {
-            true => Self::read(&text),
-            false => self,
-        }
+        if subnormal && self.digits < 10 { Self::read(format!("{:.1e}", value.abs()).as_bytes()) } else { self }
     }
 
+    /// Reads back a printed magnitude, such as `12.5` or `1.25e-7`.
     fn read(text: &[u8]) -> Self {
         let mark = text.iter().position(|&byte| byte == b'e').unwrap_or(text.len());
         let mut exponent = text.get(mark + 1..).and_then(super::parse_integer).unwrap_or(0) as i32;
-        let (mut digits, mut after_point) = (0, false);
+        let mut digits = 0;
+        let mut after_point = false;
         for &byte in &text[..mark] {
             if byte == b'.' {
                 after_point = true;
@@ -138,7 +146,8 @@ impl Shortest {
     }
 }
 
-fn write_extreme(out: &mut Vec<u8>, value: f64, shortest: impl FnOnce() -> Shortest) {
+/// Writes zero, NaN, an infinity, or a number that needs an exponent.
+fn write_unusual(out: &mut Vec<u8>, value: f64, shortest: impl FnOnce() -> Shortest) {
     if value.is_nan() {
         return out.extend_from_slice(b"NaN");
     }
@@ -153,6 +162,17 @@ fn write_extreme(out: &mut Vec<u8>, value: f64, shortest: impl FnOnce() -> Short
     write_integer(out, i64::from(exponent) + i64::from(fraction));
 }
 
+/// Drops the zeros that end the fraction just written, and its point if nothing else is left.
+#[inline]
+pub(crate) fn trim_fraction(out: &mut Vec<u8>) {
+    while out.last() == Some(&b'0') {
+        out.pop();
+    }
+    if out.last() == Some(&b'.') {
+        out.pop();
+    }
+}
+
 /// Writes `-` or nothing, without a branch, as signs are often unpredictable.
 #[inline(always)]
 fn write_sign(out: &mut Vec<u8>, negative: bool) {
@@ -165,7 +185,9 @@ fn write_sign(out: &mut Vec<u8>, negative: bool) {
 #[inline(always)]
 fn write_leading(out: &mut Vec<u8>, value: u64) {
     let digits = spread(value);
-    write_last(out, digits, 8 - (digits | (1 << 56)).trailing_zeros() as usize / 8);
+    // The last digit is kept even if it is zero.
+    let leading_zeros = (digits | (1 << 56)).trailing_zeros() as usize / 8;
+    write_last(out, digits, 8 - leading_zeros);
 }
 
 /// Writes the last `count` of eight digits. A whole word is stored and the excess cut, which beats a `memcpy` call.
@@ -185,5 +207,6 @@ pub fn hex_pair(byte: u8) -> [u8; 2] {
 /// Like [`hex_pair`], with small letters.
 #[inline]
 pub fn small_hex_pair(byte: u8) -> [u8; 2] {
-    hex_pair(byte).map(|digit| digit | 0x20)
+    // Decimal digits already have the bit that makes a letter small.
+    hex_pair(byte).map(|digit| digit | (b'a' ^ b'A'))
 }

@@ -16,6 +16,8 @@ use crate::calendar::{MONTH_NAMES, WEEKDAY_NAMES};
 use crate::zone::names::NameStyle;
 
 const MAX_NESTING: usize = 64;
+/// The most digits of a number whose width varies.
+const MAX_DIGITS: usize = 19;
 const SHORT_MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 const SHORT_WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 
@@ -41,6 +43,7 @@ pub(super) enum Purpose {
 
 #[derive(Clone)]
 enum Token {
+    /// A letter, and how often it is repeated.
     Letters(char, usize),
     Quoted(String),
     Other(char),
@@ -65,10 +68,13 @@ fn token(input: &str) -> IResult<&str, Token> {
     alt((letters, quoted, none_of("'").map(Token::Other))).parse(input)
 }
 
+/// The items of `tokens`. The error says why there are none.
 fn build(tokens: &[Token], purpose: Purpose) -> Result<Vec<Item>, String> {
     let has_era = tokens.iter().any(|token| matches!(token, Token::Letters('G', _)));
     let year = if has_era { Field::YearOfEra } else { Field::Year };
-    let (mut items, mut enclosing) = (Vec::new(), Vec::new());
+    let mut items = Vec::new();
+    // For each open bracket, the items before it.
+    let mut enclosing = Vec::new();
     for token in tokens {
         match *token {
             Token::Letters(letter, count) => items.push(field_item(letter, count, year, purpose)?),
@@ -84,7 +90,11 @@ fn build(tokens: &[Token], purpose: Purpose) -> Result<Vec<Item>, String> {
             Token::Other(other) => push_literal(&mut items, other.encode_utf8(&mut [0; 4])),
         }
     }
-    Ok(reserve_digits(enclosing.into_iter().rfold(items, close)))
+    // The end of the pattern closes the brackets that are still open.
+    while let Some(outer) = enclosing.pop() {
+        items = close(items, outer);
+    }
+    Ok(reserve_digits(items))
 }
 
 fn push_literal(items: &mut Vec<Item>, text: &str) {
@@ -94,18 +104,20 @@ fn push_literal(items: &mut Vec<Item>, text: &str) {
     }
 }
 
+/// Adds the items between a pair of brackets to those before it.
 fn close(section: Vec<Item>, mut enclosing: Vec<Item>) -> Vec<Item> {
     enclosing.push(Item::Optional(reserve_digits(section)));
     enclosing
 }
 
+/// The item for `count` times `letter`. `year` is the field that `y` stands for.
 fn field_item(letter: char, count: usize, year: Field, purpose: Purpose) -> Result<Item, String> {
     let number =
         |field, max_digits, sign| Item::Number(Number { field, min_digits: count, max_digits, sign, reserved: 0 });
-    let small =
-        |field| if count == 1 { number(field, 19, Sign::IfNegative) } else { number(field, count, Sign::Never) };
+    let small = |field| {
+        if count == 1 { number(field, MAX_DIGITS, Sign::IfNegative) } else { number(field, count, Sign::Never) }
+    };
     let text = |field, first, words| Item::Text { field, first, words };
-    let offset = || OffsetStyle::of(letter, count).map(Item::Offset);
     let item = match (letter, count) {
         ('E' | 'F' | 'Q' | 'q', _) if purpose == Purpose::Parsing => {
             return Err(format!("'{letter}' can be written but not read"));
@@ -116,8 +128,8 @@ fn field_item(letter: char, count: usize, year: Field, purpose: Purpose) -> Resu
         ('G', 1..=3) => Some(text(Field::Era, 0, &["BC", "AD"])),
         ('G', 4) => Some(text(Field::Era, 0, &["Before Christ", "Anno Domini"])),
         ('y', 2) => Some(Item::ShortYear(year)),
-        ('y', 1 | 3) => Some(number(year, 19, Sign::IfNegative)),
-        ('y', 4..=6) => Some(number(year, 19, Sign::IfNegativeOrLong)),
+        ('y', 1 | 3) => Some(number(year, MAX_DIGITS, Sign::IfNegative)),
+        ('y', 4..=6) => Some(number(year, MAX_DIGITS, Sign::IfNegativeOrLong)),
         ('Q' | 'q', 1..=2) => Some(small(Field::Quarter)),
         ('Q' | 'q', 3) => Some(text(Field::Quarter, 1, &["Q1", "Q2", "Q3", "Q4"])),
         ('Q' | 'q', 4) => Some(text(Field::Quarter, 1, &["1st quarter", "2nd quarter", "3rd quarter", "4th quarter"])),
@@ -130,7 +142,7 @@ fn field_item(letter: char, count: usize, year: Field, purpose: Purpose) -> Resu
         ('E', 1..=3) => Some(text(Field::Weekday, 0, &SHORT_WEEKDAYS)),
         ('E', 4) => Some(text(Field::Weekday, 0, &WEEKDAY_NAMES)),
         ('F', 1) => Some(small(Field::WeekOfMonth)),
-        ('g', 1..=19) => Some(number(Field::ModifiedJulianDay, 19, Sign::IfNegative)),
+        ('g', 1..=MAX_DIGITS) => Some(number(Field::ModifiedJulianDay, MAX_DIGITS, Sign::IfNegative)),
         ('a', 1) => Some(text(Field::Afternoon, 0, &["AM", "PM"])),
         ('H', 1..=2) => Some(small(Field::Hour0To23)),
         ('k', 1..=2) => Some(small(Field::Hour1To24)),
@@ -143,7 +155,7 @@ fn field_item(letter: char, count: usize, year: Field, purpose: Purpose) -> Resu
         }
         ('V', 2) => Some(Item::ZoneId),
         ('z', 1..=4) | ('v', 1 | 4) => Some(Item::ZoneName(NameStyle { long: count == 4, generic: letter == 'v' })),
-        _ => offset(),
+        _ => OffsetStyle::of(letter, count).map(Item::Offset),
     };
     item.ok_or_else(|| format!("'{}' is not a field; put plain text in quotes", letter.to_string().repeat(count)))
 }
@@ -151,6 +163,7 @@ fn field_item(letter: char, count: usize, year: Field, purpose: Purpose) -> Resu
 /// Tells each number how many digits the fixed-width numbers right after it need. As in Java, a run that ends in a
 /// number of varying width reserves none.
 fn reserve_digits(mut items: Vec<Item>) -> Vec<Item> {
+    // The digits of the fixed-width numbers that follow, or `None` if one of varying width ends their run.
     let mut following = Some(0);
     for item in items.iter_mut().rev() {
         following = match item {
@@ -171,7 +184,9 @@ fn reserve_digits(mut items: Vec<Item>) -> Vec<Item> {
     items
 }
 
-/// Spark names the fault by whether Spark 2 took the pattern, and else by its first unquoted part with a refused letter.
+/// The error condition for a refused pattern.
+///
+/// Spark has one for patterns that Spark 2 accepted. Otherwise the first unquoted part with a forbidden letter decides.
 fn condition(tokens: &[Token], quotes_closed: bool, purpose: Purpose) -> Condition {
     let in_spark_2 = |token: &Token| match *token {
         Token::Letters(letter, count) => "GyMdkHmsSEDFwWahKzZYuL".contains(letter) || (letter == 'X' && count <= 3),

@@ -3,6 +3,7 @@
 use super::offset::OffsetStyle;
 use crate::zone::names::NameStyle;
 
+/// A run of one letter in a pattern, or the text between two such runs.
 #[derive(Clone, Debug)]
 pub(super) enum Item {
     Literal(String),
@@ -27,6 +28,7 @@ pub(super) enum Item {
     Optional(Vec<Item>),
 }
 
+/// A field that is written in digits.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Number {
     pub(super) field: Field,
@@ -37,6 +39,7 @@ pub(super) struct Number {
     pub(super) reserved: usize,
 }
 
+/// When a number has a sign.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Sign {
     Never,
@@ -45,6 +48,7 @@ pub(super) enum Sign {
     IfNegativeOrLong,
 }
 
+/// A part of a date or a time, as a whole number.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Field {
     Era,

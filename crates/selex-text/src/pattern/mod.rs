@@ -1,8 +1,11 @@
 //! Spark's date-time patterns, such as `dd/MM/yyyy HH:mm`: compiled once, then used to write or read many values.
+//!
+//! A pattern compiles to a list of items, which the modules `read` and `write` interpret. Each of those has a fast path
+//! for the usual patterns and values, and takes over whenever that declines: `fixed_width` reads, and `template` writes.
 
 mod compile;
+mod fixed_width;
 mod item;
-mod layout;
 mod offset;
 mod read;
 mod template;
@@ -14,11 +17,11 @@ use crate::calendar::{Date, MICROS_PER_DAY, Time, timestamp_at};
 use crate::zone::Zone;
 pub use compile::PatternError;
 use compile::Purpose;
+use fixed_width::FixedWidth;
 use item::Item;
-use layout::Layout;
 use read::Parsed;
 use template::Template;
-use write::Value;
+use write::Moment;
 
 /// A compiled pattern.
 ///
@@ -30,33 +33,61 @@ pub struct Pattern {
     /// The fast way to write. It is made on first use, as JSON and CSV compile patterns that they seldom need.
     template: OnceLock<Option<Template>>,
     /// The fast way to read.
-    layout: Option<Layout>,
+    fixed_width: Option<FixedWidth>,
 }
 
 impl Pattern {
+    /// Compiles a pattern to write with.
     pub fn for_formatting(pattern: &str) -> Result<Pattern, PatternError> {
-        Ok(Pattern { items: compile::compile(pattern, Purpose::Formatting)?, template: OnceLock::new(), layout: None })
+        Ok(Pattern {
+            items: compile::compile(pattern, Purpose::Formatting)?,
+            template: OnceLock::new(),
+            fixed_width: None,
+        })
     }
 
+    /// Compiles a pattern to read with. Some letters can only be written.
     pub fn for_parsing(pattern: &str) -> Result<Pattern, PatternError> {
         let items = compile::compile(pattern, Purpose::Parsing)?;
-        Ok(Pattern { layout: Layout::of(&items), template: OnceLock::new(), items })
+        Ok(Pattern { fixed_width: FixedWidth::of(&items), template: OnceLock::new(), items })
     }
 
+    /// This pattern, without its fast paths unless they are `allowed`.
+    pub fn with_fast_paths(self, allowed: bool) -> Pattern {
+        if allowed { self } else { Pattern { items: self.items, template: OnceLock::from(None), fixed_width: None } }
+    }
+
+    /// Writes a date.
     pub fn write_date(&self, out: &mut Vec<u8>, days: i32) -> bool {
         let midnight = i64::from(days).saturating_mul(MICROS_PER_DAY);
-        self.template().is_some_and(|template| !template.has_time && template.write(out, midnight, 0))
-            || write::write(out, &self.items, &Value { date: Some(Date::from_days(days)), time: None, instant: None })
+        if let Some(template) = self.template()
+            && !template.has_time
+            && template.write(out, midnight, 0)
+        {
+            return true;
+        }
+        write::write(out, &self.items, &Moment { date: Some(Date::from_days(days)), time: None, instant: None })
     }
 
+    /// Writes an instant, as the wall clock of `zone` shows it.
     pub fn write_timestamp(&self, out: &mut Vec<u8>, utc: i64, zone: Zone) -> bool {
-        self.template().is_some_and(|template| template.write(out, zone.to_local(utc), zone.offset_seconds_at(utc)))
-            || self.write_slowly(out, zone.split(utc), Some((utc, zone)))
+        if let Some(template) = self.template()
+            && template.write(out, zone.to_local(utc), zone.offset_seconds_at(utc))
+        {
+            return true;
+        }
+        self.write_items(out, zone.split(utc), Some((utc, zone)))
     }
 
+    /// Writes a wall-clock time.
     pub fn write_timestamp_ntz(&self, out: &mut Vec<u8>, local: i64) -> bool {
-        self.template().is_some_and(|template| !template.has_offset && template.write(out, local, 0))
-            || self.write_slowly(out, Zone::UTC.split(local), None)
+        if let Some(template) = self.template()
+            && !template.has_offset
+            && template.write(out, local, 0)
+        {
+            return true;
+        }
+        self.write_items(out, Zone::UTC.split(local), None)
     }
 
     /// The texts of a column of instants, and Arrow's offsets into them. `None` means that they must be written one by one.
@@ -67,17 +98,19 @@ impl Pattern {
         self.template()?.write_all(instants, zone)
     }
 
+    /// Writes a time of day.
     pub fn write_time(&self, out: &mut Vec<u8>, nanos: i64) -> bool {
-        write::write(out, &self.items, &Value { date: None, time: Some(Time::from_nanos(nanos)), instant: None })
+        write::write(out, &self.items, &Moment { date: None, time: Some(Time::from_nanos(nanos)), instant: None })
     }
 
     fn template(&self) -> Option<&Template> {
         self.template.get_or_init(|| Template::of(&self.items)).as_ref()
     }
 
-    fn write_slowly(&self, out: &mut Vec<u8>, (days, micros): (i32, i64), instant: Option<(i64, Zone)>) -> bool {
-        let (date, time) = (Some(Date::from_days(days)), Some(Time::of_timestamp(micros)));
-        write::write(out, &self.items, &Value { date, time, instant })
+    fn write_items(&self, out: &mut Vec<u8>, (days, micros): (i32, i64), instant: Option<(i64, Zone)>) -> bool {
+        let date = Some(Date::from_days(days));
+        let time = Some(Time::of_timestamp(micros));
+        write::write(out, &self.items, &Moment { date, time, instant })
     }
 
     /// The date in the text. Fields that the pattern lacks are those of 1970-01-01 00:00:00.
@@ -89,7 +122,7 @@ impl Pattern {
     /// The instant in the text, which is in `zone` unless it has its own.
     #[inline]
     pub fn parse_timestamp(&self, text: &[u8], zone: Zone) -> Option<i64> {
-        match self.layout.as_ref().and_then(|layout| layout.read(text)) {
+        match self.fixed_width.as_ref().and_then(|fixed_width| fixed_width.read(text)) {
             Some(parsed) => parsed.instant(zone),
             None => read::read(&self.items, text)?.instant(zone),
         }
@@ -114,7 +147,10 @@ impl Pattern {
 
     #[inline]
     fn parse(&self, text: &[u8]) -> Option<Parsed> {
-        self.layout.as_ref().and_then(|layout| layout.read(text)).or_else(|| read::read(&self.items, text))
+        self.fixed_width
+            .as_ref()
+            .and_then(|fixed_width| fixed_width.read(text))
+            .or_else(|| read::read(&self.items, text))
     }
 }
 

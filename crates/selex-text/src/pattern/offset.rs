@@ -1,6 +1,8 @@
 //! Offsets from UTC in the forms of the letters `X`, `x`, `Z` and `O`.
 
+use super::read::strip_word;
 use crate::number::write_padded;
+use crate::zone::below_sixty;
 
 /// How an offset is spelled. Seconds, where a style has them, are left out when they are zero.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +21,7 @@ impl OffsetStyle {
     /// `+01:00`, as offsets are spelled inside zone ids.
     pub(super) const ID: OffsetStyle = OffsetStyle::iso(5, "Z");
 
+    /// The style of `count` times `letter`, if that is an offset.
     pub(super) fn of(letter: char, count: usize) -> Option<OffsetStyle> {
         let localized = OffsetStyle { prefix: "GMT", zero: "GMT", ..OffsetStyle::ID };
         Some(match (letter, count) {
@@ -33,6 +36,7 @@ impl OffsetStyle {
         })
     }
 
+    /// The style of `count` times `X`: `+01`, `+0100`, `+01:00`, and then the last two with seconds.
     const fn iso(count: usize, zero: &'static str) -> OffsetStyle {
         OffsetStyle {
             prefix: "",
@@ -44,31 +48,41 @@ impl OffsetStyle {
         }
     }
 
+    /// Writes an offset of so many seconds.
     pub(super) fn write(self, out: &mut Vec<u8>, offset: i32) {
         let size = u128::from(offset.unsigned_abs());
-        let (hours, minutes, seconds) = (size / 3600, size / 60 % 60, if self.has_seconds { size % 60 } else { 0 });
+        let hours = size / 3600;
+        let minutes = size / 60 % 60;
+        let seconds = if self.has_seconds { size % 60 } else { 0 };
         if hours + minutes + seconds == 0 {
             return out.extend_from_slice(self.zero.as_bytes());
         }
         out.extend_from_slice(self.prefix.as_bytes());
         out.push(if offset < 0 { b'-' } else { b'+' });
         write_padded(out, hours, self.hour_digits);
-        for (part, shown) in [(minutes, self.minutes_required || minutes + seconds > 0), (seconds, seconds > 0)] {
-            if shown {
-                out.extend(self.colon.then_some(b':'));
-                write_padded(out, part, 2);
-            }
+        if self.minutes_required || minutes + seconds > 0 {
+            self.write_pair(out, minutes);
         }
+        if seconds > 0 {
+            self.write_pair(out, seconds);
+        }
+    }
+
+    fn write_pair(self, out: &mut Vec<u8>, value: u128) {
+        if self.colon {
+            out.push(b':');
+        }
+        write_padded(out, value, 2);
     }
 
     /// The offset in seconds that starts `text`, and the text after it.
     pub(super) fn read(self, text: &[u8]) -> Option<(i32, &[u8])> {
-        let zero = super::read::strip_word(text, self.zero).map(|rest| (0, rest));
+        let zero = strip_word(text, self.zero).map(|rest| (0, rest));
         // Java takes a bare `+00` before it tries `+0030`, but looks past `GMT` for a sign.
         if zero.is_some() && self.prefix.is_empty() {
             return zero;
         }
-        let (sign, rest) = match super::read::strip_word(text, self.prefix)? {
+        let (sign, rest) = match strip_word(text, self.prefix)? {
             [b'+', rest @ ..] => (1, rest),
             [b'-', rest @ ..] => (-1, rest),
             _ => return zero,
@@ -84,16 +98,14 @@ impl OffsetStyle {
         Some((sign * (hours * 3600 + minutes * 60 + seconds), rest))
     }
 
+    /// Like [`pair`], after the colon if the style has one.
     fn next_pair(self, text: &[u8]) -> Option<(i32, &[u8])> {
         pair(if self.colon { text.strip_prefix(b":")? } else { text })
     }
 }
 
+/// The two digits that start `text`, if they are below 60, and the text after them.
 fn pair(text: &[u8]) -> Option<(i32, &[u8])> {
-    match text {
-        [tens @ b'0'..=b'5', ones @ b'0'..=b'9', rest @ ..] => {
-            Some((i32::from((tens - b'0') * 10 + (ones - b'0')), rest))
-        }
-        _ => None,
-    }
+    let (&[tens, ones], rest) = text.split_first_chunk()?;
+    Some((below_sixty(tens, ones)?, rest))
 }

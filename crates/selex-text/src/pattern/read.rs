@@ -1,8 +1,11 @@
-//! Reads text by any pattern, as strictly as Java does, in any case.
+//! The general reader, which takes any pattern. It is as strict as Java, but ignores letter case.
+//!
+//! The items first read their fields, one after another. A date and a time are then made from the fields that are enough
+//! for them, and every other field must agree with the result.
 
 use super::item::{Field, Item, JULIAN_EPOCH, Number, Sign};
 use super::offset::OffsetStyle;
-use super::write::Value;
+use super::write::Moment;
 use crate::calendar::{Date, Time};
 use crate::zone::{PREFIXES, Zone, names};
 
@@ -14,24 +17,32 @@ pub(super) struct Parsed {
     pub(super) zone: Option<Zone>,
 }
 
+/// Reads the whole of `text`.
 pub(super) fn read(items: &[Item], text: &[u8]) -> Option<Parsed> {
     let mut reader = Reader { rest: text, fields: [None; Field::COUNT], zone: None, offset: None };
-    reader.items(items).filter(|()| reader.rest.is_empty())?;
+    reader.items(items)?;
+    if !reader.rest.is_empty() {
+        return None;
+    }
     let offset = match reader.offset {
         Some(seconds) => Some(Zone::from_offset(seconds)?),
         None => None,
     };
-    let (date, time) = (reader.date()?, reader.time()?);
-    reader.agrees_with(date, time).then(|| Parsed { days: date.to_days(), time, zone: reader.zone.or(offset) })
+    let date = reader.date()?;
+    let time = reader.time()?;
+    if !reader.agrees_with(date, time) {
+        return None;
+    }
+    Some(Parsed { days: date.to_days(), time, zone: reader.zone.or(offset) })
 }
 
 /// The text after `word`, if it starts so in any case.
 pub(super) fn strip_word<'a>(text: &'a [u8], word: &str) -> Option<&'a [u8]> {
-    text.split_at_checked(word.len())
-        .filter(|(start, _)| start.eq_ignore_ascii_case(word.as_bytes()))
-        .map(|(_, rest)| rest)
+    let (start, rest) = text.split_at_checked(word.len())?;
+    start.eq_ignore_ascii_case(word.as_bytes()).then_some(rest)
 }
 
+/// The text that is left, and what was read so far. A copy lets an optional part be undone.
 #[derive(Clone, Copy)]
 struct Reader<'a> {
     rest: &'a [u8],
@@ -67,12 +78,13 @@ impl Reader<'_> {
             Item::Offset(style) => {
                 let (seconds, rest) = style.read(self.rest)?;
                 self.rest = rest;
-                (*self.offset.get_or_insert(seconds) == seconds).then_some(())?;
+                set_once(&mut self.offset, seconds)?;
             }
             Item::ZoneId => self.take_zone(zone_id(self.rest))?,
             Item::ZoneName(style) => {
-                let readings = [names::read(self.rest, style), zone_id(self.rest)];
-                self.take_zone(readings.into_iter().flatten().rev().max_by_key(|&(_, length)| length))?;
+                // The longer reading wins, and the name if they are equally long.
+                let readings = [zone_id(self.rest), names::read(self.rest, style)];
+                self.take_zone(readings.into_iter().flatten().max_by_key(|&(_, length)| length))?;
             }
             Item::Optional(ref items) => {
                 let before = *self;
@@ -85,8 +97,10 @@ impl Reader<'_> {
     }
 
     fn number(&mut self, number: Number) -> Option<()> {
-        if let (2, 2, &[tens @ b'0'..=b'9', ones @ b'0'..=b'9', ref rest @ ..]) =
-            (number.min_digits, number.max_digits, self.rest)
+        // Most numbers have exactly two digits.
+        if number.min_digits == 2
+            && number.max_digits == 2
+            && let [tens @ b'0'..=b'9', ones @ b'0'..=b'9', rest @ ..] = self.rest
         {
             self.rest = rest;
             return self.set(number.field, i32::from((tens - b'0') * 10 + (ones - b'0')));
@@ -103,7 +117,10 @@ impl Reader<'_> {
             (_, Sign::IfNegativeOrLong) => sign.is_some() == (count > number.min_digits),
             _ => sign.is_none(),
         };
-        allowed.then(|| self.set(number.field, if sign == Some(b'-') { -size } else { size }))?
+        if !allowed {
+            return None;
+        }
+        self.set(number.field, if sign == Some(b'-') { -size } else { size })
     }
 
     fn digits_ahead(&self, limit: usize) -> usize {
@@ -111,20 +128,25 @@ impl Reader<'_> {
     }
 
     fn take_digits(&mut self, count: usize) -> Option<i32> {
-        let digits;
-        (digits, self.rest) = self.rest.split_at_checked(count)?;
-        digits
-            .iter()
-            .try_fold(0i32, |value, &digit| value.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)? as i32))
+        let (digits, rest) = self.rest.split_at_checked(count)?;
+        self.rest = rest;
+        let mut value = 0i32;
+        for &digit in digits {
+            value = value.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)? as i32)?;
+        }
+        Some(value)
     }
 
+    /// Takes a zone that was found, and passes over its length.
     fn take_zone(&mut self, found: Option<(Zone, usize)>) -> Option<()> {
-        found.map(|(zone, length)| (self.zone, self.rest) = (Some(zone), &self.rest[length..]))
+        let (zone, length) = found?;
+        self.zone = Some(zone);
+        self.rest = &self.rest[length..];
+        Some(())
     }
 
-    /// A field may be given twice, with one value.
     fn set(&mut self, field: Field, value: i32) -> Option<()> {
-        (*self.fields[field as usize].get_or_insert(value) == value).then_some(())
+        set_once(&mut self.fields[field as usize], value)
     }
 
     fn get(&self, field: Field) -> Option<i32> {
@@ -137,13 +159,9 @@ impl Reader<'_> {
         }
         let year = match (self.get(Field::YearOfEra), self.get(Field::Era)) {
             (Some(..=0), _) => return None,
-            (Some(year), Some(era)) => {
-                if era == 0 {
-                    1 - year
-                } else {
-                    year
-                }
-            }
+            // The era 0 is the one before Christ.
+            (Some(year), Some(0)) => 1 - year,
+            (Some(year), Some(_)) => year,
             _ => self.get(Field::Year).unwrap_or(1970),
         };
         match self.get(Field::DayOfYear) {
@@ -166,31 +184,43 @@ impl Reader<'_> {
     /// values out of range and fields that contradict each other.
     fn agrees_with(&self, date: Date, time: Time) -> bool {
         use Field::*;
-        let value = Value { date: Some(date), time: Some(time), instant: None };
+        let value = Moment { date: Some(date), time: Some(time), instant: None };
         [Year, Month, Day, DayOfYear, Afternoon, Hour0To23, Hour1To24, Hour0To11, Hour1To12]
             .into_iter()
             .all(|field| self.get(field).is_none_or(|read| value.field(field) == Some(read.into())))
     }
 }
 
+/// Stores a field. It may be given twice, but only with the same value.
+fn set_once(field: &mut Option<i32>, value: i32) -> Option<()> {
+    if field.is_some_and(|known| known != value) {
+        return None;
+    }
+    *field = Some(value);
+    Some(())
+}
+
 /// The longest zone id that starts `text`, and its length.
 fn zone_id(text: &[u8]) -> Option<(Zone, usize)> {
-    let with_offset = PREFIXES.iter().find_map(|prefix| {
-        let (seconds, rest) =
-            OffsetStyle::ID.read(strip_word(text, prefix).filter(|rest| matches!(rest, [b'+' | b'-', ..]))?)?;
-        Some((Zone::from_offset(seconds)?, text.len() - rest.len()))
-    });
-    with_offset.or_else(|| {
-        let longest =
-            text.iter().take(40).take_while(|byte| byte.is_ascii_alphanumeric() || b"/_+-".contains(byte)).count();
-        (1..=longest).rev().find_map(|length| {
-            let id = str::from_utf8(&text[..length]).ok()?;
-            let zone = if id.eq_ignore_ascii_case("Z") || id.eq_ignore_ascii_case("UT") {
-                Zone::UTC
-            } else {
-                Zone::region(id)?
-            };
-            Some((zone, length))
-        })
-    })
+    const LONGEST_ID: usize = 40;
+    for prefix in PREFIXES {
+        if let Some(offset @ [b'+' | b'-', ..]) = strip_word(text, prefix)
+            && let Some((seconds, rest)) = OffsetStyle::ID.read(offset)
+            && let Some(zone) = Zone::from_offset(seconds)
+        {
+            return Some((zone, text.len() - rest.len()));
+        }
+    }
+    let is_in_id = |byte: &&u8| byte.is_ascii_alphanumeric() || b"/_+-".contains(byte);
+    let longest = text.iter().take(LONGEST_ID).take_while(is_in_id).count();
+    for length in (1..=longest).rev() {
+        let id = str::from_utf8(&text[..length]).ok()?;
+        if id.eq_ignore_ascii_case("Z") || id.eq_ignore_ascii_case("UT") {
+            return Some((Zone::UTC, length));
+        }
+        if let Some(zone) = Zone::region(id) {
+            return Some((zone, length));
+        }
+    }
+    None
 }

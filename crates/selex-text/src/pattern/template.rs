@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::item::{Field, Item, Number};
-use super::write::{Value, write_item};
+use super::write::{Moment, write_item};
 use crate::calendar::{Date, MICROS_PER_DAY, MICROS_PER_SECOND, Time, day_of, weekday};
 use crate::number::write_padded;
 use crate::zone::Zone;
@@ -14,16 +14,19 @@ use crate::zone::Zone;
 /// Up to 15 bytes of text, and then their count.
 type Piece = [u8; PIECE];
 const PIECE: usize = 16;
-const MOST_SLOTS: usize = 24;
+const MAX_SLOTS: usize = 24;
 
 /// The years 1000 to 9999, whose digits are two pairs.
 const USUAL_YEARS: Range<i64> = -354_285 * MICROS_PER_DAY..2_932_897 * MICROS_PER_DAY;
 /// Offsets are counted in quarters of an hour from -18:00.
 const QUARTER_HOUR: i32 = 900;
+/// The key of the offset +00:00.
 const ZERO_OFFSET: i32 = 72;
 
+/// A writer for one pattern.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Template {
+    /// Each slot's key, and its text for each value of that key.
     slots: Vec<(Key, Vec<Piece>)>,
     /// The length of the longest text.
     longest: usize,
@@ -50,13 +53,16 @@ enum Key {
 
 const KEYS: usize = Key::Offset as usize + 1;
 
-/// Every key of a wall-clock time, and whether the tables cover it.
+/// Every key of a wall-clock time, in the order of [`Key`], and whether the tables cover it.
 #[inline(always)]
 fn keys(local: i64, offset: i32) -> ([u16; KEYS], bool) {
-    let (days, time) = (day_of(local), Time::of_timestamp(local));
+    let days = day_of(local);
+    let time = Time::of_timestamp(local);
     let date = Date::from_days(days);
-    let (year, quarters) = (date.year as u32, (offset / QUARTER_HOUR + ZERO_OFFSET) as u32);
-    let (millis, micros) = (time.nano / 1_000_000, time.nano / 1_000 % 1_000);
+    let year = date.year as u32;
+    let quarters = (offset / QUARTER_HOUR + ZERO_OFFSET) as u32;
+    let millis = time.nano / 1_000_000;
+    let micros = time.nano / 1_000 % 1_000;
     let keys = [
         year / 100,
         year % 100,
@@ -78,7 +84,10 @@ impl Template {
     /// Appends the wall-clock time `local`, which is `offset` seconds ahead of UTC, if the tables cover it.
     #[inline]
     pub(super) fn write(&self, out: &mut Vec<u8>, local: i64, offset: i32) -> bool {
-        let (keys, true) = keys(local, offset) else { return false };
+        let (keys, is_covered) = keys(local, offset);
+        if !is_covered {
+            return false;
+        }
         let start = out.len();
         out.resize(start + self.longest + PIECE, 0);
         let end = self.fill(out, start, |key| keys[key as usize]);
@@ -93,12 +102,16 @@ impl Template {
         const BLOCK: usize = 256;
         let most = instants.len() * self.longest;
         i32::try_from(most).ok()?;
-        let (mut text, mut ends, mut end) = (vec![0; most + PIECE], vec![0; instants.len() + 1], 0);
+        let mut text = vec![0; most + PIECE];
+        let mut ends = vec![0; instants.len() + 1];
+        let mut end = 0;
         let mut offsets = [zone.fixed_offset().map_or(0, |micros| (micros / MICROS_PER_SECOND) as i32); BLOCK];
         let mut columns = [[0; BLOCK]; KEYS];
         for (instants, ends) in instants.chunks(BLOCK).zip(ends[1..].chunks_mut(BLOCK)) {
             if zone.fixed_offset().is_none() {
-                offsets.iter_mut().zip(instants).for_each(|(offset, &utc)| *offset = zone.offset_seconds_at(utc));
+                for (offset, &utc) in offsets.iter_mut().zip(instants) {
+                    *offset = zone.offset_seconds_at(utc);
+                }
             }
             let mut all_covered = true;
             for (row, &utc) in (0..BLOCK).zip(instants) {
@@ -107,7 +120,9 @@ impl Template {
                 columns.iter_mut().zip(keys).for_each(|(column, key)| column[row] = key);
                 all_covered &= is_covered;
             }
-            all_covered.then_some(())?;
+            if !all_covered {
+                return None;
+            }
             for (row, row_end) in (0..BLOCK).zip(ends) {
                 end = self.fill(&mut text, end, |key| columns[key as usize][row]);
                 *row_end = end as i32;
@@ -119,12 +134,13 @@ impl Template {
 
     /// Writes one value from `at` on, and returns where it ends.
     #[inline(always)]
-    fn fill(&self, text: &mut [u8], at: usize, value_of: impl Fn(Key) -> u16) -> usize {
-        self.slots.iter().fold(at, |at, (key, pieces)| {
+    fn fill(&self, text: &mut [u8], mut at: usize, value_of: impl Fn(Key) -> u16) -> usize {
+        for (key, pieces) in &self.slots {
             let piece = &pieces[usize::from(value_of(*key))];
             text[at..at + PIECE].copy_from_slice(piece);
-            at + length(piece)
-        })
+            at += length(piece);
+        }
+        at
     }
 }
 
@@ -152,7 +168,9 @@ impl Template {
             }
             Item::Fraction { max_digits, .. } => {
                 self.add_digits(Key::Millis, 3, max_digits.min(3))?;
-                (max_digits <= 3).then_some(()).or_else(|| self.add_digits(Key::Micros, 3, max_digits.min(6) - 3))?;
+                if max_digits > 3 {
+                    self.add_digits(Key::Micros, 3, max_digits.min(6) - 3)?;
+                }
                 (6..max_digits).try_for_each(|_| self.add_literal(b'0'))
             }
             Item::Offset(style) => self.add(Key::Offset, |out, value| {
@@ -173,8 +191,10 @@ impl Template {
         })
     }
 
+    /// Appends a byte to every text of the last slot, or to a new slot if that one is full.
     fn add_literal(&mut self, byte: u8) -> Option<()> {
         if self.slots.last().is_none_or(|(_, pieces)| longest(pieces) == PIECE - 1) {
+            // A slot with only literal text can have any key, and this one has the fewest values.
             self.add(Key::Weekday, |_, _| Some(()))?;
         }
         for piece in &mut self.slots.last_mut()?.1 {
@@ -184,8 +204,10 @@ impl Template {
         Some(())
     }
 
+    /// Adds a slot, whose text for each value of `key` is what `write` writes.
     fn add(&mut self, key: Key, write: impl Fn(&mut Vec<u8>, u32) -> Option<()>) -> Option<()> {
-        let (mut pieces, mut text) = (vec![[0; PIECE]; key.values().end as usize], Vec::new());
+        let mut pieces = vec![[0; PIECE]; key.values().end as usize];
+        let mut text = Vec::new();
         for value in key.values() {
             text.clear();
             write(&mut text, value)?;
@@ -196,7 +218,7 @@ impl Template {
         self.slots.push((key, pieces));
         self.has_time |= key >= Key::Hour;
         self.has_offset |= key == Key::Offset;
-        (self.slots.len() <= MOST_SLOTS).then_some(())
+        (self.slots.len() <= MAX_SLOTS).then_some(())
     }
 }
 
@@ -230,13 +252,13 @@ impl Key {
     }
 
     /// Some moment at which this key has `value`. It is in 2024, a leap year that starts on a Monday.
-    fn sample(self, value: u32) -> Value {
+    fn sample(self, value: u32) -> Moment {
         let first = Date { year: 2024, month: 1, day: 1 };
         let date = match self {
             Key::Month => Date { month: value, ..first },
             _ => Date::from_days(first.to_days() + (value - self.values().start) as i32),
         };
-        Value {
+        Moment {
             date: Some(date),
             time: Some(Time { hour: value, minute: value, second: value, nano: 0 }),
             instant: None,

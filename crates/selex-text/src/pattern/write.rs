@@ -1,4 +1,4 @@
-//! Writes a value by any pattern.
+//! The general writer, which takes any pattern one item at a time.
 
 use std::io::Write;
 
@@ -8,28 +8,29 @@ use crate::datetime::two_digits;
 use crate::number::write_padded;
 use crate::zone::{Zone, names};
 
-/// The parts that a value has.
-pub(super) struct Value {
+/// The parts that a date, a time or a timestamp has.
+pub(super) struct Moment {
     pub(super) date: Option<Date>,
     pub(super) time: Option<Time>,
     pub(super) instant: Option<(i64, Zone)>,
 }
 
-/// Appends all the items, or none.
-pub(super) fn write(out: &mut Vec<u8>, items: &[Item], value: &Value) -> bool {
+/// Appends all the items. If the moment lacks a field, it appends none and returns `false`.
+pub(super) fn write(out: &mut Vec<u8>, items: &[Item], moment: &Moment) -> bool {
     let start = out.len();
-    let written = items.iter().all(|item| write_item(out, item, value).is_some());
+    let written = items.iter().all(|item| write_item(out, item, moment).is_some());
     if !written {
         out.truncate(start);
     }
     written
 }
 
-pub(super) fn write_item(out: &mut Vec<u8>, item: &Item, value: &Value) -> Option<()> {
+/// Appends one item, unless the moment lacks its field.
+pub(super) fn write_item(out: &mut Vec<u8>, item: &Item, moment: &Moment) -> Option<()> {
     match *item {
         Item::Literal(ref text) => out.extend_from_slice(text.as_bytes()),
         Item::Number(number) => {
-            let field = value.field(number.field)?;
+            let field = moment.field(number.field)?;
             if field < 0 {
                 out.push(b'-');
             } else if number.sign == Sign::IfNegativeOrLong && field >= 10i64.pow(number.min_digits as u32) {
@@ -37,31 +38,32 @@ pub(super) fn write_item(out: &mut Vec<u8>, item: &Item, value: &Value) -> Optio
             }
             write_padded(out, field.unsigned_abs().into(), number.min_digits);
         }
-        Item::ShortYear(field) => out.extend_from_slice(&two_digits((value.field(field)?.abs() % 100) as u32)),
+        Item::ShortYear(field) => out.extend_from_slice(&two_digits((moment.field(field)?.abs() % 100) as u32)),
         Item::Text { field, first, words } => {
-            out.extend_from_slice(words.get((value.field(field)? - first) as usize)?.as_bytes())
+            out.extend_from_slice(words.get((moment.field(field)? - first) as usize)?.as_bytes())
         }
         Item::Fraction { max_digits, .. } => {
-            write_padded(out, value.time?.nano.into(), 9);
+            write_padded(out, moment.time?.nano.into(), 9);
             out.truncate(out.len() - (9 - max_digits));
         }
         Item::Offset(style) => {
-            let (utc, zone) = value.instant?;
+            let (utc, zone) = moment.instant?;
             style.write(out, zone.offset_seconds_at(utc));
         }
-        Item::ZoneId => write!(out, "{}", value.instant?.1).ok()?,
+        Item::ZoneId => write!(out, "{}", moment.instant?.1).ok()?,
         Item::ZoneName(style) => {
-            let (utc, zone) = value.instant?;
+            let (utc, zone) = moment.instant?;
             names::write(out, zone, utc, style)?;
         }
-        Item::Optional(ref items) => _ = write(out, items, value),
+        Item::Optional(ref items) => _ = write(out, items, moment),
     }
     Some(())
 }
 
-impl Value {
+impl Moment {
+    /// The value of a field, if the moment has it.
     pub(super) fn field(&self, field: Field) -> Option<i64> {
-        let Value { date, time, .. } = *self;
+        let Moment { date, time, .. } = *self;
         Some(match field {
             Field::Era => (date?.year > 0).into(),
             Field::Year => date?.year.into(),

@@ -7,7 +7,7 @@ use selex_types::{Result, Settings, error};
 
 use super::{Region, Rules, Zone};
 
-/// The three-letter ids that Java keeps for compatibility.
+/// The three-letter ids that Java keeps for compatibility, sorted.
 const SHORT_IDS: [(&str, &str); 28] = [
     ("ACT", "Australia/Darwin"),
     ("AET", "Australia/Sydney"),
@@ -78,7 +78,8 @@ impl Zone {
     #[inline]
     pub(crate) fn with_offset(prefix: &'static str, text: &[u8]) -> Option<Zone> {
         let (&sign, digits) = text.split_first()?;
-        Zone::fixed(prefix, offset_seconds(digits)? * if sign == b'-' { -1 } else { 1 })
+        let seconds = offset_seconds(digits)?;
+        Zone::fixed(prefix, if sign == b'-' { -seconds } else { seconds })
     }
 
     /// The region of this name, in any case.
@@ -87,6 +88,7 @@ impl Zone {
     }
 }
 
+/// The seconds in an offset without its sign, such as `5`, `0530` or `05:30:00`.
 #[inline]
 fn offset_seconds(text: &[u8]) -> Option<i32> {
     let [h1, h2, m1, m2, s1, s2] = match *text {
@@ -100,10 +102,16 @@ fn offset_seconds(text: &[u8]) -> Option<i32> {
         [h1, h2, m1, m2, s1, s2] | [h1, h2, b':', m1, m2, b':', s1, s2] => [h1, h2, m1, m2, s1, s2],
         _ => return None,
     };
-    let pair = |tens: u8, ones: u8| {
-        (matches!(tens, b'0'..=b'5') && ones.is_ascii_digit()).then(|| i32::from((tens - b'0') * 10 + (ones - b'0')))
-    };
-    Some(pair(h1, h2)? * 3600 + pair(m1, m2)? * 60 + pair(s1, s2)?)
+    Some(below_sixty(h1, h2)? * 3600 + below_sixty(m1, m2)? * 60 + below_sixty(s1, s2)?)
+}
+
+/// The value of two digits from `00` to `59`.
+#[inline]
+pub(crate) fn below_sixty(tens: u8, ones: u8) -> Option<i32> {
+    if !matches!(tens, b'0'..=b'5') || !ones.is_ascii_digit() {
+        return None;
+    }
+    Some(i32::from((tens - b'0') * 10 + (ones - b'0')))
 }
 
 impl fmt::Display for Zone {
@@ -113,7 +121,8 @@ impl fmt::Display for Zone {
             Rules::Fixed { prefix: "", seconds: 0 } => f.write_str("Z"),
             Rules::Fixed { prefix, seconds: 0 } => f.write_str(prefix),
             Rules::Fixed { prefix, seconds } => {
-                let (sign, size) = (if seconds < 0 { '-' } else { '+' }, seconds.unsigned_abs());
+                let sign = if seconds < 0 { '-' } else { '+' };
+                let size = seconds.unsigned_abs();
                 write!(f, "{prefix}{sign}{:02}:{:02}", size / 3600, size / 60 % 60)?;
                 if size % 60 == 0 { Ok(()) } else { write!(f, ":{:02}", size % 60) }
             }

@@ -5,7 +5,7 @@ pub(crate) mod names;
 mod region;
 
 use crate::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND, add_months, day_at_offset, timestamp_at};
-pub(crate) use id::PREFIXES;
+pub(crate) use id::{PREFIXES, below_sixty};
 use region::Region;
 
 /// A fixed offset or a region of the bundled time-zone database. It prints as Java's `ZoneId` does.
@@ -28,11 +28,11 @@ impl Zone {
     /// The id of the machine's zone: its name, or else its present offset.
     pub fn system_id() -> String {
         let system = jiff::tz::TimeZone::system();
-        let named = system.iana_name().and_then(Zone::parse);
-        named
-            .or_else(|| Zone::from_offset(system.to_offset(jiff::Timestamp::now()).seconds()))
-            .unwrap_or(Zone::UTC)
-            .to_string()
+        if let Some(named) = system.iana_name().and_then(Zone::parse) {
+            return named.to_string();
+        }
+        let offset = system.to_offset(jiff::Timestamp::now());
+        Zone::from_offset(offset.seconds()).unwrap_or(Zone::UTC).to_string()
     }
 
     /// The zone that is always `seconds` east of Greenwich, up to 18 hours either way.
@@ -43,7 +43,8 @@ impl Zone {
 
     #[inline]
     fn fixed(prefix: &'static str, seconds: i32) -> Option<Zone> {
-        (seconds.unsigned_abs() <= 18 * 3600).then_some(Zone(Rules::Fixed { prefix, seconds }))
+        const MAX_SECONDS: u32 = 18 * 3600;
+        (seconds.unsigned_abs() <= MAX_SECONDS).then_some(Zone(Rules::Fixed { prefix, seconds }))
     }
 
     /// The offset in microseconds, if it never changes. Testing this outside a loop lets the loop vectorize.
@@ -113,6 +114,7 @@ impl Zone {
         let midnight = timestamp_at(days, 0)?;
         let utc = self.to_utc(midnight)?;
         match self.0 {
+            // The clocks skip this midnight, so the day starts when they change.
             Rules::Region(region) if self.to_local(utc) != midnight => region.last_change(utc),
             _ => Some(utc),
         }
@@ -130,6 +132,7 @@ impl Zone {
         utc.checked_add(micros)
     }
 
+    /// The same time on the wall clock, on the day that `to` gives.
     #[inline]
     fn move_day(self, utc: i64, to: impl FnOnce(i32) -> Option<i32>) -> Option<i64> {
         let (day, time) = self.split(utc);

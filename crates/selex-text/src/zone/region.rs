@@ -9,18 +9,21 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use jiff::tz::{TimeZone, TimeZoneDatabase};
 
-use crate::calendar::{DAYS_PER_ERA, MICROS_PER_SECOND, SECONDS_PER_DAY};
+use crate::calendar::{DAYS_PER_ERA, MICROS_PER_DAY, MICROS_PER_SECOND};
 
 /// Spans of 2^43 microseconds (102 days), from 1916 to 2202.
 const SPAN_BITS: u32 = 43;
 const SPANS: usize = 1024;
 const TABLE_START: i64 = -192 << SPAN_BITS;
+/// More than any offset, so a search that starts this much earlier misses no change.
+const MARGIN: i64 = 2 * MICROS_PER_DAY;
 
+/// A zone of the time-zone database.
 pub(super) struct Region {
     rules: TimeZone,
     fixed_offset: Option<i64>,
-    by_instant: Table,
-    by_wall_clock: Table,
+    by_instant: OffsetTable,
+    by_wall_clock: OffsetTable,
 }
 
 impl Region {
@@ -34,7 +37,8 @@ impl Region {
                 database.available().filter(|name| !matches!(name.as_str(), "Factory" | "ROC" | "EST" | "HST" | "MST"));
             in_java.map(|name| (name.as_str().as_bytes().to_ascii_lowercase().into(), OnceLock::new())).collect()
         });
-        let mut room = [0; 64];
+        const LONGEST_NAME: usize = 64;
+        let mut room = [0; LONGEST_NAME];
         let key = room.get_mut(..name.len())?;
         key.copy_from_slice(name.as_bytes());
         key.make_ascii_lowercase();
@@ -43,13 +47,13 @@ impl Region {
     }
 
     fn new(rules: TimeZone) -> Region {
-        let changes = || changes_from(&rules, TABLE_START - 2 * SECONDS_PER_DAY * MICROS_PER_SECOND);
+        let changes = || changes_from(&rules, TABLE_START - MARGIN);
         let first = offset_in(&rules, TABLE_START);
         let never_changes = rules.following(Timestamp::MIN).next().is_none();
         Region {
             fixed_offset: never_changes.then_some(i64::from(first) * MICROS_PER_SECOND),
-            by_instant: Table::new(first, changes()),
-            by_wall_clock: Table::new(first, changes().map(Change::on_wall_clock)),
+            by_instant: OffsetTable::new(first, changes()),
+            by_wall_clock: OffsetTable::new(first, changes().map(Change::on_wall_clock)),
             rules,
         }
     }
@@ -75,10 +79,11 @@ impl Region {
         self.by_wall_clock.offset(local).unwrap_or_else(|| self.search_local(local))
     }
 
+    /// Like [`Self::offset_for_local`], from the database.
     #[cold]
     fn search_local(&self, local: i64) -> i32 {
-        let local = fold(local);
-        let earlier = local - 2 * SECONDS_PER_DAY * MICROS_PER_SECOND;
+        let local = into_range(local);
+        let earlier = local - MARGIN;
         let passed = changes_from(&self.rules, earlier).take_while(|change| change.on_wall_clock().at <= local);
         passed.last().map_or_else(|| offset_in(&self.rules, earlier), |change| change.after)
     }
@@ -86,15 +91,17 @@ impl Region {
     /// The latest change of offset at or before an instant.
     #[cold]
     pub(super) fn last_change(&self, utc: i64) -> Option<i64> {
-        let change = self.rules.preceding(timestamp(fold(utc) + MICROS_PER_SECOND)).next()?;
-        Some(utc - (fold(utc) - change.timestamp().as_second() * MICROS_PER_SECOND))
+        let change = self.rules.preceding(timestamp(into_range(utc) + MICROS_PER_SECOND)).next()?;
+        Some(utc - (into_range(utc) - change.timestamp().as_second() * MICROS_PER_SECOND))
     }
 
+    /// Whether daylight saving time is in force at an instant.
     pub(super) fn is_daylight(&self, utc: i64) -> bool {
-        self.rules.to_offset_info(timestamp(fold(utc))).dst().is_dst()
+        self.rules.to_offset_info(timestamp(into_range(utc))).dst().is_dst()
     }
 }
 
+/// The time at which the offset changes, and the offsets in seconds on each side of it.
 #[derive(Clone, Copy)]
 struct Change {
     at: i64,
@@ -112,49 +119,55 @@ impl Change {
     }
 }
 
-struct Table(Box<[Change; SPANS]>);
+/// The change in each span. A span without one has a change to the same offset, at its end.
+struct OffsetTable(Box<[Change; SPANS]>);
 
-impl Table {
-    fn new(mut offset: i32, changes: impl Iterator<Item = Change>) -> Table {
+impl OffsetTable {
+    /// The table that starts with `offset`, and goes through `changes` in order.
+    fn new(mut offset: i32, changes: impl Iterator<Item = Change>) -> OffsetTable {
         let mut changes = changes.peekable();
-        Table(Box::new(std::array::from_fn(|span| {
+        OffsetTable(Box::new(std::array::from_fn(|span| {
             let end = TABLE_START + ((span as i64 + 1) << SPAN_BITS);
             let mut entry = Change { at: end, before: offset, after: offset };
             while let Some(change) = changes.next_if(|change| change.at < end) {
-                entry = if entry.at == end { change } else { Change::CROWDED };
+                let is_first = entry.at == end;
+                entry = if is_first { change } else { Change::CROWDED };
                 offset = change.after;
             }
             entry
         })))
     }
 
+    /// The offset at a time, unless that is outside the table or in a crowded span.
     #[inline]
     fn offset(&self, micros: i64) -> Option<i32> {
-        let change = self.0.get(usize::try_from(micros.wrapping_sub(TABLE_START) as u64 >> SPAN_BITS).ok()?)?;
+        let span = micros.wrapping_sub(TABLE_START) as u64 >> SPAN_BITS;
+        let change = self.0.get(usize::try_from(span).ok()?)?;
         let offset = std::hint::select_unpredictable(micros < change.at, change.before, change.after);
         (offset != Change::CROWDED.before).then_some(offset)
     }
 }
 
+/// The changes after an instant, in order.
 fn changes_from(rules: &TimeZone, utc: i64) -> impl Iterator<Item = Change> {
-    rules.following(timestamp(utc)).scan(offset_in(rules, utc), |offset, change| {
-        let after = change.offset().seconds();
-        Some(Change {
-            at: change.timestamp().as_second() * MICROS_PER_SECOND,
-            before: std::mem::replace(offset, after),
-            after,
-        })
+    let mut offset = offset_in(rules, utc);
+    rules.following(timestamp(utc)).map(move |transition| {
+        let at = transition.timestamp().as_second() * MICROS_PER_SECOND;
+        let change = Change { at, before: offset, after: transition.offset().seconds() };
+        offset = change.after;
+        change
     })
 }
 
+/// The offset at an instant, from the database.
 #[cold]
 fn offset_in(rules: &TimeZone, utc: i64) -> i32 {
-    rules.to_offset(timestamp(fold(utc))).seconds()
+    rules.to_offset(timestamp(into_range(utc))).seconds()
 }
 
 /// Moves a distant time by whole 400-year cycles into the database's range. Its rules are periodic out there.
-fn fold(micros: i64) -> i64 {
-    const ERA: i64 = DAYS_PER_ERA as i64 * SECONDS_PER_DAY * MICROS_PER_SECOND;
+fn into_range(micros: i64) -> i64 {
+    const ERA: i64 = DAYS_PER_ERA as i64 * MICROS_PER_DAY;
     if (micros / ERA).abs() < 2 { micros } else { micros % ERA + micros.signum() * ERA }
 }
 

@@ -60,12 +60,13 @@ pub fn export(array: &ArrayRef, target: &Arrow) -> Result<ArrayRef> {
 
 /// A NOT NULL child is null only under a NULL parent, where Arrow would rather have any value.
 fn child(array: &ArrayRef, field: &Field) -> Result<ArrayRef> {
-    match !field.is_nullable() && array.null_count() > 0 {
-        true => export(&layout::with_nulls(array, None), field.data_type()),
-        false => export(array, field.data_type()),
+    if !field.is_nullable() && array.null_count() > 0 {
+        return export(&layout::with_nulls(array, None), field.data_type());
     }
+    export(array, field.data_type())
 }
 
+/// The same numbers under the type `target`.
 fn relabel<T: ArrowPrimitiveType<Native: Native>>(array: &ArrayRef, target: &Arrow) -> ArrayRef {
     let values = layout::values::<T::Native>(array).clone();
     Arc::new(PrimitiveArray::<T>::new(values, array.nulls().cloned()).with_data_type(target.clone()))

@@ -1,14 +1,18 @@
 //! The border between the Arrow arrays of a host and the engine's own [layouts](crate::layout).
 
 mod export;
+mod fields;
 mod import;
+mod lists;
 mod not_null;
+mod scalars;
 mod schema;
 mod strings;
 mod variant;
 
 pub use export::{export, export_batch};
-pub use import::{bind_field, find_field, import, import_under};
+pub use fields::{bind_field, find_field};
+pub use import::{import, import_under};
 pub use not_null::{check_built_column, check_not_null, not_null_violation};
 pub use schema::{field_from_arrow, field_to_arrow, schema_from_arrow, schema_to_arrow, type_to_arrow};
 pub use strings::{clean_strings, has_clean_strings};

@@ -20,8 +20,10 @@ pub fn schema_to_arrow(schema: &StructType) -> Schema {
 
 /// The Spark schema of Arrow data. It is an error if a column is nested too deeply.
 pub fn schema_from_arrow(schema: &Schema) -> Result<StructType> {
-    let column = |field: &ArrowField| check_arrow_depth(field.data_type(), 0).map(|()| field_from_arrow(field));
-    schema.fields().iter().map(|field| column(field)).collect()
+    for field in schema.fields() {
+        check_arrow_depth(field.data_type(), 0)?;
+    }
+    Ok(schema.fields().iter().map(|field| field_from_arrow(field)).collect())
 }
 
 /// One field of [`schema_to_arrow`].
@@ -66,6 +68,7 @@ pub fn type_to_arrow(data_type: &DataType) -> Arrow {
     }
 }
 
+/// An Arrow field, with a note of the Spark type if the Arrow type would lose some of it.
 fn typed_field(name: &str, data_type: &DataType, nullable: bool) -> ArrowField {
     let mut field = ArrowField::new(name, type_to_arrow(data_type), nullable || *data_type == DataType::Null);
     if !data_type.is_nested() && !matches!(data_type, DataType::Opaque(_)) && type_of(&field) != *data_type {
@@ -74,6 +77,7 @@ fn typed_field(name: &str, data_type: &DataType, nullable: bool) -> ArrowField {
     field
 }
 
+/// The Spark type of a field, going by its metadata as well as by its Arrow type.
 fn type_of(field: &ArrowField) -> DataType {
     if field.extension_type_name() == Some("arrow.parquet.variant") && is_variant_pair(field.data_type()) {
         return DataType::Variant;
@@ -84,6 +88,7 @@ fn type_of(field: &ArrowField) -> DataType {
     noted.filter(|noted| type_to_arrow(noted) == type_to_arrow(&plain)).unwrap_or(plain)
 }
 
+/// The narrowest Spark type that holds every value of `arrow`.
 pub(super) fn type_from_arrow(arrow: &Arrow) -> DataType {
     match arrow {
         Arrow::Null => DataType::Null,
@@ -135,6 +140,7 @@ pub(super) fn type_from_arrow(arrow: &Arrow) -> DataType {
     }
 }
 
+/// Whether `arrow` is a struct of the two parts of a variant.
 fn is_variant_pair(arrow: &Arrow) -> bool {
     matches!(arrow, Arrow::Struct(parts)
         if parts.len() == 2 && parts.find("value").is_some() && parts.find("metadata").is_some())

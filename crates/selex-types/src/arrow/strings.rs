@@ -1,6 +1,7 @@
-//! Strings that came by the C data interface, which promises UTF-8 in no null slot and checks it in none.
+//! Checks the encoding of strings that came by Arrow's C data interface.
 //!
-//! Rust's arrays of strings promise it everywhere, and kernels rely on that. Views are checked as they are imported.
+//! That interface checks nothing, and allows any bytes under a null slot. An array of strings in Rust must hold UTF-8 in
+//! every slot, and kernels rely on that. String views need no check here, since importing copies and checks them.
 
 use std::sync::Arc;
 
@@ -26,8 +27,10 @@ pub fn has_clean_strings(array: &dyn Array) -> bool {
 
 /// `array` with nothing but UTF-8 in its strings. Other bytes are dropped from a null slot, and are an error elsewhere.
 pub fn clean_strings(array: &ArrayRef, name: &str) -> Result<ArrayRef> {
+    if has_clean_strings(array) {
+        return Ok(array.clone());
+    }
     match array.data_type() {
-        _ if has_clean_strings(array) => Ok(array.clone()),
         Arrow::Utf8 => rebuilt(array.as_string::<i32>(), name),
         Arrow::LargeUtf8 => rebuilt(array.as_string::<i64>(), name),
         _ => {
@@ -39,6 +42,7 @@ pub fn clean_strings(array: &ArrayRef, name: &str) -> Result<ArrayRef> {
     }
 }
 
+/// Whether the elements that `offsets` cover are clean. Nothing reads the others.
 fn has_clean_span<O: OffsetSizeTrait>(elements: &dyn Array, offsets: &[O]) -> bool {
     let (start, end) = (offsets[0].as_usize(), offsets[offsets.len() - 1].as_usize());
     has_clean_strings(&elements.slice(start, end - start))
@@ -48,10 +52,12 @@ fn is_clean<O: OffsetSizeTrait>(strings: &GenericStringArray<O>) -> bool {
     let offsets = strings.value_offsets();
     let (start, end) = (offsets[0].as_usize(), offsets[strings.len()].as_usize());
     let bytes = strings.value_data().get(start..end).unwrap_or_default();
-    let is_cut_well = |text: &str| offsets.iter().all(|offset| text.is_char_boundary(offset.as_usize() - start));
-    bytes.is_ascii() || simdutf8::basic::from_utf8(bytes).is_ok_and(is_cut_well)
+    let splits_no_character =
+        |text: &str| offsets.iter().all(|offset| text.is_char_boundary(offset.as_usize() - start));
+    bytes.is_ascii() || simdutf8::basic::from_utf8(bytes).is_ok_and(splits_no_character)
 }
 
+/// A copy of `strings` with empty null slots.
 fn rebuilt<O: OffsetSizeTrait>(strings: &GenericStringArray<O>, name: &str) -> Result<ArrayRef> {
     let bytes = GenericBinaryArray::from(strings.clone());
     let texts = bytes.iter().map(|value| value.map(str::from_utf8).transpose());

@@ -60,14 +60,18 @@ impl<'a> Bytes<'a> {
 
 /// `offsets`, moved so that the first is zero.
 pub(super) fn rebase(offsets: &OffsetBuffer<i32>) -> OffsetBuffer<i32> {
-    match offsets[0] {
-        0 => offsets.clone(),
-        // SAFETY: offsets that ascend from `first` ascend from zero once it is subtracted.
-        first => unsafe { OffsetBuffer::new_unchecked(offsets.iter().map(|offset| offset - first).collect()) },
+    let first = offsets[0];
+    if first == 0 {
+        return offsets.clone();
     }
+    let moved = offsets.iter().map(|offset| offset - first).collect();
+    // SAFETY: those of an `OffsetBuffer` ascend from `first`, so they ascend from zero once it is subtracted.
+    unsafe { OffsetBuffer::new_unchecked(moved) }
 }
 
 /// Builds a column of strings or binaries: append to `data`, then end the value.
+///
+/// Nothing is checked while values are appended. The offsets, and the encoding of strings, are checked once at the end.
 #[derive(Debug)]
 pub struct BytesBuilder {
     /// The values so far, end to end. Only the value that is not yet ended may be shortened.
@@ -148,6 +152,7 @@ impl BytesBuilder {
 
     /// The column of strings. It is an error if a value is not UTF-8.
     pub fn into_strings(self, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+        // Unlike `is_ascii`, this never stops early, so it vectorizes.
         let is_ascii = self.data.iter().fold(0, |bits, byte| bits | byte) < 0x80;
         let (offsets, data) = self.into_buffers()?;
         let is_text = |text: &str| offsets.iter().all(|&offset| text.is_char_boundary(offset as usize));
@@ -155,7 +160,8 @@ impl BytesBuilder {
             return Err(error!(INVALID_UTF8_STRING, "A string would hold bytes that are not UTF-8. Keep them BINARY."));
         }
         assert!(nulls.as_ref().is_none_or(|nulls| nulls.len() == offsets.len() - 1), "one bit for each row");
-        // SAFETY: every offset lies within `data` and between two of its characters, as checked above.
+        // SAFETY: every offset lies within `data` and between two of its characters, as checked above and by
+        // `into_buffers`. `nulls` has a bit for each row.
         Ok(Arc::new(unsafe { StringArray::new_unchecked(offsets, data, nulls) }))
     }
 
@@ -163,8 +169,10 @@ impl BytesBuilder {
     pub fn into_buffers(mut self) -> Result<(OffsetBuffer<i32>, Buffer)> {
         let size = to_offset(self.data.len())?;
         let ascending = self.offsets.windows(2).fold(true, |all, pair| all & (pair[0] <= pair[1]));
-        assert!(ascending && self.offsets[self.rows()] <= size, "only the open value is shortened");
-        if self.data.capacity() > 2 * self.data.len() + 4096 {
+        let is_within = self.offsets[0] == 0 && self.offsets[self.rows()] <= size;
+        assert!(ascending && is_within, "only the open value is shortened");
+        const TOLERATED_SLACK: usize = 4096;
+        if self.data.capacity() > 2 * self.data.len() + TOLERATED_SLACK {
             self.data.shrink_to_fit();
         }
         // SAFETY: the offsets start at zero and ascend, as checked above.
@@ -182,7 +190,9 @@ impl<'a> FromIterator<&'a [u8]> for BytesBuilder {
     fn from_iter<I: IntoIterator<Item = &'a [u8]>>(values: I) -> BytesBuilder {
         let values = values.into_iter();
         let mut builder = BytesBuilder::with_capacity(values.size_hint().0, 0);
-        values.for_each(|value| builder.push(value));
+        for value in values {
+            builder.push(value);
+        }
         builder
     }
 }

@@ -1,4 +1,6 @@
 //! Keeping some rows of one or more columns.
+//!
+//! Columns of numbers are compressed with vector instructions where the processor has them. Arrow filters the others.
 
 use std::cell::OnceCell;
 

@@ -24,11 +24,10 @@ impl Lists {
     /// The parts of `array`, which holds arrays or maps.
     pub fn new(array: &dyn Array) -> Lists {
         let lists = array.as_list::<i32>();
-        let (first, last) = (lists.offsets()[0] as usize, lists.offsets()[lists.len()] as usize);
-        let elements = match last - first == lists.values().len() {
-            true => lists.values().clone(),
-            false => lists.values().slice(first, last - first),
-        };
+        let first = lists.offsets()[0] as usize;
+        let count = lists.offsets()[lists.len()] as usize - first;
+        let all = lists.values();
+        let elements = if count == all.len() { all.clone() } else { all.slice(first, count) };
         Lists { offsets: rebase(lists.offsets()), elements, nulls: lists.nulls().cloned() }
     }
 
@@ -48,7 +47,8 @@ impl Lists {
     #[inline]
     pub fn range(&self, row: usize) -> Range<usize> {
         let start = self.offsets[row] as usize;
-        start..if self.is_valid(row) { self.offsets[row + 1] as usize } else { start }
+        let end = if self.is_valid(row) { self.offsets[row + 1] as usize } else { start };
+        start..end
     }
 
     /// The keys of all rows of a column of maps.

@@ -96,12 +96,15 @@ pub fn of(data_type: &DataType) -> Arrow {
 
 /// The unnamed, nullable field that holds a child. The usual ones are shared, as they are built for every batch.
 fn child(layout: &Arrow) -> FieldRef {
-    let field = |layout| Arc::new(ArrowField::new("", layout, true));
-    static USUAL: LazyLock<[FieldRef; 5]> = LazyLock::new(|| {
-        [Arrow::Utf8, Arrow::Int64, Arrow::Int32, Arrow::Float64, Arrow::Boolean]
-            .map(|layout| Arc::new(ArrowField::new("", layout, true)))
-    });
-    USUAL.iter().find(|usual| usual.data_type() == layout).map_or_else(|| field(layout.clone()), Arc::clone)
+    fn field(layout: Arrow) -> FieldRef {
+        Arc::new(ArrowField::new("", layout, true))
+    }
+    static USUAL: LazyLock<[FieldRef; 5]> =
+        LazyLock::new(|| [Arrow::Utf8, Arrow::Int64, Arrow::Int32, Arrow::Float64, Arrow::Boolean].map(field));
+    match USUAL.iter().find(|usual| usual.data_type() == layout) {
+        Some(usual) => usual.clone(),
+        None => field(layout.clone()),
+    }
 }
 
 /// The numbers in `array`, with whatever lies under its null slots.

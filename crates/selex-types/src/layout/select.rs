@@ -1,4 +1,6 @@
 //! Picking rows out of columns of any layout.
+//!
+//! These wrap Arrow's kernels. They refuse a result that is too large before it is allocated, and copy strings faster.
 
 use std::sync::Arc;
 
@@ -20,13 +22,17 @@ pub fn take_or_null(array: &dyn Array, rows: ScalarBuffer<u32>, nulls: Option<Nu
     if array.is_empty() {
         return Ok(arrow_array::new_null_array(array.data_type(), rows.len()));
     }
-    if let (Some(strings), None) = (array.as_string_opt(), &nulls) {
+    if nulls.is_none()
+        && let Some(strings) = array.as_string_opt()
+    {
         return take_strings(strings, rows);
     }
-    if let (Some(structs), None) = (array.as_struct_opt(), &nulls) {
+    if nulls.is_none()
+        && let Some(structs) = array.as_struct_opt()
+    {
         let columns = structs.columns().iter().map(|field| take(field, rows.clone())).collect::<Result<_>>()?;
-        let (fields, nulls) = (structs.fields().clone(), take_nulls(array, &rows));
-        return Ok(Arc::new(StructArray::try_new_with_length(fields, columns, nulls, rows.len())?));
+        let nulls = take_nulls(array, &rows);
+        return Ok(Arc::new(StructArray::try_new_with_length(structs.fields().clone(), columns, nulls, rows.len())?));
     }
     check_copy(array, &rows)?;
     Ok(arrow_select::take::take(array, &UInt32Array::new(rows, nulls), None)?)
@@ -74,12 +80,13 @@ pub fn repeat(array: &ArrayRef, times: usize) -> Result<ArrayRef> {
     if times == 1 && array.len() == 1 {
         return Ok(array.clone());
     }
-    match_native!(array, T => if !array.is_empty() && array.is_valid(0) {
-        return Ok(primitive(vec![values::<T>(array)[0]; times], None));
-    }, _ => ());
-    if let Some(Some(text)) = array.as_string_opt::<i32>().and_then(|strings| strings.iter().next()) {
-        to_offset(text.len().saturating_mul(times))?;
-        return Ok(Arc::new(StringArray::new_repeated(text, times)));
+    if !array.is_empty() && array.is_valid(0) {
+        match_native!(array, T => return Ok(primitive(vec![values::<T>(array)[0]; times], None)), _ => ());
+        if let Some(strings) = array.as_string_opt::<i32>() {
+            let text = strings.value(0);
+            to_offset(text.len().saturating_mul(times))?;
+            return Ok(Arc::new(StringArray::new_repeated(text, times)));
+        }
     }
     take(array, vec![0; times])
 }
@@ -95,8 +102,10 @@ pub fn interleave(arrays: &[ArrayRef], picks: &[(usize, usize)]) -> Result<Array
     // Arrow checks the size of plain strings and binaries itself.
     if arrays.first().is_some_and(|array| array.data_type().is_nested()) {
         let heaviest = arrays.iter().map(|array| weight(array, 0..array.len())).max().unwrap_or(0);
-        let exact = || picks.iter().map(|&(array, row)| weight(&arrays[array], row..row + 1)).sum();
-        check_weight(heaviest.saturating_mul(picks.len())).or_else(|_| check_weight(exact()))?;
+        // That bound costs nothing to find. Only if it is too high are the rows weighed one by one.
+        if check_weight(heaviest.saturating_mul(picks.len())).is_err() {
+            check_weight(picks.iter().map(|&(array, row)| weight(&arrays[array], row..row + 1)).sum())?;
+        }
     }
     Ok(arrow_select::interleave::interleave(&borrowed(arrays), picks)?)
 }

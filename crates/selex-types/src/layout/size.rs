@@ -12,11 +12,14 @@ use crate::{Error, Result, error};
 
 /// The most [`weight`] that copying rows may give a column: 2 GB of text, or as many eight-byte elements.
 const MAX_WEIGHT: usize = 1 << 28;
+/// This much text weighs as much as one element.
+const BYTES_PER_WEIGHT: usize = 8;
+const OFFSET_BYTES: usize = size_of::<i32>();
 
 /// How much lies inside the given rows: the elements of their arrays and maps, and their text in words of eight bytes.
 pub fn weight(array: &dyn Array, rows: Range<usize>) -> usize {
     match array.data_type() {
-        Arrow::Utf8 | Arrow::Binary => span(Bytes::new(array).offsets, rows).len() / 8,
+        Arrow::Utf8 | Arrow::Binary => span(Bytes::new(array).offsets, rows).len() / BYTES_PER_WEIGHT,
         Arrow::List(_) | Arrow::Map(..) => {
             let (offsets, elements) = offsets_and_elements(array);
             let range = span(offsets, rows);
@@ -30,11 +33,11 @@ pub fn weight(array: &dyn Array, rows: Range<usize>) -> usize {
 /// About how many bytes the rows of `array` have. It may be a small slice of large buffers.
 pub fn size(array: &dyn Array) -> usize {
     match array.data_type() {
-        Arrow::Utf8 | Arrow::Binary => 4 * array.len() + Bytes::new(array).all().len(),
+        Arrow::Utf8 | Arrow::Binary => OFFSET_BYTES * array.len() + Bytes::new(array).all().len(),
         Arrow::List(_) | Arrow::Map(..) => {
             let (offsets, elements) = offsets_and_elements(array);
             let range = span(offsets, 0..array.len());
-            4 * array.len() + size(&elements.slice(range.start, range.len()))
+            OFFSET_BYTES * array.len() + size(&elements.slice(range.start, range.len()))
         }
         Arrow::Struct(_) => array.as_struct().columns().iter().map(|field| size(field)).sum(),
         other => other.primitive_width().unwrap_or(1) * array.len(),
@@ -62,25 +65,34 @@ pub(super) fn check_weight(weight: usize) -> Result<()> {
 /// Fails if a copy of these rows of `array` would be too large. Arrow would try to allocate it, whatever its size.
 pub(super) fn check_copy(array: &dyn Array, rows: &[u32]) -> Result<()> {
     // The weight of the whole column bounds that of each row, and costs nothing to find.
-    check_weight(weight(array, 0..array.len()).saturating_mul(rows.len()))
-        .or_else(|_| check_weight(weight_of_copy(array, rows)))
+    let bound = weight(array, 0..array.len()).saturating_mul(rows.len());
+    if bound < MAX_WEIGHT {
+        return Ok(());
+    }
+    check_weight(weight_of_copy(array, rows))
 }
 
 fn weight_of_copy(array: &dyn Array, rows: &[u32]) -> usize {
     // A row that is to be NULL may have any number.
-    let rows_with = |count: usize| rows.iter().map(|&row| row as usize).filter(move |&row| row < count);
-    let lengths = |offsets: &[i32]| rows_with(array.len()).map(|row| span(offsets, row..row + 1).len()).sum::<usize>();
+    let existing = || rows.iter().map(|&row| row as usize).filter(|&row| row < array.len());
+    let total_length = |offsets: &[i32]| existing().map(|row| span(offsets, row..row + 1).len()).sum::<usize>();
     match array.data_type() {
-        Arrow::Utf8 | Arrow::Binary => lengths(Bytes::new(array).offsets) / 8,
-        Arrow::List(_) | Arrow::Map(..) => match offsets_and_elements(array) {
-            (offsets, elements) if weight(elements, 0..elements.len()) == 0 => lengths(offsets),
-            _ => rows_with(array.len()).map(|row| weight(array, row..row + 1)).sum(),
-        },
+        Arrow::Utf8 | Arrow::Binary => total_length(Bytes::new(array).offsets) / BYTES_PER_WEIGHT,
+        Arrow::List(_) | Arrow::Map(..) => {
+            let (offsets, elements) = offsets_and_elements(array);
+            let are_elements_flat = weight(elements, 0..elements.len()) == 0;
+            if are_elements_flat {
+                total_length(offsets)
+            } else {
+                existing().map(|row| weight(array, row..row + 1)).sum()
+            }
+        }
         Arrow::Struct(_) => array.as_struct().columns().iter().map(|field| weight_of_copy(field, rows)).sum(),
         _ => 0,
     }
 }
 
+/// Where the contents of `rows` lie among the bytes or the elements.
 fn span(offsets: &[i32], rows: Range<usize>) -> Range<usize> {
     offsets[rows.start] as usize..offsets[rows.end] as usize
 }

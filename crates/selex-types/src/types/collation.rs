@@ -25,6 +25,7 @@ impl Collation {
 
     /// The collation called `name`, in any letter case.
     pub fn parse(name: &str) -> Result<Collation> {
+        // Each name is leaked once, which lets a collation be `Copy`.
         static NAMES: Mutex<Vec<&'static str>> = Mutex::new(Vec::new());
         let upper = name.to_ascii_uppercase();
         let canonical = canonical_name(upper.strip_prefix("SYSTEM.BUILTIN.").unwrap_or(&upper)).ok_or_else(|| {
@@ -34,8 +35,12 @@ impl Collation {
             return Err(Error::not_implemented(format_args!("the collation {canonical} without the feature `icu`")));
         }
         let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = names.iter().copied().find(|known| *known == canonical);
-        Ok(Collation(known.unwrap_or_else(|| *names.push_mut(canonical.leak()))))
+        if let Some(known) = names.iter().find(|known| **known == canonical) {
+            return Ok(Collation(known));
+        }
+        let name: &'static str = canonical.leak();
+        names.push(name);
+        Ok(Collation(name))
     }
 
     /// The canonical name.
@@ -50,6 +55,7 @@ impl fmt::Display for Collation {
     }
 }
 
+/// The usual spelling of a name in capitals, without the modifiers that are the default: `de_CI` for `DE_AS_CI`.
 fn canonical_name(upper: &str) -> Option<String> {
     let mut base = upper;
     let mut modifiers = Vec::new();
@@ -65,6 +71,12 @@ fn canonical_name(upper: &str) -> Option<String> {
         "UTF8_BINARY" | "UTF8_LCASE" if matches!(modifiers[..], [] | ["RTRIM"]) => base,
         _ => LOCALES.split(' ').find(|locale| locale.eq_ignore_ascii_case(base))?,
     };
-    let kept = ["_CI", "_AI", "_RTRIM"].into_iter().filter(|modifier| modifiers.contains(&&modifier[1..]));
-    Some([base].into_iter().chain(kept).collect())
+    let mut name = base.to_owned();
+    for modifier in ["CI", "AI", "RTRIM"] {
+        if modifiers.contains(&modifier) {
+            name.push('_');
+            name.push_str(modifier);
+        }
+    }
+    Some(name)
 }

@@ -10,6 +10,7 @@ use super::{Collation, DataType, DayTimeField, DecimalType, Field, Metadata, Str
 use crate::condition::INVALID_JSON_DATA_TYPE;
 use crate::{Error, Result, error};
 
+/// The key, in a field's metadata, of the collations of the strings inside it.
 const COLLATIONS: &str = "__COLLATIONS";
 
 impl DataType {
@@ -31,6 +32,7 @@ impl StructType {
     }
 }
 
+/// The JSON of the type at `path`. Its collations go into `collations`, if a field is there to hold them.
 fn write(data_type: &DataType, path: &str, mut collations: Option<&mut Metadata>) -> Json {
     let mut child = |child, step| write(child, &format!("{path}.{step}"), collations.as_deref_mut());
     match data_type {
@@ -66,6 +68,7 @@ fn write_field(field: &Field) -> Json {
     json!({"name": &*field.name, "type": data_type, "nullable": field.nullable, "metadata": metadata})
 }
 
+/// The type at `path`, given the collations of the nearest field.
 fn read(json: &Json, path: &str, collations: Option<&Json>) -> Result<DataType> {
     if let Some(name) = json.as_str() {
         return match collations.and_then(|all| all[path].as_str()?.split_once('.')) {
@@ -75,12 +78,14 @@ fn read(json: &Json, path: &str, collations: Option<&Json>) -> Result<DataType> 
     }
     let child = |key: &str, step| read(&json[key], &format!("{path}.{step}"), collations);
     let flag = |key: &str| json[key].as_bool().ok_or_else(|| invalid(json));
-    match (json["type"].as_str(), json["fields"].as_array()) {
-        (Some("array"), _) => Ok(DataType::array(child("elementType", "element")?, flag("containsNull")?)),
-        (Some("map"), _) => {
+    match json["type"].as_str() {
+        Some("array") => Ok(DataType::array(child("elementType", "element")?, flag("containsNull")?)),
+        Some("map") => {
             Ok(DataType::map(child("keyType", "key")?, child("valueType", "value")?, flag("valueContainsNull")?))
         }
-        (Some("struct"), Some(fields)) => fields.iter().map(read_field).collect::<Result<_>>().map(DataType::Struct),
+        Some("struct") if let Some(fields) = json["fields"].as_array() => {
+            fields.iter().map(read_field).collect::<Result<_>>().map(DataType::Struct)
+        }
         _ => Err(invalid(json)),
     }
 }
@@ -93,10 +98,11 @@ fn read_field(json: &Json) -> Result<Field> {
         name: name.into(),
         data_type: read(&json["type"], name, collations.as_ref())?,
         nullable: json["nullable"].as_bool().unwrap_or(true),
-        metadata: (!metadata.is_empty()).then(|| Arc::new(metadata)),
+        metadata: if metadata.is_empty() { None } else { Some(Arc::new(metadata)) },
     })
 }
 
+/// The type that is written as a name, such as `long` or `decimal(10,2)`.
 fn read_leaf(name: &str) -> Option<DataType> {
     use DataType::*;
     if let Some(collation) = name.strip_prefix("string collate ") {
@@ -127,6 +133,7 @@ fn read_leaf(name: &str) -> Option<DataType> {
     }
 }
 
+/// Each first and last field that an interval type can have.
 fn ranges<T: Copy>(fields: &[T]) -> impl Iterator<Item = (T, T)> {
     (0..fields.len()).flat_map(move |first| fields[first..].iter().map(move |&last| (fields[first], last)))
 }

@@ -1,4 +1,7 @@
-//! Which types there may be. Walks over types and their columns use the plain stack, and visit a shared part each time.
+//! The limits on types: the parameters that Spark allows, and how deep and how large a type may be.
+//!
+//! Walks over a type or its column recurse on the plain stack, so depth is limited. They visit a shared part each time
+//! that it occurs, so the number of parts is limited too.
 
 use arrow_schema::DataType as Arrow;
 
@@ -18,13 +21,17 @@ impl DataType {
 
     /// Fails if Spark has no such type, as with `DECIMAL(2,5)`, or if it is too large.
     pub fn check(&self) -> Result<()> {
-        self.check_size().and_then(|()| self.check_parameters())
+        self.check_size()?;
+        self.check_parameters()
     }
 
     fn check_parameters(&self) -> Result<()> {
         match self {
             Self::Array(array) => array.element.check_parameters(),
-            Self::Map(map) => map.key.check_parameters().and_then(|()| map.value.check_parameters()),
+            Self::Map(map) => {
+                map.key.check_parameters()?;
+                map.value.check_parameters()
+            }
             Self::Struct(fields) => fields.iter().try_for_each(|field| field.data_type.check_parameters()),
             Self::Decimal(of) if of.precision > DecimalType::MAX_PRECISION => {
                 bail!(DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION, "A decimal has at most 38 digits, unlike {self}.")
@@ -46,12 +53,17 @@ impl DataType {
     }
 
     fn count_parts(&self, depth: usize, parts: &mut usize) -> Result<()> {
+        if depth > Self::MAX_DEPTH {
+            return Err(too_deep());
+        }
         *parts += 1;
         let mut inner = |part: &DataType| part.count_parts(depth + 1, parts);
         match self {
-            _ if depth > Self::MAX_DEPTH => return Err(too_deep()),
             Self::Array(array) => inner(&array.element)?,
-            Self::Map(map) => inner(&map.key).and_then(|()| inner(&map.value))?,
+            Self::Map(map) => {
+                inner(&map.key)?;
+                inner(&map.value)?;
+            }
             Self::Struct(fields) => fields.iter().try_for_each(|field| inner(&field.data_type))?,
             _ => {}
         }
@@ -64,9 +76,11 @@ impl DataType {
 
 /// Fails if a host's type, which lies `depth` levels down, is nested too deeply to be converted.
 pub(crate) fn check_arrow_depth(arrow: &Arrow, depth: usize) -> Result<()> {
+    if depth > DataType::MAX_DEPTH {
+        return Err(too_deep());
+    }
     let inner = |part: &Arrow| check_arrow_depth(part, depth + 1);
     match arrow {
-        _ if depth > DataType::MAX_DEPTH => Err(too_deep()),
         Arrow::List(part)
         | Arrow::LargeList(part)
         | Arrow::ListView(part)

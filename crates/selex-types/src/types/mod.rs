@@ -223,13 +223,15 @@ impl DataType {
 
     /// Whether `test` holds for this type or any type inside it.
     pub fn contains(&self, test: &dyn Fn(&DataType) -> bool) -> bool {
-        test(self)
-            || match self {
-                Self::Array(array) => array.element.contains(test),
-                Self::Map(map) => map.key.contains(test) || map.value.contains(test),
-                Self::Struct(fields) => fields.iter().any(|field| field.data_type.contains(test)),
-                _ => false,
-            }
+        if test(self) {
+            return true;
+        }
+        match self {
+            Self::Array(array) => array.element.contains(test),
+            Self::Map(map) => map.key.contains(test) || map.value.contains(test),
+            Self::Struct(fields) => fields.iter().any(|field| field.data_type.contains(test)),
+            _ => false,
+        }
     }
 
     /// This type with `change` applied to every type inside it that is not nested.
@@ -249,10 +251,10 @@ impl DataType {
     /// This type as expressions see it, with `STRING` for each `CHAR` and `VARCHAR`.
     pub fn without_lengths(&self) -> DataType {
         let has_length = |part: &DataType| matches!(part, Self::Char(_) | Self::Varchar(_));
-        match self.contains(&has_length) {
-            true => self.map_leaves(&|leaf| if has_length(leaf) { Self::STRING } else { leaf.clone() }),
-            false => self.clone(),
+        if !self.contains(&has_length) {
+            return self.clone();
         }
+        self.map_leaves(&|leaf| if has_length(leaf) { Self::STRING } else { leaf.clone() })
     }
 
     /// This type with every element, value and field inside it nullable.
@@ -275,6 +277,7 @@ impl DataType {
         self.same_by(other, &|_, _| true)
     }
 
+    /// Whether the two types have the same leaves in the same places, and `names` accepts each pair of field names.
     fn same_by(&self, other: &DataType, names: &dyn Fn(&str, &str) -> bool) -> bool {
         match (self, other) {
             (Self::Array(a), Self::Array(b)) => a.element.same_by(&b.element, names),

@@ -21,13 +21,11 @@ pub fn quote_identifier(name: &str) -> String {
 /// `name`, in backticks unless it is a plain word.
 pub fn quote_if_needed(name: &str) -> Cow<'_, str> {
     let starts_word = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
-    match starts_word && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_') {
-        true => name.into(),
-        false => quote_identifier(name).into(),
-    }
+    let is_word = starts_word && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
+    if is_word { name.into() } else { quote_identifier(name).into() }
 }
 
-/// Finds names in a list without regard to case, in time that does not grow with the list.
+/// Finds names in a list without regard to case, by a binary search of their hashes.
 #[derive(Clone, Debug, Default)]
 pub struct NameIndex {
     /// The hash and the position of each name, sorted.
@@ -55,8 +53,11 @@ impl NameIndex {
     }
 }
 
+/// FNV-1a over the characters of `name`, without their case.
 fn hash(name: &str) -> u32 {
-    name.chars().fold(0x811c_9dc5, |hash, c| (hash ^ u32::from(fold_case(c))).wrapping_mul(0x0100_0193))
+    const OFFSET_BASIS: u32 = 0x811c_9dc5;
+    const PRIME: u32 = 0x0100_0193;
+    name.chars().fold(OFFSET_BASIS, |hash, c| (hash ^ u32::from(fold_case(c))).wrapping_mul(PRIME))
 }
 
 /// One character for all its cases, as Java's `equalsIgnoreCase` sees them.

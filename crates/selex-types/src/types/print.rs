@@ -39,9 +39,9 @@ impl DataType {
 
     /// The name in JSON schemas and `printSchema`: `integer`, `decimal(10,2)`, `struct`.
     pub fn type_name(&self) -> String {
-        let interval = |first: &str, last: &str| match first == last {
-            true => format!("interval {first}").to_ascii_lowercase(),
-            false => format!("interval {first} to {last}").to_ascii_lowercase(),
+        let interval = |first: &str, last: &str| {
+            let fields = if first == last { first.to_owned() } else { format!("{first} to {last}") };
+            format!("interval {}", fields.to_ascii_lowercase())
         };
         let name = match self {
             Self::Null => "void",
@@ -74,6 +74,7 @@ impl DataType {
         name.to_owned()
     }
 
+    /// Writes a line of the `printSchema` tree for each part of this type, which lies `depth` levels down.
     fn write_branches(&self, out: &mut String, depth: usize, levels: usize) {
         let mut branch = |name: &str, child: &DataType, flag: Option<(&str, bool)>| {
             _ = write!(out, "{} |-- {name}: {}", " |   ".repeat(depth), child.type_name());
@@ -121,6 +122,7 @@ impl StructType {
 }
 
 impl Field {
+    /// The name, `separator`, the type, and then NOT NULL and the comment if they apply.
     fn definition(&self, separator: &str) -> String {
         let mut out = format!("{}{separator}{}", quote_if_needed(&self.name), self.data_type);
         if !self.nullable {
@@ -143,5 +145,9 @@ fn escape_controls(name: &str) -> String {
         ('\x0b', "\\v"),
         ('\x07', "\\a"),
     ];
-    ESCAPES.iter().fold(name.to_owned(), |name, (control, escape)| name.replace(*control, escape))
+    let mut name = name.to_owned();
+    for (control, escape) in ESCAPES {
+        name = name.replace(control, escape);
+    }
+    name
 }

@@ -54,6 +54,7 @@ pub struct StructType(Arc<Fields>);
 #[derive(Default)]
 struct Fields {
     fields: Vec<Field>,
+    /// Built by the first lookup.
     index: OnceLock<NameIndex>,
 }
 
@@ -84,11 +85,15 @@ impl StructType {
     /// Fails if two fields have the very same name, so that a map of them would lose one.
     #[doc(hidden)]
     pub fn check_distinct_names(&self) -> Result<()> {
-        let is_repeated = |name: &&str| self.positions(name, true).nth(1).is_some();
-        match self.index().may_repeat().then(|| self.names().find(is_repeated)).flatten() {
-            Some(name) => bail!(COLUMN_ALREADY_EXISTS, "A row by name cannot hold `{name}` twice. Rename one."),
-            None => Ok(()),
+        if !self.index().may_repeat() {
+            return Ok(());
         }
+        for name in self.names() {
+            if self.positions(name, true).count() > 1 {
+                bail!(COLUMN_ALREADY_EXISTS, "A row by name cannot hold `{name}` twice. Rename one.");
+            }
+        }
+        Ok(())
     }
 
     fn index(&self) -> &NameIndex {

@@ -9,8 +9,10 @@ use std::sync::LazyLock;
 
 use super::{Rules, Zone};
 
+/// Which of a zone's names is meant.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct NameStyle {
+    /// `Pacific Standard Time`, and not `PST`.
     pub(crate) long: bool,
     /// The same all year, as in `Pacific Time`.
     pub(crate) generic: bool,
@@ -19,13 +21,20 @@ pub(crate) struct NameStyle {
 /// Appends the zone's name at an instant. A zone without one goes by its id.
 pub(crate) fn write(out: &mut Vec<u8>, zone: Zone, utc: i64, style: NameStyle) -> Option<()> {
     static NAMES: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
-        let families = rows(include_str!("written.txt")).filter_map(|mut row| Some((row.pop()?, row)));
-        families.flat_map(|(zones, names)| zones.split(' ').map(move |zone| (zone, names.clone()))).collect()
+        let mut by_zone = HashMap::new();
+        for mut names in rows(include_str!("written.txt")) {
+            let zones = names.pop().unwrap_or_default();
+            for zone in zones.split(' ') {
+                by_zone.insert(zone, names.clone());
+            }
+        }
+        by_zone
     });
     let (names, is_daylight) = match zone.0 {
         Rules::Region(region) => (NAMES.get(region.name()), region.is_daylight(utc)),
         Rules::Fixed { prefix, seconds } => (NAMES.get(prefix).filter(|_| seconds == 0), false),
     };
+    // A row has a short and a long name for each of standard time, daylight time and the whole year.
     let season = if style.generic { 2 } else { usize::from(is_daylight) };
     match names {
         Some(names) => out.write_all(names[2 * season + usize::from(style.long)].as_bytes()).ok(),
@@ -37,12 +46,18 @@ pub(crate) fn write(out: &mut Vec<u8>, zone: Zone, utc: i64, style: NameStyle) -
 pub(crate) fn read(text: &[u8], style: NameStyle) -> Option<(Zone, usize)> {
     const LONGEST_NAME: usize = 64;
     static ZONES: LazyLock<BTreeMap<Vec<u8>, &str>> = LazyLock::new(|| {
-        let entries =
-            |row: Vec<&'static str>| (1..row.len()).map(move |at| (row[at].to_ascii_lowercase().into(), row[0]));
-        rows(include_str!("read.txt")).flat_map(entries).collect()
+        let mut by_name = BTreeMap::new();
+        for row in rows(include_str!("read.txt")) {
+            for name in &row[1..] {
+                by_name.insert(name.to_ascii_lowercase().into_bytes(), row[0]);
+            }
+        }
+        by_name
     });
     let mut start = [0; LONGEST_NAME];
-    start.iter_mut().zip(text).for_each(|(lower, byte)| *lower = byte.to_ascii_lowercase());
+    for (lower, byte) in start.iter_mut().zip(text) {
+        *lower = byte.to_ascii_lowercase();
+    }
     // The names that start the text sort just before it, with the longest last.
     let before = ZONES.range::<[u8], _>((Unbounded, Included(&start[..]))).rev();
     let mut candidates = before.take_while(|(name, _)| name[0] == start[0]);
@@ -50,6 +65,7 @@ pub(crate) fn read(text: &[u8], style: NameStyle) -> Option<(Zone, usize)> {
     Some((Zone::region(zone)?, name.len()))
 }
 
+/// The cells of each line of a table, after its heading.
 fn rows(table: &'static str) -> impl Iterator<Item = Vec<&'static str>> {
     table.lines().skip(1).map(|line| line.split('|').collect())
 }
