@@ -13,3 +13,6 @@ SELECT to_xml(named_struct('_k', '"\t', 'a', array('<]]>', NULL), 'm', map('x', 
 SELECT xpath(x, '//c/preceding-sibling::*[1]/text()'), xpath_string(x, 'name((//c/preceding-sibling::*)[1])')
 FROM VALUES ('<r><a>1</a><b>2</b><c/></r>') t(x);
 SELECT xpath_string('<a/>', 'substring("12345", 1.5, 2.6)'), xpath_boolean('<a><b>1</b><b>2</b></a>', 'a/b != 1');
+
+-- U+FFFE and U+FFFF are references anywhere, and the controls from U+007F to U+009F only outside attributes.
+SELECT to_xml(named_struct('_a', '\uffff', 'b', '\ufffe\u0085'), map('indent', '')), hex(to_xml(named_struct('_a', '\u007f')));

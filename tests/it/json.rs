@@ -135,7 +135,7 @@ proptest! {
             "get_json_object(j, '$.b[1]')".to_owned(),
             "get_json_object(j, '$.c[*].a')".to_owned(),
         ];
-        let plain = || Projection::builder("j STRING").conf("selex.rewrites", false).compile(&items).unwrap();
+        let plain = || Projection::builder("j STRING").conf("selex.rewrites", false).conf("selex.fastPaths", false).compile(&items).unwrap();
         let alone = Vec::from_iter(texts.iter().map(|text| shown_batch(&plain().evaluate(&batch_of(&[text])).unwrap())));
         let (projection, batch) = (Projection::compile("j STRING", &items).unwrap(), batch_of(&texts));
         for _ in 0..3 {

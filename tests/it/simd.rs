@@ -1,9 +1,15 @@
-//! Each operation of the `simd` module against its portable version, and against what it is said to do.
+//! Each operation of the `simd` module against its portable version, and the checks that guard the unsafe code of columns.
 
+use std::sync::Arc;
+
+use arrow_array::types::Int32Type;
+use arrow_array::{ArrayRef, DictionaryArray};
 use arrow_buffer::BooleanBuffer;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use selex_types::condition::INVALID_UTF8_STRING;
+use selex_types::layout::{self, BytesBuilder};
 use selex_types::simd::{self, portable};
 
 /// Half of the bytes lie at the edges of signed and unsigned comparison, so that equal ones are common.
@@ -75,4 +81,16 @@ proptest! {
 #[should_panic(expected = "one value for each bit")]
 fn compress_refuses_too_few_values() {
     simd::compress(&[0; 8], 8, &BooleanBuffer::new_set(64));
+}
+
+#[test]
+fn the_key_under_a_null_stays_hidden() {
+    let dictionary: ArrayRef = Arc::new(DictionaryArray::<Int32Type>::from_iter([None::<&str>]));
+    assert_eq!(layout::with_nulls(&dictionary, None).null_count(), 1);
+}
+
+#[test]
+fn a_string_cannot_end_inside_a_character() {
+    let halves = BytesBuilder::from_iter("é".as_bytes().chunks(1));
+    assert!(halves.into_strings(None).unwrap_err().is(INVALID_UTF8_STRING));
 }

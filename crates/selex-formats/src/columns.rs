@@ -15,14 +15,15 @@ const SPARE_BYTES: usize = 4 << 20;
 /// The values of `texts`, end to end.
 #[inline]
 pub fn joined(texts: &StringArray) -> &str {
-    // SAFETY: the values of a column of strings are UTF-8, and so is their concatenation.
+    // SAFETY: a `StringArray` holds UTF-8 in every slot, null or not, and `all` is exactly those slots end to end.
     unsafe { str::from_utf8_unchecked(layout::Bytes::new(texts).all()) }
 }
 
 /// Each value of `texts` as a place in their common buffer, which lets a scanner read ahead.
 #[inline]
 pub fn places(texts: &StringArray) -> impl Iterator<Item = (&str, Range<usize>)> {
-    let (buffer, offsets) = (joined(texts), texts.value_offsets());
+    let buffer = joined(texts);
+    let offsets = texts.value_offsets();
     offsets.windows(2).map(move |ends| (buffer, (ends[0] - offsets[0]) as usize..(ends[1] - offsets[0]) as usize))
 }
 
@@ -144,7 +145,9 @@ impl Builder for Bytes {
     fn pad_to(&mut self, rows: usize) {
         if rows > self.rows() {
             self.validity.set_null(self.rows(), rows);
-            (self.rows()..rows).for_each(|_| self.values.end_value());
+            for _ in self.rows()..rows {
+                self.values.end_value();
+            }
         }
     }
 
@@ -155,7 +158,9 @@ impl Builder for Bytes {
 
     fn finish(&mut self) -> Result<ArrayRef> {
         let nulls = self.validity.finish(self.rows());
-        let room = BytesBuilder::with_capacity(room::<i32>(self.rows()), room::<u8>(self.values.data.len() + 32));
+        // A short value is appended as a chunk of this size, so the last one needs that much room.
+        const CHUNK: usize = 32;
+        let room = BytesBuilder::with_capacity(room::<i32>(self.rows()), room::<u8>(self.values.data.len() + CHUNK));
         let values = std::mem::replace(&mut self.values, room);
         if self.is_text { values.into_strings(nulls) } else { values.into_binaries(nulls) }
     }
@@ -197,8 +202,10 @@ impl Builder for Variants {
     }
 
     fn finish(&mut self) -> Result<ArrayRef> {
-        let (values, metadata) = (self.values.finish()?, self.metadata.finish()?);
-        let (nulls, rows) = (values.nulls().cloned(), values.len());
+        let values = self.values.finish()?;
+        let metadata = self.metadata.finish()?;
+        let nulls = values.nulls().cloned();
+        let rows = values.len();
         Ok(layout::structure(vec![values, metadata], nulls, rows))
     }
 }
@@ -218,6 +225,7 @@ impl Validity {
         self.0.truncate(rows);
     }
 
+    /// The NULLs among `rows` rows, if any were marked. It leaves none marked.
     pub(crate) fn finish(&mut self, rows: usize) -> Option<NullBuffer> {
         if self.0.is_empty() {
             return None;
@@ -234,6 +242,7 @@ pub(crate) fn take_leaving_room<T>(values: &mut Vec<T>) -> Vec<T> {
     std::mem::replace(values, Vec::with_capacity(room::<T>(values.len())))
 }
 
+/// How many values of `T` to make room for, after a batch that `used` so many.
 fn room<T>(used: usize) -> usize {
     (used + used / 8).min(SPARE_BYTES / size_of::<T>())
 }

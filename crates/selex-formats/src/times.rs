@@ -1,6 +1,7 @@
 //! Dates and times in documents, under the options that every format shares.
 
 use std::borrow::Cow;
+use std::mem::discriminant;
 
 use selex_text::datetime;
 use selex_text::pattern::{Pattern, PatternError};
@@ -20,8 +21,10 @@ pub struct TimeFormats {
     timestamp: Option<Pattern>,
     timestamp_ntz: Option<Pattern>,
     time: Option<Pattern>,
-    /// With `keepMicroseconds`, the patterns for an instant and a wall-clock time that milliseconds would cut short.
-    precise: [Option<Pattern>; 2],
+    /// With `keepMicroseconds`, the patterns for the values that milliseconds would cut short.
+    precise_timestamp: Option<Pattern>,
+    precise_timestamp_ntz: Option<Pattern>,
+    /// Text that does not match its pattern is tried as a cast reads it.
     date_fallback: bool,
     timestamp_fallback: bool,
     /// A bad pattern is an error only if its type is in use.
@@ -39,18 +42,25 @@ impl TimeFormats {
         let defaults = [Some("yyyy-MM-dd'T'HH:mm:ss[.SSS][XXXXX]"), Some("yyyy-MM-dd'T'HH:mm:ss[.SSS]")];
         let mut formats = Self::compile(options, settings, Pattern::for_formatting, defaults)?;
         if options.flag("keepMicroseconds", false)? {
-            let precise = |name, zone| match options.get(name) {
-                None => Pattern::for_formatting(&format!("yyyy-MM-dd'T'HH:mm:ss.SSSSSS{zone}")).ok(),
-                Some(_) => None,
+            let precise = |zone: &str| {
+                let pattern = Pattern::for_formatting(&format!("yyyy-MM-dd'T'HH:mm:ss.SSSSSS{zone}")).ok()?;
+                Some(pattern.with_fast_paths(settings.fast_paths))
             };
-            formats.precise = [precise("timestampFormat", "XXXXX"), precise("timestampNTZFormat", "")];
+            if options.get("timestampFormat").is_none() {
+                formats.precise_timestamp = precise("XXXXX");
+            }
+            if options.get("timestampNTZFormat").is_none() {
+                formats.precise_timestamp_ntz = precise("");
+            }
         }
+        // Writing any value shows whether a pattern asks for a field that its type lacks.
         let out = &mut Vec::new();
-        for (data_type, fits) in [
-            (DataType::Date, formats.date.as_ref().is_none_or(|pattern| pattern.write_date(out, 0))),
-            (DataType::TimestampNtz, formats.timestamp_ntz.as_ref().is_none_or(|p| p.write_timestamp_ntz(out, 0))),
-            (DataType::Time(6), formats.time.as_ref().is_none_or(|pattern| pattern.write_time(out, 0))),
-        ] {
+        let date_fits = formats.date.as_ref().is_none_or(|pattern| pattern.write_date(out, 0));
+        let ntz_fits = formats.timestamp_ntz.as_ref().is_none_or(|pattern| pattern.write_timestamp_ntz(out, 0));
+        let time_fits = formats.time.as_ref().is_none_or(|pattern| pattern.write_time(out, 0));
+        for (data_type, fits) in
+            [(DataType::Date, date_fits), (DataType::TimestampNtz, ntz_fits), (DataType::Time(6), time_fits)]
+        {
             if !fits {
                 let error = error!(INVALID_OPTIONS, "The format for {data_type} has a field that the type lacks.");
                 formats.bad_patterns.push((data_type, error));
@@ -61,8 +71,12 @@ impl TimeFormats {
 
     /// Fails if `data_type` holds a type whose pattern cannot be used.
     pub fn check(&self, data_type: &DataType) -> Result<()> {
-        let is_used = |kind| data_type.contains(&|part| std::mem::discriminant(part) == std::mem::discriminant(kind));
-        self.bad_patterns.iter().find(|(kind, _)| is_used(kind)).map_or(Ok(()), |(_, error)| Err(error.clone()))
+        for (kind, error) in &self.bad_patterns {
+            if data_type.contains(&|part| discriminant(part) == discriminant(kind)) {
+                return Err(error.clone());
+            }
+        }
+        Ok(())
     }
 
     /// Whether a date that does not match its pattern is tried in the old, lenient ways.
@@ -72,14 +86,21 @@ impl TimeFormats {
 
     /// Reads a date.
     pub fn parse_date(&self, text: &[u8]) -> Option<i32> {
-        let days = self.date.as_ref().map_or_else(|| datetime::parse_date(text), |pattern| pattern.parse_date(text));
-        days.or_else(|| self.date_fallback.then(|| datetime::parse_date(&without_gmt(text)))?)
+        let days = match &self.date {
+            Some(pattern) => pattern.parse_date(text),
+            None => datetime::parse_date(text),
+        };
+        if days.is_none() && self.date_fallback { datetime::parse_date(&without_gmt(text)) } else { days }
     }
 
     /// Reads an instant.
     pub fn parse_timestamp(&self, text: &[u8]) -> Option<i64> {
-        let fallback = || self.timestamp_fallback.then(|| datetime::parse_timestamp(&without_gmt(text), self.zone))?;
-        self.parse_timestamp_strictly(text).or_else(fallback)
+        let instant = self.parse_timestamp_strictly(text);
+        if instant.is_none() && self.timestamp_fallback {
+            datetime::parse_timestamp(&without_gmt(text), self.zone)
+        } else {
+            instant
+        }
     }
 
     /// Reads an instant with no fallback, as inference does.
@@ -100,35 +121,44 @@ impl TimeFormats {
 
     /// Reads a time of day.
     pub fn parse_time(&self, text: &[u8]) -> Option<i64> {
-        self.time.as_ref().map_or_else(|| datetime::parse_time(text), |pattern| pattern.parse_time(text))
+        match &self.time {
+            Some(pattern) => pattern.parse_time(text),
+            None => datetime::parse_time(text),
+        }
     }
 
     /// Writes a date.
     pub fn write_date(&self, out: &mut Vec<u8>, days: i32) {
-        if !self.date.as_ref().is_some_and(|pattern| pattern.write_date(out, days)) {
+        let is_written = self.date.as_ref().is_some_and(|pattern| pattern.write_date(out, days));
+        if !is_written {
             datetime::write_date(out, days);
         }
     }
 
     /// Writes an instant.
     pub fn write_timestamp(&self, out: &mut Vec<u8>, micros: i64) {
-        let precise = self.precise[0].as_ref().filter(|_| micros % 1000 != 0);
-        if !precise.or(self.timestamp.as_ref()).is_some_and(|pattern| pattern.write_timestamp(out, micros, self.zone)) {
+        let precise = self.precise_timestamp.as_ref().filter(|_| micros % 1000 != 0);
+        let is_written =
+            precise.or(self.timestamp.as_ref()).is_some_and(|pattern| pattern.write_timestamp(out, micros, self.zone));
+        if !is_written {
             datetime::write_timestamp(out, micros, self.zone);
         }
     }
 
     /// Writes a wall-clock time.
     pub fn write_timestamp_ntz(&self, out: &mut Vec<u8>, micros: i64) {
-        let precise = self.precise[1].as_ref().filter(|_| micros % 1000 != 0);
-        if !precise.or(self.timestamp_ntz.as_ref()).is_some_and(|pattern| pattern.write_timestamp_ntz(out, micros)) {
+        let precise = self.precise_timestamp_ntz.as_ref().filter(|_| micros % 1000 != 0);
+        let is_written =
+            precise.or(self.timestamp_ntz.as_ref()).is_some_and(|pattern| pattern.write_timestamp_ntz(out, micros));
+        if !is_written {
             datetime::write_timestamp_ntz(out, micros);
         }
     }
 
     /// Writes a time of day.
     pub fn write_time(&self, out: &mut Vec<u8>, nanos: i64) {
-        if !self.time.as_ref().is_some_and(|pattern| pattern.write_time(out, nanos)) {
+        let is_written = self.time.as_ref().is_some_and(|pattern| pattern.write_time(out, nanos));
+        if !is_written {
             datetime::write_time(out, nanos);
         }
     }
@@ -145,11 +175,18 @@ impl TimeFormats {
         let mut pattern = |name, default, data_type| {
             let text = options.get(name).or(default)?;
             let has_words = ["MMM", "LLL", "QQQ", "E", "G", "a"].iter().any(|letters| text.contains(letters));
-            let compiled = match has_words && options.language() != "en" {
-                true => Err(Error::not_implemented("names of months and days in a locale other than English")),
-                false => compile(text).map_err(Error::from),
+            let compiled = if has_words && options.language() != "en" {
+                Err(Error::not_implemented("names of months and days in a locale other than English"))
+            } else {
+                compile(text).map_err(Error::from)
             };
-            compiled.map_err(|error| bad_patterns.push((data_type, error))).ok()
+            match compiled {
+                Ok(pattern) => Some(pattern.with_fast_paths(settings.fast_paths)),
+                Err(error) => {
+                    bad_patterns.push((data_type, error));
+                    None
+                }
+            }
         };
         let fallback = |name| options.flag("enableDateTimeParsingFallback", options.get(name).is_none());
         Ok(TimeFormats {
@@ -158,7 +195,8 @@ impl TimeFormats {
             timestamp: pattern("timestampFormat", default_timestamp, DataType::Timestamp),
             timestamp_ntz: pattern("timestampNTZFormat", default_timestamp_ntz, DataType::TimestampNtz),
             time: pattern("timeFormat", None, DataType::Time(6)),
-            precise: [None, None],
+            precise_timestamp: None,
+            precise_timestamp_ntz: None,
             date_fallback: fallback("dateFormat")?,
             timestamp_fallback: fallback("timestampFormat")?,
             bad_patterns,

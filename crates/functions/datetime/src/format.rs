@@ -29,8 +29,9 @@ pub(crate) fn register(r: &mut Registry) {
 /// Formats the first argument, which counts units of `micros` microseconds.
 fn format_timestamp(b: &Binder<'_>, micros: i64) -> Result<Expr> {
     let zone = Zone::of(b.settings())?;
+    let fast_paths = b.settings().fast_paths;
     let prepare = move |pattern: &str| {
-        let pattern = Pattern::for_formatting(pattern)?;
+        let pattern = Pattern::for_formatting(pattern)?.with_fast_paths(fast_paths);
         Ok(columns(move |call| write_column(call, &pattern, zone, micros)))
     };
     Ok(b.apply(STRING, prepared(1, prepare)))

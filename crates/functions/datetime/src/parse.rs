@@ -80,7 +80,12 @@ fn by_pattern(b: &Binder<'_>, mode: Mode, returns: DataType) -> Result<Expr> {
         DataType::Timestamp | DataType::TimestampNtz => value.relabel(returns),
         found if found.is_string() => {
             let zone = if returns == DataType::Timestamp { Some(Zone::of(b.settings())?) } else { None };
-            b.apply(returns, prepared(1, move |pattern| Ok(parser(Pattern::for_parsing(pattern)?, zone, mode))))
+            let fast_paths = b.settings().fast_paths;
+            let prepare = move |pattern: &str| {
+                let pattern = Pattern::for_parsing(pattern)?.with_fast_paths(fast_paths);
+                Ok(parser(pattern, zone, mode))
+            };
+            b.apply(returns, prepared(1, prepare))
         }
         _ => return Err(b.wrong_type(0, "STRING")),
     };

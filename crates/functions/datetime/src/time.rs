@@ -87,8 +87,9 @@ fn apply(b: &Binder<'_>, returns: impl Into<DataType>, kernel: KernelRef) -> Res
 }
 
 fn to_time(b: &mut Binder<'_>) -> Result<Expr> {
-    let by_pattern = |pattern: &str| {
-        let pattern = time_pattern(Pattern::for_parsing(pattern))?;
+    let fast_paths = b.settings().fast_paths;
+    let by_pattern = move |pattern: &str| {
+        let pattern = time_pattern(Pattern::for_parsing(pattern))?.with_fast_paths(fast_paths);
         Ok(rows(move |text: &[u8]| pattern.parse_time(text).ok_or(&NOT_A_TIME)))
     };
     apply(

@@ -1,5 +1,8 @@
 //! Finds where the last whole record of some text ends, much faster than by reading the records, so that one thread can
 //! cut chunks for many.
+//!
+//! That is the last line break, unless it lies between quotes. In well-formed text it does if an odd number of quotes
+//! come before it, which bit masks tell for 64 bytes at a time. In other text, the tokenizer finds the quoted values.
 
 use std::ops::Range;
 
@@ -28,7 +31,9 @@ pub fn whole_records(text: &[u8], dialect: &Dialect) -> usize {
         }
     } else {
         let mut values = quoted_values(&text[..end], dialect);
-        while let Some(value) = values.pop().filter(|value| value.end as usize >= end) {
+        while let Some(value) = values.pop()
+            && value.end as usize >= end
+        {
             end = end.min(line_start(value.start as usize));
         }
     }
@@ -37,29 +42,48 @@ pub fn whole_records(text: &[u8], dialect: &Dialect) -> usize {
 
 /// Whether `text` has an odd number of quotes, provided that each of them opens or closes a value, or is doubled.
 fn ends_inside_quotes(text: &[u8], dialect: &Dialect) -> Option<bool> {
-    let (&[separator], [feed, carriage]) = (dialect.separator.as_bytes(), dialect.line_breaks) else { return None };
-    if dialect.escape != dialect.quote || dialect.comment != Dialect::NONE {
+    let &[separator] = dialect.separator.as_bytes() else { return None };
+    let [feed, carriage] = dialect.line_breaks;
+    if !dialect.fast_paths || dialect.escape != dialect.quote || dialect.comment != Dialect::NONE {
         return None;
     }
     let (blocks, tail) = text.as_chunks::<BLOCK>();
     let tail = std::array::from_fn(|at| tail.get(at).copied().unwrap_or(feed));
-    // What the last byte of the block before was: inside quotes (as all ones), a mark, a closing quote.
-    let (mut inside, mut after_mark, mut after_closing, mut stray) = (0, 1, 0, 0);
+    // What the last byte of the block before was. The start of the text counts as a mark.
+    let mut was_inside = false;
+    let mut was_mark = 1;
+    let mut was_closing = 0;
+    let mut strays = 0;
     for block in blocks.iter().chain([&tail]) {
         let quotes = simd::equal_to_any(block, [dialect.quote]);
         let marks = quotes | simd::equal_to_any(block, [separator, feed, carriage]);
-        let within = inside ^ [1, 2, 4, 8, 16, 32].iter().fold(quotes, |parity, shift| parity ^ parity << shift);
-        let (opening, closing) = (quotes & within, quotes & !within);
-        stray |= opening & !(marks << 1 | after_mark) | (closing << 1 | after_closing) & !marks;
-        (inside, after_mark, after_closing) = ((within as i64 >> 63) as u64, marks >> 63, closing >> 63);
+        let inside = prefix_parity(quotes) ^ u64::from(was_inside).wrapping_neg();
+        let opening = quotes & inside;
+        let closing = quotes & !inside;
+        // An opening quote must follow a mark, and a mark must follow a closing quote.
+        strays |= opening & !(marks << 1 | was_mark);
+        strays |= (closing << 1 | was_closing) & !marks;
+        was_inside = inside >> (BLOCK - 1) == 1;
+        was_mark = marks >> (BLOCK - 1);
+        was_closing = closing >> (BLOCK - 1);
     }
-    (stray == 0).then_some(inside != 0)
+    (strays == 0).then_some(was_inside)
+}
+
+/// For each bit, whether an odd number of `bits` are set up to and including it.
+#[inline(always)]
+fn prefix_parity(mut bits: u64) -> u64 {
+    for shift in [1, 2, 4, 8, 16, 32] {
+        bits ^= bits << shift;
+    }
+    bits
 }
 
 /// From the opening quote of each quoted value to what ends its field, found by hopping from quote to quote.
 fn quoted_values(text: &[u8], dialect: &Dialect) -> Vec<Range<u32>> {
     let mut tokenizer = Tokenizer::of_quotes(text, dialect);
-    let (mut values, mut plain_from) = (Vec::new(), 0);
+    let mut values = Vec::new();
+    let mut plain_from = 0;
     while let Some(at) = tokenizer.next_quote() {
         if opens_value(&text[plain_from..at], plain_from == 0, dialect) {
             plain_from = tokenizer.skip_quoted(at);

@@ -31,6 +31,8 @@ pub struct Dialect {
     pub trim_start: bool,
     pub(super) trim_end: bool,
     pub(super) stray_quotes: StrayQuotes,
+    /// Whether text may be searched a block at a time. This changes no result.
+    pub(super) fast_paths: bool,
 }
 
 /// Spark's `unescapedQuoteHandling`: what to do with a quote that neither ends a quoted value nor is escaped.
@@ -70,6 +72,7 @@ impl Dialect {
                 None if is_file => StrayQuotes::RaiseError,
                 None => StrayQuotes::StopAtDelimiter,
             },
+            fast_paths: true,
         })
     }
 

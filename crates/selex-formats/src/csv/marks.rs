@@ -1,4 +1,7 @@
-//! Finds the bytes that give CSV its structure, 64 at a time, so that the tokenizer never looks at the others.
+//! Finds the marks of a CSV text: the bytes that give it structure, such as separators, quotes and line breaks.
+//!
+//! Each 64 bytes become a bit mask, and the set bits become a list of positions. The tokenizer then hops from mark to mark
+//! and never looks at the bytes between them. It branches once for each mark, and not for each byte.
 
 use selex_types::simd;
 
@@ -10,17 +13,30 @@ pub(super) const BLOCK: usize = 64;
 pub(super) struct Marks<'a> {
     text: &'a [u8],
     wanted: [u8; 5],
+    /// Without them, each byte is tested by itself.
+    fast_paths: bool,
+    /// How much of the text has been searched.
     searched: usize,
-    /// Has a block of slack, because [`Self::search`] writes eight positions at a time.
+    /// The positions in the latest window. It has a block of slack, because they are written eight at a time.
     found: Vec<u32>,
+    /// How many of `found` are valid.
     count: usize,
+    /// How many of them have been passed.
     cursor: usize,
 }
 
 impl<'a> Marks<'a> {
     /// `text` must be shorter than 4 GB. A byte may be repeated in `wanted`.
-    pub(super) fn new(text: &'a [u8], wanted: [u8; 5]) -> Self {
-        Self { text, wanted, searched: 0, found: vec![0; text.len().min(WINDOW) + BLOCK], count: 0, cursor: 0 }
+    pub(super) fn new(text: &'a [u8], wanted: [u8; 5], fast_paths: bool) -> Self {
+        Self {
+            text,
+            wanted,
+            fast_paths,
+            searched: 0,
+            found: vec![0; text.len().min(WINDOW) + BLOCK],
+            count: 0,
+            cursor: 0,
+        }
     }
 
     /// The next position, or the length of the text when there is none.
@@ -50,7 +66,8 @@ impl<'a> Marks<'a> {
     #[inline]
     pub(super) fn skip_to(&mut self, position: usize) {
         if position >= self.searched {
-            (self.searched, self.cursor) = (position, self.count);
+            self.searched = position;
+            self.cursor = self.count;
             return;
         }
         while self.cursor < self.count && (self.found[self.cursor] as usize) < position {
@@ -58,12 +75,13 @@ impl<'a> Marks<'a> {
         }
     }
 
+    /// Fills `found` from the next window that has a mark, or else with the end of the text.
     #[inline(never)]
     fn search(&mut self) {
         let mut count = 0;
         while count == 0 && self.searched < self.text.len() {
             let window = &self.text[self.searched..self.text.len().min(self.searched + WINDOW)];
-            let (blocks, tail) = window.as_chunks::<BLOCK>();
+            let (blocks, tail) = if self.fast_paths { window.as_chunks::<BLOCK>() } else { (&[][..], window) };
             let mut base = self.searched as u32;
             for block in blocks {
                 count += write_positions(simd::equal_to_any(block, self.wanted), base, &mut self.found[count..]);
@@ -76,9 +94,11 @@ impl<'a> Marks<'a> {
             self.searched += window.len();
         }
         if count == 0 {
-            (self.found[0], count) = (self.text.len() as u32, 1);
+            self.found[0] = self.text.len() as u32;
+            count = 1;
         }
-        (self.count, self.cursor) = (count, 0);
+        self.count = count;
+        self.cursor = 0;
     }
 }
 

@@ -7,6 +7,7 @@ mod cut;
 mod dialect;
 mod infer;
 mod marks;
+mod print;
 mod read;
 mod sniff;
 mod tokenizer;

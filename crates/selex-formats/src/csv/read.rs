@@ -67,7 +67,7 @@ impl ReadOptions {
         options.flag("header", false)?;
         let decimals = DecimalFormat::of(options)?;
         Ok(Self {
-            dialect: Dialect::new(options, usage)?,
+            dialect: Dialect { fast_paths: settings.fast_paths, ..Dialect::new(options, usage)? },
             corrupt_column: Some(options.corrupt_record_column().to_owned()),
             skips_empty_rows: options.flag("skipEmptyRows", false)?,
             usage,

@@ -1,4 +1,7 @@
-//! Splits CSV text into records and fields. A field is copied only if it holds an escape.
+//! Splits CSV text into records and fields.
+//!
+//! It hops from one [mark](super::marks) to the next, and so never looks at the bytes inside a value. A field is a place
+//! in the text, and is copied only if it holds an escape.
 
 use std::ops::Range;
 
@@ -88,7 +91,7 @@ impl<'a> Tokenizer<'a> {
         Self {
             text,
             dialect,
-            marks: Marks::new(text, bytes),
+            marks: Marks::new(text, bytes, dialect.fast_paths),
             position: 0,
             fields: Vec::new(),
             unescaped: BytesBuilder::default(),
@@ -134,7 +137,7 @@ impl<'a> Tokenizer<'a> {
 
     /// Passes the value that the latest quote opens, and returns the place of what ends its field.
     pub(super) fn skip_quoted(&mut self, quote: usize) -> usize {
-        let field_end = self.quoted(quote + 1..self.text.len(), &mut None).1;
+        let (_, field_end) = self.quoted(quote + 1..self.text.len(), &mut None);
         self.marks.skip_to(field_end);
         self.unescaped.data.clear();
         field_end
@@ -167,11 +170,14 @@ impl<'a> Tokenizer<'a> {
         self.unescaped_since(from)
     }
 
+    /// Fills `fields` with the record that begins at `start`, and ends at a line break or at `end`.
     #[inline(always)]
     fn split(&mut self, Range { start, end }: Range<usize>) -> Record {
-        let (text, dialect) = (self.text, self.dialect);
+        let text = self.text;
+        let dialect = self.dialect;
         let separator = dialect.separator.as_bytes();
-        let (mut field_start, mut flaw) = (start, None);
+        let mut field_start = start;
+        let mut flaw = None;
         self.fields.clear();
         loop {
             let at = self.marks.peek();
@@ -188,7 +194,7 @@ impl<'a> Tokenizer<'a> {
                 self.push_unquoted(field_start..at);
                 return Record::at(start..at, flaw);
             } else if byte == dialect.quote && dialect.is_padding(&text[field_start..at]) {
-                // Most quoted values hold nothing that needed the quotes.
+                // Most quoted values hold no mark, so the next two marks are the closing quote and a separator.
                 let close = self.marks.peek();
                 if close > at + 1 && close + 1 < end && text[close] == byte && [text[close + 1]] == separator {
                     self.fields.push(Field::at(at + 1..close));
@@ -221,25 +227,30 @@ impl<'a> Tokenizer<'a> {
 
     /// Reads a value that starts after its opening quote. Returns it and the place of what ends it.
     fn quoted(&mut self, Range { start, end }: Range<usize>, flaw: &mut Option<Flaw>) -> (Field, usize) {
-        let (text, dialect) = (&self.text[..end], self.dialect);
+        let text = &self.text[..end];
+        let dialect = self.dialect;
         let copied_from = self.unescaped.data.len();
+        // The text from here on is part of the value, and has not been copied.
         let mut pending = start;
         let (value_end, field_end) = loop {
             let at = self.marks.peek().min(end);
             if at == end || (!dialect.multi_line && dialect.breaks_line(text[at])) {
                 flaw.get_or_insert(Flaw::UnclosedQuote);
+                // A lone quote is a value by itself.
                 if at == start {
                     return (Field::at(start - 1..start), at);
                 }
                 break (at, at);
             }
             self.marks.advance();
-            let (byte, next) = (text[at], text.get(at + 1).copied());
+            let byte = text[at];
+            let next = text.get(at + 1).copied();
             if byte == dialect.escape && (next == Some(dialect.quote) || next == Some(dialect.escape)) {
                 self.unescaped.append_range(self.text, pending..at);
                 pending = at + 1;
                 self.marks.pass();
             } else if byte == dialect.quote {
+                // A closing quote may have blanks after it.
                 let after = (at + 1..end).find(|&i| dialect.ends_field(&text[i..]) || text[i] > b' ').unwrap_or(end);
                 if after == end || dialect.ends_field(&text[after..]) {
                     break (at, after);
@@ -257,7 +268,8 @@ impl<'a> Tokenizer<'a> {
             }
         };
         if pending == start {
-            return (if value_end == start { Field::QUOTED_EMPTY } else { Field::at(start..value_end) }, field_end);
+            let field = if value_end == start { Field::QUOTED_EMPTY } else { Field::at(start..value_end) };
+            return (field, field_end);
         }
         self.unescaped.append_range(self.text, pending..value_end);
         (self.unescaped_since(copied_from), field_end)
@@ -266,7 +278,8 @@ impl<'a> Tokenizer<'a> {
     /// After a stray quote, the value keeps its opening quote and ends at the first separator in `rest`.
     #[cold]
     fn rest_as_unquoted(&mut self, copied_from: usize, pending: usize, rest: Range<usize>) -> (Field, usize) {
-        let (text, dialect) = (&self.text[..rest.end], self.dialect);
+        let text = &self.text[..rest.end];
+        let dialect = self.dialect;
         let field_end = rest.clone().find(|&at| dialect.ends_field(&text[at..])).unwrap_or(rest.end);
         if dialect.stray_quotes == StrayQuotes::SkipValue {
             return (Field::MISSING, field_end);
@@ -276,6 +289,7 @@ impl<'a> Tokenizer<'a> {
         (self.unescaped_since(copied_from), field_end)
     }
 
+    /// The field of what was added to `unescaped` since it had the length `from`.
     fn unescaped_since(&self, from: usize) -> Field {
         Field::at(self.text.len() + from..self.text.len() + self.unescaped.data.len())
     }
@@ -285,6 +299,7 @@ impl<'a> Tokenizer<'a> {
         memchr::memchr2(feed, carriage, &self.text[from..]).map_or(self.text.len(), |at| from + at)
     }
 
+    /// Moves past the line break at `at`.
     #[inline(always)]
     fn end_line(&mut self, at: usize) {
         self.position = self.text.len().min(at + 1 + usize::from(self.text[at..].starts_with(b"\r\n")));

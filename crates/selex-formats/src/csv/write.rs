@@ -1,15 +1,12 @@
 //! Writes rows as CSV. Each column becomes text in one loop, and is searched once for what needs quotes.
 
-use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
-use arrow_buffer::NullBuffer;
-use selex_text::display::{Printer, Style};
-use selex_text::zone::Zone;
 use selex_types::condition::INVALID_OPTIONS;
-use selex_types::layout::{self, Bytes, BytesBuilder, Lists, Native};
-use selex_types::{DataType, Result, Settings, StructType, bail, with_stack};
+use selex_types::layout::{Bytes, BytesBuilder};
+use selex_types::{DataType, Result, Settings, StructType, bail};
 
 use super::dialect::{Dialect, Usage};
+use super::print::ColumnPrinter;
 use super::sniff::USUAL_SEPARATORS;
 use crate::options::Options;
 use crate::times::TimeFormats;
@@ -45,15 +42,20 @@ impl Writer {
     /// A writer of rows of `schema`.
     pub fn new(schema: &StructType, options: &Options, usage: Usage, settings: &Settings) -> Result<Self> {
         let mut dialect = Dialect::new(options, usage)?;
+        dialect.fast_paths = settings.fast_paths;
         dialect.trim_start = options.flag("ignoreLeadingWhiteSpace", usage == Usage::Function)?;
         dialect.trim_end = options.flag("ignoreTrailingWhiteSpace", usage == Usage::Function)?;
         if dialect.comment == Dialect::NONE && (usage == Usage::Function || dialect.quote != Dialect::NONE) {
             dialect.comment = b'#';
         }
-        dialect.quote = if dialect.quote == Dialect::NONE { NO_QUOTE } else { dialect.quote };
+        if dialect.quote == Dialect::NONE {
+            dialect.quote = NO_QUOTE;
+        }
         let mut is_special = [false; 256];
-        let special = [dialect.separator.as_bytes()[0], dialect.quote, b'\n', b'\r', dialect.line_breaks[0]];
-        special.into_iter().for_each(|byte| is_special[usize::from(byte)] = true);
+        let line_break = options.get("lineSep").and_then(|text| text.bytes().next()).unwrap_or(b'\n');
+        for byte in [dialect.separator.as_bytes()[0], dialect.quote, b'\n', b'\r', line_break] {
+            is_special[usize::from(byte)] = true;
+        }
         let times = TimeFormats::for_writing(options, settings)?;
         times.check(&schema.clone().into())?;
         let writer = Self {
@@ -79,9 +81,12 @@ impl Writer {
         Self { defuses_formulas: true, ..self.quoting_usual_separators() }
     }
 
+    /// Also quotes a value that holds any separator that a reader might guess.
     fn quoting_usual_separators(mut self) -> Self {
         if self.dialect.quote != NO_QUOTE {
-            USUAL_SEPARATORS.concat().bytes().for_each(|byte| self.is_special[usize::from(byte)] = true);
+            for byte in USUAL_SEPARATORS.concat().bytes() {
+                self.is_special[usize::from(byte)] = true;
+            }
         }
         self
     }
@@ -113,7 +118,7 @@ impl Writer {
         for row in 0..rows {
             for (column, &(texts, bytes, nulls)) in parts.iter().enumerate() {
                 self.separate(column, &mut out.data);
-                if is_null(nulls, row) {
+                if nulls.is_some_and(|nulls| nulls.is_null(row)) {
                     self.write_null(column, &mut out.data);
                 } else if texts.is_plain && !bytes.range(row).is_empty() {
                     out.append_range(bytes.data, bytes.range(row));
@@ -126,6 +131,7 @@ impl Writer {
         self.check_quotes(&out.data[start..])
     }
 
+    /// Fails if a file would get the NUL that stands for a missing quote character.
     fn check_quotes(&self, written: &[u8]) -> Result<()> {
         if self.usage == Usage::File && self.dialect.quote == NO_QUOTE && written.contains(&NO_QUOTE) {
             bail!(
@@ -136,10 +142,13 @@ impl Writer {
         Ok(())
     }
 
+    /// Writes the separator that comes before `column`.
     #[inline]
     fn separate(&self, column: usize, out: &mut Vec<u8>) {
+        if column == 0 {
+            return;
+        }
         match self.dialect.separator.as_bytes() {
-            _ if column == 0 => {}
             &[one] => out.push(one),
             several => out.extend_from_slice(several),
         }
@@ -153,20 +162,31 @@ impl Writer {
         }
     }
 
+    /// Writes one value, trimmed and quoted as it needs.
     fn write_text(&self, text: &[u8], column: usize, is_string: bool, out: &mut Vec<u8>) {
-        let trimmed = &text[self.dialect.trim(text, 0..text.len())];
-        match trimmed.first() {
-            None if self.quote_all && self.empty_value != "\"\"" => self.write_quoted(self.empty_value.as_bytes(), out),
-            None => out.extend_from_slice(self.empty_value.as_bytes()),
-            Some(b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r' | b'\n') if self.defuses_formulas && is_string => {
-                self.write_quoted(&[b"'", trimmed].concat(), out);
-            }
-            Some(&first)
-                if self.quote_all || (column == 0 && first == self.dialect.comment) || self.needs_quotes(trimmed) =>
-            {
-                self.write_quoted(trimmed, out);
-            }
-            Some(_) => out.extend_from_slice(trimmed),
+        let kept = self.dialect.trim(text, 0..text.len());
+        let trimmed = &text[kept.clone()];
+        let Some(&first) = trimmed.first() else { return self.write_empty(out) };
+        let is_formula = matches!(first, b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r' | b'\n');
+        if self.defuses_formulas && is_string && is_formula {
+            return self.write_quoted(&[b"'", trimmed].concat(), out);
+        }
+        // Spark looks for a comment before it trims the start, which would lose the line of a file.
+        let comment_candidate = if self.usage == Usage::Function { text[0] } else { first };
+        let starts_comment = column == 0 && comment_candidate == self.dialect.comment;
+        // Spark decides on quotes before it trims the end, so `a\n` is written as `"a"`.
+        if self.quote_all || starts_comment || self.needs_quotes(&text[kept.start..]) {
+            self.write_quoted(trimmed, out);
+        } else {
+            out.extend_from_slice(trimmed);
+        }
+    }
+
+    fn write_empty(&self, out: &mut Vec<u8>) {
+        if self.quote_all && self.empty_value != "\"\"" {
+            self.write_quoted(self.empty_value.as_bytes(), out);
+        } else {
+            out.extend_from_slice(self.empty_value.as_bytes());
         }
     }
 
@@ -196,108 +216,17 @@ impl Writer {
         out.push(quote);
     }
 
+    /// Prints a column, and searches all of its text at once for what needs care.
     fn texts(&self, array: &ArrayRef, data_type: &DataType) -> Result<Texts> {
-        let values = self.print(array, data_type)?;
+        let printer = ColumnPrinter { times: &self.times, null_value: self.null_value.as_deref(), usage: self.usage };
+        let values = printer.print(array, data_type)?;
         let is_string = data_type.is_string();
         let may_change = is_string && (self.defuses_formulas || self.dialect.trim_start || self.dialect.trim_end);
         let is_special = |any, &byte: &u8| any | self.is_special[usize::from(byte)] | (byte == self.dialect.comment);
-        let is_plain = !may_change && !self.quote_all && !Bytes::new(&values).all().iter().fold(false, is_special);
+        let is_plain = self.dialect.fast_paths
+            && !may_change
+            && !self.quote_all
+            && !Bytes::new(&values).all().iter().fold(false, is_special);
         Ok(Texts { values, is_plain, is_string })
     }
-
-    /// A column of strings or binaries with the text of each value.
-    fn print(&self, array: &ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
-        let times = &self.times;
-        let inner = |array: &ArrayRef, data_type: &DataType| with_stack(|| self.print(array, data_type));
-        match data_type {
-            string if string.is_string() => Ok(array.clone()),
-            DataType::Date => print_numbers(array, |out, days| times.write_date(out, days)),
-            DataType::Timestamp => print_numbers(array, |out, utc| times.write_timestamp(out, utc)),
-            DataType::TimestampNtz => print_numbers(array, |out, local| times.write_timestamp_ntz(out, local)),
-            DataType::Time(_) => print_numbers(array, |out, nanos| times.write_time(out, nanos)),
-            DataType::Array(of) => {
-                let lists = Lists::new(array);
-                let elements = inner(&lists.elements, &of.element)?;
-                print_rows(array, |out, row| {
-                    enclose(out, b"[]", lists.range(row), |out, at, gap| self.write_nested(&elements, at, gap, out));
-                })
-            }
-            DataType::Map(of) => {
-                let lists = Lists::new(array);
-                let (keys, values) = (inner(lists.keys(), &of.key)?, inner(lists.values(), &of.value)?);
-                print_rows(array, |out, row| {
-                    enclose(out, b"{}", lists.range(row), |out, at, gap| {
-                        self.write_nested(&keys, at, gap, out);
-                        out.extend_from_slice(b" ->");
-                        self.write_nested(&values, at, true, out);
-                    });
-                })
-            }
-            DataType::Struct(fields) => {
-                let columns = array.as_struct().columns().iter().zip(fields.iter());
-                let columns =
-                    columns.map(|(column, field)| inner(column, &field.data_type)).collect::<Result<Vec<_>>>()?;
-                print_rows(array, |out, row| {
-                    enclose(out, b"{}", 0..columns.len(), |out, at, gap| {
-                        self.write_nested(&columns[at], row, gap, out)
-                    });
-                })
-            }
-            _ => {
-                let style = match data_type {
-                    DataType::Decimal(_) => Style::cast(Zone::UTC, self.usage == Usage::File),
-                    _ => Style::show(&Settings::default()),
-                };
-                let printer = Printer::new(array, data_type, style);
-                print_rows(array, |out, row| printer.write(out, row))
-            }
-        }
-    }
-
-    /// Inside an array, a map or a struct, a NULL is nothing at all unless `nullValue` is given.
-    fn write_nested(&self, texts: &ArrayRef, row: usize, gap: bool, out: &mut Vec<u8>) {
-        let (text, gap) = match &self.null_value {
-            _ if texts.is_valid(row) => (Bytes::new(texts).get(row), gap),
-            Some(null) => (null.as_bytes(), true),
-            None => return,
-        };
-        out.extend(gap.then_some(b' '));
-        out.extend_from_slice(text);
-    }
-}
-
-fn enclose(
-    out: &mut Vec<u8>,
-    brackets: &[u8; 2],
-    items: std::ops::Range<usize>,
-    write: impl Fn(&mut Vec<u8>, usize, bool),
-) {
-    out.push(brackets[0]);
-    for at in items.clone() {
-        out.extend((at > items.start).then_some(b','));
-        write(out, at, at > items.start);
-    }
-    out.push(brackets[1]);
-}
-
-fn print_numbers<T: Native>(array: &ArrayRef, mut write: impl FnMut(&mut Vec<u8>, T)) -> Result<ArrayRef> {
-    let values = layout::values::<T>(array);
-    print_rows(array, |out, row| write(out, values[row]))
-}
-
-fn print_rows(array: &ArrayRef, mut write: impl FnMut(&mut Vec<u8>, usize)) -> Result<ArrayRef> {
-    let nulls = array.logical_nulls();
-    let mut texts = BytesBuilder::with_capacity(array.len(), 8 * array.len());
-    for row in 0..array.len() {
-        if !is_null(nulls.as_ref(), row) {
-            write(&mut texts.data, row);
-        }
-        texts.end_value();
-    }
-    texts.into_binaries(nulls)
-}
-
-#[inline]
-fn is_null(nulls: Option<&NullBuffer>, row: usize) -> bool {
-    nulls.is_some_and(|nulls| nulls.is_null(row))
 }

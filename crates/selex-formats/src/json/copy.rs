@@ -23,13 +23,16 @@ pub(crate) fn copy_value<'a>(
             Token::Array => out.push(b'['),
             Token::Object => out.push(b'{'),
         }
+        // Close the containers that end here, and stop before the next value.
         loop {
-            match (scanner.depth() > outside, scanner.in_object()) {
-                (false, _) => return Ok(is_unicode),
-                (_, true) if !scanner.next_member()? => out.push(b'}'),
-                (_, false) if !scanner.next_element()? => out.push(b']'),
-                _ => break,
+            if scanner.depth() <= outside {
+                return Ok(is_unicode);
             }
+            let is_object = scanner.in_object();
+            if scanner.next_child(is_object)? {
+                break;
+            }
+            out.push(if is_object { b'}' } else { b']' });
         }
         if !matches!(out.last(), Some(b'[' | b'{')) {
             out.push(b',');

@@ -3,21 +3,26 @@
 //!
 //! A document is given as a range of a larger buffer, such as the data of a column or a block of a file, so that wide
 //! loads may run past its end.
+//!
+//! Two fast paths use the likeness of the documents in a column. A `template` matches a whole document against earlier
+//! ones. Where that fails the document is scanned, and a `predictor` still guesses most of its keys.
 
 mod copy;
 mod infer;
-mod keys;
 mod options;
-mod outline;
 mod path;
+mod predictor;
 mod read;
 mod scan;
+mod template;
 mod top_level;
 mod variant;
 mod write;
 
 use std::fmt;
 
+#[cfg(feature = "xml")]
+pub(crate) use infer::wider_decimal;
 pub use infer::{Inference, MAX_FIELDS, Merger, schema_of_document};
 pub use options::{Dialect, ReadOptions, WriteOptions};
 pub use path::{Path, Paths};

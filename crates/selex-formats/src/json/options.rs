@@ -6,7 +6,7 @@ use selex_types::{DataType, Result, Settings};
 use crate::options::{DecimalFormat, Options, ParseMode};
 use crate::times::TimeFormats;
 
-/// The departures from standard JSON that a scan accepts.
+/// How documents are scanned: chiefly, which departures from standard JSON are accepted.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Dialect {
     pub(super) comments: bool,
@@ -16,11 +16,13 @@ pub struct Dialect {
     pub(super) non_numeric_numbers: bool,
     pub(super) any_escape: bool,
     pub(super) control_characters: bool,
+    /// Templates and predicted keys are turned off. This changes no result.
+    pub(super) without_fast_paths: bool,
 }
 
 impl Dialect {
     /// What `get_json_object` and its kin accept.
-    pub(super) fn hive() -> Dialect {
+    pub(super) fn for_paths() -> Dialect {
         Dialect { single_quotes: true, control_characters: true, ..Dialect::default() }
     }
 }
@@ -76,6 +78,7 @@ impl ReadOptions {
                 non_numeric_numbers: options.flag("allowNonNumericNumbers", true)?,
                 any_escape: options.flag("allowBackslashEscapingAnyCharacter", false)?,
                 control_characters: options.flag("allowUnquotedControlChars", false)?,
+                without_fast_paths: !settings.fast_paths,
             },
             times: TimeFormats::for_reading(options, settings)?,
             decimals: DecimalFormat::of(options)?,

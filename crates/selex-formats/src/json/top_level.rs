@@ -9,7 +9,7 @@ use super::scan::{Scanner, Token};
 
 /// The number of elements, if the document is an array.
 pub fn array_length(buffer: &str, document: Range<usize>) -> Option<usize> {
-    let mut scanner = Scanner::new(buffer, document, Dialect::hive());
+    let mut scanner = Scanner::new(buffer, document, Dialect::for_paths());
     let Token::Array = scanner.token().ok()? else { return None };
     let mut length = 0;
     while scanner.next_element().ok()? {
@@ -21,7 +21,7 @@ pub fn array_length(buffer: &str, document: Range<usize>) -> Option<usize> {
 
 /// Appends the keys, if the document is an object. If it is not, some may have been appended.
 pub fn object_keys(buffer: &str, document: Range<usize>, keys: &mut BytesBuilder) -> Option<()> {
-    let mut scanner = Scanner::new(buffer, document, Dialect::hive());
+    let mut scanner = Scanner::new(buffer, document, Dialect::for_paths());
     let Token::Object = scanner.token().ok()? else { return None };
     while scanner.next_member().ok()? {
         scanner.key().ok()?.append_to(keys);

@@ -13,10 +13,11 @@ use crate::variant::Writer;
 /// Turns documents into variants, and keeps its buffers from one to the next.
 pub struct VariantParser {
     writer: Writer,
-    reader: Reader,
+    converter: Converter,
 }
 
-struct Reader {
+/// Passes the tokens of a scanner to a [`Writer`].
+struct Converter {
     /// Of equal keys in one object the last counts. If not, they are malformed.
     allows_duplicate_keys: bool,
     scratch: Vec<u8>,
@@ -25,7 +26,7 @@ struct Reader {
 impl VariantParser {
     /// A parser that takes the last of equal keys in one object, or else refuses them.
     pub fn new(allows_duplicate_keys: bool) -> VariantParser {
-        VariantParser { writer: Writer::default(), reader: Reader { allows_duplicate_keys, scratch: Vec::new() } }
+        VariantParser { writer: Writer::default(), converter: Converter { allows_duplicate_keys, scratch: Vec::new() } }
     }
 
     /// Appends a document in standard JSON to `column`, unless it is malformed.
@@ -35,11 +36,11 @@ impl VariantParser {
 
     /// Appends the value at the scanner to `column`.
     pub(super) fn read(&mut self, scanner: &mut Scanner, column: &mut Variants) -> Scan<()> {
-        self.writer.push_with(column, |out| self.reader.value(scanner, out))
+        self.writer.push_with(column, |out| self.converter.value(scanner, out))
     }
 }
 
-impl Reader {
+impl Converter {
     fn value(&mut self, scanner: &mut Scanner, out: &mut Writer) -> Scan<()> {
         let at = scanner.position();
         match scanner.token()? {
@@ -56,13 +57,14 @@ impl Reader {
     fn container(&mut self, scanner: &mut Scanner, at: usize, out: &mut Writer) -> Scan<()> {
         let is_object = scanner.in_object();
         let container = out.open(is_object);
-        while if is_object { scanner.next_member()? } else { scanner.next_element()? } {
+        while scanner.next_child(is_object)? {
             let key_at = scanner.position();
             let key = if is_object { unicode(scanner.key()?, scanner, key_at)?.decode(&mut self.scratch) } else { &[] };
             out.child(&container, key);
             self.value(scanner, out)?;
         }
-        if out.close(container) && !self.allows_duplicate_keys {
+        let had_duplicates = out.close(container);
+        if had_duplicates && !self.allows_duplicate_keys {
             return Err(scanner.fail(at, "an object with no key twice"));
         }
         Ok(())
@@ -76,6 +78,7 @@ fn number(number: Number) -> Variant<'static, 'static> {
     number.to_i64().map(variant::integer).or_else(decimal).unwrap_or_else(|| Variant::Double(number.to_f64()))
 }
 
+/// `text`, which began `at`. A lone surrogate in it is an error, since a variant holds UTF-8.
 fn unicode<'a>(text: Text<'a>, scanner: &mut Scanner, at: usize) -> Scan<Text<'a>> {
     if text.is_unicode() { Ok(text) } else { Err(scanner.fail(at, "both halves of a surrogate pair")) }
 }

@@ -1,5 +1,6 @@
 //! Making variants, and taking them apart.
 
+mod dictionary;
 mod writer;
 
 use arrow_array::Array;

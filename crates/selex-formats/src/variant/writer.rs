@@ -1,17 +1,16 @@
 //! Writes variants in Parquet's binary encoding.
 //!
-//! parquet-variant's builder allocates and hashes for every object, which makes a typical document ten times slower.
-
-use std::hash::BuildHasher;
-use std::ops::Range;
+//! A container's header holds the offsets of its children, which are not known until they are written. So the children
+//! are written first, and are moved up to make room when the container closes: a byte is moved once for each level
+//! around it. The builder of `parquet-variant` allocates and hashes for every object, which makes a typical document ten
+//! times slower.
 
 use arrow_array::temporal_conversions::time_to_time64us;
 use arrow_array::types::Date32Type;
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
 use parquet_variant::Variant;
 use selex_types::with_stack;
 
+use super::dictionary::Dictionary;
 use crate::columns::Variants;
 
 /// Writes one variant at a time, and keeps its buffers from one to the next.
@@ -39,21 +38,15 @@ struct Child {
     offset: usize,
 }
 
-/// The distinct keys of one variant, end to end.
-#[derive(Default)]
-struct Dictionary {
-    text: Vec<u8>,
-    places: Vec<Range<usize>>,
-    numbers: HashTable<usize>,
-    hasher: RandomState,
-}
-
 // The low two bits of a value's first byte say what kind it is.
 const SHORT_STRING: u8 = 1;
 const OBJECT: u8 = 2;
 const ARRAY: u8 = 3;
 
-/// The other six bits, for a scalar.
+/// The length of a short string fits the other six bits.
+const MAX_SHORT_STRING: usize = 63;
+
+/// The other six bits, for any other scalar. The order is that of the specification.
 #[derive(Clone, Copy)]
 enum Primitive {
     Null,
@@ -148,7 +141,7 @@ impl Writer {
     /// Writes a string, which must be UTF-8.
     #[inline]
     pub fn string(&mut self, text: &[u8]) {
-        if text.len() < 64 {
+        if text.len() <= MAX_SHORT_STRING {
             self.value.push((text.len() as u8) << 2 | SHORT_STRING);
             self.value.extend_from_slice(text);
         } else {
@@ -170,16 +163,21 @@ impl Writer {
         self
     }
 
-    /// Puts the header of `container` before its children. Of equal keys the last counts: it tells whether any went.
+    /// Puts the header of `container` before its children. It tells whether a key was repeated; if so, the last counts.
     pub fn close(&mut self, Container { is_object, start, first_child }: Container) -> bool {
         let had_duplicates = is_object && self.sort_members(first_child);
-        let (children, size, header) = (&self.children[first_child..], self.value.len() - start, &mut self.header);
-        let (is_large, key_width, offset_width) = (children.len() > 255, width(self.keys.places.len()), width(size));
+        let children = &self.children[first_child..];
+        let size = self.value.len() - start;
+        let is_large = children.len() > u8::MAX.into();
+        let key_width = width(self.keys.count());
+        let offset_width = width(size);
+        let header = &mut self.header;
         header.clear();
-        header.push(match is_object {
-            true => (u8::from(is_large) << 4 | (key_width - 1) << 2 | (offset_width - 1)) << 2 | OBJECT,
-            false => (u8::from(is_large) << 2 | (offset_width - 1)) << 2 | ARRAY,
-        });
+        if is_object {
+            header.push((u8::from(is_large) << 4 | (key_width - 1) << 2 | (offset_width - 1)) << 2 | OBJECT);
+        } else {
+            header.push((u8::from(is_large) << 2 | (offset_width - 1)) << 2 | ARRAY);
+        }
         write_all(header, if is_large { 4 } else { 1 }, [children.len()]);
         if is_object {
             write_all(header, key_width, children.iter().map(|child| child.key));
@@ -201,66 +199,43 @@ impl Writer {
     #[inline(always)]
     fn primitive<const N: usize>(&mut self, kind: Primitive, parts: [&[u8]; N]) {
         self.value.push((kind as u8) << 2);
-        parts.into_iter().for_each(|part| self.value.extend_from_slice(part));
+        for part in parts {
+            self.value.extend_from_slice(part);
+        }
     }
 
     fn copy(&mut self, variant: &Variant) {
         let container = self.open(matches!(variant, Variant::Object(_)));
-        with_stack(|| super::children(variant).for_each(|(key, child)| self.child(&container, key).value(&child)));
+        with_stack(|| {
+            for (key, child) in super::children(variant) {
+                self.child(&container, key).value(&child);
+            }
+        });
         self.close(container);
     }
 
-    /// Sorts the children from `first` on by key, keeps the last for each, and tells whether any went.
+    /// Sorts the children from `first` on by key, keeps the last for each, and tells whether any was dropped.
     fn sort_members(&mut self, first: usize) -> bool {
-        let (keys, members) = (&self.keys, &mut self.children[first..]);
-        members.sort_unstable_by(|a, b| keys.get(a.key).cmp(keys.get(b.key)).then(b.offset.cmp(&a.offset)));
-        let mut last = None;
-        self.children.extract_if(first.., |member| last.replace(member.key) == Some(member.key)).count() > 0
-    }
-}
-
-impl Dictionary {
-    fn number(&mut self, key: &[u8]) -> usize {
-        let Dictionary { text, places, numbers, hasher } = self;
-        let get = |&number: &usize| &text[places[number].clone()];
-        let entry =
-            numbers.entry(hasher.hash_one(key), |number| get(number) == key, |number| hasher.hash_one(get(number)));
-        let number = *entry.or_insert(places.len()).get();
-        if number == places.len() {
-            places.push(text.len()..text.len() + key.len());
-            text.extend_from_slice(key);
-        }
-        number
-    }
-
-    fn get(&self, number: usize) -> &[u8] {
-        &self.text[self.places[number].clone()]
-    }
-
-    fn clear(&mut self) {
-        // Clearing takes time in proportion to the room, which one huge document must not leave behind.
-        self.numbers.clear();
-        self.numbers.shrink_to(64.max(4 * self.places.len()), |_| 0);
-        self.text.clear();
-        self.places.clear();
-    }
-
-    /// Writes the variant's metadata.
-    fn write(&self, out: &mut Vec<u8>) {
-        const VERSION: u8 = 1;
-        let width = width(self.text.len().max(self.places.len()));
-        out.push((width - 1) << 6 | VERSION);
-        write_all(out, width, [self.places.len(), 0].into_iter().chain(self.places.iter().map(|place| place.end)));
-        out.extend_from_slice(&self.text);
+        let keys = &self.keys;
+        self.children[first..]
+            .sort_unstable_by(|a, b| keys.get(a.key).cmp(keys.get(b.key)).then(b.offset.cmp(&a.offset)));
+        let mut previous = None;
+        let repeats = self.children.extract_if(first.., |member| {
+            let is_repeat = previous == Some(member.key);
+            previous = Some(member.key);
+            is_repeat
+        });
+        repeats.count() > 0
     }
 }
 
 /// The bytes that hold any number up to `largest`.
-fn width(largest: usize) -> u8 {
+pub(super) fn width(largest: usize) -> u8 {
     (largest | 1).ilog2() as u8 / 8 + 1
 }
 
-fn write_all(out: &mut Vec<u8>, width: u8, numbers: impl IntoIterator<Item = usize>) {
+/// Appends each of `numbers` as `width` bytes, the lowest first.
+pub(super) fn write_all(out: &mut Vec<u8>, width: u8, numbers: impl IntoIterator<Item = usize>) {
     for number in numbers {
         let end = out.len() + usize::from(width);
         out.extend((number as u32).to_le_bytes());

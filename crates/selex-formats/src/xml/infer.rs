@@ -1,30 +1,27 @@
 //! The schema of one XML document.
 
 use selex_text::number::parse_double;
-use selex_text::variant::java_order;
-use selex_types::coercion::decimal_for;
 use selex_types::condition::MALFORMED_RECORD_IN_PARSING;
-use selex_types::{DataType, Field, Result, bail, same_name, with_stack};
+use selex_types::{DataType, DecimalType, Field, Result, bail, same_name, with_stack};
 
-use super::document::{BAD_REFERENCE, Document, Kind};
+use super::document::{BAD_REFERENCE, Document, Flaw, Kind};
+use super::members::{Member, members};
 use super::options::XmlOptions;
 use super::scalar::{boolean, split_sign};
-use super::variant::{Member, members};
+use crate::json::{Merger, wider_decimal};
 
 /// The struct that `xml` reads as. For a malformed document that is the corrupt record's column, unless `must_parse`.
 pub fn infer_schema(xml: &str, options: &XmlOptions, must_parse: bool) -> Result<DataType> {
     let mut document = Document::default();
-    let scanned = document.scan(xml).map(drop);
-    let first = |kind| (0..document.len()).find(|&node| document.kind(node) == kind);
-    match scanned.and(first(Kind::Element).filter(|_| first(Kind::BadText).is_none()).ok_or(BAD_REFERENCE)) {
+    match scan_root(&mut document, xml) {
         Ok(root) => {
-            let found = structure(Inference { document: &document, options }.fields(root));
+            let found = Merger::structure(Inference { document: &document, options }.fields(root));
             Ok(found.map_leaves(&|leaf| if *leaf == DataType::Null { DataType::STRING } else { leaf.clone() }))
         }
         Err(flaw) if must_parse => {
             bail!(MALFORMED_RECORD_IN_PARSING::WITHOUT_SUGGESTION, "The XML is not well formed: {flaw}.")
         }
-        Err(_) => Ok(structure(vec![Field::new(&*options.corrupt_record_column, DataType::STRING, true)])),
+        Err(_) => Ok(Merger::structure(vec![Field::new(&*options.corrupt_record_column, DataType::STRING, true)])),
     }
 }
 
@@ -34,7 +31,7 @@ struct Inference<'a> {
 }
 
 impl Inference<'_> {
-    /// A name that occurs more than once is an array.
+    /// A field for each name in `element`. A name that occurs more than once is an array.
     fn fields(&self, element: usize) -> Vec<Field> {
         let field = |(name, values): (String, Vec<Member>)| {
             let merged = values.iter().fold(DataType::Null, |merged, &value| self.merge(merged, self.member(value)));
@@ -43,6 +40,7 @@ impl Inference<'_> {
         with_stack(|| members(self.document, element, self.options).into_iter().map(field).collect())
     }
 
+    /// The type of some text, or of an element. One with nothing but text has the type of that text.
     fn member(&self, member: Member) -> DataType {
         let fields = match member {
             Member::Text(text) => return self.options.value(text).map_or(DataType::Null, |text| self.scalar(text)),
@@ -51,19 +49,25 @@ impl Inference<'_> {
         match &fields[..] {
             [] => DataType::Null,
             [only] if *only.name == self.options.value_tag && !only.data_type.is_nested() => only.data_type.clone(),
-            _ => structure(fields),
+            _ => Merger::structure(fields),
         }
     }
 
+    /// The first type that `text` is a value of.
     fn scalar(&self, text: &str) -> DataType {
-        let (options, bytes, unsigned) = (self.options, text.as_bytes(), split_sign(text).1);
+        let options = self.options;
+        let bytes = text.as_bytes();
+        let (_, unsigned) = split_sign(text);
         let is_number =
             unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.') && !text.ends_with(['d', 'D', 'f', 'F']);
         let decimal = || {
-            let number =
-                options.decimals.parse(unsigned.as_bytes()).filter(|_| is_number && options.prefers_decimal)?;
-            let (precision, scale) = (number.precision().max(number.scale()), number.scale());
-            (precision <= 38 && scale >= 0).then(|| DataType::decimal(precision as u8, scale as u8))
+            if !is_number || !options.prefers_decimal {
+                return None;
+            }
+            let number = options.decimals.parse(unsigned.as_bytes())?;
+            let precision = number.precision().max(number.scale());
+            let fits = precision <= DecimalType::MAX_PRECISION.into() && number.scale() >= 0;
+            fits.then(|| DataType::decimal(precision as u8, number.scale() as u8))
         };
         match text {
             _ if !options.infers_types => DataType::STRING,
@@ -79,6 +83,7 @@ impl Inference<'_> {
         }
     }
 
+    /// The type that holds both. An array takes in a single value, and a struct with text of its own takes in text.
     fn merge(&self, left: DataType, right: DataType) -> DataType {
         use DataType::{Array, Date, Decimal, Double, Long, Null, Struct, Timestamp, TimestampNtz};
         let element = |data_type| if let Array(array) = data_type { array.element.clone() } else { data_type };
@@ -93,22 +98,12 @@ impl Inference<'_> {
                 self.merge_fields(&fields, &[Field::new(&*self.options.value_tag, plain, true)])
             }
             (Double, Long | Decimal(_)) | (Long | Decimal(_), Double) => Double,
-            (left @ Decimal(_), right @ (Long | Decimal(_))) | (left @ Long, right @ Decimal(_)) => {
-                let both = [left, right].map(|number| decimal_for(&number)).into_iter().flatten();
-                let (integer, scale) = both.fold((0, 0), |(integer, scale), decimal| {
-                    (integer.max(decimal.precision - decimal.scale), scale.max(decimal.scale))
-                });
-                if integer + scale > 38 { Double } else { DataType::decimal(integer + scale, scale) }
-            }
+            (Decimal(left), Decimal(right)) => wider_decimal(left, right),
+            (Decimal(digits), Long) | (Long, Decimal(digits)) => wider_decimal(digits, DecimalType::new(20, 0)),
             (Date, moment @ (Timestamp | TimestampNtz)) | (moment @ (Timestamp | TimestampNtz), Date) => moment,
             (Timestamp, TimestampNtz) | (TimestampNtz, Timestamp) => Timestamp,
-            (left, right) => {
-                if left == right {
-                    left
-                } else {
-                    DataType::STRING
-                }
-            }
+            (left, right) if left == right => left,
+            _ => DataType::STRING,
         })
     }
 
@@ -120,11 +115,16 @@ impl Inference<'_> {
                 None => fields.push(field.clone()),
             }
         }
-        structure(fields)
+        Merger::structure(fields)
     }
 }
 
-fn structure(mut fields: Vec<Field>) -> DataType {
-    fields.sort_by(|a, b| java_order(&a.name, &b.name));
-    DataType::structure(fields)
+/// Scans `xml` into `document`, and finds its outermost element.
+fn scan_root(document: &mut Document, xml: &str) -> Result<usize, Flaw> {
+    document.scan(xml)?;
+    let first = |kind| (0..document.len()).find(|&node| document.kind(node) == kind);
+    if first(Kind::BadText).is_some() {
+        return Err(BAD_REFERENCE);
+    }
+    first(Kind::Element).ok_or("it has no element")
 }

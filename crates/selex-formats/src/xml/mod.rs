@@ -1,7 +1,9 @@
 //! XML by Spark's rules: reading into a schema, inferring one, writing, and XPath.
 
+mod cursor;
 mod document;
 mod infer;
+mod members;
 mod options;
 mod read;
 mod scalar;

@@ -56,7 +56,8 @@ impl XmlOptions {
 
     fn new(options: &Options, settings: &Settings, times: TimeFormats) -> Result<XmlOptions> {
         let text = |name, default: &str| options.get(name).unwrap_or(default).to_owned();
-        let (attribute_prefix, value_tag) = (text("attributePrefix", "_"), text("valueTag", "_VALUE"));
+        let attribute_prefix = text("attributePrefix", "_");
+        let value_tag = text("valueTag", "_VALUE");
         if value_tag.is_empty() || value_tag == attribute_prefix || options.get("rowTag") == Some("") {
             bail!(INVALID_OPTIONS, "rowTag and valueTag cannot be empty, and valueTag cannot be attributePrefix.");
         }

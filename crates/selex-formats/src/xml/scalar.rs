@@ -6,7 +6,7 @@ use selex_types::{DataType, Value};
 use super::options::XmlOptions;
 use super::variant;
 
-/// `None` if the text is not a value of the type.
+/// The value of `data_type` that `raw` spells, if it spells one.
 pub(super) fn convert(raw: &str, data_type: &DataType, options: &XmlOptions) -> Option<Value> {
     let Some(text) = options.value(raw) else { return Some(Value::Null) };
     // Spark takes a sign off and then parses, so there may be two signs, and the lowest integer is out of reach.
@@ -15,7 +15,11 @@ pub(super) fn convert(raw: &str, data_type: &DataType, options: &XmlOptions) -> 
     Some(match data_type {
         DataType::Null => Value::Null,
         DataType::String(_) => text.into(),
-        DataType::Boolean => Value::Boolean(boolean(text).or_else(|| matches!(text, "0" | "1").then(|| text == "1"))?),
+        DataType::Boolean => Value::Boolean(match text {
+            "0" => false,
+            "1" => true,
+            _ => boolean(text)?,
+        }),
         DataType::Byte => Value::Byte(text.parse().ok()?),
         DataType::Short => Value::Short(text.parse().ok()?),
         DataType::Int => Value::Int(unsigned.parse::<i32>().ok()?.wrapping_mul(sign.into())),
@@ -39,10 +43,18 @@ pub(super) fn convert(raw: &str, data_type: &DataType, options: &XmlOptions) -> 
     })
 }
 
+/// `true` or `false`, in any letter case.
 pub(super) fn boolean(text: &str) -> Option<bool> {
-    [false, true].into_iter().find(|&flag| text.eq_ignore_ascii_case(if flag { "true" } else { "false" }))
+    if text.eq_ignore_ascii_case("true") {
+        Some(true)
+    } else if text.eq_ignore_ascii_case("false") {
+        Some(false)
+    } else {
+        None
+    }
 }
 
+/// Whether the text starts with `-`, and what follows its sign.
 pub(super) fn split_sign(text: &str) -> (bool, &str) {
     (text.starts_with('-'), text.strip_prefix(['+', '-']).unwrap_or(text))
 }
@@ -50,9 +62,10 @@ pub(super) fn split_sign(text: &str) -> (bool, &str) {
 /// A number as Java writes one, or else the number, perhaps with commas, that the text starts with.
 fn floating<T>(text: &str, parse: fn(&[u8]) -> Option<T>) -> Option<T> {
     let is_java = !text.starts_with(char::is_alphabetic) || matches!(text, "NaN" | "Infinity");
-    parse(text.as_bytes()).filter(|_| is_java).or_else(|| {
-        let (integer, rest) = text.split_at(text.find(|c: char| c != ',' && !c.is_ascii_digit()).unwrap_or(text.len()));
-        let fraction = rest.strip_prefix('.').and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
-        parse(format!("{}.{}", integer.replace(',', ""), fraction.unwrap_or("")).as_bytes())
-    })
+    if is_java && let Some(number) = parse(text.as_bytes()) {
+        return Some(number);
+    }
+    let (integer, rest) = text.split_at(text.find(|c: char| c != ',' && !c.is_ascii_digit()).unwrap_or(text.len()));
+    let fraction = rest.strip_prefix('.').and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
+    parse(format!("{}.{}", integer.replace(',', ""), fraction.unwrap_or("")).as_bytes())
 }

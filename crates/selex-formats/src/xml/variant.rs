@@ -1,40 +1,15 @@
-//! XML as VARIANT, and the view of an element that this shares with inference.
+//! XML as VARIANT. An element is an object, a name that is repeated is an array, and text takes the type that it spells.
 
 use parquet_variant::Variant;
+use selex_text::decimal::MAX_PRECISION;
 use selex_text::variant;
-use selex_types::{Value, same_name, with_stack};
+use selex_types::{Value, with_stack};
 
-use super::document::{Document, Kind, is_blank};
+use super::document::Document;
+use super::members::{Member, members};
 use super::options::XmlOptions;
 use super::scalar::boolean;
 use crate::variant::Writer;
-
-/// An attribute's or an element's own text, or a child element.
-#[derive(Clone, Copy)]
-pub(super) enum Member<'a> {
-    Text(&'a str),
-    Element(usize),
-}
-
-/// What an element holds, grouped by the name of its field. Of names that differ in case, the first counts.
-pub(super) fn members<'a>(
-    document: &'a Document,
-    element: usize,
-    options: &XmlOptions,
-) -> Vec<(String, Vec<Member<'a>>)> {
-    let attributes = options.attributes(document, element).map(|(name, text)| (name, Member::Text(text)));
-    let children = document.children(element).filter_map(|child| match document.kind(child) {
-        Kind::Element => Some((options.name(document, child).to_owned(), Member::Element(child))),
-        Kind::Text if !document.value(child).chars().all(is_blank) => {
-            Some((options.value_tag.clone(), Member::Text(document.value(child))))
-        }
-        _ => None,
-    });
-    let mut all: Vec<_> = attributes.chain(children).collect();
-    all.sort_by_cached_key(|(name, _)| if options.case_sensitive { name.clone() } else { name.to_lowercase() });
-    let groups = all.chunk_by(|(a, _), (b, _)| same_name(a, b, options.case_sensitive));
-    groups.map(|group| (group[0].0.clone(), group.iter().map(|&(_, member)| member).collect())).collect()
-}
 
 pub(super) fn of_element(document: &Document, element: usize, options: &XmlOptions) -> Value {
     build(|out| write(out, Member::Element(element), document, options))
@@ -61,18 +36,23 @@ fn write(out: &mut Writer, member: Member, document: &Document, options: &XmlOpt
         [(name, values)] if *name == options.value_tag => write_all(out, values, document, options),
         _ => {
             let object = out.open(true);
-            fields.iter().for_each(|(name, values)| write_all(out.child(&object, name), values, document, options));
+            for (name, values) in &fields {
+                write_all(out.child(&object, name), values, document, options);
+            }
             out.close(object);
         }
     });
 }
 
+/// Writes the members of one name: a single one by itself, and several as an array.
 fn write_all(out: &mut Writer, values: &[Member], document: &Document, options: &XmlOptions) {
     if let [only] = values {
         return write(out, *only, document, options);
     }
     let array = out.open(false);
-    values.iter().for_each(|&value| write(out.child(&array, ""), value, document, options));
+    for &value in values {
+        write(out.child(&array, ""), value, document, options);
+    }
     out.close(array);
 }
 
@@ -80,10 +60,16 @@ fn scalar<'a>(text: &'a str, options: &XmlOptions) -> Variant<'a, 'a> {
     let Some(text) = options.value(text) else { return Variant::Null };
     let decimal = || {
         let number = options.decimals.parse(text.as_bytes())?;
-        let scale = u8::try_from(number.scale().max(0)).ok().filter(|&scale| scale <= 38)?;
-        variant::decimal(number.to_unscaled(38, scale).ok()?, scale)
+        let scale = u8::try_from(number.scale().max(0)).ok().filter(|&scale| scale <= MAX_PRECISION)?;
+        variant::decimal(number.to_unscaled(MAX_PRECISION, scale).ok()?, scale)
     };
-    let typed =
-        || boolean(text).map(Variant::from).or_else(|| text.parse().ok().map(variant::integer)).or_else(decimal);
-    options.infers_types.then(typed).flatten().unwrap_or_else(|| text.into())
+    if !options.infers_types {
+        text.into()
+    } else if let Some(flag) = boolean(text) {
+        flag.into()
+    } else if let Ok(integer) = text.parse() {
+        variant::integer(integer)
+    } else {
+        decimal().unwrap_or_else(|| text.into())
+    }
 }

@@ -1,4 +1,4 @@
-//! Writes values as XML.
+//! Writes values as XML. A struct, a map or an object is an element, whose fields are attributes if their names say so.
 
 use std::io::Write;
 
@@ -7,7 +7,7 @@ use parquet_variant::Variant;
 use selex_text::number;
 use selex_text::variant::{self, Scalar};
 use selex_types::condition::INVALID_XML_VALUE;
-use selex_types::{DataType, Result, Value, bail, with_stack};
+use selex_types::{DataType, DecimalType, Result, Value, bail, with_stack};
 
 use super::document::{is_name_part, is_name_start};
 use super::options::XmlOptions;
@@ -20,6 +20,7 @@ pub struct Writer<'a> {
     open: Vec<bool>,
     /// Whether the innermost start tag still lacks its `>`.
     is_in_tag: bool,
+    /// The text of one value, before it is escaped.
     text: Vec<u8>,
 }
 
@@ -35,29 +36,31 @@ impl<'a> Writer<'a> {
         self.open.clear();
         self.is_in_tag = false;
         self.element(&self.options.row_tag, &Value::read(column, data_type, row), data_type)?;
-        self.out.extend(self.options.indent.is_empty().then_some(b'\n'));
+        if self.options.indent.is_empty() {
+            self.out.push(b'\n');
+        }
         Ok(&self.out)
     }
 
     /// A field is an attribute if its name says so, and an array repeats its element.
     fn field(&mut self, name: &str, value: &Value, data_type: &DataType) -> Result<()> {
-        match (self.attribute_name(name), value, data_type) {
-            (Some(name), ..) => {
-                // In an attribute Spark shows a date or a timestamp as the number that holds it.
-                let plain = match *value {
-                    Value::Date(days) => Some(Value::Int(days)),
-                    Value::Timestamp(micros) | Value::TimestampNtz(micros) => Some(Value::Long(micros)),
-                    _ => None,
-                };
-                self.attribute(name, plain.as_ref().unwrap_or(value))
-            }
-            (_, Value::Array(values), DataType::Array(array)) => {
+        if let Some(name) = self.attribute_name(name) {
+            // In an attribute Spark shows a date or a timestamp as the number that holds it.
+            return match *value {
+                Value::Date(days) => self.attribute(name, &Value::Int(days)),
+                Value::Timestamp(micros) | Value::TimestampNtz(micros) => self.attribute(name, &Value::Long(micros)),
+                _ => self.attribute(name, value),
+            };
+        }
+        match (value, data_type) {
+            (Value::Array(values), DataType::Array(array)) => {
                 values.iter().try_for_each(|value| self.element(name, value, &array.element))
             }
             _ => self.element(name, value, data_type),
         }
     }
 
+    /// Writes `value` in tags called `name`, or without tags if that is the name for an element's own text.
     fn element(&mut self, name: &str, value: &Value, data_type: &DataType) -> Result<()> {
         match value {
             Value::Null if self.options.null_value.is_none() => Ok(()),
@@ -67,6 +70,7 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Writes the attributes, the children or the text of the open element.
     fn content(&mut self, value: &Value, data_type: &DataType) -> Result<()> {
         let options = self.options;
         let keys: Vec<String>;
@@ -83,6 +87,7 @@ impl<'a> Writer<'a> {
             }
             _ => return self.characters(value),
         };
+        // Attributes come first.
         fields.sort_by_key(|(name, ..)| self.attribute_name(name).is_none());
         fields.into_iter().try_for_each(|(name, value, data_type)| self.field(name, value, data_type))
     }
@@ -107,10 +112,12 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// The name of the attribute that a field stands for, if it stands for one.
     fn attribute_name<'n>(&self, name: &'n str) -> Option<&'n str> {
         name.strip_prefix(&self.options.attribute_prefix).filter(|_| name != self.options.value_tag)
     }
 
+    /// Writes an element, whose attributes and contents `fill` writes.
     fn tagged(&mut self, name: &str, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.check_name(name)?;
         self.end_start_tag();
@@ -125,7 +132,12 @@ impl<'a> Writer<'a> {
         if self.open.pop() == Some(true) {
             self.new_line();
         }
-        _ = if std::mem::take(&mut self.is_in_tag) { write!(self.out, "/>") } else { write!(self.out, "</{name}>") };
+        if self.is_in_tag {
+            self.out.extend_from_slice(b"/>");
+        } else {
+            _ = write!(self.out, "</{name}>");
+        }
+        self.is_in_tag = false;
         Ok(())
     }
 
@@ -147,6 +159,7 @@ impl<'a> Writer<'a> {
         self.escaped(value, false)
     }
 
+    /// Writes the text of a scalar, with references for the characters that Spark escapes there.
     fn escaped(&mut self, value: &Value, is_attribute: bool) -> Result<()> {
         self.text.clear();
         write_scalar(value, self.options, &mut self.text)?;
@@ -158,7 +171,10 @@ impl<'a> Writer<'a> {
                 '"' if is_attribute => write!(self.out, "&quot;"),
                 '>' if !is_attribute && (at == 0 || text[..at].ends_with(']')) => write!(self.out, "&gt;"),
                 '\t' | '\n' if !is_attribute => write!(self.out, "{c}"),
-                '\t' | '\n' | '\r' | '\x7F'..='\u{9F}' => write!(self.out, "&#x{:x};", u32::from(c)),
+                '\x7F'..='\u{9F}' if is_attribute => write!(self.out, "{c}"),
+                '\t' | '\n' | '\r' | '\x7F'..='\u{9F}' | '\u{FFFE}' | '\u{FFFF}' => {
+                    write!(self.out, "&#x{:x};", u32::from(c))
+                }
                 ..' ' => bail!(INVALID_XML_VALUE, "XML cannot hold the control character {c:?}. Remove it first."),
                 _ => self.out.write_all(&self.text[at..at + c.len_utf8()]),
             };
@@ -174,20 +190,27 @@ impl<'a> Writer<'a> {
     }
 
     fn end_start_tag(&mut self) {
-        self.out.extend(std::mem::take(&mut self.is_in_tag).then_some(b'>'));
+        if self.is_in_tag {
+            self.out.push(b'>');
+            self.is_in_tag = false;
+        }
     }
 
     fn new_line(&mut self) {
         if !self.options.indent.is_empty() {
             self.out.push(b'\n');
-            self.open.iter().for_each(|_| self.out.extend_from_slice(self.options.indent.as_bytes()));
+            for _ in &self.open {
+                self.out.extend_from_slice(self.options.indent.as_bytes());
+            }
         }
     }
 }
 
+/// The text of the key of a map.
 fn name_of(key: &Value, options: &XmlOptions) -> Result<String> {
     let mut text = Vec::new();
-    write_scalar(key, options, &mut text).map(|()| String::from_utf8_lossy(&text).into_owned())
+    write_scalar(key, options, &mut text)?;
+    Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
 fn write_scalar(value: &Value, options: &XmlOptions, out: &mut Vec<u8>) -> Result<()> {
@@ -213,6 +236,7 @@ fn write_scalar(value: &Value, options: &XmlOptions, out: &mut Vec<u8>) -> Resul
     Ok(())
 }
 
+/// The value that is written for a scalar of a variant.
 fn scalar_value(scalar: Scalar) -> Value {
     use base64::Engine;
     match scalar {
@@ -220,7 +244,9 @@ fn scalar_value(scalar: Scalar) -> Value {
         Scalar::Long(long) => long.into(),
         Scalar::Float(float) => float.into(),
         Scalar::Double(double) => double.into(),
-        Scalar::Decimal(unscaled, scale) => Value::Decimal(unscaled, selex_types::DecimalType::new(38, scale)),
+        Scalar::Decimal(unscaled, scale) => {
+            Value::Decimal(unscaled, DecimalType::new(DecimalType::MAX_PRECISION, scale))
+        }
         Scalar::String(text) => text.into(),
         Scalar::Binary(bytes) => base64::engine::general_purpose::STANDARD.encode(bytes).into(),
         Scalar::Date(days) => Value::Date(days),

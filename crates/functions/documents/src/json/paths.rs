@@ -72,9 +72,13 @@ impl Extract {
 
 impl Kernel for Extract {
     fn run(&self, call: &mut Call<'_>) -> Result<ArrayRef> {
-        let make = || match &self.wanted {
-            Wanted::Paths(paths) => Ok(Paths::new(&paths.iter().map(|path| Path::parse(path)).collect::<Vec<_>>())),
-            Wanted::Keys(keys) => Ok(Paths::of_keys(keys.iter().map(Value::as_str))),
+        let fast_paths = call.fast_paths();
+        let make = || {
+            let paths = match &self.wanted {
+                Wanted::Paths(paths) => Paths::new(&paths.iter().map(|path| Path::parse(path)).collect::<Vec<_>>()),
+                Wanted::Keys(keys) => Paths::of_keys(keys.iter().map(Value::as_str)),
+            };
+            Ok(paths.with_fast_paths(fast_paths))
         };
         let documents = Documents::of(call)?;
         let fields = self.readers.with(make, |paths| {

@@ -29,26 +29,33 @@ impl Merger {
         match (a, b) {
             (Array(a), Array(b)) => DataType::array(with_stack(|| self.merge(&a.element, &b.element)), true),
             (Struct(left), Struct(right)) => with_stack(|| {
-                let alike = (!self.case_sensitive).then(|| self.tightest(a, b)).flatten();
-                alike.unwrap_or_else(|| DataType::structure(self.merge_fields(left, right)))
+                // Names that differ in case are taken as one only if the structs are otherwise alike.
+                if !self.case_sensitive
+                    && let Some(common) = self.merge_alike(a, b)
+                {
+                    return common;
+                }
+                DataType::structure(self.merge_fields(left, right))
             }),
             (Double | Float, Decimal(_)) | (Decimal(_), Double | Float) => Double,
             (Decimal(a), Decimal(b)) => wider_decimal(*a, *b),
             (Long, Decimal(digits)) | (Decimal(digits), Long) => wider_decimal(*digits, DecimalType::new(20, 0)),
-            _ => self.tightest(a, b).unwrap_or_else(|| self.fallback.clone()),
+            _ => self.merge_alike(a, b).unwrap_or_else(|| self.fallback.clone()),
         }
     }
 
     /// The common type of two that are alike: the same fields, and scalars of one family.
-    fn tightest(&self, a: &DataType, b: &DataType) -> Option<DataType> {
+    fn merge_alike(&self, a: &DataType, b: &DataType) -> Option<DataType> {
         use DataType::*;
         Some(match (a, b) {
             (Null, other) | (other, Null) => other.clone(),
-            (Array(a), Array(b)) => DataType::array(with_stack(|| self.tightest(&a.element, &b.element))?, true),
+            (Array(a), Array(b)) => DataType::array(with_stack(|| self.merge_alike(&a.element, &b.element))?, true),
             (Struct(a), Struct(b)) if a.len() == b.len() => {
-                let pair = |(a, b): (&Field, &Field)| match same_name(&a.name, &b.name, self.case_sensitive) {
-                    true => Some(a.with_type(self.tightest(&a.data_type, &b.data_type)?)),
-                    false => None,
+                let pair = |(a, b): (&Field, &Field)| {
+                    if !same_name(&a.name, &b.name, self.case_sensitive) {
+                        return None;
+                    }
+                    Some(a.with_type(self.merge_alike(&a.data_type, &b.data_type)?))
                 };
                 Struct(with_stack(|| a.iter().zip(b.iter()).map(pair).collect::<Option<_>>())?)
             }
@@ -56,10 +63,12 @@ impl Merger {
             (Long, Float) | (Float, Long) => Float,
             (Date | TimestampNtz, Timestamp) | (Timestamp, Date | TimestampNtz) => Timestamp,
             (Date, TimestampNtz) | (TimestampNtz, Date) => TimestampNtz,
-            _ => (a == b).then(|| a.clone())?,
+            _ if a == b => a.clone(),
+            _ => return None,
         })
     }
 
+    /// The union of two sorted lists of fields.
     fn merge_fields(&self, mut left: &[Field], mut right: &[Field]) -> Vec<Field> {
         let mut fields = Vec::with_capacity(left.len().max(right.len()));
         while let ([a, ..], [b, ..]) = (left, right) {
@@ -69,14 +78,20 @@ impl Merger {
                 Ordering::Greater => b.clone(),
                 Ordering::Equal => a.with_type(self.merge(&a.data_type, &b.data_type)),
             });
-            (left, right) = (&left[usize::from(order.is_le())..], &right[usize::from(order.is_ge())..]);
+            if order.is_le() {
+                left = &left[1..];
+            }
+            if order.is_ge() {
+                right = &right[1..];
+            }
         }
         fields.extend(left.iter().chain(right).cloned());
         fields
     }
 }
 
-fn wider_decimal(a: DecimalType, b: DecimalType) -> DataType {
+/// The decimal that holds both, or `DOUBLE` if none does.
+pub(crate) fn wider_decimal(a: DecimalType, b: DecimalType) -> DataType {
     let scale = a.scale.max(b.scale);
     match (a.precision - a.scale).max(b.precision - b.scale) + scale {
         precision @ ..=DecimalType::MAX_PRECISION => DataType::decimal(precision, scale),

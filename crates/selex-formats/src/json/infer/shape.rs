@@ -4,14 +4,16 @@ use std::ops::Range;
 
 use selex_types::{DataType, Field, with_stack};
 
-use super::{MAX_FIELDS, Merger, NO_NEGATIVE_SCALE, type_of_scalar};
+use super::scalar::{NO_NEGATIVE_SCALE, type_of_scalar};
+use super::{MAX_FIELDS, Merger};
 use crate::json::ReadOptions;
-use crate::json::keys::Keys;
-use crate::json::scan::{Scan, Scanner, Token};
+use crate::json::predictor::KeyPredictor;
+use crate::json::scan::{Scan, Scanner, Token, starts_boolean, starts_number};
 
 /// What lies deeper stays JSON text, as Arrow walks its types by recursion, and PyArrow takes at most 64 levels.
 const MAX_LEVELS: usize = 60;
 
+/// A type that is still being widened. The usual scalars have variants of their own, which are quicker to test.
 #[derive(Default)]
 #[repr(u8)]
 pub(super) enum Shape {
@@ -27,7 +29,7 @@ pub(super) enum Shape {
     Scalar(DataType),
     Array(Box<Shape>),
     /// The shapes are by the number of the key.
-    Object(Box<Keys>, Vec<Shape>),
+    Object(Box<KeyPredictor>, Vec<Shape>),
 }
 
 /// The state of one document's visit.
@@ -65,18 +67,15 @@ impl Shape {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn absorb(&mut self, scanner: &mut Scanner, pass: &mut Pass) -> Scan<()> {
         let first = scanner.peek();
-        let is_number = first.is_ascii_digit() || first == b'-';
+        let is_number = starts_number(first);
         match self {
             Shape::String => scanner.skip_value(),
             Shape::Long if is_number => {
                 let number = scanner.number()?;
-                match number.fits_i64() {
-                    true => Ok(()),
-                    false => self.absorb_scalar(Token::Number(number), scanner, pass),
-                }
+                if number.fits_i64() { Ok(()) } else { self.absorb_scalar(Token::Number(number), scanner, pass) }
             }
             Shape::Double if is_number => scanner.number().map(drop),
-            Shape::Boolean if (first == b't') | (first == b'f') => scanner.boolean().map(drop),
+            Shape::Boolean if starts_boolean(first) => scanner.boolean().map(drop),
             Shape::Array(element) if first == b'[' => scanner.descend(|scanner| element.absorb_each(scanner, pass)),
             Shape::Object(keys, members) if first == b'{' => {
                 scanner.descend(|scanner| absorb_members(keys, members, scanner, pass))
@@ -85,15 +84,17 @@ impl Shape {
         }
     }
 
+    /// Widens this shape to hold each element of the array at the scanner.
     #[inline(never)]
     fn absorb_each(&mut self, scanner: &mut Scanner, pass: &mut Pass) -> Scan<()> {
-        scanner.open(false)?;
+        scanner.open_array()?;
         while scanner.next_element()? {
             self.absorb(scanner, pass)?;
         }
         Ok(())
     }
 
+    /// Like [`Self::absorb`], for a value of another kind than those so far. Its first byte is `first`.
     #[inline(never)]
     fn absorb_other(&mut self, first: u8, scanner: &mut Scanner, pass: &mut Pass) -> Scan<()> {
         if !matches!(first, b'[' | b'{') {
@@ -103,7 +104,9 @@ impl Shape {
         *self = match self {
             _ if scanner.depth() >= MAX_LEVELS => Shape::String,
             Shape::Unseen | Shape::Scalar(DataType::Null) if first == b'[' => Shape::Array(Box::default()),
-            Shape::Unseen | Shape::Scalar(DataType::Null) => Shape::Object(Box::new(Keys::unlimited()), Vec::new()),
+            Shape::Unseen | Shape::Scalar(DataType::Null) => {
+                Shape::Object(Box::new(KeyPredictor::unlimited()), Vec::new())
+            }
             _ => Shape::String,
         };
         self.absorb(scanner, pass)
@@ -153,21 +156,27 @@ impl Shape {
     }
 }
 
+/// Widens the shape of each member of the object at the scanner.
 #[inline(never)]
-fn absorb_members(keys: &mut Keys, members: &mut Vec<Shape>, scanner: &mut Scanner, pass: &mut Pass) -> Scan<()> {
+fn absorb_members(
+    keys: &mut KeyPredictor,
+    members: &mut Vec<Shape>,
+    scanner: &mut Scanner,
+    pass: &mut Pass,
+) -> Scan<()> {
     if *pass.fields > MAX_FIELDS {
         // The inference has failed, and must not go on growing.
         return scanner.skip_value();
     }
-    scanner.open(true)?;
-    let mut key = Keys::START;
+    scanner.open_object()?;
+    let mut key = KeyPredictor::START;
     while keys.advance(scanner, &mut key)? {
         if key >= members.len() {
             pass.before_change(scanner)?;
             *pass.fields += 1;
             if *pass.fields > MAX_FIELDS {
                 scanner.skip_value()?;
-                return scanner.close_to(scanner.depth() - 1);
+                return scanner.skip_rest();
             }
             members.resize_with(key + 1, Shape::default);
         }

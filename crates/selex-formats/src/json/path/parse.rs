@@ -27,10 +27,12 @@ impl Path {
     /// The path, unless it is malformed or can match nothing. Spark gives NULL for both.
     pub fn parse(text: &str) -> Option<Path> {
         let (_, steps) = all_consuming(preceded(tag("$"), many0(step))).parse(text).ok()?;
-        steps.into_iter().collect::<Option<Vec<_>>>().filter(|steps| steps.len() <= MAX_STEPS).map(Path)
+        let steps: Vec<Step> = steps.into_iter().collect::<Option<_>>()?;
+        if steps.len() > MAX_STEPS { None } else { Some(Path(steps)) }
     }
 }
 
+/// One step, which is `None` if it can match nothing.
 fn step(text: &str) -> IResult<&str, Option<Step>> {
     let key = |ends| preceded(multispace0, is_not(ends)).map(|name: &str| Some(Step::Key(name.into())));
     alt((

@@ -1,4 +1,13 @@
-//! The rest of a path from its first `[*]` on, with the rules of brackets and quotes that Spark took from Hive.
+//! The rest of a path from its first `[*]` on, which can match many values.
+//!
+//! Spark's answers show these rules for putting the matches together:
+//!
+//! - `[*]` gives an array of the matches in each element. If only one element has any, it gives them without brackets.
+//! - It keeps its brackets even then if it directly follows an index, or comes after another `[*]`.
+//! - `[*][*]` looks at the elements of one array, not two, and always has brackets. After it, an array that matches is
+//!   replaced by its elements at any depth, and the second rule is off, until an index is directly followed by `[*]`.
+//!
+//! All of that depends on the path alone. So it is decided once, when the path is compiled to selectors.
 
 use selex_text::json::Escape;
 
@@ -6,65 +15,117 @@ use super::parse::Step;
 use crate::json::copy::copy_value;
 use crate::json::scan::{Scan, Scanner, Token};
 
-/// How the matches of a wildcard are put together.
-#[derive(Clone, Copy, PartialEq)]
-enum Style {
-    /// A single match loses its brackets.
-    Bare,
-    /// Matches are always in brackets.
-    Bracketed,
-    /// Like `Bare`, and an array that matches gives its elements.
-    Flat,
-}
-
-/// Writes what `steps` match in the value that begins with `token`, and tells whether they match anything.
-pub(super) fn write<'a>(
-    scanner: &mut Scanner<'a>,
-    token: Token<'a>,
-    steps: &[Step],
-    follows_index: bool,
-    out: &mut Vec<u8>,
-) -> Scan<bool> {
-    let style = if follows_index { Style::Bracketed } else { Style::Bare };
-    let mut matches = Matches { start: out.len(), out, escape: Escape::Supplementary, is_writable: true };
-    Ok(matches.write(scanner, token, steps, style)? && matches.is_writable)
-}
-
-struct Matches<'o> {
-    out: &'o mut Vec<u8>,
-    start: usize,
+/// The compiled steps of a path, from its first wildcard on.
+#[derive(Clone)]
+pub(super) struct Wildcards {
+    selectors: Vec<Selector>,
+    /// An array that matches is replaced by its elements.
+    flattens: bool,
     escape: Escape,
-    /// No Java string that has to become UTF-8 holds a lone surrogate.
-    is_writable: bool,
 }
 
-impl Matches<'_> {
-    fn write<'a>(&mut self, scanner: &mut Scanner<'a>, token: Token<'a>, steps: &[Step], style: Style) -> Scan<bool> {
-        scanner.descend(|scanner| match (token, steps) {
-            (Token::Array, []) if style == Style::Flat => Ok(self.each(scanner, steps, style)? > 0),
-            (_, []) => {
-                self.separate();
-                let is_unicode = copy_value(scanner, token, self.out, self.escape)?;
-                self.is_writable &= is_unicode || self.escape != Escape::Minimal;
-                Ok(true)
+/// Picks values out of an array or an object.
+#[derive(Clone)]
+enum Selector {
+    Key(Box<str>),
+    Index(usize),
+    /// Every element. The matches are put in brackets.
+    Every {
+        drops_brackets_of_one: bool,
+    },
+}
+
+impl Wildcards {
+    /// Compiles `steps`, which start with a wildcard.
+    pub(super) fn new(steps: &[Step], follows_index: bool) -> Wildcards {
+        let mut selectors = Vec::new();
+        let mut flattens = false;
+        let mut keeps_brackets = follows_index;
+        let mut steps = steps.iter().peekable();
+        while let Some(step) = steps.next() {
+            let precedes_wildcard = matches!(steps.peek(), Some(Step::Every));
+            match step {
+                Step::Key(name) => selectors.push(Selector::Key(name.clone())),
+                Step::Index(index) => {
+                    selectors.push(Selector::Index(*index));
+                    if precedes_wildcard {
+                        keeps_brackets = true;
+                        flattens = false;
+                    }
+                }
+                Step::Every if precedes_wildcard => {
+                    steps.next();
+                    selectors.push(Selector::Every { drops_brackets_of_one: false });
+                    keeps_brackets = false;
+                    flattens = true;
+                }
+                Step::Every => {
+                    selectors.push(Selector::Every { drops_brackets_of_one: !keeps_brackets });
+                    keeps_brackets = !flattens;
+                }
             }
-            (Token::Object, [Step::Key(name), rest @ ..]) => self.member(scanner, name, rest, style),
-            (Token::Array, [Step::Index(index), rest @ ..]) => self.element(scanner, *index, rest, style),
-            (Token::Array, [Step::Every, Step::Every, rest @ ..]) => Ok(self.array(scanner, rest, Style::Flat)? > 0),
-            (Token::Array, [Step::Every, rest @ ..]) if style == Style::Bracketed => {
-                Ok(self.array(scanner, rest, style)? > 0)
-            }
-            (Token::Array, [Step::Every, rest @ ..]) => self.array_unless_single(scanner, rest, style),
-            (Token::Array | Token::Object, _) => scanner.close_to(scanner.depth() - 1).map(|()| false),
-            _ => Ok(false),
+        }
+        // Spark leaves emoji unescaped wherever it might drop brackets.
+        let may_drop_brackets =
+            selectors.iter().any(|selector| matches!(selector, Selector::Every { drops_brackets_of_one: true }));
+        let escape = if may_drop_brackets { Escape::Minimal } else { Escape::Supplementary };
+        Wildcards { selectors, flattens, escape }
+    }
+
+    /// Writes the matches in the value at the scanner, and tells whether there are any.
+    pub(super) fn write(&self, scanner: &mut Scanner, out: &mut Vec<u8>) -> Scan<bool> {
+        let mut search = Search { path: self, start: out.len(), out, is_unicode: true };
+        let is_found = search.value(scanner, &self.selectors)?;
+        // Where emoji are left unescaped, half of one makes the result NULL.
+        Ok(is_found && (search.is_unicode || self.escape != Escape::Minimal))
+    }
+}
+
+/// A walk over one value, which writes the matches as it meets them.
+struct Search<'a> {
+    path: &'a Wildcards,
+    out: &'a mut Vec<u8>,
+    /// Where the result starts in `out`.
+    start: usize,
+    /// No match has had a lone surrogate.
+    is_unicode: bool,
+}
+
+impl Search<'_> {
+    /// Passes over the value at the scanner, and tells whether `selectors` match anything in it.
+    fn value(&mut self, scanner: &mut Scanner, selectors: &[Selector]) -> Scan<bool> {
+        let Some((selector, rest)) = selectors.split_first() else { return self.write_match(scanner) };
+        let needed_bracket = if let Selector::Key(_) = selector { b'{' } else { b'[' };
+        if scanner.peek() != needed_bracket {
+            scanner.skip_value()?;
+            return Ok(false);
+        }
+        scanner.token()?;
+        scanner.descend(|scanner| match *selector {
+            Selector::Key(ref name) => self.member(scanner, name, rest),
+            Selector::Index(index) => self.element(scanner, index, rest),
+            Selector::Every { drops_brackets_of_one } => self.array(scanner, drops_brackets_of_one, rest),
         })
     }
 
-    fn member(&mut self, scanner: &mut Scanner, name: &str, steps: &[Step], style: Style) -> Scan<bool> {
+    fn write_match(&mut self, scanner: &mut Scanner) -> Scan<bool> {
+        let token = scanner.token()?;
+        if self.path.flattens && matches!(token, Token::Array) {
+            let count = scanner.descend(|scanner| self.each_element(scanner, &[]))?;
+            return Ok(count > 0);
+        }
+        self.separate();
+        self.is_unicode &= copy_value(scanner, token, self.out, self.path.escape)?;
+        Ok(true)
+    }
+
+    /// Looks under the key `name` of the open object. Of repeated keys, the first that is not null and matches counts.
+    fn member(&mut self, scanner: &mut Scanner, name: &str, selectors: &[Selector]) -> Scan<bool> {
         let mut is_found = false;
         while scanner.next_member()? {
-            if *scanner.key()?.to_cow() == *name.as_bytes() && !is_found && scanner.peek() != b'n' {
-                is_found = self.next(scanner, steps, style)?;
+            let key = scanner.key()?.to_cow();
+            if !is_found && *key == *name.as_bytes() && scanner.peek() != b'n' {
+                is_found = self.value(scanner, selectors)?;
             } else {
                 scanner.skip_value()?;
             }
@@ -72,59 +133,48 @@ impl Matches<'_> {
         Ok(is_found)
     }
 
-    fn element(&mut self, scanner: &mut Scanner, index: usize, steps: &[Step], style: Style) -> Scan<bool> {
-        let style = if let [Step::Every, ..] = steps { Style::Bracketed } else { style };
-        let (mut place, mut is_found) = (0, false);
+    /// Looks in the element at `wanted` of the open array.
+    fn element(&mut self, scanner: &mut Scanner, wanted: usize, selectors: &[Selector]) -> Scan<bool> {
+        let mut is_found = false;
+        let mut index = 0;
         while scanner.next_element()? {
-            if place == index {
-                is_found = self.next(scanner, steps, style)?
+            if index == wanted {
+                is_found = self.value(scanner, selectors)?;
             } else {
-                scanner.skip_value()?
-            };
-            place += 1;
+                scanner.skip_value()?;
+            }
+            index += 1;
         }
         Ok(is_found)
     }
 
-    fn array_unless_single(&mut self, scanner: &mut Scanner, steps: &[Step], style: Style) -> Scan<bool> {
+    /// Looks in every element of the open array, and puts brackets around the matches.
+    fn array(&mut self, scanner: &mut Scanner, drops_brackets_of_one: bool, selectors: &[Selector]) -> Scan<bool> {
         let before = self.out.len();
-        // Spark gathers these matches in a Java string, where emoji are not escaped.
-        let escape = std::mem::replace(&mut self.escape, Escape::Minimal);
-        let count = self.array(scanner, steps, if style == Style::Bare { Style::Bracketed } else { style })?;
-        self.escape = escape;
+        self.separate();
+        let opening_bracket = self.out.len();
+        self.out.push(b'[');
+        let count = self.each_element(scanner, selectors)?;
         match count {
-            0 => self.out.truncate(before),
-            1 => {
-                self.out.pop();
-                self.out.remove(before + usize::from(self.out[before] == b','));
-            }
-            _ => {}
+            0 if drops_brackets_of_one => self.out.truncate(before),
+            1 if drops_brackets_of_one => _ = self.out.remove(opening_bracket),
+            _ => self.out.push(b']'),
         }
         Ok(count > 0)
     }
 
-    fn array(&mut self, scanner: &mut Scanner, steps: &[Step], style: Style) -> Scan<usize> {
-        self.separate();
-        self.out.push(b'[');
-        let count = self.each(scanner, steps, style)?;
-        self.out.push(b']');
-        Ok(count)
-    }
-
-    /// Writes the matches in each element, and counts the elements that have any.
-    fn each(&mut self, scanner: &mut Scanner, steps: &[Step], style: Style) -> Scan<usize> {
+    /// Writes the matches in each element of the open array, and counts the elements that have any.
+    fn each_element(&mut self, scanner: &mut Scanner, selectors: &[Selector]) -> Scan<usize> {
         let mut count = 0;
         while scanner.next_element()? {
-            count += usize::from(self.next(scanner, steps, style)?);
+            if self.value(scanner, selectors)? {
+                count += 1;
+            }
         }
         Ok(count)
     }
 
-    fn next(&mut self, scanner: &mut Scanner, steps: &[Step], style: Style) -> Scan<bool> {
-        let token = scanner.token()?;
-        self.write(scanner, token, steps, style)
-    }
-
+    /// Writes a comma, unless the next value is the first of the result or of an array.
     fn separate(&mut self) {
         if self.out[self.start..].last().is_some_and(|&last| last != b'[') {
             self.out.push(b',');

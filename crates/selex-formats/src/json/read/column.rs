@@ -1,14 +1,16 @@
-//! The tree of columns that a type compiles to, and the fast path from text into each.
+//! The tree of columns that a type compiles to, and how each takes the token that it usually gets.
 
 use arrow_array::ArrayRef;
 use selex_types::{DataType, DayTimeField, DecimalType, Error, Result, YearMonthField, layout, with_stack};
 
 use super::Context;
-use super::nested::{List, Map, Record};
+use super::lists::{ListColumn, MapColumn};
+use super::structs::StructColumn;
 use crate::columns::{Builder, Bytes, Values, Variants};
-use crate::json::scan::{Scan, Scanner};
+use crate::json::scan::{Scan, Scanner, starts_boolean, starts_number};
 
 /// The values read so far for one place in the type.
+// An explicit tag is quicker to match on than one that is packed into a field.
 #[repr(u8)]
 pub(super) enum Column {
     Void(Voids),
@@ -30,9 +32,9 @@ pub(super) enum Column {
     DayTime(Values<i64>, DayTimeField, DayTimeField),
     Calendar(Values<i128>),
     Variant(Box<Variants>),
-    Struct(Box<Record>),
-    Array(Box<List>),
-    Map(Box<Map>),
+    Struct(Box<StructColumn>),
+    Array(Box<ListColumn>),
+    Map(Box<MapColumn>),
 }
 
 impl Column {
@@ -58,9 +60,9 @@ impl Column {
             DataType::DayTimeInterval(start, end) => Column::DayTime(Values::default(), *start, *end),
             DataType::CalendarInterval => Column::Calendar(Values::default()),
             DataType::Variant => Column::Variant(Box::default()),
-            DataType::Struct(fields) => Column::Struct(with_stack(|| Record::new(fields).map(Box::new))?),
-            DataType::Array(array) => Column::Array(with_stack(|| List::new(&array.element).map(Box::new))?),
-            DataType::Map(map) => Column::Map(with_stack(|| Map::new(map).map(Box::new))?),
+            DataType::Struct(fields) => Column::Struct(with_stack(|| StructColumn::new(fields).map(Box::new))?),
+            DataType::Array(array) => Column::Array(with_stack(|| ListColumn::new(&array.element).map(Box::new))?),
+            DataType::Map(map) => Column::Map(with_stack(|| MapColumn::new(map).map(Box::new))?),
             DataType::Opaque(_) => return Err(Error::not_implemented(format_args!("reading JSON as {data_type}"))),
             _ => unreachable!("every type is listed"),
         })
@@ -69,8 +71,9 @@ impl Column {
     /// Appends the next value. After a failure, the caller truncates the column.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn read(&mut self, scanner: &mut Scanner, context: &mut Context) -> Scan<()> {
-        let (first, at) = (scanner.peek(), scanner.position());
-        let is_number = first.is_ascii_digit() || first == b'-';
+        let first = scanner.peek();
+        let at = scanner.position();
+        let is_number = starts_number(first);
         match self {
             Column::String(texts) if first == b'"' => {
                 scanner.string()?.append_to(&mut texts.values);
@@ -84,8 +87,10 @@ impl Column {
                 values.push(value.ok_or_else(|| scanner.fail(at, "an INT"))?);
             }
             Column::Double(values) if is_number => values.push(scanner.number()?.to_f64()),
-            Column::Boolean(values) if (first == b't') | (first == b'f') => values.push(scanner.boolean()?),
-            Column::Struct(record) if first == b'{' => return scanner.descend(|scanner| record.read(scanner, context)),
+            Column::Boolean(values) if starts_boolean(first) => values.push(scanner.boolean()?),
+            Column::Struct(structs) if first == b'{' => {
+                return scanner.descend(|scanner| structs.read(scanner, context));
+            }
             Column::Array(list) if first == b'[' => return scanner.descend(|scanner| list.read(scanner, context)),
             Column::Map(map) if first == b'{' => return scanner.descend(|scanner| map.read(scanner, context)),
             _ => return self.convert(scanner, context),
@@ -93,6 +98,7 @@ impl Column {
         Ok(())
     }
 
+    /// The column, for what does not depend on its type.
     pub(super) fn builder(&mut self) -> &mut dyn Builder {
         match self {
             Column::Void(voids) => voids,
@@ -110,7 +116,7 @@ impl Column {
             Column::Decimal(values, _) | Column::Calendar(values) => values,
             Column::String(bytes) | Column::Binary(bytes) => bytes,
             Column::Variant(variants) => &mut **variants,
-            Column::Struct(record) => &mut **record,
+            Column::Struct(structs) => &mut **structs,
             Column::Array(list) => &mut **list,
             Column::Map(map) => &mut **map,
         }

@@ -1,12 +1,13 @@
 //! Reads documents straight into columns. The target type is compiled to a tree of columns, which the scanner's
 //! tokens are pushed into; nothing else is built.
 //!
-//! Spark's partial results follow from one rule: a value that cannot be read is given up, and so is every array and
-//! map around it, as far as the nearest struct, whose field stays NULL.
+//! A document is first tried against a [`Template`], and is parsed only if it does not match.
 
 mod column;
-mod nested;
+mod lists;
+mod recovery;
 mod scalar;
+mod structs;
 
 use std::ops::Range;
 
@@ -14,20 +15,21 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use column::Column;
 use selex_types::condition::{INVALID_CORRUPT_RECORD_TYPE, INVALID_SINGLE_VARIANT_COLUMN};
-use selex_types::{DataType, Result, bail, layout};
+use selex_types::{DataType, Field, Result, bail, layout};
 
-use super::outline::{Branch, Outline};
 use super::scan::{Scan, Scanner};
+use super::template::{Segment, Template};
 use super::{Malformed, ReadOptions, VariantParser};
 use crate::columns::{Builder, Bytes};
 
+/// What is expected where an array stands for a struct. Spark has an error condition for just this case.
 pub(super) const OBJECT_NOT_ARRAY: &str = "an object, not an array,";
 
 /// Turns documents into a column of one type. It can be used for batch after batch, and learns from each.
 pub struct Reader {
     root: Column,
     /// A faster way to the fields of the root, if that is a struct.
-    outline: Outline,
+    template: Template,
     /// The place of the corrupt-record column among the fields, and its values.
     corrupt: Option<(usize, Bytes)>,
     /// The root is a VARIANT that the result wraps in a struct.
@@ -47,13 +49,15 @@ impl Reader {
     /// A reader of values of `data_type`.
     pub fn new(data_type: &DataType, options: &ReadOptions) -> Result<Reader> {
         options.times.check(data_type)?;
-        let (mut root, mut corrupt, mut wraps_variant) = (data_type.clone(), None, false);
+        let mut root = data_type.clone();
+        let mut corrupt = None;
+        let mut wraps_variant = false;
         if let DataType::Struct(fields) = data_type {
             let mut parsed = fields.to_vec();
             if let Some(place) = options.corrupt_record_column.as_ref().and_then(|name| fields.position(name)) {
                 let field = parsed.remove(place);
                 if !field.data_type.is_string() {
-                    let (name, found) = (field.name, field.data_type);
+                    let Field { name, data_type: found, .. } = field;
                     bail!(INVALID_CORRUPT_RECORD_TYPE, "`{name}` keeps malformed text: make it STRING, not {found}.");
                 }
                 corrupt = Some((place, Bytes::strings()));
@@ -66,21 +70,21 @@ impl Reader {
         }
         let variants = VariantParser::new(options.variant_duplicate_keys);
         let context = Context { options: options.clone(), variants, scratch: Vec::new() };
-        let place = |name: &str| vec![Branch::Key(name.as_bytes().into())];
-        let outline = Outline::new(if let DataType::Struct(fields) = &root {
-            fields.names().map(place).collect()
-        } else {
-            Vec::new()
-        });
-        Ok(Reader { root: Column::new(&root)?, outline, corrupt, wraps_variant, rows: 0, context })
+        let places = match &root {
+            DataType::Struct(fields) => fields.names().map(|name| vec![Segment::Key(name.as_bytes().into())]).collect(),
+            _ => Vec::new(),
+        };
+        let template = Template::new(places);
+        Ok(Reader { root: Column::new(&root)?, template, corrupt, wraps_variant, rows: 0, context })
     }
 
     /// Adds one row, as `from_json` does. If the document is malformed, the row holds what could be read.
     #[inline]
     pub fn push(&mut self, buffer: &str, document: Range<usize>) -> Result<(), Malformed> {
-        if self.push_outlined(buffer, document.clone()) { Ok(()) } else { self.parse(buffer, document) }
+        if self.push_by_template(buffer, document.clone()) { Ok(()) } else { self.parse(buffer, document) }
     }
 
+    /// Like [`Self::push`], for a document that did not match the template.
     #[inline(never)]
     fn parse(&mut self, buffer: &str, document: Range<usize>) -> Result<(), Malformed> {
         let mut scanner = Scanner::new(buffer, document.clone(), self.context.options.dialect);
@@ -95,7 +99,7 @@ impl Reader {
     /// Adds the rows of one document of a file: none if it is blank, and one for each element if it is an array.
     /// If it is malformed, they hold what could be read.
     pub fn push_rows(&mut self, buffer: &str, document: Range<usize>) -> Result<(), Malformed> {
-        if self.push_outlined(buffer, document.clone()) {
+        if self.push_by_template(buffer, document.clone()) {
             return Ok(());
         }
         let mut scanner = Scanner::new(buffer, document.clone(), self.context.options.dialect);
@@ -107,30 +111,35 @@ impl Reader {
         self.end_rows(added, &mut scanner, buffer, document)
     }
 
-    /// Adds the row of a flawless document that matches the outline, or else does nothing.
+    /// Adds the row of a flawless document that matches the template, or else does nothing.
     #[inline(never)]
-    fn push_outlined(&mut self, buffer: &str, document: Range<usize>) -> bool {
-        let (Column::Struct(record), context) = (&mut self.root, &mut self.context) else { return false };
-        let (mut scanner, mut has_read) = (Scanner::new(buffer, document, context.options.dialect), false);
-        let matches = self.outline.matches(&mut scanner, |field, scanner| {
+    fn push_by_template(&mut self, buffer: &str, document: Range<usize>) -> bool {
+        let Column::Struct(structs) = &mut self.root else { return false };
+        let context = &mut self.context;
+        let mut scanner = Scanner::new(buffer, document, context.options.dialect);
+        let mut has_read = false;
+        let matches = self.template.matches(&mut scanner, |field, scanner| {
             has_read = true;
-            record.read_field(field, scanner, context)
+            structs.read_field(field, scanner, context)
         });
         if matches && (!context.options.ends_with_value || scanner.is_at_end()) {
-            record.end_row();
+            structs.end_row();
             self.rows += 1;
             return true;
         }
         if has_read {
-            record.truncate(self.rows);
+            structs.truncate(self.rows);
         }
         false
     }
 
+    /// Reads the value of one row.
     fn read_root(&mut self, scanner: &mut Scanner) -> Scan<()> {
-        let (first, at, allows_null) = (scanner.peek(), scanner.position(), self.context.options.allows_null);
+        let first = scanner.peek();
+        let at = scanner.position();
+        let allows_null = self.context.options.allows_null;
         match (&mut self.root, first) {
-            (Column::Struct(record), b'{') => record.read(scanner, &mut self.context)?,
+            (Column::Struct(structs), b'{') => structs.read(scanner, &mut self.context)?,
             (Column::Struct(_), b'[') => return Err(scanner.fail(at, OBJECT_NOT_ARRAY)),
             (Column::Array(list), b'{') if list.holds_structs() => list.read_single(scanner, &mut self.context)?,
             (Column::Struct(_) | Column::Array(_) | Column::Map(_), b'n') if !allows_null => {
@@ -141,9 +150,10 @@ impl Reader {
         Ok(())
     }
 
+    /// Reads a row from each element of an array, and counts them.
     fn read_elements(&mut self, scanner: &mut Scanner) -> Scan<usize> {
         let mut rows = 0;
-        scanner.open(false)?;
+        scanner.open_array()?;
         while scanner.next_element()? {
             self.read_root(scanner)?;
             rows += 1;
@@ -151,6 +161,7 @@ impl Reader {
         Ok(rows)
     }
 
+    /// Ends a document that was parsed into `added` rows. A flawless one is learned, and a malformed one is kept as text.
     fn end_rows(
         &mut self,
         added: Scan<usize>,
@@ -166,13 +177,17 @@ impl Reader {
             && buffer[document.clone()].starts_with('{')
             && scanner.verdict().is_ok()
         {
-            self.outline.learn(Scanner::new(buffer, document.clone(), self.context.options.dialect));
+            self.template.learn(Scanner::new(buffer, document.clone(), self.context.options.dialect));
         }
         let first = self.rows;
         self.rows += added.unwrap_or(1);
-        if let (Err(_), Some((_, texts))) = (scanner.verdict(), &mut self.corrupt) {
+        if scanner.verdict().is_err()
+            && let Some((_, texts)) = &mut self.corrupt
+        {
             texts.pad_to(first);
-            (first..self.rows).for_each(|_| texts.push(buffer[document.clone()].as_bytes()));
+            for _ in first..self.rows {
+                texts.push(buffer[document.clone()].as_bytes());
+            }
         }
         scanner.verdict()
     }
@@ -182,7 +197,7 @@ impl Reader {
     fn give_up_row(&mut self) {
         self.root.builder().truncate(self.rows);
         match &mut self.root {
-            Column::Struct(record) => record.end_row(),
+            Column::Struct(structs) => structs.end_row(),
             other => other.builder().push_null(),
         }
     }
@@ -191,10 +206,10 @@ impl Reader {
 impl Scanner<'_> {
     /// Fails if text follows a document, and `options` do not allow that.
     pub(super) fn check_end(&mut self, options: &ReadOptions) -> Scan<()> {
-        match options.ends_with_value && !self.is_at_end() {
-            true => Err(self.fail(self.position(), "the end of the record")),
-            false => Ok(()),
+        if options.ends_with_value && !self.is_at_end() {
+            return Err(self.fail(self.position(), "the end of the record"));
         }
+        Ok(())
     }
 }
 

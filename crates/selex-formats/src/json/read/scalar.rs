@@ -1,4 +1,4 @@
-//! Spark's conversions from any token to any type: everything that the fast path leaves.
+//! Spark's conversions from any token to any type: everything that [`Column::read`] leaves.
 
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
@@ -10,7 +10,7 @@ use selex_types::DecimalType;
 
 use super::Context;
 use super::column::Column;
-use crate::columns::{Builder, Bytes, Values};
+use crate::columns::{Builder, Bytes};
 use crate::json::ReadOptions;
 use crate::json::copy::copy_value;
 use crate::json::scan::{Number, Scan, Scanner, Token};
@@ -19,20 +19,25 @@ impl Column {
     /// Appends the next value, whatever it is.
     #[inline(never)]
     pub(super) fn convert(&mut self, scanner: &mut Scanner, context: &mut Context) -> Scan<()> {
-        let (at, depth) = (scanner.position(), scanner.depth());
+        let at = scanner.position();
+        let depth = scanner.depth();
         if let Column::Variant(variants) = self {
             return context.variants.read(scanner, variants);
         }
         let converted = match (scanner.token()?, &mut *self) {
             (Token::Null, _) | (_, Column::Void(_)) => {
-                scanner.close_to(depth).map(|()| self.builder().push_null()).map(Some)?
+                scanner.close_to(depth)?;
+                self.builder().push_null();
+                Some(())
             }
             (Token::String(text), Column::Binary(bytes)) => {
                 read_base64(text.decode(&mut context.scratch), bytes, scanner)?
             }
             (Token::String(text), _) => self.push_text(text.decode(&mut context.scratch), &context.options),
             (_, Column::String(texts)) if context.options.is_lossless && context.options.exact_strings => {
-                scanner.close_to(depth).map(|()| texts.push(scanner.text_from(at))).map(Some)?
+                scanner.close_to(depth)?;
+                texts.push(scanner.text_from(at));
+                Some(())
             }
             (token, Column::String(texts)) => {
                 copy_value(scanner, token, &mut texts.values.data, Escape::Supplementary)?;
@@ -45,27 +50,33 @@ impl Column {
         converted.ok_or_else(|| scanner.fail(at, self.expected()))
     }
 
+    /// Appends a number, unless it does not fit the type.
     fn push_number(&mut self, number: Number, is_lossless: bool) -> Option<()> {
         let integer = number.to_i64();
         match self {
-            Column::Byte(values) if is_lossless => push(values, integer?.try_into().ok()),
-            // Spark's parser takes unsigned bytes too.
-            Column::Byte(values) => push(values, integer.filter(|value| (-128..256).contains(value)).map(|v| v as i8)),
-            Column::Short(values) => push(values, integer?.try_into().ok()),
-            Column::Float(values) => push(values, Some(number.to_f32())),
-            Column::Double(values) => push(values, Some(number.to_f64())),
-            Column::Decimal(values, DecimalType { precision, scale }) => match number.unscaled() {
-                Some(unscaled) if number.digits <= 38 => {
-                    push(values, decimal::convert(unscaled, number.scale as u8, *precision, *scale))
-                }
-                _ => push(values, DecimalText::parse(number.text)?.to_unscaled(*precision, *scale).ok()),
+            Column::Byte(values) => match integer? {
+                signed @ -128..=127 => values.push(signed as i8),
+                // Spark's parser takes unsigned bytes too.
+                unsigned @ 128..=255 if !is_lossless => values.push(unsigned as i8),
+                _ => return None,
             },
-            Column::Timestamp(values) if is_lossless => push(values, integer?.checked_mul(MICROS_PER_SECOND)),
-            Column::Timestamp(values) => push(values, Some(integer?.wrapping_mul(MICROS_PER_SECOND))),
-            _ => None,
+            Column::Short(values) => values.push(integer?.try_into().ok()?),
+            Column::Float(values) => values.push(number.to_f32()),
+            Column::Double(values) => values.push(number.to_f64()),
+            Column::Decimal(values, DecimalType { precision, scale }) => match number.unscaled() {
+                Some(unscaled) if number.digits <= decimal::MAX_PRECISION.into() => {
+                    values.push(decimal::convert(unscaled, number.scale as u8, *precision, *scale)?)
+                }
+                _ => values.push(DecimalText::parse(number.text)?.to_unscaled(*precision, *scale).ok()?),
+            },
+            Column::Timestamp(values) if is_lossless => values.push(integer?.checked_mul(MICROS_PER_SECOND)?),
+            Column::Timestamp(values) => values.push(integer?.wrapping_mul(MICROS_PER_SECOND)),
+            _ => return None,
         }
+        Some(())
     }
 
+    /// Appends the value that a string spells, unless it spells none of the type.
     fn push_text(&mut self, text: &[u8], options: &ReadOptions) -> Option<()> {
         let times = &options.times;
         let non_finite = || match text {
@@ -90,7 +101,11 @@ impl Column {
             }
             Column::Date(values) => {
                 let counts_days = times.has_date_fallback() && !options.is_lossless;
-                values.push(times.parse_date(text).or_else(|| counts_days.then(|| day_count(text))?)?);
+                match times.parse_date(text) {
+                    Some(days) => values.push(days),
+                    None if counts_days => values.push(day_count(text)?),
+                    None => return None,
+                }
             }
             Column::Timestamp(values) => values.push(times.parse_timestamp(text)?),
             Column::TimestampNtz(values) => values.push(times.parse_timestamp_ntz(text)?),
@@ -102,6 +117,7 @@ impl Column {
         Some(())
     }
 
+    /// What an error says should have stood in the document.
     fn expected(&self) -> &'static str {
         match self {
             Column::Boolean(_) => "true or false",
@@ -124,15 +140,14 @@ impl Column {
     }
 }
 
-fn push<T>(values: &mut Values<T>, value: Option<T>) -> Option<()> {
-    value.map(|value| values.push(value))
-}
-
 /// Old versions of Spark wrote a date as its days since 1970, in the Julian calendar before October 1582.
 fn day_count(text: &[u8]) -> Option<i32> {
     const GREGORIAN_START: i64 = -141_427;
+    /// From March 1 of the Julian year 0.
+    const DAYS_BEFORE_EPOCH: i64 = 719_470;
+    const DAYS_PER_FOUR_YEARS: i64 = 1461;
     let days = i64::from(str::from_utf8(text).ok()?.parse::<i32>().ok()?);
-    let year = (4 * (days + 719_470) + 3).div_euclid(1461);
+    let year = (4 * (days + DAYS_BEFORE_EPOCH) + 3).div_euclid(DAYS_PER_FOUR_YEARS);
     let drift = if days < GREGORIAN_START { 2 - year.div_euclid(100) + year.div_euclid(400) } else { 0 };
     (days + drift).try_into().ok()
 }

@@ -1,23 +1,37 @@
-//! The one JSON scanner: a cursor that its caller pulls tokens from. It never recurses and never allocates.
+//! The one JSON scanner: a pull parser, whose caller asks for one token at a time. It never recurses and never allocates.
+//!
+//! It makes a single pass, with no index of the document built first, as the documents in a column are mostly too small
+//! to repay one. Strings are searched 32 bytes at a time, digits are read eight at a time, and the stack of open
+//! containers is one bit for each.
 //!
 //! It accepts what Spark accepts, and after an error it stands where Spark's parser stands. That matters because
 //! `from_json` reads on after a field that it could not read.
 
 mod number;
-mod phrase;
+mod snippet;
 mod string;
+mod text;
 
 use std::ops::Range;
 
 pub(crate) use number::Number;
-pub(crate) use phrase::Phrase;
 use selex_types::simd;
-pub(crate) use string::Text;
+pub(crate) use snippet::Snippet;
+pub(crate) use text::Text;
 
 use super::{Dialect, Malformed};
 
 /// How deep arrays and objects may nest, as in Spark.
 const MAX_DEPTH: usize = 1000;
+
+/// The open containers that one word has bits for.
+const LEVELS_PER_WORD: usize = u64::BITS as usize;
+
+/// So many levels of recursion fit any stack.
+const SHALLOW_DEPTH: usize = 16;
+
+/// Setting this bit makes an ASCII letter small, and turns `]` into `}`.
+const LOWER_CASE: u8 = 0x20;
 
 /// The bytes that are looked at in one step.
 type Block = [u8; 32];
@@ -29,12 +43,14 @@ pub(crate) struct Scanner<'a> {
     text: &'a [u8],
     /// The whole buffer. Wide loads read past the document, which spares its last bytes a slow path.
     buffer: &'a [u8],
+    /// The position of the next byte.
     at: usize,
+    /// The number of open containers.
     depth: usize,
     /// One bit for each open container, the innermost in bit 0 of `objects`: set for an object.
     objects: u64,
     /// Earlier values of `objects`, saved before their bits are shifted out.
-    outer_objects: [u64; MAX_DEPTH / 64 + 1],
+    outer_objects: [u64; MAX_DEPTH / LEVELS_PER_WORD + 1],
     /// The last token opened a container, so no comma comes next.
     just_opened: bool,
     /// The last error fell between a key and its value.
@@ -42,6 +58,7 @@ pub(crate) struct Scanner<'a> {
     dialect: Dialect,
     /// No byte above this one starts white space or a comment.
     last_blank: u8,
+    /// Where the document starts.
     start: usize,
     /// The first error, of syntax or of type.
     fault: Option<Malformed>,
@@ -51,6 +68,7 @@ pub(crate) struct Scanner<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Broken;
 
+/// The result of a step of scanning.
 pub(crate) type Scan<T> = Result<T, Broken>;
 
 /// A scalar, or the opening of a container.
@@ -65,6 +83,7 @@ pub(crate) enum Token<'a> {
 }
 
 impl<'a> Scanner<'a> {
+    /// A scanner at the start of `buffer[document]`.
     #[inline]
     pub(crate) fn new(buffer: &'a str, document: Range<usize>, dialect: Dialect) -> Self {
         Scanner {
@@ -89,8 +108,8 @@ impl<'a> Scanner<'a> {
         match self.peek() {
             b'"' => self.string().map(Token::String),
             b'0'..=b'9' | b'-' => self.number().map(Token::Number),
-            b'{' => self.open(true).map(|()| Token::Object),
-            b'[' => self.open(false).map(|()| Token::Array),
+            b'{' => self.open_object().map(|()| Token::Object),
+            b'[' => self.open_array().map(|()| Token::Array),
             b't' => self.word(b"true").map(|()| Token::Boolean(true)),
             b'f' => self.word(b"false").map(|()| Token::Boolean(false)),
             b'n' => self.word(b"null").map(|()| Token::Null),
@@ -110,6 +129,12 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub(crate) fn next_element(&mut self) -> Scan<bool> {
         self.next_before(b']')
+    }
+
+    /// [`Self::next_member`] of an object, or [`Self::next_element`] of an array.
+    #[inline(always)]
+    pub(crate) fn next_child(&mut self, is_object: bool) -> Scan<bool> {
+        if is_object { self.next_member() } else { self.next_element() }
     }
 
     /// Reads a key and its colon.
@@ -134,9 +159,15 @@ impl<'a> Scanner<'a> {
 
     fn skip_any_value(&mut self) -> Scan<()> {
         match self.token()? {
-            Token::Array | Token::Object => self.close_to(self.depth - 1),
+            Token::Array | Token::Object => self.skip_rest(),
             _ => Ok(()),
         }
+    }
+
+    /// Passes over the rest of the innermost container.
+    #[inline]
+    pub(crate) fn skip_rest(&mut self) -> Scan<()> {
+        self.close_to(self.depth - 1)
     }
 
     /// Passes over the rest of the open containers, until `depth` of them remain.
@@ -165,10 +196,10 @@ impl<'a> Scanner<'a> {
     #[cold]
     pub(crate) fn resume_object(&mut self) -> Scan<()> {
         if self.just_opened {
-            self.close_to(self.depth - 1)?;
+            self.skip_rest()?;
         }
         while self.depth > 0 && !self.in_object() {
-            self.close_to(self.depth - 1)?;
+            self.skip_rest()?;
         }
         Ok(())
     }
@@ -189,6 +220,7 @@ impl<'a> Scanner<'a> {
         if byte > self.last_blank {
             return byte;
         }
+        // One space, as after a colon, is by far the most common white space.
         self.skip_space();
         let byte = self.byte();
         if byte > self.last_blank { byte } else { self.peek_past_blanks() }
@@ -210,9 +242,15 @@ impl<'a> Scanner<'a> {
         self.depth
     }
 
+    /// Whether the innermost container is an object.
     #[inline(always)]
     pub(crate) fn in_object(&self) -> bool {
         self.objects & 1 == 1
+    }
+
+    /// Whether the caller may learn from this document in order to read later ones faster.
+    pub(crate) fn allows_fast_paths(&self) -> bool {
+        !self.dialect.without_fast_paths
     }
 
     /// The text from `start` to here.
@@ -246,13 +284,24 @@ impl<'a> Scanner<'a> {
         fn deep<T>(level: impl FnOnce() -> T) -> T {
             selex_types::with_stack(level)
         }
-        if self.depth < 16 { level(self) } else { deep(|| level(self)) }
+        if self.depth < SHALLOW_DEPTH { level(self) } else { deep(|| level(self)) }
     }
 
-    /// Opens the container whose bracket [`Self::peek`] returned.
+    /// Opens the object whose brace [`Self::peek`] returned.
     #[inline(always)]
-    pub(crate) fn open(&mut self, is_object: bool) -> Scan<()> {
-        if self.depth >= 64 {
+    pub(crate) fn open_object(&mut self) -> Scan<()> {
+        self.open(true)
+    }
+
+    /// Opens the array whose bracket [`Self::peek`] returned.
+    #[inline(always)]
+    pub(crate) fn open_array(&mut self) -> Scan<()> {
+        self.open(false)
+    }
+
+    #[inline(always)]
+    fn open(&mut self, is_object: bool) -> Scan<()> {
+        if self.depth >= LEVELS_PER_WORD {
             self.save_outer_objects()?;
         }
         self.objects = self.objects << 1 | u64::from(is_object);
@@ -262,13 +311,14 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    /// Passes over `phrase` if it comes next. It is text that was scanned before, in the same state.
+    /// Passes over `snippet` if it comes next. It is text that was scanned before, in the same state.
     #[inline(always)]
-    pub(crate) fn eat(&mut self, phrase: &Phrase) -> bool {
-        let end = self.at + phrase.length;
-        let matches = self.with_block(|block| phrase.begins(block)) && end <= self.text.len();
+    pub(crate) fn eat(&mut self, snippet: &Snippet) -> bool {
+        let end = self.at + snippet.length;
+        let matches = self.with_block(|block| snippet.begins(block)) && end <= self.text.len();
         if matches {
-            (self.at, self.just_opened) = (end, false);
+            self.at = end;
+            self.just_opened = false;
         }
         matches
     }
@@ -276,7 +326,9 @@ impl<'a> Scanner<'a> {
     /// Like [`Self::eat`], for text of any length.
     pub(crate) fn eat_text(&mut self, text: &[u8]) -> bool {
         let matches = self.text[self.at..].starts_with(text);
-        self.at += if matches { text.len() } else { 0 };
+        if matches {
+            self.at += text.len();
+        }
         matches
     }
 
@@ -301,11 +353,12 @@ impl<'a> Scanner<'a> {
     /// Reads `true` or `false`, whose first letter [`Self::peek`] returned.
     #[inline(always)]
     pub(crate) fn boolean(&mut self) -> Scan<bool> {
-        // Data decides which one it is, so a branch on that would often be mispredicted.
+        // Data decides which one it is, so a segment on that would often be mispredicted.
         let word = self.next_word();
         let is_true = word as u32 == u32::from_le_bytes(*b"true");
         let is_false = word << 24 == u64::from_le_bytes(*b"\0\0\0false");
-        self.end_word(is_true | is_false, 5 - usize::from(is_true)).map(|()| is_true)
+        self.end_word(is_true | is_false, "false".len() - usize::from(is_true))?;
+        Ok(is_true)
     }
 
     #[inline(always)]
@@ -337,32 +390,37 @@ impl<'a> Scanner<'a> {
     pub(crate) fn close(&mut self) {
         self.objects >>= 1;
         self.depth = self.depth.saturating_sub(1);
-        if self.depth >= 64 && self.depth.is_multiple_of(64) {
-            self.objects = self.outer_objects[self.depth / 64];
+        if self.depth >= LEVELS_PER_WORD && self.depth.is_multiple_of(LEVELS_PER_WORD) {
+            self.objects = self.outer_objects[self.depth / LEVELS_PER_WORD];
         }
     }
 
+    /// Prepares to open a container at a depth where `objects` may be full.
     #[cold]
     fn save_outer_objects(&mut self) -> Scan<()> {
         if self.depth == MAX_DEPTH {
-            let at = std::mem::replace(&mut self.at, self.text.len());
+            let at = self.at;
+            self.at = self.text.len();
             return Err(self.fail(at, "at most 1,000 levels of nesting"));
         }
-        if self.depth.is_multiple_of(64) {
-            self.outer_objects[self.depth / 64] = self.objects;
+        if self.depth.is_multiple_of(LEVELS_PER_WORD) {
+            self.outer_objects[self.depth / LEVELS_PER_WORD] = self.objects;
         }
         Ok(())
     }
 
+    /// Reads `true`, `false` or `null`.
     #[inline(always)]
     fn word<const N: usize>(&mut self, word: &[u8; N]) -> Scan<()> {
         self.end_word(self.with_block(|block| block.starts_with(word)), N)
     }
 
+    /// Passes over a word of `length` bytes, which must have been found to match and must end there.
     #[inline(always)]
     fn end_word(&mut self, matches: bool, length: usize) -> Scan<()> {
         let end = self.at + length;
-        let goes_on = |&next: &u8| next >= b'0' && next | 0x20 != b'}' && is_word_part(next);
+        // The first two tests only save time: they settle a comma, white space and a closing bracket.
+        let goes_on = |&next: &u8| next >= b'0' && next | LOWER_CASE != b'}' && is_word_part(next);
         if !matches || end > self.text.len() || self.text.get(end).is_some_and(goes_on) {
             return Err(self.reject_value("true, false or null"));
         }
@@ -370,6 +428,7 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
+    /// Like [`Self::peek`], for any white space and for comments.
     fn peek_past_blanks(&mut self) -> u8 {
         loop {
             let rest = &self.text[self.at..];
@@ -391,6 +450,7 @@ impl<'a> Scanner<'a> {
         self.text.get(self.at).copied().unwrap_or(0)
     }
 
+    /// The next eight bytes of the buffer, with the first in the lowest place.
     #[inline(always)]
     fn next_word(&self) -> u64 {
         self.with_block(|block| u64::from_le_bytes(block.as_chunks().0[0]))
@@ -406,7 +466,8 @@ impl<'a> Scanner<'a> {
     #[cold]
     fn reject(&mut self, expected: &'static str) -> Broken {
         let at = self.at;
-        self.at = self.text.len().min(at + (self.byte().leading_ones() as usize).max(1));
+        let utf8_length = (self.byte().leading_ones() as usize).max(1);
+        self.at = self.text.len().min(at + utf8_length);
         self.fail(at, expected)
     }
 
@@ -425,4 +486,16 @@ impl<'a> Scanner<'a> {
 /// Whether a byte can be part of a Java identifier, taking every character outside ASCII for a letter.
 fn is_word_part(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x7F..)
+}
+
+/// Whether `byte` starts a number that is written in digits.
+#[inline(always)]
+pub(crate) fn starts_number(byte: u8) -> bool {
+    byte.is_ascii_digit() || byte == b'-'
+}
+
+/// Whether `byte` starts `true` or `false`. The data decides which, so this takes no branch between the two.
+#[inline(always)]
+pub(crate) fn starts_boolean(byte: u8) -> bool {
+    (byte == b't') | (byte == b'f')
 }

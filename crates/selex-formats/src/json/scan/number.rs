@@ -1,22 +1,21 @@
-//! Numbers: scanned eight digits at a time, and converted without a second look at the text where that is exact.
+//! Numbers. Their digits are checked and added up [eight at a time](swar), in the same pass that finds their end.
+//!
+//! So a number of up to 19 digits without an exponent needs no second look at its text: as a double, it is one exact
+//! division of integers. Other numbers are parsed again when their value is asked for.
 
+use selex_text::decimal::POWERS_U64;
 use selex_text::json::write_float;
-use selex_text::number::{parse_integer, write_double};
+use selex_text::number::{parse_integer, swar, write_double};
 
-use super::{Broken, Scan, Scanner};
+use super::{Broken, LOWER_CASE, Scan, Scanner};
 
 /// Spark refuses numbers with more digits.
 const MAX_DIGITS: usize = 1000;
 
-const POWERS_OF_TEN: [u64; 20] = {
-    let mut powers = [1; 20];
-    let mut index = 1;
-    while index < 20 {
-        powers[index] = powers[index - 1] * 10;
-        index += 1;
-    }
-    powers
-};
+/// The most digits that always fit a `u64`.
+const U64_DIGITS: usize = 19;
+/// The most digits that always fit an `i64`.
+const I64_DIGITS: usize = 18;
 
 /// A number as it was written.
 #[derive(Clone, Copy)]
@@ -24,8 +23,9 @@ pub(crate) struct Number<'a> {
     pub(crate) text: &'a [u8],
     /// The digits without the point; meaningful if there are at most 19.
     magnitude: u64,
+    /// How many digits there are before the exponent. NaN and the infinities have none.
     pub(crate) digits: usize,
-    /// The digits after the point.
+    /// How many of them follow the point.
     pub(crate) scale: usize,
     is_negative: bool,
     /// It has no exponent, and is neither NaN nor infinite.
@@ -33,6 +33,7 @@ pub(crate) struct Number<'a> {
 }
 
 impl Number<'_> {
+    /// Whether it is written with neither a point nor an exponent.
     #[inline(always)]
     pub(crate) fn is_integer(&self) -> bool {
         self.is_plain && self.scale == 0
@@ -40,7 +41,7 @@ impl Number<'_> {
 
     #[inline(always)]
     pub(crate) fn fits_i64(self) -> bool {
-        self.is_integer() && (self.digits <= 18 || parse_integer(self.text).is_some())
+        self.is_integer() && (self.digits <= I64_DIGITS || parse_integer(self.text).is_some())
     }
 
     /// The value, if it is written as an integer and fits.
@@ -48,7 +49,7 @@ impl Number<'_> {
     pub(crate) fn to_i64(self) -> Option<i64> {
         if !self.is_integer() {
             None
-        } else if self.digits <= 18 {
+        } else if self.digits <= I64_DIGITS {
             Some(if self.is_negative { -(self.magnitude as i64) } else { self.magnitude as i64 })
         } else {
             parse_integer(self.text)
@@ -57,9 +58,11 @@ impl Number<'_> {
 
     /// The digits without the point, if the number is plain and they fit.
     pub(crate) fn unscaled(self) -> Option<i128> {
+        if !self.is_plain {
+            return None;
+        }
         let magnitude = match self.digits {
-            _ if !self.is_plain => return None,
-            ..=19 => i128::from(self.magnitude),
+            ..=U64_DIGITS => i128::from(self.magnitude),
             _ => (self.text.iter().filter(|byte| byte.is_ascii_digit()))
                 .try_fold(0_i128, |value, digit| value.checked_mul(10)?.checked_add(i128::from(digit - b'0')))?,
         };
@@ -68,10 +71,10 @@ impl Number<'_> {
 
     #[inline(always)]
     pub(crate) fn to_f64(self) -> f64 {
-        if !self.is_plain || self.digits > 19 {
+        if !self.is_plain || self.digits > U64_DIGITS {
             return fast_float2::parse(self.text).unwrap_or(f64::NAN);
         }
-        let magnitude = divide(self.magnitude, POWERS_OF_TEN[self.scale]);
+        let magnitude = divide(self.magnitude, POWERS_U64[self.scale]);
         if self.is_negative && !self.is_integer_zero() { -magnitude } else { magnitude }
     }
 
@@ -83,7 +86,10 @@ impl Number<'_> {
     pub(crate) fn write(self, out: &mut Vec<u8>) {
         if self.is_integer() {
             let zeros = self.text.iter().take_while(|byte| matches!(byte, b'-' | b'0')).count();
-            out.extend((self.is_negative && zeros < self.text.len()).then_some(b'-'));
+            let is_zero = zeros == self.text.len();
+            if self.is_negative && !is_zero {
+                out.push(b'-');
+            }
             out.extend_from_slice(&self.text[zeros.min(self.text.len() - 1)..]);
         } else {
             let value = self.to_f64();
@@ -91,21 +97,29 @@ impl Number<'_> {
         }
     }
 
+    /// Spark reads `-0` as an integer, so it has no sign even as a double.
     #[inline(always)]
     fn is_integer_zero(&self) -> bool {
-        self.is_integer() && self.magnitude == 0 && self.digits <= 19
+        self.is_integer() && self.magnitude == 0 && self.digits <= U64_DIGITS
     }
 }
 
 /// The correctly rounded quotient.
 #[inline(always)]
 fn divide(dividend: u64, divisor: u64) -> f64 {
-    // With both at full width the quotient has 62 or 63 bits; a last bit for any remainder settles the ties.
-    let (up, down) = ((dividend | 1).leading_zeros(), divisor.leading_zeros());
-    let (dividend, divisor) = (u128::from(dividend << up) << 62, u128::from(divisor << down));
+    const EXPONENT_BIAS: u32 = 1023;
+    const QUOTIENT_BITS: u32 = 62;
+    // With both shifted to full width, the quotient has 62 or 63 bits.
+    let dividend_shift = (dividend | 1).leading_zeros();
+    let divisor_shift = divisor.leading_zeros();
+    let dividend = u128::from(dividend << dividend_shift) << QUOTIENT_BITS;
+    let divisor = u128::from(divisor << divisor_shift);
     let quotient = (dividend / divisor) as u64;
-    let rounded = (quotient | u64::from(u128::from(quotient) * divisor != dividend)) as i64 as f64;
-    rounded * f64::from_bits(u64::from(1023 - 62 + down - up) << 52)
+    // A last bit for any remainder keeps a quotient just above a tie from being rounded as one.
+    let has_remainder = u128::from(quotient) * divisor != dividend;
+    let rounded = (quotient | u64::from(has_remainder)) as i64 as f64;
+    let exponent = EXPONENT_BIAS - QUOTIENT_BITS + divisor_shift - dividend_shift;
+    rounded * f64::from_bits(u64::from(exponent) << (f64::MANTISSA_DIGITS - 1))
 }
 
 impl<'a> Scanner<'a> {
@@ -115,7 +129,7 @@ impl<'a> Scanner<'a> {
         let start = self.at;
         let is_negative = self.byte() == b'-';
         if is_negative {
-            // As a branch, so that loading the digits need not wait for the sign.
+            // As a segment, so that loading the digits need not wait for the sign.
             std::hint::cold_path();
             self.at += 1;
         }
@@ -137,7 +151,7 @@ impl<'a> Scanner<'a> {
             }
             digits += scale;
         }
-        let is_plain = self.byte() | 0x20 != b'e';
+        let is_plain = self.byte() | LOWER_CASE != b'e';
         if !is_plain || digits > MAX_DIGITS || self.depth == 0 {
             self.end_rare_number(digits)?;
         }
@@ -164,21 +178,17 @@ impl<'a> Scanner<'a> {
     /// Appends a run of digits to `value`, and counts them.
     #[inline(always)]
     fn digits(&mut self, mut value: u64) -> (u64, usize) {
-        const ONES: u64 = u64::MAX / 255;
         let start = self.at;
         loop {
-            let word = self.next_word() ^ (ONES * 0x30);
-            let others = (word.wrapping_add(ONES * 0x76) | word) & (ONES * 0x80);
-            let mut count = others.trailing_zeros() as usize / 8;
+            let word = self.next_word() ^ swar::ZEROS;
+            let mut count = swar::non_digits(word).trailing_zeros() as usize / 8;
+            // The digits may run on into the next document.
             if self.at + count > self.text.len() {
                 std::hint::cold_path();
                 count = self.text.len() - self.at;
             }
-            let digits = word.unbounded_shl(64 - 8 * count as u32);
-            let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00FF_00FF_00FF_00FF;
-            let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_FFFF_0000_FFFF;
-            let eight = fours.wrapping_mul(10_000 << 32 | 1) >> 32;
-            value = value.wrapping_mul(POWERS_OF_TEN[count]).wrapping_add(eight);
+            let digits = swar::combine(word.unbounded_shl(64 - 8 * count as u32));
+            value = value.wrapping_mul(POWERS_U64[count]).wrapping_add(digits);
             self.at += count;
             if count < 8 {
                 return (value, self.at - start);
@@ -188,13 +198,14 @@ impl<'a> Scanner<'a> {
 
     /// Reads an exponent, and makes the checks that few numbers need.
     fn end_rare_number(&mut self, mut digits: usize) -> Scan<()> {
-        if self.byte() | 0x20 == b'e' {
+        if self.byte() | LOWER_CASE == b'e' {
             self.at += 1;
             self.at += usize::from(matches!(self.byte(), b'+' | b'-'));
-            match self.digits(0) {
-                (_, 0) => return Err(self.reject_value("a digit in the exponent")),
-                (_, count) => digits += count,
+            let (_, count) = self.digits(0);
+            if count == 0 {
+                return Err(self.reject_value("a digit in the exponent"));
             }
+            digits += count;
         }
         if digits > MAX_DIGITS {
             self.at -= 1;

@@ -1,134 +1,11 @@
-//! Strings and keys: scanned 32 bytes at a time, and decoded only if they are wanted and hold an escape.
+//! Finds the end of a string or a key, and checks its syntax.
+//!
+//! A string with no escape is the usual case, and takes one test for each 32 bytes. Any other is scanned from escape to
+//! escape.
 
-use std::borrow::Cow;
+use selex_text::json::{classify, plain_length};
 
-use selex_text::json::{Escape, classify, plain_length, write_code_unit, write_escaped};
-use selex_types::layout::BytesBuilder;
-
-use super::{Scan, Scanner, is_word_part};
-
-/// The inside of a string literal, whose syntax is checked.
-#[derive(Clone, Copy)]
-pub(crate) struct Text<'a> {
-    /// The buffer from the first byte on.
-    onward: &'a [u8],
-    length: usize,
-    has_escapes: bool,
-}
-
-/// A decoded part of a [`Text`].
-enum Piece<'a> {
-    Utf8(&'a [u8]),
-    /// Half of a surrogate pair, which a Java string can hold and UTF-8 cannot.
-    Surrogate(u16),
-}
-
-impl<'a> Text<'a> {
-    #[inline(always)]
-    pub(crate) fn is_empty(&self) -> bool {
-        self.length == 0
-    }
-
-    /// Appends the decoded text. A lone surrogate becomes `?`, as in Java, and makes the result `false`.
-    #[inline(always)]
-    pub(crate) fn append_to(self, out: &mut BytesBuilder) -> bool {
-        if self.has_escapes {
-            return self.append_decoded(&mut out.data);
-        }
-        out.append_range(self.onward, 0..self.length);
-        true
-    }
-
-    /// The decoded text, which is built in `scratch` if it differs from the source.
-    #[inline]
-    pub(crate) fn decode<'s>(self, scratch: &'s mut Vec<u8>) -> &'s [u8]
-    where
-        'a: 's,
-    {
-        if !self.has_escapes {
-            return &self.onward[..self.length];
-        }
-        scratch.clear();
-        self.append_decoded(scratch);
-        scratch
-    }
-
-    /// The decoded text.
-    pub(crate) fn to_cow(self) -> Cow<'a, [u8]> {
-        if self.has_escapes { self.decode(&mut Vec::new()).to_vec().into() } else { self.onward[..self.length].into() }
-    }
-
-    /// Whether every surrogate has its other half.
-    pub(crate) fn is_unicode(self) -> bool {
-        let mut is_unicode = true;
-        self.for_each_piece(|piece| is_unicode &= matches!(piece, Piece::Utf8(_)));
-        is_unicode
-    }
-
-    /// Writes the text as a string literal again. A lone surrogate is escaped, and makes the result `false`.
-    pub(crate) fn write(self, out: &mut Vec<u8>, escape: Escape) -> bool {
-        out.push(b'"');
-        self.for_each_piece(|piece| match piece {
-            Piece::Utf8(text) => write_escaped(out, text, escape),
-            Piece::Surrogate(unit) => write_code_unit(out, unit),
-        });
-        out.push(b'"');
-        self.is_unicode()
-    }
-
-    fn append_decoded(self, out: &mut Vec<u8>) -> bool {
-        let mut is_unicode = true;
-        self.for_each_piece(|piece| match piece {
-            Piece::Utf8(text) => out.extend_from_slice(text),
-            Piece::Surrogate(_) => {
-                out.push(b'?');
-                is_unicode = false;
-            }
-        });
-        is_unicode
-    }
-
-    #[inline]
-    fn for_each_piece(self, mut visit: impl FnMut(Piece)) {
-        let mut rest = &self.onward[..self.length];
-        if !self.has_escapes {
-            return visit(Piece::Utf8(rest));
-        }
-        // An escaped character that stands for itself begins the next piece, and may be a backslash.
-        let mut literal = 0;
-        while let Some(plain) = memchr::memchr(b'\\', &rest[literal..]).map(|index| index + literal) {
-            visit(Piece::Utf8(&rest[..plain]));
-            rest = &rest[plain..];
-            let (unit, length) = match (code_unit(rest), rest[1]) {
-                (Some(unit), _) => (unit, 6),
-                (_, b'n') => (0x0A, 2),
-                (_, b'r') => (0x0D, 2),
-                (_, b't') => (0x09, 2),
-                (_, b'b') => (0x08, 2),
-                (_, b'f') => (0x0C, 2),
-                _ => {
-                    (rest, literal) = (&rest[1..], 1);
-                    continue;
-                }
-            };
-            (rest, literal) = (&rest[length..], 0);
-            match char::decode_utf16([unit, code_unit(rest).unwrap_or(0)]).next() {
-                Some(Ok(character)) => {
-                    rest = &rest[6 * (character.len_utf16() - 1)..];
-                    visit(Piece::Utf8(character.encode_utf8(&mut [0; 4]).as_bytes()));
-                }
-                _ => visit(Piece::Surrogate(unit)),
-            }
-        }
-        visit(Piece::Utf8(rest));
-    }
-}
-
-/// The value of a leading `\uXXXX`.
-fn code_unit(text: &[u8]) -> Option<u16> {
-    let digits = text.strip_prefix(b"\\u")?.get(..4)?;
-    digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
-}
+use super::{Scan, Scanner, Text, is_word_part};
 
 impl<'a> Scanner<'a> {
     /// Reads the string whose double quote [`Self::peek`] returned.
@@ -168,20 +45,22 @@ impl<'a> Scanner<'a> {
         Ok(Text { onward, length, has_escapes: false })
     }
 
+    /// Passes over the closing quote of the string that began at `start`.
     #[inline(always)]
     fn end_string(&mut self, start: usize, has_escapes: bool) -> Text<'a> {
         self.at += 1;
         Text { onward: &self.buffer[start..], length: self.at - 1 - start, has_escapes }
     }
 
-    /// Moves to the closing quote, or else stops somewhere before the first byte that needs care.
+    /// Moves to the closing quote, or else returns `false` somewhere before the first escape or control character.
     #[inline(always)]
     fn find_plain_quote(&mut self) -> bool {
         loop {
             let (quotes, others) = self.with_block(classify);
-            // Only the quotes decide the next position, which keeps the chain from string to string short.
+            // The next position depends on the quotes alone, so the processor can go on before the other test is done.
             let end = self.at + quotes.trailing_zeros() as usize;
-            if others & (quotes ^ quotes.wrapping_sub(1)) != 0 || end >= self.text.len() {
+            let up_to_quote = quotes ^ quotes.wrapping_sub(1);
+            if others & up_to_quote != 0 || end >= self.text.len() {
                 return false;
             }
             self.at = end;
@@ -202,7 +81,7 @@ impl<'a> Scanner<'a> {
                     has_escapes = true;
                     self.escape()?;
                 }
-                Some(..0x20) if !self.dialect.control_characters => {
+                Some(..b' ') if !self.dialect.control_characters => {
                     return Err(self.reject("an escape in place of a control character"));
                 }
                 Some(_) if quote == b'"' => self.at += 1 + plain_length(&self.text[self.at + 1..]),
@@ -211,6 +90,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// Passes over the escape whose backslash is next.
     fn escape(&mut self) -> Scan<()> {
         self.at += 1;
         match self.byte() {

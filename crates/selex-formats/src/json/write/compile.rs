@@ -44,8 +44,10 @@ impl<'a> Form<'a> {
                     Escape::Minimal if plain_length(texts.all()) == texts.all().len() => {
                         Form::Plain(texts.offsets, texts.data)
                     }
-                    Escape::Minimal => Form::Text(texts.offsets, texts.data),
-                    escape => Form::Other(Box::new(move |out, row| write_string(out, texts.get(row), escape))),
+                    Escape::Minimal => Form::Escaped(texts.offsets, texts.data),
+                    escape @ (Escape::Supplementary | Escape::NonAscii) => {
+                        Form::Other(Box::new(move |out, row| write_string(out, texts.get(row), escape)))
+                    }
                 }
             }
             DataType::Binary => {
@@ -65,10 +67,14 @@ impl<'a> Form<'a> {
                 quoted(array, |out, bits| interval::write_calendar(out, Interval::unpack(bits)))
             }
             DataType::Variant => {
-                let (variants, mark) = (VariantColumn::new(array), options.pretty.then_some(pretty::VERBATIM));
+                let variants = VariantColumn::new(array);
+                // Spark does not indent the inside of a variant.
+                let mark = options.pretty.then_some(pretty::VERBATIM);
                 Form::Other(Box::new(move |out, row| {
                     out.extend(mark);
-                    variants.get(row).inspect(|variant| write_variant(out, variant, times.zone));
+                    if let Some(variant) = variants.get(row) {
+                        write_variant(out, &variant, times.zone);
+                    }
                     out.extend(mark);
                 }))
             }
@@ -94,6 +100,7 @@ impl<'a> Form<'a> {
     }
 }
 
+/// An encoder for each field, in the order in which they are written.
 fn members<'a>(array: &'a dyn Array, fields: &StructType, options: &'a WriteOptions) -> Result<Vec<Member<'a>>> {
     let mut columns: Vec<_> = fields.iter().zip(array.as_struct().columns()).collect();
     if options.sort_keys {
@@ -101,7 +108,7 @@ fn members<'a>(array: &'a dyn Array, fields: &StructType, options: &'a WriteOpti
     }
     let mut members = Vec::with_capacity(columns.len());
     for (field, column) in columns {
-        let mut key = Vec::with_capacity(field.name.len() + 32);
+        let mut key = Vec::with_capacity(field.name.len() + Literal::PADDED_LENGTH);
         key.push(b',');
         write_string(&mut key, field.name.as_bytes(), options.escape);
         key.push(b':');
@@ -112,10 +119,13 @@ fn members<'a>(array: &'a dyn Array, fields: &StructType, options: &'a WriteOpti
 
 /// Joins all the fixed text between two values: keys, the braces of inner templates, and quotes.
 fn template(fields: Vec<Member>) -> Form {
-    let (mut members, mut text) = (Vec::<Member>::new(), Vec::new());
+    let mut members = Vec::new();
+    // The fixed text since the last value.
+    let mut text = Vec::new();
     let mut add =
         |text: &mut Vec<u8>, value| members.push(Member { before: Literal::new(std::mem::take(text)), value });
     for (place, Member { before, value }) in fields.into_iter().enumerate() {
+        // The first field has a brace in place of its comma.
         text.push(if place == 0 { b'{' } else { b',' });
         text.extend(&before.text()[1..]);
         match value {
@@ -138,11 +148,13 @@ fn template(fields: Vec<Member>) -> Form {
     Form::Template(members, Literal::new(text))
 }
 
+/// The form of numbers whose JSON `write` writes.
 fn bare<'a, T: Native>(array: &'a dyn Array, write: impl Fn(&mut Vec<u8>, T) + 'a) -> Form<'a> {
     let values: &[T] = layout::values(array);
     Form::Other(Box::new(move |out, row| write(out, values[row])))
 }
 
+/// The form of numbers whose text `write` writes, and which are strings in JSON.
 fn quoted<'a, T: Native>(array: &'a dyn Array, write: impl Fn(&mut Vec<u8>, T) + 'a) -> Form<'a> {
     bare(array, move |out, value| {
         out.push(b'"');

@@ -25,7 +25,9 @@ fn write(out: &mut Vec<u8>, array: &dyn Array, data_type: &DataType, row: usize)
     let mut write_all = |items: &mut dyn Iterator<Item = (&dyn Array, &DataType, usize)>| {
         out.push(b'[');
         for (place, (array, data_type, row)) in items.enumerate() {
-            out.extend((place > 0).then_some(b','));
+            if place > 0 {
+                out.push(b',');
+            }
             write(out, array, data_type, row)?;
         }
         out.push(b']');

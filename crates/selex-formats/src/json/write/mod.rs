@@ -1,4 +1,8 @@
-//! Writes the rows of a column as JSON. The type is compiled, once for a batch, to a tree of encoders.
+//! Writes the rows of a column as JSON.
+//!
+//! The type is compiled, once for a batch, to a tree of encoders. That settles in advance what the whole batch allows:
+//! strings that need no escape are copied as they are, and a struct that leaves out no field becomes a template, in which
+//! all the keys, braces and quotes between two values are one piece of text.
 
 mod compile;
 mod keys;
@@ -22,11 +26,13 @@ pub struct Writer<'a> {
     options: &'a WriteOptions,
 }
 
+/// Writes the values of one column, or of one field or the elements inside it.
 struct Encoder<'a> {
     nulls: Option<NullBuffer>,
     form: Form<'a>,
 }
 
+/// How a value that is not NULL is written. The slices are the offsets and the bytes of a column.
 #[repr(u8)]
 enum Form<'a> {
     Boolean(&'a BooleanBuffer),
@@ -35,10 +41,10 @@ enum Form<'a> {
     /// Strings of which none needs an escape.
     Plain(&'a [i32], &'a [u8]),
     /// Strings of which some do.
-    Text(&'a [i32], &'a [u8]),
+    Escaped(&'a [i32], &'a [u8]),
     Array(&'a [i32], Box<Encoder<'a>>),
     Map(Box<Entries<'a>>),
-    /// The same strings, whose quotes are in the text around them.
+    /// Strings that need no escape, and whose quotes are in the template around them.
     Unquoted(&'a [i32], &'a [u8]),
     /// A struct that may leave out some fields.
     Struct(Vec<Member<'a>>),
@@ -47,8 +53,10 @@ enum Form<'a> {
     Other(Write<'a>),
 }
 
+/// Appends the JSON of a row.
 type Write<'a> = Box<dyn Fn(&mut Vec<u8>, usize) + 'a>;
 
+/// A field of a struct, and the text before it.
 struct Member<'a> {
     /// Such as `,"name":`.
     before: Literal,
@@ -62,9 +70,12 @@ struct Literal {
 }
 
 impl Literal {
+    /// As much as [`BytesBuilder::append_range`] moves at once.
+    const PADDED_LENGTH: usize = 32;
+
     fn new(mut text: Vec<u8>) -> Literal {
         let length = text.len();
-        text.resize(length.max(32), 0);
+        text.resize(length.max(Literal::PADDED_LENGTH), 0);
         Literal { padded: text, length }
     }
 
@@ -78,6 +89,7 @@ impl Literal {
     }
 }
 
+/// The keys and values of a column of maps.
 struct Entries<'a> {
     offsets: &'a [i32],
     keys: StringArray,
@@ -117,7 +129,7 @@ impl Encoder<'_> {
             Form::Int(values) => number::write_integer(&mut out.data, values[row].into()),
             Form::Long(values) => number::write_integer(&mut out.data, values[row]),
             Form::Plain(offsets, data) => write_plain(data, span(offsets, row), out),
-            Form::Text(offsets, data) => write_text(data, span(offsets, row), out),
+            Form::Escaped(offsets, data) => write_text(data, span(offsets, row), out),
             Form::Array(offsets, elements) => elements.write_each(span(offsets, row), out, options),
             Form::Map(entries) => entries.write(row, out, options),
             Form::Struct(members) => write_members(members, row, out, options),
@@ -127,6 +139,7 @@ impl Encoder<'_> {
         }
     }
 
+    /// Writes `rows` as an array.
     #[inline(never)]
     fn write_each(&self, rows: Range<usize>, out: &mut BytesBuilder, options: &WriteOptions) {
         let start = out.data.len();
@@ -162,7 +175,8 @@ fn fill_template(members: &[Member], last: &Literal, row: usize, out: &mut Bytes
 impl Entries<'_> {
     #[inline(never)]
     fn write(&self, row: usize, out: &mut BytesBuilder, options: &WriteOptions) {
-        let (start, entries) = (out.data.len(), span(self.offsets, row));
+        let start = out.data.len();
+        let entries = span(self.offsets, row);
         let write = |entry: usize| {
             out.data.push(b',');
             write_string(&mut out.data, self.keys.value(entry).as_bytes(), options.escape);
@@ -180,6 +194,7 @@ impl Entries<'_> {
     }
 }
 
+/// Writes a string that needs no escape.
 #[inline(always)]
 fn write_plain(data: &[u8], place: Range<usize>, out: &mut BytesBuilder) {
     out.data.push(b'"');
@@ -187,6 +202,7 @@ fn write_plain(data: &[u8], place: Range<usize>, out: &mut BytesBuilder) {
     out.data.push(b'"');
 }
 
+/// Writes a string that may need escapes.
 fn write_text(data: &[u8], place: Range<usize>, out: &mut BytesBuilder) {
     // Whole blocks are the fastest to check, so the check runs on into the next string.
     let blocks = &data[place.start..data.len().min(place.start + place.len().next_multiple_of(16))];

@@ -6,46 +6,47 @@ use std::ops::RangeInclusive;
 use selex_types::Result;
 use smallvec::{SmallVec, smallvec};
 
-use super::evaluate::{Context, Item, Nodes, text_of};
+use super::evaluate::Context;
+use super::item::{Item, Nodes, text_of};
 use crate::xml::document::is_blank;
 
 #[derive(Clone, Copy)]
 pub(super) struct Function(Body);
 
-type Body = for<'a> fn(&mut Call<'a>) -> Result<Item<'a>>;
+type Body = for<'a> fn(&mut Arguments<'a>) -> Result<Item<'a>>;
 
 /// Each function's name, how many arguments it takes, and its body.
 const FUNCTIONS: &[(&str, RangeInclusive<usize>, Body)] = &[
-    ("last", 0..=0, |call| number(call.context.size as f64)),
-    ("position", 0..=0, |call| number(call.context.position as f64)),
-    ("count", 1..=1, |call| number(call.next().into_nodes()?.len() as f64)),
-    ("name", 0..=1, |call| text(call.node()?.map_or("", |node| call.context.document.name(node)))),
-    ("local-name", 0..=1, |call| text(call.node()?.map_or("", |node| call.context.document.local_name(node)))),
+    ("last", 0..=0, |args| number(args.context.size as f64)),
+    ("position", 0..=0, |args| number(args.context.position as f64)),
+    ("count", 1..=1, |args| number(args.next().into_nodes()?.len() as f64)),
+    ("name", 0..=1, |args| text(args.node()?.map_or("", |node| args.context.document.name(node)))),
+    ("local-name", 0..=1, |args| text(args.node()?.map_or("", |node| args.context.document.local_name(node)))),
     // No namespace is resolved, and no attribute is known to be an ID or a language.
     ("namespace-uri", 0..=1, |_| text("")),
     ("id", 1..=1, |_| Ok(Item::Nodes(Nodes::new()))),
     ("lang", 1..=1, |_| boolean(false)),
-    ("string", 0..=1, |call| text(call.text())),
-    ("concat", 2..=usize::MAX, |call| text((0..call.arguments.len()).map(|_| call.text()).collect::<String>())),
-    ("starts-with", 2..=2, |call| boolean(call.text().starts_with(&*call.text()))),
-    ("contains", 2..=2, |call| boolean(call.text().contains(&*call.text()))),
-    ("substring-before", 2..=2, |call| text(call.text().split_once(&*call.text()).unwrap_or_default().0.to_owned())),
-    ("substring-after", 2..=2, |call| text(call.text().split_once(&*call.text()).unwrap_or_default().1.to_owned())),
+    ("string", 0..=1, |args| text(args.text())),
+    ("concat", 2..=usize::MAX, |args| text((0..args.remaining.len()).map(|_| args.text()).collect::<String>())),
+    ("starts-with", 2..=2, |args| boolean(args.text().starts_with(&*args.text()))),
+    ("contains", 2..=2, |args| boolean(args.text().contains(&*args.text()))),
+    ("substring-before", 2..=2, |args| text(args.text().split_once(&*args.text()).unwrap_or_default().0.to_owned())),
+    ("substring-after", 2..=2, |args| text(args.text().split_once(&*args.text()).unwrap_or_default().1.to_owned())),
     ("substring", 2..=3, substring),
-    ("string-length", 0..=1, |call| number(call.text().encode_utf16().count() as f64)),
-    ("normalize-space", 0..=1, |call| {
-        text(call.text().split(is_blank).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "))
+    ("string-length", 0..=1, |args| number(args.text().encode_utf16().count() as f64)),
+    ("normalize-space", 0..=1, |args| {
+        text(args.text().split(is_blank).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "))
     }),
     ("translate", 3..=3, translate),
-    ("boolean", 1..=1, |call| boolean(call.next().boolean())),
-    ("not", 1..=1, |call| boolean(!call.next().boolean())),
+    ("boolean", 1..=1, |args| boolean(args.next().boolean())),
+    ("not", 1..=1, |args| boolean(!args.next().boolean())),
     ("true", 0..=0, |_| boolean(true)),
     ("false", 0..=0, |_| boolean(false)),
-    ("number", 0..=1, |call| number(call.number())),
+    ("number", 0..=1, |args| number(args.number())),
     ("sum", 1..=1, sum),
-    ("floor", 1..=1, |call| number(call.number().floor())),
-    ("ceiling", 1..=1, |call| number(call.number().ceil())),
-    ("round", 1..=1, |call| number(round(call.number()))),
+    ("floor", 1..=1, |args| number(args.number().floor())),
+    ("ceiling", 1..=1, |args| number(args.number().ceil())),
+    ("round", 1..=1, |args| number(round(args.number()))),
 ];
 
 impl Function {
@@ -59,19 +60,20 @@ impl Function {
     }
 
     pub(super) fn call<'a>(self, context: Context<'a>, arguments: SmallVec<[Item<'a>; 3]>) -> Result<Item<'a>> {
-        self.0(&mut Call { context, arguments: arguments.into_iter() })
+        self.0(&mut Arguments { context, remaining: arguments.into_iter() })
     }
 }
 
-struct Call<'a> {
+/// The arguments of a call, which a function takes from the left, each as the type that it needs.
+struct Arguments<'a> {
     context: Context<'a>,
-    arguments: smallvec::IntoIter<[Item<'a>; 3]>,
+    remaining: smallvec::IntoIter<[Item<'a>; 3]>,
 }
 
-impl<'a> Call<'a> {
+impl<'a> Arguments<'a> {
     /// The next argument. One that was left out is the context node.
     fn next(&mut self) -> Item<'a> {
-        self.arguments.next().unwrap_or_else(|| Item::Nodes(smallvec![self.context.node]))
+        self.remaining.next().unwrap_or_else(|| Item::Nodes(smallvec![self.context.node]))
     }
 
     fn text(&mut self) -> Cow<'a, str> {
@@ -87,22 +89,29 @@ impl<'a> Call<'a> {
     }
 }
 
-fn substring<'a>(call: &mut Call<'a>) -> Result<Item<'a>> {
-    let (whole, start) = (call.text(), round(call.number()));
-    let end = if call.arguments.len() == 0 { f64::INFINITY } else { start + round(call.number()) };
+/// Positions count UTF-16 units, as in Java.
+fn substring<'a>(args: &mut Arguments<'a>) -> Result<Item<'a>> {
+    let whole = args.text();
+    let start = round(args.number());
+    let end = if args.remaining.len() == 0 { f64::INFINITY } else { start + round(args.number()) };
     let units = (1..).zip(whole.encode_utf16()).filter(|&(place, _)| (start..end).contains(&f64::from(place)));
     text(char::decode_utf16(units.map(|(_, unit)| unit)).map(|c| c.unwrap_or('?')).collect::<String>())
 }
 
-fn translate<'a>(call: &mut Call<'a>) -> Result<Item<'a>> {
-    let (whole, from, to) = (call.text(), call.text(), call.text());
-    let replace = |c| from.chars().position(|known| known == c).map_or(Some(c), |place| to.chars().nth(place));
+fn translate<'a>(args: &mut Arguments<'a>) -> Result<Item<'a>> {
+    let whole = args.text();
+    let from = args.text();
+    let to = args.text();
+    let replace = |c| match from.chars().position(|known| known == c) {
+        Some(place) => to.chars().nth(place),
+        None => Some(c),
+    };
     text(whole.chars().filter_map(replace).collect::<String>())
 }
 
-fn sum<'a>(call: &mut Call<'a>) -> Result<Item<'a>> {
-    let document = call.context.document;
-    let terms = call.next().into_nodes()?.into_iter().map(|node| Item::Text(text_of(document, node)).number(document));
+fn sum<'a>(args: &mut Arguments<'a>) -> Result<Item<'a>> {
+    let document = args.context.document;
+    let terms = args.next().into_nodes()?.into_iter().map(|node| Item::Text(text_of(document, node)).number(document));
     number(terms.fold(0.0, |sum, term| sum + term))
 }
 

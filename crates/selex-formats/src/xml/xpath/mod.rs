@@ -1,12 +1,15 @@
 //! XPath 1.0, as Java evaluates it on a document whose namespaces are not resolved.
 
+mod axes;
 mod evaluate;
 mod functions;
+mod item;
 mod syntax;
 
 use std::borrow::Cow;
 
-use evaluate::{Context, Item};
+use evaluate::Context;
+use item::Item;
 use selex_types::condition::{INVALID_XML_DOCUMENT, INVALID_XPATH};
 use selex_types::{Error, Result, error};
 
@@ -30,10 +33,12 @@ impl XPath {
 
     /// Evaluates the path on `xml`, which is scanned into `document`.
     pub fn select<'a>(&'a self, xml: &str, document: &'a mut Document) -> Result<Selection<'a>> {
-        document.scan_whole(xml).map_err(|flaw| match document.declares_entities() {
-            true => Error::not_implemented("entities that an XML document declares itself"),
-            false => error!(INVALID_XML_DOCUMENT, "The XML is not well formed: {flaw}.").with_value(xml),
-        })?;
+        if let Err(flaw) = document.scan_whole(xml) {
+            if document.declares_entities() {
+                return Err(Error::not_implemented("entities that an XML document declares itself"));
+            }
+            return Err(error!(INVALID_XML_DOCUMENT, "The XML is not well formed: {flaw}.").with_value(xml));
+        }
         let item = Context { document, node: 0, position: 1, size: 1 }.evaluate(&self.0)?;
         Ok(Selection { document, item })
     }

@@ -1,4 +1,4 @@
-//! Parses XPath 1.0.
+//! Parses XPath 1.0, by recursive descent with one level for each precedence of operator.
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_until, take_while};
@@ -17,7 +17,7 @@ pub(super) enum Expr {
     Text(String),
     Negate(Box<Expr>),
     /// Operators of one precedence, applied from the left.
-    Chain(Box<Expr>, Vec<(Operator, Expr)>),
+    Operations(Box<Expr>, Vec<(Operator, Expr)>),
     Call(Function, Vec<Expr>),
     Root,
     Context,
@@ -57,12 +57,14 @@ const OPERATORS: [&[(&str, Operator)]; 7] = {
     ]
 };
 
+/// One part of a path between slashes, such as `child::item[2]`.
 pub(super) struct Step {
     pub axis: Axis,
     pub test: Test,
     pub predicates: Vec<Expr>,
 }
 
+/// The direction of a step.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Axis {
     Ancestor,
@@ -79,6 +81,7 @@ pub(super) enum Axis {
     Itself,
 }
 
+/// Which nodes on an axis a step takes.
 pub(super) enum Test {
     Node,
     Text,
@@ -108,24 +111,27 @@ impl<'a> Parser<'a> {
             return Err(format!("it nests more than {MAX_DEPTH} levels"));
         }
         self.depth += 1;
-        let expr = self.chain(0);
+        let expr = self.operations(0);
         self.depth -= 1;
         expr
     }
 
-    fn chain(&mut self, level: usize) -> Result<Expr, String> {
+    /// Parses operands with the operators of `OPERATORS[level]` between them.
+    fn operations(&mut self, level: usize) -> Result<Expr, String> {
         let Some(operators) = OPERATORS.get(level) else { return self.path() };
         let is_negated = level + 1 == OPERATORS.len() && self.symbol("-");
-        let (first, mut others) = (self.chain(level + 1)?, Vec::new());
+        let first = self.operations(level + 1)?;
+        let mut others = Vec::new();
         while let Some(&(_, operator)) = operators.iter().find(|(symbol, _)| self.symbol(symbol)) {
-            others.push((operator, self.chain(level + 1)?));
+            others.push((operator, self.operations(level + 1)?));
         }
-        let expr = if others.is_empty() { first } else { Expr::Chain(Box::new(first), others) };
+        let expr = if others.is_empty() { first } else { Expr::Operations(Box::new(first), others) };
         Ok(if is_negated { Expr::Negate(Box::new(expr)) } else { expr })
     }
 
     fn path(&mut self) -> Result<Expr, String> {
-        let (mut steps, mut predicates) = (Vec::new(), Vec::new());
+        let mut steps = Vec::new();
+        let mut predicates = Vec::new();
         let start = if let Some(primary) = self.primary()? {
             predicates = self.predicates()?;
             primary
@@ -141,6 +147,7 @@ impl<'a> Parser<'a> {
         };
         while let Some(slashes) = self.eat(alt((tag("//"), tag("/")))) {
             let mut step = self.step()?;
+            // Without a predicate, which counts positions among siblings, `//a` is just the descendants called `a`.
             if slashes == "//" && step.axis == Axis::Child && step.predicates.is_empty() {
                 step.axis = Axis::Descendant;
             } else if slashes == "//" {
@@ -155,6 +162,7 @@ impl<'a> Parser<'a> {
         })
     }
 
+    /// Parses a number, a string, an expression in parentheses or a call, if one is next.
     fn primary(&mut self) -> Result<Option<Expr>, String> {
         let number = alt((recognize((digit1, opt((char('.'), opt(digit1))))), recognize((char('.'), digit1))));
         if let Some(number) = self.eat(number.map_res(str::parse)) {
@@ -223,17 +231,21 @@ impl<'a> Parser<'a> {
         Ok(predicates)
     }
 
+    /// Passes over the closing `bracket`, and gives back what was `parsed` before it.
     fn close<T>(&mut self, bracket: &str, parsed: T) -> Result<T, String> {
         if self.symbol(bracket) { Ok(parsed) } else { self.expected(&format!("`{bracket}`")) }
     }
 
+    /// Passes over `symbol` if it comes next. A word, such as `div`, must be a whole name.
     fn symbol(&mut self, symbol: &str) -> bool {
-        match symbol.starts_with(is_name_start) {
-            true => self.eat(verify(name, |word: &str| word == symbol)).is_some(),
-            false => self.eat(tag(symbol)).is_some(),
+        if symbol.starts_with(is_name_start) {
+            self.eat(verify(name, |word: &str| word == symbol)).is_some()
+        } else {
+            self.eat(tag(symbol)).is_some()
         }
     }
 
+    /// Runs `parser` after any white space, and moves on only if it succeeds.
     fn eat<P: nom::Parser<&'a str, Error = ()>>(&mut self, parser: P) -> Option<P::Output> {
         let (rest, output) = preceded(multispace0, parser).parse(self.rest).ok()?;
         self.rest = rest;
