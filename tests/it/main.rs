@@ -19,6 +19,7 @@ mod numbers;
 mod process;
 mod projection;
 mod queries;
+mod regexes;
 mod simd;
 mod strings;
 mod syntax;

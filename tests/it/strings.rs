@@ -86,7 +86,7 @@ fn every_regex_engine_gives_the_same(
     });
 }
 
-/// A long column of short texts is tested by a table, several rows at a time.
+/// A long column of short texts is tested by a dense DFA, several rows at a time.
 #[rstest]
 fn a_long_column_matches_as_each_row_does(
     #[values("^[ab ]+1$", "(ab|ba){2}", "^.é", r"\\ba1\\b", "(?i)b[^a]{3}$", "(?m)^1", "a.{9}b", "b*", "(?<=a)1")]
@@ -101,6 +101,18 @@ fn a_long_column_matches_as_each_row_does(
         Ok(())
     });
     run.unwrap();
+}
+
+/// Where Spark's answer is not that of Unicode's plain rules.
+#[rstest]
+#[case("Mr. Smith came at 5 p.m. on Jan. 3rd.", "[[Mr], [Smith, came, at, 5, p.m, on, Jan, 3rd]]")]
+#[case("The well-known e-mail isn't COVID-19", "[[The, well-known, e-mail, isn't, COVID, 19]]")]
+#[case("Price: $1,299.99. Save 15%! Ask for #42", "[[Price], [Save, 15%], [Ask, for]]")]
+#[case("Title\nFirst line.\n\nNew one", "[[Title, First, line], [New, one]]")]
+#[case("私はコーヒーが好きです。東京タワー", "[[私, は, コーヒー, が, 好, きです], [東京, タワー]]")]
+#[case("नमस्ते दुनिया। आप कैसे हैं?", "[[नमस्ते, दुनिया।], [आप, कैसे, हैं]]")]
+fn sentences_are_split_as_in_spark(#[case] text: &str, #[case] expected: &str) {
+    assert_eq!(evaluate("sentences(s)", &vec![text].into()).unwrap(), [Some(expected.to_owned())]);
 }
 
 #[rstest]

@@ -61,12 +61,10 @@ pub(crate) fn register(r: &mut Registry) {
     .example("months_between(DATE'2024-03-15', DATE'2024-01-01')", "2.4516129")
     .generic([("end", TIMESTAMP), ("start", TIMESTAMP), ("round_off", BOOLEAN.default(true))], |b| {
         let zone = Zone::of(b.settings())?;
-        Ok(b.apply(
-            DOUBLE,
-            rows(move |end: i64, start: i64, round_off: bool| {
-                months_between(zone, end, start, round_off).ok_or(&OUT_OF_RANGE)
-            }),
-        ))
+        let kernel = rows(move |end: i64, start: i64, round_off: bool| {
+            months_between(zone, end, start, round_off).ok_or(&OUT_OF_RANGE)
+        });
+        Ok(b.apply(DOUBLE, kernel))
     });
     r.function(
         "timestampadd",
@@ -92,9 +90,13 @@ fn shift_days(b: &mut Binder<'_>, name: &str, kernel: KernelRef) -> Result<Expr>
         if !b.args[1].is_foldable() {
             return Err(b.wrong_type(1, "INT"));
         }
-        let days = b.constant(1)?.as_str().map_or(Some(0), |text| i32::try_from(parse_integer(text.as_bytes())?).ok());
-        let days =
-            days.ok_or_else(|| error!(SECOND_FUNCTION_ARGUMENT_NOT_INTEGER, "`{name}` needs a whole number of days."))?;
+        let days = match b.constant(1)?.as_str() {
+            Some(text) => parse_integer(text.as_bytes()).and_then(|days| i32::try_from(days).ok()),
+            None => Some(0),
+        };
+        let Some(days) = days else {
+            bail!(SECOND_FUNCTION_ARGUMENT_NOT_INTEGER, "`{name}` needs a whole number of days.");
+        };
         b.args[1] = Expr::literal(days);
         b.spell_with(|args| format!("{name}({}, {days})", args[0]));
     }
@@ -109,20 +111,28 @@ fn next_day(name: &str) -> Result<KernelRef> {
         return Err(error!(ILLEGAL_DAY_OF_WEEK, "'{name}' is not a day of the week. Write it as Mo, Mon or Monday.")
             .with_value(name));
     };
-    Ok(infallible(move |days: i32| days.wrapping_add(((wanted as u32 + 6 - weekday(days)) % 7 + 1) as i32)))
+    Ok(infallible(move |days: i32| {
+        let days_between = (wanted as u32 + 6 - weekday(days)) % 7;
+        days.wrapping_add(days_between as i32 + 1)
+    }))
 }
 
 fn months_between(zone: Zone, end: i64, start: i64, round_off: bool) -> Option<f64> {
-    let (last, first) = (Date::from_days(zone.date_of(end)), Date::from_days(zone.date_of(start)));
+    /// Rounding keeps eight decimals.
+    const ROUNDING: f64 = 1e8;
+    const SECONDS_PER_MONTH: i64 = 31 * SECONDS_PER_DAY;
+    let first = Date::from_days(zone.date_of(start));
+    let last = Date::from_days(zone.date_of(end));
     let whole = (last.months() - first.months()) as f64;
     if last.day == first.day || (last.day == last.days_in_month() && first.day == first.days_in_month()) {
         return Some(whole);
     }
-    let into_month = |date: Date, utc: i64| {
+    let seconds_into_month = |date: Date, utc: i64| {
         Some(i64::from(date.day) * SECONDS_PER_DAY + (utc - zone.start_of_day(date.to_days())?) / MICROS_PER_SECOND)
     };
-    let months = whole + (into_month(last, end)? - into_month(first, start)?) as f64 / (31 * SECONDS_PER_DAY) as f64;
-    Some(if round_off { (months * 1e8 + 0.5).floor() / 1e8 } else { months })
+    let seconds = seconds_into_month(last, end)? - seconds_into_month(first, start)?;
+    let months = whole + seconds as f64 / SECONDS_PER_MONTH as f64;
+    Some(if round_off { (months * ROUNDING + 0.5).floor() / ROUNDING } else { months })
 }
 
 fn timestamp_add(name: &str, zone: Zone) -> Result<KernelRef> {
@@ -149,18 +159,30 @@ fn timestamp_diff(name: &str, zone: Zone) -> Result<KernelRef> {
     Ok(rows(move |start: i64, end: i64| {
         let micros = i128::from(end) - i128::from(start) + i128::from(zone.offset_at(end) - zone.offset_at(start));
         // Dividing in 64 bits is several times faster, and nearly always enough.
-        i64::try_from(micros)
-            .map(|micros| micros / size)
-            .or_else(|_| i64::try_from(micros / i128::from(size)))
-            .map_err(|_| &OUT_OF_RANGE)
+        match i64::try_from(micros) {
+            Ok(micros) => Ok(micros / size),
+            Err(_) => i64::try_from(micros / i128::from(size)).map_err(|_| &OUT_OF_RANGE),
+        }
     }))
 }
 
 /// Between two days, each with its time of day. As in Java, a last day that is not complete is dropped first.
-fn whole_months((start, start_time): (i32, i64), (end, end_time): (i32, i64)) -> i64 {
-    let end = end - i32::from(end > start && end_time < start_time) + i32::from(end < start && end_time > start_time);
-    let position = |days: i32| Date::from_days(days).months() * 32 + i64::from(Date::from_days(days).day);
-    (position(end) - position(start)) / 32
+fn whole_months((start, start_time): (i32, i64), (mut end, end_time): (i32, i64)) -> i64 {
+    if end > start && end_time < start_time {
+        end -= 1;
+    } else if end < start && end_time > start_time {
+        end += 1;
+    }
+    let first = Date::from_days(start);
+    let last = Date::from_days(end);
+    let months = last.months() - first.months();
+    if months > 0 && last.day < first.day {
+        months - 1
+    } else if months < 0 && last.day > first.day {
+        months + 1
+    } else {
+        months
+    }
 }
 
 fn unit_named(name: &str) -> Result<Unit> {

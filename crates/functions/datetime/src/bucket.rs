@@ -1,4 +1,7 @@
 //! `time_bucket`: the start of the span of a given length that holds a timestamp.
+//!
+//! Spans of elapsed time are found by one division. Days and months differ in length, so for them the division gives an
+//! estimate, and the spans on either side of it are tried too.
 
 use selex_expr::prelude::*;
 use selex_text::calendar::{Date, MICROS_PER_DAY};
@@ -25,8 +28,11 @@ pub(crate) fn register(r: &mut Registry) {
 }
 
 fn time_bucket(b: &mut Binder<'_>) -> Result<Expr> {
-    let typed = b.args[1..].iter().map(Expr::data_type).find(|found| **found != DataType::Null);
-    let returns = typed.filter(|found| **found == DataType::TimestampNtz).cloned().unwrap_or(DataType::Timestamp);
+    // The first of the timestamp and the origin that is not a bare NULL decides the type of both.
+    let returns = match b.args[1..].iter().map(Expr::data_type).find(|found| **found != DataType::Null) {
+        Some(DataType::TimestampNtz) => DataType::TimestampNtz,
+        _ => DataType::Timestamp,
+    };
     for position in 1..b.args.len() {
         if ![&returns, &DataType::Null].contains(&b.args[position].data_type()) {
             return Err(b.wrong_type(position, &returns));

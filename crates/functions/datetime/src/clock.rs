@@ -41,6 +41,7 @@ fn current_time(b: &mut Binder<'_>) -> Result<Expr> {
     })
 }
 
+/// A call whose value is what `show` makes of the query's instant, in microseconds, and the session's zone.
 fn read_clock<T: Native>(
     b: &Binder<'_>,
     returns: DataType,

@@ -40,36 +40,40 @@ pub(crate) fn register(r: &mut Registry) {
 }
 
 fn from_seconds(b: &mut Binder<'_>) -> Result<Expr> {
-    const TOO_FINE: Fault = Fault::new(
-        INVALID_PARAMETER_VALUE,
-        "{0} seconds are finer than a microsecond. Round them to six decimals first.",
-    );
     match b.arg_type(0) {
-        DataType::Decimal(DecimalType { scale, .. }) => Ok(b.apply(
-            TIMESTAMP,
-            rows(move |digits: i128| {
-                let micros = rescale(digits, scale.into(), 6, Rounding::Down).ok_or(&TOO_FAR)?;
-                let instant = i64::try_from(micros).map_err(|_| &TOO_FAR)?;
-                if scale > 6 && rescale(micros, 6, scale.into(), Rounding::Down) != Some(digits) {
-                    return Err(&TOO_FINE);
-                }
-                Ok(instant)
-            }),
-        )),
+        DataType::Decimal(DecimalType { scale, .. }) => {
+            Ok(b.apply(TIMESTAMP, rows(move |digits: i128| decimal_seconds_to_micros(digits, scale.into()))))
+        }
         DataType::Float | DataType::Double => {
             b.coerce(0, &DataType::Double)?;
-            Ok(b.apply(TIMESTAMP, rows(|seconds: f64| seconds.is_finite().then_some((seconds * 1e6) as i64)))
-                .nullable(true))
+            let kernel =
+                rows(|seconds: f64| seconds.is_finite().then_some((seconds * MICROS_PER_SECOND as f64) as i64));
+            Ok(b.apply(TIMESTAMP, kernel).nullable(true))
         }
         _ => from_units(b, MICROS_PER_SECOND),
     }
 }
 
+#[inline]
+fn decimal_seconds_to_micros(digits: i128, scale: i32) -> Result<i64, &'static Fault> {
+    const MICROS_SCALE: i32 = 6;
+    const TOO_FINE: Fault = Fault::new(
+        INVALID_PARAMETER_VALUE,
+        "{0} seconds are finer than a microsecond. Round them to six decimals first.",
+    );
+    let micros = rescale(digits, scale, MICROS_SCALE, Rounding::Down).ok_or(&TOO_FAR)?;
+    let instant = i64::try_from(micros).map_err(|_| &TOO_FAR)?;
+    if scale > MICROS_SCALE && rescale(micros, MICROS_SCALE, scale, Rounding::Down) != Some(digits) {
+        return Err(&TOO_FINE);
+    }
+    Ok(instant)
+}
+
+/// Binds the conversion of a count of units, each of `micros` microseconds.
 fn from_units(b: &mut Binder<'_>, micros: i64) -> Result<Expr> {
     b.coerce(0, &DataType::Long)?;
-    let most = (i64::MAX / micros).unsigned_abs();
-    Ok(b.apply(
-        TIMESTAMP,
-        checked(&TOO_FAR, move |count: i64| (count.wrapping_mul(micros), count.unsigned_abs() > most)),
-    ))
+    // Unlike a checked multiplication, a comparison vectorizes.
+    let max_count = (i64::MAX / micros).unsigned_abs();
+    let kernel = checked(&TOO_FAR, move |count: i64| (count.wrapping_mul(micros), count.unsigned_abs() > max_count));
+    Ok(b.apply(TIMESTAMP, kernel))
 }

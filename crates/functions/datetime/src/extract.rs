@@ -1,4 +1,6 @@
 //! `extract` and `date_part`: a field, chosen by name, of a date, a timestamp, a time or an interval.
+//!
+//! The field of an interval is computed here. Any other becomes a call of the function for it, such as `year`.
 
 use selex_expr::kernel::Lane;
 use selex_expr::prelude::*;
@@ -53,7 +55,8 @@ impl Part {
 }
 
 fn extract(b: &mut Binder<'_>) -> Result<Expr> {
-    let (field, source) = (&b.args[0], b.args[1].clone());
+    let field = &b.args[0];
+    let source = b.args[1].clone();
     if !field.is_foldable() || !matches!(field.data_type(), DataType::String(_) | DataType::Null) {
         bail!(NON_FOLDABLE_ARGUMENT, "The field of `{}` must be a constant string, such as 'YEAR'.", b.name());
     }
@@ -89,6 +92,7 @@ fn extract(b: &mut Binder<'_>) -> Result<Expr> {
     }
 }
 
+/// The type and the kernel of a field. `months` gives the months of an interval.
 fn of_months<T: Lane>(
     field: YearMonthField,
     months: impl Fn(T) -> i32 + Send + Sync + 'static,
@@ -102,21 +106,24 @@ fn of_months<T: Lane>(
 /// `parts` gives the days and the microseconds of an interval.
 fn of_days<T: Lane>(
     field: DayTimeField,
-    parts: impl Fn(T) -> (i32, i64) + Send + Sync + 'static,
+    parts: impl Fn(T) -> (i32, i64) + Copy + Send + Sync + 'static,
 ) -> (DataType, KernelRef) {
+    let micros = move |interval: T| {
+        let (_, micros) = parts(interval);
+        micros
+    };
     match field {
-        DayTimeField::Day => (
-            DataType::Int,
-            infallible(move |interval: T| parts(interval).0.wrapping_add((parts(interval).1 / MICROS_PER_DAY) as i32)),
-        ),
-        DayTimeField::Hour => {
-            (DataType::Byte, infallible(move |interval: T| (parts(interval).1 / MICROS_PER_HOUR % 24) as i8))
+        DayTimeField::Day => {
+            let kernel = infallible(move |interval: T| {
+                let (days, micros) = parts(interval);
+                days.wrapping_add((micros / MICROS_PER_DAY) as i32)
+            });
+            (DataType::Int, kernel)
         }
-        DayTimeField::Minute => {
-            (DataType::Byte, infallible(move |interval: T| (parts(interval).1 / MICROS_PER_MINUTE % 60) as i8))
-        }
+        DayTimeField::Hour => (DataType::Byte, infallible(move |x: T| (micros(x) / MICROS_PER_HOUR % 24) as i8)),
+        DayTimeField::Minute => (DataType::Byte, infallible(move |x: T| (micros(x) / MICROS_PER_MINUTE % 60) as i8)),
         DayTimeField::Second => {
-            (DataType::decimal(8, 6), infallible(move |interval: T| i128::from(parts(interval).1 % MICROS_PER_MINUTE)))
+            (DataType::decimal(8, 6), infallible(move |x: T| i128::from(micros(x) % MICROS_PER_MINUTE)))
         }
     }
 }

@@ -74,19 +74,23 @@ pub(crate) fn register(r: &mut Registry) {
         });
     r.function("second_with_fraction", "The second of a timestamp or a time, with all its decimals.")
         .internal()
-        .generic(moment(), |b| {
-            let digits = if let DataType::Time(digits) = b.arg_type(0) { digits } else { 6 };
-            let (per_second, tick) = (10u64.pow(digits.into()), 10u32.pow(9 - u32::from(digits)));
-            clock_field(b, DataType::decimal(2 + digits, digits), move |time| {
-                i128::from(u64::from(time.second) * per_second + u64::from(time.nano / tick))
-            })
-        });
+        .generic(moment(), second_with_fraction);
+}
+
+fn second_with_fraction(b: &mut Binder<'_>) -> Result<Expr> {
+    let scale = if let DataType::Time(precision) = b.arg_type(0) { precision } else { 6 };
+    let units_per_second = 10u64.pow(scale.into());
+    let nanos_per_unit = 10u32.pow(9 - u32::from(scale));
+    clock_field(b, DataType::decimal(2 + scale, scale), move |time| {
+        i128::from(u64::from(time.second) * units_per_second + u64::from(time.nano / nanos_per_unit))
+    })
 }
 
 fn short_name(name: impl Fn(i32) -> &'static str + Send + Sync + 'static) -> KernelRef {
     write(move |out: &mut Vec<u8>, days: i32| out.extend_from_slice(&name(days).as_bytes()[..3]))
 }
 
+/// Binds a `field` of the time of day, which for an instant is read on the session's wall clock.
 fn clock_field<T: Lane>(
     b: &mut Binder<'_>,
     returns: DataType,

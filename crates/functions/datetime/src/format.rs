@@ -1,4 +1,6 @@
 //! Timestamps and times to text, by a pattern.
+//!
+//! As a fast path, a pattern whose fields all have a fixed width writes a whole column at once.
 
 use arrow_array::StringArray;
 use selex_expr::prelude::*;
@@ -38,21 +40,23 @@ fn format_timestamp(b: &Binder<'_>, micros: i64) -> Result<Expr> {
 }
 
 fn write_column(call: &mut Call<'_>, pattern: &Pattern, zone: Zone, micros: i64) -> Result<ArrayRef> {
-    /// Below this, setting up the blocks costs more than it saves.
-    const FEWEST_ROWS: usize = 16;
-    if call.rows >= FEWEST_ROWS {
+    /// With fewer rows, setting up the fast path costs more than it saves.
+    const MIN_ROWS: usize = 16;
+    if call.fast_paths() && call.rows >= MIN_ROWS {
         let counts = call.flat(0)?;
         let instants: Vec<i64> =
             layout::values::<i64>(&counts).iter().map(|count| count.wrapping_mul(micros)).collect();
-        if let Some((text, offsets)) = vectorized(
+        let written = vectorized(
             #[inline(always)]
             || pattern.write_timestamps(&instants, zone),
-        ) {
+        );
+        if let Some((text, offsets)) = written {
             return Ok(Arc::new(StringArray::try_new(OffsetBuffer::new(offsets.into()), text.into(), call.nulls())?));
         }
     }
-    call.write_rows(|out: &mut Vec<u8>, at: i64| {
-        pattern.write_timestamp(out, at.wrapping_mul(micros), zone).then_some(())
+    call.write_rows(|out: &mut Vec<u8>, count: i64| {
+        let is_written = pattern.write_timestamp(out, count.wrapping_mul(micros), zone);
+        if is_written { Some(()) } else { None }
     })
 }
 
@@ -62,5 +66,5 @@ fn format_time(pattern: &str) -> Result<KernelRef> {
         "The pattern asks for a date or a zone, and the time {0} has neither.",
     );
     let pattern = time_pattern(Pattern::for_formatting(pattern))?;
-    Ok(write(move |out: &mut Vec<u8>, nanos: i64| pattern.write_time(out, nanos).then_some(()).ok_or(&NO_DATE)))
+    Ok(write(move |out: &mut Vec<u8>, nanos: i64| if pattern.write_time(out, nanos) { Ok(()) } else { Err(&NO_DATE) }))
 }

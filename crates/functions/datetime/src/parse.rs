@@ -54,16 +54,19 @@ pub(crate) fn register(r: &mut Registry) {
         });
 }
 
+/// Binds one of the functions that give a date or a timestamp, of the type `to`.
 fn convert(b: &mut Binder<'_>, mode: Mode, to: DataType) -> Result<Expr> {
     // A number counts seconds only for an instant.
     if b.arg_type(0).is_numeric() && to != DataType::Timestamp {
         b.coerce(0, &DataType::STRING)?;
     }
     let cast = |value: Expr| if *value.data_type() == to { Ok(value) } else { b.cast_in(mode.into(), value, &to) };
-    match (&b.args[..], &to) {
-        ([value], _) => cast(value.clone()),
-        (_, DataType::Date) => cast(by_pattern(b, mode, DataType::Timestamp)?),
-        _ => by_pattern(b, mode, to.clone()),
+    if let [value] = &b.args[..] {
+        cast(value.clone())
+    } else if to == DataType::Date {
+        cast(by_pattern(b, mode, DataType::Timestamp)?)
+    } else {
+        by_pattern(b, mode, to.clone())
     }
 }
 
@@ -74,7 +77,8 @@ fn unix_timestamp(b: &mut Binder<'_>) -> Result<Expr> {
 
 /// Reads text by the pattern. For a date or a timestamp Spark ignores the pattern, and keeps the microseconds as they are.
 fn by_pattern(b: &Binder<'_>, mode: Mode, returns: DataType) -> Result<Expr> {
-    let (value, may_be_null) = (b.args[0].clone(), b.args.iter().any(Expr::is_nullable));
+    let value = b.args[0].clone();
+    let may_be_null = b.args.iter().any(Expr::is_nullable);
     let micros = match value.data_type() {
         DataType::Date => b.cast(value, &DataType::Timestamp)?.relabel(returns),
         DataType::Timestamp | DataType::TimestampNtz => value.relabel(returns),
@@ -92,6 +96,7 @@ fn by_pattern(b: &Binder<'_>, mode: Mode, returns: DataType) -> Result<Expr> {
     Ok(nullable_unless_ansi(mode, micros.nullable(may_be_null)))
 }
 
+/// A kernel that reads instants in `zone`, or without one, wall-clock times.
 fn parser(pattern: Pattern, zone: Option<Zone>, mode: Mode) -> KernelRef {
     match zone {
         Some(zone) => rows(move |text: &[u8]| tolerate(mode, pattern.parse_timestamp(text, zone).ok_or(&NO_MATCH))),

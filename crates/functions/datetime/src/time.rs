@@ -22,11 +22,9 @@ pub(crate) fn register(r: &mut Registry) {
     r.function("make_time", "The time with these fields.").example("make_time(13, 45, 7.5)", "13:45:07.5").generic(
         [("hour", INT), ("minute", INT), ("second", SECONDS)],
         |b| {
-            apply(
-                b,
-                TIME,
-                rows(|hour: i32, minute: i32, micros: i128| make_time(hour, minute, micros).map(Time::to_nanos)),
-            )
+            let kernel =
+                rows(|hour: i32, minute: i32, micros: i128| make_time(hour, minute, micros).map(Time::to_nanos));
+            apply(b, TIME, kernel)
         },
     );
 
@@ -87,20 +85,15 @@ fn apply(b: &Binder<'_>, returns: impl Into<DataType>, kernel: KernelRef) -> Res
 }
 
 fn to_time(b: &mut Binder<'_>) -> Result<Expr> {
+    if b.args.len() == 1 {
+        return apply(b, TIME, rows(|text: &[u8]| parse_time(text).ok_or(&NOT_A_TIME)));
+    }
     let fast_paths = b.settings().fast_paths;
-    let by_pattern = move |pattern: &str| {
+    let kernel = prepared(1, move |pattern| {
         let pattern = time_pattern(Pattern::for_parsing(pattern))?.with_fast_paths(fast_paths);
         Ok(rows(move |text: &[u8]| pattern.parse_time(text).ok_or(&NOT_A_TIME)))
-    };
-    apply(
-        b,
-        TIME,
-        if b.args.len() == 2 {
-            prepared(1, by_pattern)
-        } else {
-            rows(|text: &[u8]| parse_time(text).ok_or(&NOT_A_TIME))
-        },
-    )
+    });
+    apply(b, TIME, kernel)
 }
 
 /// The kernel for the unit in the first argument, given its size in nanoseconds.
@@ -132,10 +125,14 @@ fn from_units(b: &mut Binder<'_>, nanos: i64) -> Result<Expr> {
     apply(b, TIME, rows(move |count: i64| within_day(Some(i128::from(count) * i128::from(nanos)))))
 }
 
+/// The time that is `nanos` after midnight. `None` stands for a count that is not finite, or is too large to compute.
 fn within_day(nanos: Option<i128>) -> Result<i64, &'static Fault> {
     const OUTSIDE: Fault = Fault::new(
         DATETIME_FIELD_OUT_OF_BOUNDS::WITHOUT_SUGGESTION,
         "{0} is not within one day after midnight. Check its unit.",
     );
-    nanos.filter(|nanos| (0..NANOS_PER_DAY.into()).contains(nanos)).map(|nanos| nanos as i64).ok_or(&OUTSIDE)
+    match nanos {
+        Some(nanos) if (0..NANOS_PER_DAY.into()).contains(&nanos) => Ok(nanos as i64),
+        _ => Err(&OUTSIDE),
+    }
 }

@@ -1,4 +1,7 @@
 //! `trunc` and `date_trunc`: the start of the year, the week or the hour that holds a value.
+//!
+//! A timestamp is moved to the wall clock, cut there, and moved back. In a zone with a fixed offset all of that is
+//! arithmetic, so a fast path for such zones vectorizes.
 
 use selex_expr::prelude::*;
 use selex_text::calendar::{Date, MICROS_PER_DAY, MICROS_PER_SECOND, day_at_offset, time_of, timestamp_at, weekday};
@@ -25,16 +28,17 @@ pub(crate) fn register(r: &mut Registry) {
     .example("date_trunc('hour', TIMESTAMP'2024-08-19 13:45:07')", "2024-08-19 13:00:00")
     .generic([("unit", STRING), ("timestamp", TIMESTAMP)], |b| {
         let zone = Zone::of(b.settings())?;
+        let fast_paths = b.settings().fast_paths;
         b.args[0] = known_unit(b, 0, |_| true);
-        Ok(b.apply(TIMESTAMP, prepared(0, move |unit| Ok(truncate_timestamp(unit, zone)))))
+        Ok(b.apply(TIMESTAMP, prepared(0, move |unit| Ok(truncate_timestamp(unit, zone, fast_paths)))))
     })
     .nullable(true);
 }
 
 /// The unit at `position`, or NULL if it is not one that `applies`. Spark then leaves the other argument unevaluated.
 fn known_unit(b: &Binder<'_>, position: usize, applies: fn(Unit) -> bool) -> Expr {
-    let (unit, is_known) =
-        (b.args[position].clone(), move |text: &str| Unit::for_truncating(text).is_some_and(applies));
+    let unit = b.args[position].clone();
+    let is_known = move |text: &str| Unit::for_truncating(text).is_some_and(applies);
     if unit.as_constant().is_some_and(|value| value.as_str().is_some_and(is_known)) {
         return unit;
     }
@@ -49,45 +53,50 @@ fn truncate_date(unit: &str) -> KernelRef {
     }
 }
 
-fn truncate_timestamp(unit: &str, zone: Zone) -> KernelRef {
+fn truncate_timestamp(unit: &str, zone: Zone, fast_paths: bool) -> KernelRef {
     match Unit::for_truncating(unit) {
         // Offsets are whole seconds, so no zone matters.
-        Some(Unit::Micros(size @ ..=MICROS_PER_SECOND)) => on_clock(size, Zone::UTC),
-        Some(Unit::Micros(size)) => on_clock(size, zone),
-        Some(Unit::Days(1)) => on_clock(MICROS_PER_DAY, zone),
-        Some(Unit::Days(_)) => on_calendar(monday, zone),
-        Some(Unit::Months(months)) => on_calendar(move |days| first_day(days, months), zone),
+        Some(Unit::Micros(size @ ..=MICROS_PER_SECOND)) => within_day(size, Zone::UTC, fast_paths),
+        Some(Unit::Micros(size)) => within_day(size, zone, fast_paths),
+        Some(Unit::Days(1)) => within_day(MICROS_PER_DAY, zone, fast_paths),
+        Some(Unit::Days(_)) => to_first_day(monday, zone, fast_paths),
+        Some(Unit::Months(months)) => to_first_day(move |days| first_day(days, months), zone, fast_paths),
         None => nulls(),
     }
 }
 
 /// Truncates to a `size` that divides a day. A time that occurs twice stays on its own side of the change.
-fn on_clock(size: i64, zone: Zone) -> KernelRef {
+fn within_day(size: i64, zone: Zone, fast_paths: bool) -> KernelRef {
     // A time of day is exact as a double, and doubles divide in vector units.
     let floor = move |time: i64| (time as f64 / size as f64) as i64 * size;
-    match zone.fixed_offset() {
-        Some(offset) => checked(&OUT_OF_RANGE, move |utc: i64| {
+    if fast_paths && let Some(offset) = zone.fixed_offset() {
+        return checked(&OUT_OF_RANGE, move |utc: i64| {
             let time = time_of(time_of(utc) + offset);
             utc.overflowing_sub(time - floor(time))
-        }),
-        None => rows(move |utc: i64| {
-            let (day, time) = zone.split(utc);
-            (utc.checked_sub(time - floor(time)))
-                .filter(|&start| zone.offset_at(start) == zone.offset_at(utc))
-                .or_else(|| zone.to_utc(timestamp_at(day, floor(time))?))
-                .ok_or(&OUT_OF_RANGE)
-        }),
+        });
     }
+    rows(move |utc: i64| {
+        let (day, time) = zone.split(utc);
+        if let Some(start) = utc.checked_sub(time - floor(time))
+            && zone.offset_at(start) == zone.offset_at(utc)
+        {
+            return Ok(start);
+        }
+        // The offset has changed since the start, which must be looked up by its wall-clock time.
+        timestamp_at(day, floor(time)).and_then(|local| zone.to_utc(local)).ok_or(&OUT_OF_RANGE)
+    })
 }
 
-fn on_calendar(first: impl Fn(i32) -> i32 + Send + Sync + 'static, zone: Zone) -> KernelRef {
-    match zone.fixed_offset() {
-        Some(offset) => checked(&OUT_OF_RANGE, move |utc: i64| {
+/// Truncates to the start of the day that `first` gives for the timestamp's day.
+fn to_first_day(first: impl Fn(i32) -> i32 + Send + Sync + 'static, zone: Zone, fast_paths: bool) -> KernelRef {
+    if fast_paths && let Some(offset) = zone.fixed_offset() {
+        return checked(&OUT_OF_RANGE, move |utc: i64| {
             let start = i64::from(first(day_at_offset(utc, offset))).wrapping_mul(MICROS_PER_DAY).wrapping_sub(offset);
-            (start, start > utc)
-        }),
-        None => rows(move |utc: i64| zone.start_of_day(first(zone.date_of(utc))).ok_or(&OUT_OF_RANGE)),
+            let has_wrapped = start > utc;
+            (start, has_wrapped)
+        });
     }
+    rows(move |utc: i64| zone.start_of_day(first(zone.date_of(utc))).ok_or(&OUT_OF_RANGE))
 }
 
 #[inline]

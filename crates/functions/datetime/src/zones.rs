@@ -40,10 +40,14 @@ pub(crate) fn register(r: &mut Registry) {
     });
 }
 
+/// A kernel that reads a timestamp on the wall clock of `source`, and shows it on that of `target`.
 fn convert(source: Zone, target: Zone) -> KernelRef {
     let show = move |utc: i64| utc.overflowing_add(target.offset_at(utc));
-    match source.fixed_offset() {
-        Some(0) => checked(&OUT_OF_RANGE, show),
-        _ => checked(&OUT_OF_RANGE, move |local: i64| source.to_utc(local).map_or((0, true), show)),
+    if source.fixed_offset() == Some(0) {
+        return checked(&OUT_OF_RANGE, show);
     }
+    checked(&OUT_OF_RANGE, move |local: i64| match source.to_utc(local) {
+        Some(utc) => show(utc),
+        None => (0, true),
+    })
 }

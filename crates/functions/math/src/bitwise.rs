@@ -58,7 +58,9 @@ fn operators(r: &mut Registry) {
 }
 
 fn common_integer_type(b: &mut Binder<'_>) -> Result<DataType> {
-    let (operator, left, right) = (b.name(), b.arg_type(0), b.arg_type(1));
+    let operator = b.name();
+    let left = b.arg_type(0);
+    let right = b.arg_type(1);
     let common = match b.unify(..) {
         Ok(DataType::Null) => DataType::Int,
         Ok(common) if common.is_integral() => common,

@@ -38,14 +38,10 @@ fn powers(r: &mut Registry) {
         .example("expm1(1e-20)", "1.0E-20")
         .spelled("EXPM1({0})");
     for (name, example, spelling) in [("pow", "pow(2, 10)", "pow({*})"), ("power", "power(2, 10)", "POWER({*})")] {
-        r.function(name, "`base` to the power of `exponent`.").example(example, "1024.0").spelled(spelling).generic(
-            [("base", DOUBLE), ("exponent", DOUBLE)],
-            |b| match b.args[1].as_constant() {
-                Some(Value::Double(2.0)) => Ok(b.apply(DOUBLE, infallible(|base: f64| base * base))),
-                Some(Value::Double(0.5 | 1.0 | -1.0)) => Ok(b.apply(DOUBLE, rows(strict::pow))),
-                _ => Ok(b.apply(DOUBLE, infallible_columns(pow))),
-            },
-        );
+        r.function(name, "`base` to the power of `exponent`.")
+            .example(example, "1024.0")
+            .spelled(spelling)
+            .generic([("base", DOUBLE), ("exponent", DOUBLE)], bind_pow);
     }
     r.function("hypot", "`sqrt(x * x + y * y)`, with no overflow on the way.")
         .example("hypot(3, 4)", "5.0")
@@ -174,23 +170,38 @@ fn others(r: &mut Registry) {
     );
 }
 
-/// All rows at once, and then by themselves those that are not the usual kind.
-fn pow(call: &mut Call<'_>) -> Result<ArrayRef> {
+fn bind_pow(b: &mut Binder<'_>) -> Result<Expr> {
+    let kernel = match b.args[1].as_constant() {
+        _ if !b.settings().fast_paths => rows(strict::pow),
+        Some(Value::Double(2.0)) => infallible(|base: f64| base * base),
+        // The library has shortcuts for these exponents, so the vectorized form would leave every row to it.
+        Some(Value::Double(0.5 | 1.0 | -1.0)) => rows(strict::pow),
+        _ => infallible_columns(speculative_pow),
+    };
+    Ok(b.apply(DOUBLE, kernel))
+}
+
+/// Computes all rows in vector units, and then again, one by one, the few for which that gave NaN.
+fn speculative_pow(call: &mut Call<'_>) -> Result<ArrayRef> {
     let usual = call.infallible(
         #[inline(always)]
         |base: f64, exponent: f64| strict::usual_pow(base, exponent),
     );
     let powers = layout::values::<f64>(&usual);
-    if !vectorized(
+    let any_is_nan = vectorized(
         #[inline(always)]
         || powers.iter().fold(false, |any, power| any | power.is_nan()),
-    ) {
+    );
+    if !any_is_nan {
         return Ok(usual);
     }
-    let at =
-        |position: usize, row: usize| layout::values::<f64>(&call.args[position].array)[call.args[position].index(row)];
-    let mend = |(row, &power): (usize, &f64)| if power.is_nan() { strict::pow(at(0, row), at(1, row)) } else { power };
-    let powers: Vec<f64> = powers.iter().enumerate().map(mend).collect();
+    let value = |arg: &Vector, row: usize| layout::values::<f64>(&arg.array)[arg.index(row)];
+    let mut powers = powers.to_vec();
+    for (row, power) in powers.iter_mut().enumerate() {
+        if power.is_nan() {
+            *power = strict::pow(value(&call.args[0], row), value(&call.args[1], row));
+        }
+    }
     Ok(layout::primitive(powers, call.nulls()))
 }
 
@@ -198,12 +209,17 @@ fn width_bucket(value: f64, start: f64, end: f64, buckets: i64) -> Option<i64> {
     if !(1..i64::MAX).contains(&buckets) || value.is_nan() || start == end || !start.is_finite() || !end.is_finite() {
         return None;
     }
-    let (value, start, end) = if start < end { (value, start, end) } else { (-value, -start, -end) };
-    Some(match value {
-        _ if value < start => 0,
-        _ if value >= end => buckets + 1,
-        _ => ((buckets as f64 * (value - start) / (end - start)) as i64).wrapping_add(1),
-    })
+    if start > end {
+        // A range that falls is the mirror image of one that rises.
+        return width_bucket(-value, -start, -end, buckets);
+    }
+    if value < start {
+        Some(0)
+    } else if value >= end {
+        Some(buckets + 1)
+    } else {
+        Some(((buckets as f64 * (value - start) / (end - start)) as i64).wrapping_add(1))
+    }
 }
 
 /// Declares a function from a double to a double. Spark calls all of them nullable.
@@ -224,9 +240,12 @@ fn above(bound: f64, compute: impl Fn(f64) -> f64 + Copy + Send + Sync + 'static
     })
 }
 
+/// Makes the result NULL in the rows where the boolean array `undefined` is true.
 fn null_where(undefined: ArrayRef, call: &mut Call<'_>) {
     let defined = NullBuffer::new(!undefined.as_boolean().values());
-    call.restrict(Some(&defined).filter(|defined| defined.null_count() > 0));
+    if defined.null_count() > 0 {
+        call.restrict(Some(&defined));
+    }
 }
 
 fn constant(value: f64) -> impl Fn(&mut Binder<'_>) -> Result<Expr> {

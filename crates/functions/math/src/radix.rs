@@ -29,21 +29,38 @@ fn conv(out: &mut Vec<u8>, num: &str, from: i32, to: i32, saturates: bool) -> Re
     if num.is_empty() || !(2..=36).contains(&from) || !(2..=36).contains(&to.unsigned_abs()) {
         return Ok(None);
     }
-    let (is_negative, num) = num.strip_prefix('-').map_or((false, num), |digits| (true, digits));
-    let mut digits = num.bytes().map_while(|byte| char::from(byte).to_digit(from as u32));
-    let value = digits.try_fold(0u64, |value, digit| value.checked_mul(from as u64)?.checked_add(digit.into()));
-    let value = value.or(saturates.then_some(u64::MAX)).ok_or(&OVERFLOW)? as i64;
-    if to < 0 && (is_negative || value < 0) {
+    let is_negative = num.starts_with('-');
+    let digits = if is_negative { &num[1..] } else { num };
+    let value = match read_digits(digits, from as u32) {
+        Some(value) => value as i64,
+        None if saturates => u64::MAX as i64,
+        None => return Err(&OVERFLOW),
+    };
+    let is_signed = to < 0;
+    if is_signed && (is_negative || value < 0) {
         out.push(b'-');
     }
-    let shown = match (to < 0, is_negative) {
-        (true, _) => value.unsigned_abs(),
-        (false, true) if value < 0 => u64::MAX,
-        (false, true) => value.wrapping_neg() as u64,
-        (false, false) => value as u64,
+    let shown = if is_signed {
+        value.unsigned_abs()
+    } else if !is_negative {
+        value as u64
+    } else if value < 0 {
+        // The negative of a number of 64 bits has no two's complement.
+        u64::MAX
+    } else {
+        value.wrapping_neg() as u64
     };
     write_digits(out, shown, to.unsigned_abs().into());
     Ok(Some(()))
+}
+
+/// The value of the digits that start `text`. `None` if it needs more than 64 bits.
+fn read_digits(text: &str, base: u32) -> Option<u64> {
+    let mut value = 0u64;
+    for digit in text.bytes().map_while(|byte| char::from(byte).to_digit(base)) {
+        value = value.checked_mul(base.into())?.checked_add(digit.into())?;
+    }
+    Some(value)
 }
 
 #[inline]

@@ -5,10 +5,13 @@ use selex_types::simd::padded;
 /// Whether `byte` is the first of a character.
 #[inline]
 pub(crate) fn is_start(byte: u8) -> bool {
+    // The others start with the bits `10`, which makes them the lowest as signed numbers.
     byte as i8 >= -0x40
 }
 
 /// Where the text goes on after `skipped` characters; its end if it has no more.
+///
+/// It counts eight bytes at a time, with one counter in each byte of a word (SWAR).
 #[inline]
 pub(crate) fn offset(text: &[u8], mut skipped: usize) -> usize {
     if skipped >= text.len() {
@@ -19,11 +22,13 @@ pub(crate) fn offset(text: &[u8], mut skipped: usize) -> usize {
         // A byte starts a character unless its top bits are `10`. Each byte of `starts` counts those up to it.
         let word = u64::from_le_bytes(padded(&text[at..]));
         let starts = ((!word | word << 1) >> 7 & ONES).wrapping_mul(ONES);
-        let Some(left) = skipped.checked_sub((starts >> 56) as usize) else {
+        let in_word = (starts >> 56) as usize;
+        if in_word > skipped {
+            // Adding this sets the top bit of each counter that is above `skipped`.
             let beyond = (starts + (0x7F - skipped as u64) * ONES) & ONES << 7;
             return text.len().min(at + beyond.trailing_zeros() as usize / 8);
-        };
-        skipped = left;
+        }
+        skipped -= in_word;
     }
     text.len()
 }
@@ -36,8 +41,14 @@ pub(crate) fn starts_with(text: &[u8], prefix: &[u8]) -> bool {
 
 #[inline]
 pub(crate) fn push(c: char, out: &mut Vec<u8>) {
-    match c.is_ascii() {
-        true => out.push(c as u8),
-        false => out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
+    if c.is_ascii() {
+        out.push(c as u8);
+    } else {
+        out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
     }
+}
+
+#[inline]
+pub(crate) fn extend(chars: impl Iterator<Item = char>, out: &mut Vec<u8>) {
+    chars.for_each(|c| push(c, out));
 }

@@ -43,11 +43,23 @@ pub(crate) fn searching(
     let bind = with_collator(returns, make);
     move |b| {
         let name = collation_of(b).name();
-        match name.contains("_AI") && !name.contains("_CI") {
-            true => Err(b.wrong_type(0, "a STRING whose collation, if it ignores accents, ignores case too")),
-            false => bind(b),
+        if name.contains("_AI") && !name.contains("_CI") {
+            return Err(b.wrong_type(0, "a STRING whose collation, if it ignores accents, ignores case too"));
         }
+        bind(b)
     }
+}
+
+/// Whether two strings are equal only if their bytes are, so that not even trailing spaces are ignored.
+pub(crate) fn compares_bytes(collator: Collator) -> bool {
+    collator.is_binary() && collator.significant(" ") == " "
+}
+
+/// The place of the first character of `text` that equals `wanted` under the collation.
+pub(crate) fn position_in(text: &str, wanted: char, collator: Collator) -> Option<usize> {
+    let mut buffer = [0; 4];
+    let wanted = &*wanted.encode_utf8(&mut buffer);
+    text.chars().position(|c| collator.match_prefix(wanted, c.encode_utf8(&mut [0; 4])) == Some(wanted.len()))
 }
 
 /// Whether a pattern ignores case. Patterns work under `UTF8_BINARY` and `UTF8_LCASE` only, and follow the subject's.

@@ -1,4 +1,7 @@
 //! Joining strings or binaries, and choosing one of them.
+//!
+//! The size of a result is known from the offsets of the arguments, so its buffer is allocated once, and each short
+//! text is copied into it with one move of a fixed size.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -7,8 +10,9 @@ use selex_expr::kernel::Arg;
 use selex_expr::prelude::*;
 use selex_types::condition::INVALID_ARRAY_INDEX;
 
-use crate::needle::BLOCK;
-use crate::text::{Text, string_or_binary, unify_text};
+use crate::args::{string_or_binary, unify_text};
+use crate::blocks::BLOCK;
+use crate::text::Text;
 
 pub(crate) fn register(r: &mut Registry) {
     r.function("concat", "The strings or binaries, end to end; NULL if any is NULL. The operator `||` does the same.")
@@ -17,6 +21,9 @@ pub(crate) fn register(r: &mut Registry) {
         .example("concat('se', 'lex', 1)", "selex1")
         .generic([("exprs", string_or_binary().repeated())], |b| {
             let returns = unify_text(b, 0..b.args.len())?;
+            if !b.settings().fast_paths {
+                return Ok(b.apply(returns, columns(concat)));
+            }
             Ok(b.apply_to(b.args.iter().flat_map(parts).cloned().collect(), returns, columns(concat)))
         });
     r.function("concat_ws", "The strings and arrays of strings, with `sep` between them. NULLs are left out.")
@@ -57,23 +64,24 @@ fn parts(arg: &Expr) -> &[Expr] {
 }
 
 /// The texts of one argument.
-struct Source<'a> {
+struct Input<'a> {
     offsets: &'a [i32],
     /// A constant's is padded, so that it is copied as fast as the rows of a column.
     data: Cow<'a, [u8]>,
     nulls: Option<&'a NullBuffer>,
+    /// An AND with this turns a row into its place in the argument: the same for a column, and 0 for a constant.
     row_mask: usize,
     /// If the argument holds arrays, where each row's texts are.
     lists: Option<&'a Lists>,
 }
 
-impl<'a> Source<'a> {
-    fn new(arg: &'a Vector, lists: Option<&'a Lists>, rows: usize) -> Source<'a> {
+impl<'a> Input<'a> {
+    fn new(arg: &'a Vector, lists: Option<&'a Lists>, rows: usize) -> Input<'a> {
         let array = lists.map_or(&arg.array, |lists| &lists.elements);
         let (offsets, data) = Text::reader(array);
-        let is_padded = arg.is_constant && rows > 1 && data.len() < BLOCK;
-        let data = if is_padded { [data, &[0; BLOCK]].concat().into() } else { data.into() };
-        Source { offsets, data, nulls: array.nulls(), row_mask: if arg.is_constant { 0 } else { usize::MAX }, lists }
+        let needs_padding = arg.is_constant && rows > 1 && data.len() < BLOCK;
+        let data = if needs_padding { [data, &[0; BLOCK]].concat().into() } else { data.into() };
+        Input { offsets, data, nulls: array.nulls(), row_mask: if arg.is_constant { 0 } else { usize::MAX }, lists }
     }
 
     /// Which texts belong to `row`.
@@ -88,30 +96,47 @@ impl<'a> Source<'a> {
         Text::get(&(self.offsets, &self.data), place)
     }
 
-    /// How many texts, and how many bytes, it gives for `rows` rows.
-    fn size(&self, rows: usize) -> (usize, usize) {
-        let (count, times) = (self.offsets.len() - 1, if self.row_mask == 0 { rows } else { 1 });
-        (count * times, (self.offsets[count] - self.offsets[0]) as usize * times)
+    #[inline(always)]
+    fn is_null(&self, place: usize) -> bool {
+        self.nulls.is_some_and(|nulls| nulls.is_null(place))
+    }
+
+    /// How many texts it gives for `rows` rows.
+    fn count(&self, rows: usize) -> usize {
+        (self.offsets.len() - 1) * self.repeats(rows)
+    }
+
+    /// How many bytes it gives for `rows` rows.
+    fn bytes(&self, rows: usize) -> usize {
+        (self.offsets[self.offsets.len() - 1] - self.offsets[0]) as usize * self.repeats(rows)
+    }
+
+    fn repeats(&self, rows: usize) -> usize {
+        if self.row_mask == 0 { rows } else { 1 }
     }
 }
 
 fn concat(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let sources: Vec<Source> = call.args.iter().map(|arg| Source::new(arg, None, call.rows)).collect();
-    let sizes = sources.iter().map(|source| source.size(call.rows).1);
-    let size = sizes.clone().sum();
-    let (mut out, mut ends) = (builder(call, size)?, vec![0; call.rows]);
-    let readers: Vec<_> = sources.iter().map(|source| ((source.offsets, &source.data[..]), source.row_mask)).collect();
+    /// If no argument's mean length is above this, a small move suffices for most texts.
+    const SHORT_TEXT: usize = 8;
+    let rows = call.rows;
+    let inputs: Vec<Input> = call.args.iter().map(|arg| Input::new(arg, None, rows)).collect();
+    let size = inputs.iter().map(|input| input.bytes(rows)).sum();
+    let readers: Vec<_> = inputs.iter().map(|input| ((input.offsets, &input.data[..]), input.row_mask)).collect();
+    let mut out = builder(call, size)?;
+    let mut ends = vec![0; rows];
     out.data.resize(size + BLOCK, 0);
-    match sizes.max() <= Some(8 * call.rows) {
-        true => join::<16>(&readers, &mut out.data, &mut ends),
-        false => join::<BLOCK>(&readers, &mut out.data, &mut ends),
+    if inputs.iter().all(|input| input.bytes(rows) <= SHORT_TEXT * rows) {
+        join::<16>(&readers, &mut out.data, &mut ends);
+    } else {
+        join::<BLOCK>(&readers, &mut out.data, &mut ends);
     }
     out.data.truncate(size);
     out.end_values(&ends);
     finish(call, out)
 }
 
-/// Each of `readers` comes with what to AND a row with to find its text.
+/// Each of `readers` comes with its [`Input::row_mask`].
 fn join<const CHUNK: usize>(readers: &[(<Text as Arg>::Reader<'_>, usize)], out: &mut [u8], ends: &mut [i32]) {
     let mut at = 0;
     for (row, end) in ends.iter_mut().enumerate() {
@@ -125,25 +150,27 @@ fn join<const CHUNK: usize>(readers: &[(<Text as Arg>::Reader<'_>, usize)], out:
 }
 
 fn concat_ws(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let (args, rows) = (call.args, call.rows);
+    let rows = call.rows;
+    let args = call.args;
     call.restrict(args[0].nulls(rows).as_ref());
     let as_lists = |position: usize| call.arg_type(position).is_nested().then(|| Lists::new(&args[position].array));
     let lists: Vec<Option<Lists>> = (1..args.len()).map(as_lists).collect();
-    let sources: Vec<Source> =
-        args[1..].iter().zip(&lists).map(|(arg, lists)| Source::new(arg, lists.as_ref(), rows)).collect();
-    let separators = Source::new(&args[0], None, rows);
-    let usual_separator = separators.size(rows).1.div_ceil(rows.max(1));
-    let sizes = sources.iter().map(|source| source.size(rows)).map(|(count, bytes)| bytes + count * usual_separator);
-    let mut out = builder(call, sizes.sum())?;
+    let inputs: Vec<Input> =
+        args[1..].iter().zip(&lists).map(|(arg, lists)| Input::new(arg, lists.as_ref(), rows)).collect();
+    let separators = Input::new(&args[0], None, rows);
+    let mean_separator = separators.bytes(rows).div_ceil(rows.max(1));
+    let size = inputs.iter().map(|input| input.bytes(rows) + input.count(rows) * mean_separator).sum();
+    let mut out = builder(call, size)?;
     vectorized(
         #[inline(always)]
-        || {
+        || -> Result<()> {
             for row in 0..rows {
+                let separator = separators.text(row & separators.row_mask);
                 // Each text is followed by a separator, and the last one is taken back.
-                let (separator, mut end) = (separators.text(row & separators.row_mask), out.data.len());
-                for source in &sources {
-                    for place in source.places(row).filter(|&at| source.nulls.is_none_or(|nulls| nulls.is_valid(at))) {
-                        let text = source.text(place);
+                let mut end = out.data.len();
+                for input in &inputs {
+                    for place in input.places(row).filter(|&place| !input.is_null(place)) {
+                        let text = input.text(place);
                         text.write::<BLOCK>(0..text.len(), &mut out.data);
                         end = out.data.len();
                         separator.write::<16>(0..separator.len(), &mut out.data);
@@ -153,7 +180,7 @@ fn concat_ws(call: &mut Call<'_>) -> Result<ArrayRef> {
                 out.data.truncate(end);
                 out.end_value();
             }
-            Ok::<_, Error>(())
+            Ok(())
         },
     )?;
     finish(call, out)
@@ -164,34 +191,50 @@ fn builder(call: &Call<'_>, bytes: usize) -> Result<BytesBuilder> {
     Ok(BytesBuilder::with_capacity(call.rows, bytes + BLOCK))
 }
 
-/// `out` holds only whole values of the arguments.
+/// The column of `out`, each of whose values is whole values of the arguments put end to end. As a fast path, it is
+/// not checked for UTF-8 again if the arrays of all the arguments promise that.
 fn finish(call: &mut Call<'_>, out: BytesBuilder) -> Result<ArrayRef> {
-    if *call.result_type() == DataType::Binary {
+    let are_strings = call.args.iter().all(|arg| holds_strings(&arg.array));
+    if !(call.fast_paths() && are_strings && call.result_type().is_string()) {
         return call.finish_bytes(out);
     }
     let (offsets, data) = out.into_buffers()?;
-    // SAFETY: for a string result all arguments are strings, and strings put end to end are UTF-8.
+    // SAFETY: every value came whole from a `StringArray`, as was checked above, and strings put end to end are UTF-8.
     Ok(Arc::new(unsafe { arrow_array::StringArray::new_unchecked(offsets, data, call.nulls()) }))
+}
+
+/// Whether it is an array of strings, or of lists of them.
+fn holds_strings(array: &ArrayRef) -> bool {
+    let texts = array.as_list_opt::<i32>().map_or(array, |lists| lists.values());
+    texts.as_string_opt::<i32>().is_some()
 }
 
 /// Each input is evaluated only for the rows that choose it.
 fn elt(call: &mut Call<'_>) -> Result<ArrayRef> {
+    /// The first of the arrays to pick from holds one NULL.
+    const NO_PICK: (usize, usize) = (0, 0);
     let numbers = call.evaluate(0, None)?.flat(call.rows)?;
     call.restrict(numbers.nulls());
-    let (numbers, count) = (layout::values::<i32>(&numbers), call.arg_count() - 1);
-    let (mut inputs, mut picks) = (vec![layout::all_null(call.result_type(), 1)], vec![(0, 0); call.rows]);
+    let numbers = layout::values::<i32>(&numbers);
+    let count = call.arg_count() - 1;
+    let mut arrays = vec![layout::all_null(call.result_type(), 1)];
+    let mut picks = vec![NO_PICK; call.rows];
     for position in 1..=count {
         let chosen = BooleanBuffer::collect_bool(call.rows, |row| numbers[row] == position as i32 && call.is_live(row));
         if chosen.count_set_bits() > 0 {
             let input = call.evaluate(position, Some(&chosen))?;
-            chosen.set_indices().for_each(|row| picks[row] = (inputs.len(), input.index(row)));
-            inputs.push(input.array);
+            for row in chosen.set_indices() {
+                picks[row] = (arrays.len(), input.index(row));
+            }
+            arrays.push(input.array);
         }
     }
-    for (row, number) in numbers.iter().enumerate().filter(|&(row, _)| picks[row].0 == 0) {
-        call.fail_with(row, |_| {
-            error!(INVALID_ARRAY_INDEX, "`elt` has the inputs 1 to {count}, and none is {number}.")
-        });
+    for (row, number) in numbers.iter().enumerate() {
+        if picks[row] == NO_PICK {
+            call.fail_with(row, |_| {
+                error!(INVALID_ARRAY_INDEX, "`elt` has the inputs 1 to {count}, and none is {number}.")
+            });
+        }
     }
-    layout::interleave(&inputs, &picks)
+    layout::interleave(&arrays, &picks)
 }

@@ -1,8 +1,14 @@
 //! Spark's string, binary, regular expression and collation functions.
 //!
 //! Each module declares one family, beside the plain code that it runs. The kernels share [`text::Text`], a value
-//! together with the buffer around it, which lets them search and copy short values with no loop.
+//! together with the buffer around it, which lets them search and copy short values with no loop. `args`, `blocks`,
+//! `chars`, `output`, `text` and `unicode` declare nothing, and serve the others.
+//!
+//! Many functions have a fast path that works on a column's whole buffer, beside a plain kernel that takes one row at a
+//! time. The setting `selex.fastPaths` chooses between them.
 
+mod args;
+mod blocks;
 mod case;
 mod chars;
 mod collation;
@@ -10,7 +16,7 @@ mod concat;
 mod encoding;
 mod formatting;
 mod like;
-mod needle;
+mod output;
 mod padding;
 mod regex;
 mod search;

@@ -2,10 +2,13 @@
 
 use selex_expr::prelude::*;
 
+use crate::args::{constant_bytes, constant_int, new_string, string_or_binary, unify_text};
 use crate::chars;
-use crate::text::{
-    Text, Units, check_size, constant_bytes, constant_int, new_string, string_or_binary, unify_text, write_short,
-};
+use crate::output::check_size;
+use crate::text::{Text, Units, write_short};
+
+/// The widest result of [`pad_short`].
+const SHORT_WIDTH: usize = 32;
 
 pub(crate) fn register(r: &mut Registry) {
     let params = || [("str", string_or_binary()), ("len", INT), ("pad", string_or_binary().optional())];
@@ -48,16 +51,18 @@ pub(crate) fn register(r: &mut Registry) {
     r.function("quote", "`str` in single quotes, with a backslash before each one inside it.")
         .example("quote('it\\'s')", "'it\\'s'")
         .nullable(true)
-        .generic(
-            [("str", STRING)],
-            new_string(write(|out: &mut Vec<u8>, text: &[u8]| {
-                for (index, part) in text.split(|&byte| byte == b'\'').enumerate() {
-                    out.extend_from_slice(if index == 0 { b"'" } else { b"\\'" });
-                    out.extend_from_slice(part);
-                }
-                out.push(b'\'');
-            })),
-        );
+        .generic([("str", STRING)], new_string(write(quote)));
+}
+
+fn quote(out: &mut Vec<u8>, text: &[u8]) {
+    out.push(b'\'');
+    for (index, part) in text.split(|&byte| byte == b'\'').enumerate() {
+        if index > 0 {
+            out.extend_from_slice(b"\\'");
+        }
+        out.extend_from_slice(part);
+    }
+    out.push(b'\'');
 }
 
 fn bind_pad<const LEFT: bool>(b: &mut Binder<'_>) -> Result<Expr> {
@@ -71,10 +76,14 @@ fn bind_pad<const LEFT: bool>(b: &mut Binder<'_>) -> Result<Expr> {
 }
 
 fn pad<const LEFT: bool>(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let (units, pad_units) = (Units::of(call, 0), Units::of(call, 2));
-    if let (Some(width @ 0..=32), Some(pad @ [_, ..])) = (constant_int(call, 1), constant_bytes(call, 2))
-        && units.are_bytes
-        && pad_units.are_bytes
+    let units = Units::of(call, 0);
+    let pad_units = Units::of(call, 2);
+    if call.fast_paths()
+        && units == Units::Bytes
+        && pad_units == Units::Bytes
+        && let Some(width) = constant_int(call, 1)
+        && (0..=SHORT_WIDTH as i32).contains(&width)
+        && let Some(pad @ [_, ..]) = constant_bytes(call, 2)
     {
         let padded = pad_short::<LEFT>(Bytes::new(&call.flat(0)?), width as usize, pad);
         return call.finish_bytes(padded);
@@ -98,22 +107,33 @@ fn pad<const LEFT: bool>(call: &mut Call<'_>) -> Result<ArrayRef> {
     })
 }
 
-/// Each row is two moves of fixed size, of which the second overwrites what is too much of the first.
+/// A fast path for a small, constant width in bytes. Each row is two moves of a fixed size, of which the second
+/// overwrites what is too much of the first.
 fn pad_short<const LEFT: bool>(source: Bytes, width: usize, pad: &[u8]) -> BytesBuilder {
-    const CHUNK: usize = 32;
-    let filler: [u8; CHUNK] = std::array::from_fn(|at| pad[at % pad.len()]);
-    let (rows, data) = (source.rows(), source.data.as_slice());
-    let (mut padded, mut last) = (vec![0; rows * width + 2 * CHUNK], [0; CHUNK]);
+    let filler: [u8; SHORT_WIDTH] = std::array::from_fn(|at| pad[at % pad.len()]);
+    let rows = source.rows();
+    let data = source.data.as_slice();
+    let mut padded = vec![0; rows * width + 2 * SHORT_WIDTH];
+    // A row near the end of the buffer is copied here first, as a whole move would read too far.
+    let mut spare = [0; SHORT_WIDTH];
     for (row, (&start, &end)) in source.offsets.iter().zip(&source.offsets[1..]).enumerate() {
-        let (rest, kept) = (&data[start as usize..], width.min((end - start) as usize));
-        let text = rest.first_chunk().unwrap_or_else(|| {
-            last[..kept].copy_from_slice(&rest[..kept]);
-            &last
-        });
-        let (first, second, split) = if LEFT { (&filler, text, width - kept) } else { (text, &filler, kept) };
-        let room = &mut padded[row * width..][..2 * CHUNK];
-        room[..CHUNK].copy_from_slice(first);
-        room[split..][..CHUNK].copy_from_slice(second);
+        let rest = &data[start as usize..];
+        let kept = width.min((end - start) as usize);
+        let text = match rest.first_chunk() {
+            Some(text) => text,
+            None => {
+                spare[..kept].copy_from_slice(&rest[..kept]);
+                &spare
+            }
+        };
+        let room = &mut padded[row * width..][..2 * SHORT_WIDTH];
+        if LEFT {
+            room[..SHORT_WIDTH].copy_from_slice(&filler);
+            room[width - kept..][..SHORT_WIDTH].copy_from_slice(text);
+        } else {
+            room[..SHORT_WIDTH].copy_from_slice(text);
+            room[kept..][..SHORT_WIDTH].copy_from_slice(&filler);
+        }
     }
     padded.truncate(rows * width);
     let mut out = BytesBuilder::with_capacity(rows, 0);
@@ -122,16 +142,20 @@ fn pad_short<const LEFT: bool>(source: Bytes, width: usize, pad: &[u8]) -> Bytes
     out
 }
 
+/// Writes `bytes` once, and then doubles what it has written until there is enough.
 #[inline]
 fn repeat(bytes: &[u8], times: usize, out: &mut Vec<u8>) -> Result<(), &'static Fault> {
-    let (start, size) = (out.len(), bytes.len().saturating_mul(times));
+    let size = bytes.len().saturating_mul(times);
     check_size(size)?;
+    let start = out.len();
+    let end = start + size;
     match *bytes {
-        [byte] => out.resize(start + size, byte),
+        [byte] => out.resize(end, byte),
         _ => out.extend_from_slice(&bytes[..bytes.len().min(size)]),
     }
-    while out.len() < start + size {
-        out.extend_from_within(start..start + (out.len() - start).min(start + size - out.len()));
+    while out.len() < end {
+        let copied = (out.len() - start).min(end - out.len());
+        out.extend_from_within(start..start + copied);
     }
     Ok(())
 }

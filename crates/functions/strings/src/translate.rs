@@ -1,4 +1,7 @@
-//! Replacing single characters.
+//! `translate` and `mask`, which replace single characters.
+//!
+//! The plain way decodes each character and asks for its replacement. The fast paths look bytes up in a table that is
+//! worked out beforehand for ASCII: over the whole buffer if no length can change, and otherwise row by row.
 
 use foldhash::HashMap;
 use selex_expr::prelude::*;
@@ -6,8 +9,8 @@ use selex_text::collation::Collator;
 use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::chars;
-use crate::collation::searching;
-use crate::text::with_bytes;
+use crate::collation::{position_in, searching};
+use crate::output::with_bytes;
 use crate::unicode::{CharSet, char_set, digit_value};
 
 pub(crate) fn register(r: &mut Registry) {
@@ -35,91 +38,137 @@ pub(crate) fn register(r: &mut Registry) {
             ("digitChar", stand_in(Some("n"))),
             ("otherChar", stand_in(None)),
         ],
-        |b| {
-            let stand_ins = [only_char(b, 1)?, only_char(b, 2)?, only_char(b, 3)?, only_char(b, 4)?];
-            let kernel = replace_chars(move |c| Some(stand_ins[category(c)].unwrap_or(c)), false);
-            Ok(b.apply_to(vec![b.args[0].clone()], b.arg_type(0), kernel).nullable(true))
-        },
+        bind_mask,
     );
 }
 
 fn translate(collator: Collator) -> KernelRef {
     prepared_on([1, 2], move |values| {
-        let [from, to] = [0, 1].map(|at| values[at].as_str().unwrap_or_default().to_owned());
+        let from = values[0].as_str().unwrap_or_default().to_owned();
+        let to = values[1].as_str().unwrap_or_default().to_owned();
         if !collator.is_binary() {
-            let replace = move |c| position_in(&from, c, collator).map_or(Some(c), |at| to.chars().nth(at));
-            return Ok(replace_chars(replace, false));
+            let replace = move |c| match position_in(&from, c, collator) {
+                Some(at) => to.chars().nth(at),
+                None => Some(c),
+            };
+            return Ok(CharMap::kernel(replace, false));
         }
-        let (mut replacements, mut to) = (HashMap::default(), to.chars());
-        from.chars().for_each(|c| _ = replacements.entry(c).or_insert(to.next()));
+        let mut replacements = HashMap::default();
+        let mut to = to.chars();
+        for c in from.chars() {
+            replacements.entry(c).or_insert(to.next());
+        }
         let replace = move |c| replacements.get(&c).copied().unwrap_or(Some(c));
-        Ok(replace_chars(replace, from.is_ascii()))
+        Ok(CharMap::kernel(replace, from.is_ascii()))
     })
 }
 
-/// The place of the first character of `text` that equals `wanted`.
-pub(crate) fn position_in(text: &str, wanted: char, collator: Collator) -> Option<usize> {
-    let mut buffer = [0; 4];
-    let wanted = &*wanted.encode_utf8(&mut buffer);
-    text.chars().position(|c| collator.match_prefix(wanted, c.encode_utf8(&mut [0; 4])) == Some(wanted.len()))
-}
-
-/// A kernel that replaces each character, or removes it for `None`. The answers for ASCII are worked out beforehand,
-/// and if it `keeps_others`, it need not decode them.
-fn replace_chars(replace: impl Fn(char) -> Option<char> + Send + Sync + 'static, keeps_others: bool) -> KernelRef {
-    // UTF-8 has neither byte.
-    const REMOVED: u8 = 0xFE;
-    const NOT_ASCII: u8 = 0xFF;
-    let table: [u8; 256] = std::array::from_fn(|code| match (code < 0x80).then(|| replace(char::from(code as u8))) {
-        Some(None) => REMOVED,
-        Some(Some(c)) if c.is_ascii() => c as u8,
-        None if keeps_others => code as u8,
-        _ => NOT_ASCII,
-    });
-    let is_one_for_one = table[..0x80].is_ascii();
-    let replace_row = move |out: &mut Vec<u8>, text: &str| {
-        let start = out.len();
-        out.resize(start + text.len(), 0);
-        let (room, mut used, mut is_simple) = (&mut out[start..], 0, true);
-        for changed in text.bytes().map(|byte| table[usize::from(byte)]) {
-            room[used] = changed;
-            used += usize::from(changed != REMOVED);
-            is_simple &= changed != NOT_ASCII;
-        }
-        out.truncate(if is_simple { start + used } else { start });
-        if !is_simple {
-            for c in text.chars() {
-                match if c.is_ascii() { table[c as usize] } else { NOT_ASCII } {
-                    REMOVED => {}
-                    NOT_ASCII => replace(c).into_iter().for_each(|c| chars::push(c, out)),
-                    changed => out.push(changed),
-                }
-            }
-        }
-    };
-    columns(move |call| match call.flat(0)? {
-        column if is_one_for_one && (keeps_others || Bytes::new(&column).all().is_ascii()) => {
-            with_bytes(&column, Bytes::new(&column).all().iter().map(|&byte| table[usize::from(byte)]).collect())
-        }
-        _ => call.write_rows(&replace_row),
-    })
-}
-
-fn only_char(b: &Binder<'_>, position: usize) -> Result<Option<char>> {
-    let Value::String(text) = b.constant(position)? else { return Ok(None) };
-    let too_long =
-        |_| error!(DATATYPE_MISMATCH::INPUT_SIZE_NOT_ONE, "`mask` needs one character, and was given '{text}'.");
-    text.parse().map(Some).map_err(too_long)
-}
-
-/// Which of `mask`'s stand-ins is for `c`.
-fn category(c: char) -> usize {
+fn bind_mask(b: &mut Binder<'_>) -> Result<Expr> {
     static UPPER: CharSet = char_set!(r"\p{Lu}");
     static LOWER: CharSet = char_set!(r"\p{Ll}");
-    match c {
-        _ if c.is_ascii_uppercase() || !c.is_ascii() && UPPER.contains(c) => 0,
-        _ if c.is_ascii_lowercase() || !c.is_ascii() && LOWER.contains(c) => 1,
-        _ if digit_value(c).is_some() => 2,
-        _ => 3,
+    let upper = only_char(b, 1)?;
+    let lower = only_char(b, 2)?;
+    let digit = only_char(b, 3)?;
+    let other = only_char(b, 4)?;
+    let replace = move |c: char| {
+        let stand_in = if c.is_ascii_uppercase() || !c.is_ascii() && UPPER.contains(c) {
+            upper
+        } else if c.is_ascii_lowercase() || !c.is_ascii() && LOWER.contains(c) {
+            lower
+        } else if digit_value(c).is_some() {
+            digit
+        } else {
+            other
+        };
+        Some(stand_in.unwrap_or(c))
+    };
+    Ok(b.apply_to(vec![b.args[0].clone()], b.arg_type(0), CharMap::kernel(replace, false)).nullable(true))
+}
+
+/// The one character of a constant argument, or `None` for NULL.
+fn only_char(b: &Binder<'_>, position: usize) -> Result<Option<char>> {
+    let Value::String(text) = b.constant(position)? else { return Ok(None) };
+    match text.parse() {
+        Ok(only) => Ok(Some(only)),
+        Err(_) => bail!(DATATYPE_MISMATCH::INPUT_SIZE_NOT_ONE, "`mask` needs one character, and was given '{text}'."),
+    }
+}
+
+// Two entries of a `CharMap`'s table that are not bytes of UTF-8.
+const REMOVED: u8 = 0xFE;
+const NOT_IN_TABLE: u8 = 0xFF;
+
+struct CharMap<F> {
+    /// Gives the replacement of a character, or `None` to remove it.
+    replace: F,
+    /// Whether every character beyond ASCII stays as it is, so that it need not be decoded.
+    changes_only_ascii: bool,
+    /// The replacement of each byte.
+    table: [u8; 256],
+}
+
+impl<F: Fn(char) -> Option<char> + Send + Sync + 'static> CharMap<F> {
+    fn kernel(replace: F, changes_only_ascii: bool) -> KernelRef {
+        let table = std::array::from_fn(|byte| {
+            let byte = byte as u8;
+            if !byte.is_ascii() {
+                return if changes_only_ascii { byte } else { NOT_IN_TABLE };
+            }
+            match replace(char::from(byte)) {
+                None => REMOVED,
+                Some(c) if c.is_ascii() => c as u8,
+                Some(_) => NOT_IN_TABLE,
+            }
+        });
+        let map = CharMap { replace, changes_only_ascii, table };
+        columns(move |call| map.run(call))
+    }
+
+    fn run(&self, call: &mut Call<'_>) -> Result<ArrayRef> {
+        if !call.fast_paths() {
+            return call.write_rows(|out: &mut Vec<u8>, text: &str| {
+                chars::extend(text.chars().filter_map(&self.replace), out)
+            });
+        }
+        let column = call.flat(0)?;
+        let source = Bytes::new(&column).all();
+        let keeps_ascii_lengths = self.table[..0x80].is_ascii();
+        if keeps_ascii_lengths && (self.changes_only_ascii || source.is_ascii()) {
+            return with_bytes(&column, source.iter().map(|&byte| self.table[usize::from(byte)]).collect());
+        }
+        call.write_rows(|out: &mut Vec<u8>, text: &str| {
+            if !self.write_by_bytes(text, out) {
+                self.write_by_chars(text, out);
+            }
+        })
+    }
+
+    /// Tells whether the table had every byte of the text. If not, it writes nothing. The loop has no branch.
+    #[inline]
+    fn write_by_bytes(&self, text: &str, out: &mut Vec<u8>) -> bool {
+        let start = out.len();
+        out.resize(start + text.len(), 0);
+        let room = &mut out[start..];
+        let mut used = 0;
+        let mut is_complete = true;
+        for byte in text.bytes() {
+            let changed = self.table[usize::from(byte)];
+            room[used] = changed;
+            used += usize::from(changed != REMOVED);
+            is_complete &= changed != NOT_IN_TABLE;
+        }
+        out.truncate(if is_complete { start + used } else { start });
+        is_complete
+    }
+
+    fn write_by_chars(&self, text: &str, out: &mut Vec<u8>) {
+        for c in text.chars() {
+            let entry = if c.is_ascii() { self.table[c as usize] } else { NOT_IN_TABLE };
+            match entry {
+                REMOVED => {}
+                NOT_IN_TABLE => chars::extend((self.replace)(c).into_iter(), out),
+                changed => out.push(changed),
+            }
+        }
     }
 }

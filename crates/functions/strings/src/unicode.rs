@@ -50,6 +50,7 @@ pub(crate) fn class(source: &str) -> ClassUnicode {
     try_class(source).expect("the crate's own classes are valid")
 }
 
+/// The set that a class in Rust's regex syntax stands for, if it is valid.
 pub(crate) fn try_class(source: &str) -> Option<ClassUnicode> {
     match regex_syntax::parse(source).ok()?.into_kind() {
         HirKind::Class(Class::Unicode(set)) => Some(set),

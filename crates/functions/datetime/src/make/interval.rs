@@ -74,7 +74,9 @@ fn total_of(groups: i32, group_size: i32, rest: i32) -> Option<i32> {
 
 fn total_micros(days: i32, hours: i32, minutes: i32, micros: i128) -> Option<i64> {
     let parts = [(days, MICROS_PER_DAY), (hours, MICROS_PER_HOUR), (minutes, MICROS_PER_MINUTE)];
-    parts.into_iter().try_fold(i64::try_from(micros).ok()?, |sum, (count, size)| {
-        sum.checked_add(i64::from(count).checked_mul(size)?)
-    })
+    let mut total = i64::try_from(micros).ok()?;
+    for (count, size) in parts {
+        total = total.checked_add(i64::from(count).checked_mul(size)?)?;
+    }
+    Some(total)
 }

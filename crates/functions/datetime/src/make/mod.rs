@@ -4,7 +4,7 @@ mod interval;
 mod timestamp;
 
 use selex_expr::prelude::*;
-use selex_text::calendar::{Date, MICROS_PER_SECOND, Time};
+use selex_text::calendar::{Date, MICROS_PER_SECOND, NANOS_PER_MICRO, Time};
 use selex_types::condition::DATETIME_FIELD_OUT_OF_BOUNDS;
 
 use crate::OUT_OF_RANGE;
@@ -26,12 +26,14 @@ fn make_date(year: i32, month: i32, day: i32) -> Result<i32, &'static Fault> {
         DATETIME_FIELD_OUT_OF_BOUNDS::WITHOUT_SUGGESTION,
         "The calendar has no day {2} in month {1} of the year {0}.",
     );
-    Date::new(year, month as u32, day as u32).map(Date::to_days).ok_or_else(|| {
-        // Java's calendar goes on to the year 999,999,999.
-        let is_only_distant =
-            year.unsigned_abs() < 1_000_000_000 && Date::new(year % 400, month as u32, day as u32).is_some();
-        if is_only_distant { &OUT_OF_RANGE } else { &NO_SUCH_DAY }
-    })
+    /// Spark's calendar goes on to this year, though a date cannot hold it.
+    const MAX_YEAR: u32 = 999_999_999;
+    if let Some(date) = Date::new(year, month as u32, day as u32) {
+        return Ok(date.to_days());
+    }
+    // The calendar repeats every 400 years, so a nearer year tells whether the day exists.
+    let day_exists = year.unsigned_abs() <= MAX_YEAR && Date::new(year % 400, month as u32, day as u32).is_some();
+    Err(if day_exists { &OUT_OF_RANGE } else { &NO_SUCH_DAY })
 }
 
 pub(crate) fn make_time(hour: i32, minute: i32, micros: i128) -> Result<Time, &'static Fault> {
@@ -39,6 +41,8 @@ pub(crate) fn make_time(hour: i32, minute: i32, micros: i128) -> Result<Time, &'
         DATETIME_FIELD_OUT_OF_BOUNDS::WITHOUT_SUGGESTION,
         "A time of day needs an hour from 0 to 23, a minute from 0 to 59, and seconds from 0 to under 60.",
     );
-    let (micros, per_second) = (u32::try_from(micros).map_err(|_| &NO_SUCH_TIME)?, MICROS_PER_SECOND as u32);
-    Time::new(hour as u32, minute as u32, micros / per_second, micros % per_second * 1_000).ok_or(&NO_SUCH_TIME)
+    let micros = u32::try_from(micros).map_err(|_| &NO_SUCH_TIME)?;
+    let second = micros / MICROS_PER_SECOND as u32;
+    let nanos = micros % MICROS_PER_SECOND as u32 * NANOS_PER_MICRO as u32;
+    Time::new(hour as u32, minute as u32, second, nanos).ok_or(&NO_SUCH_TIME)
 }

@@ -19,48 +19,39 @@ enum Kind {
 }
 
 pub(super) fn register(r: &mut Registry) {
-    let mut declare = |name, description, (sql, result), kind| {
-        overloads(r.function(name, description).example(sql, result), kind, name.starts_with("try_"));
-    };
-    declare(
+    let function = r.function(
         "make_timestamp",
         "The timestamp with these fields, or this date and time, in `zone` or the session's. A `sec` of 60 starts the next minute.",
-        ("make_timestamp(2024, 2, 29, 13, 45, 7.5, 'Europe/Warsaw')", "2024-02-29 12:45:07.5"),
-        Kind::Default,
     );
-    declare(
-        "make_timestamp_ltz",
-        "Like `make_timestamp`, and always an instant.",
-        ("make_timestamp_ltz(2024, 2, 29, 23, 59, 60)", "2024-03-01 00:00:00"),
-        Kind::Instant,
-    );
-    declare(
-        "make_timestamp_ntz",
-        "Like `make_timestamp`, and always a wall-clock time.",
-        ("make_timestamp_ntz(2024, 2, 29, 13, 45, 7)", "2024-02-29 13:45:07"),
-        Kind::WallClock,
-    );
-    declare(
-        "try_make_timestamp",
-        "Like `make_timestamp`, but NULL if a field is out of range.",
-        ("try_make_timestamp(2023, 2, 29, 0, 0, 0)", "NULL"),
-        Kind::Default,
-    );
-    declare(
-        "try_make_timestamp_ltz",
-        "Like `make_timestamp_ltz`, but NULL if a field is out of range.",
-        ("try_make_timestamp_ltz(2024, 13, 1, 0, 0, 0)", "NULL"),
-        Kind::Instant,
-    );
-    declare(
-        "try_make_timestamp_ntz",
-        "Like `make_timestamp_ntz`, but NULL if a field is out of range.",
-        ("try_make_timestamp_ntz(2024, 1, 1, 24, 0, 0)", "NULL"),
-        Kind::WallClock,
-    );
+    function.example("make_timestamp(2024, 2, 29, 13, 45, 7.5, 'Europe/Warsaw')", "2024-02-29 12:45:07.5");
+    overloads(function, Kind::Default, None);
+
+    let function = r.function("make_timestamp_ltz", "Like `make_timestamp`, and always an instant.");
+    function.example("make_timestamp_ltz(2024, 2, 29, 23, 59, 60)", "2024-03-01 00:00:00");
+    overloads(function, Kind::Instant, None);
+
+    let function = r.function("make_timestamp_ntz", "Like `make_timestamp`, and always a wall-clock time.");
+    function.example("make_timestamp_ntz(2024, 2, 29, 13, 45, 7)", "2024-02-29 13:45:07");
+    overloads(function, Kind::WallClock, None);
+
+    let function = r.function("try_make_timestamp", "Like `make_timestamp`, but NULL if a field is out of range.");
+    function.example("try_make_timestamp(2023, 2, 29, 0, 0, 0)", "NULL");
+    overloads(function, Kind::Default, Some(Mode::Try));
+
+    let function =
+        r.function("try_make_timestamp_ltz", "Like `make_timestamp_ltz`, but NULL if a field is out of range.");
+    function.example("try_make_timestamp_ltz(2024, 13, 1, 0, 0, 0)", "NULL");
+    overloads(function, Kind::Instant, Some(Mode::Try));
+
+    let function =
+        r.function("try_make_timestamp_ntz", "Like `make_timestamp_ntz`, but NULL if a field is out of range.");
+    function.example("try_make_timestamp_ntz(2024, 1, 1, 24, 0, 0)", "NULL");
+    overloads(function, Kind::WallClock, Some(Mode::Try));
 }
 
-fn overloads(function: &mut Function, kind: Kind, is_try: bool) {
+/// Adds both forms. A function with a `fixed_mode` ignores that of the session.
+fn overloads(function: &mut Function, kind: Kind, fixed_mode: Option<Mode>) {
+    let is_try = fixed_mode == Some(Mode::Try);
     let mut fields = vec![("year", INT), ("month", INT), ("day", INT), ("hour", INT), ("min", INT), ("sec", SECONDS)];
     let time = if kind == Kind::Default { TIME.optional() } else { TIME };
     let mut parts = vec![("date", DATE.exact()), ("time", time.exact())];
@@ -98,6 +89,7 @@ fn wall_clock(
 ) -> Result<i64, &'static Fault> {
     const LEAP_FRACTION: Fault =
         Fault::new(INVALID_FRACTION_OF_SECOND, "{5} seconds are too many. A leap second must be exactly 60.");
+    // A second of exactly 60 is carried into the next minute.
     let (micros, carried) = match micros {
         60_000_000 => (0, MICROS_PER_MINUTE),
         60_000_001..61_000_000 => return Err(&LEAP_FRACTION),

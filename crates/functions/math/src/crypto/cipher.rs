@@ -11,9 +11,11 @@ use selex_expr::prelude::*;
 use selex_types::condition::{INVALID_PARAMETER_VALUE, UNSUPPORTED_FEATURE};
 
 const BLOCK: usize = 16;
+const GCM_NONCE_BYTES: usize = 12;
 
 pub(super) fn register(r: &mut Registry) {
-    let (mode, padding) = (|| ("mode", STRING.default("GCM")), || ("padding", STRING.default("DEFAULT")));
+    let mode = || ("mode", STRING.default("GCM"));
+    let padding = || ("padding", STRING.default("DEFAULT"));
     let bytes = |name| (name, BINARY.default(""));
     r.function(
         "aes_encrypt",
@@ -95,20 +97,23 @@ fn seal<C: Aes>(
     let start = out.len();
     out.extend_from_slice(data);
     if mode != BlockMode::Gcm {
+        // The cipher pads in place, and adds at least one byte.
         out.resize(start + (data.len() + 1).next_multiple_of(BLOCK), 0);
     }
     let body = &mut out[start..];
     match mode {
         BlockMode::Ecb => {
-            _ = done(done(ecb::Encryptor::<C>::new_from_slice(key))?.encrypt_padded::<Pkcs7>(body, data.len()))?
+            let cipher = ecb::Encryptor::<C>::new_from_slice(key).map_err(failed)?;
+            cipher.encrypt_padded::<Pkcs7>(body, data.len()).map_err(failed)?;
         }
         BlockMode::Cbc => {
-            _ = done(done(cbc::Encryptor::<C>::new_from_slices(key, iv))?.encrypt_padded::<Pkcs7>(body, data.len()))?
+            let cipher = cbc::Encryptor::<C>::new_from_slices(key, iv).map_err(failed)?;
+            cipher.encrypt_padded::<Pkcs7>(body, data.len()).map_err(failed)?;
         }
         BlockMode::Gcm => {
-            let nonce = done(Nonce::<AesGcm<C, U12>>::try_from(iv))?;
-            let tag =
-                done(done(AesGcm::<C, U12>::new_from_slice(key))?.encrypt_inout_detached(&nonce, aad, body.into()))?;
+            let cipher = AesGcm::<C, U12>::new_from_slice(key).map_err(failed)?;
+            let nonce = Nonce::<AesGcm<C, U12>>::try_from(iv).map_err(failed)?;
+            let tag = cipher.encrypt_inout_detached(&nonce, aad, body.into()).map_err(failed)?;
             out.extend_from_slice(&tag);
         }
     }
@@ -124,19 +129,19 @@ fn open<C: Aes>(out: &mut Vec<u8>, data: &[u8], key: &[u8], mode: BlockMode, aad
     let length = match mode {
         // Java reads no blocks as no text, though that has no padding.
         BlockMode::Ecb | BlockMode::Cbc if body.is_empty() => 0,
-        BlockMode::Ecb => done(done(ecb::Decryptor::<C>::new_from_slice(key))?.decrypt_padded::<Pkcs7>(body))?.len(),
+        BlockMode::Ecb => {
+            let cipher = ecb::Decryptor::<C>::new_from_slice(key).map_err(failed)?;
+            cipher.decrypt_padded::<Pkcs7>(body).map_err(failed)?.len()
+        }
         BlockMode::Cbc => {
-            done(done(cbc::Decryptor::<C>::new_from_slices(key, iv))?.decrypt_padded::<Pkcs7>(body))?.len()
+            let cipher = cbc::Decryptor::<C>::new_from_slices(key, iv).map_err(failed)?;
+            cipher.decrypt_padded::<Pkcs7>(body).map_err(failed)?.len()
         }
         BlockMode::Gcm => {
             let (text, tag) = body.split_last_chunk_mut::<BLOCK>().ok_or(Refusal::Failed)?;
-            let nonce = done(Nonce::<AesGcm<C, U12>>::try_from(iv))?;
-            done(done(AesGcm::<C, U12>::new_from_slice(key))?.decrypt_inout_detached(
-                &nonce,
-                aad,
-                text.into(),
-                &(*tag).into(),
-            ))?;
+            let cipher = AesGcm::<C, U12>::new_from_slice(key).map_err(failed)?;
+            let nonce = Nonce::<AesGcm<C, U12>>::try_from(iv).map_err(failed)?;
+            cipher.decrypt_inout_detached(&nonce, aad, text.into(), &(*tag).into()).map_err(failed)?;
             text.len()
         }
     };
@@ -145,8 +150,8 @@ fn open<C: Aes>(out: &mut Vec<u8>, data: &[u8], key: &[u8], mode: BlockMode, aad
 }
 
 /// Drops the cause of a cipher's error, which says nothing by design.
-fn done<T, E>(result: Result<T, E>) -> Result<T, Refusal> {
-    result.map_err(|_| Refusal::Failed)
+fn failed<E>(_cause: E) -> Refusal {
+    Refusal::Failed
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -158,17 +163,22 @@ enum BlockMode {
 
 impl BlockMode {
     fn of(name: &str, padding: &str) -> Result<BlockMode, Refusal> {
-        let pads_by = |own: &str| padding.eq_ignore_ascii_case(own) || padding.eq_ignore_ascii_case("DEFAULT");
-        let known = [("GCM", "NONE", BlockMode::Gcm), ("CBC", "PKCS", BlockMode::Cbc), ("ECB", "PKCS", BlockMode::Ecb)];
-        let found = known.into_iter().find(|(own, padding, _)| own.eq_ignore_ascii_case(name) && pads_by(padding));
-        found.map(|(.., mode)| mode).ok_or(Refusal::Mode)
+        for (mode, own_name, own_padding) in
+            [(Self::Gcm, "GCM", "NONE"), (Self::Cbc, "CBC", "PKCS"), (Self::Ecb, "ECB", "PKCS")]
+        {
+            let has_padding = padding.eq_ignore_ascii_case(own_padding) || padding.eq_ignore_ascii_case("DEFAULT");
+            if name.eq_ignore_ascii_case(own_name) && has_padding {
+                return Ok(mode);
+            }
+        }
+        Err(Refusal::Mode)
     }
 
     fn iv_length(self) -> usize {
         match self {
             BlockMode::Ecb => 0,
             BlockMode::Cbc => BLOCK,
-            BlockMode::Gcm => 12,
+            BlockMode::Gcm => GCM_NONCE_BYTES,
         }
     }
 

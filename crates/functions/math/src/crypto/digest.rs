@@ -68,7 +68,10 @@ fn hmac(algorithm: &str) -> Result<KernelRef> {
 
 fn sign<D: EagerHash>(out: &mut Vec<u8>, key: &[u8], message: &[u8]) -> Result<(), &'static Fault> {
     const EMPTY_KEY: Fault = Fault::new(INVALID_PARAMETER_VALUE::HMAC_CRYPTO_ERROR, "The key of `hmac` is empty.");
-    let mac = Hmac::<D>::new_from_slice(key).ok().filter(|_| !key.is_empty()).ok_or(&EMPTY_KEY)?;
+    if key.is_empty() {
+        return Err(&EMPTY_KEY);
+    }
+    let mac = Hmac::<D>::new_from_slice(key).expect("HMAC takes a key of any length");
     out.extend_from_slice(&mac.chain_update(message).finalize().into_bytes());
     Ok(())
 }

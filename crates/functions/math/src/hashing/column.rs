@@ -1,9 +1,15 @@
 //! A column of any type, as the integers and bytes that Spark feeds to a hash function.
+//!
+//! Types that hash alike are converted to one form beforehand, so the loop over the rows has few cases. A nested value
+//! is hashed leaf by leaf, and a NULL leaves the hash as it is.
 
 use arrow_buffer::ScalarBuffer;
 use selex_expr::prelude::*;
 
 use super::algorithm::Algorithm;
+
+/// Up to this precision, Spark hashes a decimal's digits as a BIGINT.
+const MAX_LONG_DIGITS: u8 = 18;
 
 pub(super) struct Column {
     values: Values,
@@ -38,14 +44,11 @@ impl Column {
             Long | Timestamp | TimestampNtz | Time(_) | DayTimeInterval(..) => {
                 Values::Longs(layout::values(array).clone())
             }
-            // All NaNs hash alike, and adding zero turns -0.0 into 0.0.
-            Float => {
-                Values::Ints(each(array, |x: f32| if x.is_nan() { 0x7fc0 << 16 } else { (x + 0.0).to_bits() as i32 }))
+            Float => Values::Ints(each(array, float_bits)),
+            Double => Values::Longs(each(array, double_bits)),
+            Decimal(decimal) if decimal.precision <= MAX_LONG_DIGITS => {
+                Values::Longs(each(array, |digits: i128| digits as i64))
             }
-            Double => {
-                Values::Longs(each(array, |x: f64| if x.is_nan() { 0x7ff8 << 48 } else { (x + 0.0).to_bits() as i64 }))
-            }
-            Decimal(decimal) if decimal.precision <= 18 => Values::Longs(each(array, |digits: i128| digits as i64)),
             Decimal(_) => Values::WideDecimals(layout::values(array).clone()),
             CalendarInterval => Values::Intervals(layout::values(array).clone()),
             String(_) | Char(_) | Varchar(_) | Binary => {
@@ -71,11 +74,16 @@ impl Column {
     }
 
     /// Mixes each row into its hash.
-    pub(super) fn mix_rows<A: Algorithm>(&self, hashes: &mut [A::Hash]) {
-        match (&self.values, &self.nulls) {
-            (Values::Ints(values), None) => mix_plain(hashes, values, A::int),
-            (Values::Longs(values), None) => mix_plain(hashes, values, A::long),
-            _ => hashes.iter_mut().enumerate().for_each(|(row, hash)| *hash = self.mix::<A>(*hash, row)),
+    pub(super) fn mix_rows<A: Algorithm>(&self, hashes: &mut [A::Hash], fast_paths: bool) {
+        let may_vectorize = fast_paths && self.nulls.is_none();
+        match &self.values {
+            Values::Ints(values) if may_vectorize => mix_vectorized(hashes, values, A::int),
+            Values::Longs(values) if may_vectorize => mix_vectorized(hashes, values, A::long),
+            _ => {
+                for (row, hash) in hashes.iter_mut().enumerate() {
+                    *hash = self.mix::<A>(*hash, row);
+                }
+            }
         }
     }
 
@@ -105,7 +113,20 @@ impl Column {
     }
 }
 
-fn mix_plain<H: Copy, T: Copy>(hashes: &mut [H], values: &[T], mix: impl Fn(H, T) -> H) {
+/// All NaNs hash alike, and adding zero turns -0.0 into 0.0.
+#[inline]
+fn float_bits(x: f32) -> i32 {
+    const NAN: i32 = 0x7fc0_0000;
+    if x.is_nan() { NAN } else { (x + 0.0).to_bits() as i32 }
+}
+
+#[inline]
+fn double_bits(x: f64) -> i64 {
+    const NAN: i64 = 0x7ff8_0000_0000_0000;
+    if x.is_nan() { NAN } else { (x + 0.0).to_bits() as i64 }
+}
+
+fn mix_vectorized<H: Copy, T: Copy>(hashes: &mut [H], values: &[T], mix: impl Fn(H, T) -> H) {
     vectorized(
         #[inline(always)]
         || {

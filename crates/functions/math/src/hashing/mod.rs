@@ -43,7 +43,8 @@ fn bind<A: Algorithm>(b: &mut Binder<'_>, returns: DataType) -> Result<Expr> {
     let kernel = columns(|call| {
         let mut hashes = vec![A::SEED; call.rows];
         for position in 0..call.arg_count() {
-            Column::new(&call.flat(position)?, call.arg_type(position))?.mix_rows::<A>(&mut hashes);
+            let column = Column::new(&call.flat(position)?, call.arg_type(position))?;
+            column.mix_rows::<A>(&mut hashes, call.fast_paths());
         }
         Ok(layout::primitive(hashes, None))
     });

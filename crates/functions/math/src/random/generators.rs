@@ -1,8 +1,13 @@
 //! The two generators whose sequences Spark's random functions give.
+//!
+//! A seed must give the same values as in Spark, so neither the algorithms nor the way that a value is made from their
+//! bits can be chosen. Neither is fit for cryptography.
+
+use rand_mt::Mt;
 
 use crate::{murmur3, strict};
 
-/// Marsaglia's 64-bit xorshift, read as `java.util.Random` reads its bits.
+/// Marsaglia's 64-bit xorshift, for `rand`, `randn`, `uniform` and `randstr`.
 #[derive(Clone)]
 pub(super) struct XorShift {
     state: u64,
@@ -12,6 +17,7 @@ pub(super) struct XorShift {
 
 impl XorShift {
     pub(super) fn new(seed: i64) -> XorShift {
+        // Hashing spreads a small seed over all the bits of the state.
         const SCALA_ARRAY_SEED: u32 = 0x3C07_4A61;
         let low = murmur3(SCALA_ARRAY_SEED, &seed.to_be_bytes());
         let high = murmur3(low, &seed.to_be_bytes());
@@ -22,7 +28,7 @@ impl XorShift {
         self.bits(32) as i32
     }
 
-    /// Uniform, from zero up to one.
+    /// Uniform, from zero up to one. The 53 bits come from two draws.
     pub(super) fn double(&mut self) -> f64 {
         (self.bits(26) << 27 | self.bits(27)) as f64 / (1u64 << 53) as f64
     }
@@ -33,7 +39,8 @@ impl XorShift {
             return spare;
         }
         loop {
-            let (x, y) = (2.0 * self.double() - 1.0, 2.0 * self.double() - 1.0);
+            let x = 2.0 * self.double() - 1.0;
+            let y = 2.0 * self.double() - 1.0;
             let square = x * x + y * y;
             if square > 0.0 && square < 1.0 {
                 let factor = (-2.0 * strict::ln(square) / square).sqrt();
@@ -51,61 +58,33 @@ impl XorShift {
     }
 }
 
-const WORDS: usize = 624;
-
-/// MT19937, seeded with an array of the two halves of a number.
+/// MT19937, for `uuid` and `shuffle`.
 #[derive(Clone)]
-pub(super) struct MersenneTwister {
-    words: [u32; WORDS],
-    next: usize,
-}
+pub(super) struct MersenneTwister(Mt);
 
 impl MersenneTwister {
+    /// The key is the two halves of the seed, with the high one first.
     pub(super) fn new(seed: i64) -> MersenneTwister {
-        let spread = |word: u32, factor: u32| (word ^ word >> 30).wrapping_mul(factor);
-        let mut words = [19_650_218; WORDS];
-        for at in 1..WORDS {
-            words[at] = spread(words[at - 1], 1_812_433_253).wrapping_add(at as u32);
-        }
-        let key = [(seed >> 32) as u32, (seed as u32).wrapping_add(1)];
-        for step in 0..2 * WORDS - 1 {
-            let at = 1 + step % (WORDS - 1);
-            words[at] = match step < WORDS {
-                true => (words[at] ^ spread(words[at - 1], 1_664_525)).wrapping_add(key[step % 2]),
-                false => (words[at] ^ spread(words[at - 1], 1_566_083_941)).wrapping_sub(at as u32),
-            };
-            if at == WORDS - 1 {
-                words[0] = words[at];
-            }
-        }
-        words[0] = 1 << 31;
-        MersenneTwister { words, next: 0 }
+        MersenneTwister(Mt::new_with_key([(seed >> 32) as u32, seed as u32]))
     }
 
     pub(super) fn long(&mut self) -> u64 {
-        u64::from(self.word()) << 32 | u64::from(self.word())
+        let high = self.0.next_u32();
+        let low = self.0.next_u32();
+        u64::from(high) << 32 | u64::from(low)
     }
 
-    /// Uniform, from zero up to `bound`.
+    /// Uniform, from zero up to `bound`, by rejection sampling on 31 bits.
     pub(super) fn below(&mut self, bound: u32) -> u32 {
+        const RANGE: u32 = 1 << 31;
+        // A draw beyond the last whole multiple of `bound` would favour the small results.
+        let unbiased = RANGE - RANGE % bound;
         loop {
-            let bits = self.word() >> 1;
-            if bound.is_power_of_two() {
-                return ((u64::from(bound) * u64::from(bits)) >> 31) as u32;
-            } else if bits - bits % bound + (bound - 1) < 1 << 31 {
-                return bits % bound;
+            let draw = self.0.next_u32() >> 1;
+            if draw < unbiased {
+                // For a power of two, Spark takes the high bits.
+                return if bound.is_power_of_two() { draw / (RANGE / bound) } else { draw % bound };
             }
         }
-    }
-
-    fn word(&mut self) -> u32 {
-        let (at, after) = (self.next, (self.next + 1) % WORDS);
-        let joined = self.words[at] & 1 << 31 | self.words[after] & !(1 << 31);
-        let mut word = self.words[(at + 397) % WORDS] ^ joined >> 1 ^ ((joined & 1) * 0x9908_B0DF);
-        (self.words[at], self.next) = (word, after);
-        word ^= word >> 11;
-        word ^= word << 7 & 0x9D2C_5680;
-        word ^= word << 15 & 0xEFC6_0000;
-        word ^ word >> 18
     }
 }

@@ -67,6 +67,7 @@ fn doubles(b: &Binder<'_>, seed: Seed, draw: impl Fn(&mut XorShift) -> f64 + Cop
 }
 
 fn uniform(b: &mut Binder<'_>) -> Result<Expr> {
+    // The result has the wider of the two types.
     let rank = |of: &DataType| match of {
         DataType::Byte => 1,
         DataType::Short => 2,
@@ -101,15 +102,17 @@ fn randstr(b: &mut Binder<'_>) -> Result<Expr> {
         if length * call.rows as i64 > i32::MAX.into() {
             return Err(layout::too_large());
         }
-        let mut letter = || ALPHABET[(random.int() % 62).unsigned_abs() as usize];
+        let mut letter = || ALPHABET[(random.int() % ALPHABET.len() as i32).unsigned_abs() as usize];
         call.write_rows(|out: &mut Vec<u8>| out.extend((0..length).map(|_| letter())))
     });
     Ok(b.apply_to(Vec::new(), STRING, kernel).volatile())
 }
 
 fn write_uuid(out: &mut Vec<u8>, random: &mut MersenneTwister) {
-    let (version, variant) = (random.long() & !0xF000 | 0x4000, random.long() & !(1 << 62) | 1 << 63);
-    let bits = u128::from(version) << 64 | u128::from(variant);
+    // RFC 9562 fixes four bits for the version, which is 4, and two for the variant, which is binary 10.
+    let high = random.long() & !0xF000 | 0x4000;
+    let low = random.long() & !(1 << 62) | 1 << 63;
+    let bits = u128::from(high) << 64 | u128::from(low);
     for digit in 0..32 {
         if matches!(digit, 8 | 12 | 16 | 20) {
             out.push(b'-');
@@ -124,7 +127,9 @@ fn shuffle(random: &mut MersenneTwister, call: &mut Call<'_>) -> Result<ArrayRef
     let mut order: Vec<u32> = (0..lists.elements.len() as u32).collect();
     for row in (0..call.rows).filter(|&row| call.is_live(row)) {
         let order = &mut order[lists.range(row)];
-        (0..order.len()).for_each(|at| order.swap(at, random.below(at as u32 + 1) as usize));
+        for at in 0..order.len() {
+            order.swap(at, random.below(at as u32 + 1) as usize);
+        }
     }
     Ok(lists.with_elements(layout::take(&lists.elements, order)?))
 }
@@ -140,6 +145,7 @@ fn seed_at(b: &Binder<'_>, position: usize) -> Result<Seed> {
     Ok(Seed::Given(seed))
 }
 
+/// Like [`seed_at`], for the functions that take only a literal.
 fn literal_seed_at(b: &Binder<'_>, position: usize) -> Result<Seed> {
     match b.args.get(position).map(Expr::as_constant) {
         None | Some(Some(Value::Null | Value::Int(_) | Value::Long(_))) => seed_at(b, position),

@@ -1,4 +1,7 @@
 //! Rounding floating-point numbers. Spark rounds the digits that print, so 2.675 is a tie though its double is less.
+//!
+//! The plain way finds the shortest digits of each value and rounds those as a decimal. The fast path needs no digits:
+//! it compares the value with the double that is nearest to the tie, which vectorizes.
 
 use num_traits::AsPrimitive;
 use selex_expr::kernel::Lane;
@@ -18,21 +21,23 @@ where
     let power = usize::try_from(scale).ok().and_then(|scale| POWERS_F64.get(scale)).copied();
     let to_even = rounding == Rounding::HalfEven;
     infallible_columns(move |call| {
-        let values = layout::values::<T>(&call.args[0].array);
-        let is_large = |x: T, power: f64| x.into().abs() * power >= MOST_UNITS;
-        let any_large = |power| {
-            vectorized(
-                #[inline(always)]
-                || values.iter().fold(false, |any, &x| any | is_large(x, power)),
-            )
+        let Some(power) = power.filter(|_| call.fast_paths()) else {
+            return Ok(call.infallible(|x: T| by_digits(x.into(), scale, rounding).as_()));
         };
-        Ok(match power {
-            Some(power) if !any_large(power) => call.infallible(|x: T| by_comparing(x.into(), power, to_even).as_()),
-            _ => call.infallible(|x: T| match power {
-                Some(power) if !is_large(x, power) => by_comparing(x.into(), power, to_even).as_(),
-                _ => by_digits(x.into(), scale, rounding).as_(),
-            }),
-        })
+        let values = layout::values::<T>(&call.args[0].array);
+        let is_large = |x: T| x.into().abs() * power >= MOST_UNITS;
+        let any_is_large = vectorized(
+            #[inline(always)]
+            || values.iter().fold(false, |any, &x| any | is_large(x)),
+        );
+        if !any_is_large {
+            return Ok(call.infallible(|x: T| by_comparing(x.into(), power, to_even).as_()));
+        }
+        Ok(call.infallible(|x: T| {
+            let rounded =
+                if is_large(x) { by_digits(x.into(), scale, rounding) } else { by_comparing(x.into(), power, to_even) };
+            rounded.as_()
+        }))
     })
 }
 
@@ -49,11 +54,15 @@ fn by_comparing(x: f64, power: f64, to_even: bool) -> f64 {
 
 #[inline(never)]
 fn by_digits(x: f64, scale: i32, rounding: Rounding) -> f64 {
-    let Some(Shortest { digits, exponent }) = x.is_finite().then(|| Shortest::of_double(x)) else { return x };
+    if !x.is_finite() {
+        return x;
+    }
+    let Shortest { digits, exponent } = Shortest::of_double(x);
     if -exponent <= scale {
         return x + 0.0;
     }
     let units = decimal::rescale(digits.into(), -exponent, scale, rounding).unwrap_or_default();
+    // With both operands exact, one operation gives the nearest double. Otherwise the parser must find it.
     let magnitude = match POWERS_F64.get(scale.unsigned_abs() as usize) {
         Some(power) if units < 1 << f64::MANTISSA_DIGITS && scale < 0 => units as f64 * power,
         Some(power) if units < 1 << f64::MANTISSA_DIGITS => units as f64 / power,

@@ -1,20 +1,19 @@
 //! Rounding numbers: `round`, `bround`, `ceil` and `floor`.
 
+mod decimals;
 mod floats;
 
 use num_traits::AsPrimitive;
 use selex_expr::OnFailure;
-use selex_expr::kernel::{Lane, Narrow};
+use selex_expr::kernel::Lane;
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, Rounding};
-use selex_types::condition::{ARITHMETIC_OVERFLOW, NON_FOLDABLE_ARGUMENT, NUMERIC_VALUE_OUT_OF_RANGE};
+use selex_types::condition::{ARITHMETIC_OVERFLOW, NON_FOLDABLE_ARGUMENT};
 
 const OVERFLOW: Fault =
     Fault::new(ARITHMETIC_OVERFLOW, "{0} does not fit {type} once it is rounded. Cast it to a wider type first.");
-const TOO_MANY_DIGITS: Fault = Fault::fatal(
-    NUMERIC_VALUE_OUT_OF_RANGE::WITHOUT_SUGGESTION,
-    "{0} does not fit {type} once it is rounded. Cast it to DOUBLE first.",
-);
+/// Further from the point than this, every double stays as it is or becomes zero.
+const MAX_SCALE: i64 = 400;
 
 pub(crate) fn register(r: &mut Registry) {
     let params = || [("x", NUMERIC), ("scale", INT.constant().default(0))];
@@ -53,11 +52,10 @@ pub(crate) fn register(r: &mut Registry) {
 
 /// The result has the type of the argument, but for the digits of a decimal.
 fn to_scale(b: &mut Binder<'_>, rounding: Rounding) -> Result<Expr> {
-    // Further out, every double stays as it is or becomes zero.
-    let scale = b.constant(1)?.as_i64().unwrap_or(0).clamp(-400, 400) as i32;
+    let scale = b.constant(1)?.as_i64().unwrap_or(0).clamp(-MAX_SCALE, MAX_SCALE) as i32;
     let own = b.arg_type(0);
     let kernel = match own {
-        DataType::Decimal(from) => return Ok(decimals(b, from, scale, rounding)),
+        DataType::Decimal(from) => return Ok(decimals::rounded(b, from, scale, rounding)),
         DataType::Float => floats::rounded::<f32>(scale, rounding),
         DataType::Double => floats::rounded::<f64>(scale, rounding),
         _ if scale >= 0 => infallible_columns(|call| call.flat(0)),
@@ -71,7 +69,7 @@ fn to_scale(b: &mut Binder<'_>, rounding: Rounding) -> Result<Expr> {
 
 fn to_whole(b: &mut Binder<'_>, rounding: Rounding) -> Result<Expr> {
     match b.arg_type(0) {
-        DataType::Decimal(from) if from.scale > 0 => Ok(decimals(b, from, 0, rounding)),
+        DataType::Decimal(from) if from.scale > 0 => Ok(decimals::rounded(b, from, 0, rounding)),
         own @ DataType::Decimal(_) => Ok(b.apply(own, infallible_columns(|call| call.flat(0)))),
         own if own.is_integral() => {
             b.coerce(0, &DataType::Long)?;
@@ -89,48 +87,13 @@ fn to_whole(b: &mut Binder<'_>, rounding: Rounding) -> Result<Expr> {
     }
 }
 
-fn decimals(b: &Binder<'_>, from: DecimalType, scale: i32, rounding: Rounding) -> Expr {
-    let (own_scale, scale) = (i32::from(from.scale), scale.min(from.scale.into()));
-    // One more digit before the point, as 9.5 may become 10.
-    let whole_digits = i32::from(from.precision) - own_scale + 1;
-    let precision = if scale < 0 { whole_digits.max(1 - scale) } else { whole_digits + scale };
-    let to = DecimalType::new(precision.min(DecimalType::MAX_PRECISION.into()) as u8, scale.max(0) as u8);
-    let round = move |x: i128| {
-        let rounded = decimal::rescale(x, own_scale, scale, rounding);
-        let padded = rounded.and_then(|rounded| decimal::rescale(rounded, scale, to.scale.into(), rounding));
-        padded.filter(|&digits| decimal::fits(digits, to.precision)).ok_or(&TOO_MANY_DIGITS)
-    };
-    let unit = decimal::POWERS_F64.get((own_scale - scale) as usize).filter(|_| scale >= 0);
-    let kernel = columns(move |call| {
-        Ok(unit.and_then(|&unit| small_decimals(call, unit, rounding)).unwrap_or_else(|| call.map_rows(round)))
-    });
-    b.apply(DataType::Decimal(to), kernel)
-}
-
-/// Divides digits by `unit` as doubles, which vectorizes, if they are all small enough for that to be exact.
-fn small_decimals(call: &mut Call<'_>, unit: f64, rounding: Rounding) -> Option<ArrayRef> {
-    const LIMIT: i128 = 1 << 49;
-    // Beside this bias, the low bits of a double are the nearest integer, with a tie going to the even one.
-    const BIAS: f64 = (3u64 << 51) as f64;
-    let spread = |all: u128, digits: &i128| all | digits.wrapping_add(LIMIT) as u128;
-    (layout::values::<i128>(&call.args[0].array).iter().fold(0, spread) < 2 * LIMIT as u128).then_some(())?;
-    Some(call.infallible(move |digits: Narrow| {
-        let quotient = (f64::from_bits(BIAS.to_bits().wrapping_add(digits.get() as u64)) - BIAS) / unit;
-        let (half_up, floor, ceiling) =
-            ((quotient + 0.5f64.copysign(quotient)).trunc(), quotient.floor(), quotient.ceil());
-        let rounded = if rounding == Rounding::HalfUp { half_up } else { quotient };
-        let rounded = if rounding == Rounding::Floor { floor } else { rounded };
-        let rounded = if rounding == Rounding::Ceiling { ceiling } else { rounded };
-        Narrow::new((rounded + BIAS).to_bits().wrapping_sub(BIAS.to_bits()) as i64)
-    }))
-}
-
 /// For a negative `scale`.
 fn integers<T>(scale: i32, rounding: Rounding) -> KernelRef
 where
     T: Lane + Into<i128>,
     i128: AsPrimitive<T>,
 {
+    // Every integer is less than half of 10^20, so larger units give the same.
     let unit = decimal::pow10(scale.unsigned_abs().min(20) as u8);
     checked(&OVERFLOW, move |x: T| {
         let rounded = decimal::divide_rounded(x.into(), unit, rounding) * unit;
@@ -139,6 +102,7 @@ where
     })
 }
 
+/// With ANSI mode off, a result that overflows keeps the value that its kernel gave.
 fn keeping_in_legacy(b: &Binder<'_>, rounded: Expr) -> Expr {
     if b.mode() == Mode::Legacy { rounded.on_failure(OnFailure::Keep) } else { rounded }
 }

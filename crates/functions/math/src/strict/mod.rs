@@ -1,7 +1,11 @@
 //! Logarithms, powers, roots and hyperbolic functions with the last bit that Java's `StrictMath` gives, on any platform.
 //!
 //! `StrictMath` is defined by the algorithms of fdlibm, so their constants and their order of operations are kept.
-//! They choose between results where those branch, which lets their loops vectorize.
+//! The file NOTICE, at the root of the repository, has fdlibm's notice.
+//!
+//! Each function reduces its argument to a small range, evaluates a polynomial there, and scales the result back. Where
+//! fdlibm branches, these compute both results and choose one, which lets their loops vectorize. Any change to the order
+//! of operations changes last bits. A hexadecimal threshold is compared with the high 32 bits of a double.
 
 mod power;
 
@@ -9,6 +13,7 @@ use std::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, LOG10_E};
 
 pub(crate) use power::{pow, usual_pow};
 
+/// `ln(2)` in two parts, of which the first can be multiplied by an exponent exactly.
 const LN_2_HIGH: f64 = f64::from_bits(0x3FE6_2E42_FEE0_0000);
 const LN_2_LOW: f64 = f64::from_bits(0x3DEA_39EF_3579_3C76);
 const FRACTION: u64 = (1 << 52) - 1;
@@ -22,8 +27,11 @@ const LN_TERMS: [u64; 7] = [
     0x3FC3_9A09_D078_C69F,
     0x3FC2_F112_DF3E_5244,
 ];
+/// The series for an exponential.
 const EXP_TERMS: [u64; 5] =
     [0x3FC5_5555_5555_553E, 0xBF66_C16C_16BE_BD93, 0x3F11_566A_AF25_DE2C, 0xBEBB_BD41_C5D2_6BF1, 0x3E66_3769_72BE_A4D0];
+/// From here on, `exp(-x)` is lost beside `exp(x)`.
+const ONE_SIDED: f64 = 22.0;
 /// From here on, one is lost beside a square.
 const LARGE: f64 = (1 << 28) as f64;
 
@@ -70,7 +78,8 @@ pub(crate) fn log1p(x: f64) -> f64 {
     let lost = if exponent > 0.0 { 1.0 - (sum - x) } else { x - (sum - 1.0) } / sum;
     let low = if (k == 0.0) | (sum == x) { k * LN_2_LOW } else { k * LN_2_LOW + lost };
 
-    let (s, half_square) = (f / (2.0 + f), 0.5 * f * f);
+    let s = f / (2.0 + f);
+    let half_square = 0.5 * f * f;
     let correction = if !is_near & ((top == 0) | (top > 0xF_FFFC)) {
         half_square * (1.0 - 2.0 / 3.0 * f) - low
     } else {
@@ -119,7 +128,8 @@ pub(crate) fn expm1(x: f64) -> f64 {
 
     let (k, high, low) = reduce(x);
     let r = high - low;
-    let (lost, half_square) = ((high - r) - low, r * (0.5 * r));
+    let lost = (high - r) - low;
+    let half_square = r * (0.5 * r);
     let series = polynomial(half_square, TERMS);
     let t = 3.0 - series * (0.5 * r);
     let e = r * (half_square * ((series - t) / (6.0 - r * t)) - lost) - lost - half_square;
@@ -135,16 +145,18 @@ pub(crate) fn expm1(x: f64) -> f64 {
 
 #[inline(always)]
 pub(crate) fn sinh(x: f64) -> f64 {
-    let (size, t) = (x.abs(), expm1(x.abs()));
+    let size = x.abs();
+    let t = expm1(size);
     let twice = if size < 1.0 { 2.0 * t - t * t / (t + 1.0) } else { t + t / (t + 1.0) };
     let small = if size < 1.0 / LARGE { size } else { 0.5 * twice };
-    if size < 22.0 { small } else { half_exp(size) }.copysign(x)
+    if size < ONE_SIDED { small } else { half_exp(size) }.copysign(x)
 }
 
 #[inline(always)]
 pub(crate) fn cosh(x: f64) -> f64 {
-    let (size, t) = (x.abs(), expm1(x.abs()));
-    let usual = half_exp(size) + if size < 22.0 { 0.25 / half_exp(size) } else { 0.0 };
+    let size = x.abs();
+    let t = expm1(size);
+    let usual = half_exp(size) + if size < ONE_SIDED { 0.25 / half_exp(size) } else { 0.0 };
     if size.to_bits() >> 32 < 0x3FD6_2E43 { 1.0 + t * t / (2.0 * (1.0 + t)) } else { usual }
 }
 
@@ -165,7 +177,8 @@ fn half_exp(x: f64) -> f64 {
 
 #[inline(always)]
 pub(crate) fn asinh(x: f64) -> f64 {
-    let (size, root) = (x.abs(), (x * x + 1.0).sqrt());
+    let size = x.abs();
+    let root = (x * x + 1.0).sqrt();
     let far = ln(if size > LARGE { size } else { 2.0 * size + 1.0 / (root + size) });
     let near = if size < 1.0 / LARGE { size } else { log1p(size + x * x / (1.0 + root)) };
     if size > 2.0 { far + if size > LARGE { LN_2 } else { 0.0 } } else { near }.copysign(x)
@@ -201,29 +214,30 @@ pub(crate) fn cbrt(x: f64) -> f64 {
 }
 
 pub(crate) fn hypot(x: f64, y: f64) -> f64 {
-    let (long, short) = (x.abs().max(y.abs()), x.abs().min(y.abs()));
+    let long = x.abs().max(y.abs());
+    let short = x.abs().min(y.abs());
     if !x.is_finite() || !y.is_finite() || short <= long / (1u64 << 61) as f64 {
         return if long == f64::INFINITY { long } else { x.abs() + y.abs() };
     }
     // The squares are summed in halves that lose no bits, and at a scale where they do not overflow.
-    let unit = power_of_two(split(long).1.max(-1022.0));
-    let (a, b) = (long / unit, short / unit);
-    let square = match a - b {
-        gap if gap > b => top_half(a) * top_half(a) + (b * b + (a - top_half(a)) * (a + top_half(a))),
-        gap => {
-            let twice = top_half(2.0 * a);
-            twice * top_half(b) + (gap * gap + (twice * (b - top_half(b)) + (2.0 * a - twice) * b))
-        }
+    let (_, exponent) = split(long);
+    let unit = power_of_two(exponent.max(-1022.0));
+    let a = long / unit;
+    let b = short / unit;
+    let gap = a - b;
+    let square = if gap > b {
+        top_half(a) * top_half(a) + (b * b + (a - top_half(a)) * (a + top_half(a)))
+    } else {
+        let twice = top_half(2.0 * a);
+        twice * top_half(b) + (gap * gap + (twice * (b - top_half(b)) + (2.0 * a - twice) * b))
     };
     square.sqrt() * unit
 }
 
 /// For a steep angle on the left, Java's is one unit above a right angle.
 pub(crate) fn atan2(y: f64, x: f64) -> f64 {
-    match libm::atan2(y, x) {
-        angle if angle.abs() == FRAC_PI_2 && x < 0.0 && y.is_finite() => FRAC_PI_2.next_up().copysign(y),
-        angle => angle,
-    }
+    let angle = libm::atan2(y, x);
+    if angle.abs() == FRAC_PI_2 && x < 0.0 && y.is_finite() { FRAC_PI_2.next_up().copysign(y) } else { angle }
 }
 
 /// A double whose last bits are the small integer that is added to it.

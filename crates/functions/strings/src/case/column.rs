@@ -1,41 +1,46 @@
-//! Changes the case of a whole column at once.
+//! A fast path that changes the case of a whole column at once.
 //!
-//! Nearly every letter is as long in one case as in the other, so the buffer is mapped in place and keeps its offsets.
+//! Nearly every letter is as long in one case as in the other, so the buffer is mapped byte for byte and keeps its
+//! offsets. One vectorized pass maps ASCII, and a second one, if it is needed, the other characters. Only a row with
+//! an *irregular* character, such as `İ`, whose length changes, or `Σ`, which depends on its neighbours, is mapped by
+//! itself.
 
 use std::sync::LazyLock;
 
 use arrow_array::StringArray;
 use selex_expr::prelude::*;
 
-use crate::chars;
-use crate::needle::{BLOCK, multibyte_starts};
+use super::letters::{change_ascii, write_changed};
+use crate::blocks::{BLOCK, multibyte_starts};
 
-const STRETCH: usize = 8 * BLOCK;
+/// The bytes that are mapped and then tested for ASCII, while they are still in the first-level cache.
+const ASCII_CHUNK: usize = 4096;
+/// The bytes whose other characters are listed at a time.
+const LISTING_CHUNK: usize = 8 * BLOCK;
 
-/// For each code point of two bytes, the two bytes of its other case; zeros if that is not so simple.
-type Table = [[u8; 2]; 0x800];
+/// For each code point below U+0800, the two bytes of its other case; zeros if it is irregular.
+type TwoByteMap = [[u8; 2]; 0x800];
 
-pub(super) fn change_case<const UPPER: bool>(column: &dyn Array) -> Result<ArrayRef> {
+pub(super) fn change_case<const UPPER: bool>(column: &StringArray) -> Result<ArrayRef> {
     let bytes = Bytes::new(column);
-    let (source, offsets) = (bytes.all(), bytes.rebased_offsets());
-    let (mut data, mut irregular) = (Vec::with_capacity(source.len()), Vec::new());
+    let source = bytes.all();
+    let offsets = bytes.rebased_offsets();
+    let mut data = Vec::with_capacity(source.len());
     let is_ascii = vectorized(
         #[inline(always)]
         || {
-            // Each piece is tested while it is still in the nearest cache.
             let mut all_bits = 0;
-            for piece in source.chunks(4096) {
-                data.extend(piece.iter().map(|&byte| change_ascii::<UPPER>(byte)));
-                all_bits |= piece.iter().fold(0, |bits, byte| bits | byte);
+            for chunk in source.chunks(ASCII_CHUNK) {
+                data.extend(chunk.iter().map(|&byte| change_ascii::<UPPER>(byte)));
+                all_bits |= chunk.iter().fold(0, |bits, byte| bits | byte);
             }
-            all_bits < 0x80
+            all_bits.is_ascii()
         },
     );
-    if !is_ascii {
-        change_others::<UPPER>(source, &mut data, &mut irregular);
-    }
+    let irregular = if is_ascii { Vec::new() } else { change_beyond_ascii::<UPPER>(source, &mut data) };
     if irregular.is_empty() {
-        // SAFETY: each character was replaced by one of the same length, so the text is valid at the same offsets.
+        // SAFETY: `column` is a `StringArray`, so it is UTF-8 between any two offsets. Each of its characters was
+        // replaced by one of the same length, so `data` is too.
         let changed = unsafe { StringArray::new_unchecked(offsets, data.into(), column.nulls().cloned()) };
         return Ok(Arc::new(changed));
     }
@@ -43,89 +48,81 @@ pub(super) fn change_case<const UPPER: bool>(column: &dyn Array) -> Result<Array
     let mut irregular = &irregular[..];
     for row in 0..column.len() {
         let range = offsets[row] as usize..offsets[row + 1] as usize;
-        match irregular.iter().take_while(|&&at| at < range.end).count() {
-            0 => out.push_range(&data, range),
-            count => {
-                let text = column.as_string::<i32>().value(row);
-                match UPPER {
-                    true => text.chars().flat_map(char::to_uppercase).for_each(|c| chars::push(c, &mut out.data)),
-                    false => write_lower(text, 0, &mut out.data),
-                }
-                out.end_value();
-                irregular = &irregular[count..];
-            }
+        let in_row = irregular.iter().take_while(|&&at| at < range.end).count();
+        if in_row == 0 {
+            out.push_range(&data, range);
+        } else {
+            write_changed::<UPPER>(column.value(row), &mut out.data);
+            out.end_value();
+            irregular = &irregular[in_row..];
         }
     }
     out.into_strings(column.nulls().cloned())
 }
 
-/// Appends `text` in small letters, from the byte `from` on. A sigma depends on what surrounds it.
-pub(super) fn write_lower(text: &str, from: usize, out: &mut Vec<u8>) {
-    let (before, rest) = text.split_at(from);
-    if rest.is_ascii() {
-        out.extend(rest.bytes().map(change_ascii::<false>));
-    } else if rest.contains('Σ') {
-        let skipped = before.chars().flat_map(char::to_lowercase).map(char::len_utf8).sum();
-        out.extend_from_slice(&text.to_lowercase().as_bytes()[skipped..]);
-    } else {
-        rest.chars().flat_map(char::to_lowercase).for_each(|c| chars::push(c, out));
-    }
-}
-
-#[inline(always)]
-pub(super) fn change_ascii<const UPPER: bool>(byte: u8) -> u8 {
-    if UPPER { byte.to_ascii_uppercase() } else { byte.to_ascii_lowercase() }
-}
-
-/// Changes the characters beyond ASCII, and notes the places of those that cannot be changed in place.
-fn change_others<const UPPER: bool>(source: &[u8], data: &mut [u8], irregular: &mut Vec<usize>) {
-    static TABLES: [LazyLock<Table>; 2] = [LazyLock::new(table::<false>), LazyLock::new(table::<true>)];
-    let table = &*TABLES[usize::from(UPPER)];
-    // Listing a stretch's characters first, by their length, leaves the loops over them without a branch to miss.
-    let (mut short, mut long) = ([0; STRETCH + 1], [0; STRETCH + 1]);
-    for stretch in (0..source.len()).step_by(STRETCH) {
-        let (mut shorts, mut longs) = (0, 0);
-        for block in (stretch..source.len().min(stretch + STRETCH)).step_by(BLOCK) {
+/// Changes the characters beyond ASCII in `data`. Returns the places of the irregular ones, in order.
+fn change_beyond_ascii<const UPPER: bool>(source: &[u8], data: &mut [u8]) -> Vec<usize> {
+    static TO_UPPER: LazyLock<TwoByteMap> = LazyLock::new(two_byte_map::<true>);
+    static TO_LOWER: LazyLock<TwoByteMap> = LazyLock::new(two_byte_map::<false>);
+    let map: &TwoByteMap = if UPPER { &TO_UPPER } else { &TO_LOWER };
+    let mut irregular = Vec::new();
+    // Listing the characters first, by their length, leaves the loops over them without a branch to mispredict.
+    let mut two_byte = [0; LISTING_CHUNK + 1];
+    let mut longer = [0; LISTING_CHUNK + 1];
+    for chunk in (0..source.len()).step_by(LISTING_CHUNK) {
+        let mut two_byte_count = 0;
+        let mut longer_count = 0;
+        for block in (chunk..source.len().min(chunk + LISTING_CHUNK)).step_by(BLOCK) {
             let mut starts = multibyte_starts(source, block);
             while starts != 0 {
                 let at = block + starts.trailing_zeros() as usize;
                 starts &= starts - 1;
-                (short[shorts], long[longs]) = (at as u32, at as u32);
-                shorts += usize::from(source[at] < 0xE0);
+                // The place is written to both lists, and counted in the one where it belongs.
+                two_byte[two_byte_count] = at as u32;
+                longer[longer_count] = at as u32;
+                two_byte_count += usize::from(source[at] < 0xE0);
                 // From U+3000 to U+9FFF and from U+B000 to U+EFFF nothing has a case.
-                longs += usize::from(matches!(source[at], 0xE0..=0xE2 | 0xEA | 0xEF..));
+                longer_count += usize::from(matches!(source[at], 0xE0..=0xE2 | 0xEA | 0xEF..));
             }
         }
-        for at in short[..shorts].iter().map(|&at| at as usize) {
-            match table[usize::from(source[at] & 0x1F) << 6 | usize::from(source[at + 1] & 0x3F)] {
+        for at in two_byte[..two_byte_count].iter().map(|&at| at as usize) {
+            let code = usize::from(source[at] & 0x1F) << 6 | usize::from(source[at + 1] & 0x3F);
+            match map[code] {
                 [0, 0] => irregular.push(at),
                 changed => data[at..at + 2].copy_from_slice(&changed),
             }
         }
-        for at in long[..longs].iter().map(|&at| at as usize) {
-            let encoded = str::from_utf8(&source[at..at + source[at].leading_ones() as usize]);
-            match encoded.ok().and_then(|encoded| same_length::<UPPER>(encoded.chars().next()?)) {
+        for at in longer[..longer_count].iter().map(|&at| at as usize) {
+            let length = source[at].leading_ones() as usize;
+            let decoded = str::from_utf8(&source[at..at + length]).ok().and_then(|text| text.chars().next());
+            match decoded.and_then(regular_change::<UPPER>) {
                 Some(changed) => _ = changed.encode_utf8(&mut data[at..]),
                 None => irregular.push(at),
             }
         }
     }
     irregular.sort_unstable();
+    irregular
 }
 
-fn table<const UPPER: bool>() -> Table {
+fn two_byte_map<const UPPER: bool>() -> TwoByteMap {
     std::array::from_fn(|code| {
         let mut bytes = [0; 2];
-        char::from_u32(code as u32).and_then(same_length::<UPPER>).map(|changed| changed.encode_utf8(&mut bytes));
+        if let Some(changed) = char::from_u32(code as u32).and_then(regular_change::<UPPER>) {
+            changed.encode_utf8(&mut bytes);
+        }
         bytes
     })
 }
 
 /// The other case of `c`, if it is one character of the same length whatever surrounds it.
-fn same_length<const UPPER: bool>(c: char) -> Option<char> {
-    let (first, count) = match UPPER {
-        true => (c.to_uppercase().next()?, c.to_uppercase().len()),
-        false => (c.to_lowercase().next()?, c.to_lowercase().len()),
-    };
-    (count == 1 && first.len_utf8() == c.len_utf8() && (UPPER || c != 'Σ')).then_some(first)
+fn regular_change<const UPPER: bool>(c: char) -> Option<char> {
+    fn only(mut chars: impl ExactSizeIterator<Item = char>) -> Option<char> {
+        if chars.len() == 1 { chars.next() } else { None }
+    }
+    if !UPPER && c == 'Σ' {
+        return None;
+    }
+    let changed = if UPPER { only(c.to_uppercase()) } else { only(c.to_lowercase()) };
+    changed.filter(|changed| changed.len_utf8() == c.len_utf8())
 }

@@ -1,6 +1,7 @@
 //! Upper, lower and title case, by Unicode's full mappings.
 
 mod column;
+mod letters;
 mod title;
 
 use selex_expr::prelude::*;
@@ -19,23 +20,30 @@ pub(crate) fn register(r: &mut Registry) {
         .generic([("str", STRING)], with_collator(STRING, change_case::<false>));
     r.function("initcap", "`str` with a capital at the start of each word, and small letters in the rest.")
         .example("initcap('new YORK')", "New York")
-        .generic(
-            [("str", STRING)],
-            with_collator(STRING, |collator| match collator.is_binary() {
-                true => columns(title::by_spaces),
-                false => write(move |out: &mut Vec<u8>, text: &str| title::by_word_breaks(text, collator, out)),
-            }),
-        );
+        .generic([("str", STRING)], with_collator(STRING, initcap));
+}
+
+fn initcap(collator: Collator) -> KernelRef {
+    if collator.is_binary() {
+        return columns(title::by_spaces);
+    }
+    write(move |out: &mut Vec<u8>, text: &str| title::by_word_breaks(text, collator, out))
 }
 
 fn change_case<const UPPER: bool>(collator: Collator) -> KernelRef {
     let case = if UPPER { Case::Upper } else { Case::Lower };
-    if collator.case_in_language(case, "").is_none() {
-        return infallible_columns(|call| column::change_case::<UPPER>(&call.flat(0)?));
+    let has_language = collator.case_in_language(case, "").is_some();
+    if !has_language {
+        return infallible_columns(|call| {
+            if call.fast_paths() {
+                return column::change_case::<UPPER>(call.flat(0)?.as_string());
+            }
+            call.write_rows(|out: &mut Vec<u8>, text: &str| letters::write_changed::<UPPER>(text, out))
+        });
     }
-    // Spark leaves the language out of it for ASCII text.
+    // Spark ignores the language for ASCII text, so a Turkish `i` then becomes a plain `I`.
     write(move |out: &mut Vec<u8>, text: &str| match collator.case_in_language(case, text) {
         Some(changed) if !text.is_ascii() => out.extend(changed.bytes()),
-        _ => out.extend(text.bytes().map(column::change_ascii::<UPPER>)),
+        _ => out.extend(text.bytes().map(letters::change_ascii::<UPPER>)),
     })
 }

@@ -12,7 +12,7 @@ use selex_types::condition::{
     MALFORMED_CHARACTER_CODING,
 };
 
-use crate::text::string_or_binary;
+use crate::args::string_or_binary;
 
 pub(crate) fn register(r: &mut Registry) {
     register_radixes(r);
@@ -109,15 +109,18 @@ fn register_charsets(r: &mut Registry) {
         });
         Ok(b.apply(STRING, kernel).nullable(true))
     })
-    .generic([("expr", ANY), ("search", ANY), ("result", ANY), ("others", ANY.repeated())], |b| {
-        let (branches, otherwise) = b.args[1..].as_chunks();
-        let mut args = Vec::new();
-        for [search, result] in branches {
-            args.extend([b.call("<=>", [b.args[0].clone(), search.clone()])?, result.clone()]);
-        }
-        args.push(otherwise.first().cloned().unwrap_or_else(|| Expr::null(DataType::STRING)));
-        b.call("when", args)
-    });
+    .generic([("expr", ANY), ("search", ANY), ("result", ANY), ("others", ANY.repeated())], decode_as_case);
+}
+
+/// The `decode` of Oracle's SQL is a `CASE` in which NULL equals NULL.
+fn decode_as_case(b: &mut Binder<'_>) -> Result<Expr> {
+    let (branches, otherwise) = b.args[1..].as_chunks();
+    let mut args = Vec::new();
+    for [search, result] in branches {
+        args.extend([b.call("<=>", [b.args[0].clone(), search.clone()])?, result.clone()]);
+    }
+    args.push(otherwise.first().cloned().unwrap_or_else(|| Expr::null(DataType::STRING)));
+    b.call("when", args)
 }
 
 fn charset_named(name: &str) -> Result<Charset> {
@@ -151,7 +154,7 @@ fn register_validation(r: &mut Registry) {
         .overload(
             params(),
             STRING,
-            slice(move |bytes: &[u8]| is_valid(bytes).then_some(0..bytes.len()).ok_or(&INVALID)),
+            slice(move |bytes: &[u8]| if is_valid(bytes) { Ok(0..bytes.len()) } else { Err(&INVALID) }),
         );
     r.function("try_validate_utf8", "Like `validate_utf8`, but NULL where that fails.")
         .example("try_validate_utf8(X'FF')", "NULL")

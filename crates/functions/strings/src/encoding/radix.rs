@@ -1,4 +1,7 @@
 //! Bytes as text in base 16, 32 and 64, and back, with the leniency of the decoders that Spark uses.
+//!
+//! The alphabets are those of RFC 4648. The readers are written here because no library skips and forgives just what
+//! Spark does. Each returns `None` for a text that Spark refuses.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -11,24 +14,33 @@ const BASE64_LINE: usize = 57;
 pub(super) fn write_hex(bytes: &[u8], out: &mut Vec<u8>) {
     let start = out.len();
     out.resize(start + 2 * bytes.len(), 0);
-    out[start..].as_chunks_mut().0.iter_mut().zip(bytes).for_each(|(pair, &byte)| *pair = hex_pair(byte));
+    let (pairs, _) = out[start..].as_chunks_mut();
+    for (pair, &byte) in pairs.iter_mut().zip(bytes) {
+        *pair = hex_pair(byte);
+    }
 }
 
 /// An odd number of digits has a zero put before it.
 pub(super) fn read_hex(text: &[u8], out: &mut Vec<u8>) -> Option<()> {
     for pair in text.rchunks(2).rev() {
-        out.push(pair.iter().try_fold(0, |byte, &digit| Some(byte << 4 | char::from(digit).to_digit(16)? as u8))?);
+        let mut byte = 0;
+        for &digit in pair {
+            byte = byte << 4 | char::from(digit).to_digit(16)? as u8;
+        }
+        out.push(byte);
     }
     Some(())
 }
 
+/// Five bytes make eight digits, and `=` fills up the last group.
 pub(super) fn write_base32(bytes: &[u8], out: &mut Vec<u8>) {
     for group in bytes.chunks(5) {
-        let bits = group.iter().fold(0u64, |bits, &byte| bits << 8 | u64::from(byte)) << (8 * (5 - group.len()));
+        let bits = u64::from_be_bytes(selex_types::simd::padded(group));
         let used = (8 * group.len()).div_ceil(5);
-        out.extend(
-            (0..8).map(|place| if place < used { BASE32[(bits >> (35 - 5 * place)) as usize & 31] } else { b'=' }),
-        );
+        for place in 0..8 {
+            let digit = (bits << (5 * place) >> (64 - 5)) as usize;
+            out.push(if place < used { BASE32[digit] } else { b'=' });
+        }
     }
 }
 
@@ -40,8 +52,9 @@ pub(super) fn read_base32(text: &[u8], out: &mut Vec<u8>) {
         _ => None,
     });
     // A group of a single digit still gives a byte, which starts with the last five bits before it.
-    if let (1, bits) = unpack(digits, 5, 8, out) {
-        out.push((bits >> 2) as u8);
+    let Unpacked { digits, last_bits } = unpack(digits, 5, out);
+    if digits % 8 == 1 {
+        out.push((last_bits >> 2) as u8);
     }
 }
 
@@ -58,13 +71,15 @@ pub(super) fn write_base64(bytes: &[u8], out: &mut Vec<u8>) {
 /// Skips what is not a digit. Padding is optional, but must be right if it is there.
 pub(super) fn read_base64(text: &[u8], out: &mut Vec<u8>) -> Option<()> {
     let (body, padding) = text.split_at(memchr::memchr(b'=', text).unwrap_or(text.len()));
-    let is_complete = match unpack(body.iter().copied().filter_map(base64_digit), 6, 4, out).0 {
+    let unpacked = unpack(body.iter().copied().filter_map(base64_digit), 6, out);
+    let is_complete = match unpacked.digits % 4 {
         0 => padding.is_empty(),
         1 => false,
         2 => padding.is_empty() || padding.starts_with(b"=="),
         _ => true,
     };
-    (is_complete && padding.iter().all(|&byte| base64_digit(byte).is_none())).then_some(())
+    let has_digit_after_padding = padding.iter().any(|&byte| base64_digit(byte).is_some());
+    if is_complete && !has_digit_after_padding { Some(()) } else { None }
 }
 
 /// Like [`read_base64`], but only white space may be skipped, and nothing may follow the padding.
@@ -73,7 +88,11 @@ pub(super) fn read_strict_base64(text: &[u8], out: &mut Vec<u8>) -> Option<()> {
     let digits = body.iter().filter(|&&byte| base64_digit(byte).is_some()).count();
     let blanks = body.iter().filter(|byte| matches!(byte, b'\t'..=b'\r' | 0x1C..=b' ')).count();
     let padding = text.len() - body.len();
-    (digits + blanks == body.len() && (padding == 0 || digits % 4 + padding == 4)).then(|| read_base64(text, out))?
+    let is_padded_rightly = padding == 0 || digits % 4 + padding == 4;
+    if digits + blanks != body.len() || !is_padded_rightly {
+        return None;
+    }
+    read_base64(text, out)
 }
 
 #[inline]
@@ -88,16 +107,26 @@ fn base64_digit(byte: u8) -> Option<u8> {
     }
 }
 
-/// Joins digits of `width` bits into bytes. Returns how many digits the last group of `group` has, and the last bits.
+/// What [`unpack`] has read.
+struct Unpacked {
+    digits: usize,
+    last_bits: u32,
+}
+
+/// Joins digits of `width` bits into bytes.
 #[inline]
-fn unpack(digits: impl Iterator<Item = u8>, width: u32, group: usize, out: &mut Vec<u8>) -> (usize, u32) {
-    let (mut bits, mut pending, mut count) = (0u32, 0, 0);
+fn unpack(digits: impl Iterator<Item = u8>, width: u32, out: &mut Vec<u8>) -> Unpacked {
+    let mut bits = 0u32;
+    let mut unwritten = 0;
+    let mut count = 0;
     for digit in digits {
-        (bits, pending, count) = (bits << width | u32::from(digit), pending + width, count + 1);
-        if pending >= 8 {
-            pending -= 8;
-            out.push((bits >> pending) as u8);
+        bits = bits << width | u32::from(digit);
+        unwritten += width;
+        count += 1;
+        if unwritten >= 8 {
+            unwritten -= 8;
+            out.push((bits >> unwritten) as u8);
         }
     }
-    (count % group, bits)
+    Unpacked { digits: count, last_bits: bits }
 }

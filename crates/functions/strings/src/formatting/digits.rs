@@ -4,10 +4,13 @@ use std::cmp::Ordering;
 
 use selex_text::number::Shortest;
 
+/// Enough for any `i128`.
+const MAX_DIGITS: usize = 40;
+
 /// The value is `0.d1d2d3... * 10^point`. Zero has no digits, and the last digit is never zero.
 #[derive(Clone, Copy)]
 pub(super) struct Digits {
-    digits: [u8; 40],
+    digits: [u8; MAX_DIGITS],
     len: usize,
     pub point: i32,
     pub negative: bool,
@@ -17,8 +20,8 @@ impl Digits {
     pub(super) fn of_decimal(unscaled: i128, scale: i32) -> Self {
         let mut buffer = itoa::Buffer::new();
         let text = buffer.format(unscaled.unsigned_abs()).as_bytes();
-        let (len, negative) = (text.len(), unscaled < 0);
-        let mut number = Self { digits: [0; 40], len, point: len as i32 - scale, negative };
+        let len = text.len();
+        let mut number = Self { digits: [0; MAX_DIGITS], len, point: len as i32 - scale, negative: unscaled < 0 };
         number.digits[..len].copy_from_slice(text);
         number.trim();
         number
@@ -77,14 +80,27 @@ impl Digits {
         };
         self.len = keep.max(0) as usize;
         if is_up {
-            match self.digits[..self.len].iter().rposition(|&digit| digit != b'9') {
-                Some(last) => (self.digits[last], self.len) = (self.digits[last] + 1, last + 1),
-                None => (self.digits[0], self.len, self.point) = (b'1', 1, self.point + 1),
-            }
+            self.increment();
         }
         self.trim();
     }
 
+    /// Adds one to the last digit. The nines before it become zeros, which are dropped.
+    fn increment(&mut self) {
+        match self.digits[..self.len].iter().rposition(|&digit| digit != b'9') {
+            Some(last) => {
+                self.digits[last] += 1;
+                self.len = last + 1;
+            }
+            None => {
+                self.digits[0] = b'1';
+                self.len = 1;
+                self.point += 1;
+            }
+        }
+    }
+
+    /// Drops trailing zeros.
     fn trim(&mut self) {
         self.len = self.digits[..self.len].iter().rposition(|&digit| digit != b'0').map_or(0, |last| last + 1);
         if self.len == 0 {

@@ -11,25 +11,29 @@ pub(super) fn register(r: &mut Registry) {
     r.function("format_string", "The values laid out by `strfmt`, in the language of Java's `String.format`.")
         .alias("printf")
         .example("format_string('%s: %05.1f', 'price', 9.25D)", "price: 009.3")
-        .generic([("strfmt", STRING), ("values", ANY.repeated())], |b| {
-            if b.args[0].as_literal().is_some_and(|format| format.as_str().is_some_and(|format| format.contains("%0$")))
-            {
-                bail!(INVALID_PARAMETER_VALUE::ZERO_INDEX, "The first argument of a format is `%1$`, and not `%0$`.");
-            }
-            let args = b.args.iter().map(|arg| prepare(b, arg.clone())).collect::<Result<_>>()?;
-            let by_format = prepared(0, |format| {
-                let (printf, format) =
-                    (Printf::parse(format).map_err(|error| explain(error, format))?, format.to_owned());
-                Ok(columns(move |call| write_all(call, &printf, &format)))
-            });
-            // Only a NULL format gives NULL; a NULL value is shown as `null`.
-            let text = b.apply_to(args, b.arg_type(0), by_format).sees_nulls().nullable(false);
-            b.unless_null(&b.args[0], text, Expr::null(b.arg_type(0)))
-        });
+        .generic([("strfmt", STRING), ("values", ANY.repeated())], bind);
+}
+
+fn bind(b: &mut Binder<'_>) -> Result<Expr> {
+    if let Some(literal) = b.args[0].as_literal()
+        && literal.as_str().is_some_and(|format| format.contains("%0$"))
+    {
+        bail!(INVALID_PARAMETER_VALUE::ZERO_INDEX, "The first argument of a format is `%1$`, and not `%0$`.");
+    }
+    let args = b.args.iter().map(|arg| as_formattable(b, arg.clone())).collect::<Result<_>>()?;
+    let kernel = prepared(0, |format| {
+        let printf = Printf::parse(format).map_err(|error| explain(error, format))?;
+        let format = format.to_owned();
+        Ok(columns(move |call| write_rows(call, &printf, &format)))
+    });
+    // Only a NULL format gives NULL; a NULL value is shown as `null`.
+    let text = b.apply_to(args, b.arg_type(0), kernel).sees_nulls().nullable(false);
+    b.unless_null(&b.args[0], text, Expr::null(b.arg_type(0)))
 }
 
 /// Turns the values that Java can only show as text into that text.
-fn prepare(b: &Binder<'_>, value: Expr) -> Result<Expr> {
+fn as_formattable(b: &Binder<'_>, value: Expr) -> Result<Expr> {
+    let is_opaque = |part: &DataType| matches!(part, DataType::Binary | DataType::Variant);
     match *value.data_type() {
         DataType::Decimal(DecimalType { scale, .. }) => {
             let kernel =
@@ -38,24 +42,23 @@ fn prepare(b: &Binder<'_>, value: Expr) -> Result<Expr> {
         }
         DataType::CalendarInterval => b.cast(value, &DataType::STRING),
         DataType::Variant => b.call("to_json", [value]),
-        ref nested
-            if nested.is_nested() && !nested.contains(&|part| matches!(part, DataType::Binary | DataType::Variant)) =>
-        {
-            let kernel = columns(|call| {
-                let mut out = call.bytes_builder();
-                for row in 0..call.rows {
-                    if call.is_live(row) {
-                        write_nested(&call.small_value(0, row).ok_or_else(layout::too_large)?, &mut out.data);
-                    }
-                    layout::to_offset(out.data.len())?;
-                    out.end_value();
-                }
-                call.finish_bytes(out)
-            });
-            Ok(b.apply_to(vec![value], STRING, kernel))
+        ref nested if nested.is_nested() && !nested.contains(&is_opaque) => {
+            Ok(b.apply_to(vec![value], STRING, columns(nested_to_text)))
         }
         _ => Ok(value),
     }
+}
+
+fn nested_to_text(call: &mut Call<'_>) -> Result<ArrayRef> {
+    let mut out = call.bytes_builder();
+    for row in 0..call.rows {
+        if call.is_live(row) {
+            write_nested(&call.small_value(0, row).ok_or_else(layout::too_large)?, &mut out.data);
+        }
+        layout::to_offset(out.data.len())?;
+        out.end_value();
+    }
+    call.finish_bytes(out)
 }
 
 /// The text that Java gives for the objects in which Spark holds a value.
@@ -63,7 +66,9 @@ fn write_nested(value: &Value, out: &mut Vec<u8>) {
     let list = |values: &mut dyn Iterator<Item = &Value>, out: &mut Vec<u8>| {
         out.push(b'[');
         for (index, value) in values.enumerate() {
-            out.extend((index > 0).then_some(b','));
+            if index > 0 {
+                out.push(b',');
+            }
             write_nested(value, out);
         }
         out.push(b']');
@@ -91,21 +96,23 @@ fn write_nested(value: &Value, out: &mut Vec<u8>) {
     }
 }
 
+/// Gives one argument's value in a row.
 type Reader<'a> = Box<dyn Fn(usize) -> Argument<'a> + 'a>;
 
-fn write_all(call: &mut Call<'_>, printf: &Printf, format: &str) -> Result<ArrayRef> {
+fn write_rows(call: &mut Call<'_>, printf: &Printf, format: &str) -> Result<ArrayRef> {
     let readers: Vec<Reader> = call.args.iter().map(reader).collect();
     let mut out = call.bytes_builder();
     for row in 0..call.rows {
         let argument = |position: usize| readers.get(position).map(|read| read(row));
-        match call.is_live(row).then(|| printf.write(argument, &mut out.data)) {
-            Some(Err(PrintfError::TooLarge)) => return Err(layout::too_large()),
-            Some(Err(error)) => {
-                out.discard_value();
-                call.fail_with(row, |_| explain(error, format));
+        if call.is_live(row) {
+            match printf.write(argument, &mut out.data) {
+                Ok(()) => _ = layout::to_offset(out.data.len())?,
+                Err(PrintfError::TooLarge) => return Err(layout::too_large()),
+                Err(error) => {
+                    out.discard_value();
+                    call.fail_with(row, |_| explain(error, format));
+                }
             }
-            _ if out.data.len() > i32::MAX as usize => return Err(layout::too_large()),
-            _ => {}
         }
         out.end_value();
     }

@@ -14,7 +14,7 @@ use selex_types::condition::{
     NUMERIC_VALUE_OUT_OF_RANGE,
 };
 
-use crate::text::check_size;
+use crate::output::check_size;
 
 pub(crate) fn register(r: &mut Registry) {
     format_string::register(r);
@@ -43,16 +43,18 @@ pub(crate) fn register(r: &mut Registry) {
     .alias("to_varchar")
     .example("to_char(-1234.5, '9,999.00S')", "1,234.50-")
     .example("to_char(DATE '2024-02-29', 'd MMM')", "29 Feb")
-    .generic([("expr", one_of([DECIMAL, DATE, ANY_TIMESTAMP, TIME, BINARY])), ("format", STRING)], |b| {
-        match b.arg_type(0) {
-            DataType::Decimal(decimal) => decimal_to_char(b, decimal.scale),
-            DataType::Binary => binary_to_char(b),
-            _ => {
-                b.spell("date_format({*})");
-                b.call("date_format", b.args.clone())
-            }
+    .generic([("expr", one_of([DECIMAL, DATE, ANY_TIMESTAMP, TIME, BINARY])), ("format", STRING)], to_char);
+}
+
+fn to_char(b: &mut Binder<'_>) -> Result<Expr> {
+    match b.arg_type(0) {
+        DataType::Decimal(decimal) => decimal_to_char(b, decimal.scale),
+        DataType::Binary => binary_to_char(b),
+        _ => {
+            b.spell("date_format({*})");
+            b.call("date_format", b.args.clone())
         }
-    });
+    }
 }
 
 fn bind_format_number(b: &mut Binder<'_>) -> Result<Expr> {
@@ -68,6 +70,7 @@ fn bind_format_number(b: &mut Binder<'_>) -> Result<Expr> {
             })?,
             &Value::Int(places @ 0..) if check_size(places as usize).is_ok() => DecimalFormat::with_places(places),
             Value::Int(0..) => return Err(layout::too_large()),
+            // A negative number of places gives NULL.
             _ => return Ok(columns(|call| Ok(layout::all_null(call.result_type(), call.rows)))),
         };
         Ok(columns(move |call| match *call.arg_type(0) {
@@ -97,9 +100,11 @@ fn to_number(b: &mut Binder<'_>) -> Result<Expr> {
     const TOO_LARGE: Fault =
         Fault::fatal(NUMERIC_VALUE_OUT_OF_RANGE::WITH_SUGGESTION, "{0} has more digits before the point than {1}.");
     let Some(format) = number_format(b)? else { return Ok(Expr::null(DataType::decimal(10, 0))) };
-    let (precision @ ..=38, scale) = (format.precision(), format.scale()) else {
+    let precision = format.precision();
+    let scale = format.scale();
+    if precision > DecimalType::MAX_PRECISION.into() {
         bail!(DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION, "The format has more digits than the 38 of a decimal.");
-    };
+    }
     let kernel = rows(move |text: &str| match format.read(text) {
         Some(unscaled) if selex_text::decimal::fits(unscaled, precision as u8) => Ok(unscaled),
         Some(_) => Err(&TOO_LARGE),
@@ -119,13 +124,14 @@ fn binary_to_char(b: &mut Binder<'_>) -> Result<Expr> {
     let Ok(Value::String(format)) = b.constant(1) else {
         bail!(NON_FOLDABLE_ARGUMENT, "For a binary, the format of `{}` must be a constant string.", b.name());
     };
-    let (function, args) = match format.to_lowercase().as_str() {
+    let (function, arg_count) = match format.to_lowercase().as_str() {
         "hex" => ("hex", 1),
         "base64" => ("base64", 1),
         "utf-8" => ("decode", 2),
         _ => bail!(INVALID_PARAMETER_VALUE::BINARY_FORMAT, "'{format}' is not 'hex', 'base64' or 'utf-8'."),
     };
+    // Spark names the column after the function that does the work, unless the call used the alias.
     let name = if b.name() == "to_char" { function } else { b.name() };
-    b.spell_with(|written| format!("{name}({})", written[..args].join(", ")));
-    b.call(function, &b.args[..args])
+    b.spell_with(|written| format!("{name}({})", written[..arg_count].join(", ")));
+    b.call(function, &b.args[..arg_count])
 }

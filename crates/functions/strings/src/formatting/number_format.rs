@@ -1,4 +1,7 @@
 //! The formats of `to_number` and `to_char`, such as `$99,999.00S`.
+//!
+//! A `9` is a digit that may be missing, and a `0` one that must be there. `S`, `MI` and `PR` are three ways to show
+//! the sign. A format is parsed once, and then reads or writes any number of values.
 
 use nom::Parser;
 use nom::branch::alt;
@@ -76,7 +79,7 @@ impl NumberFormat {
         if self.dollar && !eat(&mut text, '$') {
             return None;
         }
-        let mut number = Accumulator::default();
+        let mut number = DigitReader::default();
         if !self.groups.is_empty() {
             number.read(&mut text, &self.groups)?;
         }
@@ -97,36 +100,41 @@ impl NumberFormat {
     /// Writes a decimal, or `#` in each place if it has more digits than the format.
     pub(crate) fn write(&self, unscaled: i128, scale: i32, out: &mut Vec<u8>) {
         let digits = Digits::of_decimal(unscaled, scale);
-        let mut left = (self.precision() - self.scale()) as i32;
-        let fits = digits.point.max(0) <= left && digits.len() - digits.point <= self.scale() as i32;
+        let integer_places = (self.precision() - self.scale()) as i32;
+        let fits = digits.point.max(0) <= integer_places && digits.len() - digits.point <= self.scale() as i32;
         let mut line = Line { start: out.len(), out };
         if self.trailing == Some(Sign::Brackets) && digits.negative {
             line.out.push(b'<');
         }
         line.sign(self.leading, digits.negative);
-        line.out.extend(self.dollar.then_some(b'$'));
+        if self.dollar {
+            line.out.push(b'$');
+        }
+        let mut places_left = integer_places;
         for (index, group) in self.groups.iter().enumerate() {
-            match line.text().last() {
-                _ if index == 0 => {}
-                Some(b'0'..=b'9') => line.out.push(b','),
-                _ => line.pad(),
+            if index > 0 {
+                line.separator();
             }
             for _ in 0..group.places {
-                match (fits, group.is_padded || left <= digits.point) {
-                    (false, _) => line.out.push(b'#'),
-                    (true, true) => line.out.push(digits.digit(digits.point - left)),
-                    (true, false) => line.pad(),
+                if !fits {
+                    line.out.push(b'#');
+                } else if group.is_padded || places_left <= digits.point {
+                    line.out.push(digits.digit(digits.point - places_left));
+                } else {
+                    line.pad();
                 }
-                left -= 1;
+                places_left -= 1;
             }
         }
         if let Some(places) = self.fraction {
+            // A number below one has a zero before its point, if there is a place for it.
             if let Some(last @ b' ') = line.text().last_mut() {
                 *last = b'0';
             }
             line.out.push(if places == 0 { b' ' } else { b'.' });
-            line.out
-                .extend((0..places as i32).map(|place| if fits { digits.digit(digits.point + place) } else { b'#' }));
+            for place in 0..places as i32 {
+                line.out.push(if fits { digits.digit(digits.point + place) } else { b'#' });
+            }
         }
         line.sign(self.trailing, digits.negative);
     }
@@ -158,13 +166,14 @@ fn check(format: &str) -> Result<(), FormatError> {
     })
 }
 
+/// The digits that have been read so far, as one integer.
 #[derive(Default)]
-struct Accumulator {
+struct DigitReader {
     value: i128,
     digits: usize,
 }
 
-impl Accumulator {
+impl DigitReader {
     /// Reads digits, commas and blanks, whose groups must fit the last ones of `groups`.
     fn read(&mut self, text: &mut &str, groups: &[Group]) -> Option<()> {
         let is_part = |c: char| c == ',' || digit_value(c).is_some() || c.is_whitespace() && c != '\u{A0}';
@@ -179,12 +188,14 @@ impl Accumulator {
             return None;
         }
         for digit in run.chars().filter_map(digit_value) {
-            (self.value, self.digits) = (self.value * 10 + i128::from(digit), self.digits + 1);
+            self.value = self.value * 10 + i128::from(digit);
+            self.digits += 1;
         }
         Some(())
     }
 }
 
+/// Consumes the sign, if the format has one here, and tells whether it is a minus.
 fn read_sign(sign: Option<Sign>, text: &mut &str) -> bool {
     match sign {
         Some(Sign::PlusOrMinus) => !eat(text, '+') && eat(text, '-'),
@@ -194,7 +205,9 @@ fn read_sign(sign: Option<Sign>, text: &mut &str) -> bool {
 }
 
 fn eat(text: &mut &str, wanted: char) -> bool {
-    text.strip_prefix(wanted).map(|rest| *text = rest).is_some()
+    let Some(rest) = text.strip_prefix(wanted) else { return false };
+    *text = rest;
+    true
 }
 
 /// One formatted number at the end of a buffer. Signs stay next to the digits, and padding goes outside them.
@@ -208,18 +221,27 @@ impl Line<'_> {
         &mut self.out[self.start..]
     }
 
+    /// A comma, if there is a digit before it.
+    fn separator(&mut self) {
+        if self.text().last().is_some_and(u8::is_ascii_digit) {
+            self.out.push(b',');
+        } else {
+            self.pad();
+        }
+    }
+
     fn pad(&mut self) {
         self.insert_before(b"+-<", b' ');
     }
 
     fn sign(&mut self, sign: Option<Sign>, is_negative: bool) {
-        match (sign, is_negative) {
-            (None, _) => {}
-            (Some(Sign::PlusOrMinus | Sign::Minus), true) => self.insert_before(b" ", b'-'),
-            (Some(Sign::PlusOrMinus), false) => self.insert_before(b" ", b'+'),
-            (Some(Sign::Minus), false) => self.out.push(b' '),
-            (Some(Sign::Brackets), true) => self.insert_before(b" ", b'>'),
-            (Some(Sign::Brackets), false) => self.out.extend(b"  "),
+        match sign {
+            None => {}
+            Some(Sign::PlusOrMinus | Sign::Minus) if is_negative => self.insert_before(b" ", b'-'),
+            Some(Sign::Brackets) if is_negative => self.insert_before(b" ", b'>'),
+            Some(Sign::PlusOrMinus) => self.insert_before(b" ", b'+'),
+            Some(Sign::Minus) => self.out.push(b' '),
+            Some(Sign::Brackets) => self.out.extend(b"  "),
         }
     }
 

@@ -18,50 +18,83 @@ pub(crate) fn register(r: &mut Registry) {
         .generic(params(), |b| {
             let escape = escape_of(b)?;
             b.spell(if escape == '\\' { "{0} LIKE {1}" } else { "{0} LIKE {1} ESCAPE '{2}'" });
-            bind(b, escape, if pattern_ignores_case(b)? { folded } else { |_, text| Ok(text) })
+            bind(b, escape, if pattern_ignores_case(b)? { Case::Folded } else { Case::Exact })
         });
     r.function("ilike", "Like `like`, but in either letter case.")
         .example("'SELEX' ILIKE 's_l%'", "true")
         .spelled("ilike({0}, {1})")
         .generic(params(), |b| {
+            // Either answer will do, but other collations are refused.
             pattern_ignores_case(b)?;
-            bind(b, escape_of(b)?, |b, text| b.call("lower", [text]))
+            bind(b, escape_of(b)?, Case::Lowered)
         });
-    for (name, connective) in [("like any", "or"), ("like all", "and"), ("not like any", "or"), ("not like all", "and")]
-    {
+    for (name, connective, is_negated) in [
+        ("like any", "or", false),
+        ("like all", "and", false),
+        ("not like any", "or", true),
+        ("not like all", "and", true),
+    ] {
         r.function(name, "`LIKE ANY` or `LIKE ALL` with constant patterns.").internal().nullable(true).generic(
             [("str", STRING), ("pattern", STRING), ("patterns", STRING.repeated())],
             move |b| {
                 b.spell_with(|args| format!("{}({})", name.replace(' ', ""), args[0]));
-                let test = |pattern: &Expr| {
-                    let like = b.call("like", [b.args[0].clone(), pattern.clone()])?;
-                    if name.starts_with("not") { b.call("not", [like]) } else { Ok(like) }
-                };
-                b.args[2..].iter().try_fold(test(&b.args[1])?, |all, next| b.call(connective, [all, test(next)?]))
+                bind_quantified(b, connective, is_negated)
             },
         );
     }
 }
 
+/// A test for each pattern, joined by `connective`.
+fn bind_quantified(b: &Binder<'_>, connective: &str, is_negated: bool) -> Result<Expr> {
+    let test = |pattern: &Expr| {
+        let like = b.call("like", [b.args[0].clone(), pattern.clone()])?;
+        if is_negated { b.call("not", [like]) } else { Ok(like) }
+    };
+    let mut joined = test(&b.args[1])?;
+    for pattern in &b.args[2..] {
+        joined = b.call(connective, [joined, test(pattern)?])?;
+    }
+    Ok(joined)
+}
+
 fn escape_of(b: &Binder<'_>) -> Result<char> {
     let Some(escape) = b.args.get(2) else { return Ok('\\') };
-    (escape.as_literal().and_then(|escape| escape.as_str()?.parse().ok()))
-        .ok_or_else(|| error!(INVALID_ESCAPE_CHAR, "The escape of `{}` must be a literal of one character.", b.name()))
+    match escape.as_literal().and_then(|escape| escape.as_str()?.parse().ok()) {
+        Some(escape) => Ok(escape),
+        None => bail!(INVALID_ESCAPE_CHAR, "The escape of `{}` must be a literal of one character.", b.name()),
+    }
 }
 
-/// Under `UTF8_LCASE`, the two small sigmas are one letter.
-fn folded(b: &Binder<'_>, text: Expr) -> Result<Expr> {
-    let lowered = b.call("lower", [text.relabel(DataType::STRING)])?;
-    b.call("replace", [lowered, Expr::literal("ς"), Expr::literal("σ")])
+/// What is done to both the text and the pattern before they are compared.
+#[derive(Clone, Copy)]
+enum Case {
+    Exact,
+    Lowered,
+    /// As `UTF8_LCASE` has it: lowered, with the two small sigmas as one letter.
+    Folded,
 }
 
-fn bind(b: &Binder<'_>, escape: char, prepare: fn(&Binder<'_>, Expr) -> Result<Expr>) -> Result<Expr> {
+impl Case {
+    fn apply(self, b: &Binder<'_>, text: Expr) -> Result<Expr> {
+        match self {
+            Case::Exact => Ok(text),
+            Case::Lowered => b.call("lower", [text]),
+            Case::Folded => {
+                let lowered = b.call("lower", [text.relabel(DataType::STRING)])?;
+                b.call("replace", [lowered, Expr::literal("ς"), Expr::literal("σ")])
+            }
+        }
+    }
+}
+
+fn bind(b: &Binder<'_>, escape: char, case: Case) -> Result<Expr> {
     let kernel = prepared(1, move |pattern| {
         let pattern = LikePattern::new(pattern, escape)?;
         Ok(columns(move |call| match pattern.as_search() {
-            Some((text, place)) => occurs(call, text, place),
-            None => Ok(call.map_rows(|text: Text| pattern.matches(text))),
+            Some((text, place)) if call.fast_paths() => occurs(call, text, place),
+            _ => Ok(call.map_rows(|text: Text| pattern.matches(text))),
         }))
     });
-    Ok(b.apply_to(vec![prepare(b, b.args[0].clone())?, prepare(b, b.args[1].clone())?], BOOLEAN, kernel))
+    let args = vec![case.apply(b, b.args[0].clone())?, case.apply(b, b.args[1].clone())?];
+    Ok(b.apply_to(args, BOOLEAN, kernel))
 }

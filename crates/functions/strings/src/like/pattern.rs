@@ -1,10 +1,15 @@
-//! `LIKE` patterns.
+//! `LIKE` patterns, matched greedily.
+//!
+//! A pattern is cut at each `%` into parts of a fixed number of characters. Taking the leftmost match of each part
+//! leaves the most room for the later ones, so nothing is ever tried again, and no pattern takes longer than the
+//! product of its length and the text's.
 
 use std::ops::{ControlFlow, Range};
 
 use selex_types::condition::INVALID_FORMAT;
 use selex_types::{Result, bail};
 
+use crate::blocks::Overlap;
 use crate::chars;
 use crate::search::column::Place;
 use crate::text::Text;
@@ -21,7 +26,9 @@ struct Part {
 
 impl LikePattern {
     pub(super) fn new(pattern: &str, escape: char) -> Result<LikePattern> {
-        let (mut parts, mut texts, mut text) = (Vec::new(), Vec::new(), Vec::new());
+        let mut parts = Vec::new();
+        let mut texts = Vec::new();
+        let mut text = Vec::new();
         let mut rest = pattern.chars();
         while let Some(next) = rest.next() {
             match next {
@@ -61,14 +68,21 @@ impl LikePattern {
 
     #[inline]
     pub(super) fn matches(&self, text: Text) -> bool {
-        match &self.parts[..] {
-            [first, middle @ .., last] => {
-                let ends = first.end_from(text.bytes(), 0).zip(last.start_at_end(text.bytes()));
-                let Some((start, end)) = ends.filter(|(start, end)| start <= end) else { return false };
-                middle.iter().try_fold(start, |from, part| part.first_end(text, from..end)).is_some()
-            }
-            parts => parts[0].end_from(text.bytes(), 0) == Some(text.len()),
+        let [first, middle @ .., last] = &self.parts[..] else {
+            return self.parts[0].end_from(text.bytes(), 0) == Some(text.len());
+        };
+        let Some(mut from) = first.end_from(text.bytes(), 0) else { return false };
+        let Some(end) = last.start_at_end(text.bytes()) else { return false };
+        if from > end {
+            return false;
         }
+        for part in middle {
+            match part.first_end(text, from..end) {
+                Some(after) => from = after,
+                None => return false,
+            }
+        }
+        true
     }
 }
 
@@ -79,7 +93,10 @@ impl Part {
     }
 
     fn literal(&self) -> Option<&[u8]> {
-        (self.texts.len() == 1).then(|| &self.texts[0][..])
+        match &self.texts[..] {
+            [only] => Some(only),
+            _ => None,
+        }
     }
 
     /// The end of the match that starts at `at`.
@@ -87,9 +104,13 @@ impl Part {
     fn end_from(&self, text: &[u8], mut at: usize) -> Option<usize> {
         for (index, literal) in self.texts.iter().enumerate() {
             if index > 0 {
+                // A `_` takes one character, whose first byte tells its length.
                 at += text.get(at)?.leading_ones().max(1) as usize;
             }
-            at += chars::starts_with(&text[at..], literal).then_some(literal.len())?;
+            if !chars::starts_with(&text[at..], literal) {
+                return None;
+            }
+            at += literal.len();
         }
         Some(at)
     }
@@ -102,7 +123,10 @@ impl Part {
             if index > 0 {
                 at = text[..at].iter().rposition(|&byte| chars::is_start(byte))?;
             }
-            at = at.checked_sub(literal.len()).filter(|&start| chars::starts_with(&text[start..], literal))?;
+            at = at.checked_sub(literal.len())?;
+            if !chars::starts_with(&text[at..], literal) {
+                return None;
+            }
         }
         Some(at)
     }
@@ -110,16 +134,17 @@ impl Part {
     /// The end of the first match that lies within `part` of the text.
     #[inline(always)]
     fn first_end(&self, text: Text, part: Range<usize>) -> Option<usize> {
-        let (bytes, mut end) = (&text.bytes()[..part.end], None);
+        let bytes = &text.bytes()[..part.end];
         if self.texts[0].is_empty() {
             let mut starts =
                 (part.start..=part.end).filter(|&at| bytes.get(at).is_none_or(|&byte| chars::is_start(byte)));
             return starts.find_map(|at| self.end_from(bytes, at));
         }
-        text.for_each(
+        let mut end = None;
+        text.for_each_occurrence(
             part,
             &self.texts[0],
-            true,
+            Overlap::Allowed,
             #[inline(always)]
             |at| {
                 end = self.end_from(bytes, at);

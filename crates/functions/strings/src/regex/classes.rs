@@ -1,4 +1,7 @@
 //! The sets of characters behind Java's escapes and `\p{..}` properties.
+//!
+//! Each name is mapped to a class in Rust's regex syntax, and `regex-syntax` supplies the characters from its Unicode
+//! tables.
 
 use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
 
@@ -91,8 +94,12 @@ pub(super) enum Case {
 
 /// The code points from `low` to `high`, less the surrogates, which no text holds.
 pub(super) fn range(low: u32, high: u32, case: Case) -> ClassUnicode {
-    let (low, high) = (char::from_u32(low).unwrap_or('\u{E000}'), char::from_u32(high).unwrap_or('\u{D7FF}'));
-    let mut set = ClassUnicode::new((low <= high).then(|| ClassUnicodeRange::new(low, high)));
+    let low = char::from_u32(low).unwrap_or('\u{E000}');
+    let high = char::from_u32(high).unwrap_or('\u{D7FF}');
+    if low > high {
+        return ClassUnicode::empty();
+    }
+    let mut set = ClassUnicode::new([ClassUnicodeRange::new(low, high)]);
     match case {
         Case::Exact => {}
         Case::IgnoreUnicode => {
@@ -108,7 +115,7 @@ pub(super) fn range(low: u32, high: u32, case: Case) -> ClassUnicode {
         }
         Case::IgnoreAscii => {
             let letters = (low.max('A')..=high.min('z')).filter(char::is_ascii_alphabetic);
-            set.union(&set_of(letters.map(|letter| char::from(letter as u8 ^ 0x20))));
+            set.union(&set_of(letters.flat_map(|letter| [letter.to_ascii_lowercase(), letter.to_ascii_uppercase()])));
         }
     }
     set
@@ -119,23 +126,25 @@ fn set_of(members: impl Iterator<Item = char>) -> ClassUnicode {
 }
 
 pub(super) fn dot(all: bool, unix_lines: bool) -> ClassUnicode {
-    class(match (all, unix_lines) {
-        (true, _) => "(?s).",
-        (false, true) => r"[^\n]",
-        (false, false) => r"[^\n\r\x{85}\x{2028}\x{2029}]",
-    })
+    if all {
+        class("(?s).")
+    } else if unix_lines {
+        class(r"[^\n]")
+    } else {
+        class(r"[^\n\r\x{85}\x{2028}\x{2029}]")
+    }
 }
 
 /// The set of `\d`, `\s`, `\w`, `\h` or `\v`.
 pub(super) fn shorthand(letter: char, unicode: bool) -> ClassUnicode {
-    class(match (letter, unicode) {
-        ('d', false) => "[0-9]",
-        ('d', true) => r"\p{Nd}",
-        ('s', false) => "[[:space:]]",
-        ('s', true) => r"\p{White_Space}",
-        ('w', false) => "[[:word:]]",
-        ('w', true) => UNICODE_WORD,
-        ('h', _) => r"[ \t\xA0\x{1680}\x{180E}\x{2000}-\x{200A}\x{202F}\x{205F}\x{3000}]",
+    class(match letter {
+        'd' if unicode => r"\p{Nd}",
+        's' if unicode => r"\p{White_Space}",
+        'w' if unicode => UNICODE_WORD,
+        'd' => "[0-9]",
+        's' => "[[:space:]]",
+        'w' => "[[:word:]]",
+        'h' => r"[ \t\xA0\x{1680}\x{180E}\x{2000}-\x{200A}\x{202F}\x{205F}\x{3000}]",
         _ => r"[\n-\r\x{85}\x{2028}\x{2029}]",
     })
 }
@@ -157,13 +166,19 @@ pub(super) fn property(name: &str, ignore_case: bool, unicode: bool) -> Result<C
             None => plain_name(name, unicode),
         },
     };
-    let source = source.as_deref().map(|source| match source {
-        "[a-z]" | "[A-Z]" if ignore_case => "[a-zA-Z]",
-        r"\p{Lu}" | r"\p{Ll}" | r"\p{Lt}" if ignore_case => r"\p{LC}",
-        r"\p{Lowercase}" | r"\p{Uppercase}" if ignore_case => CASED,
+    let unknown = || RegexError::Invalid(format!("no character property is named `{name}`"));
+    let source = source.ok_or_else(unknown)?;
+    try_class(if ignore_case { in_either_case(&source) } else { &source }).ok_or_else(unknown)
+}
+
+/// Under `(?i)`, a property of one letter case takes the letters of every case.
+fn in_either_case(source: &str) -> &str {
+    match source {
+        "[a-z]" | "[A-Z]" => "[a-zA-Z]",
+        r"\p{Lu}" | r"\p{Ll}" | r"\p{Lt}" => r"\p{LC}",
+        r"\p{Lowercase}" | r"\p{Uppercase}" => CASED,
         _ => source,
-    });
-    source.and_then(try_class).ok_or_else(|| RegexError::Invalid(format!("no character property is named `{name}`")))
+    }
 }
 
 /// A POSIX class, a name of Java's own, or a general category such as `Lu`.
@@ -176,7 +191,7 @@ fn plain_name(name: &str, unicode: bool) -> Option<String> {
         return Some(set.to_owned());
     }
     let is_category = name.len() <= 2 && name.starts_with(['L', 'M', 'N', 'Z', 'C', 'P', 'S']);
-    is_category.then(|| format!(r"\p{{{name}}}"))
+    if is_category { Some(format!(r"\p{{{name}}}")) } else { None }
 }
 
 fn block(name: &str) -> Result<ClassUnicode, RegexError> {

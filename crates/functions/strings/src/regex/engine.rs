@@ -1,9 +1,12 @@
-//! Compiles a pattern and searches with it.
+//! A compiled pattern, and the choice of an engine for each text.
 //!
-//! Each text goes to the cheapest of three engines that is exact for it: a [`Chain`], the linear-time engine of
-//! `regex-automata`, or the backtracking one of `fancy-regex`. The last two are compiled when first needed.
+//! | Engine | It takes | Its time |
+//! |---|---|---|
+//! | [`Backtracker`] | Every pattern and text that has a hazard | Up to a budget |
+//! | [`ByteMatcher`], a fast path | A simple pattern, on a short text | Linear |
+//! | [`DenseDfa`], a fast path | Whether a pattern matches, on a column of short texts | Linear |
+//! | The linear engine of `regex-automata` | All else | Linear |
 
-use std::fmt;
 use std::ops::{ControlFlow, Range};
 use std::sync::OnceLock;
 
@@ -11,47 +14,42 @@ use regex_automata::util::pool::{Pool, PoolGuard};
 use regex_automata::util::primitives::NonMaxUsize;
 use regex_automata::{Input, meta};
 
-use super::chain::Chain;
+use super::backtracking::{Backtracker, Options};
+use super::bytewise::ByteMatcher;
+use super::dense_dfa::DenseDfa;
+use super::gap::Gap;
+use super::hazards::Hazards;
 use super::syntax::{self, Syntax};
-use super::table::Table;
-use super::translate::{Form, Hazards, translate};
-use super::{RegexError, Slot};
-use crate::text::Text;
-
-const BACKTRACK_LIMIT: usize = 10_000_000;
-const SIZE_LIMIT: usize = 64 << 20;
+use super::translate::{Form, translate};
+use super::{RegexError, Slot, compile_linear};
 
 type NewCache = fn() -> Option<meta::Cache>;
 
-/// A compiled pattern, to be shared between threads.
+/// A compiled pattern, to be shared between threads. The costly engines are compiled when they are first needed.
 pub(crate) struct Regex {
     syntax: Syntax,
     hazards: Hazards,
-    chain: Option<Chain>,
+    bytewise: Option<ByteMatcher>,
     linear: OnceLock<Result<meta::Regex, RegexError>>,
-    table: OnceLock<Option<Table>>,
-    loose: OnceLock<Result<meta::Regex, RegexError>>,
-    exact: OnceLock<Result<fancy_regex::Regex, RegexError>>,
-    /// Like `exact`, for a match that must start after the place where the search does.
-    later: OnceLock<Result<fancy_regex::Regex, RegexError>>,
+    dense_dfa: OnceLock<Option<DenseDfa>>,
+    backtracker: OnceLock<Box<Backtracker>>,
+    /// The linear engine's scratch space.
     caches: Pool<Option<meta::Cache>, NewCache>,
-    splits_pairs: OnceLock<bool>,
+    splits_surrogate_pairs: OnceLock<bool>,
 }
 
 impl Regex {
     pub(crate) fn new(pattern: &str) -> Result<Self, RegexError> {
         let syntax = syntax::parse(pattern)?;
         Ok(Self {
-            hazards: translate(&syntax, Form::Linear).1,
-            chain: Chain::new(&syntax.root),
+            hazards: Hazards::of(&syntax),
+            bytewise: ByteMatcher::new(&syntax.root),
             syntax,
             linear: OnceLock::new(),
-            table: OnceLock::new(),
-            loose: OnceLock::new(),
-            exact: OnceLock::new(),
-            later: OnceLock::new(),
+            dense_dfa: OnceLock::new(),
+            backtracker: OnceLock::new(),
             caches: Pool::new(|| None),
-            splits_pairs: OnceLock::new(),
+            splits_surrogate_pairs: OnceLock::new(),
         })
     }
 
@@ -66,25 +64,28 @@ impl Regex {
 
     /// The text, if the pattern matches just one, which is not empty.
     pub(crate) fn literal(&self) -> Option<&[u8]> {
-        self.chain.as_ref()?.literal()
+        self.bytewise.as_ref()?.literal()
     }
 
     /// Scratch space for many searches, which find the groups up to `last_group`. Fewer groups are faster.
-    pub(crate) fn searcher(&self, last_group: usize) -> Searcher<'_> {
+    pub(crate) fn searcher(&self, last_group: usize, fast_paths: bool) -> Searcher<'_> {
         Searcher {
             regex: self,
-            chain: self.chain.as_ref().filter(|chain| chain.is_best(last_group > 0)),
+            fast_paths,
+            bytewise: self.bytewise.as_ref().filter(|matcher| fast_paths && matcher.is_fastest(last_group > 0)),
             cache: self.caches.get(),
             slots: vec![None; 2 * (self.groups() + 1)],
-            wanted: last_group.min(self.groups()) + 1,
+            wanted_slots: 2 * (last_group.min(self.groups()) + 1),
             gave_up: None,
         }
     }
 
     /// The way to test many texts at once, if there is one. It is wrong for those that need backtracking.
-    pub(super) fn table(&self) -> Option<&Table> {
-        let build = || (!self.hazards.every_text).then(|| Table::new(&translate(&self.syntax, Form::Linear).0))?;
-        self.table.get_or_init(build).as_ref()
+    pub(super) fn dense_dfa(&self) -> Option<&DenseDfa> {
+        if self.hazards.every_text {
+            return None;
+        }
+        self.dense_dfa.get_or_init(|| DenseDfa::new(&translate(&self.syntax, Form::Linear))).as_ref()
     }
 
     #[inline(always)]
@@ -92,51 +93,40 @@ impl Regex {
         self.hazards.are_in(text)
     }
 
-    fn linear(&self, form: Form) -> Result<&meta::Regex, RegexError> {
-        let build = || {
-            let config = meta::Config::new().nfa_size_limit(Some(SIZE_LIMIT));
-            meta::Builder::new().configure(config).build(&translate(&self.syntax, form).0).map_err(too_complex)
-        };
-        if form == Form::Loose { &self.loose } else { &self.linear }.get_or_init(build).as_ref().map_err(Clone::clone)
-    }
-
-    fn exact(&self, starts_later: bool) -> Result<&fancy_regex::Regex, RegexError> {
-        let build = || {
-            let guard = if starts_later { r"(?!\G)" } else { "" };
-            let pattern = format!("{guard}(?:{})", translate(&self.syntax, Form::Exact).0);
-            let mut builder = fancy_regex::RegexBuilder::new(&pattern);
-            builder.backtrack_limit(BACKTRACK_LIMIT).delegate_size_limit(SIZE_LIMIT).build().map_err(too_complex)
-        };
-        if starts_later { &self.later } else { &self.exact }.get_or_init(build).as_ref().map_err(Clone::clone)
+    fn linear(&self) -> Result<&meta::Regex, RegexError> {
+        let compiled = self.linear.get_or_init(|| compile_linear(&translate(&self.syntax, Form::Linear)));
+        compiled.as_ref().map_err(Clone::clone)
     }
 
     /// Whether the pattern matches the empty text between the two UTF-16 halves of a character.
-    fn splits_pairs(&self) -> bool {
-        *self.splits_pairs.get_or_init(|| {
-            let mut searcher = self.searcher(0);
-            let middle = '\u{FFFF}'.len_utf8();
-            searcher.find_from("\u{FFFF}\u{FFFF}", middle).is_ok_and(|found| found == Some(middle..middle))
+    fn splits_surrogate_pairs(&self) -> bool {
+        *self.splits_surrogate_pairs.get_or_init(|| {
+            // Like half of a pair, U+FFFF is not a letter, a digit or a space.
+            let halves = "\u{FFFF}\u{FFFF}";
+            let middle = halves.len() / 2;
+            self.searcher(0, false).find_from(halves, middle).is_ok_and(|found| found == Some(middle..middle))
         })
     }
 }
 
+/// Searches with one pattern on one thread, and keeps the groups of the last match.
 pub(crate) struct Searcher<'r> {
     regex: &'r Regex,
-    chain: Option<&'r Chain>,
+    fast_paths: bool,
+    bytewise: Option<&'r ByteMatcher>,
     cache: PoolGuard<'r, Option<meta::Cache>, NewCache>,
+    /// The start and the end of each group.
     slots: Vec<Slot>,
-    wanted: usize,
-    /// Why a search gave up, if one did. That takes long, so the later rows of the batch do not try again.
+    wanted_slots: usize,
+    /// Why backtracking gave up, if it did. That takes long, so the later rows of the batch do not try again.
     gave_up: Option<RegexError>,
 }
 
 #[derive(Clone, Copy)]
 enum Engine<'r> {
-    Chain(&'r Chain),
+    Bytewise(&'r ByteMatcher),
     Linear,
-    Backtracking,
-    /// Backtracking for a pattern with `\G`, after an empty match at this place. That is where `\G` still is.
-    After(usize),
+    Backtracking(Options),
 }
 
 impl<'r> Searcher<'r> {
@@ -150,7 +140,7 @@ impl<'r> Searcher<'r> {
     pub(crate) fn is_match(&mut self, text: &str) -> Result<bool, RegexError> {
         match self.engine_for(text) {
             Engine::Linear => {
-                let engine = self.regex.linear(Form::Linear)?;
+                let engine = self.regex.linear()?;
                 let cache = self.cache.get_or_insert_with(|| engine.create_cache());
                 Ok(engine.search_half_with(cache, &Input::new(text).earliest(true)).is_some())
             }
@@ -173,36 +163,35 @@ impl<'r> Searcher<'r> {
         mut each: impl FnMut(Gap, &Self) -> ControlFlow<()>,
     ) -> Result<Gap, RegexError> {
         let mut engine = self.engine_for(text);
-        let (mut from, mut done, mut after_half) = (0, 0, false);
-        // The character whose halves the next empty match may fall between.
-        let mut pair = None;
-        loop {
-            let (found, before_half) = match pair.take() {
-                Some(at) => {
-                    self.slots.fill(NonMaxUsize::new(at));
-                    (at..at + 4, true)
-                }
-                None if from > text.len() => break,
-                None => match self.search(text, from, engine)? {
-                    Some(found) => (found, false),
-                    None => break,
-                },
-            };
-            if each(Gap { after_half, range: done..found.start, before_half }, self).is_break() {
+        let mut rest = Gap::whole(text);
+        let mut from = 0;
+        while let Some(found) = self.search(text, from, engine)? {
+            if each(rest.up_to(found.start), self).is_break() {
                 break;
             }
-            (from, done, after_half) = (found.end, found.end, before_half);
-            if self.regex.hazards.previous_end {
-                engine = if found.is_empty() { Engine::After(from) } else { Engine::Backtracking };
-            }
+            rest = rest.after(found.end);
+            from = found.end;
             if found.is_empty() {
                 // Java moves on by one UTF-16 unit, which may be half of a character.
-                let width = text[from..].chars().next().map_or(1, char::len_utf8);
-                pair = (width == 4 && self.regex.splits_pairs()).then_some(from);
-                from += width;
+                let Some(next) = text[from..].chars().next() else { break };
+                if next.len_utf16() == 2 && self.regex.splits_surrogate_pairs() {
+                    self.slots.fill(NonMaxUsize::new(from));
+                    if each(rest.up_to_middle_of(from), self).is_break() {
+                        break;
+                    }
+                    rest = rest.after_middle_of(from);
+                }
+                from += next.len_utf8();
+            }
+            // `\G` stays at the end of an empty match, so the next search begins there and must not match there.
+            if let Engine::Backtracking(options) = &mut engine
+                && self.regex.syntax.has_previous_match_end
+            {
+                options.starts_later = found.is_empty();
+                from = found.end;
             }
         }
-        Ok(Gap { after_half, range: done..text.len(), before_half: false })
+        Ok(rest)
     }
 
     #[inline(always)]
@@ -212,9 +201,12 @@ impl<'r> Searcher<'r> {
 
     #[inline(always)]
     fn engine_for(&self, text: &str) -> Engine<'r> {
-        match self.chain {
-            _ if self.regex.needs_backtracking(text) => Engine::Backtracking,
-            Some(chain) if chain.can_search(text) => Engine::Chain(chain),
+        if self.regex.needs_backtracking(text) {
+            let native_line_anchors = self.fast_paths && !self.regex.hazards.are_in_lines_of(text);
+            return Engine::Backtracking(Options { native_line_anchors, starts_later: false });
+        }
+        match self.bytewise {
+            Some(matcher) if matcher.can_search(text) => Engine::Bytewise(matcher),
             _ => Engine::Linear,
         }
     }
@@ -222,79 +214,33 @@ impl<'r> Searcher<'r> {
     #[inline(always)]
     fn search(&mut self, text: &str, from: usize, engine: Engine) -> Result<Option<Range<usize>>, RegexError> {
         let is_found = match engine {
-            Engine::Chain(chain) if let Some(is_found) = chain.find(text.as_bytes(), from, &mut self.slots) => is_found,
-            Engine::Backtracking => self.backtrack(text, from, false)?,
-            Engine::After(place) => self.backtrack(text, place, true)?,
-            _ => self.scan(text, from)?,
+            Engine::Bytewise(matcher) => match matcher.find(text.as_bytes(), from, &mut self.slots) {
+                Some(is_found) => is_found,
+                None => self.search_linearly(text, from)?,
+            },
+            Engine::Linear => self.search_linearly(text, from)?,
+            Engine::Backtracking(options) => self.backtrack(text, from, options)?,
         };
         Ok(if is_found { self.group(0) } else { None })
     }
 
-    fn scan(&mut self, text: &str, from: usize) -> Result<bool, RegexError> {
-        let engine = self.regex.linear(Form::Linear)?;
+    fn search_linearly(&mut self, text: &str, from: usize) -> Result<bool, RegexError> {
+        let engine = self.regex.linear()?;
         let cache = self.cache.get_or_insert_with(|| engine.create_cache());
-        let slots = &mut self.slots[..2 * self.wanted];
+        let slots = &mut self.slots[..self.wanted_slots];
         slots.fill(None);
         Ok(engine.search_slots_with(cache, &Input::new(text).range(from..), slots).is_some())
     }
 
-    fn backtrack(&mut self, text: &str, mut from: usize, starts_later: bool) -> Result<bool, RegexError> {
-        // In a long text, backtracking can take the square of its length to find that there is no match.
-        const LONG: usize = 256;
-        if !self.regex.hazards.every_text && text.len() > LONG {
-            let Some(first) = self.regex.linear(Form::Loose)?.search(&Input::new(text).range(from..)) else {
-                return Ok(false);
-            };
-            from = first.start();
+    fn backtrack(&mut self, text: &str, from: usize, options: Options) -> Result<bool, RegexError> {
+        if let Some(error) = &self.gave_up {
+            return Err(error.clone());
         }
-        let engine = self.gave_up.clone().map_or_else(|| self.regex.exact(starts_later), Err)?;
-        let mut give_up = |cause: fancy_regex::Error| self.gave_up.insert(too_complex(cause)).clone();
-        let mut save = |group: usize, found: Option<fancy_regex::Match>| {
-            self.slots[2 * group] = found.and_then(|found| NonMaxUsize::new(found.start()));
-            self.slots[2 * group + 1] = found.and_then(|found| NonMaxUsize::new(found.end()));
-        };
-        if self.wanted == 1 {
-            save(0, engine.find_from_pos(text, from).map_err(&mut give_up)?);
-        } else {
-            let groups = engine.captures_from_pos(text, from).map_err(&mut give_up)?;
-            (0..self.wanted).for_each(|group| save(group, groups.as_ref().and_then(|groups| groups.get(group))));
+        let backtracker = self.regex.backtracker.get_or_init(Box::default);
+        let outcome = backtracker.search(&self.regex.syntax, options, text, from, &mut self.slots[..self.wanted_slots]);
+        if let Err(error) = &outcome {
+            self.gave_up = Some(error.clone());
         }
-        Ok(self.slots[0].is_some())
+        outcome
     }
-}
-
-/// The text between two matches. Where a match fell inside a character, each half of it becomes `?`, as in Java.
-pub(crate) struct Gap {
-    after_half: bool,
-    range: Range<usize>,
-    before_half: bool,
-}
-
-impl Gap {
-    #[inline(always)]
-    pub(crate) fn write(&self, text: Text, out: &mut Vec<u8>) {
-        if self.after_half {
-            out.push(b'?');
-        }
-        text.write::<32>(self.range.clone(), out);
-        if self.before_half {
-            out.push(b'?');
-        }
-    }
-
-    /// The gap for a caller that puts nothing between the halves of a character, which then stays whole.
-    #[inline]
-    pub(crate) fn rejoined(self) -> Gap {
-        let start = self.range.start - if self.after_half { char::MAX.len_utf8() } else { 0 };
-        Gap { after_half: false, range: start..self.range.end, before_half: false }
-    }
-
-    /// Whether it lies between the start of the text and a match that starts there too.
-    pub(crate) fn is_before_start(&self) -> bool {
-        self.range.end == 0 && !self.before_half
-    }
-}
-
-fn too_complex(cause: impl fmt::Display) -> RegexError {
-    RegexError::TooComplex(cause.to_string())
 }

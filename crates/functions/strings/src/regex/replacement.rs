@@ -2,7 +2,8 @@
 
 use super::engine::{Regex, Searcher};
 use super::syntax::longest_group_number;
-use crate::text::{Text, check_size, write_short};
+use crate::output::check_size;
+use crate::text::{Text, write_short};
 
 pub(crate) struct Replacement {
     /// Each literal text, with the group that follows it.
@@ -13,7 +14,8 @@ pub(crate) struct Replacement {
 impl Replacement {
     /// The error says what is wrong with the text.
     pub(crate) fn new(text: &str, regex: &Regex) -> Result<Self, String> {
-        let (mut parts, mut literal) = (Vec::new(), String::new());
+        let mut parts = Vec::new();
+        let mut literal = String::new();
         let mut chars = text.chars();
         while let Some(next) = chars.next() {
             match next {
@@ -53,15 +55,18 @@ impl Replacement {
     }
 }
 
-/// Reads what follows a `$`.
+/// Reads what follows a `$`. Returns the group, and the rest of the text.
 fn group_reference<'a>(text: &'a str, regex: &Regex) -> Result<(usize, &'a str), String> {
     if let Some((name, rest)) = text.strip_prefix('{').and_then(|text| text.split_once('}')) {
-        return regex.group_named(name).map(|group| (group, rest)).ok_or_else(|| format!("no group is named `{name}`"));
+        let group = regex.group_named(name).ok_or_else(|| format!("no group is named `{name}`"))?;
+        return Ok((group, rest));
     }
-    let first = text.chars().next().filter(char::is_ascii_digit);
-    let first = first.ok_or("a `$` must be followed by a group's number; write `\\$` for a dollar sign")?;
-    match longest_group_number(first, &text[1..], regex.groups()) {
-        (group, _) if group > regex.groups() => Err(format!("the pattern has no group {group}")),
-        found => Ok(found),
+    let Some(first @ '0'..='9') = text.chars().next() else {
+        return Err("a `$` must be followed by a group's number; write `\\$` for a dollar sign".into());
+    };
+    let (group, rest) = longest_group_number(first, &text[1..], regex.groups());
+    if group > regex.groups() {
+        return Err(format!("the pattern has no group {group}"));
     }
+    Ok((group, rest))
 }

@@ -7,8 +7,10 @@ use selex_expr::prelude::*;
 
 use super::compile;
 use super::engine::{Regex, Searcher};
+use crate::blocks::Overlap;
 use crate::collation::pattern_ignores_case;
-use crate::text::{Str, Text, pieces};
+use crate::output::pieces;
+use crate::text::Str;
 
 pub(super) fn register(r: &mut Registry) {
     r.function(
@@ -33,39 +35,45 @@ pub(super) fn register(r: &mut Registry) {
                 ("pairDelim", STRING.exact().default(",")),
                 ("keyValueDelim", STRING.exact().default(":")),
             ],
-            |b| {
-                let (ignores_case, string) = (pattern_ignores_case(b)?, b.arg_type(0));
-                let pairs = b.call("split", &b.args[..2])?;
-                let kernel = prepared(1, move |pattern| {
-                    let separator = Separator::new(pattern, ignores_case)?;
-                    Ok(columns(move |call| entries(call, &separator)))
-                });
-                let entry =
-                    DataType::structure([Field::new("key", string.clone(), false), Field::new("value", string, true)]);
-                b.call(
-                    "map_from_entries",
-                    [b.apply_to(vec![pairs, b.args[2].clone()], DataType::array(entry, false), kernel)],
-                )
-            },
+            bind_str_to_map,
         );
 }
 
-/// `None` for the empty pattern, which splits between all characters and gives no empty part.
-struct Separator(Option<Regex>);
+/// Splits the text into pairs, cuts each pair in two, and makes a map of those entries.
+fn bind_str_to_map(b: &mut Binder<'_>) -> Result<Expr> {
+    let ignores_case = pattern_ignores_case(b)?;
+    let pairs = b.call("split", &b.args[..2])?;
+    let kernel = prepared(1, move |pattern| {
+        let separator = Separator::new(pattern, ignores_case)?;
+        Ok(columns(move |call| entries(call, &separator)))
+    });
+    let string = b.arg_type(0);
+    let entry = DataType::structure([Field::new("key", string.clone(), false), Field::new("value", string, true)]);
+    let entries = b.apply_to(vec![pairs, b.args[2].clone()], DataType::array(entry, false), kernel);
+    b.call("map_from_entries", [entries])
+}
+
+struct Separator {
+    /// `None` for the empty pattern, which splits between all characters and gives no empty part.
+    regex: Option<Regex>,
+}
 
 impl Separator {
     fn new(pattern: &str, ignores_case: bool) -> Result<Separator> {
-        (!pattern.is_empty()).then(|| compile(pattern, ignores_case)).transpose().map(Separator)
+        let regex = if pattern.is_empty() { None } else { Some(compile(pattern, ignores_case)?) };
+        Ok(Separator { regex })
     }
 
-    fn splitter(&self) -> Splitter<'_> {
-        match &self.0 {
-            None => Splitter::Characters,
-            Some(regex) => regex.literal().map_or_else(|| Splitter::Matches(regex.searcher(0)), Splitter::Literal),
+    fn splitter(&self, fast_paths: bool) -> Splitter<'_> {
+        let Some(regex) = &self.regex else { return Splitter::Characters };
+        match regex.literal() {
+            Some(text) if fast_paths => Splitter::Literal(text),
+            _ => Splitter::Matches(regex.searcher(0, fast_paths)),
         }
     }
 }
 
+/// The way in which one batch is split.
 enum Splitter<'a> {
     Characters,
     Literal(&'a [u8]),
@@ -85,17 +93,19 @@ impl Splitter<'_> {
             _ if cuts == 0 || string.is_empty() => {}
             Self::Characters => {
                 for (at, _) in string.char_indices().skip(1).take(cuts) {
-                    push(std::mem::replace(&mut done, at)..at, out);
+                    push(done..at, out);
+                    done = at;
                 }
             }
-            Self::Literal(separator) => text.for_each(
+            Self::Literal(separator) => text.for_each_occurrence(
                 0..text.len(),
                 separator,
-                false,
+                Overlap::Forbidden,
                 #[inline(always)]
                 |at| {
                     push(done..at, out);
-                    (done, cuts) = (at + separator.len(), cuts - 1);
+                    done = at + separator.len();
+                    cuts -= 1;
                     if cuts > 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
                 },
             ),
@@ -123,26 +133,32 @@ impl Splitter<'_> {
 }
 
 fn split(call: &mut Call<'_>, separator: &Separator) -> Result<ArrayRef> {
-    let (mut splitter, limits) = (separator.splitter(), &call.args[1]);
-    let values = i32::reader(&limits.array);
+    let mut splitter = separator.splitter(call.fast_paths());
+    let limit_arg = &call.args[1];
+    let limits = i32::reader(&limit_arg.array);
     let (offsets, parts) = pieces::<Str>(call, |text, row, out| {
-        let limit = values[limits.index(row)];
-        splitter.split(text, if limit > 0 { limit as usize - 1 } else { usize::MAX }, out)
+        let limit = limits[limit_arg.index(row)];
+        let cuts = if limit > 0 { limit as usize - 1 } else { usize::MAX };
+        splitter.split(text, cuts, out)
     })?;
     Ok(layout::list(offsets, parts, call.nulls()))
 }
 
 /// Cuts each element of an array into a key and, if it has the separator, a value.
 fn entries(call: &mut Call<'_>, separator: &Separator) -> Result<ArrayRef> {
-    let (mut splitter, pairs) = (separator.splitter(), call.lists(0)?);
-    let (texts, count) = (Str::reader(&pairs.elements), pairs.elements.len());
-    let mut parts = BytesBuilder::with_capacity(2 * count, Text::reader(&pairs.elements).1.len());
-    let (mut keys, mut has_value) = (Vec::with_capacity(count), Vec::with_capacity(count));
+    let mut splitter = separator.splitter(call.fast_paths());
+    let pairs = call.lists(0)?;
+    let texts = Str::reader(&pairs.elements);
+    let count = pairs.elements.len();
+    // Keys and values are written to one column, from which each is then taken by its position.
+    let mut parts = BytesBuilder::with_capacity(2 * count, Bytes::new(&pairs.elements).all().len());
+    let mut keys = Vec::with_capacity(count);
+    let mut has_value = Vec::with_capacity(count);
     for pair in 0..count {
-        let first = parts.rows();
+        let key = parts.rows();
         splitter.split(Str::get(&texts, pair), 1, &mut parts)?;
-        keys.push(first as u32);
-        has_value.push(parts.rows() > first + 1);
+        keys.push(key as u32);
+        has_value.push(parts.rows() > key + 1);
     }
     let parts = parts.into_strings(None)?;
     let values = keys.iter().zip(&has_value).map(|(key, &has_value)| key + u32::from(has_value)).collect();

@@ -1,4 +1,7 @@
 //! Parses Java's regular expression syntax to a tree in which every flag is already applied.
+//!
+//! It is a recursive-descent parser, with `nom` for the tokens. Case folding, negation and properties are worked out
+//! here, so the tree has only plain sets of characters, and no engine needs to know Java's flags.
 
 use nom::Parser as _;
 use nom::branch::alt;
@@ -12,6 +15,7 @@ use super::RegexError;
 use super::classes::{self, Case};
 
 const MAX_DEPTH: usize = 50;
+const LOOK_AROUND_OPENINGS: [&str; 4] = ["?=", "?!", "?<=", "?<!"];
 
 /// A parsed pattern.
 pub(super) struct Syntax {
@@ -19,6 +23,8 @@ pub(super) struct Syntax {
     /// The number of capturing groups, the whole match not counted.
     pub groups: usize,
     pub names: Vec<(String, usize)>,
+    /// Whether the pattern has `\G`.
+    pub has_previous_match_end: bool,
 }
 
 pub(super) enum Node {
@@ -33,13 +39,31 @@ pub(super) enum Node {
         max: Option<u32>,
         greedy: bool,
     },
-    /// A look-around or atomic group, with the characters that open it after the parenthesis.
-    Special(&'static str, Box<Node>),
+    /// With the characters that open it after the parenthesis, such as `?<=`.
+    LookAround(&'static str, Box<Node>),
+    /// An atomic group, or a possessive quantifier.
+    Atomic(Box<Node>),
     Backreference {
         group: usize,
         ignore_case: bool,
     },
     Anchor(Anchor),
+}
+
+impl Node {
+    /// Whether this node, or any below it, passes `test`.
+    pub(super) fn contains(&self, test: &impl Fn(&Node) -> bool) -> bool {
+        if test(self) {
+            return true;
+        }
+        match self {
+            Node::Sequence(nodes) | Node::Alternatives(nodes) => nodes.iter().any(|node| node.contains(test)),
+            Node::Capture(_, node) | Node::Repeat { node, .. } | Node::LookAround(_, node) | Node::Atomic(node) => {
+                node.contains(test)
+            }
+            Node::Set(_) | Node::Backreference { .. } | Node::Anchor(_) => false,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -70,7 +94,8 @@ pub(super) fn parse(pattern: &str) -> Result<Syntax, RegexError> {
     if !parser.rest.is_empty() {
         return invalid("a `)` closes no group");
     }
-    Ok(Syntax { root, groups: parser.groups, names: parser.names })
+    let has_previous_match_end = root.contains(&|node| matches!(node, Node::Anchor(Anchor::PreviousMatchEnd)));
+    Ok(Syntax { root, groups: parser.groups, names: parser.names, has_previous_match_end })
 }
 
 /// Rewrites each `\Q..\E` as escaped characters, so that the grammar need not know of quotations.
@@ -106,19 +131,25 @@ impl Flags {
         match letter {
             'i' => self.ignore_case = on,
             'u' => self.unicode_case = on,
-            'U' => (self.unicode_classes, self.unicode_case) = (on, on),
+            'U' => {
+                self.unicode_classes = on;
+                self.unicode_case = on;
+            }
             'm' => self.multiline = on,
             's' => self.dot_all = on,
             'd' => self.unix_lines = on,
-            _ => self.comments = on,
+            'x' => self.comments = on,
+            _ => {}
         }
     }
 
     fn case(self) -> Case {
-        match (self.ignore_case, self.unicode_case) {
-            (false, _) => Case::Exact,
-            (true, false) => Case::IgnoreAscii,
-            (true, true) => Case::IgnoreUnicode,
+        if !self.ignore_case {
+            Case::Exact
+        } else if self.unicode_case {
+            Case::IgnoreUnicode
+        } else {
+            Case::IgnoreAscii
         }
     }
 }
@@ -189,14 +220,16 @@ impl<'a> Parser<'a> {
         };
         let mode = self.token(one_of("?+"));
         let repeat = Node::Repeat { node: Box::new(node), min, max, greedy: mode != Some('?') };
-        Ok(if mode == Some('+') { Node::Special("?>", Box::new(repeat)) } else { repeat })
+        Ok(if mode == Some('+') { Node::Atomic(Box::new(repeat)) } else { repeat })
     }
 
+    /// After `(`. Flags that are set inside the group end with it.
     fn group(&mut self) -> Result<Option<Node>, RegexError> {
         let outer = self.flags;
-        let special = ["?=", "?!", "?<=", "?<!", "?>"].into_iter().find(|&opening| self.token(tag(opening)).is_some());
-        let node = if let Some(opening) = special {
-            Node::Special(opening, Box::new(self.alternatives()?))
+        let node = if let Some(opening) = self.look_around_opening() {
+            Node::LookAround(opening, Box::new(self.alternatives()?))
+        } else if self.token(tag("?>")).is_some() {
+            Node::Atomic(Box::new(self.alternatives()?))
         } else if self.rest.starts_with('?') && !self.rest.starts_with("?<") {
             if !self.inline_flags()? {
                 return Ok(None);
@@ -219,6 +252,10 @@ impl<'a> Parser<'a> {
         Ok(Some(node))
     }
 
+    fn look_around_opening(&mut self) -> Option<&'static str> {
+        LOOK_AROUND_OPENINGS.into_iter().find(|&opening| self.token(tag(opening)).is_some())
+    }
+
     /// Applies `?on-off:` or `?on-off)`, and tells whether a group's body follows.
     fn inline_flags(&mut self) -> Result<bool, RegexError> {
         let letters = || take_while(|c| "idmsuxUc".contains(c));
@@ -227,8 +264,12 @@ impl<'a> Parser<'a> {
         if on.contains('c') {
             return Err(RegexError::Unsupported("canonical equivalence, `(?c)`".into()));
         }
-        on.chars().for_each(|letter| self.flags.set(letter, true));
-        off.unwrap_or("").chars().filter(|&letter| letter != 'c').for_each(|letter| self.flags.set(letter, false));
+        for letter in on.chars() {
+            self.flags.set(letter, true);
+        }
+        for letter in off.unwrap_or("").chars() {
+            self.flags.set(letter, false);
+        }
         Ok(end == ':')
     }
 
@@ -240,6 +281,7 @@ impl<'a> Parser<'a> {
         )
     }
 
+    /// After a `\` outside a class.
     fn escape(&mut self) -> Result<Node, RegexError> {
         let Flags { ignore_case, unix_lines: unix, unicode_classes: unicode, .. } = self.flags;
         if self.eat(alt((tag("X"), tag("b{g}")))).is_some() {
@@ -252,7 +294,7 @@ impl<'a> Parser<'a> {
             Some(letter @ ('b' | 'B')) => Node::Anchor(Anchor::WordBoundary { negated: letter == 'B', unicode }),
             Some('G') => Node::Anchor(Anchor::PreviousMatchEnd),
             Some('R') => {
-                let crlf = [13, 10].map(|code| Node::Set(self.range(code, code)));
+                let crlf = ['\r', '\n'].map(|c| Node::Set(self.range(c.into(), c.into())));
                 Node::Alternatives(vec![Node::Sequence(crlf.into()), Node::Set(classes::shorthand('v', false))])
             }
             Some('k') => {
@@ -263,8 +305,8 @@ impl<'a> Parser<'a> {
                 }
             }
             Some(digit) => {
-                let group;
-                (group, self.rest) = longest_group_number(digit, self.rest, self.groups);
+                let (group, rest) = longest_group_number(digit, self.rest, self.groups);
+                self.rest = rest;
                 Node::Backreference { group, ignore_case }
             }
             None => Node::Set(match self.escaped()? {
@@ -307,9 +349,9 @@ impl<'a> Parser<'a> {
             }
             'u' => {
                 let unit = self.expect(hex(4).map_res(radix(16)), "`\\u` needs four hexadecimal digits")?;
-                let pairs = |&low: &u32| (0xD800..0xDC00).contains(&unit) && (0xDC00..0xE000).contains(&low);
-                let low = self.eat(verify(preceded(tag("\\u"), hex(4).map_res(radix(16))), pairs));
-                low.map_or(unit, |low| 0x10000 + ((unit - 0xD800) << 10) + (low - 0xDC00))
+                // Two such escapes may be the halves of one character.
+                let low_half = preceded(tag("\\u"), hex(4).map_res(radix(16)));
+                self.eat(low_half.map_opt(|low| join_surrogates(unit, low))).unwrap_or(unit)
             }
             'N' => return Err(RegexError::Unsupported("characters by name, `\\N{..}`".into())),
             _ if letter.is_ascii_alphanumeric() => return invalid(format!("`\\{letter}` is not an escape here")),
@@ -320,7 +362,8 @@ impl<'a> Parser<'a> {
     /// After `[`. Union binds tighter than `&&`, and `^` negates the whole.
     fn class(&mut self) -> Result<ClassUnicode, RegexError> {
         let negated = self.eat(char('^')).is_some();
-        let mut operands = vec![None];
+        // Each operand of `&&` is the union of its members, or `None` while it has none.
+        let mut operands: Vec<Option<ClassUnicode>> = vec![None];
         // A `]` that comes first is a member.
         while matches!(operands[..], [None]) || self.token(char(']')).is_none() {
             if self.token(tag("&&")).is_some() {
@@ -329,11 +372,12 @@ impl<'a> Parser<'a> {
                 operand.get_or_insert_with(ClassUnicode::empty).union(&self.class_member()?);
             }
         }
-        let set = operands.into_iter().flatten().reduce(|mut set, other| {
-            set.intersect(&other);
-            set
-        });
-        set.map_or_else(|| invalid("a class has no members"), |set| Ok(negated_if(negated, set)))
+        let mut operands = operands.into_iter().flatten();
+        let Some(mut set) = operands.next() else { return invalid("a class has no members") };
+        for operand in operands {
+            set.intersect(&operand);
+        }
+        Ok(negated_if(negated, set))
     }
 
     fn class_member(&mut self) -> Result<ClassUnicode, RegexError> {
@@ -374,6 +418,7 @@ impl<'a> Parser<'a> {
         parsed
     }
 
+    /// Consumes what `parser` accepts, if it does.
     fn eat<P: nom::Parser<&'a str, Error = ()>>(&mut self, mut parser: P) -> Option<P::Output> {
         let (rest, output) = parser.parse(self.rest).ok()?;
         self.rest = rest;
@@ -404,9 +449,16 @@ pub(super) fn longest_group_number(first: char, mut rest: &str, groups: usize) -
         if longer > groups {
             break;
         }
-        (group, rest) = (longer, &rest[1..]);
+        group = longer;
+        rest = &rest[1..];
     }
     (group, rest)
+}
+
+/// The code point of a UTF-16 surrogate pair, if the two units are one.
+fn join_surrogates(high: u32, low: u32) -> Option<u32> {
+    let first = char::decode_utf16([high as u16, low as u16]).next()?.ok()?;
+    if first.len_utf16() == 2 { Some(first.into()) } else { None }
 }
 
 fn negated_if(negated: bool, mut set: ClassUnicode) -> ClassUnicode {

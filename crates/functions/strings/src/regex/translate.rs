@@ -1,7 +1,8 @@
 //! Writes a parsed Java pattern in the syntax of Rust's engines.
 //!
 //! Java's `$`, multiline `^` and `\b` need look-around to be exact, which only a backtracking engine has. On most texts
-//! the native anchors give the same answers, so a pattern has a linear form too, and [`Hazards`] says when it is wrong.
+//! Rust's own anchors give the same answers, so a pattern has several [`Form`]s. The module `hazards` tells which
+//! texts need the exact one.
 
 use std::fmt::Write;
 
@@ -9,60 +10,61 @@ use regex_syntax::hir::ClassUnicode;
 
 use super::syntax::{Anchor, Node, Syntax};
 
-const TERMINATORS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
+/// A class that no character is in.
 const NOTHING: &str = r"[^\x00-\x{10FFFF}]";
 // A combining mark counts as part of the word whose letter or digit it follows.
 const AFTER_WORD: &str = r"(?:(?<=[0-9A-Z_a-z])|(?<=[\p{L}\p{Nd}]\p{Mn}+))";
 const BEFORE_WORD: &str = r"(?:(?=[0-9A-Z_a-z])|(?=\p{Mn})(?<=[\p{L}\p{Nd}]\p{Mn}*))";
+/// The characters in one block of a run.
+const RUN_BLOCK: u32 = 32;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Form {
+    /// With Rust's own anchors, for a pattern and a text that have no hazard.
     Linear,
-    /// Without the anchors that have hazards, so that on any text it matches wherever the exact form does.
-    Loose,
-    Exact,
+    /// A regular pattern that matches wherever the true one does, and perhaps elsewhere. Only the start of its match
+    /// is of use, so its repeats are lazy, which ends a search early.
+    Relaxed,
+    /// For `fancy-regex`.
+    Backtracking { native_line_anchors: bool, runs_in_blocks: bool },
 }
 
-/// The kinds of text on which a pattern's linear form is not exact.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Hazards {
-    /// The pattern has look-around, backreferences or atomic groups.
-    pub every_text: bool,
-    /// The pattern has `\G`, which is among those.
-    pub previous_end: bool,
-    final_terminator: bool,
-    lines: bool,
-    combining_marks: bool,
-}
-
-impl Hazards {
-    #[inline(always)]
-    pub(super) fn are_in(self, text: &str) -> bool {
-        self.every_text
-            || self.final_terminator && text.ends_with(TERMINATORS)
-            || self.lines && (text.is_empty() || text.ends_with('\n') || text.contains(&TERMINATORS[1..]))
-            || self.combining_marks && !text.is_ascii() && text.contains(crate::unicode::is_nonspacing_mark)
-    }
-}
-
-pub(super) fn translate(syntax: &Syntax, form: Form) -> (String, Hazards) {
-    let mut writer = Writer { out: String::new(), form, groups: syntax.groups, hazards: Hazards::default() };
+pub(super) fn translate(syntax: &Syntax, form: Form) -> String {
+    let mut writer = Writer { out: String::new(), form, groups: syntax.groups };
     writer.node(&syntax.root);
-    (writer.out, writer.hazards)
+    writer.out
+}
+
+/// A set of characters, as a literal or a class.
+pub(super) fn set_source(set: &ClassUnicode) -> String {
+    let escape = |c: char| format!(r"\x{{{:x}}}", u32::from(c));
+    match set.ranges() {
+        [] => NOTHING.to_owned(),
+        [only] if only.start() == only.end() => escape(only.start()),
+        ranges => {
+            let members: String =
+                ranges.iter().map(|range| escape(range.start()) + "-" + &escape(range.end())).collect();
+            format!("[{members}]")
+        }
+    }
 }
 
 struct Writer {
     out: String,
     form: Form,
     groups: usize,
-    hazards: Hazards,
 }
 
 impl Writer {
     fn node(&mut self, node: &Node) {
+        let is_relaxed = self.form == Form::Relaxed;
         match node {
-            Node::Set(set) => self.set(set),
-            Node::Sequence(nodes) => nodes.iter().for_each(|node| self.node(node)),
+            Node::Set(set) => self.out.push_str(&set_source(set)),
+            Node::Sequence(nodes) => {
+                for node in nodes {
+                    self.node(node);
+                }
+            }
             Node::Alternatives(branches) => {
                 for (index, branch) in branches.iter().enumerate() {
                     self.out.push_str(if index == 0 { "(?:" } else { "|" });
@@ -70,29 +72,17 @@ impl Writer {
                 }
                 self.out.push(')');
             }
+            Node::Repeat { node, min, max, greedy } => self.repeat(node, *min, *max, *greedy && !is_relaxed),
+            Node::Capture(_, node) | Node::Atomic(node) if is_relaxed => self.group("?:", node),
             Node::Capture(_, node) => self.group("", node),
-            // The backtracking engine refuses to repeat what has no width.
-            Node::Repeat { node, min: 0, .. } if has_no_width(node) => {
-                self.group("?:(?:", node);
-                self.out.push_str("|)");
-            }
-            Node::Repeat { node, .. } if has_no_width(node) => self.node(node),
-            Node::Repeat { node, min, max, greedy } => {
-                match **node {
-                    Node::Set(_) | Node::Capture(..) | Node::Alternatives(_) => self.node(node),
-                    _ => self.group("?:", node),
-                }
-                let max = max.map(|max| max.to_string()).unwrap_or_default();
-                _ = write!(self.out, "{{{min},{max}}}{}", if *greedy { "" } else { "?" });
-            }
-            Node::Special(opening, node) => {
-                self.hazards.every_text = true;
-                self.group(opening, node);
-            }
+            Node::Atomic(node) => self.group("?>", node),
+            Node::LookAround(..) if is_relaxed => {}
+            Node::LookAround(opening, node) => self.group(opening, node),
             Node::Backreference { group, .. } if *group > self.groups => self.out.push_str(NOTHING),
+            Node::Backreference { .. } if is_relaxed => self.out.push_str("(?s:.*?)"),
             Node::Backreference { group, ignore_case } => {
-                self.hazards.every_text = true;
-                _ = write!(self.out, "(?{}:\\{group})", if *ignore_case { "i" } else { "" });
+                let flags = if *ignore_case { "i" } else { "" };
+                _ = write!(self.out, "(?{flags}:\\{group})");
             }
             Node::Anchor(anchor) => self.anchor(*anchor),
         }
@@ -104,60 +94,90 @@ impl Writer {
         self.out.push(')');
     }
 
-    fn set(&mut self, set: &ClassUnicode) {
-        match set.ranges() {
-            [] => self.out.push_str(NOTHING),
-            [only] if only.start() == only.end() => _ = write!(self.out, r"\x{{{:x}}}", u32::from(only.start())),
-            ranges => {
-                self.out.push('[');
-                for range in ranges {
-                    _ = write!(self.out, r"\x{{{:x}}}-\x{{{:x}}}", u32::from(range.start()), u32::from(range.end()));
-                }
-                self.out.push(']');
+    fn repeat(&mut self, node: &Node, min: u32, max: Option<u32>, is_greedy: bool) {
+        // The backtracking engine refuses to repeat what has no width. Once is as good as many times.
+        if has_no_width(node) {
+            if min == 0 {
+                self.out.push_str("(?:");
+                self.group("?:", node);
+                self.out.push_str("|)");
+            } else {
+                self.node(node);
             }
+            return;
         }
+        if let Node::Set(set) = node
+            && matches!(self.form, Form::Backtracking { runs_in_blocks: true, .. })
+            && is_greedy
+            && max.is_none()
+        {
+            // This tries the same lengths in the same order, with one open choice for each block.
+            let set = set_source(set);
+            _ = write!(self.out, "(?:{set}{{{RUN_BLOCK}}})*{set}{{{min},{}}}", min.saturating_add(RUN_BLOCK - 1));
+            return;
+        }
+        match node {
+            Node::Set(_) | Node::Capture(..) | Node::Alternatives(_) => self.node(node),
+            _ => self.group("?:", node),
+        }
+        let max = max.map(|max| max.to_string()).unwrap_or_default();
+        let laziness = if is_greedy { "" } else { "?" };
+        _ = write!(self.out, "{{{min},{max}}}{laziness}");
     }
 
     fn anchor(&mut self, anchor: Anchor) {
-        let boundary;
-        let (linear, exact) = match anchor {
-            Anchor::Start => (r"\A", r"\A"),
-            Anchor::End => (r"\z", r"\z"),
-            // At a bare `\G` that fails, the engine gives up the whole search, even in a look-behind.
-            Anchor::PreviousMatchEnd => ("", r"(?!(?!\G))"),
-            Anchor::LastLineEnd { unix: true } => (r"\z", r"(?=\n?\z)"),
-            Anchor::LastLineEnd { .. } => (r"\z", r"(?:(?=(?:\r\n|[\r\x{85}\x{2028}\x{2029}])?\z)|(?<!\r)(?=\n\z))"),
-            Anchor::LineStart { unix: true } => ("(?m:^)", r"(?m:^)(?!\z)"),
-            Anchor::LineStart { .. } => ("(?m:^)", r"(?:\A|(?<=[\n\x{85}\x{2028}\x{2029}])|(?<=\r)(?!\n))(?!\z)"),
-            Anchor::LineEnd { unix: true } => ("(?m:$)", "(?m:$)"),
-            Anchor::LineEnd { .. } => ("(?m:$)", r"(?:\z|(?=[\r\x{85}\x{2028}\x{2029}])|(?<!\r)(?=\n))"),
-            Anchor::WordBoundary { negated: false, unicode: true } => (r"\b", r"\b"),
-            Anchor::WordBoundary { negated: true, unicode: true } => (r"\B", r"\B"),
-            Anchor::WordBoundary { negated, .. } => {
-                let edge = format!("{AFTER_WORD}(?!{BEFORE_WORD})|(?!{AFTER_WORD}){BEFORE_WORD}");
-                boundary = format!("(?{}{edge})", if negated { '!' } else { ':' });
-                (if negated { r"(?-u:\B)" } else { r"(?-u:\b)" }, boundary.as_str())
+        let is_line_anchor =
+            matches!(anchor, Anchor::LastLineEnd { .. } | Anchor::LineStart { .. } | Anchor::LineEnd { .. });
+        match self.form {
+            Form::Linear => self.out.push_str(native_anchor(anchor)),
+            Form::Relaxed if matches!(anchor, Anchor::Start | Anchor::End) => self.out.push_str(native_anchor(anchor)),
+            Form::Relaxed => {}
+            Form::Backtracking { native_line_anchors: true, .. } if is_line_anchor => {
+                self.out.push_str(native_anchor(anchor));
             }
-        };
-        match anchor {
-            Anchor::PreviousMatchEnd => (self.hazards.every_text, self.hazards.previous_end) = (true, true),
-            Anchor::LastLineEnd { .. } => self.hazards.final_terminator = true,
-            Anchor::LineStart { .. } | Anchor::LineEnd { .. } => self.hazards.lines = true,
-            Anchor::WordBoundary { unicode: false, .. } => self.hazards.combining_marks = true,
-            _ => {}
+            Form::Backtracking { .. } => self.out.push_str(&exact_anchor(anchor)),
         }
-        self.out.push_str(match self.form {
-            Form::Exact => exact,
-            Form::Loose if exact != linear => "",
-            _ => linear,
-        });
     }
+}
+
+/// The nearest anchor that an automaton has.
+fn native_anchor(anchor: Anchor) -> &'static str {
+    match anchor {
+        Anchor::Start => r"\A",
+        Anchor::End | Anchor::LastLineEnd { .. } => r"\z",
+        Anchor::LineStart { .. } => "(?m:^)",
+        Anchor::LineEnd { .. } => "(?m:$)",
+        Anchor::WordBoundary { negated: false, unicode: true } => r"\b",
+        Anchor::WordBoundary { negated: true, unicode: true } => r"\B",
+        Anchor::WordBoundary { negated: false, unicode: false } => r"(?-u:\b)",
+        Anchor::WordBoundary { negated: true, unicode: false } => r"(?-u:\B)",
+        // A pattern with `\G` always backtracks.
+        Anchor::PreviousMatchEnd => "",
+    }
+}
+
+/// Java's anchor, spelled with look-around where Rust's differs.
+fn exact_anchor(anchor: Anchor) -> String {
+    let source = match anchor {
+        // At a bare `\G` that fails, the engine gives up the whole search, even in a look-behind.
+        Anchor::PreviousMatchEnd => r"(?!(?!\G))",
+        Anchor::LastLineEnd { unix: true } => r"(?=\n?\z)",
+        Anchor::LastLineEnd { unix: false } => r"(?:(?=(?:\r\n|[\r\x{85}\x{2028}\x{2029}])?\z)|(?<!\r)(?=\n\z))",
+        Anchor::LineStart { unix: true } => r"(?m:^)(?!\z)",
+        Anchor::LineStart { unix: false } => r"(?:\A|(?<=[\n\x{85}\x{2028}\x{2029}])|(?<=\r)(?!\n))(?!\z)",
+        Anchor::LineEnd { unix: false } => r"(?:\z|(?=[\r\x{85}\x{2028}\x{2029}])|(?<!\r)(?=\n))",
+        Anchor::WordBoundary { negated, unicode: false } => {
+            let opening = if negated { "?!" } else { "?:" };
+            return format!("({opening}{AFTER_WORD}(?!{BEFORE_WORD})|(?!{AFTER_WORD}){BEFORE_WORD})");
+        }
+        _ => native_anchor(anchor),
+    };
+    source.to_owned()
 }
 
 fn has_no_width(node: &Node) -> bool {
     match node {
-        Node::Anchor(_) => true,
-        Node::Special(opening, _) => *opening != "?>",
+        Node::Anchor(_) | Node::LookAround(..) => true,
         Node::Sequence(nodes) => nodes.iter().all(has_no_width),
         Node::Repeat { node, .. } => has_no_width(node),
         _ => false,

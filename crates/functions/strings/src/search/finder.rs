@@ -1,10 +1,14 @@
 //! Finds a text in another under any collation.
+//!
+//! Under the binary collation, this is a search for bytes. Under another, an occurrence may be longer or shorter than
+//! the text that is sought, so the collator is asked at each character, and the time is the product of the lengths.
 
 use std::ops::{ControlFlow, Range};
 
 use selex_text::collation::Collator;
 use smallvec::SmallVec;
 
+use crate::blocks::Overlap;
 use crate::text::Text;
 
 /// A text to look for. An empty one occurs nowhere.
@@ -34,32 +38,38 @@ impl<'a> Finder<'a> {
         self.needle.is_empty()
     }
 
-    /// Visits the occurrences that start at or after the byte `from`. See [`crate::needle::for_each`].
+    /// Visits the occurrences that start at or after the byte `from`.
     #[inline(always)]
     pub(super) fn for_each(
         self,
         text: Text,
         from: usize,
-        overlap: bool,
+        overlap: Overlap,
         mut found: impl FnMut(Range<usize>) -> ControlFlow<()>,
     ) {
-        match self.collator.is_binary() {
-            true => text.for_each(
+        if self.collator.is_binary() {
+            text.for_each_occurrence(
                 from..text.len(),
                 self.needle,
                 overlap,
                 #[inline(always)]
                 |at| found(at..at + self.needle.len()),
-            ),
-            // Given the list and not the closure, the slow path leaves the closure's state in registers.
-            false => _ = self.collated(text.as_str(), from, overlap).into_iter().try_for_each(found),
+            );
+            return;
+        }
+        // The slow path returns a list, so that `found` is never passed on, and its state can stay in registers.
+        for occurrence in self.collated_occurrences(text.as_str(), from, overlap) {
+            if found(occurrence).is_break() {
+                break;
+            }
         }
     }
 
     /// The number of occurrences that start at or before the byte `last`, and the last of them.
     #[inline(always)]
-    pub(super) fn count(self, text: Text, last: usize, overlap: bool) -> (usize, Range<usize>) {
-        let mut seen = (0, 0..0);
+    pub(super) fn count(self, text: Text, last: usize, overlap: Overlap) -> (usize, Range<usize>) {
+        let mut count = 0;
+        let mut latest = 0..0;
         self.for_each(
             text,
             0,
@@ -69,11 +79,12 @@ impl<'a> Finder<'a> {
                 if found.start > last {
                     return ControlFlow::Break(());
                 }
-                seen = (seen.0 + 1, found);
+                count += 1;
+                latest = found;
                 ControlFlow::Continue(())
             },
         );
-        seen
+        (count, latest)
     }
 
     /// From the byte `from` on, the occurrence after `skipped` others, which it may overlap.
@@ -83,7 +94,7 @@ impl<'a> Finder<'a> {
         self.for_each(
             text,
             from,
-            true,
+            Overlap::Allowed,
             #[inline(always)]
             |found| {
                 if skipped == 0 {
@@ -100,19 +111,25 @@ impl<'a> Finder<'a> {
     /// Like [`nth`](Self::nth), going backwards from the byte `last`.
     #[inline(always)]
     pub(super) fn nth_back(self, text: Text, last: usize, skipped: usize) -> Option<Range<usize>> {
-        let (count, nearest) = self.count(text, last, true);
+        let (count, nearest) = self.count(text, last, Overlap::Allowed);
         let before = count.checked_sub(skipped + 1)?;
         if skipped == 0 { Some(nearest) } else { self.nth(text, 0, before) }
     }
 
     #[inline(never)]
-    fn collated(self, text: &str, mut free: usize, overlap: bool) -> SmallVec<[Range<usize>; 8]> {
+    fn collated_occurrences(self, text: &str, mut from: usize, overlap: Overlap) -> SmallVec<[Range<usize>; 8]> {
         let needle = Text::new(self.needle).as_str();
-        let found = text.char_indices().filter_map(|(start, _)| {
-            let end = start + self.collator.match_prefix(&text[start..], Some(needle).filter(|_| start >= free)?)?;
-            free = if overlap { start } else { end };
-            Some(start..end).filter(|found| !found.is_empty())
-        });
-        found.collect()
+        let mut found = SmallVec::new();
+        for (start, _) in text.char_indices() {
+            if start >= from
+                && let Some(length @ 1..) = self.collator.match_prefix(&text[start..], needle)
+            {
+                found.push(start..start + length);
+                if overlap == Overlap::Forbidden {
+                    from = start + length;
+                }
+            }
+        }
+        found
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod column;
 mod finder;
+mod replace_column;
 
 use std::ops::{ControlFlow, Range};
 
@@ -11,9 +12,11 @@ use selex_expr::prelude::*;
 use selex_text::collation::Collator;
 use selex_types::condition::{INVALID_INDEX_OF_ZERO, INVALID_PARAMETER_VALUE};
 
-use crate::collation::{searching, with_collator};
-use crate::needle::BLOCK;
-use crate::text::{Text, Units, check_size, constant_bytes, string_or_binary, unify_text, write_short};
+use crate::args::{constant_bytes, string_or_binary, unify_text};
+use crate::blocks::{BLOCK, Overlap};
+use crate::collation::{compares_bytes, searching, with_collator};
+use crate::output::break_if_too_large;
+use crate::text::{Text, Units, write_short};
 
 pub(crate) fn register(r: &mut Registry) {
     let params = || [("left", string_or_binary()), ("right", string_or_binary())];
@@ -84,28 +87,44 @@ pub(crate) fn register(r: &mut Registry) {
 
 fn bind_occurs(b: &mut Binder<'_>, place: Place) -> Result<Expr> {
     let is_binary = unify_text(b, 0..2)? == DataType::Binary;
-    let kernel = move |collator: Collator| match collator.is_binary() && collator.significant(" ") == " " {
-        true => infallible_columns(move |call| match constant_bytes(call, 1) {
-            Some(needle) => column::occurs(call, needle, place),
-            _ => Ok(call.map_rows(|text: Text, needle: &[u8]| match place {
-                Place::Start => text.bytes().starts_with(needle),
-                Place::End => text.bytes().ends_with(needle),
-                Place::Anywhere => needle.is_empty() || Finder::new(collator, needle).nth(text, 0, 0).is_some(),
-            })),
-        }),
-        false => rows(move |text: &str, needle: &str| {
-            let (text, needle) = (collator.significant(text), collator.significant(needle));
-            let (finder, whole) = (Finder::new(collator, needle.as_bytes()), Text::new(text.as_bytes()));
-            needle.is_empty()
-                || match place {
-                    Place::Start => collator.match_prefix(text, needle).is_some(),
-                    Place::End => finder.nth_back(whole, text.len(), 0).is_some_and(|found| found.end == text.len()),
-                    Place::Anywhere => finder.nth(whole, 0, 0).is_some(),
-                }
-        }),
+    let kernel = move |collator: Collator| {
+        if compares_bytes(collator) {
+            infallible_columns(move |call| bytes_occur(call, collator, place))
+        } else {
+            rows(move |text: &str, needle: &str| occurs_collated(text, needle, collator, place))
+        }
     };
     let expr = searching(BOOLEAN, kernel)(b)?;
+    // Spark calls the result for binaries nullable, whatever the arguments are.
     Ok(if is_binary { expr.nullable(true) } else { expr })
+}
+
+fn bytes_occur(call: &mut Call<'_>, collator: Collator, place: Place) -> Result<ArrayRef> {
+    if call.fast_paths()
+        && let Some(needle) = constant_bytes(call, 1)
+    {
+        return column::occurs(call, needle, place);
+    }
+    Ok(call.map_rows(|text: Text, needle: &[u8]| match place {
+        Place::Start => text.bytes().starts_with(needle),
+        Place::End => text.bytes().ends_with(needle),
+        Place::Anywhere => needle.is_empty() || Finder::new(collator, needle).nth(text, 0, 0).is_some(),
+    }))
+}
+
+fn occurs_collated(text: &str, needle: &str, collator: Collator, place: Place) -> bool {
+    let text = collator.significant(text);
+    let needle = collator.significant(needle);
+    if needle.is_empty() {
+        return true;
+    }
+    let finder = Finder::new(collator, needle.as_bytes());
+    let whole = Text::new(text.as_bytes());
+    match place {
+        Place::Start => collator.match_prefix(text, needle).is_some(),
+        Place::End => finder.nth_back(whole, text.len(), 0).is_some_and(|found| found.end == text.len()),
+        Place::Anywhere => finder.nth(whole, 0, 0).is_some(),
+    }
 }
 
 fn instr(collator: Collator) -> KernelRef {
@@ -132,55 +151,63 @@ fn locate(collator: Collator) -> KernelRef {
 /// The position of an occurrence, after `skipped` others, from the position `start` onwards or backwards.
 #[inline(always)]
 fn position(text: Text, units: Units, finder: Finder, start: i32, skipped: usize) -> i32 {
-    let found = match start {
-        _ if finder.is_empty() => return 1,
-        0 => None,
-        1.. => finder.nth(text, units.offset(text.bytes(), start as usize - 1), skipped),
-        _ => units
-            .count(text)
-            .checked_sub(start.unsigned_abs() as usize)
-            .and_then(|last| finder.nth_back(text, units.offset(text.bytes(), last), skipped)),
+    if finder.is_empty() {
+        return 1;
+    }
+    let found = if start > 0 {
+        finder.nth(text, units.offset(text.bytes(), start as usize - 1), skipped)
+    } else if start < 0
+        && let Some(last) = units.count(text).checked_sub(start.unsigned_abs() as usize)
+    {
+        finder.nth_back(text, units.offset(text.bytes(), last), skipped)
+    } else {
+        None
     };
     found.map_or(0, |found| units.before(text, found.start) as i32 + 1)
 }
 
 fn find_in_set(collator: Collator) -> KernelRef {
-    let number = |place: Option<usize>| place.map_or(0, |place| place as i32 + 1);
-    let is_exact = collator.is_binary() && collator.significant(" ") == " ";
+    let number = |index: Option<usize>| index.map_or(0, |index| index as i32 + 1);
     let is_comma = |&byte: &u8| byte == b',';
-    columns(move |call| match constant_bytes(call, 1) {
-        Some(list) if is_exact => {
+    columns(move |call| {
+        if !compares_bytes(collator) {
+            return Ok(call.map_rows(|wanted: &str, list: &str| {
+                let wanted = collator.significant(wanted);
+                let is_wanted = |item: &str| collator.match_prefix(item, wanted) == Some(item.len());
+                number(list.split(',').map(|item| collator.significant(item)).position(is_wanted))
+            }));
+        }
+        if call.fast_paths()
+            && let Some(list) = constant_bytes(call, 1)
+        {
             let items: Vec<&[u8]> = list.split(is_comma).collect();
-            Ok(call.map_rows(|wanted: &[u8]| number(items.iter().position(|item| *item == wanted))))
+            return Ok(call.map_rows(|wanted: &[u8]| number(items.iter().position(|item| *item == wanted))));
         }
-        None if is_exact => {
-            Ok(call.map_rows(|wanted: &[u8], list: &[u8]| number(list.split(is_comma).position(|item| item == wanted))))
-        }
-        _ => Ok(call.map_rows(|wanted: &str, list: &str| {
-            let wanted = collator.significant(wanted);
-            let is_wanted = |item: &str| collator.match_prefix(item, wanted) == Some(item.len());
-            number(list.split(',').map(|item| collator.significant(item)).position(is_wanted))
-        })),
+        Ok(call.map_rows(|wanted: &[u8], list: &[u8]| number(list.split(is_comma).position(|item| item == wanted))))
     })
 }
 
 fn replace(collator: Collator) -> KernelRef {
-    columns(move |call| match (constant_bytes(call, 1), constant_bytes(call, 2)) {
-        (Some(search @ [_, ..]), Some(new))
-            if collator.is_binary() && search.len().max(new.len()) <= column::LONGEST =>
+    columns(move |call| {
+        if call.fast_paths()
+            && collator.is_binary()
+            && let Some(search @ [_, ..]) = constant_bytes(call, 1)
+            && let Some(replacement) = constant_bytes(call, 2)
+            && search.len().max(replacement.len()) <= replace_column::MAX_LENGTH
         {
-            column::replace(call, search, new)
+            return replace_column::replace(call, search, replacement);
         }
-        _ => call.write_rows(|out: &mut Vec<u8>, text: Text, search: &[u8], replacement: &[u8]| {
-            let (start, mut done) = (out.len(), 0);
-            Finder::new(collator, search).for_each(text, 0, false, |found| {
+        call.write_rows(|out: &mut Vec<u8>, text: Text, search: &[u8], replacement: &[u8]| {
+            let start = out.len();
+            let mut done = 0;
+            Finder::new(collator, search).for_each(text, 0, Overlap::Forbidden, |found| {
                 text.write::<BLOCK>(done..found.start, out);
                 write_short(replacement, out);
                 done = found.end;
-                if check_size(out.len() - start).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                break_if_too_large(out.len() - start)
             });
             text.write::<BLOCK>(done..text.len(), out);
-        }),
+        })
     })
 }
 
@@ -191,41 +218,48 @@ fn split_part(collator: Collator) -> KernelRef {
         let index = match number {
             0 => return Err(&ZERO),
             1.. => Some(number as usize - 1),
-            _ => (finder.count(text, text.len(), false).0 + 1).checked_sub(number.unsigned_abs() as usize),
+            _ => {
+                let (delimiters, _) = finder.count(text, text.len(), Overlap::Forbidden);
+                (delimiters + 1).checked_sub(number.unsigned_abs() as usize)
+            }
         };
-        Ok(index.and_then(|index| part(text, finder, index)).unwrap_or(0..0))
+        Ok(index.and_then(|index| nth_part(text, finder, index)).unwrap_or(0..0))
     })
 }
 
+/// The part of `text` that follows `skipped` delimiters, if there are so many.
 #[inline(always)]
-fn part(text: Text, finder: Finder, mut index: usize) -> Option<Range<usize>> {
+fn nth_part(text: Text, delimiter: Finder, mut skipped: usize) -> Option<Range<usize>> {
     let mut part = 0..text.len();
-    finder.for_each(
+    delimiter.for_each(
         text,
         0,
-        false,
+        Overlap::Forbidden,
         #[inline(always)]
         |found| {
-            if index == 0 {
+            if skipped == 0 {
                 part.end = found.start;
                 return ControlFlow::Break(());
             }
-            (part.start, index) = (found.end, index - 1);
+            part.start = found.end;
+            skipped -= 1;
             ControlFlow::Continue(())
         },
     );
-    (index == 0).then_some(part)
+    if skipped == 0 { Some(part) } else { None }
 }
 
 fn substring_index(collator: Collator) -> KernelRef {
     slice(move |text: Text, delimiter: &[u8], count: i32| {
-        let (finder, skipped) =
-            (Finder::trimmed(collator, delimiter), (count.unsigned_abs() as usize).saturating_sub(1));
-        match count {
-            _ if finder.is_empty() => 0..0,
-            0 => 0..0,
-            1.. => 0..finder.nth(text, 0, skipped).map_or(text.len(), |found| found.start),
-            _ => finder.nth_back(text, text.len(), skipped).map_or(0, |found| found.end)..text.len(),
+        let finder = Finder::trimmed(collator, delimiter);
+        if finder.is_empty() || count == 0 {
+            return 0..0;
+        }
+        let skipped = count.unsigned_abs() as usize - 1;
+        if count > 0 {
+            0..finder.nth(text, 0, skipped).map_or(text.len(), |found| found.start)
+        } else {
+            finder.nth_back(text, text.len(), skipped).map_or(0, |found| found.end)..text.len()
         }
     })
 }

@@ -1,11 +1,15 @@
 //! Functions for matching records: distances between strings, phonetic codes and check digits.
 
-mod measures;
+mod jaro_winkler;
+mod levenshtein;
+mod soundex;
 
-use measures::{Scratch, soundex};
+use jaro_winkler::JaroWinkler;
+use levenshtein::Levenshtein;
 use selex_expr::prelude::*;
+use soundex::soundex;
 
-use crate::text::new_string;
+use crate::args::new_string;
 use crate::unicode::digit_value;
 
 pub(crate) fn register(r: &mut Registry) {
@@ -28,8 +32,8 @@ pub(crate) fn register(r: &mut Registry) {
             [("str1", STRING), ("str2", STRING)],
             DOUBLE,
             columns(|call| {
-                let mut scratch = Scratch::default();
-                Ok(call.map_rows(|left: &str, right: &str| scratch.jaro_winkler(left, right)))
+                let mut measure = JaroWinkler::default();
+                Ok(call.map_rows(|left: &str, right: &str| measure.similarity(left, right)))
             }),
         );
     r.function("soundex", "The Soundex code of a name; `str` itself if it does not start with an ASCII letter.")
@@ -43,21 +47,24 @@ pub(crate) fn register(r: &mut Registry) {
     r.function("luhn_check", "Whether `str` is all digits, and passes the Luhn check that card numbers have.")
         .example("luhn_check('4111111111111111')", "true")
         .nullable(true)
-        .overload([("str", STRING)], BOOLEAN, rows(|text: &str| !text.is_empty() && luhn_sum(text) == Some(0)));
+        .overload([("str", STRING)], BOOLEAN, rows(passes_luhn_check));
 }
 
 fn levenshtein(call: &mut Call<'_>) -> Result<ArrayRef> {
-    let mut scratch = Scratch::default();
+    let mut measure = Levenshtein::new(call.fast_paths());
     Ok(call.map_rows(|left: &str, right: &str, limit: i32| {
-        let limit = usize::try_from(limit).ok();
-        limit.and_then(|limit| scratch.levenshtein(left, right, limit)).map_or(-1, |distance| distance as i32)
+        let Ok(limit) = usize::try_from(limit) else { return -1 };
+        measure.distance(left, right, limit).map_or(-1, |distance| distance as i32)
     }))
 }
 
-/// The sum modulo ten, with every second digit from the right doubled.
-fn luhn_sum(text: &str) -> Option<u32> {
-    text.chars().rev().zip([1, 2].into_iter().cycle()).try_fold(0, |sum, (digit, weight)| {
-        let term = digit_value(digit)? * weight;
-        Some((sum + term / 10 + term % 10) % 10)
-    })
+/// With every second digit from the right doubled, the sum of all digits must end in zero.
+fn passes_luhn_check(text: &str) -> bool {
+    let mut sum = 0;
+    for (index, c) in text.chars().rev().enumerate() {
+        let Some(digit) = digit_value(c) else { return false };
+        let term = if index % 2 == 1 { 2 * digit } else { digit };
+        sum = (sum + term / 10 + term % 10) % 10;
+    }
+    !text.is_empty() && sum == 0
 }

@@ -1,4 +1,7 @@
-//! Splits a URL into its parts, and refuses what `java.net.URI` refuses (RFC 2396, with IPv6 and non-ASCII text).
+//! Splits a URL into its parts, by the grammar of RFC 2396, with IPv6 hosts (RFC 2732) and non-ASCII text.
+//!
+//! That is the grammar by which Spark refuses a URL. Libraries follow the newer RFC 3986 or the WHATWG's standard, which
+//! accept other texts and normalize the parts.
 
 use std::net::Ipv6Addr;
 
@@ -23,49 +26,74 @@ pub(super) struct Uri<'a> {
 }
 
 impl<'a> Uri<'a> {
+    /// `None` if the text is not a URI.
     pub(super) fn parse(text: &'a str) -> Option<Uri<'a>> {
         let (mut rest, fragment) = split_off(text, '#');
+        if !is_made_of(fragment.unwrap_or(""), QUERY) {
+            return None;
+        }
         let mut uri = Uri { fragment, ..Uri::default() };
-        allows(fragment.unwrap_or(""), QUERY)?;
-        if let Some((scheme, after)) = rest.split_once(':').filter(|(scheme, _)| !scheme.contains(['/', '?'])) {
-            let is_scheme_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte);
-            require(scheme.bytes().next()?.is_ascii_alphabetic() && scheme.bytes().all(is_scheme_byte))?;
-            (uri.scheme, rest) = (Some(scheme), after);
+        if let Some((scheme, after)) = rest.split_once(':')
+            && !scheme.contains(['/', '?'])
+        {
+            if !is_scheme(scheme) {
+                return None;
+            }
+            uri.scheme = Some(scheme);
+            rest = after;
             if !rest.starts_with('/') {
                 // An opaque URI, such as `mailto:a@b`, has no further parts.
-                return require(!rest.is_empty()).and(allows(rest, QUERY)).map(|()| uri);
+                return if !rest.is_empty() && is_made_of(rest, QUERY) { Some(uri) } else { None };
             }
         }
         if let Some(after) = rest.strip_prefix("//") {
-            let authority;
-            (authority, rest) = after.split_at(after.find(['/', '?']).unwrap_or(after.len()));
-            if authority.is_empty() {
-                require(!rest.is_empty() || fragment.is_some())?;
-            } else {
-                uri.authority = Some(authority);
-                match server(authority) {
-                    Some((user, host)) => (uri.user, uri.host) = (user, Some(host)),
-                    None => allows(authority, REGISTRY)?,
-                }
+            if after.is_empty() && fragment.is_none() {
+                return None;
             }
+            let (authority, after) = after.split_at(after.find(['/', '?']).unwrap_or(after.len()));
+            if !authority.is_empty() {
+                uri.set_authority(authority)?;
+            }
+            rest = after;
         }
         let (path, query) = split_off(rest, '?');
-        allows(path, PATH).and(allows(query.unwrap_or(""), QUERY))?;
+        if !is_made_of(path, PATH) || !is_made_of(query.unwrap_or(""), QUERY) {
+            return None;
+        }
         Some(Uri { path: Some(path), query, file: Some(rest), ..uri })
     }
+
+    /// An authority that does not name a server, such as `a_b`, is still allowed, but has no user and no host.
+    fn set_authority(&mut self, authority: &'a str) -> Option<()> {
+        if let Some((user, host)) = server(authority) {
+            self.user = user;
+            self.host = Some(host);
+        } else if !is_made_of(authority, REGISTRY) {
+            return None;
+        }
+        self.authority = Some(authority);
+        Some(())
+    }
+}
+
+fn is_scheme(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
 }
 
 /// The user and the host of an authority of the form `user@host:port`.
 fn server(authority: &str) -> Option<(Option<&str>, &str)> {
-    let (user, address) = authority.split_once('@').map_or((None, authority), |(user, rest)| (Some(user), rest));
-    allows(user.unwrap_or(""), USER)?;
-    let (host, port) = match address.starts_with('[') {
-        true => address.split_at(address.find(']')? + 1),
-        false => address.split_at(address.find(':').unwrap_or(address.len())),
+    let (user, address) = match authority.split_once('@') {
+        Some((user, address)) => (Some(user), address),
+        None => (None, authority),
     };
-    let is_port = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_digit()) && digits.parse::<i32>().is_ok();
-    require(matches!(port, "" | ":") || port.strip_prefix(':').is_some_and(is_port))?;
-    require(is_ipv6(host) || is_ipv4(host) || is_host_name(host)).map(|()| (user, host))
+    let host_length =
+        if address.starts_with('[') { address.find(']')? + 1 } else { address.find(':').unwrap_or(address.len()) };
+    let (host, port) = address.split_at(host_length);
+    let is_number = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_digit()) && digits.parse::<i32>().is_ok();
+    let is_port = matches!(port, "" | ":") || port.strip_prefix(':').is_some_and(is_number);
+    let is_host = is_ipv6(host) || is_ipv4(host) || is_host_name(host);
+    if is_made_of(user.unwrap_or(""), USER) && is_host && is_port { Some((user, host)) } else { None }
 }
 
 fn is_ipv6(host: &str) -> bool {
@@ -89,20 +117,21 @@ fn is_host_name(host: &str) -> bool {
     host.split('.').all(is_label) && host.rsplit_once('.').is_none_or(|(_, last)| last.starts_with(char::is_alphabetic))
 }
 
-fn allows(part: &str, extra: &[u8]) -> Option<()> {
+/// Whether `part` has only the characters that every part allows, and those of `extra`.
+fn is_made_of(part: &str, extra: &[u8]) -> bool {
     let is_allowed = |(at, c): (usize, char)| match c {
         'a'..='z' | 'A'..='Z' | '0'..='9' | '_' | '-' | '!' | '.' | '~' | '\'' | '(' | ')' | '*' => true,
         '%' => part.as_bytes().get(at + 1..at + 3).is_some_and(|pair| pair.iter().all(u8::is_ascii_hexdigit)),
         _ if c.is_ascii() => extra.contains(&(c as u8)),
         _ => !c.is_control() && !c.is_whitespace(),
     };
-    require(part.char_indices().all(is_allowed))
+    part.char_indices().all(is_allowed)
 }
 
+/// The text before the first `mark`, and the text after it if there is one.
 fn split_off(text: &str, mark: char) -> (&str, Option<&str>) {
-    text.split_once(mark).map_or((text, None), |(before, after)| (before, Some(after)))
-}
-
-fn require(condition: bool) -> Option<()> {
-    condition.then_some(())
+    match text.split_once(mark) {
+        Some((before, after)) => (before, Some(after)),
+        None => (text, None),
+    }
 }

@@ -1,7 +1,10 @@
 //! Searches that look at a block of bytes at once.
 //!
-//! They take a column's whole buffer and one row's range in it. Reading past the row's end, and masking off what is
-//! found there, leaves a short row with no loop at all.
+//! A text is found by the usual SIMD method: compare a block with its first and its last byte, and check only the
+//! places where both agree. Characters are counted by a bit for each byte that starts one.
+//!
+//! The functions take a column's whole buffer and one row's range in it. Reading past the row's end, and masking off
+//! what is found there, leaves a short row with no loop at all, which a library's search cannot do.
 
 use std::ops::{ControlFlow, Range};
 
@@ -9,25 +12,35 @@ use selex_types::simd;
 
 pub(crate) const BLOCK: usize = 64;
 
-/// Calls `found` with the start of each occurrence of `needle` in `data[range]`, from the left. One may start inside
-/// the one before only with `overlap`. An empty needle occurs nowhere.
+/// Whether an occurrence may start inside the one before it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Overlap {
+    Allowed,
+    Forbidden,
+}
+
+/// Calls `found` with the start of each occurrence of `needle` in `data[range]`, from the left. An empty needle occurs
+/// nowhere.
 #[inline(always)]
-pub(crate) fn for_each(
+pub(crate) fn for_each_occurrence(
     data: &[u8],
     range: Range<usize>,
     needle: &[u8],
-    overlap: bool,
+    overlap: Overlap,
     mut found: impl FnMut(usize) -> ControlFlow<()>,
 ) {
-    let (mut at, mut free) = (range.start, range.start);
+    let mut at = range.start;
+    let mut previous_end = range.start;
+    // No occurrence can start from here on.
     let end = if needle.is_empty() { 0 } else { (range.end + 1).saturating_sub(needle.len()) };
     while at < end {
-        let mut places = candidates(data, at, needle) & u64::MAX >> BLOCK.saturating_sub(end - at);
+        let before_end = u64::MAX >> BLOCK.saturating_sub(end - at);
+        let mut places = candidates(data, at, needle) & before_end;
         while places != 0 {
             let start = at + places.trailing_zeros() as usize;
             places &= places - 1;
-            if (overlap || start >= free) && is_confirmed(data, start, needle) {
-                free = start + needle.len();
+            if (overlap == Overlap::Allowed || start >= previous_end) && is_confirmed(data, start, needle) {
+                previous_end = start + needle.len();
                 if found(start).is_break() {
                     return;
                 }
@@ -51,6 +64,22 @@ pub(crate) fn candidates(data: &[u8], at: usize, needle: &[u8]) -> u64 {
 #[inline(always)]
 pub(crate) fn is_confirmed(data: &[u8], start: usize, needle: &[u8]) -> bool {
     needle.len() <= 2 || crate::chars::starts_with(&data[start..], needle)
+}
+
+/// A bit for each byte of one block, with the number of bits that are set in all the blocks before it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct RankedBlock {
+    pub before: u32,
+    pub bits: u64,
+}
+
+impl RankedBlock {
+    /// The number of bits that are set for the bytes before `at`.
+    #[inline(always)]
+    pub(crate) fn rank(blocks: &[RankedBlock], at: usize) -> u32 {
+        let block = blocks[at / BLOCK];
+        block.before + (block.bits & ((1 << (at % BLOCK)) - 1)).count_ones()
+    }
 }
 
 /// The number of characters in `data[..end]`.

@@ -1,0 +1,70 @@
+//! Rounding decimals.
+//!
+//! The plain way divides 128-bit digits by a power of ten. If all the digits of a batch are small, the fast path
+//! divides them as doubles, which is exact for them, and vectorizes.
+
+use selex_expr::kernel::Narrow;
+use selex_expr::prelude::*;
+use selex_text::decimal::{self, Rounding};
+use selex_types::condition::NUMERIC_VALUE_OUT_OF_RANGE;
+
+const TOO_MANY_DIGITS: Fault = Fault::fatal(
+    NUMERIC_VALUE_OUT_OF_RANGE::WITHOUT_SUGGESTION,
+    "{0} does not fit {type} once it is rounded. Cast it to DOUBLE first.",
+);
+
+/// The first argument, of the type `from`, rounded to `scale` digits after the point.
+pub(super) fn rounded(b: &Binder<'_>, from: DecimalType, scale: i32, rounding: Rounding) -> Expr {
+    let own_scale = i32::from(from.scale);
+    let scale = scale.min(own_scale);
+    let to = result_type(from, scale);
+    let round = move |digits: i128| {
+        let rounded = decimal::rescale(digits, own_scale, scale, rounding)?;
+        // After rounding to tens or more, the zeros are put back.
+        let padded = decimal::rescale(rounded, scale, to.scale.into(), rounding)?;
+        if decimal::fits(padded, to.precision) { Some(padded) } else { None }
+    };
+    let kernel = columns(move |call| {
+        if call.fast_paths()
+            && scale >= 0
+            && let Some(&unit) = decimal::POWERS_F64.get((own_scale - scale) as usize)
+            && are_small(layout::values(&call.args[0].array))
+        {
+            return Ok(divide_as_doubles(call, unit, rounding));
+        }
+        Ok(call.map_rows(|digits: i128| round(digits).ok_or(&TOO_MANY_DIGITS)))
+    });
+    b.apply(DataType::Decimal(to), kernel)
+}
+
+fn result_type(from: DecimalType, scale: i32) -> DecimalType {
+    // There is one more digit before the point, as 9.5 may become 10.
+    let whole_digits = i32::from(from.precision) - i32::from(from.scale) + 1;
+    let precision = if scale < 0 { whole_digits.max(1 - scale) } else { whole_digits + scale };
+    DecimalType::new(precision.min(DecimalType::MAX_PRECISION.into()) as u8, scale.max(0) as u8)
+}
+
+/// Whether all are so small that the error of a division as doubles cannot carry one across a tie.
+fn are_small(values: &[i128]) -> bool {
+    const LIMIT: i128 = 1 << 49;
+    // Moved up by the limit, a small value has no high bit set, so one OR tests them all without a branch.
+    let all_bits = values.iter().fold(0, |bits, digits| bits | digits.wrapping_add(LIMIT) as u128);
+    all_bits < 2 * LIMIT as u128
+}
+
+fn divide_as_doubles(call: &mut Call<'_>, unit: f64, rounding: Rounding) -> ArrayRef {
+    /// Beside this bias, the low bits of a double are the nearest integer, with a tie going to the even one. So adding
+    /// it converts between integers and doubles, for which most vector units have no instruction.
+    const BIAS: f64 = (3u64 << 51) as f64;
+    call.infallible(move |digits: Narrow| {
+        let quotient = (f64::from_bits(BIAS.to_bits().wrapping_add(digits.get() as u64)) - BIAS) / unit;
+        // Every result is computed and one is chosen, as a `match` would be a branch in the loop.
+        let half_up = (quotient + 0.5f64.copysign(quotient)).trunc();
+        let floor = quotient.floor();
+        let ceiling = quotient.ceil();
+        let rounded = if rounding == Rounding::HalfUp { half_up } else { quotient };
+        let rounded = if rounding == Rounding::Floor { floor } else { rounded };
+        let rounded = if rounding == Rounding::Ceiling { ceiling } else { rounded };
+        Narrow::new((rounded + BIAS).to_bits().wrapping_sub(BIAS.to_bits()) as i64)
+    })
+}

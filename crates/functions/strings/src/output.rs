@@ -1,0 +1,100 @@
+//! Ways to build a column of strings, for the kernels that do not write one value at a time.
+
+use std::ops::{ControlFlow, Range};
+
+use selex_expr::kernel::{Arg, MAX_VALUE_BYTES};
+use selex_expr::prelude::*;
+use selex_types::condition::RESULT_TOO_LARGE;
+use selex_types::simd;
+
+use crate::blocks::BLOCK;
+use crate::text::Text;
+
+/// Fails for a value that is too large to make.
+pub(crate) fn check_size(bytes: usize) -> Result<(), &'static Fault> {
+    const TOO_LARGE: Fault = Fault::fatal(RESULT_TOO_LARGE, "The result for {0} would be larger than 1 GB.");
+    if bytes <= MAX_VALUE_BYTES { Ok(()) } else { Err(&TOO_LARGE) }
+}
+
+/// Ends a loop whose value has grown too large. The kernel's shape then reports the error.
+#[inline(always)]
+pub(crate) fn break_if_too_large(bytes: usize) -> ControlFlow<()> {
+    if check_size(bytes).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+}
+
+/// Builds an array of strings for each row: `fill` is given each live row's first argument, and appends its pieces.
+/// Returns where each row's pieces start, and the pieces.
+#[inline(always)]
+pub(crate) fn pieces<'a, A: Arg>(
+    call: &mut Call<'a>,
+    mut fill: impl FnMut(A::Item<'a>, usize, &mut BytesBuilder) -> Result<()>,
+) -> Result<(OffsetBuffer<i32>, ArrayRef)> {
+    /// A guess, by which room is reserved.
+    const BYTES_PER_PIECE: usize = 4;
+    let source = &call.args[0];
+    let values = A::reader(&source.array);
+    let size = Bytes::new(&source.array).all().len();
+    let mut out = BytesBuilder::with_capacity(call.rows + size / BYTES_PER_PIECE, size + BLOCK);
+    let mut offsets = Vec::with_capacity(call.rows + 1);
+    offsets.push(0);
+    for row in 0..call.rows {
+        if call.is_live(row)
+            && let Err(error) = fill(A::get(&values, source.index(row)), row, &mut out)
+        {
+            out.truncate(offsets[row] as usize);
+            call.fail(row, error);
+        }
+        layout::to_offset(out.data.len())?;
+        offsets.push(layout::to_offset(out.rows())?);
+    }
+    Ok((OffsetBuffer::new(offsets.into()), out.into_strings(None)?))
+}
+
+/// The part of each row of the first argument that `choose` gives. It also runs on what lies under NULLs.
+///
+/// Finding all the parts first gives the exact size of the result, and two loops that are free of branches.
+#[inline(always)]
+pub(crate) fn slices(call: &mut Call<'_>, choose: impl Fn(Text) -> Range<usize>) -> Result<ArrayRef> {
+    /// Parts of up to this mean length are copied with the smaller of two moves.
+    const SHORT_PART: usize = 20;
+    let column = call.flat(0)?;
+    let (offsets, data) = Text::reader(&column);
+    let mut source_starts = vec![0; call.rows];
+    let mut result_ends = vec![0; call.rows];
+    let mut size = 0;
+    for (row, (start, end)) in source_starts.iter_mut().zip(&mut result_ends).enumerate() {
+        let part = choose(Text::get(&(offsets, data), row));
+        size += part.end - part.start;
+        *start = offsets[row] + part.start as i32;
+        *end = size as i32;
+    }
+    if size == Bytes::new(&column).all().len() {
+        return Ok(column);
+    }
+    let mut out = BytesBuilder::with_capacity(call.rows, size + BLOCK);
+    out.data.resize(size + BLOCK, 0);
+    if size <= SHORT_PART * call.rows {
+        gather::<32>(data, &source_starts, &result_ends, &mut out.data);
+    } else {
+        gather::<BLOCK>(data, &source_starts, &result_ends, &mut out.data);
+    }
+    out.data.truncate(size);
+    out.end_values(&result_ends);
+    call.finish_bytes(out)
+}
+
+fn gather<const CHUNK: usize>(data: &[u8], source_starts: &[i32], result_ends: &[i32], out: &mut [u8]) {
+    let mut at = 0;
+    for (&start, &end) in source_starts.iter().zip(result_ends) {
+        simd::copy_short::<CHUNK>(&mut out[at..], &data[start as usize..], end as usize - at);
+        at = end as usize;
+    }
+}
+
+/// The rows of `column` with other bytes, of which there are as many.
+pub(crate) fn with_bytes(column: &ArrayRef, bytes: Vec<u8>) -> Result<ArrayRef> {
+    let mut out = BytesBuilder::with_capacity(column.len(), 0);
+    out.data = bytes;
+    out.end_values(&Bytes::new(column).rebased_offsets()[1..]);
+    out.into_strings(column.nulls().cloned())
+}

@@ -1,0 +1,155 @@
+//! Finds sentences and words by Unicode's text segmentation (UAX #29), tailored to the answers that Spark gives.
+//!
+//! The rules are those of `unicode-segmentation`. Where Spark treats a character differently, the crate is shown a
+//! stand-in of a class that gives Spark's answer. For example, Spark keeps `well-known` whole, so a hyphen is shown
+//! as a colon, which Unicode lets stand between two letters. The time is linear in the text.
+
+use std::ops::Range;
+
+use unicode_segmentation::UnicodeSegmentation;
+
+use crate::unicode::{CharSet, char_set, digit_value};
+
+/// The full stop of Indian scripts. Spark leaves it on the last word of the sentence.
+const DANDA: char = '।';
+/// A stand-in for the scripts that have no spaces. Unicode keeps a run of katakana together.
+const KATAKANA: char = 'ア';
+
+static LETTERS: CharSet = char_set!(r"\p{L}");
+static MARKS: CharSet = char_set!(r"[\p{M}\p{Cf}]");
+
+pub(super) fn sentences(text: &str) -> Vec<&str> {
+    let mut stand_ins = String::with_capacity(text.len());
+    let mut spaces_before = 0;
+    // Each piece is a run of symbols, which may be empty, and the letter, digit or space after it.
+    for piece in text.split_inclusive(|c: char| c.is_alphanumeric() || c.is_whitespace()) {
+        let leads_to_letter = piece.ends_with(char::is_alphabetic);
+        for c in piece.chars() {
+            stand_ins.push(sentence_stand_in(c, spaces_before > 1, leads_to_letter));
+            spaces_before = if c.is_whitespace() { spaces_before + 1 } else { 0 };
+        }
+    }
+    align(text, stand_ins.split_sentence_bounds()).map(|(range, _)| &text[range]).collect()
+}
+
+/// After a full stop, Spark starts a sentence at a capital, at a symbol that leads to a letter, as in `(see`, and at
+/// anything but a digit that follows two spaces.
+fn sentence_stand_in(c: char, follows_two_spaces: bool, leads_to_letter: bool) -> char {
+    // To Unicode, a letter that has no case always starts a sentence after a full stop, and a small letter never does.
+    const STARTS: char = '数';
+    const CONTINUES: char = 'a';
+    static CLOSING: CharSet = char_set!(r#"[\p{Pe}\p{Pf}"']"#);
+    match c {
+        '.' | '\u{2029}' => c,
+        '!' | '?' | '。' | '！' | '？' | DANDA => '!',
+        // The end of a line is only a space.
+        _ if c.is_whitespace() => ' ',
+        _ if c.is_alphabetic() && (!c.is_lowercase() || follows_two_spaces) => 'A',
+        _ if c.is_alphanumeric() => CONTINUES,
+        _ if leads_to_letter || follows_two_spaces => STARTS,
+        _ if CLOSING.contains(c) => ')',
+        _ => CONTINUES,
+    }
+}
+
+/// The words of a sentence: the segments that start with a letter or a digit.
+pub(super) fn words(sentence: &str) -> Vec<&str> {
+    let stand_ins: String = sentence.chars().map(word_stand_in).collect();
+    let mut words = Vec::new();
+    for (range, stand_in) in align(sentence, stand_ins.split_word_bounds()) {
+        if stand_in.starts_with(KATAKANA) {
+            split_by_script(&sentence[range], &mut words);
+        } else if let Some(word) = word_at(sentence, range) {
+            words.push(word);
+        }
+    }
+    words
+}
+
+fn word_stand_in(c: char) -> char {
+    const JOINS_LETTERS: char = ':';
+    const JOINS_DIGITS: char = ',';
+    const JOINS_EITHER: char = '.';
+    const MARK: char = '\u{301}';
+    static DASHES: CharSet = char_set!(r"[\p{Pd}_\xAD]");
+    match c {
+        'a'..='z' | 'A'..='Z' | ' ' => c,
+        '.' | '\'' | '"' => JOINS_EITHER,
+        ',' => JOINS_DIGITS,
+        _ if c.is_numeric() => '0',
+        _ if DASHES.contains(c) => JOINS_LETTERS,
+        _ if Script::of(c).is_some() => KATAKANA,
+        _ if LETTERS.contains(c) => 'a',
+        _ if MARKS.contains(c) => MARK,
+        _ => '!',
+    }
+}
+
+/// The segment at `range`, with a sign that belongs to its end, as in `15%`. `None` if it is not a word.
+fn word_at(sentence: &str, range: Range<usize>) -> Option<&str> {
+    static NUMBER_PREFIXES: CharSet = char_set!(r"[\p{Sc}#.--¢]");
+    let segment = &sentence[range.clone()];
+    let first = segment.chars().next()?;
+    if digit_value(first).is_some() {
+        // To Spark, `$5`, `#5` and `.5` are single segments, which do not start with a digit.
+        if sentence[..range.start].ends_with(|c| NUMBER_PREFIXES.contains(c)) {
+            return None;
+        }
+    } else if !LETTERS.contains(first) {
+        return None;
+    }
+    let suffixes: &[char] = if segment.ends_with(char::is_numeric) { &['%', '‰', '¢', '&'] } else { &[DANDA] };
+    match sentence[range.end..].chars().next() {
+        Some(next) if suffixes.contains(&next) => Some(&sentence[range.start..range.end + next.len_utf8()]),
+        _ => Some(segment),
+    }
+}
+
+/// The scripts that are written without spaces. To Spark, each run of one of them is a word.
+#[derive(Clone, Copy, PartialEq)]
+enum Script {
+    Han,
+    Hiragana,
+    Katakana,
+}
+
+impl Script {
+    fn of(c: char) -> Option<Script> {
+        static HAN: CharSet = char_set!(r"[\p{Han}&&\p{L}]");
+        static HIRAGANA: CharSet = char_set!(r"\p{Hiragana}");
+        static KATAKANA: CharSet = char_set!(r"[\p{Katakana}ー]");
+        match c {
+            _ if HAN.contains(c) => Some(Script::Han),
+            _ if HIRAGANA.contains(c) => Some(Script::Hiragana),
+            _ if KATAKANA.contains(c) => Some(Script::Katakana),
+            _ => None,
+        }
+    }
+}
+
+fn split_by_script<'a>(run: &'a str, words: &mut Vec<&'a str>) {
+    let mut start = 0;
+    let mut current = run.chars().next().and_then(Script::of);
+    for (at, c) in run.char_indices() {
+        let script = Script::of(c);
+        // The sign for a long vowel is used with both kinds of kana.
+        let lengthens_kana = c == 'ー' && current != Some(Script::Han);
+        if script.is_some() && script != current && !lengthens_kana {
+            words.push(&run[start..at]);
+            start = at;
+            current = script;
+        }
+    }
+    words.push(&run[start..]);
+}
+
+/// Pairs each segment of the stand-ins with the range of `text` that it stands for, character by character.
+fn align<'a>(text: &str, segments: impl Iterator<Item = &'a str>) -> impl Iterator<Item = (Range<usize>, &'a str)> {
+    let mut originals = text.chars();
+    let mut end = 0;
+    segments.map(move |segment| {
+        let start = end;
+        end += originals.by_ref().take(segment.chars().count()).map(char::len_utf8).sum::<usize>();
+        (start..end, segment)
+    })
+}
