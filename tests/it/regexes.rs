@@ -67,6 +67,13 @@ fn backtracking_answers_on_a_long_text(#[case] expression: &str, #[case] expecte
     assert_eq!(evaluate(expression, &[String::new()], true).unwrap(), [expected]);
 }
 
+#[rstest]
+#[case::between_halves("x*", "-?-?-a-")]
+#[case::previous_match(r"\G", "-😀a")]
+fn an_empty_match_can_fall_inside_an_emoji(#[case] pattern: &str, #[case] expected: &str) {
+    assert_eq!(evaluate(&format!("regexp_replace(s, r'{pattern}', '-')"), &["😀a".into()], true).unwrap(), [expected]);
+}
+
 /// Patterns in which nothing that can be empty is repeated, as the engines are known to differ on those.
 fn pattern() -> impl Strategy<Value = String> {
     let set = select(vec!["a", "b", "1", " ", "é", ".", "[ab]", "[^a]", "[^ é]", r"\w", r"\s", "(?i:b)"]);

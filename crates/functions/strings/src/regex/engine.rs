@@ -104,7 +104,15 @@ impl Regex {
             // Like half of a pair, U+FFFF is not a letter, a digit or a space.
             let halves = "\u{FFFF}\u{FFFF}";
             let middle = halves.len() / 2;
-            self.searcher(0, false).find_from(halves, middle).is_ok_and(|found| found == Some(middle..middle))
+            let mut searcher = self.searcher(0, false);
+            let found = if self.syntax.has_previous_match_end {
+                // `\G` is before the character, where the empty match was.
+                let options = Options { native_line_anchors: false, starts_later: true };
+                searcher.search(halves, 0, Engine::Backtracking(options))
+            } else {
+                searcher.find_from(halves, middle)
+            };
+            found.is_ok_and(|found| found == Some(middle..middle))
         })
     }
 }

@@ -15,6 +15,11 @@ const DANDA: char = '।';
 /// A stand-in for the scripts that have no spaces. Unicode keeps a run of katakana together.
 const KATAKANA: char = 'ア';
 
+/// To Unicode, a letter that has no case always starts a sentence after a full stop.
+const STARTS: char = '数';
+/// To Unicode, a small letter never starts a sentence after a full stop.
+const CONTINUES: char = 'a';
+
 static LETTERS: CharSet = char_set!(r"\p{L}");
 static MARKS: CharSet = char_set!(r"[\p{M}\p{Cf}]");
 
@@ -25,7 +30,13 @@ pub(super) fn sentences(text: &str) -> Vec<&str> {
     for piece in text.split_inclusive(|c: char| c.is_alphanumeric() || c.is_whitespace()) {
         let leads_to_letter = piece.ends_with(char::is_alphabetic);
         for c in piece.chars() {
-            stand_ins.push(sentence_stand_in(c, spaces_before > 1, leads_to_letter));
+            // A letter that touches a full stop starts no sentence, whatever comes before that.
+            let touches_full_stop = c.is_alphabetic() && stand_ins.ends_with('.');
+            stand_ins.push(if touches_full_stop {
+                CONTINUES
+            } else {
+                sentence_stand_in(c, spaces_before > 1, leads_to_letter)
+            });
             spaces_before = if c.is_whitespace() { spaces_before + 1 } else { 0 };
         }
     }
@@ -35,9 +46,6 @@ pub(super) fn sentences(text: &str) -> Vec<&str> {
 /// After a full stop, Spark starts a sentence at a capital, at a symbol that leads to a letter, as in `(see`, and at
 /// anything but a digit that follows two spaces.
 fn sentence_stand_in(c: char, follows_two_spaces: bool, leads_to_letter: bool) -> char {
-    // To Unicode, a letter that has no case always starts a sentence after a full stop, and a small letter never does.
-    const STARTS: char = '数';
-    const CONTINUES: char = 'a';
     static CLOSING: CharSet = char_set!(r#"[\p{Pe}\p{Pf}"']"#);
     match c {
         '.' | '\u{2029}' => c,
