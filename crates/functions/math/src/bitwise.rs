@@ -1,5 +1,6 @@
 //! The bits of integers.
 
+use selex_expr::Function;
 use selex_expr::prelude::*;
 use selex_types::condition::{DATATYPE_MISMATCH, INVALID_PARAMETER_VALUE};
 
@@ -11,7 +12,10 @@ const NO_SUCH_BIT: Fault = Fault::new(
 /// Evaluates `$body` with `$T` as the Rust type of an integer type.
 macro_rules! match_integer {
     ($data_type:expr, $T:ident => $body:expr) => {
-        match_integer!(@arms $data_type, $T, $body, DataType::Byte => i8, DataType::Short => i16, DataType::Int => i32, _ => i64)
+        match_integer!(
+            @arms $data_type, $T, $body,
+            DataType::Byte => i8, DataType::Short => i16, DataType::Int => i32, _ => i64
+        )
     };
     (@arms $data_type:expr, $T:ident, $body:expr, $($pattern:pat => $rust:ty),*) => {
         match $data_type {
@@ -80,32 +84,49 @@ fn common_integer_type(b: &mut Binder<'_>) -> Result<DataType> {
 
 /// As in Java, only the low bits of the count matter: five for an INT, and six for a BIGINT.
 fn shifts(r: &mut Registry) {
-    macro_rules! declare {
-        ($($name:literal, $operator:literal, $description:literal, $shift:ident($int:ty, $long:ty), $result:literal;)*) => {$(
-            for (name, is_operator, example, spelling) in [
-                ($name, false, concat!($name, "(-8, 1)"), "{name}({*})"),
-                ($operator, true, concat!("-8 ", $operator, " 1"), "({0} {name} {1})"),
-            ] {
-                let function = r
-                    .function(name, $description)
-                    .example(example, $result)
-                    .spelled(spelling)
-                    .overload([("n", INT), ("count", INT)], INT, infallible(|n: i32, by: i32| (n as $int).$shift(by as u32) as i32))
-                    .overload(
-                        [("n", BIGINT.exact()), ("count", INT)],
-                        BIGINT,
-                        infallible(|n: i64, by: i32| (n as $long).$shift(by as u32) as i64),
-                    );
-                if is_operator {
-                    function.operator();
-                }
-            }
-        )*};
+    let left = Shift {
+        description: "`n` shifted left by `count` bits.",
+        int: infallible(|n: i32, count: i32| n.wrapping_shl(count as u32)),
+        long: infallible(|n: i64, count: i32| n.wrapping_shl(count as u32)),
+    };
+    left.function(r, "shiftleft").example("shiftleft(-8, 1)", "-16");
+    left.operator(r, "<<").example("-8 << 1", "-16");
+
+    let right = Shift {
+        description: "`n` shifted right by `count` bits, keeping its sign.",
+        int: infallible(|n: i32, count: i32| n.wrapping_shr(count as u32)),
+        long: infallible(|n: i64, count: i32| n.wrapping_shr(count as u32)),
+    };
+    right.function(r, "shiftright").example("shiftright(-8, 1)", "-4");
+    right.operator(r, ">>").example("-8 >> 1", "-4");
+
+    let unsigned = Shift {
+        description: "`n` shifted right by `count` bits, with zeros coming in.",
+        int: infallible(|n: i32, count: i32| (n as u32).wrapping_shr(count as u32) as i32),
+        long: infallible(|n: i64, count: i32| (n as u64).wrapping_shr(count as u32) as i64),
+    };
+    unsigned.function(r, "shiftrightunsigned").example("shiftrightunsigned(-8, 1)", "2147483644");
+    unsigned.operator(r, ">>>").example("-8 >>> 1", "2147483644");
+}
+
+/// One kind of shift, which is both a function and an operator.
+struct Shift {
+    description: &'static str,
+    int: KernelRef,
+    long: KernelRef,
+}
+
+impl Shift {
+    fn function<'r>(&self, r: &'r mut Registry, name: &'static str) -> &'r mut Function {
+        r.function(name, self.description).overload([("n", INT), ("count", INT)], INT, self.int.clone()).overload(
+            [("n", BIGINT.exact()), ("count", INT)],
+            BIGINT,
+            self.long.clone(),
+        )
     }
-    declare! {
-        "shiftleft", "<<", "`n` shifted left by `count` bits.", wrapping_shl(u32, u64), "-16";
-        "shiftright", ">>", "`n` shifted right by `count` bits, keeping its sign.", wrapping_shr(i32, i64), "-4";
-        "shiftrightunsigned", ">>>", "`n` shifted right by `count` bits, with zeros coming in.", wrapping_shr(u32, u64), "2147483644";
+
+    fn operator<'r>(&self, r: &'r mut Registry, symbol: &'static str) -> &'r mut Function {
+        self.function(r, symbol).operator().spelled("({0} {name} {1})")
     }
 }
 

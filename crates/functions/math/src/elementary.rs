@@ -147,7 +147,7 @@ fn others(r: &mut Registry) {
     r.function("factorial", "The product of the numbers from 1 to `n`, or NULL unless `n` is from 0 to 20.")
         .example("factorial(5)", "120")
         .nullable(true)
-        .overload([("n", INT)], BIGINT, rows(|n: i32| (0..=20).contains(&n).then(|| (1..=n.into()).product::<i64>())));
+        .overload([("n", INT)], BIGINT, rows(factorial));
 
     let range = |of: Param| [("value", of.clone()), ("min", of.clone()), ("max", of), ("numBucket", BIGINT)];
     r.function(
@@ -203,6 +203,12 @@ fn speculative_pow(call: &mut Call<'_>) -> Result<ArrayRef> {
         }
     }
     Ok(layout::primitive(powers, call.nulls()))
+}
+
+fn factorial(n: i32) -> Option<i64> {
+    /// The next one does not fit a BIGINT.
+    const MAX: i32 = 20;
+    if (0..=MAX).contains(&n) { Some((1..=i64::from(n)).product()) } else { None }
 }
 
 fn width_bucket(value: f64, start: f64, end: f64, buckets: i64) -> Option<i64> {

@@ -55,10 +55,10 @@ pub(crate) fn register(r: &mut Registry) {
 
 /// The arguments of `a || b || c` are joined in one step, so that no byte is copied twice.
 fn parts(arg: &Expr) -> &[Expr] {
-    /// Without a limit, binding a long chain would take quadratic time.
-    const MOST: usize = 32;
+    /// Without a limit, binding a long run of `||` would take quadratic time.
+    const MAX_PARTS: usize = 32;
     match arg.as_call_of(Builtin::Concat) {
-        Some(inner) if inner.args.len() < MOST => &inner.args,
+        Some(inner) if inner.args.len() < MAX_PARTS => &inner.args,
         _ => std::slice::from_ref(arg),
     }
 }

@@ -19,18 +19,11 @@ pub(super) fn register(r: &mut Registry) {
     let bytes = |name| (name, BINARY.default(""));
     r.function(
         "aes_encrypt",
-        "`data` encrypted with a `key` of 16, 24 or 32 bytes. The `mode` is GCM, CBC or ECB. GCM and CBC draw a random `iv` \
-         unless one is given, and GCM also authenticates `aad`.",
+        "`data` encrypted with a `key` of 16, 24 or 32 bytes. The `mode` is GCM, CBC or ECB. GCM and CBC draw a \
+         random `iv` unless one is given, and GCM also authenticates `aad`.",
     )
     .example("hex(aes_encrypt('selex', '0123456789abcdef', 'ECB'))", "3A1066F9C8452C0AED1930D57B95B4C4")
-    .generic([("data", BINARY), ("key", BINARY), mode(), padding(), bytes("iv"), bytes("aad")], |b| {
-        let is_ecb = b.args[2].as_constant().is_some_and(|mode| mode.as_str().is_some_and(|mode| mode.eq_ignore_ascii_case("ECB")));
-        let has_iv = matches!(b.args[4].as_constant(), Some(Value::Binary(iv)) if !iv.is_empty());
-        let call = b.apply(BINARY, write(encrypt));
-        // Equal rows must not share one random vector, or their ciphertexts would show that they are equal.
-        // A call on constants is one constant of the query, as it is in Spark.
-        Ok(if is_ecb || has_iv { call } else if call.is_foldable() { call.stable() } else { call.volatile() })
-    })
+    .generic([("data", BINARY), ("key", BINARY), mode(), padding(), bytes("iv"), bytes("aad")], bind_encrypt)
     .nullable(true);
     let sealed = || [("data", BINARY), ("key", BINARY), mode(), padding(), bytes("aad")];
     r.function("aes_decrypt", "The reverse of `aes_encrypt`.")
@@ -40,6 +33,21 @@ pub(super) fn register(r: &mut Registry) {
     r.function("try_aes_decrypt", "Like `aes_decrypt`, but NULL where that or an argument fails.")
         .example("try_aes_decrypt('not a ciphertext', '0123456789abcdef')", "NULL")
         .generic(sealed(), |b| Ok(b.attempt(b.apply(BINARY, write(decrypt)))));
+}
+
+fn bind_encrypt(b: &mut Binder<'_>) -> Result<Expr> {
+    let is_ecb = matches!(b.args[2].as_constant(), Some(Value::String(mode)) if mode.eq_ignore_ascii_case("ECB"));
+    let has_iv = matches!(b.args[4].as_constant(), Some(Value::Binary(iv)) if !iv.is_empty());
+    let call = b.apply(BINARY, write(encrypt));
+    if is_ecb || has_iv {
+        Ok(call)
+    } else if call.is_foldable() {
+        // A call on constants is one constant of the query, as it is in Spark.
+        Ok(call.stable())
+    } else {
+        // Equal rows must not share one random vector, or their ciphertexts would show that they are equal.
+        Ok(call.volatile())
+    }
 }
 
 /// Calls a function that is generic over the cipher with the one that fits the key.
