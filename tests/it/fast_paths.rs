@@ -143,7 +143,7 @@ const GRAMMAR: &[(&str, &str, &str)] = &[
 /// Writes an expression of the type `name`. Each choice comes from `choices`, and the first leaf once those run out.
 fn expression(name: &str, depth: usize, choices: &mut impl Iterator<Item = usize>) -> String {
     let (_, leaves, calls) = GRAMMAR.iter().find(|(found, ..)| *found == name).unwrap();
-    let is_leaf = depth == 0 || (depth < MAX_DEPTH && choices.next().unwrap_or(0) % 3 == 0);
+    let is_leaf = depth == 0 || (depth < MAX_DEPTH && choices.next().unwrap_or(0).is_multiple_of(3));
     let forms: Vec<&str> = if is_leaf { leaves } else { calls }.split(';').map(str::trim).collect();
     let form = forms[choices.next().unwrap_or(0) % forms.len()];
 

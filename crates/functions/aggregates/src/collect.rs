@@ -1,4 +1,4 @@
-//! `collect_list`, `collect_set`, `collect_union` and `mode`: the aggregates that keep every value, or every distinct one.
+//! The aggregates that keep every value, or every distinct one: lists, sets and the mode.
 
 use selex_expr::prelude::*;
 use selex_types::Collation;

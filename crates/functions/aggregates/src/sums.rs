@@ -160,15 +160,16 @@ where
         let can_overflow = size_of::<I>() == size_of::<S>();
         rows.without_nulls(args).each_value(&I::read(&args[0]), |state, value| {
             let (sum, overflowed) = state.sum.plus(value.as_());
-            *state =
-                RunningSum { sum, count: (state.count + 1) | if can_overflow & overflowed { OVERFLOWED } else { 0 } };
+            let flag = if can_overflow & overflowed { OVERFLOWED } else { 0 };
+            *state = RunningSum { sum, count: (state.count + 1) | flag };
         });
         Ok(())
     }
 
     fn merge(&self, state: &mut RunningSum<S>, later: &RunningSum<S>) -> Result<()> {
         let (sum, overflowed) = state.sum.plus(later.sum);
-        let flag = (state.count | later.count) & OVERFLOWED | if overflowed { OVERFLOWED } else { 0 };
+        let had_overflowed = (state.count | later.count) & OVERFLOWED != 0;
+        let flag = if had_overflowed || overflowed { OVERFLOWED } else { 0 };
         *state = RunningSum { sum, count: state.count.wrapping_add(later.count) | flag };
         Ok(())
     }

@@ -65,7 +65,9 @@ pub(crate) fn wider(left: &DataType, right: &DataType, settings: &Settings) -> O
         .filter(|common| is_reached(common, [left, right], settings))
 }
 
-/// Whether implicit casts lead to `common`. None changes the fields of an interval, or in legacy mode those of a struct.
+/// Whether an implicit cast leads from each of the two types to `common`.
+///
+/// No such cast changes the fields of an interval, nor in legacy mode those of a struct.
 fn is_reached(common: &DataType, from: [&DataType; 2], settings: &Settings) -> bool {
     let expected = Expected::Type(common.clone());
     from.iter().all(|found| implicit_cast(found, &expected, settings).is_some())

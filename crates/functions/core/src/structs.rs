@@ -48,6 +48,7 @@ pub(crate) fn register(r: &mut Registry) {
         });
 }
 
+/// A struct of `values`, whose fields have `names`. It is never NULL itself.
 fn structure(b: &Binder<'_>, names: impl Iterator<Item = Arc<str>>, values: Vec<Expr>) -> Expr {
     let fields =
         names.zip(&values).map(|(name, value)| Field::new(name, value.data_type().clone(), value.is_nullable()));

@@ -48,7 +48,8 @@ pub(crate) fn fails_fast(b: &Binder<'_>, mode: ParseMode) -> Result<bool> {
     Ok(mode == ParseMode::FailFast)
 }
 
-/// The texts in the first argument of a call, each as a range of one buffer. A scanner may read past the end of its own.
+/// The texts in the first argument of a call, each as a range of one buffer. A scanner may read past the end of its
+/// own.
 pub(crate) struct Documents {
     texts: StringArray,
     live: Option<NullBuffer>,

@@ -5,7 +5,8 @@ use selex_types::condition::Condition;
 
 use super::Call;
 
-/// A way in which a row can fail. In the message, `{0}`, `{1}`, ... are the row's arguments and `{type}` is the result type.
+/// A way in which a row can fail. In the message, `{0}`, `{1}`, ... are the row's arguments and `{type}` is the result
+/// type.
 #[derive(Debug)]
 pub struct Fault {
     condition: Condition,

@@ -55,6 +55,7 @@ pub(super) fn restore(doubles: impl Iterator<Item = Option<f64>>, data_type: &Da
 
 type Summarize = dyn Fn(&[Sample]) -> Result<ArrayRef> + Send + Sync;
 
+/// The aggregate that collects a [`Sample`] for each group, with the function that makes the results from them.
 struct Sampling(Box<Summarize>);
 
 impl Fold for Sampling {

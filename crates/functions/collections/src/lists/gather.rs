@@ -116,7 +116,8 @@ pub(crate) fn interleave_columns(columns: &[&Vector], data_type: &DataType, rows
     layout::take(&pool, positions)
 }
 
-/// Whether `row` may add an array of `length` elements to the `so_far` of the batch. If Spark refuses it, the row fails.
+/// Whether `row` may add an array of `length` elements to the `so_far` of the batch. If Spark refuses it, the row
+/// fails.
 pub(crate) fn check_length(call: &mut Call<'_>, row: usize, length: u128, so_far: usize) -> Result<bool> {
     const SPARK_LIMIT: u128 = 2_147_483_632;
     if length > SPARK_LIMIT {

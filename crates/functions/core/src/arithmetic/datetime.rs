@@ -1,8 +1,8 @@
 //! `+` and `-` with dates, timestamps and times.
 //!
 //! A *moment* is a value of one of those types. A moment plus or minus an interval is a [`shift`], and one moment minus
-//! another is a [`difference`]. Both go by the wall clock, so adding a day across a change of daylight saving time keeps
-//! the hour.
+//! another is a [`difference`]. Both go by the wall clock, so adding a day across a change of daylight saving time
+//! keeps the hour.
 
 use selex_expr::prelude::*;
 use selex_text::calendar::{self, MICROS_PER_DAY, NANOS_PER_DAY, NANOS_PER_MICRO};

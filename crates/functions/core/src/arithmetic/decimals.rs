@@ -1,12 +1,11 @@
 //! Arithmetic on decimals, which are 128-bit integers with a scale that their type fixes.
 //!
 //! A result is exact, or else rounded half up once. The types of the operands choose the cheapest kernel that is right:
-//! they often prove that the result cannot overflow, and then the loop has no check. If they prove that it fits 64 bits,
-//! the loop also vectorizes. The worst case goes row by row through 256 bits.
+//! they often prove that the result cannot overflow, and then the loop has no check. If they prove that it fits 64
+//! bits, the loop also vectorizes. The worst case goes row by row through 256 bits.
 
 use arrow_buffer::i256;
-use selex_expr::kernel::FastPath;
-use selex_expr::kernel::{Narrow, speculative};
+use selex_expr::kernel::{FastPath, Narrow, speculative};
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, MAX_PRECISION, NARROW_PRECISION, Rounding, fits, pow10};
 use selex_types::condition::NUMERIC_VALUE_OUT_OF_RANGE;

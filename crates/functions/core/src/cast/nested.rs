@@ -41,6 +41,7 @@ impl Caster<'_, '_> {
         Ok(cast)
     }
 
+    /// The cast of `source`, which stands for a field or for the elements, to a type that may not allow NULL.
     fn part(&mut self, source: Expr, to: &DataType, allows_null: bool) -> Result<Part> {
         let cast = self.convert(source.clone(), to)?;
         let mut unlabeled = &cast;

@@ -2,8 +2,7 @@
 
 use num_traits::{AsPrimitive, Bounded};
 use selex_expr::OnFailure;
-use selex_expr::kernel::FastPath;
-use selex_expr::kernel::Lane;
+use selex_expr::kernel::{FastPath, Lane};
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, POWERS_F64, Rounding, pow10};
 use selex_types::DataType::*;

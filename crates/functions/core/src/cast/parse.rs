@@ -7,8 +7,7 @@ use std::ops::Range;
 
 use arrow_array::BinaryArray;
 use selex_expr::OnFailure;
-use selex_expr::kernel::FastPath;
-use selex_expr::kernel::{Failure, Lane};
+use selex_expr::kernel::{Failure, FastPath, Lane};
 use selex_expr::prelude::*;
 use selex_text::datetime;
 use selex_text::interval::{self, FieldsError};
@@ -112,6 +111,7 @@ fn parser<T: Lane>(
                         || many(data, offsets, out),
                     )
                 }
+                // No row has been parsed.
                 _ => u64::MAX >> (u64::BITS as usize - out.len()),
             };
             while unparsed != 0 {

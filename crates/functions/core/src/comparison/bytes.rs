@@ -1,8 +1,8 @@
 //! Comparing strings and binaries in two passes.
 //!
-//! A `memcmp` for each row costs a call and a branch that is hard to predict. So a first pass, which vectorizes, settles
-//! most rows: by their lengths for equality, and by a prefix of seven bytes for order. Only the rows that tie there are
-//! read whole.
+//! A `memcmp` for each row costs a call and a branch that is hard to predict. So a first pass, which vectorizes,
+//! settles most rows: by their lengths for equality, and by a prefix of seven bytes for order. Only the rows that tie
+//! there are read whole.
 
 use selex_expr::kernel::{pack, vectorized_on};
 use selex_expr::prelude::*;

@@ -2,8 +2,7 @@
 
 use std::cmp::Ordering;
 
-use selex_expr::kernel::FastPath;
-use selex_expr::kernel::Narrow;
+use selex_expr::kernel::{FastPath, Narrow};
 use selex_expr::order::{Ordered, RowKeys};
 use selex_expr::prelude::*;
 use selex_text::decimal::NARROW_PRECISION;

@@ -12,8 +12,7 @@
 
 use foldhash::HashSet;
 use selex_expr::Kind;
-use selex_expr::kernel::FastPath;
-use selex_expr::kernel::{pack, vectorized_on};
+use selex_expr::kernel::{FastPath, pack, vectorized_on};
 use selex_expr::order::{Ordered, RowKeys};
 use selex_expr::prelude::*;
 use selex_types::Collation;

@@ -1,4 +1,5 @@
-//! Puts one column together from several *parts*, each of which supplies some of the rows, as the branches of a CASE do.
+//! Puts one column together from several *parts*, each of which supplies some of the rows, as the branches of a CASE
+//! do.
 //!
 //! Which part a row takes is as hard to predict as the data. So numbers are merged with a vectorized select, booleans
 //! with bit operations, and short strings with moves of a fixed size, none of which branches on the row. Each part
