@@ -21,6 +21,7 @@ mod projection;
 mod queries;
 mod regexes;
 mod simd;
+mod sources;
 mod strings;
 mod syntax;
 mod udfs;

@@ -4,10 +4,12 @@ mod arguments;
 mod golden;
 mod pipe;
 mod print;
+mod rejects;
 mod repl;
 mod report;
 mod script;
 mod select;
+mod selection;
 mod table;
 mod transcript;
 mod watch;
@@ -67,6 +69,5 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
         None if io::stdin().is_terminal() => repl::run(&session, printer)?,
         None => Script::read("-".as_ref())?.run(&session, &printer)?,
     }
-    watch::warn(&session);
     Ok(())
 }

@@ -8,7 +8,8 @@ use std::process::ExitCode;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use selex::Error;
 use selex::condition::{
-    COLUMN_ALREADY_EXISTS, PATH_ALREADY_EXISTS, QUERY_CANCELLED, UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE,
+    COLUMN_ALREADY_EXISTS, FAILED_READ_FILE, MALFORMED_RECORD_IN_PARSING, PATH_ALREADY_EXISTS, QUERY_CANCELLED,
+    UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE,
 };
 use selex_types::printable;
 
@@ -55,7 +56,11 @@ impl Failure {
             Some("if --from-json made the column, add --json-prefix")
         } else if error.is(UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE) {
             Some("to make a column of each field of a struct, add --flatten")
-        } else if error.row().is_some() && !has_rejects {
+        } else if error.is(FAILED_READ_FILE::CANNOT_READ_FILE_FOOTER) {
+            Some("to name the format, add --input-format csv, json or arrow")
+        } else if error.is(FAILED_READ_FILE::AMBIGUOUS_CONTENT) {
+            Some("to set an option, add --option NAME=VALUE")
+        } else if (error.row().is_some() || error.is(MALFORMED_RECORD_IN_PARSING)) && !has_rejects {
             Some("to put such rows in a file of their own and go on, add --rejects FILE")
         } else {
             None

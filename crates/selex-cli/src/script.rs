@@ -9,7 +9,7 @@ use selex_parser::{TokenKind, split_script, tokenize};
 
 use crate::print::Printer;
 use crate::report::Failure;
-use crate::watch::{Bar, warn};
+use crate::watch::Bar;
 
 pub(crate) struct Script {
     /// What messages call it, if it was not typed.
@@ -42,7 +42,6 @@ impl Script {
     pub(crate) fn run(&self, session: &Session, printer: &Printer) -> Result<(), Failure> {
         for statement in split_script(&self.text) {
             let outcome = run_statement(&self.text[statement.clone()], session, printer);
-            warn(session);
             outcome.map_err(|error| Failure::in_script(error, self, statement))?;
         }
         Ok(())

@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use selex::condition::INVALID_OPTIONS;
-use selex::{DataFrame, DataFrameReader, Error, Result, Selection, Session, StructType};
+use selex::{DataFrame, DataFrameReader, Error, Result, Session, StructType};
 use selex_types::printable;
 
 use crate::arguments::{Check, Format, Input, Schema, SchemaFormat, Select};
 use crate::print::{Printer, write_out, writer};
+use crate::rejects::{RejectsFile, sift};
 use crate::report::{counted, note};
 use crate::script::read_text;
+use crate::selection::{JsonColumn, Selection};
 use crate::watch::{Bar, cancel_on_interrupt};
 
 pub(crate) fn select(
@@ -18,43 +20,62 @@ pub(crate) fn select(
     format: Option<Format>,
     max_rows: Option<usize>,
 ) -> Result<()> {
-    let output = select.output.as_ref().filter(|path| !["-", "/dev/stdout"].contains(&path.as_str()));
-    let is_taken = |rejects: &String| {
-        let rejects = place(rejects);
-        let is_nested = |output: PathBuf| rejects.starts_with(&output) || output.starts_with(&rejects);
-        rejects == place(&select.input.path) || output.map(|path| place(path)).is_some_and(is_nested)
-    };
-    if select.rejects.as_ref().is_some_and(is_taken) {
-        return Err(Error::new(
-            INVALID_OPTIONS,
-            "The rejects need a file of their own, apart from the input and outside the output.",
-        ));
+    let input = &select.input;
+    let output = select.output.as_deref().filter(|path| !["-", "/dev/stdout"].contains(path));
+    if let Some(rejects) = &select.rejects {
+        check_place_of_rejects(rejects, &input.path, output)?;
     }
+    warn_of_unknown(&select.write_options);
     cancel_on_interrupt(session, false);
     let bar = Bar::start(session);
-    let (reader, path) = (reader(session, &select.input)?, &select.input.path);
-    let selection = Selection { filter: select.filter.clone(), exprs: select.exprs.clone(), ..steps(&select.input)? };
-    let deliver = |frame: &DataFrame| match (output, format) {
-        (None, format) => {
+    let reader = reader(session, input)?;
+    let selection = Selection { filter: select.filter.clone(), exprs: select.exprs.clone(), ..steps(input)? };
+    let deliver = |frame: &DataFrame| match output {
+        Some(output) => save(frame, select, format, output),
+        None => {
             let printer = Printer::new(format.unwrap_or(Format::Table), max_rows);
             Printer { write_options: select.write_options.clone(), ..printer }.print(frame, bar)
         }
-        (Some(output), format) => {
-            let mode = if select.append {
-                "append"
-            } else if select.overwrite {
-                "overwrite"
-            } else {
-                "error"
-            };
-            let writer = writer(frame, &select.write_options).mode(mode).partition_by(&select.partition_by);
-            format.into_iter().fold(writer, |writer, format| writer.format(&format.name())).save(output)
-        }
     };
-    let Some(rejects) = &select.rejects else { return deliver(&selection.frame(reader, path)?) };
-    let counts = selection.sift(reader, path, rejects, select.overwrite, deliver)?;
-    note(&format!("{} written, {} rejected (in {rejects})", counted(counts.kept, "row"), counts.rejected));
+    let Some(path) = &select.rejects else { return deliver(&selection.frame(reader, &input.path)?) };
+    let counts = sift(&selection, reader, &input.path, RejectsFile { path, overwrites: select.overwrite }, deliver)?;
+    note(&format!(
+        "{} written, {} rejected (in {})",
+        counted(counts.kept, "row"),
+        counts.rejected,
+        printable(path, "")
+    ));
     Ok(())
+}
+
+fn save(frame: &DataFrame, select: &Select, format: Option<Format>, output: &str) -> Result<()> {
+    let mut writer = writer(frame, &select.write_options).partition_by(&select.partition_by);
+    if select.append {
+        writer = writer.mode("append");
+    } else if select.overwrite {
+        writer = writer.mode("overwrite");
+    }
+    if let Some(format) = format {
+        writer = writer.format(&format.name());
+    }
+    writer.save(output)
+}
+
+fn check_place_of_rejects(rejects: &str, input: &str, output: Option<&str>) -> Result<()> {
+    let rejects = place(rejects);
+    let overlaps = |output: PathBuf| rejects.starts_with(&output) || output.starts_with(&rejects);
+    if rejects == place(input) || output.map(place).is_some_and(overlaps) {
+        let message = "The rejects need a file of their own, apart from the input and outside the output.";
+        return Err(Error::new(INVALID_OPTIONS, message));
+    }
+    Ok(())
+}
+
+/// The library ignores an option that is like none of its own, as Spark does. On a command line it is surely a mistake.
+fn warn_of_unknown(options: &[(String, String)]) {
+    for (name, _) in options.iter().filter(|(name, _)| !selex_io::is_known_option(name)) {
+        note(&format!("warning: There is no option `{}`.", printable(name, "")));
+    }
 }
 
 pub(crate) fn schema(session: &Session, schema: &Schema) -> Result<()> {
@@ -78,15 +99,21 @@ fn place(path: &str) -> PathBuf {
 }
 
 fn reader(session: &Session, input: &Input) -> Result<DataFrameReader> {
-    let reader = session.read().as_saved().options(input.options.iter().cloned());
-    let reader = input.input_format.iter().fold(reader, |reader, format| reader.format(format));
-    input.schema.iter().try_fold(reader, |reader, schema| Ok(reader.schema(given_text(schema)?)))
+    warn_of_unknown(&input.options);
+    let mut reader = session.read().as_saved().options(input.options.iter().cloned());
+    if let Some(format) = &input.input_format {
+        reader = reader.format(format);
+    }
+    if let Some(schema) = &input.schema {
+        reader = reader.schema(given_text(schema)?);
+    }
+    Ok(reader)
 }
 
 fn steps(input: &Input) -> Result<Selection> {
     let json_column = |text: &String| match text.split_once(':') {
-        Some((column, schema)) => Ok((column.to_owned(), Some(given_text(schema)?))),
-        None => Ok((text.clone(), None)),
+        Some((name, schema)) => Ok(JsonColumn { name: name.to_owned(), schema: Some(given_text(schema)?) }),
+        None => Ok(JsonColumn { name: text.clone(), schema: None }),
     };
     let from_json = input.from_json.iter().map(json_column).collect::<Result<_>>()?;
     Ok(Selection {
@@ -100,7 +127,10 @@ fn steps(input: &Input) -> Result<Selection> {
 
 /// An argument, or the text of the file that it names after `@`.
 fn given_text(argument: &str) -> Result<String> {
-    argument.strip_prefix('@').map_or_else(|| Ok(argument.to_owned()), |path| read_text(path.as_ref()))
+    match argument.strip_prefix('@') {
+        Some(path) => read_text(path.as_ref()),
+        None => Ok(argument.to_owned()),
+    }
 }
 
 fn print_schema(schema: &StructType, format: SchemaFormat) -> Result<()> {

@@ -2,50 +2,82 @@
 
 use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use selex::Session;
 use selex::filesystem::UnfinishedWrites;
-use selex::{Progress, Session};
-use selex_types::printable;
-
-use crate::report::note;
 
 /// Work that ends sooner than this shows no bar.
 const PATIENCE: Duration = Duration::from_millis(500);
 const REFRESH: Duration = Duration::from_millis(100);
 
+/// The latest report. It outlives a bar, as a view reports to the listener that the session had when it was made.
+static PROGRESS: Mutex<Progress> = Mutex::new(Progress::NONE);
+
+/// How far a pass over some files has come, in bytes.
+#[derive(Clone, Copy)]
+struct Progress {
+    done: u64,
+    total: Option<u64>,
+}
+
 /// A progress bar on standard error, if that is a terminal. Dropping it wipes it.
 pub(crate) struct Bar {
     pub(crate) started: Instant,
-    drawing: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
+    painter: Option<Painter>,
+}
+
+/// A thread that draws the bar until `stop` is dropped.
+struct Painter {
+    stop: mpsc::Sender<()>,
+    thread: JoinHandle<()>,
+}
+
+impl Progress {
+    const NONE: Self = Self { done: 0, total: None };
+
+    fn latest() -> Self {
+        *PROGRESS.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn report(self) {
+        *PROGRESS.lock().unwrap_or_else(PoisonError::into_inner) = self;
+    }
 }
 
 impl Bar {
     pub(crate) fn start(session: &Session) -> Bar {
-        let drawing = session.progress().ok().filter(|_| io::stderr().is_terminal()).and_then(|progress| {
-            progress.restart(0);
+        let mut bar = Bar { started: Instant::now(), painter: None };
+        if io::stderr().is_terminal() {
+            Progress::NONE.report();
+            session.on_read_progress(|done, total| Progress { done, total }.report());
             let (stop, stopped) = mpsc::channel();
-            thread::Builder::new().spawn(move || draw(&progress, &stopped)).ok().map(|thread| (stop, thread))
-        });
-        Bar { started: Instant::now(), drawing }
+            // Without a thread, the work goes on with no bar.
+            let thread = thread::Builder::new().spawn(move || draw(&stopped));
+            bar.painter = thread.ok().map(|thread| Painter { stop, thread });
+        }
+        bar
     }
 }
 
 impl Drop for Bar {
     fn drop(&mut self) {
-        if let Some((stop, thread)) = self.drawing.take() {
+        if let Some(Painter { stop, thread }) = self.painter.take() {
             drop(stop);
             _ = thread.join();
         }
     }
 }
 
-fn draw(progress: &Progress, stopped: &mpsc::Receiver<()>) {
-    let (bar, mut wait) = (ProgressBar::no_length(), PATIENCE);
-    while stopped.recv_timeout(std::mem::replace(&mut wait, REFRESH)) == Err(RecvTimeoutError::Timeout) {
-        let (done, total) = progress.bytes();
+fn draw(stopped: &mpsc::Receiver<()>) {
+    let bar = ProgressBar::no_length();
+    let mut wait = PATIENCE;
+    while stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+        wait = REFRESH;
+        let Progress { done, total } = Progress::latest();
         let template = match total {
             Some(_) => "{wide_bar} {percent}% of {total_bytes}, {elapsed}",
             None if done > 0 => "{spinner} {bytes} read, {elapsed}",
@@ -62,25 +94,21 @@ fn draw(progress: &Progress, stopped: &mpsc::Receiver<()>) {
     }
 }
 
-/// Passes on what the reading of files has noticed.
-pub(crate) fn warn(session: &Session) {
-    let notes = session.progress().map(|progress| progress.take_notes()).unwrap_or_default();
-    notes.iter().for_each(|text| note(&format!("warning: {}", printable(text, ""))));
-}
-
 /// Makes Ctrl-C cancel the session's queries, which lets them remove what they had begun to write.
 ///
 /// Unless the process `stays`, a second Ctrl-C ends it, as it may be waiting for input that never comes.
 pub(crate) fn cancel_on_interrupt(session: &Session, stays: bool) {
-    let (session, mut is_repeated) = (session.clone(), false);
+    let session = session.clone();
     let writes = UnfinishedWrites::track();
     #[cfg(unix)]
     discard_on_termination(writes);
+    let mut was_interrupted = false;
     _ = ctrlc::set_handler(move || {
-        if std::mem::replace(&mut is_repeated, !stays) {
+        if was_interrupted && !stays {
             writes.discard();
             std::process::exit(130);
         }
+        was_interrupted = true;
         session.cancel();
     });
 }

@@ -4,7 +4,7 @@
 //! deflate data that ends on a byte boundary, and the blocks' checksums are combined into the file's. A zstd file is a
 //! frame for each block, with its own checksum, as zstd has no way to join them.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, Write};
 
 use flate2::Crc;
 use flate2::write::{DeflateEncoder, GzEncoder};
@@ -115,16 +115,4 @@ pub(crate) fn zstd(bytes: &[u8]) -> io::Result<Vec<u8>> {
     let mut compressor = zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
     compressor.include_checksum(true)?;
     compressor.compress(bytes)
-}
-
-/// Bytes that are being read.
-pub(crate) type Reader = Box<dyn BufRead + Send>;
-
-/// The content of `raw`, whose first bytes say whether it is compressed.
-pub(crate) fn decompress(mut raw: Reader) -> io::Result<Reader> {
-    Ok(match raw.fill_buf()? {
-        [0x1F, 0x8B, ..] => Box::new(BufReader::new(flate2::bufread::MultiGzDecoder::new(raw))),
-        [0x28, 0xB5, 0x2F, 0xFD, ..] => Box::new(BufReader::new(zstd::Decoder::with_buffer(raw)?)),
-        _ => raw,
-    })
 }

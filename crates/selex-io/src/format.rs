@@ -4,7 +4,7 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, WINDOWS_1252};
 use selex_formats::options::Options;
-use selex_types::condition::{DATA_SOURCE_NOT_FOUND, FAILED_READ_FILE, INVALID_PARAMETER_VALUE};
+use selex_types::condition::{DATA_SOURCE_NOT_FOUND, INVALID_PARAMETER_VALUE};
 use selex_types::{Error, Result, bail, error};
 
 /// A format of files.
@@ -88,17 +88,6 @@ pub(crate) fn separator_of_path(path: &str) -> &'static str {
         "tsv" | "tab" => "\t",
         "psv" => "|",
         _ => ",",
-    }
-}
-
-/// `path` without `file:`. Other schemes are refused.
-pub(crate) fn local_path(path: &str) -> Result<&str> {
-    match path.split_once("://") {
-        Some(("file", rest)) => Ok(rest),
-        Some((scheme, _)) if scheme.chars().all(char::is_alphanumeric) => {
-            bail!(FAILED_READ_FILE::UNSUPPORTED_FILE_SYSTEM, "selex reads and writes local files only, not {path}.")
-        }
-        _ => Ok(path.strip_prefix("file:").filter(|rest| rest.starts_with('/')).unwrap_or(path)),
     }
 }
 

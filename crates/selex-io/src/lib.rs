@@ -8,12 +8,14 @@ mod error;
 pub mod filesystem;
 mod format;
 mod input;
+mod options;
 mod output;
 mod parquet;
 mod progress;
 mod read;
 
 pub use format::Format;
+pub use options::{check_option_names, is_known_option};
 pub use output::{SaveMode, SideFile, WriteRequest, write};
-pub use progress::Progress;
-pub use read::{ORIGIN, ReadRequest, open};
+pub use progress::ProgressListener;
+pub use read::{ReadRequest, open};

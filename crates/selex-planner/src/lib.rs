@@ -18,6 +18,6 @@ pub use relational::{
 pub use required::{Required, RequiredColumns};
 pub use rewrite::optimize;
 pub use sink::{AnySink, Sink, SinkState, Write};
-pub use source::{Morsel, Morsels, Source};
+pub use source::{Morsel, Morsels, ScanRequest, Source};
 pub use subquery::Subquery;
 pub use workers::{Task, Workers};

@@ -42,6 +42,8 @@ pub enum Operator {
     Scan {
         source: Arc<dyn Source>,
         wanted: StructType,
+        /// Where each of them is in the schema of the source.
+        positions: Vec<usize>,
     },
     /// One `BIGINT` column from `start` up to `end`.
     Range {
@@ -119,7 +121,8 @@ impl Plan {
     pub fn scan(source: Arc<dyn Source>) -> Plan {
         let wanted = source.schema().clone();
         let output = wanted.iter().cloned().map(Attribute::fresh).collect();
-        Plan::new(Operator::Scan { source, wanted }, output)
+        let positions = (0..wanted.len()).collect();
+        Plan::new(Operator::Scan { source, wanted, positions }, output)
     }
 
     /// This plan with `exprs` computed as `output`.

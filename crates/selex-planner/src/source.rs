@@ -3,18 +3,41 @@
 use arrow_array::RecordBatch;
 use selex_types::{Result, StructType};
 
-/// A piece of the input that one thread works through. Making it is cheap; iterating does the work.
+/// A piece of the input that one thread works through. Making it should be cheap, and iterating should do the work.
 pub type Morsel<B = RecordBatch> = Box<dyn Iterator<Item = Result<B>> + Send>;
 
-/// The pieces of an input, in order. Threads take turns to pull the next one.
+/// The pieces of an input, in the order of their rows. Threads take turns to pull the next one.
 pub type Morsels<B = RecordBatch> = Box<dyn Iterator<Item = Result<Morsel<B>>> + Send>;
 
-/// A table that can be read any number of times, such as a set of files.
+/// A table whose rows are read when a query needs them, such as a set of files or a table of a database.
 pub trait Source: Send + Sync {
+    /// The columns of the table. They must not change.
     fn schema(&self) -> &StructType;
 
-    /// Reads `wanted`, which is the schema less the columns and nested fields that nothing uses.
+    /// Starts to read the rows. It is called each time that a query runs, and twice if the query uses the table twice.
     ///
-    /// A batch has the columns of `wanted` in that order, in any Arrow layout, and may have more nested fields.
-    fn scan(&self, wanted: &StructType, rows_per_batch: usize) -> Result<Morsels>;
+    /// Each batch has the [requested columns](ScanRequest::columns) in their order, in any Arrow layout of their types.
+    /// A query that needs no more rows drops the morsels.
+    fn scan(&self, request: &ScanRequest) -> Result<Morsels>;
+}
+
+/// What a query needs of a [`Source`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ScanRequest {
+    /// The columns in use, with only the nested fields that are in use. A batch may have the other nested fields too.
+    ///
+    /// A query that only counts rows uses no column. Its batches must still say how many rows they have.
+    pub columns: StructType,
+    /// Where each of `columns` is in the source's schema, in ascending order. `RecordBatch::project` takes these.
+    pub positions: Vec<usize>,
+    /// The number of rows in a batch that suits the query best.
+    pub batch_size: usize,
+}
+
+impl ScanRequest {
+    /// A request for `columns`, which are at `positions` in the schema of a source.
+    pub fn new(columns: StructType, positions: Vec<usize>, batch_size: usize) -> Self {
+        Self { columns, positions, batch_size }
+    }
 }

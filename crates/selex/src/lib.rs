@@ -41,13 +41,13 @@ mod window;
 pub use builtins::{FunctionInfo, builtin_functions};
 pub use column::{Column, IntoColumn, IntoCondition, call_builtin, call_function, col, expr, lit, when};
 #[cfg(feature = "files")]
-pub use files::{Counts, DataFrameReader, DataFrameWriter, IntoPaths, Progress, Selection};
+pub use files::{DataFrameReader, DataFrameWriter, IntoPaths};
 pub use frame::{BatchStream, DataFrame, Flatten, GroupedData, JsonExpansion};
 pub use projection::{Predicate, Projection, ProjectionBuilder};
 pub use schema::{IntoSchema, IntoType, Schema};
 #[cfg(feature = "files")]
 pub use selex_io::filesystem;
-pub use selex_planner::{Sink, Workers};
+pub use selex_planner::{Morsel, Morsels, ScanRequest, Sink, Source, Workers};
 pub use selex_types::{
     ArrayType, Collation, Condition, DataType, DayTimeField, DecimalType, Error, Field, Interval, MapType, Metadata,
     Result, Span, StructType, Value, YearMonthField, condition, quote_identifier,

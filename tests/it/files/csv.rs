@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rstest::rstest;
+use selex::condition::FAILED_READ_FILE;
 use selex_formats::csv::{Dialect, Usage, first_lines, whole_records};
 use selex_formats::options::Options;
 use selex_tests::{session, shown};
@@ -40,6 +41,8 @@ fn gzip(text: &str) -> Vec<u8> {
 #[case::separator_note(format!("sep=^\r\n{}", separated("^")).into(), "")]
 #[case::utf16("\u{FEFF}".encode_utf16().chain(CLEAN.encode_utf16()).flat_map(u16::to_le_bytes).collect(), "")]
 #[case::gzip(gzip(CLEAN), "")]
+#[case::padded_gzip([gzip(&CLEAN[..10]), gzip(&CLEAN[10..]), vec![0; 512]].concat(), "")]
+#[case::skippable_frame([b"\x50\x2A\x4D\x18\x01\0\0\0x".to_vec(), zstd::encode_all(CLEAN.as_bytes(), 1).unwrap()].concat(), "")]
 #[case::long_separator(separated("::").into(), "sep=::")]
 #[case::title(format!("Cars, \"March\n\n{CLEAN}").into(), "skipRows=2")]
 #[case::comments(format!("# a \"note\n{CLEAN}#end").into(), "comment=#")]
@@ -55,13 +58,35 @@ fn reads_the_same_rows(#[case] content: Vec<u8>, #[case] options: &str) {
 #[case::empty_as_null("a,b\n\"\",\n", "nullValue=", "a, b: NULL, NULL")]
 #[case::null_value("a,b\nNA,\"NA\"\n", "nullValue=NA", "a, b: NULL, NULL")]
 #[case::one_column("a\nx\n\ny\n", "", "a: x; NULL; y")]
-#[case::decimal_commas("1,5;2,25\n3,5;4,0\n", "header=false", "_c0, _c1: 1,5, 2,25; 3,5, 4,0")]
+#[case::decimal_commas("a;b\n1,5;2,25\n3,5;4,0\n", "", "a, b: 1,5, 2,25; 3,5, 4,0")]
+#[case::one_column_of_lists(
+    "genres\nAction|Drama\nComedy|Family\nWar|Drama\n",
+    "",
+    "genres: Action|Drama; Comedy|Family; War|Drama"
+)]
+#[case::some_lists_and_no_header("Action|Drama\nComedy\nWar\n", "header=false", "_c0: Action|Drama; Comedy; War")]
+#[case::commas_in_lines_of_a_value("a;b\n1;\"x\ny,z\ny,z\ny,z\"\n", "", "a, b: 1, x\ny,z\ny,z\ny,z")]
+#[case::bars_in_a_name("id,genre|kind\n1,a|b\n", "", "id, genre|kind: 1, a|b")]
+#[case::rows_end_in_a_separator("a,b\nx,y,\n3,,\n", "", "a, b: x, y; 3, NULL")]
+#[case::rows_end_in_a_semicolon("a;b\n1;2;\n3.5;4;\n", "inferSchema=true", "a, b: 1.0, 2; 3.5, 4")]
+#[case::header_ends_in_a_separator("a,b,\nx,y\nz,w\n", "", "a, b, _c2: x, y, NULL; z, w, NULL")]
+#[case::text_of_two_lines("id,text\n1,\"a\nb,c\"\n", "", "id, text: 1, a\nb,c")]
+#[case::address("name,address\nBo,\"Main St\nReno, NV\"\n", "", "name, address: Bo, Main St\nReno, NV")]
+#[case::other_rows_are_quoted("a,b\n1,\"x\n2,y\"\n3,\"z,w\"\n", "", "a, b: 1, x\n2,y; 3, z,w")]
+#[case::lines_are_one_value("a,b\n1,\"x\n2,y\"\n", "multiLine=true", "a, b: 1, x\n2,y")]
+#[case::quotes_are_text("a,b\n1,\"x\n2,y\"\n", "quote=", "a, b: 1, \"x; 2, y\"")]
+#[case::lost_quote("a,b\n1,\"x\n2,y\n3,\"z\"\n4,\"w\n5,v\n", "mode=DROPMALFORMED", "a, b: 2, y; 3, z; 5, v")]
+#[case::ragged_rows_are_inferred(
+    "a,b\n1,2\n1.5\n2,3,x\n",
+    "mode=PERMISSIVE inferSchema=true",
+    "a, b: 1.0, 2; 1.5, NULL; 2.0, 3"
+)]
 #[case::bars_in_values("1,a|b\n2,c|d\n", "header=false", "_c0, _c1: 1, a|b; 2, c|d")]
 #[case::lists_in_values("1,a|b|c\n2,d|e|f\n", "header=false", "_c0, _c1: 1, a|b|c; 2, d|e|f")]
 #[case::corrupt_record_as_data("a,_corrupt_record,b\n1,2,3\n", "inferSchema=true", "a, _corrupt_record, b: 1, 2, 3")]
 #[case::inferred_by_locale("a;b\n1.234;1.5\n", "inferSchema=true locale=de-DE", "a, b: 1234, 1.5")]
 #[case::too_mixed_for_a_double("a;b\n1,234;x\n2.5;y\n", "inferSchema=true locale=en-GB", "a, b: 1,234, x; 2.5, y")]
-#[case::notes("note\nok\nfine\nlate; called\nlate; mailed\n", "sep=,", "note: ok; fine; late; called; late; mailed")]
+#[case::notes("note\nok\nfine\nlate; called\nlate; mailed\n", "", "note: ok; fine; late; called; late; mailed")]
 #[case::odd_names(",a,A,b\n1,2,3,4\n", "", "_c0, a1, A2, b: 1, 2, 3, 4")]
 #[case::inches("a,b\n5\" disk,x\n", "", "a, b: 5\" disk, x")]
 #[case::header_only("a,b\n", "", "a, b: ")]
@@ -85,10 +110,80 @@ fn reads(#[case] content: &str, #[case] options: &str, #[case] expected: &str) {
 #[case::long_title_and_commas(b"Bank\nKonto 1\nJanuar\n\nTag;Betrag\n1. Mai;2,5\n3. Mai;4,5\n", &["skipRows=4"])]
 #[case::utf16_cut_off(b"\xFF\xFEa\0\n\0x\0y", &["line 2", "`encoding`"])]
 #[case::workbook(b"PK\x03\x04\x14\0", &["Excel"])]
+#[case::one_row_ends_in_a_separator(b"a,b\n1,2\n3,4,\n", &["line 3", "3 fields where 2"])]
+#[case::bzip2(b"BZh91AY&SY", &["bzip2"])]
 #[case::nothing(b"", &["is empty"])]
 fn refuses(#[case] content: &[u8], #[case] words: &[&str]) {
     assert_fails(read(reader(""), "t.csv", content), words);
     assert_fails(read(reader("mode=FAILFAST"), "t.csv", content), words);
+}
+
+#[rstest]
+#[case::bars_and_no_header("t.csv", "Action|Drama\nComedy|Family\n", "header=false", "`sep`")]
+#[case::decimal_commas_and_no_header("t.csv", "1,5;2,25\n3,5;4,0\n", "header=false", "`sep`")]
+#[case::two_separators("t.csv", "a;b,c\n1;2,x\n", "", "`sep`")]
+#[case::no_tab("t.tsv", "a,b\n1,2\n", "", "`sep`")]
+#[case::inches("t.tsv", "id\tname\tnote\n1\t\"open\tx\n2\tbirch\ty\n3\tash 5\"\tz\n", "", "line 2")]
+#[case::ditto_marks("t.csv", "a,b,c\r\n1,\",x\r\n2,\",y\r\n", "", "quote=''")]
+#[case::in_any_mode("t.csv", "a,b\n1,\"x\n2,y\"\n", "mode=PERMISSIVE", "multiLine=true")]
+fn what_can_mean_two_things_is_an_error(
+    #[case] name: &str,
+    #[case] content: &str,
+    #[case] options: &str,
+    #[case] word: &str,
+) {
+    let error = read(reader(options), name, content).unwrap_err();
+    assert!(error.is(FAILED_READ_FILE::AMBIGUOUS_CONTENT) && error.message().contains(word), "{error}");
+}
+
+#[rstest]
+#[case("name\nAst, Jo\nBo, Al\n", "", "name: Ast, Jo; Bo, Al")]
+#[case("a,b\nc,d\n", "header=false", "_c0: a,b; c,d")]
+#[case("1\ta,b,c\n2\td,e,f\n3\n", "header=false mode=PERMISSIVE", "_c0, _c1: 1, a,b,c; 2, d,e,f; 3, NULL")]
+fn a_tsv_is_not_split_at_commas(#[case] content: &str, #[case] options: &str, #[case] expected: &str) {
+    assert_eq!(read(reader(options), "t.tsv", content).unwrap(), expected);
+}
+
+#[test]
+fn a_schema_confirms_a_separator() {
+    let typed = session().read().schema("a INT, b STRING");
+    assert_eq!(read(typed, "t.tbl", "1|x|\n2|y|\n").unwrap(), "a, b: 1, x; 2, y");
+}
+
+#[rstest]
+#[case("encoding=ISO-8859-1", "a\u{80}é")]
+#[case("encoding=windows-1252", "a€é")]
+#[case("encoding=US-ASCII mode=PERMISSIVE", "a\u{FFFD}\u{FFFD}")]
+#[case("mode=PERMISSIVE", "a\u{FFFD}\u{FFFD}")]
+fn bytes_become_the_characters_that_spark_gives(#[case] options: &str, #[case] expected: &str) {
+    assert_eq!(read(reader(options), "t.csv", b"h\na\x80\xE9\n").unwrap(), format!("h: {expected}"));
+}
+
+#[rstest]
+#[case("headers", "`header`")]
+#[case("infer_schema", "`inferSchema`")]
+#[case("delimeter", "`delimiter`")]
+#[case("separator", "`sep`")]
+fn a_misspelled_option_is_refused_by_readers_and_writers(#[case] name: &str, #[case] meant: &str) {
+    assert_fails(read(reader("").option(name, true), "t.csv", CLEAN), &["INVALID_OPTIONS", meant]);
+    let writer = session().sql("SELECT 1").unwrap().write().option(name, true);
+    assert_fails(writer.csv(Folder::new().path("t.csv")), &["INVALID_OPTIONS", meant]);
+}
+
+#[test]
+fn sparks_other_options_are_ignored() {
+    let options = "samplingRatio=1 maxColumns=9 maxCharsPerColumn=-1 ignoreCorruptFiles=false overwriteSchema=true";
+    assert_eq!(read(reader(options), "t.csv", CLEAN).unwrap(), ROWS);
+}
+
+#[test]
+fn a_column_that_a_later_file_adds_is_kept() {
+    let folder = Folder::new();
+    for (name, content) in [("1.csv", "a\n1\n"), ("2.csv", "b,A\nkept,2\n"), ("3.csv", "b\nx\n")] {
+        folder.file(name, content);
+    }
+    let frame = reader("inferSchema=true").load(folder.path("")).unwrap();
+    assert_eq!(described(&frame).unwrap(), "a, b: 1, NULL; 2, kept; NULL, x");
 }
 
 #[test]
@@ -142,7 +237,7 @@ fn a_name_may_have_a_comma(#[case] file: &str, #[case] content: &str, #[case] ex
 
 #[test]
 fn keeps_sparks_header_option_outside_the_shell() {
-    assert_eq!(read(session().read(), "t.csv", "a; b\n1;2\n").unwrap(), "_c0, _c1: a,  b; 1, 2");
+    assert_eq!(read(session().read(), "t.csv", "a, b\n1,2\n").unwrap(), "_c0, _c1: a,  b; 1, 2");
     assert_eq!(read(session().read().option("header", true), "t.csv", "a; b\n1;2\n").unwrap(), "a,  b: 1, 2");
 }
 
@@ -161,8 +256,8 @@ fn infers_types_from_every_row_of_every_file() {
 #[test]
 fn checks_values_against_a_schema() {
     let typed = |options| reader(options).schema("n INT, price DECIMAL(9,2), _corrupt_record STRING");
-    assert_fails(read(typed(""), "t.csv", "n,p\n1,2\nx,3\n"), &["line 3", "\"x\" in `n`", "INT"]);
-    assert_fails(read(typed(""), "t.csv", "n;p\n1;1,5\n"), &["line 2", "`locale`"]);
+    assert_fails(read(typed("mode=FAILFAST"), "t.csv", "n,p\n1,2\nx,3\n"), &["line 3", "\"x\" in `n`", "INT"]);
+    assert_fails(read(typed("mode=FAILFAST"), "t.csv", "n;p\n1;1,5\n"), &["line 2", "`locale`"]);
     let kept = read(typed("mode=PERMISSIVE locale=de-DE"), "t.csv", "n;p\n1;1.234,5\nx;3\n").unwrap();
     assert_eq!(kept, "n, price, _corrupt_record: 1, 1234.50, NULL; NULL, 3.00, x;3");
 }

@@ -2,11 +2,13 @@
 
 mod csv;
 mod json;
+mod malformed;
 mod output;
 mod paths;
 mod round_trips;
 mod spark;
 mod typed;
+mod versions;
 
 use std::path::PathBuf;
 

@@ -119,7 +119,8 @@ fn csv_is_quoted_where_a_reader_could_err(
 fn the_separator_of_a_file_without_a_header_is_found_again(#[values(",", "\t", ";", "|")] separator: &str) {
     let (folder, frame) = (Folder::new(), sql("VALUES (1, '10;20', 'a,b|c'), (2, '30;40', 'd,e|f')"));
     frame.write().option("sep", separator).save(folder.path("t.csv")).unwrap();
-    assert_eq!(shown(&session().read().load(folder.path("t.csv")).unwrap()).unwrap(), shown(&frame).unwrap());
+    let found = session().read().schema(frame.schema()).load(folder.path("t.csv")).unwrap();
+    assert_eq!(shown(&found).unwrap(), shown(&frame).unwrap());
 }
 
 #[rstest]

@@ -74,7 +74,7 @@ fn a_schema_picks_widens_and_merges_parquet_columns() {
     let read = |reader: selex::DataFrameReader| shown(&reader.load(folder.path("{1,2}.parquet"))?);
     assert_eq!(read(reader("mergeSchema=true")).unwrap(), "1, {1.5, NULL}; NULL, {NULL, 2}");
     assert_eq!(read(reader("").schema("S STRUCT<x: DOUBLE>, a DECIMAL(12, 1)")).unwrap(), "{1.5}, 1.0; {NULL}, NULL");
-    assert_fails(read(reader("").schema("a DATE")), &["1.parquet", "`a` is stored as INT"]);
+    assert_fails(read(reader("").schema("a BOOLEAN")), &["1.parquet", "`a` is stored as INT"]);
     assert_fails(reader("").load(folder.file("text.parquet", "a,b\n1,2\n")), &["text.parquet is not a Parquet file"]);
 }
 

@@ -26,7 +26,7 @@ fn parquet_has_sparks_schema_and_values_and_so_has_a_copy() {
 
 #[rstest]
 #[case("json", "", &[])]
-#[case("csv", "escape=\\", &["bytes", "list", "lookup", "place"])]
+#[case("csv", "", &["bytes", "list", "lookup", "place"])]
 fn text_has_sparks_values(#[case] name: &str, #[case] options: &str, #[case] left_out: &[&str]) {
     let expected = rows().drop(left_out).unwrap();
     let found = reader(options).schema(expected.schema()).load(fixture(name)).unwrap();
@@ -34,8 +34,30 @@ fn text_has_sparks_values(#[case] name: &str, #[case] options: &str, #[case] lef
 }
 
 #[test]
-fn sparks_escapes_need_their_option() {
-    assert_fails(reader("").load(fixture("csv")).unwrap().count(), &["line 2", "escape='\\'"]);
+fn sparks_escapes_need_their_option_only_in_a_file_that_was_renamed() {
+    let folder = Folder::new();
+    let part = "part-00000-4c58dc49-685c-4f5a-b926-e1ff201e0443-c000.csv";
+    let text = |name: &str, content: &str| shown(&reader("").load(folder.file(name, content))?);
+    assert_eq!(text(part, "a,b\n1,\"C:\\\\x, \\\"y\\\"\"\n").unwrap(), r#"1, C:\x, "y""#);
+    assert_eq!(text(part, "a,b\n1,\"say \"\"y\"\"\"\n").unwrap(), r#"1, say "y""#);
+    assert_fails(text("t.csv", "a,b\n1,\"\\\"y\\\"\"\n"), &["line 2", "escape='\\'"]);
+}
+
+#[rstest]
+#[case::int96("Paris", "Europe/Paris")]
+#[case::micros("Los_Angeles", "America/Los_Angeles")]
+fn the_legacy_calendar_is_rebased_at_any_depth(#[case] name: &str, #[case] zone: &str) {
+    let session = session();
+    session.set_conf("spark.sql.session.timeZone", zone).unwrap();
+    let frame = session.read().parquet(fixture("legacy").join(name)).unwrap();
+    let column = |sql: &str| shown(&frame.select_expr([sql]).unwrap()).unwrap();
+    assert!(column("text").starts_with("0001-01-01 00:00:00; 0100-03-01 12:00:00"));
+    for timestamp in ["t", "ntz", "map_values(nested.m)[0]"] {
+        assert_eq!(column(timestamp), column("text"), "{timestamp}");
+    }
+    for date in ["d", "nested.d[0]", "map_keys(nested.m)[0]"] {
+        assert_eq!(column(date), column("left(text, 10)"), "{date}");
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Analyzing the operators of a query.
 
 mod block;
+mod carry;
 mod extend;
 mod grouping;
 mod joins;

@@ -74,13 +74,31 @@ fn rejected_rows_of_parquet_are_written_as_json() {
 }
 
 #[test]
-fn what_may_be_misread_gets_a_warning() {
-    let warning = |text| Shell::with_files(&[]).run_on(text, &["select", "-"]).err;
-    assert!(warning("a,b\n1,2\n,\n,\n").contains("skipEmptyRows=true"));
-    assert!(warning("\"a\",\"b\"\n\"1\",\"\"\n").contains("nullValue=''"));
-    assert!(warning("a;b, c\nx;1,5\n").contains("`sep`"));
-    assert_eq!(warning("a,b\n1,\"\"\n,\n"), "");
-    assert!(Shell::with_files(&[]).run_on("a", &["select", "-", "--option", "heder=false"]).err.contains("`heder`"));
+fn the_shell_adds_its_own_advice() {
+    let run = |text, options: &[&str]| Shell::with_files(&[]).run_on(text, &[&["select", "-"], options].concat());
+    run("a;b,c\nx;1,y\n", &[]).assert_failed(&["`sep`", "--option"]);
+    run("a,b\n1,2\n3\n", &[]).assert_failed(&["line 3", "--rejects"]);
+    run("a,b\n", &["--input-format", "parquet"]).assert_failed(&["not a Parquet file", "--input-format"]);
+    run("a\n", &["--option", "heder=false"]).assert_failed(&["Did you mean `header`"]);
+    assert!(run("a\n", &["--option", "colour=red"]).err.contains("warning: There is no option `colour`"));
+}
+
+#[test]
+fn the_rejects_hold_no_raw_control_character() {
+    let shell = Shell::with_files(&[]);
+    let text = "\u{1B}[2J\u{9B}\u{7F}\u{202E}";
+    shell.run_on(&format!("n\n{text}\n"), &["select", "-", "int(n)", "--rejects", "bad"]);
+    let line = shell.read("bad");
+    assert!(line.trim_end().chars().all(|character| (' '..='~').contains(&character)), "{line:?}");
+    assert_eq!(serde_json::from_str::<Value>(&line).unwrap()["text"], text);
+}
+
+#[test]
+fn rows_are_sifted_under_repeated_names() {
+    let shell = Shell::with_files(&[]);
+    let arguments =
+        ["select", "-", "int(n) a", "`WHERE` a", "--where", "n <> '2'", "--rejects", "bad", "--format", "csv"];
+    assert_eq!(shell.run_on("n,WHERE\n1,p\n2,q\nx,r\n", &arguments).out, "a,a\n1,p\n");
 }
 
 #[test]

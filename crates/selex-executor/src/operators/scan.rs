@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use arrow_schema::DataType as Arrow;
 use selex_eval::{Form, InputColumn};
-use selex_planner::{Attribute, Memory, Morsel, Source};
-use selex_types::{Result, StructType, layout};
+use selex_planner::{Attribute, Memory, Morsel, ScanRequest, Source};
+use selex_types::condition::INPUT_SCHEMA_MISMATCH;
+use selex_types::{Result, StructType, bail, layout};
 
 use crate::{Batch, Execution, Stream};
 
@@ -109,14 +110,31 @@ pub(crate) fn source(
     execution: &Execution,
     source: &dyn Source,
     wanted: &StructType,
+    positions: &[usize],
     output: &[Attribute],
 ) -> Result<Stream> {
     let columns = Stream::own_columns(output).into_iter().map(|column| InputColumn { form: Form::Foreign, ..column });
-    let morsels = source.scan(wanted, execution.settings().batch_rows())?.map(|morsel| {
-        let batches = morsel?.map(|batch| batch.map(|batch| Batch::new(batch.columns().to_vec(), batch.num_rows())));
-        Ok(Box::new(batches) as Morsel<Batch>)
+    let request = ScanRequest::new(wanted.clone(), positions.to_vec(), execution.settings().batch_rows());
+    let morsels = source.scan(&request)?.map(move |morsel| {
+        let wanted = request.columns.clone();
+        Ok(Box::new(morsel?.map(move |batch| from_source(batch?, &wanted))) as Morsel<Batch>)
     });
     Ok(Stream::new(execution, columns.collect(), Box::new(morsels)))
+}
+
+/// Checks a batch that a host's source may have made. The types of its columns are checked when they are imported.
+fn from_source(batch: arrow_array::RecordBatch, wanted: &StructType) -> Result<Batch> {
+    let (_, columns, rows) = batch.into_parts();
+    if columns.len() != wanted.len() {
+        let requested = wanted.to_ddl();
+        bail!(INPUT_SCHEMA_MISMATCH, "A source was asked for [{requested}], and gave {} column(s).", columns.len());
+    }
+    for (column, field) in columns.iter().zip(wanted.iter()) {
+        if !field.nullable && column.logical_null_count() > 0 {
+            bail!(INPUT_SCHEMA_MISMATCH, "`{}` holds a NULL where its type says NOT NULL.", field.name);
+        }
+    }
+    Ok(Batch::new(columns, rows))
 }
 
 pub(crate) fn range(execution: &Execution, start: i64, end: i64, step: i64, output: &[Attribute]) -> Stream {

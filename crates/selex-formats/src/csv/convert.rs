@@ -7,7 +7,7 @@ use parquet_variant::Variant;
 use selex_text::interval;
 use selex_text::number::{self, DecimalText};
 use selex_types::layout::{self, BytesBuilder, Native};
-use selex_types::{DataType, Error, Result};
+use selex_types::{DataType, DecimalType, Error, Result};
 
 use super::dialect::Usage;
 use super::read::ReadOptions;
@@ -46,11 +46,16 @@ impl<'a> Cells<'a> {
             Some(text) => tokenizer.add_value(text.as_bytes()),
         };
         if empty != Field::QUOTED_EMPTY {
-            fields.iter_mut().for_each(|field| *field = if *field == Field::QUOTED_EMPTY { empty } else { *field });
+            for field in fields.iter_mut() {
+                *field = if *field == Field::QUOTED_EMPTY { empty } else { *field };
+            }
         }
         if !null.is_empty() {
-            let is_null = |field: Field| field.len as usize == null.len() && tokenizer.value(field) == null;
-            fields.iter_mut().filter(|field| is_null(**field)).for_each(|field| *field = Field::MISSING);
+            for field in fields.iter_mut() {
+                if field.len as usize == null.len() && tokenizer.value(*field) == null {
+                    *field = Field::MISSING;
+                }
+            }
         }
         Self { fields, tokenizer, options }
     }
@@ -76,20 +81,9 @@ impl<'a> Cells<'a> {
             DataType::Short => self.numbers(unfit, |text, rest| i16::try_from(integer(text, rest)?).ok()),
             DataType::Int => self.numbers(unfit, |text, rest| i32::try_from(integer(text, rest)?).ok()),
             DataType::Long => self.numbers(unfit, integer),
-            DataType::Float => self.numbers(unfit, |text, rest| match is_plain_number(text, options) {
-                true => number::parse_float_at(rest, 0..text.len()),
-                false => special_float(text, options)
-                    .map(|special| special as f32)
-                    .or_else(|| is_java_float(text).then(|| number::parse_float(text)).flatten()),
-            }),
+            DataType::Float => self.numbers(unfit, |text, rest| float(text, rest, options)),
             DataType::Double => self.numbers(unfit, |text, rest| double(text, rest, options)),
-            DataType::Decimal(of) => self.numbers(unfit, |text, rest| {
-                let is_plain = options.decimals.has_point() && text.first() > Some(&b' ') && text.last() > Some(&b' ');
-                let plain =
-                    is_plain.then(|| number::parse_decimal_at(rest, 0..text.len(), of.precision, of.scale).ok());
-                let grouped = || options.decimals.parse(text)?.to_unscaled(of.precision, of.scale).ok();
-                plain.flatten().or_else(grouped)
-            }),
+            DataType::Decimal(digits) => self.numbers(unfit, |text, rest| decimal(text, rest, digits, options)),
             DataType::Date => self.numbers(unfit, |text, _| times.parse_date(text)),
             DataType::Timestamp => self.numbers(unfit, |text, _| times.parse_timestamp(text)),
             DataType::TimestampNtz => self.numbers(unfit, |text, _| times.parse_timestamp_ntz(text)),
@@ -116,7 +110,8 @@ impl<'a> Cells<'a> {
     }
 
     fn variants(&self) -> Result<ArrayRef> {
-        let (mut variants, mut writer) = (Variants::default(), Writer::default());
+        let mut variants = Variants::default();
+        let mut writer = Writer::default();
         for &field in self.fields {
             let value =
                 if field.is_null() { Variant::Null } else { variant(self.tokenizer.value(field), self.options) };
@@ -126,6 +121,7 @@ impl<'a> Cells<'a> {
     }
 
     fn nulls(&self) -> Option<NullBuffer> {
+        // Unlike `any`, a fold has no branch, and so vectorizes.
         let any = self.fields.iter().fold(false, |any, field| any | field.is_null());
         any.then(|| BooleanBuffer::collect_bool(self.fields.len(), |row| !self.fields[row].is_null()).into())
     }
@@ -149,7 +145,10 @@ impl<'a> Cells<'a> {
             }
             let rest = self.tokenizer.starting_at(field);
             let value = parse(&rest[..field.len as usize], rest);
-            value.map_or_else(|| unfit(row), |value| values[row] = value);
+            match value {
+                Some(value) => values[row] = value,
+                None => unfit(row),
+            }
             value.is_some()
         });
         (values, Some(NullBuffer::new(valid)).filter(|nulls| nulls.null_count() > 0))
@@ -157,10 +156,13 @@ impl<'a> Cells<'a> {
 }
 
 pub(super) fn boolean(text: &[u8]) -> Option<bool> {
-    [("true", true), ("false", false)]
-        .iter()
-        .find(|(word, _)| text.eq_ignore_ascii_case(word.as_bytes()))
-        .map(|it| it.1)
+    if text.eq_ignore_ascii_case(b"true") {
+        Some(true)
+    } else if text.eq_ignore_ascii_case(b"false") {
+        Some(false)
+    } else {
+        None
+    }
 }
 
 /// A sign and digits, with nothing around them.
@@ -175,10 +177,34 @@ pub(super) fn integer(text: &[u8], rest: &[u8]) -> Option<i64> {
 
 #[inline(always)]
 pub(super) fn double(text: &[u8], rest: &[u8], options: &ReadOptions) -> Option<f64> {
-    match is_plain_number(text, options) {
-        true => number::parse_double_at(rest, 0..text.len()),
-        false => special_float(text, options).or_else(|| is_java_float(text).then(|| number::parse_double(text))?),
+    if is_plain_number(text, options) {
+        return number::parse_double_at(rest, 0..text.len());
     }
+    match special_float(text, options) {
+        None if is_java_float(text) => number::parse_double(text),
+        special => special,
+    }
+}
+
+#[inline(always)]
+fn float(text: &[u8], rest: &[u8], options: &ReadOptions) -> Option<f32> {
+    if is_plain_number(text, options) {
+        return number::parse_float_at(rest, 0..text.len());
+    }
+    match special_float(text, options) {
+        None if is_java_float(text) => number::parse_float(text),
+        special => special.map(|special| special as f32),
+    }
+}
+
+/// The unscaled value of a decimal, which may have the separators of the option `locale`.
+#[inline(always)]
+fn decimal(text: &[u8], rest: &[u8], digits: DecimalType, options: &ReadOptions) -> Option<i128> {
+    let is_plain = options.decimals.has_point() && text.first() > Some(&b' ') && text.last() > Some(&b' ');
+    if is_plain && let Ok(value) = number::parse_decimal_at(rest, 0..text.len(), digits.precision, digits.scale) {
+        return Some(value);
+    }
+    options.decimals.parse(text)?.to_unscaled(digits.precision, digits.scale).ok()
 }
 
 #[inline(always)]

@@ -76,10 +76,16 @@ impl Dialect {
         })
     }
 
+    /// This dialect with Spark's `\"` in place of a doubled quote.
+    pub fn with_backslash_escapes(&self) -> Self {
+        Self { escape: b'\\', ..self.clone() }
+    }
+
     /// The option `sep` or `delimiter`, in which `\t` stands for a tab.
     pub fn given_separator(options: &Options) -> Result<Option<String>> {
         let Some(given) = options.get("sep").or(options.get("delimiter")) else { return Ok(None) };
-        let (mut separator, mut characters) = (String::new(), given.chars());
+        let mut separator = String::new();
+        let mut characters = given.chars();
         while let Some(character) = characters.next() {
             separator.push(match character {
                 '\\' => match characters.next() {

@@ -6,8 +6,7 @@ use selex_types::coercion::wider_decimal;
 use selex_types::{DataType, DecimalType, Result, Settings};
 
 use super::convert::{boolean, double, integer};
-use super::dialect::Dialect;
-use super::read::ReadOptions;
+use super::read::{QuotedLineBreaks, ReadOptions};
 use super::tokenizer::Tokenizer;
 use crate::options::Options;
 
@@ -46,11 +45,20 @@ impl Inference {
         self.add_fields(&tokenizer);
     }
 
-    /// Takes in the lines of a file. Those that do not have `width` fields are left for the reader to report.
-    pub fn add_lines(&mut self, text: &str, dialect: &Dialect, width: usize) {
-        let mut tokenizer = Tokenizer::new(text.as_bytes(), dialect);
-        while tokenizer.next_line(false).is_some() {
-            if tokenizer.fields.len() == width {
+    /// Takes in the lines of a file of `width` columns, which has `options` of its own.
+    ///
+    /// A line of another width counts only if the read `passes_malformed` records. If not, the reader will report it.
+    pub fn add_lines(&mut self, text: &str, options: &ReadOptions, width: usize, passes_malformed: bool) {
+        let mut tokenizer = Tokenizer::new(text.as_bytes(), &options.dialect);
+        while let Some(record) = tokenizer.next_line(false) {
+            if std::mem::take(&mut tokenizer.met_quoted_line_break)
+                && options.quoted_line_breaks == QuotedLineBreaks::CheckedAndRecovered
+                && (record.flaw.is_some() || !options.has_width(&tokenizer.fields, width))
+            {
+                tokenizer.reread_first_line(record);
+            }
+            if passes_malformed || options.has_width(&tokenizer.fields, width) {
+                tokenizer.fields.truncate(width);
                 self.add_fields(&tokenizer);
             }
         }
@@ -116,13 +124,10 @@ impl Inference {
     }
 
     fn is_date(&self, text: &[u8]) -> bool {
-        match self.has_date_format {
-            true => self.options.times.parse_date(text).is_some(),
-            false => {
-                matches!(text, [_, _, _, _, b'-', _, _, b'-', b'0'..=b'9', b'0'..=b'9'])
-                    && datetime::parse_date(text).is_some()
-            }
+        if self.has_date_format {
+            return self.options.times.parse_date(text).is_some();
         }
+        matches!(text, [_, _, _, _, b'-', _, _, b'-', b'0'..=b'9', b'0'..=b'9']) && datetime::parse_date(text).is_some()
     }
 
     fn wider(&self, left: &DataType, right: &DataType) -> DataType {

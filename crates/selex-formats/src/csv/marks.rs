@@ -62,6 +62,12 @@ impl<'a> Marks<'a> {
         position
     }
 
+    /// Starts again from an earlier `position`.
+    pub(super) fn rewind(&mut self, position: usize) {
+        self.searched = position;
+        self.cursor = self.count;
+    }
+
     /// Passes every position before `position`.
     #[inline]
     pub(super) fn skip_to(&mut self, position: usize) {

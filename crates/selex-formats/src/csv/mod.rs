@@ -7,6 +7,7 @@ mod cut;
 mod dialect;
 mod infer;
 mod marks;
+mod merged_rows;
 mod print;
 mod read;
 mod sniff;
@@ -16,6 +17,9 @@ mod write;
 pub use cut::whole_records;
 pub use dialect::{Dialect, Usage};
 pub use infer::Inference;
-pub use read::{Batch, ReadOptions, Reader};
-pub use sniff::{Expected, Line, detect_separator, first_lines};
+pub use merged_rows::quotes_its_values;
+pub use read::{Batch, QuotedLineBreaks, ReadOptions, Reader, TrailingSeparator};
+pub use sniff::{
+    AmbiguousSeparator, Expected, Line, detect_separator, detect_trailing_separator, first_lines, has_stray_quote,
+};
 pub use write::Writer;

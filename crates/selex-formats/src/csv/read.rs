@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use arrow_array::ArrayRef;
 use selex_types::condition::{INVALID_CORRUPT_RECORD_TYPE, UNSUPPORTED_DATATYPE};
-use selex_types::{DataType, Result, Settings, StructType, bail};
+use selex_types::{DataType, Field as Column, Result, Settings, StructType, bail};
 
 use super::convert::{Cells, is_readable};
 use super::dialect::{Dialect, StrayQuotes, Usage};
+use super::merged_rows::reads_as_rows;
 use super::tokenizer::{Field, Flaw, Record, Tokenizer};
 use crate::options::{DecimalFormat, Options};
 use crate::times::TimeFormats;
@@ -21,6 +22,10 @@ pub struct ReadOptions {
     pub corrupt_column: Option<String>,
     /// Whether a line with no value at all is left out.
     pub skips_empty_rows: bool,
+    /// Which lines end in a separator that has no field after it.
+    pub trailing_separator: TrailingSeparator,
+    /// How far a record of several lines is believed.
+    pub quoted_line_breaks: QuotedLineBreaks,
     pub(super) usage: Usage,
     pub(super) null_value: String,
     /// What `""` reads as. `None` is NULL.
@@ -31,12 +36,35 @@ pub struct ReadOptions {
     pub(super) times: TimeFormats,
 }
 
+/// Which lines of a file end in a separator that the others lack.
+#[derive(Clone, Copy, PartialEq)]
+pub enum TrailingSeparator {
+    /// Every row has one field for each column.
+    None,
+    /// A row may have an empty field after its last column.
+    InRows,
+    /// The last column has no name, and a row may lack it.
+    InHeader,
+}
+
+/// What a reader makes of a line break between quotes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum QuotedLineBreaks {
+    /// It is part of the value.
+    Trusted,
+    /// The same, but [`Batch::doubtful_row`] tells of a record that may be several rows.
+    Checked,
+    /// As `Checked`, and a malformed record ends at it, so that a lost quote harms only its own line.
+    CheckedAndRecovered,
+}
+
 /// Knows which fields of a record are wanted, and as what.
 #[derive(Clone)]
 pub struct Reader {
     options: ReadOptions,
     wanted: StructType,
-    /// For each wanted column, its place in a record. The column of corrupt records has none.
+    /// For each wanted column, its place in a record. The corrupt-record column has none, nor has one that the
+    /// records lack.
     places: Vec<Option<usize>>,
     width: usize,
 }
@@ -47,7 +75,9 @@ pub struct Batch<'a> {
     text: &'a str,
     tokenizer: Tokenizer<'a>,
     records: Vec<Record>,
+    /// For each wanted column, its field in each record.
     fields: Vec<Vec<Field>>,
+    doubtful_row: Option<usize>,
 }
 
 impl ReadOptions {
@@ -64,12 +94,15 @@ impl ReadOptions {
             (text("positiveInf", "Inf"), f64::INFINITY),
             (text("negativeInf", "-Inf"), f64::NEG_INFINITY),
         ];
+        // The header is not read here, but a bad value of its option is an error in functions too.
         options.flag("header", false)?;
         let decimals = DecimalFormat::of(options)?;
         Ok(Self {
             dialect: Dialect { fast_paths: settings.fast_paths, ..Dialect::new(options, usage)? },
             corrupt_column: Some(options.corrupt_record_column().to_owned()),
             skips_empty_rows: options.flag("skipEmptyRows", false)?,
+            trailing_separator: TrailingSeparator::None,
+            quoted_line_breaks: QuotedLineBreaks::Trusted,
             usage,
             null_value,
             empty_value: (!empty_is_null).then_some(empty_value),
@@ -80,6 +113,16 @@ impl ReadOptions {
         })
     }
 
+    /// Whether `fields` are a row of `width` columns.
+    pub(super) fn has_width(&self, fields: &[Field], width: usize) -> bool {
+        match self.trailing_separator {
+            _ if fields.len() == width => true,
+            TrailingSeparator::None => false,
+            TrailingSeparator::InRows => fields.len() == width + 1 && fields[width].len == 0,
+            TrailingSeparator::InHeader => fields.len() + 1 == width,
+        }
+    }
+
     /// Whether the column of this name takes the text of malformed records.
     pub fn is_corrupt_column(&self, name: &str) -> bool {
         self.corrupt_column.as_deref() == Some(name)
@@ -88,10 +131,11 @@ impl ReadOptions {
 
 impl Reader {
     /// A reader of the columns `wanted` out of records of `schema`. Both may have the column of corrupt records.
+    /// A column that `schema` lacks is NULL.
     pub fn new(schema: &StructType, wanted: &StructType, options: ReadOptions) -> Result<Self> {
         let is_corrupt = |name: &str| options.is_corrupt_column(name);
         for field in schema.iter() {
-            let (name, data_type) = (&field.name, &field.data_type);
+            let Column { name, data_type, .. } = field;
             if is_corrupt(name) && !data_type.is_string() {
                 bail!(
                     INVALID_CORRUPT_RECORD_TYPE,
@@ -104,19 +148,28 @@ impl Reader {
         }
         options.times.check(&wanted.clone().into())?;
         let in_record: StructType = schema.iter().filter(|field| !is_corrupt(&field.name)).cloned().collect();
-        // Names may repeat in a whole schema, so that one binds by position.
-        let mut next = 0..;
-        let places = wanted.names().map(|name| match schema == wanted {
-            true => (!is_corrupt(name)).then(|| next.next()).flatten(),
-            false => in_record.position(name),
-        });
-        Ok(Self { places: places.collect(), width: in_record.len(), wanted: wanted.clone(), options })
+        let is_whole_schema = schema == wanted;
+        let mut places = Vec::with_capacity(wanted.len());
+        let mut next_place = 0;
+        for name in wanted.names() {
+            if is_corrupt(name) {
+                places.push(None);
+            } else if is_whole_schema {
+                // Names may repeat in a whole schema, so that one binds by position.
+                places.push(Some(next_place));
+                next_place += 1;
+            } else {
+                places.push(in_record.position(name));
+            }
+        }
+        Ok(Self { places, width: in_record.len(), wanted: wanted.clone(), options })
     }
 
     /// Starts on a text of less than 2 GB.
     pub fn batch<'a>(&'a self, text: &'a str) -> Batch<'a> {
         let tokenizer = Tokenizer::new(text.as_bytes(), &self.options.dialect);
-        Batch { reader: self, text, tokenizer, records: Vec::new(), fields: vec![Vec::new(); self.places.len()] }
+        let fields = vec![Vec::new(); self.places.len()];
+        Batch { reader: self, text, tokenizer, records: Vec::new(), fields, doubtful_row: None }
     }
 }
 
@@ -126,8 +179,11 @@ impl Batch<'_> {
         // With one column, a blank line is how a NULL is written.
         let keep_blank = self.reader.width == 1;
         while self.records.len() < most
-            && let Some(record) = self.tokenizer.next_line(keep_blank)
+            && let Some(mut record) = self.tokenizer.next_line(keep_blank)
         {
+            if self.tokenizer.met_quoted_line_break {
+                record = self.check_line_breaks(record);
+            }
             if !self.reader.options.skips_empty_rows || !self.tokenizer.fields.iter().all(|field| field.is_null()) {
                 self.add(record);
             }
@@ -148,20 +204,26 @@ impl Batch<'_> {
 
     /// The wanted columns. What is missing or does not fit its type is NULL, and makes its record malformed.
     pub fn columns(&mut self) -> Result<Vec<ArrayRef>> {
-        let Reader { options, wanted, places, .. } = self.reader;
+        let Reader { options, wanted, .. } = self.reader;
         let mut columns = Vec::with_capacity(wanted.len());
-        for (column, fields) in self.fields.iter_mut().enumerate().filter(|(column, _)| places[*column].is_some()) {
-            let mut unfit = |row: usize| _ = self.records[row].flaw.get_or_insert(Flaw::Value(column as u32));
-            let cells = Cells::new(fields, &mut self.tokenizer, &wanted[column].data_type, options);
-            columns.push(cells.convert(&wanted[column].data_type, &mut unfit)?);
+        let mut corrupt_columns = Vec::new();
+        for (position, (column, fields)) in wanted.iter().zip(&mut self.fields).enumerate() {
+            if options.is_corrupt_column(&column.name) {
+                corrupt_columns.push(position);
+                continue;
+            }
+            let mut mark_unfit = |row: usize| {
+                self.records[row].flaw.get_or_insert(Flaw::Value(position as u32));
+            };
+            let cells = Cells::new(fields, &mut self.tokenizer, &column.data_type, options);
+            columns.push(cells.convert(&column.data_type, &mut mark_unfit)?);
         }
-        for column in (0..places.len()).filter(|&column| places[column].is_none()) {
-            let raw = |record: &Record| record.flaw.map_or(Field::MISSING, |_| Field::at(record.range()));
-            let fields: Vec<Field> = self.records.iter().map(raw).collect();
-            columns.insert(
-                column,
-                Cells::verbatim(&fields, &self.tokenizer, options).convert(&DataType::STRING, &mut |_| {})?,
-            );
+        // These come last, as a bad value in any other column makes a record corrupt.
+        for position in corrupt_columns {
+            let text = |record: &Record| if record.flaw.is_some() { Field::at(record.range()) } else { Field::MISSING };
+            let fields: Vec<Field> = self.records.iter().map(text).collect();
+            let cells = Cells::verbatim(&fields, &self.tokenizer, options);
+            columns.insert(position, cells.convert(&DataType::STRING, &mut |_| {})?);
         }
         Ok(columns)
     }
@@ -169,6 +231,11 @@ impl Batch<'_> {
     /// The rows that are malformed. Those with a bad value are known once the [`columns`](Self::columns) are.
     pub fn malformed(&self) -> impl Iterator<Item = usize> {
         self.records.iter().enumerate().filter_map(|(row, record)| record.flaw.map(|_| row))
+    }
+
+    /// The first row that is well formed, but whose lines would each be a row too if its quotes were plain text.
+    pub fn doubtful_row(&self) -> Option<usize> {
+        self.doubtful_row
     }
 
     /// Whether a row is malformed by a quote that is neither escaped nor the end of its value.
@@ -206,16 +273,18 @@ impl Batch<'_> {
                 .to_owned(),
             Some(Flaw::StrayQuote) => format!("a quoted value has text after its closing quote.{escape}"),
             Some(Flaw::Width(found)) => {
-                let (fields, separator) = (if found == 1 { "field" } else { "fields" }, &options.dialect.separator);
+                let fields = if found == 1 { "field" } else { "fields" };
+                let separator = &options.dialect.separator;
                 let padded = options.usage == Usage::File && record.contains(&format!("{separator} \""));
                 let padding =
                     if padded { " If spaces precede its quotes, set the option ignoreLeadingWhiteSpace." } else { "" };
                 format!("it has {found} {fields} where {width} are expected, split at {separator:?}.{escape}{padding}")
             }
             Some(Flaw::Value(column)) => {
-                let (field, value) = (&wanted[column as usize], self.fields[column as usize][row]);
-                let value: String = String::from_utf8_lossy(self.tokenizer.value(value)).chars().take(80).collect();
-                let option = match field.data_type {
+                let Column { name, data_type, .. } = &wanted[column as usize];
+                let field = self.fields[column as usize][row];
+                let value: String = String::from_utf8_lossy(self.tokenizer.value(field)).chars().take(80).collect();
+                let option = match data_type {
                     DataType::Date => "`dateFormat` or `nullValue`",
                     DataType::Timestamp => "`timestampFormat` or `nullValue`",
                     DataType::TimestampNtz => "`timestampNTZFormat` or `nullValue`",
@@ -223,7 +292,6 @@ impl Batch<'_> {
                     _ if value.trim() != value => "`ignoreLeadingWhiteSpace` or `ignoreTrailingWhiteSpace`",
                     _ => "`nullValue`",
                 };
-                let (name, data_type) = (&field.name, &field.data_type);
                 format!(
                     "{value:?} in `{name}` is not a valid {data_type}. Read it as STRING, or set the option {option}."
                 )
@@ -231,27 +299,52 @@ impl Batch<'_> {
         }
     }
 
+    /// Looks again at a record that has a line break between quotes. Returns the record to add in its place.
+    #[cold]
+    fn check_line_breaks(&mut self, record: Record) -> Record {
+        self.tokenizer.met_quoted_line_break = false;
+        let options = &self.reader.options;
+        if options.quoted_line_breaks == QuotedLineBreaks::Trusted {
+            return record;
+        }
+        if self.reader.judge(record.flaw, &self.tokenizer.fields).is_some() {
+            if options.quoted_line_breaks == QuotedLineBreaks::CheckedAndRecovered {
+                return self.tokenizer.reread_first_line(record);
+            }
+        } else if self.doubtful_row.is_none()
+            && reads_as_rows(&self.text[record.range()], &options.dialect, self.tokenizer.fields.len())
+        {
+            self.doubtful_row = Some(self.records.len());
+        }
+        record
+    }
+
     #[inline(always)]
     fn add(&mut self, mut record: Record) {
-        let (reader, found) = (self.reader, &self.tokenizer.fields);
+        let reader = self.reader;
+        let found = &self.tokenizer.fields;
         for (fields, place) in self.fields.iter_mut().zip(&reader.places) {
             fields.push(place.and_then(|place| found.get(place).copied()).unwrap_or(Field::MISSING));
         }
         if record.flaw.is_some() || found.len() != reader.width {
-            record.flaw = reader.judge(record.flaw, found.len());
+            record.flaw = reader.judge(record.flaw, found);
         }
         self.records.push(record);
     }
 }
 
 impl Reader {
-    /// What is wrong with a record of `width` fields, given what the tokenizer noticed in its quotes.
+    /// What is wrong with a record of these fields, given what the tokenizer noticed in its quotes.
     #[cold]
-    fn judge(&self, quotes: Option<Flaw>, width: usize) -> Option<Flaw> {
-        let quotes = quotes.filter(|&flaw| match flaw {
-            Flaw::StrayQuote => self.options.dialect.stray_quotes == StrayQuotes::RaiseError,
-            _ => self.options.usage == Usage::File,
-        });
-        quotes.or((width != self.width).then_some(Flaw::Width(width as u32)))
+    fn judge(&self, quotes: Option<Flaw>, fields: &[Field]) -> Option<Flaw> {
+        let has_bad_quotes = match quotes {
+            Some(Flaw::StrayQuote) => self.options.dialect.stray_quotes == StrayQuotes::RaiseError,
+            Some(_) => self.options.usage == Usage::File,
+            None => false,
+        };
+        if has_bad_quotes {
+            return quotes;
+        }
+        if self.options.has_width(fields, self.width) { None } else { Some(Flaw::Width(fields.len() as u32)) }
     }
 }

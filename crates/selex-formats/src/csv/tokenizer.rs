@@ -21,6 +21,8 @@ pub(super) struct Tokenizer<'a> {
     pub(super) fields: Vec<Field>,
     /// The values that differ from their text. A [`Field`] addresses them as if they followed it.
     unescaped: BytesBuilder,
+    /// Is set when a line break is met between quotes. The reader clears it.
+    pub(super) met_quoted_line_break: bool,
 }
 
 /// Where a value lies. One of no length is missing, unless it is [`Field::QUOTED_EMPTY`].
@@ -95,6 +97,7 @@ impl<'a> Tokenizer<'a> {
             position: 0,
             fields: Vec::new(),
             unescaped: BytesBuilder::default(),
+            met_quoted_line_break: false,
         }
     }
 
@@ -123,6 +126,16 @@ impl<'a> Tokenizer<'a> {
         }
         self.marks.skip_to(range.start);
         self.split(range)
+    }
+
+    /// Goes back, and reads only the first line of the latest record as a record.
+    pub(super) fn reread_first_line(&mut self, record: Record) -> Record {
+        let start = record.range().start;
+        let end = self.line_end(start);
+        self.marks.rewind(start);
+        let line = self.split(start..end);
+        self.end_line(end);
+        line
     }
 
     /// Passes the next quote, and returns its place.
@@ -265,6 +278,8 @@ impl<'a> Tokenizer<'a> {
                     }
                     _ => return self.rest_as_unquoted(copied_from, pending, after..end),
                 }
+            } else {
+                self.met_quoted_line_break |= dialect.breaks_line(byte);
             }
         };
         if pending == start {

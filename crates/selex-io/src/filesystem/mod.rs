@@ -7,9 +7,10 @@ mod local;
 mod memory;
 
 use std::collections::HashMap;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 pub use local::{LocalFileSystem, UnfinishedWrites};
 pub use memory::MemoryFileSystem;
@@ -45,6 +46,11 @@ pub trait FileSystem: Send + Sync {
         Ok(None)
     }
 
+    /// `path` in a form that does not depend on the current folder. Only a file system that has one needs this.
+    fn absolute(&self, path: &Path) -> io::Result<PathBuf> {
+        Ok(path.to_owned())
+    }
+
     /// Starts a write of the file or folder `target`. Nothing changes there until the stage is published.
     fn stage(&self, target: &Path, how: Publish) -> io::Result<Box<dyn Stage>>;
 
@@ -72,17 +78,19 @@ pub struct Status {
     pub size: u64,
     /// Any text that changes when the content of a file does, such as an ETag. It is empty for the other kinds.
     pub version: String,
+    /// When a file was last written, if that is known. The options `modifiedAfter` and `modifiedBefore` use it.
+    pub modified: Option<SystemTime>,
 }
 
 impl Status {
     /// The status of a file.
     pub fn file(size: u64, version: impl Into<String>) -> Self {
-        Self { kind: FileKind::File, size, version: version.into() }
+        Self { kind: FileKind::File, size, version: version.into(), modified: None }
     }
 
     /// The status of a folder.
     pub fn folder() -> Self {
-        Self { kind: FileKind::Folder, size: 0, version: String::new() }
+        Self { kind: FileKind::Folder, size: 0, version: String::new(), modified: None }
     }
 }
 
@@ -130,6 +138,18 @@ impl Read for FileReader {
             self.position += length as u64;
         }
         Ok(length)
+    }
+}
+
+impl Seek for FileReader {
+    fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
+        let position = match target {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(offset) => self.file.status().size.checked_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
     }
 }
 

@@ -1,7 +1,10 @@
 //! Cuts text into chunks of whole records, which threads then parse on their own.
+//!
+//! One thread at a time reads the next few megabytes and finds the end of their last record. All else, even the
+//! validation of UTF-8, is left to the thread that takes the chunk.
 
 use std::cell::LazyCell;
-use std::io::Read;
+use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
@@ -9,9 +12,9 @@ use selex_types::Result;
 
 use super::{Input, Pass};
 
-/// A chunk becomes a row group of Parquet, so it is large; a few are in memory for each thread, so it is no larger.
+/// A chunk is large, so that cutting it costs little. A few are in memory for each thread, so it is no larger.
 const CHUNK: usize = 8 << 20;
-/// What is read first: most files are small.
+/// What is read first, as most files are small.
 const FIRST_READ: usize = 64 << 10;
 /// Past this size, a record is taken for the effect of a quote or a bracket that was never closed.
 const LONGEST_RECORD: usize = 256 << 20;
@@ -23,67 +26,88 @@ pub(crate) struct Chunks {
     text: Option<Box<dyn Read + Send>>,
     /// The start of a record that the last chunk had to leave out.
     carried: Vec<u8>,
-    line: u64,
-    spare: Spare,
+    next_line: u64,
+    spare_buffers: SpareBuffers,
 }
 
 /// Buffers that are used again, as fresh memory costs a page fault for every few kilobytes.
-type Spare = Arc<Mutex<Vec<Vec<u8>>>>;
+type SpareBuffers = Arc<Mutex<Vec<Vec<u8>>>>;
 
 /// Whole records, not yet known to be UTF-8.
 pub(crate) struct Chunk {
-    pub(crate) input: Arc<Input>,
+    input: Arc<Input>,
     /// The number of the first line, from 1.
-    pub(crate) first_line: u64,
+    first_line: u64,
+    /// The records are its first `len` bytes.
     buffer: Vec<u8>,
     len: usize,
-    spare: Spare,
+    spare_buffers: SpareBuffers,
 }
 
 /// A chunk that is UTF-8.
 pub(crate) struct Text {
-    pub(crate) chunk: Chunk,
-    /// Where `?` stands for bytes that were not UTF-8, in order.
-    pub(crate) mended: Vec<usize>,
+    chunk: Chunk,
+    /// Where U+FFFD stands for bytes that were not UTF-8, in order.
+    replaced: Vec<usize>,
+}
+
+/// Numbers the lines of a [`Text`] from front to back, so that each byte is counted once.
+pub(crate) struct LineCounter {
+    position: usize,
+    line: u64,
 }
 
 impl Chunks {
     /// The chunks of `input` after its first `skip` bytes of text.
     pub(crate) fn new(input: &Arc<Input>, pass: Pass, skip: usize) -> Result<Self> {
-        let (mut text, mut skipped) = (input.text(pass)?, vec![0; skip]);
+        let mut text = input.text(pass)?;
+        let mut skipped = vec![0; skip];
         text.read_exact(&mut skipped).map_err(|cause| input.failed(cause))?;
-        let line = 1 + count_lines(&skipped);
-        Ok(Self { input: input.clone(), text: Some(text), carried: Vec::new(), line, spare: Spare::default() })
+        Ok(Self {
+            input: input.clone(),
+            text: Some(text),
+            carried: Vec::new(),
+            next_line: 1 + count_lines(&skipped),
+            spare_buffers: SpareBuffers::default(),
+        })
     }
 
     /// The next chunk. `cut` is given text and whether the input ends there, and says how much is whole records.
     pub(crate) fn next(&mut self, mut cut: impl FnMut(&[u8], bool) -> usize) -> Result<Option<Chunk>> {
         let Some(mut text) = self.text.take() else { return Ok(None) };
-        let mut buffer = self.spare.lock().ok().and_then(|mut spare| spare.pop()).unwrap_or_default();
-        let (mut filled, mut goal) = (self.carried.len(), self.carried.len() + CHUNK);
+        let mut buffer = self.spare_buffers.lock().ok().and_then(|mut spare| spare.pop()).unwrap_or_default();
+        let mut filled = self.carried.len();
         buffer.resize(buffer.len().max(filled), 0);
         buffer[..filled].copy_from_slice(&self.carried);
-        let (len, ended) = loop {
-            let ended = fill(&mut text, &mut buffer, &mut filled, goal).map_err(|cause| self.input.failed(cause))?;
-            match cut(&buffer[..filled], ended) {
-                0 if !ended && filled < LONGEST_RECORD => goal *= 2,
-                0 if !ended => {
-                    let cause = "the record here is longer than 256 MB. Is a quote or a bracket never closed?";
-                    return Err(self.input.malformed(self.line, cause));
-                }
-                len => break (len, ended),
+
+        let mut goal = filled + CHUNK;
+        let len = loop {
+            let has_ended =
+                fill(&mut text, &mut buffer, &mut filled, goal).map_err(|cause| self.input.failed(cause))?;
+            let len = cut(&buffer[..filled], has_ended);
+            if has_ended {
+                break len;
             }
+            if len > 0 {
+                self.text = Some(text);
+                break len;
+            }
+            if filled >= LONGEST_RECORD {
+                let cause = "the record here is longer than 256 MB. Is a quote or a bracket never closed?";
+                return Err(self.input.malformed(self.next_line, cause));
+            }
+            goal *= 2;
         };
-        self.text = (!ended).then_some(text);
         buffer[len..filled].clone_into(&mut self.carried);
-        let first_line = self.line;
-        self.line += count_lines(&buffer[..len]);
-        Ok(Some(Chunk { input: self.input.clone(), first_line, buffer, len, spare: self.spare.clone() }))
+        let first_line = self.next_line;
+        self.next_line += count_lines(&buffer[..len]);
+        let spare_buffers = self.spare_buffers.clone();
+        Ok(Some(Chunk { input: self.input.clone(), first_line, buffer, len, spare_buffers }))
     }
 }
 
 /// Reads until `filled` is `goal`. Returns whether the text ended first.
-fn fill(text: &mut dyn Read, buffer: &mut Vec<u8>, filled: &mut usize, goal: usize) -> std::io::Result<bool> {
+fn fill(text: &mut dyn Read, buffer: &mut Vec<u8>, filled: &mut usize, goal: usize) -> io::Result<bool> {
     while *filled < goal {
         if *filled == buffer.len() {
             buffer.resize(if *filled == 0 { FIRST_READ } else { goal + FIRST_READ }, 0);
@@ -92,7 +116,7 @@ fn fill(text: &mut dyn Read, buffer: &mut Vec<u8>, filled: &mut usize, goal: usi
         match text.read(&mut buffer[*filled..end]) {
             Ok(0) => return Ok(true),
             Ok(size) => *filled += size,
-            Err(cause) if cause.kind() == std::io::ErrorKind::Interrupted => {}
+            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
             Err(cause) => return Err(cause),
         }
     }
@@ -100,35 +124,51 @@ fn fill(text: &mut dyn Read, buffer: &mut Vec<u8>, filled: &mut usize, goal: usi
 }
 
 impl Chunk {
+    /// Validates the chunk, and puts U+FFFD in place of the bytes that are not UTF-8.
     pub(crate) fn into_text(mut self) -> Text {
-        let mended = mend_utf8(&mut self.buffer[..self.len]);
-        Text { chunk: self, mended }
+        let bytes = &self.buffer[..self.len];
+        let mut replaced = Vec::new();
+        if simdutf8::basic::from_utf8(bytes).is_err() {
+            let mut text = String::with_capacity(bytes.len());
+            for piece in bytes.utf8_chunks() {
+                text.push_str(piece.valid());
+                if !piece.invalid().is_empty() {
+                    replaced.push(text.len());
+                    text.push(char::REPLACEMENT_CHARACTER);
+                }
+            }
+            self.len = text.len();
+            self.buffer = text.into_bytes();
+        }
+        Text { chunk: self, replaced }
     }
 
     /// The batches that `next` reads. Even the validation of the text waits for the thread that takes the first.
-    ///
-    /// `next` is also given a place in the text and its line, to keep for itself.
     pub(crate) fn decode<T: 'static>(
         self,
-        mut next: impl FnMut(&Text, &mut (usize, u64)) -> Option<T> + Send + 'static,
-    ) -> Box<dyn Iterator<Item = T> + Send> {
-        let mut line = (0, self.first_line);
+        mut next: impl FnMut(&Text, &mut LineCounter) -> Result<Option<T>> + Send + 'static,
+    ) -> Box<dyn Iterator<Item = Result<T>> + Send> {
+        let mut lines = LineCounter { position: 0, line: self.first_line };
         let text = LazyCell::new(|| self.into_text());
-        Box::new(std::iter::from_fn(move || next(&text, &mut line)))
+        Box::new(std::iter::from_fn(move || next(&text, &mut lines).transpose()))
     }
 }
 
 impl Drop for Chunk {
     fn drop(&mut self) {
-        if let Ok(mut spare) = self.spare.lock() {
+        if let Ok(mut spare) = self.spare_buffers.lock() {
             spare.push(std::mem::take(&mut self.buffer));
         }
     }
 }
 
 impl Text {
+    pub(crate) fn input(&self) -> &Input {
+        &self.chunk.input
+    }
+
     pub(crate) fn as_str(&self) -> &str {
-        // SAFETY: `into_text` made these bytes UTF-8, and nothing can change them since.
+        // SAFETY: only `into_text` makes a `Text`. It made these bytes UTF-8, and nothing can change them since.
         unsafe { str::from_utf8_unchecked(&self.chunk.buffer[..self.chunk.len]) }
     }
 
@@ -137,22 +177,25 @@ impl Text {
         self.chunk.first_line + count_lines(&self.as_str().as_bytes()[..at])
     }
 
+    /// Whether all of the chunk was UTF-8.
+    pub(crate) fn was_valid(&self) -> bool {
+        self.replaced.is_empty()
+    }
+
     /// The first place in `range` where bytes were not UTF-8.
-    pub(crate) fn first_mended(&self, range: Range<usize>) -> Option<usize> {
-        self.mended.get(self.mended.partition_point(|&at| at < range.start)).copied().filter(|&at| at < range.end)
+    pub(crate) fn first_replaced(&self, range: Range<usize>) -> Option<usize> {
+        let first = self.replaced.partition_point(|&at| at < range.start);
+        self.replaced.get(first).copied().filter(|&at| at < range.end)
     }
 }
 
-/// Puts `?` in place of the bytes that are not UTF-8, and returns where each run of them starts.
-pub(crate) fn mend_utf8(bytes: &mut [u8]) -> Vec<usize> {
-    let (mut mended, mut at) = (Vec::new(), 0);
-    while let Err(error) = simdutf8::compat::from_utf8(&bytes[at..]) {
-        at += error.valid_up_to();
-        mended.push(at);
-        let end = error.error_len().map_or(bytes.len(), |size| at + size);
-        bytes[at..end].fill(b'?');
+impl LineCounter {
+    /// Like [`Text::line_at`], for a place that is not before the last one.
+    pub(crate) fn advance_to(&mut self, text: &Text, at: usize) -> u64 {
+        self.line += count_lines(&text.as_str().as_bytes()[self.position..at]);
+        self.position = at;
+        self.line
     }
-    mended
 }
 
 /// The line breaks in `text`: line feeds or, if it has none, carriage returns.

@@ -1,161 +1,339 @@
 //! Finds the files that paths stand for: themselves, the matches of a glob, or the data in a folder.
+//!
+//! As in Spark, a folder stands for the files directly in it. If it has `name=value` folders, or lies in one below the
+//! option `basePath`, it stands for the files at any depth.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
-use encoding_rs::Encoding;
-use glob::Pattern;
 use selex_formats::options::Options;
-use selex_types::condition::{FAILED_READ_FILE, PATH_NOT_FOUND};
-use selex_types::{Result, bail, error};
+use selex_text::datetime::parse_timestamp;
+use selex_text::zone::Zone;
+use selex_types::condition::{CONFLICTING_DIRECTORY_STRUCTURES, FAILED_READ_FILE, INVALID_OPTIONS, PATH_NOT_FOUND};
+use selex_types::{Result, Settings, bail, error};
 
+use super::decode::Charset;
+use super::file::StoredFile;
+use super::glob::{self, NameFilter};
 use super::partitions::parse_partition;
 use super::stream::Stream;
-use super::{Input, Origin};
-use crate::Progress;
+use super::tables::Logs;
+use super::{Content, Input};
 use crate::error::read_failed;
-use crate::format::local_path;
+use crate::filesystem::{Entry, FileKind, FileSystem, FileSystems, Status};
+use crate::progress::Progress;
 
 /// Folders are not followed deeper than this, as links may lead in a circle.
 const DEEPEST: usize = 32;
 
 struct Listing<'a> {
-    inputs: Vec<Arc<Input>>,
-    /// What the current path has led to. A glob may match a file twice, or a folder and its files.
-    seen: HashSet<PathBuf>,
-    filter: Option<Pattern>,
-    recursive: bool,
-    base: Option<&'a Path>,
-    encoding: &'static Encoding,
+    /// The option `pathGlobFilter`.
+    name_filter: Option<NameFilter>,
+    /// The options `modifiedAfter` and `modifiedBefore`, in microseconds since 1970.
+    modified_after: Option<i64>,
+    modified_before: Option<i64>,
+    /// The option `recursiveFileLookup`.
+    is_recursive: bool,
+    /// The option `basePath`, as an absolute path.
+    base: Option<PathBuf>,
+    charset: Charset,
     progress: &'a Arc<Progress>,
+    logs: Logs,
+    /// The files that the current path has led to. A glob may match a file twice, or a folder and its files.
+    seen: HashSet<PathBuf>,
+    inputs: Vec<Arc<Input>>,
+}
+
+/// A file or a stream that may be read.
+struct Found {
+    path: PathBuf,
+    status: Status,
+    partition: Vec<(String, String)>,
 }
 
 /// The inputs that `paths` stand for, in order, and by name within a folder. `-` is standard input.
-pub(crate) fn list(paths: &[String], options: &Options, progress: &Arc<Progress>) -> Result<Vec<Arc<Input>>> {
+pub(crate) fn list(
+    paths: &[String],
+    options: &Options,
+    file_systems: &FileSystems,
+    settings: &Settings,
+    progress: &Arc<Progress>,
+) -> Result<Vec<Arc<Input>>> {
     let mut listing = Listing {
-        inputs: Vec::new(),
-        seen: HashSet::new(),
-        filter: options
-            .get("pathGlobFilter")
-            .map(|text| Pattern::new(text).map_err(|cause| bad_glob(text, cause)))
-            .transpose()?,
-        recursive: options.flag("recursiveFileLookup", false)?,
-        base: options.get("basePath").map(local_path).transpose()?.map(Path::new),
-        encoding: crate::format::encoding(options)?,
+        name_filter: options.get("pathGlobFilter").map(NameFilter::new).transpose()?,
+        modified_after: time_option(options, "modifiedAfter", settings)?,
+        modified_before: time_option(options, "modifiedBefore", settings)?,
+        is_recursive: options.flag("recursiveFileLookup", false)?,
+        base: None,
+        charset: Charset::of(options)?,
         progress,
+        logs: Logs::default(),
+        seen: HashSet::new(),
+        inputs: Vec::new(),
     };
+    if let Some(base) = options.get("basePath") {
+        let (file_system, base) = file_systems.resolve(base)?;
+        listing.base = Some(normalized(&*file_system, base)?);
+    }
     for path in paths {
-        listing.seen.clear();
-        match local_path(path)? {
-            "-" => {
-                listing.push("standard input".to_owned(), 0, Vec::new(), Origin::Stream(Stream::new(std::io::stdin())))
-            }
-            path => matches(path)?.iter().try_for_each(|path| listing.add_root(path))?,
+        if path == "-" {
+            listing.push("standard input".to_owned(), 0, Vec::new(), Content::Stream(Stream::new(std::io::stdin())));
+        } else {
+            let (file_system, path) = file_systems.resolve(path)?;
+            listing.add_path(&file_system, path)?;
         }
     }
     Ok(listing.inputs)
 }
 
-/// A path that exists means itself, even with `*` or brackets in its name.
-fn matches(path: &str) -> Result<Vec<PathBuf>> {
-    if !path.contains(['*', '?', '[', '{']) || Path::new(path).exists() {
-        return Ok(vec![path.into()]);
-    }
-    let mut found = Vec::new();
-    for pattern in alternatives(path) {
-        for entry in glob::glob(&pattern).map_err(|cause| bad_glob(path, cause))? {
-            match entry {
-                Ok(entry) if is_in_sight(&entry, &pattern) => found.push(entry),
-                Err(cause) if is_in_sight(cause.path(), &pattern) => return Err(read_failed(path, cause.into())),
-                _ => {}
-            }
-        }
-    }
-    if found.is_empty() {
-        bail!(PATH_NOT_FOUND, "No file or folder matches {path}.");
-    }
-    Ok(found)
-}
-
-/// Whether `pattern` asks for each hidden name in `path`. A wildcard does not stand for a leading `.` or `_`.
-fn is_in_sight(path: &Path, pattern: &str) -> bool {
-    let parts = Path::new(pattern).iter().filter_map(|part| part.to_str()).filter(|part| part.starts_with(['.', '_']));
-    let is_asked_for = |name| parts.clone().any(|part| Pattern::new(part).is_ok_and(|part| part.matches_path(name)));
-    path.iter().map(Path::new).all(|name| !is_hidden(name) || is_asked_for(name))
-}
-
-/// `a{b,c}` as `ab` and `ac`.
-fn alternatives(pattern: &str) -> Vec<String> {
-    match pattern.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?))) {
-        Some((before, (choices, after))) => {
-            choices.split(',').flat_map(|choice| alternatives(&format!("{before}{choice}{after}"))).collect()
-        }
-        None => vec![pattern.to_owned()],
-    }
-}
-
 impl Listing<'_> {
-    fn add_root(&mut self, path: &Path) -> Result<()> {
-        let below_base = self.base.and_then(|base| path.strip_prefix(base).ok()).unwrap_or(Path::new(""));
-        let partition = below_base.iter().filter_map(|folder| parse_partition(&folder.to_string_lossy())).collect();
-        self.add(path, partition, 0)
+    fn add_path(&mut self, file_system: &Arc<dyn FileSystem>, path: &Path) -> Result<()> {
+        self.seen.clear();
+        let text = path.to_string_lossy();
+        // A path that exists means itself, even with `*` or brackets in its name.
+        let existing = match status(&**file_system, path) {
+            // A long glob is not a valid name.
+            Err(_) if glob::is_glob(&text) => None,
+            outcome => outcome?,
+        };
+        match existing {
+            _ if text.is_empty() => bail!(PATH_NOT_FOUND, "The path is empty."),
+            Some(status) if status.kind == FileKind::Folder => self.add_folder(file_system, path),
+            Some(status) => {
+                let partition = self.partition_below_base(&**file_system, parent(path))?;
+                self.add_file(file_system, Found { path: path.to_owned(), status, partition }, None)
+            }
+            None if glob::is_glob(&text) => self.add_matches(file_system, &text),
+            None => bail!(PATH_NOT_FOUND, "There is no file or folder {text}."),
+        }
     }
 
-    fn add(&mut self, path: &Path, partition: Vec<(String, String)>, depth: usize) -> Result<()> {
-        if !self.seen.insert(path.to_owned()) {
-            return Ok(());
+    fn add_matches(&mut self, file_system: &Arc<dyn FileSystem>, pattern: &str) -> Result<()> {
+        let matches = glob::matches(&**file_system, pattern)?;
+        if matches.is_empty() {
+            bail!(PATH_NOT_FOUND, "No file or folder matches {pattern}.");
         }
-        let name = path.to_string_lossy().into_owned();
-        let failed = |cause| read_failed(&name, cause);
-        let metadata = fs::metadata(path).map_err(failed)?;
-        if !metadata.is_dir() {
-            let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-            let is_wanted = self.filter.as_ref().is_none_or(|filter| filter.matches(&file_name));
-            if is_wanted && (depth == 0 || metadata.len() > 0) {
-                let origin = match metadata.is_file() {
-                    true => Origin::File(std::path::absolute(path).map_err(failed)?),
-                    false => Origin::Stream(Stream::new(File::open(path).map_err(failed)?)),
-                };
-                self.push(name, metadata.len(), partition, origin);
+        for path in matches {
+            let Some(status) = status(&**file_system, &path)? else {
+                bail!(PATH_NOT_FOUND, "{} was removed while {pattern} was being listed.", path.display());
+            };
+            if status.kind == FileKind::Folder {
+                self.add_folder(file_system, &path)?;
+            } else {
+                let partition = self.partition_below_base(&**file_system, parent(&path))?;
+                self.add_if_committed(file_system, Found { path, status, partition })?;
             }
-            return Ok(());
-        }
-        if depth == DEEPEST {
-            bail!(
-                FAILED_READ_FILE::NO_HINT,
-                "{name} is more than {DEEPEST} folders deep. Does a link lead in a circle?"
-            );
-        }
-        let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut entries: Vec<PathBuf> = entries.map_err(failed)?;
-        entries.sort();
-        for entry in entries.iter().filter(|entry| !is_hidden(entry)) {
-            let mut partition = partition.clone();
-            if entry.is_dir() && !self.recursive {
-                let Some(pair) = parse_partition(&entry.file_name().unwrap_or_default().to_string_lossy()) else {
-                    continue;
-                };
-                partition.push(pair);
-            }
-            self.add(entry, partition, depth + 1)?;
         }
         Ok(())
     }
 
-    fn push(&mut self, name: String, size: u64, partition: Vec<(String, String)>, origin: Origin) {
-        let (progress, encoding) = (self.progress.clone(), self.encoding);
-        self.inputs.push(Arc::new(Input { name, size, partition, progress, encoding, origin }));
+    fn add_folder(&mut self, file_system: &Arc<dyn FileSystem>, folder: &Path) -> Result<()> {
+        let absolute = normalized(&**file_system, folder)?;
+        let sink = self.logs.sink_of(&**file_system, &absolute)?;
+        let partition = self.partition_below_base(&**file_system, folder)?;
+        let mut files = Vec::new();
+        self.walk(&**file_system, folder, &partition, 0, &mut files)?;
+
+        if let Some(sink) = sink.filter(|sink| sink.folder == absolute) {
+            let present: HashSet<_> = files.iter().map(|file| file_name(&file.path)).collect();
+            if let Some(missing) = sink.committed.iter().filter(|name| !present.contains(name.as_str())).min() {
+                bail!(PATH_NOT_FOUND, "The log of {} lists the file {missing}, which is gone.", folder.display());
+            }
+        }
+        files.retain(|file| file.status.size > 0 && self.is_wanted(file));
+        if !self.is_recursive {
+            if files.iter().all(|file| file.partition.is_empty()) {
+                files.retain(|file| file.path.parent() == Some(folder));
+            } else if partition.is_empty() {
+                check_one_table(folder, &files)?;
+            }
+        }
+        for file in files {
+            self.add_if_committed(file_system, file)?;
+        }
+        Ok(())
+    }
+
+    /// Adds the files in `folder` to `files`, and those below it unless it is a plain folder of data.
+    fn walk(
+        &self,
+        file_system: &dyn FileSystem,
+        folder: &Path,
+        partition: &[(String, String)],
+        depth: usize,
+        files: &mut Vec<Found>,
+    ) -> Result<()> {
+        check_depth(folder, depth)?;
+        let mut entries = sorted_entries(file_system, folder)?;
+        entries.retain(|entry| !is_hidden(&file_name(&entry.path)));
+        let is_partition = |entry: &Entry| is_folder(entry) && parse_partition(&file_name(&entry.path)).is_some();
+        let is_partitioned = !partition.is_empty() || entries.iter().any(is_partition);
+        let descends = self.is_recursive || is_partitioned || entries.iter().all(is_folder);
+        for Entry { path, status } in entries {
+            let status = status.map_err(|cause| read_failed(&path.to_string_lossy(), cause))?;
+            let mut partition = partition.to_vec();
+            if status.kind != FileKind::Folder {
+                files.push(Found { path, status, partition });
+            } else if descends {
+                if !self.is_recursive {
+                    partition.extend(parse_partition(&file_name(&path)));
+                }
+                self.walk(file_system, &path, &partition, depth + 1, files)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The partition that the names between the option `basePath` and `folder` give.
+    fn partition_below_base(&self, file_system: &dyn FileSystem, folder: &Path) -> Result<Vec<(String, String)>> {
+        let Some(base) = self.base.as_ref().filter(|_| !self.is_recursive) else { return Ok(Vec::new()) };
+        let folder = normalized(file_system, folder)?;
+        let Ok(below) = folder.strip_prefix(base) else {
+            bail!(
+                INVALID_OPTIONS,
+                "The option `basePath` is {}, but {} is not in it.",
+                base.display(),
+                folder.display()
+            );
+        };
+        Ok(below.iter().filter_map(|name| parse_partition(&name.to_string_lossy())).collect())
+    }
+
+    /// Adds a file that a folder or a glob has led to, unless a log above it leaves it out.
+    fn add_if_committed(&mut self, file_system: &Arc<dyn FileSystem>, file: Found) -> Result<()> {
+        let sink = self.logs.sink_of(&**file_system, &normalized(&**file_system, parent(&file.path))?)?;
+        if sink.is_some_and(|sink| !sink.committed.contains(&*file_name(&file.path))) {
+            return Ok(());
+        }
+        let version = file.status.version.clone();
+        self.add_file(file_system, file, Some(version))
+    }
+
+    fn add_file(
+        &mut self,
+        file_system: &Arc<dyn FileSystem>,
+        file: Found,
+        required_version: Option<String>,
+    ) -> Result<()> {
+        if !self.is_wanted(&file) || !self.seen.insert(file.path.clone()) {
+            return Ok(());
+        }
+        let name = file.path.to_string_lossy().into_owned();
+        let failed = |cause| read_failed(&name, cause);
+        let content = if file.status.kind == FileKind::Stream {
+            Content::Stream(Stream::new(file_system.open_stream(&file.path).map_err(failed)?))
+        } else {
+            let path = file_system.absolute(&file.path).map_err(failed)?;
+            Content::Closed(StoredFile { file_system: file_system.clone(), path, required_version })
+        };
+        self.push(name, file.status.size, file.partition, content);
+        Ok(())
+    }
+
+    /// Whether a file passes the options that filter by name and by time.
+    fn is_wanted(&self, file: &Found) -> bool {
+        if self.name_filter.as_ref().is_some_and(|filter| !filter.matches(&file_name(&file.path))) {
+            return false;
+        }
+        let Some(modified) = file.status.modified else { return true };
+        let micros = modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as i64;
+        self.modified_after.is_none_or(|after| micros > after)
+            && self.modified_before.is_none_or(|before| micros < before)
+    }
+
+    fn push(&mut self, name: String, size: u64, partition: Vec<(String, String)>, content: Content) {
+        let progress = self.progress.clone();
+        self.inputs.push(Arc::new(Input { name, size, partition, progress, charset: self.charset, content }));
     }
 }
 
-/// Spark's notes beside its data, such as `_SUCCESS` and `.part-00000.crc`.
-fn is_hidden(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with('.') || (name.starts_with('_') && !name.contains('='))
+/// Refuses a folder whose files do not all lie under one set of partition folders, such as a folder of two tables.
+fn check_one_table(folder: &Path, files: &[Found]) -> Result<()> {
+    let table_of = |file: &Found| -> PathBuf {
+        let below = parent(&file.path).strip_prefix(folder).unwrap_or(Path::new(""));
+        below.iter().take_while(|name| parse_partition(&name.to_string_lossy()).is_none()).collect()
+    };
+    let first = table_of(&files[0]);
+    if let Some(other) = files.iter().find(|file| table_of(file) != first) {
+        bail!(
+            CONFLICTING_DIRECTORY_STRUCTURES,
+            "{} and {} do not lie in the partition folders of one table. Read each table by itself, or set the option \
+             recursiveFileLookup.",
+            files[0].path.display(),
+            other.path.display()
+        );
+    }
+    Ok(())
 }
 
-fn bad_glob(text: &str, cause: glob::PatternError) -> selex_types::Error {
-    error!(PATH_NOT_FOUND, "There is no file {text}, and it is not a valid glob: {}.", cause.msg)
+fn time_option(options: &Options, name: &str, settings: &Settings) -> Result<Option<i64>> {
+    let Some(text) = options.get(name) else { return Ok(None) };
+    let zone = Zone::named(options.get("timeZone").unwrap_or(&settings.time_zone))?;
+    match parse_timestamp(text.as_bytes(), zone) {
+        Some(micros) => Ok(Some(micros)),
+        None => Err(error!(INVALID_OPTIONS, "The option `{name}` is a time like 2024-05-01T12:00:00, not '{text}'.")),
+    }
+}
+
+/// `path` as an absolute one without `.` and `..`, to compare it with others.
+fn normalized(file_system: &dyn FileSystem, path: &Path) -> Result<PathBuf> {
+    let absolute =
+        file_system.absolute(or_current(path)).map_err(|cause| read_failed(&path.to_string_lossy(), cause))?;
+    let mut normal = absolute.clone();
+    // Rebuilding a path from its names would lose one slash of `scheme://`.
+    if absolute.components().any(|part| part == Component::ParentDir) {
+        normal.clear();
+        for part in absolute.components() {
+            if part == Component::ParentDir {
+                normal.pop();
+            } else {
+                normal.push(part);
+            }
+        }
+    }
+    Ok(normal)
+}
+
+/// The folder of a relative path of one name is empty, and stands for the current one.
+fn or_current(path: &Path) -> &Path {
+    if path.as_os_str().is_empty() { Path::new(".") } else { path }
+}
+
+fn parent(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+pub(super) fn status(file_system: &dyn FileSystem, path: &Path) -> Result<Option<Status>> {
+    file_system.status(or_current(path)).map_err(|cause| read_failed(&path.to_string_lossy(), cause))
+}
+
+pub(super) fn sorted_entries(file_system: &dyn FileSystem, folder: &Path) -> Result<Vec<Entry>> {
+    let folder = or_current(folder);
+    let mut entries = file_system.list(folder).map_err(|cause| read_failed(&folder.to_string_lossy(), cause))?;
+    entries.sort_by(|left, right| left.path.file_name().cmp(&right.path.file_name()));
+    Ok(entries)
+}
+
+pub(super) fn check_depth(folder: &Path, depth: usize) -> Result<()> {
+    if depth == DEEPEST {
+        let folder = folder.display();
+        bail!(FAILED_READ_FILE::NO_HINT, "{folder} is more than {DEEPEST} folders deep. Does a link lead in a circle?");
+    }
+    Ok(())
+}
+
+pub(super) fn file_name(path: &Path) -> Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
+}
+
+pub(super) fn is_folder(entry: &Entry) -> bool {
+    entry.status.as_ref().is_ok_and(|status| status.kind == FileKind::Folder)
+}
+
+/// Whether this is the name of a note beside the data, such as `_SUCCESS`, or of a file that Hadoop is still copying.
+pub(super) fn is_hidden(name: &str) -> bool {
+    name.starts_with('.') || (name.starts_with('_') && !name.contains('=')) || name.ends_with("._COPYING_")
 }

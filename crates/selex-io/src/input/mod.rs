@@ -1,30 +1,45 @@
-//! One file or stream that is read.
+//! The files and streams that are read: which they are, and their bytes and text.
 
 mod chunks;
 mod decode;
+mod decompress;
+mod file;
+mod glob;
 mod list;
 mod partitions;
 mod stream;
+mod tables;
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, BufReader, Read};
-use std::path::PathBuf;
+use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Arc;
 
-pub(crate) use chunks::{Chunk, Chunks, Text, count_lines, mend_utf8};
-use encoding_rs::Encoding;
+pub(crate) use chunks::{Chunk, Chunks, LineCounter, Text, count_lines};
+use decode::Charset;
+pub(crate) use decompress::decompress;
+use file::StoredFile;
 pub(crate) use list::list;
 pub(crate) use partitions::{NULL_PARTITION, Partitions, escape_partition, parse_partition};
 use selex_types::condition::{FAILED_READ_FILE, MALFORMED_RECORD_IN_PARSING};
 use selex_types::{Error, Result, catch_panic, error};
 use stream::Stream;
 
-use crate::Progress;
-use crate::compression::{Reader, decompress};
 use crate::error::read_failed;
+use crate::filesystem::{FileReader, OpenFile};
+use crate::progress::Progress;
+
+/// The cause for bytes that are not text.
+pub(crate) const NOT_UTF8: &str = "it is not UTF-8 text, or not in the encoding that was given. Name its encoding with \
+    the option `encoding`: windows-1252, gbk, shift_jis or utf-16le, for example.";
+
+/// The least that is read from a file at a time.
+const BUFFER_SIZE: usize = 64 << 10;
+
+/// Bytes that are read in sequence.
+pub(crate) type ByteReader = Box<dyn BufRead + Send>;
 
 /// A file, or something that can be read only once, such as standard input.
+#[derive(Clone)]
 pub(crate) struct Input {
     /// What messages call it.
     pub(crate) name: String,
@@ -34,12 +49,14 @@ pub(crate) struct Input {
     pub(crate) partition: Vec<(String, String)>,
     pub(crate) progress: Arc<Progress>,
     /// What the option `encoding` names. A byte-order mark overrules it.
-    encoding: &'static Encoding,
-    origin: Origin,
+    charset: Charset,
+    content: Content,
 }
 
-enum Origin {
-    File(PathBuf),
+#[derive(Clone)]
+enum Content {
+    Closed(StoredFile),
+    Open(Arc<dyn OpenFile>),
     Stream(Stream),
 }
 
@@ -55,29 +72,50 @@ pub(crate) enum Pass {
 }
 
 impl Input {
+    /// This input with its file held open, so that all reads of the result see the same version.
+    pub(crate) fn open(&self) -> Result<Arc<Input>> {
+        let mut input = self.clone();
+        if let Content::Closed(_) = self.content {
+            input.content = Content::Open(self.file()?);
+        }
+        Ok(Arc::new(input))
+    }
+
+    /// Lets the input be read any number of times, for which a stream is copied to a temporary file.
+    pub(crate) fn make_rereadable(&self) -> Result<()> {
+        if let Content::Stream(_) = self.content {
+            self.file()?;
+        }
+        Ok(())
+    }
+
     /// The file itself, or a copy of the stream, for formats that seek.
-    pub(crate) fn file(&self) -> Result<File> {
-        let file = match &self.origin {
-            Origin::File(path) => File::open(path),
-            Origin::Stream(stream) => stream.spool(),
+    pub(crate) fn file(&self) -> Result<Arc<dyn OpenFile>> {
+        let file = match &self.content {
+            Content::Closed(stored) => stored.open(),
+            Content::Open(file) => Ok(file.clone()),
+            Content::Stream(stream) => stream.spool(),
         };
         file.map_err(|cause| self.failed(cause))
     }
 
     /// The content, decompressed.
-    pub(crate) fn bytes(&self, pass: Pass) -> Result<Reader> {
-        let raw: Box<dyn Read + Send> = match (&self.origin, pass) {
-            (Origin::Stream(stream), Pass::Peek) => stream.peek().map_err(|cause| self.failed(cause))?,
-            (Origin::Stream(stream), Pass::Last) => stream.take().map_err(|cause| self.failed(cause))?,
-            _ => Box::new(self.file()?),
+    pub(crate) fn bytes(&self, pass: Pass) -> Result<ByteReader> {
+        let mut raw = match (&self.content, pass) {
+            (Content::Stream(stream), Pass::Peek) => stream.peek().map_err(|cause| self.failed(cause))?,
+            (Content::Stream(stream), Pass::Last) => stream.take().map_err(|cause| self.failed(cause))?,
+            _ => Box::new(FileReader::new(self.file()?, 0)),
         };
-        let progress = (pass != Pass::Peek).then(|| self.progress.clone());
-        decompress(Box::new(BufReader::new(Counted { raw, progress }))).map_err(|cause| self.failed(cause))
+        if pass != Pass::Peek {
+            raw = Box::new(Counted { raw, progress: self.progress.clone() });
+        }
+        let buffered = BufReader::with_capacity(BUFFER_SIZE, raw);
+        decompress(Box::new(buffered)).map_err(|cause| self.failed(cause))
     }
 
     /// The content as UTF-8, without a byte-order mark. It is not validated yet.
     pub(crate) fn text(&self, pass: Pass) -> Result<Box<dyn Read + Send>> {
-        decode::decode(self.bytes(pass)?, self.encoding).map_err(|cause| self.failed(cause))
+        decode::decode(self.bytes(pass)?, self.charset).map_err(|cause| self.failed(cause))
     }
 
     /// At most the first `size` bytes of the text.
@@ -85,15 +123,6 @@ impl Input {
         let mut head = Vec::new();
         self.text(Pass::Peek)?.take(size as u64).read_to_end(&mut head).map_err(|cause| self.failed(cause))?;
         Ok(head)
-    }
-
-    pub(crate) fn failed(&self, cause: io::Error) -> Error {
-        read_failed(&self.name, cause)
-    }
-
-    /// The error for content that a library cannot decode.
-    pub(crate) fn unreadable(&self, cause: impl Display) -> Error {
-        error!(FAILED_READ_FILE::NO_HINT, "{} cannot be read: {cause}.", self.name)
     }
 
     /// Runs a library's decoder, which may panic on damaged content.
@@ -105,16 +134,30 @@ impl Input {
     /// The batches that a library decodes, up to the first that it cannot.
     pub(crate) fn batches<T, E: Display, I: Iterator<Item = Result<T, E>>>(
         self: Arc<Self>,
-        batches: I,
+        mut batches: I,
     ) -> impl Iterator<Item = Result<T>> {
-        let mut rest = Some(batches);
+        let mut has_failed = false;
         std::iter::from_fn(move || {
-            let mut batches = rest.take()?;
-            let batch = self.decoding(|| batches.next()).transpose()?;
-            let batch = batch.and_then(|batch| batch.map_err(|cause| self.unreadable(cause)));
-            rest = batch.is_ok().then_some(batches);
+            if has_failed {
+                return None;
+            }
+            let batch = match self.decoding(|| batches.next()) {
+                Ok(batch) => batch?.map_err(|cause| self.unreadable(cause)),
+                Err(panic) => Err(panic),
+            };
+            has_failed = batch.is_err();
             Some(batch)
         })
+    }
+
+    /// The error for a failure of the file system.
+    pub(crate) fn failed(&self, cause: io::Error) -> Error {
+        read_failed(&self.name, cause)
+    }
+
+    /// The error for content that cannot be decoded.
+    pub(crate) fn unreadable(&self, cause: impl Display) -> Error {
+        error!(FAILED_READ_FILE::NO_HINT, "{} cannot be read: {cause}.", self.name)
     }
 
     /// `error`, with the name of this input before its message.
@@ -126,19 +169,23 @@ impl Input {
     pub(crate) fn malformed(&self, line: u64, cause: impl Display) -> Error {
         error!(MALFORMED_RECORD_IN_PARSING, "{}, line {line}: {cause}", self.name)
     }
+
+    /// The error for text that can be read in two ways, whatever the option `mode` says.
+    pub(crate) fn ambiguous(&self, line: u64, cause: impl Display) -> Error {
+        error!(FAILED_READ_FILE::AMBIGUOUS_CONTENT, "{}, line {line}: {cause}", self.name)
+    }
 }
 
-/// The cause for bytes that are not text.
-pub(crate) const NOT_UTF8: &str = "it is not UTF-8 text, or not in the encoding that was given. Name its encoding with \
-    the option `encoding`: windows-1252, gbk, shift_jis or utf-16le, for example.";
-
+/// Reports the bytes that pass through it.
 struct Counted {
     raw: Box<dyn Read + Send>,
-    progress: Option<Arc<Progress>>,
+    progress: Arc<Progress>,
 }
 
 impl Read for Counted {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.raw.read(buffer).inspect(|&size| self.progress.iter().for_each(|progress| progress.advance(size as u64)))
+        let size = self.raw.read(buffer)?;
+        self.progress.advance(size as u64);
+        Ok(size)
     }
 }

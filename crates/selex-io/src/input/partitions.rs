@@ -1,13 +1,14 @@
 //! Columns that are kept in the names of folders, such as `year=2024/`.
 
-use std::fmt::Write;
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
-use selex_formats::csv::{Inference, ReadOptions, Reader, Usage};
+use selex_formats::csv::{ReadOptions, Reader, Usage};
 use selex_formats::options::Options;
+use selex_text::number::DecimalText;
+use selex_types::coercion::wider_decimal;
 use selex_types::condition::{CONFLICTING_PARTITION_COLUMN_NAMES, INVALID_PARTITION_VALUE};
-use selex_types::{DataType, Field, Result, Settings, StructType, bail};
+use selex_types::{DataType, DecimalType, Field, Result, Settings, StructType, bail, error, layout};
 
 use super::Input;
 
@@ -22,81 +23,150 @@ pub(crate) struct Partitions {
 }
 
 impl Partitions {
-    /// Each column has its type in `given`, or else the narrowest that holds all its values.
+    /// Each column has its type in `given`, or else the one that Spark infers from its values.
     pub(crate) fn of(inputs: &[Arc<Input>], given: Option<&StructType>, settings: &Settings) -> Result<Self> {
-        let options = Options::from_iter([("sep", "\0"), ("quote", ""), ("nullValue", NULL_PARTITION)]);
-        let read = ReadOptions::new(&options, Usage::Function, settings)?;
+        let options = Options::from_iter([("sep", "\0"), ("quote", "")]);
+        let options = ReadOptions::new(&options, Usage::Function, settings)?;
+        let mut partitions = Self { schema: StructType::new(), options };
+        let Some(first) = inputs.first() else { return Ok(partitions) };
+
         let names = |input: &Input| input.partition.iter().map(|(name, _)| name.to_lowercase()).collect::<Vec<_>>();
-        if let Some(other) = inputs.iter().find(|input| names(input) != names(&inputs[0])) {
-            let (first, other) = (&inputs[0].name, &other.name);
+        if let Some(other) = inputs.iter().find(|input| names(input) != names(first)) {
             bail!(
                 CONFLICTING_PARTITION_COLUMN_NAMES,
-                "{first} and {other} lie in folders of different partition columns."
+                "{} and {} lie in folders of different partition columns.",
+                first.name,
+                other.name
             );
         }
         let mut fields = Vec::new();
-        for (column, (name, _)) in inputs.first().iter().flat_map(|first| first.partition.iter()).enumerate() {
-            let mut inference = Inference::new(read.clone(), &options, settings)?;
-            let mut values = inputs.iter().map(|input| input.partition[column].1.as_str());
-            values.clone().for_each(|value| inference.add_record(value));
-            let inferred = inference.types().next().filter(|found| match found {
-                DataType::Timestamp | DataType::TimestampNtz => values.all(is_whole_time),
-                other => *other != DataType::Boolean,
-            });
-            let given = given.and_then(|schema| Some(schema[schema.positions(name, false).next()?].data_type.clone()));
-            fields.push(Field::new(name.as_str(), given.or(inferred).unwrap_or(DataType::STRING), true));
+        for (column, (name, _)) in first.partition.iter().enumerate() {
+            let given = given.and_then(|schema| Some(&schema[schema.positions(name, false).next()?]));
+            let data_type = match given {
+                Some(field) => field.data_type.without_lengths(),
+                None => partitions.infer(inputs, column, settings),
+            };
+            fields.push(Field::new(name.as_str(), data_type, true));
         }
-        Ok(Self { schema: fields.into(), options: read })
+        partitions.schema = fields.into();
+        Ok(partitions)
     }
 
     /// The value that one column has throughout an input, as a column of one row.
     pub(crate) fn value(&self, input: &Input, column: usize) -> Result<ArrayRef> {
-        let (schema, text) = (StructType::from(vec![self.schema[column].clone()]), &input.partition[column].1);
+        let data_type = &self.schema[column].data_type;
+        let (_, text) = &input.partition[column];
+        if is_null(text) {
+            return Ok(layout::all_null(data_type, 1));
+        }
+        self.parse(text, data_type)?.ok_or_else(|| {
+            error!(INVALID_PARTITION_VALUE, "The folder of {} has '{text}', which is no {data_type}.", input.name)
+        })
+    }
+
+    /// `text` as a column of one row, unless it is no value of the type.
+    fn parse(&self, text: &str, data_type: &DataType) -> Result<Option<ArrayRef>> {
+        let schema = StructType::new().add("value", data_type.clone(), true);
         let reader = Reader::new(&schema, &schema, self.options.clone())?;
         let mut batch = reader.batch(text);
         batch.push(0..text.len());
         let value = batch.columns()?.remove(0);
-        if batch.failed_column(0).is_some() {
-            bail!(
-                INVALID_PARTITION_VALUE,
-                "The folder of {} has '{text}', which is no {}.",
-                input.name,
-                schema[0].data_type
-            );
+        Ok(batch.failed_column(0).is_none().then_some(value))
+    }
+
+    fn infer(&self, inputs: &[Arc<Input>], column: usize, settings: &Settings) -> DataType {
+        let mut values: Vec<&str> = inputs.iter().map(|input| input.partition[column].1.as_str()).collect();
+        values.dedup();
+        let mut common = DataType::Null;
+        for value in values.into_iter().filter(|value| !is_null(value)) {
+            common = wider(common, self.type_of(value, settings));
         }
-        Ok(value)
+        common
+    }
+
+    fn type_of(&self, text: &str, settings: &Settings) -> DataType {
+        if text.parse::<i32>().is_ok() {
+            return DataType::Int;
+        }
+        if text.parse::<i64>().is_ok() {
+            return DataType::Long;
+        }
+        if let Some(digits) = whole_digits(text) {
+            return DataType::decimal(digits, 0);
+        }
+        // A time must be spelled out. A cast would also take `2024-01` and `12:30`.
+        let candidate = match text.replace(|character: char| character.is_ascii_digit(), "0").as_str() {
+            "0000-00-00" => DataType::Date,
+            "0000-00-00 00:00:00" | "0000-00-00 00:00:00.0" => settings.timestamp_type.clone(),
+            shape if shape.starts_with("00:00:00") && "00:00:00.000000".starts_with(shape) => DataType::Time(6),
+            // Only CSV has this spelling of infinity.
+            "Inf" | "-Inf" => DataType::STRING,
+            _ => DataType::Double,
+        };
+        if matches!(self.parse(text, &candidate), Ok(Some(_))) { candidate } else { DataType::STRING }
     }
 }
 
-/// Whether a value is NULL, or spells out a date or a timestamp. A cast would also take `2024-01` and `12:30`.
-fn is_whole_time(value: &str) -> bool {
-    let shape = value.replace(|it: char| it.is_ascii_digit(), "0");
-    let has_seconds = shape.len() >= "0000-00-00 00:00:00".len() && "0000-00-00 00:00:00.000000".starts_with(&shape);
-    has_seconds || shape == "0000-00-00" || value == NULL_PARTITION || value.is_empty()
+fn is_null(text: &str) -> bool {
+    text == NULL_PARTITION || text.is_empty()
+}
+
+/// The number of digits of a whole number such as `1e3`, if a DECIMAL holds it.
+fn whole_digits(text: &str) -> Option<u8> {
+    let number = DecimalText::parse(text.as_bytes()).filter(|number| number.scale() <= 0 && text.trim() == text)?;
+    let value = number.to_unscaled(DecimalType::MAX_PRECISION, 0).ok()?;
+    Some(value.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1)
+}
+
+/// The type that holds the values of both. A DOUBLE would round a BIGINT or a DECIMAL, so those meet in STRING.
+fn wider(left: DataType, right: DataType) -> DataType {
+    use DataType::*;
+    match (left, right) {
+        (Null, other) => other,
+        (left, right) if left == right => left,
+        (Int | Long, Int | Long) => Long,
+        (Int, Double) | (Double, Int) => Double,
+        (Decimal(left), Decimal(right)) => Decimal(wider_decimal(left, right)),
+        (Decimal(digits), Int) | (Int, Decimal(digits)) => Decimal(wider_decimal(digits, DecimalType::new(10, 0))),
+        (Decimal(digits), Long) | (Long, Decimal(digits)) => Decimal(wider_decimal(digits, DecimalType::new(20, 0))),
+        (Date, time @ (Timestamp | TimestampNtz)) | (time @ (Timestamp | TimestampNtz), Date) => time,
+        _ => DataType::STRING,
+    }
 }
 
 /// The column and the value in the name of a folder.
 pub(crate) fn parse_partition(folder: &str) -> Option<(String, String)> {
-    folder.split_once('=').filter(|(name, _)| !name.is_empty()).map(|(name, value)| (unescape(name), unescape(value)))
+    let (name, value) = folder.split_once('=').filter(|(name, _)| !name.is_empty())?;
+    Some((unescape(name), unescape(value)))
 }
 
 /// `text` as a part of the name of a folder, with `%2F` for `/` and so on.
 pub(crate) fn escape_partition(text: &str) -> String {
-    text.chars().fold(String::new(), |mut escaped, character| {
-        match character.is_ascii_control() || "\"#%'*/:=?\\{[]^".contains(character) {
-            true => _ = write!(escaped, "%{:02X}", character as u32),
-            false => escaped.push(character),
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if character.is_ascii_control() || "\"#%'*/:=?\\{[]^".contains(character) {
+            escaped += &format!("%{:02X}", u32::from(character));
+        } else {
+            escaped.push(character);
         }
-        escaped
-    })
+    }
+    escaped
 }
 
+/// Undoes [`escape_partition`]. Other writers escape the bytes of UTF-8 too. A `%` without two digits is itself.
 fn unescape(text: &str) -> String {
-    let (mut bytes, mut rest) = (Vec::new(), text);
+    let mut bytes = Vec::new();
+    let mut rest = text;
     while let Some((before, after)) = rest.split_once('%') {
-        let byte = after.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        bytes.extend(before.bytes().chain([byte.unwrap_or(b'%')]));
-        rest = if byte.is_some() { &after[2..] } else { after };
+        bytes.extend(before.bytes());
+        let digits = after.get(..2).filter(|digits| !digits.starts_with('+'));
+        if let Some(byte) = digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            bytes.push(byte);
+            rest = &after[2..];
+        } else {
+            bytes.push(b'%');
+            rest = after;
+        }
     }
     bytes.extend(rest.bytes());
     String::from_utf8_lossy(&bytes).into_owned()

@@ -1,18 +1,19 @@
 //! Input that can be read only once: its start is kept for a second look, and all of it is copied only on demand.
 
-use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tempfile::NamedTempFile;
 
-type Bytes = Box<dyn Read + Send>;
+use crate::filesystem::{FileSystem, LocalFileSystem, OpenFile};
+
+type RawReader = Box<dyn Read + Send>;
 
 #[derive(Clone)]
 pub(super) struct Stream(Arc<Mutex<State>>);
 
 enum State {
-    Unread { head: Vec<u8>, rest: Bytes },
+    Unread { head: Vec<u8>, rest: RawReader },
     Spooled(NamedTempFile),
     Gone,
 }
@@ -28,7 +29,7 @@ impl Stream {
     }
 
     /// Reads from the start, and keeps what is read.
-    pub(super) fn peek(&self) -> io::Result<Bytes> {
+    pub(super) fn peek(&self) -> io::Result<RawReader> {
         match &*self.state() {
             State::Spooled(copy) => Ok(Box::new(copy.reopen()?)),
             _ => Ok(Box::new(Peek { stream: self.clone(), position: 0 })),
@@ -36,19 +37,19 @@ impl Stream {
     }
 
     /// Reads from the start, for the last time unless there is a copy.
-    pub(super) fn take(&self) -> io::Result<Bytes> {
+    pub(super) fn take(&self) -> io::Result<RawReader> {
         self.state().take()
     }
 
     /// Opens a copy in a temporary file.
-    pub(super) fn spool(&self) -> io::Result<File> {
+    pub(super) fn spool(&self) -> io::Result<Arc<dyn OpenFile>> {
         let mut state = self.state();
         if let State::Spooled(copy) = &*state {
-            return copy.reopen();
+            return LocalFileSystem.open(copy.path());
         }
         let mut copy = NamedTempFile::with_prefix("selex-")?;
         io::copy(&mut state.take()?, copy.as_file_mut())?;
-        let file = copy.reopen();
+        let file = LocalFileSystem.open(copy.path());
         *state = State::Spooled(copy);
         file
     }
@@ -59,7 +60,7 @@ impl Stream {
 }
 
 impl State {
-    fn take(&mut self) -> io::Result<Bytes> {
+    fn take(&mut self) -> io::Result<RawReader> {
         if let State::Spooled(copy) = self {
             return Ok(Box::new(copy.reopen()?));
         }

@@ -10,9 +10,9 @@ use selex_types::{Result, bail, same_name};
 use super::destination::Target;
 use super::names::{PART_PREFIX, part_number};
 use crate::Format;
-use crate::compression::{Compression, decompress};
+use crate::compression::Compression;
 use crate::filesystem::{FileKind, FileReader};
-use crate::input::parse_partition;
+use crate::input::{decompress, parse_partition};
 
 /// How the files start that Spark and its platforms keep beside data.
 const NOTES: [&str; 5] = ["_SUCCESS", "_metadata", "_common_metadata", "_committed_", "_started_"];

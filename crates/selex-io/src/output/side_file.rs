@@ -6,7 +6,7 @@ use selex_planner::Workers;
 use selex_types::{Error, Result, Settings, StructType};
 
 use super::destination::{Destination, Target};
-use super::text::{TextEncoding, TextFile};
+use super::text::{Lines, TextEncoding, TextFile};
 use super::{Encoding, SaveMode, WriteRequest};
 use crate::Format;
 use crate::filesystem::FileSystems;
@@ -20,13 +20,7 @@ pub struct SideFile {
 
 impl SideFile {
     /// Starts a file for rows of `schema`. An existing one is an error, unless it is to be replaced.
-    pub fn create(
-        file_systems: FileSystems,
-        path: &str,
-        replaces: bool,
-        schema: &StructType,
-        settings: &Settings,
-    ) -> Result<Self> {
+    pub fn create(file_systems: FileSystems, path: &str, replaces: bool, schema: &StructType) -> Result<Self> {
         let request = WriteRequest {
             path: path.to_owned(),
             options: Options::from_iter([("ignoreNullFields", "false")]),
@@ -34,7 +28,7 @@ impl SideFile {
             file_systems,
             ..WriteRequest::default()
         };
-        let encoding = TextEncoding::new(Format::Json, schema, &request, settings)?;
+        let encoding = TextEncoding::new(Format::Json, schema, &request, &Settings::default())?;
         let target = Target::new(&request, Format::Json, encoding.compression)?;
         let mut destination = Destination::open(&target)?.ok_or_else(|| Error::internal("no destination"))?;
         let file = encoding.create(destination.create("")?)?;
@@ -43,8 +37,9 @@ impl SideFile {
 
     /// Appends a struct of rows.
     pub fn push(&mut self, rows: ArrayRef) -> Result<()> {
-        let mut piece = Default::default();
+        let mut piece = Lines::default();
         self.encoding.encode(&mut piece, rows)?;
+        piece.escape_control_characters();
         self.encoding.seal(&mut piece)?;
         self.encoding.append(&mut self.file, piece)?;
         if self.encoding.is_due(&self.file) {

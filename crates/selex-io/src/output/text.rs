@@ -6,6 +6,7 @@ use encoding_rs::{Encoding as Charset, UTF_8};
 use selex_formats::options::Options;
 use selex_formats::{csv, json};
 use selex_planner::Workers;
+use selex_text::display::printable;
 use selex_types::condition::{CODEC_NOT_AVAILABLE, MALFORMED_CHARACTER_CODING};
 use selex_types::layout::BytesBuilder;
 use selex_types::{DataType, Error, Result, Settings, StructType, bail};
@@ -49,6 +50,13 @@ pub(super) struct TextFile {
     preamble: Vec<u8>,
     /// Lines that are not yet compressed.
     waiting: Vec<u8>,
+}
+
+impl Lines {
+    /// Escapes the control characters that JSON allows as they are, so that the lines are safe on a terminal.
+    pub(super) fn escape_control_characters(&mut self) {
+        self.text.data = printable(&String::from_utf8_lossy(&self.text.data), "\n").into_bytes();
+    }
 }
 
 impl TextEncoding {

@@ -1,5 +1,8 @@
 //! Parquet files.
 
+pub(crate) mod calendar;
+mod footer;
+mod private_fields;
 pub(crate) mod read;
 pub(crate) mod shredded;
 pub(crate) mod write;

@@ -2,139 +2,141 @@
 
 use std::sync::Arc;
 
-use arrow_schema::{DataType as Arrow, FieldRef, Fields, Schema, TimeUnit};
+use arrow_schema::{DataType as Arrow, Fields};
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
-use parquet::basic::Type as Physical;
-use parquet::schema::types::ColumnDescPtr;
-use selex_types::arrow::schema_from_arrow;
-use selex_types::condition::FAILED_READ_FILE;
-use selex_types::{DataType, Field, Result, StructType, error};
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::file::metadata::RowGroupMetaData;
+use selex_formats::options::Options;
+use selex_types::{DataType, Field, Result, StructType};
 
-use super::SPARK_SCHEMA_KEY;
+use super::calendar::{CalendarOptions, Rebase};
+use super::footer::{Footer, leaf_count};
 use crate::input::Input;
-use crate::read::{FormatReader, Part, Parts, Scan, conform};
+use crate::read::{FormatReader, Part, Parts, Scan, StoredSchema, conform};
 
-pub(crate) struct ParquetReader;
+/// A batch has fewer rows than were asked for if one of its columns would otherwise be larger than this.
+const LARGEST_COLUMN: i64 = 256 << 20;
+
+pub(crate) struct ParquetReader {
+    calendar: CalendarOptions,
+}
+
+/// One scan of one file.
+struct FileScan {
+    input: Arc<Input>,
+    scan: Arc<Scan>,
+    footer: Footer,
+    leaves: ProjectionMask,
+    rebase: Option<Rebase>,
+}
+
+/// Finds the numbers of the leaves that some columns need.
+#[derive(Default)]
+struct LeafSelection {
+    selected: Vec<usize>,
+    /// The number of the first leaf that has not been looked at.
+    next: usize,
+}
 
 impl ParquetReader {
-    /// The schema that Spark noted in the file, or else the one that Parquet's types give.
-    pub(crate) fn schema(input: &Input) -> Result<StructType> {
-        let footer = footer(input)?;
-        let notes = footer.metadata().file_metadata().key_value_metadata().into_iter().flatten();
-        let noted = notes.filter(|note| note.key == SPARK_SCHEMA_KEY).find_map(|note| note.value.as_deref());
-        let found = schema_from_arrow(footer.schema())?;
-        Ok(match noted.and_then(|json| DataType::from_json(json).ok()).map(|noted| noted.without_lengths()) {
-            // Other tools copy the note into files of other columns.
-            Some(DataType::Struct(noted)) if conform::describes(&noted, &found) => noted,
-            _ => found,
-        })
+    pub(crate) fn new(options: &Options) -> Result<Self> {
+        Ok(Self { calendar: CalendarOptions::new(options)? })
+    }
+
+    pub(crate) fn schema(input: &Input) -> Result<StoredSchema> {
+        Footer::read(input)?.schema()
     }
 }
 
 impl FormatReader for ParquetReader {
     fn parts(&self, input: &Arc<Input>, scan: &Arc<Scan>) -> Result<Parts> {
-        let footer = footer(input)?;
-        let (mut leaves, mut next) = (Vec::new(), 0);
-        select_fields(footer.schema().fields(), &scan.wanted, &mut next, &mut leaves)
-            .map_err(|error| input.blamed(error))?;
-        let mask = ProjectionMask::leaves(footer.parquet_schema(), leaves);
-        let (input, scan, mut first_row) = (input.clone(), scan.clone(), 0);
-        Ok(Box::new((0..footer.metadata().num_row_groups()).map(move |group| {
-            let size = footer.metadata().row_group(group);
-            input.progress.advance(size.compressed_size() as u64);
-            let mut row = first_row;
-            first_row += size.num_rows() as u64;
-            let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(input.file()?, footer.clone())
-                .with_row_groups(vec![group])
-                .with_projection(mask.clone())
-                .with_batch_size(scan.rows_per_batch);
-            let batches = input.decoding(|| reader.build())?.map_err(|cause| input.unreadable(cause))?;
-            let (input, scan) = (input.clone(), scan.clone());
-            Ok(Box::new(input.clone().batches(batches).map(move |batch| scan.conformed(&batch?, &input, &mut row)))
-                as Part)
+        let blamed = |error| input.blamed(error);
+        let footer = Footer::read(input)?;
+        let mut selection = LeafSelection::default();
+        selection.add_fields(footer.metadata.schema().fields(), &scan.columns).map_err(blamed)?;
+        let file = FileScan {
+            input: input.clone(),
+            scan: scan.clone(),
+            leaves: ProjectionMask::leaves(footer.metadata.parquet_schema(), selection.selected),
+            rebase: Rebase::of(&footer, self.calendar).map_err(blamed)?,
+            footer,
+        };
+        let mut rows_read = 0;
+        Ok(Box::new((0..file.footer.metadata.metadata().num_row_groups()).map(move |number| {
+            let first_row = rows_read;
+            rows_read += file.row_group(number).num_rows() as u64;
+            file.read_row_group(number, first_row)
         })))
     }
 }
 
-/// The footer, with Spark's `INT96` timestamps as instants in microseconds: nanoseconds would not reach the year 9999.
-fn footer(input: &Input) -> Result<ArrowReaderMetadata> {
-    let file = input.file()?;
-    let footer = input.decoding(|| ArrowReaderMetadata::load(&file, ArrowReaderOptions::new()))?.map_err(|cause| {
-        let message = "is not a Parquet file, or is cut off. If it holds text, name its format (--input-format)";
-        error!(FAILED_READ_FILE::CANNOT_READ_FILE_FOOTER, "{} {message}. {cause}.", input.name)
-    })?;
-    let leaves = footer.parquet_schema().columns();
-    if leaves.iter().all(|leaf| leaf.physical_type() != Physical::INT96) {
-        return Ok(footer);
+impl FileScan {
+    fn row_group(&self, number: usize) -> &RowGroupMetaData {
+        self.footer.metadata.metadata().row_group(number)
     }
-    let mut leaves = leaves.iter();
-    let fields: Fields = footer.schema().fields().iter().map(|field| with_micros(field, &mut leaves)).collect();
-    let options = ArrowReaderOptions::new().with_schema(Arc::new(Schema::new(fields)));
-    ArrowReaderMetadata::try_new(footer.metadata().clone(), options).map_err(|cause| input.unreadable(cause))
+
+    fn read_row_group(&self, number: usize, mut next_row: u64) -> Result<Part> {
+        let input = self.input.clone();
+        input.progress.advance(self.row_group(number).compressed_size() as u64);
+        let Footer { file, metadata, .. } = &self.footer;
+        let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file.clone(), metadata.clone())
+            .with_row_groups(vec![number])
+            .with_projection(self.leaves.clone())
+            .with_batch_size(self.batch_size(self.row_group(number)));
+        let batches = input.decoding(|| reader.build())?.map_err(|cause| input.unreadable(cause))?;
+        let scan = self.scan.clone();
+        let rebase = self.rebase;
+        Ok(Box::new(input.clone().batches(batches).map(move |batch| {
+            let rows = scan.conformed(batch?, &input, next_row, rebase)?;
+            next_row += rows.len() as u64;
+            Ok(rows)
+        })))
+    }
+
+    /// The rows in a batch, so that a column of long strings stays well within its 32-bit offsets.
+    fn batch_size(&self, group: &RowGroupMetaData) -> usize {
+        let in_use = group.columns().iter().enumerate().filter(|(leaf, _)| self.leaves.leaf_included(*leaf));
+        let sizes =
+            in_use.map(|(_, column)| column.unencoded_byte_array_data_bytes().unwrap_or(column.uncompressed_size()));
+        let bytes_per_row = sizes.max().unwrap_or(0) / group.num_rows().max(1);
+        ((LARGEST_COLUMN / bytes_per_row.max(1)) as usize).clamp(1, self.scan.batch_size)
+    }
 }
 
-fn with_micros(field: &FieldRef, leaves: &mut std::slice::Iter<ColumnDescPtr>) -> FieldRef {
-    let data_type = match field.data_type() {
-        Arrow::Struct(fields) => Arrow::Struct(fields.iter().map(|field| with_micros(field, leaves)).collect()),
-        Arrow::List(element) => Arrow::List(with_micros(element, leaves)),
-        Arrow::LargeList(element) => Arrow::LargeList(with_micros(element, leaves)),
-        Arrow::FixedSizeList(element, size) => Arrow::FixedSizeList(with_micros(element, leaves), *size),
-        Arrow::Map(entry, sorted) => Arrow::Map(with_micros(entry, leaves), *sorted),
-        leaf => match leaves.next().map(|leaf| leaf.physical_type()) {
-            Some(Physical::INT96) => Arrow::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
-            _ => leaf.clone(),
-        },
-    };
-    Arc::new(field.as_ref().clone().with_data_type(data_type))
-}
+impl LeafSelection {
+    /// Adds the leaves under `found` that `wanted` needs.
+    fn add_fields(&mut self, found: &Fields, wanted: &StructType) -> Result<()> {
+        let names = found.iter().map(|field| Field::new(field.name().as_str(), DataType::Null, true)).collect();
+        let mut wanted_types = vec![None; found.len()];
+        for (field, place) in wanted.iter().zip(conform::places(&names, wanted)?) {
+            if let Some(place) = place {
+                wanted_types[place] = Some(&field.data_type);
+            }
+        }
+        for (field, wanted) in found.iter().zip(wanted_types) {
+            match wanted {
+                Some(wanted) => self.add(field.data_type(), wanted)?,
+                None => self.next += leaf_count(field.data_type()),
+            }
+        }
+        Ok(())
+    }
 
-/// Adds the numbers of the leaves under `found` that `wanted` needs. `next` is the number of the first.
-fn select_fields(found: &Fields, wanted: &StructType, next: &mut usize, leaves: &mut Vec<usize>) -> Result<()> {
-    let names = found.iter().map(|field| Field::new(field.name().as_str(), DataType::Null, true)).collect();
-    let mut types = vec![None; found.len()];
-    for (field, place) in wanted.iter().zip(conform::places(&names, wanted)?) {
-        if let Some(place) = place {
-            types[place] = Some(&field.data_type);
+    fn add(&mut self, found: &Arrow, wanted: &DataType) -> Result<()> {
+        let first = self.next;
+        let selected_before = self.selected.len();
+        match (found, wanted) {
+            (Arrow::Struct(found), DataType::Struct(wanted)) => self.add_fields(found, wanted)?,
+            (Arrow::List(element), DataType::Array(wanted)) => self.add(element.data_type(), &wanted.element)?,
+            _ => {
+                self.next += leaf_count(found);
+                self.selected.extend(first..self.next);
+            }
         }
-    }
-    for (field, wanted) in found.iter().zip(types) {
-        match wanted {
-            Some(wanted) => select(field.data_type(), wanted, next, leaves)?,
-            None => *next += leaf_count(field.data_type()),
+        // Even with no field in use, some leaf must say which structs are NULL.
+        if self.selected.len() == selected_before && self.next > first {
+            self.selected.push(first);
         }
-    }
-    Ok(())
-}
-
-fn select(found: &Arrow, wanted: &DataType, next: &mut usize, leaves: &mut Vec<usize>) -> Result<()> {
-    let (first, selected) = (*next, leaves.len());
-    match (found, wanted) {
-        (Arrow::Struct(found), DataType::Struct(wanted)) => select_fields(found, wanted, next, leaves)?,
-        (Arrow::List(element) | Arrow::LargeList(element), DataType::Array(wanted)) => {
-            select(element.data_type(), &wanted.element, next, leaves)?;
-        }
-        _ => {
-            *next += leaf_count(found);
-            leaves.extend(first..*next);
-        }
-    }
-    // Even with no field in use, some leaf must say which structs are NULL.
-    if leaves.len() == selected && *next > first {
-        leaves.push(first);
-    }
-    Ok(())
-}
-
-fn leaf_count(data_type: &Arrow) -> usize {
-    match data_type {
-        Arrow::Struct(fields) => fields.iter().map(|field| leaf_count(field.data_type())).sum(),
-        Arrow::List(inner)
-        | Arrow::LargeList(inner)
-        | Arrow::ListView(inner)
-        | Arrow::LargeListView(inner)
-        | Arrow::FixedSizeList(inner, _)
-        | Arrow::Map(inner, _) => leaf_count(inner.data_type()),
-        _ => 1,
+        Ok(())
     }
 }

@@ -2,68 +2,95 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
+use selex_text::calendar::MICROS_PER_DAY;
 use selex_text::decimal;
-use selex_types::condition::{AMBIGUOUS_REFERENCE, CANNOT_MERGE_SCHEMAS, FAILED_READ_FILE};
+use selex_types::condition::{AMBIGUOUS_REFERENCE, FAILED_READ_FILE};
 use selex_types::layout::{self, Bytes, BytesBuilder, Lists, Native};
-use selex_types::{DataType, Field, Result, StructType, bail, error};
+use selex_types::{DataType, Error, Field, Interval, Result, StructType, bail, error};
 
 use crate::parquet::shredded::unshred;
 
 /// `array`, in the layout of `found`, as `wanted`. Fields bind by name, missing ones are NULL, and numbers may widen.
-pub(crate) fn conform(array: &ArrayRef, found: &DataType, wanted: &DataType, path: &str) -> Result<ArrayRef> {
+pub(crate) fn conform(array: &ArrayRef, found: &DataType, wanted: &DataType, name: &str) -> Result<ArrayRef> {
     use DataType::*;
+    let mismatch = || mismatch(found, wanted, name);
     Ok(match (found, wanted) {
         _ if found == wanted || is_stored_as(wanted, found) => array.clone(),
         (Null, _) => layout::all_null(wanted, array.len()),
         (Struct(found), Struct(wanted)) => {
-            let field = |(field, place): (&Field, Option<usize>)| match place {
-                Some(at) => conform(array.as_struct().column(at), &found[at].data_type, &field.data_type, &field.name),
-                None => Ok(layout::all_null(&field.data_type, array.len())),
-            };
-            let columns = wanted.iter().zip(places(found, wanted)?).map(field);
-            layout::structure(columns.collect::<Result<_>>()?, array.nulls().cloned(), array.len())
+            let mut columns = Vec::with_capacity(wanted.len());
+            for (field, place) in wanted.iter().zip(places(found, wanted)?) {
+                columns.push(match place {
+                    Some(at) => {
+                        conform(array.as_struct().column(at), &found[at].data_type, &field.data_type, &field.name)?
+                    }
+                    None => layout::all_null(&field.data_type, array.len()),
+                });
+            }
+            layout::structure(columns, array.nulls().cloned(), array.len())
         }
-        (Struct(parts), Variant) if parts.position("typed_value").is_some() => unshred(array, parts, path)?,
-        (Struct(_), Variant) => conform(
-            array,
-            found,
-            &DataType::structure(["value", "metadata"].map(|it| Field::new(it, Binary, true))),
-            path,
-        )?,
+        (Struct(parts), Variant) if parts.position("typed_value").is_some() => unshred(array, parts, name)?,
+        (Struct(_), Variant) => {
+            let parts = ["value", "metadata"].map(|part| Field::new(part, Binary, true));
+            conform(array, found, &DataType::structure(parts), name)?
+        }
         (Array(found), Array(wanted)) => {
             let lists = Lists::new(array);
-            lists.with_elements(conform(&lists.elements, &found.element, &wanted.element, path)?)
+            lists.with_elements(conform(&lists.elements, &found.element, &wanted.element, name)?)
         }
         (Map(found), Map(wanted)) => {
             let maps = Lists::new(array);
-            let keys = conform(maps.keys(), &found.key, &wanted.key, path)?;
-            let values = conform(maps.values(), &found.value, &wanted.value, path)?;
+            let keys = conform(maps.keys(), &found.key, &wanted.key, name)?;
+            let values = conform(maps.values(), &found.value, &wanted.value, name)?;
             layout::map(maps.offsets, keys, values, maps.nulls)
         }
-        (Binary, String(_)) => {
-            let mut strings = BytesBuilder::default();
-            strings.extend(Bytes::new(array));
-            strings.into_strings(array.nulls().cloned())?
+        _ if array.null_count() == array.len() => layout::all_null(wanted, array.len()),
+        (Binary, String(_)) => copy_bytes(array).into_strings(array.nulls().cloned())?,
+        (String(_), Binary) => copy_bytes(array).into_binaries(array.nulls().cloned())?,
+        (Binary, CalendarInterval) => parquet_intervals(array).ok_or_else(mismatch)?,
+        (Date, Int) | (Int, Date) | (Timestamp | TimestampNtz, Long) => array.clone(),
+        (Date, TimestampNtz) => {
+            try_map(array, |days: i32| i64::from(days).checked_mul(MICROS_PER_DAY)).ok_or_else(mismatch)?
         }
-        (Float, Double) => map::<f32, f64>(array, f64::from),
-        (Byte, Short) => map::<i8, i16>(array, i16::from),
-        (Byte, Int | Long | Double | Decimal(_)) => conform(&map::<i8, i32>(array, i32::from), &Int, wanted, path)?,
-        (Short, Int | Long | Double | Decimal(_)) => conform(&map::<i16, i32>(array, i32::from), &Int, wanted, path)?,
-        (Int, Long) => map::<i32, i64>(array, i64::from),
-        (Int, Double) => map::<i32, f64>(array, f64::from),
-        (Int, Decimal(_)) => conform(&map::<i32, i128>(array, i128::from), &DataType::decimal(10, 0), wanted, path)?,
-        (Long, Decimal(_)) => conform(&map::<i64, i128>(array, i128::from), &DataType::decimal(20, 0), wanted, path)?,
-        (Decimal(from), Decimal(to))
-            if to.scale >= from.scale && to.precision - to.scale >= from.precision - from.scale =>
-        {
-            map(array, |digits: i128| digits.wrapping_mul(decimal::pow10(to.scale - from.scale)))
-        }
-        _ => {
-            let advice = "Read it as it is stored, and cast it";
-            let condition = FAILED_READ_FILE::PARQUET_COLUMN_DATA_TYPE_MISMATCH;
-            return Err(error!(condition, "`{path}` is stored as {found}, and is read as {wanted}. {advice}."));
-        }
+        (Int, Short) => try_map(array, |number: i32| i16::try_from(number).ok()).ok_or_else(mismatch)?,
+        (Int, Byte) => try_map(array, |number: i32| i8::try_from(number).ok()).ok_or_else(mismatch)?,
+        _ if widens_to(found, wanted) => widen(array, found, wanted),
+        _ => return Err(mismatch()),
     })
+}
+
+/// Whether every number of the type `from` is also one of the type `to`.
+pub(super) fn widens_to(from: &DataType, to: &DataType) -> bool {
+    use DataType::*;
+    match (from, to) {
+        (Byte, Short) | (Byte | Short, Int) | (Byte | Short | Int, Long | Double) | (Float, Double) => true,
+        (Byte | Short | Int, Decimal(_)) => widens_to(&DataType::decimal(10, 0), to),
+        (Long, Decimal(_)) => widens_to(&DataType::decimal(20, 0), to),
+        (Decimal(from), Decimal(to)) => {
+            to.scale >= from.scale && to.precision - to.scale >= from.precision - from.scale
+        }
+        _ => false,
+    }
+}
+
+/// Converts numbers for which [`widens_to`] holds, one step at a time.
+fn widen(array: &ArrayRef, from: &DataType, to: &DataType) -> ArrayRef {
+    use DataType::*;
+    match (from, to) {
+        _ if from == to => array.clone(),
+        (Float, _) => map::<f32, f64>(array, f64::from),
+        (Int, Double) => map::<i32, f64>(array, f64::from),
+        (Byte, _) => widen(&map::<i8, i16>(array, i16::from), &Short, to),
+        (Short, _) => widen(&map::<i16, i32>(array, i32::from), &Int, to),
+        (Int, _) => widen(&map::<i32, i64>(array, i64::from), &Long, to),
+        (Long, _) => widen(&map::<i64, i128>(array, i128::from), &DataType::decimal(20, 0), to),
+        (Decimal(from), Decimal(to)) => {
+            let factor = decimal::pow10(to.scale - from.scale);
+            // What lies under a NULL may overflow.
+            map(array, |digits: i128| digits.wrapping_mul(factor))
+        }
+        _ => array.clone(),
+    }
 }
 
 /// Whether a file whose columns are `found` may have been written from the schema `noted`.
@@ -79,31 +106,8 @@ pub(crate) fn describes(noted: &StructType, found: &StructType) -> bool {
             _ => noted == found || is_stored_as(noted, found),
         }
     }
-    noted.names().eq(found.names()) && noted.iter().zip(found.iter()).all(|(a, b)| fits(&a.data_type, &b.data_type))
-}
-
-/// The fields of both schemas, for the option `mergeSchema`.
-pub(crate) fn merge(left: &StructType, right: &StructType) -> Result<StructType> {
-    fn merged(left: &DataType, right: &DataType, name: &str) -> Result<DataType> {
-        Ok(match (left, right) {
-            (DataType::Null, other) | (other, DataType::Null) => other.clone(),
-            (DataType::Struct(left), DataType::Struct(right)) => merge(left, right)?.into(),
-            (DataType::Array(a), DataType::Array(b)) => DataType::array(merged(&a.element, &b.element, name)?, true),
-            (DataType::Map(a), DataType::Map(b)) => {
-                DataType::map(merged(&a.key, &b.key, name)?, merged(&a.value, &b.value, name)?, true)
-            }
-            _ if left == right => left.clone(),
-            _ => return Err(error!(CANNOT_MERGE_SCHEMAS, "`{name}` is {left} in one file and {right} in another.")),
-        })
-    }
-    let mut fields = left.to_vec();
-    for (field, place) in right.iter().zip(places(left, right)?) {
-        match place {
-            Some(at) => fields[at].data_type = merged(&left[at].data_type, &field.data_type, &field.name)?,
-            None => fields.push(field.clone()),
-        }
-    }
-    Ok(fields.into())
+    let mut pairs = noted.iter().zip(found.iter());
+    noted.names().eq(found.names()) && pairs.all(|(noted, found)| fits(&noted.data_type, &found.data_type))
 }
 
 /// Whether files keep the values of `wanted` as the very values of `found`.
@@ -124,21 +128,56 @@ fn is_stored_as(wanted: &DataType, found: &DataType) -> bool {
 ///
 /// Equal names bind in order, if all of them are wanted. A position in `wanted` says no more, as that may be pruned.
 pub(crate) fn places(found: &StructType, wanted: &StructType) -> Result<Vec<Option<usize>>> {
-    let place = |(at, name)| {
+    let mut places = Vec::with_capacity(wanted.len());
+    for (position, name) in wanted.names().enumerate() {
         let is_exact = found.position(name).is_some();
-        let (mut places, twins) = (found.positions(name, is_exact), || wanted.positions(name, true));
-        match found.positions(name, is_exact).count() {
-            0 | 1 => Ok(places.next()),
-            count if is_exact && count == twins().count() => Ok(places.nth(twins().filter(|&it| it < at).count())),
-            _ => bail!(AMBIGUOUS_REFERENCE, "Several columns are called `{name}`. Read all of them, or none."),
+        let candidates: Vec<usize> = found.positions(name, is_exact).collect();
+        if candidates.len() <= 1 {
+            places.push(candidates.first().copied());
+            continue;
         }
-    };
-    wanted.names().enumerate().map(place).collect()
+        let namesakes: Vec<usize> = wanted.positions(name, true).collect();
+        if !is_exact || namesakes.len() != candidates.len() {
+            bail!(AMBIGUOUS_REFERENCE, "Several columns are called `{name}`. Read all of them, or none.");
+        }
+        places.push(Some(candidates[namesakes.partition_point(|&other| other < position)]));
+    }
+    Ok(places)
 }
 
-fn map<T: Native, U: Native>(array: &ArrayRef, widen: impl Fn(T) -> U) -> ArrayRef {
-    layout::primitive(
-        Vec::from_iter(layout::values::<T>(array).iter().map(|&number| widen(number))),
-        array.nulls().cloned(),
+/// Parquet's INTERVAL is twelve bytes: the months, the days and the milliseconds. `None` if a value has another size.
+fn parquet_intervals(array: &ArrayRef) -> Option<ArrayRef> {
+    let bytes = Bytes::new(array);
+    let mut intervals = vec![Default::default(); array.len()];
+    for row in (0..array.len()).filter(|&row| array.is_valid(row)) {
+        let (&[months, days, millis], []) = bytes.get(row).as_chunks::<4>() else { return None };
+        let micros = i64::from(u32::from_le_bytes(millis)) * 1000;
+        intervals[row] = Interval { months: i32::from_le_bytes(months), days: i32::from_le_bytes(days), micros }.pack();
+    }
+    Some(layout::primitive(intervals, array.nulls().cloned()))
+}
+
+fn copy_bytes(array: &ArrayRef) -> BytesBuilder {
+    let mut copy = BytesBuilder::default();
+    copy.extend(Bytes::new(array));
+    copy
+}
+
+pub(crate) fn map<T: Native, U: Native>(array: &ArrayRef, convert: impl Fn(T) -> U) -> ArrayRef {
+    let values: Vec<U> = layout::values::<T>(array).iter().map(|&value| convert(value)).collect();
+    layout::primitive(values, array.nulls().cloned())
+}
+
+/// Like [`map`], or `None` if a value that is not NULL cannot be converted.
+fn try_map<T: Native, U: Native>(array: &ArrayRef, convert: impl Fn(T) -> Option<U>) -> Option<ArrayRef> {
+    let values = layout::values::<T>(array);
+    let all_fit = (0..array.len()).all(|row| convert(values[row]).is_some() || array.is_null(row));
+    all_fit.then(|| map(array, |value| convert(value).unwrap_or_default()))
+}
+
+fn mismatch(found: &DataType, wanted: &DataType, name: &str) -> Error {
+    error!(
+        FAILED_READ_FILE::PARQUET_COLUMN_DATA_TYPE_MISMATCH,
+        "`{name}` is stored as {found}, and is read as {wanted}. Read it as it is stored, and cast it."
     )
 }

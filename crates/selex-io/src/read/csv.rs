@@ -3,120 +3,185 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use selex_formats::csv::{Batch, Inference, ReadOptions, Reader, Usage, whole_records};
+use arrow_array::ArrayRef;
+use selex_formats::csv::{
+    Batch, Inference, QuotedLineBreaks, ReadOptions, Reader, Usage, quotes_its_values, whole_records,
+};
+use selex_formats::options::{Options, ParseMode};
 use selex_types::condition::UNABLE_TO_INFER_SCHEMA;
-use selex_types::{DataType, Field, Result, StructType, bail, layout, same_name};
+use selex_types::{DataType, Field, Result, StructType, bail, layout};
 
 use super::heading::{Heading, HeadingOptions};
-use super::malformed::{Cause, Records};
-use super::{FormatReader, Opened, Opening, Part, Parts, Scan, flatten};
-use crate::input::{Chunk, Chunks, Input, Pass};
+use super::malformed::{Cause, Policy, Records};
+use super::scan::each_input;
+use super::{FormatReader, Opened, Opening, Parts, Scan};
+use crate::input::{Chunk, Chunks, Input, LineCounter, Pass, Text};
 
 #[derive(Clone)]
 struct CsvReader {
     schema: StructType,
     options: ReadOptions,
     heading: HeadingOptions,
-    /// Whether the names in each header say where the columns of `schema` are. If not, its order does.
-    binds_by_name: bool,
+    binding: Binding,
+    policy: Policy,
+    /// Whether the option `mode` gave the policy. If not, a corrupt-record column in the schema may have.
+    has_mode: bool,
+}
+
+/// How the fields of a file are paired with the columns of the schema.
+#[derive(Clone, Copy, PartialEq)]
+enum Binding {
+    ByPosition,
+    /// By the names in its header, which must have all the columns.
+    ByName,
+    /// The schema has the names of all the headers, and a column that one of them lacks is NULL.
+    ByNameOrNull,
 }
 
 /// One file, ready to be read.
-struct Layout {
+struct FileLayout {
     /// The columns in the order of this file.
     schema: StructType,
     options: ReadOptions,
-    heading: Heading,
+    policy: Policy,
+    /// The bytes of text before the first row.
+    heading_size: usize,
 }
 
 /// The records that a batch was read from, which start at `offset` in their chunk.
-struct Read<'a> {
-    batch: &'a Batch<'a>,
+struct BatchRecords<'a> {
+    batch: Batch<'a>,
     offset: usize,
 }
 
 pub(super) fn open(opening: &Opening) -> Result<Opened> {
-    let (request, given) = (opening.request, &opening.given);
-    let mut options = ReadOptions::new(&request.options, Usage::File, opening.settings)?;
-    // A name that comes from the file is one of its data.
-    options.corrupt_column.take_if(|_| given.is_none());
-    let width = given.as_ref().map(|given| given.names().filter(|name| !options.is_corrupt_column(name)).count());
+    let given_options = &opening.request.options;
+    let mut options = ReadOptions::new(given_options, Usage::File, opening.settings)?;
+    options.quoted_line_breaks = quoted_line_breaks(given_options, opening.policy);
+    if opening.given.is_none() {
+        // A name that comes from the file is one of its data.
+        options.corrupt_column = None;
+    }
+    let width =
+        opening.given.as_ref().map(|given| given.names().filter(|name| !options.is_corrupt_column(name)).count());
     let heading = HeadingOptions::new(opening, width)?;
-    let binds_by_name = heading.has_header && (given.is_none() || !request.options.flag("enforceSchema", true)?);
-    let mut reader = CsvReader { schema: given.clone().unwrap_or_default(), options, heading, binds_by_name };
-    if given.is_none() {
-        for input in opening.inputs {
-            let names = Heading::read(input, &reader.options.dialect, &reader.heading)?.names;
-            reader.schema = names.into_iter().map(|name| Field::new(name, DataType::STRING, true)).collect();
-            if !reader.schema.is_empty() {
-                break;
-            }
-        }
-        if reader.schema.is_empty() && request.as_saved {
-            bail!(UNABLE_TO_INFER_SCHEMA, "{} is empty: it has not even a header.", opening.inputs[0].name);
-        }
-        if request.options.flag("inferSchema", false)? {
+    let binding = match &opening.given {
+        None if heading.has_header => Binding::ByNameOrNull,
+        Some(_) if heading.has_header && !given_options.flag("enforceSchema", true)? => Binding::ByName,
+        _ => Binding::ByPosition,
+    };
+    let mut reader = CsvReader {
+        schema: opening.given.clone().unwrap_or_default(),
+        options,
+        heading,
+        binding,
+        policy: opening.policy,
+        has_mode: given_options.get("mode").is_some(),
+    };
+    if opening.given.is_none() {
+        reader.schema = reader.columns_of_files(opening)?;
+        if given_options.flag("inferSchema", false)? {
             reader.schema = reader.infer(opening)?;
         }
     }
+    // A type that CSV cannot hold is refused now, and not at the first scan.
     Reader::new(&reader.schema, &reader.schema, reader.options.clone())?;
     Ok((reader.schema.clone(), Arc::new(reader)))
 }
 
+/// The option `multiLine` settles what a line break between quotes means.
+fn quoted_line_breaks(options: &Options, policy: Policy) -> QuotedLineBreaks {
+    match policy {
+        _ if options.get("multiLine").is_some() => QuotedLineBreaks::Trusted,
+        Policy::Fail | Policy::Explain => QuotedLineBreaks::Checked,
+        Policy::Keep | Policy::Drop => QuotedLineBreaks::CheckedAndRecovered,
+    }
+}
+
 impl CsvReader {
-    fn layout(&self, input: &Input) -> Result<Layout> {
+    /// The columns that the first lines show, as strings. A file may add columns to the others, or lack some of theirs.
+    fn columns_of_files(&self, opening: &Opening) -> Result<StructType> {
+        let mut schema = StructType::new();
+        for input in opening.inputs {
+            let heading = Heading::read(input, &self.options.dialect, &self.heading)?;
+            let added: Vec<_> = heading.names.iter().filter(|name| position(&schema, name).is_none()).collect();
+            if !added.is_empty() {
+                if heading.names.len() - added.len() < schema.len() {
+                    return Err(other_columns(input, &heading, &schema));
+                }
+                let added = added.into_iter().map(|name| Field::new(name.as_str(), DataType::STRING, true));
+                schema = schema.iter().cloned().chain(added).collect();
+            }
+            if self.binding == Binding::ByPosition && !schema.is_empty() {
+                break;
+            }
+        }
+        if schema.is_empty() && opening.request.as_saved {
+            bail!(UNABLE_TO_INFER_SCHEMA, "{} is empty: it has not even a header.", opening.inputs[0].name);
+        }
+        Ok(schema)
+    }
+
+    fn layout(&self, input: &Input) -> Result<FileLayout> {
         let heading = Heading::read(input, &self.options.dialect, &self.heading)?;
         let mut options = self.options.clone();
         options.dialect = heading.dialect.clone();
-        // So is one that the header has, if the schema has no column to spare.
-        options.corrupt_column.take_if(|name| heading.names.len() == self.schema.len() && heading.names.contains(name));
-        if !self.binds_by_name || heading.names.is_empty() {
-            return Ok(Layout { schema: self.schema.clone(), options, heading });
+        options.trailing_separator = heading.trailing_separator;
+        let mut policy = self.policy;
+        // If the header has the name of the corrupt-record column, and the schema has none to spare, that is data.
+        if heading.names.len() == self.schema.len() && heading.names.iter().any(|name| options.is_corrupt_column(name))
+        {
+            options.corrupt_column = None;
+            if policy == Policy::Keep && !self.has_mode {
+                policy = Policy::Fail;
+            }
         }
-        let is_data = |field: &&Field| !options.is_corrupt_column(&field.name);
-        let named = |name: &String| {
-            let at =
-                self.schema.position(name).or_else(|| self.schema.names().position(|own| same_name(own, name, false)));
-            at.map(|at| self.schema[at].clone())
+        let schema = if self.binding == Binding::ByPosition || heading.names.is_empty() {
+            self.schema.clone()
+        } else {
+            self.in_order_of(&heading, &options).ok_or_else(|| other_columns(input, &heading, &self.schema))?
         };
-        let fields: Option<Vec<Field>> = heading.names.iter().map(named).collect();
-        let Some(fields) = fields.filter(|fields| fields.len() == self.schema.iter().filter(is_data).count()) else {
-            let (found, expected) = (heading.names.join(", "), self.schema.names().collect::<Vec<_>>().join(", "));
-            let cause = format!("its columns are {found}, and not {expected}. To read it by position, give a schema.");
-            return Err(input.malformed(heading.line, cause));
-        };
-        let corrupt = self.schema.iter().filter(|field| !is_data(field)).cloned();
-        Ok(Layout { schema: fields.into_iter().chain(corrupt).collect(), options, heading })
+        Ok(FileLayout { schema, options, policy, heading_size: heading.size })
+    }
+
+    /// The columns of the schema that a header names, in its order. `None` if the two do not fit.
+    fn in_order_of(&self, heading: &Heading, options: &ReadOptions) -> Option<StructType> {
+        let mut fields = Vec::new();
+        for name in &heading.names {
+            fields.push(self.schema[position(&self.schema, name)?].clone());
+        }
+        fields.extend(self.schema.iter().filter(|field| options.is_corrupt_column(&field.name)).cloned());
+        let fields = StructType::from(fields);
+        // Two names that differ in case must not lead to one column.
+        let is_distinct = fields.names().enumerate().all(|(at, name)| fields.position(name) == Some(at));
+        (is_distinct && (self.binding == Binding::ByNameOrNull || fields.len() == self.schema.len())).then_some(fields)
     }
 
     fn chunks(
         &self,
         input: &Arc<Input>,
         pass: Pass,
-    ) -> Result<impl Iterator<Item = Result<(Chunk, Arc<Layout>)>> + use<>> {
+    ) -> Result<impl Iterator<Item = Result<(Chunk, Arc<FileLayout>)>> + use<>> {
         let layout = Arc::new(self.layout(input)?);
-        let mut chunks = Chunks::new(input, pass, layout.heading.size)?;
-        let input = input.clone();
+        let mut chunks = Chunks::new(input, pass, layout.heading_size)?;
         Ok(std::iter::from_fn(move || {
-            let chunk = chunks.next(|text, ended| match ended {
-                true => {
-                    layout.note_empty_rows(text, &input);
-                    text.len()
-                }
-                false => whole_records(text, &layout.options.dialect),
-            });
+            let dialect = &layout.options.dialect;
+            let chunk =
+                chunks.next(|text, has_ended| if has_ended { text.len() } else { whole_records(text, dialect) });
             Some(chunk.transpose()?.map(|chunk| (chunk, layout.clone())))
         }))
     }
 
+    /// The schema with the types that a pass over all the rows finds.
     fn infer(&self, opening: &Opening) -> Result<StructType> {
         let reader = self.clone();
-        let chunks = flatten(opening.inputs.to_vec(), move |input| reader.chunks(input, Pass::First));
+        let chunks = each_input(opening.inputs.to_vec(), move |input| reader.chunks(input, Pass::First));
         let mut all = Inference::new(self.options.clone(), &opening.request.options, opening.settings)?;
-        let fresh = all.clone();
-        let infer = move |(chunk, layout): (Chunk, Arc<Layout>)| {
-            let mut inference = fresh.clone();
-            inference.add_lines(chunk.into_text().as_str(), &layout.options.dialect, layout.schema.len());
+        let empty = all.clone();
+        let infer = move |(chunk, layout): (Chunk, Arc<FileLayout>)| {
+            let mut inference = empty.clone();
+            let passes_malformed = layout.policy.mode() != ParseMode::FailFast;
+            inference.add_lines(chunk.into_text().as_str(), &layout.options, layout.schema.len(), passes_malformed);
             Ok((inference, layout))
         };
         for found in opening.execution.map_in_order(chunks, infer) {
@@ -128,40 +193,72 @@ impl CsvReader {
     }
 }
 
-impl Layout {
-    /// A spreadsheet saves rows that were only formatted. They look like rows of NULLs, and so are kept.
-    fn note_empty_rows(&self, end_of_file: &[u8], input: &Input) {
-        let empty = self.options.dialect.separator.repeat(self.schema.len().saturating_sub(1));
-        let lines = end_of_file.strip_suffix(b"\n").unwrap_or(end_of_file).rsplit(|&byte| byte == b'\n');
-        let count = lines.take_while(|line| line.strip_suffix(b"\r").unwrap_or(line) == empty.as_bytes()).count();
-        if count > 1 && !self.options.skips_empty_rows {
-            let advice = "To leave such rows out, set the option skipEmptyRows=true";
-            input
-                .progress
-                .note(format!("{} ends in {count} empty rows, which are read as NULLs. {advice}.", input.name));
-        }
-    }
+/// Where `schema` has the column of this very name, or else of this name in another letter case.
+fn position(schema: &StructType, name: &str) -> Option<usize> {
+    schema.position(name).or_else(|| schema.positions(name, false).next())
+}
+
+fn other_columns(input: &Input, heading: &Heading, schema: &StructType) -> selex_types::Error {
+    let found = heading.names.join(", ");
+    let expected = schema.names().collect::<Vec<_>>().join(", ");
+    let cause = format!("its columns are {found}, and not {expected}. To read it by position, give a schema.");
+    input.malformed(heading.line, cause)
 }
 
 impl FormatReader for CsvReader {
     fn parts(&self, input: &Arc<Input>, scan: &Arc<Scan>) -> Result<Parts> {
         let scan = scan.clone();
         Ok(Box::new(self.chunks(input, Pass::Last)?.map(move |found| {
-            let ((chunk, layout), scan) = (found?, scan.clone());
-            let (reader, mut next) = (Reader::new(&layout.schema, &scan.wanted, layout.options.clone())?, 0);
-            Ok(chunk.decode(move |text, line| {
-                let (offset, mut batch) = (next, reader.batch(&text.as_str()[next..]));
-                next += batch.read_lines(scan.rows_per_batch);
-                (batch.rows() > 0).then(|| {
-                    let rows = layout::structure(batch.columns()?, None, batch.rows());
-                    scan.policy.apply(rows, &Read { batch: &batch, offset }, text, line)
-                })
-            }) as Part)
+            let (chunk, layout) = found?;
+            let reader = Reader::new(&layout.schema, &scan.columns, layout.options.clone())?;
+            let mut batches = ChunkReader { reader, layout, batch_size: scan.batch_size, position: 0 };
+            Ok(chunk.decode(move |text, lines| batches.next(text, lines)))
         })))
+    }
+
+    fn has_records(&self) -> bool {
+        true
+    }
+
+    fn corrupt_column(&self) -> Option<&str> {
+        self.options.corrupt_column.as_deref()
     }
 }
 
-impl Records for Read<'_> {
+/// Reads the batches of one chunk.
+struct ChunkReader {
+    reader: Reader,
+    layout: Arc<FileLayout>,
+    batch_size: usize,
+    /// Where the next batch starts in the text.
+    position: usize,
+}
+
+impl ChunkReader {
+    fn next(&mut self, text: &Text, lines: &mut LineCounter) -> Result<Option<ArrayRef>> {
+        let batch = self.reader.batch(&text.as_str()[self.position..]);
+        let mut records = BatchRecords { batch, offset: self.position };
+        self.position += records.batch.read_lines(self.batch_size);
+        if records.batch.rows() == 0 {
+            return Ok(None);
+        }
+        if let Some(row) = records.batch.doubtful_row()
+            && !quotes_its_values(text.as_str(), &self.layout.options.dialect)
+        {
+            let range = records.range(row);
+            let cause = format!(
+                "a quote opens a value that ends on line {}, but each of these lines is also a row by itself. If the \
+                 quotes are plain text, set the option quote=''. If it is one value, set multiLine=true.",
+                text.line_at(range.end)
+            );
+            return Err(text.input().ambiguous(text.line_at(range.start), cause));
+        }
+        let rows = layout::structure(records.batch.columns()?, None, records.batch.rows());
+        self.layout.policy.apply(rows, &records, text, lines).map(Some)
+    }
+}
+
+impl Records for BatchRecords<'_> {
     fn range(&self, row: usize) -> Range<usize> {
         let range = self.batch.range(row);
         self.offset + range.start..self.offset + range.end

@@ -33,45 +33,58 @@ impl Splitter {
             first.strip_prefix(b"[").is_some_and(|rest| matches!(rest.trim_ascii_start(), [] | [b'{', ..]))
                 && value_end(first, 0).is_none()
         });
-        match multi_line.unwrap_or(opens_array || 2 * objects < lines.len()) {
-            true => Self::Brackets { in_array: false },
-            false => Self::Lines,
+        if multi_line.unwrap_or(opens_array || 2 * objects < lines.len()) {
+            Self::Brackets { in_array: false }
+        } else {
+            Self::Lines
         }
     }
 
     /// The whole documents at the start of `text`, and their length. If the file ends here, they are all of it.
-    pub(super) fn split(&mut self, text: &[u8], ended: bool) -> (Documents, usize) {
-        let Self::Brackets { in_array } = self else {
-            let unended =
-                || memchr::memrchr(b'\n', text).or_else(|| memchr::memrchr(b'\r', text)).map_or(0, |at| at + 1);
-            return (Documents::Lines(0), if ended { text.len() } else { unended() });
-        };
-        let (mut documents, mut at) = (Vec::new(), 0);
-        while let Some(&byte) = text.get(at) {
-            at = match byte {
-                b' ' | b'\t' | b'\n' | b'\r' | b',' => at + 1,
-                b'[' | b']' if *in_array == (byte == b']') => {
-                    *in_array = !*in_array;
-                    at + 1
-                }
-                _ => {
-                    let scalar = || memchr::memchr3(b',', b']', b'\n', &text[at..]).map(|length| at + length);
-                    let end = if *in_array && !b"{[\"".contains(&byte) { scalar() } else { value_end(text, at) };
-                    let Some(end) = end.or(ended.then_some(text.len())) else { break };
-                    documents.push(at..end);
-                    end
-                }
-            };
+    pub(super) fn split(&mut self, text: &[u8], has_ended: bool) -> (Documents, usize) {
+        match self {
+            Self::Lines if has_ended => (Documents::Lines(0), text.len()),
+            Self::Lines => {
+                let last_break = memchr::memrchr(b'\n', text).or_else(|| memchr::memrchr(b'\r', text));
+                (Documents::Lines(0), last_break.map_or(0, |at| at + 1))
+            }
+            Self::Brackets { in_array } => split_at_brackets(text, has_ended, in_array),
         }
-        // An array that is cut off between two elements ends in a document of no text.
-        if ended
-            && *in_array
-            && documents.last().is_none_or(|last| last.end < at || value_end(text, last.start).is_some())
-        {
-            documents.push(at..at);
-        }
-        (Documents::Listed(documents.into_iter()), at)
     }
+}
+
+fn split_at_brackets(text: &[u8], has_ended: bool, in_array: &mut bool) -> (Documents, usize) {
+    let mut documents = Vec::new();
+    let mut at = 0;
+    while let Some(&byte) = text.get(at) {
+        if matches!(byte, b' ' | b'\t' | b'\n' | b'\r' | b',') {
+            at += 1;
+            continue;
+        }
+        if (byte == b'[' && !*in_array) || (byte == b']' && *in_array) {
+            *in_array = !*in_array;
+            at += 1;
+            continue;
+        }
+        let is_bare_element = *in_array && !matches!(byte, b'{' | b'[' | b'"');
+        let end = if is_bare_element {
+            memchr::memchr3(b',', b']', b'\n', &text[at..]).map(|length| at + length)
+        } else {
+            value_end(text, at)
+        };
+        if end.is_none() && !has_ended {
+            break;
+        }
+        let end = end.unwrap_or(text.len());
+        documents.push(at..end);
+        at = end;
+    }
+    // An array that is cut off between two elements ends in a document of no text.
+    let is_whole = |last: &Range<usize>| last.end < at || value_end(text, last.start).is_some();
+    if has_ended && *in_array && documents.last().is_none_or(is_whole) {
+        documents.push(at..at);
+    }
+    (Documents::Listed(documents.into_iter()), at)
 }
 
 impl Documents {
@@ -97,10 +110,12 @@ pub(super) fn value_end(text: &[u8], start: usize) -> Option<usize> {
     if !matches!(text[start], b'{' | b'[') {
         return memchr::memchr2(b'\n', b'\r', &text[start..]).map(|length| start + length);
     }
-    let (mut depth, mut at) = (0_usize, start);
+    let mut depth = 0_usize;
+    let mut at = start;
     loop {
+        let byte = *text.get(at)?;
         at += 1;
-        match *text.get(at - 1)? {
+        match byte {
             b'{' | b'[' => depth += 1,
             b'}' | b']' if depth == 1 => return Some(at),
             b'}' | b']' => depth -= 1,

@@ -2,21 +2,15 @@
 
 use std::ops::Range;
 
-use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_buffer::BooleanBuffer;
-use selex_formats::columns::{Builder, Bytes};
-use selex_formats::options::{Options, ParseMode};
-use selex_types::condition::{INVALID_OPTIONS, MALFORMED_RECORD_IN_PARSING};
-use selex_types::{DataType, Field, Result, Value, bail, layout};
+use selex_formats::options::ParseMode;
+use selex_types::condition::INVALID_OPTIONS;
+use selex_types::{Error, Result, bail, layout};
 
-use crate::input::{Input, NOT_UTF8, Text, count_lines};
-
-/// The name of the column that says where each row comes from.
-///
-/// It is a struct of `file`, `line` (the number of the row, in Parquet and Arrow files) and the record's `text`. For a
-/// malformed record it also has a `condition`, a `message` and, if one is to blame, a `column`.
-pub const ORIGIN: &str = "__selex_origin";
+use super::ReadRequest;
+use super::origin::Origins;
+use crate::input::{LineCounter, NOT_UTF8, Text};
 
 /// Spark's option `mode`, and one more.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,7 +18,7 @@ pub(super) enum Policy {
     Fail,
     Keep,
     Drop,
-    /// Keep it, and say in [`ORIGIN`] what is wrong.
+    /// Keep it, and say in the origin column what is wrong.
     Explain,
 }
 
@@ -47,21 +41,25 @@ pub(super) struct Cause {
     pub(super) message: String,
 }
 
-/// Builds the column [`ORIGIN`].
-pub(super) struct Origins {
-    lines: Vec<i64>,
-    texts: Bytes,
-    causes: [Bytes; 3],
-}
-
 impl Policy {
-    pub(super) fn of(options: &Options, with_origins: bool) -> Result<Self> {
-        let name = options.get("mode").unwrap_or("FAILFAST");
+    pub(super) fn of(request: &ReadRequest) -> Result<Self> {
+        let keeps_origins = request.origin_column.is_some();
+        let Some(name) = request.options.get("mode") else {
+            let corrupt_column = request.options.corrupt_record_column();
+            let has_corrupt_column = request.schema.iter().any(|schema| schema.position(corrupt_column).is_some());
+            return Ok(if keeps_origins {
+                Self::Explain
+            } else if has_corrupt_column {
+                Self::Keep
+            } else {
+                Self::Fail
+            });
+        };
         Ok(match ParseMode::named(name) {
-            Some(ParseMode::FailFast) if with_origins => Self::Explain,
+            Some(ParseMode::FailFast) if keeps_origins => Self::Explain,
             Some(ParseMode::FailFast) => Self::Fail,
-            Some(_) if with_origins => {
-                bail!(INVALID_OPTIONS, "Rejected rows are kept in their own file, so the option `mode` has no use.")
+            Some(_) if keeps_origins => {
+                bail!(INVALID_OPTIONS, "Malformed records are kept with their cause, so the option `mode` has no use.")
             }
             Some(ParseMode::Permissive) => Self::Keep,
             Some(ParseMode::DropMalformed) => Self::Drop,
@@ -77,92 +75,48 @@ impl Policy {
         }
     }
 
-    /// Applies the policy to `rows`. `line` is a place in the text and its line, and moves on with each batch.
+    /// Applies the policy to `rows`, which were read from `records` in `text`.
     pub(super) fn apply(
         self,
         rows: ArrayRef,
         records: &dyn Records,
         text: &Text,
-        line: &mut (usize, u64),
+        lines: &mut LineCounter,
     ) -> Result<ArrayRef> {
-        let input = &text.chunk.input;
         let mut malformed = records.malformed();
-        if !text.mended.is_empty() {
-            malformed.extend((0..rows.len()).filter(|&row| text.first_mended(records.range(row)).is_some()));
+        if !text.was_valid() {
+            malformed.extend((0..rows.len()).filter(|&row| text.first_replaced(records.range(row)).is_some()));
             malformed.sort_unstable();
         }
-        let cause = |row| text.first_mended(records.range(row)).map_or_else(|| records.cause(row), Cause::not_utf8);
+        let is_malformed = |row| malformed.binary_search(&row).is_ok();
+        let cause = |row| Cause::not_utf8(text, records.range(row)).unwrap_or_else(|| records.cause(row));
         match (self, malformed.first()) {
             (Self::Explain, _) => {
-                let mut origins = Origins::default();
+                let mut origins = Origins::new();
                 for row in 0..rows.len() {
                     let range = records.range(row);
-                    *line = (range.start, line.1 + count_lines(&text.as_str().as_bytes()[line.0..range.start]));
-                    let cause = malformed.binary_search(&row).is_ok().then(|| cause(row));
-                    origins.push(line.1, Some(&text.as_str()[range]), cause);
+                    let line = lines.advance_to(text, range.start);
+                    origins.push(line, Some(&text.as_str()[range]), is_malformed(row).then(|| cause(row)));
                 }
-                origins.append_to(&rows, input)
+                origins.append_to(&rows, text.input())
             }
             (Self::Keep, _) | (_, None) => Ok(rows),
             (Self::Fail, Some(&row)) => Err(cause(row).into_error(text)),
-            (Self::Drop, _) => layout::filter(
-                &rows,
-                &BooleanBuffer::collect_bool(rows.len(), |row| malformed.binary_search(&row).is_err()),
-            ),
+            (Self::Drop, _) => {
+                layout::filter(&rows, &BooleanBuffer::collect_bool(rows.len(), |row| !is_malformed(row)))
+            }
         }
     }
 }
 
 impl Cause {
-    pub(super) fn not_utf8(at: usize) -> Self {
-        Self { at, column: None, message: NOT_UTF8.to_owned() }
+    /// The cause for the record at `range`, if it had bytes that are not UTF-8.
+    pub(super) fn not_utf8(text: &Text, range: Range<usize>) -> Option<Self> {
+        Some(Self { at: text.first_replaced(range)?, column: None, message: NOT_UTF8.to_owned() })
     }
 
-    pub(super) fn into_error(self, text: &Text) -> selex_types::Error {
-        let advice = "To read on past such records, use --rejects, or the option mode=PERMISSIVE or DROPMALFORMED.";
-        text.chunk.input.malformed(text.line_at(self.at), format_args!("{} {advice}", self.message))
-    }
-}
-
-impl Origins {
-    pub(super) fn field() -> Field {
-        let names = ["file", "line", "text", "column", "condition", "message"];
-        let parts =
-            names.map(|name| Field::new(name, if name == "line" { DataType::Long } else { DataType::STRING }, true));
-        Field::new(ORIGIN, DataType::structure(parts), true)
-    }
-
-    pub(super) fn push(&mut self, line: u64, text: Option<&str>, cause: Option<Cause>) {
-        let row = self.lines.len();
-        self.lines.push(line as i64);
-        text.into_iter().for_each(|text| self.texts.push(text.as_bytes()));
-        let Some(cause) = cause else { return };
-        for (values, value) in self.causes.iter_mut().zip([
-            cause.column.as_deref(),
-            Some(MALFORMED_RECORD_IN_PARSING.name()),
-            Some(&cause.message),
-        ]) {
-            values.pad_to(row);
-            value.into_iter().for_each(|value| values.push(value.as_bytes()));
-        }
-    }
-
-    /// `rows` with the origins as their last column.
-    pub(super) fn append_to(self, rows: &ArrayRef, input: &Input) -> Result<ArrayRef> {
-        let file = Value::from(input.name.as_str()).to_array(&DataType::STRING)?;
-        let mut parts = vec![layout::repeat(&file, rows.len())?, layout::primitive(self.lines, None)];
-        for mut values in [self.texts].into_iter().chain(self.causes) {
-            values.pad_to(rows.len());
-            parts.push(values.finish()?);
-        }
-        let mut columns = rows.as_struct().columns().to_vec();
-        columns.push(layout::structure(parts, None, rows.len()));
-        Ok(layout::structure(columns, None, rows.len()))
-    }
-}
-
-impl Default for Origins {
-    fn default() -> Self {
-        Self { lines: Vec::new(), texts: Bytes::strings(), causes: std::array::from_fn(|_| Bytes::strings()) }
+    pub(super) fn into_error(self, text: &Text) -> Error {
+        let advice = "To read on past such records, set the option mode=PERMISSIVE or DROPMALFORMED.";
+        text.input().malformed(text.line_at(self.at), format_args!("{} {advice}", self.message))
     }
 }

@@ -26,11 +26,16 @@ fn prune(plan: &Plan, needs: &RequiredColumns) -> Result<Plan> {
             let positions = positions.iter().zip(is_needed()).filter_map(|(&at, is_needed)| is_needed.then_some(at));
             Operator::Memory { table: table.clone(), positions: positions.collect() }
         }
-        Operator::Scan { source, wanted } => {
+        Operator::Scan { source, wanted, positions } => {
+            let positions = positions.iter().zip(is_needed()).filter_map(|(&at, is_needed)| is_needed.then_some(at));
             let fields = wanted.iter().zip(plan.output());
             let wanted = fields
                 .filter_map(|(field, column)| Some(field.with_type(needs.get(column.id)?.prune(&field.data_type))));
-            Operator::Scan { source: source.clone(), wanted: wanted.collect::<StructType>() }
+            Operator::Scan {
+                source: source.clone(),
+                wanted: wanted.collect::<StructType>(),
+                positions: positions.collect(),
+            }
         }
         // Every expression adds to the list of errors, so none can go.
         Operator::Project { input, exprs, lists_errors: true } => {

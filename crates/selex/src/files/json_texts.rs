@@ -44,7 +44,9 @@ fn infer(texts: &DataFrame, options: &ReadOptions) -> Result<Inference> {
     let add = |inference: &mut Inference, _, batch: &Batch| {
         let texts = batch.columns[0].as_string::<i32>();
         for (row, (buffer, place)) in places(texts).enumerate().filter(|(row, _)| texts.is_valid(*row)) {
-            if let (Err(why), ParseMode::FailFast) = (inference.add(buffer, place.clone()), options.mode) {
+            if let Err(why) = inference.add(buffer, place.clone())
+                && options.mode == ParseMode::FailFast
+            {
                 return Err(why.to_error(&buffer[place], ADVICE).at_row(row as u64));
             }
         }
@@ -59,13 +61,18 @@ fn infer(texts: &DataFrame, options: &ReadOptions) -> Result<Inference> {
 
 /// For each text, the array of its rows.
 fn read_rows(call: &mut Call<'_>, mut reader: Reader, mode: ParseMode) -> Result<ArrayRef> {
-    let (texts, mut lengths) = (call.flat(0)?, Vec::with_capacity(call.rows));
+    let texts = call.flat(0)?;
+    let mut lengths = Vec::with_capacity(call.rows);
     for (row, (buffer, place)) in places(texts.as_string()).enumerate() {
         let before = reader.rows();
-        match (call.is_live(row).then(|| reader.push_rows(buffer, place.clone())), mode) {
-            (Some(Err(why)), ParseMode::FailFast) => call.fail_with(row, |_| why.to_error(&buffer[place], ADVICE)),
-            (Some(Err(_)), ParseMode::DropMalformed) => reader.truncate(before),
-            _ => {}
+        if call.is_live(row)
+            && let Err(why) = reader.push_rows(buffer, place.clone())
+        {
+            match mode {
+                ParseMode::FailFast => call.fail_with(row, |_| why.to_error(&buffer[place], ADVICE)),
+                ParseMode::DropMalformed => reader.truncate(before),
+                ParseMode::Permissive => {}
+            }
         }
         lengths.push(reader.rows() - before);
     }

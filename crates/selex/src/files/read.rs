@@ -37,7 +37,7 @@ impl DataFrameReader {
 
     /// Sets the format: `csv`, `json`, `parquet` or `arrow`. Without one, the first file's extension or content decides.
     pub fn format(self, name: &str) -> Self {
-        self.change(|request| Format::named(name).map(|format| request.format = Some(format)))
+        self.change(|request| Ok(ReadRequest { format: Some(Format::named(name)?), ..request }))
     }
 
     /// Sets an option.
@@ -46,21 +46,37 @@ impl DataFrameReader {
     }
 
     /// Sets several options.
-    pub fn options(self, options: impl IntoIterator<Item = (impl AsRef<str>, impl ToString)>) -> Self {
-        self.with(|request| {
-            options.into_iter().for_each(|(name, value)| request.options.set(name.as_ref(), value.to_string()))
-        })
+    pub fn options(mut self, options: impl IntoIterator<Item = (impl AsRef<str>, impl ToString)>) -> Self {
+        if let Ok(request) = &mut self.request {
+            for (name, value) in options {
+                request.options.set(name.as_ref(), value.to_string());
+            }
+        }
+        self
     }
 
     /// Sets the schema, which saves inferring it.
     pub fn schema(self, schema: impl IntoSchema) -> Self {
         let schema = self.session.parse_schema(schema);
-        self.change(|request| schema.map(|schema| request.schema = Some(schema.spark)))
+        self.change(|request| Ok(ReadRequest { schema: Some(schema?.spark), ..request }))
     }
 
     /// Reads CSV as the shell and `FROM 'file'` do: the first row is a header, whose names are trimmed.
     pub fn as_saved(self) -> Self {
-        self.with(|request| request.as_saved = true)
+        self.change(|request| Ok(ReadRequest { as_saved: true, ..request }))
+    }
+
+    /// Adds a last column `name` that says where each row comes from, and keeps malformed records as rows.
+    ///
+    /// It is a struct of `file`, `line` and the record's `text`. In Parquet and Arrow files, `line` is the number of the
+    /// row and `text` is NULL. For a malformed record, its `condition`, `message` and `column` say what is wrong.
+    pub fn with_origin(self, name: &str) -> Self {
+        self.change(|request| Ok(ReadRequest { origin_column: Some(name.to_owned()), ..request }))
+    }
+
+    /// Copies standard input or a pipe to a temporary file, so that the frame can run more than once.
+    pub fn rereadable(self) -> Self {
+        self.change(|request| Ok(ReadRequest { is_reread: true, ..request }))
     }
 
     /// Reads CSV. The columns are strings, unless there is a schema or the option `inferSchema`.
@@ -76,6 +92,7 @@ impl DataFrameReader {
     /// Reads each string in the first column of `texts` as one line of a JSON file.
     pub fn json_texts(self, texts: &DataFrame) -> Result<DataFrame> {
         let request = self.request?;
+        selex_io::check_option_names(&request.options)?;
         super::json_texts::read(texts, request.schema, &request.options)
     }
 
@@ -91,23 +108,21 @@ impl DataFrameReader {
 
     /// Reads `paths`, and the one in the option `path`. Only the schema is settled now; rows are read when needed.
     pub fn load(self, paths: impl IntoPaths) -> Result<DataFrame> {
-        let (session, mut request) = (self.session, self.request?);
-        request.paths = request.options.get("path").map(str::to_owned).into_iter().chain(paths.into_paths()?).collect();
+        let session = self.session;
+        let mut request = self.request?;
+        request.paths.extend(request.options.get("path").map(str::to_owned));
+        request.paths.extend(paths.into_paths()?);
         if request.paths.is_empty() {
             bail!(PATH_NOT_FOUND, "There is nothing to read. Give a path, or the option `path`.");
         }
-        let source = guarded(|| selex_io::open(&request, &session.execution(), &session.progress()?))?;
+        session.check_file_access()?;
+        request.progress_listener = session.progress_listener();
+        let source = guarded(|| selex_io::open(&request, &session.file_systems(), &session.execution()))?;
         Ok(session.frame(Relation::new(Plan::scan(source))))
     }
 
-    pub(super) fn with(mut self, change: impl FnOnce(&mut ReadRequest)) -> Self {
-        _ = self.request.as_mut().map(change);
-        self
-    }
-
-    fn change(mut self, change: impl FnOnce(&mut ReadRequest) -> Result<()>) -> Self {
-        self.request = self.request.and_then(|mut request| change(&mut request).map(|()| request));
-        self
+    fn change(self, change: impl FnOnce(ReadRequest) -> Result<ReadRequest>) -> Self {
+        Self { request: self.request.and_then(change), ..self }
     }
 }
 

@@ -91,7 +91,8 @@ impl DataFrameWriter {
         let session = &self.frame.session;
         let path = path_text(path.as_ref())?;
         let request = WriteRequest { path, file_systems: session.file_systems(), ..self.request? };
-        session.progress()?.note_unknown(&request.options);
+        session.check_file_access()?;
+        selex_io::check_option_names(&request.options)?;
         let rows = self.frame.relation.plan.clone();
         let plan = guarded(|| selex_io::write(&request, rows, &self.frame.schema(), &session.settings()))?;
         self.frame.run_write(&plan).map(drop)

@@ -106,6 +106,26 @@ impl DataFrame {
         self.project_listing_errors(&self.parse_all(exprs)?, errors)
     }
 
+    /// Like [`select_expr_with_errors`](Self::select_expr_with_errors), and the columns named in `carried` stay with
+    /// their rows, just before `errors`. `columns` cannot see them, even through `*`, and cannot be aggregates.
+    pub fn select_with_errors(
+        &self,
+        columns: impl IntoIterator<Item = impl IntoColumn>,
+        carried: impl IntoIterator<Item = impl AsRef<str>>,
+        errors: &str,
+    ) -> Result<DataFrame> {
+        let items: Vec<_> = columns.into_iter().map(|column| column.into_column().0).collect();
+        let mut positions = Vec::new();
+        for name in carried {
+            // The analyzer has the words for a name that is unknown or ambiguous.
+            self.select([selex_types::quote_identifier(name.as_ref())])?;
+            positions.extend(self.positions(name.as_ref()));
+        }
+        let selected =
+            self.session.analyze(|analyzer| analyzer.select_carrying(&self.relation, &items, &positions, errors))?;
+        Ok(self.session.frame(selected))
+    }
+
     /// This frame with `column` in place of the one called `name`, or else after the others.
     pub fn with_column(&self, name: &str, column: impl Into<Column>) -> Result<DataFrame> {
         self.with_columns([(name, column)])

@@ -1,16 +1,17 @@
 //! Making frames from data in memory.
 
-use arrow_array::{ArrayRef, RecordBatch, RecordBatchReader};
+use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::SchemaRef;
 use selex_analyzer::Relation;
 use selex_parser::ast::QueryKind;
 use selex_planner::{Memory, Plan};
 use selex_types::arrow::{check_built_column, schema_from_arrow};
-use selex_types::condition::{INPUT_SCHEMA_MISMATCH, INVALID_EXTERNAL_TYPE, INVALID_SCHEMA};
+use selex_types::condition::{INVALID_EXTERNAL_TYPE, INVALID_SCHEMA};
 use selex_types::{DataType, Field, Result, Value, bail, guarded};
 use serde::{Deserialize, Serialize};
 
 use super::Session;
+use super::sources::check_batch_schema;
 use crate::rows::{ColumnWriter, trace};
 use crate::{DataFrame, IntoSchema};
 
@@ -24,19 +25,12 @@ impl Session {
     pub fn from_batches(&self, schema: SchemaRef, batches: impl IntoIterator<Item = RecordBatch>) -> Result<DataFrame> {
         let fields = schema_from_arrow(&schema)?;
         let take_apart = |batch: RecordBatch| {
-            let (own_schema, columns, rows) = batch.into_parts();
-            if !SchemaRef::ptr_eq(&own_schema, &schema) && !schema.fields().contains(own_schema.fields()) {
-                bail!(INPUT_SCHEMA_MISMATCH, "A batch has the columns {own_schema}, and the frame has {schema}.");
-            }
+            check_batch_schema(&batch, &schema)?;
+            let (_, columns, rows) = batch.into_parts();
             Ok((columns, rows))
         };
         let batches = batches.into_iter().map(take_apart).collect::<Result<_>>()?;
         Ok(self.frame(Relation::new(Plan::memory(Memory { batches, host_schema: Some(schema) }, &fields))))
-    }
-
-    /// A frame of all the batches of `reader`, which is read at once.
-    pub fn from_reader(&self, reader: impl RecordBatchReader) -> Result<DataFrame> {
-        self.from_batches(reader.schema(), reader.collect::<Result<Vec<_>, _>>()?)
     }
 
     /// A frame of structs, whose schema follows from their type. Fields that are plain numbers or flags are NOT NULL.

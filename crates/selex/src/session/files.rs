@@ -3,16 +3,24 @@
 use std::sync::Arc;
 
 use selex_analyzer::Relation;
+use selex_io::ProgressListener;
 use selex_types::condition::FILE_ACCESS_DENIED;
-use selex_types::{Result, StructType, error};
+use selex_types::{Result, StructType, bail};
 
 use super::Session;
-use crate::{DataFrameReader, Progress};
+use crate::DataFrameReader;
+
+/// Whether a session may touch files, and who watches it read them.
+#[derive(Default)]
+pub(super) struct FileAccess {
+    is_denied: bool,
+    progress_listener: Option<ProgressListener>,
+}
 
 impl Session {
     /// Reads and writes the paths that start with `scheme://` through `file_system`.
     pub fn register_file_system(&self, scheme: &str, file_system: impl crate::filesystem::FileSystem + 'static) {
-        self.state().file_systems.register(scheme, std::sync::Arc::new(file_system));
+        self.state().file_systems.register(scheme, Arc::new(file_system));
     }
 
     /// The file system of each scheme: the local one, and those that were registered.
@@ -29,13 +37,26 @@ impl Session {
     ///
     /// Frames and views that already read files go on working.
     pub fn deny_file_access(&self) {
-        self.state().files = None;
+        self.state().files.is_denied = true;
     }
 
-    /// How far this session has come with the files that it is reading. It is an error if it may not touch any.
-    pub fn progress(&self) -> Result<Arc<Progress>> {
-        let denied = || error!(FILE_ACCESS_DENIED, "This session may not read or write files.");
-        self.state().files.clone().ok_or_else(denied)
+    /// Has `listener` told how far each pass over the files of a frame has come, for the frames that are made from now on.
+    ///
+    /// It is given the bytes read so far and, unless the input is a stream, their total. The threads that read call it
+    /// often, so it should return at once.
+    pub fn on_read_progress(&self, listener: impl Fn(u64, Option<u64>) + Send + Sync + 'static) {
+        self.state().files.progress_listener = Some(Arc::new(listener));
+    }
+
+    pub(crate) fn progress_listener(&self) -> Option<ProgressListener> {
+        self.state().files.progress_listener.clone()
+    }
+
+    pub(crate) fn check_file_access(&self) -> Result<()> {
+        if self.state().files.is_denied {
+            bail!(FILE_ACCESS_DENIED, "This session may not read or write files.");
+        }
+        Ok(())
     }
 
     /// The files that SQL names.

@@ -5,6 +5,7 @@ mod create;
 mod describe;
 #[cfg(feature = "files")]
 mod files;
+mod sources;
 mod statements;
 mod views;
 
@@ -32,9 +33,8 @@ use crate::{Column, IntoSchema, IntoType, IntoUdf, Schema, builtins};
 pub struct Session(Arc<Mutex<State>>);
 
 struct State {
-    /// How far the reading of files has come. A session without it may not touch files.
     #[cfg(feature = "files")]
-    files: Option<Arc<crate::Progress>>,
+    files: files::FileAccess,
     #[cfg(feature = "files")]
     file_systems: crate::filesystem::FileSystems,
     settings: Arc<Settings>,
@@ -62,7 +62,7 @@ impl Session {
     pub fn new() -> Session {
         Session(Arc::new(Mutex::new(State {
             #[cfg(feature = "files")]
-            files: Some(Arc::default()),
+            files: Default::default(),
             #[cfg(feature = "files")]
             file_systems: Default::default(),
             settings: default_settings().into(),

@@ -79,6 +79,10 @@ impl FileSystem for LocalFileSystem {
         Ok(Arc::new(LocalFile { file, status }))
     }
 
+    fn absolute(&self, path: &Path) -> io::Result<std::path::PathBuf> {
+        std::path::absolute(path)
+    }
+
     fn open_stream(&self, path: &Path) -> io::Result<Box<dyn Read + Send>> {
         Ok(Box::new(File::open(path)?))
     }
@@ -152,10 +156,11 @@ fn status_of(metadata: &Metadata) -> Status {
         return Status::folder();
     }
     if !metadata.is_file() {
-        return Status { kind: FileKind::Stream, size: 0, version: String::new() };
+        return Status { kind: FileKind::Stream, size: 0, version: String::new(), modified: None };
     }
     let modified = metadata.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
-    Status::file(metadata.len(), format!("{:x}-{:x}", inode(metadata), modified.unwrap_or_default().as_nanos()))
+    let version = format!("{:x}-{:x}", inode(metadata), modified.unwrap_or_default().as_nanos());
+    Status { modified: metadata.modified().ok(), ..Status::file(metadata.len(), version) }
 }
 
 #[cfg(unix)]

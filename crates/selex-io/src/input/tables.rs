@@ -1,0 +1,127 @@
+//! Folders in which a log says which files count. Read as plain files, they give deleted and uncommitted rows.
+//!
+//! The log of Spark's streaming file sink is a plain list of files, and is obeyed. The table formats are refused.
+
+use std::collections::{HashMap, HashSet};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use selex_types::condition::FAILED_READ_FILE;
+use selex_types::{Error, Result, bail, error};
+
+use super::list::{file_name, sorted_entries, status};
+use crate::error::read_failed;
+use crate::filesystem::{FileKind, FileReader, FileSystem};
+
+const SINK_LOG: &str = "_spark_metadata";
+
+/// Each table format, with the folder that holds its log, and a test for a name that such a folder has.
+type TableFormat = (&'static str, &'static str, fn(&str) -> bool);
+
+const TABLE_FORMATS: [TableFormat; 4] = [
+    ("Delta Lake", "_delta_log", |_| true),
+    ("Apache Hudi", ".hoodie", |_| true),
+    ("Apache Iceberg", "metadata", |name| name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz")),
+    ("Apache Paimon", "manifest", |name| name.starts_with("manifest-list-")),
+];
+
+/// The output folder of a streaming query.
+pub(super) struct Sink {
+    pub(super) folder: PathBuf,
+    /// The names of the committed files. They are unique, and unlike the paths in the log they survive a move.
+    pub(super) committed: HashSet<String>,
+}
+
+/// Finds the logs above files. It looks at each folder once.
+#[derive(Default)]
+pub(super) struct Logs {
+    sinks: HashMap<PathBuf, Option<Rc<Sink>>>,
+}
+
+impl Logs {
+    /// The sink that the absolute path `folder` is or lies in. It is an error if it belongs to a table.
+    pub(super) fn sink_of(&mut self, file_system: &dyn FileSystem, folder: &Path) -> Result<Option<Rc<Sink>>> {
+        if let Some(known) = self.sinks.get(folder) {
+            return Ok(known.clone());
+        }
+        refuse_table(file_system, folder)?;
+        let sink = if has_folder(file_system, folder, SINK_LOG) {
+            let committed = committed_files(file_system, &folder.join(SINK_LOG))?;
+            Some(Rc::new(Sink { folder: folder.to_owned(), committed }))
+        } else {
+            match folder.parent() {
+                // The files of a log itself are plain files.
+                Some(parent) if !is_log(&file_name(folder)) => self.sink_of(file_system, parent)?,
+                _ => None,
+            }
+        };
+        self.sinks.insert(folder.to_owned(), sink.clone());
+        Ok(sink)
+    }
+}
+
+fn is_log(name: &str) -> bool {
+    name == SINK_LOG || TABLE_FORMATS.iter().any(|(_, log, _)| name == *log)
+}
+
+/// A folder far above the data may be closed to this user, and then it has no log that matters.
+fn has_folder(file_system: &dyn FileSystem, parent: &Path, name: &str) -> bool {
+    matches!(status(file_system, &parent.join(name)), Ok(Some(status)) if status.kind == FileKind::Folder)
+}
+
+fn refuse_table(file_system: &dyn FileSystem, folder: &Path) -> Result<()> {
+    for (format, log, is_log_file) in TABLE_FORMATS {
+        if !has_folder(file_system, folder, log) {
+            continue;
+        }
+        let entries = file_system.list(&folder.join(log)).unwrap_or_default();
+        if entries.iter().any(|entry| is_log_file(&file_name(&entry.path))) {
+            let folder = folder.display();
+            bail!(
+                FAILED_READ_FILE::UNSUPPORTED_TABLE_FORMAT,
+                "{folder} is a table of {format}, as its folder `{log}` shows. selex does not read that format, and \
+                 its plain files may hold deleted rows. Export the table, or name each file that you want."
+            );
+        }
+    }
+    Ok(())
+}
+
+/// The log has a file for each batch, named by its number. One such as `9.compact` also covers all earlier batches.
+fn committed_files(file_system: &dyn FileSystem, log: &Path) -> Result<HashSet<String>> {
+    let mut batches = Vec::new();
+    for entry in sorted_entries(file_system, log)? {
+        let name = file_name(&entry.path);
+        if let Ok(number) = name.trim_end_matches(".compact").parse::<u64>() {
+            batches.push((number, entry.path));
+        }
+    }
+    batches.sort();
+    let first = batches.iter().rposition(|(_, path)| path.extension().is_some()).unwrap_or(0);
+    let mut committed = HashSet::new();
+    for (_, path) in &batches[first..] {
+        let mut text = String::new();
+        let read = file_system.open(path).and_then(|file| FileReader::new(file, 0).read_to_string(&mut text));
+        read.map_err(|cause| read_failed(&path.to_string_lossy(), cause))?;
+        let mut lines = text.lines();
+        if lines.next() != Some("v1") {
+            return Err(damaged_log(path));
+        }
+        for line in lines {
+            let record: serde_json::Value = serde_json::from_str(line).map_err(|_| damaged_log(path))?;
+            let name = file_name(Path::new(record["path"].as_str().ok_or_else(|| damaged_log(path))?)).into_owned();
+            if record["action"] == "delete" {
+                committed.remove(&name);
+            } else {
+                committed.insert(name);
+            }
+        }
+    }
+    Ok(committed)
+}
+
+fn damaged_log(path: &Path) -> Error {
+    let path = path.display();
+    error!(FAILED_READ_FILE::NO_HINT, "{path} should list the files that a streaming query committed, but is damaged.")
+}

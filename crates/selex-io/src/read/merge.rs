@@ -1,0 +1,112 @@
+//! One schema for files that each have their own.
+//!
+//! By default it has the columns of all the files, so that a column which a later file added is not lost. Where two
+//! files disagree on a type it takes one that holds both, or else the first, and then a query that uses the column
+//! fails on the other file. With `mergeSchema=true` such a disagreement is an error at once, and with `false` only the
+//! first file counts.
+
+use std::collections::HashSet;
+
+use selex_types::condition::CANNOT_MERGE_SCHEMAS;
+use selex_types::{DataType, DecimalType, Field, Result, StructType, bail};
+
+use super::Opening;
+use super::conform::{places, widens_to};
+use crate::input::Input;
+
+/// The columns of one Parquet or Arrow file.
+pub(crate) struct StoredSchema {
+    pub(crate) columns: StructType,
+    /// The columns that hold only NULLs. Writers have to guess the type of such a column, so any other file overrules it.
+    pub(crate) all_null: HashSet<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Conflicts {
+    Fail,
+    KeepFirst,
+}
+
+/// The given schema, or else the one that `schema_of` finds in the files.
+pub(super) fn schema_of_files(opening: &Opening, schema_of: fn(&Input) -> Result<StoredSchema>) -> Result<StructType> {
+    if let Some(given) = &opening.given {
+        return Ok(given.clone());
+    }
+    let options = &opening.request.options;
+    if opening.inputs.len() == 1 || !options.flag("mergeSchema", true)? {
+        return Ok(schema_of(&opening.inputs[0])?.columns);
+    }
+    let conflicts = if options.get("mergeSchema").is_some() { Conflicts::Fail } else { Conflicts::KeepFirst };
+    let inputs = Vec::from_iter(opening.inputs.iter().cloned().map(Ok)).into_iter();
+    let mut declared = StructType::new();
+    let mut in_use = StructType::new();
+    for found in opening.execution.map_in_order(inputs, move |input| Ok((schema_of(&input)?, input))) {
+        let (stored, input) = found?;
+        let blamed = |error| input.blamed(error);
+        declared = merge(&declared, &stored.columns, Conflicts::KeepFirst).map_err(blamed)?;
+        in_use = merge(&in_use, &stored.without_guesses(), conflicts).map_err(blamed)?;
+    }
+    let settled = |(used, declared): (&Field, &Field)| match used.data_type {
+        DataType::Null => declared.clone(),
+        _ => used.clone(),
+    };
+    Ok(in_use.iter().zip(declared.iter()).map(settled).collect())
+}
+
+impl StoredSchema {
+    /// The columns, with no type for those that hold only NULLs.
+    fn without_guesses(&self) -> StructType {
+        let is_guess = |field: &Field| self.all_null.contains(&*field.name);
+        let columns = self.columns.iter();
+        columns.map(|field| if is_guess(field) { field.with_type(DataType::Null) } else { field.clone() }).collect()
+    }
+}
+
+/// The fields of both schemas.
+fn merge(left: &StructType, right: &StructType, conflicts: Conflicts) -> Result<StructType> {
+    if left == right || left.is_empty() {
+        return Ok(right.clone());
+    }
+    let mut fields = left.to_vec();
+    let mut is_matched = vec![false; left.len()];
+    for (field, place) in right.iter().zip(places(left, right)?) {
+        // Names that differ only in case are two columns if one file has both.
+        let place = place.filter(|&at| left[at].name == field.name || right.position(&left[at].name).is_none());
+        match place.filter(|&at| !is_matched[at]) {
+            Some(at) => {
+                fields[at].data_type = merge_types(&left[at].data_type, &field.data_type, &field.name, conflicts)?;
+                is_matched[at] = true;
+            }
+            None => fields.push(field.clone()),
+        }
+    }
+    Ok(fields.into())
+}
+
+fn merge_types(left: &DataType, right: &DataType, name: &str, conflicts: Conflicts) -> Result<DataType> {
+    let merged = |left, right| merge_types(left, right, name, conflicts);
+    Ok(match (left, right) {
+        _ if left == right => left.clone(),
+        (DataType::Null, other) | (other, DataType::Null) => other.clone(),
+        (DataType::Struct(left), DataType::Struct(right)) => merge(left, right, conflicts)?.into(),
+        (DataType::Array(left), DataType::Array(right)) => {
+            DataType::array(merged(&left.element, &right.element)?, true)
+        }
+        (DataType::Map(left), DataType::Map(right)) => {
+            DataType::map(merged(&left.key, &right.key)?, merged(&left.value, &right.value)?, true)
+        }
+        (DataType::Decimal(left), DataType::Decimal(right)) if let Some(wider) = holding_both(*left, *right) => wider,
+        _ if conflicts == Conflicts::Fail => {
+            bail!(CANNOT_MERGE_SCHEMAS, "`{name}` is {right} here, and {left} in an earlier file.")
+        }
+        _ if widens_to(left, right) => right.clone(),
+        _ => left.clone(),
+    })
+}
+
+/// The decimal type that holds all the digits of both, if there is one.
+fn holding_both(left: DecimalType, right: DecimalType) -> Option<DataType> {
+    let scale = left.scale.max(right.scale);
+    let precision = scale + (left.precision - left.scale).max(right.precision - right.scale);
+    (precision <= DecimalType::MAX_PRECISION).then(|| DataType::decimal(precision, scale))
+}

@@ -1,0 +1,65 @@
+//! Times in nanoseconds. Spark's types hold microseconds, and no digit is dropped unless the user asks for that.
+
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{DurationNanosecondType, Time64NanosecondType, TimestampNanosecondType};
+use arrow_array::{Array, ArrayRef, Int64Array, RecordBatch, make_array};
+use arrow_schema::{DataType as Arrow, Schema, TimeUnit};
+use selex_types::condition::FAILED_READ_FILE;
+use selex_types::{DataType, Result, StructType, bail};
+
+/// `batch` with plain integers in place of those columns of nanoseconds that `wanted` reads as BIGINT.
+pub(super) fn keep_as_integers(batch: RecordBatch, wanted: &StructType) -> Result<RecordBatch> {
+    if batch.columns().iter().all(|column| as_integers(column).is_none()) {
+        return Ok(batch);
+    }
+    let (schema, mut columns, _) = batch.into_parts();
+    let mut fields = schema.fields().to_vec();
+    for (field, column) in fields.iter_mut().zip(&mut columns) {
+        let Some(integers) = as_integers(column) else { continue };
+        if wanted.positions(field.name(), false).any(|at| wanted[at].data_type == DataType::Long) {
+            *field = Arc::new(field.as_ref().clone().with_data_type(Arrow::Int64));
+            *column = Arc::new(integers);
+        }
+    }
+    Ok(RecordBatch::try_new(Arc::new(Schema::new(fields)), columns)?)
+}
+
+/// Fails if `batch` has a time, at any depth, that is no whole number of microseconds.
+pub(super) fn refuse_loss(batch: &RecordBatch) -> Result<()> {
+    for (field, column) in batch.schema_ref().fields().iter().zip(batch.columns()) {
+        if has_odd_nanoseconds(column) {
+            bail!(
+                FAILED_READ_FILE::PARQUET_COLUMN_DATA_TYPE_MISMATCH,
+                "`{}` has times in nanoseconds, and Spark's types hold microseconds. To drop the last three digits, \
+                 set the option truncateNanoseconds=true. To keep them, give a schema that reads a column as BIGINT.",
+                field.name()
+            );
+        }
+    }
+    Ok(())
+}
+
+fn has_odd_nanoseconds(array: &ArrayRef) -> bool {
+    if let Some(integers) = as_integers(array) {
+        return integers.iter().flatten().any(|nanoseconds| nanoseconds % 1000 != 0);
+    }
+    match array.data_type() {
+        Arrow::Struct(_) => array.as_struct().columns().iter().any(has_odd_nanoseconds),
+        other if other.is_nested() || matches!(other, Arrow::Dictionary(..) | Arrow::RunEndEncoded(..)) => {
+            array.to_data().child_data().iter().any(|child| has_odd_nanoseconds(&make_array(child.clone())))
+        }
+        _ => false,
+    }
+}
+
+/// The numbers in `array`, if it holds nanoseconds.
+fn as_integers(array: &ArrayRef) -> Option<Int64Array> {
+    Some(match array.data_type() {
+        Arrow::Timestamp(TimeUnit::Nanosecond, _) => array.as_primitive::<TimestampNanosecondType>().reinterpret_cast(),
+        Arrow::Duration(TimeUnit::Nanosecond) => array.as_primitive::<DurationNanosecondType>().reinterpret_cast(),
+        Arrow::Time64(TimeUnit::Nanosecond) => array.as_primitive::<Time64NanosecondType>().reinterpret_cast(),
+        _ => return None,
+    })
+}
