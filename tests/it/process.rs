@@ -119,6 +119,17 @@ fn a_nondeterministic_function_runs_once_for_a_row(#[case] sql: &str) -> Result<
 }
 
 #[test]
+fn a_nondeterministic_function_runs_once_below_a_listed_error() -> Result<()> {
+    let calls = Arc::new(AtomicUsize::new(0));
+    let counted = calls.clone();
+    let session = session();
+    session.register_udf("f", udf(move |_: i64| counted.fetch_add(1, SeqCst) as i64).nondeterministic())?;
+    session.range(0, 10, 1)?.select_expr_with_errors(["1 DIV f(id) AS a", "a + 1"], "errors")?.collect()?;
+    assert_eq!(calls.load(SeqCst), 10);
+    Ok(())
+}
+
+#[test]
 fn the_rows_before_a_failure_keep_their_random_values() -> Result<()> {
     let first = |rest: &str| shown(&session().sql(&format!("SELECT rand(7), 1 DIV ({rest}) FROM range(9) LIMIT 2"))?);
     assert_eq!(first("id - 5")?, first("id - 50")?);

@@ -169,6 +169,8 @@ impl<'a> Compiler<'a> {
         let kernel = kernel.fresh().unwrap_or_else(|| kernel.clone());
         let step = self.push(Operation::Call { expr: expr.clone(), kernel, args }, is_infallible, dependency);
         self.program.steps[step].fused_kernels = AtomicUsize::new(fused_kernels);
+        // The result of a non-deterministic call is always kept, because a step above it may run again.
+        self.program.steps[step].is_shared = call.volatility == Volatility::Volatile;
         self.known_calls.insert(expr, step);
         Ok(step)
     }

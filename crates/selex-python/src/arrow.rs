@@ -109,7 +109,8 @@ impl ArrowStream {
         batches: impl Iterator<Item = Result<RecordBatch, ArrowError>> + Send + 'static,
     ) -> ArrowStream {
         let names = || schema.fields().iter().map(|field| field.name());
-        let true_names = names().any(|name| name.contains('\0')).then(|| names().cloned().collect());
+        let has_nul = names().any(|name| name.contains('\0'));
+        let true_names = if has_nul { Some(names().cloned().collect()) } else { None };
         let fields: Fields = schema.fields().iter().map(with_c_names).collect();
         let reader =
             RecordBatchIterator::new(batches, Arc::new(Schema::new(fields).with_metadata(schema.metadata.clone())));

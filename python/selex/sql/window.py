@@ -12,7 +12,7 @@ from selex.sql.column import ColumnOrName, _named, _spread
 __all__ = ["Window", "WindowSpec"]
 
 
-class _Frame(NamedTuple):
+class _WindowFrame(NamedTuple):
     is_range: bool
     start: int
     end: int
@@ -25,7 +25,7 @@ class WindowSpec:
         self,
         partition: Sequence[_native.Column] = (),
         order: Sequence[_native.Column] = (),
-        frame: _Frame | None = None,
+        frame: _WindowFrame | None = None,
     ) -> None:
         self._partition = partition
         self._order = order
@@ -41,11 +41,11 @@ class WindowSpec:
 
     def rowsBetween(self, start: int, end: int) -> WindowSpec:
         """The frame goes from `start` rows after the current one to `end` rows after it. Negative ones lie before."""
-        return WindowSpec(self._partition, self._order, _Frame(False, _bound(start), _bound(end)))
+        return WindowSpec(self._partition, self._order, _WindowFrame(False, _bound(start), _bound(end)))
 
     def rangeBetween(self, start: int, end: int) -> WindowSpec:
         """The frame has the rows whose sort key is from `start` to `end` away from that of the current one."""
-        return WindowSpec(self._partition, self._order, _Frame(True, _bound(start), _bound(end)))
+        return WindowSpec(self._partition, self._order, _WindowFrame(True, _bound(start), _bound(end)))
 
 
 class Window:
@@ -62,4 +62,7 @@ class Window:
 
 
 def _bound(offset: int) -> int:
-    return Window.unboundedPreceding if offset <= -sys.maxsize else min(offset, Window.unboundedFollowing)
+    """As in PySpark, an offset of `sys.maxsize` or more, in either direction, is unbounded."""
+    if offset <= -sys.maxsize:
+        return Window.unboundedPreceding
+    return min(offset, Window.unboundedFollowing)

@@ -32,8 +32,8 @@ impl<'a> MetaCommand<'a> {
     /// The command in `text`, unless that is SQL.
     pub(super) fn parse(text: &'a str) -> Option<Self> {
         let text = text.trim().trim_end_matches(';').trim_end();
-        let (word, argument) =
-            text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()));
+        let (word, argument) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+        let argument = argument.trim();
         match word.to_ascii_lowercase().as_str() {
             "exit" | "quit" | r"\q" => Some(Self::Quit),
             "help" | "?" | r"\?" | r"\h" | r"\help" => Some(Self::Help(argument)),

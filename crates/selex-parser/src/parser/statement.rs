@@ -67,7 +67,7 @@ impl Parser<'_> {
         if key.contains(char::is_whitespace) {
             return Err(self.error(start, INVALID_SET_SYNTAX, "Write `SET key = value`, with the key in one piece."));
         }
-        Ok((!key.is_empty()).then(|| key.to_owned()))
+        Ok(if key.is_empty() { None } else { Some(key.to_owned()) })
     }
 
     fn create(&mut self) -> Result<Statement> {

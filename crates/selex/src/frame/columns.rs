@@ -14,8 +14,10 @@ use crate::{Column, DataFrame, IntoSchema, builtins};
 impl DataFrame {
     /// This frame's own column at `position`, counted from zero.
     pub fn col_at(&self, position: usize) -> Column {
-        let missing = || error!(INDEX_OUT_OF_RANGE, "The frame has no column {position}.");
-        Column::or_invalid(self.relation.scope.columns.get(position).map(ScopeColumn::reference).ok_or_else(missing))
+        match self.relation.scope.columns.get(position) {
+            Some(column) => Column(column.reference()),
+            None => Column::or_invalid(Err(error!(INDEX_OUT_OF_RANGE, "The frame has no column {position}."))),
+        }
     }
 
     /// This frame without the columns that `columns` refer to. Any other expression is ignored.
@@ -34,6 +36,7 @@ impl DataFrame {
                 Err(error) if error.is(AMBIGUOUS_REFERENCE) || error.is(AMBIGUOUS_REFERENCE_TO_FIELDS) => {
                     return Err(error);
                 }
+                // Spark ignores a column that the frame does not have.
                 Err(_) => {}
             }
         }
@@ -46,6 +49,7 @@ impl DataFrame {
 
     /// This frame with `metadata` on the column called `name`.
     pub fn with_metadata(&self, name: &str, metadata: Metadata) -> Result<DataFrame> {
+        // This fails if there is no such column, or if there are several.
         self.col(&selex_types::quote_identifier(name))?;
         let mut columns = self.relation.scope.attributes();
         let exprs = columns.iter().map(Attribute::expr).collect();

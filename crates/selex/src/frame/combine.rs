@@ -47,7 +47,7 @@ impl DataFrame {
     ) -> Result<DataFrame> {
         let sets: Vec<_> = exprs(values).into_iter().map(|value| (vec![value], None)).collect();
         let ids = Some(exprs(ids));
-        let sets = (!sets.is_empty()).then_some(sets);
+        let sets = if sets.is_empty() { None } else { Some(sets) };
         let name_column = name.to_owned();
         let value_columns = vec![value.to_owned()];
         self.step(|input| {

@@ -105,9 +105,12 @@ impl DataFrame {
 
         let mut items = Vec::new();
         for (at, (column, whole)) in parsed.schema().iter().zip(parsed.own_columns()).enumerate() {
-            let (DataType::Struct(fields), Ok(_)) = (&column.data_type, positions.binary_search(&at)) else {
-                items.push(whole);
-                continue;
+            let fields = match &column.data_type {
+                DataType::Struct(fields) if positions.binary_search(&at).is_ok() => fields,
+                _ => {
+                    items.push(whole);
+                    continue;
+                }
             };
             items.extend(fields.names().enumerate().map(|(position, name)| {
                 let name = if how.prefix { format!("{}_{name}", column.name) } else { name.to_owned() };

@@ -33,7 +33,10 @@ impl Predicate {
     /// The rows for which the condition is false or NULL.
     pub fn violations(&self, batch: &RecordBatch) -> Result<RecordBatch> {
         let flags = self.evaluate(batch)?;
-        let holds = flags.nulls().map_or_else(|| flags.values().clone(), |nulls| flags.values() & nulls.inner());
+        let holds = match flags.nulls() {
+            Some(nulls) => flags.values() & nulls.inner(),
+            None => flags.values().clone(),
+        };
         guarded(|| Ok(filter_record_batch(batch, &BooleanArray::new(!&holds, None))?))
     }
 }

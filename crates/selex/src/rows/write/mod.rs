@@ -176,7 +176,10 @@ impl<'a> ColumnWriter<'a> {
 
     /// The error for data that has `what` in the place of this column's type.
     fn mismatch(&self, what: impl std::fmt::Display) -> RowError {
-        let wanted = self.data_type.map_or_else(|| "a struct, a map or a tuple".to_owned(), DataType::to_string);
+        let wanted = match self.data_type {
+            Some(data_type) => data_type.to_string(),
+            None => "a struct, a map or a tuple".to_owned(),
+        };
         error!(INPUT_SCHEMA_MISMATCH, "`{}` should be {wanted}, but the data has {what}.", self.name).into()
     }
 
