@@ -277,3 +277,28 @@ def test_a_memory_limit_can_have_a_fraction(spark: SparkSession) -> None:
     spark.conf.set("selex.memoryLimit", "0.0625g")
     with pytest.raises(PySparkException, match="64 MB"):
         spark.range(10**12).toArrow()
+
+
+def test_a_stream_can_fail_and_be_freed_inside_another_call() -> None:
+    """PyArrow releases the GIL around both, while the engine's caller still believes that it holds it."""
+    script = """
+        import gc, pyarrow as pa
+        def stream():
+            frame = SparkSession().range(9000).select(F.udf(lambda x: 1 / x)("id"))
+            return pa.RecordBatchReader.from_stream(frame)
+        def read(_):
+            try:
+                stream().read_all()
+            except pa.ArrowException as error:
+                return "ZeroDivisionError" in str(error)
+        class Collecting:
+            def __str__(self):
+                cycle = [stream()]
+                cycle.append(cycle)
+                del cycle
+                gc.collect()
+                return "freed"
+        print(spark.range(1).select(F.udf(read)("id")).first()[0])
+        print(spark.createDataFrame([(Collecting(),)], "a string").first()[0])
+    """
+    assert run(script) == "true\nfreed\n"

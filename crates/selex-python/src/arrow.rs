@@ -101,7 +101,7 @@ impl ArrowStream {
 
     /// Batches that are computed as they are read.
     pub(crate) fn lazy(batches: BatchStream, watch: SignalWatch, anchors: Anchors) -> ArrowStream {
-        ArrowStream::new(batches.schema(), RunningQuery { batches: Some(batches), watch, _anchors: anchors })
+        ArrowStream::new(batches.schema(), ForeignReader(Some(RunningQuery { batches, watch, _anchors: anchors })))
     }
 
     fn new(
@@ -146,41 +146,52 @@ fn with_c_names(field: &FieldRef) -> FieldRef {
     Arc::new(field.as_ref().clone().with_name(field.name().replace('\0', "\\0")).with_data_type(data_type))
 }
 
-/// A query that a foreign consumer reads. That one may hold the GIL, which the query's UDFs need on other threads.
 struct RunningQuery {
-    batches: Option<BatchStream>,
+    batches: BatchStream,
     watch: SignalWatch,
     /// The collector cannot see these references, so the query's functions live as long as it does.
     _anchors: Anchors,
 }
 
-impl Iterator for RunningQuery {
-    type Item = Result<RecordBatch, ArrowError>;
-
-    /// The C interface carries only the text of an error, so Ctrl-C reaches the consumer as `QUERY_CANCELLED`.
-    fn next(&mut self) -> Option<Self::Item> {
-        let batches = self.batches.as_mut()?;
-        match self.watch.during(|| without_gil(|| batches.next())) {
-            (_, Some(interrupt)) => {
-                Some(Err(QUERY_CANCELLED.error(format!("The query was stopped by {interrupt}")).into()))
-            }
-            (batch, None) => batch,
+impl RunningQuery {
+    /// The next batch, or the text of an error, which is all that the C interface carries.
+    fn next(&mut self) -> Option<Result<RecordBatch, String>> {
+        let (batch, interrupt) = self.watch.during(|| self.batches.next());
+        if let Some(interrupt) = interrupt {
+            return Some(Err(QUERY_CANCELLED.error(format!("The query was stopped by {interrupt}")).to_string()));
         }
+        Some(batch?.map_err(|error| selex::Error::from(error).to_string()))
     }
 }
 
-impl Drop for RunningQuery {
+/// A query as a foreign consumer reads and releases it.
+///
+/// The consumer may hold the GIL, which the query's UDFs need on other threads, or may have released it without pyo3
+/// knowing. So whatever can hold a Python object, an error too, is used and dropped only inside [`without_gil`].
+struct ForeignReader(Option<RunningQuery>);
+
+impl Iterator for ForeignReader {
+    type Item = Result<RecordBatch, ArrowError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let query = self.0.as_mut()?;
+        let batch = without_gil(|| query.next())?;
+        Some(batch.map_err(|text| ArrowError::ExternalError(text.into())))
+    }
+}
+
+impl Drop for ForeignReader {
     /// Dropping a query waits for its threads.
     fn drop(&mut self) {
-        let batches = self.batches.take();
+        let query = self.0.take();
         if check_not_exiting().is_err() {
             // A thread that needs the GIL from now on never ends.
-            mem::forget(batches);
+            mem::forget(query);
         } else if is_in_callback() {
             // The collector may free the query inside one of its own UDFs, and a thread cannot wait for itself.
-            thread::spawn(move || drop(batches));
+            thread::spawn(move || drop(query));
         } else {
-            without_gil(move || drop(batches));
+            without_gil(move || drop(query));
         }
     }
 }
