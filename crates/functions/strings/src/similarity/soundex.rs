@@ -26,15 +26,14 @@ pub(super) fn soundex(text: &[u8]) -> Option<[u8; 4]> {
 }
 
 /// `None` for H and W, which are passed over as if they were not there.
+#[inline]
 fn code_of(byte: u8) -> Option<u8> {
-    Some(match byte.to_ascii_uppercase() {
-        b'H' | b'W' => return None,
-        b'B' | b'F' | b'P' | b'V' => b'1',
-        b'C' | b'G' | b'J' | b'K' | b'Q' | b'S' | b'X' | b'Z' => b'2',
-        b'D' | b'T' => b'3',
-        b'L' => b'4',
-        b'M' | b'N' => b'5',
-        b'R' => b'6',
+    // A look-up is faster than a `match`, whose branches follow no pattern.
+    //                         ABCDEFGHIJKLMNOPQRSTUVWXYZ
+    const CODES: &[u8; 26] = b"0123012-02245501262301-202";
+    let code = match byte.to_ascii_uppercase() {
+        letter @ b'A'..=b'Z' => CODES[usize::from(letter - b'A')],
         _ => SEPARATOR,
-    })
+    };
+    if code == b'-' { None } else { Some(code) }
 }
