@@ -74,6 +74,11 @@ proptest! {
         expected.resize(16, 0);
         prop_assert_eq!(&simd::padded::<16>(&bytes)[..], &expected[..]);
         prop_assert_eq!(simd::with_padded(&bytes, |block: &[u8; 16]| block.to_vec()), expected);
+
+        let windows = simd::Windows::<16>::new(&bytes);
+        for at in 0..=bytes.len() {
+            prop_assert_eq!(windows.with(at, |block| *block), simd::padded(&bytes[at..]));
+        }
     }
 }
 

@@ -3,9 +3,9 @@
 //! A date is a count of days since 1970-01-01, and a timestamp a count of microseconds since that midnight.
 //!
 //! Days become dates, and back, by the method of Neri and Schneider ("Euclidean affine functions and their application
-//! to calendar algorithms", 2022). Years are counted from March, which puts the leap day last. The century, the year and
-//! the month are then each a function `(a * n + b) / c` of the days that are left. That takes a few multiplications,
-//! with no table, branch or 64-bit division, so loops over columns vectorize.
+//! to calendar algorithms", 2022). Years are counted from March, which puts the leap day last. The century, the year
+//! and the month are then each a function `(a * n + b) / c` of the days that are left. That takes a few
+//! multiplications, with no table, branch or 64-bit division, so loops over columns vectorize.
 
 pub const SECONDS_PER_DAY: i64 = 86_400;
 pub const MICROS_PER_SECOND: i64 = 1_000_000;
@@ -194,8 +194,8 @@ impl Time {
 #[inline]
 pub fn day_of(local: i64) -> i32 {
     // Vector units cannot divide integers, so this divides doubles. A day is a whole number of ticks of 2^13
-    // microseconds, and every count of ticks is exact as a double. Counted from noon, the day is the nearest whole number
-    // to the quotient, which errs by less than its distance from a tie.
+    // microseconds, and every count of ticks is exact as a double. Counted from noon, the day is the nearest whole
+    // number to the quotient, which errs by less than its distance from a tie.
     const TICK_BITS: u32 = 13;
     const TICKS_PER_DAY: i64 = MICROS_PER_DAY >> TICK_BITS;
     /// Added to this, a whole number lies in the low bits of a double. Unlike `as`, that vectorizes everywhere.

@@ -109,7 +109,8 @@ pub fn convert(unscaled: i128, from_scale: u8, precision: u8, scale: u8) -> Opti
 #[inline]
 pub fn divide_rounded(dividend: i128, divisor: i128, rounding: Rounding) -> i128 {
     let negative = (dividend < 0) != (divisor < 0);
-    let (dividend, divisor) = (dividend.unsigned_abs(), divisor.unsigned_abs());
+    let dividend = dividend.unsigned_abs();
+    let divisor = divisor.unsigned_abs();
     let fit_64_bits = (dividend | divisor) >> 64 == 0;
     let quotient = if fit_64_bits { u128::from(dividend as u64 / divisor as u64) } else { dividend / divisor };
     let remainder = dividend - quotient * divisor;

@@ -1,7 +1,7 @@
 //! Finds the marks of a CSV text: the bytes that give it structure, such as separators, quotes and line breaks.
 //!
-//! Each 64 bytes become a bit mask, and the set bits become a list of positions. The tokenizer then hops from mark to mark
-//! and never looks at the bytes between them. It branches once for each mark, and not for each byte.
+//! Each 64 bytes become a bit mask, and the set bits become a list of positions. The tokenizer then hops from mark to
+//! mark and never looks at the bytes between them. It branches once for each mark, and not for each byte.
 
 use selex_types::simd;
 

@@ -1,7 +1,7 @@
 //! Splits CSV text into records and fields.
 //!
-//! It hops from one [mark](super::marks) to the next, and so never looks at the bytes inside a value. A field is a place
-//! in the text, and is copied only if it holds an escape.
+//! It hops from one [mark](super::marks) to the next, and so never looks at the bytes inside a value. A field is a
+//! place in the text, and is copied only if it holds an escape.
 
 use std::ops::Range;
 

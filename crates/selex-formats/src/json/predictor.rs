@@ -56,7 +56,8 @@ impl KeyPredictor {
         KeyPredictor { limit: usize::MAX, ..KeyPredictor::of([].into_iter()) }
     }
 
-    /// Moves to the value that follows that of `key`, and makes `key` its key; or closes the object and returns `false`.
+    /// Moves to the value that follows that of `key`, and makes `key` its key; or closes the object and returns
+    /// `false`.
     #[inline(always)]
     pub(crate) fn advance(&mut self, scanner: &mut Scanner, key: &mut usize) -> Scan<bool> {
         let likeliest = &self.guesses[guesses_after(*key)][0];

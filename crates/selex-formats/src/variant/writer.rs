@@ -2,8 +2,8 @@
 //!
 //! A container's header holds the offsets of its children, which are not known until they are written. So the children
 //! are written first, and are moved up to make room when the container closes: a byte is moved once for each level
-//! around it. The builder of `parquet-variant` allocates and hashes for every object, which makes a typical document ten
-//! times slower.
+//! around it. The builder of `parquet-variant` allocates and hashes for every object, which makes a typical document
+//! ten times slower.
 
 use arrow_array::temporal_conversions::time_to_time64us;
 use arrow_array::types::Date32Type;

@@ -1,4 +1,5 @@
-//! XML as VARIANT. An element is an object, a name that is repeated is an array, and text takes the type that it spells.
+//! XML as VARIANT. An element is an object, a name that is repeated is an array, and text takes the type that it
+//! spells.
 
 use parquet_variant::Variant;
 use selex_text::decimal::MAX_PRECISION;

@@ -1,7 +1,7 @@
 //! Reads dates, timestamps and times.
 //!
-//! Nearly all text is in the ISO form, with every digit in a known place, and is checked eight bytes at a time against a
-//! [`Picture`]. The rest goes through a scanner that takes all the forms of Spark's casts.
+//! Nearly all text is in the ISO form, with every digit in a known place, and is checked eight bytes at a time against
+//! a [`Picture`]. The rest goes through a scanner that takes all the forms of Spark's casts.
 
 use std::ops::RangeInclusive;
 

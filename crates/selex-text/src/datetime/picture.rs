@@ -1,7 +1,7 @@
 //! Checks and reads eight bytes of digits and separators at once, [in one word](crate::number::swar).
 //!
-//! An exclusive or with the picture leaves 0 to 9 where a digit is right, and 0 where a separator is. Adding each byte's
-//! headroom then carries anything greater into its top bit, so one test checks all eight.
+//! An exclusive or with the picture leaves 0 to 9 where a digit is right, and 0 where a separator is. Adding each
+//! byte's headroom then carries anything greater into its top bit, so one test checks all eight.
 
 use crate::number::swar::TOP_BITS;
 

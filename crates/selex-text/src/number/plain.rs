@@ -1,8 +1,9 @@
 //! Reads the common spelling of a number without a branch: at most 16 bytes of an optional `-`, digits, and perhaps one
 //! point.
 //!
-//! The text is loaded as one or two [words](super::swar) that end where it ends, so the last digit is always in the same
-//! place. The bytes before the text are masked off, and a point is removed by moving the digits before it up by one.
+//! The text is loaded as one or two [words](super::swar) that end where it ends, so the last digit is always in the
+//! same place. The bytes before the text are masked off, and a point is removed by moving the digits before it up by
+//! one.
 
 use std::ops::Range;
 
@@ -87,7 +88,8 @@ impl Plain {
         (double as f32, are_exact)
     }
 
-    /// It is valid only if zeros are added, not digits dropped, and the result is safely within 64 bits and `precision`.
+    /// It is valid only if zeros are added, not digits dropped, and the result is safely within 64 bits and
+    /// `precision`.
     #[inline(always)]
     pub(super) fn to_decimal(self, precision: u8, scale: u8, power: impl Fn(u64) -> f64) -> (i128, bool) {
         let (digits, _) = self.to_integer();

@@ -41,7 +41,8 @@ pub(super) fn spread(number: u64) -> u64 {
     tens | ((pairs - 10 * tens) << 8)
 }
 
-/// Added to this, a whole number below it lies in the low bits of a double. Unlike `as`, that vectorizes without AVX-512.
+/// Added to this, a whole number below it lies in the low bits of a double. Unlike `as`, that vectorizes without
+/// AVX-512.
 const BIAS: f64 = (1u64 << 52) as f64;
 
 /// `number as f64`, for a number below 2^52.

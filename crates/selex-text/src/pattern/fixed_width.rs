@@ -1,7 +1,8 @@
 //! The fast way to read: patterns such as `dd/MM/yyyy HH:mm`, in which every field has a fixed place.
 //!
-//! The pattern becomes a picture such as `00/00/0000 00:00`, which the text is checked against eight bytes at a time. The
-//! fields are then picked from their places. Text that does not match may still be valid, and goes to the general reader.
+//! The pattern becomes a picture such as `00/00/0000 00:00`, which the text is checked against eight bytes at a time.
+//! The fields are then picked from their places. Text that does not match may still be valid, and goes to the general
+//! reader.
 
 use std::ops::Range;
 

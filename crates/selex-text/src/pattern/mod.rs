@@ -1,7 +1,8 @@
 //! Spark's date-time patterns, such as `dd/MM/yyyy HH:mm`: compiled once, then used to write or read many values.
 //!
 //! A pattern compiles to a list of items, which the modules `read` and `write` interpret. Each of those has a fast path
-//! for the usual patterns and values, and takes over whenever that declines: `fixed_width` reads, and `template` writes.
+//! for the usual patterns and values, and takes over whenever that declines: `fixed_width` reads, and `template`
+//! writes.
 
 mod compile;
 mod fixed_width;
@@ -90,7 +91,8 @@ impl Pattern {
         self.write_items(out, Zone::UTC.split(local), None)
     }
 
-    /// The texts of a column of instants, and Arrow's offsets into them. `None` means that they must be written one by one.
+    /// The texts of a column of instants, and Arrow's offsets into them. `None` means that they must be written one by
+    /// one.
     ///
     /// It is fastest when inlined where wide vectors are enabled.
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! The general reader, which takes any pattern. It is as strict as Java, but ignores letter case.
 //!
-//! The items first read their fields, one after another. A date and a time are then made from the fields that are enough
-//! for them, and every other field must agree with the result.
+//! The items first read their fields, one after another. A date and a time are then made from the fields that are
+//! enough for them, and every other field must agree with the result.
 
 use super::item::{Field, Item, JULIAN_EPOCH, Number, Sign};
 use super::offset::OffsetStyle;

@@ -218,7 +218,7 @@ impl Template {
         self.slots.push((key, pieces));
         self.has_time |= key >= Key::Hour;
         self.has_offset |= key == Key::Offset;
-        (self.slots.len() <= MAX_SLOTS).then_some(())
+        if self.slots.len() > MAX_SLOTS { None } else { Some(()) }
     }
 }
 

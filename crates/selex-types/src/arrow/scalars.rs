@@ -63,8 +63,8 @@ pub(super) fn import_scalars(array: &ArrayRef, name: &str) -> Result<ArrayRef> {
         }),
         Arrow::LargeUtf8 => {
             let (offsets, data) = narrow_bytes(array.as_string::<i64>())?;
-            // SAFETY: `narrow_bytes` moved the offsets and the bytes of a valid array of strings by the same amount, and
-            // checked that the offsets fit. So the values, and the rows that `nulls` covers, are the same.
+            // SAFETY: `narrow_bytes` moved the offsets and the bytes of a valid array of strings by the same amount,
+            // and checked that the offsets fit. So the values, and the rows that `nulls` covers, are the same.
             Ok(Arc::new(unsafe { StringArray::new_unchecked(offsets, data, array.nulls().cloned()) }))
         }
         Arrow::LargeBinary => {

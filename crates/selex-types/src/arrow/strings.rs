@@ -1,7 +1,7 @@
 //! Checks the encoding of strings that came by Arrow's C data interface.
 //!
-//! That interface checks nothing, and allows any bytes under a null slot. An array of strings in Rust must hold UTF-8 in
-//! every slot, and kernels rely on that. String views need no check here, since importing copies and checks them.
+//! That interface checks nothing, and allows any bytes under a null slot. An array of strings in Rust must hold UTF-8
+//! in every slot, and kernels rely on that. String views need no check here, since importing copies and checks them.
 
 use std::sync::Arc;
 
@@ -44,13 +44,15 @@ pub fn clean_strings(array: &ArrayRef, name: &str) -> Result<ArrayRef> {
 
 /// Whether the elements that `offsets` cover are clean. Nothing reads the others.
 fn has_clean_span<O: OffsetSizeTrait>(elements: &dyn Array, offsets: &[O]) -> bool {
-    let (start, end) = (offsets[0].as_usize(), offsets[offsets.len() - 1].as_usize());
+    let start = offsets[0].as_usize();
+    let end = offsets[offsets.len() - 1].as_usize();
     has_clean_strings(&elements.slice(start, end - start))
 }
 
 fn is_clean<O: OffsetSizeTrait>(strings: &GenericStringArray<O>) -> bool {
     let offsets = strings.value_offsets();
-    let (start, end) = (offsets[0].as_usize(), offsets[strings.len()].as_usize());
+    let start = offsets[0].as_usize();
+    let end = offsets[strings.len()].as_usize();
     let bytes = strings.value_data().get(start..end).unwrap_or_default();
     let splits_no_character =
         |text: &str| offsets.iter().all(|offset| text.is_char_boundary(offset.as_usize() - start));

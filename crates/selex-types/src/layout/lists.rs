@@ -67,7 +67,8 @@ impl Lists {
         const BLOCK: usize = 16;
         let mut parents = vec![0; self.elements.len() + BLOCK];
         for (row, ends) in self.offsets.windows(2).enumerate() {
-            let (start, end) = (ends[0] as usize, ends[1] as usize);
+            let start = ends[0] as usize;
+            let end = ends[1] as usize;
             parents[start..start + BLOCK].fill(row as u32);
             if end > start + BLOCK {
                 parents[start + BLOCK..end].fill(row as u32);

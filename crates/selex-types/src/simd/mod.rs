@@ -16,7 +16,7 @@ pub use dispatch::{vectorized, vectorized_on};
 pub use native::{at_least, can_compress, compress, equal_or_at_most, equal_to_any};
 #[cfg(not(target_arch = "x86_64"))]
 use portable as native;
-pub use short::{append_short, copy_short, padded, with_padded};
+pub use short::{Windows, append_short, copy_short, padded, with_padded};
 #[cfg(target_arch = "x86_64")]
 use x86 as native;
 

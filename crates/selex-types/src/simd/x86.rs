@@ -112,7 +112,8 @@ pub fn compress(values: &[u8], width: usize, keep: &BooleanBuffer) -> Buffer {
     }
 }
 
-/// Loads a vector of values, moves the kept ones to its front, and stores all of it. The next store overwrites the rest.
+/// Loads a vector of values, moves the kept ones to its front, and stores all of it. The next store overwrites the
+/// rest.
 #[target_feature(enable = "avx512f,popcnt,bmi2")]
 fn compress_avx512<const WIDTH: usize>(values: &[u8], keep: &BooleanBuffer) -> Buffer {
     const VECTOR: usize = size_of::<__m512i>();

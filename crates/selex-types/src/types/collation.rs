@@ -20,7 +20,8 @@ const LOCALES: &str = "UNICODE af am ar ar_SAU as az be bg blo bn bo br bs bs_Cy
 pub struct Collation(&'static str);
 
 impl Collation {
-    /// The default: byte by byte. It compares as `COLLATE UTF8_BINARY` does, but that shows in a type and this does not.
+    /// The default: byte by byte. It compares as `COLLATE UTF8_BINARY` does, but that shows in a type and this does
+    /// not.
     pub const BINARY: Collation = Collation("");
 
     /// The collation called `name`, in any letter case.

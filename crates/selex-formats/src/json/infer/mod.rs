@@ -1,7 +1,7 @@
 //! Infers a schema from documents, by Spark's rules.
 //!
-//! Building a type for each document and merging those would allocate for every value. Here one tree of shapes is widened
-//! in place, and a document that matches the template of earlier ones is not parsed at all.
+//! Building a type for each document and merging those would allocate for every value. Here one tree of shapes is
+//! widened in place, and a document that matches the template of earlier ones is not parsed at all.
 
 mod complete;
 mod document;

@@ -161,7 +161,8 @@ impl Reader {
         Ok(rows)
     }
 
-    /// Ends a document that was parsed into `added` rows. A flawless one is learned, and a malformed one is kept as text.
+    /// Ends a document that was parsed into `added` rows. A flawless one is learned, and a malformed one is kept as
+    /// text.
     fn end_rows(
         &mut self,
         added: Scan<usize>,

@@ -1,4 +1,5 @@
-//! The one JSON scanner: a pull parser, whose caller asks for one token at a time. It never recurses and never allocates.
+//! The one JSON scanner: a pull parser, whose caller asks for one token at a time. It never recurses and never
+//! allocates.
 //!
 //! It makes a single pass, with no index of the document built first, as the documents in a column are mostly too small
 //! to repay one. Strings are searched 32 bytes at a time, digits are read eight at a time, and the stack of open
@@ -15,7 +16,7 @@ mod text;
 use std::ops::Range;
 
 pub(crate) use number::Number;
-use selex_types::simd;
+use selex_types::simd::Windows;
 pub(crate) use snippet::Snippet;
 pub(crate) use text::Text;
 
@@ -42,7 +43,7 @@ pub(crate) struct Scanner<'a> {
     /// The buffer up to the end of the document.
     text: &'a [u8],
     /// The whole buffer. Wide loads read past the document, which spares its last bytes a slow path.
-    buffer: &'a [u8],
+    buffer: Windows<'a, { size_of::<Block>() }>,
     /// The position of the next byte.
     at: usize,
     /// The number of open containers.
@@ -88,7 +89,7 @@ impl<'a> Scanner<'a> {
     pub(crate) fn new(buffer: &'a str, document: Range<usize>, dialect: Dialect) -> Self {
         Scanner {
             text: &buffer.as_bytes()[..document.end],
-            buffer: buffer.as_bytes(),
+            buffer: Windows::new(buffer.as_bytes()),
             at: document.start,
             depth: 0,
             objects: 0,
@@ -459,7 +460,7 @@ impl<'a> Scanner<'a> {
     /// Looks at the next bytes of the buffer, with zeros past its end.
     #[inline(always)]
     fn with_block<T>(&self, look: impl FnOnce(&Block) -> T) -> T {
-        simd::with_padded(&self.buffer[self.at..], look)
+        self.buffer.with(self.at, look)
     }
 
     /// Passes over the character at fault.

@@ -49,7 +49,7 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn end_string(&mut self, start: usize, has_escapes: bool) -> Text<'a> {
         self.at += 1;
-        Text { onward: &self.buffer[start..], length: self.at - 1 - start, has_escapes }
+        Text { onward: &self.buffer.bytes()[start..], length: self.at - 1 - start, has_escapes }
     }
 
     /// Moves to the closing quote, or else returns `false` somewhere before the first escape or control character.

@@ -95,7 +95,8 @@ impl<'a> Text<'a> {
         if !self.has_escapes {
             return visit(Piece::Utf8(rest));
         }
-        // An escaped character that stands for itself begins the next piece. It may be a backslash, so the search skips it.
+        // An escaped character that stands for itself begins the next piece. It may be a backslash, so the search skips
+        // it.
         let mut skipped = 0;
         while let Some(found) = memchr::memchr(b'\\', &rest[skipped..]) {
             let (plain, escape) = rest.split_at(skipped + found);

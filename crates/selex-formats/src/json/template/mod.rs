@@ -1,9 +1,9 @@
 //! Checks a document without parsing it, by matching it against a template that was learned from earlier ones.
 //!
-//! Documents of one kind differ in their scalars, and repeat the text between those, such as `},"address":{"city":`. The
-//! template is a state machine in which each transition is one such fixed text, and then a slot for a scalar. A state is
-//! a place in the document, which fixes all the open containers, so a text that was valid there once is valid there
-//! again. What remains to be scanned is the scalars: no key is decoded, and no stack is kept.
+//! Documents of one kind differ in their scalars, and repeat the text between those, such as `},"address":{"city":`.
+//! The template is a state machine in which each transition is one such fixed text, and then a slot for a scalar. A
+//! state is a place in the document, which fixes all the open containers, so a text that was valid there once is valid
+//! there again. What remains to be scanned is the scalars: no key is decoded, and no stack is kept.
 //!
 //! A document that does not match is parsed as usual, and then learned. So a miss costs up to three passes, and when
 //! misses are frequent the template is tried only now and then.

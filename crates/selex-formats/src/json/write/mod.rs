@@ -1,8 +1,8 @@
 //! Writes the rows of a column as JSON.
 //!
 //! The type is compiled, once for a batch, to a tree of encoders. That settles in advance what the whole batch allows:
-//! strings that need no escape are copied as they are, and a struct that leaves out no field becomes a template, in which
-//! all the keys, braces and quotes between two values are one piece of text.
+//! strings that need no escape are copied as they are, and a struct that leaves out no field becomes a template, in
+//! which all the keys, braces and quotes between two values are one piece of text.
 
 mod compile;
 mod keys;

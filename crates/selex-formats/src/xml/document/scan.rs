@@ -16,7 +16,8 @@ pub(crate) type Flaw = &'static str;
 pub(crate) const BAD_REFERENCE: Flaw = "an `&` starts no known reference; write it as `&amp;`";
 
 impl Document {
-    /// Scans up to the end of the outermost element, and returns what follows it. After a flaw, the nodes before it stay.
+    /// Scans up to the end of the outermost element, and returns what follows it. After a flaw, the nodes before it
+    /// stay.
     pub(crate) fn scan<'a>(&mut self, xml: &'a str) -> Result<&'a str, Flaw> {
         self.nodes.clear();
         self.text.clear();

@@ -1,8 +1,8 @@
 //! Writes a block of numbers.
 //!
 //! A first loop, which vectorizes, gives every value the same number of digits and works out which of them to keep. It
-//! divides doubles, since vector units cannot divide integers, and all of its results are exact. A second loop moves the
-//! texts together. Each move has a fixed size, and the next one overwrites its excess.
+//! divides doubles, since vector units cannot divide integers, and all of its results are exact. A second loop moves
+//! the texts together. Each move has a fixed size, and the next one overwrites its excess.
 
 use super::BLOCK;
 use crate::decimal::POWERS_F64;
