@@ -146,3 +146,73 @@ fn a_partition_column_may_start_with_a_dot() {
     sql("SELECT 1 AS a, 2 AS `.k`").write().partition_by([".k"]).parquet(folder.path("t")).unwrap();
     assert_eq!(described(&reader("").load(folder.path("t")).unwrap()).unwrap(), "a, .k: 1, 2");
 }
+
+#[rstest]
+fn a_gzip_file_is_one_member(#[values(0, 3, 100_000)] rows: i64) {
+    let folder = Folder::new();
+    let session = session();
+    session.set_conf("selex.batchSize", 7000).unwrap();
+    let writer = session.range(0, rows, 1).unwrap().write().option("header", true);
+    writer.clone().save(folder.path("t.csv")).unwrap();
+    writer.save(folder.path("t.csv.gz")).unwrap();
+    let first_member = flate2::read::GzDecoder::new(std::fs::File::open(folder.path("t.csv.gz")).unwrap());
+    assert!(std::io::read_to_string(first_member).unwrap() == read_to_string(folder.path("t.csv")).unwrap());
+}
+
+#[rstest]
+fn compressed_output_with_no_text_is_valid(#[values("t.jsonl.gz", "t.jsonl.zst")] name: &str) {
+    let folder = Folder::new();
+    sql("SELECT 1 AS a LIMIT 0").write().save(folder.path(name)).unwrap();
+    assert!(std::fs::metadata(folder.path(name)).unwrap().len() > 0);
+    assert_eq!(reader("").schema("a INT").load(folder.path(name)).unwrap().count().unwrap(), 0);
+}
+
+#[test]
+fn damage_to_zstd_output_is_noticed() {
+    let folder = Folder::new();
+    let frame = sql("SELECT id, hash(id) FROM range(300)");
+    frame.write().save(folder.path("t.csv.zst")).unwrap();
+    let bytes = std::fs::read(folder.path("t.csv.zst")).unwrap();
+    for at in (10..bytes.len()).step_by(50) {
+        let mut damaged = bytes.clone();
+        damaged[at] ^= 4;
+        let back = session().read().load(folder.file("damaged.csv.zst", damaged)).and_then(|back| shown(&back));
+        assert!(back.is_err() || back.unwrap() == shown(&frame).unwrap());
+    }
+}
+
+#[rstest]
+#[case("t", true)]
+#[case("t/day=1", true)]
+#[case("t/host=example.com", true)]
+#[case("v1.2", true)]
+#[case("existing.parquet", true)]
+#[case("cars.parquet", false)]
+#[case("cars.dat", false)]
+fn a_path_with_no_extension_may_stand_for_a_folder(#[case] name: &str, #[case] is_folder: bool) {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("existing.parquet")).unwrap();
+    sql("SELECT 1 AS a").write().mode("overwrite").prefer_folder().parquet(folder.path(name)).unwrap();
+    assert_eq!(folder.path(name).is_dir(), is_folder);
+}
+
+#[test]
+fn a_file_that_becomes_a_part_is_named_for_its_own_compression() {
+    let folder = Folder::new();
+    sql("SELECT 1").write().option("compression", "gzip").save(folder.path("t.tsv")).unwrap();
+    sql("SELECT 2").write().mode("append").save(folder.path("t.tsv")).unwrap();
+    let names = folder.names("t.tsv");
+    assert!(names[1].ends_with(".tsv.gz") && names[2].ends_with(".tsv"), "{names:?}");
+}
+
+#[test]
+fn many_partitions_keep_their_rows_in_order() {
+    let folder = Folder::new();
+    let frame = sql("SELECT id, int(id % 100) AS p FROM range(3000)");
+    frame.write().partition_by(["p"]).parquet(folder.path("t")).unwrap();
+    let back = reader("").load(folder.path("t")).unwrap();
+    assert_eq!(
+        shown(&back).unwrap(),
+        shown(&frame.order_by([selex::expr("string(p)"), selex::col("id")]).unwrap()).unwrap()
+    );
+}

@@ -4,6 +4,8 @@ mod commands;
 mod select;
 #[cfg(unix)]
 mod terminal;
+#[cfg(unix)]
+mod writers;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
