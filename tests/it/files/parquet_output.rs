@@ -53,6 +53,29 @@ fn every_column_has_the_order_that_old_readers_know() {
     assert!(orders.iter().all(|order| matches!(order, ColumnOrder::TYPE_DEFINED_ORDER(_))));
 }
 
+#[test]
+fn the_page_index_has_the_boolean_code_that_old_readers_know() {
+    let folder = Folder::new();
+    sql("SELECT 1 AS a, 'x' AS s").write().save(folder.path("t.parquet")).unwrap();
+    let bytes = fs::read(folder.path("t.parquet")).unwrap();
+    for chunk in open(&folder.path("t.parquet")).metadata().row_group(0).columns() {
+        // The field 1 is a list of one element with the code 1, and that element is false.
+        assert!(bytes[chunk.column_index_offset().unwrap() as usize..].starts_with(&[0x19, 0x11, 2]));
+    }
+}
+
+#[rstest]
+fn a_variant_reads_back_with_or_without_its_annotation(#[values(true, false)] annotates: bool) {
+    let folder = Folder::new();
+    let path = folder.path("t.parquet");
+    sql("SELECT parse_json('[1]') AS v").write().option("annotateVariants", annotates).save(&path).unwrap();
+    let reader = open(&path);
+    let column = &reader.parquet_schema().root_schema().get_fields()[0];
+    assert_eq!(column.get_basic_info().logical_type_ref().is_some(), annotates);
+    let back = session().read().load(&path).unwrap();
+    assert_eq!(shown(&back.select_expr(["typeof(v)", "v"]).unwrap()).unwrap(), "variant, [1]");
+}
+
 #[rstest]
 #[case("true, false, NULL", Some((vec![0], vec![1])))]
 #[case("-1Y, 5Y, NULL", Some(((-1_i32).to_le_bytes().into(), 5_i32.to_le_bytes().into())))]

@@ -79,7 +79,7 @@ fn a_reader_sees_all_of_a_write_or_none(#[values("append", "overwrite")] mode: &
         });
         while is_writing.load(Ordering::Relaxed) {
             let frame = reader("").load(folder.path("t"));
-            match frame.and_then(|frame| shown(&frame.group_by(["batch"])?.count()?.select(["count"])?.distinct()?)) {
+            match frame.and_then(|frame| shown(&frame.group_by(["batch"]).count()?.select(["count"])?.distinct()?)) {
                 Ok(sizes) => assert_eq!(sizes, "10"),
                 // The files of a folder that is replaced are gone.
                 Err(error) => assert_eq!(mode, "overwrite", "{error}"),

@@ -72,7 +72,11 @@ fn old_output_opens_whole_and_takes_more(#[case] name: &str, #[case] column_file
     copy(&repository("tests/fixtures/v0.1.0/files").join(name), &path);
     let rows = rows(column_files);
     let assert_holds = |copies: usize| {
-        let back = reader(name, &rows).load(&path).unwrap().select(rows.columns()).unwrap();
+        let mut back = reader(name, &rows).load(&path).unwrap().select(rows.columns()).unwrap();
+        if name.starts_with("t.jsonl") {
+            // JSON has one `null`, and in a variant column it reads as the variant null.
+            back = back.with_column("document", selex::expr("if(is_variant_null(document), NULL, document)")).unwrap();
+        }
         assert_eq!(back.schema().as_nullable().to_ddl(), rows.schema().as_nullable().to_ddl());
         let mut expected = rows.clone();
         for _ in 1..copies {

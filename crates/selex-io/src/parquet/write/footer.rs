@@ -1,8 +1,13 @@
 //! Writes row groups and the footer of a file, through the `parquet` crate.
 //!
-//! That crate declares floating-point columns to be in `IEEE_754_TOTAL_ORDER`, and has no setting for it. Many readers
-//! in use do not know that order and refuse the whole file. So the footer is held back, and its list of column orders
-//! is rewritten to say `TYPE_ORDER`, which is the order that the statistics follow.
+//! In two places that crate writes what the format allows but many readers in use refuse, and it has no setting for
+//! either. So the page index and the footer are held back, and these bytes are patched:
+//!
+//! - Floating-point columns are declared to be in `IEEE_754_TOTAL_ORDER`. They become `TYPE_ORDER`, which is the order
+//!   that the statistics follow.
+//! - Thrift has two codes for the elements of a list of booleans. The page index gets the one that all readers take.
+//!
+//! Each patch checks the bytes that it expects, so that a new version of the crate cannot damage files unnoticed.
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -24,11 +29,18 @@ const IEEE_754_TOTAL_ORDER: [u8; 3] = [0x2C, 0, 0];
 /// The column orders are the last field of the footer. After them come its end, its length, and `PAR1`.
 const BYTES_AFTER_ORDERS: usize = 1 + 4 + 4;
 
+/// A column index starts with this field header, for its list of the pages that are null.
+const NULL_PAGES_FIELD: u8 = 0x19;
+/// The low four bits of the header of a list are the code of its elements.
+const ELEMENT_CODE: u8 = 0x0F;
+const COMMON_BOOLEAN_CODE: u8 = 1;
+const OTHER_BOOLEAN_CODE: u8 = 2;
+
 pub(super) struct FileWriter {
     writer: SerializedFileWriter<Output>,
 }
 
-/// Passes bytes on to a file, until the footer begins.
+/// Passes bytes on to a file, until the page index and the footer begin.
 struct Output {
     /// It is taken when the file is finished.
     file: Option<Box<dyn StagedFile>>,
@@ -58,8 +70,15 @@ impl FileWriter {
     pub(super) fn finish(mut self) -> Result<()> {
         let mut file = self.writer.inner_mut().file.take().ok_or_else(|| general("the file was finished twice"))?;
         let columns = self.writer.schema_descr().num_columns();
-        let mut footer = self.writer.into_inner()?.footer;
+        let metadata = self.writer.finish()?;
+        let mut footer = std::mem::take(&mut self.writer.inner_mut().footer);
+        let footer_start = self.writer.bytes_written() - footer.len();
         declare_type_order(&mut footer, columns)?;
+        for chunk in metadata.row_groups().iter().flat_map(|group| group.columns()) {
+            if let Some(offset) = chunk.column_index_offset() {
+                use_common_boolean_code(&mut footer[offset as usize - footer_start..])?;
+            }
+        }
         file.write_all(&footer)?;
         Ok(file.finish()?)
     }
@@ -78,7 +97,6 @@ impl Write for Output {
     }
 }
 
-/// Fails if the footer is not laid out as expected, so that a new version of the crate cannot damage files unnoticed.
 fn declare_type_order(footer: &mut [u8], columns: usize) -> Result<()> {
     let unexpected = || general("the footer does not end in its column orders");
     let length = columns * TYPE_ORDER.len();
@@ -90,6 +108,18 @@ fn declare_type_order(footer: &mut [u8], columns: usize) -> Result<()> {
         *order = TYPE_ORDER;
     }
     Ok(())
+}
+
+fn use_common_boolean_code(column_index: &mut [u8]) -> Result<()> {
+    match column_index {
+        [NULL_PAGES_FIELD, header, ..]
+            if matches!(*header & ELEMENT_CODE, COMMON_BOOLEAN_CODE | OTHER_BOOLEAN_CODE) =>
+        {
+            *header = *header & !ELEMENT_CODE | COMMON_BOOLEAN_CODE;
+            Ok(())
+        }
+        _ => Err(general("a column index does not start with its null pages")),
+    }
 }
 
 fn general(message: &str) -> ParquetError {

@@ -95,7 +95,7 @@ impl ParquetEncoding {
     pub(crate) fn new(schema: &StructType, options: &Options) -> Result<Self> {
         Ok(Self {
             row_type: DataType::Struct(schema.as_nullable()),
-            schema: Arc::new(SchemaDescriptor::new(schema::message(schema)?)),
+            schema: Arc::new(SchemaDescriptor::new(schema::message(schema, options.flag("annotateVariants", true)?)?)),
             codec: Codec::named(options.get("compression").unwrap_or("snappy"))?,
         })
     }

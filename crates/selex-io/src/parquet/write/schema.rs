@@ -22,17 +22,24 @@ struct Node<'a> {
     name: &'a str,
     repetition: Repetition,
     id: Option<i32>,
+    /// Whether a variant is marked as one. Readers that do not know that type refuse the whole file.
+    annotates_variants: bool,
 }
 
 /// Every field is optional, as Spark reads it, but for the keys of maps and the two parts of a variant.
-pub(super) fn message(schema: &StructType) -> Result<TypePtr> {
-    Type::group_type_builder("spark_schema").with_fields(fields(schema)?).build().map(Arc::new).map_err(failed)
+pub(super) fn message(schema: &StructType, annotates_variants: bool) -> Result<TypePtr> {
+    Type::group_type_builder("spark_schema")
+        .with_fields(fields(schema, annotates_variants)?)
+        .build()
+        .map(Arc::new)
+        .map_err(failed)
 }
 
-fn fields(schema: &StructType) -> Result<Vec<TypePtr>> {
+fn fields(schema: &StructType, annotates_variants: bool) -> Result<Vec<TypePtr>> {
     let mut fields = Vec::new();
     for field in schema.iter() {
-        let node = Node { name: &field.name, repetition: Repetition::OPTIONAL, id: field_id(field)? };
+        let node =
+            Node { name: &field.name, repetition: Repetition::OPTIONAL, id: field_id(field)?, annotates_variants };
         fields.push(node.of_type(&field.data_type)?);
     }
     Ok(fields)
@@ -49,28 +56,28 @@ fn field_id(field: &Field) -> Result<Option<i32>> {
 }
 
 impl<'a> Node<'a> {
-    fn new(name: &'a str, repetition: Repetition) -> Self {
-        Node { name, repetition, id: None }
+    fn child(self, name: &'a str, repetition: Repetition) -> Self {
+        Node { name, repetition, id: None, ..self }
     }
 
     fn of_type(self, data_type: &DataType) -> Result<TypePtr> {
         with_stack(|| match data_type {
-            DataType::Struct(schema) => self.group(None, fields(schema)?),
+            DataType::Struct(schema) => self.group(None, fields(schema, self.annotates_variants)?),
             DataType::Array(array) => {
-                let element = Node::new("element", Repetition::OPTIONAL).of_type(&array.element)?;
-                let list = Node::new("list", Repetition::REPEATED).group(None, vec![element])?;
+                let element = self.child("element", Repetition::OPTIONAL).of_type(&array.element)?;
+                let list = self.child("list", Repetition::REPEATED).group(None, vec![element])?;
                 self.group(Some(LogicalType::List), vec![list])
             }
             DataType::Map(map) => {
-                let key = Node::new("key", Repetition::REQUIRED).of_type(&map.key)?;
-                let value = Node::new("value", Repetition::OPTIONAL).of_type(&map.value)?;
-                let entries = Node::new("key_value", Repetition::REPEATED).group(None, vec![key, value])?;
+                let key = self.child("key", Repetition::REQUIRED).of_type(&map.key)?;
+                let value = self.child("value", Repetition::OPTIONAL).of_type(&map.value)?;
+                let entries = self.child("key_value", Repetition::REPEATED).group(None, vec![key, value])?;
                 self.group(Some(LogicalType::Map), vec![entries])
             }
             DataType::Variant => {
-                let metadata = Node::new("metadata", Repetition::REQUIRED).leaf(&DataType::Binary)?;
-                let value = Node::new("value", Repetition::REQUIRED).leaf(&DataType::Binary)?;
-                self.group(Some(LogicalType::variant(Some(1))), vec![metadata, value])
+                let metadata = self.child("metadata", Repetition::REQUIRED).leaf(&DataType::Binary)?;
+                let value = self.child("value", Repetition::REQUIRED).leaf(&DataType::Binary)?;
+                self.group(self.annotates_variants.then(|| LogicalType::variant(Some(1))), vec![metadata, value])
             }
             _ => self.leaf(data_type),
         })
