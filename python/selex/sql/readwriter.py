@@ -139,7 +139,7 @@ class DataFrameWriter(_Options):
         partitionBy: str | Sequence[str] | None = None,
         **options: Option,
     ) -> None:
-        """Writes the rows."""
+        """Writes the rows: a folder of parts if `path` has no file extension or is a folder, and else one file."""
         self.format(format or self._format).mode(mode).options(**options)
         if partitionBy is not None:
             self.partitionBy(partitionBy)

@@ -18,7 +18,7 @@ const NEW: &str = "new";
 const LOCK: &str = "lock";
 
 /// So many files of a stage stay open. The others are opened for each write, as a process may have few open at once.
-const MOST_OPEN_FILES: usize = 32;
+const MOST_OPEN_FILES: usize = 16;
 const OPEN_FILE_BUFFER: usize = 256 << 10;
 const REOPENED_FILE_BUFFER: usize = 32 << 10;
 
@@ -161,9 +161,8 @@ impl Drop for LocalStage {
 
 impl Write for LocalWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let mut file = match &self.open {
-            Some(file) => file,
-            None => &File::options().append(true).open(&self.path)?,
+        let Some(file) = &mut self.open else {
+            return File::options().append(true).open(&self.path)?.write(bytes);
         };
         let written = file.write(bytes)?;
         self.sync.wrote(file, written)?;

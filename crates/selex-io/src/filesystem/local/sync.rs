@@ -8,7 +8,7 @@ use std::thread::{self, JoinHandle};
 /// A file that grows is synced in the background each time that it has this many new bytes.
 const SYNC_INTERVAL: usize = 2 << 20;
 /// A file system commits the syncs that wait together in one step, so many at once take little longer than one.
-const MOST_THREADS: usize = 32;
+const MOST_THREADS: usize = 16;
 
 /// Syncs a file while it is written, so that little is left for the last sync.
 #[derive(Default)]
