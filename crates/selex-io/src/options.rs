@@ -9,9 +9,9 @@ use selex_types::{Result, bail};
 
 /// The options that some reader or writer obeys.
 const OBEYED: &str = "allowBackslashEscapingAnyCharacter allowComments allowNonNumericNumbers \
-    allowNumericLeadingZeros allowSingleQuotes allowUnquotedControlChars allowUnquotedFieldNames basePath charset \
-    columnNameOfCorruptRecord comment compression dateFormat datetimeRebaseMode delimiter dropFieldIfAllNull \
-    emptyValue enableDateTimeParsingFallback encoding enforceSchema escape escapeQuotes header \
+    allowNumericLeadingZeros allowSingleQuotes allowUnquotedControlChars allowUnquotedFieldNames annotateVariants \
+    basePath charset columnNameOfCorruptRecord comment compression dateFormat datetimeRebaseMode delimiter \
+    dropFieldIfAllNull emptyValue enableDateTimeParsingFallback encoding enforceSchema escape escapeQuotes header \
     ignoreLeadingWhiteSpace ignoreNullFields ignoreTrailingWhiteSpace inferSchema inferTimestamp int96RebaseMode \
     keepMicroseconds lineSep locale mergeSchema mode modifiedAfter modifiedBefore multiLine nanValue negativeInf \
     nullValue partitionOverwriteMode path pathGlobFilter positiveInf preferDate prefersDecimal pretty \

@@ -20,4 +20,4 @@ pub use rewrite::optimize;
 pub use sink::{AnySink, Sink, SinkState, Write};
 pub use source::{Morsel, Morsels, ScanRequest, Source};
 pub use subquery::Subquery;
-pub use workers::{Task, Workers};
+pub use workers::{Task, TaskResult, Tasks, Workers};

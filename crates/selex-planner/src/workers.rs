@@ -1,24 +1,35 @@
 //! The threads of a query, lent to code that does not know the executor.
 
-use std::sync::{Arc, mpsc};
+use std::any::Any;
+use std::sync::Arc;
 
-use selex_types::Result;
+use selex_types::{Error, Result};
 
 /// Work that any thread can do.
-pub type Task = Box<dyn FnOnce() -> Result<()> + Send>;
+pub type Task = Box<dyn FnOnce() -> Result<TaskResult> + Send>;
+/// What a [`Task`] gives, with its type erased.
+pub type TaskResult = Box<dyn Any + Send>;
+/// Tasks that are made as they are needed.
+pub type Tasks = Box<dyn Iterator<Item = Result<Task>> + Send>;
 
-type RunAll = dyn Fn(Vec<Task>) -> Result<()> + Send + Sync;
+type Run = dyn Fn(Tasks) -> Box<dyn Iterator<Item = Result<TaskResult>>> + Send + Sync;
 
 /// Runs work on the threads of a query. The default runs it on the calling thread alone.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Workers {
-    run_all: Option<Arc<RunAll>>,
+    run: Arc<Run>,
+}
+
+impl Default for Workers {
+    fn default() -> Workers {
+        Workers::new(|tasks| Box::new(tasks.map(|task| task?())))
+    }
 }
 
 impl Workers {
-    /// Workers that hand their tasks to `run_all`, which returns when all are done or one has failed.
-    pub fn new(run_all: impl Fn(Vec<Task>) -> Result<()> + Send + Sync + 'static) -> Workers {
-        Workers { run_all: Some(Arc::new(run_all)) }
+    /// Workers that hand their tasks to `run`, which gives the results in the order of the tasks.
+    pub fn new(run: impl Fn(Tasks) -> Box<dyn Iterator<Item = Result<TaskResult>>> + Send + Sync + 'static) -> Workers {
+        Workers { run: Arc::new(run) }
     }
 
     /// Does `work` on each of `items` in parallel, and gives the results in the order of the items.
@@ -27,24 +38,24 @@ impl Workers {
         items: Vec<I>,
         work: impl Fn(I) -> Result<T> + Send + Sync + 'static,
     ) -> Result<Vec<T>> {
-        let Some(run_all) = self.run_all.as_ref().filter(|_| items.len() > 1) else {
-            return items.into_iter().map(work).collect();
-        };
+        self.map_in_order(items.into_iter().map(Ok), work).collect()
+    }
+
+    /// Like [`map`](Self::map), but takes items only a little ahead of the results that are read.
+    pub fn map_in_order<I: Send + 'static, T: Send + 'static>(
+        &self,
+        items: impl Iterator<Item = Result<I>> + Send + 'static,
+        work: impl Fn(I) -> Result<T> + Send + Sync + 'static,
+    ) -> impl Iterator<Item = Result<T>> {
         let work = Arc::new(work);
-        let (sender, receiver) = mpsc::channel();
-        let mut tasks: Vec<Task> = Vec::new();
-        for (position, item) in items.into_iter().enumerate() {
+        let tasks = items.map(move |item| {
+            let item = item?;
             let work = work.clone();
-            let sender = sender.clone();
-            tasks.push(Box::new(move || {
-                // The receiver is gone only if another task has failed.
-                _ = sender.send((position, work(item)?));
-                Ok(())
-            }));
-        }
-        run_all(tasks)?;
-        let mut results: Vec<(usize, T)> = receiver.try_iter().collect();
-        results.sort_unstable_by_key(|&(position, _)| position);
-        Ok(results.into_iter().map(|(_, result)| result).collect())
+            Ok(Box::new(move || Ok(Box::new(work(item)?) as TaskResult)) as Task)
+        });
+        (self.run)(Box::new(tasks)).map(|result| match result?.downcast() {
+            Ok(result) => Ok(*result),
+            Err(_) => Err(Error::internal("a task gave the result of another")),
+        })
     }
 }

@@ -216,3 +216,14 @@ fn many_partitions_keep_their_rows_in_order() {
         shown(&frame.order_by([selex::expr("string(p)"), selex::col("id")]).unwrap()).unwrap()
     );
 }
+
+#[rstest]
+fn a_folder_that_a_log_governs_is_not_appended_to(
+    #[values("_delta_log/0.json", "_spark_metadata/0")] log: &str,
+    #[values("t", "t/p=1")] name: &str,
+) {
+    let folder = Folder::new();
+    folder.file(&format!("t/{log}"), "v1");
+    assert_fails(sql("SELECT 1 AS a").write().mode("append").parquet(folder.path(name)), &["would not be read"]);
+    assert_eq!(folder.names("t").len(), 1);
+}

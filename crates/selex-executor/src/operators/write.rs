@@ -68,6 +68,6 @@ impl Execution {
     /// The threads of this query, for code that does not know the executor.
     pub fn workers(&self) -> Workers {
         let execution = self.clone();
-        Workers::new(move |tasks| execution.map_in_order(tasks.into_iter().map(Ok), |task: Task| task()).collect())
+        Workers::new(move |tasks| Box::new(execution.map_in_order(tasks, |task: Task| task())))
     }
 }

@@ -24,10 +24,14 @@ use super::tables::Logs;
 use super::{Content, Input};
 use crate::error::read_failed;
 use crate::filesystem::{Entry, FileKind, FileSystem, FileSystems, Status};
+use crate::output::write_id;
 use crate::progress::Progress;
 
 /// Folders are not followed deeper than this, as links may lead in a circle.
 const DEEPEST: usize = 32;
+
+/// A folder that keeps being replaced is listed at most this many more times.
+const MOST_LISTINGS: usize = 10;
 
 struct Listing<'a> {
     /// The option `pathGlobFilter`.
@@ -101,14 +105,50 @@ impl Listing<'_> {
         };
         match existing {
             _ if text.is_empty() => bail!(PATH_NOT_FOUND, "The path is empty."),
-            Some(status) if status.kind == FileKind::Folder => self.add_folder(file_system, path),
+            Some(status) if status.kind == FileKind::Folder => {
+                self.add_whole_writes(&text, |listing| listing.add_folder(file_system, path))
+            }
             Some(status) => {
                 let partition = self.partition_below_base(&**file_system, parent(path))?;
                 self.add_file(file_system, Found { path: path.to_owned(), status, partition }, None)
             }
-            None if glob::is_glob(&text) => self.add_matches(file_system, &text),
+            None if glob::is_glob(&text) => {
+                self.add_whole_writes(&text, |listing| listing.add_matches(file_system, &text))
+            }
             None => bail!(PATH_NOT_FOUND, "There is no file or folder {text}."),
         }
+    }
+
+    /// Adds what `add` finds, with all the part files of each write or none.
+    ///
+    /// A listing takes time, so it can pass one partition before a write is published and the next one after. But any
+    /// write of which it saw a part is complete by its end. So a second listing has all the parts of those writes, and
+    /// only they are kept. If a file is gone by then, the output was replaced, and the second listing becomes the first.
+    fn add_whole_writes(&mut self, path: &str, add: impl Fn(&mut Self) -> Result<()>) -> Result<()> {
+        let name_of = |input: &Input| file_name(Path::new(&input.name)).into_owned();
+        let start = self.inputs.len();
+        add(self)?;
+        let found = &self.inputs[start..];
+        if !found.is_empty() && found.iter().all(|input| write_id(&name_of(input)).is_none()) {
+            return Ok(());
+        }
+        for _ in 0..MOST_LISTINGS {
+            let first = self.inputs.split_off(start);
+            self.seen.clear();
+            add(self)?;
+            let paths: HashSet<&str> = self.inputs[start..].iter().map(|input| input.name.as_str()).collect();
+            // A folder that is being replaced may look empty.
+            if first.is_empty() != paths.is_empty() || first.iter().any(|input| !paths.contains(input.name.as_str())) {
+                continue;
+            }
+            let names: Vec<String> = first.iter().map(|input| name_of(input)).collect();
+            let writes: HashSet<&str> = names.iter().filter_map(|name| write_id(name)).collect();
+            let mut second = self.inputs.split_off(start);
+            second.retain(|input| write_id(&name_of(input)).is_none_or(|id| writes.contains(id)));
+            self.inputs.extend(second);
+            return Ok(());
+        }
+        bail!(FAILED_READ_FILE::NO_HINT, "{path} cannot be read, as it is replaced faster than it can be listed.")
     }
 
     fn add_matches(&mut self, file_system: &Arc<dyn FileSystem>, pattern: &str) -> Result<()> {

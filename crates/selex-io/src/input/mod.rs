@@ -23,6 +23,7 @@ pub(crate) use partitions::{NULL_PARTITION, Partitions, escape_partition, parse_
 use selex_types::condition::{FAILED_READ_FILE, MALFORMED_RECORD_IN_PARSING};
 use selex_types::{Error, Result, catch_panic, error};
 use stream::Stream;
+pub(crate) use tables::governing_log;
 
 use crate::error::read_failed;
 use crate::filesystem::{FileReader, OpenFile};

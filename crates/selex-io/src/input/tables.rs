@@ -61,6 +61,26 @@ impl Logs {
     }
 }
 
+/// The log that says which files of the absolute path `folder` count, if it or a folder above it has one.
+pub(crate) fn governing_log(file_system: &dyn FileSystem, folder: &Path) -> Option<PathBuf> {
+    folder.ancestors().find_map(|folder| {
+        if has_folder(file_system, folder, SINK_LOG) {
+            return Some(folder.join(SINK_LOG));
+        }
+        table_format(file_system, folder).map(|(_, log, _)| folder.join(log))
+    })
+}
+
+fn table_format(file_system: &dyn FileSystem, folder: &Path) -> Option<TableFormat> {
+    TABLE_FORMATS.into_iter().find(|(_, log, is_log_file)| {
+        if !has_folder(file_system, folder, log) {
+            return false;
+        }
+        let paths = file_system.list_paths(&folder.join(log)).unwrap_or_default();
+        paths.iter().any(|path| is_log_file(&file_name(path)))
+    })
+}
+
 fn is_log(name: &str) -> bool {
     name == SINK_LOG || TABLE_FORMATS.iter().any(|(_, log, _)| name == *log)
 }
@@ -71,21 +91,13 @@ fn has_folder(file_system: &dyn FileSystem, parent: &Path, name: &str) -> bool {
 }
 
 fn refuse_table(file_system: &dyn FileSystem, folder: &Path) -> Result<()> {
-    for (format, log, is_log_file) in TABLE_FORMATS {
-        if !has_folder(file_system, folder, log) {
-            continue;
-        }
-        let entries = file_system.list(&folder.join(log)).unwrap_or_default();
-        if entries.iter().any(|entry| is_log_file(&file_name(&entry.path))) {
-            let folder = folder.display();
-            bail!(
-                FAILED_READ_FILE::UNSUPPORTED_TABLE_FORMAT,
-                "{folder} is a table of {format}, as its folder `{log}` shows. selex does not read that format, and \
-                 its plain files may hold deleted rows. Export the table, or name each file that you want."
-            );
-        }
-    }
-    Ok(())
+    let Some((format, log, _)) = table_format(file_system, folder) else { return Ok(()) };
+    let folder = folder.display();
+    bail!(
+        FAILED_READ_FILE::UNSUPPORTED_TABLE_FORMAT,
+        "{folder} is a table of {format}, as its folder `{log}` shows. selex does not read that format, and \
+         its plain files may hold deleted rows. Export the table, or name each file that you want."
+    )
 }
 
 /// The log has a file for each batch, named by its number. One such as `9.compact` also covers all earlier batches.

@@ -12,7 +12,7 @@ use super::names::{PART_PREFIX, part_number};
 use crate::Format;
 use crate::compression::Compression;
 use crate::filesystem::{FileKind, FileReader};
-use crate::input::{decompress, parse_partition};
+use crate::input::{decompress, governing_log, parse_partition};
 
 /// How the files start that Spark and its platforms keep beside data.
 const NOTES: [&str; 5] = ["_SUCCESS", "_metadata", "_common_metadata", "_committed_", "_started_"];
@@ -51,9 +51,17 @@ fn check_only_parts(target: &Target, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Refuses output of another format or with other partition columns, as it could not be read with the new parts.
+/// Refuses output with which the new parts could not be read: a table, another format, or other partition columns.
 pub(super) fn check_appendable(target: &Target) -> Result<()> {
     let name = target.path.display();
+    let absolute = target.file_system.absolute(&target.path).map_err(|cause| target.failed(cause))?;
+    if let Some(log) = governing_log(&*target.file_system, &absolute) {
+        let log = log.display();
+        bail!(
+            INVALID_OPTIONS,
+            "Rows that are appended to {name} would not be read, as the log {log} would not list them."
+        );
+    }
     let Some((sample, format)) = sample_with_format(target)? else { return Ok(()) };
     let old_format = format.extension();
     let new_format = target.format.extension();

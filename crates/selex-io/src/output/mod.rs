@@ -18,6 +18,7 @@ use std::io::IsTerminal;
 use arrow_array::ArrayRef;
 use destination::Target;
 use ipc::IpcEncoding;
+pub(crate) use names::write_id;
 use partition::Partitioner;
 use selex_formats::options::Options;
 use selex_planner::{Plan, Workers};

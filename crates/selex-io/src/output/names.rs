@@ -47,9 +47,9 @@ pub(super) fn part_number(name: &str) -> Option<u32> {
     name.strip_prefix(PART_PREFIX)?.get(..DIGITS)?.parse().ok()
 }
 
-/// What the name of a file shares with the other parts of its write. A file that is no part is a write of its own.
-pub(crate) fn write_id(name: &str) -> &str {
-    if part_number(name).is_some() { &name[PART_PREFIX.len() + DIGITS..] } else { name }
+/// What the name of a part file shares with the other parts of its write. Other files have none.
+pub(crate) fn write_id(name: &str) -> Option<&str> {
+    part_number(name).map(|_| &name[PART_PREFIX.len() + DIGITS..])
 }
 
 /// Whether `path` ends as the name of a file does. `v1.2` and `host=example.com` do not.

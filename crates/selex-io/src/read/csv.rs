@@ -184,7 +184,7 @@ impl CsvReader {
             inference.add_lines(chunk.into_text().as_str(), &layout.options, layout.schema.len(), passes_malformed);
             Ok((inference, layout))
         };
-        for found in opening.execution.map_in_order(chunks, infer) {
+        for found in opening.workers.map_in_order(chunks, infer) {
             let (inference, layout) = found?;
             all.merge(&inference, layout.schema.names().map(|name| self.schema.position(name).unwrap_or_default()));
         }

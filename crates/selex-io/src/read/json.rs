@@ -72,7 +72,7 @@ fn infer(opening: &Opening, options: &ReadOptions, multi_line: Option<bool>) -> 
     let options = options.clone();
     let policy = opening.policy;
     let infer = move |(chunk, documents): (Chunk, _)| infer_chunk(&chunk.into_text(), documents, &options, policy);
-    for inference in opening.execution.map_in_order(chunks, infer) {
+    for inference in opening.workers.map_in_order(chunks, infer) {
         all.merge(inference?);
     }
     let (schema, options) = all.into_columns()?;

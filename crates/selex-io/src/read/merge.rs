@@ -40,7 +40,7 @@ pub(super) fn schema_of_files(opening: &Opening, schema_of: fn(&Input) -> Result
     let inputs = Vec::from_iter(opening.inputs.iter().cloned().map(Ok)).into_iter();
     let mut declared = StructType::new();
     let mut in_use = StructType::new();
-    for found in opening.execution.map_in_order(inputs, move |input| Ok((schema_of(&input)?, input))) {
+    for found in opening.workers.map_in_order(inputs, move |input| Ok((schema_of(&input)?, input))) {
         let (stored, input) = found?;
         let blamed = |error| input.blamed(error);
         declared = merge(&declared, &stored.columns, Conflicts::KeepFirst).map_err(blamed)?;

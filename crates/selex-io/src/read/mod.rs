@@ -17,9 +17,8 @@ use std::sync::Arc;
 use malformed::Policy;
 pub(crate) use merge::StoredSchema;
 pub(crate) use scan::{FormatReader, Part, Parts, Scan};
-use selex_executor::Execution;
 use selex_formats::options::Options;
-use selex_planner::Source;
+use selex_planner::{Source, Workers};
 use selex_types::condition::{COLUMN_ALREADY_EXISTS, UNABLE_TO_INFER_SCHEMA};
 use selex_types::{Field, Result, Settings, StructType, bail};
 
@@ -59,16 +58,20 @@ struct Opening<'a> {
     given: Option<StructType>,
     policy: Policy,
     settings: &'a Settings,
-    execution: &'a Execution,
+    workers: &'a Workers,
 }
 
 /// The schema of the files themselves, and their reader.
 type Opened = (StructType, Arc<dyn FormatReader>);
 
 /// Lists the files and settles their schema, which may take a pass over all their rows.
-pub fn open(request: &ReadRequest, file_systems: &FileSystems, execution: &Execution) -> Result<Arc<dyn Source>> {
+pub fn open(
+    request: &ReadRequest,
+    file_systems: &FileSystems,
+    settings: &Settings,
+    workers: &Workers,
+) -> Result<Arc<dyn Source>> {
     check_option_names(&request.options)?;
-    let settings = execution.settings();
     let progress = Arc::new(Progress::new(request.progress_listener.clone()));
     let inputs = list(&request.paths, &request.options, file_systems, settings, &progress)?;
     if inputs.is_empty() && request.schema.is_none() {
@@ -84,7 +87,7 @@ pub fn open(request: &ReadRequest, file_systems: &FileSystems, execution: &Execu
     let partitions = Partitions::of(&inputs, request.schema.as_ref(), settings)?;
     let given = request.schema.as_ref().map(|schema| without_partitions(schema, &partitions.schema));
     let policy = Policy::of(request)?;
-    let opening = Opening { request, inputs: &inputs, given, policy, settings, execution };
+    let opening = Opening { request, inputs: &inputs, given, policy, settings, workers };
 
     progress.restart(scan::total_size(&inputs));
     let (in_files, reader) = match format_of(request, &inputs)? {

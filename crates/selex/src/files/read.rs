@@ -117,7 +117,9 @@ impl DataFrameReader {
         }
         session.check_file_access()?;
         request.progress_listener = session.progress_listener();
-        let source = guarded(|| selex_io::open(&request, &session.file_systems(), &session.execution()))?;
+        let execution = session.execution();
+        let source =
+            guarded(|| selex_io::open(&request, &session.file_systems(), execution.settings(), &execution.workers()))?;
         Ok(session.frame(Relation::new(Plan::scan(source))))
     }
 
