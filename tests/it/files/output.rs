@@ -218,12 +218,15 @@ fn many_partitions_keep_their_rows_in_order() {
 }
 
 #[rstest]
-fn a_folder_that_a_log_governs_is_not_appended_to(
+fn a_folder_that_a_log_governs_is_not_changed(
     #[values("_delta_log/0.json", "_spark_metadata/0")] log: &str,
     #[values("t", "t/p=1")] name: &str,
 ) {
     let folder = Folder::new();
     folder.file(&format!("t/{log}"), "v1");
-    assert_fails(sql("SELECT 1 AS a").write().mode("append").parquet(folder.path(name)), &["would not be read"]);
-    assert_eq!(folder.names("t").len(), 1);
+    folder.file("t/p=1/part-00000.parquet", "");
+    for mode in ["append", "overwrite"] {
+        assert_fails(sql("SELECT 1 AS a").write().mode(mode).parquet(folder.path(name)), &["the log"]);
+    }
+    assert_eq!(folder.names("t/p=1"), ["part-00000.parquet"]);
 }

@@ -25,7 +25,19 @@ struct Sample {
 
 /// Refuses a folder that holds anything but the output of selex or Spark.
 pub(super) fn check_replaceable(target: &Target) -> Result<()> {
-    if target.kind()? == Some(FileKind::Folder) { check_only_parts(target, &target.path) } else { Ok(()) }
+    if target.kind()? != Some(FileKind::Folder) {
+        return Ok(());
+    }
+    if let Some(log) = log_above(target)? {
+        bail!(UNSUPPORTED_OVERWRITE::PATH, "The folder is not replaced, as the log {} lists its files.", log.display());
+    }
+    check_only_parts(target, &target.path)
+}
+
+/// The log of a table or a streaming query, if the target belongs to one.
+fn log_above(target: &Target) -> Result<Option<PathBuf>> {
+    let absolute = target.file_system.absolute(&target.path).map_err(|cause| target.failed(cause))?;
+    Ok(governing_log(&*target.file_system, &absolute))
 }
 
 fn check_only_parts(target: &Target, folder: &Path) -> Result<()> {
@@ -54,13 +66,9 @@ fn check_only_parts(target: &Target, folder: &Path) -> Result<()> {
 /// Refuses output with which the new parts could not be read: a table, another format, or other partition columns.
 pub(super) fn check_appendable(target: &Target) -> Result<()> {
     let name = target.path.display();
-    let absolute = target.file_system.absolute(&target.path).map_err(|cause| target.failed(cause))?;
-    if let Some(log) = governing_log(&*target.file_system, &absolute) {
+    if let Some(log) = log_above(target)? {
         let log = log.display();
-        bail!(
-            INVALID_OPTIONS,
-            "Rows that are appended to {name} would not be read, as the log {log} would not list them."
-        );
+        bail!(INVALID_OPTIONS, "Rows appended to {name} would not be read, as the log {log} would not list them.");
     }
     let Some((sample, format)) = sample_with_format(target)? else { return Ok(()) };
     let old_format = format.extension();
