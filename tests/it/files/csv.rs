@@ -179,11 +179,11 @@ fn sparks_other_options_are_ignored() {
 #[test]
 fn a_column_that_a_later_file_adds_is_kept() {
     let folder = Folder::new();
-    for (name, content) in [("1.csv", "a\n1\n"), ("2.csv", "b,A\nkept,2\n"), ("3.csv", "b\nx\n")] {
+    for (name, content) in [("1.csv", "a\n1\n"), ("2.csv", "b,A\nkept,2\n"), ("3.csv", "b,c\nx,y\n")] {
         folder.file(name, content);
     }
     let frame = reader("inferSchema=true").load(folder.path("")).unwrap();
-    assert_eq!(described(&frame).unwrap(), "a, b: 1, NULL; 2, kept; NULL, x");
+    assert_eq!(described(&frame).unwrap(), "a, b, c: 1, NULL, NULL; 2, kept, NULL; NULL, x, y");
 }
 
 #[test]

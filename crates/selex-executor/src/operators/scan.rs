@@ -130,7 +130,7 @@ fn from_source(batch: arrow_array::RecordBatch, wanted: &StructType) -> Result<B
         bail!(INPUT_SCHEMA_MISMATCH, "A source was asked for [{requested}], and gave {} column(s).", columns.len());
     }
     for (column, field) in columns.iter().zip(wanted.iter()) {
-        if !field.nullable && column.logical_null_count() > 0 {
+        if !field.nullable && column.null_count() > 0 {
             bail!(INPUT_SCHEMA_MISMATCH, "`{}` holds a NULL where its type says NOT NULL.", field.name);
         }
     }

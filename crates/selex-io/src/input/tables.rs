@@ -16,14 +16,19 @@ use crate::filesystem::{FileKind, FileReader, FileSystem};
 
 const SINK_LOG: &str = "_spark_metadata";
 
-/// Each table format, with the folder that holds its log, and a test for a name that such a folder has.
-type TableFormat = (&'static str, &'static str, fn(&str) -> bool);
+/// A table format, and the folder in a table that holds its log.
+struct TableFormat {
+    name: &'static str,
+    log: &'static str,
+    /// If other folders have that name too, a part of the name of a file that only a log has.
+    log_file: Option<&'static str>,
+}
 
 const TABLE_FORMATS: [TableFormat; 4] = [
-    ("Delta Lake", "_delta_log", |_| true),
-    ("Apache Hudi", ".hoodie", |_| true),
-    ("Apache Iceberg", "metadata", |name| name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz")),
-    ("Apache Paimon", "manifest", |name| name.starts_with("manifest-list-")),
+    TableFormat { name: "Delta Lake", log: "_delta_log", log_file: None },
+    TableFormat { name: "Apache Hudi", log: ".hoodie", log_file: None },
+    TableFormat { name: "Apache Iceberg", log: "metadata", log_file: Some(".metadata.json") },
+    TableFormat { name: "Apache Paimon", log: "manifest", log_file: Some("manifest-list-") },
 ];
 
 /// The output folder of a streaming query.
@@ -67,22 +72,22 @@ pub(crate) fn governing_log(file_system: &dyn FileSystem, folder: &Path) -> Opti
         if has_folder(file_system, folder, SINK_LOG) {
             return Some(folder.join(SINK_LOG));
         }
-        table_format(file_system, folder).map(|(_, log, _)| folder.join(log))
+        table_format(file_system, folder).map(|format| folder.join(format.log))
     })
 }
 
 fn table_format(file_system: &dyn FileSystem, folder: &Path) -> Option<TableFormat> {
-    TABLE_FORMATS.into_iter().find(|(_, log, is_log_file)| {
-        if !has_folder(file_system, folder, log) {
-            return false;
-        }
-        let paths = file_system.list_paths(&folder.join(log)).unwrap_or_default();
-        paths.iter().any(|path| is_log_file(&file_name(path)))
+    TABLE_FORMATS.into_iter().find(|format| {
+        let has_file = |part| {
+            let paths = file_system.list_paths(&folder.join(format.log)).unwrap_or_default();
+            paths.iter().any(|path| file_name(path).contains(part))
+        };
+        has_folder(file_system, folder, format.log) && format.log_file.is_none_or(has_file)
     })
 }
 
 fn is_log(name: &str) -> bool {
-    name == SINK_LOG || TABLE_FORMATS.iter().any(|(_, log, _)| name == *log)
+    name == SINK_LOG || TABLE_FORMATS.iter().any(|format| name == format.log)
 }
 
 /// A folder far above the data may be closed to this user, and then it has no log that matters.
@@ -91,11 +96,11 @@ fn has_folder(file_system: &dyn FileSystem, parent: &Path, name: &str) -> bool {
 }
 
 fn refuse_table(file_system: &dyn FileSystem, folder: &Path) -> Result<()> {
-    let Some((format, log, _)) = table_format(file_system, folder) else { return Ok(()) };
+    let Some(TableFormat { name, log, .. }) = table_format(file_system, folder) else { return Ok(()) };
     let folder = folder.display();
     bail!(
         FAILED_READ_FILE::UNSUPPORTED_TABLE_FORMAT,
-        "{folder} is a table of {format}, as its folder `{log}` shows. selex does not read that format, and \
+        "{folder} is a table of {name}, as its folder `{log}` shows. selex does not read that format, and \
          its plain files may hold deleted rows. Export the table, or name each file that you want."
     )
 }

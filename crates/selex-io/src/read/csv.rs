@@ -9,7 +9,7 @@ use selex_formats::csv::{
 };
 use selex_formats::options::{Options, ParseMode};
 use selex_types::condition::UNABLE_TO_INFER_SCHEMA;
-use selex_types::{DataType, Field, Result, StructType, bail, layout};
+use selex_types::{DataType, Error, Field, Result, StructType, bail, layout};
 
 use super::heading::{Heading, HeadingOptions};
 use super::malformed::{Cause, Policy, Records};
@@ -99,14 +99,14 @@ fn quoted_line_breaks(options: &Options, policy: Policy) -> QuotedLineBreaks {
 }
 
 impl CsvReader {
-    /// The columns that the first lines show, as strings. A file may add columns to the others, or lack some of theirs.
+    /// The columns that the first lines show, as strings. A file must share at least one with those before it.
     fn columns_of_files(&self, opening: &Opening) -> Result<StructType> {
         let mut schema = StructType::new();
         for input in opening.inputs {
             let heading = Heading::read(input, &self.options.dialect, &self.heading)?;
             let added: Vec<_> = heading.names.iter().filter(|name| position(&schema, name).is_none()).collect();
             if !added.is_empty() {
-                if heading.names.len() - added.len() < schema.len() {
+                if added.len() == heading.names.len() && !schema.is_empty() {
                     return Err(other_columns(input, &heading, &schema));
                 }
                 let added = added.into_iter().map(|name| Field::new(name.as_str(), DataType::STRING, true));
@@ -198,7 +198,7 @@ fn position(schema: &StructType, name: &str) -> Option<usize> {
     schema.position(name).or_else(|| schema.positions(name, false).next())
 }
 
-fn other_columns(input: &Input, heading: &Heading, schema: &StructType) -> selex_types::Error {
+fn other_columns(input: &Input, heading: &Heading, schema: &StructType) -> Error {
     let found = heading.names.join(", ");
     let expected = schema.names().collect::<Vec<_>>().join(", ");
     let cause = format!("its columns are {found}, and not {expected}. To read it by position, give a schema.");
