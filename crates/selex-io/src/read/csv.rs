@@ -211,7 +211,8 @@ impl FormatReader for CsvReader {
         Ok(Box::new(self.chunks(input, Pass::Last)?.map(move |found| {
             let (chunk, layout) = found?;
             let reader = Reader::new(&layout.schema, &scan.columns, layout.options.clone())?;
-            let mut batches = ChunkReader { reader, layout, batch_size: scan.batch_size, position: 0 };
+            let mut batches =
+                ChunkReader { reader, layout, batch_size: scan.batch_size, position: 0, trusts_quotes: false };
             Ok(chunk.decode(move |text, lines| batches.next(text, lines)))
         })))
     }
@@ -232,6 +233,8 @@ struct ChunkReader {
     batch_size: usize,
     /// Where the next batch starts in the text.
     position: usize,
+    /// Whether the chunk has been found to quote its values, so that no record of several lines is in doubt.
+    trusts_quotes: bool,
 }
 
 impl ChunkReader {
@@ -243,19 +246,26 @@ impl ChunkReader {
             return Ok(None);
         }
         if let Some(row) = records.batch.doubtful_row()
-            && !quotes_its_values(text.as_str(), &self.layout.options.dialect)
+            && !self.trusts_quotes
         {
-            let range = records.range(row);
-            let cause = format!(
-                "a quote opens a value that ends on line {}, but each of these lines is also a row by itself. If the \
-                 quotes are plain text, set the option quote=''. If it is one value, set multiLine=true.",
-                text.line_at(range.end)
-            );
-            return Err(text.input().ambiguous(text.line_at(range.start), cause));
+            if !quotes_its_values(text.as_str(), &self.layout.options.dialect) {
+                return Err(merged_rows(text, records.range(row)));
+            }
+            self.trusts_quotes = true;
         }
         let rows = layout::structure(records.batch.columns()?, None, records.batch.rows());
         self.layout.policy.apply(rows, &records, text, lines).map(Some)
     }
+}
+
+/// The error for the record at `range`, which may be several rows between two stray quotes.
+fn merged_rows(text: &Text, range: Range<usize>) -> Error {
+    let cause = format!(
+        "a quote opens a value that ends on line {}, but each of these lines is also a row by itself. If the quotes \
+         are plain text, set the option quote=''. If it is one value, set multiLine=true.",
+        text.line_at(range.end)
+    );
+    text.input().ambiguous(text.line_at(range.start), cause)
 }
 
 impl Records for BatchRecords<'_> {
