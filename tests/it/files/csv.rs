@@ -66,6 +66,7 @@ fn reads_the_same_rows(#[case] content: Vec<u8>, #[case] options: &str) {
 )]
 #[case::some_lists_and_no_header("Action|Drama\nComedy\nWar\n", "header=false", "_c0: Action|Drama; Comedy; War")]
 #[case::commas_in_lines_of_a_value("a;b\n1;\"x\ny,z\ny,z\ny,z\"\n", "", "a, b: 1, x\ny,z\ny,z\ny,z")]
+#[case::index_of_two_levels(",,a\nx,y,z\nx,w,v\n", "", "_c0, _c1, a: x, y, z; x, w, v")]
 #[case::bars_in_a_name("id,genre|kind\n1,a|b\n", "", "id, genre|kind: 1, a|b")]
 #[case::rows_end_in_a_separator("a,b\nx,y,\n3,,\n", "", "a, b: x, y; 3, NULL")]
 #[case::rows_end_in_a_semicolon("a;b\n1;2;\n3.5;4;\n", "inferSchema=true", "a, b: 1.0, 2; 3.5, 4")]

@@ -31,11 +31,11 @@ struct CsvReader {
 /// How the fields of a file are paired with the columns of the schema.
 #[derive(Clone, Copy, PartialEq)]
 enum Binding {
-    ByPosition,
+    Position,
     /// By the names in its header, which must have all the columns.
-    ByName,
+    Name,
     /// The schema has the names of all the headers, and a column that one of them lacks is NULL.
-    ByNameOrNull,
+    NameOrNull,
 }
 
 /// One file, ready to be read.
@@ -66,9 +66,9 @@ pub(super) fn open(opening: &Opening) -> Result<Opened> {
         opening.given.as_ref().map(|given| given.names().filter(|name| !options.is_corrupt_column(name)).count());
     let heading = HeadingOptions::new(opening, width)?;
     let binding = match &opening.given {
-        None if heading.has_header => Binding::ByNameOrNull,
-        Some(_) if heading.has_header && !given_options.flag("enforceSchema", true)? => Binding::ByName,
-        _ => Binding::ByPosition,
+        None if heading.has_header => Binding::NameOrNull,
+        Some(_) if heading.has_header && !given_options.flag("enforceSchema", true)? => Binding::Name,
+        _ => Binding::Position,
     };
     let mut reader = CsvReader {
         schema: opening.given.clone().unwrap_or_default(),
@@ -112,7 +112,7 @@ impl CsvReader {
                 let added = added.into_iter().map(|name| Field::new(name.as_str(), DataType::STRING, true));
                 schema = schema.iter().cloned().chain(added).collect();
             }
-            if self.binding == Binding::ByPosition && !schema.is_empty() {
+            if self.binding == Binding::Position && !schema.is_empty() {
                 break;
             }
         }
@@ -136,7 +136,7 @@ impl CsvReader {
                 policy = Policy::Fail;
             }
         }
-        let schema = if self.binding == Binding::ByPosition || heading.names.is_empty() {
+        let schema = if self.binding == Binding::Position || heading.names.is_empty() {
             self.schema.clone()
         } else {
             self.in_order_of(&heading, &options).ok_or_else(|| other_columns(input, &heading, &self.schema))?
@@ -154,7 +154,7 @@ impl CsvReader {
         let fields = StructType::from(fields);
         // Two names that differ in case must not lead to one column.
         let is_distinct = fields.names().enumerate().all(|(at, name)| fields.position(name) == Some(at));
-        (is_distinct && (self.binding == Binding::ByNameOrNull || fields.len() == self.schema.len())).then_some(fields)
+        (is_distinct && (self.binding == Binding::NameOrNull || fields.len() == self.schema.len())).then_some(fields)
     }
 
     fn chunks(

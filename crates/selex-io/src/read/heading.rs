@@ -243,7 +243,10 @@ fn header_below_title(lines: &[Line]) -> Option<&Line> {
         && at + 1 < lines.len()
         && lines[at..].iter().all(|line| line.values.len() == width);
     let first_is_title = if first.values.len() == width {
-        filled(first) == 0 || header.values.iter().all(|value| is_name(value) || value.trim().is_empty())
+        let has_only_names = header.values.iter().all(|value| is_name(value) || value.trim().is_empty());
+        // An index of several levels leaves several first columns without a name.
+        let has_gap = first.values.iter().skip_while(|name| name.is_empty()).any(|name| name.trim().is_empty());
+        filled(first) == 0 || (has_gap && has_only_names)
     } else {
         header.values.iter().any(is_name)
     };
