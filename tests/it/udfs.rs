@@ -98,3 +98,43 @@ fn a_dynamic_function_cannot_give_any_array(#[case] result: ArrayRef) -> selex::
     assert_eq!(session().range(0, 2, 1)?.select([call])?.collect().unwrap_err().condition(), "FAILED_EXECUTE_UDF");
     Ok(())
 }
+
+#[rstest]
+#[case::operator("concat", "x || 'b'", "ab")]
+#[case::special_form("isnull", "x IS NULL", "false")]
+#[case::call("upper", "upper(x)", "A")]
+#[case::qualified("upper", "session.upper(x)", "mine")]
+#[case::name_of_an_internal_one("array_item", "array(array_item(x))[0]", "mine")]
+#[case::name_of_a_missing_one("to_avro", "to_avro(x)", "mine")]
+fn a_builtin_wins_over_a_registered_name(#[case] name: &str, #[case] item: &str, #[case] expected: &str) {
+    let session = session();
+    session.register_udf(name, udf(|_: &str| "mine".to_owned())).unwrap();
+    assert_eq!(shown(&session.sql(&format!("SELECT {item} FROM VALUES ('a') t(x)")).unwrap()).unwrap(), expected);
+}
+
+#[test]
+fn the_name_of_a_function_changes_no_plan() -> selex::Result<()> {
+    use selex::{col, functions, lit};
+    let left = session().sql("SELECT 'A' x, 'b' y")?;
+    let joined = udf(|a: &str, b: &str| format!("{a}-{b}")).named("concat").call([col("x"), col("y")]);
+    assert_eq!(shown(&left.select([functions::concat([joined, lit("!")])])?)?, "A-b!");
+
+    let is_like = udf(|a: &str, b: &str| a.eq_ignore_ascii_case(b)).named("equal_null").call([col("x"), col("z")]);
+    assert_eq!(shown(&left.join(&left.session().sql("SELECT 'a' z")?, is_like, "inner")?)?, "A, b, a");
+    Ok(())
+}
+
+#[rstest]
+fn a_nondeterministic_operand_of_a_subquery_runs_once_for_a_row(#[values("IN", "NOT IN")] test: &str) {
+    let calls = Arc::new(AtomicI32::new(0));
+    let counter = calls.clone();
+    let session = session();
+    let counted = udf(move |id: i64| {
+        counter.fetch_add(1, Ordering::Relaxed);
+        id
+    });
+    session.register_udf("f", counted.nondeterministic()).unwrap();
+    let frame = session.sql(&format!("SELECT count(*) FROM range(10) WHERE f(id) {test} (FROM range(5))")).unwrap();
+    assert_eq!(shown(&frame).unwrap(), "5");
+    assert_eq!(calls.load(Ordering::Relaxed), 10);
+}

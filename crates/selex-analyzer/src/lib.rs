@@ -1,23 +1,36 @@
 //! Turns a syntax tree into a typed plan: names, nested fields, stars, coercion, nullability and output names.
 //!
-//! It is one pass. A step on a frame is analyzed against the [`Relation`] below it, which is never analyzed again.
+//! The analyzer only resolves. It leaves to the planner how a subquery runs and in which order conditions do. A step on a
+//! frame is analyzed against the [`Relation`] below it, which is never analyzed again.
+//!
+//! `relations/` has a file for each operator or clause of a query, and `expressions/` one for each kind of expression.
+//! `reshape/` has the steps that only frames have, such as flattening.
 
 mod expressions;
 mod nesting;
+mod relation;
 mod relations;
 mod reshape;
 mod scope;
 mod suggest;
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
-pub use nesting::Nesting;
+use foldhash::HashMap;
+pub use relation::Relation;
 pub use reshape::{Change, dropping_field, setting_field};
-pub use scope::{Relation, Scope, ScopeColumn};
+pub use scope::{Scope, ScopeColumn};
 use selex_expr::{ColumnId, Environment, Expr, Function, Registry};
 use selex_parser::ast::{self, ObjectName};
+use selex_planner::Memory;
 use selex_types::condition::{NON_FOLDABLE_ARGUMENT, NOT_A_CONSTANT_STRING, UNRESOLVED_COLUMN};
 use selex_types::{DataType, Error, Result, Settings, Value, bail};
+
+use crate::expressions::Resolver;
+use crate::expressions::extracted::Extracted;
+use crate::nesting::Nesting;
 
 /// Analyzes the queries and expressions of one statement or one step of a frame.
 #[derive(Clone)]
@@ -25,7 +38,17 @@ pub struct Analyzer<'a> {
     pub env: Environment<'a>,
     pub catalog: &'a dyn Catalog,
     pub parameters: &'a Parameters,
-    pub nesting: Nesting<'a>,
+    nesting: Nesting<'a>,
+    tables_read: Rc<TablesRead>,
+}
+
+/// The files and the `VALUES` that a statement has named so far.
+#[derive(Default)]
+struct TablesRead {
+    /// By format and path.
+    files: RefCell<HashMap<(Option<String>, String), Relation>>,
+    /// By the cells of each column.
+    values: RefCell<HashMap<Vec<Vec<Expr>>, Arc<Memory>>>,
 }
 
 /// The names that a session has defined, and its files.
@@ -76,16 +99,14 @@ pub fn environment(registry: &Registry, settings: Arc<Settings>) -> Environment<
 
 /// A type or a schema, from DDL or from Spark's JSON form.
 pub fn parse_type(text: &str, settings: &Settings) -> Result<DataType> {
-    match text.trim_start().starts_with(['{', '"']) {
-        true => DataType::from_json(text),
-        false => selex_parser::parse_type_or_schema(text, settings),
-    }
+    let is_json = text.trim_start().starts_with(['{', '"']);
+    if is_json { DataType::from_json(text) } else { selex_parser::parse_type_or_schema(text, settings) }
 }
 
 impl<'a> Analyzer<'a> {
     /// An analyzer of a query that is inside no other.
     pub fn new(env: Environment<'a>, catalog: &'a dyn Catalog, parameters: &'a Parameters) -> Analyzer<'a> {
-        Analyzer { env, catalog, parameters, nesting: Nesting::default() }
+        Analyzer { env, catalog, parameters, nesting: Nesting::default(), tables_read: Rc::default() }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -94,11 +115,10 @@ impl<'a> Analyzer<'a> {
 
     /// The value and the type of an expression that reads no column.
     pub fn constant(&self, expr: &ast::Expr) -> Result<(Value, DataType)> {
-        let scope = Scope::default();
-        let mut resolver = expressions::Resolver::new(self, &scope);
-        let resolved = resolver.value(expr)?;
-        let is_outer = |part: &Expr| self.nesting.outers.iter().any(|outer| outer.stands_in(part));
-        if resolver.extracted.has_aggregates() || resolver.extracted.has_pending() || resolved.any(&is_outer) {
+        let extracted = Extracted::default();
+        let resolved = Resolver::new(self, Scope::empty(), &extracted).value(expr)?;
+        let reads_outer_row = self.nesting.outer_rows.iter().any(|row| row.is_read_by(&resolved));
+        if !extracted.is_empty() || resolved.has_subquery() || reads_outer_row {
             bail!(NON_FOLDABLE_ARGUMENT, "This must be a constant, so it cannot read a column or a subquery.");
         }
         Ok((self.env.value_of(&resolved)?, resolved.data_type().clone()))

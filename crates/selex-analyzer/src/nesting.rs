@@ -1,79 +1,103 @@
 //! What a query sees of the queries around it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 
 use selex_expr::Expr;
 use selex_parser::ast::{Query, Window};
-use selex_planner::Attribute;
+use selex_planner::{Attribute, Parameter};
 use selex_types::{Field, Result};
 
-use crate::{Analyzer, Relation, Scope};
+use crate::expressions::Resolver;
+use crate::{Analyzer, Relation};
 
 /// What a query sees of the queries around it. At the top, that is nothing.
 #[derive(Clone, Default)]
-pub struct Nesting<'a> {
+pub(crate) struct Nesting<'a> {
     /// The common tables, the innermost last.
     pub(crate) tables: Vec<(String, Relation)>,
+    /// The definitions of `WINDOW` clauses, the innermost last.
     pub(crate) windows: Vec<(String, Window)>,
     /// The calls of SQL functions whose bodies this is in, the innermost last.
-    pub(crate) calls: Vec<Arc<Arguments>>,
+    pub(crate) calls: Vec<Rc<SqlFunctionCall>>,
     /// The rows around each subquery since the last of `calls`. Only the innermost one's columns are in sight.
-    pub(crate) outers: Vec<&'a Outer<'a>>,
+    pub(crate) outer_rows: Vec<&'a OuterRow<'a>>,
 }
 
-/// The parameters of one call of a SQL function, and their values.
-pub(crate) struct Arguments {
+/// One call of a SQL function.
+pub(crate) struct SqlFunctionCall {
     pub(crate) function: String,
-    pub(crate) values: Vec<(String, Expr)>,
+    /// The name and the value of each parameter.
+    pub(crate) arguments: Vec<(String, Expr)>,
     /// How many calls have been analyzed under this one, if it is the outermost.
-    pub(crate) inner_calls: AtomicUsize,
+    pub(crate) inner_calls: Cell<usize>,
 }
 
 /// The row that a subquery is computed for.
-pub(crate) struct Outer<'a> {
-    pub(crate) scope: &'a Scope,
-    used: &'a RefCell<Correlation>,
+pub(crate) struct OuterRow<'a> {
+    /// That of the expression in which the subquery stands.
+    pub(crate) resolver: Resolver<'a>,
+    correlation: RefCell<Correlation>,
 }
 
-/// What a subquery reads of the outer row, and the column that stands for each such value inside it.
+/// What a subquery reads of the outer row.
 #[derive(Default)]
 pub(crate) struct Correlation {
-    pub(crate) values: Vec<(Expr, Attribute)>,
-    /// The name of each reference, which Spark puts in the subquery's own.
+    pub(crate) parameters: Vec<Parameter>,
+    /// The name of each reference, which Spark puts in the subquery's generated name.
     pub(crate) names: Vec<Arc<str>>,
+    /// Whether it has an aggregate of the outer query. The parameters that only that aggregate read are then unused.
+    has_aggregate: bool,
 }
 
-impl Outer<'_> {
+impl OuterRow<'_> {
     /// `value`, which is an expression of the outer query, as the subquery reads it.
     pub(crate) fn import(&self, value: Expr, name: &str) -> Expr {
         if value.is_foldable() {
             return value;
         }
-        let Correlation { values, names } = &mut *self.used.borrow_mut();
+        let Correlation { parameters, names, .. } = &mut *self.correlation.borrow_mut();
         names.push(name.into());
-        let position = values.iter().position(|(known, _)| *known == value).unwrap_or_else(|| {
-            let column = Attribute::fresh(Field::new(name, value.data_type().clone(), value.is_nullable()));
-            values.push((value, column));
-            values.len() - 1
-        });
-        values[position].1.expr()
+        if let Some(known) = parameters.iter().find(|parameter| parameter.value == value) {
+            return known.column.expr();
+        }
+        let column = Attribute::fresh(Field::new(name, value.data_type().clone(), value.is_nullable()));
+        let imported = column.expr();
+        parameters.push(Parameter { column, value });
+        imported
     }
 
-    pub(crate) fn stands_in(&self, expr: &Expr) -> bool {
-        self.used.borrow().values.iter().any(|(_, column)| expr.as_column() == Some(column.id))
+    /// Like [`import`](Self::import), for the result of an aggregate that the outer query computes.
+    pub(crate) fn import_aggregate(&self, result: Expr, name: &str) -> Expr {
+        self.correlation.borrow_mut().has_aggregate = true;
+        self.import(result, name)
+    }
+
+    /// The expression of the outer query that `expr` stands for, if it is a parameter.
+    pub(crate) fn value_of(&self, expr: &Expr) -> Option<Expr> {
+        let id = expr.as_column()?;
+        let parameters = &self.correlation.borrow().parameters;
+        parameters.iter().find(|parameter| parameter.column.id == id).map(|parameter| parameter.value.clone())
+    }
+
+    pub(crate) fn is_read_by(&self, expr: &Expr) -> bool {
+        expr.any(&|part| self.value_of(part).is_some())
     }
 }
 
-impl Analyzer<'_> {
-    /// `query`, which may read the columns of `scope`. None of its own columns is in any other plan.
-    pub(crate) fn subquery(&self, scope: &Scope, query: &Query) -> Result<(Relation, Correlation)> {
-        let used = RefCell::default();
-        let outer = Outer { scope, used: &used };
-        let mut inner: Analyzer<'_> = self.clone();
-        inner.nesting.outers.push(&outer);
-        let relation = inner.relation(query)?.renewed(&|_| true)?;
-        Ok((relation, used.take()))
+impl Resolver<'_> {
+    /// `query`, which may read the row at hand, and what it reads. None of its own columns is in any other plan.
+    pub(crate) fn correlated(&self, query: &Query) -> Result<(Relation, Correlation)> {
+        let outer_row = OuterRow { resolver: *self, correlation: RefCell::default() };
+        let mut inner = Analyzer { env: self.env.clone(), ..self.analyzer.clone() };
+        inner.nesting.outer_rows.push(&outer_row);
+        let relation = inner.relation(query)?.with_new_ids(&|_| true)?;
+
+        let mut correlation = outer_row.correlation.take();
+        if correlation.has_aggregate {
+            correlation.parameters.retain(|parameter| relation.plan.reads(parameter.column.id));
+        }
+        Ok((relation, correlation))
     }
 }

@@ -1,22 +1,17 @@
 //! The columns that a name can refer to.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use foldhash::HashMap;
 use selex_expr::{ColumnId, Expr};
 use selex_parser::ast;
-use selex_planner::{Attribute, Plan};
-use selex_types::{NameIndex, StructType, same_name, with_stack};
+use selex_planner::Attribute;
+use selex_types::condition::{AMBIGUOUS_REFERENCE, UNRESOLVED_COLUMN};
+use selex_types::{Error, NameIndex, Result, bail, error, same_name, with_stack};
 
 use crate::HostExpr;
-use crate::relations::Summary;
-
-/// An analyzed query: its plan, and what its columns are called. The scope lists the plan's outputs, in order.
-#[derive(Clone)]
-pub struct Relation {
-    pub plan: Plan,
-    pub scope: Arc<Scope>,
-}
+use crate::relations::Grouped;
+use crate::suggest::{did_you_mean, quoted};
 
 /// Columns by name. Duplicate names are legal, and fail only when they are referred to.
 #[derive(Default)]
@@ -26,12 +21,14 @@ pub struct Scope {
     pub(crate) behind: Option<Arc<Scope>>,
     /// The columns of a `USING` join that only a qualifier reaches. The plan gives them when it is asked to.
     pub(crate) hidden: Option<Arc<Scope>>,
-    /// After a join of a frame with itself, the columns that both sides gave, with the id of the right side's copy.
-    pub(crate) twins: HashMap<ColumnId, ColumnId>,
+    /// After a join of a frame with itself, the columns that both sides gave, each with the id of the right side's copy.
+    pub(crate) copies: HashMap<ColumnId, ColumnId>,
     /// The keys that a grouping set may make NULL, though they are never NULL in a row.
-    pub(crate) missing_keys: Vec<Expr>,
-    /// How a frame's `agg` gave these columns. A filter or a sort may name its aggregates again.
-    pub(crate) summary: Option<Box<Summary>>,
+    pub(crate) nullable_keys: Vec<Expr>,
+    /// The grouping that gave these columns. A filter or a sort right after it may add aggregates to it.
+    pub(crate) grouped: Option<Box<Grouped>>,
+    /// Whether these are the `hidden` columns of another scope.
+    needs_qualifier: bool,
     by_name: OnceLock<NameIndex>,
     by_id: OnceLock<HashMap<ColumnId, usize>>,
 }
@@ -43,47 +40,23 @@ pub struct ScopeColumn {
     pub qualifier: Option<Arc<str>>,
 }
 
-impl Relation {
-    /// The columns of `plan`, under their own names.
-    pub fn new(plan: Plan) -> Relation {
-        let columns =
-            plan.output().iter().map(|attribute| ScopeColumn { attribute: attribute.clone(), qualifier: None });
-        Relation { scope: Arc::new(Scope::new(columns.collect(), None)), plan }
-    }
-
-    pub fn schema(&self) -> StructType {
-        self.scope.columns.iter().map(|column| column.attribute.field.clone()).collect()
-    }
-
-    /// The same columns, now qualified by `name`.
-    pub fn qualified(&self, name: &str) -> Relation {
-        let qualifier = Some(Arc::from(name));
-        let columns = self
-            .scope
-            .columns
-            .iter()
-            .map(|column| ScopeColumn { qualifier: Clone::clone(&qualifier), ..column.clone() });
-        Relation { plan: self.plan.clone(), scope: Arc::new(Scope::new(columns.collect(), None)) }
-    }
-}
-
+/// Making a scope.
 impl Scope {
-    pub fn new(columns: Vec<ScopeColumn>, behind: Option<Arc<Scope>>) -> Scope {
-        Scope {
-            columns,
-            behind,
-            hidden: None,
-            twins: HashMap::default(),
-            missing_keys: Vec::new(),
-            summary: None,
-            by_name: OnceLock::new(),
-            by_id: OnceLock::new(),
-        }
+    pub fn new(columns: Vec<ScopeColumn>) -> Scope {
+        let mut scope = Scope::default();
+        scope.columns = columns;
+        scope
+    }
+
+    pub(crate) fn empty() -> &'static Scope {
+        static EMPTY: LazyLock<Scope> = LazyLock::new(Scope::default);
+        &EMPTY
     }
 
     /// The scope of a projection of this one. If the names stay where they are, so does their index.
     pub(crate) fn followed_by(self: &Arc<Scope>, columns: Vec<ScopeColumn>) -> Scope {
-        let mut scope = Scope::new(columns, Some(self.clone()));
+        let mut scope = Scope::new(columns);
+        scope.behind = Some(self.clone());
         let is_same = |(a, b): (&ScopeColumn, &ScopeColumn)| std::ptr::eq(a.name(), b.name()) || a.name() == b.name();
         if scope.columns.len() == self.columns.len() && scope.columns.iter().zip(&self.columns).all(is_same) {
             scope.by_name = self.by_name.clone();
@@ -91,17 +64,36 @@ impl Scope {
         scope
     }
 
-    pub(crate) fn hide(&mut self, columns: Vec<ScopeColumn>) {
-        self.hidden = (!columns.is_empty()).then(|| Arc::new(Scope::new(columns, None)));
+    /// A scope of other `columns`, with the same hidden ones.
+    pub(crate) fn with_columns(&self, columns: Vec<ScopeColumn>) -> Scope {
+        let mut scope = Scope::new(columns);
+        scope.hidden.clone_from(&self.hidden);
+        scope
     }
 
-    /// This scope, and its hidden columns.
-    pub(crate) fn visible(&self) -> impl Iterator<Item = &Scope> {
+    /// Makes `columns` those that only a qualifier reaches.
+    pub(crate) fn hide(&mut self, columns: Vec<ScopeColumn>) {
+        if !columns.is_empty() {
+            let mut hidden = Scope::new(columns);
+            hidden.needs_qualifier = true;
+            self.hidden = Some(Arc::new(hidden));
+        }
+    }
+}
+
+/// Finding columns.
+impl Scope {
+    pub fn attributes(&self) -> Vec<Attribute> {
+        self.columns.iter().map(|column| column.attribute.clone()).collect()
+    }
+
+    /// This scope, and that of its hidden columns.
+    pub(crate) fn with_hidden(&self) -> impl Iterator<Item = &Scope> {
         std::iter::once(self).chain(self.hidden.as_deref())
     }
 
-    pub fn attributes(&self) -> Vec<Attribute> {
-        self.columns.iter().map(|column| column.attribute.clone()).collect()
+    pub(crate) fn hidden_columns(&self) -> &[ScopeColumn] {
+        self.hidden.as_ref().map_or(&[], |hidden| &hidden.columns)
     }
 
     /// The columns called `name`, in order.
@@ -115,19 +107,79 @@ impl Scope {
         index.candidates(name).filter(move |&at| same_name(self.columns[at].name(), name, case_sensitive))
     }
 
-    /// Whether a join of a frame with itself has given two copies of the column `id`.
-    pub fn has_twin(&self, id: ColumnId) -> bool {
-        self.twins.contains_key(&id)
+    /// The column that `parts` start with, and how many of them name it. `t.a` is first tried as a table and its column.
+    pub(crate) fn find(&self, parts: &[String], case_sensitive: bool) -> Result<Option<(&ScopeColumn, usize)>> {
+        let fewest = if self.needs_qualifier { 2 } else { 1 };
+        for used in (fewest..=parts.len().min(2)).rev() {
+            let is_in_table = |column: &&ScopeColumn| used == 1 || column.is_in(&parts[0], case_sensitive);
+            let mut found = self.named(&parts[used - 1], case_sensitive).filter(is_in_table);
+            let Some(column) = found.next() else { continue };
+            if found.any(|other| other.attribute.id != column.attribute.id) {
+                let name = quoted(&parts[..used]);
+                bail!(
+                    AMBIGUOUS_REFERENCE,
+                    "Several columns are called {name}. Qualify it with a table's name, or rename one."
+                );
+            }
+            return Ok(Some((column, used)));
+        }
+        Ok(None)
+    }
+
+    /// Like [`find`](Self::find), but it is an error if there is no such column.
+    pub(crate) fn require(&self, parts: &[String], case_sensitive: bool) -> Result<(&ScopeColumn, usize)> {
+        self.find(parts, case_sensitive)?.ok_or_else(|| self.unknown_column(parts, case_sensitive))
+    }
+
+    pub(crate) fn unknown_column(&self, parts: &[String], case_sensitive: bool) -> Error {
+        let is_qualified = parts.len() > 1 && self.has_table(&parts[0], case_sensitive);
+        let wanted = parts.get(usize::from(is_qualified)).map_or("", String::as_str);
+        let hint = did_you_mean(wanted, self.columns.iter().map(ScopeColumn::name));
+        let condition =
+            if hint.is_empty() { UNRESOLVED_COLUMN::WITHOUT_SUGGESTION } else { UNRESOLVED_COLUMN::WITH_SUGGESTION };
+        error!(condition, "There is no column {}.{hint}", quoted(parts))
+    }
+
+    /// The columns that `target.*` stands for if `target` is a table, or all of them if it is empty.
+    pub(crate) fn star_columns(&self, target: &[String], case_sensitive: bool) -> Vec<&ScopeColumn> {
+        match target {
+            [] => self.columns.iter().collect(),
+            [table] => {
+                let all = self.hidden_columns().iter().chain(&self.columns);
+                all.filter(|column| column.is_in(table, case_sensitive)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub(crate) fn has_table(&self, table: &str, case_sensitive: bool) -> bool {
+        self.columns.iter().any(|column| column.is_in(table, case_sensitive))
     }
 
     pub fn with_id(&self, id: ColumnId) -> Option<&ScopeColumn> {
-        let positions =
-            self.by_id.get_or_init(|| self.columns.iter().map(|column| column.attribute.id).zip(0..).collect());
-        positions.get(&id).map(|&at| &self.columns[at])
+        self.position_of(id).map(|at| &self.columns[at])
+    }
+
+    pub(crate) fn position_of(&self, id: ColumnId) -> Option<usize> {
+        let ids = || self.columns.iter().map(|column| column.attribute.id).zip(0..).collect();
+        self.by_id.get_or_init(ids).get(&id).copied()
+    }
+
+    /// Whether a join of a frame with itself has given two copies of the column `id`.
+    pub fn has_copy(&self, id: ColumnId) -> bool {
+        self.copies.contains_key(&id)
+    }
+
+    pub(crate) fn is_nullable_key(&self, expr: &Expr) -> bool {
+        self.nullable_keys.contains(expr)
     }
 }
 
 impl ScopeColumn {
+    pub(crate) fn unqualified(attribute: Attribute) -> ScopeColumn {
+        ScopeColumn { attribute, qualifier: None }
+    }
+
     pub fn name(&self) -> &str {
         &self.attribute.field.name
     }
@@ -137,7 +189,7 @@ impl ScopeColumn {
         HostExpr::OwnColumn(self.attribute.id, self.attribute.field.name.clone()).into()
     }
 
-    pub(crate) fn is_in(&self, table: &str, case_sensitive: bool) -> bool {
+    fn is_in(&self, table: &str, case_sensitive: bool) -> bool {
         self.qualifier.as_ref().is_some_and(|own| same_name(own, table, case_sensitive))
     }
 }
@@ -145,8 +197,8 @@ impl ScopeColumn {
 /// A frame of thousands of steps has as many scopes behind it.
 impl Drop for Scope {
     fn drop(&mut self) {
-        if self.behind.is_some() || self.summary.is_some() {
-            with_stack(|| drop((self.behind.take(), self.summary.take())));
+        if self.behind.is_some() || self.grouped.is_some() {
+            with_stack(|| drop((self.behind.take(), self.grouped.take())));
         }
     }
 }

@@ -4,17 +4,23 @@ use selex_types::quote_identifier;
 
 /// A sentence, with a space before it, that lists the `known` names nearest to `name`. It is empty if none are known.
 pub(crate) fn did_you_mean<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    const MOST: usize = 5;
-    const LONGEST: usize = 200;
-    let comparable = |name: &str| name.chars().take(LONGEST).collect::<String>().to_lowercase();
+    const MAX_SUGGESTIONS: usize = 5;
+    /// Comparing two names takes the product of their lengths.
+    const MAX_COMPARED_CHARS: usize = 200;
+    let comparable = |name: &str| name.chars().take(MAX_COMPARED_CHARS).collect::<String>().to_lowercase();
     let name = comparable(name);
     let mut ranked: Vec<_> = known.map(|known| (strsim::osa_distance(&name, &comparable(known)), known)).collect();
     ranked.sort_by_key(|(distance, _)| *distance);
     ranked.dedup();
-    let nearest: Vec<String> = ranked.iter().take(MOST).map(|(_, known)| quote_identifier(known)).collect();
+    let nearest: Vec<String> = ranked.iter().take(MAX_SUGGESTIONS).map(|(_, known)| quote_identifier(known)).collect();
     match &nearest[..] {
         [] => String::new(),
         [only] => format!(" Did you mean {only}?"),
         several => format!(" Did you mean one of {}?", several.join(", ")),
     }
+}
+
+/// A dotted name as a message shows it.
+pub(crate) fn quoted(parts: &[String]) -> String {
+    parts.iter().map(|part| quote_identifier(part)).collect::<Vec<_>>().join(".")
 }

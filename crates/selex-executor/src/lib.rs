@@ -75,6 +75,7 @@ impl Execution {
             Operator::Window(window) => below(&window.input)?.window(window, output),
             Operator::Join(join) => below(&join.left)?.join(below(&join.right)?, join, output),
             Operator::Write(write) => self.write(write, output),
+            Operator::Lateral(_) => Err(selex_types::Error::internal("a lateral join was not decorrelated")),
             Operator::Union(inputs) => self.union(inputs, output),
             Operator::Recursion(recursion) => self.recursion(recursion, output),
             &Operator::LastStep(recursion) => Ok(self.last_step(recursion, output)),

@@ -36,7 +36,7 @@ pub mod kernel;
 pub mod order;
 pub mod window;
 
-pub use expr::{Application, Body, ColumnId, Expr, Kind, Nulls, OnFailure, Volatility};
+pub use expr::{Application, Body, CanonicalForm, Canonicalizer, ColumnId, Expr, Kind, Nulls, OnFailure, Volatility};
 pub use function::{
     Binder, Bound, Builtin, CallSite, CastFn, CastMode, CollationRule, Environment, Example, Function, FunctionRef,
     Mode, Modifiers, Origin, Param, Properties, Registry, RewriteFn, Role, Symmetry, Written, param, place_arguments,

@@ -4,25 +4,22 @@ use std::fmt::Write;
 
 use foldhash::HashMap;
 use selex_expr::order::SortOrder;
-use selex_expr::{Builtin, ColumnId, Expr, Kind};
-use selex_text::display::literal_name;
-use selex_types::{DataType, Settings, with_stack};
+use selex_expr::{ColumnId, Expr};
+use selex_types::Settings;
 
 use crate::{AggregateCall, JoinKind, Operator, Plan};
 
-/// Shared subexpressions can make a tree too large to print.
-const LONGEST_LINE: usize = 2000;
-
 impl Plan {
-    /// A line for each operator, with its inputs indented below it.
+    /// A line for each operator, with its inputs and then its subqueries indented below it.
     pub fn explain(&self, settings: &Settings) -> String {
         let mut text = String::new();
-        let mut waiting = vec![(self, 0)];
+        let mut waiting = vec![(self.clone(), 0)];
         while let Some((plan, depth)) = waiting.pop() {
-            let inputs = plan.operator().inputs();
+            let mut inputs: Vec<Plan> = plan.operator().inputs().into_iter().cloned().collect();
             let columns = inputs.iter().flat_map(|input| input.output()).chain(plan.output());
             let names = Names(columns.map(|column| (column.id, &*column.field.name)).collect(), settings);
-            let _ = writeln!(text, "{:depth$}{}", "", names.describe(plan));
+            let _ = writeln!(text, "{:depth$}{}", "", names.describe(&plan));
+            inputs.extend(plan.operator().subqueries());
             waiting.extend(inputs.into_iter().rev().map(|input| (input, (depth + 2).min(200))));
         }
         text
@@ -88,6 +85,9 @@ impl Names<'_> {
             Operator::Write(write) => {
                 format!("Write [{}]", list(write.columns.iter().map(|column| self.name(column.id))))
             }
+            Operator::Lateral(lateral) => {
+                clauses(&format!("Lateral{:?}Join", lateral.kind), &[("where ", exprs(&lateral.conditions))])
+            }
             Operator::Union(_) => format!("Union [{columns}]"),
             Operator::Recursion(_) => format!("Recursion [{columns}]"),
             Operator::LastStep(_) => format!("LastStep [{columns}]"),
@@ -109,45 +109,7 @@ impl Names<'_> {
     }
 
     fn expr(&self, expr: &Expr) -> String {
-        let mut text = String::new();
-        self.write(expr, &mut text);
-        text
-    }
-
-    fn write(&self, expr: &Expr, out: &mut String) {
-        let mut joined = |before: &str, parts: &[Expr], between: &str, after: &str| {
-            out.push_str(before);
-            for (position, part) in parts.iter().enumerate() {
-                out.push_str(if position > 0 { between } else { "" });
-                if out.len() > LONGEST_LINE {
-                    out.push_str("...");
-                    break;
-                }
-                with_stack(|| self.write(part, out));
-            }
-            out.push_str(after);
-        };
-        let children = expr.children();
-        match expr.kind() {
-            Kind::Literal { .. } => {
-                let quote = if expr.data_type().is_string() { "'" } else { "" };
-                let text = literal_name(&expr.as_constant().unwrap_or_default(), expr.data_type(), self.1);
-                joined(&format!("{quote}{text}{quote}"), &[], "", "");
-            }
-            Kind::Column(id) => joined(&self.name(*id), &[], "", ""),
-            Kind::Field(base, position) if let DataType::Struct(fields) = base.data_type() => {
-                joined("", children, "", &format!(".{}", fields[*position].name));
-            }
-            Kind::Field(..) | Kind::Relabel(_) => joined("", children, "", ""),
-            Kind::Lambda(..) => joined("_ -> ", children, "", ""),
-            _ if expr.is_call_of(Builtin::Cast) => {
-                joined("CAST(", children, ", ", &format!(" AS {})", expr.data_type()))
-            }
-            Kind::Apply(call) if call.function.properties.is_operator && children.len() > 1 => {
-                joined("(", children, &format!(" {} ", call.function.to_string().to_uppercase()), ")");
-            }
-            Kind::Apply(call) => joined(&format!("{}(", call.function), children, ", ", ")"),
-        }
+        expr.display(&|id| self.name(id), self.1)
     }
 }
 

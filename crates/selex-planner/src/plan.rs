@@ -6,9 +6,13 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 use arrow_schema::SchemaRef;
 use selex_expr::{ColumnId, Expr};
-use selex_types::{Field, StructType, with_stack};
+use selex_types::condition::QUERY_TOO_LARGE;
+use selex_types::{Field, Result, StructType, bail, with_stack};
 
-use crate::{Aggregate, Join, Recursion, Sort, Source, Window, Write};
+use crate::{Aggregate, Join, Lateral, Recursion, Sort, Source, Window, Write};
+
+/// The most operators in a plan. A table that is used twice at each step doubles their number.
+const MAX_OPERATORS: usize = 250_000;
 
 /// An operator and the columns that it gives. A clone shares the tree.
 #[derive(Clone)]
@@ -18,6 +22,7 @@ struct Node {
     operator: Operator,
     output: Vec<Attribute>,
     size: usize,
+    has_subquery: bool,
 }
 
 /// One column that an operator gives. A column that passes through an operator keeps its id.
@@ -79,6 +84,7 @@ pub enum Operator {
     /// Its `calls` are the last outputs.
     Window(Window),
     Join(Join),
+    Lateral(Lateral),
     /// The rows of each input in turn. Columns go by position.
     Union(Vec<Plan>),
     Recursion(Recursion),
@@ -109,8 +115,18 @@ impl Attribute {
 
 impl Plan {
     pub fn new(operator: Operator, output: Vec<Attribute>) -> Plan {
-        let size = operator.inputs().iter().fold(1, |size, input| input.size().saturating_add(size));
-        Plan(Arc::new(Node { operator, output, size }))
+        let inputs = operator.inputs();
+        let subqueries = operator.subqueries();
+        let size = inputs.iter().copied().chain(&subqueries).map(Plan::size).fold(1, usize::saturating_add);
+        let has_subquery = !subqueries.is_empty()
+            || matches!(operator, Operator::Lateral(_))
+            || inputs.iter().any(|input| input.has_subquery());
+        Plan(Arc::new(Node { operator, output, size, has_subquery }))
+    }
+
+    /// One row with no columns.
+    pub fn one_row() -> Plan {
+        Plan::new(Operator::OneRow, Vec::new())
     }
 
     pub fn memory(table: Memory, schema: &[Field]) -> Plan {
@@ -165,8 +181,38 @@ impl Plan {
         self.0.size
     }
 
-    /// This plan, also giving `column`, which a projection somewhere below dropped. `None` if it cannot get through.
-    pub fn exposing(&self, column: ColumnId) -> Option<Plan> {
+    /// Fails if the plan has too many operators.
+    pub fn check_size(&self) -> Result<()> {
+        if self.size() > MAX_OPERATORS {
+            bail!(
+                QUERY_TOO_LARGE,
+                "The query has more than {MAX_OPERATORS} operators, with each use of a table or a frame counted. \
+                 Collect or write out one that is used many times."
+            );
+        }
+        Ok(())
+    }
+
+    /// Whether it has a subquery or a lateral join anywhere.
+    pub(crate) fn has_subquery(&self) -> bool {
+        self.0.has_subquery
+    }
+
+    /// The same for all clones of one plan, and different for any other plan that is alive.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0) as usize
+    }
+
+    /// This plan, also giving `columns`, which a projection somewhere below dropped. `None` if one cannot get through.
+    pub fn exposing(&self, columns: impl IntoIterator<Item = ColumnId>) -> Option<Plan> {
+        let mut plan = self.clone();
+        for column in columns {
+            plan = plan.exposing_one(column)?;
+        }
+        Some(plan)
+    }
+
+    fn exposing_one(&self, column: ColumnId) -> Option<Plan> {
         if self.output().iter().any(|own| own.id == column) {
             return Some(self.clone());
         }
@@ -179,7 +225,7 @@ impl Plan {
         else {
             return None;
         };
-        *input = with_stack(|| input.exposing(column))?;
+        *input = with_stack(|| input.exposing_one(column))?;
         let exposed = input.output().iter().find(|own| own.id == column)?.clone();
         if let Operator::Project { exprs, .. } = &mut operator {
             exprs.push(exposed.expr());

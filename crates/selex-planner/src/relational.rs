@@ -140,38 +140,66 @@ impl Plan {
 
     /// This plan with `exprs` computed as `columns` after its own.
     pub fn extend(self, exprs: Vec<Expr>, columns: &[Attribute]) -> Plan {
-        let (all, output) =
-            (self.output().iter().map(Attribute::expr).chain(exprs).collect(), [self.output(), columns].concat());
+        let all = self.output().iter().map(Attribute::expr).chain(exprs).collect();
+        let output = [self.output(), columns].concat();
         self.project(all, output)
     }
 
     /// The two sides have no column in common.
     pub fn join(self, right: Plan, kind: JoinKind, conditions: Vec<Expr>) -> Plan {
-        let side = |plan: &Plan, may_be_missing: bool| {
-            let mut columns = plan.output().to_vec();
-            columns.iter_mut().for_each(|column| column.field.nullable |= may_be_missing);
-            columns
-        };
-        let mut output = side(&self, kind == JoinKind::Full);
-        match kind {
-            JoinKind::Semi | JoinKind::Anti => {}
-            JoinKind::Mark(id) => output.push(Attribute { id, field: Field::new("exists", DataType::Boolean, false) }),
-            _ => output.extend(side(&right, kind != JoinKind::Inner)),
-        }
+        let output = kind.output(&self, &right);
         Plan::new(Operator::Join(Join { left: self, right, kind, keys: Vec::new(), conditions }), output)
     }
 }
 
+impl JoinKind {
+    /// The columns that a join of this kind gives.
+    pub(crate) fn output(self, left: &Plan, right: &Plan) -> Vec<Attribute> {
+        let side = |plan: &Plan, may_be_missing: bool| {
+            let mut columns = plan.output().to_vec();
+            for column in &mut columns {
+                column.field.nullable |= may_be_missing;
+            }
+            columns
+        };
+        let mut output = side(left, self == JoinKind::Full);
+        match self {
+            JoinKind::Semi | JoinKind::Anti => {}
+            JoinKind::Mark(id) => output.push(Attribute { id, field: Field::new("exists", DataType::Boolean, false) }),
+            _ => output.extend(side(right, self != JoinKind::Inner)),
+        }
+        output
+    }
+}
+
 impl AggregateCall {
+    /// What the call reads of each row.
     pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
         self.function.children().iter().chain(&self.filter)
+    }
+
+    /// The whole call of the function, and the filter.
+    pub fn exprs_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        std::iter::once(&mut self.function).chain(&mut self.filter)
     }
 }
 
 impl WindowCall {
+    /// What the call and its frame read of each row.
     pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
-        let values =
-            self.frame.iter().filter_map(|bound| if let FrameBound::Value(value) = bound { Some(value) } else { None });
-        self.call.exprs().chain(values)
+        let limits = self.frame.iter().filter_map(|bound| match bound {
+            FrameBound::Value(limit) => Some(limit),
+            _ => None,
+        });
+        self.call.exprs().chain(limits)
+    }
+
+    /// The whole call of the function, the filter, and the limits of the frame.
+    pub fn exprs_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let limits = self.frame.iter_mut().filter_map(|bound| match bound {
+            FrameBound::Value(limit) => Some(limit),
+            _ => None,
+        });
+        self.call.exprs_mut().chain(limits)
     }
 }

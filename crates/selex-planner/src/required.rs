@@ -41,6 +41,13 @@ impl RequiredColumns {
         self.0.contains_key(&column)
     }
 
+    /// The columns that are in use, in the order in which they were made.
+    pub fn ids(&self) -> Vec<ColumnId> {
+        let mut ids: Vec<ColumnId> = self.0.keys().copied().collect();
+        ids.sort();
+        ids
+    }
+
     /// Those of `columns` that are in use.
     pub fn among(&self, columns: &[Attribute]) -> Vec<Attribute> {
         columns.iter().filter(|column| self.contains(column.id)).cloned().collect()

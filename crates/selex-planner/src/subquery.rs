@@ -1,244 +1,111 @@
-//! Subqueries as joins.
+//! Queries that run for each row of another: subqueries in expressions, and the right side of a `LATERAL` join.
 //!
-//! A subquery that reads its outer query is run once for all the distinct values that it reads, its *domain*. The
-//! domain's columns are carried up through each of its operators, and the result is joined back by them. One that
-//! only filters a table, and is only asked whether it has a row, is joined directly by its filters.
+//! Such a query reads no column of the query around it. It has *parameters* instead: columns that no operator gives, and
+//! whose values come from the outer row. Those values are ordinary expressions of the outer query, so whatever rewrites or
+//! inspects expressions needs to know nothing of subqueries. [`decorrelate`](crate::decorrelate) turns both kinds into joins.
 
-use foldhash::HashMap;
-use selex_expr::{Builtin, ColumnId, Environment, Expr, Volatility};
-use selex_types::{DataType, Error, Field, Result, with_stack};
+use std::sync::Arc;
 
-use crate::walk::inline;
-use crate::{Aggregate, AggregateCall, Attribute, Join, JoinKey, JoinKind, Operator, Plan, RequiredColumns};
+use selex_expr::{Body, Builtin, Environment, Expr};
+use selex_types::{DataType, Result};
 
-/// A query that is joined to each row of another.
+use crate::fingerprint::fingerprint;
+use crate::{Attribute, JoinKind, Operator, Plan};
+
+/// A column that a subquery reads, and the expression of the outer query that gives its value.
 #[derive(Clone)]
-pub struct Subquery {
-    /// It gives no column of the outer query, though an operator inside it may.
-    pub plan: Plan,
-    /// What it reads of the outer row, and the column that stands for that in `plan`.
-    pub outer: Vec<(Expr, Attribute)>,
+pub struct Parameter {
+    pub column: Attribute,
+    pub value: Expr,
+}
+
+/// A join whose right side is computed again for each left row.
+#[derive(Clone)]
+pub struct Lateral {
+    pub left: Plan,
+    /// It gives no column of `left`, though an operator inside it may.
+    pub right: Plan,
+    pub parameters: Vec<Parameter>,
     pub kind: JoinKind,
     pub conditions: Vec<Expr>,
 }
 
+/// The body of a subquery expression. The expression's arguments are the operands of `IN`, if it is one, and then a
+/// value for each of `parameters`.
+pub(crate) struct Subquery {
+    pub(crate) kind: SubqueryKind,
+    pub(crate) plan: Plan,
+    pub(crate) parameters: Vec<Attribute>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum SubqueryKind {
+    Scalar,
+    Exists,
+    /// It has an operand for each column of the plan.
+    In,
+}
+
 impl Subquery {
-    /// `plan` joined with this. `source` has the same rows as `plan`, and at least the columns that this reads.
-    pub fn join_to(self, plan: Plan, source: &Plan, env: &Environment<'_>) -> Result<Plan> {
-        if self.outer.is_empty() {
-            return Ok(plan.join(self.plan, self.kind, self.conditions));
+    /// The body of `expr`, if that is a subquery.
+    pub(crate) fn of(expr: &Expr) -> Option<&Subquery> {
+        let Body::Subquery(body) = &expr.as_application()?.body else { return None };
+        body.downcast_ref()
+    }
+}
+
+impl Plan {
+    /// The value in this plan's one column: NULL if it has no row, and an error if it has several.
+    pub fn scalar_subquery(self, parameters: Vec<Parameter>, env: &Environment<'_>) -> Expr {
+        let data_type = self.output()[0].field.data_type.clone();
+        self.subquery(SubqueryKind::Scalar, Vec::new(), parameters, data_type, env).nullable(true)
+    }
+
+    /// Whether this plan has a row.
+    pub fn exists_subquery(self, parameters: Vec<Parameter>, env: &Environment<'_>) -> Expr {
+        self.subquery(SubqueryKind::Exists, Vec::new(), parameters, DataType::Boolean, env)
+    }
+
+    /// Whether this plan has a row that equals `operands`, which have the types of its columns.
+    pub fn in_subquery(self, operands: Vec<Expr>, parameters: Vec<Parameter>, env: &Environment<'_>) -> Expr {
+        let nullable = operands.iter().any(Expr::is_nullable) || self.output().iter().any(|own| own.field.nullable);
+        self.subquery(SubqueryKind::In, operands, parameters, DataType::Boolean, env).nullable(nullable)
+    }
+
+    /// Like [`join`](Self::join), for a `right` side that reads `parameters`.
+    pub fn lateral_join(self, right: Plan, parameters: Vec<Parameter>, kind: JoinKind, conditions: Vec<Expr>) -> Plan {
+        if parameters.is_empty() {
+            return self.join(right, kind, conditions);
         }
-        let only_asks = matches!(self.kind, JoinKind::Mark(_));
-        if only_asks
-            && let Some(mut lifted) = Lifted::of(&self.plan, &self.outer)?
-            && (lifted.is_keyed() || !self.conditions.is_empty())
-        {
-            // The conditions also read the outer row, whose columns may have the same ids as the table's.
-            let given = RequiredColumns::all(self.plan.output());
-            lifted.columns.retain(|&id, _| given.contains(id));
-            let own =
-                self.conditions.iter().map(|condition| inline(condition, &lifted.columns)).collect::<Result<_>>()?;
-            return Ok(plan.join(lifted.table, self.kind, [lifted.conditions, own].concat()));
+        let output = kind.output(&self, &right);
+        Plan::new(Operator::Lateral(Lateral { left: self, right, parameters, kind, conditions }), output)
+    }
+
+    fn subquery(
+        self,
+        kind: SubqueryKind,
+        mut args: Vec<Expr>,
+        parameters: Vec<Parameter>,
+        data_type: DataType,
+        env: &Environment<'_>,
+    ) -> Expr {
+        let mut columns = Vec::new();
+        for Parameter { column, value } in parameters {
+            columns.push(column);
+            args.push(value);
         }
-        let (exprs, columns): (Vec<Expr>, Vec<Attribute>) = self.outer.into_iter().unzip();
-        let output = plan.clone().join(self.plan.clone(), self.kind, Vec::new()).output().to_vec();
-        let taken = RequiredColumns::all(plan.output());
-        let is_row_by_row = |node: &Plan| {
-            let fits = match node.operator() {
-                Operator::OneRow | Operator::Project { .. } => matches!(self.kind, JoinKind::Inner | JoinKind::Single),
-                Operator::Filter { .. } | Operator::Generate { .. } => self.kind == JoinKind::Inner,
-                _ => false,
-            };
-            fits && taken.among(node.output()).is_empty()
+        let name = match kind {
+            SubqueryKind::Scalar => "subquery",
+            SubqueryKind::Exists => "exists",
+            SubqueryKind::In => "in_subquery",
         };
-        if !self.plan.any(&|node| !is_row_by_row(node)) {
-            // The outer rows themselves can be the domain, so there is nothing to join.
-            let rows = plan.extend(exprs, &columns);
-            let joined = Domain { needs: RequiredColumns::all(&columns), rows, env }.carry(&self.plan)?;
-            return Ok(self.conditions.into_iter().fold(joined, Plan::filter).select(output));
-        }
-        let rows = source.clone().project(exprs.clone(), columns.clone()).distinct(exact_keys(&columns));
-        let themselves = Vec::from_iter(columns.iter().map(|column| (column.expr(), column.clone())));
-        // For an EXISTS, each row of the domain searches the table, and stops at its first match.
-        let right = if only_asks
-            && self.conditions.is_empty()
-            && let Some(lifted) = Lifted::of(&self.plan, &themselves)?
-        {
-            rows.join(lifted.table, JoinKind::Semi, lifted.conditions)
-        } else {
-            Domain { needs: RequiredColumns::all(&columns), rows, env }.carry(&self.plan)?
-        };
-        let keys = domain_keys(exprs, &columns).collect();
-        Ok(Plan::new(
-            Operator::Join(Join { left: plan, right, kind: self.kind, keys, conditions: self.conditions }),
-            output,
-        ))
+        let subquery = Subquery { kind, plan: self, parameters: columns };
+        env.subquery(name, fingerprint(&subquery), Arc::new(subquery), args, data_type)
     }
 }
 
-/// A subquery as a table that reads no outer row, and the conditions on a pair of that table's row and an outer one.
-struct Lifted {
-    table: Plan,
-    conditions: Vec<Expr>,
-    /// What the subquery's columns, and those that stand for the outer row, are in such a pair.
-    columns: HashMap<ColumnId, Expr>,
-}
-
-impl Lifted {
-    /// `None` unless only projections and filters at the top of `plan` read the `outer` row.
-    fn of(plan: &Plan, outer: &[(Expr, Attribute)]) -> Result<Option<Lifted>> {
-        let (values, stand_ins): (Vec<_>, Vec<_>) = outer.iter().cloned().unzip();
-        if values.iter().any(|value| value.volatility() == Volatility::Volatile) {
-            return Ok(None);
-        }
-        let (needs, mut steps, mut table) = (RequiredColumns::all(&stand_ins), Vec::new(), plan);
-        while reads(table, &needs) {
-            table = match steps.push_mut(table).operator() {
-                operator if operator.is_volatile() => return Ok(None),
-                Operator::Project { input, lists_errors: false, .. } | Operator::Filter { input, .. } => input,
-                _ => return Ok(None),
-            };
-        }
-        // The outer query may read the same table, so its columns get new ids.
-        let copies: Vec<_> = table.output().iter().map(|column| Attribute::fresh(column.field.clone())).collect();
-        let ids = stand_ins.iter().chain(table.output()).map(|column| column.id);
-        let columns = ids.zip(values.into_iter().chain(copies.iter().map(Attribute::expr))).collect();
-        let table = table.clone().project(table.output().iter().map(Attribute::expr).collect(), copies);
-        let mut lifted = Lifted { table, conditions: Vec::new(), columns };
-        for step in steps.into_iter().rev() {
-            let exprs = step.operator().exprs().into_iter().map(|expr| inline(expr, &lifted.columns));
-            let exprs = exprs.collect::<Result<Vec<_>>>()?;
-            match step.operator() {
-                Operator::Filter { .. } => lifted.conditions.extend(exprs[0].conjuncts()),
-                _ => lifted.columns.extend(step.output().iter().map(|column| column.id).zip(exprs)),
-            }
-        }
-        // A condition on the outer row alone may guard a key, which a join computes for every row.
-        let reads_table = |condition| !RequiredColumns::of([condition]).among(lifted.table.output()).is_empty();
-        Ok(lifted.conditions.iter().all(reads_table).then_some(lifted))
-    }
-
-    /// Whether only equalities read the outer row, so that a row which repeats costs a lookup and not a search.
-    fn is_keyed(&self) -> bool {
-        let own = RequiredColumns::all(self.table.output());
-        let is_outer = |part: &Expr| part.as_column().is_some_and(|id| !own.contains(id));
-        let mut on_outer = self.conditions.iter().filter(|condition| condition.any(&is_outer));
-        on_outer.all(|condition| condition.is_call_of(Builtin::Equal))
-    }
-}
-
-struct Domain<'a> {
-    rows: Plan,
-    /// The columns that stand for the outer row.
-    needs: RequiredColumns,
-    env: &'a Environment<'a>,
-}
-
-impl Domain<'_> {
-    /// The rows of `plan` for each row of the domain, with the domain's columns among their own.
-    fn carry(&self, plan: &Plan) -> Result<Plan> {
-        let columns = self.rows.output();
-        if let Operator::OneRow = plan.operator() {
-            return Ok(self.rows.clone());
-        }
-        if !reads(plan, &self.needs) {
-            return Ok(plan.clone().join(self.rows.clone(), JoinKind::Inner, Vec::new()));
-        }
-        let below = |input: &Plan| with_stack(|| self.carry(input));
-        let output = [plan.output(), columns].concat();
-        Ok(match plan.operator().clone() {
-            Operator::Project { input, mut exprs, .. } => {
-                exprs.extend(columns.iter().map(Attribute::expr));
-                below(&input)?.project(exprs, output)
-            }
-            Operator::Filter { .. } | Operator::Generate { .. } | Operator::Sort(_) => {
-                let mut operator = plan.operator().clone();
-                let input = operator.inputs_mut().remove(0);
-                *input = below(input)?;
-                Plan::new(operator, output)
-            }
-            Operator::Limit { input, offset, limit } => {
-                let (numbered, number) = below(&input)?.numbered(exact_keys(columns), self.env)?;
-                let test =
-                    |operator, bound: usize| self.env.call(operator, vec![number.clone(), Expr::literal(bound as i64)]);
-                let within = test(Builtin::LessOrEqual, limit.map_or(u32::MAX as usize, |limit| offset + limit))?;
-                numbered.filter(test(Builtin::Greater, offset)?).filter(within).select(output)
-            }
-            Operator::Window(mut window) => {
-                window.input = below(&window.input)?;
-                window.partition_by.extend(exact_keys(columns));
-                Plan::new(Operator::Window(window), [columns, plan.output()].concat())
-            }
-            Operator::Aggregate(mut aggregate) => {
-                aggregate.input = below(&aggregate.input)?;
-                if aggregate.keys.is_empty() {
-                    self.keep_empty_groups(&mut aggregate);
-                }
-                aggregate.keys.extend(exact_keys(columns));
-                aggregate.firsts.splice(..0, columns.iter().map(|column| (column.id, column.expr())));
-                Plan::new(Operator::Aggregate(aggregate), [columns, plan.output()].concat())
-            }
-            Operator::Union(inputs) => {
-                let carried = |input: &Plan| Ok(below(input)?.select([input.output(), columns].concat()));
-                Plan::new(Operator::Union(inputs.iter().map(carried).collect::<Result<_>>()?), output)
-            }
-            Operator::Join(join) if join.kind != JoinKind::Full => {
-                let mut join = Join { left: below(&join.left)?, ..join };
-                if reads(&join.right, &self.needs) {
-                    let copies: Vec<_> = columns.iter().map(|column| Attribute::fresh(column.field.clone())).collect();
-                    let exprs = join.right.output().iter().chain(columns).map(Attribute::expr).collect();
-                    join.right = below(&join.right)?.project(exprs, [join.right.output(), &copies].concat());
-                    join.keys.extend(domain_keys(columns.iter().map(Attribute::expr).collect(), &copies));
-                }
-                Plan::new(Operator::Join(join), output)
-            }
-            _ => return Err(Error::not_implemented("outer columns under a FULL JOIN or a recursion in a subquery")),
-        })
-    }
-
-    /// An aggregate with no keys has a result even for no rows, so each row of the domain gets one that no call counts.
-    fn keep_empty_groups(&self, aggregate: &mut Aggregate) {
-        let (mut exprs, mut output) = (Vec::new(), Vec::new());
-        let mut as_column = |expr: Expr| {
-            let column = output.push_mut(Attribute::fresh(Field::new("", expr.data_type().clone(), true))).expr();
-            exprs.push(expr);
-            column
-        };
-        for (_, AggregateCall { function, filter, .. }) in &mut aggregate.calls {
-            *function = function.with_children(function.children().iter().cloned().map(&mut as_column).collect());
-            *filter = Some(as_column(filter.take().unwrap_or(Expr::literal(true))));
-        }
-        let nulls = exprs.iter().map(|expr| Expr::null(expr.data_type().clone())).collect();
-        let output = [&output, self.rows.output()].concat();
-        let branch = |(input, mut exprs): (&Plan, Vec<Expr>)| {
-            exprs.extend(self.rows.output().iter().map(Attribute::expr));
-            input.clone().project(exprs, output.clone())
-        };
-        let branches = [(&aggregate.input, exprs), (&self.rows, nulls)].map(branch);
-        aggregate.input = Plan::new(Operator::Union(branches.into()), output);
-    }
-}
-
-/// Whether any operator in `plan` reads one of `columns`.
-fn reads(plan: &Plan, columns: &RequiredColumns) -> bool {
-    let is_one = |part: &Expr| part.as_column().is_some_and(|id| columns.contains(id));
-    plan.any(&|plan| plan.operator().exprs().into_iter().any(|expr| expr.any(&is_one)))
-}
-
-fn domain_keys(outer: Vec<Expr>, columns: &[Attribute]) -> impl Iterator<Item = JoinKey> {
-    outer.into_iter().zip(exact_keys(columns)).map(|(left, right)| JoinKey {
-        left: exact(left),
-        right,
-        null_safe: true,
-    })
-}
-
-fn exact_keys(columns: &[Attribute]) -> Vec<Expr> {
-    columns.iter().map(|column| exact(column.expr())).collect()
-}
-
-/// Strings that a collation holds equal are still different values of the domain.
-fn exact(expr: Expr) -> Expr {
-    let plain = expr.data_type().map_leaves(&|leaf| if leaf.is_string() { DataType::STRING } else { leaf.clone() });
-    expr.relabel(plain)
+/// `operands[0] = plan.output()[0]`, and so on.
+pub(crate) fn equalities(operands: &[Expr], plan: &Plan, env: &Environment<'_>) -> Result<Vec<Expr>> {
+    let equal = |(operand, column): (&Expr, &Attribute)| env.call(Builtin::Equal, [operand.clone(), column.expr()]);
+    operands.iter().zip(plan.output()).map(equal).collect()
 }

@@ -6,12 +6,21 @@ use foldhash::HashMap;
 use selex_expr::{ColumnId, Expr, Volatility};
 use selex_types::{Result, with_stack};
 
-use crate::{Aggregate, Join, Operator, Plan, Recursion, Sort, Window, Write};
+use crate::subquery::Subquery;
+use crate::{Aggregate, Join, Lateral, Operator, Plan, Recursion, RequiredColumns, Sort, Window, Write};
 
 impl Plan {
-    /// Whether `test` holds for this plan or one below it.
+    /// Whether `test` holds for this plan, for one below it, or for one in a subquery of those.
     pub fn any(&self, test: &dyn Fn(&Plan) -> bool) -> bool {
-        test(self) || self.operator().inputs().into_iter().any(|input| with_stack(|| input.any(test)))
+        let holds_in = |plan: &Plan| with_stack(|| plan.any(test));
+        test(self)
+            || self.operator().inputs().into_iter().any(holds_in)
+            || self.has_subquery() && self.operator().subqueries().iter().any(holds_in)
+    }
+
+    /// Whether any operator reads `column`.
+    pub fn reads(&self, column: ColumnId) -> bool {
+        self.any(&|plan| RequiredColumns::of(plan.operator().exprs()).contains(column))
     }
 
     /// This plan over other inputs, which have the same columns.
@@ -47,6 +56,7 @@ macro_rules! inputs {
             | Operator::Write(Write { input, .. })
             | Operator::Window(Window { input, .. }) => vec![input],
             Operator::Join(Join { left, right, .. })
+            | Operator::Lateral(Lateral { left, right, .. })
             | Operator::Recursion(Recursion { anchor: left, step: right, .. }) => vec![left, right],
             Operator::Union(inputs) => Vec::from_iter(inputs),
         }
@@ -68,7 +78,7 @@ impl Operator {
     }
 
     /// All that the operator computes from the rows of its inputs.
-    pub(crate) fn exprs(&self) -> Vec<&Expr> {
+    pub fn exprs(&self) -> Vec<&Expr> {
         match self {
             Operator::Project { exprs, .. } => exprs.iter().collect(),
             Operator::Filter { condition: expr, .. } | Operator::Generate { rows: expr, .. } => vec![expr],
@@ -84,7 +94,40 @@ impl Operator {
             Operator::Join(Join { keys, conditions, .. }) => {
                 keys.iter().flat_map(|key| [&key.left, &key.right]).chain(conditions).collect()
             }
+            Operator::Lateral(Lateral { parameters, conditions, .. }) => {
+                parameters.iter().map(|parameter| &parameter.value).chain(conditions).collect()
+            }
             _ => Vec::new(),
         }
+    }
+
+    /// The same, to be changed, for an operator that has one input. An aggregate is given whole, and not as its arguments.
+    pub(crate) fn exprs_mut(&mut self) -> Vec<&mut Expr> {
+        match self {
+            Operator::Project { exprs, .. } => exprs.iter_mut().collect(),
+            Operator::Filter { condition: expr, .. } | Operator::Generate { rows: expr, .. } => vec![expr],
+            Operator::Aggregate(Aggregate { keys, firsts, calls, .. }) => {
+                let calls = calls.iter_mut().flat_map(|(_, call)| call.exprs_mut());
+                keys.iter_mut().chain(firsts.iter_mut().map(|(_, expr)| expr)).chain(calls).collect()
+            }
+            Operator::Sort(Sort { keys, .. }) => keys.iter_mut().map(|(key, _)| key).collect(),
+            Operator::Window(Window { partition_by, order_by, calls, .. }) => {
+                let calls = calls.iter_mut().flat_map(|(_, call)| call.exprs_mut());
+                partition_by.iter_mut().chain(order_by.iter_mut().map(|(key, _)| key)).chain(calls).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The plans of the subqueries in the operator's own expressions.
+    pub(crate) fn subqueries(&self) -> Vec<Plan> {
+        let mut plans = Vec::new();
+        for expr in self.exprs().into_iter().filter(|expr| expr.has_subquery()) {
+            expr.visit(&mut |part| {
+                plans.extend(Subquery::of(part).map(|subquery| subquery.plan.clone()));
+                part.has_subquery()
+            });
+        }
+        plans
     }
 }

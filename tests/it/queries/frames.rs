@@ -35,9 +35,12 @@ fn call(function: &str, column: &str) -> Column {
 #[case::range(|t: DataFrame| t.select([call("count", "*").over(&Window::new().order_by(["year"]).range_between(-1, -1)).alias("n")]), "n: 0; 0; 2; 2")]
 #[case::using(|t: DataFrame| t.select(["year"])?.distinct()?.join_using(&of(&t, "SELECT 2021 year, 'y' v"), ["year"], "left_outer"), "year, v: 2020, NULL; 2021, y")]
 #[case::self_join(|t: DataFrame| t.join(&t, t.col("year")?.eq(t.col("year")?), "inner")?.agg([call("count", "*")]), "count(1): 8")]
-#[case::drop_a_twin(|t: DataFrame| t.join(&t.select(["year"])?.distinct()?, t.col("year")?.eq(t.col("year")?), "inner")?.drop_columns([t.col("year")?, t.col("amount")?]), "region, year: n, 2020; n, 2021; s, 2020; NULL, 2021")]
+#[case::drop_one_copy(|t: DataFrame| t.join(&t.select(["year"])?.distinct()?, t.col("year")?.eq(t.col("year")?), "inner")?.drop_columns([t.col("year")?, t.col("amount")?]), "region, year: n, 2020; n, 2021; s, 2020; NULL, 2021")]
 #[case::order_by_an_aggregate(|t: DataFrame| t.group_by(["region"]).count()?.order_by([call("min", "amount").desc()]), "region, count: s, 1; n, 2; NULL, 1")]
 #[case::filter_by_an_aggregate(|t: DataFrame| t.group_by(["region"]).count()?.filter("max(year) = 2020"), "region, count: s, 1")]
+#[case::order_by_grouping(|t: DataFrame| t.rollup(["year"]).count()?.order_by([expr("grouping(year)"), col("year")]), "year, count: 2020, 2; 2021, 2; NULL, 4")]
+#[case::filter_by_a_computed_key(|t: DataFrame| t.group_by([(col("year") + 1).alias("next")]).count()?.filter("1 + year = 2021"), "next, count: 2021, 2")]
+#[case::time_window(|t: DataFrame| t.group_by([expr("window(make_date(year, 1, 1), '1 day')")]).count()?.select(["window.end", "count"]), "end, count: 2020-01-02 00:00:00, 2; 2021-01-02 00:00:00, 2")]
 #[case::aliases(|t: DataFrame| t.alias("a").join(&t.alias("b"), "a.region = b.region AND a.year < b.year", "inner")?.select(["b.year"]), "year: 2021")]
 #[case::by_name(|t: DataFrame| of(&t, "SELECT 1 a, struct(2 x, 3 y) s").union_by_name(&of(&t, "SELECT struct(4 y) s, 5 b"), true), "a, s, b: 1, {2, 3}, NULL; NULL, {NULL, 4}, 5")]
 #[case::except_all(|t: DataFrame| t.select(["year"])?.except_all(&of(&t, "SELECT 2020")), "year: 2020; 2021; 2021")]
@@ -73,6 +76,27 @@ fn the_keys_of_a_rollup_are_nullable(#[case] query: &str, #[case] expected: &str
     let frame = session().sql(query).unwrap();
     assert_eq!(one_batch(&frame).unwrap().num_rows(), 2);
     assert_eq!(shown(&frame).unwrap(), expected);
+}
+
+#[rstest]
+#[case::values("SELECT count(DISTINCT t) FROM VALUES now(), now(), current_timestamp() AS v(t)", "1")]
+#[case::subquery("SELECT count(*) FROM VALUES (now()) v(t) WHERE t = (SELECT now())", "1")]
+#[case::union("SELECT count(DISTINCT t) FROM (VALUES (now()) v(t) UNION ALL SELECT now() FROM range(3))", "1")]
+#[case::view("SELECT t = now() FROM started", "true")]
+fn a_query_reads_the_clock_once(#[case] query: &str, #[case] expected: &str) {
+    let session = session();
+    session.sql("CREATE TEMPORARY VIEW started AS VALUES (now()) AS v(t)").unwrap();
+    assert_eq!(shown(&session.sql(query).unwrap()).unwrap(), expected);
+}
+
+#[test]
+fn a_key_may_repeat_a_subquery_of_a_file() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let path = folder.path().join("ids.parquet");
+    session().range(0, 2, 1).unwrap().write().save(&path).unwrap();
+    let key = format!("id IN (FROM '{}')", path.display());
+    let frame = session().sql(&format!("SELECT {key}, count(*) FROM range(5) GROUP BY {key} ORDER BY 1")).unwrap();
+    assert_eq!(shown(&frame).unwrap(), "false, 3; true, 2");
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod format;
 mod make;
 mod parse;
 mod time;
+mod time_windows;
 mod truncate;
 mod unit;
 mod zones;
@@ -30,6 +31,7 @@ pub fn register(r: &mut Registry) {
     arithmetic::register(r);
     truncate::register(r);
     bucket::register(r);
+    time_windows::register(r);
     format::register(r);
     parse::register(r);
     epoch::register(r);

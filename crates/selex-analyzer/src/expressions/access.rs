@@ -33,14 +33,12 @@ impl Resolver<'_> {
         let bracketed = self.text(|| format!("{}[{}]", base.text, index.text));
         let (expr, text) = match (base.expr.data_type(), key) {
             (DataType::Struct(_), Some(name)) => return self.field(base, name, span),
-            (_, Some(_)) if let Some((_, element)) = self.elements.iter().find(|(array, _)| *array == base.expr) => {
+            (_, Some(_)) if let Some(element) = self.element_at_hand(&base.expr) => {
                 return self.subscript(Resolved { expr: element.clone(), ..base }, index, span);
             }
             (DataType::Array(array), Some(name)) if let DataType::Struct(fields) = &array.element => {
-                let position = Resolved::new(
-                    Expr::literal(field_position(fields, name, &self.env.settings)? as i32),
-                    String::new(),
-                );
+                let position = field_position(fields, name, &self.env.settings)?;
+                let position = Resolved::new(Expr::literal(position as i32), String::new());
                 let text = self.text(|| format!("{}.{name}", base.text));
                 (self.builtin(Builtin::ArrayField, vec![base, position], span)?.expr, text)
             }
@@ -61,8 +59,14 @@ impl Resolver<'_> {
         Ok(Resolved { label: key.map(Into::into), ..Resolved::new(expr, text) })
     }
 
+    /// The one element that `array` stands for, while a field inside that element is being changed.
+    fn element_at_hand(&self, array: &Expr) -> Option<&Expr> {
+        self.names.field?.elements.iter().find(|(own, _)| own == array).map(|(_, element)| element)
+    }
+
+    /// `base:path`
     pub(super) fn variant_path(
-        &mut self,
+        &self,
         base: &ast::Expr,
         path: &str,
         last_key: Option<&str>,
@@ -85,6 +89,7 @@ impl Resolver<'_> {
     }
 }
 
+/// Where the one field called `name` is.
 pub(crate) fn field_position(fields: &StructType, name: &str, settings: &Settings) -> Result<usize> {
     let mut found = fields.positions(name, settings.case_sensitive);
     match (found.next(), found.next()) {

@@ -1,164 +1,210 @@
-//! Calls of aggregate and window functions, with their clauses.
+//! Calls of aggregates, with their clauses, and of `grouping`. Window calls share the first half of the work.
 
 use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
 use selex_expr::order::SortOrder;
 use selex_expr::{Body, Builtin, Expr, Modifiers, Role, Volatility};
-use selex_parser::ast::{self, Call, ExprKind, SortKey};
-use selex_planner::AggregateCall;
+use selex_parser::ast::{Call, ExprKind, SortKey};
+use selex_planner::{AggregateCall, Attribute};
 use selex_types::condition::{
     _LEGACY_ERROR_TEMP_1031, AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION, DATATYPE_MISMATCH,
-    DISTINCT_WINDOW_FUNCTION_UNSUPPORTED, INVALID_AGGREGATE_FILTER, INVALID_SQL_SYNTAX,
-    INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT, NESTED_AGGREGATE_FUNCTION, UNSUPPORTED_EXPR_FOR_OPERATOR,
-    UNSUPPORTED_EXPR_FOR_WINDOW, UNSUPPORTED_FEATURE, UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY,
-    WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE,
+    INVALID_AGGREGATE_FILTER, INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT, NESTED_AGGREGATE_FUNCTION,
+    UNSUPPORTED_EXPR_FOR_OPERATOR, UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY,
 };
-use selex_types::{DataType, Result, Span, Value, bail};
+use selex_types::{DataType, Field, Result, Span, Value, bail};
 
-use super::calls::Found;
-use super::extracted::Part;
+use super::calls::{AllowedClauses, check_clauses, refuse_clauses};
+use super::context::{Clause, EnclosingCall, Names};
+use super::extracted::{GroupingCall, PartKind};
+use super::functions::Declared;
 use super::{Resolved, Resolver};
+use crate::nesting::OuterRow;
 
-impl Resolver<'_> {
-    /// A call of a function that is not computed from one row.
-    pub(super) fn aggregate(&mut self, function: &Found<'_>, call: &Call, span: Span) -> Result<Resolved> {
-        let name: &str = &(**function).name;
-        check_clauses(function, call)?;
-        let is_grouped = call.over.is_none();
-        // The arguments are of the rows before grouping, so they do not see the select list.
-        let outputs = self.outputs.take_if(|_| is_grouped);
-        let lateral_uses = self.lateral_uses;
-        let bound = self.bind_with_clauses(function, call, span);
-        self.outputs = outputs.or(self.outputs.take());
-        let (bound, filter) = bound?;
+/// A call of an aggregate or a window function, bound to its arguments.
+pub(super) struct BoundCall {
+    /// An expression over one or more applications that an operator must compute.
+    pub(super) function: Resolved,
+    pub(super) filter: Option<Expr>,
+}
 
-        if let Some(window) = &call.over {
-            let resolved = self.windowed(function, call, window, bound, filter)?;
-            if self.in_select_list && self.lateral_uses > lateral_uses {
-                bail!(
-                    UNSUPPORTED_FEATURE::LATERAL_COLUMN_ALIAS_IN_WINDOW,
-                    "A window cannot read an alias from its own select list. Use a subquery."
-                );
-            }
-            return Ok(resolved);
+impl<'a> Resolver<'a> {
+    pub(super) fn aggregate_call(&self, function: &Declared<'_>, call: &Call, span: Span) -> Result<Resolved> {
+        if call.over.is_some() {
+            return self.window_call(function, call, span);
         }
-        if self.in_select_list && self.lateral_uses > lateral_uses {
+        let BoundCall { function, filter } = self.before_grouping().bind_with_clauses(function, call, span)?;
+        let filter = match (filter, self.pivot_filter) {
+            (Some(own), Some(pivot)) => Some(self.env.call(Builtin::And, [pivot.clone(), own])?),
+            (None, Some(pivot)) => Some(pivot.clone()),
+            (own, None) => own,
+        };
+        let expr = self.replace_operator_calls(&function.expr, call, &filter, |call| self.extract_aggregate(call))?;
+        Ok(Resolved::new(expr, function.text))
+    }
+
+    pub(super) fn grouping_call(&self, function: &Declared<'_>, call: &Call, span: Span) -> Result<Resolved> {
+        refuse_clauses(&function.called, call)?;
+        let bound = self.before_grouping().bind(function, &call.args, Modifiers::default(), span)?;
+        let stand_in = self.extracted.add_grouping(GroupingCall {
+            column: Attribute::fresh(Field::new(&*function.name, bound.expr.data_type().clone(), false)),
+            args: bound.expr.children().to_vec(),
+            is_id: function.properties.builtin == Some(Builtin::GroupingId),
+        });
+        Ok(Resolved::new(stand_in, bound.text))
+    }
+
+    /// The resolver for the arguments of an aggregate. They are of the rows before grouping, so they see no outputs.
+    fn before_grouping(&self) -> Resolver<'a> {
+        let scope = self.names.ungrouped.unwrap_or(self.names.scope);
+        let names = Names { scope, ungrouped: None, outputs: None, ..self.names };
+        Resolver { names, enclosing_call: Some(EnclosingCall::Aggregate), ..*self }
+    }
+
+    pub(super) fn bind_with_clauses(&self, function: &Declared<'_>, call: &Call, span: Span) -> Result<BoundCall> {
+        let allowed = AllowedClauses {
+            distinct_and_filter: function.role == Role::Aggregate,
+            null_treatment: function.properties.takes_null_treatment,
+            within_group: function.properties.takes_within_group,
+        };
+        check_clauses(&function.name, call, allowed)?;
+        let mut within_group = Vec::new();
+        for key in &call.within_group {
+            let (value, order) = self.sort_key(key)?;
+            let (value, written) = value.into_argument();
+            within_group.push((value, order, written));
+        }
+        let modifiers = Modifiers { distinct: call.distinct, ignore_nulls: call.ignore_nulls, within_group };
+        let mut bound = if self.counts_rows(function, call)? {
+            self.bind(function, &[ExprKind::from(Value::Int(1)).into()], modifiers, span)?
+        } else {
+            self.bind(function, &call.args, modifiers, span)?
+        };
+        let Some(filter) = &call.filter else { return Ok(BoundCall { function: bound, filter: None }) };
+        let filter = self.resolve(filter)?;
+        self.check_filter(&filter.expr, call)?;
+        bound.text = self.text(|| format!("{} FILTER (WHERE {})", bound.text, filter.text));
+        Ok(BoundCall { function: bound, filter: Some(filter.expr) })
+    }
+
+    /// Whether `call` is `count(*)`, in which the star stands for no columns.
+    fn counts_rows(&self, function: &Declared<'_>, call: &Call) -> Result<bool> {
+        let [only] = &call.args[..] else { return Ok(false) };
+        let ExprKind::Star { target, except, .. } = &*only.kind else { return Ok(false) };
+        if function.properties.builtin != Some(Builtin::Count) {
+            return Ok(false);
+        }
+        if let [table] = &target[..]
+            && self.names.scope.has_table(table, self.case_sensitive())
+        {
             bail!(
-                UNSUPPORTED_FEATURE::LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC,
-                "An aggregate cannot read an alias from its own select list. Use a subquery."
+                INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT,
+                "Write count(*) for all rows, or name the columns."
             );
         }
-        if function.role == Role::Grouping {
-            let expr = self.extracted.grouping(name, bound.expr.data_type().clone(), bound.expr.children().to_vec());
-            return Ok(Resolved::new(expr, bound.text));
-        }
-        let filter = match (filter, self.pivot_filter.clone()) {
-            (Some(own), Some(pivot)) => Some(self.env.call(Builtin::And, vec![pivot, own])?),
-            (own, pivot) => own.or(pivot),
-        };
-        let expr = bound.expr.replace(&mut |part| {
-            let Some(call) = self.operator_call(part, call, &filter)? else { return Ok(None) };
-            call.exprs().try_for_each(|arg| self.check_aggregated(arg))?;
-            Ok(Some(self.extracted.aggregate(call)))
-        })?;
-        Ok(Resolved::new(expr, bound.text))
+        Ok(target.is_empty() && except.is_empty() && !call.distinct)
     }
 
-    /// `part` as an operator computes it, if it is an application of an aggregate or a window function.
-    pub(super) fn operator_call(
-        &self,
-        part: &Expr,
-        call: &Call,
-        filter: &Option<Expr>,
-    ) -> Result<Option<AggregateCall>> {
-        if part.as_application().is_none_or(|applied| matches!(applied.body, Body::Kernel(_))) {
-            return Ok(None);
-        }
-        let is_variable = |part: &Expr| self.variables.iter().any(|(_, variable)| variable == part);
-        if part.any(&is_variable) {
-            bail!(UNSUPPORTED_EXPR_FOR_OPERATOR, "An aggregate or a window cannot read the parameter of a lambda.");
-        }
-        // A row that the filter rejects must raise no error.
-        let guard = |arg: &Expr| match filter {
-            Some(filter) if !arg.children().is_empty() => {
-                self.env.call(Builtin::If, vec![filter.clone(), arg.clone(), Expr::null(arg.data_type().clone())])
-            }
-            _ => Ok(arg.clone()),
-        };
-        let clauses = (
-            call.ignore_nulls,
-            call.within_group.iter().map(|key| (key.descending, key.nulls_first)).collect::<Vec<_>>(),
-        );
-        let function = part.with_children(part.children().iter().map(guard).collect::<Result<_>>()?);
-        let function =
-            function.adjust(|applied| applied.identity = FixedState::default().hash_one((applied.identity, clauses)));
-        Ok(Some(AggregateCall { function, filter: filter.clone(), distinct: call.distinct }))
-    }
-
-    pub(crate) fn sort_key(&mut self, key: &SortKey) -> Result<(Resolved, SortOrder)> {
-        let value = self.resolve(&key.value)?;
-        check_orderable(&value.expr).map_err(|error| error.at(key.value.span))?;
-        Ok((value, sort_order(key)))
-    }
-
-    fn bind_with_clauses(&mut self, function: &Found<'_>, call: &Call, span: Span) -> Result<(Resolved, Option<Expr>)> {
-        let key = |key| {
-            self.sort_key(key)
-                .map(|(value, order)| (value.into_argument(), order))
-                .map(|((expr, written), order)| (expr, order, written))
-        };
-        let within_group = call.within_group.iter().map(key).collect::<Result<_>>()?;
-        let modifiers = Modifiers { distinct: call.distinct, ignore_nulls: call.ignore_nulls, within_group };
-        let one: [ast::Expr; 1] = [ExprKind::from(Value::Int(1)).into()];
-        let args = match &call.args[..] {
-            [only]
-                if let ExprKind::Star { target, except, .. } = &*only.kind
-                    && function.properties.builtin == Some(Builtin::Count) =>
-            {
-                match &target[..] {
-                    [] if except.is_empty() && !call.distinct => &one,
-                    [table]
-                        if self
-                            .scope
-                            .columns
-                            .iter()
-                            .any(|column| column.is_in(table, self.env.settings.case_sensitive)) =>
-                    {
-                        bail!(
-                            INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT,
-                            "Write count(*) for all rows, or name the columns."
-                        )
-                    }
-                    _ => &call.args[..],
-                }
-            }
-            args => args,
-        };
-        let mut bound = self.bind(function, args, modifiers, span)?;
-        let Some(filter) = &call.filter else { return Ok((bound, None)) };
-        let Resolved { expr: filter, text, .. } = self.resolve(filter)?;
-        let (cause, fault) = if *filter.data_type() != DataType::Boolean {
+    fn check_filter(&self, filter: &Expr, call: &Call) -> Result<()> {
+        let (condition, fault) = if *filter.data_type() != DataType::Boolean {
             (INVALID_AGGREGATE_FILTER::NOT_BOOLEAN, "is not BOOLEAN")
         } else if filter.volatility() == Volatility::Volatile {
             (INVALID_AGGREGATE_FILTER::NON_DETERMINISTIC, "is not deterministic")
-        } else if call.over.is_none() && self.extracted.has(&filter, Part::Aggregate) {
+        } else if call.over.is_none() && self.extracted.has(filter, PartKind::Aggregate) {
             (INVALID_AGGREGATE_FILTER::CONTAINS_AGGREGATE, "holds an aggregate")
-        } else if self.extracted.has(&filter, Part::Window) {
+        } else if self.extracted.has(filter, PartKind::Window) {
             (INVALID_AGGREGATE_FILTER::CONTAINS_WINDOW_FUNCTION, "holds a window")
         } else {
-            bound.text = self.text(|| format!("{} FILTER (WHERE {text})", bound.text));
-            return Ok((bound, Some(filter)));
+            return Ok(());
         };
-        bail!(cause, "The condition after FILTER {fault}.")
+        bail!(condition, "The condition after FILTER {fault}.")
+    }
+
+    /// `bound`, with what `extract` gives in place of each application of an aggregate or a window function.
+    pub(super) fn replace_operator_calls(
+        &self,
+        bound: &Expr,
+        call: &Call,
+        filter: &Option<Expr>,
+        extract: impl Fn(AggregateCall) -> Result<Expr>,
+    ) -> Result<Expr> {
+        bound.replace(&mut |part| match part.as_application().map(|application| &application.body) {
+            Some(Body::Aggregate(_) | Body::Window(_)) => extract(self.operator_call(part, call, filter)?).map(Some),
+            _ => Ok(None),
+        })
+    }
+
+    /// The application `function` with the clauses of `call`, as an operator computes it.
+    fn operator_call(&self, function: &Expr, call: &Call, filter: &Option<Expr>) -> Result<AggregateCall> {
+        if function.any(&|part| self.names.lambda_parameters().any(|(_, variable)| variable == part)) {
+            bail!(UNSUPPORTED_EXPR_FOR_OPERATOR, "An aggregate or a window cannot read the parameter of a lambda.");
+        }
+        // A row that the filter rejects must raise no error.
+        let guarded = |arg: &Expr| match filter {
+            Some(filter) if !arg.children().is_empty() => {
+                self.env.call(Builtin::If, [filter.clone(), arg.clone(), Expr::null(arg.data_type().clone())])
+            }
+            _ => Ok(arg.clone()),
+        };
+        let args = function.children().iter().map(guarded).collect::<Result<_>>()?;
+        // The clauses are part of what the function does, so two calls that differ in them are not equal.
+        let orders: Vec<SortOrder> = call.within_group.iter().map(sort_order).collect();
+        let function = function.with_children(args).adjust(|application| {
+            application.identity = FixedState::default().hash_one((application.identity, call.ignore_nulls, orders));
+        });
+        Ok(AggregateCall { function, filter: filter.clone(), distinct: call.distinct })
+    }
+
+    /// Hands `call` to the query that computes it, and returns its result.
+    fn extract_aggregate(&self, call: AggregateCall) -> Result<Expr> {
+        for arg in call.exprs() {
+            self.check_aggregated(arg)?;
+        }
+        // In the body of a SQL function, the function's parameters come as columns of the outer row, and are no such thing.
+        let is_in_function = !self.analyzer.nesting.calls.is_empty();
+        match self.outer_row() {
+            Some(outer_row) if !is_in_function && call.exprs().any(|arg| outer_row.is_read_by(arg)) => {
+                self.extract_outer_aggregate(call, outer_row)
+            }
+            _ => Ok(self.extracted.add_aggregate(call)),
+        }
+    }
+
+    /// An aggregate in a subquery that reads the outer query's columns is one of that query's own, as in
+    /// `HAVING EXISTS (SELECT 1 FROM limits WHERE cap < sum(sales.amount))`. Spark allows it in just that place.
+    fn extract_outer_aggregate(&self, mut call: AggregateCall, outer_row: &OuterRow<'_>) -> Result<Expr> {
+        let is_own_column = |part: &Expr| {
+            part.as_column().is_some_and(|id| self.names.scopes().any(|scope| scope.with_id(id).is_some()))
+        };
+        if call.exprs().any(|arg| arg.any(&is_own_column)) {
+            bail!(
+                UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY::AGGREGATE_FUNCTION_MIXED_OUTER_LOCAL_REFERENCES,
+                "An aggregate in a subquery cannot read columns of both the subquery and the outer query."
+            );
+        }
+        if !matches!(self.clause, Clause::Where | Clause::On) {
+            bail!(
+                UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY::CORRELATED_REFERENCE,
+                "An aggregate of the outer query's columns can stand only in the WHERE or the ON of a subquery."
+            );
+        }
+        if outer_row.resolver.clause != Clause::Having {
+            // The subquery's WHERE then refuses it, as it does any aggregate.
+            return Ok(self.extracted.add_aggregate(call));
+        }
+        for expr in call.exprs_mut() {
+            *expr = expr.replace(&mut |part| Ok(outer_row.value_of(part)))?;
+        }
+        let result = outer_row.resolver.extract_aggregate(call)?;
+        Ok(outer_row.import_aggregate(result, "aggregate"))
     }
 
     /// Checks something that an aggregate reads from each row.
     fn check_aggregated(&self, arg: &Expr) -> Result<()> {
-        if self.extracted.has(arg, Part::Aggregate) {
+        if self.extracted.has(arg, PartKind::Aggregate) {
             bail!(NESTED_AGGREGATE_FUNCTION, "An aggregate cannot hold another. Compute the inner one in a subquery.");
         }
-        if self.extracted.has(arg, Part::Window) {
+        if self.extracted.has(arg, PartKind::Window) {
             bail!(_LEGACY_ERROR_TEMP_1031, "An aggregate cannot hold a window. Compute the window in a subquery.");
         }
         if arg.volatility() == Volatility::Volatile {
@@ -167,17 +213,13 @@ impl Resolver<'_> {
                 "An aggregate's argument must be deterministic. Compute it in a subquery."
             );
         }
-        let nesting = &self.analyzer.nesting;
-        if let Some(outer) = nesting.outers.last()
-            && nesting.calls.is_empty()
-            && arg.any(&|part| outer.stands_in(part))
-        {
-            bail!(
-                UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY::CORRELATED_REFERENCE,
-                "An aggregate in a subquery cannot read a column of the outer query."
-            );
-        }
         Ok(())
+    }
+
+    pub(crate) fn sort_key(&self, key: &SortKey) -> Result<(Resolved, SortOrder)> {
+        let value = self.resolve(&key.value)?;
+        check_orderable(&value.expr).map_err(|error| error.at(key.value.span))?;
+        Ok((value, sort_order(key)))
     }
 }
 
@@ -190,34 +232,4 @@ pub(crate) fn check_orderable(key: &Expr) -> Result<()> {
         bail!(DATATYPE_MISMATCH::INVALID_ORDERING_TYPE, "Values of the type {} have no order.", key.data_type());
     }
     Ok(())
-}
-
-fn check_clauses(function: &selex_expr::Function, call: &Call) -> Result<()> {
-    let name = &function.name;
-    let role = function.role;
-    let is_aggregate = role == Role::Aggregate;
-    let refused = [
-        (call.distinct && !is_aggregate, "DISTINCT"),
-        (call.filter.is_some() && !is_aggregate, "FILTER"),
-        (call.ignore_nulls.is_some() && !function.properties.takes_null_treatment, "IGNORE NULLS or RESPECT NULLS"),
-        (!call.within_group.is_empty() && !function.properties.takes_within_group, "WITHIN GROUP"),
-    ];
-    if let Some((_, clause)) = refused.iter().find(|(is_refused, _)| *is_refused) {
-        bail!(INVALID_SQL_SYNTAX::FUNCTION_WITH_UNSUPPORTED_SYNTAX, "`{name}` cannot take {clause}.");
-    }
-    match call.over {
-        None if role == Role::Window => {
-            bail!(WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE, "`{name}` needs OVER (ORDER BY ...).")
-        }
-        Some(_) if role == Role::Grouping => {
-            bail!(UNSUPPORTED_EXPR_FOR_WINDOW, "`{name}` cannot take OVER.")
-        }
-        Some(_) if call.distinct => {
-            bail!(
-                DISTINCT_WINDOW_FUNCTION_UNSUPPORTED,
-                "A window cannot take DISTINCT. To count distinct values, use size(collect_set(...))."
-            )
-        }
-        _ => Ok(()),
-    }
 }

@@ -1,231 +1,178 @@
-//! Function calls: finding the function, resolving its arguments and its lambdas, and binding it.
+//! Function calls: resolving their arguments and their lambdas, and binding them.
 
-use std::ops::Deref;
-use std::sync::Arc;
-
-use selex_expr::{Bound, Builtin, CallSite, Expr, Function, Kind, Modifiers, Role, Written};
-use selex_parser::ast::{self, Call, Callee, ExprKind};
+use selex_expr::{Bound, Builtin, CallSite, Expr, Kind, Modifiers, Origin, Role, Written};
+use selex_parser::ast::{self, Call, ExprKind};
 use selex_types::condition::{
-    INVALID_LAMBDA_FUNCTION_CALL, INVALID_SQL_SYNTAX, INVALID_USAGE_OF_STAR_OR_REGEX, UNRESOLVED_ROUTINE,
-    UNSUPPORTED_EXPR_FOR_WINDOW, UNSUPPORTED_GENERATOR,
+    INVALID_LAMBDA_FUNCTION_CALL, INVALID_SQL_SYNTAX, INVALID_USAGE_OF_STAR_OR_REGEX, UNSUPPORTED_EXPR_FOR_WINDOW,
+    UNSUPPORTED_GENERATOR,
 };
-use selex_types::{DataType, Error, Result, Span, Value, bail, same_name};
+use selex_types::{DataType, Error, Result, Span, bail, error, same_name};
+use smallvec::SmallVec;
 
-use super::names::quoted;
+use super::context::{Clause, LambdaScope, Names};
+use super::functions::{Declared, Target};
 use super::{Resolved, Resolver, check_usable};
-use crate::suggest::did_you_mean;
 
-/// The function that a call names.
-pub(crate) struct Found<'a> {
-    function: Shared<'a>,
-    /// As it was written.
-    name: std::borrow::Cow<'a, str>,
+/// The arguments of a call, with stars expanded.
+#[derive(Default)]
+struct Arguments<'e> {
+    values: Vec<Expr>,
+    written: Vec<Written>,
+    /// The syntax of each, to resolve it as a lambda once its parameters are known. What a star gave has none.
+    sources: SmallVec<[Option<&'e ast::Expr>; 4]>,
 }
 
-enum Shared<'a> {
-    Builtin(&'a Function),
-    User(Arc<Function>),
-}
-
-impl Deref for Found<'_> {
-    type Target = Function;
-
-    fn deref(&self) -> &Function {
-        match &self.function {
-            Shared::Builtin(function) => function,
-            Shared::User(function) => function,
-        }
+impl<'e> Arguments<'e> {
+    fn push(&mut self, resolved: Resolved, source: Option<&'e ast::Expr>, written: Written) -> Result<()> {
+        check_usable(&resolved.expr)?;
+        self.values.push(resolved.expr);
+        self.written.push(Written { text: resolved.text, label: resolved.label.or(written.label), ..written });
+        self.sources.push(source);
+        Ok(())
     }
 }
 
-impl<'a> Resolver<'a> {
-    pub(super) fn call(&mut self, call: &Call, span: Span) -> Result<Resolved> {
-        if let Some(call) = self.twins_compared(call) {
-            return self.call(&call, span);
-        }
-        if let Some(function) = self.sql_function(&call.function) {
-            return self.call_sql_function(&function, call);
-        }
-        let function = self.function(&call.function)?;
+impl Resolver<'_> {
+    pub(super) fn call(&self, call: &Call, span: Span) -> Result<Resolved> {
+        let function = match self.target(&call.function)? {
+            Target::Declared(function) => function,
+            Target::Sql(function) => return self.call_sql_function(&function, call),
+        };
         match function.role {
             Role::Scalar => {
-                refuse_clauses(&function.name, call)?;
-                // Spark turns `x = false` into `NOT x`.
-                let is_false = |arg: &ast::Expr| matches!(*arg.kind, ExprKind::Literal(Value::Boolean(false), _));
-                let builtin = function.properties.builtin;
-                let negates =
-                    builtin == Some(Builtin::Not) || builtin == Some(Builtin::Equal) && call.args.iter().any(is_false);
-                self.is_negated ^= negates;
-                let resolved = self.bind(&function, &call.args, Modifiers::default(), span);
-                self.is_negated ^= negates;
-                resolved
+                refuse_clauses(&function.called, call)?;
+                match self.self_join_operands(&function, &call.args) {
+                    Some(operands) => self.bind(&function, &operands, Modifiers::default(), span),
+                    None => self.bind(&function, &call.args, Modifiers::default(), span),
+                }
             }
-            Role::Aggregate | Role::Grouping | Role::Window => self.aggregate(&function, call, span),
-            Role::Generator { .. } if self.in_select_list => bail!(
+            Role::Aggregate => self.aggregate_call(&function, call, span),
+            Role::Window => self.window_call(&function, call, span),
+            Role::Grouping => self.grouping_call(&function, call, span),
+            Role::TimeWindow { merges_overlaps } => {
+                refuse_clauses(&function.called, call)?;
+                let rows = self.bind(&function, &call.args, Modifiers::default(), span)?;
+                self.check_row_wise(&rows.expr)?;
+                let column = self.extracted.add_time_window(rows.expr, merges_overlaps)?;
+                Ok(Resolved::named(column.expr(), rows.text, column.field.name))
+            }
+            Role::Generator { .. } if self.clause == Clause::Select => bail!(
                 UNSUPPORTED_GENERATOR::NESTED_IN_EXPRESSIONS,
                 "`{}` gives rows, so it must be a whole item of a select list. Give it an alias, and use that.",
-                function.name
+                function.called
             ),
-            Role::Generator { .. } => {
-                bail!(
-                    UNSUPPORTED_GENERATOR::OUTSIDE_SELECT,
-                    "`{}` can stand only in a select list or a LATERAL VIEW.",
-                    function.name
-                )
-            }
+            Role::Generator { .. } => bail!(
+                UNSUPPORTED_GENERATOR::OUTSIDE_SELECT,
+                "`{}` can stand only in a select list or a LATERAL VIEW.",
+                function.called
+            ),
         }
     }
 
     /// If `expr` calls a generator: its array of structs, and whether it is an outer one.
-    pub(crate) fn generator(&mut self, expr: &ast::Expr) -> Result<Option<(Expr, bool)>> {
+    pub(crate) fn generator(&self, expr: &ast::Expr) -> Result<Option<(Expr, bool)>> {
         let ExprKind::Call(call) = &*expr.kind else { return Ok(None) };
-        if self.sql_function(&call.function).is_some() {
-            return Ok(None);
-        }
-        self.at(expr, |this| {
-            let function = this.function(&call.function)?;
+        self.without_text().at(expr, |this| {
+            let Target::Declared(function) = this.target(&call.function)? else { return Ok(None) };
             let Role::Generator { outer } = function.role else { return Ok(None) };
-            refuse_clauses(&function.name, call)?;
-            Ok(Some((this.bind(&function, &call.args, Modifiers::default(), expr.span)?.expr, outer)))
+            refuse_clauses(&function.called, call)?;
+            let rows = this.bind(&function, &call.args, Modifiers::default(), expr.span)?;
+            Ok(Some((rows.expr, outer)))
         })
     }
 
-    pub(crate) fn function<'c>(&self, callee: &'c Callee) -> Result<Found<'c>>
-    where
-        'a: 'c,
-    {
-        let is_callable = |function: &&Function| !function.is_internal;
-        let builtin = |name: &str| self.env.registry.get(name).filter(is_callable).map(Shared::Builtin);
-        let (function, name) = match callee {
-            Callee::Builtin(name) => (self.env.registry.get(name).map(Shared::Builtin), (&**name).into()),
-            Callee::Name(name) => {
-                (builtin(name).or_else(|| self.analyzer.catalog.function(name).map(Shared::User)), (&**name).into())
-            }
-            Callee::Host(host) => {
-                let function =
-                    host.clone().downcast::<Function>().map_err(|_| Error::internal("a host's function is not one"))?;
-                return Ok(Found { name: function.name.clone(), function: Shared::User(function) });
-            }
-            Callee::Object(name) => {
-                let parts = self.analyzer.object_name(name)?;
-                let Some((name, namespace)) = parts.split_last() else { return Err(Error::internal("an empty name")) };
-                let user = || self.analyzer.catalog.function(name).map(Shared::User);
-                let function = match namespace.join(".").to_ascii_lowercase().as_str() {
-                    "" => builtin(name).or_else(user),
-                    "builtin" | "system.builtin" => builtin(name),
-                    "session" | "system.session" => user(),
-                    _ => bail!(UNRESOLVED_ROUTINE, "There is no function {}.", quoted(&parts)),
-                };
-                (function, std::borrow::Cow::Owned(name.clone()))
-            }
-        };
-        match function {
-            Some(function) => Ok(Found { function, name }),
-            None if self.env.registry.is_missing(&name) => {
-                Err(Error::not_implemented(format_args!("the function `{name}`")))
-            }
-            None => {
-                let known =
-                    self.env.registry.functions().flat_map(|known| known.aliases.iter().copied().chain([&*known.name]));
-                bail!(UNRESOLVED_ROUTINE, "There is no function `{name}`.{}", did_you_mean(&name, known))
-            }
-        }
-    }
-
     /// Resolves `given` as the arguments of `function`, and binds the call.
-    pub(crate) fn bind(
-        &mut self,
-        function: &Found<'_>,
+    pub(super) fn bind(
+        &self,
+        function: &Declared<'_>,
         given: &[ast::Expr],
         modifiers: Modifiers,
         span: Span,
     ) -> Result<Resolved> {
-        let mut args = Vec::with_capacity(given.len());
-        let mut written = Vec::with_capacity(given.len());
-        // For each of `args`, what was given, where that is not a star.
-        let mut sources = smallvec::SmallVec::<[Option<&ast::Expr>; 4]>::new();
-        let is_operator = function.properties.is_operator;
-        let mut add = |resolved: Resolved, source, how: Written| {
-            check_usable(&resolved.expr)?;
-            args.push(resolved.expr);
-            written.push(Written { text: resolved.text, label: resolved.label.or(how.label), ..how });
-            sources.push(source);
-            Ok::<_, Error>(())
-        };
-        for (number, arg) in (1..).zip(given) {
-            let (arg, keyword) = match &*arg.kind {
-                ExprKind::NamedArgument { name, value }
-                    if function.properties.takes_named_arguments || matches!(function.function, Shared::User(_)) =>
-                {
-                    (value, Some(name.clone()))
-                }
-                _ => (arg, None),
-            };
-            // The fields of `struct` are numbered before any star is expanded.
-            let label = (function.properties.builtin == Some(Builtin::Struct)).then(|| format!("col{number}").into());
-            let how = Written { keyword, label, ..Written::default() };
-            match &*arg.kind {
-                ExprKind::Lambda { parameters, .. } => {
-                    let placeholder = Resolved::new(Expr::variable(DataType::Null, true), String::new());
-                    add(placeholder, Some(arg), Written { lambda_arity: Some(parameters.len()), ..how })?;
-                }
-                ExprKind::Star { .. } if !is_operator => {
-                    let mut expanded = Vec::new();
-                    self.resolve_into(arg, &mut expanded)?;
-                    expanded.into_iter().try_for_each(|resolved| add(resolved, None, Written::default()))?;
-                }
-                _ => add(self.resolve(arg)?, Some(arg), how)?,
-            }
-        }
-
-        let (env, wants_name) = (self.env.clone(), self.wants_text);
-        let mut lambdas = |position: usize, parameters: &[(DataType, bool)]| match sources.get(position) {
+        let Arguments { values, written, sources } = self.arguments(function, given)?;
+        let mut resolve_lambda = |position: usize, parameters: &[(DataType, bool)]| match sources.get(position) {
             Some(Some(source)) => self.at(source, |this| this.lambda(source, parameters)),
             _ => bail!(INVALID_USAGE_OF_STAR_OR_REGEX, "`*` cannot stand for a lambda."),
         };
-        let site = CallSite { span, written, wants_name, modifiers, lambdas: Some(&mut lambdas) };
-        env.bind(function, &function.name, args, site).map(|bound| Resolved::new(bound.expr, bound.text))
+        let site =
+            CallSite { span, written, wants_name: self.wants_text, modifiers, lambdas: Some(&mut resolve_lambda) };
+        let bound = self.env.bind(function, &function.called, values, site)?;
+        Ok(Resolved::new(bound.expr, bound.text))
+    }
+
+    fn arguments<'e>(&self, function: &Declared<'_>, given: &'e [ast::Expr]) -> Result<Arguments<'e>> {
+        let properties = function.properties;
+        let takes_names = properties.takes_named_arguments || function.origin == Origin::User;
+        let mut arguments = Arguments::default();
+        for (number, mut arg) in (1..).zip(given) {
+            let mut written = Written::default();
+            if takes_names && let ExprKind::NamedArgument { name, value } = &*arg.kind {
+                written.keyword = Some(name.clone());
+                arg = value;
+            }
+            // The fields of `struct` are numbered before any star is expanded.
+            if properties.builtin == Some(Builtin::Struct) {
+                written.label = Some(format!("col{number}").into());
+            }
+            match &*arg.kind {
+                ExprKind::Lambda { parameters, .. } => {
+                    written.lambda_arity = Some(parameters.len());
+                    let placeholder = Resolved::new(Expr::variable(DataType::Null, true), String::new());
+                    arguments.push(placeholder, Some(arg), written)?;
+                }
+                ExprKind::Star { .. } if !properties.is_operator => {
+                    for column in self.resolve_all(std::slice::from_ref(arg))? {
+                        arguments.push(column, None, Written::default())?;
+                    }
+                }
+                _ => arguments.push(self.resolve(arg)?, Some(arg), written)?,
+            }
+        }
+        Ok(arguments)
     }
 
     /// What the lambda `source` gives for `value`. A plain expression ignores it.
-    pub(crate) fn applied_to(&mut self, source: &ast::Expr, value: Expr) -> Result<Expr> {
-        let lambda =
-            self.at(source, |this| this.lambda(source, &[(value.data_type().clone(), value.is_nullable())]))?;
+    pub(crate) fn apply_lambda(&self, source: &ast::Expr, value: Expr) -> Result<Expr> {
+        let parameter = (value.data_type().clone(), value.is_nullable());
+        let lambda = self.at(source, |this| this.lambda(source, &[parameter]))?;
         let Kind::Lambda(parameters, body) = lambda.expr.kind() else { return Ok(lambda.expr) };
         body.replace(&mut |part| Ok((part.as_column() == Some(parameters[0])).then(|| value.clone())))
     }
 
-    fn lambda(&mut self, source: &ast::Expr, parameters: &[(DataType, bool)]) -> Result<Bound> {
-        let (names, body) = match &*source.kind {
-            ExprKind::Lambda { parameters: names, .. } if names.len() != parameters.len() => {
-                let (wanted, found) = (parameters.len(), names.len());
-                bail!(
-                    INVALID_LAMBDA_FUNCTION_CALL::NUM_ARGS_MISMATCH,
-                    "This lambda needs {wanted} parameter(s), and has {found}."
-                );
-            }
-            ExprKind::Lambda { parameters: names, body } => (&names[..], body),
-            _ => (&[][..], source),
-        };
-        let is_repeated =
-            |at: &usize| names[..*at].iter().any(|name| same_name(name, &names[*at], self.env.settings.case_sensitive));
-        if let Some(at) = (0..names.len()).find(is_repeated) {
-            bail!(
-                INVALID_LAMBDA_FUNCTION_CALL::DUPLICATE_ARG_NAMES,
-                "This lambda has two parameters called `{}`.",
-                names[at]
-            );
-        }
+    /// `source` as a lambda, given the type and the nullability of each parameter.
+    fn lambda(&self, source: &ast::Expr, parameters: &[(DataType, bool)]) -> Result<Bound> {
         let variables: Vec<Expr> =
             parameters.iter().map(|(data_type, nullable)| Expr::variable(data_type.clone(), *nullable)).collect();
-        let outer = self.variables.len();
-        self.variables.extend(names.iter().cloned().zip(variables.iter().cloned()));
-        let body = self.resolve(body);
-        self.variables.truncate(outer);
-        let body = body?;
+        let body = match &*source.kind {
+            ExprKind::Lambda { parameters: names, body } => {
+                self.check_lambda_names(names, parameters.len())?;
+                let scope = LambdaScope { names, variables: &variables, outer: self.names.lambda };
+                self.with_names(Names { lambda: Some(&scope), ..self.names }).resolve(body)?
+            }
+            _ => self.resolve(source)?,
+        };
         let text =
             self.text(|| format!("lambdafunction({}{})", body.text, ", namedlambdavariable()".repeat(variables.len())));
         Ok(Bound { expr: Expr::lambda(&variables, body.expr), text })
+    }
+
+    fn check_lambda_names(&self, names: &[String], wanted: usize) -> Result<()> {
+        if names.len() != wanted {
+            bail!(
+                INVALID_LAMBDA_FUNCTION_CALL::NUM_ARGS_MISMATCH,
+                "This lambda needs {wanted} parameter(s), and has {}.",
+                names.len()
+            );
+        }
+        for (position, name) in names.iter().enumerate() {
+            if names[..position].iter().any(|earlier| same_name(earlier, name, self.case_sensitive())) {
+                bail!(
+                    INVALID_LAMBDA_FUNCTION_CALL::DUPLICATE_ARG_NAMES,
+                    "This lambda has two parameters called `{name}`."
+                );
+            }
+        }
+        Ok(())
     }
 }
 
@@ -237,16 +184,32 @@ pub(super) fn refuse_clauses(name: &str, call: &Call) -> Result<()> {
             "`{name}` is not an aggregate or a window function, so it cannot take OVER."
         );
     }
-    let clauses = [
-        (call.distinct, "DISTINCT"),
-        (call.filter.is_some(), "FILTER"),
-        (call.ignore_nulls.is_some(), "IGNORE NULLS or RESPECT NULLS"),
-        (!call.within_group.is_empty(), "WITHIN GROUP"),
-    ];
-    match clauses.iter().find(|(is_there, _)| *is_there) {
-        Some((_, clause)) => {
-            bail!(INVALID_SQL_SYNTAX::FUNCTION_WITH_UNSUPPORTED_SYNTAX, "`{name}` cannot take {clause}.")
-        }
-        None => Ok(()),
+    check_clauses(name, call, AllowedClauses::default())
+}
+
+/// Which clauses a call may have besides `OVER`.
+#[derive(Clone, Copy, Default)]
+pub(super) struct AllowedClauses {
+    pub(super) distinct_and_filter: bool,
+    pub(super) null_treatment: bool,
+    pub(super) within_group: bool,
+}
+
+pub(super) fn check_clauses(name: &str, call: &Call, allowed: AllowedClauses) -> Result<()> {
+    let refuse = |clause: &str| -> Error {
+        error!(INVALID_SQL_SYNTAX::FUNCTION_WITH_UNSUPPORTED_SYNTAX, "`{name}` cannot take {clause}.")
+    };
+    if call.distinct && !allowed.distinct_and_filter {
+        return Err(refuse("DISTINCT"));
     }
+    if call.filter.is_some() && !allowed.distinct_and_filter {
+        return Err(refuse("FILTER"));
+    }
+    if call.ignore_nulls.is_some() && !allowed.null_treatment {
+        return Err(refuse("IGNORE NULLS or RESPECT NULLS"));
+    }
+    if !call.within_group.is_empty() && !allowed.within_group {
+        return Err(refuse("WITHIN GROUP"));
+    }
+    Ok(())
 }

@@ -1,30 +1,49 @@
-//! The parts of an expression that an operator must compute. Each is taken out, and a column stands in for it.
+//! The parts of an expression that an operator must compute: aggregates, windows and time windows.
+//!
+//! Each is taken out as it is resolved, and a new column stands in for it. The clause that has been resolved then builds
+//! the operators that give those columns. All the clauses of one `SELECT` share one [`Extracted`], since any of them may
+//! add an aggregate.
+
+use std::cell::RefCell;
 
 use foldhash::HashMap;
 use selex_expr::order::SortOrder;
-use selex_expr::{ColumnId, Environment, Expr};
-use selex_planner::{AggregateCall, Attribute, FrameBound, Plan, RequiredColumns, Subquery, WindowCall};
-use selex_types::{DataType, Field, Result};
+use selex_expr::{ColumnId, Expr};
+use selex_planner::{AggregateCall, Attribute, Plan, RequiredColumns, WindowCall};
+use selex_types::condition::_LEGACY_ERROR_TEMP_1039;
+use selex_types::{Field, Result, bail};
+
+use crate::relations::Generator;
+
+/// It is filled through a shared reference, as every resolver of a `SELECT` has one.
+#[derive(Default)]
+pub(crate) struct Extracted(RefCell<Parts>);
 
 #[derive(Default)]
-pub(crate) struct Extracted {
-    pub(crate) aggregates: Vec<(Attribute, AggregateCall)>,
-    /// The calls of `grouping`, which is a `TINYINT`, and of `grouping_id`, with their arguments.
-    pub(crate) groupings: Vec<(Attribute, Vec<Expr>)>,
+struct Parts {
+    aggregates: Vec<(Attribute, AggregateCall)>,
+    aggregate_positions: HashMap<AggregateCall, usize>,
+    groupings: Vec<GroupingCall>,
     /// Not yet in the plan. Each reads only those before it.
-    pending: Vec<(Attribute, Pending)>,
-    parts: HashMap<ColumnId, Part>,
-    known_aggregates: HashMap<AggregateCall, usize>,
-    /// The value of each subquery, by its text and its operands.
-    pub(super) known_subqueries: HashMap<(String, Vec<Expr>), Expr>,
+    windows: Vec<PendingWindow>,
+    time_window: Option<TimeWindow>,
+    /// For each stand-in, the kind of its own part and those of the parts inside it.
+    kinds: HashMap<ColumnId, Vec<PartKind>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Part {
+pub(crate) enum PartKind {
     Aggregate,
     Grouping,
     Window,
-    Subquery,
+}
+
+/// A call of `grouping` or `grouping_id`.
+#[derive(Clone)]
+pub(crate) struct GroupingCall {
+    pub(crate) column: Attribute,
+    pub(crate) args: Vec<Expr>,
+    pub(crate) is_id: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -33,190 +52,179 @@ pub(crate) struct WindowKeys {
     pub(crate) order_by: Vec<(Expr, SortOrder)>,
 }
 
-#[derive(Clone)]
-enum Pending {
-    Window(WindowKeys, WindowCall),
-    Subquery(Subquery),
+struct PendingWindow {
+    column: Attribute,
+    keys: WindowKeys,
+    call: WindowCall,
 }
 
-/// Taking parts out.
+/// A call of `window` or `session_window`.
+#[derive(Clone)]
+pub(crate) struct TimeWindow {
+    /// It has one column.
+    pub(crate) generator: Generator,
+    pub(crate) merges_overlaps: bool,
+}
+
+/// Taking parts out. Each method returns the stand-in.
 impl Extracted {
-    pub(crate) fn aggregate(&mut self, call: AggregateCall) -> Expr {
-        if let Some(&position) = self.known_aggregates.get(&call) {
-            return self.aggregates[position].0.expr();
+    pub(crate) fn add_aggregate(&self, call: AggregateCall) -> Expr {
+        let parts = &mut *self.0.borrow_mut();
+        if let Some(&position) = parts.aggregate_positions.get(&call) {
+            return parts.aggregates[position].0.expr();
         }
-        let column = self.stand_in(Part::Aggregate, result_of(&call));
-        self.known_aggregates.insert(call.clone(), self.aggregates.len());
-        self.aggregates.push_mut((column, call)).0.expr()
+        let column = result_column(&call);
+        let stand_in = column.expr();
+        parts.kinds.insert(column.id, vec![PartKind::Aggregate]);
+        parts.aggregate_positions.insert(call.clone(), parts.aggregates.len());
+        parts.aggregates.push((column, call));
+        stand_in
     }
 
-    pub(crate) fn grouping(&mut self, name: &str, data_type: DataType, args: Vec<Expr>) -> Expr {
-        let column = self.stand_in(Part::Grouping, Field::new(name, data_type, false));
-        self.groupings.push_mut((column, args)).0.expr()
+    pub(crate) fn add_grouping(&self, call: GroupingCall) -> Expr {
+        let parts = &mut *self.0.borrow_mut();
+        let stand_in = call.column.expr();
+        parts.kinds.insert(call.column.id, vec![PartKind::Grouping]);
+        parts.groupings.push(call);
+        stand_in
     }
 
-    pub(crate) fn window(&mut self, keys: WindowKeys, call: WindowCall) -> Expr {
-        let column = self.stand_in(Part::Window, result_of(&call.call));
-        self.pending.push_mut((column, Pending::Window(keys, call))).0.expr()
+    pub(crate) fn add_window(&self, keys: WindowKeys, call: WindowCall) -> Expr {
+        let window = PendingWindow { column: result_column(&call.call), keys, call };
+        let mut kinds = vec![PartKind::Window];
+        for inner in [PartKind::Aggregate, PartKind::Grouping] {
+            if window.exprs().any(|expr| self.has(expr, inner)) {
+                kinds.push(inner);
+            }
+        }
+        let parts = &mut *self.0.borrow_mut();
+        let stand_in = window.column.expr();
+        parts.kinds.insert(window.column.id, kinds);
+        parts.windows.push(window);
+        stand_in
     }
 
-    /// `column` is the one that joining `subquery` adds.
-    pub(crate) fn subquery(&mut self, column: Attribute, subquery: Subquery) -> Expr {
-        self.parts.insert(column.id, Part::Subquery);
-        self.pending.push_mut((column, Pending::Subquery(subquery))).0.expr()
+    /// `rows` is what the call was bound to. A query may repeat its one time window.
+    pub(crate) fn add_time_window(&self, rows: Expr, merges_overlaps: bool) -> Result<Attribute> {
+        let known = &mut self.0.borrow_mut().time_window;
+        let window = match known {
+            Some(window) if window.generator.rows == rows => window,
+            Some(_) => bail!(_LEGACY_ERROR_TEMP_1039, "One step can have only one time window. Use a subquery."),
+            None => known.insert(TimeWindow { generator: Generator::new(rows, false, &[])?, merges_overlaps }),
+        };
+        Ok(window.column().clone())
+    }
+}
+
+/// Looking at them.
+impl Extracted {
+    /// Whether `expr` has a part of this kind, in itself or in one of its windows.
+    pub(crate) fn has(&self, expr: &Expr, kind: PartKind) -> bool {
+        let kinds = &self.0.borrow().kinds;
+        let is_one =
+            |part: &Expr| part.as_column().and_then(|id| kinds.get(&id)).is_some_and(|own| own.contains(&kind));
+        !kinds.is_empty() && expr.any(&is_one)
     }
 
-    fn stand_in(&mut self, part: Part, field: Field) -> Attribute {
-        let column = Attribute::fresh(field);
-        self.parts.insert(column.id, part);
-        column
+    pub(crate) fn is_empty(&self) -> bool {
+        let parts = self.0.borrow();
+        parts.kinds.is_empty() && parts.time_window.is_none()
+    }
+
+    /// Whether there is a call that only a grouping can compute.
+    pub(crate) fn needs_grouping(&self) -> bool {
+        let parts = self.0.borrow();
+        !parts.aggregates.is_empty() || !parts.groupings.is_empty()
+    }
+
+    pub(crate) fn aggregate_count(&self) -> usize {
+        self.0.borrow().aggregates.len()
+    }
+
+    pub(crate) fn aggregates(&self) -> Vec<(Attribute, AggregateCall)> {
+        self.0.borrow().aggregates.clone()
+    }
+
+    pub(crate) fn groupings(&self) -> Vec<GroupingCall> {
+        self.0.borrow().groupings.clone()
+    }
+
+    pub(crate) fn time_window(&self) -> Option<TimeWindow> {
+        self.0.borrow().time_window.clone()
     }
 }
 
 /// Putting them in the plan.
 impl Extracted {
-    pub(crate) fn has_aggregates(&self) -> bool {
-        !self.aggregates.is_empty() || !self.groupings.is_empty()
-    }
-
-    pub(crate) fn has_pending(&self) -> bool {
-        !self.pending.is_empty()
-    }
-
-    /// Whether `expr` has such a part, in itself or in one of its windows or subqueries.
-    pub(crate) fn has(&self, expr: &Expr, part: Part) -> bool {
-        if self.parts.is_empty() {
-            return false;
+    /// `plan` with each row repeated for each of its time windows, if the query has such a call.
+    pub(crate) fn expand_time_window(&self, plan: Plan) -> Plan {
+        match self.time_window() {
+            Some(window) => window.generator.after(plan),
+            None => plan,
         }
-        let needs = self.needs([expr]);
-        self.parts.iter().any(|(&id, &kind)| kind == part && needs.contains(id))
     }
 
-    /// The columns that `exprs` read, with those that their windows and subqueries do.
-    fn needs<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>) -> RequiredColumns {
-        let mut needs = RequiredColumns::of(exprs);
-        for (column, pending) in self.pending.iter().rev() {
-            if needs.contains(column.id) {
-                pending.exprs().into_iter().for_each(|expr| needs.read(expr));
+    /// `plan` with the windows that `exprs` read.
+    pub(crate) fn compute_windows<'e>(&self, mut plan: Plan, exprs: impl IntoIterator<Item = &'e Expr>) -> Plan {
+        let pending = &mut self.0.borrow_mut().windows;
+        if pending.is_empty() {
+            return plan;
+        }
+        let mut required = RequiredColumns::of(exprs);
+        for window in pending.iter().rev() {
+            if required.contains(window.column.id) {
+                window.exprs().for_each(|expr| required.read(expr));
             }
         }
-        needs
-    }
-
-    /// `plan` with the windows and subqueries that `exprs` read.
-    pub(crate) fn provide<'e>(
-        &mut self,
-        plan: Plan,
-        exprs: impl IntoIterator<Item = &'e Expr>,
-        env: &Environment<'_>,
-    ) -> Result<Plan> {
-        if self.pending.is_empty() {
-            return Ok(plan);
+        let mut waiting: Vec<PendingWindow> =
+            pending.extract_if(.., |window| required.contains(window.column.id)).collect();
+        while let Some(first) = waiting.first() {
+            // Windows over the same keys share one sort, unless one reads a window that is still to come.
+            let keys = first.keys.clone();
+            let missing: Vec<Attribute> = waiting.iter().map(|window| window.column.clone()).collect();
+            let is_ready = |window: &PendingWindow| RequiredColumns::of(window.exprs()).among(&missing).is_empty();
+            let ready = waiting.extract_if(.., |window| window.keys == keys && is_ready(window));
+            let calls = ready.map(|window| (window.column, window.call)).collect();
+            plan = plan.window(keys.partition_by, keys.order_by, calls);
         }
-        let needs = self.needs(exprs);
-        self.provide_those(plan, &mut |column, _| needs.contains(column), env)
+        plan
     }
 
-    /// The same for the input of a grouping. What it gives ends there, so it can be provided again after that.
-    pub(crate) fn lend<'e>(
+    /// Applies `change` to the windows among `required`, and to those that they then read.
+    pub(crate) fn rewrite_windows(
         &self,
-        plan: Plan,
-        exprs: impl IntoIterator<Item = &'e Expr>,
-        env: &Environment<'_>,
-    ) -> Result<Plan> {
-        Extracted { pending: self.pending.clone(), ..Extracted::default() }.provide(plan, exprs, env)
-    }
-
-    /// `plan` with the windows and subqueries that `is_wanted` picks by their column and by what they read.
-    pub(crate) fn provide_those(
-        &mut self,
-        mut plan: Plan,
-        is_wanted: &mut dyn FnMut(ColumnId, &RequiredColumns) -> bool,
-        env: &Environment<'_>,
-    ) -> Result<Plan> {
-        let mut wanted: Vec<_> = self
-            .pending
-            .extract_if(.., |(column, part)| is_wanted(column.id, &RequiredColumns::of(part.exprs())))
-            .collect();
-        let (source, mut missing): (_, Vec<ColumnId>) =
-            (plan.clone(), wanted.iter().map(|(column, _)| column.id).collect());
-        let added = missing.clone();
-        let reads = |part: &Pending, columns: &[ColumnId]| {
-            let needs = RequiredColumns::of(part.exprs());
-            columns.iter().any(|&id| needs.contains(id))
-        };
-        while !wanted.is_empty() {
-            plan = match &wanted[0].1 {
-                Pending::Window(keys, _) => {
-                    // Windows over the same keys share one sort.
-                    let keys = keys.clone();
-                    let can_share = |part: &Pending| {
-                        matches!(part, Pending::Window(own, _) if *own == keys) && !reads(part, &missing)
-                    };
-                    let calls =
-                        wanted.extract_if(.., |(_, part)| can_share(part)).filter_map(|(column, part)| match part {
-                            Pending::Window(_, call) => Some((column, call)),
-                            Pending::Subquery(_) => None,
-                        });
-                    let calls = calls.collect();
-                    plan.window(keys.partition_by, keys.order_by, calls)
-                }
-                part @ Pending::Subquery(subquery) => {
-                    let source = if reads(part, &added) { plan.clone() } else { source.clone() };
-                    let joined = subquery.clone().join_to(plan, &source, env)?;
-                    wanted.remove(0);
-                    joined
-                }
-            };
-            missing = wanted.iter().map(|(column, _)| column.id).collect();
-        }
-        Ok(plan)
-    }
-
-    /// Changes each expression of the windows and subqueries in `needs`, and of those that these then read.
-    pub(crate) fn rewrite(&mut self, mut needs: RequiredColumns, change: &dyn Fn(&Expr) -> Result<Expr>) -> Result<()> {
-        for (column, pending) in self.pending.iter_mut().rev() {
-            if !needs.contains(column.id) {
+        mut required: RequiredColumns,
+        change: &mut dyn FnMut(&Expr) -> Result<Expr>,
+    ) -> Result<()> {
+        for window in self.0.borrow_mut().windows.iter_mut().rev() {
+            if !required.contains(window.column.id) {
                 continue;
             }
-            let exprs: Vec<&mut Expr> = match pending {
-                Pending::Window(keys, WindowCall { call, frame }) => {
-                    call.function = call
-                        .function
-                        .with_children(call.function.children().iter().map(change).collect::<Result<_>>()?);
-                    let limits = frame
-                        .iter_mut()
-                        .filter_map(|bound| if let FrameBound::Value(limit) = bound { Some(limit) } else { None });
-                    let keys = keys.partition_by.iter_mut().chain(keys.order_by.iter_mut().map(|(key, _)| key));
-                    keys.chain(limits).chain(&mut call.filter).collect()
-                }
-                Pending::Subquery(Subquery { outer, conditions, .. }) => {
-                    outer.iter_mut().map(|(value, _)| value).chain(conditions).collect()
-                }
-            };
-            for expr in exprs {
+            let WindowKeys { partition_by, order_by } = &mut window.keys;
+            let keys = partition_by.iter_mut().chain(order_by.iter_mut().map(|(key, _)| key));
+            for expr in keys.chain(window.call.exprs_mut()) {
                 *expr = change(expr)?;
+                required.read(expr);
             }
-            pending.exprs().into_iter().for_each(|expr| needs.read(expr));
         }
         Ok(())
     }
 }
 
-impl Pending {
-    fn exprs(&self) -> Vec<&Expr> {
-        match self {
-            Pending::Window(keys, call) => {
-                keys.partition_by.iter().chain(keys.order_by.iter().map(|(key, _)| key)).chain(call.exprs()).collect()
-            }
-            Pending::Subquery(subquery) => {
-                subquery.outer.iter().map(|(value, _)| value).chain(&subquery.conditions).collect()
-            }
-        }
+impl TimeWindow {
+    pub(crate) fn column(&self) -> &Attribute {
+        &self.generator.columns[0]
     }
 }
 
-fn result_of(AggregateCall { function, .. }: &AggregateCall) -> Field {
-    let name = function.as_application().map_or_else(String::new, |call| call.function.to_string());
-    Field::new(name, function.data_type().clone(), function.is_nullable())
+impl PendingWindow {
+    fn exprs(&self) -> impl Iterator<Item = &Expr> {
+        let WindowKeys { partition_by, order_by } = &self.keys;
+        partition_by.iter().chain(order_by.iter().map(|(key, _)| key)).chain(self.call.exprs())
+    }
+}
+
+fn result_column(AggregateCall { function, .. }: &AggregateCall) -> Attribute {
+    let name = function.as_application().map(|call| call.function.to_string()).unwrap_or_default();
+    Attribute::fresh(Field::new(name, function.data_type().clone(), function.is_nullable()))
 }

@@ -27,7 +27,9 @@ impl Resolver<'_> {
     }
 
     pub(super) fn typed_literal(&self, kind: LiteralType, text: &str) -> Result<Resolved> {
-        let (zone, bytes) = (Zone::of(&self.env.settings)?, text.as_bytes());
+        let zone = Zone::of(&self.env.settings)?;
+        let bytes = text.as_bytes();
+        // As in Spark, `TIMESTAMP 'now'` is the time at which it was analyzed, and not that of the query.
         let now = || Context::default().now();
         let instant =
             || datetime::parse_timestamp(bytes, zone).or_else(|| datetime::special_timestamp(text, now(), zone));

@@ -1,11 +1,17 @@
-//! Resolving expressions in a scope. Each one also gets the name that Spark would give its column.
+//! Resolving expressions: giving their names a meaning and their calls a type.
+//!
+//! Each expression also gets the text that Spark would use for it in the name of a column with no alias.
 
 mod access;
-pub(crate) mod aggregates;
+mod aggregates;
 mod calls;
+mod checks;
+pub(crate) mod context;
 pub(crate) mod extracted;
+mod frames;
+mod functions;
 mod literals;
-pub(crate) mod names;
+mod names;
 mod sql_functions;
 mod stars;
 mod subqueries;
@@ -14,67 +20,44 @@ mod windows;
 use std::sync::Arc;
 
 pub(crate) use access::field_position;
-use foldhash::HashMap;
-use selex_expr::{Builtin, CallSite, CastMode, ColumnId, Environment, Expr, Mode, Written};
+pub(crate) use aggregates::{check_orderable, sort_order};
+pub(crate) use checks::no_grouping_sets;
+pub(crate) use functions::Target;
+pub(crate) use names::alias_in_group_by;
+use selex_expr::{Builtin, CallSite, CastMode, Environment, Expr, Mode, Written};
 use selex_parser::ast::{self, ExprKind, Parameter};
-use selex_planner::RequiredColumns;
 use selex_types::condition::{
-    INVALID_LAMBDA_FUNCTION_CALL, INVALID_USAGE_OF_STAR_OR_REGEX, MULTI_ALIAS_WITHOUT_GENERATOR,
+    DATATYPE_MISMATCH, INVALID_LAMBDA_FUNCTION_CALL, INVALID_USAGE_OF_STAR_OR_REGEX, MULTI_ALIAS_WITHOUT_GENERATOR,
     NAMED_PARAMETERS_NOT_SUPPORTED, UNBOUND_SQL_PARAMETER, UNSUPPORTED_ARROWTYPE, UNSUPPORTED_EXPR_FOR_OPERATOR,
 };
-use selex_types::{DataType, Result, Span, bail, error, with_stack};
+use selex_types::{DataType, Result, Span, bail, error, quote_if_needed, with_stack};
 
+use self::context::{Clause, EnclosingCall, Names};
 use self::extracted::Extracted;
-use crate::{Analyzer, Scope};
+use crate::nesting::OuterRow;
+use crate::{Analyzer, Parameters, Scope};
 
+/// The context in which an expression is resolved.
+///
+/// It never changes. Where a part of the expression has another context, as the body of a lambda has, that part is resolved
+/// by a changed copy.
+#[derive(Clone, Copy)]
 pub(crate) struct Resolver<'a> {
     pub(crate) analyzer: &'a Analyzer<'a>,
     /// The analyzer's environment, with the text of the expression at hand.
-    pub(crate) env: Environment<'a>,
-    pub(crate) scope: &'a Scope,
-    /// The parameters of the lambdas around this point, the innermost last.
-    variables: Vec<(String, Expr)>,
-    /// Arrays whose fields mean those of one element, each with that element.
-    pub(crate) elements: Vec<(Expr, Expr)>,
-    /// The aliases earlier in the select list, by their names in lower case.
-    lateral: HashMap<String, Vec<Alias>>,
-    /// Aliases that are not yet in `lateral`, since most select lists never refer to one.
-    pub(crate) aliases: Vec<Alias>,
-    /// The fields beside the one that is being changed.
-    pub(crate) siblings: Vec<(Arc<str>, Expr)>,
-    /// Where a name may reach behind a projection, the columns that were found there.
-    pub(crate) reached: Option<Vec<ColumnId>>,
-    /// Whether [`Resolved::text`] is wanted. Under an alias it is not.
-    pub(crate) wants_text: bool,
-    pub(crate) in_select_list: bool,
-    pub(crate) extracted: Extracted,
-    /// The select list, in a clause after it.
-    pub(crate) outputs: Option<Outputs>,
+    pub(crate) env: &'a Environment<'a>,
+    pub(crate) names: Names<'a>,
+    pub(crate) clause: Clause,
+    enclosing_call: Option<EnclosingCall>,
+    /// Whether [`Resolved::text`] is wanted. Under an alias it is not, which saves building it.
+    wants_text: bool,
     /// The rows that each aggregate is limited to, in a cell of a pivot.
-    pub(crate) pivot_filter: Option<Expr>,
-    /// How many references to an earlier alias have been resolved.
-    lateral_uses: usize,
-    /// Whether this point is under an odd number of NOTs.
-    is_negated: bool,
+    pivot_filter: Option<&'a Expr>,
+    /// Where aggregates and windows are put.
+    pub(crate) extracted: &'a Extracted,
 }
 
-/// A name that a select list gives, and that its later items may use.
-pub(crate) struct Alias {
-    pub(crate) name: Arc<str>,
-    pub(crate) expr: Expr,
-    /// A generator's column reads as any other column inside a generated name.
-    pub(crate) is_generated: bool,
-}
-
-/// The columns of a select list, whose names hide those of its input.
-pub(crate) struct Outputs {
-    pub(crate) scope: Arc<Scope>,
-    /// What each of them resolves to.
-    pub(crate) exprs: Vec<Expr>,
-    /// The columns of the input that are not hidden.
-    pub(crate) unless: RequiredColumns,
-}
-
+/// An expression, and the names that Spark would give it.
 #[derive(Clone)]
 pub(crate) struct Resolved {
     pub(crate) expr: Expr,
@@ -98,61 +81,99 @@ impl Resolved {
         Resolved { expr, text, label: Some(name.clone()), name: Some(name), lends_name: true }
     }
 
+    /// What a select list calls it.
+    pub(crate) fn into_named(self) -> (Arc<str>, Expr) {
+        (self.name.unwrap_or_else(|| self.text.into()), self.expr)
+    }
+
     fn into_argument(self) -> (Expr, Written) {
         (self.expr, Written { text: self.text, label: self.label, ..Written::default() })
     }
 }
 
+/// Making a context.
 impl<'a> Resolver<'a> {
-    pub(crate) fn new(analyzer: &'a Analyzer<'a>, scope: &'a Scope) -> Resolver<'a> {
+    pub(crate) fn new(analyzer: &'a Analyzer<'a>, scope: &'a Scope, extracted: &'a Extracted) -> Resolver<'a> {
         Resolver {
             analyzer,
-            env: analyzer.env.clone(),
-            scope,
-            variables: Vec::new(),
-            elements: Vec::new(),
-            lateral: HashMap::default(),
-            aliases: Vec::new(),
-            siblings: Vec::new(),
-            reached: None,
+            env: &analyzer.env,
+            names: Names::of(scope),
+            clause: Clause::Other,
+            enclosing_call: None,
             wants_text: false,
-            in_select_list: false,
-            extracted: Extracted::default(),
-            outputs: None,
             pivot_filter: None,
-            lateral_uses: 0,
-            is_negated: false,
+            extracted,
         }
     }
 
-    /// `expr`, where its name does not matter.
-    pub(crate) fn value(&mut self, expr: &ast::Expr) -> Result<Expr> {
-        let wanted_text = std::mem::replace(&mut self.wants_text, false);
-        let resolved = self.resolve(expr);
-        self.wants_text = wanted_text;
-        Ok(resolved?.expr)
+    pub(crate) fn in_clause(self, clause: Clause) -> Resolver<'a> {
+        Resolver { clause, ..self }
     }
 
-    pub(crate) fn resolve(&mut self, expr: &ast::Expr) -> Result<Resolved> {
+    pub(crate) fn with_names(self, names: Names<'a>) -> Resolver<'a> {
+        Resolver { names, ..self }
+    }
+
+    pub(crate) fn with_text(self) -> Resolver<'a> {
+        Resolver { wants_text: true, ..self }
+    }
+
+    fn without_text(self) -> Resolver<'a> {
+        Resolver { wants_text: false, ..self }
+    }
+
+    /// For the cell of a pivot whose rows meet `filter`.
+    pub(crate) fn in_pivot_cell(self, filter: &'a Expr) -> Resolver<'a> {
+        Resolver { pivot_filter: Some(filter), ..self }
+    }
+
+    /// Runs `work` on `expr`, and points its errors there. An expression from a host brings its own text.
+    pub(crate) fn at<T>(&self, expr: &ast::Expr, work: impl FnOnce(&Resolver<'_>) -> Result<T>) -> Result<T> {
+        let own_env = expr.text.as_ref().map(|text| Environment { sql: Some(text.clone()), ..self.env.clone() });
+        let env = own_env.as_ref().unwrap_or(self.env);
+        work(&Resolver { env, ..*self })
+            .map_err(|error| error.at(expr.span).in_sql(env.sql.as_deref().unwrap_or_default()))
+    }
+
+    pub(crate) fn case_sensitive(&self) -> bool {
+        self.env.settings.case_sensitive
+    }
+
+    /// The row of the query around this one, if this is a subquery.
+    fn outer_row(&self) -> Option<&'a OuterRow<'a>> {
+        self.analyzer.nesting.outer_rows.last().copied()
+    }
+}
+
+/// Resolving.
+impl Resolver<'_> {
+    /// `expr`, where its name does not matter.
+    pub(crate) fn value(&self, expr: &ast::Expr) -> Result<Expr> {
+        Ok(self.without_text().resolve(expr)?.expr)
+    }
+
+    /// `condition`, which must be a BOOLEAN.
+    pub(crate) fn condition(&self, condition: &ast::Expr) -> Result<Expr> {
+        self.at(condition, |this| {
+            let resolved = this.value(condition)?;
+            match resolved.data_type() {
+                DataType::Boolean => Ok(resolved),
+                other => {
+                    bail!(DATATYPE_MISMATCH::FILTER_NOT_BOOLEAN, "A condition must be BOOLEAN, and this is {other}.")
+                }
+            }
+        })
+    }
+
+    pub(crate) fn resolve(&self, expr: &ast::Expr) -> Result<Resolved> {
         let mut resolved = self.at(expr, |this| with_stack(|| this.resolve_kind(&expr.kind, expr.span)))?;
-        if self.scope.missing_keys.contains(&resolved.expr) {
+        if self.names.scope.is_nullable_key(&resolved.expr) {
             resolved.expr = resolved.expr.nullable(true);
         }
         Ok(resolved)
     }
 
-    /// Runs `work` on `expr`, and points its errors there.
-    pub(crate) fn at<T>(&mut self, expr: &ast::Expr, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let outer = expr.text.as_ref().map(|text| self.env.sql.replace(text.clone()));
-        let result =
-            work(self).map_err(|error| error.at(expr.span).in_sql(self.env.sql.as_deref().unwrap_or_default()));
-        if let Some(outer) = outer {
-            self.env.sql = outer;
-        }
-        result
-    }
-
-    fn resolve_kind(&mut self, kind: &ExprKind, span: Span) -> Result<Resolved> {
+    fn resolve_kind(&self, kind: &ExprKind, span: Span) -> Result<Resolved> {
         match kind {
             ExprKind::Literal(value, data_type) => self.literal(value, data_type),
             ExprKind::TypedLiteral(kind, text) => self.typed_literal(*kind, text),
@@ -167,10 +188,7 @@ impl<'a> Resolver<'a> {
                 let base = self.resolve(base)?;
                 self.field(base, name, span)
             }
-            ExprKind::Subscript { base, index } => {
-                let (base, index) = (self.resolve(base)?, self.resolve(index)?);
-                self.subscript(base, index, span)
-            }
+            ExprKind::Subscript { base, index } => self.subscript(self.resolve(base)?, self.resolve(index)?, span),
             ExprKind::VariantPath { base, path, last_key } => self.variant_path(base, path, last_key.as_deref(), span),
             ExprKind::Call(call) => self.call(call, span),
             ExprKind::Row(items) => self.row(items, span),
@@ -181,7 +199,7 @@ impl<'a> Resolver<'a> {
             ExprKind::Case { operand, branches, otherwise } => self.case(operand, branches, otherwise, span),
             ExprKind::InList { value, list } => {
                 let mut args = vec![self.resolve(value)?];
-                list.iter().try_for_each(|item| self.resolve_into(item, &mut args))?;
+                args.extend(self.resolve_all(list)?);
                 self.builtin(Builtin::In, args, span)
             }
             ExprKind::Collate { value, collation } => {
@@ -192,9 +210,9 @@ impl<'a> Resolver<'a> {
                 let value = self.resolve(value)?;
                 Ok(self.aliased(value, name.as_str().into()))
             }
-            ExprKind::ScalarSubquery(query) => self.scalar_subquery(query, span),
-            ExprKind::Exists(query) => self.exists(query, span),
-            ExprKind::InSubquery { values, query } => self.in_subquery(values, query, span),
+            ExprKind::ScalarSubquery(query) => self.scalar_subquery(query),
+            ExprKind::Exists(query) => self.exists(query),
+            ExprKind::InSubquery { values, query } => self.in_subquery(values, query),
             ExprKind::SortKey(_) => {
                 bail!(UNSUPPORTED_EXPR_FOR_OPERATOR, "`asc` and `desc` belong in the keys of a sort.")
             }
@@ -231,57 +249,51 @@ impl<'a> Resolver<'a> {
         self.env.bind(function, &function.name, args, site).map(|bound| Resolved::new(bound.expr, bound.text))
     }
 
-    /// Fails if there was an aggregate, a window or a subquery, which cannot stand in `place`.
-    pub(crate) fn refuse_extracted(&self, place: &str) -> Result<()> {
-        if self.extracted.has_aggregates() || self.extracted.has_pending() {
-            bail!(UNSUPPORTED_EXPR_FOR_OPERATOR, "Aggregates, windows and subqueries cannot stand in {place}.");
-        }
-        Ok(())
-    }
-
     /// The text that `write` makes, if any is wanted.
     fn text(&self, write: impl FnOnce() -> String) -> String {
         if self.wants_text { write() } else { String::new() }
     }
 
     fn aliased(&self, value: Resolved, name: Arc<str>) -> Resolved {
-        Resolved::named(
-            value.expr,
-            self.text(|| format!("{} AS {}", value.text, selex_types::quote_if_needed(&name))),
-            name,
-        )
+        let text = self.text(|| format!("{} AS {}", value.text, quote_if_needed(&name)));
+        Resolved::named(value.expr, text, name)
     }
 
-    fn parameter(&mut self, parameter: &Parameter) -> Result<Resolved> {
+    fn parameter(&self, parameter: &Parameter) -> Result<Resolved> {
         let given = self.analyzer.parameters;
-        let (value, name) = match parameter {
+        let unbound = |name: String| error!(UNBOUND_SQL_PARAMETER, "The parameter {name} was given no value.");
+        let value = match parameter {
             Parameter::Named(name) => {
-                (given.named.iter().rfind(|(own, _)| own == name).map(|(_, value)| value), format!(":{name}"))
+                let found = given.named.iter().rfind(|(own, _)| own == name);
+                found.map(|(_, value)| value).ok_or_else(|| unbound(format!(":{name}")))?
             }
-            Parameter::Positional(position) => (given.positional.get(*position), format!("number {}", position + 1)),
+            Parameter::Positional(position) => {
+                given.positional.get(*position).ok_or_else(|| unbound(format!("number {}", position + 1)))?
+            }
         };
-        let value = value.ok_or_else(|| error!(UNBOUND_SQL_PARAMETER, "The parameter {name} was given no value."))?;
         // A value is data: it sees neither columns nor other parameters.
-        let none = Default::default();
-        let analyzer = Analyzer::new(self.env.clone(), self.analyzer.catalog, &none);
-        Resolver { wants_text: self.wants_text, ..Resolver::new(&analyzer, &Scope::default()) }.resolve(value)
+        let no_parameters = Parameters::default();
+        let analyzer = Analyzer::new(self.env.clone(), self.analyzer.catalog, &no_parameters);
+        Resolver { wants_text: self.wants_text, ..Resolver::new(&analyzer, Scope::empty(), self.extracted) }
+            .resolve(value)
     }
 
-    fn cast(&mut self, value: &ast::Expr, to: &DataType, is_try: bool, span: Span) -> Result<Resolved> {
+    fn cast(&self, value: &ast::Expr, to: &DataType, is_try: bool, span: Span) -> Result<Resolved> {
         let value = self.resolve(value)?;
         check_usable(&value.expr)?;
         let mode = if is_try { CastMode::Try } else { Mode::of(&self.env.settings).into() };
         let to = to.without_lengths();
         let expr = self.env.cast_in(mode, value.expr.computed(), &to, span)?;
-        let text = match to.is_nested() {
-            true => value.text,
-            false => self.text(|| format!("{}CAST({} AS {to})", if is_try { "TRY_" } else { "" }, value.text)),
-        };
-        Ok(Resolved { name: value.name.filter(|_| value.lends_name), ..Resolved::new(expr, text) })
+        let keyword = if is_try { "TRY_CAST" } else { "CAST" };
+        // Spark leaves a cast to a nested type out of a generated name.
+        let text = if to.is_nested() { value.text } else { self.text(|| format!("{keyword}({} AS {to})", value.text)) };
+        let name = if value.lends_name { value.name } else { None };
+        Ok(Resolved { name, ..Resolved::new(expr, text) })
     }
 
+    /// With an `operand`, each branch compares it with a value.
     fn case(
-        &mut self,
+        &self,
         operand: &Option<ast::Expr>,
         branches: &[(ast::Expr, ast::Expr)],
         otherwise: &Option<ast::Expr>,
@@ -297,18 +309,19 @@ impl<'a> Resolver<'a> {
             });
             args.push(self.resolve(then)?);
         }
-        args.extend(otherwise.as_ref().map(|otherwise| self.resolve(otherwise)).transpose()?);
+        if let Some(otherwise) = otherwise {
+            args.push(self.resolve(otherwise)?);
+        }
         self.builtin(Builtin::Case, args, span)
     }
 
     /// `(a, b + 1)`
-    fn row(&mut self, items: &[ast::Expr], span: Span) -> Result<Resolved> {
+    fn row(&self, items: &[ast::Expr], span: Span) -> Result<Resolved> {
         let mut fields = Vec::new();
         for (number, item) in (1..).zip(items) {
-            let first = fields.len();
-            self.resolve_into(item, &mut fields)?;
-            for field in &mut fields[first..] {
+            for mut field in self.resolve_all(std::slice::from_ref(item))? {
                 field.label.get_or_insert_with(|| format!("col{number}").into());
+                fields.push(field);
             }
         }
         self.structure(fields, span)
@@ -324,6 +337,7 @@ impl<'a> Resolver<'a> {
     }
 }
 
+/// Fails if `expr` has an Arrow type that Spark lacks.
 fn check_usable(expr: &Expr) -> Result<()> {
     if expr.data_type().contains(&|part| matches!(part, DataType::Opaque(_))) {
         bail!(

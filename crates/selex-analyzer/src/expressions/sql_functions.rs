@@ -1,77 +1,76 @@
 //! Functions that are defined in SQL. A call is analyzed as the function's body, with the arguments in their places.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::cell::Cell;
+use std::rc::Rc;
 
-use selex_expr::Expr;
-use selex_parser::ast::{Call, Callee, ExprKind, FunctionBody, SqlFunction};
-use selex_planner::Attribute;
+use selex_expr::{Expr, place_arguments};
+use selex_parser::ast::{Call, ExprKind, FunctionBody, SqlFunction};
 use selex_types::condition::{
-    DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT, DUPLICATE_ROUTINE_PARAMETER_NAMES, NOT_A_SCALAR_FUNCTION,
-    NOT_A_TABLE_FUNCTION, QUERY_TOO_LARGE, REQUIRED_PARAMETER_NOT_FOUND, UNEXPECTED_POSITIONAL_ARGUMENT,
-    UNRECOGNIZED_PARAMETER_NAME, USER_DEFINED_FUNCTIONS, WRONG_NUM_ARGS,
+    DUPLICATE_ROUTINE_PARAMETER_NAMES, NOT_A_SCALAR_FUNCTION, NOT_A_TABLE_FUNCTION, QUERY_TOO_LARGE,
+    REQUIRED_PARAMETER_NOT_FOUND, USER_DEFINED_FUNCTIONS, WRONG_NUM_ARGS,
 };
-use selex_types::{Field, Result, bail, same_name};
+use selex_types::{Result, bail, same_name};
 
 use super::calls::refuse_clauses;
-use super::extracted::Part;
+use super::extracted::Extracted;
+use super::names::Root;
+use super::subqueries::subquery_in_lambda;
 use super::{Resolved, Resolver};
-use crate::nesting::{Arguments, Nesting};
+use crate::nesting::{Nesting, SqlFunctionCall};
 use crate::{Analyzer, Relation, Scope};
 
 /// The most calls under one call. Functions that each call the last one twice double their number.
 const MAX_INNER_CALLS: usize = 10_000;
 
 impl<'a> Resolver<'a> {
-    /// The SQL function that `callee` names, if it names one.
-    pub(crate) fn sql_function(&self, callee: &Callee) -> Option<Arc<SqlFunction>> {
-        let Callee::Name(name) = callee else { return None };
-        if self.env.registry.get(name).is_some_and(|builtin| !builtin.is_internal) {
-            return None;
-        }
-        self.analyzer.catalog.sql_function(name)
-    }
-
-    pub(super) fn call_sql_function(&mut self, function: &SqlFunction, call: &Call) -> Result<Resolved> {
+    pub(super) fn call_sql_function(&self, function: &SqlFunction, call: &Call) -> Result<Resolved> {
         refuse_clauses(&function.name, call)?;
         let (values, texts) = self.sql_arguments(function, call)?;
         let expr = self.scalar_body(function, values)?;
+        if expr.has_subquery() && self.names.lambda.is_some() {
+            return Err(subquery_in_lambda());
+        }
         Ok(Resolved::new(expr, self.text(|| format!("{}({})", function.name, texts.join(", ")))))
     }
 
-    pub(crate) fn call_table_function(&mut self, function: &SqlFunction, call: &Call) -> Result<Relation> {
+    pub(crate) fn call_table_function(&self, function: &SqlFunction, call: &Call) -> Result<Relation> {
         let (values, _) = self.sql_arguments(function, call)?;
         self.refuse_extracted("the arguments of a function that gives rows")?;
         self.table_body(function, values)
     }
 
-    /// The argument called `parts[0]` of the function that this is the body of, and how many of `parts` name it.
-    pub(super) fn sql_argument(&self, parts: &[String]) -> Option<(Resolved, usize)> {
-        let Nesting { calls, outers, .. } = &self.analyzer.nesting;
-        let (call, case_sensitive) = (calls.last()?, self.env.settings.case_sensitive);
-        let used = 1 + usize::from(parts.len() > 1 && same_name(&parts[0], &call.function, case_sensitive));
-        let (name, value) = call.values.iter().find(|(name, _)| same_name(name, &parts[used - 1], case_sensitive))?;
-        let value = outers.iter().fold(value.clone(), |value, outer| outer.import(value, name));
-        Some((Resolved::named(value, name.clone(), name.as_str().into()), used))
+    /// The parameter that `parts` start with, in the body of a function. The function's name may qualify it.
+    pub(super) fn sql_function_parameter<'p>(&self, parts: &'p [String]) -> Option<Root<'p>> {
+        let Nesting { calls, outer_rows, .. } = &self.analyzer.nesting;
+        let call = calls.last()?;
+        let is_qualified = parts.len() > 1 && same_name(&parts[0], &call.function, self.case_sensitive());
+        let (written, fields) = parts[usize::from(is_qualified)..].split_first()?;
+        let (name, value) = call.arguments.iter().find(|(name, _)| same_name(name, written, self.case_sensitive()))?;
+        // The value is an expression of the caller, so each subquery on the way here takes it as a parameter.
+        let mut value = value.clone();
+        for outer_row in outer_rows {
+            value = outer_row.import(value, name);
+        }
+        Some((Resolved::named(value, name.clone(), name.as_str().into()), fields))
     }
 
-    fn scalar_body(&mut self, function: &SqlFunction, values: Vec<Expr>) -> Result<Expr> {
+    fn scalar_body(&self, function: &SqlFunction, values: Vec<Expr>) -> Result<Expr> {
         let FunctionBody::Scalar { returns, value } = &function.body else {
             bail!(NOT_A_SCALAR_FUNCTION, "`{}` gives rows, so it belongs after FROM.", function.name);
         };
-        let (analyzer, scope) = (self.inside(function, values)?, Scope::default());
-        let mut resolver =
-            Resolver { extracted: std::mem::take(&mut self.extracted), ..Resolver::new(&analyzer, &scope) };
-        let value = resolver.value(value);
-        self.extracted = resolver.extracted;
-        value.and_then(|value| returns.iter().try_fold(value, |value, to| self.env.cast(value, &to.without_lengths())))
+        let analyzer = self.body_analyzer(function, values)?;
+        let value = Resolver::new(&analyzer, Scope::empty(), self.extracted).value(value)?;
+        match returns {
+            Some(returns) => self.env.cast(value, &returns.without_lengths()),
+            None => Ok(value),
+        }
     }
 
     fn table_body(&self, function: &SqlFunction, values: Vec<Expr>) -> Result<Relation> {
         let FunctionBody::Table { returns, query } = &function.body else {
             bail!(NOT_A_TABLE_FUNCTION, "`{}` gives one value, so it cannot stand after FROM.", function.name);
         };
-        let body = self.inside(function, values)?.relation(query)?;
+        let body = self.body_analyzer(function, values)?.relation(query)?;
         let Some(returns) = returns else { return Ok(body.qualified(&function.name)) };
         if returns.len() != body.plan.output().len() {
             bail!(
@@ -82,81 +81,64 @@ impl<'a> Resolver<'a> {
                 body.plan.output().len()
             );
         }
-        let cast = |(column, field): (&Attribute, &Field)| {
-            Ok((field.name.clone(), self.env.cast(column.expr(), &field.data_type.without_lengths())?))
-        };
-        let columns = body.plan.output().iter().zip(returns.iter()).map(cast).collect::<Result<_>>()?;
+        let mut columns = Vec::new();
+        for (column, field) in body.plan.output().iter().zip(returns.iter()) {
+            columns.push((field.name.clone(), self.env.cast(column.expr(), &field.data_type.without_lengths())?));
+        }
         Ok(Relation::computed(body.plan, columns).qualified(&function.name))
     }
 
     /// The analyzer for the body of `function`, which sees nothing of its caller but `values`.
-    fn inside(&self, function: &SqlFunction, values: Vec<Expr>) -> Result<Analyzer<'a>> {
+    fn body_analyzer(&self, function: &SqlFunction, values: Vec<Expr>) -> Result<Analyzer<'a>> {
         let mut calls = self.analyzer.nesting.calls.clone();
         if calls.iter().any(|call| call.function.eq_ignore_ascii_case(&function.name)) {
             bail!(USER_DEFINED_FUNCTIONS::CYCLIC_FUNCTION_REFERENCE, "`{}` calls itself.", function.name);
         }
-        if let Some(outermost) = calls.first()
-            && outermost.inner_calls.fetch_add(1, Ordering::Relaxed) >= MAX_INNER_CALLS
-        {
-            bail!(
-                QUERY_TOO_LARGE,
-                "One call of `{}` makes more than {MAX_INNER_CALLS} calls of SQL functions. Make fewer.",
-                outermost.function
-            );
+        if let Some(outermost) = calls.first() {
+            outermost.inner_calls.update(|count| count + 1);
+            if outermost.inner_calls.get() > MAX_INNER_CALLS {
+                bail!(
+                    QUERY_TOO_LARGE,
+                    "One call of `{}` makes more than {MAX_INNER_CALLS} calls of SQL functions. Make fewer.",
+                    outermost.function
+                );
+            }
         }
-        let values = function.parameters.iter().map(|parameter| parameter.name.clone()).zip(values).collect();
-        calls.push(Arc::new(Arguments { function: function.name.clone(), values, inner_calls: 0.into() }));
+        let arguments = function.parameters.iter().map(|parameter| parameter.name.clone()).zip(values).collect();
+        calls.push(Rc::new(SqlFunctionCall { function: function.name.clone(), arguments, inner_calls: Cell::new(0) }));
         let mut analyzer = Analyzer { nesting: Nesting { calls, ..Nesting::default() }, ..self.analyzer.clone() };
         analyzer.env.sql = Some(function.text.clone());
         Ok(analyzer)
     }
 
-    /// A value for each parameter, and the names of those that were given.
-    fn sql_arguments(&mut self, function: &SqlFunction, call: &Call) -> Result<(Vec<Expr>, Vec<String>)> {
-        let (name, parameters) = (&function.name, &function.parameters);
-        let mut given: Vec<Option<Resolved>> = vec![None; parameters.len()];
-        let mut has_keyword = false;
-        for (position, arg) in call.args.iter().enumerate() {
-            let (position, arg) = match &*arg.kind {
-                ExprKind::NamedArgument { name: keyword, value } => {
-                    has_keyword = true;
-                    match parameters
-                        .iter()
-                        .position(|own| same_name(&own.name, keyword, self.env.settings.case_sensitive))
-                    {
-                        Some(position) => (position, value),
-                        None => bail!(UNRECOGNIZED_PARAMETER_NAME, "`{name}` has no parameter `{keyword}`."),
-                    }
-                }
-                _ if has_keyword => {
-                    bail!(UNEXPECTED_POSITIONAL_ARGUMENT, "An argument with no name follows a named one.")
-                }
-                _ => (position, arg),
-            };
-            match given.get_mut(position) {
-                None => bail!(WRONG_NUM_ARGS::WITHOUT_SUGGESTION, "`{name}` takes {} argument(s).", parameters.len()),
-                Some(Some(_)) => {
-                    bail!(DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT, "`{}` is given twice.", parameters[position].name)
-                }
-                Some(slot) => *slot = Some(self.resolve(arg)?),
-            }
-        }
-        let texts = given.iter().flatten().map(|arg| arg.text.clone()).collect();
-        let values = given.into_iter().zip(parameters).map(|(arg, parameter)| {
-            let value = match (arg, &parameter.default) {
-                (Some(arg), _) => arg.expr,
-                (None, Some(default)) => {
-                    Resolver::new(&self.inside(function, Vec::new())?, &Scope::default()).value(default)?
-                }
-                (None, None) => {
-                    let condition =
-                        if has_keyword { REQUIRED_PARAMETER_NOT_FOUND } else { WRONG_NUM_ARGS::WITHOUT_SUGGESTION };
-                    bail!(condition, "`{name}` needs a value for `{}`.", parameter.name)
-                }
-            };
-            self.env.cast(value, &parameter.data_type.without_lengths())
+    /// A value for each parameter, and how those that were given read inside a generated name.
+    fn sql_arguments(&self, function: &SqlFunction, call: &Call) -> Result<(Vec<Expr>, Vec<String>)> {
+        let has_named = call.args.iter().any(|arg| matches!(*arg.kind, ExprKind::NamedArgument { .. }));
+        let given = call.args.iter().map(|arg| match &*arg.kind {
+            ExprKind::NamedArgument { name, value } => (Some(name.clone()), value),
+            _ => (None, arg),
         });
-        Ok((values.collect::<Result<_>>()?, texts))
+        let names: Vec<&str> = function.parameters.iter().map(|parameter| parameter.name.as_str()).collect();
+        let placed = place_arguments(&function.name, &names, given, self.case_sensitive())?;
+
+        let mut values = Vec::new();
+        let mut texts = Vec::new();
+        for (arg, parameter) in placed.into_iter().zip(&function.parameters) {
+            let value = if let Some(arg) = arg {
+                let resolved = self.resolve(arg)?;
+                texts.push(resolved.text);
+                resolved.expr
+            } else if let Some(default) = &parameter.default {
+                let analyzer = self.body_analyzer(function, Vec::new())?;
+                Resolver::new(&analyzer, Scope::empty(), self.extracted).value(default)?
+            } else {
+                let condition =
+                    if has_named { REQUIRED_PARAMETER_NOT_FOUND } else { WRONG_NUM_ARGS::WITHOUT_SUGGESTION };
+                bail!(condition, "`{}` needs a value for `{}`.", function.name, parameter.name);
+            };
+            values.push(self.env.cast(value, &parameter.data_type.without_lengths())?);
+        }
+        Ok((values, texts))
     }
 }
 
@@ -164,24 +146,22 @@ impl Analyzer<'_> {
     /// Finds the mistakes in `function` before it is ever called.
     pub fn check_function(&self, function: &SqlFunction) -> Result<()> {
         let parameters = &function.parameters;
+        let case_sensitive = self.settings().case_sensitive;
         for (position, parameter) in parameters.iter().enumerate() {
-            if parameters[..position]
-                .iter()
-                .any(|other| same_name(&other.name, &parameter.name, self.settings().case_sensitive))
-            {
+            if parameters[..position].iter().any(|earlier| same_name(&earlier.name, &parameter.name, case_sensitive)) {
                 bail!(DUPLICATE_ROUTINE_PARAMETER_NAMES, "Two parameters are called `{}`.", parameter.name);
             }
         }
         let values =
             parameters.iter().map(|parameter| Expr::variable(parameter.data_type.without_lengths(), true)).collect();
-        let scope = Scope::default();
-        let mut resolver = Resolver::new(self, &scope);
+        let extracted = Extracted::default();
+        let resolver = Resolver::new(self, Scope::empty(), &extracted);
         if let FunctionBody::Table { .. } = function.body {
-            return resolver.table_body(function, values).map(drop);
+            resolver.table_body(function, values)?;
+        } else {
+            resolver.scalar_body(function, values)?;
         }
-        let value = resolver.scalar_body(function, values)?;
-        if [Part::Aggregate, Part::Grouping, Part::Window].into_iter().any(|part| resolver.extracted.has(&value, part))
-        {
+        if !extracted.is_empty() {
             bail!(
                 USER_DEFINED_FUNCTIONS::CANNOT_CONTAIN_COMPLEX_FUNCTIONS,
                 "A function's body cannot aggregate its caller's rows."

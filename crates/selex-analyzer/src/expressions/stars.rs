@@ -7,67 +7,87 @@ use selex_types::condition::{
 };
 use selex_types::{DataType, Field, Result, Span, bail};
 
-use super::names::{find_column, quoted};
 use super::{Resolved, Resolver, field_position};
+use crate::suggest::quoted;
 use crate::{Scope, ScopeColumn};
 
+/// What `EXCEPT` drops: the value at `position` among those of the star, or the field at `path` inside it.
+struct Dropped<'p> {
+    position: usize,
+    path: &'p [String],
+}
+
 impl Resolver<'_> {
-    /// Adds `expr` to `resolved`, or all that it stands for if it is a star.
-    pub(crate) fn resolve_into(&mut self, expr: &ast::Expr, resolved: &mut Vec<Resolved>) -> Result<()> {
-        match &*expr.kind {
-            ExprKind::Star { bound: Some(columns), .. } => {
-                columns.iter().try_for_each(|column| self.resolve_into(column, resolved))?
+    /// `items`, with all that a star stands for in place of each star.
+    pub(crate) fn resolve_all(&self, items: &[ast::Expr]) -> Result<Vec<Resolved>> {
+        let mut resolved = Vec::with_capacity(items.len());
+        for item in items {
+            match &*item.kind {
+                ExprKind::Star { bound: Some(columns), .. } => resolved.extend(self.resolve_all(columns)?),
+                ExprKind::Star { target, except, .. } => {
+                    resolved.extend(self.at(item, |this| this.star(target, except, item.span))?);
+                }
+                _ => resolved.push(self.resolve(item)?),
             }
-            ExprKind::Star { target, except, .. } => {
-                resolved.extend(self.at(expr, |this| this.star(target, except, expr.span))?)
-            }
-            _ => resolved.push(self.resolve(expr)?),
         }
-        Ok(())
+        Ok(resolved)
     }
 
-    fn star(&mut self, target: &[String], except: &[Vec<String>], span: Span) -> Result<Vec<Resolved>> {
-        let (scope, case_sensitive) = (self.scope, self.env.settings.case_sensitive);
-        let is_in_target = |column: &&ScopeColumn| match target {
-            [] => true,
-            [table] => column.is_in(table, case_sensitive),
-            _ => false,
-        };
-        let hidden = scope.hidden.iter().filter(|_| !target.is_empty()).flat_map(|hidden| &hidden.columns);
-        let columns: Vec<&ScopeColumn> = hidden.chain(&scope.columns).filter(is_in_target).collect();
-        let is_table = target.is_empty() || !columns.is_empty();
-        let values = match is_table {
-            true => columns.iter().map(|column| self.column(column, column.name())).collect(),
-            false => self.struct_star(target, span)?,
+    fn star(&self, target: &[String], except: &[Vec<String>], span: Span) -> Result<Vec<Resolved>> {
+        let columns = self.names.scope.star_columns(target, self.case_sensitive());
+        let is_own_table = target.is_empty() || !columns.is_empty();
+        let values = if is_own_table {
+            columns.iter().map(|column| self.column(column, column.name())).collect()
+        } else if let Some(values) = self.outer_table_star(target) {
+            values
+        } else {
+            self.struct_star(target, span)?
         };
         if except.is_empty() {
             return Ok(values);
         }
 
         // The names to drop are looked up among what the star stands for.
-        let stand_in = |value: &Resolved| {
+        let as_column = |value: &Resolved| {
             let field = Field::new(value.label.clone().unwrap_or_default(), value.expr.data_type().clone(), true);
-            ScopeColumn { attribute: Attribute::fresh(field), qualifier: None }
+            ScopeColumn::unqualified(Attribute::fresh(field))
         };
-        let offered =
-            if is_table { columns.into_iter().cloned().collect() } else { values.iter().map(stand_in).collect() };
-        let offered = Scope::new(offered, None);
+        let offered = if is_own_table {
+            Scope::new(columns.into_iter().cloned().collect())
+        } else {
+            Scope::new(values.iter().map(as_column).collect())
+        };
         let mut dropped = Vec::new();
         for parts in except {
-            let Some((column, used)) = find_column(&offered, parts, case_sensitive)? else {
-                return Err(Resolver::new(self.analyzer, &offered).unknown_column(parts));
-            };
-            let same =
-                offered.columns.iter().enumerate().filter(|(_, other)| other.attribute.id == column.attribute.id);
-            dropped.extend(same.map(|(position, _)| (position, &parts[used..])));
+            let (column, used) = offered.require(parts, self.case_sensitive())?;
+            for (position, other) in offered.columns.iter().enumerate() {
+                if other.attribute.id == column.attribute.id {
+                    dropped.push(Dropped { position, path: &parts[used..] });
+                }
+            }
         }
         self.without(values, &dropped, span)
     }
 
-    fn struct_star(&mut self, target: &[String], span: Span) -> Result<Vec<Resolved>> {
+    /// The columns of the outer query's table `target`, if it has one and this query has no such struct.
+    fn outer_table_star(&self, target: &[String]) -> Option<Vec<Resolved>> {
+        let outer_row = self.outer_row()?;
+        let columns = outer_row.resolver.names.scope.star_columns(target, self.case_sensitive());
+        if columns.is_empty() || !matches!(self.names.scope.find(target, self.case_sensitive()), Ok(None)) {
+            return None;
+        }
+        let import = |column: &ScopeColumn| {
+            let name = column.attribute.field.name.clone();
+            let text = self.text(|| format!("outer({}.{name})", target[0]));
+            Resolved::named(outer_row.import(column.attribute.expr(), &name), text, name)
+        };
+        Some(columns.into_iter().map(import).collect())
+    }
+
+    fn struct_star(&self, target: &[String], span: Span) -> Result<Vec<Resolved>> {
         // Spark expands stars before it binds lambdas, so a column comes before a parameter of its name.
-        let root = if !self.variables.is_empty()
-            && let Ok(Some((column, used))) = find_column(self.scope, target, self.env.settings.case_sensitive)
+        let root = if self.names.lambda.is_some()
+            && let Ok(Some((column, used))) = self.names.scope.find(target, self.case_sensitive())
         {
             Some((self.column(column, &target[used - 1]), &target[used..]))
         } else {
@@ -82,30 +102,32 @@ impl Resolver<'_> {
         if let Some(last) = fields.last() {
             base = self.aliased(base, last.as_str().into());
         }
-        self.fields_of(&base).ok_or_else(|| {
-            let (name, found) = (quoted(target), base.expr.data_type());
-            selex_types::error!(
+        let DataType::Struct(fields) = base.expr.data_type() else {
+            bail!(
                 CANNOT_RESOLVE_STAR_EXPAND,
-                "Only a struct can be expanded with `.*`, and {name} is {found}."
-            )
-        })
+                "Only a struct can be expanded with `.*`, and {} is {}.",
+                quoted(target),
+                base.expr.data_type()
+            );
+        };
+        Ok(self.fields_of(&base, fields))
     }
 
-    fn fields_of(&self, base: &Resolved) -> Option<Vec<Resolved>> {
-        let DataType::Struct(fields) = base.expr.data_type() else { return None };
+    /// The `fields` of the struct `base`.
+    fn fields_of(&self, base: &Resolved, fields: &[Field]) -> Vec<Resolved> {
         let field = |(position, field): (usize, &Field)| {
             let text = self.text(|| format!("{}.{name} AS {name}", base.text, name = field.name));
             Resolved::named(base.expr.field(position), text, field.name.clone())
         };
-        Some(fields.iter().enumerate().map(field).collect())
+        fields.iter().enumerate().map(field).collect()
     }
 
-    /// `values`, less what `dropped` names: a position among them, and the path to a field there.
-    fn without(&self, values: Vec<Resolved>, dropped: &[(usize, &[String])], span: Span) -> Result<Vec<Resolved>> {
+    /// `values`, less what is `dropped`. A struct that loses a field is built again.
+    fn without(&self, values: Vec<Resolved>, dropped: &[Dropped<'_>], span: Span) -> Result<Vec<Resolved>> {
         let mut kept = Vec::new();
         for (position, value) in values.into_iter().enumerate() {
             let paths: Vec<&[String]> =
-                dropped.iter().filter(|(at, _)| *at == position).map(|(_, path)| *path).collect();
+                dropped.iter().filter(|own| own.position == position).map(|own| own.path).collect();
             let name = value.label.clone().unwrap_or_default();
             match (&paths[..], value.expr.data_type()) {
                 ([], _) => kept.push(value),
@@ -114,15 +136,13 @@ impl Resolver<'_> {
                     bail!(EXCEPT_OVERLAPPING_COLUMNS, "EXCEPT names `{name}`, or a part of it, more than once.");
                 }
                 (_, DataType::Struct(fields)) => {
-                    let inner = paths
-                        .iter()
-                        .map(|path| Ok((field_position(fields, &path[0], &self.env.settings)?, &path[1..])));
-                    let fields = self.without(
-                        self.fields_of(&value).unwrap_or_default(),
-                        &inner.collect::<Result<Vec<_>>>()?,
-                        span,
-                    )?;
-                    kept.push(self.aliased(self.structure(fields, span)?, name));
+                    let mut inner = Vec::new();
+                    for path in paths {
+                        let position = field_position(fields, &path[0], &self.env.settings)?;
+                        inner.push(Dropped { position, path: &path[1..] });
+                    }
+                    let remaining = self.without(self.fields_of(&value, fields), &inner, span)?;
+                    kept.push(self.aliased(self.structure(remaining, span)?, name));
                 }
                 (_, other) => bail!(
                     EXCEPT_NESTED_COLUMN_INVALID_TYPE,

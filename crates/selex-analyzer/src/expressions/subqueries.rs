@@ -1,136 +1,116 @@
-//! Subqueries in expressions.
+//! Subqueries in expressions. Each becomes a node that holds its plan; the planner decides how to run it.
 
 use selex_expr::{Builtin, Expr};
 use selex_parser::ast::{self, Query};
-use selex_planner::{Attribute, JoinKind, Plan, Subquery};
+use selex_planner::{Attribute, Parameter, Plan};
 use selex_types::coercion::common_type;
 use selex_types::condition::{
     DATATYPE_MISMATCH, INVALID_SUBQUERY_EXPRESSION, UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY,
 };
-use selex_types::{DataType, Field, Result, Span, bail};
+use selex_types::{Error, Field, Result, bail, error};
 
 use super::{Resolved, Resolver};
-use crate::Analyzer;
-use crate::nesting::Correlation;
+
+/// A subquery that has been analyzed.
+struct Inner {
+    plan: Plan,
+    parameters: Vec<Parameter>,
+    /// How it reads inside a generated name.
+    text: String,
+}
 
 impl Resolver<'_> {
-    pub(super) fn scalar_subquery(&mut self, query: &Query, span: Span) -> Result<Resolved> {
-        let (plan, correlation, text) = self.subquery("scalarsubquery", query)?;
-        let [column] = plan.output() else {
-            let condition = INVALID_SUBQUERY_EXPRESSION::SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN;
-            bail!(condition, "A subquery that stands for one value has {} columns.", plan.output().len());
-        };
-        let column = Attribute { id: column.id, field: Field { nullable: true, ..column.field.clone() } };
-        let subquery =
-            Subquery { plan: plan.clone(), outer: correlation.values, kind: JoinKind::Single, conditions: Vec::new() };
-        let value = self.extracted.subquery(column, subquery);
-        Ok(Resolved::new(self.shared(value, span, &plan, Vec::new()), text))
-    }
-
-    pub(super) fn exists(&mut self, query: &Query, span: Span) -> Result<Resolved> {
-        let (mut plan, correlation, text) = self.subquery("exists", query)?;
-        if correlation.values.is_empty() {
-            plan = plan.limit(0, Some(1));
+    pub(super) fn scalar_subquery(&self, query: &Query) -> Result<Resolved> {
+        let Inner { plan, parameters, text } = self.inner("scalarsubquery", query)?;
+        if plan.output().len() != 1 {
+            bail!(
+                INVALID_SUBQUERY_EXPRESSION::SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN,
+                "A subquery that stands for one value has {} columns.",
+                plan.output().len()
+            );
         }
-        let found = self.has_row(&plan, &correlation, Vec::new());
-        Ok(Resolved::new(self.shared(found, span, &plan, Vec::new()), text))
+        Ok(Resolved::new(plan.scalar_subquery(parameters, self.env), text))
     }
 
-    /// As in Spark, the answer is never NULL: an unknown one is whichever does not let the row through.
-    pub(super) fn in_subquery(&mut self, values: &[ast::Expr], query: &Query, span: Span) -> Result<Resolved> {
+    pub(super) fn exists(&self, query: &Query) -> Result<Resolved> {
+        let Inner { plan, parameters, text } = self.inner("exists", query)?;
+        Ok(Resolved::new(plan.exists_subquery(parameters, self.env), text))
+    }
+
+    /// `(values) IN (query)`
+    pub(super) fn in_subquery(&self, values: &[ast::Expr], query: &Query) -> Result<Resolved> {
         let values = values.iter().map(|value| self.resolve(value)).collect::<Result<Vec<_>>>()?;
-        let (plan, correlation, list) = self.subquery("listquery", query)?;
+        let Inner { mut plan, parameters, text: list } = self.inner("listquery", query)?;
         if values.len() != plan.output().len() {
-            let (left, right) = (values.len(), plan.output().len());
             bail!(
                 DATATYPE_MISMATCH::IN_SUBQUERY_LENGTH_MISMATCH,
-                "IN has {left} value(s) on its left, and {right} column(s) in its subquery."
+                "IN has {} value(s) on its left, and {} column(s) in its subquery.",
+                values.len(),
+                plan.output().len()
             );
         }
-        let equal = |(value, column): (&Resolved, &Attribute)| {
-            let (left, right) = (value.expr.data_type(), &column.field.data_type);
-            let common = common_type(&[left, right], &self.env.settings)
-                .or_else(|| left.same_structure(right).then(|| left.as_nullable()));
-            let Some(common) = common else {
-                bail!(DATATYPE_MISMATCH::IN_SUBQUERY_DATA_TYPE_MISMATCH, "IN cannot compare {left} with {right}.");
-            };
-            self.env.call(
-                Builtin::Equal,
-                vec![self.env.cast(value.expr.clone(), &common)?, self.env.cast(column.expr(), &common)?],
-            )
-        };
-        let tests = values.iter().zip(plan.output()).map(equal).collect::<Result<Vec<_>>>()?;
-        let nullable = tests.iter().any(Expr::is_nullable);
-        let not_false = |test: &Expr| self.env.call(Builtin::Coalesce, vec![test.clone(), Expr::literal(true)]);
-        let found = match &tests[..] {
-            _ if !(nullable && self.is_negated) => self.has_row(&plan, &correlation, tests),
-            // Any row will do for a NULL on the left, so the rows that are not NULL are as good as one.
-            [test] => {
-                let [left, right] = [0, 1].map(|side| {
-                    self.env.call(Builtin::IsNull, test.children().get(side).cloned().into_iter().collect::<Vec<_>>())
-                });
-                let is_null = Attribute::fresh(Field::new("is_null", DataType::Boolean, false));
-                let kinds = plan.clone().project(vec![right?], vec![is_null.clone()]).distinct(vec![is_null.expr()]);
-                let unknown = self.env.call(Builtin::Or, vec![is_null.expr(), left?])?;
-                let either =
-                    vec![self.has_row(&plan, &correlation, tests), self.has_row(&kinds, &correlation, vec![unknown])];
-                self.env.call(Builtin::Or, either)?
-            }
-            several => {
-                let tests = several.iter().map(not_false).collect::<Result<_>>()?;
-                self.has_row(&plan, &correlation, tests)
-            }
-        };
-        let text = self.text(|| match &values[..] {
-            [only] => format!("({} IN ({list}))", only.text),
-            several => {
-                let field = |(at, value): (usize, &Resolved)| {
-                    format!("{}, {}", value.label.as_deref().map_or(format!("_{at}"), str::to_owned), value.text)
-                };
-                format!(
-                    "(named_struct({}) IN ({list}))",
-                    several.iter().enumerate().map(field).collect::<Vec<_>>().join(", ")
-                )
-            }
-        });
-        let operands = values.into_iter().map(|value| value.expr).chain([Expr::literal(self.is_negated)]).collect();
-        Ok(Resolved::new(self.shared(found.nullable(nullable), span, &plan, operands), text))
+        let mut operands = Vec::new();
+        let mut candidates = Vec::new();
+        for (value, column) in values.iter().zip(plan.output()) {
+            let [operand, candidate] = self.comparable(value.expr.clone(), column.expr())?;
+            operands.push(operand);
+            candidates.push(candidate);
+        }
+        if candidates.iter().any(|candidate| candidate.as_column().is_none()) {
+            let column =
+                |value: &Expr| Attribute::fresh(Field::new("key", value.data_type().clone(), value.is_nullable()));
+            let output = candidates.iter().map(column).collect();
+            plan = plan.project(candidates, output);
+        }
+        let text = self.text(|| format!("({} IN ({list}))", operands_text(&values)));
+        Ok(Resolved::new(plan.in_subquery(operands, parameters, self.env), text))
     }
 
-    /// `value`, or that of an earlier subquery with the same text and `operands`, so that a key of GROUP BY matches.
-    fn shared(&mut self, value: Expr, span: Span, plan: &Plan, operands: Vec<Expr>) -> Expr {
-        let written = self.env.sql.as_deref().and_then(|sql| sql.get(span.range())).unwrap_or_default();
-        // The same text means something else with another `?`, or in another call of a SQL function.
-        let may_differ = written.is_empty() || written.contains('?') || !self.analyzer.nesting.calls.is_empty();
-        if may_differ || plan.any(&|plan| plan.operator().is_volatile()) {
-            return value;
+    /// The two sides of `IN`, cast to one type and one collation.
+    fn comparable(&self, left: Expr, right: Expr) -> Result<[Expr; 2]> {
+        let common = match common_type(&[left.data_type(), right.data_type()], &self.env.settings) {
+            Some(common) => common,
+            None if left.data_type().same_structure(right.data_type()) => left.data_type().as_nullable(),
+            None => bail!(
+                DATATYPE_MISMATCH::IN_SUBQUERY_DATA_TYPE_MISMATCH,
+                "IN cannot compare {} with {}.",
+                left.data_type(),
+                right.data_type()
+            ),
+        };
+        let equal = self.env.call(Builtin::Equal, [self.env.cast(left, &common)?, self.env.cast(right, &common)?])?;
+        match equal.children() {
+            [left, right] => Ok([left.clone(), right.clone()]),
+            _ => Err(Error::internal("an equality has no two sides")),
         }
-        self.extracted.known_subqueries.entry((written.to_owned(), operands)).or_insert(value).clone()
     }
 
-    /// The plan of `query`, what it reads of this row, and its name.
-    fn subquery(&self, kind: &str, query: &Query) -> Result<(Plan, Correlation, String)> {
-        if !self.variables.is_empty() {
-            bail!(
-                UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY::HIGHER_ORDER_FUNCTION,
-                "A lambda cannot hold a subquery. Select it as a column first."
-            );
+    /// `query`, which may read the row at hand. Spark calls it a `kind` in generated names.
+    fn inner(&self, kind: &str, query: &Query) -> Result<Inner> {
+        if self.names.lambda.is_some() {
+            return Err(subquery_in_lambda());
         }
-        let analyzer = Analyzer { env: self.env.clone(), ..self.analyzer.clone() };
-        let (relation, correlation) = analyzer.subquery(self.scope, query)?;
+        let (relation, correlation) = self.correlated(query)?;
         let text = self.text(|| format!("{kind}({})", correlation.names.join(", ")));
-        Ok((relation.plan, correlation, text))
+        Ok(Inner { plan: relation.plan, parameters: correlation.parameters, text })
     }
+}
 
-    /// Whether `plan` has a row that meets `conditions`.
-    fn has_row(&mut self, plan: &Plan, correlation: &Correlation, conditions: Vec<Expr>) -> Expr {
-        let column = Attribute::fresh(Field::new("exists", DataType::Boolean, false));
-        let subquery = Subquery {
-            plan: plan.clone(),
-            outer: correlation.values.clone(),
-            kind: JoinKind::Mark(column.id),
-            conditions,
-        };
-        self.extracted.subquery(column, subquery)
+pub(super) fn subquery_in_lambda() -> Error {
+    error!(
+        UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY::HIGHER_ORDER_FUNCTION,
+        "A lambda cannot hold a subquery. Select it as a column first."
+    )
+}
+
+/// How the left side of `IN` reads inside a generated name. Several values read as a struct.
+fn operands_text(values: &[Resolved]) -> String {
+    if let [only] = values {
+        return only.text.clone();
     }
+    let field = |(position, value): (usize, &Resolved)| match &value.label {
+        Some(label) => format!("{label}, {}", value.text),
+        None => format!("_{position}, {}", value.text),
+    };
+    format!("named_struct({})", values.iter().enumerate().map(field).collect::<Vec<_>>().join(", "))
 }

@@ -1,23 +1,30 @@
-//! One `SELECT`, from its list to its `ORDER BY`. Those clauses are analyzed together, since any may add an aggregate.
+//! One `SELECT`, from its list to its `ORDER BY`.
+//!
+//! Any of those clauses may add an aggregate, so all are resolved first, against the rows before grouping. Then the plan is
+//! built in the order in which SQL runs them: grouping, `HAVING`, generators, windows, `QUALIFY`, the list, and the sort.
 
+use std::mem;
 use std::sync::Arc;
 
+use selex_expr::Expr;
 use selex_expr::order::SortOrder;
-use selex_expr::{Expr, Volatility};
 use selex_parser::ast::{self, Grouping, Query, QueryKind, SortKey};
 use selex_planner::{Attribute, Plan, RequiredColumns};
 use selex_types::condition::{
-    Condition, PIPE_OPERATOR_AGGREGATE_EXPRESSION_CONTAINS_NO_AGGREGATE_FUNCTION, QUALIFY_AGGREGATE_NOT_ALLOWED,
-    QUALIFY_REQUIRES_WINDOW_FUNCTION, UNRESOLVED_COLUMN, UNSUPPORTED_EXPR_FOR_OPERATOR,
-    WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE,
+    INVALID_SQL_SYNTAX, PIPE_OPERATOR_AGGREGATE_EXPRESSION_CONTAINS_NO_AGGREGATE_FUNCTION,
+    QUALIFY_AGGREGATE_NOT_ALLOWED, QUALIFY_REQUIRES_WINDOW_FUNCTION, UNRESOLVED_COLUMN,
 };
 use selex_types::{DataType, Result, bail};
 
-use super::grouping::Clause;
-use crate::expressions::extracted::Part;
-use crate::expressions::{Outputs, Resolver};
+use super::grouping_keys::GroupingKeys;
+use super::groups::{GroupReader, Grouped, Groups};
+use super::select::SelectList;
+use crate::expressions::Resolver;
+use crate::expressions::context::{Clause, Names, Outputs};
+use crate::expressions::extracted::{Extracted, PartKind};
 use crate::{Analyzer, Relation, Scope};
 
+/// The clauses of one `SELECT`.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Block<'a> {
     pub(super) items: &'a [ast::Expr],
@@ -26,8 +33,16 @@ pub(super) struct Block<'a> {
     pub(super) having: Option<&'a ast::Expr>,
     pub(super) qualify: Option<&'a ast::Expr>,
     pub(super) order_by: &'a [SortKey],
-    /// How many of the last items must each hold an aggregate.
-    pub(super) aggregates: usize,
+    /// How many of the last items must each hold an aggregate, as those of `|> AGGREGATE` must.
+    pub(super) aggregate_items: usize,
+}
+
+/// The clauses after the select list, once they are resolved.
+#[derive(Default)]
+struct LaterClauses {
+    having: Option<Expr>,
+    qualify: Option<Expr>,
+    order_by: Vec<(Expr, SortOrder)>,
 }
 
 impl Analyzer<'_> {
@@ -44,81 +59,97 @@ impl Analyzer<'_> {
             QueryKind::Qualify { input, condition } => {
                 self.select_block(input, Block { qualify: Some(condition), ..block })
             }
-            QueryKind::WithWindows { input, windows } => self.with_windows(windows).select_block(input, block),
+            QueryKind::WithWindows { input, windows } => self.with_windows(windows)?.select_block(input, block),
             _ => Ok(None),
         }
     }
 
-    pub(super) fn with_windows(&self, windows: &[(String, ast::Window)]) -> Self {
+    /// The analyzer for a query whose `WINDOW` clause defines `windows`.
+    pub(super) fn with_windows(&self, windows: &[(String, ast::Window)]) -> Result<Self> {
+        for (position, (name, _)) in windows.iter().enumerate() {
+            // Spark compares these letter for letter.
+            if windows[..position].iter().any(|(earlier, _)| earlier == name) {
+                bail!(INVALID_SQL_SYNTAX::REPETITIVE_WINDOW_DEFINITION, "WINDOW defines `{name}` twice.");
+            }
+        }
         let mut analyzer = self.clone();
         analyzer.nesting.windows.extend_from_slice(windows);
-        analyzer
+        Ok(analyzer)
     }
 
     pub(super) fn block(&self, input: &Relation, block: Block<'_>) -> Result<Relation> {
-        let mut resolver = Resolver::new(self, &input.scope);
-        let mut list = resolver.select_list(&input.scope, block.items)?;
-        resolver.in_select_list = false;
-        if !list.exprs.iter().rev().take(block.aggregates).all(|expr| resolver.extracted.has(expr, Part::Aggregate)) {
+        let extracted = Extracted::default();
+        let resolver = Resolver::new(self, &input.scope, &extracted);
+        let grouping = block.grouping.unwrap_or_default();
+        resolver.add_time_window_of(grouping)?;
+        let mut list = resolver.select_list(block.items)?;
+        if !list.exprs.iter().rev().take(block.aggregate_items).all(|expr| extracted.has(expr, PartKind::Aggregate)) {
             bail!(
                 PIPE_OPERATOR_AGGREGATE_EXPRESSION_CONTAINS_NO_AGGREGATE_FUNCTION,
                 "Each item of AGGREGATE needs an aggregate function. Put keys after GROUP BY."
             );
         }
-        let keys = resolver.group_keys(block.grouping.unwrap_or_default(), block.items, &list.exprs)?;
-        if let Some(input) = keys.with_missing_keys(input) {
+        let keys = resolver.grouping_keys(grouping, block.items, &list)?;
+        // The keys can name items of the list, so only now is it known which columns a grouping set makes NULL. That
+        // changes the types of the items, which are therefore resolved again.
+        if let Some(input) = keys.with_nullable_keys(input) {
             return self.block(&input, block);
         }
+        let mut outputs = Scope::new(mem::take(&mut list.columns));
+        let mut later = resolver.later_clauses(block, &list, &outputs, &keys)?;
 
-        let outputs = Arc::new(Scope::new(std::mem::take(&mut list.columns), None));
-        let selected_aggregates = resolver.extracted.aggregates.len();
-        let having = block.having.map(|having| {
-            resolver.outputs = Some(Outputs { scope: outputs.clone(), exprs: list.exprs.clone(), unless: keys.read() });
-            resolver.having(having)
-        });
-        let mut having = having.transpose()?;
-        // QUALIFY sees the select list first only if that has a window.
-        let has_window =
-            block.qualify.is_some() && list.exprs.iter().any(|expr| resolver.extracted.has(expr, Part::Window));
-        resolver.outputs = has_window.then(|| Outputs {
-            scope: outputs.clone(),
-            exprs: list.exprs.clone(),
-            unless: RequiredColumns::default(),
-        });
-        let has_hidden_aggregates = resolver.extracted.aggregates.len() > selected_aggregates;
-        let mut qualify = block.qualify.map(|qualify| resolver.qualify(qualify, &list.exprs)).transpose()?;
-        resolver.outputs = None;
-        let is_grouped = block.grouping.is_some() || resolver.extracted.has_aggregates();
-        let mut order_by =
-            resolver.order_by(block.order_by, &outputs, is_grouped && !has_hidden_aggregates, is_grouped)?;
-
-        let mut plan = input.exposed()?;
-        if is_grouped {
-            let selected = outputs.attributes();
-            let rows = list.generators.iter_mut().map(|generator| &mut generator.rows);
-            let later = (list.exprs.iter_mut().chain(rows).map(|expr| (expr, Clause::Select)))
-                .chain(having.iter_mut().chain(&mut qualify).map(|expr| (expr, Clause::Later(&[]))))
-                .chain(order_by.iter_mut().map(|(key, _)| (key, Clause::Later(&selected))));
-            plan = resolver.group(plan, keys, later)?;
+        let mut plan = extracted.expand_time_window(input.plan_with_hidden()?);
+        let mut groups = None;
+        if block.grouping.is_some() || extracted.needs_grouping() {
+            let made = groups.insert(Groups::new(plan, &input.scope, keys, &extracted, &self.env)?);
+            read_groups(made.reader(&extracted, &self.env)?, &mut list, &mut later, &outputs, &extracted)?;
+            plan = made.plan().clone();
         }
-        if let Some(having) = having {
-            plan = resolver.filter(plan, having)?;
+        if let Some(having) = later.having {
+            plan = plan.filter(having);
         }
         for generator in list.generators {
-            plan = resolver.provide(plan, [&generator.rows])?;
+            plan = extracted.compute_windows(plan, [&generator.rows]);
             plan = generator.after(plan);
         }
-        plan = resolver.provide(plan, list.exprs.iter().chain(&qualify).chain(order_by.iter().map(|(key, _)| key)))?;
-        plan = qualify.into_iter().fold(plan, Plan::filter);
+        let sort_keys = later.order_by.iter().map(|(key, _)| key);
+        plan = extracted.compute_windows(plan, list.exprs.iter().chain(&later.qualify).chain(sort_keys));
+        if let Some(qualify) = later.qualify {
+            plan = plan.filter(qualify);
+        }
 
-        let mut scope = Arc::into_inner(outputs).unwrap_or_default();
-        for (column, expr) in scope.columns.iter_mut().zip(&list.exprs) {
+        for (column, expr) in outputs.columns.iter_mut().zip(&list.exprs) {
             // A key is NULL in the grouping sets that lack it.
             column.attribute.field.nullable |= expr.is_nullable();
         }
-        scope.behind = (!is_grouped).then(|| input.scope.clone());
-        Ok(Relation { plan: project_sorted(plan, list.exprs, scope.attributes(), order_by), scope: Arc::new(scope) })
+        plan = project_sorted(plan, list.exprs, outputs.attributes(), later.order_by);
+        match groups {
+            Some(groups) => outputs.grouped = Grouped::of(groups, &plan).map(Box::new),
+            None => outputs.behind = Some(input.scope.clone()),
+        }
+        Ok(Relation { plan, scope: Arc::new(outputs) })
     }
+}
+
+/// Makes the clauses, which were resolved against the rows before grouping, read the groups.
+fn read_groups(
+    mut reader: GroupReader<'_>,
+    list: &mut SelectList,
+    later: &mut LaterClauses,
+    outputs: &Scope,
+    extracted: &Extracted,
+) -> Result<()> {
+    let generated = list.generators.iter_mut().map(|generator| &mut generator.rows);
+    for expr in list.exprs.iter_mut().chain(generated) {
+        *expr = reader.selected(expr)?;
+    }
+    for condition in later.having.iter_mut().chain(&mut later.qualify) {
+        *condition = reader.after_select(condition, Scope::empty())?;
+    }
+    for (key, _) in &mut later.order_by {
+        *key = reader.after_select(key, outputs)?;
+    }
+    reader.finish(extracted)
 }
 
 /// `exprs` as `output`, in the order of `keys`, which may also read other columns of `plan`.
@@ -127,76 +158,84 @@ fn project_sorted(plan: Plan, mut exprs: Vec<Expr>, output: Vec<Attribute>, keys
         return plan.project(exprs, output);
     }
     let selected = RequiredColumns::all(&output);
-    let mut hidden = RequiredColumns::of(keys.iter().map(|(key, _)| key)).among(plan.output());
-    hidden.retain(|column| !selected.contains(column.id));
-    exprs.extend(hidden.iter().map(Attribute::expr));
-    plan.project(exprs, [&output[..], &hidden].concat()).sort(keys).select(output)
+    let mut unselected = RequiredColumns::of(keys.iter().map(|(key, _)| key)).among(plan.output());
+    unselected.retain(|column| !selected.contains(column.id));
+    exprs.extend(unselected.iter().map(Attribute::expr));
+    plan.project(exprs, [&output[..], &unselected].concat()).sort(keys).select(output)
 }
 
 impl Resolver<'_> {
-    /// `plan` with the windows and subqueries that `exprs` read.
-    pub(crate) fn provide<'e>(&mut self, plan: Plan, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<Plan> {
-        self.extracted.provide(plan, exprs, &self.env)
+    /// Resolves the clauses of `block` that follow `list`, whose columns are `outputs`.
+    fn later_clauses(
+        &self,
+        block: Block<'_>,
+        list: &SelectList,
+        outputs: &Scope,
+        keys: &GroupingKeys,
+    ) -> Result<LaterClauses> {
+        let names = Names { aliases: Some(&list.aliases), ..self.names };
+        let mut later = LaterClauses::default();
+        let selected_aggregates = self.extracted.aggregate_count();
+        if let Some(condition) = block.having {
+            // A column that the keys read wins over an item of its name.
+            let outputs = Outputs { scope: outputs, exprs: &list.exprs, preferred_inputs: keys.required_columns() };
+            later.having = Some(self.with_names(Names { outputs: Some(&outputs), ..names }).having(condition)?);
+        }
+        let having_adds_aggregates = self.extracted.aggregate_count() > selected_aggregates;
+
+        if let Some(condition) = block.qualify {
+            // The items win over the input's columns only if one of them has a window.
+            let selects_window = list.exprs.iter().any(|expr| self.extracted.has(expr, PartKind::Window));
+            let outputs = Outputs { scope: outputs, exprs: &list.exprs, preferred_inputs: RequiredColumns::default() };
+            let names = Names { outputs: selects_window.then_some(&outputs), ..names };
+            later.qualify = Some(self.with_names(names).qualify(condition, selects_window)?);
+        }
+
+        if !block.order_by.is_empty() {
+            let is_grouped = block.grouping.is_some() || self.extracted.needs_grouping();
+            // The sort runs after the list, so an output stands for its column and not for its expression.
+            let columns: Vec<Expr> = outputs.columns.iter().map(|column| column.attribute.expr()).collect();
+            let sorted = Outputs { scope: outputs, exprs: &columns, preferred_inputs: RequiredColumns::default() };
+            let resolver = self.in_clause(Clause::OrderBy).with_names(Names { outputs: Some(&sorted), ..names });
+            later.order_by = resolver.sort_keys(block.order_by, outputs)?;
+            for (key, _) in &later.order_by {
+                if !is_grouped {
+                    resolver.check_row_wise(key)?;
+                } else if having_adds_aggregates && self.extracted.has(key, PartKind::Aggregate) {
+                    bail!(
+                        UNRESOLVED_COLUMN::WITH_SUGGESTION,
+                        "After a HAVING with an aggregate that is not selected, ORDER BY sees only the select list. \
+                         Select this aggregate under an alias."
+                    );
+                } else {
+                    resolver.refuse_window(key)?;
+                }
+            }
+        }
+        Ok(later)
     }
 
-    /// The rows of `plan` that meet `condition`. Its subqueries are computed only for rows that meet the rest of it,
-    /// and their columns stay.
-    pub(super) fn filter(&mut self, plan: Plan, condition: Expr) -> Result<Plan> {
-        if !self.extracted.has(&condition, Part::Subquery) {
-            return Ok(plan.filter(condition));
-        }
-        let waits = |test: &Expr| self.extracted.has(test, Part::Subquery) || test.volatility() == Volatility::Volatile;
-        let (later, first): (Vec<_>, Vec<_>) = condition.conjuncts().into_iter().partition(waits);
-        let plan = self.provide(first.into_iter().fold(plan, Plan::filter), &later)?;
-        Ok(later.into_iter().fold(plan, Plan::filter))
-    }
-
-    /// Fails if `expr`, which stands in `clause`, has a window, or an aggregate; for that, with `condition`.
-    pub(crate) fn check_row_wise(&self, expr: &Expr, clause: &str, condition: Condition) -> Result<()> {
-        self.refuse_window(expr, clause)?;
-        if self.extracted.has(expr, Part::Grouping) {
-            return Err(super::grouping::no_grouping_sets());
-        }
-        if self.extracted.has(expr, Part::Aggregate) {
-            bail!(condition, "An aggregate cannot stand in {clause}. To filter groups, use HAVING.");
-        }
-        Ok(())
-    }
-
-    fn refuse_window(&self, expr: &Expr, clause: &str) -> Result<()> {
-        if self.extracted.has(expr, Part::Window) {
-            let condition = if let "WHERE" | "HAVING" = clause {
-                WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE
-            } else {
-                UNSUPPORTED_EXPR_FOR_OPERATOR
-            };
-            bail!(
-                condition,
-                "A window cannot stand in {clause}. Select it under an alias, or filter on it with QUALIFY."
-            );
-        }
-        Ok(())
-    }
-
-    fn having(&mut self, condition: &ast::Expr) -> Result<Expr> {
-        self.at(condition, |this| {
+    fn having(&self, condition: &ast::Expr) -> Result<Expr> {
+        self.in_clause(Clause::Having).at(condition, |this| {
             let condition = this.value(condition)?;
-            this.refuse_window(&condition, "HAVING")?;
+            this.refuse_window(&condition)?;
             this.env.cast(condition, &DataType::Boolean)
         })
     }
 
-    fn qualify(&mut self, condition: &ast::Expr, selected: &[Expr]) -> Result<Expr> {
+    fn qualify(&self, condition: &ast::Expr, selects_window: bool) -> Result<Expr> {
         self.at(condition, |this| {
-            let (aggregates, resolved) = (this.extracted.aggregates.len(), this.condition(condition)?);
-            let outside_windows = RequiredColumns::of([&resolved]);
-            if this.extracted.aggregates[aggregates..].iter().any(|(column, _)| outside_windows.contains(column.id)) {
+            let earlier_aggregates = this.extracted.aggregate_count();
+            let resolved = this.condition(condition)?;
+            let read_outside_windows = RequiredColumns::of([&resolved]);
+            let own_aggregates = this.extracted.aggregates().split_off(earlier_aggregates);
+            if own_aggregates.iter().any(|(column, _)| read_outside_windows.contains(column.id)) {
                 bail!(
                     QUALIFY_AGGREGATE_NOT_ALLOWED,
                     "QUALIFY filters on windows. To filter on an aggregate, use HAVING."
                 );
             }
-            if !selected.iter().chain([&resolved]).any(|expr| this.extracted.has(expr, Part::Window)) {
+            if !selects_window && !this.extracted.has(&resolved, PartKind::Window) {
                 bail!(
                     QUALIFY_REQUIRES_WINDOW_FUNCTION,
                     "QUALIFY needs a window, in itself or in the select list. Use WHERE."
@@ -204,36 +243,5 @@ impl Resolver<'_> {
             }
             Ok(resolved)
         })
-    }
-
-    /// The keys of an `ORDER BY`, in which the names of `outputs` come first.
-    fn order_by(
-        &mut self,
-        keys: &[SortKey],
-        outputs: &Arc<Scope>,
-        takes_aggregates: bool,
-        is_grouped: bool,
-    ) -> Result<Vec<(Expr, SortOrder)>> {
-        if keys.is_empty() {
-            return Ok(Vec::new());
-        }
-        let exprs = outputs.columns.iter().map(|column| column.attribute.expr()).collect();
-        self.outputs = Some(Outputs { scope: outputs.clone(), exprs, unless: RequiredColumns::default() });
-        let keys = self.sort_keys(keys, outputs);
-        self.outputs = None;
-        for (key, _) in keys.iter().flatten() {
-            if is_grouped && !takes_aggregates && self.extracted.has(key, Part::Aggregate) {
-                bail!(
-                    UNRESOLVED_COLUMN::WITH_SUGGESTION,
-                    "After a HAVING with an aggregate that is not selected, ORDER BY sees only the select list. Select this aggregate under an alias."
-                );
-            }
-            if is_grouped {
-                self.refuse_window(key, "ORDER BY")
-            } else {
-                self.check_row_wise(key, "ORDER BY", UNSUPPORTED_EXPR_FOR_OPERATOR)
-            }?;
-        }
-        keys
     }
 }

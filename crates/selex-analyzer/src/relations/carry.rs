@@ -22,7 +22,7 @@ impl Analyzer<'_> {
         let mut visible = input.scope.columns.to_vec();
         let carried: Vec<_> = carried.iter().map(|&position| visible[position].attribute.clone()).collect();
         visible.retain(|column| carried.iter().all(|hidden| hidden.id != column.attribute.id));
-        let visible = Relation { plan: input.plan.clone(), scope: Arc::new(Scope::new(visible, None)) };
+        let visible = Relation { plan: input.plan.clone(), scope: Arc::new(Scope::new(visible)) };
 
         let listed = self.select_listing_errors(&visible, items, name)?.plan;
         let Operator::Project { input, exprs, .. } = listed.operator() else {

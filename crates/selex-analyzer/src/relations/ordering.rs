@@ -6,64 +6,61 @@ use selex_expr::order::SortOrder;
 use selex_expr::{Builtin, Expr};
 use selex_parser::ast::{self, ExprKind, Query, SortKey};
 use selex_planner::{Attribute, Plan, RequiredColumns};
-use selex_types::condition::{ORDER_BY_POS_OUT_OF_RANGE, UNSUPPORTED_EXPR_FOR_OPERATOR, UNSUPPORTED_FEATURE};
+use selex_types::condition::{ORDER_BY_POS_OUT_OF_RANGE, UNSUPPORTED_FEATURE};
 use selex_types::{DataType, Result, Value, bail, error};
 
 use super::block::Block;
-use crate::expressions::Resolver;
-use crate::expressions::aggregates::{check_orderable, sort_order};
+use super::groups::as_group_shows;
+use crate::expressions::context::Clause;
+use crate::expressions::extracted::Extracted;
+use crate::expressions::{Resolver, check_orderable, sort_order};
 use crate::{Analyzer, Relation, Scope};
 
 impl Analyzer<'_> {
     pub(super) fn sort(&self, input: &Query, keys: &[SortKey]) -> Result<Relation> {
-        let block = Block { order_by: keys, ..Block::default() };
-        if let Some(sorted) = self.select_block(input, block)? {
+        // The ORDER BY of a SELECT is one of its clauses.
+        if let Some(sorted) = self.select_block(input, Block { order_by: keys, ..Block::default() })? {
             return Ok(sorted);
         }
         let input = self.relation(input)?;
-        self.sort_rows(&input, keys).or_else(|error| self.summarize_again(&input, block).ok_or(error))
-    }
-
-    fn sort_rows(&self, input: &Relation, keys: &[SortKey]) -> Result<Relation> {
-        let mut resolver = Resolver::new(self, &input.scope);
-        resolver.reached = Some(Vec::new());
-        let keys = resolver.sort_keys(keys, &input.scope)?;
-        keys.iter().try_for_each(|(key, _)| resolver.check_row_wise(key, "ORDER BY", UNSUPPORTED_EXPR_FOR_OPERATOR))?;
-        input.reaching(resolver.reached.take(), |plan| {
-            Ok(resolver.provide(plan, keys.iter().map(|(key, _)| key))?.sort(keys))
-        })
+        let extracted = Extracted::default();
+        let resolver = self.reaching_resolver(&input, Clause::OrderBy, &extracted);
+        let mut keys = resolver.sort_keys(keys, &input.scope)?;
+        let plan = resolver.plan_for(&input, &mut Vec::from_iter(keys.iter_mut().map(|(key, _)| key)))?;
+        Ok(Relation::narrowed(plan.sort(keys), input.scope.clone()))
     }
 
     /// The first of the rows that agree in the columns called `on`, or in all.
     pub(super) fn distinct(&self, input: &Relation, on: Option<&[String]>) -> Result<Relation> {
-        let named = |name: &String| {
-            let found: Vec<_> = input
-                .scope
-                .named(name, self.settings().case_sensitive)
-                .map(|column| column.attribute.clone())
-                .collect();
-            if found.is_empty() {
-                Err(Resolver::new(self, &input.scope).unknown_column(std::slice::from_ref(name)))
-            } else {
-                Ok(found)
-            }
-        };
         let keys = match on {
-            Some(names) => names.iter().map(named).collect::<Result<Vec<_>>>()?.concat(),
+            Some(names) => self.columns_named(&input.scope, names)?,
             None => input.scope.attributes(),
         };
         check_comparable(&keys)?;
-        let plan = match keys.is_empty() {
-            true => input.plan.clone().limit(0, Some(1)),
-            false => self.distinct_rows(input.plan.clone(), &keys)?,
-        };
-        Ok(Relation { plan, scope: Arc::new(Scope::new(input.scope.columns.clone(), None)) })
+        let rows = input.plan.clone();
+        let plan = if keys.is_empty() { rows.limit(0, Some(1)) } else { self.distinct_rows(rows, &keys)? };
+        Ok(Relation { plan, scope: Arc::new(Scope::new(input.scope.columns.clone())) })
+    }
+
+    /// All the columns that have one of `names`. Each name must have at least one.
+    fn columns_named(&self, scope: &Scope, names: &[String]) -> Result<Vec<Attribute>> {
+        let case_sensitive = self.settings().case_sensitive;
+        let mut columns = Vec::new();
+        for name in names {
+            let earlier = columns.len();
+            columns.extend(scope.named(name, case_sensitive).map(|column| column.attribute.clone()));
+            if columns.len() == earlier {
+                return Err(scope.unknown_column(std::slice::from_ref(name), case_sensitive));
+            }
+        }
+        Ok(columns)
     }
 
     pub(super) fn distinct_rows(&self, plan: Plan, keys: &[Attribute]) -> Result<Plan> {
-        let (output, is_key) = (plan.output().to_vec(), RequiredColumns::all(keys));
+        let output = plan.output().to_vec();
+        let key_ids = RequiredColumns::all(keys);
         let shown = |column: &Attribute| {
-            if is_key.contains(column.id) { self.as_key(column.expr()) } else { Ok(column.expr()) }
+            if key_ids.contains(column.id) { as_group_shows(column.expr(), &self.env) } else { Ok(column.expr()) }
         };
         let exprs = output.iter().map(shown).collect::<Result<_>>()?;
         Ok(plan.distinct(keys.iter().map(Attribute::expr).collect()).project(exprs, output))
@@ -71,38 +68,35 @@ impl Analyzer<'_> {
 
     /// Spark draws the same number for each row as `rand` does.
     pub(super) fn sample(&self, input: Relation, fraction: f64, seed: Option<i64>) -> Result<Relation> {
-        let draw = self.env.call(Builtin::Rand, seed.map(Expr::literal).into_iter().collect::<Vec<_>>())?;
-        Ok(Relation {
-            plan: input.plan.filter(self.env.call(Builtin::Less, vec![draw, Expr::literal(fraction)])?),
-            ..input
-        })
+        let draw = self.env.call(Builtin::Rand, Vec::from_iter(seed.map(Expr::literal)))?;
+        let is_drawn = self.env.call(Builtin::Less, [draw, Expr::literal(fraction)])?;
+        Ok(Relation { plan: input.plan.filter(is_drawn), ..input })
     }
 }
 
 impl Resolver<'_> {
     /// The keys of an `ORDER BY`. A number is a position in `selected`, and `ALL` is all of that.
-    pub(super) fn sort_keys(&mut self, keys: &[SortKey], selected: &Scope) -> Result<Vec<(Expr, SortOrder)>> {
-        let column = |position: usize, key: &SortKey| {
-            let Some(column) = selected.columns.get(position) else {
-                let count = selected.columns.len();
-                return Err(error!(
-                    ORDER_BY_POS_OUT_OF_RANGE,
-                    "There is no such column to sort by: they go from 1 to {count}."
-                )
-                .at(key.value.span));
-            };
-            check_orderable(&column.attribute.expr()).map(|()| (column.attribute.expr(), sort_order(key)))
+    pub(super) fn sort_keys(&self, keys: &[SortKey], selected: &Scope) -> Result<Vec<(Expr, SortOrder)>> {
+        let count = selected.columns.len();
+        let by_column = |position: usize, key: &SortKey| {
+            let column = selected.columns[position].attribute.expr();
+            check_orderable(&column)?;
+            Ok((column, sort_order(key)))
         };
         if let [key] = keys
             && is_all(&key.value, selected)
-            && is_all(&key.value, self.scope)
+            && is_all(&key.value, self.names.scope)
         {
-            return (0..selected.columns.len()).map(|position| column(position, key)).collect();
+            return (0..count).map(|position| by_column(position, key)).collect();
         }
-        self.wants_text = false;
-        let resolve = |key: &SortKey| match ordinal(&key.value) {
-            Some(position) => column((position as usize).wrapping_sub(1), key),
+        let resolve = |key: &SortKey| match ordinal(&key.value).map(usize::try_from) {
             None => self.sort_key(key).map(|(value, order)| (value.expr, order)),
+            Some(Ok(number)) if (1..=count).contains(&number) => by_column(number - 1, key),
+            Some(_) => {
+                let error =
+                    error!(ORDER_BY_POS_OUT_OF_RANGE, "There is no such column to sort by: they go from 1 to {count}.");
+                Err(error.at(key.value.span))
+            }
         };
         keys.iter().map(resolve).collect()
     }

@@ -1,251 +1,123 @@
-//! `UNION`, `INTERSECT` and `EXCEPT`, and common tables, of which the recursive ones are unions.
+//! `UNION`, `INTERSECT` and `EXCEPT`. The last two are a semi join and an anti join on all columns.
 
 use std::sync::Arc;
 
-use selex_expr::{Builtin, ColumnId, Expr};
-use selex_parser::ast::{CommonTable, Query, QueryKind, SetOperation, SetOperator};
-use selex_planner::{Attribute, Join, JoinKey, JoinKind, Operator, Plan, Recursion};
+use foldhash::HashSet;
+use selex_expr::Expr;
+use selex_parser::ast::{SetOperation, SetOperator};
+use selex_planner::{Attribute, Join, JoinKey, JoinKind, Operator, Plan};
 use selex_types::coercion::common_type;
-use selex_types::condition::{
-    ASSIGNMENT_ARITY_MISMATCH, CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE, COLUMN_ALREADY_EXISTS, DUPLICATED_CTE_NAMES,
-    INCOMPATIBLE_COLUMN_TYPE, NUM_COLUMNS_MISMATCH, UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE,
-    UNRESOLVED_COLUMN_AMONG_FIELD_NAMES,
-};
-use selex_types::{DataType, Error, Field, Result, bail, error, same_name};
+use selex_types::condition::{INCOMPATIBLE_COLUMN_TYPE, NUM_COLUMNS_MISMATCH};
+use selex_types::{DataType, Field, Result, bail};
 
 use super::ordering::check_comparable;
 use crate::{Analyzer, Relation};
 
 /// Values, and the name of each.
-type Named = Vec<(Arc<str>, Expr)>;
+pub(super) type NamedValues = Vec<(Arc<str>, Expr)>;
 
 impl Analyzer<'_> {
     pub(super) fn set_operation(&self, operation: &SetOperation) -> Result<Relation> {
-        let plans = [self.relation(&operation.left)?.plan, self.relation(&operation.right)?.plan];
-        let mut sides = plans.each_ref().map(named_columns);
+        let left = self.relation(&operation.left)?.plan;
+        let right = self.relation(&operation.right)?.plan;
+        let mut values = [named_columns(&left), named_columns(&right)];
         if let SetOperator::UnionByName { allow_missing } = operation.operator {
-            sides = self.align_by_name(sides, allow_missing)?;
+            values = self.align_by_name(values, allow_missing)?;
         }
-        self.widen(&mut sides)?;
-        let [left, right] = sides;
-        let nullable: Vec<bool> = std::iter::zip(&left, &right)
-            .map(|((_, left), (_, right))| match operation.operator {
-                SetOperator::Intersect => left.is_nullable() && right.is_nullable(),
-                SetOperator::Except => left.is_nullable(),
-                _ => left.is_nullable() || right.is_nullable(),
-            })
-            .collect();
-
+        let [left_values, right_values] = self.widen(values)?;
         // The left side's columns stay themselves if none changes, so that a host's references to them hold.
-        let [left_plan, right_plan] = plans;
-        let is_unchanged =
-            left.iter().map(|(_, expr)| expr.as_column()).eq(left_plan.output().iter().map(|column| Some(column.id)))
-                && left_plan.output().iter().map(|column| column.id).collect::<foldhash::HashSet<_>>().len()
-                    == left.len();
-        let left = if is_unchanged { left_plan } else { Relation::computed(left_plan, left).plan };
-        let right = Relation::computed(right_plan, right).plan;
+        let left = if gives_unchanged(&left, &left_values) { left } else { Relation::computed(left, left_values).plan };
+        let right = Relation::computed(right, right_values).plan;
+
         let mut output = left.output().to_vec();
-        output.iter_mut().zip(nullable).for_each(|(column, nullable)| column.field.nullable = nullable);
-
-        let kind = match operation.operator {
-            SetOperator::Intersect => Some(JoinKind::Semi),
-            SetOperator::Except => Some(JoinKind::Anti),
-            SetOperator::Union | SetOperator::UnionByName { .. } => None,
-        };
-        if kind.is_some() || !operation.all {
-            check_comparable(&output)?;
-        }
-        let plan = match (kind, left.operator()) {
-            (Some(kind), _) => self.match_rows([left, right], kind, operation.all, output)?,
-            (None, Operator::Union(inputs)) => Plan::new(Operator::Union([&inputs[..], &[right]].concat()), output),
-            (None, _) => Plan::new(Operator::Union(vec![left, right]), output),
-        };
-        Ok(Relation::new(if operation.all { plan } else { self.distinct_rows(plan.clone(), plan.output())? }))
-    }
-
-    pub(super) fn with(&self, tables: &[CommonTable], recursive: bool, body: &Query) -> Result<Relation> {
-        let mut analyzer = self.clone();
-        for (position, table) in tables.iter().enumerate() {
-            if tables[..position]
-                .iter()
-                .any(|other| same_name(&other.name, &table.name, self.settings().case_sensitive))
-            {
-                bail!(DUPLICATED_CTE_NAMES, "WITH defines `{}` twice.", table.name);
-            }
-            let defined = match recursive.then(|| analyzer.recursive_table(table)).transpose()?.flatten() {
-                Some(defined) => defined,
-                None => named_as(analyzer.relation(&table.query)?, table)?,
-            };
-            analyzer.nesting.tables.push((table.name.clone(), defined));
-        }
-        analyzer.relation(body)
-    }
-
-    /// `table`, if it is a union whose second part reads the table itself.
-    fn recursive_table(&self, table: &CommonTable) -> Result<Option<Relation>> {
-        let QueryKind::SetOperation(union @ SetOperation { operator: SetOperator::Union, .. }) = &*table.query.kind
-        else {
-            return Ok(None);
-        };
-        let anchor = named_as(self.relation(&union.left)?, table)?.plan;
-        let columns = || {
-            anchor
-                .output()
-                .iter()
-                .map(|column| Attribute::fresh(Field { nullable: true, ..column.field.clone() }))
-                .collect()
-        };
-        let (id, mut analyzer) = (ColumnId::fresh(), self.clone());
-        analyzer.nesting.tables.push((table.name.clone(), Relation::new(Plan::new(Operator::LastStep(id), columns()))));
-        let step = analyzer.relation(&union.right)?.plan;
-        if !step.any(&|plan| matches!(plan.operator(), Operator::LastStep(read) if *read == id)) {
-            return Ok(None);
-        }
-        if !union.all {
-            bail!(UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE, "A recursive table needs UNION ALL.");
-        }
-        let output: Vec<Attribute> = columns();
-        check_same_count(output.len(), step.output().len())?;
-        for (first, later) in
-            output.iter().zip(step.output()).map(|(first, later)| (&first.field, &later.field.data_type))
-        {
-            if !first.data_type.same_structure(later) {
-                bail!(
-                    CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE,
-                    "`{}` starts as {} and goes on as {later}. Cast one of them.",
-                    first.name,
-                    first.data_type
-                );
+        for (column, other) in output.iter_mut().zip(right.output()) {
+            match operation.operator {
+                SetOperator::Union | SetOperator::UnionByName { .. } => column.field.nullable |= other.field.nullable,
+                SetOperator::Intersect => column.field.nullable &= other.field.nullable,
+                SetOperator::Except => {}
             }
         }
-        Ok(Some(Relation::new(Plan::new(
-            Operator::Recursion(Recursion {
-                id,
-                anchor,
-                step,
-                max_levels: table.max_levels.map_or(100, |levels| levels as usize),
-            }),
-            output,
-        ))))
+        let plan = match operation.operator {
+            SetOperator::Intersect => self.match_rows(left, right, JoinKind::Semi, operation.all, output)?,
+            SetOperator::Except => self.match_rows(left, right, JoinKind::Anti, operation.all, output)?,
+            SetOperator::Union | SetOperator::UnionByName { .. } => union(left, right, output),
+        };
+        if operation.all {
+            return Ok(Relation::new(plan));
+        }
+        check_comparable(plan.output())?;
+        Ok(Relation::new(self.distinct_rows(plan.clone(), plan.output())?))
     }
 
     /// The left rows that are, or are not, on the right. With `all`, the nth copy of a row matches only the nth.
-    fn match_rows(&self, sides: [Plan; 2], kind: JoinKind, all: bool, output: Vec<Attribute>) -> Result<Plan> {
-        let keyed = |side: Plan| {
-            let mut keys: Vec<Expr> = side.output().iter().map(Attribute::expr).collect();
-            if !all {
-                return Ok((side, keys));
-            }
-            let (side, number) = side.numbered(keys.clone(), &self.env)?;
-            keys.push(number);
-            Ok::<_, Error>((side, keys))
-        };
-        let [left, right] = sides.map(keyed);
-        let ((left, left_keys), (right, right_keys)) = (left?, right?);
-        let keys = std::iter::zip(left_keys, right_keys)
-            .map(|(left, right)| JoinKey { left, right, null_safe: true })
-            .collect();
-        Ok(Plan::new(Operator::Join(Join { left, right, kind, keys, conditions: Vec::new() }), output))
+    fn match_rows(&self, left: Plan, right: Plan, kind: JoinKind, all: bool, output: Vec<Attribute>) -> Result<Plan> {
+        check_comparable(&output)?;
+        let (left, left_keys) = self.with_row_keys(left, all)?;
+        let (right, right_keys) = self.with_row_keys(right, all)?;
+        let keys = left_keys.into_iter().zip(right_keys).map(|(left, right)| JoinKey { left, right, null_safe: true });
+        Ok(Plan::new(Operator::Join(Join { left, right, kind, keys: keys.collect(), conditions: Vec::new() }), output))
     }
 
-    /// Casts the columns of both sides to their common types.
-    fn widen(&self, [left, right]: &mut [Named; 2]) -> Result<()> {
+    /// `side`, and the keys that its rows are matched by: its columns, and the number of the copy if it `counts_copies`.
+    fn with_row_keys(&self, side: Plan, counts_copies: bool) -> Result<(Plan, Vec<Expr>)> {
+        let mut keys: Vec<Expr> = side.output().iter().map(Attribute::expr).collect();
+        if !counts_copies {
+            return Ok((side, keys));
+        }
+        let (numbered, number) = side.numbered(keys.clone(), &self.env)?;
+        keys.push(number);
+        Ok((numbered, keys))
+    }
+
+    /// Both sides, cast to their common types.
+    fn widen(&self, [mut left, mut right]: [NamedValues; 2]) -> Result<[NamedValues; 2]> {
         check_same_count(left.len(), right.len())?;
-        for ((name, left), (_, right)) in left.iter_mut().zip(right) {
-            let (first, second) = (left.data_type(), right.data_type());
-            let renamed = || {
-                first
-                    .same_structure(second)
-                    .then(|| common_type(&[first, &with_names_of(first, second)], self.settings()))?
-            };
-            let common = common_type(&[first, second], self.settings()).or_else(renamed);
-            let common = common.ok_or_else(|| {
-                error!(
-                    INCOMPATIBLE_COLUMN_TYPE,
-                    "`{name}` is {first} on one side and {second} on the other. Cast one of them."
-                )
-            })?;
-            (*left, *right) = (self.env.cast(left.clone(), &common)?, self.env.cast(right.clone(), &common)?);
-        }
-        Ok(())
-    }
-
-    /// Puts the right side's values in the left side's order, and likewise the fields of structs.
-    fn align_by_name(&self, [mut left, mut right]: [Named; 2], allow_missing: bool) -> Result<[Named; 2]> {
-        let case_sensitive = self.settings().case_sensitive;
-        for side in [&left, &right] {
-            if let Some(at) = (0..side.len())
-                .find(|&at| side[..at].iter().any(|(name, _)| same_name(name, &side[at].0, case_sensitive)))
-            {
+        for ((name, left), (_, right)) in left.iter_mut().zip(&mut right) {
+            let Some(common) = self.column_type(left.data_type(), right.data_type()) else {
                 bail!(
-                    COLUMN_ALREADY_EXISTS,
-                    "Two columns are called `{}`, so they cannot be matched by name.",
-                    side[at].0
+                    INCOMPATIBLE_COLUMN_TYPE,
+                    "`{name}` is {} on one side and {} on the other. Cast one of them.",
+                    left.data_type(),
+                    right.data_type()
                 );
-            }
-        }
-        let mut aligned = Vec::new();
-        for (name, value) in &mut left {
-            let other = match right.iter().position(|(own, _)| same_name(own, name, case_sensitive)) {
-                Some(position) => right.remove(position).1,
-                None if allow_missing => Expr::null(value.data_type().clone()),
-                None => bail!(
-                    UNRESOLVED_COLUMN_AMONG_FIELD_NAMES,
-                    "The other frame has no `{name}`. Allow missing columns to fill it with NULL."
-                ),
             };
-            let [own, other] = self.align_fields([value.clone(), other], allow_missing)?;
-            *value = own;
-            aligned.push((name.clone(), other));
+            *left = self.env.cast(left.clone(), &common)?;
+            *right = self.env.cast(right.clone(), &common)?;
         }
-        left.extend(
-            right
-                .iter()
-                .filter(|_| allow_missing)
-                .map(|(name, value)| (name.clone(), Expr::null(value.data_type().clone()))),
-        );
-        aligned.extend(right);
-        Ok([left, aligned])
+        Ok([left, right])
     }
 
-    fn align_fields(&self, values: [Expr; 2], allow_missing: bool) -> Result<[Expr; 2]> {
-        let [first, second] = values.each_ref().map(Expr::data_type);
-        match (first, second) {
-            _ if common_type(&[first, second], self.settings()).is_some() => Ok(values),
-            (DataType::Struct(first), DataType::Struct(second)) => {
-                let fields = |value: &Expr, fields: &[Field]| {
-                    fields.iter().enumerate().map(|(at, field)| (field.name.clone(), value.field(at))).collect()
-                };
-                let [left, right] =
-                    self.align_by_name([fields(&values[0], first), fields(&values[1], second)], allow_missing)?;
-                let rebuild = |value: &Expr, fields: Named| {
-                    let built = self.env.call(
-                        Builtin::NamedStruct,
-                        fields.into_iter().flat_map(|(name, field)| [Expr::literal(&*name), field]).collect::<Vec<_>>(),
-                    )?;
-                    let (is_null, null) =
-                        (self.env.call(Builtin::IsNull, vec![value.clone()])?, Expr::null(built.data_type().clone()));
-                    if value.is_nullable() { self.env.call(Builtin::If, vec![is_null, null, built]) } else { Ok(built) }
-                };
-                Ok([rebuild(&values[0], left)?, rebuild(&values[1], right)?])
-            }
-            _ if first.contains(&|part| matches!(part, DataType::Struct(_))) && second.is_nested() => {
-                Err(Error::not_implemented("matching the fields of structs inside arrays or maps by name"))
-            }
-            _ => Ok(values),
+    /// The type of a column that has both. Structs that differ only in the names of their fields get those on the left.
+    fn column_type(&self, left: &DataType, right: &DataType) -> Option<DataType> {
+        match common_type(&[left, right], self.settings()) {
+            None if left.same_structure(right) => common_type(&[left, &with_names_of(left, right)], self.settings()),
+            common => common,
         }
     }
 }
 
-fn named_columns(plan: &Plan) -> Named {
+/// A chain of unions is one operator.
+fn union(left: Plan, right: Plan, output: Vec<Attribute>) -> Plan {
+    let mut inputs = match left.operator() {
+        Operator::Union(inputs) => inputs.clone(),
+        _ => vec![left],
+    };
+    inputs.push(right);
+    Plan::new(Operator::Union(inputs), output)
+}
+
+fn named_columns(plan: &Plan) -> NamedValues {
     plan.output().iter().map(|column| (column.field.name.clone(), column.expr())).collect()
 }
 
-fn named_as(defined: Relation, table: &CommonTable) -> Result<Relation> {
-    if table.columns.is_empty() { Ok(defined) } else { defined.renamed(&table.columns, ASSIGNMENT_ARITY_MISMATCH) }
+/// Whether `values` are just the columns of `plan`, and no column is there twice.
+fn gives_unchanged(plan: &Plan, values: &NamedValues) -> bool {
+    let ids = || plan.output().iter().map(|column| column.id);
+    values.iter().map(|(_, value)| value.as_column()).eq(ids().map(Some))
+        && HashSet::from_iter(ids()).len() == values.len()
 }
 
-fn check_same_count(left: usize, right: usize) -> Result<()> {
+pub(super) fn check_same_count(left: usize, right: usize) -> Result<()> {
     if left != right {
         bail!(NUM_COLUMNS_MISMATCH, "The first query has {left} column(s), and the second has {right}.");
     }

@@ -36,6 +36,7 @@ impl Analyzer<'_> {
     }
 }
 
+/// A depth-first walk over the columns and their fields, which collects the leaves.
 struct Flattening<'a> {
     analyzer: &'a Analyzer<'a>,
     separator: &'a str,
@@ -59,7 +60,8 @@ impl Flattening<'_> {
     }
 
     fn visit(&mut self, part: Part) -> Result<()> {
-        let (is_named, leads_further) = (self.take_named(), self.leads_further());
+        let is_named = self.take_named();
+        let leads_further = self.leads_further();
         match part.value.data_type() {
             DataType::Array(_) if is_named || leads_further => {
                 let element = self.explode(&part.value)?.remove(0);
@@ -94,7 +96,9 @@ impl Flattening<'_> {
             [name] => same_name(name, &self.path.join(self.separator), self.analyzer.settings().case_sensitive),
             _ => wanted.len() == self.path.len() && self.starts(wanted),
         };
-        self.explode.iter().position(is_here).map(|at| self.explode.remove(at)).is_some()
+        let Some(position) = self.explode.iter().position(is_here) else { return false };
+        self.explode.remove(position);
+        true
     }
 
     /// Whether something inside the part at hand is to be exploded.
@@ -102,6 +106,7 @@ impl Flattening<'_> {
         self.explode.iter().any(|wanted| wanted.len() > self.path.len() && self.starts(wanted))
     }
 
+    /// Whether `wanted` and the path at hand agree as far as both go.
     fn starts(&self, wanted: &[String]) -> bool {
         self.path
             .iter()
@@ -119,6 +124,7 @@ impl Flattening<'_> {
         Ok(parts)
     }
 
+    /// Fails if a path to explode was never reached, or if two leaves got one name.
     fn check(&self) -> Result<()> {
         let names: StructType = self.leaves.iter().map(|leaf| leaf.field.clone()).collect();
         if let Some(wanted) = self.explode.first().map(|path| dotted(path)) {

@@ -12,7 +12,7 @@ use selex_planner::{Attribute, Plan};
 use selex_types::{DataType, Field, Result, quote_if_needed};
 pub use update::{Change, dropping_field, setting_field};
 
-use crate::{Relation, Scope, ScopeColumn};
+use crate::{Relation, ScopeColumn};
 
 /// A column, or a field of a struct, and what computes it.
 #[derive(Clone)]
@@ -53,23 +53,29 @@ impl Part {
 
 /// `parts` as the columns of `plan`, which has those of `input`. A column that has not changed keeps its identity.
 fn project(input: &Relation, plan: Plan, parts: Vec<Part>) -> Relation {
-    let column = |Part { field, value }: Part| {
-        let same = value.as_column().and_then(|id| input.scope.with_id(id)).filter(|own| own.attribute.field == field);
-        (same.cloned().unwrap_or_else(|| ScopeColumn { attribute: Attribute::fresh(field), qualifier: None }), value)
-    };
-    let (columns, exprs) = parts.into_iter().map(column).unzip();
-    let scope = Scope::new(columns, Some(input.scope.clone()));
+    let mut columns = Vec::new();
+    let mut exprs = Vec::new();
+    for Part { field, value } in parts {
+        columns.push(match value.as_column().and_then(|id| input.scope.with_id(id)) {
+            Some(own) if own.attribute.field == field => own.clone(),
+            _ => ScopeColumn::unqualified(Attribute::fresh(field)),
+        });
+        exprs.push(value);
+    }
+    let scope = input.scope.followed_by(columns);
     Relation { plan: plan.project(exprs, scope.attributes()), scope: Arc::new(scope) }
 }
 
 /// A struct of `parts`. If it replaces an `original`, it is NULL where that is.
 fn structure(env: &Environment<'_>, original: Option<&Expr>, parts: Vec<Part>) -> Result<Expr> {
-    let (fields, mut values): (Vec<Field>, Vec<Expr>) = parts.into_iter().map(|part| (part.field, part.value)).unzip();
-    let original = original.filter(|original| original.is_nullable());
-    values.splice(..0, original.cloned());
-    Ok(env
-        .call(if original.is_some() { Builtin::StructLike } else { Builtin::Struct }, values)?
-        .relabel(DataType::structure(fields)))
+    let (fields, values): (Vec<Field>, Vec<Expr>) = parts.into_iter().map(|part| (part.field, part.value)).unzip();
+    let built = match original {
+        Some(original) if original.is_nullable() => {
+            env.call(Builtin::StructLike, [vec![original.clone()], values].concat())?
+        }
+        _ => env.call(Builtin::Struct, values)?,
+    };
+    Ok(built.relabel(DataType::structure(fields)))
 }
 
 /// `array` with `change` applied to each element.

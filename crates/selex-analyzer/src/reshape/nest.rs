@@ -8,7 +8,7 @@ use super::{Part, project, structure};
 use crate::{Analyzer, Relation};
 
 /// The most parts that a name may have.
-const DEEPEST: usize = 100;
+const MAX_DEPTH: usize = 100;
 
 /// A column, and the parts of its name that are yet to be used.
 type Member<'a> = (&'a Part, &'a [&'a str]);
@@ -21,10 +21,10 @@ impl Analyzer<'_> {
         }
         let columns = Part::columns_of(input);
         let paths: Vec<Vec<&str>> = columns.iter().map(|column| split(&column.field.name, separator)).collect();
-        if let Some(path) = paths.iter().find(|path| path.len() > DEEPEST) {
+        if let Some(path) = paths.iter().find(|path| path.len() > MAX_DEPTH) {
             bail!(
                 INVALID_PARAMETER_VALUE::STRING,
-                "`{}` would be more than {DEEPEST} structs deep.",
+                "`{}` would be more than {MAX_DEPTH} structs deep.",
                 path.join(separator)
             );
         }
@@ -34,11 +34,14 @@ impl Analyzer<'_> {
 
     /// One part for each distinct first name among `members`, in the order in which they first occur.
     fn gather(&self, members: Vec<Member<'_>>) -> Result<Vec<Part>> {
-        let (mut groups, mut places) = (Vec::<Vec<Member<'_>>>::new(), HashMap::default());
+        let mut groups: Vec<Vec<Member<'_>>> = Vec::new();
+        let mut places = HashMap::default();
         for member @ (_, path) in members {
             let key = if self.settings().case_sensitive { path[0].to_owned() } else { path[0].to_lowercase() };
             let place = *places.entry(key).or_insert(groups.len());
-            groups.resize_with(groups.len().max(place + 1), Vec::new);
+            if place == groups.len() {
+                groups.push(Vec::new());
+            }
             groups[place].push(member);
         }
         let part = |group: Vec<Member<'_>>| match (&group[..], group.iter().position(|(_, path)| path.len() == 1)) {

@@ -7,7 +7,8 @@ use selex_types::condition::{DATATYPE_MISMATCH, INVALID_EXTRACT_BASE_FIELD_TYPE}
 use selex_types::{DataType, Result, bail, same_name, with_stack};
 
 use super::{Part, dotted, map_elements, project, structure};
-use crate::expressions::names::find_column;
+use crate::expressions::context::{FieldScope, LambdaScope, Names};
+use crate::expressions::extracted::Extracted;
 use crate::expressions::{Resolver, field_position};
 use crate::{Analyzer, Relation};
 
@@ -21,58 +22,65 @@ pub enum Change {
 impl Analyzer<'_> {
     /// `input` with each change made at its path, which goes through structs and arrays.
     pub fn update(&self, input: &Relation, changes: &[(Vec<String>, Change)]) -> Result<Relation> {
+        let case_sensitive = self.settings().case_sensitive;
+        let extracted = Extracted::default();
+        let resolver = Resolver::new(self, &input.scope, &extracted);
         let mut columns = Part::columns_of(input);
         for (path, change) in changes {
-            let mut resolver = Resolver::new(self, &input.scope);
-            match (find_column(&input.scope, path, self.settings().case_sensitive)?, change) {
+            match (input.scope.find(path, case_sensitive)?, change) {
                 (Some((root, used)), _) => {
                     let is_root = |&at: &usize| input.scope.columns[at].attribute.id == root.attribute.id;
                     for at in input.scope.positions(root.name(), true).filter(is_root) {
-                        let value =
-                            Update { resolver: &mut resolver, path, change }.apply(columns[at].value.clone(), used)?;
-                        columns[at] = columns[at].with_value(value);
+                        let mut update = Update { resolver, path, change, surroundings: FieldScope::default() };
+                        columns[at] = columns[at].with_value(update.apply(columns[at].value.clone(), used)?);
                     }
                 }
                 (None, Change::Set(value)) if path.len() == 1 => {
                     columns.push(Part::new(&*path[0], resolver.value(value)?))
                 }
-                (None, _) => return Err(resolver.unknown_column(path)),
+                (None, _) => return Err(input.scope.unknown_column(path, case_sensitive)),
             }
-            resolver.refuse_extracted("a nested field")?;
         }
+        resolver.refuse_extracted("a nested field")?;
         Ok(project(input, input.plan.clone(), columns))
     }
 }
 
-struct Update<'a, 'r> {
-    resolver: &'a mut Resolver<'r>,
+/// One change on its way down its path.
+struct Update<'a> {
+    resolver: Resolver<'a>,
     path: &'a [String],
     change: &'a Change,
+    /// What has been passed on the way, which the new value may read.
+    surroundings: FieldScope,
 }
 
-impl Update<'_, '_> {
+impl Update<'_> {
     /// `value`, which is at the first `depth` names of the path, with the change made inside it.
     fn apply(&mut self, value: Expr, depth: usize) -> Result<Expr> {
-        let env = &self.resolver.analyzer.env;
-        with_stack(|| match (value.data_type(), self.path.get(depth), self.change) {
-            (_, None, Change::Cast(to)) => env.cast(value.clone(), &to.without_lengths()),
-            (_, None, Change::Set(source)) => self.resolver.applied_to(source, value.clone()),
-            (DataType::Array(_), Some(_), _) => map_elements(env, &value, |element| {
-                self.resolver.elements.push((value.clone(), element.clone()));
+        let env = self.resolver.env;
+        let Some(name) = self.path.get(depth) else {
+            return match self.change {
+                Change::Cast(to) => env.cast(value, &to.without_lengths()),
+                Change::Set(source) => self.field_resolver().apply_lambda(source, value),
+            };
+        };
+        with_stack(|| match value.data_type() {
+            DataType::Array(_) => map_elements(env, &value, |element| {
+                self.surroundings.elements.push((value.clone(), element.clone()));
                 self.apply(element, depth)
             }),
-            (DataType::Struct(fields), Some(name), change) => {
+            DataType::Struct(fields) => {
                 let mut parts = Part::fields_of(&value);
                 let is_last = depth + 1 == self.path.len();
                 if is_last {
-                    self.resolver
-                        .siblings
-                        .extend(parts.iter().map(|part| (part.field.name.clone(), part.value.clone())));
+                    self.surroundings.siblings =
+                        parts.iter().map(|part| (part.field.name.clone(), part.value.clone())).collect();
                 }
                 let is_new = is_last && fields.positions(name, env.settings.case_sensitive).next().is_none();
-                match change {
+                match self.change {
                     Change::Set(source) if is_new && !matches!(*source.kind, ExprKind::Lambda { .. }) => {
-                        parts.push(Part::new(&**name, self.resolver.value(source)?));
+                        parts.push(Part::new(&**name, self.field_resolver().value(source)?));
                     }
                     _ => {
                         let at = field_position(fields, name, &env.settings)?;
@@ -81,12 +89,19 @@ impl Update<'_, '_> {
                 }
                 structure(env, Some(&value), parts)
             }
-            (other, Some(name), _) => bail!(
+            other => bail!(
                 INVALID_EXTRACT_BASE_FIELD_TYPE,
                 "{} is {other}, so it has no field `{name}`. A path goes through structs and arrays.",
                 dotted(&self.path[..depth])
             ),
         })
+    }
+
+    /// The resolver for the field's new value. Inside an array that is the body of a lambda, which can hold no subquery.
+    fn field_resolver(&self) -> Resolver<'_> {
+        let is_in_array = !self.surroundings.elements.is_empty();
+        let lambda = is_in_array.then_some(&LambdaScope { names: &[], variables: &[], outer: None });
+        self.resolver.with_names(Names { field: Some(&self.surroundings), lambda, ..self.resolver.names })
     }
 }
 
@@ -96,11 +111,15 @@ pub fn setting_field(path: Vec<String>) -> Function {
     function.generic([("struct", ANY), ("value", ANY)], move |b| {
         b.spell_with(|args| spell(args[0], &path, &format!("WithField({})", args[1])));
         edit_fields(b, b.args[0].clone(), &path, &|parts, name| {
-            let (new, mut is_replaced) = (Part::new(name, b.args[1].clone()), false);
+            let new = Part::new(name, b.args[1].clone());
+            let mut is_replaced = false;
             for part in parts.iter_mut().filter(|part| same_name(&part.field.name, name, b.settings().case_sensitive)) {
-                (*part, is_replaced) = (new.clone(), true);
+                *part = new.clone();
+                is_replaced = true;
             }
-            parts.extend((!is_replaced).then_some(new));
+            if !is_replaced {
+                parts.push(new);
+            }
         })
     });
     function
@@ -140,6 +159,7 @@ fn edit_fields(b: &Binder<'_>, value: Expr, path: &[String], edit: &dyn Fn(&mut 
     structure(b.env, Some(&value), parts)
 }
 
+/// The name that Spark generates for `operation` at `path` in the struct called `base`.
 fn spell(base: &str, path: &[String], operation: &str) -> String {
     let inner = match path {
         [name, rest @ ..] if !rest.is_empty() => {

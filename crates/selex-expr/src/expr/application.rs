@@ -1,5 +1,6 @@
 //! A function applied to arguments, and the options of one.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use selex_types::{Error, Settings, Span};
@@ -50,6 +51,8 @@ pub enum Body {
     Aggregate(Arc<dyn Aggregate>),
     /// Likewise.
     Window(WindowFunction),
+    /// A query, which only the planner can look into. It turns each into a join, so the evaluator never meets one.
+    Subquery(Arc<dyn Any + Send + Sync>),
 }
 
 /// How a kernel's arguments are evaluated.

@@ -1,15 +1,18 @@
 //! Typed expressions: what the analyzer makes and the evaluator runs.
 
 mod application;
+mod canonical;
+mod display;
 mod walk;
 
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::{fmt, mem};
 
 pub use application::{Application, Body, Nulls, OnFailure, Volatility};
 use arrow_array::{Array, ArrayRef};
+pub use canonical::{CanonicalForm, Canonicalizer};
 use foldhash::quality::FixedState;
 use selex_types::{DataType, Result, Value, layout, with_stack};
 
@@ -17,7 +20,8 @@ use crate::Builtin;
 
 /// A typed expression. A clone shares the tree, so one node may have several parents.
 ///
-/// Two expressions are equal when they compute the same thing, wherever and however they were written.
+/// Two expressions are equal when they take the same steps, wherever they were written. Their [`CanonicalForm`]s are
+/// also equal if only the order of some steps differs.
 #[derive(Clone)]
 pub struct Expr(Arc<Node>);
 
@@ -26,9 +30,16 @@ struct Node {
     kind: Kind,
     data_type: DataType,
     nullable: bool,
-    /// Of the whole tree.
+    tree: TreeSummary,
+}
+
+/// What holds for a node and everything below it, so that asking takes no walk.
+#[derive(Clone, Copy, Default)]
+struct TreeSummary {
     volatility: Volatility,
-    has_columns: bool,
+    /// Whether it has a column, an aggregate, a window or a subquery.
+    reads_rows: bool,
+    has_subquery: bool,
     hash: u64,
 }
 
@@ -99,7 +110,8 @@ impl Expr {
 
     /// A function of `variables`. They are renamed by position, so that two lambdas written alike are equal.
     pub fn lambda(variables: &[Expr], body: Expr) -> Expr {
-        let (data_type, nullable) = (body.data_type().clone(), body.is_nullable());
+        let data_type = body.data_type().clone();
+        let nullable = body.is_nullable();
         // The new names come after those of the lambdas inside, which may read these parameters too.
         let mut first = ColumnId::FIRST_PARAMETER;
         body.visit(&mut |part| {
@@ -141,8 +153,7 @@ impl Expr {
     }
 
     pub fn new(kind: Kind, data_type: DataType, nullable: bool) -> Expr {
-        let mut node =
-            Node { kind, data_type, nullable, volatility: Volatility::Immutable, has_columns: false, hash: 0 };
+        let mut node = Node { kind, data_type, nullable, tree: TreeSummary::default() };
         node.summarize();
         Expr(Arc::new(node))
     }
@@ -163,12 +174,21 @@ impl Expr {
     }
 
     pub fn volatility(&self) -> Volatility {
-        self.0.volatility
+        self.0.tree.volatility
+    }
+
+    pub fn is_subquery(&self) -> bool {
+        self.as_application().is_some_and(|call| matches!(call.body, Body::Subquery(_)))
+    }
+
+    /// Whether this or any part of it is a subquery.
+    pub fn has_subquery(&self) -> bool {
+        self.0.tree.has_subquery
     }
 
     /// Whether Spark calls this foldable: it reads no column, and is the same for every row.
     pub fn is_foldable(&self) -> bool {
-        !self.0.has_columns && self.0.volatility != Volatility::Volatile
+        !self.0.tree.reads_rows && self.volatility() != Volatility::Volatile
     }
 
     /// The value, if it is known already: it was written as a literal or has been folded.
@@ -179,7 +199,10 @@ impl Expr {
 
     /// The value, if it was written as a literal. A few of Spark's rules tell `2` from `1 + 1`.
     pub fn as_literal(&self) -> Option<Value> {
-        matches!(self.kind(), Kind::Literal { is_folded: false, .. }).then(|| self.as_constant())?
+        match self.kind() {
+            Kind::Literal { is_folded: false, .. } => self.as_constant(),
+            _ => None,
+        }
     }
 
     pub fn as_column(&self) -> Option<ColumnId> {
@@ -215,22 +238,35 @@ impl Node {
 
     /// Works out what the node says of its whole tree.
     fn summarize(&mut self) {
-        let (own, mut volatility, mut has_columns) = match &self.kind {
-            Kind::Literal { value, .. } => (hash_literal(value), Volatility::Immutable, false),
-            Kind::Column(id) => (id.0, Volatility::Immutable, true),
-            Kind::Field(_, position) => (*position as u64, Volatility::Immutable, false),
-            Kind::Relabel(_) | Kind::Lambda(..) => (u64::MAX, Volatility::Immutable, false),
-            Kind::Apply(call) => (call.identity, call.volatility, !matches!(call.body, Body::Kernel(_))),
+        let mut tree = TreeSummary::default();
+        let own_hash = match &self.kind {
+            Kind::Literal { value, .. } => hash_literal(value),
+            Kind::Column(id) => {
+                tree.reads_rows = true;
+                id.0
+            }
+            Kind::Field(_, position) => *position as u64,
+            Kind::Relabel(_) | Kind::Lambda(..) => u64::MAX,
+            Kind::Apply(call) => {
+                tree.volatility = call.volatility;
+                tree.reads_rows = !matches!(call.body, Body::Kernel(_));
+                tree.has_subquery = matches!(call.body, Body::Subquery(_));
+                call.identity
+            }
         };
-        let mut hash = hash_of(own);
+        tree.hash = hash_of(own_hash);
         for child in self.children() {
-            (volatility, has_columns) = (volatility.max(child.0.volatility), has_columns || child.0.has_columns);
-            hash = hash_of((hash, child.0.hash));
+            let below = &child.0.tree;
+            tree.volatility = tree.volatility.max(below.volatility);
+            tree.reads_rows |= below.reads_rows;
+            tree.has_subquery |= below.has_subquery;
+            tree.hash = hash_of((tree.hash, below.hash));
         }
-        (self.hash, self.volatility, self.has_columns) = (hash, volatility, has_columns);
+        self.tree = tree;
     }
 }
 
+/// The hash of the one row of `value`.
 fn hash_literal(value: &dyn Array) -> u64 {
     use arrow_array::cast::AsArray;
     use arrow_buffer::ToByteSlice;
@@ -268,7 +304,7 @@ impl PartialEq for Expr {
             _ => false,
         };
         Arc::ptr_eq(&self.0, &other.0)
-            || self.0.hash == other.0.hash
+            || self.0.tree.hash == other.0.tree.hash
                 && self.data_type() == other.data_type()
                 && same_step()
                 && with_stack(|| self.children() == other.children())
@@ -279,7 +315,7 @@ impl Eq for Expr {}
 
 impl Hash for Expr {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.0.hash);
+        state.write_u64(self.0.tree.hash);
     }
 }
 
@@ -288,18 +324,5 @@ impl Drop for Node {
         if !self.children().is_empty() {
             with_stack(|| drop(mem::replace(&mut self.kind, Kind::Column(ColumnId(0)))));
         }
-    }
-}
-
-impl fmt::Debug for Expr {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        with_stack(|| match self.kind() {
-            Kind::Literal { value, .. } => Value::read(value, self.data_type(), 0).fmt(f),
-            Kind::Column(id) => write!(f, "#{}", id.0),
-            Kind::Field(base, position) => write!(f, "{base:?}.{position}"),
-            Kind::Relabel(value) => value.fmt(f),
-            Kind::Lambda(parameters, body) => write!(f, "{parameters:?} -> {body:?}"),
-            Kind::Apply(call) => write!(f, "{}{:?}", call.function, call.args),
-        })
     }
 }

@@ -1,5 +1,6 @@
 //! Binding a call: choosing the overload, casting the arguments, and folding what is constant.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
@@ -14,12 +15,12 @@ use selex_types::{DataType, Error, Result, Settings, Span, Value, bail, error};
 use super::param::Presence;
 use super::registry::lower_case;
 use super::{
-    Binder, Builtin, CastMode, Function, FunctionRef, Implementation, Mode, Origin, Overload, Param, Registry,
-    collation, place_arguments, spelling,
+    Binder, Builtin, CastMode, Function, FunctionRef, Implementation, Mode, Origin, Overload, Param, Properties,
+    Registry, Symmetry, collation, place_arguments, spelling,
 };
 use crate::expr::hash_of;
 use crate::order::SortOrder;
-use crate::{Expr, Kind, Volatility};
+use crate::{Body, Expr, Kind, Volatility};
 
 /// The most bytes in a generated column name. A name holds those of its arguments, so it can double at each step.
 const MAX_NAME_BYTES: usize = 16 << 20;
@@ -112,11 +113,28 @@ impl Environment<'_> {
         let cast = self.registry.cast.ok_or_else(|| Error::not_implemented("casts"))?;
         let is_constant = is_literal(&value);
         let site = CallSite { span, ..CallSite::default() };
-        let mut function = FunctionRef::cast();
-        function.properties.never_fails = is_lossless(value.data_type(), to);
+        let never_fails = is_lossless(value.data_type(), to);
+        let function = FunctionRef::syntax(
+            "cast",
+            Properties { builtin: Some(Builtin::Cast), never_fails, ..Properties::default() },
+        );
         let mut binder = Binder::new(self, function, hash_of((mode, to, value.data_type())), Vec::new(), site);
         let cast = cast(&mut binder, value, to, mode).map_err(|error| error.at(span))?;
         Ok(self.fold_if(is_constant, cast))
+    }
+
+    /// A subquery as an expression that is not nullable. Two are equal if their `identity` and their `args` are.
+    pub fn subquery(
+        &self,
+        name: &'static str,
+        identity: u64,
+        body: Arc<dyn Any + Send + Sync>,
+        args: Vec<Expr>,
+        returns: DataType,
+    ) -> Expr {
+        let function = FunctionRef::syntax(name, Properties::default());
+        let binder = Binder::new(self, function, identity, Vec::new(), CallSite::default());
+        binder.application(args, returns, Body::Subquery(body)).nullable(false)
     }
 
     /// Applies the functions' own rewrites to expressions that are about to run on the same rows.
@@ -167,12 +185,8 @@ impl Environment<'_> {
         self.cast_arguments(&name, overload, &mut args, &mut site)?;
         collation::align(function, &mut args, &mut site.written)?;
 
-        // A binding depends on the types and on the constants, so they tell it from others of the same function.
         let mode = if is_attempt { Mode::Try } else { mode };
-        let mut identity = hash_of((function.id, mode));
-        for arg in &args {
-            identity = hash_of((identity, arg.data_type(), arg.is_foldable().then_some(arg)));
-        }
+        let identity = identity_of(function, mode, &args);
         let is_constant = args.iter().all(is_literal);
         let mut binder = Binder::new(self, function.reference(), identity, args, site);
         binder.mode = mode;
@@ -377,6 +391,17 @@ impl Overload {
         }
         Ok(if binder.mode == Mode::Try { expr.nullable(true) } else { expr })
     }
+}
+
+/// What tells one binding of `function` from another: its mode, the types of its arguments, and the constants among them.
+fn identity_of(function: &Function, mode: Mode, args: &[Expr]) -> u64 {
+    let mut identity = hash_of((function.id, mode));
+    for (position, arg) in args.iter().enumerate() {
+        let own = hash_of((arg.data_type(), arg.is_foldable().then_some(arg)));
+        let is_unordered = position > 0 && function.properties.symmetry == Symmetry::UnorderedList;
+        identity = if is_unordered { identity.wrapping_add(own) } else { hash_of((identity, own)) };
+    }
+    identity
 }
 
 fn is_literal(expr: &Expr) -> bool {

@@ -9,7 +9,7 @@ use selex_types::condition::DATATYPE_MISMATCH;
 use selex_types::{DataType, Error, Result, Settings, Value, error};
 
 use super::bind::{not_foldable, wrong_type};
-use super::{CallSite, Environment, FunctionRef, Modifiers, spelling};
+use super::{CallSite, Environment, FunctionRef, Modifiers, Symmetry, spelling};
 use crate::aggregate::Aggregate;
 use crate::expr::hash_of;
 use crate::kernel::{KernelRef, columns};
@@ -25,6 +25,8 @@ pub struct Binder<'a> {
     pub(super) called: &'a str,
     spelling: Option<String>,
     function: FunctionRef,
+    /// How many arguments the call has.
+    arity: usize,
     /// Moves on with each application that is made, so that no two share one.
     identity: Cell<u64>,
 }
@@ -75,7 +77,17 @@ impl<'a> Binder<'a> {
         let CallSite { span, written, wants_name, modifiers, lambdas } = site;
         let site = Site { span, written, wants_name, modifiers, lambdas: lambdas.map(|resolve| resolve as _) };
         let identity = env.settings.given().fold(identity, |hash, setting| hash_of((hash, setting))).into();
-        Binder { args, env, site, mode: Mode::of(&env.settings), called: "cast", spelling: None, function, identity }
+        Binder {
+            arity: args.len(),
+            args,
+            env,
+            site,
+            mode: Mode::of(&env.settings),
+            called: "cast",
+            spelling: None,
+            function,
+            identity,
+        }
     }
 
     /// The name that was called, in lower case. It may be an alias.
@@ -228,8 +240,13 @@ impl Binder<'_> {
 
     pub fn application(&self, args: Vec<Expr>, returns: DataType, body: Body) -> Expr {
         let nullable = args.iter().any(|arg| arg.is_nullable() && !matches!(arg.kind(), Kind::Lambda(..)));
+        let mut function = self.function.clone();
+        if args.len() != self.arity {
+            // The kernel holds some of the arguments, so those that are left do not tell two calls apart.
+            function.properties.symmetry = Symmetry::None;
+        }
         let application = Application {
-            function: self.function.clone(),
+            function,
             args,
             body,
             nulls: Nulls::Propagate,

@@ -55,6 +55,11 @@ pub enum Role {
     Generator {
         outer: bool,
     },
+    /// It binds as a generator of one column does, and may stand anywhere in a query. If it is a key of `GROUP BY` and
+    /// `merges_overlaps`, the windows of a group that overlap become one.
+    TimeWindow {
+        merges_overlaps: bool,
+    },
     /// It binds to an expression over one or more [aggregates](Binder::aggregate).
     Aggregate,
     /// It tells the sets of a `ROLLUP` or a `CUBE` apart. The analyzer computes it from the number of the set.

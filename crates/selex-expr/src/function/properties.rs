@@ -31,6 +31,7 @@ pub enum Builtin {
     Subtract,
     Multiply,
     Divide,
+    NormalizeZeros,
     Rand,
     // Strings and documents.
     Cast,
@@ -88,6 +89,8 @@ pub enum Symmetry {
     Commutative,
     /// Neither their order nor their parentheses matter.
     Associative,
+    /// The order of the arguments after the first does not matter, as in `IN`.
+    UnorderedList,
     /// It is this other function with its two arguments swapped.
     Mirrors(Builtin),
 }
@@ -108,16 +111,15 @@ pub enum CollationRule {
 #[derive(Clone, Debug)]
 pub struct FunctionRef {
     name: Cow<'static, str>,
-    /// Different for each function in the process.
-    pub id: u64,
+    /// Different for each declared function in the process.
+    pub(crate) id: u64,
     pub properties: Properties,
 }
 
 impl FunctionRef {
-    /// The cast, which is syntax and so has no declaration.
-    pub(super) fn cast() -> FunctionRef {
-        let properties = Properties { builtin: Some(Builtin::Cast), ..Properties::default() };
-        FunctionRef { name: "cast".into(), id: 0, properties }
+    /// A cast or a subquery, which are syntax and so have no declaration.
+    pub(super) fn syntax(name: &'static str, properties: Properties) -> FunctionRef {
+        FunctionRef { name: name.into(), id: 0, properties }
     }
 }
 

@@ -6,11 +6,11 @@ mod joins;
 mod projections;
 mod relational;
 
-use selex_types::{Result, StructType, with_stack};
+use selex_types::{Error, Result, StructType, with_stack};
 
 use crate::{Operator, Plan, Required, RequiredColumns, Write};
 
-/// A plan that gives the same rows for less work.
+/// A plan that gives the same rows for less work. It must have been [decorrelated](crate::decorrelate).
 pub fn optimize(plan: &Plan) -> Result<Plan> {
     prune(&conditions::improve(plan)?, &RequiredColumns::all(plan.output()))
 }
@@ -73,6 +73,7 @@ fn prune(plan: &Plan, needs: &RequiredColumns) -> Result<Plan> {
         Operator::Aggregate(aggregate) => relational::aggregate(aggregate, needs)?,
         Operator::Window(window) => relational::window(window, needs, &output)?,
         Operator::Sort(_) => relational::over_pruned_inputs(plan.operator().clone(), &output)?,
+        Operator::Lateral(_) => return Err(Error::internal("a lateral join was not decorrelated")),
         Operator::Join(join) => relational::join(join, &output)?,
         Operator::Union(inputs) => relational::union(inputs, is_needed())?,
         Operator::Write(write) => {

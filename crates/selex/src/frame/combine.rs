@@ -2,7 +2,7 @@
 
 use selex_parser::ast::{ExprKind, Join, JoinCriteria, JoinKind, QueryKind, SetOperation, SetOperator, Unpivot};
 
-use selex_planner::optimize;
+use selex_planner::{decorrelate, optimize};
 use selex_types::condition::{INVALID_TABLESAMPLE_FRACTION, UNSUPPORTED_JOIN_TYPE};
 use selex_types::{Result, bail};
 
@@ -62,7 +62,8 @@ impl DataFrame {
         selex_types::guarded(|| {
             let written =
                 if extended { format!("== Analyzed Plan ==\n{}\n", plan.explain(&settings)) } else { String::new() };
-            Ok(format!("{written}== Physical Plan ==\n{}", optimize(plan)?.explain(&settings)))
+            let joined = decorrelate(plan, &crate::builtins::environment(settings.clone()))?;
+            Ok(format!("{written}== Physical Plan ==\n{}", optimize(&joined)?.explain(&settings)))
         })
     }
 }

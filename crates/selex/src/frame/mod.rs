@@ -73,7 +73,7 @@ impl DataFrame {
             Some(root) => (root.attribute.id, 1),
             None => return Ok(col(name)),
         };
-        let reference = if self.relation.scope.has_twin(id) { HostExpr::OwnColumn } else { HostExpr::Column };
+        let reference = if self.relation.scope.has_copy(id) { HostExpr::OwnColumn } else { HostExpr::Column };
         let root = Column(reference(id, parts[used - 1].as_str().into()).into());
         let Some(last) = parts[used..].last() else { return Ok(root) };
         let mut field = root;

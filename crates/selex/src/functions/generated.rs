@@ -651,6 +651,8 @@ functions! {
     sequence = "sequence"(start, stop);
     /// The user's name, from the environment: `SPARK_USER`, `USER`, `LOGNAME` or `USERNAME`.
     session_user = "session_user"();
+    /// The span from `timeColumn` until `gapDuration` later. As a key of `GROUP BY`, spans that overlap or touch become one.
+    session_window = "session_window"(time_column, gap_duration);
     /// The SHA-1 digest of `data`, in hexadecimal.
     sha = "sha"(data);
     /// The SHA-1 digest of `data`, in hexadecimal.
@@ -935,6 +937,10 @@ functions! {
     weekofyear = "weekofyear"(date);
     /// Which of `numBucket` equal parts of the range from `min` to `max` holds `value`, counted from 1. It is 0 before the range, and `numBucket + 1` after it.
     width_bucket = "width_bucket"(value, min, max, num_bucket);
+    /// The `start` and `end` of each span of `windowDuration` that holds `timeColumn`. A span starts every `slideDuration`, counted from `startTime` after 1970 in UTC. A row is repeated for each, and dropped if its time is NULL.
+    window = "window"(time_column, window_duration);
+    /// The last microsecond of a span that `window` or `session_window` gave.
+    window_time = "window_time"(window_column);
     /// The text of each text or attribute node that an XPath 1.0 expression selects; NULL for an element.
     xpath = "xpath"(xml, xpath);
     /// Whether an XPath expression is true, or selects a node.

@@ -129,7 +129,11 @@ impl Options {
             None => analyzer.select(&input, items)?,
         };
         let mut exprs = match selected.plan.operator() {
-            Operator::Project { input, exprs, .. } if matches!(input.operator(), Operator::OneRow) => exprs.clone(),
+            Operator::Project { input, exprs, .. }
+                if matches!(input.operator(), Operator::OneRow) && !exprs.iter().any(Expr::has_subquery) =>
+            {
+                exprs.clone()
+            }
             _ => return Err(needs_other_rows()),
         };
         let mut output = selected.plan.output().to_vec();

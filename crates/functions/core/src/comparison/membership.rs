@@ -29,6 +29,7 @@ pub(super) fn register(r: &mut Registry) {
     r.function("in", "Whether `x` equals one of `items`. If it equals none and one of them is NULL, so is the result.")
         .known_as(Builtin::In)
         .never_fails()
+        .symmetry(Symmetry::UnorderedList)
         .shares_collation()
         .example("2 IN (1, 2.0)", "true")
         .generic([("x", ANY), ("items", ANY.repeated())], bind)

@@ -4,6 +4,7 @@ mod bytes;
 mod extremes;
 mod kernel;
 mod membership;
+mod zeros;
 
 use kernel::{Comparison, compare, null_safe_equal};
 use selex_expr::Function;
@@ -64,6 +65,7 @@ pub(crate) fn register(r: &mut Registry) {
     );
     membership::register(r);
     extremes::register(r);
+    zeros::register(r);
 }
 
 /// Declares the operator that makes `test`.

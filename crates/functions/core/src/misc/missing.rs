@@ -10,8 +10,6 @@ pub(super) const NAMES: &[&[&str]] = &[
     &["st_*"],
     // Nanosecond timestamps.
     &["timestamp_nanos", "unix_nanos"],
-    // Time windows.
-    &["session_window", "window", "window_time"],
     // What needs a JVM.
     &["java_method", "reflect", "try_reflect"],
     // What needs Spark's scheduler or catalog.

@@ -1,0 +1,110 @@
+//! An analyzed query: a plan, and the names of its columns.
+
+use std::sync::Arc;
+
+use selex_expr::{ColumnId, Expr};
+use selex_planner::{Attribute, Plan};
+use selex_types::condition::{Condition, UNRESOLVED_COLUMN};
+use selex_types::{Field, Result, StructType, bail, error};
+
+use crate::{Scope, ScopeColumn};
+
+/// An analyzed query: its plan, and what its columns are called. The scope lists the plan's outputs, in order.
+#[derive(Clone)]
+pub struct Relation {
+    pub plan: Plan,
+    pub scope: Arc<Scope>,
+}
+
+impl Relation {
+    /// The columns of `plan`, under their own names.
+    pub fn new(plan: Plan) -> Relation {
+        let columns = plan.output().iter().cloned().map(ScopeColumn::unqualified).collect();
+        Relation { plan, scope: Arc::new(Scope::new(columns)) }
+    }
+
+    /// New columns, each with its name, that are computed from `plan`.
+    pub(crate) fn computed(plan: Plan, columns: Vec<(Arc<str>, Expr)>) -> Relation {
+        let column = |(name, expr): (Arc<str>, Expr)| {
+            (Attribute::fresh(Field::new(name, expr.data_type().clone(), expr.is_nullable())), expr)
+        };
+        let (output, exprs) = columns.into_iter().map(column).unzip();
+        Relation::new(plan.project(exprs, output))
+    }
+
+    /// The columns of `scope`, which are among those of `plan`.
+    pub(crate) fn narrowed(mut plan: Plan, scope: impl Into<Arc<Scope>>) -> Relation {
+        let scope = scope.into();
+        if plan.output().len() > scope.columns.len() {
+            plan = plan.select(scope.attributes());
+        }
+        Relation { plan, scope }
+    }
+
+    pub fn schema(&self) -> StructType {
+        self.scope.columns.iter().map(|column| column.attribute.field.clone()).collect()
+    }
+
+    /// The same columns, now qualified by `name`.
+    pub fn qualified(&self, name: &str) -> Relation {
+        let qualifier = Arc::<str>::from(name);
+        let qualify = |column: &ScopeColumn| ScopeColumn { qualifier: Some(qualifier.clone()), ..column.clone() };
+        Relation {
+            plan: self.plan.clone(),
+            scope: Arc::new(Scope::new(self.scope.columns.iter().map(qualify).collect())),
+        }
+    }
+
+    /// The same columns under `names`. `condition` is that of the error for a wrong number of them.
+    pub fn renamed(&self, names: &[impl AsRef<str>], condition: Condition) -> Result<Relation> {
+        let columns = self.scope.attributes();
+        if names.len() != columns.len() {
+            bail!(condition, "There are {} column(s), and {} name(s) for them.", columns.len(), names.len());
+        }
+        let mut output = Vec::new();
+        for (column, name) in columns.iter().zip(names) {
+            output.push(Attribute::fresh(Field { name: name.as_ref().into(), ..column.field.clone() }));
+        }
+        Ok(Relation::new(self.plan.clone().project(columns.iter().map(Attribute::expr).collect(), output)))
+    }
+
+    /// The same columns, with new ids for those whose id `is_taken`.
+    pub(crate) fn with_new_ids(&self, is_taken: &dyn Fn(ColumnId) -> bool) -> Result<Relation> {
+        let mut columns = [&self.scope.columns, self.scope.hidden_columns()].concat();
+        if !columns.iter().any(|column| is_taken(column.attribute.id)) {
+            return Ok(self.clone());
+        }
+        let exprs = columns.iter().map(|column| column.attribute.expr()).collect();
+        for column in columns.iter_mut().filter(|column| is_taken(column.attribute.id)) {
+            column.attribute.id = ColumnId::fresh();
+        }
+        let output = columns.iter().map(|column| column.attribute.clone()).collect();
+        let plan = self.plan_with_hidden()?.project(exprs, output);
+        let hidden = columns.split_off(self.scope.columns.len());
+        let mut scope = Scope::new(columns);
+        scope.hide(hidden);
+        Ok(Relation::narrowed(plan, scope))
+    }
+
+    /// This relation as the next step of a pipe sees it. What its projections dropped is out of reach, but the hidden
+    /// columns of a `USING` join before them are not.
+    pub(crate) fn piped(self) -> Relation {
+        let mut scopes = std::iter::successors(Some(&*self.scope), |scope| scope.behind.as_deref());
+        let hidden = scopes.find_map(|scope| scope.hidden.as_ref()).map_or(&[][..], |hidden| &hidden.columns);
+        let is_still_hidden = |column: &&ScopeColumn| self.scope.with_id(column.attribute.id).is_none();
+        let mut scope = Scope::new(self.scope.columns.clone());
+        scope.hide(hidden.iter().filter(is_still_hidden).cloned().collect());
+        Relation { plan: self.plan, scope: Arc::new(scope) }
+    }
+
+    /// The plan, also giving the columns that only a qualifier reaches.
+    pub(crate) fn plan_with_hidden(&self) -> Result<Plan> {
+        expose(&self.plan, self.scope.hidden_columns().iter().map(|column| column.attribute.id))
+    }
+}
+
+/// `plan`, also giving `columns`, which a projection in it has dropped.
+pub(crate) fn expose(plan: &Plan, columns: impl IntoIterator<Item = ColumnId>) -> Result<Plan> {
+    plan.exposing(columns)
+        .ok_or_else(|| error!(UNRESOLVED_COLUMN::WITHOUT_SUGGESTION, "A column here is no longer in the frame."))
+}

@@ -1,0 +1,86 @@
+//! `WITH` and `WITH RECURSIVE`.
+
+use selex_expr::ColumnId;
+use selex_parser::ast::{CommonTable, Query, QueryKind, SetOperation, SetOperator};
+use selex_planner::{Attribute, Operator, Plan, Recursion};
+use selex_types::condition::{
+    _LEGACY_ERROR_TEMP_0035, ASSIGNMENT_ARITY_MISMATCH, CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE, DUPLICATED_CTE_NAMES,
+    UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE,
+};
+use selex_types::{Field, Result, bail, same_name};
+
+use super::sets::check_same_count;
+use crate::{Analyzer, Relation};
+
+/// Spark's default for `spark.sql.cteRecursionLevelLimit`.
+const DEFAULT_MAX_LEVELS: usize = 100;
+
+impl Analyzer<'_> {
+    /// `body`, which sees `tables`. Each of those sees the ones before it.
+    pub(super) fn with(&self, tables: &[CommonTable], recursive: bool, body: &Query) -> Result<Relation> {
+        let case_sensitive = self.settings().case_sensitive;
+        let mut analyzer = self.clone();
+        for (position, table) in tables.iter().enumerate() {
+            if tables[..position].iter().any(|earlier| same_name(&earlier.name, &table.name, case_sensitive)) {
+                bail!(DUPLICATED_CTE_NAMES, "WITH defines `{}` twice.", table.name);
+            }
+            if table.max_levels.is_some() && !recursive {
+                bail!(_LEGACY_ERROR_TEMP_0035, "MAX RECURSION LEVEL needs WITH RECURSIVE.");
+            }
+            let defined = if recursive && let Some(recursion) = analyzer.recursive_table(table)? {
+                recursion
+            } else {
+                with_declared_names(analyzer.relation(&table.query)?, table)?
+            };
+            analyzer.nesting.tables.push((table.name.clone(), defined));
+        }
+        analyzer.relation(body)
+    }
+
+    /// `table`, if it is a union whose second part reads the table itself.
+    fn recursive_table(&self, table: &CommonTable) -> Result<Option<Relation>> {
+        let QueryKind::SetOperation(union @ SetOperation { operator: SetOperator::Union, .. }) = &*table.query.kind
+        else {
+            return Ok(None);
+        };
+        let anchor = with_declared_names(self.relation(&union.left)?, table)?.plan;
+        // A later step may give NULL in any column.
+        let new_columns = || -> Vec<Attribute> {
+            let nullable = |column: &Attribute| Attribute::fresh(Field { nullable: true, ..column.field.clone() });
+            anchor.output().iter().map(nullable).collect()
+        };
+
+        let id = ColumnId::fresh();
+        let last_step = Relation::new(Plan::new(Operator::LastStep(id), new_columns()));
+        let mut analyzer = self.clone();
+        analyzer.nesting.tables.push((table.name.clone(), last_step));
+        let step = analyzer.relation(&union.right)?.plan;
+        if !step.any(&|plan| matches!(plan.operator(), Operator::LastStep(read) if *read == id)) {
+            return Ok(None);
+        }
+        if !union.all {
+            bail!(UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE, "A recursive table needs UNION ALL.");
+        }
+
+        let output = new_columns();
+        check_same_count(output.len(), step.output().len())?;
+        for (first, later) in output.iter().zip(step.output()) {
+            if !first.field.data_type.same_structure(&later.field.data_type) {
+                bail!(
+                    CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE,
+                    "`{}` starts as {} and goes on as {}. Cast one of them.",
+                    first.field.name,
+                    first.field.data_type,
+                    later.field.data_type
+                );
+            }
+        }
+        let max_levels = table.max_levels.map_or(DEFAULT_MAX_LEVELS, |levels| levels as usize);
+        Ok(Some(Relation::new(Plan::new(Operator::Recursion(Recursion { id, anchor, step, max_levels }), output))))
+    }
+}
+
+/// `defined` under the column names that `table` declares, if it does.
+fn with_declared_names(defined: Relation, table: &CommonTable) -> Result<Relation> {
+    if table.columns.is_empty() { Ok(defined) } else { defined.renamed(&table.columns, ASSIGNMENT_ARITY_MISMATCH) }
+}

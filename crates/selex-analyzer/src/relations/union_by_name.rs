@@ -1,0 +1,85 @@
+//! `unionByName`: puts the right side's columns, and the fields of its structs, in the left side's order.
+
+use std::sync::Arc;
+
+use selex_expr::{Builtin, Expr};
+use selex_types::coercion::common_type;
+use selex_types::condition::{COLUMN_ALREADY_EXISTS, UNRESOLVED_COLUMN_AMONG_FIELD_NAMES};
+use selex_types::{DataType, Error, Field, Result, bail, same_name};
+
+use super::sets::NamedValues;
+use crate::Analyzer;
+
+impl Analyzer<'_> {
+    /// Both sides with the same names in the same order. If it `allows_missing`, NULL stands for what one side lacks.
+    pub(super) fn align_by_name(
+        &self,
+        [left, mut right]: [NamedValues; 2],
+        allows_missing: bool,
+    ) -> Result<[NamedValues; 2]> {
+        self.check_distinct_names(&left)?;
+        self.check_distinct_names(&right)?;
+        let mut aligned_left = Vec::new();
+        let mut aligned_right = Vec::new();
+        for (name, value) in left {
+            let other = match right.iter().position(|(own, _)| same_name(own, &name, self.settings().case_sensitive)) {
+                Some(position) => right.remove(position).1,
+                None if allows_missing => Expr::null(value.data_type().clone()),
+                None => bail!(
+                    UNRESOLVED_COLUMN_AMONG_FIELD_NAMES,
+                    "The other frame has no `{name}`. Allow missing columns to fill it with NULL."
+                ),
+            };
+            let [value, other] = self.align_fields([value, other], allows_missing)?;
+            aligned_left.push((name.clone(), value));
+            aligned_right.push((name, other));
+        }
+        for (name, value) in right {
+            if allows_missing {
+                aligned_left.push((name.clone(), Expr::null(value.data_type().clone())));
+            }
+            aligned_right.push((name, value));
+        }
+        Ok([aligned_left, aligned_right])
+    }
+
+    fn check_distinct_names(&self, values: &NamedValues) -> Result<()> {
+        for (position, (name, _)) in values.iter().enumerate() {
+            if values[..position].iter().any(|(earlier, _)| same_name(earlier, name, self.settings().case_sensitive)) {
+                bail!(COLUMN_ALREADY_EXISTS, "Two columns are called `{name}`, so they cannot be matched by name.");
+            }
+        }
+        Ok(())
+    }
+
+    /// Two values that are to share a column, with the fields of their structs aligned.
+    fn align_fields(&self, [left, right]: [Expr; 2], allows_missing: bool) -> Result<[Expr; 2]> {
+        match (left.data_type(), right.data_type()) {
+            (first, second) if common_type(&[first, second], self.settings()).is_some() => Ok([left, right]),
+            (DataType::Struct(first), DataType::Struct(second)) => {
+                let fields = [fields_of(&left, first), fields_of(&right, second)];
+                let [left_fields, right_fields] = self.align_by_name(fields, allows_missing)?;
+                Ok([self.rebuilt(&left, left_fields)?, self.rebuilt(&right, right_fields)?])
+            }
+            (first, second) if first.contains(&|part| matches!(part, DataType::Struct(_))) && second.is_nested() => {
+                Err(Error::not_implemented("matching the fields of structs inside arrays or maps by name"))
+            }
+            _ => Ok([left, right]),
+        }
+    }
+
+    /// A struct of `fields`, which is NULL where `original` is.
+    fn rebuilt(&self, original: &Expr, fields: NamedValues) -> Result<Expr> {
+        let args: Vec<Expr> = fields.into_iter().flat_map(|(name, value)| [Expr::literal(&*name), value]).collect();
+        let built = self.env.call(Builtin::NamedStruct, args)?;
+        if !original.is_nullable() {
+            return Ok(built);
+        }
+        let is_null = self.env.call(Builtin::IsNull, [original.clone()])?;
+        self.env.call(Builtin::If, [is_null, Expr::null(built.data_type().clone()), built])
+    }
+}
+
+fn fields_of(value: &Expr, fields: &[Field]) -> Vec<(Arc<str>, Expr)> {
+    fields.iter().enumerate().map(|(position, field)| (field.name.clone(), value.field(position))).collect()
+}

@@ -1,0 +1,115 @@
+//! A hash that is equal for two subqueries if they mean the same, so that a select list can repeat a key of `GROUP BY`.
+//!
+//! Analyzing the same text twice gives every column another id. So columns count by the order in which a walk from the
+//! leaves first meets them, and expressions by their canonical forms. An operator that is shared is hashed once.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::mem::discriminant;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+use selex_expr::Canonicalizer;
+use selex_types::with_stack;
+
+use crate::subquery::Subquery;
+use crate::{AggregateCall, FrameBound, JoinKind, Operator, Plan};
+
+pub(crate) fn fingerprint(subquery: &Subquery) -> u64 {
+    let mut walk = Fingerprints::default();
+    for parameter in &subquery.parameters {
+        walk.forms.rename(parameter.id);
+    }
+    FixedState::default().hash_one((subquery.kind, subquery.parameters.len(), walk.of(&subquery.plan)))
+}
+
+#[derive(Default)]
+struct Fingerprints {
+    forms: Canonicalizer,
+    /// By the address of the operator.
+    known: HashMap<usize, u64>,
+}
+
+impl Fingerprints {
+    fn of(&mut self, plan: &Plan) -> u64 {
+        if let Some(&known) = self.known.get(&plan.address()) {
+            return known;
+        }
+        let operator = plan.operator();
+        let mut state = FixedState::default().build_hasher();
+        discriminant(operator).hash(&mut state);
+        self.hash_options(operator, &mut state);
+        for input in operator.inputs() {
+            with_stack(|| self.of(input)).hash(&mut state);
+        }
+        for expr in operator.exprs() {
+            self.forms.form(expr).hash(&mut state);
+        }
+        for column in plan.output() {
+            (self.forms.rename(column.id), &column.field.data_type).hash(&mut state);
+        }
+        let hash = state.finish();
+        self.known.insert(plan.address(), hash);
+        hash
+    }
+
+    /// Hashes all that `operator` holds besides its inputs and its expressions.
+    fn hash_options(&mut self, operator: &Operator, state: &mut impl Hasher) {
+        match operator {
+            Operator::OneRow | Operator::Filter { .. } | Operator::Union(_) => {}
+            Operator::Memory { table, positions } => (Arc::as_ptr(table), positions).hash(state),
+            Operator::Scan { source, .. } => Arc::as_ptr(source).cast::<()>().hash(state),
+            Operator::Range { start, end, step } => (start, end, step).hash(state),
+            Operator::Project { lists_errors, .. } => lists_errors.hash(state),
+            Operator::Limit { offset, limit, .. } => (offset, limit).hash(state),
+            Operator::Generate { outer, .. } => outer.hash(state),
+            Operator::Aggregate(aggregate) => {
+                (aggregate.keys.len(), aggregate.firsts.len()).hash(state);
+                for (_, call) in &aggregate.calls {
+                    hash_call(call, state);
+                }
+            }
+            Operator::Sort(sort) => {
+                sort.limit.hash(state);
+                for (_, order) in &sort.keys {
+                    order.hash(state);
+                }
+            }
+            Operator::Window(window) => {
+                window.partition_by.len().hash(state);
+                for (_, order) in &window.order_by {
+                    order.hash(state);
+                }
+                for (_, call) in &window.calls {
+                    hash_call(&call.call, state);
+                    for bound in &call.frame {
+                        match bound {
+                            FrameBound::Value(_) => discriminant(bound).hash(state),
+                            _ => bound.hash(state),
+                        }
+                    }
+                }
+            }
+            Operator::Join(join) => {
+                discriminant::<JoinKind>(&join.kind).hash(state);
+                for key in &join.keys {
+                    key.null_safe.hash(state);
+                }
+            }
+            Operator::Lateral(lateral) => {
+                discriminant::<JoinKind>(&lateral.kind).hash(state);
+                for parameter in &lateral.parameters {
+                    self.forms.rename(parameter.column.id).hash(state);
+                }
+            }
+            Operator::Recursion(recursion) => (self.forms.rename(recursion.id), recursion.max_levels).hash(state),
+            Operator::LastStep(id) => self.forms.rename(*id).hash(state),
+            Operator::Write(write) => Arc::as_ptr(&write.sink).cast::<()>().hash(state),
+        }
+    }
+}
+
+fn hash_call(call: &AggregateCall, state: &mut impl Hasher) {
+    let function = call.function.as_application().map(|function| function.identity);
+    (function, call.distinct, call.filter.is_some()).hash(state);
+}
