@@ -140,10 +140,10 @@ fn without_group_rights(mode: u32) -> u32 {
 
 #[cfg(target_os = "linux")]
 fn attribute(path: &Path, name: &str) -> Option<Vec<u8>> {
-    let mut value = vec![0; rustix::fs::getxattr(path, name, &mut [0; 0][..]).ok()?];
+    const LONGEST_ATTRIBUTE: usize = 64 << 10;
+    let mut value = vec![0; LONGEST_ATTRIBUTE];
     let length = rustix::fs::getxattr(path, name, &mut value[..]).ok()?;
-    value.truncate(length);
-    Some(value)
+    Some(value[..length].to_vec())
 }
 
 /// Sets an attribute or removes it, and says whether `path` now has the value.

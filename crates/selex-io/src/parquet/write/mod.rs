@@ -6,8 +6,8 @@
 //! between, only compressed pages and dictionary ids are held.
 //!
 //! The `parquet` crate writes the page headers, the page index and the footer. The pages are encoded here because its
-//! column writers make a whole conversion much slower (see docs/performance.md), and cannot share a column chunk
-//! among threads.
+//! column writers make a whole conversion a quarter slower or more (see docs/performance.md), and cannot share a
+//! column chunk among threads.
 
 mod chunk;
 mod codec;
