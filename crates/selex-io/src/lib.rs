@@ -1,6 +1,6 @@
 //! CSV, JSON, Parquet and Arrow IPC files, in and out.
 //!
-//! [`open`] makes a source of rows for a plan, and [`write`] takes a plan's rows. Both work a morsel at a time: one
+//! [`open`] makes a source of rows for a plan, and [`write`] adds a sink to one. Both work a morsel at a time: one
 //! thread cuts the next piece of the input or appends the next piece of the output, and all threads do the rest.
 
 mod compression;

@@ -123,7 +123,7 @@ impl Listing<'_> {
     ///
     /// A listing takes time, so it can pass one partition before a write is published and the next one after. But any
     /// write of which it saw a part is complete by its end. So a second listing has all the parts of those writes, and
-    /// only they are kept. If a file is gone by then, the output was replaced, and the second listing becomes the first.
+    /// only they are kept. If a file is gone by then, the output was replaced, and it is listed once more.
     fn add_whole_writes(&mut self, path: &str, add: impl Fn(&mut Self) -> Result<()>) -> Result<()> {
         let name_of = |input: &Input| file_name(Path::new(&input.name)).into_owned();
         let start = self.inputs.len();

@@ -118,7 +118,7 @@ pub(crate) trait Encoding: Send + Sync + 'static {
     fn finish(&self, file: Self::File) -> Result<()>;
 }
 
-/// A plan that writes `rows`, which have `schema`, and gives their number. It is an error if the format cannot hold them.
+/// A plan that writes `rows`, which have `schema`, and gives their number. The format must be able to hold them.
 pub fn write(request: &WriteRequest, rows: Plan, schema: &StructType, settings: &Settings) -> Result<Plan> {
     let path = &request.path;
     let Some(format) = request.format.or_else(|| Format::of_path(path)) else {

@@ -1,6 +1,6 @@
 //! Removes the stages of a process that is about to end without running its destructors.
 //!
-//! Stages are tracked only if the program asks for it, so that a library's host has no global lock to inherit in a fork.
+//! Stages are tracked only if the program asks for it, so that other hosts have no global lock for a fork to inherit.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

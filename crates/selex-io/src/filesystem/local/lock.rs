@@ -23,10 +23,8 @@ impl Lock {
         loop {
             match File::create_new(path) {
                 Ok(file) => {
-                    // Where there are no locks, a writer that is alone can go on. A second one fails below.
-                    _ = file.lock();
                     _ = access::let_everyone_read(&file);
-                    if is_at(&file, path)? {
+                    if take_new(&file, path)? {
                         return Ok(Lock { file, path: path.to_owned(), is_left_behind: false });
                     }
                 }
@@ -62,6 +60,13 @@ impl Drop for Lock {
         // Closing is not enough, as a forked process may share the descriptor.
         _ = self.file.unlock();
     }
+}
+
+/// Locks a file that was just created at `path`. It is false if another process took it for abandoned, and removed it.
+pub(super) fn take_new(file: &File, path: &Path) -> io::Result<bool> {
+    // Where there are no locks, a writer that is alone can go on. A second one fails when it has to wait.
+    _ = wait_for(file);
+    is_at(file, path)
 }
 
 /// The file at `path`, locked, if no live process holds its lock.

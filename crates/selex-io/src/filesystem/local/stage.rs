@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use super::exit::tracked_stages;
 use super::sync::{BackgroundSync, in_parallel, sync_folder};
-use super::{access, journal, link_chain, lock, place};
+use super::{access, if_found, journal, link_chain, lock, place};
 use crate::filesystem::{Publish, Stage, StagedFile};
 
 const PREFIX: &str = ".selex-";
@@ -56,19 +56,11 @@ impl LocalStage {
             sweep(home);
         }
         let mut tracked = tracked_stages();
-        let folder = tempfile::Builder::new().prefix(PREFIX).tempdir_in(home)?;
-        // A file system that has no modes refuses this, and then has no private files either.
-        _ = access::make_private(folder.path());
-        // The lock gets its name once it is held, or a sweep could take this stage for an abandoned one.
-        let unnamed = folder.path().join("unlocked");
-        let lock = File::create_new(&unnamed)?;
-        if lock.lock().is_ok() {
-            fs::rename(unnamed, folder.path().join(LOCK))?;
-        }
+        let (folder, lock) = create_locked_folder(home)?;
         if let Some(tracked) = &mut tracked {
-            tracked.insert(folder.path().to_owned());
+            tracked.insert(folder.clone());
         }
-        Ok(LocalStage { target, how, folder: folder.keep(), files: Vec::new(), _lock: lock })
+        Ok(LocalStage { target, how, folder, files: Vec::new(), _lock: lock })
     }
 
     /// The path of a file or folder of the output, which is all of it if `name` is empty.
@@ -181,6 +173,20 @@ impl StagedFile for BufWriter<LocalWriter> {
     }
 }
 
+/// Makes the folder of a stage, and takes its lock. Until then a sweep may remove the folder, so this tries again.
+fn create_locked_folder(home: &Path) -> io::Result<(PathBuf, File)> {
+    loop {
+        let folder = tempfile::Builder::new().prefix(PREFIX).tempdir_in(home)?;
+        // A file system that has no modes refuses this, and then has no private files either.
+        _ = access::make_private(folder.path());
+        let path = folder.path().join(LOCK);
+        let Some(file) = if_found(File::create_new(&path))? else { continue };
+        if lock::take_new(&file, &path)? {
+            return Ok((folder.keep(), file));
+        }
+    }
+}
+
 fn link_or_copy(file: &Path, copy: &Path) -> io::Result<()> {
     if fs::hard_link(file, copy).is_ok() {
         return Ok(());
@@ -200,11 +206,12 @@ fn sweep(folder: &Path) {
             if let Some(_held) = lock::take_if_abandoned(&path) {
                 _ = fs::remove_file(path);
             }
-        } else if name.starts_with(PREFIX)
-            && entry.file_type().is_ok_and(|kind| kind.is_dir())
-            && let Some(_held) = lock::take_if_abandoned(&path.join(LOCK))
-        {
-            remove_stage(&path);
+        } else if name.starts_with(PREFIX) && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            match lock::take_if_abandoned(&path.join(LOCK)) {
+                Some(_held) => remove_stage(&path),
+                // This removes only an empty stage, whose writer died before it made the lock or after it removed it.
+                None => _ = fs::remove_dir(path),
+            }
         }
     }
 }
