@@ -21,6 +21,8 @@ macro_rules! settings {
             pub timestamp_type: DataType,
             /// `spark.sql.mapKeyDedupPolicy`: whether the last of two equal keys wins. If not, they are an error.
             pub last_map_key_wins: bool,
+            /// `selex.files.defaults`: whether readers and writers of files start from Spark's defaults, which can lose data.
+            pub spark_file_defaults: bool,
             /// `selex.threads`. Zero means one for each core.
             pub threads: usize,
             /// `selex.memoryLimit` in bytes, if it is set.
@@ -40,6 +42,7 @@ macro_rules! settings {
                     time_zone: "UTC".into(),
                     timestamp_type: DataType::Timestamp,
                     last_map_key_wins: false,
+                    spark_file_defaults: false,
                     threads: 0,
                     memory_limit: None,
                     batch_size: None,
@@ -127,6 +130,7 @@ impl Settings {
                 self.timestamp_type = if ntz { DataType::TimestampNtz } else { DataType::Timestamp };
             }
             "spark.sql.mapKeyDedupPolicy" => self.last_map_key_wins = either("EXCEPTION", "LAST_WIN")?,
+            "selex.files.defaults" => self.spark_file_defaults = either("safe", "spark")?,
             "selex.threads" => self.threads = count(0)?,
             "selex.batchSize" => self.batch_size = Some(count(1)?),
             "selex.memoryLimit" => {
@@ -147,6 +151,7 @@ impl Settings {
             Self::TIME_ZONE => Some(self.time_zone.to_string()),
             "spark.sql.timestampType" => Some("TIMESTAMP_LTZ".to_owned()),
             "spark.sql.mapKeyDedupPolicy" => Some("EXCEPTION".to_owned()),
+            "selex.files.defaults" => Some("safe".to_owned()),
             "selex.threads" => Some(self.threads.to_string()),
             "selex.batchSize" => Some(self.batch_rows().to_string()),
             _ => (Settings::default().flag_mut(key).map(|flag| flag.to_string())).or(fixed(key).map(str::to_owned)),
