@@ -194,3 +194,12 @@ def test_a_failed_cast_has_the_class_of_its_target(spark: SparkSession, cast: st
     with pytest.raises(errors.PySparkException) as raised:
         spark.sql(f"SELECT CAST({cast})").collect()
     assert type(raised.value) is kind
+
+
+def test_time_windows(spark: SparkSession) -> None:
+    times = spark.sql("FROM VALUES ('2024-03-01 09:01:00'), ('2024-03-01 09:04:00'), ('2024-03-01 09:20:00') t(at)")
+    end = F.date_format("span.end", "HH:mm")
+    shifted = times.groupBy(F.window("at", "10 minutes", startTime="2 minutes").alias("span")).count()
+    assert shifted.select(end, "count").collect() == [("09:02", 1), ("09:12", 1), ("09:22", 1)]
+    sessions = times.groupBy(F.session_window("at", "5 minutes").alias("span")).count()
+    assert sessions.select(end, "count").collect() == [("09:09", 2), ("09:25", 1)]

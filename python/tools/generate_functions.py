@@ -31,7 +31,7 @@ SKIPPED = """
     any between bigint binary boolean case cast date decimal div double float int len map mod random smallint string
     percentile_cont percentile_disc time timestamp timestampadd timestampdiff tinyint
     variant_explode variant_explode_outer
-    collate instr log ltrim make_timestamp nth_value rtrim trim try_make_timestamp unix_timestamp when
+    collate instr log ltrim make_timestamp nth_value rtrim trim try_make_timestamp unix_timestamp when window
 """
 
 # For a type in signatures.txt: the annotation, and the function that converts the argument.

@@ -89,6 +89,14 @@ def nth_value(col: ColumnOrName, offset: int, ignoreNulls: bool | None = False) 
     return Column(_native.Column.call("nth_value", [_named(col), _literal(offset)], ignore_nulls=bool(ignoreNulls)))
 
 
+def window(
+    timeColumn: ColumnOrName, windowDuration: str, slideDuration: str | None = None, startTime: str | None = None
+) -> Column:
+    """The `start` and `end` of each span of `windowDuration` that holds `timeColumn`, to group by."""
+    durations = (windowDuration, slideDuration or windowDuration, startTime or "0 seconds")
+    return _call("window", _named(timeColumn), *map(_literal, durations))
+
+
 def unix_timestamp(timestamp: ColumnOrName | None = None, format: str = "yyyy-MM-dd HH:mm:ss") -> Column:
     """The seconds since 1970 of `timestamp`, which is read by `format` if it is text. By default it is now."""
     value = _call("current_timestamp") if timestamp is None else timestamp

@@ -2782,14 +2782,14 @@ def session_user() -> Column:
     return _invoke("session_user")
 
 
-def session_window(timeColumn: ColumnOrName, gapDuration: ColumnOrName) -> Column:
+def session_window(timeColumn: ColumnOrName, gapDuration: Column | str) -> Column:
     """The span from `timeColumn` until `gapDuration` later. As a key of `GROUP BY`, spans that overlap or touch become
     one.
 
     In SQL:
         SELECT session_window.end, count(*) FROM VALUES ('2024-02-29 13:00:00'), ('2024-02-29 13:04:00') t(at) GROUP BY session_window(at, '5 minutes')  -- 2024-02-29 13:09:00, 2
     """
-    return _invoke("session_window", _named(timeColumn), _named(gapDuration))
+    return _invoke("session_window", _named(timeColumn), _literal(gapDuration))
 
 
 def sha(col: ColumnOrName) -> Column:
@@ -4020,24 +4020,13 @@ def width_bucket(v: ColumnOrName, min: ColumnOrName, max: ColumnOrName, numBucke
     return _invoke("width_bucket", _named(v), _named(min), _named(max), _name_or_literal(numBucket))
 
 
-def window(timeColumn: ColumnOrName, windowDuration: ColumnOrName) -> Column:
-    """The `start` and `end` of each span of `windowDuration` that holds `timeColumn`. A span starts every
-    `slideDuration`, counted from `startTime` after 1970 in UTC. A row is repeated for each, and dropped if its time
-    is NULL.
-
-    In SQL:
-        SELECT window.start, count(*) FROM VALUES (TIMESTAMP'2024-02-29 13:44:07') t(at) GROUP BY window(at, '15 minutes')  -- 2024-02-29 13:30:00, 1
-    """
-    return _invoke("window", _named(timeColumn), _named(windowDuration))
-
-
-def window_time(col: ColumnOrName) -> Column:
+def window_time(windowColumn: ColumnOrName) -> Column:
     """The last microsecond of a span that `window` or `session_window` gave.
 
     In SQL:
         SELECT window_time(w) FROM (SELECT window(TIMESTAMP'2024-02-29 13:44:07', '1 hour') w)  -- 2024-02-29 13:59:59.999999
     """
-    return _invoke("window_time", _named(col))
+    return _invoke("window_time", _named(windowColumn))
 
 
 def xpath(xml: ColumnOrName, path: ColumnOrName) -> Column:
