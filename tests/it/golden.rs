@@ -1,6 +1,10 @@
 //! Runs the golden SQL files.
 
 // The files are in the format of `selex test`, so the shell's own code writes them.
+#[path = "../../crates/selex-cli/src/golden_folder.rs"]
+mod golden_folder;
+#[path = "../../crates/selex-cli/src/statements.rs"]
+mod statements;
 #[path = "../../crates/selex-cli/src/transcript.rs"]
 mod transcript;
 
@@ -16,7 +20,7 @@ fn golden_files_give_their_recorded_output(#[values("sql-examples", "tests/golde
     let scripts: Vec<_> = paths.filter(|path| path.extension().is_some_and(|extension| extension == "sql")).collect();
     assert!(!scripts.is_empty());
     for script in scripts {
-        let output = transcript::transcript(&Session::new(), &fs::read_to_string(&script).unwrap()).unwrap();
+        let output = transcript::transcript(&transcript::answers(&Session::new(), &script).unwrap());
         assert_golden(&script.with_extension("sql.out"), &output);
     }
 }

@@ -9,6 +9,7 @@ Examples:
   selex                                         Start the interactive shell
   selex -e \"SELECT make, year FROM 'cars.csv'\"  Run a statement
   selex report.sql --format csv                 Run a script
+  selex report.sql -o report.parquet            Write its one result
   selex select cars.csv 'cast(year as int) year' 'upper(make) make' -o cars.parquet
   selex schema events.jsonl";
 
@@ -32,15 +33,14 @@ pub(crate) struct Arguments {
     /// Statements to run
     #[arg(short, long, value_name = "SQL", allow_hyphen_values = true)]
     pub(crate) execute: Vec<String>,
-    /// How results print [default: table]
-    #[arg(long, value_enum)]
-    pub(crate) format: Option<Format>,
     /// The most rows in a table [default: 100 on a terminal, and else all]
     #[arg(long, global = true, value_name = "N")]
     pub(crate) max_rows: Option<usize>,
     /// A setting, such as spark.sql.session.timeZone=UTC or selex.threads=4
     #[arg(long, global = true, value_name = "KEY=VALUE", value_parser = pair)]
     pub(crate) conf: Vec<(String, String)>,
+    #[command(flatten)]
+    pub(crate) output: Output,
     #[command(subcommand)]
     pub(crate) command: Option<Command>,
 }
@@ -82,9 +82,18 @@ pub(crate) struct Select {
     /// Keep only the rows for which this is true
     #[arg(long = "where", value_name = "SQL", allow_hyphen_values = true, help_heading = "Steps")]
     pub(crate) filter: Option<String>,
+    #[command(flatten)]
+    pub(crate) output: Output,
+    /// Put each row that fails in this file, as JSON Lines, and go on
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Output")]
+    pub(crate) rejects: Option<String>,
+}
+
+#[derive(Args, Clone)]
+pub(crate) struct Output {
     /// The file to write. Without one, the result is printed
-    #[arg(short, long, value_hint = ValueHint::AnyPath, help_heading = "Output")]
-    pub(crate) output: Option<String>,
+    #[arg(id = "output", short, long, value_name = "OUTPUT", value_hint = ValueHint::AnyPath, help_heading = "Output")]
+    pub(crate) path: Option<String>,
     /// The format of the result [default: by the extension of the output, or table]
     #[arg(long, visible_alias = "output-format", value_enum, help_heading = "Output")]
     pub(crate) format: Option<Format>,
@@ -100,9 +109,6 @@ pub(crate) struct Select {
     /// One of Spark's options for writing, such as compression=zstd
     #[arg(long = "write-option", value_name = "KEY=VALUE", value_parser = pair, help_heading = "Output")]
     pub(crate) write_options: Vec<(String, String)>,
-    /// Put each row that fails in this file, as JSON Lines, and go on
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Output")]
-    pub(crate) rejects: Option<String>,
 }
 
 #[derive(Args)]

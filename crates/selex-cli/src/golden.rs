@@ -10,8 +10,8 @@ use similar::TextDiff;
 
 use crate::print::{write_failed, write_out};
 use crate::report::counted;
-use crate::script::read_text;
-use crate::transcript::transcript;
+use crate::statements::read_text;
+use crate::transcript::{Answer, answers, transcript};
 
 /// Runs each script in a session of its own, and prints a diff for each miss or, to `update`, saves what it gives.
 pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Result<Session>) -> Result<()> {
@@ -20,8 +20,10 @@ pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Re
         return Err(Error::new(PATH_NOT_FOUND, "There is no .sql file to run."));
     }
     let mut misses = 0;
+    let mut new_errors = 0;
     for script in &scripts {
-        let found = transcript(&new_session()?, &read_lines(script)?)?;
+        let answers = answers(&new_session()?, script)?;
+        let found = transcript(&answers);
         let golden = script.with_added_extension("out");
         let expected = if golden.exists() { Some(read_lines(&golden)?) } else { None };
         if expected.as_ref() == Some(&found) {
@@ -31,6 +33,7 @@ pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Re
         if update {
             fs::write(&golden, &found).map_err(write_failed)?;
             write_out(&format!("updated {}\n", golden.display()))?;
+            new_errors += list_new_errors(&answers, &expected.unwrap_or_default())?;
         } else if let Some(expected) = expected {
             let diff = TextDiff::from_lines(&expected, &found);
             let diff =
@@ -41,13 +44,30 @@ pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Re
         }
     }
     let files = counted(scripts.len() as u64, "file");
-    if update {
+    if new_errors > 0 {
+        write_out(&format!("{files} run, {misses} updated, {} recorded\n", counted(new_errors, "new error")))
+    } else if update {
         write_out(&format!("{files} run, {misses} updated\n"))
     } else if misses == 0 {
         write_out(&format!("{files} passed\n"))
     } else {
         Err(Error::new(TEST_FAILED, format!("{misses} of {files} failed. To accept the changes, add --update.")))
     }
+}
+
+/// Prints a line for each error that the `recorded` text lacks, and gives their number.
+fn list_new_errors(answers: &[Answer], recorded: &str) -> Result<u64> {
+    let mut count = 0;
+    for answer in answers {
+        if let Err(error) = &answer.outcome
+            && !recorded.contains(&answer.text())
+        {
+            let first_line = printable(answer.sql.lines().next().unwrap_or_default(), "");
+            write_out(&format!("  new error {}: {first_line}\n", error.condition()))?;
+            count += 1;
+        }
+    }
+    Ok(count)
 }
 
 /// `path` itself, or the scripts below it by name.

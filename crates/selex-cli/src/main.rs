@@ -2,6 +2,8 @@
 
 mod arguments;
 mod golden;
+mod golden_folder;
+mod output;
 mod pipe;
 mod print;
 mod rejects;
@@ -10,6 +12,7 @@ mod report;
 mod script;
 mod select;
 mod selection;
+mod statements;
 mod table;
 mod transcript;
 mod watch;
@@ -17,12 +20,14 @@ mod watch;
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
-use arguments::{Arguments, Command, Format};
+use arguments::{Arguments, Command, Output};
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
-use print::{Printer, write_out};
+use print::write_out;
 use report::Failure;
-use script::Script;
 use selex::Session;
+use statements::Script;
+use watch::Bar;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -43,10 +48,14 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
         Ok(session)
     };
     let session = new_session()?;
-    let printer = Printer::new(arguments.format.unwrap_or(Format::Table), arguments.max_rows);
+    let output = &arguments.output;
+    if arguments.command.is_some() && (output.path.is_some() || output.overwrite || !output.write_options.is_empty()) {
+        refuse("the flags for the output go after the name of the command");
+    }
     match &arguments.command {
         Some(Command::Select(select)) => {
-            let outcome = select::select(&session, select, select.format.or(arguments.format), arguments.max_rows);
+            let output = Output { format: select.output.format.or(output.format), ..select.output.clone() };
+            let outcome = select::select(&session, select, &output, arguments.max_rows);
             outcome.map_err(|error| Failure::in_select(error, select.rejects.is_some()))?;
         }
         Some(Command::Schema(schema)) => select::schema(&session, schema)?,
@@ -58,16 +67,36 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
             clap_complete::generate(*shell, &mut Arguments::command(), "selex", &mut script);
             write_out(&String::from_utf8_lossy(&script))?;
         }
-        None if !arguments.scripts.is_empty() || !arguments.execute.is_empty() => {
-            for path in &arguments.scripts {
-                Script::read(path)?.run(&session, &printer)?;
-            }
-            for sql in &arguments.execute {
-                Script::typed(sql).run(&session, &printer)?;
-            }
-        }
-        None if io::stdin().is_terminal() => repl::run(&session, printer)?,
-        None => Script::read("-".as_ref())?.run(&session, &printer)?,
+        None => run_statements(&session, &arguments)?,
     }
     Ok(())
+}
+
+/// Runs the scripts that were given, or else standard input.
+fn run_statements(session: &Session, arguments: &Arguments) -> Result<(), Failure> {
+    let output = &arguments.output;
+    let printer = output.printer(arguments.max_rows);
+    output::warn_of_unknown(&output.write_options);
+    let mut scripts = arguments.scripts.iter().map(|path| script::named_script(path)).collect::<Result<Vec<_>, _>>()?;
+    scripts.extend(arguments.execute.iter().map(|sql| Script { path: None, text: sql.clone() }));
+    if scripts.is_empty() {
+        if io::stdin().is_terminal() {
+            if output.path.is_some() {
+                refuse("-o needs a result to write: give a script, or -e SQL");
+            }
+            return Ok(repl::run(session, printer)?);
+        }
+        scripts.push(Script::read("-".as_ref())?);
+    }
+    if output.holds_one_result() {
+        watch::cancel_on_interrupt(session, false);
+        let deliver = |frame: &_| output.deliver(frame, arguments.max_rows, Bar::start(session));
+        return script::deliver_one_result(session, scripts, deliver);
+    }
+    scripts.into_iter().try_for_each(|script| script::print_results(session, script, &printer))
+}
+
+/// Ends the process over a mistake in the command line that its parser cannot see.
+fn refuse(message: &str) -> ! {
+    Arguments::command().error(ErrorKind::ArgumentConflict, message).exit()
 }

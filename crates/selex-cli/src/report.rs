@@ -3,6 +3,7 @@
 use std::error::Error as _;
 use std::io::{self, IsTerminal, Write};
 use std::ops::Range;
+use std::path::Path;
 use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
@@ -13,7 +14,7 @@ use selex::condition::{
 };
 use selex_types::printable;
 
-use crate::script::Script;
+use crate::statements::{BadSource, Statement};
 
 /// An error, and the text that it points into.
 pub(crate) struct Failure {
@@ -29,23 +30,29 @@ struct Excerpt {
 }
 
 impl Failure {
-    /// The error of the statement at `statement` in `script`.
-    pub(crate) fn in_script(error: Error, script: &Script, statement: Range<usize>) -> Failure {
+    pub(crate) fn in_statement(error: Error, statement: &Statement) -> Failure {
+        let Statement { script, range } = statement;
         let span = match (error.sql(), error.span()) {
-            (Some(sql), Some(span)) if sql == &script.text[statement.clone()] => {
-                statement.start + span.range().start..statement.start + span.range().end
+            (Some(sql), Some(span)) if sql == statement.sql() => {
+                range.start + span.range().start..range.start + span.range().end
             }
             // In a file, it helps to know at least which statement failed.
             (None, _) if script.path.is_some() => {
-                statement.start..statement.start + script.text[statement].lines().next().map_or(0, str::len)
+                range.start..range.start + statement.sql().lines().next().map_or(0, str::len)
             }
             _ => return error.into(),
         };
-        Failure {
-            error,
-            excerpt: Some(Excerpt { path: script.path.clone(), text: script.text.clone(), span }),
-            help: None,
+        let name = |path: &Path| if path == "-" { "standard input".to_owned() } else { path.display().to_string() };
+        let excerpt = Excerpt { path: script.path.as_deref().map(name), text: script.text.clone(), span };
+        Failure { error, excerpt: Some(excerpt), help: None }
+    }
+
+    /// This failure, as that of a result that goes to `-o`.
+    pub(crate) fn writing_output(mut self) -> Failure {
+        if self.error.is(PATH_ALREADY_EXISTS) {
+            self.help = Some("to replace it, add --overwrite");
         }
+        self
     }
 
     /// The error of `selex select`.
@@ -106,6 +113,12 @@ impl From<Error> for Failure {
         let excerpt = error.sql().zip(error.span());
         let excerpt = excerpt.map(|(text, span)| Excerpt { path: None, text: text.to_owned(), span: span.range() });
         Failure { error, excerpt, help: None }
+    }
+}
+
+impl From<BadSource> for Failure {
+    fn from(source: BadSource) -> Failure {
+        Failure::in_statement(source.error, &source.statement)
     }
 }
 

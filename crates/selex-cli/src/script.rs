@@ -1,83 +1,83 @@
 //! Runs statements one after another, up to the first error.
 
-use std::io::{self, Read};
 use std::path::Path;
 
-use selex::condition::{FAILED_READ_FILE, MALFORMED_CHARACTER_CODING, PARSE_SYNTAX_ERROR, PATH_NOT_FOUND};
-use selex::{Error, Result, Session};
-use selex_parser::{TokenKind, split_script, tokenize};
+use selex::condition::{INVALID_COMMAND, PARSE_SYNTAX_ERROR, PATH_NOT_FOUND};
+use selex::{DataFrame, Error, Result, Session};
+use selex_parser::{TokenKind, tokenize};
 
 use crate::print::Printer;
 use crate::report::Failure;
+use crate::statements::{Script, Statement};
 use crate::watch::Bar;
 
-pub(crate) struct Script {
-    /// What messages call it, if it was not typed.
-    pub(crate) path: Option<String>,
-    pub(crate) text: String,
+/// The script that an argument names. It is a common slip to give a data file or a misspelt command instead.
+pub(crate) fn named_script(path: &Path) -> Result<Script> {
+    let is_data = ["csv", "tsv", "json", "jsonl", "parquet"].iter().any(|data| path.extension() == Some(data.as_ref()));
+    if is_data {
+        let advice = format!("{0} is data, not SQL. To see its rows, run: selex select {0}", path.display());
+        return Err(Error::new(PARSE_SYNTAX_ERROR, advice));
+    }
+    if path != "-" && path.extension().is_none() && !path.exists() {
+        let advice =
+            format!("There is no command or script {}. To list the commands, run: selex --help", path.display());
+        return Err(Error::new(PATH_NOT_FOUND, advice));
+    }
+    Script::read(path)
 }
 
-impl Script {
-    pub(crate) fn typed(text: &str) -> Script {
-        Script { path: None, text: text.to_owned() }
-    }
-
-    /// The script in a file, or on standard input for `-`.
-    pub(crate) fn read(path: &Path) -> Result<Script> {
-        let is_data =
-            ["csv", "tsv", "json", "jsonl", "parquet"].iter().any(|data| path.extension() == Some(data.as_ref()));
-        if is_data {
-            let advice = format!("{0} is data, not SQL. To see its rows, run: selex select {0}", path.display());
-            return Err(Error::new(PARSE_SYNTAX_ERROR, advice));
+/// Runs `script`, and prints each result.
+pub(crate) fn print_results(session: &Session, script: Script, printer: &Printer) -> Result<(), Failure> {
+    for statement in script.statements() {
+        let statement = statement?;
+        let bar = Bar::start(session);
+        if let Some(frame) = run_statement(session, &statement)? {
+            printer.print(&frame, bar).map_err(|error| Failure::in_statement(error, &statement))?;
         }
-        if path != "-" && path.extension().is_none() && !path.exists() {
-            let advice =
-                format!("There is no command or script {}. To list the commands, run: selex --help", path.display());
-            return Err(Error::new(PATH_NOT_FOUND, advice));
-        }
-        let name = if path == "-" { "standard input".into() } else { path.display().to_string() };
-        Ok(Script { path: Some(name), text: read_text(path)? })
     }
-
-    pub(crate) fn run(&self, session: &Session, printer: &Printer) -> Result<(), Failure> {
-        for statement in split_script(&self.text) {
-            let outcome = run_statement(&self.text[statement.clone()], session, printer);
-            outcome.map_err(|error| Failure::in_script(error, self, statement))?;
-        }
-        Ok(())
-    }
+    Ok(())
 }
 
-fn run_statement(sql: &str, session: &Session, printer: &Printer) -> Result<()> {
-    let bar = Bar::start(session);
-    let frame = session.sql(sql)?;
-    if frame.columns().is_empty() || changes_setting(sql) {
-        return Ok(());
+/// Runs `scripts`, and gives their one result to `deliver`. That waits until no second result can come.
+pub(crate) fn deliver_one_result(
+    session: &Session,
+    scripts: Vec<Script>,
+    deliver: impl FnOnce(&DataFrame) -> Result<()>,
+) -> Result<(), Failure> {
+    let mut result = None;
+    for statement in scripts.into_iter().flat_map(Script::statements) {
+        let statement = statement?;
+        let _bar = Bar::start(session);
+        let Some(frame) = run_statement(session, &statement)? else { continue };
+        if result.is_some() {
+            let message = "A file holds one result, and this statement gives a second. To write several files, use \
+                COPY (SELECT ...) TO 'file' for each.";
+            return Err(Failure::in_statement(Error::new(INVALID_COMMAND, message), &statement));
+        }
+        result = Some((frame, statement, session.confs()));
     }
-    printer.print(&frame, bar)
-}
-
-/// The text of a file, or of standard input for `-`. A byte-order mark says its encoding, and else it is UTF-8.
-pub(crate) fn read_text(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    let read = if path == "-" {
-        io::stdin().read_to_end(&mut bytes)
-    } else {
-        std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
+    let Some((frame, statement, settings)) = result else {
+        return Err(Error::new(INVALID_COMMAND, "No statement gives a result, so there is nothing to write.").into());
     };
-    read.map_err(|cause| {
-        let condition =
-            if cause.kind() == io::ErrorKind::NotFound { PATH_NOT_FOUND } else { FAILED_READ_FILE::NO_HINT };
-        Error::new(condition, format!("{} cannot be read: {cause}.", path.display()))
-    })?;
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    if is_malformed {
-        return Err(Error::new(
-            MALFORMED_CHARACTER_CODING,
-            format!("{} is not UTF-8. Save it as that.", path.display()),
-        ));
+    restore_settings(session, &settings)?;
+    deliver(&frame).map_err(|error| Failure::in_statement(error, &statement).writing_output())
+}
+
+/// Undoes the `SET` statements that followed a result.
+fn restore_settings(session: &Session, settings: &[(String, String)]) -> Result<()> {
+    for (key, _) in session.confs() {
+        session.unset_conf(&key)?;
     }
-    Ok(text.into_owned())
+    for (key, value) in settings {
+        session.set_conf(key, value)?;
+    }
+    Ok(())
+}
+
+/// Carries out a command, or gives the frame of a query.
+fn run_statement(session: &Session, statement: &Statement) -> Result<Option<DataFrame>, Failure> {
+    let frame = session.sql(statement.sql()).map_err(|error| Failure::in_statement(error, statement))?;
+    if frame.columns().is_empty() || changes_setting(statement.sql()) { Ok(None) } else { Ok(Some(frame)) }
 }
 
 /// Spark answers `SET key = value` with a row, which would get in the way of a script's results.

@@ -6,39 +6,28 @@ use selex::condition::INVALID_OPTIONS;
 use selex::{DataFrame, DataFrameReader, Error, Result, Session, StructType};
 use selex_types::printable;
 
-use crate::arguments::{Check, Format, Input, Schema, SchemaFormat, Select};
-use crate::print::{Printer, write_out, writer};
+use crate::arguments::{Check, Input, Output, Schema, SchemaFormat, Select};
+use crate::output::warn_of_unknown;
+use crate::print::write_out;
 use crate::rejects::{RejectsFile, sift};
 use crate::report::{counted, note};
-use crate::script::read_text;
 use crate::selection::{JsonColumn, Selection};
+use crate::statements::read_text;
 use crate::watch::{Bar, cancel_on_interrupt};
 
-pub(crate) fn select(
-    session: &Session,
-    select: &Select,
-    format: Option<Format>,
-    max_rows: Option<usize>,
-) -> Result<()> {
+pub(crate) fn select(session: &Session, select: &Select, output: &Output, max_rows: Option<usize>) -> Result<()> {
     let input = &select.input;
-    let output = select.output.as_deref().filter(|path| !["-", "/dev/stdout"].contains(path));
     if let Some(rejects) = &select.rejects {
-        check_place_of_rejects(rejects, &input.path, output)?;
+        check_place_of_rejects(rejects, &input.path, output.file())?;
     }
-    warn_of_unknown(&select.write_options);
+    warn_of_unknown(&output.write_options);
     cancel_on_interrupt(session, false);
     let bar = Bar::start(session);
     let reader = reader(session, input)?;
     let selection = Selection { filter: select.filter.clone(), exprs: select.exprs.clone(), ..steps(input)? };
-    let deliver = |frame: &DataFrame| match output {
-        Some(output) => save(frame, select, format, output),
-        None => {
-            let printer = Printer::new(format.unwrap_or(Format::Table), max_rows);
-            Printer { write_options: select.write_options.clone(), ..printer }.print(frame, bar)
-        }
-    };
+    let deliver = |frame: &DataFrame| output.deliver(frame, max_rows, bar);
     let Some(path) = &select.rejects else { return deliver(&selection.frame(reader, &input.path)?) };
-    let counts = sift(&selection, reader, &input.path, RejectsFile { path, overwrites: select.overwrite }, deliver)?;
+    let counts = sift(&selection, reader, &input.path, RejectsFile { path, overwrites: output.overwrite }, deliver)?;
     note(&format!(
         "{} written, {} rejected (in {})",
         counted(counts.kept, "row"),
@@ -46,19 +35,6 @@ pub(crate) fn select(
         printable(path, "")
     ));
     Ok(())
-}
-
-fn save(frame: &DataFrame, select: &Select, format: Option<Format>, output: &str) -> Result<()> {
-    let mut writer = writer(frame, &select.write_options).partition_by(&select.partition_by);
-    if select.append {
-        writer = writer.mode("append");
-    } else if select.overwrite {
-        writer = writer.mode("overwrite");
-    }
-    if let Some(format) = format {
-        writer = writer.format(&format.name());
-    }
-    writer.save(output)
 }
 
 fn check_place_of_rejects(rejects: &str, input: &str, output: Option<&str>) -> Result<()> {
@@ -69,13 +45,6 @@ fn check_place_of_rejects(rejects: &str, input: &str, output: Option<&str>) -> R
         return Err(Error::new(INVALID_OPTIONS, message));
     }
     Ok(())
-}
-
-/// The library ignores an option that is like none of its own, as Spark does. On a command line it is surely a mistake.
-fn warn_of_unknown(options: &[(String, String)]) {
-    for (name, _) in options.iter().filter(|(name, _)| !selex_io::is_known_option(name)) {
-        note(&format!("warning: There is no option `{}`.", printable(name, "")));
-    }
 }
 
 pub(crate) fn schema(session: &Session, schema: &Schema) -> Result<()> {

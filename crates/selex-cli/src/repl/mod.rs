@@ -19,7 +19,8 @@ use selex::{Result, Session};
 
 use crate::print::{Printer, write_failed, write_out};
 use crate::report::{Failure, has_colours};
-use crate::script::Script;
+use crate::script::print_results;
+use crate::statements::Script;
 use crate::watch::cancel_on_interrupt;
 
 const HISTORY_LINES: usize = 5000;
@@ -36,7 +37,7 @@ pub(crate) fn run(session: &Session, printer: Printer) -> Result<()> {
             Signal::Success(text) => match MetaCommand::parse(&text) {
                 Some(MetaCommand::Quit) => return Ok(()),
                 Some(command) => command.run(session, &mut printer).map_err(Failure::from),
-                None => Script::typed(&text).run(session, &printer),
+                None => print_results(session, Script { path: None, text }, &printer),
             },
             Signal::CtrlD => return Ok(()),
             _ => Ok(()),

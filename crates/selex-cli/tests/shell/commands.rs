@@ -96,3 +96,25 @@ fn an_error_sends_no_control_character_to_the_terminal() {
     outcome.assert_failed(&[r"'\u001b[2J\u009b', nothing"]);
     assert!(outcome.err.chars().all(|character| character == '\n' || !character.is_control()));
 }
+
+#[test]
+fn the_one_result_goes_to_a_file() {
+    let shell = Shell::with_files(&[]);
+    let script = "SET TIME ZONE '+01:00'; SELECT timestamp_seconds(0) t; SET TIME ZONE '+02:00'";
+    shell.run(&["-e", script, "-o", "t.csv"]).printed();
+    assert_eq!(shell.read("t.csv"), "t\n1970-01-01T01:00:00.000+01:00\n");
+    shell.run(&["-e", "SELECT 2 a", "-o", "t.csv"]).assert_failed(&["--overwrite"]);
+    shell.run_on("SELECT 2 a", &["-o", "t.csv", "--overwrite"]).printed();
+    assert_eq!(shell.read("t.csv"), "a\n2\n");
+    shell.run(&["-e", "SET a = b", "-o", "u.csv"]).assert_failed(&["nothing to write"]);
+}
+
+#[rstest]
+fn two_results_for_one_file_are_an_error(
+    #[values(["-o", "t.csv"], ["--format", "parquet"], ["--format", "arrow"])] flags: [&str; 2],
+) {
+    let shell = Shell::with_files(&[]);
+    let outcome = shell.run(&[&["-e", "SELECT 1 a", "-e", "SELECT 2 b"], &flags[..]].concat());
+    outcome.assert_failed(&["one result"]);
+    assert_eq!((outcome.out.as_str(), shell.file_count()), ("", 0));
+}

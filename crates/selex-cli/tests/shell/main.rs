@@ -1,6 +1,7 @@
 //! Tests that run the binary, in one test binary so that they link once.
 
 mod commands;
+mod golden;
 mod select;
 #[cfg(unix)]
 mod terminal;
@@ -25,9 +26,17 @@ struct Outcome {
 
 impl Shell {
     fn with_files(files: &[(&str, &str)]) -> Shell {
-        let folder = TempDir::new().unwrap();
-        files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
-        Shell(folder)
+        let shell = Shell(TempDir::new().unwrap());
+        for (name, text) in files {
+            shell.write(name, text);
+        }
+        shell
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.0.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
     }
 
     fn command(&self, program: &str) -> Command {

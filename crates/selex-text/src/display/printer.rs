@@ -18,6 +18,10 @@ pub struct Style {
     /// Whether a decimal below one millionth has an exponent.
     exponents: bool,
     zone: Zone,
+    /// Whether each field of a struct follows its name. Spark has no such spelling.
+    pub field_names: bool,
+    /// Whether a string that could be taken for a NULL is put in quotes. Spark has no such spelling.
+    pub quotes_null_text: bool,
 }
 
 impl Style {
@@ -28,7 +32,7 @@ impl Style {
 
     /// As `CAST(x AS STRING)` gives it: `[1, null]`, `ab`. `try_cast` counts as ANSI.
     pub fn cast(zone: Zone, ansi: bool) -> Style {
-        Style { show: false, exponents: !ansi, zone }
+        Style { show: false, exponents: !ansi, zone, field_names: false, quotes_null_text: false }
     }
 }
 
@@ -98,6 +102,10 @@ fn value_writer<'a>(array: &'a dyn Array, data_type: &DataType, style: Style) ->
                 });
             })
         }
+        DataType::String(_) | DataType::Char(_) | DataType::Varchar(_) if style.quotes_null_text => {
+            let bytes = Bytes::new(array);
+            Box::new(move |out, row| write_quoting_null(out, bytes.get(row)))
+        }
         DataType::String(_) | DataType::Char(_) | DataType::Varchar(_) | DataType::Binary => {
             let bytes = Bytes::new(array);
             Box::new(move |out, row| out.extend_from_slice(bytes.get(row)))
@@ -131,6 +139,17 @@ fn value_writer<'a>(array: &'a dyn Array, data_type: &DataType, style: Style) ->
                 });
             })
         }
+        DataType::Struct(ref fields) if style.field_names => {
+            let columns = array.as_struct().columns().iter().zip(fields.iter());
+            let fields: Vec<_> =
+                columns.map(|(column, field)| (format!("{}: ", field.name), child(column, &field.data_type))).collect();
+            Box::new(move |out, row| {
+                separated(out, "{", ", ", "}", &fields, |out, (label, field)| {
+                    out.extend_from_slice(label.as_bytes());
+                    field.write(out, row);
+                });
+            })
+        }
         DataType::Struct(ref fields) => {
             let columns = array.as_struct().columns().iter().zip(fields.iter());
             let fields: Vec<_> = columns.map(|(column, field)| child(column, &field.data_type)).collect();
@@ -145,6 +164,21 @@ fn value_writer<'a>(array: &'a dyn Array, data_type: &DataType, style: Style) ->
             Box::new(move |out, _| out.extend_from_slice(text.as_bytes()))
         }
         _ => unreachable!("every type is listed"),
+    }
+}
+
+/// Writes `text`, with one more pair of quotes if it is `NULL` in any number of pairs.
+fn write_quoting_null(out: &mut Vec<u8>, text: &[u8]) {
+    let mut unquoted = text;
+    while let [b'\'', inner @ .., b'\''] = unquoted {
+        unquoted = inner;
+    }
+    if unquoted == b"NULL" {
+        out.push(b'\'');
+        out.extend_from_slice(text);
+        out.push(b'\'');
+    } else {
+        out.extend_from_slice(text);
     }
 }
 

@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub use grouped::GroupedData;
 pub use json::JsonExpansion;
 pub use reshape::Flatten;
-pub use results::BatchStream;
+pub use results::{BatchStream, TextStyle};
 use selex_analyzer::{HostExpr, Relation, ScopeColumn};
 use selex_parser::ast::{self, ExprKind, Query, QueryKind};
 use selex_types::condition::{ASSIGNMENT_ARITY_MISMATCH, COLUMN_ALREADY_EXISTS};

@@ -42,6 +42,31 @@ impl RecordBatchReader for BatchStream {
     }
 }
 
+/// How [`DataFrame::texts_with`] departs from the way that `show` writes values.
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct TextStyle {
+    field_names: bool,
+    quote_null_text: bool,
+}
+
+impl TextStyle {
+    /// The style of [`DataFrame::texts`].
+    pub fn new() -> TextStyle {
+        TextStyle::default()
+    }
+
+    /// Says whether a struct shows the names of its fields, as in `{city: Oslo, zip: 150}`.
+    pub fn field_names(self, field_names: bool) -> TextStyle {
+        TextStyle { field_names, ..self }
+    }
+
+    /// Says whether the string `NULL` is put in quotes, at any depth. If it has quotes already, it gets another pair.
+    pub fn quote_null_text(self, quote_null_text: bool) -> TextStyle {
+        TextStyle { quote_null_text, ..self }
+    }
+}
+
 impl DataFrame {
     /// All the rows, in order. They count against `selex.memoryLimit`, as in the other calls that give them all.
     pub fn collect(&self) -> Result<Vec<RecordBatch>> {
@@ -95,12 +120,17 @@ impl DataFrame {
 
     /// All the rows, with each value as [`show`](Self::show) writes it, neither cut nor escaped.
     pub fn texts(&self) -> Result<Vec<Vec<Option<String>>>> {
-        self.collect_rows(self.printer())
+        self.texts_with(TextStyle::new())
+    }
+
+    /// Like [`texts`](Self::texts), in another style.
+    pub fn texts_with(&self, style: TextStyle) -> Result<Vec<Vec<Option<String>>>> {
+        self.collect_rows(self.printer(style))
     }
 
     /// The rows of [`texts`](Self::texts) as they are computed.
     pub fn stream_texts(&self) -> Result<impl Iterator<Item = Result<Vec<Option<String>>>> + use<>> {
-        let print = self.printer();
+        let print = self.printer(TextStyle::new());
         let batches = self.run()?.imported().map_ordered(move |batch| Ok(print(batch).into_iter().map(Ok).collect()));
         Ok(batches.flat_map(|rows: Result<Vec<_>>| rows.unwrap_or_else(|error| vec![Err(error)])))
     }
@@ -200,13 +230,14 @@ impl DataFrame {
         })
     }
 
-    fn printer(&self) -> impl Fn(Batch) -> Vec<Vec<Option<String>>> + use<> {
+    fn printer(&self, text_style: TextStyle) -> impl Fn(Batch) -> Vec<Vec<Option<String>>> + use<> {
         let schema = self.schema();
-        let settings = self.session.settings();
+        let mut style = Style::show(&self.session.settings());
+        style.field_names = text_style.field_names;
+        style.quotes_null_text = text_style.quote_null_text;
         move |batch| {
             let columns = batch.columns.iter().zip(schema.iter());
-            let printers: Vec<_> =
-                columns.map(|(array, field)| Printer::new(array, &field.data_type, Style::show(&settings))).collect();
+            let printers: Vec<_> = columns.map(|(array, field)| Printer::new(array, &field.data_type, style)).collect();
             (0..batch.rows).map(|row| printers.iter().map(|printer| printer.text(row)).collect()).collect()
         }
     }
