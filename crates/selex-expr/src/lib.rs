@@ -34,6 +34,7 @@ mod expr;
 mod function;
 pub mod kernel;
 pub mod order;
+mod required_fields;
 pub mod window;
 
 pub use expr::{Application, Body, CanonicalForm, Canonicalizer, ColumnId, Expr, Kind, Nulls, OnFailure, Volatility};
@@ -41,6 +42,7 @@ pub use function::{
     Binder, Bound, Builtin, CallSite, CastFn, CastMode, CollationRule, Environment, Example, Function, FunctionRef,
     Mode, Modifiers, Origin, Param, Properties, Registry, RewriteFn, Role, Symmetry, Written, param, place_arguments,
 };
+pub use required_fields::RequiredFields;
 
 /// What a file of function declarations needs.
 pub mod prelude {

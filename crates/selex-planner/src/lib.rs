@@ -19,7 +19,7 @@ pub use plan::{Attribute, Memory, Operator, Plan};
 pub use relational::{
     Aggregate, AggregateCall, FrameBound, Join, JoinKey, JoinKind, Recursion, Sort, Window, WindowCall,
 };
-pub use required::{Required, RequiredColumns};
+pub use required::RequiredColumns;
 pub use rewrite::optimize;
 pub use sink::{AnySink, Sink, SinkState, Write};
 pub use source::{Morsel, Morsels, ScanRequest, Source};

@@ -68,7 +68,8 @@ pub fn when(condition: Column, value: impl Into<Column>) -> Column {
 pub(crate) fn split_name(name: &str) -> Result<Vec<String>> {
     let invalid =
         || error!(INVALID_ATTRIBUTE_NAME_SYNTAX, "`{name}` is not a name. Put backticks around a part that has dots.");
-    let (mut parts, mut rest) = (Vec::new(), name);
+    let mut parts = Vec::new();
+    let mut rest = name;
     loop {
         let length = match rest.strip_prefix('`') {
             Some(quoted) => quoted.replace("``", "  ").find('`').ok_or_else(invalid)? + 2,

@@ -9,7 +9,7 @@ use super::{Expr, Kind, hash_of, unique_number};
 use crate::aggregate::Aggregate;
 use crate::kernel::KernelRef;
 use crate::window::WindowFunction;
-use crate::{FunctionRef, Mode};
+use crate::{FunctionRef, Mode, RequiredFields};
 
 /// A function applied to arguments. A [`Binder`](crate::Binder) makes these.
 #[derive(Clone)]
@@ -136,12 +136,12 @@ impl Expr {
     }
 
     /// See [`Kernel::for_fields`](crate::kernel::Kernel::for_fields).
-    pub fn for_fields(&self, paths: &[Vec<usize>]) -> Option<Expr> {
+    pub fn for_fields(&self, fields: &RequiredFields) -> Option<Expr> {
         let Body::Kernel(kernel) = &self.as_application()?.body else { return None };
-        let body = Body::Kernel(kernel.for_fields(paths)?);
+        let body = Body::Kernel(kernel.for_fields(fields)?);
         Some(self.clone().adjust(|call| {
             call.body = body;
-            call.identity = hash_of((call.identity, paths));
+            call.identity = hash_of((call.identity, fields));
         }))
     }
 

@@ -15,6 +15,7 @@ use arrow_array::{Array, ArrayRef};
 pub use canonical::{CanonicalForm, Canonicalizer};
 use foldhash::quality::FixedState;
 use selex_types::{DataType, Result, Value, layout, with_stack};
+use smallvec::SmallVec;
 
 use crate::Builtin;
 
@@ -207,6 +208,18 @@ impl Expr {
 
     pub fn as_column(&self) -> Option<ColumnId> {
         if let Kind::Column(id) = self.kind() { Some(*id) } else { None }
+    }
+
+    /// What this picks a nested field of, and the positions that lead from there to that field.
+    pub fn field_path(&self) -> (&Expr, SmallVec<[usize; 4]>) {
+        let mut base = self;
+        let mut path = SmallVec::new();
+        while let Kind::Field(parent, position) = base.kind() {
+            path.push(*position);
+            base = parent;
+        }
+        path.reverse();
+        (base, path)
     }
 
     pub fn as_application(&self) -> Option<&Application> {

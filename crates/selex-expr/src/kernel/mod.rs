@@ -41,6 +41,8 @@ pub use selex_types::simd::{pack, vectorized, vectorized_on};
 pub use simd::{Blockwise, MAX_SIMD_ARGS, checked, infallible, speculative};
 pub use vector::Vector;
 
+use crate::RequiredFields;
+
 /// The most bytes that one string or binary may have. A kernel that can make a larger one checks before it allocates.
 pub const MAX_VALUE_BYTES: usize = 1 << 30;
 
@@ -67,8 +69,8 @@ pub trait Kernel: Any + Send + Sync {
         None
     }
 
-    /// A faster kernel for a caller that reads only the fields at these paths of positions. The others may be NULL.
-    fn for_fields(&self, _paths: &[Vec<usize>]) -> Option<KernelRef> {
+    /// A faster kernel for a caller that reads only these fields of the result. The others may be NULL.
+    fn for_fields(&self, _fields: &RequiredFields) -> Option<KernelRef> {
         None
     }
 

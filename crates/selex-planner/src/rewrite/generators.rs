@@ -1,7 +1,7 @@
 //! A generator repeats every column that passes through it, so the fields of structs are picked before it runs.
 
 use foldhash::{HashMap, HashSet};
-use selex_expr::{ColumnId, Expr, Kind};
+use selex_expr::{ColumnId, Expr};
 use selex_types::{Field, Result};
 
 use crate::{Attribute, Operator, Plan};
@@ -12,10 +12,7 @@ pub(super) fn pick_fields_first(input: &Plan, exprs: &[Expr]) -> Result<Option<(
     let passing: HashSet<ColumnId> = below.output().iter().map(|column| column.id).collect();
     let (mut picks, mut columns, mut known) = (Vec::new(), Vec::new(), HashMap::<Expr, Expr>::default());
     let mut pick = |expr: &Expr| {
-        let mut root = expr;
-        while let Kind::Field(base, _) = root.kind() {
-            root = base;
-        }
+        let (root, _) = expr.field_path();
         let is_passing_field = expr.as_column().is_none() && root.as_column().is_some_and(|id| passing.contains(&id));
         let add = || {
             picks.push(expr.clone());

@@ -6,9 +6,10 @@ mod joins;
 mod projections;
 mod relational;
 
+use selex_expr::RequiredFields;
 use selex_types::{Error, Result, StructType, with_stack};
 
-use crate::{Operator, Plan, Required, RequiredColumns, Write};
+use crate::{Operator, Plan, RequiredColumns, Write};
 
 /// A plan that gives the same rows for less work. It must have been [decorrelated](crate::decorrelate).
 pub fn optimize(plan: &Plan) -> Result<Plan> {
@@ -52,11 +53,11 @@ fn prune(plan: &Plan, needs: &RequiredColumns) -> Result<Plan> {
             for (expr, need) in exprs.iter().zip(plan.output()).filter_map(|(expr, to)| Some((expr, needs.get(to.id)?)))
             {
                 match expr.as_column() {
-                    Some(column) => input_needs.add(column, need.clone()),
+                    Some(column) => input_needs.add(column, need),
                     None => input_needs.read(expr),
                 }
-                let is_partial = matches!(need, Required::Fields(_)) && expr.as_application().is_some();
-                kept.push(is_partial.then(|| expr.for_fields(&need.paths())).flatten().unwrap_or_else(|| expr.clone()));
+                let is_partial = *need != RequiredFields::All && expr.as_application().is_some();
+                kept.push(is_partial.then(|| expr.for_fields(need)).flatten().unwrap_or_else(|| expr.clone()));
             }
             return projections::project(below(input, &input_needs)?, kept, output);
         }

@@ -12,8 +12,8 @@ use arrow_schema::SchemaRef;
 pub use builder::ProjectionBuilder;
 pub use predicate::Predicate;
 use selex_eval::{Columns, Projector};
+use selex_expr::RequiredFields;
 use selex_expr::kernel::Context;
-use selex_planner::Required;
 use selex_types::arrow::{check_not_null, clean_strings, find_field, has_clean_strings};
 use selex_types::{DataType, Field, Result, Settings, StructType, Value, guarded, layout};
 use serde::Serialize;
@@ -54,9 +54,9 @@ struct ColumnsRead {
     /// Where each was in the schema. A batch most likely has it there too.
     positions: Vec<usize>,
     /// Which of its nested fields are read.
-    required: Vec<Required>,
+    required: Vec<RequiredFields>,
     /// The columns, by their index here, and the parts of them whose strings must be checked to be UTF-8.
-    unchecked_strings: Vec<(usize, Required)>,
+    unchecked_strings: Vec<(usize, RequiredFields)>,
 }
 
 impl Projection {
@@ -178,8 +178,8 @@ fn bind(batch: &RecordBatch, field: &Field, position: usize) -> Result<ArrayRef>
 }
 
 /// Whether the strings in what is required of `column` are UTF-8.
-fn is_clean(column: &ArrayRef, data_type: &DataType, required: &Required) -> bool {
-    let (Required::Fields(used), DataType::Struct(fields), Some(structs)) =
+fn is_clean(column: &ArrayRef, data_type: &DataType, required: &RequiredFields) -> bool {
+    let (RequiredFields::Only(used), DataType::Struct(fields), Some(structs)) =
         (required, data_type, column.as_struct_opt())
     else {
         return has_clean_strings(column);

@@ -130,7 +130,8 @@ fn zone_id(zone: &ast::Expr, analyzer: &Analyzer<'_>) -> Result<String> {
     match analyzer.constant(zone)?.0 {
         Value::String(id) => Ok(id),
         Value::DayTimeInterval(micros) if micros % 1_000_000 == 0 => {
-            let (sign, seconds) = (if micros < 0 { '-' } else { '+' }, micros.unsigned_abs() / 1_000_000);
+            let sign = if micros < 0 { '-' } else { '+' };
+            let seconds = micros.unsigned_abs() / 1_000_000;
             let id = format!("{sign}{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
             Ok(id.strip_suffix(":00").unwrap_or(&id).to_owned())
         }

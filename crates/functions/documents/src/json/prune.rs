@@ -3,11 +3,11 @@
 //! Skipping a value is much cheaper than converting it. The call keeps its type, and gives NULL for the fields that
 //! nobody reads. What Spark makes of a malformed document depends on the whole schema, so those are read a second time.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use selex_expr::kernel::FastPath;
 use selex_expr::prelude::*;
-use selex_expr::{Environment, Kind};
+use selex_expr::{Environment, RequiredFields};
 use selex_types::with_stack;
 
 use super::read::FromJson;
@@ -15,11 +15,11 @@ use crate::arguments::Documents;
 
 /// The rewrite for fields that are picked in the projection that has the call. The planner sees to later ones.
 pub(super) fn prune(exprs: &mut [Expr], _: &Environment<'_>) -> Result<()> {
-    let mut uses = HashMap::<Expr, Vec<Vec<usize>>>::new();
+    let mut uses = HashMap::<Expr, RequiredFields>::new();
     for expr in exprs.iter() {
         note_uses(expr, &mut uses);
     }
-    let pruned = uses.into_iter().filter_map(|(call, paths)| call.for_fields(&paths).map(|pruned| (call, pruned)));
+    let pruned = uses.into_iter().filter_map(|(call, fields)| call.for_fields(&fields).map(|pruned| (call, pruned)));
     let pruned: HashMap<Expr, Expr> = pruned.collect();
     if pruned.is_empty() {
         return Ok(());
@@ -30,16 +30,12 @@ pub(super) fn prune(exprs: &mut [Expr], _: &Environment<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Adds to `uses`, for each call of `from_json` in `expr`, the path of each field that is taken from it.
-fn note_uses(expr: &Expr, uses: &mut HashMap<Expr, Vec<Vec<usize>>>) {
-    expr.visit(&mut |mut expr| {
-        let mut path = Vec::new();
-        while let Kind::Field(base, position) = expr.kind() {
-            path.insert(0, *position);
-            expr = base;
-        }
+/// Adds to `uses`, for each call of `from_json` in `expr`, the fields that are taken from it.
+fn note_uses(expr: &Expr, uses: &mut HashMap<Expr, RequiredFields>) {
+    expr.visit(&mut |part| {
+        let (expr, path) = part.field_path();
         let Some(call) = expr.as_call_of(Builtin::FromJson) else { return true };
-        uses.entry(expr.clone()).or_default().push(path);
+        uses.entry(expr.clone()).or_default().add_path(&path);
         for text in &call.args {
             with_stack(|| note_uses(text, uses));
         }
@@ -47,22 +43,14 @@ fn note_uses(expr: &Expr, uses: &mut HashMap<Expr, Vec<Vec<usize>>>) {
     });
 }
 
-/// A kernel that gives the same as `whole` at `paths`, unless no field can be spared.
-pub(super) fn kernel(whole: &FromJson, paths: &[Vec<usize>]) -> Option<KernelRef> {
-    let mut used = Use::default();
-    for path in paths {
-        let mut part = &mut used;
-        for &position in path {
-            part = part.fields.entry(position).or_default();
-        }
-        part.is_whole = true;
-    }
-    let narrow = used.narrow(&whole.data_type);
+/// A kernel that gives the same as `whole` in the `used` fields, unless no field can be spared.
+pub(super) fn kernel(whole: &FromJson, used: &RequiredFields) -> Option<KernelRef> {
+    let narrow = used.prune(&whole.data_type);
     if narrow == whole.data_type || !has_independent_fields(whole) {
         return None;
     }
     let reader_of = |data_type: &DataType| FromJson::new(data_type.clone(), whole.options.clone(), None);
-    Some(Arc::new(Pruned { narrow: reader_of(&narrow), whole: reader_of(&whole.data_type), used }))
+    Some(Arc::new(Pruned { narrow: reader_of(&narrow), whole: reader_of(&whole.data_type), used: used.clone() }))
 }
 
 /// Whether no field can affect another in a document whose syntax is sound.
@@ -77,53 +65,28 @@ fn has_independent_fields(kernel: &FromJson) -> bool {
     kernel.advice.is_none() && corrupt.is_none() && !kernel.data_type.contains(&affects_others)
 }
 
-/// The parts of a value that are used: all of it, or some fields of a struct, by position.
-#[derive(Default)]
-struct Use {
-    is_whole: bool,
-    fields: BTreeMap<usize, Use>,
-}
-
-impl Use {
-    /// `data_type` without the unused fields.
-    fn narrow(&self, data_type: &DataType) -> DataType {
-        let Some(fields) = self.pruned_struct(data_type) else { return data_type.clone() };
-        DataType::structure(
-            self.fields.iter().map(|(&at, used)| fields[at].with_type(used.narrow(&fields[at].data_type))),
-        )
-    }
-
-    /// A column of the narrow type, with NULLs for the fields that `data_type` has besides.
-    fn widen(&self, values: &ArrayRef, data_type: &DataType) -> ArrayRef {
-        let Some(fields) = self.pruned_struct(data_type) else { return values.clone() };
-        let mut read_columns = values.as_struct().columns().iter();
-        let mut columns = Vec::with_capacity(fields.len());
-        for (at, field) in fields.iter().enumerate() {
-            if let Some(used) = self.fields.get(&at)
-                && let Some(column) = read_columns.next()
-            {
-                columns.push(used.widen(column, &field.data_type));
-            } else {
-                columns.push(layout::all_null(&field.data_type, values.len()));
-            }
-        }
-        layout::structure(columns, values.nulls().cloned(), values.len())
-    }
-
-    /// The fields of `data_type`, if it is a struct of which only some are used.
-    fn pruned_struct<'t>(&self, data_type: &'t DataType) -> Option<&'t StructType> {
-        match data_type {
-            DataType::Struct(fields) if !self.is_whole => Some(fields),
-            _ => None,
+/// `values`, which have only the `used` fields of `data_type`, with NULLs for the others.
+fn widen(used: &RequiredFields, values: &ArrayRef, data_type: &DataType) -> ArrayRef {
+    let (RequiredFields::Only(used), DataType::Struct(fields)) = (used, data_type) else { return values.clone() };
+    let mut read_columns = values.as_struct().columns().iter();
+    let mut columns = Vec::with_capacity(fields.len());
+    for (at, field) in fields.iter().enumerate() {
+        if let Some(inner) = used.get(&at)
+            && let Some(column) = read_columns.next()
+        {
+            columns.push(widen(inner, column, &field.data_type));
+        } else {
+            columns.push(layout::all_null(&field.data_type, values.len()));
         }
     }
+    layout::structure(columns, values.nulls().cloned(), values.len())
 }
 
 /// Reads each document with the narrow type, and the malformed ones again with the whole.
 struct Pruned {
     narrow: FromJson,
     whole: FromJson,
-    used: Use,
+    used: RequiredFields,
 }
 
 impl Kernel for Pruned {
@@ -134,7 +97,7 @@ impl Kernel for Pruned {
         let documents = Documents::of(call)?;
         let mut malformed = Vec::new();
         let values = self.narrow.read(documents.iter(), |row, text, _| malformed.push((row, text)))?;
-        let values = self.used.widen(&values, &self.whole.data_type);
+        let values = widen(&self.used, &values, &self.whole.data_type);
         if malformed.is_empty() {
             return Ok(values);
         }

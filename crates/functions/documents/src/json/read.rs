@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use selex_expr::RequiredFields;
 use selex_expr::prelude::*;
 use selex_formats::columns::Builder;
 use selex_formats::json::{Malformed, ReadOptions, Reader, STRICT_ADVICE};
@@ -92,7 +93,7 @@ impl Kernel for FromJson {
         })
     }
 
-    fn for_fields(&self, paths: &[Vec<usize>]) -> Option<KernelRef> {
-        super::prune::kernel(self, paths)
+    fn for_fields(&self, fields: &RequiredFields) -> Option<KernelRef> {
+        super::prune::kernel(self, fields)
     }
 }

@@ -42,7 +42,7 @@ use crate::output::Encoding;
 /// idle on files of a few million rows. The memory budget of the write ends a group of wide rows sooner.
 const ROW_GROUP_ROWS: usize = 1 << 18;
 /// Rows are encoded at most this many at a time, to stay in the cache.
-const STRIP: Size = Size { rows: 4096, bytes: 1 << 20 };
+const SLICE: Size = Size { rows: 4096, bytes: 1 << 20 };
 /// Rows that reach either size fill pages of their own. Fewer wait for those that follow.
 const WORTH_ENCODING: Size = Size { rows: 16 << 10, bytes: 2 << 20 };
 /// About how many bytes an array takes apart from its values. It matters when a partition has few rows in a batch.
@@ -106,15 +106,15 @@ impl ParquetEncoding {
             segment.encoders = leaves.map(|leaf| PageEncoder::new(leaf.clone(), self.codec)).collect();
         }
         for rows in segment.waiting.drain(..) {
-            // Each column has its own pages, so the size of a strip is that of an average column.
+            // Each column has its own pages, so the size of a slice is that of an average column.
             let bytes_per_row = memory_size(&rows)? / segment.encoders.len() / rows.len().max(1);
-            let strip_rows = (STRIP.bytes / bytes_per_row.max(1)).clamp(1, STRIP.rows);
-            for start in (0..rows.len()).step_by(strip_rows) {
-                let strip = rows.slice(start, strip_rows.min(rows.len() - start));
+            let slice_rows = (SLICE.bytes / bytes_per_row.max(1)).clamp(1, SLICE.rows);
+            for start in (0..rows.len()).step_by(slice_rows) {
+                let slice = rows.slice(start, slice_rows.min(rows.len() - start));
                 let mut encoders = segment.encoders.iter_mut();
-                levels::shred(&strip, &self.row_type, &mut |values, data_type, levels| {
+                levels::shred(&slice, &self.row_type, &mut |values, data_type, levels| {
                     let encoder = encoders.next().ok_or_else(|| Error::internal("a leaf has no Parquet column"))?;
-                    encoder.push(values, data_type, levels, strip.len()).map_err(failed)
+                    encoder.push(values, data_type, levels, slice.len()).map_err(failed)
                 })?;
             }
         }

@@ -5,8 +5,8 @@ mod serializer;
 use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
 use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
+use selex_expr::RequiredFields;
 use selex_expr::kernel::pack;
-use selex_planner::Required;
 use selex_text::zone::Zone;
 use selex_types::condition::INPUT_SCHEMA_MISMATCH;
 use selex_types::layout::{self, BytesBuilder};
@@ -42,11 +42,15 @@ enum Builder<'a> {
 
 impl<'a> ColumnWriter<'a> {
     pub(crate) fn of_rows(schema: &'a StructType, settings: &Settings) -> Result<Self> {
-        ColumnWriter::of_required(schema, &vec![Required::All; schema.len()], settings)
+        ColumnWriter::of_required(schema, &vec![RequiredFields::All; schema.len()], settings)
     }
 
     /// A writer of rows that may lack the nested fields that are not in `required`.
-    pub(crate) fn of_required(schema: &'a StructType, required: &[Required], settings: &Settings) -> Result<Self> {
+    pub(crate) fn of_required(
+        schema: &'a StructType,
+        required: &[RequiredFields],
+        settings: &Settings,
+    ) -> Result<Self> {
         let zone = Zone::of(settings)?;
         let columns = schema
             .iter()
@@ -64,21 +68,21 @@ impl<'a> ColumnWriter<'a> {
     }
 
     pub(crate) fn of_values(name: &'a str, data_type: &'a DataType, settings: &Settings) -> Result<Self> {
-        Ok(ColumnWriter::new(name, data_type, true, &Required::All, Zone::of(settings)?))
+        Ok(ColumnWriter::new(name, data_type, true, &RequiredFields::All, Zone::of(settings)?))
     }
 
-    fn of_field(field: &'a Field, required: Option<&Required>, zone: Zone) -> Self {
+    fn of_field(field: &'a Field, required: Option<&RequiredFields>, zone: Zone) -> Self {
         match required {
             Some(required) => ColumnWriter::new(&field.name, &field.data_type, field.nullable, required, zone),
             None => ColumnWriter {
                 data_type: None,
-                ..ColumnWriter::new(&field.name, &DataType::Null, true, &Required::All, zone)
+                ..ColumnWriter::new(&field.name, &DataType::Null, true, &RequiredFields::All, zone)
             },
         }
     }
 
-    fn new(name: &'a str, data_type: &'a DataType, nullable: bool, required: &Required, zone: Zone) -> Self {
-        let part = |data_type, nullable| ColumnWriter::new(name, data_type, nullable, &Required::All, zone);
+    fn new(name: &'a str, data_type: &'a DataType, nullable: bool, required: &RequiredFields, zone: Zone) -> Self {
+        let part = |data_type, nullable| ColumnWriter::new(name, data_type, nullable, &RequiredFields::All, zone);
         let data = match data_type {
             DataType::Null | DataType::Variant | DataType::CalendarInterval | DataType::Opaque(_) => Builder::Nothing,
             DataType::Boolean => Builder::Booleans(Vec::new()),
@@ -91,8 +95,9 @@ impl<'a> ColumnWriter<'a> {
                 Builder::Lists(vec![0], vec![part(&of.key, false), part(&of.value, of.value_contains_null)])
             }
             DataType::Struct(fields) => {
-                let required_of =
-                    |position| if let Required::Fields(used) = required { used.get(&position) } else { Some(required) };
+                let required_of = |position| {
+                    if let RequiredFields::Only(used) = required { used.get(&position) } else { Some(required) }
+                };
                 Builder::Fields(
                     fields,
                     fields
