@@ -53,6 +53,11 @@ pub(crate) enum Command {
     /// Prints the schema of a file
     #[command(after_help = "Example:\n  selex schema export.csv --from-json payload --format ddl")]
     Schema(Schema),
+    /// Reads all rows, and prints the expressions that give each column its best type
+    #[command(
+        after_help = "Example:\n  selex suggest export.csv > types.txt\n  selex select export.csv --exprs types.txt -o export.parquet"
+    )]
+    Suggest(Input),
     /// Checks expressions without data, and prints the schema of their result
     #[command(after_help = "Example:\n  selex check --schema 'year STRING, make STRING' 'cast(year as int) year'")]
     Check(Check),
@@ -79,6 +84,9 @@ pub(crate) struct Select {
     /// The columns of the result, as selectExpr takes them [default: *]
     #[arg(value_name = "EXPR")]
     pub(crate) exprs: Vec<String>,
+    /// Take the expressions from a file that has one a line, as `selex suggest` prints them. Any EXPR follows them
+    #[arg(long = "exprs", value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Steps")]
+    pub(crate) exprs_file: Option<PathBuf>,
     /// Keep only the rows for which this is true
     #[arg(long = "where", value_name = "SQL", allow_hyphen_values = true, help_heading = "Steps")]
     pub(crate) filter: Option<String>,

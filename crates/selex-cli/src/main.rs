@@ -13,6 +13,7 @@ mod script;
 mod select;
 mod selection;
 mod statements;
+mod suggest;
 mod table;
 mod transcript;
 mod watch;
@@ -59,6 +60,7 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
             outcome.map_err(|error| Failure::in_select(error, select.rejects.is_some()))?;
         }
         Some(Command::Schema(schema)) => select::schema(&session, schema)?,
+        Some(Command::Suggest(input)) => suggest::suggest(&session, input)?,
         Some(Command::Check(check)) => select::check(&session, check)?,
         Some(Command::Test { paths, update }) => golden::test(paths, *update, &new_session)?,
         Some(Command::Pipe) => pipe::serve(&session).map_err(print::write_failed)?,

@@ -13,6 +13,7 @@ use crate::rejects::{RejectsFile, sift};
 use crate::report::{counted, note};
 use crate::selection::{JsonColumn, Selection};
 use crate::statements::read_text;
+use crate::suggest::read_exprs;
 use crate::watch::{Bar, cancel_on_interrupt};
 
 pub(crate) fn select(session: &Session, select: &Select, output: &Output, max_rows: Option<usize>) -> Result<()> {
@@ -24,7 +25,9 @@ pub(crate) fn select(session: &Session, select: &Select, output: &Output, max_ro
     cancel_on_interrupt(session, false);
     let bar = Bar::start(session);
     let reader = reader(session, input)?;
-    let selection = Selection { filter: select.filter.clone(), exprs: select.exprs.clone(), ..steps(input)? };
+    let mut exprs = select.exprs_file.as_deref().map(read_exprs).transpose()?.unwrap_or_default();
+    exprs.extend_from_slice(&select.exprs);
+    let selection = Selection { filter: select.filter.clone(), exprs, ..steps(input)? };
     let deliver = |frame: &DataFrame| output.deliver(frame, max_rows, bar);
     let Some(path) = &select.rejects else { return deliver(&selection.frame(reader, &input.path)?) };
     let counts = sift(&selection, reader, &input.path, RejectsFile { path, overwrites: output.overwrite }, deliver)?;
@@ -67,7 +70,7 @@ fn place(path: &str) -> PathBuf {
     path.ancestors().find_map(resolved).unwrap_or(path)
 }
 
-fn reader(session: &Session, input: &Input) -> Result<DataFrameReader> {
+pub(crate) fn reader(session: &Session, input: &Input) -> Result<DataFrameReader> {
     warn_of_unknown(&input.options);
     let mut reader = session.read().as_saved().options(input.options.iter().cloned());
     if let Some(format) = &input.input_format {
@@ -79,7 +82,7 @@ fn reader(session: &Session, input: &Input) -> Result<DataFrameReader> {
     Ok(reader)
 }
 
-fn steps(input: &Input) -> Result<Selection> {
+pub(crate) fn steps(input: &Input) -> Result<Selection> {
     let json_column = |text: &String| match text.split_once(':') {
         Some((name, schema)) => Ok(JsonColumn { name: name.to_owned(), schema: Some(given_text(schema)?) }),
         None => Ok(JsonColumn { name: text.clone(), schema: None }),

@@ -215,6 +215,12 @@ impl Frame {
         Ok(self.run(py, |frame| frame.infer_json_schema(name))?.to_json().to_string())
     }
 
+    /// The suggested expressions, and the notes on them.
+    fn suggest_exprs(&self, py: Python<'_>) -> Result<(Vec<String>, Vec<String>)> {
+        let suggestion = self.run(py, DataFrame::suggest_exprs)?;
+        Ok((suggestion.exprs, suggestion.notes.iter().map(ToString::to_string).collect()))
+    }
+
     /// The rows that this frame's one column of JSON text stands for.
     fn parse_json(&self, py: Python<'_>, options: Options, schema: Option<&str>) -> Result<Frame> {
         Ok(self.derived(self.run(py, |frame| reader(frame.session(), options, schema).json_texts(frame))?))

@@ -48,6 +48,7 @@ pub use schema::{IntoSchema, IntoType, Schema};
 #[cfg(feature = "files")]
 pub use selex_io::filesystem;
 pub use selex_planner::{Morsel, Morsels, ScanRequest, Sink, Source, Workers};
+pub use selex_suggest::{Note, Suggestion};
 pub use selex_types::{
     ArrayType, Collation, Condition, DataType, DayTimeField, DecimalType, Error, Field, Interval, MapType, Metadata,
     Result, Span, StructType, Value, YearMonthField, condition, quote_identifier,

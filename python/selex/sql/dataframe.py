@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import re
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, overload
 
@@ -202,6 +203,16 @@ class DataFrame:
         """The schema that `fromJson` would give a column, to print and pin."""
         schema: T.DataType = T._from_json(self._frame.infer_json_schema(column))
         return schema
+
+    def suggestExprs(self) -> list[str]:
+        """A `selectExpr` string for each column that gives it its best type, found from all rows.
+
+        What is ambiguous, would not convert or becomes NULL is told in a warning for each such column.
+        """
+        exprs, notes = self._frame.suggest_exprs()
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return exprs
 
     def flatten(self, separator: str = "_", depth: int | None = None, explode: str | Sequence[str] = ()) -> DataFrame:
         """Makes each leaf of a struct a column, down to `depth`. The arrays named in `explode` become rows."""

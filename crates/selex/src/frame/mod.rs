@@ -7,6 +7,7 @@ mod json;
 mod reshape;
 mod results;
 mod statistics;
+mod suggest;
 
 use std::fmt;
 use std::sync::Arc;
