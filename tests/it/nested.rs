@@ -57,6 +57,9 @@ fn flatten_takes_any_name() -> Result<()> {
 
 #[rstest]
 #[case(select("named_struct('b', 1) a, 2 A_B").flatten(), "COLUMN_ALREADY_EXISTS", "a.b and A_B")]
+#[case(select("named_struct('id', 1, 'ID', 2) a").flatten(), "COLUMN_ALREADY_EXISTS", "a.id and a.ID differ only in case")]
+#[case(select("1 a_b").nest_prefixes("_", ["aa"]), "UNRESOLVED_COLUMN", "`a`")]
+#[case(orders().cast_columns_with_errors([("id", "string")], "ship"), "COLUMN_ALREADY_EXISTS", "`ship`")]
 #[case(orders().flatten_with(&exploding(&["itms"])), "UNRESOLVED_COLUMN", "`items`")]
 #[case(orders().flatten_with(&exploding(&["ship.city"])), "DATATYPE_MISMATCH", "ship.city is STRING")]
 #[case(select("1 a_b, 2 a").nest("_"), "COLUMN_ALREADY_EXISTS", "`a` and `a_b`")]
@@ -82,6 +85,65 @@ fn nest_groups_columns_where_their_prefix_first_occurs() -> Result<()> {
     let nested = select("1 a_x, 2 _errors, 3 b, 4 A_y_z").nest("_")?;
     assert_eq!(format!("{nested:?}"), "DataFrame[a: struct<x:int,y:struct<z:int>>, _errors: int, b: int]");
     assert_eq!(shown(&nested)?, "{1, {4}}, 2, 3");
+    Ok(())
+}
+
+#[rstest]
+#[case(&["ship"], "first_name: int, ship: struct<zip_code:int,geo_lat:int>")]
+#[case(&["SHIP_geo", "ship"], "first_name: int, ship: struct<zip_code:int,geo:struct<lat:int>>")]
+#[case(&["ship_geo"], "first_name: int, ship_zip_code: int, ship_geo: struct<lat:int>")]
+fn only_the_given_prefixes_become_structs(#[case] prefixes: &[&str], #[case] columns: &str) -> Result<()> {
+    let nested =
+        select("1 first_name, 2 ship_zip_code, 3 ship_geo_lat").nest_prefixes("_", prefixes.iter().copied())?;
+    assert_eq!(format!("{nested:?}"), format!("DataFrame[{columns}]"));
+    Ok(())
+}
+
+#[test]
+fn each_exploded_array_can_give_its_positions() -> Result<()> {
+    let flat = orders().flatten_with(&exploding(&["items.tags"]).position(true))?;
+    let flat = flat.select(["items_pos", "items_tags_pos", "items_tags"])?;
+    assert_eq!(shown(&flat)?, "0, 0, a; 0, 1, b; 1, NULL, NULL; 2, NULL, NULL; NULL, NULL, NULL");
+    let grid = select("array(array(7)) g").flatten_with(&exploding(&["g", "g"]).position(true))?;
+    assert_eq!(grid.columns(), ["g_pos", "g_pos2", "g"]);
+    Ok(())
+}
+
+#[test]
+fn a_clash_that_is_allowed_fails_only_where_its_name_is_used() -> Result<()> {
+    let flat = select("named_struct('b', 1) a, 2 a_b, 3 c").flatten_with(&Flatten::new().allow_duplicates(true))?;
+    assert_eq!(shown(&flat.select(["c"])?)?, "3");
+    assert_eq!(flat.select(["a_b"]).unwrap_err().condition(), "AMBIGUOUS_REFERENCE");
+    Ok(())
+}
+
+#[rstest]
+#[case("'x'", &[("v", "int")], "NULL, [v=x]")]
+#[case("array('1', 'x', NULL, 'y')", &[("v", "array<int>")], "[1, NULL, NULL, NULL], [v=x, v=y]")]
+#[case("named_struct('a', 'x', 'b', '2')", &[("v", "struct<a: int, b: int>")], "{NULL, 2}, [v.a=x]")]
+#[case("if(true, named_struct('a', 'x', 'b', 'y', 'c', '3'), NULL)", &[("v.a", "int"), ("v.b", "int"), ("v.c", "int")], "{NULL, NULL, 3}, [v.a=x, v.b=y]")]
+#[case("array(named_struct('a', 'x', 'b', '1'), NULL, named_struct('a', '2', 'b', 'y'))", &[("v.a", "int"), ("v.b", "int")], "[{NULL, 1}, NULL, {2, NULL}], [v.a=x, v.b=y]")]
+#[case("map('1', 'x', '2', '5')", &[("v", "map<int, int>")], "{1 -> NULL, 2 -> 5}, [v=x]")]
+#[case("'300'", &[("v", "int"), ("v", "tinyint")], "NULL, [v=300]")]
+#[case("'x'", &[("v", "int"), ("v", "bigint")], "NULL, [v=x]")]
+fn a_cell_that_does_not_cast_is_listed_and_spares_those_beside_it(
+    #[case] value: &str,
+    #[case] casts: &[(&str, &str)],
+    #[case] row: &str,
+) -> Result<()> {
+    let rows = session().sql(&format!("SELECT {value} AS v FROM range(300)"))?;
+    let cast = rows.cast_columns_with_errors(casts.iter().copied(), "errors")?;
+    let listed = cast.select_expr(["v", "transform(errors, e -> e.column || '=' || e.value)"])?;
+    assert_eq!(shown(&listed)?, vec![row; 300].join("; "));
+    Ok(())
+}
+
+#[test]
+fn a_later_cast_adds_to_the_list_of_errors() -> Result<()> {
+    let first = select("'x' a, 'y' b").cast_columns_with_errors([("a", "int")], "errors")?;
+    let second = first.cast_columns_with_errors([("b", "date")], "errors")?;
+    assert_eq!(second.columns(), ["a", "b", "errors"]);
+    assert_eq!(shown(&second.select(["errors.value"])?)?, "[x, y]");
     Ok(())
 }
 

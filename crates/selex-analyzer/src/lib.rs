@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 pub use relation::Relation;
-pub use reshape::{Change, dropping_field, setting_field};
+pub use reshape::{Change, Flatten, dropping_field, setting_field, split_name};
 pub use scope::{Scope, ScopeColumn};
 use selex_expr::{ColumnId, Environment, Expr, Function, Registry};
 use selex_parser::ast::{self, ObjectName};

@@ -116,7 +116,8 @@ fn start_carrying(read: &DataFrame) -> Result<DataFrame> {
     let as_json = expr(&format!("to_json(struct(* EXCEPT ({ORIGIN})))"));
     let text = call_function("coalesce", [field("text"), as_json]).alias("text");
     let origin = call_function("array", [call_function("struct", [field("file"), field("line"), text])]);
-    let failure = call_function("struct", ["column", "condition", "message"].map(field));
+    let failure =
+        call_function("struct", [field("column"), expr("string(NULL) AS value"), field("condition"), field("message")]);
     let failures = when(field("condition").is_null(), expr("array()")).otherwise(call_function("array", [failure]));
     read.with_columns([(ORIGIN, origin), (FAILURES, failures)])
 }

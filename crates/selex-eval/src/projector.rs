@@ -49,8 +49,15 @@ impl<'a> Columns<'a> {
 
 /// The type of the column that lists a row's failures.
 pub fn errors_type() -> DataType {
-    let fields = ["column", "condition", "message"].map(|name| Field::new(name, DataType::STRING, false));
+    let text = |name: &str, nullable: bool| Field::new(name, DataType::STRING, nullable);
+    let fields = [text("column", false), text("value", true), text("condition", false), text("message", false)];
     DataType::array(DataType::structure(fields), false)
+}
+
+/// `error` as an element of [`errors_type`].
+fn listed_error(column: &str, error: &Error) -> Value {
+    let value = error.value().map_or(Value::Null, Value::from);
+    Value::Struct([column.into(), value, error.condition().into(), error.message().into()].into())
 }
 
 impl Projector {
@@ -145,13 +152,16 @@ impl Projector {
                 Output::Passed(input) => columns.get(input).clone(),
                 Output::Computed(position) => run.output(position, None, &mut failures)?.flat(rows)?,
             };
+            for (row, error) in failures.take_contained() {
+                listed[row].push(listed_error(error.column().unwrap_or(name), &error));
+            }
             if failures.count() > 0 {
                 run.forget_failed_results();
                 let mut is_good = vec![true; rows];
                 for (row, error) in failures.into_rows() {
                     let Some(error) = error else { continue };
                     is_good[row] = false;
-                    listed[row].push(Value::Struct([name, error.condition(), error.message()].map(Value::from).into()));
+                    listed[row].push(listed_error(name, &error));
                 }
                 result = layout::mask(&result, Some(&is_good.into()));
             }

@@ -179,7 +179,7 @@ impl<'a> Run<'a> {
         let inputs: Vec<Input> = self.inputs.iter().map(|_| Input::Flat(entries.clone())).collect();
         let mut failures = Failures::every_row();
         let result = Run::new(self.program, &inputs, entries.len(), self.context).step(index, None, &mut failures);
-        let (Ok(values), 0) = (result, failures.count()) else {
+        let (Ok(values), true) = (result, failures.is_empty()) else {
             self.tries_dictionaries = false;
             return None;
         };

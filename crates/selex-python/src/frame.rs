@@ -177,22 +177,28 @@ impl Frame {
         Ok(())
     }
 
-    fn flatten(&self, separator: String, depth: Option<usize>, explode: Vec<String>) -> Result<Frame> {
-        let mut how = Flatten::new().separator(separator).explode(explode);
+    fn flatten(&self, separator: String, depth: Option<usize>, explode: Vec<String>, position: bool) -> Result<Frame> {
+        let mut how = Flatten::new().separator(separator).explode(explode).position(position);
         how.depth = depth;
         self.step(|frame, _| frame.flatten_with(&how))
     }
 
-    fn nest(&self, separator: &str) -> Result<Frame> {
-        self.step(|frame, _| frame.nest(separator))
+    fn nest(&self, separator: &str, prefixes: Option<Vec<String>>) -> Result<Frame> {
+        self.step(|frame, _| match prefixes {
+            Some(prefixes) => frame.nest_prefixes(separator, prefixes),
+            None => frame.nest(separator),
+        })
     }
 
     fn with_nested(&self, path: &str, value: Column) -> Result<Frame> {
         self.step(|frame, anchors| frame.with_nested(path, value.join(anchors)))
     }
 
-    fn cast_columns(&self, casts: Vec<(String, String)>) -> Result<Frame> {
-        self.step(|frame, _| frame.cast_columns(casts))
+    fn cast_columns(&self, casts: Vec<(String, String)>, errors: Option<&str>) -> Result<Frame> {
+        self.step(|frame, _| match errors {
+            Some(name) => frame.cast_columns_with_errors(casts, name),
+            None => frame.cast_columns(casts),
+        })
     }
 
     fn expand_json(

@@ -2,9 +2,9 @@
 
 use std::ops;
 
-use selex_analyzer::HostExpr;
+use selex_analyzer::{HostExpr, split_name};
 use selex_parser::ast::{self, ExprKind};
-use selex_types::condition::{INVALID_ATTRIBUTE_NAME_SYNTAX, INVALID_SQL_SYNTAX, WRONG_NUM_ARGS};
+use selex_types::condition::{INVALID_SQL_SYNTAX, WRONG_NUM_ARGS};
 use selex_types::{DataType, Result, Settings, Value, error, guarded};
 
 use crate::{IntoType, Session};
@@ -62,27 +62,6 @@ pub fn call_builtin(name: &str, args: impl IntoIterator<Item = impl Into<Column>
 /// The start of a CASE. Go on with [`Column::when`] and [`Column::otherwise`].
 pub fn when(condition: Column, value: impl Into<Column>) -> Column {
     ExprKind::Case { operand: None, branches: vec![(condition.0, value.into().0)], otherwise: None }.into()
-}
-
-/// The parts of a dotted name. Backticks hold a part together, and two of them stand for one.
-pub(crate) fn split_name(name: &str) -> Result<Vec<String>> {
-    let invalid =
-        || error!(INVALID_ATTRIBUTE_NAME_SYNTAX, "`{name}` is not a name. Put backticks around a part that has dots.");
-    let mut parts = Vec::new();
-    let mut rest = name;
-    loop {
-        let length = match rest.strip_prefix('`') {
-            Some(quoted) => quoted.replace("``", "  ").find('`').ok_or_else(invalid)? + 2,
-            None => rest.find(['.', '`']).unwrap_or(rest.len()),
-        };
-        let (part, after) = rest.split_at(length);
-        parts.push(if part.starts_with('`') { part[1..length - 1].replace("``", "`") } else { part.to_owned() });
-        match after.strip_prefix('.') {
-            None if after.is_empty() && (length > 0 || name.is_empty()) => return Ok(parts),
-            Some(next) if length > 0 => rest = next,
-            _ => return Err(invalid()),
-        }
-    }
 }
 
 macro_rules! operators {

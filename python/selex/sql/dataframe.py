@@ -214,22 +214,34 @@ class DataFrame:
             warnings.warn(note, stacklevel=2)
         return exprs
 
-    def flatten(self, separator: str = "_", depth: int | None = None, explode: str | Sequence[str] = ()) -> DataFrame:
-        """Makes each leaf of a struct a column, down to `depth`. The arrays named in `explode` become rows."""
-        return self._with(self._frame.flatten(separator, depth, list(_spread((explode,)))))
+    def flatten(
+        self, separator: str = "_", depth: int | None = None, explode: str | Sequence[str] = (), position: bool = False
+    ) -> DataFrame:
+        """Makes each leaf of a struct a column, down to `depth`. The arrays named in `explode` become rows.
 
-    def nest(self, separator: str = "_") -> DataFrame:
-        """The reverse of `flatten`: columns that share a prefix become structs."""
-        return self._with(self._frame.nest(separator))
+        With `position`, each of those also gives its elements' positions, from 0. For `items` that is `items_pos`.
+        """
+        return self._with(self._frame.flatten(separator, depth, list(_spread((explode,))), position))
+
+    def nest(self, separator: str = "_", prefixes: str | Sequence[str] | None = None) -> DataFrame:
+        """The reverse of `flatten`: columns that share a prefix become structs.
+
+        With `prefixes`, there is a struct for each of those and for no other, so `first_name` can stay whole.
+        """
+        return self._with(self._frame.nest(separator, None if prefixes is None else list(_spread((prefixes,)))))
 
     def withNested(self, path: str, expression: Column | str | Callable[[Column], Column]) -> DataFrame:
         """Changes the field at a dotted path, through arrays too, to a Column, SQL, or a function of its value."""
         value = self._condition(expression) if isinstance(expression, Column | str) else _lambda(expression)
         return self._with(self._frame.with_nested(path, value))
 
-    def castColumns(self, types: Mapping[str, T.DataType | str]) -> DataFrame:
-        """Casts the column or field at each dotted path in place."""
-        return self._with(self._frame.cast_columns([(path, T._type_text(to)) for path, to in types.items()]))
+    def castColumns(self, types: Mapping[str, T.DataType | str], errors: str | None = None) -> DataFrame:
+        """Casts the column or field at each dotted path in place.
+
+        With `errors`, a cell, a nested field or an element that fails is NULL, and a last column of that name lists it.
+        """
+        casts = [(path, T._type_text(to)) for path, to in types.items()]
+        return self._with(self._frame.cast_columns(casts, errors))
 
     # Rows
 

@@ -29,6 +29,7 @@ pub(crate) fn register(r: &mut Registry) {
         .example("SELECT pos FROM posexplode(array('a', 'b'))", "0; 1")
         .generic([("collection", ANY)], |b| bind_explode(b, true));
     r.function("posexplode_outer", "Like `posexplode`, with a row of NULLs for a NULL or empty collection.")
+        .known_as(Builtin::PosExplodeOuter)
         .takes_named_arguments()
         .role(outer)
         .example("SELECT pos FROM posexplode_outer(slice(array(1), 1, 0))", "NULL")

@@ -97,6 +97,12 @@ pub(crate) fn field_position(fields: &StructType, name: &str, settings: &Setting
         (None, _) => {
             bail!(FIELD_NOT_FOUND, "The struct has no field `{name}`.{}", did_you_mean(name, fields.names()))
         }
+        (Some(first), Some(second)) if fields[first].name != fields[second].name => bail!(
+            AMBIGUOUS_REFERENCE_TO_FIELDS,
+            "The fields `{}` and `{}` differ only in case. Set spark.sql.caseSensitive=true to tell them apart.",
+            fields[first].name,
+            fields[second].name
+        ),
         _ => bail!(AMBIGUOUS_REFERENCE_TO_FIELDS, "The struct has several fields called `{name}`."),
     }
 }

@@ -1,18 +1,24 @@
 //! Steps that change how columns are nested. They work on types and positions, so any name is safe in them.
 
+mod cast;
 mod conform;
 mod flatten;
 mod nest;
+mod path;
 mod update;
 
 use std::sync::Arc;
 
+pub use flatten::Flatten;
+use path::dotted;
+pub use path::split_name;
 use selex_expr::{Builtin, Environment, Expr};
-use selex_planner::{Attribute, Plan};
-use selex_types::{DataType, Field, Result, quote_if_needed};
+use selex_planner::{Attribute, Operator, Plan};
+use selex_types::condition::COLUMN_ALREADY_EXISTS;
+use selex_types::{DataType, Field, Result, bail, same_name};
 pub use update::{Change, dropping_field, setting_field};
 
-use crate::{Relation, ScopeColumn};
+use crate::{Relation, Scope, ScopeColumn};
 
 /// A column, or a field of a struct, and what computes it.
 #[derive(Clone)]
@@ -66,6 +72,34 @@ fn project(input: &Relation, plan: Plan, parts: Vec<Part>) -> Relation {
     Relation { plan: plan.project(exprs, scope.attributes()), scope: Arc::new(scope) }
 }
 
+/// `parts` as columns, with NULL for each cell that fails, and then a column `name` that lists the failures.
+///
+/// If an earlier step has left such a list under that name, the new failures are added to it.
+fn list_errors(env: &Environment<'_>, input: &Relation, parts: Vec<Part>, name: &str) -> Result<Relation> {
+    let changed = project(input, input.plan.clone(), parts.clone());
+    let errors = Attribute::fresh(Field::new(name, selex_eval::errors_type(), false));
+    let mut output = changed.scope.attributes();
+    output.push(errors.clone());
+    let exprs = parts.into_iter().map(|part| part.value).collect();
+    let plan = Plan::new(Operator::Project { input: input.plan.clone(), exprs, lists_errors: true }, output);
+
+    let mut columns = Vec::new();
+    let mut listed = errors.expr();
+    for column in Part::columns_of(&changed) {
+        if !same_name(&column.field.name, name, env.settings.case_sensitive) {
+            columns.push(column);
+        } else if column.field.data_type == errors.field.data_type && !column.field.nullable {
+            listed = env.call(Builtin::Concat, vec![column.value, listed])?;
+        } else {
+            bail!(COLUMN_ALREADY_EXISTS, "There is a column `{name}` already. Choose another name for the errors.");
+        }
+    }
+    columns.push(Part::new(name, listed));
+    // The columns before the list are out of reach, as a projection that lists errors cannot give more of them.
+    let visible = Relation { plan: plan.clone(), scope: Arc::new(Scope::new(changed.scope.columns.clone())) };
+    Ok(project(&visible, plan, columns))
+}
+
 /// A struct of `parts`. If it replaces an `original`, it is NULL where that is.
 fn structure(env: &Environment<'_>, original: Option<&Expr>, parts: Vec<Part>) -> Result<Expr> {
     let (fields, values): (Vec<Field>, Vec<Expr>) = parts.into_iter().map(|part| (part.field, part.value)).unzip();
@@ -88,9 +122,4 @@ fn map_elements(env: &Environment<'_>, array: &Expr, change: impl FnOnce(Expr) -
     } else {
         env.call(Builtin::Transform, vec![array.clone(), Expr::lambda(&[element], body)])
     }
-}
-
-/// A path as the user would write it.
-fn dotted(path: &[impl AsRef<str>]) -> String {
-    path.iter().map(|name| quote_if_needed(name.as_ref())).collect::<Vec<_>>().join(".")
 }

@@ -1,10 +1,11 @@
 //! Columns that share a prefix as structs: the reverse of flattening.
 
 use foldhash::HashMap;
-use selex_types::condition::{COLUMN_ALREADY_EXISTS, INVALID_PARAMETER_VALUE};
+use selex_types::condition::{COLUMN_ALREADY_EXISTS, INVALID_PARAMETER_VALUE, UNRESOLVED_COLUMN};
 use selex_types::{Field, Result, bail};
 
 use super::{Part, project, structure};
+use crate::suggest::did_you_mean;
 use crate::{Analyzer, Relation};
 
 /// The most parts that a name may have.
@@ -15,12 +16,18 @@ type Member<'a> = (&'a Part, &'a [&'a str]);
 
 impl Analyzer<'_> {
     /// Splits the name of each column of `input` at `separator`, and makes a struct of each prefix.
-    pub fn nest(&self, input: &Relation, separator: &str) -> Result<Relation> {
+    ///
+    /// With `prefixes`, a name is split only after each of them that it starts with.
+    pub fn nest(&self, input: &Relation, separator: &str, prefixes: Option<&[String]>) -> Result<Relation> {
         if separator.is_empty() {
-            bail!(INVALID_PARAMETER_VALUE::STRING, "`nest` needs a separator that is not empty.");
+            bail!(INVALID_PARAMETER_VALUE::STRING, "Nesting needs a separator that is not empty.");
         }
         let columns = Part::columns_of(input);
-        let paths: Vec<Vec<&str>> = columns.iter().map(|column| split(&column.field.name, separator)).collect();
+        let names: Vec<&str> = columns.iter().map(|column| &*column.field.name).collect();
+        let paths = match prefixes {
+            Some(prefixes) => self.split_after_prefixes(&names, separator, prefixes)?,
+            None => names.iter().map(|name| split(name, separator)).collect(),
+        };
         if let Some(path) = paths.iter().find(|path| path.len() > MAX_DEPTH) {
             bail!(
                 INVALID_PARAMETER_VALUE::STRING,
@@ -32,13 +39,49 @@ impl Analyzer<'_> {
         Ok(project(input, input.plan.clone(), self.gather(members)?))
     }
 
+    /// The parts of each of `names`. It is an error if a prefix starts none of them.
+    fn split_after_prefixes<'n>(
+        &self,
+        names: &[&'n str],
+        separator: &str,
+        prefixes: &[String],
+    ) -> Result<Vec<Vec<&'n str>>> {
+        let mut is_used: HashMap<String, bool> = prefixes.iter().map(|prefix| (self.name_key(prefix), false)).collect();
+        let mut paths = Vec::with_capacity(names.len());
+        for name in names {
+            let mut path = Vec::new();
+            let mut start = 0;
+            for (end, _) in name.char_indices() {
+                let next = end + separator.len();
+                let is_between_parts = end > start && next < name.len() && name[end..].starts_with(separator);
+                if is_between_parts && let Some(is_used) = is_used.get_mut(&self.name_key(&name[..end])) {
+                    *is_used = true;
+                    path.push(&name[start..end]);
+                    start = next;
+                }
+            }
+            path.push(&name[start..]);
+            paths.push(path);
+        }
+        if let Some(prefix) = prefixes.iter().find(|prefix| !is_used[&self.name_key(prefix)]) {
+            let found = names.iter().filter_map(|name| name.split_once(separator)).map(|(first, _)| first);
+            let hint = did_you_mean(prefix, found);
+            bail!(UNRESOLVED_COLUMN::WITH_SUGGESTION, "No column's name starts with `{prefix}{separator}`.{hint}");
+        }
+        Ok(paths)
+    }
+
+    /// What is equal for two names that mean the same column.
+    fn name_key(&self, name: &str) -> String {
+        if self.settings().case_sensitive { name.to_owned() } else { name.to_lowercase() }
+    }
+
     /// One part for each distinct first name among `members`, in the order in which they first occur.
     fn gather(&self, members: Vec<Member<'_>>) -> Result<Vec<Part>> {
         let mut groups: Vec<Vec<Member<'_>>> = Vec::new();
         let mut places = HashMap::default();
         for member @ (_, path) in members {
-            let key = if self.settings().case_sensitive { path[0].to_owned() } else { path[0].to_lowercase() };
-            let place = *places.entry(key).or_insert(groups.len());
+            let place = *places.entry(self.name_key(path[0])).or_insert(groups.len());
             if place == groups.len() {
                 groups.push(Vec::new());
             }

@@ -6,6 +6,7 @@ use selex_parser::ast::{self, ExprKind};
 use selex_types::condition::{DATATYPE_MISMATCH, INVALID_EXTRACT_BASE_FIELD_TYPE};
 use selex_types::{DataType, Result, bail, same_name, with_stack};
 
+use super::cast::cast_each_cell;
 use super::{Part, dotted, map_elements, project, structure};
 use crate::expressions::context::{FieldScope, LambdaScope, Names};
 use crate::expressions::extracted::Extracted;
@@ -17,11 +18,17 @@ pub enum Change {
     /// It gets the value of an expression, or of a lambda that is given its present value.
     Set(ast::Expr),
     Cast(DataType),
+    /// It is cast, and each part of it that fails is NULL. A column of errors must list those.
+    CastEachCell(DataType),
 }
 
 impl Analyzer<'_> {
     /// `input` with each change made at its path, which goes through structs and arrays.
     pub fn update(&self, input: &Relation, changes: &[(Vec<String>, Change)]) -> Result<Relation> {
+        Ok(project(input, input.plan.clone(), self.updated_columns(input, changes)?))
+    }
+
+    pub(super) fn updated_columns(&self, input: &Relation, changes: &[(Vec<String>, Change)]) -> Result<Vec<Part>> {
         let case_sensitive = self.settings().case_sensitive;
         let extracted = Extracted::default();
         let resolver = Resolver::new(self, &input.scope, &extracted);
@@ -42,7 +49,7 @@ impl Analyzer<'_> {
             }
         }
         resolver.refuse_extracted("a nested field")?;
-        Ok(project(input, input.plan.clone(), columns))
+        Ok(columns)
     }
 }
 
@@ -62,6 +69,7 @@ impl Update<'_> {
         let Some(name) = self.path.get(depth) else {
             return match self.change {
                 Change::Cast(to) => env.cast(value, &to.without_lengths()),
+                Change::CastEachCell(to) => cast_each_cell(env, value, &to.without_lengths(), &dotted(self.path)),
                 Change::Set(source) => self.field_resolver().apply_lambda(source, value),
             };
         };

@@ -46,6 +46,7 @@ pub enum Builtin {
     ExplodeOuter,
     MapValue,
     NamedStruct,
+    PosExplodeOuter,
     Struct,
     StructLike,
     Transform,

@@ -270,7 +270,10 @@ impl Call<'_> {
     }
 
     /// Takes over the failures of work on other rows, each of which belongs to a row of this call.
-    fn adopt(&mut self, failures: Failures, owners: &Owners<'_>) {
+    fn adopt(&mut self, mut failures: Failures, owners: &Owners<'_>) {
+        for (run, error) in failures.take_contained() {
+            self.failures.keep_contained(owners.row_of(run), error);
+        }
         let mut failed = failures.into_rows();
         failed.sort_by_key(|(run, _)| *run);
         for (run, error) in failed {
@@ -305,6 +308,24 @@ impl Call<'_> {
         let result = self.evaluator.argument(position, self.live.as_ref(), &mut failures)?;
         for (row, _) in failures.into_rows() {
             self.set_null(row);
+        }
+        result.flat(self.rows)
+    }
+
+    /// Like [`attempt`](Self::attempt), but each error is kept for a column of errors, which lists it under `path`.
+    ///
+    /// Only this value becomes NULL, and not the struct or the array that it is a part of.
+    pub fn contain(&mut self, position: usize, path: &str) -> Result<ArrayRef> {
+        let mut failures = Failures::every_error();
+        let result = self.evaluator.argument(position, self.live.as_ref(), &mut failures)?;
+        for (row, error) in failures.take_contained() {
+            self.failures.keep_contained(row, error);
+        }
+        for (row, error) in failures.into_rows() {
+            self.set_null(row);
+            if let Some(error) = error {
+                self.failures.keep_contained(row, error.in_column(path));
+            }
         }
         result.flat(self.rows)
     }

@@ -77,6 +77,8 @@ pub struct Failures {
     errors: Vec<(usize, Option<Error>)>,
     /// Which rows have failed, where every row is wanted.
     failed: Vec<bool>,
+    /// See [`Call::contain`]. A row may have several.
+    contained: Vec<(usize, Error)>,
     count: usize,
 }
 
@@ -104,7 +106,7 @@ impl Failures {
     }
 
     fn wanting(wanted: Wanted) -> Failures {
-        Failures { wanted, errors: Vec::new(), failed: Vec::new(), count: 0 }
+        Failures { wanted, errors: Vec::new(), failed: Vec::new(), contained: Vec::new(), count: 0 }
     }
 
     /// An empty set that keeps what this one keeps.
@@ -122,6 +124,21 @@ impl Failures {
         self.errors
     }
 
+    /// Takes out the errors that were [contained](Call::contain), each with its row.
+    pub fn take_contained(&mut self) -> Vec<(usize, Error)> {
+        std::mem::take(&mut self.contained)
+    }
+
+    /// Whether nothing has failed, even in part.
+    pub fn is_empty(&self) -> bool {
+        self.count == 0 && self.contained.is_empty()
+    }
+
+    /// Keeps an error that does not fail `row` as a whole. It is not counted, so a shared step reports it only once.
+    pub(super) fn keep_contained(&mut self, row: usize, error: Error) {
+        self.contained.push((row, error));
+    }
+
     /// Takes the row and the error out of a set that keeps [the lowest](Self::lowest), if any row has failed.
     pub fn take_lowest(&mut self) -> Option<(usize, Error)> {
         let (row, error) = self.errors.pop()?;
@@ -130,6 +147,9 @@ impl Failures {
 
     /// Takes over the failures of a slice of the same rows, which starts at `first`.
     pub fn absorb(&mut self, slice: Failures, first: usize) {
+        for (row, error) in slice.contained {
+            self.keep_contained(first + row, error);
+        }
         for (row, error) in slice.errors {
             if self.note(first + row) {
                 self.keep(first + row, error);

@@ -16,12 +16,11 @@ pub use grouped::GroupedData;
 pub use json::JsonExpansion;
 pub use reshape::Flatten;
 pub use results::{BatchStream, TextStyle};
-use selex_analyzer::{HostExpr, Relation, ScopeColumn};
+use selex_analyzer::{HostExpr, Relation, ScopeColumn, split_name};
 use selex_parser::ast::{self, ExprKind, Query, QueryKind};
 use selex_types::condition::{ASSIGNMENT_ARITY_MISMATCH, COLUMN_ALREADY_EXISTS};
 use selex_types::{Result, StructType, bail, same_name};
 
-use crate::column::split_name;
 use crate::{Column, IntoColumn, IntoCondition, Session, col};
 
 /// A query. It is lazy, but each step is analyzed at once, so a mistake fails on the line that made it.
@@ -98,7 +97,7 @@ impl DataFrame {
     }
 
     /// Like [`select_expr`](Self::select_expr), but a cell that fails becomes NULL, and a last column called `errors`
-    /// lists the `column`, `condition` and `message` of each failure in its row.
+    /// lists the `column`, `value`, `condition` and `message` of each failure in its row.
     pub fn select_expr_with_errors(
         &self,
         exprs: impl IntoIterator<Item = impl AsRef<str>>,

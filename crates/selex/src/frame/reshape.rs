@@ -2,54 +2,13 @@
 
 use std::sync::Arc;
 
-use selex_analyzer::{Analyzer, Change, Relation, dropping_field, setting_field};
+pub use selex_analyzer::Flatten;
+use selex_analyzer::{Analyzer, Change, Relation, dropping_field, setting_field, split_name};
 use selex_expr::Function;
 use selex_parser::ast::{Call, Callee, ExprKind};
-use selex_types::Result;
+use selex_types::{DataType, Result};
 
-use crate::column::split_name;
 use crate::{Column, DataFrame, IntoCondition, IntoSchema, IntoType};
-
-/// How [`DataFrame::flatten_with`] flattens.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-#[must_use]
-pub struct Flatten {
-    /// What joins the names on the way to a leaf. It is `_` by default.
-    pub separator: String,
-    /// How many levels of structs to open, if not all.
-    pub depth: Option<usize>,
-    /// The paths of the arrays to turn into rows. An empty or NULL one keeps its row, with NULLs.
-    pub explode: Vec<String>,
-}
-
-impl Default for Flatten {
-    fn default() -> Flatten {
-        Flatten { separator: "_".to_owned(), depth: None, explode: Vec::new() }
-    }
-}
-
-impl Flatten {
-    /// The options of [`DataFrame::flatten`].
-    pub fn new() -> Flatten {
-        Flatten::default()
-    }
-
-    /// Joins the names on the way to a leaf with `separator`.
-    pub fn separator(self, separator: impl Into<String>) -> Flatten {
-        Flatten { separator: separator.into(), ..self }
-    }
-
-    /// Opens only `depth` levels of structs.
-    pub fn depth(self, depth: usize) -> Flatten {
-        Flatten { depth: Some(depth), ..self }
-    }
-
-    /// Turns the arrays at `paths` into rows.
-    pub fn explode(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Flatten {
-        Flatten { explode: paths.into_iter().map(Into::into).collect(), ..self }
-    }
-}
 
 /// Nested data.
 impl DataFrame {
@@ -62,15 +21,25 @@ impl DataFrame {
 
     /// Like [`flatten`](Self::flatten), with another separator, a limit on the depth, or arrays that become rows.
     pub fn flatten_with(&self, how: &Flatten) -> Result<DataFrame> {
-        let explode = how.explode.iter().map(|path| split_name(path)).collect::<Result<Vec<_>>>()?;
-        self.reshape(|analyzer, input| {
-            analyzer.flatten(input, &how.separator, how.depth.unwrap_or(usize::MAX), &explode)
-        })
+        self.reshape(|analyzer, input| analyzer.flatten(input, how))
     }
 
     /// The reverse of [`flatten`](Self::flatten): each name is split at `separator`, and each prefix becomes a struct.
     pub fn nest(&self, separator: &str) -> Result<DataFrame> {
-        self.reshape(|analyzer, input| analyzer.nest(input, separator))
+        self.reshape(|analyzer, input| analyzer.nest(input, separator, None))
+    }
+
+    /// Makes a struct of the columns that start with each of `prefixes` and then `separator`. No other name is split.
+    ///
+    /// With the prefix `address`, `address_zip_code` becomes `address.zip_code`. For a struct inside that one, also give
+    /// its prefix, such as `address_zip`.
+    pub fn nest_prefixes(
+        &self,
+        separator: &str,
+        prefixes: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<DataFrame> {
+        let prefixes: Vec<String> = prefixes.into_iter().map(Into::into).collect();
+        self.reshape(|analyzer, input| analyzer.nest(input, separator, Some(&prefixes)))
     }
 
     /// This frame with `value`, a [`Column`] or SQL text, in the field at `path`. A field that is missing is added.
@@ -91,11 +60,29 @@ impl DataFrame {
 
     /// This frame with the column or field at each path cast in place. A path goes through structs and arrays.
     pub fn cast_columns(&self, casts: impl IntoIterator<Item = (impl AsRef<str>, impl IntoType)>) -> Result<DataFrame> {
-        let changes = casts
-            .into_iter()
-            .map(|(path, to)| Ok((split_name(path.as_ref())?, Change::Cast(self.session.parse_type(to)?))));
-        let changes = changes.collect::<Result<Vec<_>>>()?;
-        self.reshape(|analyzer, input| analyzer.update(input, &changes))
+        let casts = self.parse_casts(casts)?;
+        self.reshape(|analyzer, input| analyzer.cast_columns(input, casts, None))
+    }
+
+    /// Like [`cast_columns`](Self::cast_columns), but a cell that fails is NULL, and a last column called `errors` lists the
+    /// `column`, `value`, `condition` and `message` of each failure in its row.
+    ///
+    /// A nested field or an array's element is a cell by itself, so the good values beside it are kept. If an earlier step
+    /// has listed its errors under the same name, these are added to them.
+    pub fn cast_columns_with_errors(
+        &self,
+        casts: impl IntoIterator<Item = (impl AsRef<str>, impl IntoType)>,
+        errors: &str,
+    ) -> Result<DataFrame> {
+        let casts = self.parse_casts(casts)?;
+        self.reshape(|analyzer, input| analyzer.cast_columns(input, casts, Some(errors)))
+    }
+
+    fn parse_casts(
+        &self,
+        casts: impl IntoIterator<Item = (impl AsRef<str>, impl IntoType)>,
+    ) -> Result<Vec<(String, DataType)>> {
+        casts.into_iter().map(|(path, to)| Ok((path.as_ref().to_owned(), self.session.parse_type(to)?))).collect()
     }
 
     /// This frame in the shape of `schema`. Columns and fields are matched by name, reordered, dropped and cast.
