@@ -102,6 +102,11 @@ fn a_query_runs_while_another_one_blocks_all_its_threads() -> Result<()> {
 #[case("SELECT x, x + 1 FROM (SELECT f(id) AS x FROM range(3000)) WHERE x > 5 ORDER BY x")]
 #[case("SELECT s.* FROM (SELECT named_struct('a', f(id), 'b', 1) AS s FROM range(3000))")]
 #[case("SELECT transform(array(1, 2), y -> y + x) FROM (SELECT f(id) AS x FROM range(3000))")]
+#[case("WITH t AS (SELECT id, f(id) AS x FROM range(3000)) SELECT * FROM t JOIN t AS u USING (id)")]
+#[case("WITH t AS (SELECT id, f(id) AS x FROM range(3000)) SELECT x FROM t UNION ALL SELECT x FROM t WHERE id > 5")]
+#[case("WITH t AS (SELECT id FROM range(3000) WHERE f(id) > 5) SELECT id, (SELECT max(id) FROM t) FROM t")]
+#[case("SELECT x, (SELECT max(id) FROM range(9) WHERE id < x) FROM (SELECT f(id) AS x FROM range(3000))")]
+#[case("SELECT * FROM (SELECT f(id) AS x FROM range(3000)), LATERAL (SELECT id FROM range(9) WHERE id < x LIMIT 1)")]
 fn a_nondeterministic_function_runs_once_for_a_row(#[case] sql: &str) -> Result<()> {
     let session = session_of_threads(2);
     let seen = Arc::new(Mutex::new(Vec::new()));

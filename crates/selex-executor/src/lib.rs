@@ -21,6 +21,7 @@ pub use stream::Stream;
 
 use crate::operators::memory::Memory;
 pub use crate::operators::memory::Reservation;
+use crate::operators::shared::SharedRows;
 
 /// One run of one query.
 #[derive(Clone)]
@@ -30,15 +31,22 @@ pub struct Execution {
     memory: Memory,
     /// What each recursion around this point gave last.
     last_steps: Vec<(ColumnId, Vec<Batch>)>,
+    shared_rows: Arc<SharedRows>,
 }
 
 impl Execution {
     pub fn new(env: Environment<'static>, context: Context) -> Execution {
         let context = Arc::new(context.abandoned_when(stream::is_abandoned));
-        Execution { memory: Memory::new(&env.settings), env, context, last_steps: Vec::new() }
+        Execution {
+            memory: Memory::new(&env.settings),
+            env,
+            context,
+            last_steps: Vec::new(),
+            shared_rows: Arc::default(),
+        }
     }
 
-    /// The rows of `plan`, which should have been optimized. Operators that need all their input read it now.
+    /// The rows of `plan`, which must have been prepared. Operators that need all their input read it now.
     pub fn stream(&self, plan: &Plan) -> Result<Stream> {
         let output = plan.output();
         let below = |input: &Plan| with_stack(|| self.stream(input));
@@ -74,6 +82,7 @@ impl Execution {
             Operator::Sort(sort) => below(&sort.input)?.sort(sort, output),
             Operator::Window(window) => below(&window.input)?.window(window, output),
             Operator::Join(join) => below(&join.left)?.join(below(&join.right)?, join, output),
+            Operator::Shared { id, input } => self.shared(*id, input),
             Operator::Write(write) => self.write(write, output),
             Operator::Lateral(_) => Err(selex_types::Error::internal("a lateral join was not decorrelated")),
             Operator::Union(inputs) => self.union(inputs, output),

@@ -39,8 +39,9 @@ pub mod window;
 
 pub use expr::{Application, Body, CanonicalForm, Canonicalizer, ColumnId, Expr, Kind, Nulls, OnFailure, Volatility};
 pub use function::{
-    Binder, Bound, Builtin, CallSite, CastFn, CastMode, CollationRule, Environment, Example, Function, FunctionRef,
-    Mode, Modifiers, Origin, Param, Properties, Registry, RewriteFn, Role, Symmetry, Written, param, place_arguments,
+    Binder, Bound, Builtin, CallSite, CastFn, CastMode, CollationRule, Environment, Example, Function, FunctionOrigin,
+    FunctionRef, Mode, Modifiers, Param, Properties, Registry, RewriteFn, Role, Symmetry, Written, param,
+    place_arguments,
 };
 pub use required_fields::RequiredFields;
 

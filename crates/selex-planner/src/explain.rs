@@ -90,6 +90,7 @@ impl Names<'_> {
             }
             Operator::Union(_) => format!("Union [{columns}]"),
             Operator::Recursion(_) => format!("Recursion [{columns}]"),
+            Operator::Shared { .. } => format!("Shared [{columns}]"),
             Operator::LastStep(_) => format!("LastStep [{columns}]"),
         }
     }

@@ -56,7 +56,7 @@ impl Fingerprints {
     /// Hashes all that `operator` holds besides its inputs and its expressions.
     fn hash_options(&mut self, operator: &Operator, state: &mut impl Hasher) {
         match operator {
-            Operator::OneRow | Operator::Filter { .. } | Operator::Union(_) => {}
+            Operator::OneRow | Operator::Filter { .. } | Operator::Union(_) | Operator::Shared { .. } => {}
             Operator::Memory { table, positions } => (Arc::as_ptr(table), positions).hash(state),
             Operator::Scan { source, .. } => Arc::as_ptr(source).cast::<()>().hash(state),
             Operator::Range { start, end, step } => (start, end, step).hash(state),

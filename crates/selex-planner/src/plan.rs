@@ -90,6 +90,11 @@ pub enum Operator {
     Recursion(Recursion),
     /// The rows that the [`Recursion`] with this id gave last.
     LastStep(ColumnId),
+    /// The rows of `input`, which are computed once for all the operators with this `id`.
+    Shared {
+        id: usize,
+        input: Plan,
+    },
     Write(Write),
 }
 

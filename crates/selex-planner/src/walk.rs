@@ -51,6 +51,7 @@ macro_rules! inputs {
             | Operator::Filter { input, .. }
             | Operator::Limit { input, .. }
             | Operator::Generate { input, .. }
+            | Operator::Shared { input, .. }
             | Operator::Aggregate(Aggregate { input, .. })
             | Operator::Sort(Sort { input, .. })
             | Operator::Write(Write { input, .. })

@@ -1,6 +1,6 @@
 //! Function calls: resolving their arguments and their lambdas, and binding them.
 
-use selex_expr::{Bound, Builtin, CallSite, Expr, Kind, Modifiers, Origin, Role, Written};
+use selex_expr::{Bound, Builtin, CallSite, Expr, FunctionOrigin, Kind, Modifiers, Role, Written};
 use selex_parser::ast::{self, Call, ExprKind};
 use selex_types::condition::{
     INVALID_LAMBDA_FUNCTION_CALL, INVALID_SQL_SYNTAX, INVALID_USAGE_OF_STAR_OR_REGEX, UNSUPPORTED_EXPR_FOR_WINDOW,
@@ -102,7 +102,7 @@ impl Resolver<'_> {
 
     fn arguments<'e>(&self, function: &Declared<'_>, given: &'e [ast::Expr]) -> Result<Arguments<'e>> {
         let properties = function.properties;
-        let takes_names = properties.takes_named_arguments || function.origin == Origin::User;
+        let takes_names = properties.takes_named_arguments || function.origin == FunctionOrigin::User;
         let mut arguments = Arguments::default();
         for (number, mut arg) in (1..).zip(given) {
             let mut written = Written::default();

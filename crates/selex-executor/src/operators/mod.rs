@@ -10,6 +10,7 @@ pub(crate) mod memory;
 mod parallel;
 mod rowwise;
 pub(crate) mod scan;
+pub(crate) mod shared;
 mod sort;
 mod table;
 mod union;

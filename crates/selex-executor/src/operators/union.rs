@@ -1,15 +1,11 @@
 //! Streams end to end: unions, and the steps of a recursion.
 
-use std::sync::Arc;
-
 use selex_expr::ColumnId;
 use selex_planner::{Attribute, Plan, Recursion};
 use selex_types::condition::{RECURSION_LEVEL_LIMIT_EXCEEDED, RECURSION_ROW_LIMIT_EXCEEDED};
 use selex_types::{Result, bail, with_stack};
 
-use super::input::Inputs;
-use super::table::Held;
-use crate::{Batch, Execution, Stream};
+use crate::{Execution, Stream};
 
 /// Spark's default for `spark.sql.cteRecursionRowLimit`.
 const MOST_ROWS: usize = 1_000_000;
@@ -25,19 +21,7 @@ impl Execution {
 
     /// A limit that is passed is an error only for a reader that gets that far, so LIMIT can end a recursion.
     pub(crate) fn recursion(&self, plan: &Recursion, output: &[Attribute]) -> Result<Stream> {
-        let hold = |execution: &Execution, plan: &Plan| {
-            let mut inputs = Inputs::default();
-            let columns = inputs.add_columns(plan.output());
-            let held = inputs.hold(with_stack(|| execution.stream(plan))?)?;
-            let in_order = |held: &Held| {
-                Batch::new(columns.iter().map(|&at| held.batch.columns[at].clone()).collect(), held.batch.rows)
-            };
-            held.iter()
-                .filter(|held| held.batch.rows > 0)
-                .map(|held| Held::new(in_order(held), &self.memory))
-                .collect::<Result<Arc<[Held]>>>()
-        };
-        let mut steps = vec![hold(self, &plan.anchor)?];
+        let mut steps = vec![self.materialize(&plan.anchor)?];
         let mut rows = 0;
         let outcome = (|| {
             while let Some(last) = steps.last().filter(|last| !last.is_empty()) {
@@ -58,7 +42,7 @@ impl Execution {
                 let context = self.context.after_steps(steps.len() - 1).into();
                 let mut execution = Execution { context, ..self.clone() };
                 execution.last_steps.push((plan.id, last.iter().map(|held| held.batch.clone()).collect()));
-                steps.push(hold(&execution, &plan.step)?);
+                steps.push(execution.materialize(&plan.step)?);
             }
             Ok(())
         })();

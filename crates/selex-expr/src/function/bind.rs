@@ -15,8 +15,8 @@ use selex_types::{DataType, Error, Result, Settings, Span, Value, bail, error};
 use super::param::Presence;
 use super::registry::lower_case;
 use super::{
-    Binder, Builtin, CastMode, Function, FunctionRef, Implementation, Mode, Origin, Overload, Param, Properties,
-    Registry, Symmetry, collation, place_arguments, spelling,
+    Binder, Builtin, CastMode, Function, FunctionOrigin, FunctionRef, Implementation, Mode, Overload, Param,
+    Properties, Registry, Symmetry, collation, place_arguments, spelling,
 };
 use crate::expr::hash_of;
 use crate::order::SortOrder;
@@ -167,11 +167,11 @@ impl Environment<'_> {
     ) -> Result<Bound> {
         let (overloads, is_attempt) = function.overloads_in(self.registry);
         let name = match function.origin {
-            Origin::Builtin => lower_case(name),
-            Origin::User => name.into(),
+            FunctionOrigin::Builtin => lower_case(name),
+            FunctionOrigin::User => name.into(),
         };
         if site.written.iter().any(|written| written.keyword.is_some()) {
-            if function.origin == Origin::Builtin && !function.properties.takes_named_arguments {
+            if function.origin == FunctionOrigin::Builtin && !function.properties.takes_named_arguments {
                 bail!(NAMED_PARAMETERS_NOT_SUPPORTED, "`{name}` takes its arguments by position only.");
             }
             self.place_named_arguments(&name, overloads, &mut args, &mut site.written)?;

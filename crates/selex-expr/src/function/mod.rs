@@ -16,7 +16,7 @@ pub use arguments::place_arguments;
 pub use bind::{Bound, CallSite, Environment, Modifiers, Written};
 pub use binder::{Binder, Mode};
 pub use param::Param;
-pub use properties::{Builtin, CollationRule, FunctionRef, Origin, Properties, Symmetry};
+pub use properties::{Builtin, CollationRule, FunctionOrigin, FunctionRef, Properties, Symmetry};
 pub use registry::{CastFn, Registry, RewriteFn};
 pub use selex_types::coercion::CastMode;
 use selex_types::coercion::Expected;
@@ -29,7 +29,7 @@ use crate::{Expr, Nulls};
 pub struct Function {
     pub name: Cow<'static, str>,
     pub aliases: Vec<&'static str>,
-    pub origin: Origin,
+    pub origin: FunctionOrigin,
     /// The page of the reference that lists it.
     pub family: &'static str,
     pub description: Cow<'static, str>,
@@ -104,7 +104,7 @@ impl Function {
         Function {
             name: name.into(),
             aliases: Vec::new(),
-            origin: Origin::User,
+            origin: FunctionOrigin::User,
             family: "",
             description: description.into(),
             examples: Vec::new(),

@@ -62,7 +62,7 @@ pub enum Builtin {
 
 /// Whether a function is part of selex or comes from the host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum FunctionOrigin {
     Builtin,
     User,
 }
@@ -114,13 +114,14 @@ pub struct FunctionRef {
     name: Cow<'static, str>,
     /// Different for each declared function in the process.
     pub(crate) id: u64,
+    pub origin: FunctionOrigin,
     pub properties: Properties,
 }
 
 impl FunctionRef {
     /// A cast or a subquery, which are syntax and so have no declaration.
     pub(super) fn syntax(name: &'static str, properties: Properties) -> FunctionRef {
-        FunctionRef { name: name.into(), id: 0, properties }
+        FunctionRef { name: name.into(), id: 0, origin: FunctionOrigin::Builtin, properties }
     }
 }
 
@@ -201,6 +202,6 @@ impl Function {
     }
 
     pub(super) fn reference(&self) -> FunctionRef {
-        FunctionRef { name: self.name.clone(), id: self.id, properties: self.properties }
+        FunctionRef { name: self.name.clone(), id: self.id, origin: self.origin, properties: self.properties }
     }
 }

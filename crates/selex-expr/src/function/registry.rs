@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use selex_types::{DataType, Error, Result};
 
-use super::{Binder, Builtin, CastMode, Environment, Function, Options, Origin};
+use super::{Binder, Builtin, CastMode, Environment, Function, FunctionOrigin, Options};
 use crate::Expr;
 
 /// Casts an expression to a type, or says why it cannot be.
@@ -54,7 +54,7 @@ impl Registry {
         let position = *self.positions.entry(name).or_insert(self.functions.len());
         if position == self.functions.len() {
             let function =
-                Function { origin: Origin::Builtin, family: self.family, ..Function::new(name, description) };
+                Function { origin: FunctionOrigin::Builtin, family: self.family, ..Function::new(name, description) };
             return self.functions.push_mut(function);
         }
         let function = &mut self.functions[position];

@@ -17,7 +17,7 @@ use crate::subquery::Subquery;
 use crate::{Join, Lateral, Operator, Plan, RequiredColumns};
 
 /// `plan` with no subquery and no [`Operator::Lateral`] in it.
-pub fn decorrelate(plan: &Plan, env: &Environment<'_>) -> Result<Plan> {
+pub(crate) fn decorrelate(plan: &Plan, env: &Environment<'_>) -> Result<Plan> {
     Decorrelation { env, done: HashMap::default() }.rewrite(plan)
 }
 

@@ -11,8 +11,8 @@ use selex_types::{Error, Result, StructType, with_stack};
 
 use crate::{Operator, Plan, RequiredColumns, Write};
 
-/// A plan that gives the same rows for less work. It must have been [decorrelated](crate::decorrelate).
-pub fn optimize(plan: &Plan) -> Result<Plan> {
+/// A plan that gives the same rows for less work. It must have been decorrelated.
+pub(crate) fn optimize(plan: &Plan) -> Result<Plan> {
     prune(&conditions::improve(plan)?, &RequiredColumns::all(plan.output()))
 }
 
@@ -80,6 +80,10 @@ fn prune(plan: &Plan, needs: &RequiredColumns) -> Result<Plan> {
         Operator::Write(write) => {
             let input = below(&write.input, &RequiredColumns::all(&write.columns))?;
             return Ok(Plan::new(Operator::Write(Write { input, ..write.clone() }), plan.output().to_vec()));
+        }
+        // Another reader may need the other columns.
+        Operator::Shared { .. } => {
+            return plan.map_inputs(&mut |input| below(input, &RequiredColumns::all(input.output())));
         }
         Operator::Recursion(recursion) => {
             return Ok(Plan::new(relational::recursion(recursion)?, plan.output().to_vec()));

@@ -2,7 +2,7 @@
 
 use selex_parser::ast::{ExprKind, Join, JoinCriteria, JoinKind, QueryKind, SetOperation, SetOperator, Unpivot};
 
-use selex_planner::{decorrelate, optimize};
+use selex_planner::prepare;
 use selex_types::condition::{INVALID_TABLESAMPLE_FRACTION, UNSUPPORTED_JOIN_TYPE};
 use selex_types::{Result, bail};
 
@@ -62,8 +62,8 @@ impl DataFrame {
         selex_types::guarded(|| {
             let written =
                 if extended { format!("== Analyzed Plan ==\n{}\n", plan.explain(&settings)) } else { String::new() };
-            let joined = decorrelate(plan, &crate::builtins::environment(settings.clone()))?;
-            Ok(format!("{written}== Physical Plan ==\n{}", optimize(&joined)?.explain(&settings)))
+            let prepared = prepare(plan, &crate::builtins::environment(settings.clone()))?;
+            Ok(format!("{written}== Physical Plan ==\n{}", prepared.explain(&settings)))
         })
     }
 }

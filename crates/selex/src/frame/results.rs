@@ -3,7 +3,7 @@
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 use selex_executor::{Batch, Stream};
-use selex_planner::{Plan, decorrelate, optimize};
+use selex_planner::{Plan, prepare};
 use selex_text::display::{Printer, Style, Table};
 use selex_types::condition::UNSUPPORTED_ARROWTYPE;
 use selex_types::{DataType, Field, Result, Value, bail, guarded, layout};
@@ -218,11 +218,7 @@ impl DataFrame {
     fn run_plan(&self, plan: &Plan) -> Result<Stream> {
         let execution = self.session.execution();
         guarded(|| {
-            let mut improved = decorrelate(plan, &execution.env)?;
-            if execution.settings().rewrites {
-                improved = optimize(&improved)?;
-            }
-            let mut stream = execution.stream(&improved)?.select(plan.output())?;
+            let mut stream = execution.stream(&prepare(plan, &execution.env)?)?.select(plan.output())?;
             for (column, output) in stream.columns.iter_mut().zip(plan.output()) {
                 column.field = output.field.clone();
             }
