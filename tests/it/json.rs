@@ -171,6 +171,7 @@ strict.schemas = schemas;
 #[case(&["[1]", "[]", "null"], "j ARRAY<BIGINT>", "[1]; []; NULL")]
 #[case(&["1", "99999999999999999999"], "j DECIMAL(20,0)", "1; 99999999999999999999")]
 #[case(&[""], "j STRING", "NULL")]
+#[case(&[r#"{"a": 1}"#, r#"{"a": ""}"#], "a STRING", "1; ")]
 #[case(&[r#"{"": 1}"#], "`` BIGINT", "1")]
 #[case(&[r#"{"a": 12345678.90}"#, r#"{"a": "n/a"}"#], "a STRING", "12345678.90; n/a")]
 fn a_column_is_expanded(#[case] texts: &[&str], #[case] schema: &str, #[case] rows: &str) {
@@ -180,7 +181,7 @@ fn a_column_is_expanded(#[case] texts: &[&str], #[case] schema: &str, #[case] ro
 
 #[rstest]
 fn text_that_would_be_lost_is_an_error_at_its_row(
-    #[values("oops", r#"{"a": 1"#, r#"{"a": 1} {"a": 2}"#, "[1]", "5", r#"{"a": ""}"#)] bad: &str,
+    #[values("oops", r#"{"a": 1"#, r#"{"a": 1} {"a": 2}"#, "[1]", "5")] bad: &str,
 ) {
     let frame = documents(&[r#"{"a": 1}"#, r#"{"a": 2}"#, bad]);
     let error = frame.from_json(["j"]).and_then(|expanded| expanded.collect()).unwrap_err();
@@ -245,6 +246,56 @@ fn prefixes_keep_columns_apart() {
     assert_eq!(frame.from_json(["x", "y"]).unwrap().columns(), ["a", "n", "a"]);
     let prefixed = frame.from_json_with(["y", "x"], &JsonExpansion::new().prefix(true)).unwrap();
     assert_eq!(prefixed.columns(), ["x_a", "n", "y_a"]);
+}
+
+#[rstest]
+#[case(r#"named_struct('n', 1, 'p', '{"x": 2}')"#, &["j.p"], "j STRUCT<n: INT, p: STRUCT<x: BIGINT>>", "{1, {2}}")]
+#[case(r#"array('{"x": 1}', NULL, '{"y": 2}')"#, &["j"], "j ARRAY<STRUCT<x: BIGINT, y: BIGINT>>", "[{1, NULL}, NULL, {NULL, 2}]")]
+#[case("array(named_struct('p', array('[1]')), NULL)", &["j.p"], "j ARRAY<STRUCT<p: ARRAY<ARRAY<BIGINT>>>>", "[{[[1]]}, NULL]")]
+#[case("to_json(named_struct('n', 1, 'p', to_json(map('x', 2))))", &["j", "j.p"], "n BIGINT,p STRUCT<x: BIGINT>", "1, {2}")]
+#[case("to_json(named_struct('n', 1, 'p', to_json(map('x', 2))))", &["j", "p"], "n BIGINT,x BIGINT", "1, 2")]
+fn text_is_expanded_at_any_depth(
+    #[case] value: &str,
+    #[case] paths: &[&str],
+    #[case] schema: &str,
+    #[case] rows: &str,
+) {
+    let frame = session().sql(&format!("SELECT {value} AS j")).unwrap();
+    let listed = frame.from_json_with(paths, &JsonExpansion::new().errors("e")).unwrap();
+    for expanded in [frame.from_json(paths).unwrap(), listed.filter("size(e) = 0").unwrap().drop(["e"]).unwrap()] {
+        assert_eq!(expanded.schema().as_nullable().to_ddl(), schema);
+        assert_eq!(shown(&expanded).unwrap(), rows);
+    }
+}
+
+#[test]
+fn errors_keep_the_text_and_the_fields_that_fit() {
+    let texts = [r#"{"a": "x", "d": "31/12/2024"}"#, r#"{"a": 1, "d": "#, r#"{"a": 2}"#];
+    let schema = selex::Schema::parse("a INT, d DATE").unwrap().spark.into();
+    let how = JsonExpansion::new().errors("e").schema("j", schema).option("dateFormat", "dd/MM/yyyy");
+    let parsed = documents(&texts).from_json_with(["j"], &how).unwrap();
+    assert_eq!(
+        shown(&parsed.select_expr(["a", "d", "e.column", "e.value"]).unwrap()).unwrap(),
+        format!("NULL, 2024-12-31, [j], [{}]; NULL, NULL, [j], [{}]; 2, NULL, [], []", texts[0], texts[1])
+    );
+}
+
+#[test]
+fn bad_text_in_an_array_names_its_path_and_row() {
+    let frame = documents(&["1", "oops"]).select_expr(["array(struct('2' p), struct(j p)) a"]).unwrap();
+    let error = frame.from_json(["a.p"]).unwrap_err();
+    assert_eq!((error.column(), error.row()), (Some("a.p"), Some(1)));
+    let listed = frame.from_json_with(["a.p"], &JsonExpansion::new().errors("e")).unwrap();
+    let cells = listed.select_expr(["a.p", "e.column", "e.value"]).unwrap();
+    assert_eq!(shown(&cells).unwrap(), "[2, 1], [], []; [2, NULL], [a.p], [oops]");
+}
+
+#[test]
+fn each_bad_text_in_a_struct_is_listed_once() {
+    let frame = documents(&["oops", "1"]).select_expr(["if(j = '', NULL, struct(j p, j q, 0 n)) s"]).unwrap();
+    let listed = frame.from_json_with(["s.p", "s.q"], &JsonExpansion::new().errors("e")).unwrap();
+    let cells = listed.select_expr(["s", "e.column"]).unwrap();
+    assert_eq!(shown(&cells).unwrap(), "{NULL, NULL, 0}, [s.p, s.q]; {1, 1, 0}, []");
 }
 
 fn in_small_strips(texts: &str) -> DataFrame {

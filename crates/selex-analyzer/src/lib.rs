@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 pub use relation::Relation;
-pub use reshape::{Change, Flatten, dropping_field, setting_field, split_name};
+pub use reshape::{Change, Flatten, JsonExpansion, dropping_field, setting_field, split_name};
 pub use scope::{Scope, ScopeColumn};
 use selex_expr::{ColumnId, Environment, Expr, Function, Registry};
 use selex_parser::ast::{self, ObjectName};
@@ -66,6 +66,11 @@ pub trait Catalog {
 
     /// The rows of a file. Without a format, its extension says which it has.
     fn file(&self, format: Option<&str>, path: &str) -> Result<Relation>;
+
+    /// Runs `texts`, whose columns hold JSON text or arrays of it, and gives the type of the JSON in each column.
+    ///
+    /// `options` are those of `from_json`. Text that is not JSON is an error if it `must_be_json`, and is else ignored.
+    fn infer_json(&self, texts: &Relation, options: &[(String, String)], must_be_json: bool) -> Result<Vec<DataType>>;
 }
 
 /// The values of `:name` and `?`.

@@ -208,9 +208,11 @@ impl Frame {
         prefix: bool,
         errors: Option<String>,
         schemas: Vec<(String, String)>,
+        options: Vec<(String, String)>,
     ) -> Result<Frame> {
         let mut how = JsonExpansion::new().prefix(prefix);
         how.errors = errors;
+        how.options = options;
         for (name, text) in schemas {
             how = how.schema(name, self.0.get().session().parse_type(text)?);
         }

@@ -30,7 +30,7 @@ pub(crate) fn failures(columns: &[Candidate], settings: &Settings, select: Selec
         return Ok(totals);
     }
 
-    let options = ReadOptions::for_column(settings)?;
+    let options = ReadOptions::for_column(&Default::default(), settings)?;
     let add = |failures: &mut Vec<Vec<Examples>>, _, batch: &Batch| {
         let readings = columns.iter().flat_map(|column| &column.proposal.readings);
         for ((reading, failed), pair) in readings.zip(failures.iter_mut().flatten()).zip(batch.columns.chunks(2)) {

@@ -40,7 +40,7 @@ pub(crate) fn of_columns(names: &[String], settings: &Settings, select: Select<'
     if names.is_empty() {
         return Ok(Vec::new());
     }
-    let options = ReadOptions::for_column(settings)?;
+    let options = ReadOptions::for_column(&Default::default(), settings)?;
     let start = || Vec::from_iter(names.iter().map(|_| Profile::new(&options)));
     let add = |profiles: &mut Vec<Profile>, _, batch: &Batch| {
         for (profile, cells) in profiles.iter_mut().zip(&batch.columns) {

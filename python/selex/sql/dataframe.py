@@ -190,14 +190,18 @@ class DataFrame:
         prefix: bool = False,
         errors: str | None = None,
         schemas: Mapping[str, T.DataType | str] | None = None,
+        options: Mapping[str, str | bool] | None = None,
     ) -> DataFrame:
-        """Puts the fields of each column of JSON text in its place, under a schema that is inferred from all rows.
+        """Parses the JSON text at each path, under a schema that is inferred from all rows.
 
-        With `prefix`, they are called `column_field`. Text that is not JSON is an error that names its row, unless
-        `errors` names a last column to list it in. `schemas` has the types of columns that are not to be inferred.
+        The fields of a whole column take its place, and with `prefix` they are called `column_field`. A path goes
+        through structs and arrays, and may lead into the JSON of an earlier one. Text that is not JSON is an error that
+        names its row, unless `errors` names a last column to list it in. `schemas` has the types of paths that are not
+        to be inferred, and `options` are those of `from_json`.
         """
         pinned = [(name, T._type_text(schema)) for name, schema in (schemas or {}).items()]
-        return self._with(self._frame.expand_json(list(_spread(columns)), prefix, errors, pinned))
+        texts = [(name, str(value)) for name, value in (options or {}).items()]
+        return self._with(self._frame.expand_json(list(_spread(columns)), prefix, errors, pinned, texts))
 
     def inferJsonSchema(self, column: str) -> T.DataType:
         """The schema that `fromJson` would give a column, to print and pin."""

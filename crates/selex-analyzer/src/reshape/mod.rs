@@ -2,6 +2,7 @@
 
 mod cast;
 mod conform;
+mod expand_json;
 mod flatten;
 mod nest;
 mod path;
@@ -9,6 +10,7 @@ mod update;
 
 use std::sync::Arc;
 
+pub use expand_json::JsonExpansion;
 pub use flatten::Flatten;
 use path::dotted;
 pub use path::split_name;

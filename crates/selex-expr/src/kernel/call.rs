@@ -330,6 +330,11 @@ impl Call<'_> {
         result.flat(self.rows)
     }
 
+    /// Keeps `error` for a column of errors, which lists it. Unlike [`fail`](Self::fail), this leaves `row` its value.
+    pub fn report(&mut self, row: usize, error: Error) {
+        self.failures.keep_contained(row, error);
+    }
+
     /// Runs the lambda at `position` for all elements of the live rows of `lists` at once.
     ///
     /// Each of `parameters`, and the result, has a row for each element.

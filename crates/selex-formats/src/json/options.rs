@@ -104,10 +104,15 @@ impl ReadOptions {
         }
     }
 
-    /// The options that expand a column of JSON text, which lose no more than those of a file.
-    pub fn for_column(settings: &Settings) -> Result<ReadOptions> {
-        let options = ReadOptions::new(&Options::default(), settings)?.for_file(ParseMode::Permissive);
-        Ok(ReadOptions { allows_null: true, corrupt_record_column: None, ..options })
+    /// The options that expand a column of JSON text, which lose no more than those of a file. Unless `options` say
+    /// otherwise, a malformed document is an error and no field is a corrupt-record column.
+    pub fn for_column(options: &Options, settings: &Settings) -> Result<ReadOptions> {
+        let mode = options.get("mode").and_then(ParseMode::named).unwrap_or(ParseMode::FailFast);
+        Ok(ReadOptions {
+            allows_null: true,
+            corrupt_record_column: options.get("columnNameOfCorruptRecord").map(str::to_owned),
+            ..ReadOptions::new(options, settings)?.for_file(mode)
+        })
     }
 }
 

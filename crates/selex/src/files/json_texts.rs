@@ -1,5 +1,7 @@
 //! Reads a frame of strings as if each were a line of a JSON file.
 
+use std::sync::Arc;
+
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_buffer::OffsetBuffer;
@@ -10,10 +12,11 @@ use selex_expr::{Function, Role};
 use selex_formats::columns::{Builder, places};
 use selex_formats::json::{Inference, ReadOptions, Reader};
 use selex_formats::options::{Options, ParseMode};
+use selex_parser::ast::{self, Callee, ExprKind};
 use selex_types::condition::DATATYPE_MISMATCH;
 use selex_types::{DataType, Result, StructType, bail, layout};
 
-use crate::{Column, DataFrame};
+use crate::DataFrame;
 
 const ADVICE: &str = "With the mode PERMISSIVE it goes to the corrupt-record column.";
 
@@ -37,7 +40,8 @@ pub(super) fn read(texts: &DataFrame, schema: Option<StructType>, options: &Opti
     let kernel = columns(move |call| read_rows(call, Reader::new(&row, &options)?, options.mode));
     let mut function = Function::new("json", "");
     function.role(Role::Generator { outer: false }).overload([("text", STRING)], rows, kernel);
-    texts.project(vec![Column::of_function(function, texts.own_columns().remove(0)).0])
+    let call = ast::Call::new(Callee::Host(Arc::new(function)), texts.own_columns());
+    texts.project(vec![ExprKind::Call(call).into()])
 }
 
 fn infer(texts: &DataFrame, options: &ReadOptions) -> Result<Inference> {

@@ -13,9 +13,9 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use grouped::GroupedData;
-pub use json::JsonExpansion;
 pub use reshape::Flatten;
 pub use results::{BatchStream, TextStyle};
+pub use selex_analyzer::JsonExpansion;
 use selex_analyzer::{HostExpr, Relation, ScopeColumn, split_name};
 use selex_parser::ast::{self, ExprKind, Query, QueryKind};
 use selex_types::condition::{ASSIGNMENT_ARITY_MISMATCH, COLUMN_ALREADY_EXISTS};

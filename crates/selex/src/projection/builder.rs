@@ -9,7 +9,7 @@ use selex_expr::{Builtin, CastMode, Expr, Function, Volatility};
 use selex_parser::ast;
 use selex_planner::{Attribute, Operator, Plan, RequiredColumns};
 use selex_types::condition::{COLUMN_ALREADY_EXISTS, INSERT_COLUMN_ARITY_MISMATCH, UNSUPPORTED_EXPR_FOR_OPERATOR};
-use selex_types::{Error, Field, Result, Settings, Span, StructType, bail, error, guarded};
+use selex_types::{DataType, Error, Field, Result, Settings, Span, StructType, bail, error, guarded};
 
 use super::{ColumnsRead, Compiled, Predicate, Projection};
 use crate::output::Output;
@@ -248,6 +248,10 @@ impl Catalog for Names<Arc<Function>> {
 
     fn function(&self, name: &str) -> Option<Arc<Function>> {
         self.get(name, false).cloned()
+    }
+
+    fn infer_json(&self, _: &Relation, _: &[(String, String)], _: bool) -> Result<Vec<DataType>> {
+        Err(needs_other_rows())
     }
 
     fn file(&self, _: Option<&str>, _: &str) -> Result<Relation> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use selex_analyzer::{Catalog, Relation};
 use selex_expr::Function;
 use selex_parser::ast::{ObjectName, QueryKind, SqlFunction};
-use selex_types::{Result, same_name};
+use selex_types::{DataType, Result, same_name};
 
 use super::Session;
 use super::views::View;
@@ -81,6 +81,10 @@ impl Catalog for Session {
     fn sql_function(&self, name: &str) -> Option<Arc<SqlFunction>> {
         let UserFunction::Sql(function) = self.state().functions.get(name, false)?.clone() else { return None };
         Some(function)
+    }
+
+    fn infer_json(&self, texts: &Relation, options: &[(String, String)], must_be_json: bool) -> Result<Vec<DataType>> {
+        self.frame(texts.clone()).infer_json(options, must_be_json)
     }
 
     fn file(&self, format: Option<&str>, path: &str) -> Result<Relation> {

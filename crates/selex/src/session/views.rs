@@ -13,7 +13,7 @@ use selex_types::condition::{
     CANNOT_UP_CAST_DATATYPE, CREATE_VIEW_COLUMN_ARITY_MISMATCH, INCOMPATIBLE_VIEW_SCHEMA_CHANGE, RECURSIVE_VIEW,
     TEMP_TABLE_OR_VIEW_ALREADY_EXISTS,
 };
-use selex_types::{Field, Result, bail, same_name};
+use selex_types::{DataType, Field, Result, bail, same_name};
 
 use super::Session;
 use crate::builtins;
@@ -190,6 +190,10 @@ impl Catalog for Recorder<'_> {
 
     fn sql_function(&self, name: &str) -> Option<Arc<SqlFunction>> {
         self.session.sql_function(name)
+    }
+
+    fn infer_json(&self, texts: &Relation, options: &[(String, String)], must_be_json: bool) -> Result<Vec<DataType>> {
+        self.session.infer_json(texts, options, must_be_json)
     }
 
     fn file(&self, format: Option<&str>, path: &str) -> Result<Relation> {

@@ -35,6 +35,7 @@ pub(super) fn register(r: &mut Registry) {
         });
 
     r.function("flatten", "The arrays in `arrays`, end to end. It is NULL if one of them is.")
+        .known_as(Builtin::Flatten)
         .example("flatten(array(array(1, 2), array(3)))", "[1, 2, 3]")
         .generic([("arrays", ANY)], |b| {
             let outer = array_at(b, 0)?;

@@ -1,5 +1,6 @@
 //! The JSON functions.
 
+mod expand;
 mod paths;
 mod prune;
 mod read;
@@ -13,6 +14,7 @@ use crate::arguments::{self, Documents};
 pub(crate) fn register(r: &mut Registry) {
     r.family("JSON");
     read::register(r);
+    expand::register(r);
     paths::register(r);
     r.rewrites.extend([paths::share_passes, prune::prune]);
 

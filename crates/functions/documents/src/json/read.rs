@@ -5,7 +5,7 @@ use std::ops::Range;
 use selex_expr::RequiredFields;
 use selex_expr::prelude::*;
 use selex_formats::columns::Builder;
-use selex_formats::json::{Malformed, ReadOptions, Reader, STRICT_ADVICE};
+use selex_formats::json::{Malformed, ReadOptions, Reader};
 use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::arguments::{self, Documents};
@@ -29,19 +29,10 @@ pub(super) fn register(r: &mut Registry) {
             b.spell(if let DataType::Map(_) = data_type { "entries" } else { "{name}({0})" });
             bind(b, FromJson::new(data_type, options, advice))
         });
-
-    r.function("from_json_strictly", "Reads JSON text as the type of `example`, and fails if it does not fit.")
-        .generic([("json", STRING), ("example", ANY), ("needs_every_key", BOOLEAN.constant())], |b| {
-            let mut options = ReadOptions::for_column(b.settings())?;
-            options.needs_every_key = b.constant(2)? == Value::Boolean(true);
-            bind(b, FromJson::new(b.arg_type(1).as_nullable(), options, Some(STRICT_ADVICE)))
-        })
-        .internal();
 }
 
-fn bind(b: &Binder<'_>, kernel: FromJson) -> Result<Expr> {
-    // Making the first reader checks the type and the options.
-    kernel.with_reader(|_| Ok(()))?;
+pub(super) fn bind(b: &Binder<'_>, kernel: FromJson) -> Result<Expr> {
+    kernel.check()?;
     Ok(b.apply_to(b.args[..1].to_vec(), kernel.data_type.clone(), Arc::new(kernel)).nullable(true))
 }
 
@@ -79,7 +70,12 @@ impl FromJson {
         })
     }
 
-    fn with_reader<T>(&self, work: impl FnOnce(&mut Reader) -> Result<T>) -> Result<T> {
+    /// Checks the type and the options, by making the first reader.
+    pub(super) fn check(&self) -> Result<()> {
+        self.with_reader(|_| Ok(()))
+    }
+
+    pub(super) fn with_reader<T>(&self, work: impl FnOnce(&mut Reader) -> Result<T>) -> Result<T> {
         self.readers.with(|| Reader::new(&self.data_type, &self.options), work)
     }
 }

@@ -8,6 +8,7 @@ use super::scalar::{NO_NEGATIVE_SCALE, type_of_scalar};
 use super::{MAX_FIELDS, Merger};
 use crate::json::ReadOptions;
 use crate::json::predictor::KeyPredictor;
+use crate::json::read::check_syntax;
 use crate::json::scan::{Scan, Scanner, Token, starts_boolean, starts_number};
 
 /// What lies deeper stays JSON text, as Arrow walks its types by recursion, and PyArrow takes at most 64 levels.
@@ -54,10 +55,7 @@ impl<'p> Pass<'p> {
     fn before_change(&mut self, scanner: &mut Scanner) -> Scan<()> {
         let Some((buffer, document)) = self.unchecked.take() else { return Ok(()) };
         let start = document.start;
-        let verdict = Scanner::new(buffer, document, self.options.dialect).run(|whole| {
-            whole.skip_value()?;
-            whole.check_end(self.options)
-        });
+        let verdict = check_syntax(buffer, document, self.options);
         verdict.map_err(|malformed| scanner.fail(start + malformed.at, malformed.expected))
     }
 }

@@ -84,6 +84,19 @@ impl Reader {
         if self.push_by_template(buffer, document.clone()) { Ok(()) } else { self.parse(buffer, document) }
     }
 
+    /// Like [`Self::push`], but text that is not JSON gives NULL, and not what could be read before the fault.
+    pub fn push_what_fits(&mut self, buffer: &str, document: Range<usize>) -> Result<(), Malformed> {
+        let pushed = self.push(buffer, document.clone());
+        if pushed.is_err()
+            && let Err(malformed) = check_syntax(buffer, document, &self.context.options)
+        {
+            self.truncate(self.rows - 1);
+            self.push_null();
+            return Err(malformed);
+        }
+        pushed
+    }
+
     /// Like [`Self::push`], for a document that did not match the template.
     #[inline(never)]
     fn parse(&mut self, buffer: &str, document: Range<usize>) -> Result<(), Malformed> {
@@ -202,6 +215,14 @@ impl Reader {
             other => other.builder().push_null(),
         }
     }
+}
+
+/// Fails unless the document is well-formed.
+pub(super) fn check_syntax(buffer: &str, document: Range<usize>, options: &ReadOptions) -> Result<(), Malformed> {
+    Scanner::new(buffer, document, options.dialect).run(|scanner| {
+        scanner.skip_value()?;
+        scanner.check_end(options)
+    })
 }
 
 impl Scanner<'_> {
