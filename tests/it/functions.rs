@@ -55,7 +55,8 @@ fn the_reference_pages_are_current() {
 fn the_rust_module_is_current() {
     let mut functions: Vec<_> =
         builtin_functions().flat_map(|function| function.names().map(move |name| (name, function))).collect();
-    functions.retain(|(name, _)| name.starts_with(char::is_alphabetic) && *name != "when");
+    functions
+        .retain(|(name, function)| !function.takes_table() && name.starts_with(char::is_alphabetic) && *name != "when");
     functions.sort_by_key(|(name, _)| *name);
     let line = |(name, function): (&str, FunctionInfo)| {
         let params = match function.is_variadic() {

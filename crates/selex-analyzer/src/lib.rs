@@ -4,7 +4,7 @@
 //! frame is analyzed against the [`Relation`] below it, which is never analyzed again.
 //!
 //! `relations/` has a file for each operator or clause of a query, and `expressions/` one for each kind of expression.
-//! `reshape/` has the steps that only frames have, such as flattening.
+//! `reshape/` has the steps that change how columns are nested, and `table_functions/` gives them their names in SQL.
 
 mod expressions;
 mod nesting;
@@ -13,6 +13,7 @@ mod relations;
 mod reshape;
 mod scope;
 mod suggest;
+mod table_functions;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -27,6 +28,7 @@ use selex_parser::ast::{self, ObjectName};
 use selex_planner::Memory;
 use selex_types::condition::{NON_FOLDABLE_ARGUMENT, NOT_A_CONSTANT_STRING, UNRESOLVED_COLUMN};
 use selex_types::{DataType, Error, Result, Settings, Value, bail};
+pub use table_functions::{TABLE_FUNCTIONS, TableFunction};
 
 use crate::expressions::Resolver;
 use crate::expressions::extracted::Extracted;

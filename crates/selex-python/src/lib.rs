@@ -98,5 +98,5 @@ fn builtin_functions() -> Vec<Declaration> {
     let declaration = |function: selex::FunctionInfo| {
         (function.names().collect(), function.description(), function.parameters().0, function.examples().collect())
     };
-    selex::builtin_functions().map(declaration).collect()
+    selex::builtin_functions().filter(|function| !function.takes_table()).map(declaration).collect()
 }

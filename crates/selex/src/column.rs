@@ -23,7 +23,11 @@ pub fn col(name: &str) -> Column {
         _ => (name, false),
     };
     let kind = |parts| {
-        if is_star { ExprKind::Star { target: parts, except: Vec::new(), bound: None } } else { ExprKind::Name(parts) }
+        if is_star {
+            ExprKind::Star(ast::Star { target: parts, ..ast::Star::default() })
+        } else {
+            ExprKind::Name(parts)
+        }
     };
     Column::or_invalid(split_name(path).map(|parts| kind(parts).into()))
 }

@@ -27,7 +27,10 @@ fn spell(expr: &Expr) -> String {
     with_stack(|| match &*expr.kind {
         ExprKind::Literal(value, data_type) => literal_name(value, data_type, &Settings::default()),
         ExprKind::Name(parts) => parts.join("."),
-        ExprKind::Star { target, .. } => target.iter().map(|part| format!("{part}.")).collect::<String>() + "*",
+        ExprKind::Star(star) => {
+            let target: String = star.target.iter().map(|part| format!("{part}.")).collect();
+            target + if star.is_deep { "**" } else { "*" }
+        }
         ExprKind::Field { base, name } => format!("{}.{name}", spell(base)),
         ExprKind::Subscript { base, index } => format!("{}[{}]", spell(base), spell(index)),
         ExprKind::Alias { value, name } => format!("{} AS {name}", spell(value)),

@@ -90,11 +90,11 @@ impl<'a> Resolver<'a> {
     /// Whether `call` is `count(*)`, in which the star stands for no columns.
     fn counts_rows(&self, function: &Declared<'_>, call: &Call) -> Result<bool> {
         let [only] = &call.args[..] else { return Ok(false) };
-        let ExprKind::Star { target, except, .. } = &*only.kind else { return Ok(false) };
+        let ExprKind::Star(star) = &*only.kind else { return Ok(false) };
         if function.properties.builtin != Some(Builtin::Count) {
             return Ok(false);
         }
-        if let [table] = &target[..]
+        if let [table] = &star.target[..]
             && self.names.scope.has_table(table, self.case_sensitive())
         {
             bail!(
@@ -102,7 +102,7 @@ impl<'a> Resolver<'a> {
                 "Write count(*) for all rows, or name the columns."
             );
         }
-        Ok(target.is_empty() && except.is_empty() && !call.distinct)
+        Ok(star.is_plain() && !call.distinct)
     }
 
     fn check_filter(&self, filter: &Expr, call: &Call) -> Result<()> {

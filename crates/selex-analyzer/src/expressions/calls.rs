@@ -120,7 +120,7 @@ impl Resolver<'_> {
                     let placeholder = Resolved::new(Expr::variable(DataType::Null, true), String::new());
                     arguments.push(placeholder, Some(arg), written)?;
                 }
-                ExprKind::Star { .. } if !properties.is_operator => {
+                ExprKind::Star(_) if !properties.is_operator => {
                     for column in self.resolve_all(std::slice::from_ref(arg))? {
                         arguments.push(column, None, Written::default())?;
                     }

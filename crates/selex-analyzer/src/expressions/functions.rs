@@ -10,6 +10,7 @@ use selex_types::condition::UNRESOLVED_ROUTINE;
 use selex_types::{Error, Result, bail, error};
 
 use super::Resolver;
+use crate::TableFunction;
 use crate::suggest::{did_you_mean, quoted};
 
 /// What a call refers to.
@@ -107,6 +108,9 @@ impl<'a> Resolver<'a> {
         let registry = self.env.registry;
         if registry.is_missing(name) {
             return Error::not_implemented(format_args!("the function `{name}`"));
+        }
+        if let Some(function) = TableFunction::named(name) {
+            return UNRESOLVED_ROUTINE.error(function.advice());
         }
         let known = registry.functions().flat_map(|known| known.aliases.iter().copied().chain([&*known.name]));
         error!(UNRESOLVED_ROUTINE, "There is no function `{name}`.{}", did_you_mean(name, known))

@@ -216,7 +216,7 @@ impl Resolver<'_> {
             ExprKind::SortKey(_) => {
                 bail!(UNSUPPORTED_EXPR_FOR_OPERATOR, "`asc` and `desc` belong in the keys of a sort.")
             }
-            ExprKind::Star { .. } => {
+            ExprKind::Star(_) => {
                 bail!(
                     INVALID_USAGE_OF_STAR_OR_REGEX,
                     "`*` can stand only in a select list or among a function's arguments."

@@ -1,20 +1,30 @@
-//! `*`, `t.*`, `s.*` and `* EXCEPT (...)`.
+//! `*`, `t.*` and `s.*`, with `EXCEPT (...)` and `REPLACE (...)`, and `**`, which goes on to the leaves of structs.
 
-use selex_parser::ast::{self, ExprKind};
+use selex_parser::ast::{self, ExprKind, Star};
 use selex_planner::Attribute;
 use selex_types::condition::{
-    CANNOT_RESOLVE_STAR_EXPAND, EXCEPT_NESTED_COLUMN_INVALID_TYPE, EXCEPT_OVERLAPPING_COLUMNS,
+    CANNOT_RESOLVE_STAR_EXPAND, COLUMN_ALREADY_EXISTS, EXCEPT_NESTED_COLUMN_INVALID_TYPE, EXCEPT_OVERLAPPING_COLUMNS,
 };
-use selex_types::{DataType, Field, Result, Span, bail};
+use selex_types::{DataType, Field, Result, Span, bail, same_name};
 
 use super::{Resolved, Resolver, field_position};
+use crate::reshape::replace_field;
 use crate::suggest::quoted;
 use crate::{Scope, ScopeColumn};
 
-/// What `EXCEPT` drops: the value at `position` among those of the star, or the field at `path` inside it.
-struct Dropped<'p> {
+/// The value at `position` among those of a star, or the field at `path` inside it.
+struct Place<'p> {
     position: usize,
     path: &'p [String],
+}
+
+impl Place<'_> {
+    /// Whether `other` is this place or lies inside it.
+    fn holds(&self, other: &Place<'_>, case_sensitive: bool) -> bool {
+        self.position == other.position
+            && self.path.len() <= other.path.len()
+            && self.path.iter().zip(other.path).all(|(own, other)| same_name(own, other, case_sensitive))
+    }
 }
 
 impl Resolver<'_> {
@@ -23,9 +33,9 @@ impl Resolver<'_> {
         let mut resolved = Vec::with_capacity(items.len());
         for item in items {
             match &*item.kind {
-                ExprKind::Star { bound: Some(columns), .. } => resolved.extend(self.resolve_all(columns)?),
-                ExprKind::Star { target, except, .. } => {
-                    resolved.extend(self.at(item, |this| this.star(target, except, item.span))?);
+                ExprKind::Star(Star { bound: Some(columns), .. }) => resolved.extend(self.resolve_all(columns)?),
+                ExprKind::Star(star) => {
+                    resolved.extend(self.at(item, |this| this.star(star, item.span))?);
                 }
                 _ => resolved.push(self.resolve(item)?),
             }
@@ -33,40 +43,87 @@ impl Resolver<'_> {
         Ok(resolved)
     }
 
-    fn star(&self, target: &[String], except: &[Vec<String>], span: Span) -> Result<Vec<Resolved>> {
+    fn star(&self, star: &Star, span: Span) -> Result<Vec<Resolved>> {
+        let target = &star.target[..];
         let columns = self.names.scope.star_columns(target, self.case_sensitive());
         let is_own_table = target.is_empty() || !columns.is_empty();
-        let values = if is_own_table {
+        // The way from a column down to the struct that the star opens, if it opens one.
+        let mut struct_path: &[String] = &[];
+        let mut values = if is_own_table {
             columns.iter().map(|column| self.column(column, column.name())).collect()
         } else if let Some(values) = self.outer_table_star(target) {
             values
         } else {
+            let is_qualified = matches!(self.names.scope.find(target, self.case_sensitive()), Ok(Some((_, 2))));
+            struct_path = &target[usize::from(is_qualified)..];
             self.struct_star(target, span)?
         };
-        if except.is_empty() {
-            return Ok(values);
-        }
 
-        // The names to drop are looked up among what the star stands for.
-        let as_column = |value: &Resolved| {
-            let field = Field::new(value.label.clone().unwrap_or_default(), value.expr.data_type().clone(), true);
-            ScopeColumn::unqualified(Attribute::fresh(field))
-        };
-        let offered = if is_own_table {
-            Scope::new(columns.into_iter().cloned().collect())
-        } else {
-            Scope::new(values.iter().map(as_column).collect())
-        };
-        let mut dropped = Vec::new();
-        for parts in except {
-            let (column, used) = offered.require(parts, self.case_sensitive())?;
-            for (position, other) in offered.columns.iter().enumerate() {
-                if other.attribute.id == column.attribute.id {
-                    dropped.push(Dropped { position, path: &parts[used..] });
+        if !star.except.is_empty() || !star.replace.is_empty() {
+            // The paths are looked up among what the star stands for.
+            let as_column = |value: &Resolved| {
+                let field = Field::new(value.label.clone().unwrap_or_default(), value.expr.data_type().clone(), true);
+                ScopeColumn::unqualified(Attribute::fresh(field))
+            };
+            let offered = if is_own_table {
+                Scope::new(columns.into_iter().cloned().collect())
+            } else {
+                Scope::new(values.iter().map(as_column).collect())
+            };
+            let mut dropped = Vec::new();
+            for path in &star.except {
+                dropped.extend(self.places(&offered, path)?);
+            }
+            self.replace(&mut values, star, &offered, &dropped, !struct_path.is_empty())?;
+            values = self.without(values, &dropped, span)?;
+        }
+        if star.is_deep { self.leaves(values, struct_path) } else { Ok(values) }
+    }
+
+    /// What `path` names among the `offered` columns. A column that is offered twice has two places.
+    fn places<'p>(&self, offered: &Scope, path: &'p [String]) -> Result<Vec<Place<'p>>> {
+        let (column, used) = offered.require(path, self.case_sensitive())?;
+        let positions = offered.positions(column.name(), self.case_sensitive());
+        let positions = positions.filter(|&position| offered.columns[position].attribute.id == column.attribute.id);
+        Ok(positions.map(|position| Place { position, path: &path[used..] }).collect())
+    }
+
+    /// Makes the replacements of `star` in `values`. If those `are_fields`, a new value may read them by their bare names.
+    fn replace(
+        &self,
+        values: &mut [Resolved],
+        star: &Star,
+        offered: &Scope,
+        dropped: &[Place<'_>],
+        are_fields: bool,
+    ) -> Result<()> {
+        let siblings: Vec<_> =
+            if are_fields { values.iter().cloned().map(Resolved::into_named).collect() } else { Vec::new() };
+        let mut replaced: Vec<Place<'_>> = Vec::new();
+        for (source, path) in &star.replace {
+            for place in self.places(offered, path)? {
+                let holds = |outer: &Place<'_>| outer.holds(&place, self.case_sensitive());
+                if dropped.iter().any(holds) {
+                    bail!(EXCEPT_OVERLAPPING_COLUMNS, "{} cannot be replaced, as EXCEPT drops it.", quoted(path));
                 }
+                if replaced.iter().any(|earlier| holds(earlier) || place.holds(earlier, self.case_sensitive())) {
+                    bail!(COLUMN_ALREADY_EXISTS, "REPLACE names {}, or a part of it, more than once.", quoted(path));
+                }
+                let old = &values[place.position];
+                let name = old.label.clone().unwrap_or_default();
+                let depth = path.len() - place.path.len();
+                let expr = replace_field(*self, old.expr.clone(), path, depth, source, siblings.clone())?;
+                values[place.position] = Resolved::named(expr, old.text.clone(), name);
+                replaced.push(place);
             }
         }
-        self.without(values, &dropped, span)
+        Ok(())
+    }
+
+    /// The leaves of `values`, which are at `path`, under the names that flattening gives them.
+    fn leaves(&self, values: Vec<Resolved>, path: &[String]) -> Result<Vec<Resolved>> {
+        let leaves = self.analyzer.leaves(path, values.into_iter().map(Resolved::into_named))?;
+        Ok(leaves.into_iter().map(|(name, expr)| Resolved::named(expr, self.text(|| name.to_string()), name)).collect())
     }
 
     /// The columns of the outer query's table `target`, if it has one and this query has no such struct.
@@ -123,7 +180,7 @@ impl Resolver<'_> {
     }
 
     /// `values`, less what is `dropped`. A struct that loses a field is built again.
-    fn without(&self, values: Vec<Resolved>, dropped: &[Dropped<'_>], span: Span) -> Result<Vec<Resolved>> {
+    fn without(&self, values: Vec<Resolved>, dropped: &[Place<'_>], span: Span) -> Result<Vec<Resolved>> {
         let mut kept = Vec::new();
         for (position, value) in values.into_iter().enumerate() {
             let paths: Vec<&[String]> =
@@ -139,7 +196,7 @@ impl Resolver<'_> {
                     let mut inner = Vec::new();
                     for path in paths {
                         let position = field_position(fields, &path[0], &self.env.settings)?;
-                        inner.push(Dropped { position, path: &path[1..] });
+                        inner.push(Place { position, path: &path[1..] });
                     }
                     let remaining = self.without(self.fields_of(&value, fields), &inner, span)?;
                     kept.push(self.aliased(self.structure(remaining, span)?, name));

@@ -124,7 +124,7 @@ impl Resolver<'_> {
     }
 
     fn item_at(&self, ordinal: i32, items: &[ast::Expr], list: &SelectList) -> Result<Expr> {
-        if items.iter().any(|item| matches!(*item.kind, ExprKind::Star { .. })) {
+        if items.iter().any(|item| matches!(*item.kind, ExprKind::Star(_))) {
             bail!(STAR_GROUP_BY_POS, "GROUP BY cannot count positions in a select list that has `*`.");
         }
         let position = position_of(ordinal, list.exprs.len())?;

@@ -50,6 +50,7 @@ impl Analyzer<'_> {
             QueryKind::Values(rows) => self.values(rows),
             QueryKind::Range(args) => self.range(args),
             QueryKind::TableFunction(call) => self.table_function(call, query.span),
+            QueryKind::TableCall { input, call } => self.call_on_table(&self.relation(input)?, call),
             QueryKind::Host(host) => {
                 host.downcast_ref().cloned().ok_or_else(|| Error::internal("a host's frame is not one"))
             }

@@ -108,7 +108,7 @@ impl Resolver<'_> {
         Ok(match &*item.kind {
             ExprKind::Alias { name, .. } => Item::Aliased(name.as_str().into(), self.value(value)?),
             // These have names of their own, so no text is built for them.
-            ExprKind::Star { .. } | ExprKind::Host(_) => Item::References(self.named(items)?),
+            ExprKind::Star(_) | ExprKind::Host(_) => Item::References(self.named(items)?),
             ExprKind::Name(parts) if parts.len() > 1 => Item::References(self.with_text().named(items)?),
             ExprKind::Name(_) => {
                 let (name, expr) = self.with_text().resolve(item)?.into_named();

@@ -52,10 +52,8 @@ fn key_items(key: &ast::Expr, input: &Scope, is_pipe: bool) -> Result<Vec<ast::E
         return Ok(vec![input.columns[position_of(ordinal, input.columns.len())?].reference()]);
     }
     Ok(match &*key.kind {
-        ExprKind::Star { bound: Some(columns), .. } => columns.clone(),
-        ExprKind::Star { target, except, .. } if target.is_empty() && except.is_empty() => {
-            input.columns.iter().map(ScopeColumn::reference).collect()
-        }
+        ExprKind::Star(ast::Star { bound: Some(columns), .. }) => columns.clone(),
+        ExprKind::Star(star) if star.is_plain() => input.columns.iter().map(ScopeColumn::reference).collect(),
         _ => vec![key.clone()],
     })
 }

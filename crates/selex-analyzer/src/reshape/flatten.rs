@@ -79,21 +79,29 @@ impl Analyzer<'_> {
     /// Opens the structs of `input`, and turns into rows the arrays and maps that `how` names.
     pub fn flatten(&self, input: &Relation, how: &Flatten) -> Result<Relation> {
         let explode = how.explode.iter().map(|path| split_name(path)).collect::<Result<Vec<_>>>()?;
-        let mut walk = Flattening {
-            analyzer: self,
-            how,
-            explode: explode.iter().map(Vec::as_slice).collect(),
-            plan: input.plan.clone(),
-            path: Vec::new(),
-            leaves: Vec::new(),
-            paths: Vec::new(),
-        };
+        let mut walk = Flattening::new(self, how, input.plan.clone());
+        walk.explode = explode.iter().map(Vec::as_slice).collect();
         Part::columns_of(input).into_iter().try_for_each(|column| walk.enter(column))?;
         walk.check_exploded()?;
         if !how.allow_duplicates {
             walk.check_names()?;
         }
         Ok(project(input, walk.plan, walk.leaves))
+    }
+
+    /// The leaves of the named `values`, which are at `path`, as flattening names them by default.
+    pub(crate) fn leaves(
+        &self,
+        path: &[String],
+        values: impl Iterator<Item = (Arc<str>, Expr)>,
+    ) -> Result<Vec<(Arc<str>, Expr)>> {
+        let how = Flatten::default();
+        let mut walk = Flattening::new(self, &how, Plan::one_row());
+        walk.path = path.iter().map(|name| name.as_str().into()).collect();
+        for (name, value) in values {
+            walk.enter(Part::new(name, value))?;
+        }
+        Ok(walk.leaves.into_iter().map(|leaf| (leaf.field.name, leaf.value)).collect())
     }
 }
 
@@ -111,7 +119,11 @@ struct Flattening<'a> {
     paths: Vec<Vec<Arc<str>>>,
 }
 
-impl Flattening<'_> {
+impl<'a> Flattening<'a> {
+    fn new(analyzer: &'a Analyzer<'a>, how: &'a Flatten, plan: Plan) -> Flattening<'a> {
+        Flattening { analyzer, how, explode: Vec::new(), plan, path: Vec::new(), leaves: Vec::new(), paths: Vec::new() }
+    }
+
     fn enter(&mut self, part: Part) -> Result<()> {
         self.path.push(part.field.name.clone());
         with_stack(|| self.visit(part))?;

@@ -18,6 +18,7 @@ use selex_expr::{Builtin, Environment, Expr};
 use selex_planner::{Attribute, Operator, Plan};
 use selex_types::condition::COLUMN_ALREADY_EXISTS;
 use selex_types::{DataType, Field, Result, bail, same_name};
+pub(crate) use update::replace_field;
 pub use update::{Change, dropping_field, setting_field};
 
 use crate::{Relation, Scope, ScopeColumn};

@@ -1,5 +1,7 @@
 //! Changing one field inside a struct, and keeping everything around it.
 
+use std::sync::Arc;
+
 use selex_expr::param::ANY;
 use selex_expr::{Binder, Expr, Function};
 use selex_parser::ast::{self, ExprKind};
@@ -17,6 +19,8 @@ use crate::{Analyzer, Relation};
 pub enum Change {
     /// It gets the value of an expression, or of a lambda that is given its present value.
     Set(ast::Expr),
+    /// The same, but a field that is missing is an error, and is not added.
+    Replace(ast::Expr),
     Cast(DataType),
     /// It is cast, and each part of it that fails is NULL. A column of errors must list those.
     CastEachCell(DataType),
@@ -53,6 +57,21 @@ impl Analyzer<'_> {
     }
 }
 
+/// `value`, which is at the first `depth` names of `path`, with `source` in place of what is at the whole path.
+///
+/// `siblings` are the fields beside `value`, if it is a field.
+pub(crate) fn replace_field(
+    resolver: Resolver<'_>,
+    value: Expr,
+    path: &[String],
+    depth: usize,
+    source: &ast::Expr,
+    siblings: Vec<(Arc<str>, Expr)>,
+) -> Result<Expr> {
+    let surroundings = FieldScope { siblings, ..FieldScope::default() };
+    Update { resolver, path, change: &Change::Replace(source.clone()), surroundings }.apply(value, depth)
+}
+
 /// One change on its way down its path.
 struct Update<'a> {
     resolver: Resolver<'a>,
@@ -70,7 +89,7 @@ impl Update<'_> {
             return match self.change {
                 Change::Cast(to) => env.cast(value, &to.without_lengths()),
                 Change::CastEachCell(to) => cast_each_cell(env, value, &to.without_lengths(), &dotted(self.path)),
-                Change::Set(source) => self.field_resolver().apply_lambda(source, value),
+                Change::Set(source) | Change::Replace(source) => self.field_resolver().apply_lambda(source, value),
             };
         };
         with_stack(|| match value.data_type() {
@@ -108,7 +127,8 @@ impl Update<'_> {
     /// The resolver for the field's new value. Inside an array that is the body of a lambda, which can hold no subquery.
     fn field_resolver(&self) -> Resolver<'_> {
         let is_in_array = !self.surroundings.elements.is_empty();
-        let lambda = is_in_array.then_some(&LambdaScope { names: &[], variables: &[], outer: None });
+        let no_parameters = is_in_array.then_some(&LambdaScope { names: &[], variables: &[], outer: None });
+        let lambda = self.resolver.names.lambda.or(no_parameters);
         self.resolver.with_names(Names { field: Some(&self.surroundings), lambda, ..self.resolver.names })
     }
 }

@@ -18,13 +18,7 @@ pub enum ExprKind {
     Name(Vec<String>),
     /// `IDENTIFIER(expr)`: a constant string that holds a column's name.
     Identifier(Expr),
-    /// `*` or `target.*`, less the columns and fields named in `except`.
-    Star {
-        target: Vec<String>,
-        except: Vec<Vec<String>>,
-        /// What it stands for, if a host has bound it to a frame.
-        bound: Option<Vec<Expr>>,
-    },
+    Star(Star),
     /// `base.name`, where `base` is more than a name.
     Field {
         base: Expr,
@@ -236,7 +230,28 @@ impl ExprKind {
 
     /// `*`
     pub fn star() -> Self {
-        Self::Star { target: Vec::new(), except: Vec::new(), bound: None }
+        Self::Star(Star::default())
+    }
+}
+
+/// `*` or `target.*`, with what follows it.
+#[derive(Clone, Debug, Default)]
+pub struct Star {
+    pub target: Vec<String>,
+    /// Whether it is `**`, which stands for the leaves of the structs.
+    pub is_deep: bool,
+    /// The paths of the columns and fields to leave out.
+    pub except: Vec<Vec<String>>,
+    /// `REPLACE (value AS path, ...)`
+    pub replace: Vec<(Expr, Vec<String>)>,
+    /// What it stands for, if a host has bound it to a frame.
+    pub bound: Option<Vec<Expr>>,
+}
+
+impl Star {
+    /// Whether it stands for all the columns as they are.
+    pub fn is_plain(&self) -> bool {
+        self.target.is_empty() && !self.is_deep && self.except.is_empty() && self.replace.is_empty()
     }
 }
 

@@ -19,6 +19,11 @@ pub enum QueryKind {
     Range(Vec<Expr>),
     /// `explode(...)`, or a function defined in SQL.
     TableFunction(Call),
+    /// `f(TABLE(input), ...)` or `input |> CALL f(...)`. The call has the arguments after the table.
+    TableCall {
+        input: Query,
+        call: Call,
+    },
     /// A frame that a host has analyzed already.
     Host(Opaque),
 

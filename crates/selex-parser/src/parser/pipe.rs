@@ -4,7 +4,8 @@ use selex_types::Result;
 
 use super::Parser;
 use super::name::is_among;
-use crate::ast::{Aggregate, ExprKind, Query, QueryKind, SetOperation};
+use super::primary::callee;
+use crate::ast::{Aggregate, Call, ExprKind, Query, QueryKind, SetOperation, Star};
 
 /// The words that can start a step.
 const STEPS: &str = "SELECT EXTEND SET DROP AS WHERE AGGREGATE PIVOT UNPIVOT TABLESAMPLE JOIN INNER CROSS LEFT RIGHT \
@@ -48,10 +49,14 @@ impl Parser<'_> {
             let except = self.list(Self::multipart_name)?;
             QueryKind::Project {
                 input,
-                items: vec![self.node(first, ExprKind::Star { target: Vec::new(), except, bound: None })],
+                items: vec![self.node(first, ExprKind::Star(Star { except, ..Star::default() }))],
             }
         } else if self.eat("AS") {
             QueryKind::Alias { input, name: self.declared_name()?, columns: Vec::new() }
+        } else if self.eat("CALL") {
+            let function = callee(self.object_name()?);
+            let call = Call::new(function, self.tuple_or_empty(Self::argument)?);
+            return self.aliased(start, self.node(first, QueryKind::TableCall { input, call }), None);
         } else if self.eat("WHERE") {
             QueryKind::Filter { input, condition: self.expr()? }
         } else if self.eat("AGGREGATE") {

@@ -6,7 +6,7 @@ use selex_types::Result;
 use selex_types::condition::PARSE_SYNTAX_ERROR;
 
 use super::Parser;
-use crate::ast::{Callee, Expr, ExprKind, ObjectName, Parameter};
+use crate::ast::{Callee, Expr, ExprKind, ObjectName, Parameter, Star};
 use crate::lexer::TokenKind;
 
 impl Parser<'_> {
@@ -137,13 +137,28 @@ impl Parser<'_> {
     }
 
     fn star(&mut self, target: Vec<String>) -> Result<ExprKind> {
-        let mut except = Vec::new();
+        let mut star = Star { target, ..Star::default() };
+        // Spark reads `**` as a product with a star in it, and always refuses that.
+        star.is_deep = self.is(0, "*") && self.tokens[self.next - 1].range.end == self.tokens[self.next].range.start;
+        if star.is_deep {
+            self.advance();
+        }
         // Before a subquery, EXCEPT is the set operator.
         if self.is(0, "EXCEPT") && self.is(1, "(") && !self.is_subquery(1) {
             self.advance();
-            except = self.tuple(Self::multipart_name)?;
+            star.except = self.tuple(Self::multipart_name)?;
         }
-        Ok(ExprKind::Star { target, except, bound: None })
+        if self.is(0, "REPLACE") && self.is(1, "(") {
+            self.advance();
+            star.replace = self.tuple(|p| {
+                let value = p.expr()?;
+                if !p.eat("AS") && !p.is_name(0) {
+                    return Err(p.expected("`AS` and the name of the column to replace"));
+                }
+                Ok((value, p.multipart_name()?))
+            })?;
+        }
+        Ok(ExprKind::Star(star))
     }
 
     fn case(&mut self) -> Result<ExprKind> {

@@ -79,6 +79,10 @@ impl Parser<'_> {
             self.node(start, QueryKind::File(path))
         } else {
             let name = self.object_name()?;
+            if self.is(0, "(") && self.is(1, "TABLE") && (self.is(2, "(") || self.is_name(2)) {
+                let kind = self.nested(|p| p.parenthesized(|p| p.table_call(callee(name))))?;
+                return self.aliased(start, self.node(start, kind), None);
+            }
             if self.is(0, "(") {
                 self.next = start;
                 let call = self.table_function()?;
@@ -107,6 +111,14 @@ impl Parser<'_> {
 
     fn is_subquery_operand(&self) -> bool {
         self.is_subquery(0) && self.is_any(self.after_group(0), &["UNION", "EXCEPT", "MINUS", "INTERSECT", "ORDER"])
+    }
+
+    /// The arguments of `function`, of which the first is `TABLE(name)`, `TABLE(query)` or `TABLE name`.
+    fn table_call(&mut self, function: Callee) -> Result<QueryKind> {
+        self.expect("TABLE")?;
+        let input = self.relation_primary()?;
+        let args = if self.eat(",") { self.list(Self::argument)? } else { Vec::new() };
+        Ok(QueryKind::TableCall { input, call: Call::new(function, args) })
     }
 
     fn table_function(&mut self) -> Result<Call> {

@@ -23,7 +23,7 @@ impl DataFrame {
     /// This frame without the columns that `columns` refer to. Any other expression is ignored.
     pub fn drop_columns(&self, columns: impl IntoIterator<Item = Column>) -> Result<DataFrame> {
         let mut dropped = Vec::new();
-        for column in columns.into_iter().filter(|column| !matches!(*column.0.kind, ExprKind::Star { .. })) {
+        for column in columns.into_iter().filter(|column| !matches!(*column.0.kind, ExprKind::Star(_))) {
             // After a join of a frame with itself, Spark drops the left side's copy.
             if let ExprKind::Host(host) = &*column.0.kind
                 && let Some(&HostExpr::Column(id, _)) = host.downcast_ref()

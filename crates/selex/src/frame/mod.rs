@@ -56,9 +56,7 @@ impl DataFrame {
     /// `*` is all its own columns.
     pub fn col(&self, name: &str) -> Result<Column> {
         if name == "*" {
-            return Ok(
-                ExprKind::Star { target: Vec::new(), except: Vec::new(), bound: Some(self.own_columns()) }.into()
-            );
+            return Ok(ExprKind::Star(ast::Star { bound: Some(self.own_columns()), ..ast::Star::default() }).into());
         }
         if name.ends_with('*') {
             return Ok(col(name));

@@ -1,0 +1,62 @@
+-- What selex adds to SQL for nested data: REPLACE, `**` and the table functions. Spark refuses each of these forms.
+CREATE TEMPORARY VIEW people AS VALUES
+  ('1', 'ada', named_struct('current', named_struct('city', 'oslo', 'zip', '0150'), 'since', '2019'),
+    array(named_struct('qty', '2'), named_struct('qty', 'two'))),
+  ('2', 'bo', NULL, NULL)
+  AS people(id, replace, address, items);
+
+-- REPLACE keeps the order and the names of the columns. Each new value sees the old columns.
+SELECT * REPLACE (int(id) + 1 AS ID, id || replace replace) FROM people;
+SELECT p.* EXCEPT (items, address.current) REPLACE (int(address.since) AS address.since, upper(replace) AS p.replace) FROM people p;
+SELECT * EXCEPT (address) REPLACE (try_cast(items.qty AS int) AS items.qty) FROM people;
+SELECT address.current.* REPLACE (initcap(city) || zip AS city) FROM people;
+SELECT to_json(struct(* EXCEPT (address, items) REPLACE (int(id) AS id))) AS doc FROM people;
+SELECT * REPLACE (sum(n) AS n) FROM VALUES ('a', 1), ('a', 2) t(k, n) GROUP BY k;
+SELECT * REPLACE (-row_number() OVER (ORDER BY n) AS n) FROM VALUES (5), (7) t(n) ORDER BY n;
+SELECT b.* REPLACE (a.n + b.n AS n) FROM VALUES (1) a(n), VALUES (2) b(n);
+SELECT count(* REPLACE (NULL AS n)) AS counted FROM VALUES (1) t(n);
+SELECT transform(array(1), x -> struct(* REPLACE (x + n AS n))) AS sums FROM VALUES (1) t(n);
+SELECT * REPLACE (1 AS di) FROM people;
+SELECT * REPLACE (1 AS address.snice) FROM people;
+SELECT * REPLACE (1 AS id, 2 AS id) FROM people;
+SELECT * EXCEPT (address) REPLACE (1 AS address.since) FROM people;
+SELECT * REPLACE (id) FROM people;
+SELECT * REPLACE (1 AS n) FROM VALUES (1) a(n), VALUES (2) b(n);
+
+-- These keep the meaning that they have in Spark.
+SELECT 2 * replace('1', '1', '3') AS product, id * replace AS other FROM VALUES (2, 4) t(id, replace);
+SELECT * replace FROM people;
+SELECT 2 ** 3;
+
+-- `**` goes on to the leaves. A leaf has the path from its column, without the table.
+SELECT ** FROM people;
+SELECT id, address.** FROM people;
+SELECT p.address.current.** FROM people p;
+SELECT p.** EXCEPT (items, address.current.zip) REPLACE (int(address.since) AS address.since) FROM people p;
+SELECT c FROM (SELECT ** FROM VALUES (named_struct('b', 1), 2, 3) t(a, a_b, c));
+SELECT items.** FROM people;
+
+-- A table function takes a name, a query or the input of a pipe.
+SELECT * FROM flatten_structs(TABLE(people), '.', 1);
+SELECT f.id, f.items_pos FROM FLATTEN_STRUCTS(TABLE people, explode => 'items', position => true) AS f;
+WITH flat AS (SELECT ** EXCEPT (items) FROM people) SELECT * FROM nest_columns(TABLE(flat), 'address', 'address_current');
+SELECT * FROM nest_columns(TABLE(SELECT 1 AS a__b, 2 AS c_d), separator => '__');
+SELECT 1 AS a_b, 2 AS c_d |> CALL nest_columns(prefixes => array('c')) AS n |> SELECT n.c.d;
+FROM people |> CALL cast_columns(map('id', 'int', 'items.qty', 'int'), errors => 'bad') |> DROP address;
+SELECT '{"a": "1"}' AS j, '{oops' AS k
+|> CALL expand_json('j', 'k', prefix => true, errors => 'bad', schemas => map('k', 'b INT'))
+|> CALL cast_columns(map('j_a', 'date'), errors => 'bad')
+|> SELECT j_a, k_b, bad.column, bad.value;
+
+FROM people |> CALL cast_columns(map('items.qty', 'int'));
+FROM people |> CALL cast_columns();
+FROM people |> CALL cast_columns('id');
+FROM people |> CALL flatten_structs(depth => -1);
+FROM people |> CALL flatten_structs(seperator => '.');
+FROM people |> CALL nest_columns(1);
+FROM people |> CALL flatten();
+SELECT * FROM flatten_structs(people);
+
+-- The names are not reserved.
+CREATE TEMPORARY FUNCTION nest_columns(x INT) RETURNS INT RETURN x + 1;
+SELECT nest_columns(1) AS two;
