@@ -25,12 +25,12 @@ fn approx_percentile_has_the_exact_rank() {
 #[case::collections("collect_list(s), collect_set(x), mode(x), listagg(s, ',') WITHIN GROUP (ORDER BY x DESC)")]
 #[case::statistics("median(x), percentile(x, 0.3, id % 3), histogram_numeric(x, 4), approx_count_distinct(s)")]
 #[case::moments("round(stddev(x), 8), round(kurtosis(x), 8), round(corr(x, id), 8)")]
-fn threads_and_strips_change_nothing(#[case] aggregates: &str, #[values("1", "id % 7")] key: &str) {
+fn threads_and_batch_sizes_change_nothing(#[case] aggregates: &str, #[values("1", "id % 7")] key: &str) {
     let rows = "SELECT id, nullif(pmod(hash(id), 40), 0) AS x, string(x) AS s FROM range(5000)";
-    let results = [(1, 8192), (3, 64)].map(|(threads, strip)| {
+    let results = [(1, 8192), (3, 64)].map(|(threads, batch_size)| {
         let session = session();
         session.set_conf("selex.threads", threads).unwrap();
-        session.set_conf("selex.batchSize", strip).unwrap();
+        session.set_conf("selex.batchSize", batch_size).unwrap();
         shown(&session.sql(&format!("SELECT {key} AS k, {aggregates} FROM ({rows}) GROUP BY k ORDER BY k")).unwrap())
             .unwrap()
     });

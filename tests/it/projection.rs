@@ -79,11 +79,11 @@ fn an_unknown_name_suggests_others_and_points_at_its_place() {
 }
 
 #[rstest]
-fn a_bad_value_names_the_lowest_row_and_then_the_leftmost_column(#[values(1, 2, 8192)] strip: usize) {
+fn a_bad_value_names_the_lowest_row_and_then_the_leftmost_column(#[values(1, 2, 8192)] batch_size: usize) {
     let rows = batch("SELECT * FROM VALUES ('1', '1'), ('2', '2'), ('3', 'x'), ('y', 'z') AS t(a, b)");
     let items = ["cast(a as int) a", "1 + cast(b as int) b", "cast(b as long) c"];
     let error = Projection::builder(rows.schema())
-        .conf("selex.batchSize", strip)
+        .conf("selex.batchSize", batch_size)
         .compile(items)
         .unwrap()
         .evaluate(&rows)

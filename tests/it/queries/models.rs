@@ -102,7 +102,7 @@ fn groups_come_in_the_order_of_their_first_rows(
 #[case::indexed_once(MANY, 35_000, 8192)]
 #[case::hashed(LONG_TEXT, 35_000, 8192)]
 #[case::indexed_for_each_strip(MANY, 1000, 8192)]
-#[case::more_matches_than_a_strip_holds(FEW, 200, 20)]
+#[case::more_matches_than_a_batch_holds(FEW, 200, 20)]
 fn joins_match_a_nested_loop(#[case] key: &str, #[case] rows: usize, #[case] batch_size: usize) {
     let (session, rows) = table(rows, [key, "0"], 2, batch_size);
     let mut by_key = HashMap::<_, Vec<i64>>::new();
