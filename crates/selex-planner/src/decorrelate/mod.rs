@@ -6,6 +6,7 @@
 mod expressions;
 mod lateral;
 mod negated_columns;
+mod negated_filters;
 
 use foldhash::HashMap;
 use selex_expr::{Environment, Expr, Volatility};
@@ -13,6 +14,7 @@ use selex_types::{Error, Result, with_stack};
 
 use self::expressions::SubqueryJoiner;
 use self::negated_columns::inline_negated_columns;
+use self::negated_filters::push_down_negations;
 use crate::subquery::Subquery;
 use crate::{Join, Lateral, Operator, Plan, RequiredColumns};
 
@@ -35,7 +37,7 @@ impl Decorrelation<'_> {
         if let Some((_, rewritten)) = self.done.get(&plan.address()) {
             return Ok(rewritten.clone());
         }
-        let inlined = inline_negated_columns(plan)?;
+        let inlined = push_down_negations(&inline_negated_columns(plan)?)?;
         let over_new_inputs = inlined.map_inputs(&mut |input| with_stack(|| self.rewrite(input)))?;
         let rewritten = self.rewrite_operator(&over_new_inputs)?;
         rewritten.check_size()?;
