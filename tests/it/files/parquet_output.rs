@@ -81,10 +81,12 @@ fn a_variant_reads_back_with_or_without_its_annotation(#[values(true, false)] an
 #[case("-1Y, 5Y, NULL", Some(((-1_i32).to_le_bytes().into(), 5_i32.to_le_bytes().into())))]
 #[case("0.0D, 0.0D, NULL", Some(((-0.0_f64).to_le_bytes().into(), 0.0_f64.to_le_bytes().into())))]
 #[case("-2.5F, float('-0.0'), NULL", Some(((-2.5_f32).to_le_bytes().into(), 0.0_f32.to_le_bytes().into())))]
-#[case("1D, double('NaN'), NULL", None)]
+#[case("1D, double('NaN'), NULL", Some((1_f64.to_le_bytes().into(), f64::NAN.to_le_bytes().into())))]
+#[case("1D, -double('NaN'), NULL", Some((1_f64.to_le_bytes().into(), f64::NAN.to_le_bytes().into())))]
 #[case("decimal(-1) * 1e20BD, 0, NULL", Some(((-10_i128.pow(20)).to_be_bytes().into(), vec![0; 16])))]
 #[case("'é', 'z', NULL", Some(("z".into(), "é".into())))]
-#[case("'a', repeat('b', 300), NULL", None)]
+#[case("'a', repeat('b', 300), NULL", Some(("a".into(), "b".repeat(300).into())))]
+#[case("'a', repeat('b', 5000), NULL", Some(("a".into(), format!("{}c", "b".repeat(63)).into())))]
 fn statistics_follow_that_order(#[case] values: &str, #[case] expected: Option<(Vec<u8>, Vec<u8>)>) {
     let footer = footer(&sql(&format!("SELECT explode(array({values}))")));
     let statistics = footer.row_group(0).column(0).statistics().unwrap();

@@ -1,8 +1,11 @@
 //! The least and greatest values of pages and column chunks, by which readers skip them.
 //!
-//! They follow the order that every reader knows, which Parquet calls type-defined. In it, floating-point bounds must
-//! not be NaN, a least zero is -0.0, and a greatest zero is +0.0. Spark sorts NaN last while other readers ignore it,
-//! so a chunk that holds a NaN gets no bounds at all.
+//! They follow the order that every reader knows, which Parquet calls type-defined. In it, a least zero is -0.0, and a
+//! greatest zero is +0.0.
+//!
+//! Every chunk that has values gets bounds. DataFusion takes the bounds of a file from the chunks that have some, and
+//! would skip the rows of the others. So a chunk that holds a NaN has NaN for its greatest value, although the format
+//! advises against that. It tells readers to ignore such a bound, and those that use it sort NaN last, as Spark does.
 
 use parquet::basic::{BoundaryOrder, LogicalType, Type as Physical};
 use parquet::data_type::{ByteArray, FixedLenByteArray};
@@ -16,8 +19,8 @@ use selex_types::simd;
 
 use super::values::Values;
 
-/// A chunk with a longer bound gets none. It is not shortened, as old readers take the bounds of a chunk for values.
-const LONGEST_CHUNK_BOUND: usize = 256;
+/// Only a longer bound of a chunk is shortened, as old readers take the bounds of a chunk for values.
+const LONGEST_CHUNK_BOUND: usize = 4096;
 /// The bounds of a page are shortened to this length.
 const LONGEST_PAGE_BOUND: usize = 64;
 
@@ -104,14 +107,15 @@ impl Summary {
         bounds.max = bounds.max.max(max.into());
     }
 
-    /// The bounds of a floating-point column, unless it has a NaN. That sorts beyond the infinities, at either end.
+    /// The bounds of a floating-point column, in which NaN sorts last.
     fn floats(&self) -> Option<Bounds<f64>> {
         let min = float_of(self.numbers?.min);
         let max = float_of(self.numbers?.max);
-        if min.is_nan() || max.is_nan() {
-            return None;
-        }
         Some(Bounds { min: if min == 0.0 { -0.0 } else { min }, max: if max == 0.0 { 0.0 } else { max } })
+    }
+
+    fn floats_without_nan(&self) -> Option<Bounds<f64>> {
+        self.floats().filter(|bounds| !bounds.max.is_nan())
     }
 }
 
@@ -139,27 +143,30 @@ pub(super) fn chunk_statistics(leaf: &ColumnDescriptor, pages: &[Summary]) -> St
         }
     }
     let nulls = pages.iter().map(|page| page.nulls).sum();
+    // NaNs are not counted, so their number is known only if it is zero.
+    let nans = all.floats_without_nan().map(|_| 0);
     match leaf.physical_type() {
         Physical::BOOLEAN => statistics(all.numbers, nulls, |number| number != 0).into(),
         Physical::INT32 => statistics(all.numbers, nulls, |number| number as i32).into(),
         Physical::INT64 | Physical::INT96 => statistics(all.numbers, nulls, |number| number as i64).into(),
-        Physical::FLOAT => {
-            statistics(all.floats(), nulls, |number| number as f32).with_nan_count(all.floats().map(|_| 0)).into()
-        }
-        Physical::DOUBLE => {
-            statistics(all.floats(), nulls, |number| number).with_nan_count(all.floats().map(|_| 0)).into()
-        }
+        Physical::FLOAT => statistics(all.floats(), nulls, |number| number as f32).with_nan_count(nans).into(),
+        Physical::DOUBLE => statistics(all.floats(), nulls, |number| number).with_nan_count(nans).into(),
         Physical::FIXED_LEN_BYTE_ARRAY => {
             statistics(all.numbers, nulls, |number| FixedLenByteArray::from(number.to_be_bytes().to_vec())).into()
         }
         Physical::BYTE_ARRAY => {
-            let short = all.strings.filter(|bounds| bounds.min.len().max(bounds.max.len()) <= LONGEST_CHUNK_BOUND);
-            statistics(short, nulls, ByteArray::from).into()
+            let is_long = |bounds: &Bounds<Vec<u8>>| bounds.min.len().max(bounds.max.len()) > LONGEST_CHUNK_BOUND;
+            if all.strings.as_ref().is_some_and(is_long) {
+                let shortened = statistics(encoded_bounds(leaf, &all), nulls, ByteArray::from);
+                shortened.with_min_is_exact(false).with_max_is_exact(false).into()
+            } else {
+                statistics(all.strings, nulls, ByteArray::from).into()
+            }
         }
     }
 }
 
-/// The bounds of each page of a chunk. There is no index if a page has values but no bounds.
+/// The bounds of each page of a chunk. There is no index if a page has a NaN, or values but no bounds.
 pub(super) fn column_index(leaf: &ColumnDescriptor, pages: &[Summary]) -> Result<Option<ColumnIndexMetaData>> {
     let mut index = ColumnIndexBuilder::new(leaf.physical_type());
     let mut string_bounds = Vec::new();
@@ -187,8 +194,8 @@ fn encoded_bounds(leaf: &ColumnDescriptor, page: &Summary) -> Option<Bounds<Vec<
         Physical::BOOLEAN => page.numbers?.map(|number| vec![number as u8]),
         Physical::INT32 => page.numbers?.map(|number| (number as i32).to_le_bytes().into()),
         Physical::INT64 | Physical::INT96 => page.numbers?.map(|number| (number as i64).to_le_bytes().into()),
-        Physical::FLOAT => page.floats()?.map(|number| (number as f32).to_le_bytes().into()),
-        Physical::DOUBLE => page.floats()?.map(|number| number.to_le_bytes().into()),
+        Physical::FLOAT => page.floats_without_nan()?.map(|number| (number as f32).to_le_bytes().into()),
+        Physical::DOUBLE => page.floats_without_nan()?.map(|number| number.to_le_bytes().into()),
         Physical::FIXED_LEN_BYTE_ARRAY => page.numbers?.map(|number| number.to_be_bytes().into()),
         Physical::BYTE_ARRAY => {
             let Bounds { min, max } = page.strings.as_ref()?;
@@ -240,8 +247,9 @@ fn boundary_order<T: Ord>(pages: &[Bounds<T>]) -> BoundaryOrder {
     }
 }
 
-/// A double as an integer that sorts as it does.
+/// A double as an integer that sorts as it does. A NaN of either sign sorts last.
 fn sortable(number: f64) -> i64 {
+    let number = if number.is_nan() { f64::NAN } else { number };
     flip_negative(number.to_bits() as i64)
 }
 
