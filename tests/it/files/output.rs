@@ -229,4 +229,25 @@ fn a_folder_that_a_log_governs_is_not_changed(
         assert_fails(sql("SELECT 1 AS a").write().mode(mode).parquet(folder.path(name)), &["the log"]);
     }
     assert_eq!(folder.names("t/p=1"), ["part-00000.parquet"]);
+    sql("SELECT 1 AS a").write().mode("append").parquet(folder.path("t/../beside")).unwrap();
+}
+
+#[test]
+fn an_append_must_fit_the_files_of_another_program() {
+    let folder = Folder::new();
+    folder.file("t/p=1/data_0.csv", "1\n");
+    let append = || sql("SELECT 2 AS a, 2 AS p").write().mode("append");
+    assert_fails(append().csv(folder.path("t")), &["partitioned by [p]"]);
+    assert_fails(append().partition_by(["p"]).json(folder.path("t")), &["holds csv"]);
+    append().partition_by(["p"]).csv(folder.path("t")).unwrap();
+    assert_eq!(session().read().csv(folder.path("t")).unwrap().count().unwrap(), 2);
+}
+
+#[test]
+fn a_frame_says_when_its_file_has_become_a_folder() {
+    let folder = Folder::new();
+    let path = folder.file("t.csv", "1\n");
+    let frame = session().read().csv(&path).unwrap();
+    frame.write().mode("append").csv(&path).unwrap();
+    assert_fails(frame.count(), &["has become a folder"]);
 }

@@ -40,6 +40,8 @@ fn a_glob_gives_each_file_in_sight_once(#[case] glob: &str, #[case] expected: &s
 #[case(&["1", "1.5"], "DOUBLE")]
 #[case(&["3000000000", "1.5"], "STRING")]
 #[case(&["Inf"], "STRING")]
+#[case(&["%201"], "STRING")]
+#[case(&["1%002"], "STRING")]
 #[case(&["true"], "STRING")]
 #[case(&["__HIVE_DEFAULT_PARTITION__"], "VOID")]
 fn a_partition_has_the_type_that_spark_infers(#[case] values: &[&str], #[case] expected: &str) {
@@ -115,6 +117,18 @@ fn a_table_is_never_read_as_plain_files(
     let error = reader("recursiveFileLookup=true").load(folder.path(path)).unwrap_err();
     assert!(error.is(FAILED_READ_FILE::UNSUPPORTED_TABLE_FORMAT), "{error}");
     assert_eq!(shown(&reader("").load(folder.path("t/data/k=1/a.csv")).unwrap()).unwrap(), "0");
+}
+
+#[test]
+fn a_partition_keeps_all_its_text() {
+    let folder = numbered(&["k=a%00b/a.csv"]);
+    assert_eq!(shown(&reader("").load(folder.path("")).unwrap().select_expr(["hex(k)"]).unwrap()).unwrap(), "610062");
+}
+
+#[test]
+fn a_folder_of_notes_on_files_makes_no_table() {
+    let folder = numbered(&["labels/a.csv", "metadata/1.jpg.metadata.json", "metadata/labels.metadata.json"]);
+    assert_eq!(shown(&reader("").load(folder.path("labels")).unwrap()).unwrap(), "0");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow_array::types::Int32Type;
 use arrow_array::{
     ArrayRef, Decimal128Array, DictionaryArray, DurationMillisecondArray, Float64Array, Int32Array, Int64Array,
-    NullArray, RecordBatch, StringArray, StructArray, TimestampNanosecondArray,
+    NullArray, RecordBatch, StringArray, StructArray, TimestampMillisecondArray, TimestampNanosecondArray,
 };
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
@@ -199,6 +199,36 @@ fn a_given_schema_may_ask_for_another_type(#[case] value: &str, #[case] wanted: 
     match expected {
         Some(expected) => assert_eq!(found.unwrap(), expected),
         None => assert!(found.unwrap_err().is(FAILED_READ_FILE::PARQUET_COLUMN_DATA_TYPE_MISMATCH)),
+    }
+}
+
+#[test]
+fn milliseconds_are_read_as_their_stored_integer() {
+    let times = batch_of(vec![("t", Arc::new(TimestampMillisecondArray::from(vec![1500])))]);
+    assert_eq!(read(reader("").schema("t BIGINT"), "t", parquet_of(&times)).unwrap(), "t: 1500");
+}
+
+#[rstest]
+#[case("1", "DATE'2020-01-02'", None)]
+#[case("DATE'2020-01-02'", "1", None)]
+#[case("array(1L)", "array(TIMESTAMP'2020-01-02')", None)]
+#[case("INTERVAL 1 DAY", "5L", None)]
+#[case("int(NULL)", "DATE'2020-01-02'", Some("NULL; 2020-01-02"))]
+#[case("INTERVAL 1 YEAR", "INTERVAL 5 MONTH", Some("INTERVAL '1-0' YEAR TO MONTH; INTERVAL '0-5' YEAR TO MONTH"))]
+fn an_appended_value_is_never_read_as_another(
+    #[case] first: &str,
+    #[case] second: &str,
+    #[case] expected: Option<&str>,
+) {
+    let folder = Folder::new();
+    for value in [first, second] {
+        let frame = session().sql(&format!("SELECT {value} AS c")).unwrap();
+        frame.write().mode("append").parquet(folder.path("t")).unwrap();
+    }
+    let found = reader("").load(folder.path("t"));
+    match expected {
+        Some(expected) => assert_eq!(shown(&found.unwrap()).unwrap(), expected),
+        None => assert!(found.unwrap_err().is(CANNOT_MERGE_SCHEMAS)),
     }
 }
 

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::filesystem::{FileSystem, OpenFile, Status};
+use crate::filesystem::{FileKind, FileSystem, OpenFile, Status};
 
 /// A file that a listing has found.
 #[derive(Clone)]
@@ -21,6 +21,11 @@ struct Unchanged(Arc<dyn OpenFile>);
 impl StoredFile {
     pub(super) fn open(&self) -> io::Result<Arc<dyn OpenFile>> {
         let file = self.file_system.open(&self.path)?;
+        if file.status().kind == FileKind::Folder {
+            return Err(io::Error::other(
+                "it has become a folder, as a file does when it is appended to. Read it again",
+            ));
+        }
         if self.required_version.as_ref().is_some_and(|required| *required != file.status().version) {
             return Err(io::Error::other("it has changed since its folder was listed. Read the folder again"));
         }

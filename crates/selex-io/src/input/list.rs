@@ -319,7 +319,7 @@ fn time_option(options: &Options, name: &str, settings: &Settings) -> Result<Opt
 }
 
 /// `path` as an absolute one without `.` and `..`, to compare it with others.
-fn normalized(file_system: &dyn FileSystem, path: &Path) -> Result<PathBuf> {
+pub(crate) fn normalized(file_system: &dyn FileSystem, path: &Path) -> Result<PathBuf> {
     let absolute =
         file_system.absolute(or_current(path)).map_err(|cause| read_failed(&path.to_string_lossy(), cause))?;
     let mut normal = absolute.clone();
@@ -374,6 +374,6 @@ pub(super) fn is_folder(entry: &Entry) -> bool {
 }
 
 /// Whether this is the name of a note beside the data, such as `_SUCCESS`, or of a file that Hadoop is still copying.
-pub(super) fn is_hidden(name: &str) -> bool {
+pub(crate) fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || (name.starts_with('_') && !name.contains('=')) || name.ends_with("._COPYING_")
 }

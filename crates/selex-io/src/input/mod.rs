@@ -18,7 +18,7 @@ pub(crate) use chunks::{Chunk, Chunks, LineCounter, Text, count_lines};
 use decode::Charset;
 pub(crate) use decompress::decompress;
 use file::StoredFile;
-pub(crate) use list::list;
+pub(crate) use list::{is_hidden, list, normalized};
 pub(crate) use partitions::{NULL_PARTITION, Partitions, escape_partition, parse_partition};
 use selex_types::condition::{FAILED_READ_FILE, MALFORMED_RECORD_IN_PARSING};
 use selex_types::{Error, Result, catch_panic, error};

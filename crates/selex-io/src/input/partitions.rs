@@ -8,7 +8,7 @@ use selex_formats::options::Options;
 use selex_text::number::DecimalText;
 use selex_types::coercion::wider_decimal;
 use selex_types::condition::{CONFLICTING_PARTITION_COLUMN_NAMES, INVALID_PARTITION_VALUE};
-use selex_types::{DataType, DecimalType, Field, Result, Settings, StructType, bail, error, layout};
+use selex_types::{DataType, DecimalType, Field, Result, Settings, StructType, Value, bail, error, layout};
 
 use super::Input;
 
@@ -59,6 +59,9 @@ impl Partitions {
         if is_null(text) {
             return Ok(layout::all_null(data_type, 1));
         }
+        if data_type.is_string() {
+            return Value::from(text.as_str()).to_array(&DataType::STRING);
+        }
         self.parse(text, data_type)?.ok_or_else(|| {
             error!(INVALID_PARTITION_VALUE, "The folder of {} has '{text}', which is no {data_type}.", input.name)
         })
@@ -71,7 +74,7 @@ impl Partitions {
         let mut batch = reader.batch(text);
         batch.push(0..text.len());
         let value = batch.columns()?.remove(0);
-        Ok(batch.failed_column(0).is_none().then_some(value))
+        Ok((batch.malformed().count() == 0).then_some(value))
     }
 
     fn infer(&self, inputs: &[Arc<Input>], column: usize, settings: &Settings) -> DataType {
@@ -85,6 +88,10 @@ impl Partitions {
     }
 
     fn type_of(&self, text: &str, settings: &Settings) -> DataType {
+        // A DOUBLE would drop the spaces around a number.
+        if text.trim() != text {
+            return DataType::STRING;
+        }
         if text.parse::<i32>().is_ok() {
             return DataType::Int;
         }
@@ -113,7 +120,7 @@ fn is_null(text: &str) -> bool {
 
 /// The number of digits of a whole number such as `1e3`, if a DECIMAL holds it.
 fn whole_digits(text: &str) -> Option<u8> {
-    let number = DecimalText::parse(text.as_bytes()).filter(|number| number.scale() <= 0 && text.trim() == text)?;
+    let number = DecimalText::parse(text.as_bytes()).filter(|number| number.scale() <= 0)?;
     let value = number.to_unscaled(DecimalType::MAX_PRECISION, 0).ok()?;
     Some(value.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1)
 }

@@ -20,15 +20,19 @@ const SINK_LOG: &str = "_spark_metadata";
 struct TableFormat {
     name: &'static str,
     log: &'static str,
-    /// If other folders have that name too, a part of the name of a file that only a log has.
-    log_file: Option<&'static str>,
+    /// If other folders have that name too, this tells the name of a file that only a log has.
+    is_log_file: Option<fn(&str) -> bool>,
 }
 
 const TABLE_FORMATS: [TableFormat; 4] = [
-    TableFormat { name: "Delta Lake", log: "_delta_log", log_file: None },
-    TableFormat { name: "Apache Hudi", log: ".hoodie", log_file: None },
-    TableFormat { name: "Apache Iceberg", log: "metadata", log_file: Some(".metadata.json") },
-    TableFormat { name: "Apache Paimon", log: "manifest", log_file: Some("manifest-list-") },
+    TableFormat { name: "Delta Lake", log: "_delta_log", is_log_file: None },
+    TableFormat { name: "Apache Hudi", log: ".hoodie", is_log_file: None },
+    TableFormat { name: "Apache Iceberg", log: "metadata", is_log_file: Some(is_iceberg_metadata) },
+    TableFormat {
+        name: "Apache Paimon",
+        log: "manifest",
+        is_log_file: Some(|name| name.starts_with("manifest-list-")),
+    },
 ];
 
 /// The output folder of a streaming query.
@@ -78,12 +82,19 @@ pub(crate) fn governing_log(file_system: &dyn FileSystem, folder: &Path) -> Opti
 
 fn table_format(file_system: &dyn FileSystem, folder: &Path) -> Option<TableFormat> {
     TABLE_FORMATS.into_iter().find(|format| {
-        let has_file = |part| {
+        let has_file = |is_log_file: fn(&str) -> bool| {
             let paths = file_system.list_paths(&folder.join(format.log)).unwrap_or_default();
-            paths.iter().any(|path| file_name(path).contains(part))
+            paths.iter().any(|path| is_log_file(&file_name(path)))
         };
-        has_folder(file_system, folder, format.log) && format.log_file.is_none_or(has_file)
+        has_folder(file_system, folder, format.log) && format.is_log_file.is_none_or(has_file)
     })
+}
+
+/// Whether `name` is like `v1.metadata.json` or `00001-<uuid>.gz.metadata.json`, and not like `cat.jpg.metadata.json`.
+fn is_iceberg_metadata(name: &str) -> bool {
+    let Some((version, extension)) = name.split_once('.') else { return false };
+    let is_numbered = version.trim_start_matches('v').starts_with(|first: char| first.is_ascii_digit());
+    is_numbered && matches!(extension, "metadata.json" | "gz.metadata.json" | "metadata.json.gz")
 }
 
 fn is_log(name: &str) -> bool {

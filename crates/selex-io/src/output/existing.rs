@@ -12,7 +12,7 @@ use super::names::{PART_PREFIX, part_number};
 use crate::Format;
 use crate::compression::Compression;
 use crate::filesystem::{FileKind, FileReader};
-use crate::input::{decompress, governing_log, parse_partition};
+use crate::input::{decompress, governing_log, is_hidden, normalized, parse_partition};
 
 /// How the files start that Spark and its platforms keep beside data.
 const NOTES: [&str; 5] = ["_SUCCESS", "_metadata", "_common_metadata", "_committed_", "_started_"];
@@ -36,7 +36,7 @@ pub(super) fn check_replaceable(target: &Target) -> Result<()> {
 
 /// The log of a table or a streaming query, if the target belongs to one.
 fn log_above(target: &Target) -> Result<Option<PathBuf>> {
-    let absolute = target.file_system.absolute(&target.path).map_err(|cause| target.failed(cause))?;
+    let absolute = normalized(&*target.file_system, &target.path)?;
     Ok(governing_log(&*target.file_system, &absolute))
 }
 
@@ -111,9 +111,10 @@ fn sample_with_format(target: &Target) -> Result<Option<(Sample, Format)>> {
     Ok(format.map(|format| (sample, format)))
 }
 
-/// Any part file in `folder` or its partitions.
+/// Any part file in `folder` or its partitions, or else a file of data that another program has named.
 fn any_part(target: &Target, folder: &Path) -> io::Result<Option<Sample>> {
     let paths = unless_gone(target.file_system.list_paths(folder))?.unwrap_or_default();
+    let mut other_file = None;
     for path in paths {
         let name = name_of(&path);
         if let Some((column, _)) = parse_partition(&name) {
@@ -124,9 +125,13 @@ fn any_part(target: &Target, folder: &Path) -> io::Result<Option<Sample>> {
             }
         } else if name.starts_with(PART_PREFIX) {
             return Ok(Some(Sample { path, partition_by: Vec::new() }));
+        } else if !is_hidden(&name) && Format::of_path(&name).is_some() {
+            other_file = Some(path);
         }
     }
-    Ok(None)
+    let Some(path) = other_file else { return Ok(None) };
+    let is_file = target.file_system.status(&path)?.is_some_and(|status| status.kind == FileKind::File);
+    Ok(is_file.then(|| Sample { path, partition_by: Vec::new() }))
 }
 
 /// The format of a file, unless it is empty.

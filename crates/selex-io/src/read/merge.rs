@@ -2,11 +2,12 @@
 //!
 //! By default it has the columns of all the files, so that a column which a later file added is not lost. Where two
 //! files disagree on a type it takes one that holds both, or else the first, and then a query that uses the column
-//! fails on the other file. With `mergeSchema=true` such a disagreement is an error at once, and with `false` only the
-//! first file counts.
+//! fails on the other file. A number against a time is an error at once, as files store times as numbers and the query
+//! would not fail. With `mergeSchema=true` any disagreement is, and with `false` only the first file counts.
 
 use std::collections::HashSet;
 
+use selex_types::coercion::is_datetime;
 use selex_types::condition::CANNOT_MERGE_SCHEMAS;
 use selex_types::{DataType, DecimalType, Field, Result, StructType, bail};
 
@@ -24,6 +25,8 @@ pub(crate) struct StoredSchema {
 #[derive(Clone, Copy, PartialEq)]
 enum Conflicts {
     Fail,
+    /// Fail only between a number and a time.
+    FailIfMisread,
     KeepFirst,
 }
 
@@ -36,7 +39,7 @@ pub(super) fn schema_of_files(opening: &Opening, schema_of: fn(&Input) -> Result
     if opening.inputs.len() == 1 || !options.flag("mergeSchema", true)? {
         return Ok(schema_of(&opening.inputs[0])?.columns);
     }
-    let conflicts = if options.get("mergeSchema").is_some() { Conflicts::Fail } else { Conflicts::KeepFirst };
+    let conflicts = if options.get("mergeSchema").is_some() { Conflicts::Fail } else { Conflicts::FailIfMisread };
     let inputs = Vec::from_iter(opening.inputs.iter().cloned().map(Ok)).into_iter();
     let mut declared = StructType::new();
     let mut in_use = StructType::new();
@@ -59,6 +62,17 @@ impl StoredSchema {
         let is_guess = |field: &Field| self.all_null.contains(&*field.name);
         let columns = self.columns.iter();
         columns.map(|field| if is_guess(field) { field.with_type(DataType::Null) } else { field.clone() }).collect()
+    }
+}
+
+impl Conflicts {
+    fn refuses(self, left: &DataType, right: &DataType) -> bool {
+        let is_time = |data_type: &DataType| is_datetime(data_type) || data_type.is_ansi_interval();
+        match self {
+            Self::Fail => true,
+            Self::FailIfMisread => (left.is_numeric() && is_time(right)) || (is_time(left) && right.is_numeric()),
+            Self::KeepFirst => false,
+        }
     }
 }
 
@@ -96,9 +110,14 @@ fn merge_types(left: &DataType, right: &DataType, name: &str, conflicts: Conflic
             DataType::map(merged(&left.key, &right.key)?, merged(&left.value, &right.value)?, true)
         }
         (DataType::Decimal(left), DataType::Decimal(right)) if let Some(wider) = holding_both(*left, *right) => wider,
-        _ if conflicts == Conflicts::Fail => {
-            bail!(CANNOT_MERGE_SCHEMAS, "`{name}` is {right} here, and {left} in an earlier file.")
+        _ if conflicts.refuses(left, right) => {
+            bail!(
+                CANNOT_MERGE_SCHEMAS,
+                "`{name}` is {right} here, and {left} in an earlier file. Read the files apart, or give a schema."
+            )
         }
+        (DataType::YearMonthInterval(..), DataType::YearMonthInterval(..)) => DataType::YEAR_TO_MONTH,
+        (DataType::DayTimeInterval(..), DataType::DayTimeInterval(..)) => DataType::DAY_TO_SECOND,
         _ if widens_to(left, right) => right.clone(),
         _ => left.clone(),
     })

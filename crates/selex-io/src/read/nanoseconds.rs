@@ -3,21 +3,24 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{DurationNanosecondType, Time64NanosecondType, TimestampNanosecondType};
+use arrow_array::types::{
+    DurationNanosecondType, Time64NanosecondType, TimestampMillisecondType, TimestampNanosecondType,
+    TimestampSecondType,
+};
 use arrow_array::{Array, ArrayRef, Int64Array, RecordBatch, make_array};
 use arrow_schema::{DataType as Arrow, Schema, TimeUnit};
 use selex_types::condition::FAILED_READ_FILE;
 use selex_types::{DataType, Result, StructType, bail};
 
-/// `batch` with plain integers in place of those columns of nanoseconds that `wanted` reads as BIGINT.
+/// `batch` with plain integers in place of those columns of times that `wanted` reads as BIGINT.
 pub(super) fn keep_as_integers(batch: RecordBatch, wanted: &StructType) -> Result<RecordBatch> {
-    if batch.columns().iter().all(|column| as_integers(column).is_none()) {
+    if batch.columns().iter().all(|column| stored_integers(column).is_none()) {
         return Ok(batch);
     }
     let (schema, mut columns, _) = batch.into_parts();
     let mut fields = schema.fields().to_vec();
     for (field, column) in fields.iter_mut().zip(&mut columns) {
-        let Some(integers) = as_integers(column) else { continue };
+        let Some(integers) = stored_integers(column) else { continue };
         if wanted.positions(field.name(), false).any(|at| wanted[at].data_type == DataType::Long) {
             *field = Arc::new(field.as_ref().clone().with_data_type(Arrow::Int64));
             *column = Arc::new(integers);
@@ -52,6 +55,17 @@ fn has_odd_nanoseconds(array: &ArrayRef) -> bool {
         }
         _ => false,
     }
+}
+
+/// The numbers in `array`, if it holds times that an import would convert to microseconds.
+fn stored_integers(array: &ArrayRef) -> Option<Int64Array> {
+    Some(match array.data_type() {
+        Arrow::Timestamp(TimeUnit::Second, _) => array.as_primitive::<TimestampSecondType>().reinterpret_cast(),
+        Arrow::Timestamp(TimeUnit::Millisecond, _) => {
+            array.as_primitive::<TimestampMillisecondType>().reinterpret_cast()
+        }
+        _ => as_integers(array)?,
+    })
 }
 
 /// The numbers in `array`, if it holds nanoseconds.
