@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from selex.sql import SparkSession
+from selex.sql import functions as F
 
 
 def test_partitions_can_be_written_one_by_one(spark: SparkSession, tmp_path: Path) -> None:
@@ -43,3 +44,12 @@ def test_an_access_control_list_is_kept(spark: SparkSession, tmp_path: Path, mod
     spark.range(1).write.csv(path, mode=mode)
     files = list(path.iterdir()) if mode == "append" else [path]
     assert {os.getxattr(file, "system.posix_acl_access") for file in files} == {access_list}
+
+
+def test_text_is_written_and_read_with_its_file(spark: SparkSession, tmp_path: Path) -> None:
+    path = tmp_path / "lines.txt"
+    spark.sql("VALUES ('a'), ('b')").write.text(path, lineSep="|")
+    assert [row.value for row in spark.read.text(path, True).collect()] == ["a|b|"]
+    lines = spark.read.text(path, lineSep="|")
+    rows = lines.select("value", lines["_metadata"].file_name, F.input_file_name()).collect()
+    assert [tuple(row) for row in rows] == [(value, "lines.txt", path.as_uri()) for value in "ab"]

@@ -47,8 +47,7 @@ pub struct Analyzer<'a> {
 /// The files and the `VALUES` that a statement has named so far.
 #[derive(Default)]
 struct TablesRead {
-    /// By format and path.
-    files: RefCell<HashMap<(Option<String>, String), Relation>>,
+    files: RefCell<HashMap<FileReference, Relation>>,
     /// By the cells of each column.
     values: RefCell<HashMap<Vec<Vec<Expr>>, Arc<Memory>>>,
 }
@@ -66,13 +65,22 @@ pub trait Catalog {
         None
     }
 
-    /// The rows of a file. Without a format, its extension says which it has.
-    fn file(&self, format: Option<&str>, path: &str) -> Result<Relation>;
+    /// The rows of a file, a folder or a glob.
+    fn file(&self, file: &FileReference) -> Result<Relation>;
 
     /// Runs `texts`, whose columns hold JSON text or arrays of it, and gives the type of the JSON in each column.
     ///
     /// `options` are those of `from_json`. Text that is not JSON is an error if it `must_be_json`, and is else ignored.
     fn infer_json(&self, texts: &Relation, options: &[(String, String)], must_be_json: bool) -> Result<Vec<DataType>>;
+}
+
+/// `'path'` or ``format.`path` `` in a query, with the options that follow it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FileReference {
+    /// In lower case. Without one, the extension says which format it has.
+    pub format: Option<String>,
+    pub path: String,
+    pub options: Vec<(String, String)>,
 }
 
 /// The values of `:name` and `?`.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use selex_expr::{ColumnId, Expr};
-use selex_planner::{Attribute, Plan};
+use selex_planner::{Attribute, Plan, Source};
 use selex_types::condition::{Condition, UNRESOLVED_COLUMN};
 use selex_types::{Field, Result, StructType, bail, error};
 
@@ -21,6 +21,14 @@ impl Relation {
     pub fn new(plan: Plan) -> Relation {
         let columns = plan.output().iter().cloned().map(ScopeColumn::unqualified).collect();
         Relation { plan, scope: Arc::new(Scope::new(columns)) }
+    }
+
+    /// The rows of `source`, with its `_metadata` if it has that.
+    pub fn of_source(source: Arc<dyn Source>) -> Relation {
+        let plan = Plan::scan(source);
+        let mut scope = Scope::new(plan.output().iter().cloned().map(ScopeColumn::unqualified).collect());
+        scope.set_metadata(plan.metadata_column().into_iter().map(ScopeColumn::unqualified).collect());
+        Relation { plan, scope: Arc::new(scope) }
     }
 
     /// New columns, each with its name, that are computed from `plan`.
@@ -49,10 +57,37 @@ impl Relation {
     pub fn qualified(&self, name: &str) -> Relation {
         let qualifier = Arc::<str>::from(name);
         let qualify = |column: &ScopeColumn| ScopeColumn { qualifier: Some(qualifier.clone()), ..column.clone() };
-        Relation {
-            plan: self.plan.clone(),
-            scope: Arc::new(Scope::new(self.scope.columns.iter().map(qualify).collect())),
+        let mut scope = Scope::new(self.scope.columns.iter().map(qualify).collect());
+        scope.set_metadata(self.scope.metadata_columns().iter().map(qualify).collect());
+        Relation { plan: self.plan.clone(), scope: Arc::new(scope) }
+    }
+
+    /// The same columns, with no `_metadata` behind them.
+    pub(crate) fn without_metadata(self) -> Relation {
+        if self.scope.metadata.is_none() {
+            return self;
         }
+        Relation { plan: self.plan, scope: Arc::new(Scope::new(self.scope.columns.clone())) }
+    }
+
+    /// The same relation, with new ids for its `_metadata` if `other` reads the same files, so that a join can tell them apart.
+    pub(crate) fn with_metadata_apart_from(self, other: &Plan) -> Relation {
+        let mut metadata = self.scope.metadata_columns().to_vec();
+        if !metadata.iter().any(|column| other.exposing([column.attribute.id]).is_some()) {
+            return self;
+        }
+        let mut output = [&self.scope.columns, self.scope.hidden_columns()].concat();
+        let ids = output.iter().chain(&metadata).map(|column| column.attribute.id);
+        let Some(plan) = self.plan.exposing(ids) else { return self.without_metadata() };
+        let exprs = output.iter().chain(&metadata).map(|column| column.attribute.expr()).collect();
+        for column in &mut metadata {
+            column.attribute.id = ColumnId::fresh();
+        }
+        output.extend_from_slice(&metadata);
+        let plan = plan.project(exprs, output.into_iter().map(|column| column.attribute).collect());
+        let mut scope = self.scope.with_columns(self.scope.columns.clone());
+        scope.set_metadata(metadata);
+        Relation::narrowed(plan, scope)
     }
 
     /// The same columns under `names`. `condition` is that of the error for a wrong number of them.
@@ -83,6 +118,7 @@ impl Relation {
         let hidden = columns.split_off(self.scope.columns.len());
         let mut scope = Scope::new(columns);
         scope.hide(hidden);
+        scope.metadata.clone_from(&self.scope.metadata);
         Ok(Relation::narrowed(plan, scope))
     }
 
@@ -94,6 +130,7 @@ impl Relation {
         let is_still_hidden = |column: &&ScopeColumn| self.scope.with_id(column.attribute.id).is_none();
         let mut scope = Scope::new(self.scope.columns.clone());
         scope.hide(hidden.iter().filter(is_still_hidden).cloned().collect());
+        scope.metadata.clone_from(&self.scope.metadata);
         Relation { plan: self.plan, scope: Arc::new(scope) }
     }
 

@@ -21,6 +21,8 @@ pub struct Scope {
     pub(crate) behind: Option<Arc<Scope>>,
     /// The columns of a `USING` join that only a qualifier reaches. The plan gives them when it is asked to.
     pub(crate) hidden: Option<Arc<Scope>>,
+    /// The `_metadata` of each file that the rows come from. No star has them, and the plan gives them when it is asked to.
+    pub(crate) metadata: Option<Arc<Scope>>,
     /// After a join of a frame with itself, the columns that both sides gave, each with the id of the right side's copy.
     pub(crate) copies: HashMap<ColumnId, ColumnId>,
     /// The keys that a grouping set may make NULL, though they are never NULL in a row.
@@ -57,6 +59,7 @@ impl Scope {
     pub(crate) fn followed_by(self: &Arc<Scope>, columns: Vec<ScopeColumn>) -> Scope {
         let mut scope = Scope::new(columns);
         scope.behind = Some(self.clone());
+        scope.metadata.clone_from(&self.metadata);
         let is_same = |(a, b): (&ScopeColumn, &ScopeColumn)| std::ptr::eq(a.name(), b.name()) || a.name() == b.name();
         if scope.columns.len() == self.columns.len() && scope.columns.iter().zip(&self.columns).all(is_same) {
             scope.by_name = self.by_name.clone();
@@ -68,7 +71,12 @@ impl Scope {
     pub(crate) fn with_columns(&self, columns: Vec<ScopeColumn>) -> Scope {
         let mut scope = Scope::new(columns);
         scope.hidden.clone_from(&self.hidden);
+        scope.metadata.clone_from(&self.metadata);
         scope
+    }
+
+    pub(crate) fn set_metadata(&mut self, columns: Vec<ScopeColumn>) {
+        self.metadata = if columns.is_empty() { None } else { Some(Arc::new(Scope::new(columns))) };
     }
 
     /// Makes `columns` those that only a qualifier reaches.
@@ -94,6 +102,10 @@ impl Scope {
 
     pub(crate) fn hidden_columns(&self) -> &[ScopeColumn] {
         self.hidden.as_ref().map_or(&[], |hidden| &hidden.columns)
+    }
+
+    pub(crate) fn metadata_columns(&self) -> &[ScopeColumn] {
+        self.metadata.as_ref().map_or(&[], |metadata| &metadata.columns)
     }
 
     /// The columns called `name`, in order.

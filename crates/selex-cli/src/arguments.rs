@@ -125,7 +125,7 @@ pub(crate) struct Input {
     #[arg(value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     pub(crate) path: String,
     /// The format of the input [default: by its extension or its content]
-    #[arg(long, value_name = "FORMAT", value_parser = ["csv", "json", "jsonl", "parquet", "arrow"], help_heading = "Input")]
+    #[arg(long, value_name = "FORMAT", value_parser = ["csv", "json", "jsonl", "text", "parquet", "arrow"], help_heading = "Input")]
     pub(crate) input_format: Option<String>,
     /// The columns of the input, in DDL or Spark's JSON form
     #[arg(long, value_name = "DDL|@FILE", help_heading = "Input")]
@@ -178,6 +178,8 @@ pub(crate) enum Format {
     Json,
     /// CSV for spreadsheets: a byte-order mark, and no text that runs as a formula
     ExcelCsv,
+    /// Each value of one string column as a line
+    Text,
     Parquet,
     Arrow,
 }

@@ -62,7 +62,7 @@ impl Execution {
                 Ok(Stream::of_batches(self, Vec::new(), std::iter::once(Ok(Batch::new(Vec::new(), 1)))))
             }
             Operator::Memory { table, positions } => Ok(operators::scan::memory(self, table, positions, output, false)),
-            Operator::Scan { source, wanted, positions } => {
+            Operator::Scan { source, wanted, positions, .. } => {
                 operators::scan::source(self, &**source, wanted, positions, output)
             }
             &Operator::Range { start, end, step } => Ok(operators::scan::range(self, start, end, step, output)),

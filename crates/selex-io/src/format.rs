@@ -4,8 +4,8 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, WINDOWS_1252};
 use selex_formats::options::Options;
-use selex_types::condition::{DATA_SOURCE_NOT_FOUND, INVALID_PARAMETER_VALUE};
-use selex_types::{Error, Result, bail, error};
+use selex_types::condition::{DATA_SOURCE_NOT_FOUND, INVALID_PARAMETER_VALUE, UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE};
+use selex_types::{Error, Result, StructType, bail, error};
 
 /// A format of files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +16,8 @@ pub enum Format {
     ExcelCsv,
     /// JSON Lines. Arrays and documents over several lines are read too.
     Json,
+    /// Lines, as the values of one string column.
+    Text,
     /// Apache Parquet.
     Parquet,
     /// Arrow IPC, as a file (also called Feather) or a stream.
@@ -29,11 +31,15 @@ impl Format {
             "csv" => Format::Csv,
             "excel-csv" => Format::ExcelCsv,
             "json" | "jsonl" => Format::Json,
+            "text" => Format::Text,
             "parquet" => Format::Parquet,
             "arrow" | "ipc" | "feather" => Format::Arrow,
-            "avro" | "orc" | "text" | "xml" => return Err(Error::not_implemented(format_args!("{name} files"))),
+            "avro" | "orc" | "xml" => return Err(Error::not_implemented(format_args!("{name} files"))),
             _ => {
-                bail!(DATA_SOURCE_NOT_FOUND, "There is no format '{name}'. Use csv, excel-csv, json, parquet or arrow.")
+                bail!(
+                    DATA_SOURCE_NOT_FOUND,
+                    "There is no format '{name}'. Use csv, excel-csv, json, text, parquet or arrow."
+                )
             }
         })
     }
@@ -64,9 +70,22 @@ impl Format {
         match self {
             Format::Csv | Format::ExcelCsv => "csv",
             Format::Json => "json",
+            Format::Text => "txt",
             Format::Parquet => "parquet",
             Format::Arrow => "arrow",
         }
+    }
+}
+
+/// Refuses a schema that lines of text cannot have.
+pub(crate) fn check_text_schema(schema: &StructType) -> Result<()> {
+    match &schema[..] {
+        [column] if column.data_type.is_string() => Ok(()),
+        _ => bail!(
+            UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE,
+            "A text file holds one STRING column, and not [{}]. Use CSV, or make one string with concat_ws.",
+            schema.to_ddl()
+        ),
     }
 }
 

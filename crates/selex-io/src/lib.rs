@@ -1,9 +1,10 @@
-//! CSV, JSON, Parquet and Arrow IPC files, in and out.
+//! CSV, JSON, text, Parquet and Arrow IPC files, in and out.
 //!
 //! [`open`] makes a source of rows for a plan, and [`write`] adds a sink to one. Both work a morsel at a time: one
 //! thread cuts the next piece of the input or appends the next piece of the output, and all threads do the rest.
 
 mod compression;
+mod defaults;
 mod error;
 pub mod filesystem;
 mod format;

@@ -2,6 +2,7 @@
 
 mod decorrelate;
 mod explain;
+mod expose;
 mod fingerprint;
 mod plan;
 mod relational;
@@ -23,7 +24,7 @@ pub use required::RequiredColumns;
 use selex_expr::Environment;
 use selex_types::Result;
 pub use sink::{AnySink, Sink, SinkState, Write};
-pub use source::{Morsel, Morsels, ScanRequest, Source};
+pub use source::{HiddenColumn, Morsel, Morsels, ScanRequest, Source};
 pub use subquery::{Lateral, Parameter};
 pub use workers::{Task, TaskResult, Tasks, Workers};
 

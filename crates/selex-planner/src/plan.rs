@@ -49,6 +49,8 @@ pub enum Operator {
         wanted: StructType,
         /// Where each of them is in the schema of the source.
         positions: Vec<usize>,
+        /// The id under which it gives the source's `_metadata`, once that is [asked for](Plan::exposing).
+        metadata: ColumnId,
     },
     /// One `BIGINT` column from `start` up to `end`.
     Range {
@@ -143,7 +145,7 @@ impl Plan {
         let wanted = source.schema().clone();
         let output = wanted.iter().cloned().map(Attribute::fresh).collect();
         let positions = (0..wanted.len()).collect();
-        Plan::new(Operator::Scan { source, wanted, positions }, output)
+        Plan::new(Operator::Scan { source, wanted, positions, metadata: ColumnId::fresh() }, output)
     }
 
     /// This plan with `exprs` computed as `output`.
@@ -206,36 +208,6 @@ impl Plan {
     /// The same for all clones of one plan, and different for any other plan that is alive.
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.0) as usize
-    }
-
-    /// This plan, also giving `columns`, which a projection somewhere below dropped. `None` if one cannot get through.
-    pub fn exposing(&self, columns: impl IntoIterator<Item = ColumnId>) -> Option<Plan> {
-        let mut plan = self.clone();
-        for column in columns {
-            plan = plan.exposing_one(column)?;
-        }
-        Some(plan)
-    }
-
-    fn exposing_one(&self, column: ColumnId) -> Option<Plan> {
-        if self.output().iter().any(|own| own.id == column) {
-            return Some(self.clone());
-        }
-        let mut operator = self.operator().clone();
-        let (Operator::Project { input, lists_errors: false, .. }
-        | Operator::Filter { input, .. }
-        | Operator::Limit { input, .. }
-        | Operator::Sort(Sort { input, .. })
-        | Operator::Generate { input, .. }) = &mut operator
-        else {
-            return None;
-        };
-        *input = with_stack(|| input.exposing_one(column))?;
-        let exposed = input.output().iter().find(|own| own.id == column)?.clone();
-        if let Operator::Project { exprs, .. } = &mut operator {
-            exprs.push(exposed.expr());
-        }
-        Some(Plan::new(operator, [self.output(), &[exposed]].concat()))
     }
 }
 

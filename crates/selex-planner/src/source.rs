@@ -1,7 +1,7 @@
 //! Where rows come from, when they are not in memory.
 
 use arrow_array::RecordBatch;
-use selex_types::{Result, StructType};
+use selex_types::{DataType, Field, Result, StructType};
 
 /// A piece of the input that one thread works through. Making it should be cheap, and iterating should do the work.
 pub type Morsel<B = RecordBatch> = Box<dyn Iterator<Item = Result<B>> + Send>;
@@ -19,6 +19,37 @@ pub trait Source: Send + Sync {
     /// Each batch has the [requested columns](ScanRequest::columns) in their order, in any Arrow layout of their types.
     /// A query that needs no more rows drops the morsels.
     fn scan(&self, request: &ScanRequest) -> Result<Morsels>;
+
+    /// A column that is not in the schema, if this source has it. A request has it only if the query names it.
+    #[doc(hidden)]
+    fn hidden_column(&self, _which: HiddenColumn) -> Option<Field> {
+        None
+    }
+}
+
+/// What a source of files can tell about each row besides its values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HiddenColumn {
+    /// Spark's `_metadata`.
+    Metadata,
+    /// A struct of what `input_file_name`, `input_file_block_start` and `input_file_block_length` give.
+    InputFile,
+}
+
+impl HiddenColumn {
+    /// The column [`HiddenColumn::InputFile`].
+    pub fn input_file() -> Field {
+        let fields = StructType::new()
+            .add("uri", DataType::STRING, false)
+            .add("file_block_start", DataType::Long, false)
+            .add("file_block_length", DataType::Long, false);
+        Field::new("input_file", DataType::Struct(fields), true)
+    }
+
+    /// Its position in a [`ScanRequest`], which is past the end of the source's `schema`.
+    pub fn position(self, schema: &StructType) -> usize {
+        schema.len() + self as usize
+    }
 }
 
 /// What a query needs of a [`Source`].

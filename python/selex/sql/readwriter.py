@@ -27,7 +27,7 @@ class _Options:
         self._options: dict[str, str] = {}
 
     def format(self, source: str) -> Self:
-        """Sets the format: `csv`, `json`, `parquet` or `arrow`."""
+        """Sets the format: `csv`, `json`, `text`, `parquet` or `arrow`."""
         self._format = source
         return self
 
@@ -104,9 +104,11 @@ class DataFrameReader(_Options):
         """The rows of Parquet files."""
         return self.options(**options).load(paths, "parquet")
 
-    def text(self, paths: Path | Sequence[Path], **options: Option) -> DataFrame:
-        """The lines of text files."""
-        return self.options(**options).load(paths, "text")
+    def text(
+        self, paths: Path | Sequence[Path], wholetext: bool = False, lineSep: str | None = None, **options: Option
+    ) -> DataFrame:
+        """The lines of text files in the column `value`, or with `wholetext` a row for each file."""
+        return self.options(wholetext=wholetext or None, lineSep=lineSep, **options).load(paths, "text")
 
     def table(self, tableName: str) -> DataFrame:
         """The temporary view of this name."""
@@ -163,6 +165,10 @@ class DataFrameWriter(_Options):
     ) -> None:
         """Writes the rows as Parquet."""
         self.save(path, "parquet", mode, partitionBy, compression=compression)
+
+    def text(self, path: Path, compression: str | None = None, lineSep: str | None = None) -> None:
+        """Writes each value of the frame's one string column as a line."""
+        self.save(path, "text", compression=compression, lineSep=lineSep)
 
     def saveAsTable(self, name: str, *args: object, **options: object) -> None:
         """Not supported: the catalog holds only temporary views."""

@@ -254,6 +254,36 @@ fn infers_types_from_every_row_of_every_file() {
     assert_fails(reader("").load(folder.path("")).and_then(|frame| frame.count()), &["3.csv", "its columns are other"]);
 }
 
+#[rstest]
+#[case("10001 00501", "STRING")]
+#[case("1.5 -01.5", "STRING")]
+#[case("+4930123456", "STRING")]
+#[case("7 12d", "STRING")]
+#[case("0 -0 +5", "INT")]
+#[case("9007199254740993 1.5", "DECIMAL(17,1)")]
+#[case("1.5 99999999999999.99", "DECIMAL(16,2)")]
+#[case("9007199254740993 1e-3", "STRING")]
+#[case("1e999", "STRING")]
+#[case("0.30000000000000004 0.10000000000000001 9007199254740991 1.5e-300 NaN", "DOUBLE")]
+#[case("2024-05-01T12:00:00.123456789", "STRING")]
+#[case("2024-05-01T12:00:00.123456000", "TIMESTAMP")]
+fn inference_loses_nothing(#[case] values: &str, #[case] data_type: &str) {
+    let folder = Folder::new();
+    let path = folder.file("t.csv", format!("v\n{}\n", values.replace(' ', "\n")));
+    assert_eq!(reader("inferSchema=true").load(path).unwrap().schema().to_ddl(), format!("v {data_type}"));
+}
+
+#[rstest]
+#[case("", "note STRING, qty INT, price INT", "note, qty, price: x, 2, 10")]
+#[case("", "QTY INT", "QTY: 2")]
+#[case("enforceSchema=false", "qty INT, price INT", "qty, price: 2, 10")]
+#[case("", "note INT, _corrupt_record STRING", "note, _corrupt_record: NULL, 10;2;x")]
+#[case("", "a INT, b INT, c STRING", "a, b, c: 10, 2, x")]
+#[case("enforceSchema=true", "qty INT, price INT, note STRING", "qty, price, note: 10, 2, x")]
+fn a_schema_picks_columns_by_name(#[case] options: &str, #[case] schema: &str, #[case] expected: &str) {
+    assert_eq!(read(reader(options).schema(schema), "t.csv", "price;qty;note\n10;2;x\n").unwrap(), expected);
+}
+
 #[test]
 fn checks_values_against_a_schema() {
     let typed = |options| reader(options).schema("n INT, price DECIMAL(9,2), _corrupt_record STRING");

@@ -1,8 +1,10 @@
 //! Files in and out.
 
 mod csv;
+mod defaults;
 mod json;
 mod malformed;
+mod metadata;
 mod output;
 mod parquet_output;
 mod paths;
@@ -11,12 +13,14 @@ mod released;
 mod round_trips;
 mod sinks;
 mod spark;
+mod statements;
+mod text;
 mod typed;
 mod versions;
 
 use std::path::PathBuf;
 
-use selex::{DataFrame, DataFrameReader, Result};
+use selex::{DataFrame, DataFrameReader, Result, Session};
 use selex_tests::{session, shown};
 use tempfile::TempDir;
 
@@ -37,6 +41,17 @@ impl Folder {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, content).unwrap();
         path
+    }
+
+    /// `sql` with the path of this folder in place of each `$`.
+    fn sql(&self, session: &Session, sql: &str) -> Result<DataFrame> {
+        session.sql(&sql.replace('$', &self.0.path().to_string_lossy()))
+    }
+
+    /// The content of the one part file in a folder inside it.
+    fn only_part(&self, inside: &str) -> String {
+        let [_success, part] = <[String; 2]>::try_from(self.names(inside)).unwrap();
+        std::fs::read_to_string(self.path(inside).join(part)).unwrap()
     }
 
     /// The names in a folder inside it, hidden ones too.

@@ -41,10 +41,11 @@ impl Resolver<'_> {
         match function.role {
             Role::Scalar => {
                 refuse_clauses(&function.called, call)?;
-                match self.self_join_operands(&function, &call.args) {
-                    Some(operands) => self.bind(&function, &operands, Modifiers::default(), span),
-                    None => self.bind(&function, &call.args, Modifiers::default(), span),
-                }
+                let bound = match self.self_join_operands(&function, &call.args) {
+                    Some(operands) => self.bind(&function, &operands, Modifiers::default(), span)?,
+                    None => self.bind(&function, &call.args, Modifiers::default(), span)?,
+                };
+                self.with_input_file(&function, bound)
             }
             Role::Aggregate => self.aggregate_call(&function, call, span),
             Role::Window => self.window_call(&function, call, span),

@@ -13,11 +13,15 @@ use selex_planner::{AggregateCall, Attribute, Plan, RequiredColumns, WindowCall}
 use selex_types::condition::_LEGACY_ERROR_TEMP_1039;
 use selex_types::{Field, Result, bail};
 
+use super::files::FileColumns;
 use crate::relations::Generator;
 
 /// It is filled through a shared reference, as every resolver of a `SELECT` has one.
 #[derive(Default)]
-pub(crate) struct Extracted(RefCell<Parts>);
+pub(crate) struct Extracted {
+    parts: RefCell<Parts>,
+    pub(crate) files: FileColumns,
+}
 
 #[derive(Default)]
 struct Parts {
@@ -66,10 +70,17 @@ pub(crate) struct TimeWindow {
     pub(crate) merges_overlaps: bool,
 }
 
+impl Extracted {
+    /// For a clause that reads the rows of `input`, and will add the [`FileColumns`] that it names to that plan.
+    pub(crate) fn over(input: &Plan) -> Extracted {
+        Extracted { parts: RefCell::default(), files: FileColumns::of(input) }
+    }
+}
+
 /// Taking parts out. Each method returns the stand-in.
 impl Extracted {
     pub(crate) fn add_aggregate(&self, call: AggregateCall) -> Expr {
-        let parts = &mut *self.0.borrow_mut();
+        let parts = &mut *self.parts.borrow_mut();
         if let Some(&position) = parts.aggregate_positions.get(&call) {
             return parts.aggregates[position].0.expr();
         }
@@ -82,7 +93,7 @@ impl Extracted {
     }
 
     pub(crate) fn add_grouping(&self, call: GroupingCall) -> Expr {
-        let parts = &mut *self.0.borrow_mut();
+        let parts = &mut *self.parts.borrow_mut();
         let stand_in = call.column.expr();
         parts.kinds.insert(call.column.id, vec![PartKind::Grouping]);
         parts.groupings.push(call);
@@ -97,7 +108,7 @@ impl Extracted {
                 kinds.push(inner);
             }
         }
-        let parts = &mut *self.0.borrow_mut();
+        let parts = &mut *self.parts.borrow_mut();
         let stand_in = window.column.expr();
         parts.kinds.insert(window.column.id, kinds);
         parts.windows.push(window);
@@ -106,7 +117,7 @@ impl Extracted {
 
     /// `rows` is what the call was bound to. A query may repeat its one time window.
     pub(crate) fn add_time_window(&self, rows: Expr, merges_overlaps: bool) -> Result<Attribute> {
-        let known = &mut self.0.borrow_mut().time_window;
+        let known = &mut self.parts.borrow_mut().time_window;
         let window = match known {
             Some(window) if window.generator.rows == rows => window,
             Some(_) => bail!(_LEGACY_ERROR_TEMP_1039, "One step can have only one time window. Use a subquery."),
@@ -120,37 +131,37 @@ impl Extracted {
 impl Extracted {
     /// Whether `expr` has a part of this kind, in itself or in one of its windows.
     pub(crate) fn has(&self, expr: &Expr, kind: PartKind) -> bool {
-        let kinds = &self.0.borrow().kinds;
+        let kinds = &self.parts.borrow().kinds;
         let is_one =
             |part: &Expr| part.as_column().and_then(|id| kinds.get(&id)).is_some_and(|own| own.contains(&kind));
         !kinds.is_empty() && expr.any(&is_one)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        let parts = self.0.borrow();
+        let parts = self.parts.borrow();
         parts.kinds.is_empty() && parts.time_window.is_none()
     }
 
     /// Whether there is a call that only a grouping can compute.
     pub(crate) fn needs_grouping(&self) -> bool {
-        let parts = self.0.borrow();
+        let parts = self.parts.borrow();
         !parts.aggregates.is_empty() || !parts.groupings.is_empty()
     }
 
     pub(crate) fn aggregate_count(&self) -> usize {
-        self.0.borrow().aggregates.len()
+        self.parts.borrow().aggregates.len()
     }
 
     pub(crate) fn aggregates(&self) -> Vec<(Attribute, AggregateCall)> {
-        self.0.borrow().aggregates.clone()
+        self.parts.borrow().aggregates.clone()
     }
 
     pub(crate) fn groupings(&self) -> Vec<GroupingCall> {
-        self.0.borrow().groupings.clone()
+        self.parts.borrow().groupings.clone()
     }
 
     pub(crate) fn time_window(&self) -> Option<TimeWindow> {
-        self.0.borrow().time_window.clone()
+        self.parts.borrow().time_window.clone()
     }
 }
 
@@ -166,7 +177,7 @@ impl Extracted {
 
     /// `plan` with the windows that `exprs` read.
     pub(crate) fn compute_windows<'e>(&self, mut plan: Plan, exprs: impl IntoIterator<Item = &'e Expr>) -> Plan {
-        let pending = &mut self.0.borrow_mut().windows;
+        let pending = &mut self.parts.borrow_mut().windows;
         if pending.is_empty() {
             return plan;
         }
@@ -196,7 +207,7 @@ impl Extracted {
         mut required: RequiredColumns,
         change: &mut dyn FnMut(&Expr) -> Result<Expr>,
     ) -> Result<()> {
-        for window in self.0.borrow_mut().windows.iter_mut().rev() {
+        for window in self.parts.borrow_mut().windows.iter_mut().rev() {
             if !required.contains(window.column.id) {
                 continue;
             }

@@ -8,6 +8,7 @@ mod calls;
 mod checks;
 pub(crate) mod context;
 pub(crate) mod extracted;
+mod files;
 mod frames;
 mod functions;
 mod literals;

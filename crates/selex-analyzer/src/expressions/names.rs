@@ -2,7 +2,8 @@
 //!
 //! The first of these that has the name wins: a lambda's parameter, an output of the select list (after that list), a column
 //! of the input, a field beside the one that is being changed, the time window, a function that needs no parentheses, an
-//! alias of the select list, a column of the outer query, and a parameter of the SQL function that this is the body of.
+//! alias of the select list, a file's `_metadata`, a column of the outer query, and a parameter of the SQL function that
+//! this is the body of.
 
 use selex_expr::{Builtin, Function, Role};
 use selex_parser::ast::{self, Call, Callee, ExprKind, Opaque};
@@ -48,6 +49,9 @@ impl Resolver<'_> {
         }
         if let Some(alias) = self.alias(first, fields, span)? {
             return Ok(Some((alias, &[])));
+        }
+        if let Some(metadata) = self.file_metadata(parts)? {
+            return Ok(Some(metadata));
         }
         if let Some(column) = self.outer_column(parts)? {
             return Ok(Some(column));

@@ -78,7 +78,7 @@ impl Analyzer<'_> {
     }
 
     pub(super) fn block(&self, input: &Relation, block: Block<'_>) -> Result<Relation> {
-        let extracted = Extracted::default();
+        let extracted = Extracted::over(&input.plan);
         let resolver = Resolver::new(self, &input.scope, &extracted);
         let grouping = block.grouping.unwrap_or_default();
         resolver.add_time_window_of(grouping)?;
@@ -98,7 +98,7 @@ impl Analyzer<'_> {
         let mut outputs = Scope::new(mem::take(&mut list.columns));
         let mut later = resolver.later_clauses(block, &list, &outputs, &keys)?;
 
-        let mut plan = extracted.expand_time_window(input.plan_with_hidden()?);
+        let mut plan = extracted.expand_time_window(extracted.files.added_to(input.plan_with_hidden()?)?);
         let mut groups = None;
         if block.grouping.is_some() || extracted.needs_grouping() {
             let made = groups.insert(Groups::new(plan, &input.scope, keys, &extracted, &self.env)?);
@@ -125,7 +125,10 @@ impl Analyzer<'_> {
         plan = project_sorted(plan, list.exprs, outputs.attributes(), later.order_by);
         match groups {
             Some(groups) => outputs.grouped = Grouped::of(groups, &plan).map(Box::new),
-            None => outputs.behind = Some(input.scope.clone()),
+            None => {
+                outputs.behind = Some(input.scope.clone());
+                outputs.metadata.clone_from(&input.scope.metadata);
+            }
         }
         Ok(Relation { plan, scope: Arc::new(outputs) })
     }

@@ -17,7 +17,7 @@ use crate::{Analyzer, Relation};
 
 impl<'a> Analyzer<'a> {
     pub fn filter(&self, input: &Relation, condition: &ast::Expr) -> Result<Relation> {
-        let extracted = Extracted::default();
+        let extracted = Extracted::over(&input.plan);
         let resolver = self.reaching_resolver(input, Clause::Where, &extracted);
         let mut resolved = resolver.condition(condition)?;
         let plan = resolver.at(condition, |this| this.plan_for(input, &mut [&mut resolved]))?;
@@ -52,7 +52,7 @@ impl Resolver<'_> {
             grouped.extended(exprs, &input.scope, self.extracted, self.env)?
         } else {
             exprs.iter().try_for_each(|expr| self.check_row_wise(expr))?;
-            expose(&input.plan, reached)?
+            self.extracted.files.added_to(expose(&input.plan, reached)?)?
         };
         Ok(self.extracted.expand_time_window(plan))
     }

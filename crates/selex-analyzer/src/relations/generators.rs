@@ -64,7 +64,7 @@ impl Analyzer<'_> {
         table: &str,
         names: &[String],
     ) -> Result<Relation> {
-        let extracted = Extracted::default();
+        let extracted = Extracted::over(&input.plan);
         let resolver = Resolver::new(self, &input.scope, &extracted).in_clause(Clause::LateralView);
         let Some((rows, is_outer_function)) = resolver.generator(call)? else {
             bail!(UNSUPPORTED_GENERATOR::NOT_GENERATOR, "This needs a function that gives rows, such as explode.");
@@ -77,7 +77,7 @@ impl Analyzer<'_> {
         for column in &generator.columns {
             columns.push(ScopeColumn { attribute: column.clone(), qualifier: qualifier.clone() });
         }
-        let plan = generator.after(extracted.expand_time_window(input.plan_with_hidden()?));
+        let plan = generator.after(extracted.expand_time_window(extracted.files.added_to(input.plan_with_hidden()?)?));
         Ok(Relation::narrowed(plan, input.scope.with_columns(columns)))
     }
 }

@@ -93,6 +93,10 @@ impl Groups {
         for call in extracted.groupings() {
             groupings.insert(call.column.id, self.grouping_value(&call, &mut forms, env)?);
         }
+        // As in Spark, a group comes from no file.
+        if let Some(file) = extracted.files.input_file() {
+            groupings.insert(file.id, Expr::null(file.field.data_type.clone()));
+        }
         Ok(GroupReader { groups: self, groupings, forms, required: RequiredColumns::default() })
     }
 
@@ -130,7 +134,7 @@ impl Groups {
 /// Rewrites expressions of the rows before grouping as expressions of the groups.
 pub(super) struct GroupReader<'a> {
     groups: &'a Groups,
-    /// The value for the stand-in of each call of `grouping` or `grouping_id`.
+    /// The value for the stand-in of each call of `grouping` or `grouping_id`, and for the file of a row.
     groupings: HashMap<ColumnId, Expr>,
     forms: Canonicalizer,
     /// What the results so far read.
@@ -173,7 +177,8 @@ impl GroupReader<'_> {
                 return Ok(Some(key.clone().relabel(part.data_type().clone())));
             }
             let Some(id) = part.as_column() else { return Ok(None) };
-            match self.groups.input.with_hidden().find_map(|scope| scope.with_id(id)) {
+            let input = &self.groups.input;
+            match input.with_hidden().chain(input.metadata.as_deref()).find_map(|scope| scope.with_id(id)) {
                 Some(column) if outputs.with_id(id).is_none() => bail!(
                     condition,
                     "`{name}` has many values in a group. Add it to GROUP BY, or aggregate it, as with any_value({name}).",

@@ -32,19 +32,22 @@ impl Analyzer<'_> {
         };
 
         // In a join of a table with itself, the right side's columns need ids of their own.
+        let left = left.with_metadata_apart_from(&written_right.plan);
+        let written_right = written_right.with_metadata_apart_from(&left.plan);
         let left_plan = left.plan_with_hidden()?;
         let taken = RequiredColumns::all(left_plan.output());
         let right = written_right.with_new_ids(&|id| taken.contains(id))?;
         let right_plan = right.plan_with_hidden()?;
         let mut both = Scope::new([&left.scope.columns[..], &right.scope.columns].concat());
         both.hide([left.scope.hidden_columns(), right.scope.hidden_columns()].concat());
+        both.set_metadata([left.scope.metadata_columns(), right.scope.metadata_columns()].concat());
         both.copies = changed_ids(&written_right.plan, &right.plan);
 
         let pairs = self.common_columns(&join.criteria, &left.scope, &right.scope)?;
         let equal = |pair: &Pair<'_>| self.env.call(Builtin::Equal, pair.map(|column| column.attribute.expr()));
         let mut conditions = pairs.iter().map(equal).collect::<Result<Vec<_>>>()?;
+        let extracted = Extracted::over(&left_plan.clone().join(right_plan.clone(), JoinKind::Inner, Vec::new()));
         if let JoinCriteria::On(condition) = &join.criteria {
-            let extracted = Extracted::default();
             let resolver = Resolver::new(self, &both, &extracted).in_clause(Clause::On);
             conditions.push(resolver.at(condition, |this| this.join_condition(condition, [&left_plan, &right_plan]))?);
         }
@@ -57,7 +60,8 @@ impl Analyzer<'_> {
             ast::JoinKind::Semi => left_plan.join(right_plan, JoinKind::Semi, conditions),
             ast::JoinKind::Anti => left_plan.join(right_plan, JoinKind::Anti, conditions),
         };
-        self.joined_columns(plan, join.kind, &both, &pairs)
+        both.set_metadata(metadata_after_join(join.kind, &left.scope, &right.scope));
+        self.joined_columns(extracted.files.added_to(plan)?, join.kind, &both, &pairs)
     }
 
     /// The columns of the join `plan` as a query sees them. `both` has those of its two sides.
@@ -98,6 +102,7 @@ impl Analyzer<'_> {
 
         let mut scope = Scope::new(columns);
         scope.hide(hidden);
+        scope.metadata.clone_from(&both.metadata);
         let mut copies = both.copies.clone();
         copies.retain(|original, copy| scope.with_id(*original).is_some() && scope.with_id(*copy).is_some());
         scope.copies = copies;
@@ -159,6 +164,22 @@ impl Resolver<'_> {
         }
         Ok(condition)
     }
+}
+
+/// The `_metadata` of the sides whose columns a join gives. It is NULL where its side has no row.
+fn metadata_after_join(kind: ast::JoinKind, left: &Scope, right: &Scope) -> Vec<ScopeColumn> {
+    let of_side = |side: &Scope, may_be_missing: bool| {
+        let mut columns = side.metadata_columns().to_vec();
+        for column in &mut columns {
+            column.attribute.field.nullable |= may_be_missing;
+        }
+        columns
+    };
+    let mut columns = of_side(left, matches!(kind, ast::JoinKind::Right | ast::JoinKind::Full));
+    if !matches!(kind, ast::JoinKind::Semi | ast::JoinKind::Anti) {
+        columns.extend(of_side(right, matches!(kind, ast::JoinKind::Left | ast::JoinKind::Full)));
+    }
+    columns
 }
 
 /// The id in `after` of each column that has another one in `before`.

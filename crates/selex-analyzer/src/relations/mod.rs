@@ -45,8 +45,13 @@ impl Analyzer<'_> {
     fn relation_kind(&self, query: &Query) -> Result<Relation> {
         match &*query.kind {
             QueryKind::OneRow => Ok(Relation::new(Plan::one_row())),
-            QueryKind::Table(name) => self.table(name),
-            QueryKind::File(path) => self.file(None, path),
+            QueryKind::Table(name) => self.table(name, &[]),
+            QueryKind::File(path) => self.file(None, path, &[]),
+            QueryKind::WithOptions { source, options } => match &*source.kind {
+                QueryKind::Table(name) => self.table(name, options),
+                QueryKind::File(path) => self.file(None, path, options),
+                _ => Err(Error::internal("options follow what is neither a table nor a file")),
+            },
             QueryKind::Values(rows) => self.values(rows),
             QueryKind::Range(args) => self.range(args),
             QueryKind::TableFunction(call) => self.table_function(call, query.span),

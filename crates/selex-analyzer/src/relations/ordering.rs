@@ -23,7 +23,7 @@ impl Analyzer<'_> {
             return Ok(sorted);
         }
         let input = self.relation(input)?;
-        let extracted = Extracted::default();
+        let extracted = Extracted::over(&input.plan);
         let resolver = self.reaching_resolver(&input, Clause::OrderBy, &extracted);
         let mut keys = resolver.sort_keys(keys, &input.scope)?;
         let plan = resolver.plan_for(&input, &mut Vec::from_iter(keys.iter_mut().map(|(key, _)| key)))?;

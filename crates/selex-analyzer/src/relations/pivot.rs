@@ -19,7 +19,7 @@ use crate::{Analyzer, Relation};
 impl Analyzer<'_> {
     pub(super) fn pivot(&self, pivot: &Pivot) -> Result<Relation> {
         let input = self.relation(&pivot.input)?;
-        let extracted = Extracted::default();
+        let extracted = Extracted::over(&input.plan);
         let resolver = Resolver::new(self, &input.scope, &extracted);
         let pivot_column = resolver.value(&pivot.column)?;
         if !pivot_column.data_type().is_orderable() {
@@ -51,7 +51,7 @@ impl Analyzer<'_> {
             }
         }
 
-        let rows = extracted.expand_time_window(input.plan_with_hidden()?);
+        let rows = extracted.expand_time_window(extracted.files.added_to(input.plan_with_hidden()?)?);
         let groups = Groups::new(rows, &input.scope, keys, &extracted, &self.env)?;
         let mut reader = groups.reader(&extracted, &self.env)?;
         for (_, expr) in &mut columns {
@@ -68,7 +68,7 @@ impl Analyzer<'_> {
         input: &Relation,
         aggregates: &[ast::Expr],
     ) -> Result<(NamedValues, RequiredColumns)> {
-        let extracted = Extracted::default();
+        let extracted = Extracted::over(&input.plan);
         let aggregates = Resolver::new(self, &input.scope, &extracted).with_text().named(aggregates)?;
         if !aggregates.iter().all(|(_, expr)| extracted.has(expr, PartKind::Aggregate)) {
             bail!(_LEGACY_ERROR_TEMP_1006, "Each expression of a pivot needs an aggregate function.");

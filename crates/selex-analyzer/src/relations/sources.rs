@@ -11,17 +11,18 @@ use selex_types::{DataType, Field, Result, Span, Value, bail, same_name};
 use crate::expressions::extracted::Extracted;
 use crate::expressions::{Resolver, Target};
 use crate::suggest::quoted;
-use crate::{Analyzer, Relation, Scope};
+use crate::{Analyzer, FileReference, Relation, Scope};
 
 const FILE_FORMATS: [&str; 7] = ["csv", "json", "parquet", "arrow", "text", "xml", "orc"];
 
 impl Analyzer<'_> {
-    pub(super) fn table(&self, name: &ObjectName) -> Result<Relation> {
+    /// As in Spark, only a file has a use for `options`, and only a file shows its `_metadata`.
+    pub(super) fn table(&self, name: &ObjectName, options: &[(String, String)]) -> Result<Relation> {
         match &self.object_name(name)?[..] {
-            [name] if let Some(table) = self.common_table(name) => Ok(table.qualified(name)),
-            [name] if let Some(view) = self.catalog.view(name)? => Ok(view.qualified(name)),
+            [name] if let Some(table) = self.common_table(name) => Ok(table.without_metadata().qualified(name)),
+            [name] if let Some(view) = self.catalog.view(name)? => Ok(view.without_metadata().qualified(name)),
             [format, path] if FILE_FORMATS.iter().any(|known| known.eq_ignore_ascii_case(format)) => {
-                self.file(Some(format), path)
+                self.file(Some(format), path, options)
             }
             parts => bail!(
                 TABLE_OR_VIEW_NOT_FOUND,
@@ -37,12 +38,13 @@ impl Analyzer<'_> {
     }
 
     /// The rows of a file. A statement that names it twice looks at it once.
-    pub(super) fn file(&self, format: Option<&str>, path: &str) -> Result<Relation> {
-        let key = (format.map(str::to_ascii_lowercase), path.to_owned());
+    pub(super) fn file(&self, format: Option<&str>, path: &str, options: &[(String, String)]) -> Result<Relation> {
+        let format = format.map(str::to_ascii_lowercase);
+        let key = FileReference { format, path: path.to_owned(), options: options.to_vec() };
         if let Some(known) = self.tables_read.files.borrow().get(&key) {
             return Ok(known.clone());
         }
-        let relation = self.catalog.file(format, path)?;
+        let relation = self.catalog.file(&key)?;
         self.tables_read.files.borrow_mut().insert(key, relation.clone());
         Ok(relation)
     }

@@ -60,6 +60,10 @@ pub enum Builtin {
     GroupingId,
     Max,
     RowNumber,
+    // The file of a row.
+    InputFileName,
+    InputFileBlockStart,
+    InputFileBlockLength,
 }
 
 /// Whether a function is part of selex or comes from the host.

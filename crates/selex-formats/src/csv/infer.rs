@@ -1,4 +1,6 @@
 //! Finds the narrowest of Spark's types that holds every value of each CSV column.
+//!
+//! In a file, a type that would change a value gives way to one that does not, unless `losslessInference` is off.
 
 use selex_text::datetime;
 use selex_text::number::DecimalText;
@@ -6,6 +8,8 @@ use selex_types::coercion::wider_decimal;
 use selex_types::{DataType, DecimalType, Result, Settings};
 
 use super::convert::{boolean, double, integer};
+use super::dialect::Usage;
+use super::digits::Digits;
 use super::read::{QuotedLineBreaks, ReadOptions};
 use super::tokenizer::Tokenizer;
 use crate::options::Options;
@@ -20,13 +24,17 @@ pub struct Inference {
     prefers_ntz: bool,
     /// As in Spark, only the default locale takes no number with separators of thousands.
     has_locale: bool,
+    is_lossless: bool,
     types: Vec<DataType>,
+    /// For each column. They are counted only if the inference is lossless.
+    digits: Vec<Digits>,
 }
 
 impl Inference {
     /// An inference that has seen nothing. `read` comes from `options`.
     pub fn new(read: ReadOptions, options: &Options, settings: &Settings) -> Result<Self> {
         Ok(Self {
+            is_lossless: read.usage == Usage::File && options.flag("losslessInference", true)?,
             options: read,
             prefers_dates: options.flag("preferDate", true)?,
             has_date_format: options.get("dateFormat").is_some(),
@@ -34,6 +42,7 @@ impl Inference {
             prefers_ntz: settings.timestamp_type == DataType::TimestampNtz,
             has_locale: options.get("locale").is_some_and(|tag| !tag.eq_ignore_ascii_case("en-US")),
             types: Vec::new(),
+            digits: Vec::new(),
         })
     }
 
@@ -66,27 +75,39 @@ impl Inference {
 
     /// Takes in what another inference has seen. `places` says which column here each of its columns is.
     pub fn merge(&mut self, other: &Self, places: impl Iterator<Item = usize>) {
-        for (found, column) in other.types.iter().zip(places) {
-            self.types.resize(self.types.len().max(column + 1), DataType::Null);
+        for ((found, digits), column) in other.types.iter().zip(&other.digits).zip(places) {
+            self.grow_to(column + 1);
+            self.digits[column].merge(digits);
             self.types[column] = self.wider(&self.types[column], found);
         }
     }
 
     /// The type of each column. One that had only NULLs holds strings.
     pub fn types(&self) -> impl Iterator<Item = DataType> {
-        self.types.iter().map(|found| if *found == DataType::Null { DataType::STRING } else { found.clone() })
+        self.types.iter().zip(&self.digits).map(|(found, digits)| match found {
+            DataType::Null => DataType::STRING,
+            _ => digits.keeping_all(found),
+        })
+    }
+
+    fn grow_to(&mut self, columns: usize) {
+        if self.types.len() < columns {
+            self.types.resize(columns, DataType::Null);
+            self.digits.resize(columns, Digits::default());
+        }
     }
 
     fn add_fields(&mut self, tokenizer: &Tokenizer) {
-        if self.types.len() < tokenizer.fields.len() {
-            self.types.resize(tokenizer.fields.len(), DataType::Null);
-        }
+        self.grow_to(tokenizer.fields.len());
         for (column, &field) in tokenizer.fields.iter().enumerate() {
             if field.len == 0 || matches!(self.types[column], DataType::String(_)) {
                 continue;
             }
             let rest = tokenizer.starting_at(field);
             let text = &rest[..field.len as usize];
+            if text == self.options.null_value.as_bytes() {
+                continue;
+            }
             let fits = match self.types[column] {
                 DataType::Int => integer(text, rest).is_some_and(|number| i32::try_from(number).is_ok()),
                 DataType::Long => integer(text, rest).is_some(),
@@ -94,9 +115,12 @@ impl Inference {
                 DataType::Date => self.is_date(text),
                 _ => false,
             };
-            if !fits && text != self.options.null_value.as_bytes() {
+            if !fits {
                 let found = self.type_of(text, rest);
                 self.types[column] = self.wider(&self.types[column], &found);
+            }
+            if self.is_lossless && self.types[column].is_numeric() {
+                self.digits[column].add(text);
             }
         }
     }
@@ -112,6 +136,8 @@ impl Inference {
             DataType::Double
         } else if self.prefers_dates && self.is_date(text) {
             DataType::Date
+        } else if self.is_lossless && has_nanoseconds(text) {
+            DataType::STRING
         } else if self.prefers_ntz && self.options.times.parse_timestamp_ntz(text).is_some() {
             DataType::TimestampNtz
         } else if self.options.times.parse_timestamp_strictly(text).is_some() {
@@ -154,4 +180,10 @@ impl Inference {
             _ => DataType::STRING,
         }
     }
+}
+
+/// Whether `text` has a fraction of a second that microseconds cannot hold.
+fn has_nanoseconds(text: &[u8]) -> bool {
+    let Some(point) = memchr::memrchr(b'.', text) else { return false };
+    text[point + 1..].iter().take_while(|byte| byte.is_ascii_digit()).skip(6).any(|&digit| digit != b'0')
 }

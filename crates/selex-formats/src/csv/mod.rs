@@ -5,6 +5,7 @@
 mod convert;
 mod cut;
 mod dialect;
+mod digits;
 mod infer;
 mod marks;
 mod merged_rows;

@@ -27,6 +27,8 @@ pub struct ReadOptions {
     /// How far a record of several lines is believed.
     pub quoted_line_breaks: QuotedLineBreaks,
     pub(super) usage: Usage,
+    /// Whether a blank line is left out even if there is only one column.
+    skips_blank_lines: bool,
     pub(super) null_value: String,
     /// What `""` reads as. `None` is NULL.
     pub(super) empty_value: Option<String>,
@@ -97,6 +99,7 @@ impl ReadOptions {
         // The header is not read here, but a bad value of its option is an error in functions too.
         options.flag("header", false)?;
         let decimals = DecimalFormat::of(options)?;
+        let checks_groups = usage == Usage::File && options.flag("checkDigitGroups", true)?;
         Ok(Self {
             dialect: Dialect { fast_paths: settings.fast_paths, ..Dialect::new(options, usage)? },
             corrupt_column: Some(options.corrupt_record_column().to_owned()),
@@ -104,11 +107,12 @@ impl ReadOptions {
             trailing_separator: TrailingSeparator::None,
             quoted_line_breaks: QuotedLineBreaks::Trusted,
             usage,
+            skips_blank_lines: options.flag("skipBlankLines", false)?,
             null_value,
             empty_value: (!empty_is_null).then_some(empty_value),
             special_floats_are_numbers: special_floats.iter().any(|(word, _)| word.ends_with(char::is_numeric)),
             special_floats,
-            decimals: if usage == Usage::File { decimals.checking_groups() } else { decimals },
+            decimals: if checks_groups { decimals.checking_groups() } else { decimals },
             times: TimeFormats::for_reading(options, settings)?,
         })
     }
@@ -177,7 +181,7 @@ impl Batch<'_> {
     /// Adds the next lines of a file, `most` at most. Returns how much of the text has been read.
     pub fn read_lines(&mut self, most: usize) -> usize {
         // With one column, a blank line is how a NULL is written.
-        let keep_blank = self.reader.width == 1;
+        let keep_blank = self.reader.width == 1 && !self.reader.options.skips_blank_lines;
         while self.records.len() < most
             && let Some(mut record) = self.tokenizer.next_line(keep_blank)
         {
@@ -337,9 +341,11 @@ impl Reader {
     /// What is wrong with a record of these fields, given what the tokenizer noticed in its quotes.
     #[cold]
     fn judge(&self, quotes: Option<Flaw>, fields: &[Field]) -> Option<Flaw> {
+        let refuses_stray_quotes = self.options.dialect.stray_quotes == StrayQuotes::RaiseError;
         let has_bad_quotes = match quotes {
-            Some(Flaw::StrayQuote) => self.options.dialect.stray_quotes == StrayQuotes::RaiseError,
-            Some(_) => self.options.usage == Usage::File,
+            Some(Flaw::StrayQuote) => refuses_stray_quotes,
+            // A quote that is never closed takes the rest of the file, unless each line is a record.
+            Some(_) => self.options.usage == Usage::File && (refuses_stray_quotes || self.options.dialect.multi_line),
             None => false,
         };
         if has_bad_quotes {

@@ -27,6 +27,8 @@ pub struct Writer {
     null_value: Option<String>,
     empty_value: String,
     defuses_formulas: bool,
+    /// The option `quoteOtherSeparators`.
+    quotes_other_separators: bool,
     times: TimeFormats,
 }
 
@@ -68,6 +70,7 @@ impl Writer {
             null_value: options.get("nullValue").map(str::to_owned),
             empty_value: options.get("emptyValue").unwrap_or("\"\"").to_owned(),
             defuses_formulas: false,
+            quotes_other_separators: options.flag("quoteOtherSeparators", true)?,
             times,
         };
         // Only a header of several names tells a reader which separator it is.
@@ -78,12 +81,12 @@ impl Writer {
     /// Puts an apostrophe before text that a spreadsheet would run as a formula.
     pub fn defusing_formulas(self) -> Self {
         // A spreadsheet may split at another separator, and so start a cell inside a value.
-        Self { defuses_formulas: true, ..self.quoting_usual_separators() }
+        Self { defuses_formulas: true, ..self }.quoting_usual_separators()
     }
 
     /// Also quotes a value that holds any separator that a reader might guess.
     fn quoting_usual_separators(mut self) -> Self {
-        if self.dialect.quote != NO_QUOTE {
+        if self.dialect.quote != NO_QUOTE && (self.quotes_other_separators || self.defuses_formulas) {
             for byte in USUAL_SEPARATORS.concat().bytes() {
                 self.is_special[usize::from(byte)] = true;
             }

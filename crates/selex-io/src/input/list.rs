@@ -84,7 +84,8 @@ pub(crate) fn list(
     }
     for path in paths {
         if path == "-" {
-            listing.push("standard input".to_owned(), 0, Vec::new(), Content::Stream(Stream::new(std::io::stdin())));
+            let input = listing.input("standard input".to_owned(), Content::Stream(Stream::new(std::io::stdin())));
+            listing.inputs.push(Arc::new(input));
         } else {
             let (file_system, path) = file_systems.resolve(path)?;
             listing.add_path(&file_system, path)?;
@@ -269,7 +270,13 @@ impl Listing<'_> {
             let path = file_system.absolute(&file.path).map_err(failed)?;
             Content::Closed(StoredFile { file_system: file_system.clone(), path, required_version })
         };
-        self.push(name, file.status.size, file.partition, content);
+        self.inputs.push(Arc::new(Input {
+            size: file.status.size,
+            partition: file.partition,
+            full_path: Some(normalized(&**file_system, &file.path)?),
+            modified: file.status.modified,
+            ..self.input(name, content)
+        }));
         Ok(())
     }
 
@@ -284,9 +291,11 @@ impl Listing<'_> {
             && self.modified_before.is_none_or(|before| micros < before)
     }
 
-    fn push(&mut self, name: String, size: u64, partition: Vec<(String, String)>, content: Content) {
+    /// An input of which nothing more is known.
+    fn input(&self, name: String, content: Content) -> Input {
         let progress = self.progress.clone();
-        self.inputs.push(Arc::new(Input { name, size, partition, progress, charset: self.charset, content }));
+        let charset = self.charset;
+        Input { name, size: 0, partition: Vec::new(), full_path: None, modified: None, progress, charset, content }
     }
 }
 

@@ -12,7 +12,9 @@ mod tables;
 
 use std::fmt::Display;
 use std::io::{self, BufRead, BufReader, Read};
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 pub(crate) use chunks::{Chunk, Chunks, LineCounter, Text, count_lines};
 use decode::Charset;
@@ -49,6 +51,9 @@ pub(crate) struct Input {
     /// The names and values in the `name=value` folders above it.
     pub(crate) partition: Vec<(String, String)>,
     pub(crate) progress: Arc<Progress>,
+    /// The absolute path, with no `.` or `..` in it. Standard input has none.
+    pub(crate) full_path: Option<PathBuf>,
+    pub(crate) modified: Option<SystemTime>,
     /// What the option `encoding` names. A byte-order mark overrules it.
     charset: Charset,
     content: Content,

@@ -22,6 +22,8 @@ pub(super) struct Target {
     compression: Compression,
     mode: SaveMode,
     prefers_folder: bool,
+    /// The option `asFolder`.
+    needs_folder: bool,
 }
 
 /// Output that is being written. Dropping it leaves no trace, but for what a stream has taken.
@@ -61,6 +63,7 @@ impl Target {
             compression,
             mode: request.mode,
             prefers_folder: request.prefers_folder,
+            needs_folder: request.options.flag("asFolder", false)?,
         })
     }
 
@@ -82,7 +85,8 @@ impl Target {
     /// Whether the output is a folder of parts, and not one file.
     fn is_folder(&self, existing: Option<FileKind>) -> bool {
         let is_folder_in_spark = existing == Some(FileKind::Folder) || !names::has_extension(&self.path);
-        !self.partition_by.is_empty()
+        self.needs_folder
+            || !self.partition_by.is_empty()
             || self.mode == SaveMode::Append
             || self.path.to_string_lossy().ends_with(std::path::is_separator)
             || (self.prefers_folder && is_folder_in_spark)

@@ -12,6 +12,7 @@ use super::names::{PART_PREFIX, part_number};
 use crate::Format;
 use crate::compression::Compression;
 use crate::filesystem::{FileKind, FileReader};
+use crate::format::extension;
 use crate::input::{decompress, governing_log, is_hidden, normalized, parse_partition};
 
 /// How the files start that Spark and its platforms keep beside data.
@@ -102,6 +103,12 @@ fn sample_with_format(target: &Target) -> Result<Option<(Sample, Format)>> {
     let format = match by_name {
         // A part was named by its writer. A user names a single file, so there the content is the better witness.
         Some(_) if sample.path != target.path => by_name,
+        // Plain lines may look like anything, so only the name tells.
+        None if extension(&sample.path.to_string_lossy()) == Format::Text.extension()
+            && (target.format == Format::Text || sample.path != target.path) =>
+        {
+            Some(Format::Text)
+        }
         _ => match format_of_file(target, &sample.path, by_name) {
             // Another append has just made a folder of the file.
             Err(cause) if cause.kind() == io::ErrorKind::IsADirectory => return sample_with_format(target),

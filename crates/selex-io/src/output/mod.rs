@@ -30,7 +30,9 @@ use text::TextEncoding;
 
 use crate::Format;
 use crate::compression::Compression;
+use crate::defaults::{WRITING, with_defaults};
 use crate::filesystem::{FileSystems, StagedFile};
+use crate::format::extension;
 use crate::parquet::write::ParquetEncoding;
 
 /// Where to write, and how.
@@ -121,9 +123,9 @@ pub(crate) trait Encoding: Send + Sync + 'static {
 /// A plan that writes `rows`, which have `schema`, and gives their number. The format must be able to hold them.
 pub fn write(request: &WriteRequest, rows: Plan, schema: &StructType, settings: &Settings) -> Result<Plan> {
     let path = &request.path;
-    let Some(format) = request.format.or_else(|| Format::of_path(path)) else {
-        bail!(DATA_SOURCE_NOT_FOUND, "{path} has no extension that names a format: .csv, .jsonl, .parquet or .arrow.");
-    };
+    let format = format_of(request)?;
+    let request =
+        &WriteRequest { options: with_defaults(&request.options, WRITING, format, settings), ..request.clone() };
     if request.options.get("partitionOverwriteMode").is_some_and(|mode| !mode.eq_ignore_ascii_case("static")) {
         return Err(Error::not_implemented("a partitionOverwriteMode other than static"));
     }
@@ -137,7 +139,7 @@ pub fn write(request: &WriteRequest, rows: Plan, schema: &StructType, settings: 
     let partitioner = Partitioner::new(schema, &request.partition_by, settings)?;
     let stored = &partitioner.stored;
     // Text on standard output may show any result, but a file must read back.
-    if is_binary || !is_standard_output {
+    if is_binary || format == Format::Text || !is_standard_output {
         schema::check_names(schema, settings.case_sensitive)?;
         schema::check_types(stored, format)?;
     } else if format == Format::Json {
@@ -154,10 +156,23 @@ pub fn write(request: &WriteRequest, rows: Plan, schema: &StructType, settings: 
             let encoding = IpcEncoding::new(stored, path);
             rows.write(schema, FileSink::new(encoding, partitioner, Target::new(request, format, Compression::None)?))
         }
-        Format::Csv | Format::ExcelCsv | Format::Json => {
+        Format::Csv | Format::ExcelCsv | Format::Json | Format::Text => {
             let encoding = TextEncoding::new(format, stored, request, settings)?;
             let target = Target::new(request, format, encoding.compression)?;
             rows.write(schema, FileSink::new(encoding, partitioner, target))
         }
     })
+}
+
+fn format_of(request: &WriteRequest) -> Result<Format> {
+    let path = &request.path;
+    match request.format.or_else(|| Format::of_path(path)) {
+        Some(format) => Ok(format),
+        // A reader cannot go by this extension, as much CSV has it.
+        None if extension(path) == Format::Text.extension() => Ok(Format::Text),
+        None => bail!(
+            DATA_SOURCE_NOT_FOUND,
+            "{path} has no extension that names a format: .csv, .jsonl, .txt, .parquet or .arrow. Name the format."
+        ),
+    }
 }

@@ -8,6 +8,7 @@ use selex_types::condition::{
 use selex_types::{DataType, Result, StructType, bail};
 
 use crate::Format;
+use crate::format::check_text_schema;
 
 /// Refuses two columns, or two fields of one struct, that have the same name.
 pub(super) fn check_names(schema: &StructType, case_sensitive: bool) -> Result<()> {
@@ -43,6 +44,9 @@ fn check_nested_names(data_type: &DataType, case_sensitive: bool) -> Result<()> 
 pub(super) fn check_types(schema: &StructType, format: Format) -> Result<()> {
     if schema.is_empty() {
         bail!(EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE, "There is no column to write.");
+    }
+    if format == Format::Text {
+        return check_text_schema(schema);
     }
     for field in schema.iter() {
         let data_type = &field.data_type;

@@ -1,4 +1,4 @@
-//! Writes CSV and JSON Lines.
+//! Writes CSV, JSON Lines and plain lines.
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
@@ -7,7 +7,7 @@ use selex_formats::options::Options;
 use selex_formats::{csv, json};
 use selex_planner::Workers;
 use selex_text::display::printable;
-use selex_types::condition::{CODEC_NOT_AVAILABLE, MALFORMED_CHARACTER_CODING};
+use selex_types::condition::{CODEC_NOT_AVAILABLE, INVALID_OPTIONS, MALFORMED_CHARACTER_CODING};
 use selex_types::layout::BytesBuilder;
 use selex_types::{DataType, Error, Result, Settings, StructType, bail};
 
@@ -35,6 +35,8 @@ pub(super) struct TextEncoding {
 enum Records {
     Csv(Box<csv::Writer>),
     Json(DataType, Box<json::WriteOptions>),
+    /// The values of one string column. NULL is an empty line, as in Spark.
+    Plain,
 }
 
 /// Some whole lines. Once they are sealed, they are either all in `text` or all in `block`.
@@ -72,6 +74,9 @@ impl TextEncoding {
         options.set_default("lineSep", if is_excel { "\r\n" } else { "\n" });
         options.set_default("delimiter", separator_of_path(&request.path));
         let line_break = options.get("lineSep").unwrap_or_default().as_bytes().to_vec();
+        if line_break.is_empty() {
+            bail!(INVALID_OPTIONS, "The option `lineSep` needs at least one character.");
+        }
         let charset = encoding(&options)?;
         if charset.output_encoding() != charset {
             return Err(Error::not_implemented(format_args!("writing text in {}", charset.name())));
@@ -80,6 +85,8 @@ impl TextEncoding {
         let mut preamble = if is_excel && charset == UTF_8 { "\u{FEFF}".into() } else { Vec::new() };
         let records = if format == Format::Json {
             Records::Json(schema.clone().into(), Box::new(json::WriteOptions::new(&options, settings)?))
+        } else if format == Format::Text {
+            Records::Plain
         } else {
             let mut writer = csv::Writer::new(schema, &options, csv::Usage::File, settings)?;
             if is_excel {
@@ -140,6 +147,12 @@ impl Encoding for TextEncoding {
                 let writer = json::Writer::new(&rows, data_type, options)?;
                 for row in 0..rows.len() {
                     writer.write(row, text);
+                    end_line(text);
+                }
+            }
+            Records::Plain => {
+                for value in rows.as_struct().column(0).as_string::<i32>() {
+                    text.data.extend_from_slice(value.unwrap_or_default().as_bytes());
                     end_line(text);
                 }
             }

@@ -34,6 +34,8 @@ enum Binding {
     Position,
     /// By the names in its header, which must have all the columns.
     Name,
+    /// By the names in its header if that has all the columns, and else by position.
+    NameOrPosition,
     /// The schema has the names of all the headers, and a column that one of them lacks is NULL.
     NameOrNull,
 }
@@ -66,9 +68,12 @@ pub(super) fn open(opening: &Opening) -> Result<Opened> {
         opening.given.as_ref().map(|given| given.names().filter(|name| !options.is_corrupt_column(name)).count());
     let heading = HeadingOptions::new(opening, width)?;
     let binding = match &opening.given {
-        None if heading.has_header => Binding::NameOrNull,
-        Some(_) if heading.has_header && !given_options.flag("enforceSchema", true)? => Binding::Name,
-        _ => Binding::Position,
+        _ if !heading.has_header => Binding::Position,
+        None if given_options.flag("matchHeaders", true)? => Binding::NameOrNull,
+        None => Binding::Position,
+        Some(_) if given_options.flag("enforceSchema", false)? => Binding::Position,
+        Some(_) if given_options.get("enforceSchema").is_some() => Binding::Name,
+        Some(_) => Binding::NameOrPosition,
     };
     let mut reader = CsvReader {
         schema: opening.given.clone().unwrap_or_default(),
@@ -123,7 +128,33 @@ impl CsvReader {
     }
 
     fn layout(&self, input: &Input) -> Result<FileLayout> {
+        if matches!(self.binding, Binding::Name | Binding::NameOrPosition) {
+            // A fault in the heading is reported below, where the width of the schema may also settle a doubt.
+            let heading = Heading::read(input, &self.options.dialect, &self.heading.of_any_width());
+            if let Ok(heading) = heading {
+                let layout = self.positional_layout(&heading);
+                if let Some(schema) = self.placed_by(&heading, &layout.options) {
+                    return Ok(FileLayout { schema, ..layout });
+                }
+            }
+        }
         let heading = Heading::read(input, &self.options.dialect, &self.heading)?;
+        let layout = self.positional_layout(&heading);
+        let schema = match self.binding {
+            _ if heading.names.is_empty() => return Ok(layout),
+            Binding::Position => return Ok(layout),
+            Binding::NameOrPosition => match self.placed_by(&heading, &layout.options) {
+                None => return Ok(layout),
+                placed => placed,
+            },
+            Binding::Name => self.placed_by(&heading, &layout.options),
+            Binding::NameOrNull => self.in_order_of(&heading),
+        };
+        Ok(FileLayout { schema: schema.ok_or_else(|| other_columns(input, &heading, &self.schema))?, ..layout })
+    }
+
+    /// The layout of a file whose columns are those of the schema, in its order.
+    fn positional_layout(&self, heading: &Heading) -> FileLayout {
         let mut options = self.options.clone();
         options.dialect = heading.dialect.clone();
         options.trailing_separator = heading.trailing_separator;
@@ -136,25 +167,38 @@ impl CsvReader {
                 policy = Policy::Fail;
             }
         }
-        let schema = if self.binding == Binding::Position || heading.names.is_empty() {
-            self.schema.clone()
-        } else {
-            self.in_order_of(&heading, &options).ok_or_else(|| other_columns(input, &heading, &self.schema))?
-        };
-        Ok(FileLayout { schema, options, policy, heading_size: heading.size })
+        FileLayout { schema: self.schema.clone(), options, policy, heading_size: heading.size }
+    }
+
+    /// The columns of a header, each as the schema has it or else with no name. `None` if it lacks one of the schema.
+    fn placed_by(&self, heading: &Heading, options: &ReadOptions) -> Option<StructType> {
+        let column = |name: &str| Field::new(name, DataType::STRING, true);
+        let header: StructType = heading.names.iter().map(|name| column(name)).collect();
+        let mut fields = vec![column(""); header.len()];
+        for field in self.schema.iter() {
+            if options.is_corrupt_column(&field.name) {
+                fields.push(field.clone());
+                continue;
+            }
+            let place = &mut fields[position(&header, &field.name)?];
+            if !place.name.is_empty() {
+                return None;
+            }
+            *place = field.clone();
+        }
+        Some(fields.into())
     }
 
     /// The columns of the schema that a header names, in its order. `None` if the two do not fit.
-    fn in_order_of(&self, heading: &Heading, options: &ReadOptions) -> Option<StructType> {
+    fn in_order_of(&self, heading: &Heading) -> Option<StructType> {
         let mut fields = Vec::new();
         for name in &heading.names {
             fields.push(self.schema[position(&self.schema, name)?].clone());
         }
-        fields.extend(self.schema.iter().filter(|field| options.is_corrupt_column(&field.name)).cloned());
         let fields = StructType::from(fields);
         // Two names that differ in case must not lead to one column.
         let is_distinct = fields.names().enumerate().all(|(at, name)| fields.position(name) == Some(at));
-        (is_distinct && (self.binding == Binding::NameOrNull || fields.len() == self.schema.len())).then_some(fields)
+        is_distinct.then_some(fields)
     }
 
     fn chunks(
@@ -201,7 +245,9 @@ fn position(schema: &StructType, name: &str) -> Option<usize> {
 fn other_columns(input: &Input, heading: &Heading, schema: &StructType) -> Error {
     let found = heading.names.join(", ");
     let expected = schema.names().collect::<Vec<_>>().join(", ");
-    let cause = format!("its columns are {found}, and not {expected}. To read it by position, give a schema.");
+    let cause = format!(
+        "its columns are {found}, and not {expected}. To read it by position, give a schema and set enforceSchema=true."
+    );
     input.malformed(heading.line, cause)
 }
 

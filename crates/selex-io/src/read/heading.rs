@@ -27,6 +27,8 @@ pub(super) struct HeadingOptions {
     skipped_lines: usize,
     /// Once the options say what to skip or what to do with odd lines, none is taken for a title.
     detects_title: bool,
+    /// The option `detectLayout`. Without it, the first line is taken for what the options say, however odd it looks.
+    detects_layout: bool,
     detects_separator: bool,
     detects_escape: bool,
     detects_padding: bool,
@@ -66,10 +68,15 @@ impl HeadingOptions {
         let skip_rows = options.get("skipRows");
         let count = skip_rows.unwrap_or("0");
         let not_a_count = |_| error!(INVALID_OPTIONS, "The option `skipRows` is a number of lines, not '{count}'.");
+        let detects_layout = options.flag("detectLayout", true)?;
         Ok(Self {
             has_header,
+            detects_layout,
             skipped_lines: count.parse().map_err(not_a_count)?,
-            detects_title: has_header && skip_rows.is_none() && opening.policy.mode() == ParseMode::FailFast,
+            detects_title: detects_layout
+                && has_header
+                && skip_rows.is_none()
+                && opening.policy.mode() == ParseMode::FailFast,
             detects_separator: Dialect::given_separator(options)?.is_none(),
             detects_escape: options.get("escape").is_none(),
             detects_padding: as_saved && options.get("ignoreLeadingWhiteSpace").is_none(),
@@ -77,6 +84,11 @@ impl HeadingOptions {
             case_sensitive: opening.settings.case_sensitive,
             width,
         })
+    }
+
+    /// These options, for a file that may have any number of columns.
+    pub(super) fn of_any_width(&self) -> Self {
+        Self { width: None, ..self.clone() }
     }
 
     fn expected(&self) -> Expected {
@@ -93,11 +105,17 @@ impl Heading {
         }
         let dialect = head.detect_dialect(dialect, options)?;
         let lines = first_lines(head.table(), &dialect);
-        let trailing_separator = detect_trailing_separator(&lines, options.expected());
+        let trailing_separator = if options.detects_layout {
+            detect_trailing_separator(&lines, options.expected())
+        } else {
+            TrailingSeparator::None
+        };
         let Some(first) = lines.first() else {
             return Ok(Self { names: Vec::new(), dialect, trailing_separator, size: head.text.len(), line: 1 });
         };
-        head.check_first_line(first, options)?;
+        if options.detects_layout {
+            head.check_first_line(first, options)?;
+        }
         if options.detects_title && trailing_separator == TrailingSeparator::None {
             head.refuse_title(&lines)?;
         }
@@ -143,7 +161,7 @@ impl<'a> Head<'a> {
     /// `given`, with what the options leave open taken from the file.
     fn detect_dialect(&mut self, given: &Dialect, options: &HeadingOptions) -> Result<Dialect> {
         let mut dialect = given.clone();
-        let noted = self.take_separator_note();
+        let noted = if options.detects_layout { self.take_separator_note() } else { None };
         let may_be_sparks = options.detects_escape && is_spark_part(&self.input.name);
         if may_be_sparks {
             dialect = dialect.with_backslash_escapes();

@@ -3,6 +3,7 @@
 pub(crate) mod conform;
 mod csv;
 mod documents;
+mod file_columns;
 mod heading;
 mod ipc;
 mod json;
@@ -11,6 +12,7 @@ mod merge;
 mod nanoseconds;
 mod origin;
 mod scan;
+mod text;
 
 use std::sync::Arc;
 
@@ -22,6 +24,7 @@ use selex_planner::{Source, Workers};
 use selex_types::condition::{COLUMN_ALREADY_EXISTS, UNABLE_TO_INFER_SCHEMA};
 use selex_types::{Field, Result, Settings, StructType, bail};
 
+use crate::defaults::{READING, with_defaults};
 use crate::filesystem::FileSystems;
 use crate::input::{Input, Partitions, list};
 use crate::parquet::read::ParquetReader;
@@ -86,13 +89,19 @@ pub fn open(
     }
     let partitions = Partitions::of(&inputs, request.schema.as_ref(), settings)?;
     let given = request.schema.as_ref().map(|schema| without_partitions(schema, &partitions.schema));
-    let policy = Policy::of(request)?;
+    let format = format_of(request, &inputs)?;
+    let request_as_given = request;
+    let request =
+        &ReadRequest { options: with_defaults(&request.options, READING, format, settings), ..request.clone() };
+    // Asking for origins says what becomes of malformed records, so no default mode applies then.
+    let policy = Policy::of(if request.origin_column.is_some() { request_as_given } else { request })?;
     let opening = Opening { request, inputs: &inputs, given, policy, settings, workers };
 
     progress.restart(scan::total_size(&inputs));
-    let (in_files, reader) = match format_of(request, &inputs)? {
+    let (in_files, reader) = match format {
         Format::Csv | Format::ExcelCsv => csv::open(&opening)?,
         Format::Json => json::open(&opening)?,
+        Format::Text => text::open(&opening)?,
         Format::Parquet => {
             let reader: Arc<dyn FormatReader> = Arc::new(ParquetReader::new(&request.options)?);
             (merge::schema_of_files(&opening, ParquetReader::schema)?, reader)
@@ -107,6 +116,7 @@ pub fn open(
         schema = schema.add(name, origin::origin_type(), true);
     }
     let files = scan::Files {
+        metadata: file_columns::metadata_column(&schema, format),
         schema: schema.as_nullable(),
         inputs,
         partitions: Arc::new(partitions),

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch, StructArray};
 use arrow_schema::SchemaRef;
-use selex_planner::{Morsel, Morsels, ScanRequest, Source};
+use selex_planner::{HiddenColumn, Morsel, Morsels, ScanRequest, Source};
 use selex_types::arrow::{export_batch, import, schema_from_arrow, schema_to_arrow};
-use selex_types::{DataType, Field, Result, StructType, layout};
+use selex_types::{DataType, Error, Field, Result, StructType, layout};
 
 use super::conform::conform;
+use super::file_columns::{self, ROW_INDEX};
 use super::malformed::Policy;
 use super::nanoseconds;
 use super::origin::Origins;
@@ -35,7 +36,8 @@ pub(crate) trait FormatReader: Send + Sync {
 
 /// Taking the next is cheap, and is done by one thread at a time.
 pub(crate) type Parts = Box<dyn Iterator<Item = Result<Part>> + Send>;
-/// Decodes a piece of an input to batches: structs of [`Scan::columns`], and then of the origin if that is kept.
+/// Decodes a piece of an input to batches: structs of [`Scan::columns`], and then of the row index and the origin if
+/// those are wanted.
 pub(crate) type Part = Box<dyn Iterator<Item = Result<ArrayRef>> + Send>;
 
 /// What a format is asked to decode.
@@ -44,6 +46,7 @@ pub(crate) struct Scan {
     pub(crate) columns: StructType,
     pub(crate) batch_size: usize,
     pub(super) policy: Policy,
+    wants_row_index: bool,
     truncates_nanoseconds: bool,
 }
 
@@ -51,6 +54,7 @@ pub(crate) struct Scan {
 pub(super) struct Files {
     /// Under [`Policy::Explain`], its last column is the origin.
     pub(super) schema: StructType,
+    pub(super) metadata: Field,
     pub(super) inputs: Vec<Arc<Input>>,
     pub(super) partitions: Arc<Partitions>,
     pub(super) reader: Arc<dyn FormatReader>,
@@ -60,12 +64,14 @@ pub(super) struct Files {
 }
 
 /// Where a column of the result comes from.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 enum Provenance {
     /// The column at this place in [`Scan::columns`].
     Decoded(usize),
     Partition(usize),
     Origin,
+    /// These fields of a hidden column.
+    File(StructType),
 }
 
 /// Makes the batches of the result from the decoded columns of one input.
@@ -75,11 +81,21 @@ struct Assembly {
     columns: Arc<[Provenance]>,
     /// One row for each partition column.
     partition_values: Arc<[ArrayRef]>,
+    input: Arc<Input>,
+    /// Where the row index is among the decoded columns, if it is wanted.
+    row_index: Option<usize>,
 }
 
 impl Source for Files {
     fn schema(&self) -> &StructType {
         &self.schema
+    }
+
+    fn hidden_column(&self, which: HiddenColumn) -> Option<Field> {
+        Some(match which {
+            HiddenColumn::Metadata => self.metadata.clone(),
+            HiddenColumn::InputFile => HiddenColumn::input_file(),
+        })
     }
 
     fn scan(&self, request: &ScanRequest) -> Result<Morsels> {
@@ -103,8 +119,21 @@ impl Source for Files {
                 decoded.push(whole.clone());
             }
         }
+        // What is left of the request lies past the schema.
+        let mut row_index = None;
+        for (_, hidden) in requested {
+            let DataType::Struct(fields) = &hidden.data_type else {
+                return Err(Error::internal("a hidden column is no struct"));
+            };
+            if fields.position(ROW_INDEX).is_some() {
+                row_index = Some(decoded.len());
+            }
+            result.push(hidden.clone());
+            columns.push(Provenance::File(fields.clone()));
+        }
 
         let scan = Arc::new(Scan {
+            wants_row_index: row_index.is_some(),
             columns: decoded.into(),
             batch_size: request.batch_size,
             policy: self.policy,
@@ -118,7 +147,13 @@ impl Source for Files {
         Ok(each_input(self.inputs.clone(), move |input| {
             let values = (0..partitions.schema.len()).map(|column| partitions.value(input, column));
             let partition_values = values.collect::<Result<_>>()?;
-            let assembly = Assembly { schema: schema.clone(), columns: columns.clone(), partition_values };
+            let assembly = Assembly {
+                schema: schema.clone(),
+                columns: columns.clone(),
+                partition_values,
+                input: input.clone(),
+                row_index,
+            };
             Ok(reader.parts(input, &scan)?.map(move |part| Ok(assembly.clone().morsel(part?))))
         }))
     }
@@ -155,6 +190,9 @@ impl Assembly {
             Provenance::Decoded(at) => Ok(decoded[at].clone()),
             Provenance::Partition(at) => layout::repeat(&self.partition_values[at], rows.len()),
             Provenance::Origin => Ok(decoded[decoded.len() - 1].clone()),
+            Provenance::File(ref fields) => {
+                file_columns::column(fields, &self.input, rows.len(), self.row_index.map(|at| &decoded[at]))
+            }
         });
         export_batch(&self.schema, &columns.collect::<Result<Vec<_>>>()?, rows.len())
     }
@@ -169,7 +207,12 @@ impl Scan {
         first_row: u64,
         rebase: Option<Rebase>,
     ) -> Result<ArrayRef> {
-        let rows = self.import(batch, rebase).map_err(|error| input.blamed(error))?;
+        let mut rows = self.import(batch, rebase).map_err(|error| input.blamed(error))?;
+        if self.wants_row_index {
+            let mut columns = rows.as_struct().columns().to_vec();
+            columns.push(layout::primitive(Vec::from_iter((first_row as i64..).take(rows.len())), None));
+            rows = layout::structure(columns, None, rows.len());
+        }
         if self.policy != Policy::Explain {
             return Ok(rows);
         }

@@ -14,6 +14,11 @@ pub enum QueryKind {
     Table(ObjectName),
     /// `FROM 'cars.csv'`
     File(String),
+    /// A `Table` or a `File` that is followed by `WITH (sep = ';')`.
+    WithOptions {
+        source: Query,
+        options: Vec<(String, String)>,
+    },
     Values(Vec<Vec<Expr>>),
     /// The arguments of `range(10)`.
     Range(Vec<Expr>),

@@ -50,6 +50,20 @@ pub enum Statement {
         query: Query,
         extended: bool,
     },
+    /// `COPY query TO 'path'`
+    Copy(Query, FileOutput),
+    /// `INSERT OVERWRITE DIRECTORY 'path' USING format query`
+    InsertDirectory(Query, FileOutput),
+}
+
+/// Where a statement writes, and how.
+#[derive(Clone, Debug, Default)]
+pub struct FileOutput {
+    pub path: String,
+    pub format: Option<String>,
+    pub options: Vec<(String, String)>,
+    pub partition_by: Vec<String>,
+    pub overwrites: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -76,7 +76,7 @@ impl Parser<'_> {
             query
         } else if self.is_string(0) {
             let path = self.string()?;
-            self.node(start, QueryKind::File(path))
+            self.with_reader_options(start, self.node(start, QueryKind::File(path)))?
         } else {
             let name = self.object_name()?;
             if self.is(0, "(") && self.is(1, "TABLE") && (self.is(2, "(") || self.is_name(2)) {
@@ -89,7 +89,7 @@ impl Parser<'_> {
                 let kind = if call.is("range") { QueryKind::Range(call.args) } else { QueryKind::TableFunction(call) };
                 return self.aliased(start, self.node(start, kind), None);
             }
-            self.node(start, QueryKind::Table(name))
+            self.with_reader_options(start, self.node(start, QueryKind::Table(name)))?
         };
         let query = self.sample(start, query)?;
         self.aliased(start, query, default_alias)

@@ -1,11 +1,13 @@
 //! Statements.
 
-use selex_types::condition::INVALID_SET_SYNTAX;
+use selex_types::condition::{INVALID_OPTIONS, INVALID_SET_SYNTAX};
 use selex_types::{Result, StructType};
 
 use super::Parser;
 use super::name::is_among;
-use crate::ast::{ExprKind, FunctionBody, Listing, Query, QueryKind, SqlFunction, SqlParameter, Statement, ViewSource};
+use crate::ast::{
+    ExprKind, FileOutput, FunctionBody, Listing, Query, QueryKind, SqlFunction, SqlParameter, Statement, ViewSource,
+};
 use crate::lexer::TokenKind;
 
 /// How Spark's other statements start. They need a catalog of stored tables, or a cluster.
@@ -31,6 +33,12 @@ impl Parser<'_> {
             let extended = self.eat("EXTENDED");
             self.eat_any(&["FORMATTED", "CODEGEN", "COST"]);
             Statement::Explain { query: self.query()?, extended }
+        } else if self.eat("COPY") {
+            self.copy()?
+        } else if self.eat_all(&["INSERT", "OVERWRITE", "DIRECTORY"])
+            || self.eat_all(&["INSERT", "OVERWRITE", "LOCAL", "DIRECTORY"])
+        {
+            self.insert_directory()?
         } else if is_among(self.peek(0), OTHER_STATEMENTS) {
             return Err(self.not_implemented(&format!("{} statements", self.peek(0).to_uppercase())));
         } else {
@@ -102,13 +110,82 @@ impl Parser<'_> {
         Ok(ViewSource::Query { columns, query: self.query()? })
     }
 
+    fn copy(&mut self) -> Result<Statement> {
+        let query = if self.is(0, "(") { self.parenthesized(Self::query)? } else { self.table_or_file()? };
+        self.expect("TO")?;
+        let mut output = FileOutput { path: self.output_path()?, ..FileOutput::default() };
+        // The clauses may come in any order.
+        loop {
+            if self.eat("USING") {
+                output.format = Some(self.format_name()?);
+            } else if self.eat("OPTIONS") {
+                output.options.extend(self.tuple(Self::option)?);
+            } else if self.eat_all(&["PARTITIONED", "BY"]) {
+                output.partition_by.extend(self.tuple(Self::name)?);
+            } else if self.eat("OVERWRITE") {
+                output.overwrites = true;
+            } else {
+                return Ok(Statement::Copy(query, output));
+            }
+        }
+    }
+
+    fn insert_directory(&mut self) -> Result<Statement> {
+        let start = self.next;
+        let written_path = if self.is_string(0) { Some(self.string()?) } else { None };
+        if !self.eat("USING") {
+            return Err(self.not_implemented("Hive's formats. Name a format with USING"));
+        }
+        let format = Some(self.format_name()?);
+        let mut options = self.clause(&["OPTIONS"], |p| p.tuple(Self::option))?.unwrap_or_default();
+        let path_option = options.iter().position(|(key, _)| key.eq_ignore_ascii_case("path"));
+        let path = match (written_path, path_option) {
+            (Some(path), None) => path,
+            (None, Some(position)) => options.remove(position).1,
+            _ => {
+                let message = "Name the folder once: after DIRECTORY, or in the option `path`.";
+                return Err(self.error(start, INVALID_OPTIONS, message));
+            }
+        };
+        let output = FileOutput { path, format, options, partition_by: Vec::new(), overwrites: true };
+        Ok(Statement::InsertDirectory(self.query()?, output))
+    }
+
+    fn output_path(&mut self) -> Result<String> {
+        if self.is_string(0) { self.string() } else { Err(self.expected("a path in quotes")) }
+    }
+
+    fn format_name(&mut self) -> Result<String> {
+        if self.is_string(0) { self.string() } else { Ok(self.multipart_name()?.join(".")) }
+    }
+
+    /// `source`, a table or a file, with the options of its reader if `WITH (...)` follows.
+    pub(super) fn with_reader_options(&mut self, start: usize, source: Query) -> Result<Query> {
+        if !self.is(1, "(") || !self.eat("WITH") {
+            return Ok(source);
+        }
+        let options = self.tuple(Self::option)?;
+        Ok(self.node(start, QueryKind::WithOptions { source, options }))
+    }
+
+    /// `key = value`. So that the advice in an error can be pasted, a word needs no quotes, and a key alone is true.
     fn option(&mut self) -> Result<(String, String)> {
         let key = if self.is_string(0) { self.string()? } else { self.multipart_name()?.join(".") };
-        self.eat("=");
-        if self.kind(0) == Some(TokenKind::Number) || self.is_any(0, &["TRUE", "FALSE"]) {
-            return Ok((key, self.advance().to_lowercase()));
+        if self.is_any(0, &[",", ")"]) {
+            return Ok((key, "true".to_owned()));
         }
-        Ok((key, self.strings()?))
+        self.eat("=");
+        let value = if self.kind(0) == Some(TokenKind::Number) || self.is_any(0, &["TRUE", "FALSE"]) {
+            self.advance().to_lowercase()
+        } else if self.is(0, "-") && self.kind(1) == Some(TokenKind::Number) {
+            self.advance();
+            format!("-{}", self.advance())
+        } else if self.is_name(0) && !self.is(0, "NULL") {
+            self.name()?
+        } else {
+            self.strings()?
+        };
+        Ok((key, value))
     }
 
     fn function(&mut self) -> Result<SqlFunction> {
@@ -206,7 +283,7 @@ impl Parser<'_> {
         let start = self.next;
         let kind =
             if self.is_string(0) { QueryKind::File(self.string()?) } else { QueryKind::Table(self.object_name()?) };
-        Ok(self.node(start, kind))
+        self.with_reader_options(start, self.node(start, kind))
     }
 }
 

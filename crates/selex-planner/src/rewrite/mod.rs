@@ -27,7 +27,7 @@ fn prune(plan: &Plan, needs: &RequiredColumns) -> Result<Plan> {
             let positions = positions.iter().zip(is_needed()).filter_map(|(&at, is_needed)| is_needed.then_some(at));
             Operator::Memory { table: table.clone(), positions: positions.collect() }
         }
-        Operator::Scan { source, wanted, positions } => {
+        Operator::Scan { source, wanted, positions, metadata } => {
             let positions = positions.iter().zip(is_needed()).filter_map(|(&at, is_needed)| is_needed.then_some(at));
             let fields = wanted.iter().zip(plan.output());
             let wanted = fields
@@ -36,6 +36,7 @@ fn prune(plan: &Plan, needs: &RequiredColumns) -> Result<Plan> {
                 source: source.clone(),
                 wanted: wanted.collect::<StructType>(),
                 positions: positions.collect(),
+                metadata: *metadata,
             }
         }
         // Every expression adds to the list of errors, so none can go.

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use selex_analyzer::Relation;
 use selex_io::{Format, ReadRequest};
-use selex_planner::Plan;
 use selex_types::condition::PATH_NOT_FOUND;
 use selex_types::{Result, bail, guarded};
 
@@ -35,7 +34,7 @@ impl DataFrameReader {
         Self { session: session.clone(), request: Ok(ReadRequest::default()) }
     }
 
-    /// Sets the format: `csv`, `json`, `parquet` or `arrow`. Without one, the first file's extension or content decides.
+    /// Sets the format: `csv`, `json`, `text`, `parquet` or `arrow`. Without one, the first file's extension or content decides.
     pub fn format(self, name: &str) -> Self {
         self.change(|request| Ok(ReadRequest { format: Some(Format::named(name)?), ..request }))
     }
@@ -96,6 +95,11 @@ impl DataFrameReader {
         super::json_texts::read(texts, request.schema, &request.options)
     }
 
+    /// Reads each line as a row of one string column, `value`. With the option `wholetext`, each file is a row.
+    pub fn text(self, paths: impl IntoPaths) -> Result<DataFrame> {
+        self.format("text").load(paths)
+    }
+
     /// Reads Parquet.
     pub fn parquet(self, paths: impl IntoPaths) -> Result<DataFrame> {
         self.format("parquet").load(paths)
@@ -120,7 +124,7 @@ impl DataFrameReader {
         let execution = session.execution();
         let source =
             guarded(|| selex_io::open(&request, &session.file_systems(), execution.settings(), &execution.workers()))?;
-        Ok(session.frame(Relation::new(Plan::scan(source))))
+        Ok(session.frame(Relation::of_source(source)))
     }
 
     fn change(self, change: impl FnOnce(ReadRequest) -> Result<ReadRequest>) -> Self {

@@ -28,7 +28,7 @@ impl DataFrame {
 }
 
 impl DataFrameWriter {
-    /// Sets the format: `csv`, `excel-csv`, `json`, `parquet` or `arrow`. Without one, the extension decides.
+    /// Sets the format: `csv`, `excel-csv`, `json`, `text`, `parquet` or `arrow`. Without one, the extension decides.
     pub fn format(self, name: &str) -> Self {
         self.change(|request| Ok(WriteRequest { format: Some(Format::named(name)?), ..request }))
     }
@@ -76,6 +76,11 @@ impl DataFrameWriter {
         self.format("json").save(path)
     }
 
+    /// Writes each value of the frame's one string column as a line.
+    pub fn text(self, path: impl AsRef<Path>) -> Result<()> {
+        self.format("text").save(path)
+    }
+
     /// Writes Parquet.
     pub fn parquet(self, path: impl AsRef<Path>) -> Result<()> {
         self.format("parquet").save(path)
@@ -88,14 +93,19 @@ impl DataFrameWriter {
 
     /// Writes to `path`, which is `-` for standard output.
     pub fn save(self, path: impl AsRef<Path>) -> Result<()> {
+        self.save_and_count(path.as_ref()).map(drop)
+    }
+
+    /// Writes to `path`, and returns the number of rows.
+    pub(crate) fn save_and_count(self, path: &Path) -> Result<u64> {
         let session = &self.frame.session;
-        let path = path_text(path.as_ref())?;
+        let path = path_text(path)?;
         let request = WriteRequest { path, file_systems: session.file_systems(), ..self.request? };
         session.check_file_access()?;
         selex_io::check_option_names(&request.options)?;
         let rows = self.frame.relation.plan.clone();
         let plan = guarded(|| selex_io::write(&request, rows, &self.frame.schema(), &session.settings()))?;
-        self.frame.run_write(&plan).map(drop)
+        self.frame.run_write(&plan)
     }
 
     fn change(self, change: impl FnOnce(WriteRequest) -> Result<WriteRequest>) -> Self {

@@ -351,6 +351,12 @@ functions! {
     inline = "inline"(input);
     /// Like `inline`, with a row of NULLs for a NULL or empty array.
     inline_outer = "inline_outer"(input);
+    /// The size in bytes of the file that the row was read from, or -1.
+    input_file_block_length = "input_file_block_length"();
+    /// 0 for a row that was read from a file, which is one block, and else -1.
+    input_file_block_start = "input_file_block_start"();
+    /// The URI of the file that the row was read from, or the empty string.
+    input_file_name = "input_file_name"();
     /// Where `substr` occurs in `str`, counted from 1, or 0. A negative `start` searches backwards.
     instr = "instr"(str, substr);
     /// `x` cast to `INT`.

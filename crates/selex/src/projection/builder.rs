@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_schema::SchemaRef;
-use selex_analyzer::{Analyzer, Catalog, Relation};
+use selex_analyzer::{Analyzer, Catalog, FileReference, Relation};
 use selex_eval::{Form, InputColumn, Projector, errors_type};
 use selex_expr::{Builtin, CastMode, Expr, Function, Volatility};
 use selex_parser::ast;
@@ -254,7 +254,7 @@ impl Catalog for Names<Arc<Function>> {
         Err(needs_other_rows())
     }
 
-    fn file(&self, _: Option<&str>, _: &str) -> Result<Relation> {
+    fn file(&self, _: &FileReference) -> Result<Relation> {
         Err(needs_other_rows())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use selex_analyzer::{Catalog, Relation};
+use selex_analyzer::{Catalog, FileReference, Relation};
 use selex_expr::Function;
 use selex_parser::ast::{ObjectName, QueryKind, SqlFunction};
 use selex_types::{DataType, Result, same_name};
@@ -87,8 +87,12 @@ impl Catalog for Session {
         self.frame(texts.clone()).infer_json(options, must_be_json)
     }
 
-    fn file(&self, format: Option<&str>, path: &str) -> Result<Relation> {
-        self.files(format, None, &[("path".to_owned(), path.to_owned())], true)
+    fn file(&self, file: &FileReference) -> Result<Relation> {
+        let mut options = file.options.clone();
+        options.push(("path".to_owned(), file.path.clone()));
+        // Spark has ``csv.`path` `` too, and reads no header there.
+        let is_sparks = file.format.is_some() && self.settings().spark_file_defaults;
+        self.files(file.format.as_deref(), None, &options, !is_sparks)
     }
 }
 
@@ -101,6 +105,19 @@ impl Session {
         _: &[(String, String)],
         _: bool,
     ) -> Result<Relation> {
-        Err(crate::Error::not_implemented("files in a build without the feature `files`"))
+        Err(no_files())
     }
+
+    pub(super) fn copy(&self, _: Relation, _: &selex_parser::ast::FileOutput) -> Result<u64> {
+        Err(no_files())
+    }
+
+    pub(super) fn insert_directory(&self, _: Relation, _: &selex_parser::ast::FileOutput) -> Result<u64> {
+        Err(no_files())
+    }
+}
+
+#[cfg(not(feature = "files"))]
+fn no_files() -> crate::Error {
+    crate::Error::not_implemented("files in a build without the feature `files`")
 }

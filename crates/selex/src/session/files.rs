@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use selex_analyzer::Relation;
 use selex_io::ProgressListener;
+use selex_parser::ast::FileOutput;
 use selex_types::condition::FILE_ACCESS_DENIED;
 use selex_types::{Result, StructType, bail};
 
 use super::Session;
-use crate::DataFrameReader;
+use crate::{DataFrameReader, DataFrameWriter};
 
 /// Whether a session may touch files, and who watches it read them.
 #[derive(Default)]
@@ -59,7 +60,7 @@ impl Session {
         Ok(())
     }
 
-    /// The files that SQL names.
+    /// The files that SQL names. The options `format` and `schema` stand for the reader's methods of those names.
     pub(super) fn files(
         &self,
         format: Option<&str>,
@@ -67,7 +68,14 @@ impl Session {
         options: &[(String, String)],
         as_saved: bool,
     ) -> Result<Relation> {
-        let mut reader = self.read().options(options.iter().cloned());
+        let mut reader = self.read();
+        for (name, value) in options {
+            reader = match name.to_ascii_lowercase().as_str() {
+                "format" => reader.format(value),
+                "schema" => reader.schema(value.as_str()),
+                _ => reader.option(name, value),
+            };
+        }
         if let Some(format) = format {
             reader = reader.format(format);
         }
@@ -79,4 +87,32 @@ impl Session {
         }
         Ok(reader.load(Vec::<String>::new())?.relation)
     }
+
+    /// `COPY`, which gives the number of rows. CSV gets a header, as `FROM 'file'` expects one.
+    pub(super) fn copy(&self, rows: Relation, output: &FileOutput) -> Result<u64> {
+        save(self.frame(rows).write().option("header", true), output)
+    }
+
+    /// `INSERT OVERWRITE DIRECTORY`, which gives the number of rows.
+    pub(super) fn insert_directory(&self, rows: Relation, output: &FileOutput) -> Result<u64> {
+        save(self.frame(rows).write().option("asFolder", true), output)
+    }
+}
+
+/// Runs the write of a statement. The options `format` and `mode` stand for the writer's methods of those names.
+fn save(mut writer: DataFrameWriter, output: &FileOutput) -> Result<u64> {
+    for (name, value) in &output.options {
+        writer = match name.to_ascii_lowercase().as_str() {
+            "format" => writer.format(value),
+            "mode" => writer.mode(value),
+            _ => writer.option(name, value),
+        };
+    }
+    if let Some(format) = &output.format {
+        writer = writer.format(format);
+    }
+    if output.overwrites {
+        writer = writer.mode("overwrite");
+    }
+    writer.partition_by(&output.partition_by).save_and_count(output.path.as_ref())
 }

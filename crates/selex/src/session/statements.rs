@@ -92,6 +92,14 @@ impl Session {
                     bail!(ROUTINE_NOT_FOUND, "There is no temporary function `{name}` to drop.");
                 }
             }
+            Statement::Copy(query, output) => {
+                let rows = self.copy(analyzer.relation(query)?, output)?;
+                let schema = StructType::new().add("num_affected_rows", DataType::Long, false);
+                return self.from_values([vec![Value::Long(rows as i64)]], schema);
+            }
+            Statement::InsertDirectory(query, output) => {
+                self.insert_directory(analyzer.relation(query)?, output)?;
+            }
             Statement::Describe(query) => return self.describe(&analyzer.relation(query)?.schema()),
             Statement::DescribeFunction { name, extended } => return self.describe_function(name, *extended),
             Statement::Show { what, pattern } => return self.show(*what, pattern.as_deref()),

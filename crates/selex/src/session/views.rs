@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use selex_analyzer::{Analyzer, Catalog, Parameters, Relation};
+use selex_analyzer::{Analyzer, Catalog, FileReference, Parameters, Relation};
 use selex_expr::{Environment, Function};
 use selex_parser::ast::{ExprKind, Query, SqlFunction};
 use selex_types::coercion::is_lossless;
@@ -196,7 +196,7 @@ impl Catalog for Recorder<'_> {
         self.session.infer_json(texts, options, must_be_json)
     }
 
-    fn file(&self, format: Option<&str>, path: &str) -> Result<Relation> {
-        self.session.file(format, path)
+    fn file(&self, file: &FileReference) -> Result<Relation> {
+        self.session.file(file)
     }
 }

@@ -13,5 +13,5 @@ pub(super) const NAMES: &[&[&str]] = &[
     // What needs a JVM.
     &["java_method", "reflect", "try_reflect"],
     // What needs Spark's scheduler or catalog.
-    &["collations", "input_file_*", "measure", "python_worker_logs", "sql_keywords"],
+    &["collations", "measure", "python_worker_logs", "sql_keywords"],
 ];

@@ -1,0 +1,54 @@
+//! Spark's defaults for readers and writers, which `selex.files.defaults=spark` puts in place of the safe ones.
+
+use selex_formats::options::Options;
+use selex_types::Settings;
+
+use crate::Format;
+
+/// The formats that an option is for, its name, and its value in Spark.
+type SparkDefault = (&'static [Format], &'static str, &'static str);
+
+const CSV: &[Format] = &[Format::Csv];
+const JSON: &[Format] = &[Format::Json];
+const PARQUET: &[Format] = &[Format::Parquet];
+const UNTYPED: &[Format] = &[Format::Csv, Format::Json, Format::Text];
+const ALL: &[Format] = &[Format::Csv, Format::Json, Format::Text, Format::Parquet];
+
+pub(crate) const READING: &[SparkDefault] = &[
+    (UNTYPED, "mode", "PERMISSIVE"),
+    // `sep` overrules `delimiter`, so a user can give either.
+    (CSV, "delimiter", ","),
+    (CSV, "escape", "\\"),
+    (CSV, "multiLine", "false"),
+    (CSV, "unescapedQuoteHandling", "STOP_AT_DELIMITER"),
+    (CSV, "nullValue", ""),
+    (CSV, "skipBlankLines", "true"),
+    (CSV, "detectLayout", "false"),
+    (CSV, "enforceSchema", "true"),
+    (CSV, "matchHeaders", "false"),
+    (CSV, "checkDigitGroups", "false"),
+    (CSV, "losslessInference", "false"),
+    (JSON, "multiLine", "false"),
+    (PARQUET, "mergeSchema", "false"),
+];
+
+pub(crate) const WRITING: &[SparkDefault] = &[
+    (ALL, "asFolder", "true"),
+    (UNTYPED, "keepMicroseconds", "false"),
+    (CSV, "delimiter", ","),
+    (CSV, "escape", "\\"),
+    (CSV, "ignoreLeadingWhiteSpace", "true"),
+    (CSV, "ignoreTrailingWhiteSpace", "true"),
+    (CSV, "quoteOtherSeparators", "false"),
+];
+
+/// `given`, with the defaults of `table` for what it leaves open, if the settings ask for Spark's.
+pub(crate) fn with_defaults(given: &Options, table: &[SparkDefault], format: Format, settings: &Settings) -> Options {
+    let mut options = given.clone();
+    for (formats, name, value) in table {
+        if settings.spark_file_defaults && formats.contains(&format) {
+            options.set_default(name, value);
+        }
+    }
+    options
+}
