@@ -1537,6 +1537,33 @@ def inline_outer(col: ColumnOrName) -> Column:
     return _invoke("inline_outer", _named(col))
 
 
+def input_file_block_length() -> Column:
+    """The size in bytes of the file that the row was read from, or -1.
+
+    In SQL:
+        input_file_block_length()  -- -1
+    """
+    return _invoke("input_file_block_length")
+
+
+def input_file_block_start() -> Column:
+    """0 for a row that was read from a file, which is one block, and else -1.
+
+    In SQL:
+        input_file_block_start()  -- -1
+    """
+    return _invoke("input_file_block_start")
+
+
+def input_file_name() -> Column:
+    """The URI of the file that the row was read from, or the empty string.
+
+    In SQL:
+        length(input_file_name())  -- 0
+    """
+    return _invoke("input_file_name")
+
+
 def is_valid_utf8(str: ColumnOrName) -> Column:
     """Whether the bytes are valid UTF-8.
 
