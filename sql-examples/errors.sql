@@ -1,13 +1,19 @@
 -- Mistakes and bad data raise Spark's own error conditions. `selex test sql-examples` runs on past each one.
-CREATE TEMPORARY VIEW cars AS VALUES ('2012', 'tesla'), ('unknown', 'ford') AS cars(year, make);
+CREATE TEMPORARY VIEW cars AS SELECT * FROM 'data/cars.csv';
 
+-- A wrong name is found before any row is read.
 SELECT upper(mkae) FROM cars;
 
-SELECT cast(year AS int) FROM cars;
+-- A bad value stops the query.
+SELECT cast(price AS double) FROM cars;
 
-SELECT try_cast(year AS int) FROM cars;
+-- There are three ways to go on. A `try_` function gives NULL for it.
+SELECT try_cast(price AS double) FROM cars;
 
--- Outside ANSI mode a bad value is NULL, and an integer wraps around.
+-- A column of errors also says what was lost, and why.
+FROM cars |> CALL cast_columns(map('price', 'double'), errors => '_errors') |> SELECT make, inline(_errors);
+
+-- Outside ANSI mode every bad value is NULL, and an integer wraps around.
 SET spark.sql.ansi.enabled = false;
 
-SELECT cast(year AS int), 2147483647 + 1 FROM cars;
+SELECT cast(price AS double), 2147483647 + 1 FROM cars;

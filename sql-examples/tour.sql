@@ -1,4 +1,4 @@
--- A tour of selex. Run it with `selex sql-examples/tour.sql`.
+-- A tour of selex. Run it with `selex sql-examples/tour.sql`. The README in this folder lists the files that go further.
 
 -- Rows as they often arrive: everything is text, and one column holds JSON.
 CREATE TEMPORARY VIEW orders AS VALUES
@@ -6,21 +6,18 @@ CREATE TEMPORARY VIEW orders AS VALUES
   ('1997', 'ford', 'n/a', '{"name": "Linus", "address": {"city": "Helsinki"}, "extras": ["radio", "mats"]}')
   AS orders(year, make, price, buyer);
 
--- Change the types. try_cast gives NULL where cast would raise an error.
-SELECT cast(year AS int) year, upper(make) make, try_cast(price AS decimal(10, 2)) price FROM orders;
+-- 1. Change some types, and keep the other columns. try_cast gives NULL where cast would raise an error.
+SELECT * EXCEPT (buyer) REPLACE (cast(year AS int) AS year, try_cast(price AS decimal(10, 2)) AS price) FROM orders;
 
--- Ask what the JSON holds, and parse it.
-SELECT schema_of_json('{"name": "Ada", "address": {"city": "London", "zip": "N1"}, "extras": ["tow bar"]}') AS schema;
+-- 2. Expand the JSON. Its schema comes from all rows.
+CREATE TEMPORARY VIEW expanded AS FROM orders |> SELECT make, buyer |> CALL expand_json('buyer');
 
-CREATE TEMPORARY VIEW parsed AS
-SELECT make, from_json(buyer, 'name STRING, address STRUCT<city: STRING, zip: STRING>, extras ARRAY<STRING>') buyer
-FROM orders;
+SELECT * FROM expanded;
 
--- Flatten it.
-SELECT make, buyer.name, buyer.address.* FROM parsed;
+-- 3. Flatten it: a column for each field, and a row for each extra.
+CREATE TEMPORARY VIEW flat AS FROM expanded |> CALL flatten_structs(explode => array('extras'));
 
--- Make a row of each element.
-SELECT buyer.name, explode(buyer.extras) extra FROM parsed;
+SELECT * FROM flat;
 
--- Nest it again, in another shape.
-SELECT to_json(struct(make, buyer.address.city, transform(buyer.extras, e -> initcap(e)) extras)) summary FROM parsed;
+-- 4. Nest it again, and make a document of each row.
+FROM flat |> CALL nest_columns('address') |> SELECT to_json(struct(name, address, initcap(extras) AS extra)) AS document;

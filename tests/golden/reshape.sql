@@ -56,6 +56,8 @@ FROM people |> CALL flatten_structs(seperator => '.');
 FROM people |> CALL nest_columns(1);
 FROM people |> CALL flatten();
 SELECT * FROM flatten_structs(people);
+SELECT id FROM flatten_structs(TABLE(people)) WHERE address IS NULL;
+SELECT '{"id": 1, "ID": 2}' AS j |> CALL expand_json('j') |> SELECT id;
 
 -- The names are not reserved.
 CREATE TEMPORARY FUNCTION nest_columns(x INT) RETURNS INT RETURN x + 1;

@@ -109,6 +109,15 @@ fn errors_can_be_listed_beside_the_rows() {
     );
 }
 
+#[test]
+fn a_star_can_replace_columns_and_open_structs() {
+    let rows = batch("SELECT '7' AS id, named_struct('geo', named_struct('lat', '59')) AS ship");
+    let items = ["* EXCEPT (ship) REPLACE (int(id) + 1 AS id)", "ship.** REPLACE (double(lat) AS geo.lat)"];
+    let output = Projection::compile(rows.schema(), items).unwrap().evaluate(&rows).unwrap();
+    assert_eq!(output.schema().field(1).name(), "ship_geo_lat");
+    assert_eq!(shown_batch(&output), "8, 59.0");
+}
+
 #[rstest]
 #[case("a BIGINT, s CHAR(4)", Ok("7, abc "))]
 #[case("s VARCHAR(3), a DOUBLE", Ok("abc, 7.0"))]

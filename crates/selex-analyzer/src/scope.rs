@@ -126,7 +126,15 @@ impl Scope {
             let is_in_table = |column: &&ScopeColumn| used == 1 || column.is_in(&parts[0], case_sensitive);
             let mut found = self.named(&parts[used - 1], case_sensitive).filter(is_in_table);
             let Some(column) = found.next() else { continue };
-            if found.any(|other| other.attribute.id != column.attribute.id) {
+            if let Some(other) = found.find(|other| other.attribute.id != column.attribute.id) {
+                if other.name() != column.name() && other.qualifier == column.qualifier {
+                    bail!(
+                        AMBIGUOUS_REFERENCE,
+                        "The columns `{}` and `{}` differ only in case. Set spark.sql.caseSensitive=true to tell them apart.",
+                        column.name(),
+                        other.name()
+                    );
+                }
                 let name = quoted(&parts[..used]);
                 bail!(
                     AMBIGUOUS_REFERENCE,

@@ -11,7 +11,7 @@ use selex_types::{Result, bail};
 
 use self::arguments::Arguments;
 use crate::suggest::did_you_mean;
-use crate::{Analyzer, Flatten, Relation, parse_type};
+use crate::{Analyzer, Flatten, JsonExpansion, Relation, parse_type};
 
 /// The declaration of a function whose first argument is a table. Its other arguments are constants.
 pub struct TableFunction {
@@ -28,7 +28,7 @@ pub struct TableFunction {
 }
 
 /// All the table functions that take a table.
-pub static TABLE_FUNCTIONS: [TableFunction; 3] = [
+pub static TABLE_FUNCTIONS: [TableFunction; 4] = [
     TableFunction {
         name: "cast_columns",
         description: "Casts columns and nested fields in place. `types` is a map from each path to its type. With \
@@ -47,6 +47,21 @@ pub static TABLE_FUNCTIONS: [TableFunction; 3] = [
         required: 1,
         is_variadic: false,
         step: cast_columns,
+    },
+    TableFunction {
+        name: "expand_json",
+        description: "Parses the JSON text in each of `columns`, with a schema that is inferred from all rows, and puts \
+            its fields in its place. With `prefix`, they are called `column_field`. With `errors`, text that cannot be \
+            read is NULL, and a last column of that name lists it. `schemas` is a map from a column to its type, which \
+            is then not inferred. `options` is a map of the options of `from_json`.",
+        examples: &[Example {
+            sql: r#"SELECT '{"id": 1, "tags": ["new"]}' AS doc |> CALL expand_json('doc') |> SELECT tags[0], id"#,
+            result: "new, 1",
+        }],
+        parameters: &["columns", "prefix", "errors", "schemas", "options"],
+        required: 1,
+        is_variadic: true,
+        step: expand_json,
     },
     TableFunction {
         name: "flatten_structs",
@@ -83,6 +98,16 @@ fn cast_columns(analyzer: &Analyzer<'_>, input: &Relation, args: &Arguments) -> 
         casts.push((path, parse_type(&to, analyzer.settings())?));
     }
     analyzer.cast_columns(input, casts, args.string("errors")?.as_deref())
+}
+
+fn expand_json(analyzer: &Analyzer<'_>, input: &Relation, args: &Arguments) -> Result<Relation> {
+    let mut how = JsonExpansion::new().prefix(args.flag("prefix")?);
+    how.errors = args.string("errors")?;
+    how.options = args.pairs("options")?;
+    for (path, schema) in args.pairs("schemas")? {
+        how = how.schema(path, parse_type(&schema, analyzer.settings())?);
+    }
+    analyzer.expand_json(input, &args.strings("columns")?.unwrap_or_default(), &how)
 }
 
 fn flatten_structs(analyzer: &Analyzer<'_>, input: &Relation, args: &Arguments) -> Result<Relation> {
@@ -140,6 +165,8 @@ impl Analyzer<'_> {
             let hint = did_you_mean(&name, TABLE_FUNCTIONS.iter().map(|function| function.name));
             bail!(UNRESOLVABLE_TABLE_VALUED_FUNCTION, "There is no function `{name}` that takes a table.{hint}");
         };
-        (function.step)(self, input, &Arguments::new(self, function, &call.args)?)
+        let result = (function.step)(self, input, &Arguments::new(self, function, &call.args)?)?;
+        // It is a new table, so neither the input's name nor the columns that the step has replaced reach past it.
+        Ok(Relation::new(result.plan))
     }
 }
