@@ -268,7 +268,7 @@ def test_the_default_memory_limit_follows_the_limit_of_the_process() -> None:
         try:
             frame.toArrow()
         except Exception as error:
-            print("2048 MB" in str(error))
+            print("1280 MB" in str(error))
     """
     assert run(script) == "True\n"
 

@@ -25,11 +25,14 @@ pub struct Reservation {
 /// A query that holds less than this does not ask the system how much memory there is.
 const ALWAYS_AVAILABLE: usize = 32 << 20;
 
-/// 80% of the least that the machine, the control groups around this process and its resource limits allow.
+/// 80% of what the machine and the control groups around this process allow, and at most half of its resource limits.
+///
+/// Those also count addresses that are reserved and not in use, and the first allocation past them aborts the process.
 static DEFAULT_LIMIT: LazyLock<usize> = LazyLock::new(|| {
-    let limits = system_limits().into_iter().chain(resource_limits());
-    let least = limits.filter(|&bytes| bytes > 0).min();
-    least.and_then(|bytes| usize::try_from(bytes / 5 * 4).ok()).unwrap_or(usize::MAX)
+    let of_system = system_limits().into_iter().map(|bytes| bytes / 5 * 4);
+    let of_process = resource_limits().into_iter().map(|bytes| bytes / 2);
+    let least = of_system.chain(of_process).filter(|&bytes| bytes > 0).min();
+    least.and_then(|bytes| usize::try_from(bytes).ok()).unwrap_or(usize::MAX)
 });
 
 fn system_limits() -> Vec<u64> {
