@@ -203,3 +203,11 @@ def test_time_windows(spark: SparkSession) -> None:
     assert shifted.select(end, "count").collect() == [("09:02", 1), ("09:12", 1), ("09:22", 1)]
     sessions = times.groupBy(F.session_window("at", "5 minutes").alias("span")).count()
     assert sessions.select(end, "count").collect() == [("09:09", 2), ("09:25", 1)]
+
+
+def test_suggested_expressions_come_with_warnings(spark: SparkSession) -> None:
+    frame = spark.createDataFrame([(1, "31/01/2024", "1,234")], "id: int, day: string, size: string")
+    with pytest.warns(UserWarning, match="`size` stays text. It is ambiguous") as caught:
+        exprs = frame.suggestExprs()
+    assert [warning.filename for warning in caught] == [__file__]
+    assert frame.selectExpr(*exprs).collect() == [Row(id=1, day=dt.date(2024, 1, 31), size="1,234")]

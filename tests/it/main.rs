@@ -23,6 +23,7 @@ mod regexes;
 mod simd;
 mod sources;
 mod strings;
+mod suggest;
 mod syntax;
 mod udfs;
 mod unsafe_code;

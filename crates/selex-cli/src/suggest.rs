@@ -40,7 +40,7 @@ pub(crate) fn read_exprs(path: &Path) -> Result<Vec<String>> {
         }
         expr += line;
         // The name of a column may have a line break, so an open quote goes on in the next line.
-        if is_complete(&format!("{expr};")) {
+        if is_complete(&format!("{expr}\n;")) {
             exprs.push(expr.trim().to_owned());
             expr.clear();
         }

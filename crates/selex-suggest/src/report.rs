@@ -2,7 +2,7 @@
 
 use crate::examples::Examples;
 use crate::profile::Candidate;
-use crate::proposal::Reading;
+use crate::proposal::{Check, Reading};
 
 pub(crate) struct Verdict {
     /// The `selectExpr` string, unless the column stays text.
@@ -33,8 +33,10 @@ impl Checked<'_> {
     fn offer(&self) -> String {
         let mut meaning = self.reading.meaning.clone();
         if !self.failed.is_empty() {
+            let loss =
+                if matches!(self.reading.check, Check::Json(_)) { "parts changed or lost in" } else { "NULL for" };
             meaning +=
-                &format!(", with NULL for {} of {} values ({})", self.failed.count, self.column.values, self.failed);
+                &format!(", with {loss} {} of {} values ({})", self.failed.count, self.column.values, self.failed);
         }
         format!("\n  As {meaning}:\n    {}", self.expr())
     }

@@ -3,6 +3,7 @@
 mod commands;
 mod golden;
 mod select;
+mod suggest;
 #[cfg(unix)]
 mod terminal;
 #[cfg(unix)]

@@ -14,10 +14,24 @@ use crate::proposal::{Proposal, Reading, TextColumn};
 use crate::sql;
 
 /// Words in the names of columns whose digits are not a quantity.
-const CODE_NAMES: [&str; 12] =
-    ["fax", "isbn", "msisdn", "phone", "plz", "postal", "postcode", "ssn", "tel", "telephone", "zip", "zipcode"];
-/// Fewer digits than this are no such code, but perhaps a count of calls.
-const CODE_DIGITS: i32 = 4;
+const CODE_NAMES: [&str; 14] = [
+    "fax",
+    "isbn",
+    "mobile",
+    "msisdn",
+    "phone",
+    "plz",
+    "postal",
+    "postcode",
+    "ssn",
+    "tel",
+    "telefon",
+    "telephone",
+    "zip",
+    "zipcode",
+];
+/// A smaller number is no such code, but perhaps a count of calls.
+const LEAST_CODE: u64 = 1000;
 const TIME_NAMES: [&str; 13] =
     ["at", "created", "date", "datetime", "datum", "day", "dob", "dt", "epoch", "time", "timestamp", "ts", "updated"];
 
@@ -100,6 +114,9 @@ impl Numbers {
         } else {
             styles.truncate(1);
         }
+        if best.has_brackets {
+            proposal.remarks.push("A number in brackets is negative.".to_owned());
+        }
         judge_codes(best, column, &mut proposal);
         if !judge_units(best, column, &mut proposal) {
             return Some(proposal);
@@ -119,7 +136,7 @@ fn judge_codes(tally: &Tally, column: &TextColumn, proposal: &mut Proposal) {
         proposal
             .doubts
             .push(format!("It looks like codes: a number would lose the leading zero or plus of {}.", tally.codes));
-    } else if tally.scale == 0 && tally.whole_digits >= CODE_DIGITS && column.is_named(&CODE_NAMES) {
+    } else if tally.scale == 0 && tally.is_within(LEAST_CODE, u64::MAX) && column.is_named(&CODE_NAMES) {
         proposal.doubts.push("By its name it holds codes, and not quantities.".to_owned());
     } else if tally.scale > 1 && column.is_named(&["version"]) {
         proposal.doubts.push("By its name it holds versions, in which 1.1 is not 1.10.".to_owned());

@@ -39,9 +39,10 @@ impl Style<'_> {
             input = sql::call("translate", &input, &[FULL_WIDTH, USUAL_WIDTH]);
         }
         let plain = self.plain(&input);
-        let mut reading = Reading::cast(self.meaning(), &plain, &data_type, fitting);
+        let meaning = if self.tally.units.contains("%") { "percentages" } else { self.meaning() };
+        let mut reading = Reading::cast(meaning, &plain, &data_type, fitting);
         // Without its separators, a bad value such as `1,2,3` would pass for a number.
-        if fitting < column.values && (self.mark == ',' || !self.tally.separators.is_empty()) {
+        if fitting < column.values && plain != input {
             reading.lenient =
                 format!("CASE WHEN {input} RLIKE {} THEN {} END", sql::string(&self.regex()), reading.lenient);
         }

@@ -125,6 +125,11 @@ impl Times {
         if self.layouts.values().any(|parts| parts.nanoseconds) {
             proposal.doubts.push("Its seconds have more than the six decimals that a timestamp keeps.".to_owned());
         }
+        if self.layouts.values().any(|parts| parts.zone_abbreviation) {
+            proposal
+                .doubts
+                .push("The abbreviation of a zone is ambiguous: CST is used in both America and China.".to_owned());
+        }
         if layouts().any(lacks_date) {
             if layouts().all(lacks_date) && !layouts().any(has_zone) {
                 return Some(Target::TimeOfDay);
@@ -165,7 +170,7 @@ impl Times {
             orders.truncate(1);
         }
         if orders.len() > 1 {
-            proposal.doubts.push(format!("The order of the day and the month is ambiguous in {}.", self.ambiguous));
+            proposal.doubts.push(format!("The order of the day, month and year is ambiguous in {}.", self.ambiguous));
         }
         orders
     }

@@ -60,6 +60,8 @@ pub(super) enum Form {
     DayNameYear,
     /// `March 5, 2024`
     NameDayYear,
+    /// `Mar 5 10:30:00 2024`, as C and Java print it.
+    NameDayTimeYear,
 }
 
 /// The parts of the pattern of a time that its seconds do not change.
@@ -78,6 +80,7 @@ pub(super) struct Time {
 pub(super) struct Parts {
     pub(super) short_month: bool,
     pub(super) long_month: bool,
+    pub(super) sept: bool,
     pub(super) ordinal: bool,
     pub(super) seconds: bool,
     pub(super) no_seconds: bool,
@@ -86,12 +89,14 @@ pub(super) struct Parts {
     pub(super) comma_fraction: bool,
     /// A fraction has digits beyond the microsecond that are not zero.
     pub(super) nanoseconds: bool,
+    pub(super) zone_abbreviation: bool,
 }
 
 impl Parts {
     pub(super) fn merge(&mut self, other: Parts) {
         self.short_month |= other.short_month;
         self.long_month |= other.long_month;
+        self.sept |= other.sept;
         self.ordinal |= other.ordinal;
         self.seconds |= other.seconds;
         self.no_seconds |= other.no_seconds;
@@ -99,6 +104,7 @@ impl Parts {
         self.no_fraction |= other.no_fraction;
         self.comma_fraction |= other.comma_fraction;
         self.nanoseconds |= other.nanoseconds;
+        self.zone_abbreviation |= other.zone_abbreviation;
     }
 }
 
@@ -114,12 +120,13 @@ pub(super) struct Moment {
 impl Moment {
     pub(super) fn scan(value: &str) -> Option<Moment> {
         let mut scanner = Scanner { rest: value, moment: Moment::default() };
-        let is_time_alone = value.bytes().take(3).any(|byte| byte == b':');
-        if is_time_alone {
+        if scanner.is_at_time() {
             scanner.time("")?;
         } else {
             scanner.date()?;
-            if let Some(gap) = scanner.one_of(&["T", ", ", " at ", "  ", " ", ":"]) {
+            if scanner.moment.layout.time.is_none()
+                && let Some(gap) = scanner.one_of(&["T", ", ", " at ", "  ", " ", ":"])
+            {
                 scanner.time(gap)?;
             }
         }
@@ -134,7 +141,7 @@ impl Moment {
             (Form::Numbers, Order::Year) if !date.has_short_year => return None,
             (Form::YearFirst | Form::YearNameDay, _) | (Form::Numbers, Order::Year) => [first, second, third],
             (Form::DayNameYear, _) | (Form::Numbers, Order::Day) => [third, second, first],
-            (Form::NameDayYear, _) | (Form::Numbers, Order::Month) => [third, first, second],
+            (Form::NameDayYear | Form::NameDayTimeYear, _) | (Form::Numbers, Order::Month) => [third, first, second],
         };
         ((1..=12).contains(&month) && (1..=31).contains(&day)).then_some([year, month, day])
     }
@@ -183,6 +190,10 @@ impl<'a> Scanner<'a> {
         Some((blank, found?))
     }
 
+    fn is_at_time(&self) -> bool {
+        self.rest.bytes().take(3).any(|byte| byte == b':')
+    }
+
     fn date(&mut self) -> Option<()> {
         let start = self.rest;
         if position_of_name(&WEEKDAYS, self.run(u8::is_ascii_alphabetic)).is_some() {
@@ -195,11 +206,18 @@ impl<'a> Scanner<'a> {
         let first_gap = self.one_of(&GAPS)?;
         let second = self.field(1)?;
         let second_gap = self.one_of(&GAPS)?;
+        let has_year_last = self.is_at_time();
+        if has_year_last {
+            self.time(second_gap)?;
+            self.one_of(&[" "])?;
+        }
         let third = self.field(2)?;
 
         use Field::{Digits, Name};
         let are_numbers_joined = first_gap == second_gap && matches!(first_gap, "-" | "/" | "." | ". ");
         let (form, year_digits) = match (first, second, third) {
+            (Name, Digits(1 | 2), Digits(4)) if has_year_last => (Form::NameDayTimeYear, 4),
+            _ if has_year_last => return None,
             (Digits(4), Digits(1 | 2), Digits(1 | 2)) if are_numbers_joined => (Form::YearFirst, 4),
             // `1.2.10` is a version.
             (Digits(1), Digits(_), Digits(2)) | (Digits(_), Digits(1), Digits(2)) if first_gap == "." => return None,
@@ -220,7 +238,11 @@ impl<'a> Scanner<'a> {
             self.moment.parts.ordinal |= self.one_of(&["st", "nd", "rd", "th"]).is_some();
             return Some(Field::Digits(digits.len()));
         }
-        let name = self.run(u8::is_ascii_alphabetic);
+        let mut name = self.run(u8::is_ascii_alphabetic);
+        if name.eq_ignore_ascii_case("Sept") {
+            self.moment.parts.sept = true;
+            name = "Sep";
+        }
         let month = position_of_name(&MONTHS, name)?;
         self.moment.fields[position] = month as u32 + 1;
         // `May` is both short and long.
@@ -262,7 +284,7 @@ impl<'a> Scanner<'a> {
         (1..=9).contains(&fraction.len()).then_some(())
     }
 
-    /// The pattern of a zone. Abbreviations such as `CST` and `IST` are not taken, because each means several zones.
+    /// The pattern of a zone.
     fn zone(&mut self) -> Option<&'static str> {
         if self.one_of(&["+", "-"]).is_some() {
             return match (self.digits().len(), self.one_of(&[":"])) {
@@ -276,6 +298,10 @@ impl<'a> Scanner<'a> {
             "Z" => Some("XXX"),
             "UTC" | "GMT" => Some("VV"),
             region if region.contains('/') => Some("VV"),
+            word if matches!(word.len(), 3 | 4) && word.ends_with('T') => {
+                self.moment.parts.zone_abbreviation = true;
+                Some("z")
+            }
             _ => None,
         }
     }

@@ -33,7 +33,7 @@ pub(super) fn is_iso(layout: &Layout, parts: &Parts) -> bool {
     let is_iso_time = |time: Time| {
         matches!(time.gap, "T" | " ") && time.half_day.is_none() && (time.zone.is_none() || !parts.no_seconds)
     };
-    let is_plain = !layout.has_weekday && !parts.comma_fraction && !parts.ordinal;
+    let is_plain = !layout.has_weekday && !parts.comma_fraction && !parts.ordinal && !parts.zone_abbreviation;
     is_plain && layout.date.is_some_and(is_iso_date) && layout.time.is_none_or(is_iso_time)
 }
 
@@ -90,6 +90,9 @@ fn pattern(layout: &Layout, parts: &Parts, order: Order) -> String {
     if let Some((blank, zone)) = time.zone {
         pattern += &format!("{blank}{zone}");
     }
+    if layout.date.is_some_and(|date| date.form == Form::NameDayTimeYear) {
+        pattern += " yyyy";
+    }
     pattern
 }
 
@@ -105,6 +108,7 @@ fn date_pattern(date: Date, parts: &Parts, order: Order) -> String {
         (true, false) => "MMMM",
         (false, _) => "MMM",
     };
+    let name = &if parts.sept { format!("{name}['t']") } else { name.to_owned() };
     let [first, second, third] = match (date.form, order) {
         (Form::YearFirst, _) | (Form::Numbers, Order::Year) => [year, "M", day],
         (Form::Numbers, Order::Day) => [day, "M", year],
@@ -112,6 +116,7 @@ fn date_pattern(date: Date, parts: &Parts, order: Order) -> String {
         (Form::YearNameDay, _) => [year, name, day],
         (Form::DayNameYear, _) => [day, name, year],
         (Form::NameDayYear, _) => [name, day, year],
+        (Form::NameDayTimeYear, _) => return format!("{name}{}{day}", date.gaps[0]),
     };
     format!("{first}{}{second}{}{third}", date.gaps[0], date.gaps[1])
 }
