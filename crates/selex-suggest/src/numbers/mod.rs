@@ -181,10 +181,12 @@ fn add_time_reading(tally: &Tally, column: &TextColumn, readings: &mut Vec<Readi
         readings.insert(if is_named { 0 } else { 1 }, dates);
         return;
     }
-    // These ranges are about the years 1954 to 2064 for days, and 2001 to 2096 for seconds.
-    let reading = if !is_named || tally.scale > 12 {
+    // With more decimals, the arithmetic below would round.
+    if !is_named || tally.scale > 12 {
         return;
-    } else if is_whole && tally.is_within(20_000, 60_000) {
+    }
+    // These ranges are about the years 1954 to 2064 for days, and 2001 to 2096 for seconds.
+    let reading = if is_whole && tally.is_within(20_000, 60_000) {
         derived("a spreadsheet's serial dates", &|days| format!("date_add(DATE '1899-12-30', {days})"))
     } else if tally.is_within(20_000, 60_000) {
         derived("a spreadsheet's serial dates and times", &|days| {

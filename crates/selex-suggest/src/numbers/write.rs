@@ -64,7 +64,10 @@ impl Style<'_> {
         let precision = tally.whole_digits + tally.scale;
         let is_integer = tally.scale == 0 && !tally.has_exponent;
         let data_type = if self.infinities > 0 {
-            (!tally.overflows_double).then_some("double")?
+            if tally.overflows_double {
+                return None;
+            }
+            "double"
         } else if is_integer && tally.is_within(0, i32::MAX as u64) {
             "int"
         } else if is_integer && tally.is_within(0, i64::MAX as u64) {

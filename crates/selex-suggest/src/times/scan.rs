@@ -80,6 +80,7 @@ pub(super) struct Time {
 pub(super) struct Parts {
     pub(super) short_month: bool,
     pub(super) long_month: bool,
+    /// September is written `Sept`, which Spark does not know.
     pub(super) sept: bool,
     pub(super) ordinal: bool,
     pub(super) seconds: bool,

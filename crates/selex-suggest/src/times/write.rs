@@ -100,15 +100,21 @@ fn optional_if(is_optional: bool, pattern: String) -> String {
     if is_optional { format!("[{pattern}]") } else { pattern }
 }
 
+fn month_name_pattern(parts: &Parts) -> String {
+    let name = if parts.long_month && parts.short_month {
+        "[MMMM][MMM]"
+    } else if parts.long_month {
+        "MMMM"
+    } else {
+        "MMM"
+    };
+    if parts.sept { format!("{name}['t']") } else { name.to_owned() }
+}
+
 fn date_pattern(date: Date, parts: &Parts, order: Order) -> String {
     let year = if date.has_short_year { "yy" } else { "yyyy" };
     let day = if parts.ordinal { "d['st']['nd']['rd']['th']" } else { "d" };
-    let name = match (parts.long_month, parts.short_month) {
-        (true, true) => "[MMMM][MMM]",
-        (true, false) => "MMMM",
-        (false, _) => "MMM",
-    };
-    let name = &if parts.sept { format!("{name}['t']") } else { name.to_owned() };
+    let name = &month_name_pattern(parts);
     let [first, second, third] = match (date.form, order) {
         (Form::YearFirst, _) | (Form::Numbers, Order::Year) => [year, "M", day],
         (Form::Numbers, Order::Day) => [day, "M", year],
