@@ -20,7 +20,9 @@ import pytest
 
 from selex.sql import SparkSession
 
-PAGES: list[str] = []
+PAGES = [
+    "suggest.md",
+]
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 SHELL = Path(os.environ.get("SELEX", REPOSITORY / "target/debug/selex")).resolve()

@@ -74,3 +74,8 @@ struct RustPage;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/limits.md")]
 struct LimitsPage;
+
+/// Runs the example of the page on finding types.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/suggest.md")]
+struct SuggestPage;
