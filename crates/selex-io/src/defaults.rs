@@ -39,6 +39,7 @@ pub(crate) const WRITING: &[SparkDefault] = &[
     (CSV, "escape", "\\"),
     (CSV, "ignoreLeadingWhiteSpace", "true"),
     (CSV, "ignoreTrailingWhiteSpace", "true"),
+    (CSV, "skipBlankLines", "true"),
     (CSV, "quoteOtherSeparators", "false"),
 ];
 

@@ -6,7 +6,7 @@
 use selex_expr::{ColumnId, Expr};
 use selex_types::with_stack;
 
-use crate::{Attribute, HiddenColumn, JoinKind, Operator, Plan, Sort, Window};
+use crate::{Attribute, HiddenColumn, Join, JoinKind, Lateral, Operator, Plan, Sort, Window};
 
 impl Plan {
     /// This plan, also giving `columns`, which are somewhere below. `None` if one cannot get through.
@@ -99,12 +99,12 @@ impl Plan {
                 *input = expose(input)?;
                 input.output().to_vec()
             }
-            Operator::Join(join) => {
-                match expose(&join.left) {
-                    Some(left) => join.left = left,
-                    None => join.right = expose(&join.right)?,
+            Operator::Join(Join { left, right, kind, .. }) | Operator::Lateral(Lateral { left, right, kind, .. }) => {
+                match expose(left) {
+                    Some(exposing) => *left = exposing,
+                    None => *right = expose(right)?,
                 }
-                join.kind.output(&join.left, &join.right)
+                kind.output(left, right)
             }
             _ => return None,
         };

@@ -285,6 +285,12 @@ fn a_schema_picks_columns_by_name(#[case] options: &str, #[case] schema: &str, #
 }
 
 #[test]
+fn a_schema_that_half_fits_the_header_is_refused() {
+    let outcome = read(reader("").schema("qty INT, prize INT"), "t.csv", "price,qty\n10,2\n");
+    assert_fails(outcome, &["AMBIGUOUS_CONTENT", "`prize`", "enforceSchema=true"]);
+}
+
+#[test]
 fn checks_values_against_a_schema() {
     let typed = |options| reader(options).schema("n INT, price DECIMAL(9,2), _corrupt_record STRING");
     assert_fails(read(typed("mode=FAILFAST"), "t.csv", "n,p\n1,2\nx,3\n"), &["line 3", "\"x\" in `n`", "INT"]);

@@ -48,5 +48,7 @@ fn writes_csv() -> Result<()> {
         r#"SELECT ' a ' `x;y`, 'q"r' b, 's;t' c, '' d, string(NULL) e, TIMESTAMP '2020-01-01 00:00:00.123456' f"#;
     like_spark().sql(query)?.write().option("header", true).csv(folder.path("t.tsv"))?;
     assert_eq!(folder.only_part("t.tsv"), "x;y,b,c,d,e,f\na,\"q\\\"r\",s;t,\"\",,2020-01-01T00:00:00.123Z\n");
+    like_spark().sql("VALUES ('a'), (NULL), ('')")?.write().csv(folder.path("one"))?;
+    assert_eq!(folder.only_part("one"), "a\n\"\"\n");
     Ok(())
 }

@@ -33,6 +33,17 @@ fn rows(sql: &str) -> Result<String> {
      RIGHT JOIN '$' b ON m + 1 = n ORDER BY n",
     "NULL, 4; 4, 6; 6, 6"
 )]
+#[case(
+    "SELECT _metadata.file_size, count(*) FROM '$' GROUP BY ROLLUP (_metadata.file_size) ORDER BY 1",
+    "NULL, 3; 4, 1; 6, 2"
+)]
+#[case("SELECT x, _metadata.file_size FROM '$/a.csv' LATERAL VIEW explode(array(7, 8)) t AS x", "7, 4; 8, 4")]
+#[case(
+    "SELECT x, _metadata.file_size, input_file_block_length() FROM '$/a.csv', LATERAL explode(array(n)) t(x)",
+    "1, 4, 4"
+)]
+#[case("SELECT n FROM '$' f WHERE EXISTS (SELECT 1 FROM range(5) WHERE id = f._metadata.file_size)", "1")]
+#[case("SELECT * FROM '$/a.csv', LATERAL (SELECT _metadata.file_size)", "1, 4")]
 #[case("SELECT n FROM '$' JOIN range(5) ON id = _metadata.file_size", "1")]
 #[case(
     "SELECT input_file_name(), input_file_block_start(), input_file_block_length() FROM '$/./a.csv'",

@@ -53,6 +53,8 @@ fn insert_overwrite_directory_writes_a_folder() {
     assert_eq!(folder.only_part("t.csv"), "1\n");
     run("INSERT OVERWRITE LOCAL DIRECTORY USING csv OPTIONS (path '$/t.csv', header true) (SELECT 2 AS a)").unwrap();
     assert_eq!(folder.only_part("t.csv"), "a\n2\n");
+    run("WITH w AS (SELECT 3) INSERT OVERWRITE DIRECTORY '$/t.csv' USING csv FROM w").unwrap();
+    assert_eq!(folder.only_part("t.csv"), "3\n");
     assert_fails(run("INSERT OVERWRITE DIRECTORY '$/a' USING csv OPTIONS (path '$/b') SELECT 1"), &["once"]);
 }
 

@@ -166,7 +166,11 @@ impl Resolver<'_> {
 
     fn outer_column<'p>(&self, parts: &'p [String]) -> Result<Option<Root<'p>>> {
         let Some(outer_row) = self.outer_row() else { return Ok(None) };
-        let Some((column, fields)) = outer_row.resolver.output_or_input(parts)? else { return Ok(None) };
+        let mut found = outer_row.resolver.output_or_input(parts)?;
+        if found.is_none() {
+            found = outer_row.resolver.file_metadata(parts)?;
+        }
+        let Some((column, fields)) = found else { return Ok(None) };
         let written = &parts[..parts.len() - fields.len()];
         let name = written[written.len() - 1].as_str();
         let text = self.text(|| format!("outer({})", written.join(".")));

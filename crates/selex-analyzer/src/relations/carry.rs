@@ -7,7 +7,7 @@ use selex_planner::{Operator, Plan};
 use selex_types::condition::UNSUPPORTED_FEATURE;
 use selex_types::{Error, Result, bail};
 
-use crate::{Analyzer, Relation, Scope};
+use crate::{Analyzer, Relation};
 
 impl Analyzer<'_> {
     /// Like [`select_listing_errors`](Self::select_listing_errors), but `items` cannot see the columns of `input` at
@@ -22,7 +22,7 @@ impl Analyzer<'_> {
         let mut visible = input.scope.columns.to_vec();
         let carried: Vec<_> = carried.iter().map(|&position| visible[position].attribute.clone()).collect();
         visible.retain(|column| carried.iter().all(|hidden| hidden.id != column.attribute.id));
-        let visible = Relation { plan: input.plan.clone(), scope: Arc::new(Scope::new(visible)) };
+        let visible = Relation { plan: input.plan.clone(), scope: Arc::new(input.scope.with_columns(visible)) };
 
         let listed = self.select_listing_errors(&visible, items, name)?.plan;
         let Operator::Project { input, exprs, .. } = listed.operator() else {

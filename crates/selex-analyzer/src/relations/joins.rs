@@ -23,9 +23,9 @@ type Pair<'a> = [&'a ScopeColumn; 2];
 impl Analyzer<'_> {
     pub(super) fn join(&self, join: &ast::Join) -> Result<Relation> {
         let left = self.relation(&join.left)?;
+        let read_by_right = Extracted::over(&left.plan);
         let (written_right, parameters) = if join.lateral {
-            let (right, correlation) =
-                Resolver::new(self, &left.scope, &Extracted::default()).correlated(&join.right)?;
+            let (right, correlation) = Resolver::new(self, &left.scope, &read_by_right).correlated(&join.right)?;
             (right, correlation.parameters)
         } else {
             (self.relation(&join.right)?, Vec::new())
@@ -34,7 +34,7 @@ impl Analyzer<'_> {
         // In a join of a table with itself, the right side's columns need ids of their own.
         let left = left.with_metadata_apart_from(&written_right.plan);
         let written_right = written_right.with_metadata_apart_from(&left.plan);
-        let left_plan = left.plan_with_hidden()?;
+        let left_plan = read_by_right.files.added_to(left.plan_with_hidden()?)?;
         let taken = RequiredColumns::all(left_plan.output());
         let right = written_right.with_new_ids(&|id| taken.contains(id))?;
         let right_plan = right.plan_with_hidden()?;

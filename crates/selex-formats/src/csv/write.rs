@@ -29,6 +29,8 @@ pub struct Writer {
     defuses_formulas: bool,
     /// The option `quoteOtherSeparators`.
     quotes_other_separators: bool,
+    /// Whether a row that would be an empty line, which is a lone NULL, is left out.
+    skips_blank_lines: bool,
     times: TimeFormats,
 }
 
@@ -70,6 +72,7 @@ impl Writer {
             null_value: options.get("nullValue").map(str::to_owned),
             empty_value: options.get("emptyValue").unwrap_or("\"\"").to_owned(),
             defuses_formulas: false,
+            skips_blank_lines: usage == Usage::File && options.flag("skipBlankLines", false)?,
             quotes_other_separators: options.flag("quoteOtherSeparators", true)?,
             times,
         };
@@ -119,6 +122,7 @@ impl Writer {
         let start = out.data.len();
         out.data.reserve(parts.iter().map(|(_, bytes, _)| bytes.all().len() + rows).sum());
         for row in 0..rows {
+            let row_start = out.data.len();
             for (column, &(texts, bytes, nulls)) in parts.iter().enumerate() {
                 self.separate(column, &mut out.data);
                 if nulls.is_some_and(|nulls| nulls.is_null(row)) {
@@ -129,7 +133,9 @@ impl Writer {
                     self.write_text(bytes.get(row), column, texts.is_string, &mut out.data);
                 }
             }
-            end_row(out);
+            if !self.skips_blank_lines || out.data.len() > row_start {
+                end_row(out);
+            }
         }
         self.check_quotes(&out.data[start..])
     }

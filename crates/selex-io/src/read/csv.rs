@@ -144,13 +144,31 @@ impl CsvReader {
             _ if heading.names.is_empty() => return Ok(layout),
             Binding::Position => return Ok(layout),
             Binding::NameOrPosition => match self.placed_by(&heading, &layout.options) {
-                None => return Ok(layout),
+                None => {
+                    self.refuse_displaced_name(input, &heading, &layout.options)?;
+                    return Ok(layout);
+                }
                 placed => placed,
             },
             Binding::Name => self.placed_by(&heading, &layout.options),
             Binding::NameOrNull => self.in_order_of(&heading),
         };
         Ok(FileLayout { schema: schema.ok_or_else(|| other_columns(input, &heading, &self.schema))?, ..layout })
+    }
+
+    /// Refuses to bind by position if the header has a name of the schema elsewhere, as that would mix columns up.
+    fn refuse_displaced_name(&self, input: &Input, heading: &Heading, options: &ReadOptions) -> Result<()> {
+        let header = columns_of(heading);
+        let names: Vec<&str> = self.schema.names().filter(|name| !options.is_corrupt_column(name)).collect();
+        let is_displaced = |(at, name): &(usize, &&str)| position(&header, name).is_some_and(|found| found != *at);
+        let displaced = names.iter().enumerate().find(is_displaced);
+        let missing = names.iter().find(|name| position(&header, name).is_none());
+        let (Some((_, displaced)), Some(missing)) = (displaced, missing) else { return Ok(()) };
+        let cause = format!(
+            "the header has no column `{missing}`, and has `{displaced}` at another place than the schema. Mend the \
+             name or, to bind by position, set the option enforceSchema=true."
+        );
+        Err(input.ambiguous(heading.line, cause))
     }
 
     /// The layout of a file whose columns are those of the schema, in its order.
@@ -172,9 +190,8 @@ impl CsvReader {
 
     /// The columns of a header, each as the schema has it or else with no name. `None` if it lacks one of the schema.
     fn placed_by(&self, heading: &Heading, options: &ReadOptions) -> Option<StructType> {
-        let column = |name: &str| Field::new(name, DataType::STRING, true);
-        let header: StructType = heading.names.iter().map(|name| column(name)).collect();
-        let mut fields = vec![column(""); header.len()];
+        let header = columns_of(heading);
+        let mut fields = vec![Field::new("", DataType::STRING, true); header.len()];
         for field in self.schema.iter() {
             if options.is_corrupt_column(&field.name) {
                 fields.push(field.clone());
@@ -235,6 +252,10 @@ impl CsvReader {
         let types = all.types().chain(std::iter::repeat(DataType::STRING));
         Ok(self.schema.iter().zip(types).map(|(field, found)| field.with_type(found)).collect())
     }
+}
+
+fn columns_of(heading: &Heading) -> StructType {
+    heading.names.iter().map(|name| Field::new(name.as_str(), DataType::STRING, true)).collect()
 }
 
 /// Where `schema` has the column of this very name, or else of this name in another letter case.

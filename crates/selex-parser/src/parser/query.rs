@@ -17,16 +17,21 @@ impl Parser<'_> {
                 let first = p.query_primary()?;
                 return p.query_from(start, first);
             }
-            // Before `AS` or a list of columns, RECURSIVE is the name of a table.
-            let recursive = p.is(0, "RECURSIVE") && !p.is_any(1, &["AS", "("]);
-            if recursive {
-                p.advance();
-            }
-            let tables = p.list(Self::common_table)?;
+            let (tables, recursive) = p.common_tables()?;
             let first = p.query_primary()?;
             let body = p.query_from(start, first)?;
             Ok(p.node(start, QueryKind::With { tables, recursive, body }))
         })
+    }
+
+    /// The tables that follow `WITH`, and whether they are `RECURSIVE`.
+    pub(super) fn common_tables(&mut self) -> Result<(Vec<CommonTable>, bool)> {
+        // Before `AS` or a list of columns, RECURSIVE is the name of a table.
+        let recursive = self.is(0, "RECURSIVE") && !self.is_any(1, &["AS", "("]);
+        if recursive {
+            self.advance();
+        }
+        Ok((self.list(Self::common_table)?, recursive))
     }
 
     /// The rest of a query whose first operand is parsed.

@@ -35,10 +35,11 @@ impl Parser<'_> {
             Statement::Explain { query: self.query()?, extended }
         } else if self.eat("COPY") {
             self.copy()?
-        } else if self.eat_all(&["INSERT", "OVERWRITE", "DIRECTORY"])
-            || self.eat_all(&["INSERT", "OVERWRITE", "LOCAL", "DIRECTORY"])
-        {
-            self.insert_directory()?
+        } else if self.is_insert_directory(0) {
+            let output = self.insert_directory()?;
+            Statement::InsertDirectory(self.query()?, output)
+        } else if self.is(0, "WITH") && (1..self.tokens.len()).any(|ahead| self.is_insert_directory(ahead)) {
+            self.insert_directory_with_tables()?
         } else if is_among(self.peek(0), OTHER_STATEMENTS) {
             return Err(self.not_implemented(&format!("{} statements", self.peek(0).to_uppercase())));
         } else {
@@ -130,7 +131,26 @@ impl Parser<'_> {
         }
     }
 
-    fn insert_directory(&mut self) -> Result<Statement> {
+    fn is_insert_directory(&self, ahead: usize) -> bool {
+        self.is(ahead, "INSERT") && self.is(ahead + 1, "OVERWRITE") && self.is_any(ahead + 2, &["LOCAL", "DIRECTORY"])
+    }
+
+    /// `WITH tables INSERT OVERWRITE DIRECTORY ...`
+    fn insert_directory_with_tables(&mut self) -> Result<Statement> {
+        let start = self.next;
+        self.expect("WITH")?;
+        let (tables, recursive) = self.common_tables()?;
+        let output = self.insert_directory()?;
+        let body = self.query()?;
+        Ok(Statement::InsertDirectory(self.node(start, QueryKind::With { tables, recursive, body }), output))
+    }
+
+    /// `INSERT OVERWRITE DIRECTORY`, up to its query.
+    fn insert_directory(&mut self) -> Result<FileOutput> {
+        self.expect("INSERT")?;
+        self.expect("OVERWRITE")?;
+        self.eat("LOCAL");
+        self.expect("DIRECTORY")?;
         let start = self.next;
         let written_path = if self.is_string(0) { Some(self.string()?) } else { None };
         if !self.eat("USING") {
@@ -147,8 +167,7 @@ impl Parser<'_> {
                 return Err(self.error(start, INVALID_OPTIONS, message));
             }
         };
-        let output = FileOutput { path, format, options, partition_by: Vec::new(), overwrites: true };
-        Ok(Statement::InsertDirectory(self.query()?, output))
+        Ok(FileOutput { path, format, options, partition_by: Vec::new(), overwrites: true })
     }
 
     fn output_path(&mut self) -> Result<String> {
