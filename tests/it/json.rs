@@ -148,7 +148,8 @@ proptest! {
         let texts = Vec::from_iter(objects.iter().chain(&objects).map(|value| json!({"v": value, "w": 1}).to_string()));
         let all = selex::call_function("schema_of_json", [selex::lit(format!("[{}]", texts.join(",")))]);
         let expected = shown(&documents(&[""]).select([all]).unwrap()).unwrap();
-        prop_assert_eq!(format!("ARRAY<{}>", documents(&texts).infer_json_schema("j").unwrap()), expected);
+        let read = session().read().json_texts(&documents(&texts)).unwrap();
+        prop_assert_eq!(format!("ARRAY<{}>", DataType::from(read.schema())), expected);
     }
 
     #[test]
@@ -166,7 +167,7 @@ strict.schemas = schemas;
 #[rstest]
 #[case(&[r#"{"b": 1}"#, " ", "null", r#"{"a": [true], "b": 2.5}"#], "a ARRAY<BOOLEAN>,b DOUBLE", "NULL, 1.0; NULL, NULL; NULL, NULL; [true], 2.5")]
 #[case(&[r#"{"a": 1}"#, r#"{"A": "x"}"#], "A STRING,a BIGINT", "NULL, 1; x, NULL")]
-#[case(&[r#"{"a.b": 1, "e": {}}"#], "`a.b` BIGINT", "1")]
+#[case(&[r#"{"a.b": 1, "e": {}}"#], "`a.b` BIGINT,e MAP<STRING, STRING>", "1, {}")]
 #[case(&[r#"{"a": 1}"#, r#"{"a": {"b": 2}}"#], "a STRING", r#"1; {"b": 2}"#)]
 #[case(&["[1]", "[]", "null"], "j ARRAY<BIGINT>", "[1]; []; NULL")]
 #[case(&["1", "99999999999999999999"], "j DECIMAL(20,0)", "1; 99999999999999999999")]
@@ -310,10 +311,55 @@ fn a_key_that_only_the_last_row_has_is_kept() {
     assert_eq!(frame.infer_json_schema("j").unwrap().to_string(), "STRUCT<a: DOUBLE, last: BOOLEAN>");
 }
 
+/// Each case is 12,000 documents, in which `#` stands for the value of the expression.
+#[rstest]
+#[case::ids(r#"{"m": {"u#": 1}}"#, "id", "STRUCT<m: MAP<STRING, BIGINT>>")]
+#[case::ids_that_recur(r#"{"m": {"u#": 1}}"#, "id % 1200", "STRUCT<m: MAP<STRING, BIGINT>>")]
+#[case::rare_names(r#"{"m": {"u#": 1}}"#, "if(id < 50, id, 0)", "STRUCT<m: MAP<STRING, BIGINT>>")]
+#[case::dates(
+    r##"{"m": [{"#": {"n": 0.5}}]}"##,
+    "date_from_unix_date(int(id % 9))",
+    "STRUCT<m: ARRAY<MAP<STRING, STRUCT<n: DOUBLE>>>>"
+)]
+#[case::paths(r#"{"m": {"src/#": {"lib/#": true}}}"#, "id % 20", "STRUCT<m: MAP<STRING, MAP<STRING, BOOLEAN>>>")]
+#[case::names_in_a_map(
+    r#"{"m": {"src/#": {"on": {"name#": 1}}}}"#,
+    "id % 40",
+    "STRUCT<m: MAP<STRING, STRUCT<on: MAP<STRING, BIGINT>>>>"
+)]
+#[case::at_the_top(r#"{"u#": [1]}"#, "id", "MAP<STRING, ARRAY<BIGINT>>")]
+#[case::few_dates(r##"{"m": {"#": 1}}"##, "2023 + id % 2", "STRUCT<m: STRUCT<`2023`: BIGINT, `2024`: BIGINT>>")]
+#[case::large_integer_and_fraction("[#]", "if(id = 9000, '9007199254740993', '1.5')", "ARRAY<DECIMAL(17,1)>")]
+#[case::late_scale("[#]", "if(id = 9000, '0.125', if(id = 1, '9007199254740993', '1.5'))", "ARRAY<DECIMAL(19,3)>")]
+#[case::long_fraction("[#]", "if(id = 9000, '3.14159265358979323846', '1')", "ARRAY<DECIMAL(21,20)>")]
+#[case::doubles("[#]", "id / 7e5", "ARRAY<DOUBLE>")]
+#[case::huge_integer("[#]", "if(id = 9000, repeat('9', 39), '1')", "ARRAY<STRING>")]
+#[case::huge_exponent("[#]", "if(id = 9000, '1e400', '1e300')", "ARRAY<STRING>")]
+#[case::empty_objects(r#"{"m": {}, "n": #}"#, "id", "STRUCT<m: MAP<STRING, STRING>, n: BIGINT>")]
+fn own_inference_is_the_same_on_any_threads(#[case] document: &str, #[case] filler: &str, #[case] expected: &str) {
+    for (threads, fast_paths) in [(1, true), (3, true), (2, false)] {
+        let frame = in_small_strips(&format!("replace('{document}', '#', string({filler}))"));
+        frame.session().set_conf("selex.threads", threads).unwrap();
+        frame.session().set_conf("selex.fastPaths", fast_paths).unwrap();
+        assert_eq!(frame.infer_json_schema("j").unwrap().to_string(), expected);
+        assert_eq!(shown(&frame.select_expr(["schema_of_json_agg(j)"]).unwrap()).unwrap(), expected);
+    }
+}
+
+#[rstest]
+#[case::sparse("'\"f' || id % 300 || '\": 1'", 300)]
+#[case::wide("if(id < 3, array_join(transform(sequence(1, 2000), n -> '\"f' || n || '\": 1'), ','), '')", 2000)]
+fn records_stay_structs(#[case] members: &str, #[case] fields: usize) {
+    let frame =
+        in_small_strips(&format!(r#"'{{"r": ' || nvl(nullif('{{' || {members} || '}}', '{{}}'), 'null') || '}}'"#));
+    assert_eq!(frame.from_json(["j"]).unwrap().flatten().unwrap().columns().len(), fields);
+}
+
 #[test]
-fn keys_that_are_ids_are_refused() {
-    let error = in_small_strips(r#"'{"users": {"u' || id || '": 1}}'"#).from_json(["j"]).unwrap_err();
-    assert!(error.condition() == "TOO_MANY_JSON_FIELDS" && error.message().contains("MAP"), "{error}");
+fn each_group_has_its_schema() {
+    let rows = r#"VALUES (1, '{"a": 1}'), (1, 'oops'), (1, '{"b": "00501"}'), (2, NULL), (3, '[1]') AS t(g, j)"#;
+    let schemas = session().sql(&format!("SELECT schema_of_json_agg(j) FROM {rows} GROUP BY g ORDER BY g")).unwrap();
+    assert_eq!(shown(&schemas).unwrap(), "STRUCT<a: BIGINT, b: STRING>; NULL; ARRAY<BIGINT>");
 }
 
 #[rstest]

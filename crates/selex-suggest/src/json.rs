@@ -29,7 +29,7 @@ impl Documents {
 
     pub(crate) fn merge(&mut self, other: Documents) {
         self.count += other.count;
-        self.inference.merge(other.inference);
+        self.inference.merge(&other.inference);
     }
 
     pub(crate) fn count(&self) -> u64 {

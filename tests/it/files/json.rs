@@ -85,3 +85,54 @@ fn infers_from_the_last_element_of_an_array_of_many_chunks() {
     let ids: Vec<(i64,)> = frame.select(["id"]).unwrap().rows().unwrap();
     assert!(ids.into_iter().eq((0..=3000).map(|id| (id,))));
 }
+
+fn members(count: usize) -> String {
+    Vec::from_iter((0..count).map(|n| format!("\"u{n}\": {{\"n\": {n}, \"text\": \"}},\\\"\"}}"))).join(",\n")
+}
+
+#[rstest]
+fn one_object_that_is_keyed_by_ids_gives_a_row_for_each_key(#[values(40, 250_000)] count: usize) {
+    let folder = Folder::new();
+    let frame = reader("").load(folder.file("t.json", format!("{{{}}}\n", members(count)))).unwrap();
+    assert_eq!(frame.schema().to_ddl(), "key STRING,value STRUCT<n: BIGINT, text: STRING>");
+    assert_eq!(frame.filter("key = 'u' || value.n AND value.text = '},\"'").unwrap().count().unwrap(), count);
+}
+
+#[rstest]
+#[case::after_a_member("", &["line 40", "cut off"])]
+#[case::inside_a_number(",\n\"last\": 12", &["cut off"])]
+#[case::bad_member(",\n\"last\": oops}", &["line 41"])]
+fn a_damaged_object_of_ids_is_refused(#[case] end: &str, #[case] words: &[&str]) {
+    let content = format!("{{{}{end}", members(40));
+    assert_fails(read(reader(""), "t.json", &content), &["t.json"]);
+    assert_fails(read(reader("keysAsRows=true"), "t.json", &content), words);
+}
+
+#[test]
+fn an_option_says_whether_keys_are_rows() {
+    let content = r#"{"a": 1, "b": 2}"#;
+    assert_eq!(read(reader("keysAsRows=true"), "t.json", content).unwrap(), "key, value: a, 1; b, 2");
+    assert_eq!(read(reader("keysAsRows=true").schema("value INT"), "t.json", content).unwrap(), "value: 1; 2");
+}
+
+#[test]
+fn lines_that_are_keyed_by_ids_are_one_map_each() {
+    let folder = Folder::new();
+    let lines: String = (1..=20).map(|day| format!("{{\"2024-05-{day:02}\": {day}}}\n")).collect();
+    let frame = reader("").load(folder.file("t.json", lines)).unwrap();
+    assert_eq!(frame.schema().to_ddl(), "value MAP<STRING, BIGINT>");
+    assert_eq!(frame.count().unwrap(), 20);
+    assert_eq!(frame.filter("value['2024-05-07'] = 7").unwrap().count().unwrap(), 1);
+}
+
+#[rstest]
+#[case("safe", "meta MAP<STRING, STRING>,n DECIMAL(17,1),zip STRING")]
+#[case("spark", "n DOUBLE,zip BIGINT")]
+fn only_sparks_inference_loses_values(#[case] defaults: &str, #[case] schema: &str) {
+    let folder = Folder::new();
+    let path = folder.file("t.json", "{\"n\": 9007199254740993, \"meta\": {}}\n{\"n\": 1.5, \"zip\": 00501}\n");
+    let session = selex::Session::new();
+    session.set_conf("selex.files.defaults", defaults).unwrap();
+    let frame = session.read().option("allowNumericLeadingZeros", true).load(path).unwrap();
+    assert_eq!(frame.schema().to_ddl(), schema);
+}

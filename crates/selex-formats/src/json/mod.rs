@@ -9,6 +9,7 @@
 
 mod copy;
 mod infer;
+mod numbers;
 mod options;
 mod path;
 mod predictor;

@@ -6,6 +6,10 @@ use selex_types::{DataType, Result, Settings};
 use crate::options::{DecimalFormat, Options, ParseMode};
 use crate::times::TimeFormats;
 
+/// The columns of a file whose documents are keyed by ids.
+pub(super) const KEY_COLUMN: &str = "key";
+pub(super) const VALUE_COLUMN: &str = "value";
+
 /// How documents are scanned: chiefly, which departures from standard JSON are accepted.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Dialect {
@@ -38,6 +42,12 @@ pub struct ReadOptions {
     pub single_variant_column: Option<String>,
     /// A document is malformed if it has data under a key that the schema lacks, which Spark drops.
     pub needs_every_key: bool,
+    /// Inference follows Spark's rules, which know no maps, and can lose digits and empty objects.
+    pub follows_spark: bool,
+    /// Each document is one member of an object, such as `"a7": 3`, and fills the columns `key` and `value`.
+    pub keys_as_rows: bool,
+    /// The column `value` takes each whole document as a MAP.
+    pub(super) wraps_map: bool,
     /// A bare `null` is NULL. For Spark it is malformed.
     pub(super) allows_null: bool,
     /// A document is malformed if text follows its end, which Spark drops.
@@ -67,6 +77,9 @@ impl ReadOptions {
             corrupt_record_column: Some(options.corrupt_record_column().to_owned()),
             single_variant_column: options.get("singleVariantColumn").map(str::to_owned),
             needs_every_key: false,
+            follows_spark: true,
+            keys_as_rows: false,
+            wraps_map: false,
             allows_null: false,
             ends_with_value: false,
             is_lossless: false,
@@ -97,6 +110,7 @@ impl ReadOptions {
     pub fn for_file(self, mode: ParseMode) -> ReadOptions {
         ReadOptions {
             mode,
+            follows_spark: false,
             ends_with_value: true,
             is_lossless: true,
             decimals: self.decimals.checking_groups(),

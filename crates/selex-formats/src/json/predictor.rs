@@ -4,6 +4,8 @@
 //! to the start of the next, such as `, "name": `, is remembered. A right guess costs one comparison: nothing is
 //! scanned, decoded or hashed. After two wrong guesses, the key is scanned and looked up in a hash table.
 
+use std::sync::Arc;
+
 use hashbrown::HashMap;
 
 use super::scan::{Scan, Scanner, Snippet};
@@ -20,12 +22,13 @@ const SPECIAL_KEYS: usize = 2;
 
 /// The keys of the objects at one place in the documents.
 pub(crate) struct KeyPredictor {
-    numbers: HashMap<Box<[u8]>, usize>,
+    numbers: HashMap<Arc<[u8]>, usize>,
+    /// The name of each key, by its number.
+    names: Vec<Arc<[u8]>>,
     /// Two guesses at what follows each key, the likelier first. See [`guesses_after`].
     guesses: Vec<[Guess; 2]>,
     /// The most keys that get a number.
     limit: usize,
-    scratch: Vec<u8>,
 }
 
 /// Text that may come next, and the key in it.
@@ -42,12 +45,13 @@ impl KeyPredictor {
     pub(crate) const START: usize = usize::MAX - 1;
 
     /// Numbers `names` from 0. A name that is repeated means its last place, as in Spark.
-    pub(crate) fn of<'n>(names: impl ExactSizeIterator<Item = &'n str>) -> Self {
+    pub(crate) fn of<'n>(names: impl Iterator<Item = &'n str>) -> Self {
+        let names: Vec<Arc<[u8]>> = names.map(|name| name.as_bytes().into()).collect();
         KeyPredictor {
             guesses: vec![NO_GUESSES; SPECIAL_KEYS + names.len()],
             limit: names.len() + SPARE_KEYS,
-            numbers: names.enumerate().map(|(number, name)| (name.as_bytes().into(), number)).collect(),
-            scratch: Vec::new(),
+            numbers: names.iter().cloned().zip(0..).collect(),
+            names,
         }
     }
 
@@ -68,9 +72,25 @@ impl KeyPredictor {
         Ok(*key != END)
     }
 
-    /// Each name with its number, in no order.
-    pub(crate) fn names(&self) -> impl Iterator<Item = (&[u8], usize)> {
-        self.numbers.iter().map(|(name, &number)| (&**name, number))
+    /// The names of the keys, by their numbers.
+    pub(crate) fn names(&self) -> &[Arc<[u8]>] {
+        &self.names
+    }
+
+    /// Finds the number of the key `name`, or gives it one.
+    pub(crate) fn number(&mut self, name: &[u8]) -> usize {
+        if let Some(&number) = self.numbers.get(name) {
+            return number;
+        }
+        let number = self.names.len();
+        if number >= self.limit {
+            return UNLISTED;
+        }
+        let name = Arc::<[u8]>::from(name);
+        self.numbers.insert(name.clone(), number);
+        self.names.push(name);
+        self.guesses.push(NO_GUESSES);
+        number
     }
 
     /// Reads the key after `previous`, when the first guess was wrong.
@@ -93,20 +113,11 @@ impl KeyPredictor {
         Ok(key)
     }
 
-    /// Scans a key, and finds its number or gives it one.
+    /// Scans a key, and gives its number.
     fn look_up(&mut self, scanner: &mut Scanner) -> Scan<usize> {
-        let name = scanner.key()?.decode(&mut self.scratch);
+        let key = scanner.key()?;
         scanner.skip_space();
-        if let Some(&number) = self.numbers.get(name) {
-            return Ok(number);
-        }
-        let number = self.guesses.len() - SPECIAL_KEYS;
-        if number >= self.limit {
-            return Ok(UNLISTED);
-        }
-        self.numbers.insert(name.into(), number);
-        self.guesses.push(NO_GUESSES);
-        Ok(number)
+        Ok(self.number(&key.to_cow()))
     }
 }
 

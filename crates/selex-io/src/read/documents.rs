@@ -12,6 +12,8 @@ pub(super) enum Splitter {
     Lines,
     /// Documents of any number of lines. The elements of an array around them count as documents.
     Brackets { in_array: bool },
+    /// Each member of an object, such as `"a7": 3`, counts as a document. So an object of any size can stream.
+    Members { in_object: bool },
 }
 
 /// The documents in a piece of text.
@@ -19,6 +21,8 @@ pub(super) enum Documents {
     /// Each of its lines, from this place on. Threads find those for themselves.
     Lines(usize),
     Listed(std::vec::IntoIter<Range<usize>>),
+    /// These are the members of an object.
+    Members(std::vec::IntoIter<Range<usize>>),
 }
 
 impl Splitter {
@@ -49,6 +53,7 @@ impl Splitter {
                 (Documents::Lines(0), last_break.map_or(0, |at| at + 1))
             }
             Self::Brackets { in_array } => split_at_brackets(text, has_ended, in_array),
+            Self::Members { in_object } => split_members(text, has_ended, in_object),
         }
     }
 }
@@ -87,12 +92,73 @@ fn split_at_brackets(text: &[u8], has_ended: bool, in_array: &mut bool) -> (Docu
     (Documents::Listed(documents.into_iter()), at)
 }
 
+fn split_members(text: &[u8], has_ended: bool, in_object: &mut bool) -> (Documents, usize) {
+    let mut members = Vec::new();
+    let mut at = 0;
+    let mut is_cut_inside = false;
+    while let Some(&byte) = text.get(at) {
+        if matches!(byte, b' ' | b'\t' | b'\n' | b'\r' | b',') {
+            at += 1;
+            continue;
+        }
+        if (byte == b'{' && !*in_object) || (byte == b'}' && *in_object) {
+            *in_object = !*in_object;
+            at += 1;
+            continue;
+        }
+        let end = if *in_object { member_end(text, at) } else { value_end(text, at) };
+        if end.is_none() && !has_ended {
+            break;
+        }
+        is_cut_inside = end.is_none();
+        let end = end.unwrap_or(text.len());
+        members.push(at..end);
+        at = end;
+    }
+    // An object that is cut off ends in a member of no text, as a value that is cut short may still be well-formed.
+    if has_ended && *in_object {
+        if is_cut_inside {
+            members.pop();
+        }
+        members.push(at..at);
+    }
+    (Documents::Members(members.into_iter()), at)
+}
+
+/// The text of the first members of the object that `head` starts with, up to `limit` of them and without the closing
+/// brace. It is `None` unless `head` is all one object, or the start of one.
+pub(super) fn first_members(head: &[u8], limit: usize) -> Option<&[u8]> {
+    let head = head.trim_ascii_start();
+    if !head.starts_with(b"{") || value_end(head, 0).is_some_and(|end| !head[end..].trim_ascii().is_empty()) {
+        return None;
+    }
+    let mut length = 0;
+    for _ in 0..limit {
+        let Some(end) = member_end(head, length + 1) else { break };
+        length = end;
+    }
+    Some(&head[..length])
+}
+
+/// Where the comma or the brace is that ends the member at `start`, if there is one.
+fn member_end(text: &[u8], start: usize) -> Option<usize> {
+    let mut at = start;
+    loop {
+        at = match *text.get(at)? {
+            b',' | b'}' => return Some(at),
+            b'{' | b'[' => value_end(text, at)?,
+            quote @ (b'"' | b'\'') => string_end(text, at + 1, quote)?,
+            _ => at + 1,
+        };
+    }
+}
+
 impl Documents {
     /// The next document of `text`, which is the text that was split.
     #[inline]
     pub(super) fn next(&mut self, text: &[u8]) -> Option<Range<usize>> {
         match self {
-            Self::Listed(documents) => documents.next(),
+            Self::Listed(documents) | Self::Members(documents) => documents.next(),
             Self::Lines(next) => loop {
                 let rest = text.get(*next..).filter(|rest| !rest.is_empty())?;
                 let line = *next..*next + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
@@ -119,15 +185,22 @@ pub(super) fn value_end(text: &[u8], start: usize) -> Option<usize> {
             b'{' | b'[' => depth += 1,
             b'}' | b']' if depth == 1 => return Some(at),
             b'}' | b']' => depth -= 1,
-            // No string holds a line break, so a lost quote turns no more than one line inside out.
-            quote @ (b'"' | b'\'') => loop {
-                at += memchr::memchr3(quote, b'\\', b'\n', text.get(at..)?)? + 1;
-                if text[at - 1] != b'\\' {
-                    break;
-                }
-                at += 1;
-            },
+            b'"' | b'\'' => at = string_end(text, at, byte)?,
             _ => {}
         }
+    }
+}
+
+/// Where the string ends whose opening `quote` is just before `at`.
+///
+/// No string holds a line break, so a lost quote turns no more than one line inside out.
+#[inline]
+fn string_end(text: &[u8], mut at: usize, quote: u8) -> Option<usize> {
+    loop {
+        at += memchr::memchr3(quote, b'\\', b'\n', text.get(at..)?)? + 1;
+        if text[at - 1] != b'\\' {
+            return Some(at);
+        }
+        at += 1;
     }
 }

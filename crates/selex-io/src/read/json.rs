@@ -1,15 +1,15 @@
-//! Reads JSON Lines, arrays of objects, and objects over several lines.
+//! Reads JSON Lines, arrays of objects, objects over several lines, and one object that is keyed by ids.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow_array::ArrayRef;
 use selex_formats::columns::Builder;
-use selex_formats::json::{Inference, Malformed, ReadOptions, Reader};
+use selex_formats::json::{Inference, MAX_FIELDS, Malformed, ReadOptions, Reader};
 use selex_types::condition::UNABLE_TO_INFER_SCHEMA;
 use selex_types::{DataType, Result, StructType, bail};
 
-use super::documents::{Documents, Splitter, value_end};
+use super::documents::{Documents, Splitter, first_members, value_end};
 use super::malformed::{Cause, Policy, Records};
 use super::scan::each_input;
 use super::{FormatReader, Opened, Opening, Parts, Scan};
@@ -17,11 +17,19 @@ use crate::input::{Chunk, Chunks, Input, LineCounter, Pass, Text};
 
 /// What stands in for the document that a cut-off array lacks.
 const UNCLOSED_ARRAY: Malformed = Malformed { expected: "`]`, but the file is cut off", at: 0 };
+/// The same for the members of an object.
+const UNCLOSED_OBJECT: Malformed = Malformed { expected: "`}`, but the file is cut off", at: 0 };
 
 struct JsonReader {
     options: ReadOptions,
-    /// The option `multiLine`. Without it, each file is looked at.
+    layout: Layout,
+}
+
+/// The options that say how a file is cut into records. For one that is `None`, each file is looked at.
+#[derive(Clone, Copy)]
+struct Layout {
     multi_line: Option<bool>,
+    keys_as_rows: Option<bool>,
 }
 
 /// The documents that a batch was read from.
@@ -34,29 +42,51 @@ struct BatchRecords<'a> {
 
 pub(super) fn open(opening: &Opening) -> Result<Opened> {
     let given_options = &opening.request.options;
-    let multi_line = given_options.get("multiLine").map(|_| given_options.flag("multiLine", false)).transpose()?;
-    let options = ReadOptions::new(given_options, opening.settings)?.for_file(opening.policy.mode());
+    let flag = |name| given_options.get(name).map(|_| given_options.flag(name, false)).transpose();
+    let layout = Layout { multi_line: flag("multiLine")?, keys_as_rows: flag("keysAsRows")? };
+    let mut options = ReadOptions::new(given_options, opening.settings)?.for_file(opening.policy.mode());
+    options.follows_spark = opening.settings.spark_file_defaults;
+    options.keys_as_rows = layout.keys_as_rows == Some(true);
     let (schema, options) = match (&opening.given, &options.single_variant_column) {
         (Some(given), _) => (given.clone(), options),
         (None, Some(name)) => (StructType::new().add(name, DataType::Variant, true), options),
-        (None, None) => infer(opening, &options, multi_line)?,
+        (None, None) => infer(opening, &options, layout)?,
     };
     // A schema that JSON cannot fill is refused now, and not at the first scan.
     Reader::new(&schema.clone().into(), &options)?;
-    Ok((schema, Arc::new(JsonReader { options, multi_line })))
+    let layout = Layout { keys_as_rows: Some(options.keys_as_rows), ..layout };
+    Ok((schema, Arc::new(JsonReader { options, layout })))
+}
+
+/// Whether `head` starts a file that is one object, whose first keys are ids.
+fn is_keyed_by_ids(head: &[u8], options: &ReadOptions) -> bool {
+    if options.follows_spark {
+        return false;
+    }
+    let Some(members) = first_members(head, MAX_FIELDS + 1) else { return false };
+    let sample = String::from_utf8_lossy(members) + "}";
+    let mut inference = Inference::new(options);
+    inference.add(&sample, 0..sample.len()).is_ok() && inference.has_ids_as_keys()
 }
 
 fn chunks(
     input: &Arc<Input>,
     pass: Pass,
-    multi_line: Option<bool>,
+    layout: Layout,
+    options: ReadOptions,
 ) -> Result<impl Iterator<Item = Result<(Chunk, Documents)>> + use<>> {
     let mut chunks = Chunks::new(input, pass, 0)?;
     let mut splitter = None;
     Ok(std::iter::from_fn(move || {
         let mut documents = Documents::Lines(0);
         let chunk = chunks.next(|text, has_ended| {
-            let splitter = splitter.get_or_insert_with(|| Splitter::detect(text, multi_line));
+            let splitter = splitter.get_or_insert_with(|| {
+                if layout.keys_as_rows.unwrap_or_else(|| is_keyed_by_ids(text, &options)) {
+                    Splitter::Members { in_object: false }
+                } else {
+                    Splitter::detect(text, layout.multi_line)
+                }
+            });
             let (found, length) = splitter.split(text, has_ended);
             documents = found;
             length
@@ -66,14 +96,29 @@ fn chunks(
 }
 
 /// The schema of all the documents, and `options` with the corrupt-record column only if the schema has one.
-fn infer(opening: &Opening, options: &ReadOptions, multi_line: Option<bool>) -> Result<(StructType, ReadOptions)> {
-    let chunks = each_input(opening.inputs.to_vec(), move |input| chunks(input, Pass::First, multi_line));
+fn infer(opening: &Opening, options: &ReadOptions, layout: Layout) -> Result<(StructType, ReadOptions)> {
+    let chunks = each_input(opening.inputs.to_vec(), {
+        let options = options.clone();
+        move |input| chunks(input, Pass::First, layout, options.clone())
+    });
+    // A chunk goes on with an idle inference, which has already learned its template and found its maps.
+    let idle = Arc::new(Mutex::new(Vec::new()));
+    let infer = {
+        let idle = idle.clone();
+        let options = options.clone();
+        let policy = opening.policy;
+        move |(chunk, documents): (Chunk, _)| {
+            let earlier = idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+            let mut inference = earlier.unwrap_or_else(|| Inference::new(&options));
+            infer_chunk(&mut inference, &chunk.into_text(), documents, policy)?;
+            idle.lock().unwrap_or_else(PoisonError::into_inner).push(inference);
+            Ok(())
+        }
+    };
+    opening.workers.map_in_order(chunks, infer).collect::<Result<()>>()?;
     let mut all = Inference::new(options);
-    let options = options.clone();
-    let policy = opening.policy;
-    let infer = move |(chunk, documents): (Chunk, _)| infer_chunk(&chunk.into_text(), documents, &options, policy);
-    for inference in opening.workers.map_in_order(chunks, infer) {
-        all.merge(inference?);
+    for inference in idle.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+        all.merge(&inference);
     }
     let (schema, options) = all.into_columns()?;
     if schema.is_empty() && opening.request.as_saved {
@@ -82,12 +127,14 @@ fn infer(opening: &Opening, options: &ReadOptions, multi_line: Option<bool>) -> 
     Ok((schema, options))
 }
 
-fn infer_chunk(text: &Text, mut documents: Documents, options: &ReadOptions, policy: Policy) -> Result<Inference> {
-    let mut inference = Inference::new(options);
+fn infer_chunk(inference: &mut Inference, text: &Text, mut documents: Documents, policy: Policy) -> Result<()> {
+    let are_members = matches!(documents, Documents::Members(_));
     while let Some(document) = documents.next(text.as_str().as_bytes()) {
         let added = if document.is_empty() {
             inference.add_malformed();
-            Err(UNCLOSED_ARRAY)
+            Err(if are_members { UNCLOSED_OBJECT } else { UNCLOSED_ARRAY })
+        } else if are_members {
+            inference.add_member(text.as_str(), document.clone())
         } else {
             inference.add(text.as_str(), document.clone())
         };
@@ -99,14 +146,14 @@ fn infer_chunk(text: &Text, mut documents: Documents, options: &ReadOptions, pol
         }
         inference.check()?;
     }
-    Ok(inference)
+    Ok(())
 }
 
 impl FormatReader for JsonReader {
     fn parts(&self, input: &Arc<Input>, scan: &Arc<Scan>) -> Result<Parts> {
         let options = self.options.clone();
         let scan = scan.clone();
-        Ok(Box::new(chunks(input, Pass::Last, self.multi_line)?.map(move |found| {
+        Ok(Box::new(chunks(input, Pass::Last, self.layout, options.clone())?.map(move |found| {
             let (chunk, mut documents) = found?;
             let mut reader = Reader::new(&scan.columns.clone().into(), &options)?;
             let scan = scan.clone();
@@ -132,13 +179,16 @@ fn next_batch(
 ) -> Result<Option<ArrayRef>> {
     let mut records =
         BatchRecords { text: text.as_str(), documents: Vec::with_capacity(scan.batch_size), malformed: Vec::new() };
+    let are_members = matches!(documents, Documents::Members(_));
     while records.documents.len() < scan.batch_size
         && let Some(document) = documents.next(records.text.as_bytes())
     {
         let first_row = records.documents.len();
         let pushed = if document.is_empty() {
             reader.push_null();
-            Err(UNCLOSED_ARRAY)
+            Err(if are_members { UNCLOSED_OBJECT } else { UNCLOSED_ARRAY })
+        } else if are_members {
+            reader.push_member(records.text, document.clone())
         } else {
             reader.push_rows(records.text, document.clone())
         };

@@ -58,7 +58,7 @@ fn infer(texts: &DataFrame, options: &ReadOptions) -> Result<Inference> {
     };
     let mut all = Inference::new(options);
     for inference in texts.run()?.imported().fold(|| Inference::new(options), add)? {
-        all.merge(inference);
+        all.merge(&inference);
     }
     Ok(all)
 }

@@ -62,7 +62,7 @@ impl DataFrame {
         guarded(|| {
             for found in self.run()?.imported().fold(start, add)? {
                 for (all, found) in all.iter_mut().zip(found) {
-                    all.merge(found);
+                    all.merge(&found);
                 }
             }
             all.iter().map(Inference::value_type).collect()

@@ -4,6 +4,7 @@ mod expand;
 mod paths;
 mod prune;
 mod read;
+mod schema;
 
 use selex_expr::prelude::*;
 use selex_formats::json::{self, ReadOptions, WriteOptions, Writer};
@@ -16,6 +17,7 @@ pub(crate) fn register(r: &mut Registry) {
     read::register(r);
     expand::register(r);
     paths::register(r);
+    schema::register(r);
     r.rewrites.extend([paths::share_passes, prune::prune]);
 
     r.function("to_json", "A struct, array, map or variant as JSON text. NULL fields are left out.")

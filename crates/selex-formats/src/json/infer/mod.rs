@@ -1,11 +1,14 @@
-//! Infers a schema from documents, by Spark's rules.
+//! Infers a schema from documents, by Spark's rules or by selex's own, which find maps and lose nothing.
 //!
 //! Building a type for each document and merging those would allocate for every value. Here one tree of shapes is
-//! widened in place, and a document that matches the template of earlier ones is not parsed at all.
+//! widened in place, and a document that matches the template of earlier ones is not parsed at all. The shapes are the
+//! same in whatever order the documents come, so the schema does not depend on the number of threads.
 
 mod complete;
 mod document;
+mod maps;
 mod merge;
+mod object;
 mod scalar;
 mod shape;
 
@@ -13,13 +16,16 @@ use std::ops::Range;
 
 use complete::complete;
 pub use document::schema_of_document;
+use maps::Place;
 pub use merge::Merger;
 #[cfg(feature = "xml")]
 pub(crate) use merge::wider_decimal;
+use object::Object;
 use selex_types::condition::{COLUMN_ALREADY_EXISTS, TOO_MANY_JSON_FIELDS};
 use selex_types::{DataType, Field, Result, StructType, bail, with_stack};
 use shape::{Pass, Shape};
 
+use super::options::{KEY_COLUMN, VALUE_COLUMN};
 use super::scan::{Scan, Scanner};
 use super::template::Template;
 use super::{Malformed, ReadOptions};
@@ -34,11 +40,9 @@ pub struct Inference {
     objects: Shape,
     /// All other documents.
     others: Shape,
-    /// What other inferences found, as `objects` and `others`.
-    merged: [DataType; 2],
     /// A document that matches it adds nothing. There is none if the options make types depend on values.
     template: Option<Template>,
-    /// The number of distinct fields so far, at all depths.
+    /// The number of distinct fields so far, at all depths. It bounds the work under Spark's rules, which know no maps.
     fields: usize,
     has_malformed: bool,
     options: ReadOptions,
@@ -47,11 +51,11 @@ pub struct Inference {
 impl Inference {
     /// An inference that has seen nothing.
     pub fn new(options: &ReadOptions) -> Inference {
+        let reads_values = options.prefers_decimal || options.infer_timestamp || options.dialect.leading_zeros;
         Inference {
-            objects: Shape::default(),
+            objects: Shape::Object(Box::new(Object::new(true))),
             others: Shape::default(),
-            merged: [DataType::Null, DataType::Null],
-            template: (!options.prefers_decimal && !options.infer_timestamp).then(|| Template::new(Vec::new())),
+            template: (!reads_values).then(Template::for_inference),
             fields: 0,
             has_malformed: false,
             options: options.clone(),
@@ -79,6 +83,20 @@ impl Inference {
         scanner.run(|scanner| each_row(scanner, |scanner| self.objects.absorb(scanner, &mut pass)))
     }
 
+    /// Takes in one member of an object whose keys become rows, such as `"a7": 3`. A malformed one adds no field.
+    pub fn add_member(&mut self, buffer: &str, member: Range<usize>) -> Result<(), Malformed> {
+        self.options.keys_as_rows = true;
+        let values = self.objects.make_map(&self.options);
+        let added = Scanner::new(buffer, member.clone(), self.options.dialect).run(|scanner| {
+            scanner.key()?;
+            let value = scanner.position()..member.end;
+            values.absorb(scanner, &mut Pass::new(Some((buffer, value)), &mut self.fields, &self.options))?;
+            scanner.check_end(&self.options)
+        });
+        self.has_malformed |= added.is_err();
+        added
+    }
+
     /// Takes in a document of a file that is known to be malformed.
     pub fn add_malformed(&mut self) {
         self.has_malformed = true;
@@ -100,7 +118,10 @@ impl Inference {
         // The verdict has any error of this call.
         _ = shape.absorb(&mut scanner, &mut pass);
         scanner.verdict()?;
-        if let Some(template) = &mut self.template {
+        // A document that matches is not counted, so only one whose keys need no more counting is learned.
+        if !pass.has_changed
+            && let Some(template) = &mut self.template
+        {
             template.learn(start());
         }
         Ok(())
@@ -108,24 +129,39 @@ impl Inference {
 
     /// Fails once there are too many fields, so that a caller can stop early.
     pub fn check(&self) -> Result<()> {
-        check_field_count(self.fields)
+        if self.options.follows_spark { check_field_count(self.fields) } else { Ok(()) }
     }
 
     /// Takes in all that `other` has seen.
-    pub fn merge(&mut self, other: Inference) {
+    pub fn merge(&mut self, other: &Inference) {
         self.fields = self.fields.max(other.fields);
         self.has_malformed |= other.has_malformed;
-        for (mine, theirs) in self.merged.iter_mut().zip(other.types()) {
-            *mine = Merger::EXACT.merge(mine, &theirs);
-        }
+        self.options.keys_as_rows |= other.options.keys_as_rows;
+        self.objects.merge(&other.objects, &self.options);
+        self.others.merge(&other.others, &self.options);
+    }
+
+    /// Whether the documents themselves are maps, so that their keys are no columns.
+    pub fn has_ids_as_keys(&self) -> bool {
+        matches!(self.objects.to_type(Place::Top, &self.options), DataType::Map(_))
     }
 
     /// The columns of a file, and the options to read them with.
     ///
     /// The corrupt-record column is added only if there is something to keep in it. A field of its name is data.
     pub fn into_columns(mut self) -> Result<(StructType, ReadOptions)> {
-        let [objects, _] = self.types();
-        let mut fields = if let DataType::Struct(fields) = self.complete(&objects)? { fields.to_vec() } else { vec![] };
+        let objects = self.objects.to_type(Place::Top, &self.options);
+        let mut fields = match self.complete(&objects)? {
+            _ if objects == DataType::structure([]) => Vec::new(),
+            DataType::Struct(fields) => fields.to_vec(),
+            DataType::Map(map) if self.options.keys_as_rows => {
+                vec![Field::new(KEY_COLUMN, DataType::STRING, true), Field::new(VALUE_COLUMN, map.value.clone(), true)]
+            }
+            map => {
+                self.options.wraps_map = true;
+                vec![Field::new(VALUE_COLUMN, map, true)]
+            }
+        };
         let keeps_malformed = self.has_malformed && self.options.mode == ParseMode::Permissive;
         if !keeps_malformed {
             self.options.corrupt_record_column = None;
@@ -144,20 +180,19 @@ impl Inference {
         Ok((fields.into(), self.options))
     }
 
-    /// The type of the values: a struct if any is an object.
+    /// The type of the values: a struct or a map if any is an object.
     pub fn value_type(&self) -> Result<DataType> {
-        let [objects, others] = self.types();
-        self.complete(if objects == DataType::Null { &others } else { &objects })
-    }
-
-    /// The merged type of the objects, and that of the other documents.
-    fn types(&self) -> [DataType; 2] {
-        let merged = |shape: &Shape, other| Merger::EXACT.merge(&shape.to_type(), other);
-        [merged(&self.objects, &self.merged[0]), merged(&self.others, &self.merged[1])]
+        let has_objects = !matches!(&self.objects, Shape::Object(object) if object.count == 0);
+        if has_objects {
+            self.complete(&self.objects.to_type(Place::Top, &self.options))
+        } else {
+            self.complete(&self.others.to_type(Place::Nested, &self.options))
+        }
     }
 
     fn complete(&self, found: &DataType) -> Result<DataType> {
-        check_field_count(self.fields.max(count_fields(found)))?;
+        self.check()?;
+        check_field_count(count_fields(found))?;
         Ok(complete(found, &self.options))
     }
 }
@@ -179,6 +214,7 @@ fn each_row(scanner: &mut Scanner, mut row: impl FnMut(&mut Scanner) -> Scan<()>
 fn count_fields(found: &DataType) -> usize {
     with_stack(|| match found {
         DataType::Array(array) => count_fields(&array.element),
+        DataType::Map(map) => count_fields(&map.value),
         DataType::Struct(fields) => fields.iter().map(|field| 1 + count_fields(&field.data_type)).sum(),
         _ => 0,
     })

@@ -15,7 +15,7 @@ pub(super) const NO_NEGATIVE_SCALE: &str = "a number that a DECIMAL can hold (tu
 /// The type of a token that is no container, unless it has none.
 pub(super) fn type_of_scalar(token: Token, options: &ReadOptions) -> Option<DataType> {
     // Spark takes `""` for no value, and then cannot read it as the type that the others have.
-    let must_read_empty = || options.is_lossless && options.mode == ParseMode::FailFast && !options.drop_all_null;
+    let must_read_empty = || !options.follows_spark && options.mode == ParseMode::FailFast && !options.drop_all_null;
     Some(match token {
         Token::Null | Token::Array | Token::Object => DataType::Null,
         Token::String(text) if text.is_empty() && !must_read_empty() => DataType::Null,
@@ -45,6 +45,7 @@ fn type_of_text(text: &[u8], options: &ReadOptions) -> DataType {
         digits.precision() <= MAX_PRECISION && (0..=digits.precision()).contains(&digits.scale())
     };
     if options.prefers_decimal
+        && (options.follows_spark || !has_leading_zero(text))
         && let Some(digits) = options.decimals.parse(text)
         && is_decimal(&digits)
     {
@@ -56,4 +57,9 @@ fn type_of_text(text: &[u8], options: &ReadOptions) -> DataType {
     } else {
         DataType::STRING
     }
+}
+
+/// Whether `text` begins as 00501 does, with a zero that a number would drop.
+pub(super) fn has_leading_zero(text: &[u8]) -> bool {
+    matches!(text.strip_prefix(b"-").unwrap_or(text), [b'0', b'0'..=b'9', ..])
 }

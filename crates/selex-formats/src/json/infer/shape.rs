@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use selex_types::{DataType, Field, with_stack};
+use selex_types::{DataType, with_stack};
 
-use super::scalar::{NO_NEGATIVE_SCALE, type_of_scalar};
-use super::{MAX_FIELDS, Merger};
+use super::Merger;
+use super::maps::{Place, must_be_map};
+use super::object::Object;
+use super::scalar::{NO_NEGATIVE_SCALE, has_leading_zero, type_of_scalar};
 use crate::json::ReadOptions;
-use crate::json::predictor::KeyPredictor;
+use crate::json::numbers::Numbers;
 use crate::json::read::check_syntax;
 use crate::json::scan::{Scan, Scanner, Token, starts_boolean, starts_number};
 
@@ -18,27 +20,33 @@ const MAX_LEVELS: usize = 60;
 #[derive(Default)]
 #[repr(u8)]
 pub(super) enum Shape {
-    /// A key that only a malformed document had.
+    /// No value but null.
     #[default]
-    Unseen,
+    Null,
     /// Strings, or a mix that only a string can hold.
     String,
+    /// Numbers, by selex's rules.
+    Numbers(Numbers),
+    /// Numbers, by Spark's rules.
     Long,
     Double,
     Boolean,
-    /// Any other scalar; `VOID` if all values were null.
+    /// Any other scalar.
     Scalar(DataType),
     Array(Box<Shape>),
-    /// The shapes are by the number of the key.
-    Object(Box<KeyPredictor>, Vec<Shape>),
+    Object(Box<Object>),
+    /// Objects whose keys are no longer kept, and the shape of all their values.
+    Map(Box<Shape>),
 }
 
 /// The state of one document's visit.
 pub(super) struct Pass<'p> {
     /// The document, until it is known to be well-formed.
     unchecked: Option<(&'p str, Range<usize>)>,
-    fields: &'p mut usize,
-    options: &'p ReadOptions,
+    pub(super) fields: &'p mut usize,
+    pub(super) options: &'p ReadOptions,
+    /// The document has changed a shape.
+    pub(super) has_changed: bool,
 }
 
 impl<'p> Pass<'p> {
@@ -48,11 +56,12 @@ impl<'p> Pass<'p> {
         fields: &'p mut usize,
         options: &'p ReadOptions,
     ) -> Self {
-        Pass { unchecked, fields, options }
+        Pass { unchecked, fields, options, has_changed: false }
     }
 
     /// Scans the whole document before its first change to a shape, as a malformed one must change nothing.
-    fn before_change(&mut self, scanner: &mut Scanner) -> Scan<()> {
+    pub(super) fn before_change(&mut self, scanner: &mut Scanner) -> Scan<()> {
+        self.has_changed = true;
         let Some((buffer, document)) = self.unchecked.take() else { return Ok(()) };
         let start = document.start;
         let verdict = check_syntax(buffer, document, self.options);
@@ -68,15 +77,24 @@ impl Shape {
         let is_number = starts_number(first);
         match self {
             Shape::String => scanner.skip_value(),
-            Shape::Long if is_number => {
+            Shape::Numbers(numbers) if is_number && !pass.options.dialect.leading_zeros => {
+                let number = scanner.number()?;
+                if numbers.covers(number) { Ok(()) } else { self.absorb_scalar(Token::Number(number), scanner, pass) }
+            }
+            Shape::Long if is_number && pass.options.follows_spark => {
                 let number = scanner.number()?;
                 if number.fits_i64() { Ok(()) } else { self.absorb_scalar(Token::Number(number), scanner, pass) }
             }
-            Shape::Double if is_number => scanner.number().map(drop),
+            Shape::Double if is_number && pass.options.follows_spark => scanner.number().map(drop),
             Shape::Boolean if starts_boolean(first) => scanner.boolean().map(drop),
             Shape::Array(element) if first == b'[' => scanner.descend(|scanner| element.absorb_each(scanner, pass)),
-            Shape::Object(keys, members) if first == b'{' => {
-                scanner.descend(|scanner| absorb_members(keys, members, scanner, pass))
+            Shape::Object(object) if first == b'{' => {
+                let is_done = scanner.descend(|scanner| object.absorb(scanner, pass))?;
+                if is_done { Ok(()) } else { self.go_on_as_map(scanner, pass) }
+            }
+            Shape::Map(values) if first == b'{' => {
+                scanner.open_object()?;
+                scanner.descend(|scanner| values.absorb_values(scanner, pass))
             }
             _ => self.absorb_other(first, scanner, pass),
         }
@@ -92,6 +110,33 @@ impl Shape {
         Ok(())
     }
 
+    /// Widens this shape to hold each remaining value of the open object.
+    #[inline(never)]
+    fn absorb_values(&mut self, scanner: &mut Scanner, pass: &mut Pass) -> Scan<()> {
+        while scanner.next_member()? {
+            scanner.key()?;
+            self.absorb(scanner, pass)?;
+        }
+        Ok(())
+    }
+
+    /// Makes this shape a map, and takes in the rest of the open object.
+    #[cold]
+    fn go_on_as_map(&mut self, scanner: &mut Scanner, pass: &mut Pass) -> Scan<()> {
+        let values = self.make_map(pass.options);
+        scanner.descend(|scanner| values.absorb_values(scanner, pass))
+    }
+
+    /// Makes this shape, which has seen only objects and nulls, a map. It gives the shape of the values.
+    pub(super) fn make_map(&mut self, options: &ReadOptions) -> &mut Shape {
+        match self {
+            Shape::Map(values) => return values,
+            Shape::Object(object) => *self = Shape::Map(Box::new(object.values(options))),
+            _ => *self = Shape::Map(Box::default()),
+        }
+        self.make_map(options)
+    }
+
     /// Like [`Self::absorb`], for a value of another kind than those so far. Its first byte is `first`.
     #[inline(never)]
     fn absorb_other(&mut self, first: u8, scanner: &mut Scanner, pass: &mut Pass) -> Scan<()> {
@@ -101,10 +146,8 @@ impl Shape {
         pass.before_change(scanner)?;
         *self = match self {
             _ if scanner.depth() >= MAX_LEVELS => Shape::String,
-            Shape::Unseen | Shape::Scalar(DataType::Null) if first == b'[' => Shape::Array(Box::default()),
-            Shape::Unseen | Shape::Scalar(DataType::Null) => {
-                Shape::Object(Box::new(KeyPredictor::unlimited()), Vec::new())
-            }
+            Shape::Null if first == b'[' => Shape::Array(Box::default()),
+            Shape::Null => Shape::Object(Box::new(Object::new(false))),
             _ => Shape::String,
         };
         self.absorb(scanner, pass)
@@ -112,73 +155,105 @@ impl Shape {
 
     #[inline(never)]
     fn absorb_scalar(&mut self, token: Token, scanner: &mut Scanner, pass: &mut Pass) -> Scan<()> {
-        let found =
-            type_of_scalar(token, pass.options).ok_or_else(|| scanner.fail(scanner.position(), NO_NEGATIVE_SCALE))?;
-        let wider = match self {
-            Shape::Unseen => found,
-            _ if found == DataType::Null => return Ok(()),
-            Shape::Array(_) | Shape::Object(..) => DataType::STRING,
-            _ => match Merger::EXACT.merge(&self.to_type(), &found) {
-                same if same == self.to_type() => return Ok(()),
-                wider => wider,
+        let options = pass.options;
+        let has_own_numbers = !options.follows_spark && !options.primitives_as_string;
+        let found = match token {
+            Token::Number(number) if has_own_numbers && has_leading_zero(number.text) => Shape::String,
+            Token::Number(number) if has_own_numbers && !options.prefers_decimal => Shape::Numbers(Numbers::of(number)),
+            _ => match type_of_scalar(token, options) {
+                Some(data_type) => Shape::of_scalar(data_type),
+                None => return Err(scanner.fail(scanner.position(), NO_NEGATIVE_SCALE)),
             },
         };
-        pass.before_change(scanner)?;
-        *self = match wider {
+        if let Some(wider) = self.wider_scalar(&found, options) {
+            pass.before_change(scanner)?;
+            *self = wider;
+        }
+        Ok(())
+    }
+
+    fn of_scalar(data_type: DataType) -> Shape {
+        match data_type {
+            DataType::Null => Shape::Null,
             DataType::String(_) => Shape::String,
             DataType::Long => Shape::Long,
             DataType::Double => Shape::Double,
             DataType::Boolean => Shape::Boolean,
             other => Shape::Scalar(other),
-        };
-        Ok(())
+        }
     }
 
-    pub(super) fn to_type(&self) -> DataType {
+    /// The shape that also holds the scalars of `other`, unless this one does.
+    fn wider_scalar(&self, other: &Shape, options: &ReadOptions) -> Option<Shape> {
+        match (self, other) {
+            (Shape::String, _) | (_, Shape::Null) => None,
+            (Shape::Null, Shape::Numbers(theirs)) => Some(Shape::Numbers(*theirs)),
+            (Shape::Numbers(mine), Shape::Numbers(theirs)) => {
+                let both = mine.merge(*theirs);
+                (both != *mine).then_some(Shape::Numbers(both))
+            }
+            (Shape::Array(_) | Shape::Object(_) | Shape::Map(_) | Shape::Numbers(_), _) | (_, Shape::Numbers(_)) => {
+                Some(Shape::String)
+            }
+            _ => {
+                let mine = self.to_type(Place::Nested, options);
+                let both = Merger::EXACT.merge(&mine, &other.to_type(Place::Nested, options));
+                (both != mine).then(|| Shape::of_scalar(both))
+            }
+        }
+    }
+
+    /// Widens this shape to hold all that `other` has seen.
+    pub(super) fn merge(&mut self, other: &Shape, options: &ReadOptions) {
+        if self.is_null() {
+            match other {
+                Shape::Array(_) => *self = Shape::Array(Box::default()),
+                Shape::Object(theirs) => *self = Shape::Object(Box::new(Object::new(theirs.is_top))),
+                Shape::Map(_) => *self = Shape::Map(Box::default()),
+                _ => {}
+            }
+        }
+        with_stack(|| match (&mut *self, other) {
+            (Shape::Array(mine), Shape::Array(theirs)) => mine.merge(theirs, options),
+            (Shape::Object(mine), Shape::Object(theirs)) => {
+                mine.merge(theirs, options);
+                if !options.follows_spark && must_be_map(mine) {
+                    self.make_map(options);
+                }
+            }
+            (Shape::Object(_) | Shape::Map(_), Shape::Map(theirs)) => self.make_map(options).merge(theirs, options),
+            (Shape::Map(mine), Shape::Object(theirs)) => mine.merge(&theirs.values(options), options),
+            (_, Shape::Array(_) | Shape::Object(_) | Shape::Map(_)) => *self = Shape::String,
+            _ => {
+                if let Some(wider) = self.wider_scalar(other, options) {
+                    *self = wider;
+                }
+            }
+        })
+    }
+
+    pub(super) fn is_null(&self) -> bool {
+        matches!(self, Shape::Null)
+    }
+
+    /// The type of these values, which lie at `place`.
+    pub(super) fn to_type(&self, place: Place, options: &ReadOptions) -> DataType {
         match self {
-            Shape::Unseen => DataType::Null,
+            Shape::Null => DataType::Null,
             Shape::String => DataType::STRING,
+            Shape::Numbers(numbers) => numbers.to_type(),
             Shape::Long => DataType::Long,
             Shape::Double => DataType::Double,
             Shape::Boolean => DataType::Boolean,
             Shape::Scalar(data_type) => data_type.clone(),
-            Shape::Array(element) => DataType::array(with_stack(|| element.to_type()), true),
-            Shape::Object(keys, members) => {
-                let field = |(name, number): (&[u8], usize)| {
-                    let shape = members.get(number).filter(|shape| !matches!(shape, Shape::Unseen))?;
-                    Some(Field::new(String::from_utf8_lossy(name), shape.to_type(), true))
-                };
-                Merger::structure(with_stack(|| keys.names().filter_map(field).collect()))
-            }
+            Shape::Array(element) => DataType::array(with_stack(|| element.to_type(place, options)), true),
+            Shape::Object(object) => with_stack(|| object.to_type(place, options)),
+            Shape::Map(values) => values.to_map_type(options),
         }
     }
-}
 
-/// Widens the shape of each member of the object at the scanner.
-#[inline(never)]
-fn absorb_members(
-    keys: &mut KeyPredictor,
-    members: &mut Vec<Shape>,
-    scanner: &mut Scanner,
-    pass: &mut Pass,
-) -> Scan<()> {
-    if *pass.fields > MAX_FIELDS {
-        // The inference has failed, and must not go on growing.
-        return scanner.skip_value();
+    /// The type of a map of these values.
+    pub(super) fn to_map_type(&self, options: &ReadOptions) -> DataType {
+        DataType::map(DataType::STRING, with_stack(|| self.to_type(Place::InMap, options)), true)
     }
-    scanner.open_object()?;
-    let mut key = KeyPredictor::START;
-    while keys.advance(scanner, &mut key)? {
-        if key >= members.len() {
-            pass.before_change(scanner)?;
-            *pass.fields += 1;
-            if *pass.fields > MAX_FIELDS {
-                scanner.skip_value()?;
-                return scanner.skip_rest();
-            }
-            members.resize_with(key + 1, Shape::default);
-        }
-        members[key].absorb(scanner, pass)?;
-    }
-    Ok(())
 }

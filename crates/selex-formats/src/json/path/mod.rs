@@ -159,7 +159,8 @@ impl Node {
         while let Some((node, place)) = pending.pop() {
             let inside = |segment| [&place[..], &[segment]].concat();
             let is_leaf = node.members.is_empty() && node.elements.is_empty();
-            pending.extend(node.keys.names().map(|(key, at)| (&node.members[at], inside(Segment::Key(key.into())))));
+            let members = node.keys.names().iter().zip(&node.members);
+            pending.extend(members.map(|(key, member)| (member, inside(Segment::Key(key[..].into())))));
             pending.extend(node.elements.iter().map(|(index, element)| (element, inside(Segment::Index(*index)))));
             match &node.targets[..] {
                 [] => {}

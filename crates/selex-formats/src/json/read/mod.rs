@@ -17,6 +17,7 @@ use column::Column;
 use selex_types::condition::{INVALID_CORRUPT_RECORD_TYPE, INVALID_SINGLE_VARIANT_COLUMN};
 use selex_types::{DataType, Field, Result, bail, layout};
 
+use super::options::{KEY_COLUMN, VALUE_COLUMN};
 use super::scan::{Scan, Scanner};
 use super::template::{Segment, Template};
 use super::{Malformed, ReadOptions, VariantParser};
@@ -32,8 +33,10 @@ pub struct Reader {
     template: Template,
     /// The place of the corrupt-record column among the fields, and its values.
     corrupt: Option<(usize, Bytes)>,
-    /// The root is a VARIANT that the result wraps in a struct.
-    wraps_variant: bool,
+    /// The root is a VARIANT or a MAP that the result wraps in a struct.
+    wraps_root: bool,
+    /// The places of the columns `key` and `value` among the fields, for [`Self::push_member`].
+    member_columns: [Option<usize>; 2],
     rows: usize,
     context: Context,
 }
@@ -51,7 +54,8 @@ impl Reader {
         options.times.check(data_type)?;
         let mut root = data_type.clone();
         let mut corrupt = None;
-        let mut wraps_variant = false;
+        let mut wraps_root = false;
+        let mut member_columns = [None; 2];
         if let DataType::Struct(fields) = data_type {
             let mut parsed = fields.to_vec();
             if let Some(place) = options.corrupt_record_column.as_ref().and_then(|name| fields.position(name)) {
@@ -62,11 +66,15 @@ impl Reader {
                 }
                 corrupt = Some((place, Bytes::strings()));
             }
-            wraps_variant = options.single_variant_column.is_some();
+            let wraps_variant = options.single_variant_column.is_some();
             if wraps_variant && !matches!(&parsed[..], [only] if only.data_type == DataType::Variant) {
                 bail!(INVALID_SINGLE_VARIANT_COLUMN, "With singleVariantColumn, the schema is one VARIANT column.");
             }
-            root = if wraps_variant { DataType::Variant } else { DataType::structure(parsed) };
+            member_columns =
+                [KEY_COLUMN, VALUE_COLUMN].map(|name| parsed.iter().position(|field| *field.name == *name));
+            // A scan that needs no column reads a struct of no fields.
+            wraps_root = wraps_variant || (options.wraps_map && !parsed.is_empty());
+            root = if wraps_root { parsed[0].data_type.clone() } else { DataType::structure(parsed) };
         }
         let variants = VariantParser::new(options.variant_duplicate_keys);
         let context = Context { options: options.clone(), variants, scratch: Vec::new() };
@@ -75,7 +83,7 @@ impl Reader {
             _ => Vec::new(),
         };
         let template = Template::new(places);
-        Ok(Reader { root: Column::new(&root)?, template, corrupt, wraps_variant, rows: 0, context })
+        Ok(Reader { root: Column::new(&root)?, template, corrupt, wraps_root, member_columns, rows: 0, context })
     }
 
     /// Adds one row, as `from_json` does. If the document is malformed, the row holds what could be read.
@@ -117,11 +125,36 @@ impl Reader {
         }
         let mut scanner = Scanner::new(buffer, document.clone(), self.context.options.dialect);
         let added = match scanner.peek() {
-            b'[' if !self.wraps_variant => self.read_elements(&mut scanner),
+            b'[' if !matches!(self.root, Column::Variant(_)) => self.read_elements(&mut scanner),
             _ if scanner.is_at_end() => Ok(0),
             _ => self.read_root(&mut scanner).map(|()| 1),
         };
         self.end_rows(added, &mut scanner, buffer, document)
+    }
+
+    /// Adds the row of one member of an object, such as `"a7": 3`, which fills the columns `key` and `value`.
+    pub fn push_member(&mut self, buffer: &str, member: Range<usize>) -> Result<(), Malformed> {
+        let mut scanner = Scanner::new(buffer, member.clone(), self.context.options.dialect);
+        let read = self.read_member(&mut scanner);
+        self.end_rows(read.map(|()| 1), &mut scanner, buffer, member)
+    }
+
+    fn read_member(&mut self, scanner: &mut Scanner) -> Scan<()> {
+        let Column::Struct(structs) = &mut self.root else { return self.read_root(scanner) };
+        let [key_column, value_column] = self.member_columns;
+        let mut at_key = scanner.clone();
+        scanner.key()?;
+        if let Some(position) = key_column
+            && structs.read_field(position, &mut at_key, &mut self.context).is_err()
+        {
+            return Err(scanner.fail(at_key.position(), "a key in quotes, and a STRING for the column `key`"));
+        }
+        match value_column {
+            Some(position) => structs.read_field(position, scanner, &mut self.context)?,
+            None => scanner.skip_value()?,
+        }
+        structs.end_row();
+        Ok(())
     }
 
     /// Adds the row of a flawless document that matches the template, or else does nothing.
@@ -256,7 +289,7 @@ impl Builder for Reader {
     fn finish(&mut self) -> Result<ArrayRef> {
         let rows = std::mem::take(&mut self.rows);
         let mut values = self.root.builder().finish()?;
-        if self.wraps_variant {
+        if self.wraps_root {
             values = layout::structure(vec![values], None, rows);
         }
         let Some((place, texts)) = &mut self.corrupt else { return Ok(values) };

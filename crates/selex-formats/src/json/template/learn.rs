@@ -1,6 +1,7 @@
 //! Adds the transitions of one document to a template.
 
 use super::{NO_TRANSITION, Segment, Slot, Template, Transition};
+use crate::json::numbers::Numbers;
 use crate::json::scan::{Scanner, Snippet, Token};
 
 // Documents that would pass these limits are too varied for a template, and are left to the parser.
@@ -41,10 +42,13 @@ impl Learner<'_> {
                 Token::Boolean(_) => Slot::Boolean,
                 Token::String(text) if text.is_empty() => Slot::Nothing,
                 Token::String(_) if first == b'"' => Slot::String,
-                Token::Number(number) if number.fits_i64() => Slot::Integer,
-                Token::Number(number) if !number.is_integer() && number.digits > 0 => Slot::Number,
-                // No slot takes a string in single quotes, a huge integer, NaN or an infinity.
-                Token::String(_) | Token::Number(_) => return None,
+                // No slot takes a string in single quotes, NaN, an infinity or a huge integer.
+                Token::String(_) => return None,
+                Token::Number(number) if number.digits == 0 || (number.is_integer() && !number.fits_i64()) => {
+                    return None;
+                }
+                Token::Number(number) if self.template.tells_numbers_apart => Slot::NumberLike(Numbers::of(number)),
+                Token::Number(_) => Slot::Number,
             }
         };
         let text = if slot == Slot::Nothing { scanner.text_from(self.start) } else { text_before };
@@ -99,8 +103,14 @@ impl Learner<'_> {
                 *known = transition;
                 return Some(());
             }
-            if known.head == head && *known.tail == *tail && known.slot == slot {
-                return Some(());
+            if known.head == head && *known.tail == *tail {
+                if let (Slot::NumberLike(earlier), Slot::NumberLike(numbers)) = (&mut known.slot, slot) {
+                    *earlier = earlier.merge(numbers);
+                    return Some(());
+                }
+                if known.slot == slot {
+                    return Some(());
+                }
             }
             if known.otherwise == NO_TRANSITION {
                 self.template.transitions[at].otherwise = self.append(transition)?;

@@ -12,6 +12,7 @@ mod learn;
 
 use hashbrown::HashMap;
 
+use super::numbers::Numbers;
 use super::scan::{Scan, Scanner, Snippet, starts_boolean, starts_number};
 
 /// What a miss costs in credit. Each document earns one, and none is tried while the template is in debt.
@@ -38,6 +39,8 @@ pub(crate) struct Template {
     wanted: HashMap<Vec<Segment>, usize>,
     /// The elements of an array from this index on share a place, so that arrays of any length match.
     last_index: usize,
+    /// A slot takes only numbers that are like those that it has learned.
+    tells_numbers_apart: bool,
     credit: i32,
     /// The last document was tried, and did not match.
     has_missed: bool,
@@ -60,9 +63,9 @@ struct Transition {
 #[derive(Clone, Copy, PartialEq)]
 enum Slot {
     String,
-    /// An integer that a `BIGINT` holds.
-    Integer,
     Number,
+    /// A number that adds nothing to these.
+    NumberLike(Numbers),
     Boolean,
     /// The fixed text itself has the scalar: `null` or `""`.
     Nothing,
@@ -102,9 +105,15 @@ impl Template {
             states: HashMap::new(),
             wanted: wanted.into_iter().zip(0..).collect(),
             last_index,
+            tells_numbers_apart: false,
             credit: MAX_CREDIT,
             has_missed: false,
         }
+    }
+
+    /// An empty template that matches no document with a value of a new type.
+    pub(crate) fn for_inference() -> Template {
+        Template { tells_numbers_apart: true, ..Template::new(Vec::new()) }
     }
 
     /// Whether the document is made of texts that were learned. If so it is well-formed, and has each kind of scalar
@@ -149,7 +158,7 @@ impl Template {
                     scanner.string()?;
                     true
                 }
-                Slot::Integer if starts_number(scanner.byte()) => scanner.number()?.fits_i64(),
+                Slot::NumberLike(numbers) if starts_number(scanner.byte()) => numbers.covers(scanner.number()?),
                 Slot::Number if starts_number(scanner.byte()) => {
                     scanner.number()?;
                     true
@@ -158,7 +167,7 @@ impl Template {
                     scanner.boolean()?;
                     true
                 }
-                Slot::String | Slot::Integer | Slot::Number | Slot::Boolean => false,
+                Slot::String | Slot::NumberLike(_) | Slot::Number | Slot::Boolean => false,
                 Slot::Nothing => true,
                 Slot::Wanted { place, depth } => {
                     scanner.assume_depth(depth.into());
