@@ -28,6 +28,7 @@ pub(crate) const READING: &[SparkDefault] = &[
     (CSV, "matchHeaders", "false"),
     (CSV, "checkDigitGroups", "false"),
     (CSV, "losslessInference", "false"),
+    (JSON, "losslessInference", "false"),
     (JSON, "multiLine", "false"),
     (PARQUET, "mergeSchema", "false"),
 ];

@@ -13,11 +13,11 @@ const OBEYED: &str = "allowBackslashEscapingAnyCharacter allowComments allowNonN
     asFolder basePath charset checkDigitGroups columnNameOfCorruptRecord comment compression dateFormat \
     datetimeRebaseMode delimiter detectLayout dropFieldIfAllNull emptyValue enableDateTimeParsingFallback encoding \
     enforceSchema escape escapeQuotes header ignoreLeadingWhiteSpace ignoreNullFields ignoreTrailingWhiteSpace \
-    inferSchema inferTimestamp int96RebaseMode keepMicroseconds keysAsRows lineSep locale losslessInference matchHeaders \
-    mergeSchema mode modifiedAfter modifiedBefore multiLine nanValue negativeInf nullValue partitionOverwriteMode \
-    path pathGlobFilter positiveInf preferDate prefersDecimal pretty primitivesAsString quote quoteAll \
-    quoteOtherSeparators recursiveFileLookup requireEndMarker sep singleVariantColumn skipBlankLines skipEmptyRows \
-    skipRows sortKeys timeFormat timestampFormat timestampNTZFormat timeZone truncateNanoseconds \
+    inferSchema inferTimestamp int96RebaseMode keepMicroseconds keysAsRows lineSep locale losslessInference \
+    matchHeaders mergeSchema mode modifiedAfter modifiedBefore multiLine nanValue negativeInf nullValue \
+    partitionOverwriteMode path pathGlobFilter positiveInf preferDate prefersDecimal pretty primitivesAsString quote \
+    quoteAll quoteOtherSeparators recursiveFileLookup requireEndMarker sep singleVariantColumn skipBlankLines \
+    skipEmptyRows skipRows sortKeys timeFormat timestampFormat timestampNTZFormat timeZone truncateNanoseconds \
     unescapedQuoteHandling wholetext writeNonAsciiCharacterAsCodePoint";
 
 /// What other libraries call some options, in lower case and without underscores.

@@ -124,6 +124,7 @@ impl ReadOptions {
         let mode = options.get("mode").and_then(ParseMode::named).unwrap_or(ParseMode::FailFast);
         Ok(ReadOptions {
             allows_null: true,
+            follows_spark: !options.flag("losslessInference", true)?,
             corrupt_record_column: options.get("columnNameOfCorruptRecord").map(str::to_owned),
             ..ReadOptions::new(options, settings)?.for_file(mode)
         })

@@ -45,7 +45,7 @@ pub(super) fn open(opening: &Opening) -> Result<Opened> {
     let flag = |name| given_options.get(name).map(|_| given_options.flag(name, false)).transpose();
     let layout = Layout { multi_line: flag("multiLine")?, keys_as_rows: flag("keysAsRows")? };
     let mut options = ReadOptions::new(given_options, opening.settings)?.for_file(opening.policy.mode());
-    options.follows_spark = opening.settings.spark_file_defaults;
+    options.follows_spark = flag("losslessInference")? == Some(false);
     options.keys_as_rows = layout.keys_as_rows == Some(true);
     let (schema, options) = match (&opening.given, &options.single_variant_column) {
         (Some(given), _) => (given.clone(), options),
@@ -60,9 +60,6 @@ pub(super) fn open(opening: &Opening) -> Result<Opened> {
 
 /// Whether `head` starts a file that is one object, whose first keys are ids.
 fn is_keyed_by_ids(head: &[u8], options: &ReadOptions) -> bool {
-    if options.follows_spark {
-        return false;
-    }
     let Some(members) = first_members(head, MAX_FIELDS + 1) else { return false };
     let sample = String::from_utf8_lossy(members) + "}";
     let mut inference = Inference::new(options);
@@ -97,6 +94,8 @@ fn chunks(
 
 /// The schema of all the documents, and `options` with the corrupt-record column only if the schema has one.
 fn infer(opening: &Opening, options: &ReadOptions, layout: Layout) -> Result<(StructType, ReadOptions)> {
+    let is_settled = options.follows_spark || layout.multi_line == Some(false);
+    let layout = if is_settled { Layout { keys_as_rows: Some(options.keys_as_rows), ..layout } } else { layout };
     let chunks = each_input(opening.inputs.to_vec(), {
         let options = options.clone();
         move |input| chunks(input, Pass::First, layout, options.clone())
