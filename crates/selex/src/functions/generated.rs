@@ -641,6 +641,8 @@ functions! {
     schema_of_csv = "schema_of_csv"(csv);
     /// The type of the constant JSON text `json`, as DDL that `from_json` takes.
     schema_of_json = "schema_of_json"(json);
+    /// The type of the JSON in all rows, as DDL that `from_json` takes. Keys that are ids make a map, and text that is not JSON is ignored. Spark has no such function.
+    schema_of_json_agg = "schema_of_json_agg"(json);
     /// The type of the variant, in SQL.
     schema_of_variant = "schema_of_variant"(v);
     /// The narrowest type that holds all the variants, in SQL.
