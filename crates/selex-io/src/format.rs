@@ -2,10 +2,8 @@
 
 use std::path::Path;
 
-use encoding_rs::{Encoding, WINDOWS_1252};
-use selex_formats::options::Options;
-use selex_types::condition::{DATA_SOURCE_NOT_FOUND, INVALID_PARAMETER_VALUE, UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE};
-use selex_types::{Error, Result, StructType, bail, error};
+use selex_types::condition::{DATA_SOURCE_NOT_FOUND, UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE};
+use selex_types::{Error, Result, StructType, bail};
 
 /// A format of files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,25 +106,4 @@ pub(crate) fn separator_of_path(path: &str) -> &'static str {
         "psv" => "|",
         _ => ",",
     }
-}
-
-/// What the option `encoding` names.
-pub(crate) fn encoding(options: &Options) -> Result<&'static Encoding> {
-    let label = encoding_label(options);
-    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-        error!(INVALID_PARAMETER_VALUE::CHARSET, "There is no encoding '{label}'. Try windows-1252, gbk or utf-16le.")
-    })
-}
-
-/// The last character of the option `encoding`, if that is ASCII or Latin-1. `encoding_rs` takes both for windows-1252.
-pub(crate) fn last_character(options: &Options) -> Option<char> {
-    match encoding_label(options).trim().to_ascii_lowercase().as_str() {
-        "ascii" | "us-ascii" | "ansi_x3.4-1968" => Some('\x7F'),
-        label if !label.contains("1252") && encoding(options).ok()? == WINDOWS_1252 => Some('\u{FF}'),
-        _ => None,
-    }
-}
-
-fn encoding_label(options: &Options) -> &str {
-    options.get("encoding").or(options.get("charset")).unwrap_or("utf-8")
 }

@@ -3,6 +3,7 @@
 //! [`open`] makes a source of rows for a plan, and [`write`] adds a sink to one. Both work a morsel at a time: one
 //! thread cuts the next piece of the input or appends the next piece of the output, and all threads do the rest.
 
+mod charset;
 mod compression;
 mod defaults;
 mod error;

@@ -124,15 +124,18 @@ pub fn detect_separator(text: &str, dialect: &Dialect, expected: Expected) -> Re
     if is_declared && candidates.iter().any(|candidate| candidate.separator == default) {
         return Ok(default.to_owned());
     }
+
+    // Nothing can confirm another separator: `1;2` with no header is two columns or one, and so is `a;b` in a `.tsv`.
     if expected.width.is_none() && (is_declared || !expected.has_header) {
-        let is_rival = if is_declared { expected.has_header && best.fit.splits_first_line } else { true };
+        let could_be_meant = !is_declared || (expected.has_header && best.fit.splits_first_line);
         let is_prose_only = best.is_in_prose && candidates.len() == 1;
-        if best.separator != default && is_rival && best.splits_most && !is_prose_only {
+        if best.separator != default && could_be_meant && best.splits_most && !is_prose_only {
             return ambiguous(best.separator, default);
         }
         return Ok(default.to_owned());
     }
 
+    // The header or the schema confirms the best one, unless another does as well, as in `a,b;c`.
     let Some(rival) = candidates.get(1).filter(|rival| rival.rank() == best.rank()) else {
         return Ok(best.separator.to_owned());
     };

@@ -4,24 +4,14 @@ use std::io::{self, BufRead, Cursor, Read};
 use std::ops::Range;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
-use selex_formats::options::Options;
-use selex_types::Result;
 
 use super::ByteReader;
-use crate::format::{encoding, last_character};
+use crate::charset::Charset;
 
 /// Stands for bytes that the encoding lacks. UTF-8 never has it, so its record is malformed.
 const INVALID: u8 = 0xFF;
 /// The most text that is decoded at a time.
 const PIECE: usize = 16 << 10;
-
-/// What the option `encoding` names. `encoding_rs` follows web browsers, and takes the first two for windows-1252.
-#[derive(Clone, Copy)]
-pub(super) enum Charset {
-    Ascii,
-    Latin1,
-    Other(&'static Encoding),
-}
 
 /// A charset, with what its decoder has to remember between two pieces of text.
 enum Conversion {
@@ -37,16 +27,6 @@ struct Decoded<R> {
     buffer: Vec<u8>,
     /// The part of `buffer` that has not been handed on.
     unread: Range<usize>,
-}
-
-impl Charset {
-    pub(super) fn of(options: &Options) -> Result<Self> {
-        Ok(match last_character(options) {
-            Some('\x7F') => Self::Ascii,
-            Some(_) => Self::Latin1,
-            None => Self::Other(encoding(options)?),
-        })
-    }
 }
 
 /// The text of `bytes`. A byte-order mark overrules `charset`, and is dropped.

@@ -15,13 +15,13 @@ use selex_text::zone::Zone;
 use selex_types::condition::{CONFLICTING_DIRECTORY_STRUCTURES, FAILED_READ_FILE, INVALID_OPTIONS, PATH_NOT_FOUND};
 use selex_types::{Result, Settings, bail, error};
 
-use super::decode::Charset;
 use super::file::StoredFile;
 use super::glob::{self, NameFilter};
 use super::partitions::parse_partition;
 use super::stream::Stream;
 use super::tables::Logs;
 use super::{Content, Input};
+use crate::charset::Charset;
 use crate::error::read_failed;
 use crate::filesystem::{Entry, FileKind, FileSystem, FileSystems, Status};
 use crate::output::write_id;

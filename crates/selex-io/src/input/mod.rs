@@ -17,7 +17,6 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 pub(crate) use chunks::{Chunk, Chunks, LineCounter, Text, count_lines};
-use decode::Charset;
 pub(crate) use decompress::decompress;
 use file::StoredFile;
 pub(crate) use list::{is_hidden, list, normalized};
@@ -27,6 +26,7 @@ use selex_types::{Error, Result, catch_panic, error};
 use stream::Stream;
 pub(crate) use tables::governing_log;
 
+use crate::charset::Charset;
 use crate::error::read_failed;
 use crate::filesystem::{FileReader, OpenFile};
 use crate::progress::Progress;

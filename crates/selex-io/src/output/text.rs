@@ -2,21 +2,21 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
-use encoding_rs::{Encoding as Charset, UTF_8};
 use selex_formats::options::Options;
 use selex_formats::{csv, json};
 use selex_planner::Workers;
 use selex_text::display::printable;
-use selex_types::condition::{CODEC_NOT_AVAILABLE, INVALID_OPTIONS, MALFORMED_CHARACTER_CODING};
+use selex_types::condition::{CODEC_NOT_AVAILABLE, INVALID_OPTIONS};
 use selex_types::layout::BytesBuilder;
 use selex_types::{DataType, Error, Result, Settings, StructType, bail};
 
 use super::{Encoding, WriteRequest};
 use crate::Format;
+use crate::charset::Charset;
 use crate::compression::{Block, BlockWriter, Compression};
 use crate::error::write_failed;
 use crate::filesystem::StagedFile;
-use crate::format::{compression_extension, encoding, last_character, separator_of_path};
+use crate::format::{compression_extension, separator_of_path};
 
 /// Less text than this compresses badly, so it waits for the text that follows.
 const SMALLEST_BLOCK: usize = 128 << 10;
@@ -26,9 +26,7 @@ pub(super) struct TextEncoding {
     /// What each file starts with: a byte-order mark and a header, in the encoding of the file.
     preamble: Vec<u8>,
     line_break: Vec<u8>,
-    charset: &'static Charset,
-    /// Where the encoding ends, if it is only a part of `charset`.
-    last_character: Option<char>,
+    charset: Charset,
     pub(super) compression: Compression,
 }
 
@@ -77,12 +75,14 @@ impl TextEncoding {
         if line_break.is_empty() {
             bail!(INVALID_OPTIONS, "The option `lineSep` needs at least one character.");
         }
-        let charset = encoding(&options)?;
-        if charset.output_encoding() != charset {
-            return Err(Error::not_implemented(format_args!("writing text in {}", charset.name())));
+        let charset = Charset::of(&options)?;
+        if let Charset::Other(encoding) = charset
+            && encoding.output_encoding() != encoding
+        {
+            return Err(Error::not_implemented(format_args!("writing text in {}", encoding.name())));
         }
 
-        let mut preamble = if is_excel && charset == UTF_8 { "\u{FEFF}".into() } else { Vec::new() };
+        let mut preamble = if is_excel && charset.is_utf8() { "\u{FEFF}".into() } else { Vec::new() };
         let records = if format == Format::Json {
             Records::Json(schema.clone().into(), Box::new(json::WriteOptions::new(&options, settings)?))
         } else if format == Format::Text {
@@ -98,29 +98,8 @@ impl TextEncoding {
             }
             Records::Csv(Box::new(writer))
         };
-        let mut encoding = Self {
-            records,
-            preamble: Vec::new(),
-            line_break,
-            charset,
-            last_character: last_character(&options),
-            compression: compression(&options, &request.path)?,
-        };
-        encoding.preamble = encoding.transcode(preamble)?;
-        Ok(encoding)
-    }
-
-    /// UTF-8 text in the encoding of the file.
-    fn transcode(&self, text: Vec<u8>) -> Result<Vec<u8>> {
-        if self.charset == UTF_8 {
-            return Ok(text);
-        }
-        let text = String::from_utf8_lossy(&text);
-        let (encoded, _, is_lossy) = self.charset.encode(&text);
-        if is_lossy || self.last_character.is_some_and(|last| text.chars().any(|character| character > last)) {
-            bail!(MALFORMED_CHARACTER_CODING, "The text has characters that its `encoding` lacks. Write UTF-8.");
-        }
-        Ok(encoded.into_owned())
+        let compression = compression(&options, &request.path)?;
+        Ok(Self { records, preamble: charset.encode(preamble)?, line_break, charset, compression })
     }
 
     fn write_waiting(&self, file: &mut TextFile) -> Result<()> {
@@ -161,7 +140,7 @@ impl Encoding for TextEncoding {
     }
 
     fn seal(&self, lines: &mut Lines) -> Result<()> {
-        let text = self.transcode(std::mem::take(&mut lines.text.data))?;
+        let text = self.charset.encode(std::mem::take(&mut lines.text.data))?;
         if self.compression == Compression::None || text.len() >= SMALLEST_BLOCK {
             lines.block = Some(self.compression.compress(text).map_err(write_failed)?);
         } else {
