@@ -14,12 +14,13 @@ Examples:
   selex schema events.jsonl";
 
 const SELECT_EXAMPLES: &str = "\
-The steps run in this order: --from-json, --flatten, --explode, --where, the expressions.
+The steps run in this order: --from-json, --cast, --flatten, --explode, --where, the expressions, --nest.
 
 Examples:
   selex select cars.csv 'cast(year as int) year' 'upper(make) make' --where 'year > 2000'
   selex select events.jsonl.gz --flatten --explode items -o events.parquet
   selex select export.csv --from-json payload --flatten -o flat.parquet --rejects bad.jsonl
+  selex select export.csv --cast year:int --nest address --errors _errors -o typed.jsonl
   selex select 'logs/*.csv' --option inferSchema=true -o logs --format parquet --partition-by day
   curl -s https://example.com/users.json | selex select - id 'address.*' --format csv";
 
@@ -90,11 +91,26 @@ pub(crate) struct Select {
     /// Keep only the rows for which this is true
     #[arg(long = "where", value_name = "SQL", allow_hyphen_values = true, help_heading = "Steps")]
     pub(crate) filter: Option<String>,
+    /// Make a struct of the columns with this prefix: address_city becomes address.city
+    #[arg(long, value_name = "PREFIX", help_heading = "Steps")]
+    pub(crate) nest: Vec<String>,
+    /// Write arrays, maps, variants and the structs that remain as JSON text, so that any result fits CSV
+    #[arg(long, help_heading = "Steps")]
+    pub(crate) arrays_as_json: bool,
+    /// Stop after this many rows of the result
+    #[arg(long, value_name = "N", help_heading = "Steps")]
+    pub(crate) limit: Option<usize>,
     #[command(flatten)]
     pub(crate) output: Output,
+    /// Keep every row: a cell that fails is NULL, and a last column of this name lists it
+    #[arg(long, value_name = "COLUMN", conflicts_with = "rejects", help_heading = "Bad cells")]
+    pub(crate) errors: Option<String>,
     /// Put each row that fails in this file, as JSON Lines, and go on
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Output")]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Bad cells")]
     pub(crate) rejects: Option<String>,
+    /// Fail, and write nothing, if more than this many records are rejected
+    #[arg(long, value_name = "N", requires = "rejects", help_heading = "Bad cells")]
+    pub(crate) max_rejects: Option<u64>,
 }
 
 #[derive(Args, Clone)]
@@ -133,18 +149,34 @@ pub(crate) struct Input {
     /// One of Spark's options for reading, such as inferSchema=true, sep=';' or skipRows=2
     #[arg(long = "option", value_name = "KEY=VALUE", value_parser = pair, help_heading = "Input")]
     pub(crate) options: Vec<(String, String)>,
-    /// Put the fields of a column of JSON text in its place. Without a schema, one is inferred from all rows
-    #[arg(long, value_name = "COLUMN[:DDL]", help_heading = "Steps")]
+    /// Parse the JSON text in a column or a nested field. Without a schema, one is inferred from all rows
+    #[arg(long, value_name = "PATH[:DDL]", help_heading = "Steps")]
     pub(crate) from_json: Vec<String>,
     /// Call the fields of a JSON column column_field, so that they do not clash with others
     #[arg(long, requires = "from_json", help_heading = "Steps")]
     pub(crate) json_prefix: bool,
+    /// One of the options of from_json, such as dateFormat=dd.MM.yyyy
+    #[arg(long = "json-option", value_name = "KEY=VALUE", value_parser = pair, requires = "from_json")]
+    #[arg(help_heading = "Steps")]
+    pub(crate) json_options: Vec<(String, String)>,
+    /// Cast a column or a nested field in place, such as items.price:decimal(8,2)
+    #[arg(long = "cast", value_name = "PATH:TYPE", value_parser = path_and_type, help_heading = "Steps")]
+    pub(crate) casts: Vec<(String, String)>,
     /// Make a column of every leaf of every struct, such as address_city
     #[arg(long, help_heading = "Steps")]
     pub(crate) flatten: bool,
+    /// What stands between the parts of a flat name, for --flatten, --explode and --nest
+    #[arg(long, value_name = "TEXT", default_value = "_", allow_hyphen_values = true, help_heading = "Steps")]
+    pub(crate) separator: String,
+    /// Open only this many levels of structs
+    #[arg(long, value_name = "N", requires = "flatten", help_heading = "Steps")]
+    pub(crate) depth: Option<usize>,
     /// Make a row of each element of this array. An empty one keeps its row
     #[arg(long, value_name = "PATH", help_heading = "Steps")]
     pub(crate) explode: Vec<String>,
+    /// Add the index of each exploded element, from 0, as in items_pos
+    #[arg(long, requires = "explode", help_heading = "Steps")]
+    pub(crate) position: bool,
 }
 
 #[derive(Args)]
@@ -195,6 +227,26 @@ impl Format {
     /// What the command line and the writer call it.
     pub(crate) fn name(self) -> String {
         self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+}
+
+/// The path in `PATH[:TYPE]`, and the type if there is one. A colon between backticks is part of a name.
+pub(crate) fn split_path(text: &str) -> (&str, Option<&str>) {
+    let mut is_quoted = false;
+    for (at, character) in text.char_indices() {
+        match character {
+            '`' => is_quoted = !is_quoted,
+            ':' if !is_quoted => return (&text[..at], Some(&text[at + 1..])),
+            _ => {}
+        }
+    }
+    (text, None)
+}
+
+fn path_and_type(text: &str) -> Result<(String, String), &'static str> {
+    match split_path(text) {
+        (path, Some(data_type)) => Ok((path.to_owned(), data_type.to_owned())),
+        (_, None) => Err("write it as PATH:TYPE, such as year:int"),
     }
 }
 

@@ -1,9 +1,12 @@
 //! The `selex` command: a thin skin on the crate of that name.
 
+mod advice;
 mod arguments;
+mod bad_cells;
 mod golden;
 mod golden_folder;
 mod output;
+mod pager;
 mod pipe;
 mod print;
 mod rejects;
@@ -56,11 +59,14 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
     match &arguments.command {
         Some(Command::Select(select)) => {
             let output = Output { format: select.output.format.or(output.format), ..select.output.clone() };
-            let outcome = select::select(&session, select, &output, arguments.max_rows);
-            outcome.map_err(|error| Failure::in_select(error, select.rejects.is_some()))?;
+            select::select(&session, select, &output, arguments.max_rows)?;
         }
-        Some(Command::Schema(schema)) => select::schema(&session, schema)?,
-        Some(Command::Suggest(input)) => suggest::suggest(&session, input)?,
+        Some(Command::Schema(schema)) => {
+            select::schema(&session, schema).map_err(|error| Failure::on_input(error, &schema.input))?
+        }
+        Some(Command::Suggest(input)) => {
+            suggest::suggest(&session, input).map_err(|error| Failure::on_input(error, input))?
+        }
         Some(Command::Check(check)) => select::check(&session, check)?,
         Some(Command::Test { paths, update }) => golden::test(paths, *update, &new_session)?,
         Some(Command::Pipe) => pipe::serve(&session).map_err(print::write_failed)?,

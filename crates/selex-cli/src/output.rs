@@ -19,6 +19,13 @@ impl Output {
         self.file().is_some() || matches!(self.format, Some(Format::Parquet | Format::Arrow | Format::ExcelCsv))
     }
 
+    pub(crate) fn is_csv(&self) -> bool {
+        match self.format {
+            Some(format) => matches!(format, Format::Csv | Format::ExcelCsv),
+            None => self.file().and_then(selex_io::Format::of_path) == Some(selex_io::Format::Csv),
+        }
+    }
+
     pub(crate) fn printer(&self, max_rows: Option<usize>) -> Printer {
         let printer = Printer::new(self.format.unwrap_or(Format::Table), max_rows);
         Printer { write_options: self.write_options.clone(), ..printer }

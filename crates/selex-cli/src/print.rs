@@ -1,13 +1,14 @@
 //! Results on standard output.
 
+use std::error::Error as _;
 use std::io::{self, IsTerminal, Write};
-use std::time::Instant;
+use std::time::Duration;
 
 use selex::condition::TASK_WRITE_FAILED;
-use selex::{DataFrame, DataFrameWriter, Error, Result};
-use terminal_size::{Width, terminal_size};
+use selex::{DataFrame, DataFrameWriter, Error, Result, TextStyle};
 
 use crate::arguments::Format;
+use crate::pager::{Screen, page};
 use crate::report::counted;
 use crate::table::{TableStyle, TextTable};
 use crate::watch::Bar;
@@ -23,12 +24,21 @@ pub(crate) struct Printer {
     pub(crate) is_vertical: bool,
     /// Whether a result ends with the time that it took.
     pub(crate) is_timed: bool,
+    /// Whether this is the interactive shell, where text that is taller than the terminal goes through a pager.
+    pub(crate) is_interactive: bool,
     pub(crate) write_options: Vec<(String, String)>,
 }
 
 impl Printer {
     pub(crate) fn new(format: Format, max_rows: Option<usize>) -> Printer {
-        Printer { format, max_rows, is_vertical: false, is_timed: false, write_options: Vec::new() }
+        Printer {
+            format,
+            max_rows,
+            is_vertical: false,
+            is_timed: false,
+            is_interactive: false,
+            write_options: Vec::new(),
+        }
     }
 
     /// Runs `frame` and prints its rows. `bar` gives way before any of them reaches a terminal.
@@ -43,32 +53,49 @@ impl Printer {
                     drop(bar);
                 }
                 writer(frame, &self.write_options).format(&format.name()).save("-")?;
-                self.footer(None, started)
+                self.footer(Vec::new(), started.elapsed())
             }
         }
     }
 
-    /// Prints the first rows within the width of the terminal, vertically if they do not fit.
+    /// Prints `text`, a page at a time if that is on and needed.
+    pub(crate) fn show(&self, text: &str) -> Result<()> {
+        if self.is_interactive { page(text) } else { write_out(text) }
+    }
+
+    /// Prints the first rows within the width of the terminal.
+    ///
+    /// If the columns do not all fit, a short result is printed vertically, and a long one loses its middle columns.
     fn fitted_table(&self, frame: &DataFrame, bar: Bar) -> Result<()> {
         let max_rows = self.max_rows.unwrap_or(TERMINAL_ROWS);
-        let started = bar.started;
-        let mut rows = frame.limit(max_rows.saturating_add(1)).texts()?;
+        let mut rows = frame.limit(max_rows.saturating_add(1)).texts_with(TextStyle::new().field_names(true))?;
+        // The time that the user spends in the pager is not the query's.
+        let elapsed = bar.started.elapsed();
         drop(bar);
         let has_more = rows.len() > max_rows;
         rows.truncate(max_rows);
+
+        let screen = Screen::measure();
         let mut table = TextTable::measure(&frame.schema(), &rows, TableStyle::Terminal);
-        let width = terminal_size().map_or(80, |(Width(width), _)| width.into());
-        if !self.is_vertical && (table.fit(width) || rows.is_empty()) {
-            write_out(&[table.top(), table.rows(&rows), table.bottom()].concat())?;
-        } else {
-            write_out(&table.records(&rows, width))?;
+        let records = table.records(&rows, screen.width);
+        let hidden = table.fit(screen.width);
+        let is_short = rows.len() == 1 || (!rows.is_empty() && screen.holds(&records));
+        let is_vertical = (self.is_vertical && !rows.is_empty()) || (hidden > 0 && is_short);
+        self.show(&if is_vertical { records } else { [table.top(), table.rows(&rows), table.bottom()].concat() })?;
+
+        let mut remarks = Vec::new();
+        if hidden > 0 && !is_vertical {
+            let cure = if self.is_interactive { r"\x shows all" } else { "--format csv shows all" };
+            remarks.push(format!("{} not shown ({cure})", counted(hidden as u64, "column")));
         }
         let count = counted(rows.len() as u64, "row");
         if has_more {
-            self.footer(Some(format!("only the first {count} (see --max-rows)")), started)
-        } else {
-            self.footer(self.is_timed.then_some(count), started)
+            let cure = if self.is_interactive { r"\rows" } else { "--max-rows" };
+            remarks.push(format!("only the first {count} (see {cure})"));
+        } else if self.is_timed {
+            remarks.push(count);
         }
+        self.footer(remarks, elapsed)
     }
 
     /// Prints all rows as they are computed, and cuts nothing. A value that is wider than those in the first rows pushes its line out.
@@ -94,10 +121,12 @@ impl Printer {
         }
     }
 
-    fn footer(&self, rows: Option<String>, started: Instant) -> Result<()> {
-        let time = self.is_timed.then(|| format!("{:.1?}", started.elapsed()));
-        let parts: Vec<String> = rows.into_iter().chain(time).collect();
-        if parts.is_empty() { Ok(()) } else { write_out(&(parts.join(" in ") + "\n")) }
+    fn footer(&self, remarks: Vec<String>, elapsed: Duration) -> Result<()> {
+        let mut text = remarks.join("\n");
+        if self.is_timed {
+            text += &format!("{}{elapsed:.1?}", if text.is_empty() { "" } else { " in " });
+        }
+        if text.is_empty() { Ok(()) } else { write_out(&(text + "\n")) }
     }
 }
 
@@ -109,6 +138,12 @@ pub(crate) fn writer(frame: &DataFrame, options: &[(String, String)]) -> DataFra
 pub(crate) fn write_out(text: &str) -> Result<()> {
     let mut out = io::stdout().lock();
     out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(write_failed)
+}
+
+/// Whether `error` says that the reader of the output has gone.
+pub(crate) fn is_closed_pipe(error: &Error) -> bool {
+    let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }
 
 pub(crate) fn write_failed(cause: io::Error) -> Error {

@@ -1,6 +1,5 @@
 //! Errors on standard error, with their place in the SQL underlined.
 
-use std::error::Error as _;
 use std::io::{self, IsTerminal, Write};
 use std::ops::Range;
 use std::path::Path;
@@ -8,19 +7,22 @@ use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use selex::Error;
-use selex::condition::{
-    COLUMN_ALREADY_EXISTS, FAILED_READ_FILE, MALFORMED_RECORD_IN_PARSING, PATH_ALREADY_EXISTS, QUERY_CANCELLED,
-    UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE,
-};
+use selex::condition::QUERY_CANCELLED;
 use selex_types::printable;
 
+use crate::advice;
+use crate::arguments::Input;
+use crate::bad_cells::describe_cell;
+use crate::print::is_closed_pipe;
 use crate::statements::{BadSource, Statement};
 
 /// An error, and the text that it points into.
 pub(crate) struct Failure {
     error: Error,
-    excerpt: Option<Excerpt>,
-    help: Option<&'static str>,
+    excerpt: Option<Box<Excerpt>>,
+    /// A line for each bad cell of the record that failed, if that was found.
+    cells: Vec<String>,
+    advice: Vec<&'static str>,
 }
 
 struct Excerpt {
@@ -40,45 +42,29 @@ impl Failure {
             (None, _) if script.path.is_some() => {
                 range.start..range.start + statement.sql().lines().next().map_or(0, str::len)
             }
-            _ => return error.into(),
+            _ => return Failure::from(error).advised(advice::in_sql),
         };
         let name = |path: &Path| if path == "-" { "standard input".to_owned() } else { path.display().to_string() };
         let excerpt = Excerpt { path: script.path.as_deref().map(name), text: script.text.clone(), span };
-        Failure { error, excerpt: Some(excerpt), help: None }
+        Failure { excerpt: Some(Box::new(excerpt)), ..error.into() }.advised(advice::in_sql)
     }
 
-    /// This failure, as that of a result that goes to `-o`.
-    pub(crate) fn writing_output(mut self) -> Failure {
-        if self.error.is(PATH_ALREADY_EXISTS) {
-            self.help = Some("to replace it, add --overwrite");
-        }
+    pub(crate) fn on_input(error: Error, input: &Input) -> Failure {
+        Failure::from(error).advised(|error| advice::on_input(error, input))
+    }
+
+    pub(crate) fn with_cells(self, cells: Vec<String>) -> Failure {
+        Failure { cells, ..self }
+    }
+
+    pub(crate) fn advised(mut self, advise: impl FnOnce(&Error) -> Vec<&'static str>) -> Failure {
+        self.advice.extend(advise(&self.error));
         self
-    }
-
-    /// The error of `selex select`.
-    pub(crate) fn in_select(error: Error, has_rejects: bool) -> Failure {
-        let help = if error.is(PATH_ALREADY_EXISTS) {
-            Some("to replace it, add --overwrite")
-        } else if error.is(COLUMN_ALREADY_EXISTS) {
-            Some("if --from-json made the column, add --json-prefix")
-        } else if error.is(UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE) {
-            Some("to make a column of each field of a struct, add --flatten")
-        } else if error.is(FAILED_READ_FILE::CANNOT_READ_FILE_FOOTER) {
-            Some("to name the format, add --input-format csv, json or arrow")
-        } else if error.is(FAILED_READ_FILE::AMBIGUOUS_CONTENT) {
-            Some("to set an option, add --option NAME=VALUE")
-        } else if (error.row().is_some() || error.is(MALFORMED_RECORD_IN_PARSING)) && !has_rejects {
-            Some("to put such rows in a file of their own and go on, add --rejects FILE")
-        } else {
-            None
-        };
-        Failure { help, ..error.into() }
     }
 
     /// Reports the error, and gives the exit status. A reader that has closed the pipe has seen all that it wanted.
     pub(crate) fn exit(&self) -> ExitCode {
-        let cause = self.error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
-        if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+        if is_closed_pipe(&self.error) {
             return ExitCode::SUCCESS;
         }
         self.report();
@@ -89,7 +75,7 @@ impl Failure {
         let error = &self.error;
         let message = printable(error.message(), "\n");
         let mut group = Group::with_title(Level::ERROR.primary_title(message).id(error.condition()));
-        if let Some(Excerpt { path, text, span }) = &self.excerpt {
+        if let Some(Excerpt { path, text, span }) = self.excerpt.as_deref() {
             // The text is escaped in three parts, so that the underline keeps its place.
             let [before, marked, after] = [&text[..span.start], &text[span.clone()], &text[span.end..]]
                 .map(|part| printable(&part.replace("\r\n", "\n"), "\n\t"));
@@ -97,12 +83,16 @@ impl Failure {
             let path = path.as_deref().map(|path| printable(path, ""));
             group = group.element(Snippet::source(before + &marked + &after).path(path).annotation(underline));
         }
-        if let Some(row) = error.row() {
-            let column =
-                error.column().map(|name| format!(", in the column `{}`", printable(name, ""))).unwrap_or_default();
-            group = group.element(Level::NOTE.message(format!("at row {row} of the input, counting from 0{column}")));
+        for cell in &self.cells {
+            group = group.element(Level::NOTE.message(format!("at {}", printable(cell, ""))));
         }
-        group = group.elements(self.help.map(|help| Level::HELP.message(help)));
+        if let Some(row) = error.row()
+            && self.cells.is_empty()
+        {
+            let cell = printable(&describe_cell(error.column(), error.value()), "");
+            group = group.element(Level::NOTE.message(format!("at row {row} of the input, counting from 0{cell}")));
+        }
+        group = group.elements(self.advice.iter().map(|&advice| Level::HELP.message(advice)));
         let renderer = if has_colours(&io::stderr()) { Renderer::styled() } else { Renderer::plain() };
         note(&renderer.render(&[group]));
     }
@@ -111,8 +101,9 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Failure {
         let excerpt = error.sql().zip(error.span());
-        let excerpt = excerpt.map(|(text, span)| Excerpt { path: None, text: text.to_owned(), span: span.range() });
-        Failure { error, excerpt, help: None }
+        let excerpt =
+            excerpt.map(|(text, span)| Box::new(Excerpt { path: None, text: text.to_owned(), span: span.range() }));
+        Failure { error, excerpt, cells: Vec::new(), advice: Vec::new() }
     }
 }
 

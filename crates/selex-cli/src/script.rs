@@ -6,6 +6,7 @@ use selex::condition::{INVALID_COMMAND, PARSE_SYNTAX_ERROR, PATH_NOT_FOUND};
 use selex::{DataFrame, Error, Result, Session};
 use selex_parser::{TokenKind, tokenize};
 
+use crate::advice;
 use crate::print::Printer;
 use crate::report::Failure;
 use crate::statements::{Script, Statement};
@@ -60,7 +61,7 @@ pub(crate) fn deliver_one_result(
         return Err(Error::new(INVALID_COMMAND, "No statement gives a result, so there is nothing to write.").into());
     };
     restore_settings(session, &settings)?;
-    deliver(&frame).map_err(|error| Failure::in_statement(error, &statement).writing_output())
+    deliver(&frame).map_err(|error| Failure::in_statement(error, &statement).advised(advice::on_output))
 }
 
 /// Undoes the `SET` statements that followed a result.

@@ -3,41 +3,94 @@
 use std::path::{Path, PathBuf};
 
 use selex::condition::INVALID_OPTIONS;
-use selex::{DataFrame, DataFrameReader, Error, Result, Session, StructType};
+use selex::{DataFrame, DataFrameReader, Error, Flatten, JsonExpansion, Result, Session, StructType};
 use selex_types::printable;
 
-use crate::arguments::{Check, Input, Output, Schema, SchemaFormat, Select};
+use crate::arguments::{Check, Input, Output, Schema, SchemaFormat, Select, split_path};
 use crate::output::warn_of_unknown;
 use crate::print::write_out;
-use crate::rejects::{RejectsFile, sift};
-use crate::report::{counted, note};
-use crate::selection::{JsonColumn, Selection};
+use crate::rejects::{Sifting, sift};
+use crate::report::{Failure, counted, note};
+use crate::selection::{Selection, nested_as_json};
 use crate::statements::read_text;
 use crate::suggest::read_exprs;
 use crate::watch::{Bar, cancel_on_interrupt};
+use crate::{advice, bad_cells};
 
-pub(crate) fn select(session: &Session, select: &Select, output: &Output, max_rows: Option<usize>) -> Result<()> {
+pub(crate) fn select(
+    session: &Session,
+    select: &Select,
+    output: &Output,
+    max_rows: Option<usize>,
+) -> Result<(), Failure> {
     let input = &select.input;
-    if let Some(rejects) = &select.rejects {
-        check_place_of_rejects(rejects, &input.path, output.file())?;
-    }
     warn_of_unknown(&output.write_options);
     cancel_on_interrupt(session, false);
-    let bar = Bar::start(session);
     let reader = reader(session, input)?;
     let mut exprs = select.exprs_file.as_deref().map(read_exprs).transpose()?.unwrap_or_default();
     exprs.extend_from_slice(&select.exprs);
-    let selection = Selection { filter: select.filter.clone(), exprs, ..steps(input)? };
-    let deliver = |frame: &DataFrame| output.deliver(frame, max_rows, bar);
-    let Some(path) = &select.rejects else { return deliver(&selection.frame(reader, &input.path)?) };
-    let counts = sift(&selection, reader, &input.path, RejectsFile { path, overwrites: output.overwrite }, deliver)?;
-    note(&format!(
-        "{} written, {} rejected (in {})",
-        counted(counts.kept, "row"),
-        counts.rejected,
-        printable(path, "")
-    ));
+    let selection = Selection { filter: select.filter.clone(), exprs, ..steps(session, input)? };
+    let bar = Bar::start(session);
+    let deliver = |frame: &DataFrame| output.deliver(&finish(frame, select, output)?, max_rows, bar);
+    let Err(error) = run(select, &selection, reader.clone(), output, deliver) else { return Ok(()) };
+
+    // A plain run is fast because it does not count lines, so a second one finds the line of the row that failed.
+    let is_plain = select.rejects.is_none() && select.errors.is_none();
+    let mut cells = Vec::new();
+    if is_plain && error.row().is_some() && can_be_read_again(&input.path) {
+        let _bar = Bar::start(session);
+        cells = bad_cells::locate(&selection, reader, &input.path, &error).unwrap_or_default();
+    }
+    Err(Failure::from(error).with_cells(cells).advised(|error| advice::in_select(error, select)))
+}
+
+fn run(
+    select: &Select,
+    selection: &Selection,
+    reader: DataFrameReader,
+    output: &Output,
+    deliver: impl FnOnce(&DataFrame) -> Result<()>,
+) -> Result<()> {
+    let input = &select.input.path;
+    if let Some(name) = &select.errors {
+        return deliver(&bad_cells::with_errors(selection, reader, input, name)?);
+    }
+    let Some(path) = &select.rejects else { return deliver(&selection.frame(reader, input)?) };
+    check_place_of_rejects(path, input, output.file())?;
+    let how = Sifting { path, overwrites: output.overwrite, max_rejects: select.max_rejects, limit: select.limit };
+    let counts = sift(&bad_cells::with_rejects(selection, reader, input)?, how, deliver)?;
+    let rejected = format!("{} rejected (in {})", counts.rejected, printable(path, ""));
+    if counts.was_cut_short {
+        note(&format!("The output was closed early. Of the rows read until then, {rejected}"));
+    } else {
+        note(&format!("{} written, {rejected}", counted(counts.kept, "row")));
+    }
     Ok(())
+}
+
+/// The steps after the expressions, which no cell can fail.
+fn finish(frame: &DataFrame, select: &Select, output: &Output) -> Result<DataFrame> {
+    let mut frame = frame.clone();
+    if !select.nest.is_empty() {
+        frame = frame.nest_prefixes(&select.input.separator, &select.nest)?;
+    }
+    if select.arrays_as_json {
+        frame = nested_as_json(&frame, |_| true)?;
+    } else if let Some(errors) = &select.errors
+        && output.is_csv()
+    {
+        frame = nested_as_json(&frame, |name| name == errors)?;
+    }
+    if let Some(rows) = select.limit {
+        frame = frame.limit(rows);
+    }
+    Ok(frame)
+}
+
+/// Standard input and pipes give their bytes only once. A path that does not exist is a glob.
+fn can_be_read_again(path: &str) -> bool {
+    let is_stream = std::fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir());
+    path != "-" && !is_stream
 }
 
 fn check_place_of_rejects(rejects: &str, input: &str, output: Option<&str>) -> Result<()> {
@@ -53,7 +106,7 @@ fn check_place_of_rejects(rejects: &str, input: &str, output: Option<&str>) -> R
 pub(crate) fn schema(session: &Session, schema: &Schema) -> Result<()> {
     cancel_on_interrupt(session, false);
     let bar = Bar::start(session);
-    let frame = steps(&schema.input)?.frame(reader(session, &schema.input)?, &schema.input.path)?;
+    let frame = steps(session, &schema.input)?.frame(reader(session, &schema.input)?, &schema.input.path)?;
     drop(bar);
     print_schema(&frame.schema(), schema.format)
 }
@@ -82,19 +135,26 @@ pub(crate) fn reader(session: &Session, input: &Input) -> Result<DataFrameReader
     Ok(reader)
 }
 
-pub(crate) fn steps(input: &Input) -> Result<Selection> {
-    let json_column = |text: &String| match text.split_once(':') {
-        Some((name, schema)) => Ok(JsonColumn { name: name.to_owned(), schema: Some(given_text(schema)?) }),
-        None => Ok(JsonColumn { name: text.clone(), schema: None }),
-    };
-    let from_json = input.from_json.iter().map(json_column).collect::<Result<_>>()?;
-    Ok(Selection {
-        from_json,
-        json_prefix: input.json_prefix,
-        flatten: input.flatten,
-        explode: input.explode.clone(),
-        ..Selection::default()
-    })
+pub(crate) fn steps(session: &Session, input: &Input) -> Result<Selection> {
+    let mut selection = Selection { json: JsonExpansion::new().prefix(input.json_prefix), ..Selection::default() };
+    warn_of_unknown(&input.json_options);
+    selection.json.options.clone_from(&input.json_options);
+    for argument in &input.from_json {
+        let (path, schema) = split_path(argument);
+        selection.from_json.push(path.to_owned());
+        if let Some(schema) = schema {
+            selection.json.schemas.push((path.to_owned(), session.parse_type(given_text(schema)?)?));
+        }
+    }
+    for (path, data_type) in &input.casts {
+        selection.casts.push((path.clone(), session.parse_type(given_text(data_type)?)?));
+    }
+    if input.flatten || !input.explode.is_empty() {
+        let mut flatten = Flatten::new().separator(&input.separator).explode(&input.explode).position(input.position);
+        flatten.depth = if input.flatten { input.depth } else { Some(0) };
+        selection.flatten = Some(flatten);
+    }
+    Ok(selection)
 }
 
 /// An argument, or the text of the file that it names after `@`.

@@ -1,73 +1,94 @@
 //! The steps of `selex select`: from a file to flat, typed columns.
 
-use selex::{DataFrame, DataFrameReader, Flatten, IntoType, JsonExpansion, Result};
+use std::collections::HashSet;
+
+use selex::condition::{AMBIGUOUS_REFERENCE, COLUMN_ALREADY_EXISTS};
+use selex::{DataFrame, DataFrameReader, DataType, Flatten, JsonExpansion, Result, call_function, col, lit};
 
 /// What to do with the rows of some files. The steps run in the order of the fields.
 #[derive(Default)]
 pub(crate) struct Selection {
-    /// The columns to expand. One may be a field that an earlier one gave.
-    pub(crate) from_json: Vec<JsonColumn>,
-    /// Whether the fields of a JSON column are called `column_field`.
-    pub(crate) json_prefix: bool,
-    /// Whether to flatten all structs.
-    pub(crate) flatten: bool,
-    /// The paths of arrays to turn into rows.
-    pub(crate) explode: Vec<String>,
+    /// The paths of JSON text to expand. One may lead into the JSON of an earlier one.
+    pub(crate) from_json: Vec<String>,
+    pub(crate) json: JsonExpansion,
+    pub(crate) casts: Vec<(String, DataType)>,
+    /// How to flatten and explode, if at all.
+    pub(crate) flatten: Option<Flatten>,
     /// A condition in SQL.
     pub(crate) filter: Option<String>,
     /// The expressions of the result. With none, all columns stay.
     pub(crate) exprs: Vec<String>,
 }
 
-/// A column of JSON text.
-pub(crate) struct JsonColumn {
-    pub(crate) name: String,
-    /// Its type in DDL or JSON, unless that is to be inferred.
-    pub(crate) schema: Option<String>,
-}
-
 impl Selection {
     /// The result for the files at `path`. The first row that fails is an error.
     pub(crate) fn frame(&self, reader: DataFrameReader, path: &str) -> Result<DataFrame> {
         let mut frame = self.read(reader, path)?;
-        for column in &self.from_json {
-            frame = self.expand(&frame, column, None)?;
+        if !self.from_json.is_empty() {
+            frame = frame.from_json_with(&self.from_json, &self.json)?;
         }
-        frame = self.reshape(frame)?;
-        if let Some(condition) = &self.filter {
-            frame = frame.filter(condition.as_str())?;
+        if !self.casts.is_empty() {
+            frame = frame.cast_columns(self.casts.clone())?;
         }
-        if self.exprs.is_empty() { Ok(frame) } else { frame.select_expr(&self.exprs) }
+        self.compute(self.reshape(frame)?)
     }
 
     pub(crate) fn read(&self, mut reader: DataFrameReader, path: &str) -> Result<DataFrame> {
-        // Inferring the type of a JSON column takes a pass of its own.
-        if self.from_json.iter().any(|column| column.schema.is_none()) {
+        // Inferring the type of JSON text takes a pass of its own.
+        if self.json.schemas.len() < self.from_json.len() {
             reader = reader.rereadable();
         }
         reader.load(path)
     }
 
-    /// `frame` with the fields of `column` in its place. With `errors`, a column of that name lists what failed.
-    pub(crate) fn expand(&self, frame: &DataFrame, column: &JsonColumn, errors: Option<&str>) -> Result<DataFrame> {
-        let mut expansion = JsonExpansion::default();
-        expansion.prefix = self.json_prefix;
-        expansion.errors = errors.map(str::to_owned);
-        if let Some(schema) = &column.schema {
-            expansion.schemas.push((column.name.clone(), schema.into_type()?));
+    /// `frame`, flattened and exploded. Two leaves may get one name, unless the later steps use it.
+    pub(crate) fn reshape(&self, frame: DataFrame) -> Result<DataFrame> {
+        let Some(flatten) = &self.flatten else { return Ok(frame) };
+        let clash = match frame.flatten_with(flatten) {
+            Err(error) if error.is(COLUMN_ALREADY_EXISTS) => error,
+            outcome => return outcome,
+        };
+        let flat = frame.flatten_with(&flatten.clone().allow_duplicates(true))?;
+        match self.compute(flat.clone()) {
+            Ok(result) if has_repeated_name(&result) => Err(clash),
+            Err(error) if error.is(AMBIGUOUS_REFERENCE) => Err(clash),
+            _ => Ok(flat),
         }
-        frame.from_json_with([&column.name], &expansion)
     }
 
-    pub(crate) fn reshape(&self, frame: DataFrame) -> Result<DataFrame> {
-        if !self.flatten && self.explode.is_empty() {
-            return Ok(frame);
+    fn compute(&self, mut frame: DataFrame) -> Result<DataFrame> {
+        if let Some(condition) = &self.filter {
+            frame = frame.filter(condition.as_str())?;
         }
-        let mut flatten = Flatten::default();
-        flatten.explode.clone_from(&self.explode);
-        if !self.flatten {
-            flatten.depth = Some(0);
-        }
-        frame.flatten_with(&flatten)
+        if self.exprs.is_empty() { Ok(frame) } else { frame.select_expr(&self.exprs) }
     }
+}
+
+fn has_repeated_name(frame: &DataFrame) -> bool {
+    let names = frame.columns();
+    names.iter().map(|name| name.to_lowercase()).collect::<HashSet<_>>().len() < names.len()
+}
+
+/// `frame` with JSON text in place of each array, map, struct and variant, among the columns whose names `are_chosen`.
+pub(crate) fn nested_as_json(frame: &DataFrame, are_chosen: impl Fn(&str) -> bool) -> Result<DataFrame> {
+    // By default, `to_json` leaves NULL fields out and cuts times to milliseconds.
+    let options = [
+        ["ignoreNullFields", "false"],
+        ["timestampFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"],
+        ["timestampNTZFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSSSS"],
+    ];
+    let options = call_function("map", options.into_iter().flatten().map(lit));
+    // Columns go by number, as their names may repeat.
+    let numbered = frame.to_df((0..frame.columns().len()).map(|position| format!("c{position}")))?;
+    let mut columns = Vec::new();
+    for (field, number) in frame.schema().iter().zip(numbered.columns()) {
+        let is_nested =
+            matches!(field.data_type, DataType::Array(_) | DataType::Map(_) | DataType::Struct(_) | DataType::Variant);
+        if is_nested && are_chosen(&field.name) {
+            columns.push(call_function("to_json", [col(number), options.clone()]));
+        } else {
+            columns.push(col(number));
+        }
+    }
+    numbered.select(columns)?.to_df(frame.columns())
 }

@@ -18,7 +18,7 @@ use crate::watch::{Bar, cancel_on_interrupt};
 pub(crate) fn suggest(session: &Session, input: &Input) -> Result<()> {
     cancel_on_interrupt(session, false);
     let bar = Bar::start(session);
-    let frame = steps(input)?.frame(reader(session, input)?.rereadable(), &input.path)?;
+    let frame = steps(session, input)?.frame(reader(session, input)?.rereadable(), &input.path)?;
     let suggestion = frame.suggest_exprs()?;
     drop(bar);
     let lines: String = suggestion.exprs.iter().map(|expr| format!("{expr}\n")).collect();

@@ -2,10 +2,15 @@
 
 use selex::StructType;
 use selex_types::printable;
-use unicode_width::UnicodeWidthStr;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// To fit a terminal, a column is cut no narrower than this.
 const MIN_WIDTH: usize = 12;
+
+/// The rule and the spaces that come with each column on a terminal.
+const FRAME_WIDTH: usize = 3;
+/// What stands for the columns that are hidden.
+const GAP: &str = "…";
 
 type Row = Vec<Option<String>>;
 
@@ -23,6 +28,8 @@ pub(crate) struct TextTable {
 }
 
 struct TableColumn {
+    /// Its place in a row. The column that stands for the hidden ones has none.
+    position: Option<usize>,
     name: String,
     width: usize,
     is_number: bool,
@@ -36,21 +43,58 @@ impl TextTable {
             let name = printable(&field.name, "");
             let widest_value = rows.iter().map(|row| cell(&row[at]).width()).max().unwrap_or(0);
             let width = widest_value.max(name.width()).max(least);
-            TableColumn { name, width, is_number: style == TableStyle::Terminal && field.data_type.is_numeric() }
+            TableColumn {
+                position: Some(at),
+                name,
+                width,
+                is_number: style == TableStyle::Terminal && field.data_type.is_numeric(),
+            }
         });
         TextTable { columns: columns.collect(), style }
     }
 
-    /// Narrows the widest columns of text until the table is no wider than `width`, if that leaves it readable.
-    pub(crate) fn fit(&mut self, width: usize) -> bool {
-        let narrowed =
-            |column: &TableColumn, most: usize| if column.is_number { column.width } else { column.width.min(most) };
-        let fits = |most: &usize| self.columns.iter().map(|column| narrowed(column, *most) + 3).sum::<usize>() < width;
-        let Some(most) = (MIN_WIDTH..=width).rev().find(fits) else { return false };
-        for column in &mut self.columns {
-            column.width = narrowed(column, most);
+    /// Makes the table no wider than `width`, and gives the number of columns that it had to hide.
+    ///
+    /// The widest columns of text are narrowed. If that would leave them unreadable, columns in the middle are hidden.
+    pub(crate) fn fit(&mut self, width: usize) -> usize {
+        let mut hidden = 0;
+        if self.width(MIN_WIDTH) > width {
+            hidden = self.hide_middle(width);
         }
-        true
+        let most = (MIN_WIDTH..=width).rev().find(|&most| self.width(most) <= width).unwrap_or(MIN_WIDTH);
+        for column in &mut self.columns {
+            column.width = column.narrowed(most);
+        }
+        hidden
+    }
+
+    /// The width of the table if text is cut to `most`.
+    fn width(&self, most: usize) -> usize {
+        1 + self.columns.iter().map(|column| column.narrowed(most) + FRAME_WIDTH).sum::<usize>()
+    }
+
+    /// Keeps columns from each end in turn while they fit, and always the first. Gives the number of the others.
+    fn hide_middle(&mut self, width: usize) -> usize {
+        let mut used = 1 + GAP.width() + FRAME_WIDTH;
+        let mut hidden = 0..self.columns.len();
+        while !hidden.is_empty() {
+            let takes_left = hidden.start <= self.columns.len() - hidden.end;
+            let next = if takes_left { hidden.start } else { hidden.end - 1 };
+            used += self.columns[next].narrowed(MIN_WIDTH) + FRAME_WIDTH;
+            if used > width && next > 0 {
+                break;
+            }
+            if takes_left {
+                hidden.start += 1;
+            } else {
+                hidden.end -= 1;
+            }
+        }
+        if !hidden.is_empty() {
+            let gap = TableColumn { position: None, name: GAP.to_owned(), width: GAP.width(), is_number: false };
+            self.columns.splice(hidden.clone(), [gap]);
+        }
+        hidden.len()
     }
 
     pub(crate) fn top(&self) -> String {
@@ -60,23 +104,30 @@ impl TextTable {
     }
 
     pub(crate) fn rows(&self, rows: &[Row]) -> String {
-        rows.iter().map(|row| self.line(row.iter().map(cell))).collect()
+        rows.iter().map(|row| self.line(self.columns.iter().map(|column| column.text(row)))).collect()
     }
 
     pub(crate) fn bottom(&self) -> String {
         self.rule(["└", "┴", "┘"])
     }
 
-    /// The vertical form: a line for each value, which is not cut.
+    /// The vertical form: each value starts a line, and goes on in the next if it is long.
     pub(crate) fn records(&self, rows: &[Row], width: usize) -> String {
-        let name_width = self.columns.iter().map(|column| column.name.width()).max().unwrap_or(0);
+        let name_width = self.columns.iter().map(|column| column.name.width()).max().unwrap_or(0).min(width / 2);
+        let value_width = width.saturating_sub(name_width + FRAME_WIDTH).max(MIN_WIDTH);
         let mut text = String::new();
         for (number, row) in (1..).zip(rows) {
             let title = format!("── row {number} ");
             let rule = "─".repeat(width.min(name_width + 30).saturating_sub(title.width()));
             text += &format!("{title}{rule}\n");
-            for (column, value) in self.columns.iter().zip(row) {
-                text += &format!("{} │ {}\n", pad(&column.name, name_width, false), cell(value));
+            for column in &self.columns {
+                let value = column.text(row);
+                let names = wrap(&column.name, name_width);
+                let values = wrap(&value, value_width);
+                for line in 0..names.len().max(values.len()) {
+                    let name = pad(names.get(line).unwrap_or(&""), name_width, false);
+                    text += &format!("{name} │ {}\n", values.get(line).unwrap_or(&""));
+                }
             }
         }
         text
@@ -103,6 +154,35 @@ impl TextTable {
             TableStyle::Spark => format!("|{}|\n", cells.join("|")),
         }
     }
+}
+
+impl TableColumn {
+    fn text(&self, row: &Row) -> String {
+        self.position.map_or_else(|| GAP.to_owned(), |at| cell(&row[at]))
+    }
+
+    /// Its width if text is cut to `most`. A number is never cut.
+    fn narrowed(&self, most: usize) -> usize {
+        if self.is_number { self.width } else { self.width.min(most) }
+    }
+}
+
+/// `text` in lines that are no wider than `width`.
+fn wrap(text: &str, width: usize) -> Vec<&str> {
+    let mut lines = Vec::new();
+    let mut start = 0;
+    let mut used = 0;
+    for (at, character) in text.char_indices() {
+        let needed = character.width().unwrap_or(0);
+        if used + needed > width && at > start {
+            lines.push(&text[start..at]);
+            start = at;
+            used = 0;
+        }
+        used += needed;
+    }
+    lines.push(&text[start..]);
+    lines
 }
 
 fn cell(value: &Option<String>) -> String {

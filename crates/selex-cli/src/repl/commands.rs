@@ -5,13 +5,15 @@ use selex::condition::INVALID_COMMAND;
 use selex::{Error, FunctionInfo, Result, Session, builtin_functions};
 use selex_types::printable;
 
+use super::syntax::TOPICS;
 use crate::arguments::Format;
 use crate::print::{Printer, write_out};
 
 const HELP: &str = r"Statements end with `;`. Tab completes, Up and Ctrl-R recall, Ctrl-C stops a query, Ctrl-D leaves.
 
   SELECT * FROM 'cars.csv';     Read a file: CSV, JSON, Parquet or Arrow
-  help NAME                     Explain a function, or list those that mention a word
+  help NAME                     Explain a function or a piece of syntax, such as cast
+  SOURCE 'file.sql';            Run a script
   \d                            List the views
   \d NAME, \d 'FILE'            Print the schema of a view or a file
   \format table|csv|json        Choose how results print
@@ -50,15 +52,12 @@ impl<'a> MetaCommand<'a> {
         match self {
             Self::Quit => Ok(()),
             Self::Help("") => write_out(HELP),
-            Self::Help(name) => match FunctionInfo::named(name) {
-                Some(function) => write_out(&explain(function)),
-                None => write_out(&mentions(name)),
-            },
+            Self::Help(name) => printer.show(&printable(&help(name), "\n")),
             Self::Backslash("d", "") => {
                 write_out(&session.view_names().iter().map(|name| printable(name, "") + "\n").collect::<String>())
             }
             Self::Backslash("d", name) => {
-                write_out(&printable(&session.sql(&format!("SELECT * FROM {name}"))?.schema().tree_string(), "\n"))
+                printer.show(&printable(&session.sql(&format!("SELECT * FROM {name}"))?.schema().tree_string(), "\n"))
             }
             Self::Backslash("format", name) => {
                 printer.format =
@@ -76,6 +75,16 @@ impl<'a> MetaCommand<'a> {
     }
 }
 
+/// What there is to say of a word, which may be both a function and syntax.
+fn help(word: &str) -> String {
+    let mut parts = Vec::from_iter(FunctionInfo::named(word).map(explain));
+    let first_word = word.split_whitespace().next().unwrap_or_default().to_lowercase();
+    for topic in TOPICS.iter().filter(|topic| topic.words.contains(&first_word.as_str())) {
+        parts.push(format!("{}\n\n  {};\n", topic.text, topic.example));
+    }
+    if parts.is_empty() { mentions(word) } else { parts.join("\n") }
+}
+
 fn explain(function: FunctionInfo) -> String {
     let examples = function.examples().map(|(sql, result)| format!("  {sql}\n    → {result}\n")).collect::<String>();
     format!("{}\n  {}\n\n{examples}", function.usages().join("\n"), function.description())
@@ -87,7 +96,8 @@ fn mentions(word: &str) -> String {
     let has_word = |text: &str| text.to_lowercase().contains(&word);
     let found =
         builtin_functions().filter(|function| function.names().any(has_word) || has_word(function.description()));
-    let names: Vec<&str> = found.filter_map(|function| function.names().next()).collect();
+    let mut names: Vec<&str> = found.filter_map(|function| function.names().next()).collect();
+    names.extend(TOPICS.iter().filter(|topic| has_word(topic.text)).map(|topic| topic.words[0]));
     let others = if names.is_empty() { String::new() } else { format!(" These mention it: {}.", names.join(", ")) };
     format!("There is no function `{word}`.{others}\n")
 }

@@ -3,6 +3,7 @@
 mod commands;
 mod complete;
 mod highlight;
+mod syntax;
 
 use std::borrow::Cow;
 use std::io;
@@ -12,8 +13,9 @@ use commands::MetaCommand;
 use complete::SqlCompleter;
 use highlight::SqlHighlighter;
 use reedline::{
-    ColumnarMenu, DefaultHinter, EditCommand, Emacs, FileBackedHistory, KeyCode, KeyModifiers, MenuBuilder, Prompt,
-    PromptEditMode, PromptHistorySearch, Reedline, ReedlineEvent, ReedlineMenu, Signal, ValidationResult, Validator,
+    ColumnarMenu, DefaultHinter, EditCommand, Emacs, FileBackedHistory, InputMode, KeyCode, KeyModifiers, MenuBuilder,
+    Prompt, PromptEditMode, PromptHistorySearch, Reedline, ReedlineEvent, ReedlineMenu, Signal, ValidationResult,
+    Validator,
 };
 use selex::{Result, Session};
 
@@ -29,7 +31,7 @@ const MENU: &str = "completions";
 /// Reads and runs statements until the user leaves. An error ends only its statement.
 pub(crate) fn run(session: &Session, printer: Printer) -> Result<()> {
     let mut editor = editor(session);
-    let mut printer = Printer { is_timed: true, ..printer };
+    let mut printer = Printer { is_timed: true, is_interactive: true, ..printer };
     cancel_on_interrupt(session, true);
     write_out(concat!("selex ", env!("CARGO_PKG_VERSION"), ". End a statement with `;`. Type `help` for help.\n"))?;
     loop {
@@ -55,13 +57,15 @@ fn editor(session: &Session) -> Reedline {
     let complete = vec![ReedlineEvent::Menu(MENU.to_owned()), ReedlineEvent::MenuNext];
     keys.add_binding(KeyModifiers::NONE, KeyCode::Tab, ReedlineEvent::UntilFound(complete));
     keys.add_binding(KeyModifiers::ALT, KeyCode::Enter, ReedlineEvent::Edit(vec![EditCommand::InsertNewline]));
+    // The columns to complete come from a FROM clause, which mostly follows the cursor.
+    let menu = ColumnarMenu::default().with_name(MENU).with_marker("").with_input_mode(InputMode::FullBuffer);
     let colours = has_colours(&io::stdout());
     let mut editor = Reedline::create()
         .with_edit_mode(Box::new(Emacs::new(keys)))
         .with_validator(Box::new(Shell))
         .with_highlighter(Box::new(SqlHighlighter))
         .with_completer(Box::new(SqlCompleter::new(session)))
-        .with_menu(ReedlineMenu::EngineCompleter(Box::new(ColumnarMenu::default().with_name(MENU).with_marker(""))))
+        .with_menu(ReedlineMenu::EngineCompleter(Box::new(menu)))
         .with_quick_completions(true)
         .with_partial_completions(true)
         .with_ansi_colors(colours)

@@ -1,8 +1,10 @@
 //! Tests that run the binary, in one test binary so that they link once.
 
+mod bad_cells;
 mod commands;
 mod golden;
 mod select;
+mod steps;
 mod suggest;
 #[cfg(unix)]
 mod terminal;

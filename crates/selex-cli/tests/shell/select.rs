@@ -104,7 +104,11 @@ fn rows_are_sifted_under_repeated_names() {
 #[test]
 fn the_rejects_never_replace_the_input() {
     let shell = Shell::with_files(&[("t.csv", EVENTS)]);
-    shell.run(&["select", "t.csv", "int(payload)"]).assert_failed(&["CAST_INVALID_INPUT", "row 0", "--rejects"]);
+    shell.run(&["select", "t.csv", "int(payload)"]).assert_failed(&[
+        "CAST_INVALID_INPUT",
+        "t.csv, line 2",
+        "--rejects",
+    ]);
     shell.run(&["select", "t.csv", "--rejects", "./t.csv", "--overwrite"]).assert_failed(&["a file of their own"]);
     assert_eq!(shell.read("t.csv"), EVENTS);
 }

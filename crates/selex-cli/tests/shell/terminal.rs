@@ -15,6 +15,8 @@ impl Terminal {
     fn open(shell: &Shell) -> Terminal {
         let mut command = shell.command("sh");
         command.args(["-c", r#"stty cols 50 rows 40; exec "$0""#, SELEX]).env("TERM", "xterm").env_remove("NO_COLOR");
+        // This pager marks the lines that it is given, and waits for no key.
+        command.env("PAGER", "sed s/^/paged:/");
         let mut terminal = Terminal(spawn_command(command, Some(60_000)).unwrap());
         terminal.until("selex> ");
         terminal
@@ -105,4 +107,47 @@ fn an_error_or_ctrl_c_ends_the_query_and_keeps_the_session() {
     terminal.enter("SELECT * FROM v;", "42");
     terminal.enter("help lpad", "lpad(str, len");
     terminal.press("exit\r").0.exp_eof().unwrap();
+}
+
+#[test]
+fn a_long_and_wide_result_hides_its_middle_columns_and_is_paged() {
+    let columns: Vec<String> = (0..21).map(|number| format!("id + {number} AS c{number}")).collect();
+    let query = |rows: usize| format!("SELECT {} FROM range({rows});", columns.join(","));
+    let shell = Shell::with_files(&[("short.sql", &query(3)), ("long.sql", &query(500))]);
+    let mut terminal = Terminal::open(&shell);
+    let short = terminal.enter("SOURCE 'short.sql';", "3 rows in ");
+    assert!(short.contains("│ c0 │ c1 │ c2 │ c3 │ … │ c17 │ c18 │ c19 │ c20 │\n"), "{short}");
+    assert!(short.contains(r"13 columns not shown (\x shows all)") && !short.contains("paged:"), "{short}");
+    let long = terminal.enter("SOURCE 'long.sql';", r"only the first 100 rows (see \rows)");
+    assert_eq!(long.matches("paged:").count(), 104);
+    terminal.enter(r"\x", "is on");
+    assert!(terminal.enter("SOURCE 'short.sql';", "3 rows in ").contains("c10 │ 12\n"));
+}
+
+#[test]
+fn structs_show_their_field_names_and_long_values_wrap() {
+    let shell = Shell::with_files(&[]);
+    let mut terminal = Terminal::open(&shell);
+    terminal.enter("SELECT array(struct(1 a, struct(NULL c) b)) s;", "[{a: 1, b: {c: NULL}}]");
+    terminal.enter(r"\x", "is on");
+    let wrapped = terminal.enter("SELECT repeat('x', 50) t;", "1 row in ");
+    assert!(wrapped.contains(&format!("t │ {}\n  │ xxxx\n", "x".repeat(46))), "{wrapped}");
+}
+
+#[test]
+fn tab_completes_a_column_of_a_file_that_is_named_later() {
+    let shell = Shell::with_files(&[("t.csv", "postcode\nn1\n")]);
+    let mut terminal = Terminal::open(&shell);
+    // Ctrl-A and Ctrl-E go to the start and the end of the line.
+    terminal.press(" FROM 't.csv'\x01SELECT postc\t").until("postcode");
+    assert!(terminal.enter("\x05;", "1 row in ").contains("│ n1       │"));
+}
+
+#[test]
+fn help_explains_syntax_and_table_functions() {
+    let shell = Shell::with_files(&[]);
+    let mut terminal = Terminal::open(&shell);
+    terminal.enter("help CAST", "TRY_CAST(expr AS type)");
+    terminal.enter("help flatten_structs", "each leaf");
+    terminal.enter("help convert", ", cast.");
 }

@@ -10,6 +10,7 @@ use super::convert::{Cells, is_readable};
 use super::dialect::{Dialect, StrayQuotes, Usage};
 use super::merged_rows::reads_as_rows;
 use super::tokenizer::{Field, Flaw, Record, Tokenizer};
+use crate::BadCell;
 use crate::options::{DecimalFormat, Options};
 use crate::times::TimeFormats;
 
@@ -79,6 +80,8 @@ pub struct Batch<'a> {
     records: Vec<Record>,
     /// For each wanted column, its field in each record.
     fields: Vec<Vec<Field>>,
+    /// The row and the wanted column of each value that does not fit its type, in order.
+    unfit: Vec<(usize, usize)>,
     doubtful_row: Option<usize>,
 }
 
@@ -173,7 +176,7 @@ impl Reader {
     pub fn batch<'a>(&'a self, text: &'a str) -> Batch<'a> {
         let tokenizer = Tokenizer::new(text.as_bytes(), &self.options.dialect);
         let fields = vec![Vec::new(); self.places.len()];
-        Batch { reader: self, text, tokenizer, records: Vec::new(), fields, doubtful_row: None }
+        Batch { reader: self, text, tokenizer, records: Vec::new(), fields, unfit: Vec::new(), doubtful_row: None }
     }
 }
 
@@ -218,10 +221,12 @@ impl Batch<'_> {
             }
             let mut mark_unfit = |row: usize| {
                 self.records[row].flaw.get_or_insert(Flaw::Value(position as u32));
+                self.unfit.push((row, position));
             };
             let cells = Cells::new(fields, &mut self.tokenizer, &column.data_type, options);
             columns.push(cells.convert(&column.data_type, &mut mark_unfit)?);
         }
+        self.unfit.sort();
         // These come last, as a bad value in any other column makes a record corrupt.
         for position in corrupt_columns {
             let text = |record: &Record| if record.flaw.is_some() { Field::at(record.range()) } else { Field::MISSING };
@@ -260,7 +265,7 @@ impl Batch<'_> {
 
     /// Why a row is malformed, with the option that may mend it.
     pub fn explain(&self, row: usize) -> String {
-        let Reader { options, wanted, width, .. } = self.reader;
+        let Reader { options, width, .. } = self.reader;
         let record = &self.text[self.range(row)];
         let escape = match options.dialect.escape {
             b'\\' if record.contains("\"\"") => r#" If quotes are doubled in it, set the option escape='"'."#,
@@ -284,23 +289,38 @@ impl Batch<'_> {
                     if padded { " If spaces precede its quotes, set the option ignoreLeadingWhiteSpace." } else { "" };
                 format!("it has {found} {fields} where {width} are expected, split at {separator:?}.{escape}{padding}")
             }
-            Some(Flaw::Value(column)) => {
-                let Column { name, data_type, .. } = &wanted[column as usize];
-                let field = self.fields[column as usize][row];
-                let value: String = String::from_utf8_lossy(self.tokenizer.value(field)).chars().take(80).collect();
-                let option = match data_type {
-                    DataType::Date => "`dateFormat` or `nullValue`",
-                    DataType::Timestamp => "`timestampFormat` or `nullValue`",
-                    DataType::TimestampNtz => "`timestampNTZFormat` or `nullValue`",
-                    DataType::Decimal(_) if value.contains(',') || !options.decimals.has_point() => "`locale`",
-                    _ if value.trim() != value => "`ignoreLeadingWhiteSpace` or `ignoreTrailingWhiteSpace`",
-                    _ => "`nullValue`",
-                };
-                format!(
-                    "{value:?} in `{name}` is not a valid {data_type}. Read it as STRING, or set the option {option}."
-                )
-            }
+            Some(Flaw::Value(column)) => self.explain_value(row, column as usize),
         }
+    }
+
+    /// Each value of a row that does not fit its type. A row that is malformed as a whole has none.
+    pub fn bad_cells(&self, row: usize) -> Vec<BadCell> {
+        if !matches!(self.records[row].flaw, Some(Flaw::Value(_))) {
+            return Vec::new();
+        }
+        let first = self.unfit.partition_point(|&(earlier, _)| earlier < row);
+        let cell = |&(_, column): &(usize, usize)| BadCell {
+            column: self.reader.wanted[column].name.to_string(),
+            value: String::from_utf8_lossy(self.tokenizer.value(self.fields[column][row])).into_owned(),
+            message: self.explain_value(row, column),
+        };
+        self.unfit[first..].iter().take_while(|(own, _)| *own == row).map(cell).collect()
+    }
+
+    fn explain_value(&self, row: usize, column: usize) -> String {
+        let Reader { options, wanted, .. } = self.reader;
+        let Column { name, data_type, .. } = &wanted[column];
+        let field = self.fields[column][row];
+        let value: String = String::from_utf8_lossy(self.tokenizer.value(field)).chars().take(80).collect();
+        let option = match data_type {
+            DataType::Date => "`dateFormat` or `nullValue`",
+            DataType::Timestamp => "`timestampFormat` or `nullValue`",
+            DataType::TimestampNtz => "`timestampNTZFormat` or `nullValue`",
+            DataType::Decimal(_) if value.contains(',') || !options.decimals.has_point() => "`locale`",
+            _ if value.trim() != value => "`ignoreLeadingWhiteSpace` or `ignoreTrailingWhiteSpace`",
+            _ => "`nullValue`",
+        };
+        format!("{value:?} in `{name}` is not a valid {data_type}. Read it as STRING, or set the option {option}.")
     }
 
     /// Looks again at a record that has a line break between quotes. Returns the record to add in its place.

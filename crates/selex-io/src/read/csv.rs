@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
+use selex_formats::BadCell;
 use selex_formats::csv::{
     Batch, Inference, QuotedLineBreaks, ReadOptions, Reader, Usage, quotes_its_values, whole_records,
 };
@@ -343,6 +344,10 @@ impl Records for BatchRecords<'_> {
 
     fn malformed(&self) -> Vec<usize> {
         self.batch.malformed().collect()
+    }
+
+    fn bad_cells(&self, row: usize) -> Vec<BadCell> {
+        self.batch.bad_cells(row)
     }
 
     fn cause(&self, row: usize) -> Cause {

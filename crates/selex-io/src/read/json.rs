@@ -1,9 +1,11 @@
 //! Reads JSON Lines, arrays of objects, objects over several lines, and one object that is keyed by ids.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow_array::ArrayRef;
+use selex_formats::BadCell;
 use selex_formats::columns::Builder;
 use selex_formats::json::{Inference, MAX_FIELDS, Malformed, ReadOptions, Reader};
 use selex_types::condition::UNABLE_TO_INFER_SCHEMA;
@@ -38,6 +40,8 @@ struct BatchRecords<'a> {
     /// The document of each row.
     documents: Vec<Range<usize>>,
     malformed: Vec<(usize, Malformed)>,
+    /// The bad values of the malformed document that starts at each place, if they were looked for.
+    bad_cells: HashMap<usize, Vec<BadCell>>,
 }
 
 pub(super) fn open(opening: &Opening) -> Result<Opened> {
@@ -176,8 +180,12 @@ fn next_batch(
     scan: &Scan,
     lines: &mut LineCounter,
 ) -> Result<Option<ArrayRef>> {
-    let mut records =
-        BatchRecords { text: text.as_str(), documents: Vec::with_capacity(scan.batch_size), malformed: Vec::new() };
+    let mut records = BatchRecords {
+        text: text.as_str(),
+        documents: Vec::with_capacity(scan.batch_size),
+        malformed: Vec::new(),
+        bad_cells: HashMap::new(),
+    };
     let are_members = matches!(documents, Documents::Members(_));
     while records.documents.len() < scan.batch_size
         && let Some(document) = documents.next(records.text.as_bytes())
@@ -192,9 +200,12 @@ fn next_batch(
             reader.push_rows(records.text, document.clone())
         };
         // A document that is an array gives a row for each element.
-        records.documents.resize(reader.rows(), document);
+        records.documents.resize(reader.rows(), document.clone());
         if let Err(malformed) = pushed {
             records.malformed.extend((first_row..reader.rows()).map(|row| (row, malformed)));
+            if scan.policy == Policy::Explain {
+                records.bad_cells.insert(document.start, reader.bad_cells(&records.text[document]));
+            }
         }
     }
     if records.documents.is_empty() {
@@ -210,6 +221,10 @@ impl Records for BatchRecords<'_> {
 
     fn malformed(&self) -> Vec<usize> {
         self.malformed.iter().map(|&(row, _)| row).collect()
+    }
+
+    fn bad_cells(&self, row: usize) -> Vec<BadCell> {
+        self.bad_cells.get(&self.documents[row].start).cloned().unwrap_or_default()
     }
 
     fn cause(&self, row: usize) -> Cause {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use arrow_array::{Array, ArrayRef};
 use arrow_buffer::BooleanBuffer;
+use selex_formats::BadCell;
 use selex_formats::options::ParseMode;
 use selex_types::condition::INVALID_OPTIONS;
 use selex_types::{Error, Result, bail, layout};
@@ -31,6 +32,9 @@ pub(super) trait Records {
     fn malformed(&self) -> Vec<usize>;
 
     fn cause(&self, row: usize) -> Cause;
+
+    /// The values of a malformed row that do not fit their types. Only [`Policy::Explain`] asks for them.
+    fn bad_cells(&self, row: usize) -> Vec<BadCell>;
 }
 
 /// Why a record is malformed.
@@ -96,7 +100,12 @@ impl Policy {
                 for row in 0..rows.len() {
                     let range = records.range(row);
                     let line = lines.advance_to(text, range.start);
-                    origins.push(line, Some(&text.as_str()[range]), is_malformed(row).then(|| cause(row)));
+                    let record = &text.as_str()[range];
+                    if is_malformed(row) {
+                        origins.push_malformed(line, record, cause(row), records.bad_cells(row));
+                    } else {
+                        origins.push(line, Some(record));
+                    }
                 }
                 origins.append_to(&rows, text.input())
             }

@@ -47,6 +47,8 @@ pub struct ReadRequest {
     /// The name of a last column that says where each row comes from. Malformed records are then kept as rows, and
     /// that column explains them.
     pub origin_column: Option<String>,
+    /// Whether the origin column ignores a bad value in a column that the query does not use.
+    pub checks_used_columns_only: bool,
     /// Whether the rows will be read more than once, for which a stream is first copied to a temporary file.
     pub is_reread: bool,
     /// Is told how far each pass over the files has come.
@@ -113,7 +115,7 @@ pub fn open(
         if schema.positions(name, false).next().is_some() {
             bail!(COLUMN_ALREADY_EXISTS, "The files have a column `{name}`. Choose another name for the origin.");
         }
-        schema = schema.add(name, origin::origin_type(), true);
+        schema = schema.iter().cloned().chain([origin::origin_field(name, reader.has_records())]).collect();
     }
     let files = scan::Files {
         metadata: file_columns::metadata_column(&schema, format),
@@ -122,6 +124,7 @@ pub fn open(
         partitions: Arc::new(partitions),
         reader,
         policy,
+        checks_used_columns_only: request.checks_used_columns_only,
         truncates_nanoseconds: request.options.flag("truncateNanoseconds", false)?,
         progress,
     };

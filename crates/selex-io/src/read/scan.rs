@@ -59,6 +59,7 @@ pub(super) struct Files {
     pub(super) partitions: Arc<Partitions>,
     pub(super) reader: Arc<dyn FormatReader>,
     pub(super) policy: Policy,
+    pub(super) checks_used_columns_only: bool,
     pub(super) truncates_nanoseconds: bool,
     pub(super) progress: Arc<Progress>,
 }
@@ -164,7 +165,8 @@ impl Files {
     fn must_check_all_columns(&self, request: &ScanRequest) -> bool {
         let uses_corrupt_column =
             self.reader.corrupt_column().and_then(|name| request.columns.position(name)).is_some();
-        self.reader.has_records() && (uses_corrupt_column || matches!(self.policy, Policy::Drop | Policy::Explain))
+        let explains_all = self.policy == Policy::Explain && !self.checks_used_columns_only;
+        self.reader.has_records() && (uses_corrupt_column || explains_all || self.policy == Policy::Drop)
     }
 
     /// Where the column at `position` comes from, if `decoded` columns before it come from the files.
@@ -218,7 +220,7 @@ impl Scan {
         }
         let mut origins = Origins::new();
         for number in 1..=rows.len() as u64 {
-            origins.push(first_row + number, None, None);
+            origins.push(first_row + number, None);
         }
         origins.append_to(&rows, input)
     }

@@ -39,13 +39,23 @@ fn prune(plan: &Plan, needs: &RequiredColumns) -> Result<Plan> {
                 metadata: *metadata,
             }
         }
-        // Every expression adds to the list of errors, so none can go.
+        // Every expression adds to the list of errors, so only a bare column can go.
         Operator::Project { input, exprs, lists_errors: true } => {
-            let input = below(input, &RequiredColumns::of(exprs))?;
-            return Ok(Plan::new(
-                Operator::Project { input, exprs: exprs.clone(), lists_errors: true },
-                plan.output().to_vec(),
-            ));
+            let mut kept = Vec::new();
+            let mut output = Vec::new();
+            let mut input_needs = RequiredColumns::default();
+            for (expr, column) in exprs.iter().zip(plan.output()) {
+                match (expr.as_column(), needs.get(column.id)) {
+                    (Some(_), None) => continue,
+                    (Some(source), Some(need)) => input_needs.add(source, need),
+                    (None, _) => input_needs.read(expr),
+                }
+                kept.push(expr.clone());
+                output.push(column.clone());
+            }
+            output.extend(plan.output().last().cloned());
+            let input = below(input, &input_needs)?;
+            return Ok(Plan::new(Operator::Project { input, exprs: kept, lists_errors: true }, output));
         }
         Operator::Project { input, exprs, lists_errors: false } => {
             let narrowed = generators::pick_fields_first(input, exprs)?;

@@ -68,9 +68,17 @@ impl DataFrameReader {
     /// Adds a last column `name` that says where each row comes from, and keeps malformed records as rows.
     ///
     /// It is a struct of `file`, `line` and the record's `text`. In Parquet and Arrow files, `line` is the number of the
-    /// row and `text` is NULL. For a malformed record, its `condition`, `message` and `column` say what is wrong.
+    /// row and `text` is NULL. For a malformed record, its `condition`, `message` and `column` say what is wrong, and
+    /// `errors` lists the `column`, `value`, `condition` and `message` of each bad cell. The column's metadata `has_text`
+    /// is false for Parquet and Arrow.
     pub fn with_origin(self, name: &str) -> Self {
         self.change(|request| Ok(ReadRequest { origin_column: Some(name.to_owned()), ..request }))
+    }
+
+    /// Makes [`with_origin`](Self::with_origin) ignore a bad value in a column that the query does not use, as reading
+    /// does without it.
+    pub fn checking_used_columns_only(self) -> Self {
+        self.change(|request| Ok(ReadRequest { checks_used_columns_only: true, ..request }))
     }
 
     /// Copies standard input or a pipe to a temporary file, so that the frame can run more than once.

@@ -3,6 +3,7 @@
 //!
 //! A document is first tried against a [`Template`], and is parsed only if it does not match.
 
+mod bad_cells;
 mod column;
 mod lists;
 mod recovery;

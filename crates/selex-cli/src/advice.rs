@@ -1,0 +1,74 @@
+//! How to follow the library's advice in the shell. The library names options, and knows nothing of flags.
+
+use selex::Error;
+use selex::condition::{
+    COLUMN_ALREADY_EXISTS, CONFLICTING_DIRECTORY_STRUCTURES, FAILED_READ_FILE, MALFORMED_RECORD_IN_PARSING,
+    PATH_ALREADY_EXISTS, TOO_MANY_JSON_FIELDS, UNABLE_TO_INFER_SCHEMA, UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE,
+};
+
+use crate::arguments::{Input, Select};
+
+/// For an error of a statement.
+pub(crate) fn in_sql(error: &Error) -> Vec<&'static str> {
+    let mut advice = Vec::new();
+    if is_of_reader(error) {
+        advice.push("to set an option, put it after the file: FROM csv.`file.csv` WITH (name = 'value')");
+    }
+    advice
+}
+
+/// For an error of any command that reads an `input`.
+pub(crate) fn on_input(error: &Error, input: &Input) -> Vec<&'static str> {
+    let mut advice = Vec::new();
+    if error.is(FAILED_READ_FILE::CANNOT_READ_FILE_FOOTER) {
+        advice.push("to name the format, add --input-format csv, json or arrow");
+    } else if is_of_reader(error) {
+        advice.push("to set an option, add --option NAME=VALUE; to give a schema, add --schema DDL");
+    }
+    let is_of_json_text = error.is(MALFORMED_RECORD_IN_PARSING) && error.row().is_some();
+    if !input.from_json.is_empty() && (is_of_json_text || error.is(TOO_MANY_JSON_FIELDS)) {
+        advice.push("to set an option of --from-json, add --json-option NAME=VALUE; for a schema, write PATH:DDL");
+    }
+    if error.is(COLUMN_ALREADY_EXISTS) {
+        if !input.from_json.is_empty() && !input.json_prefix {
+            advice.push("if --from-json made the column, add --json-prefix");
+        }
+        if input.flatten || !input.explode.is_empty() {
+            advice.push("to join names in another way, add --separator __");
+        }
+        advice.push("to keep names that differ only in case, add --conf spark.sql.caseSensitive=true");
+    }
+    advice
+}
+
+/// For an error of a result on its way to a file.
+pub(crate) fn on_output(error: &Error) -> Vec<&'static str> {
+    let mut advice = Vec::new();
+    if error.is(PATH_ALREADY_EXISTS) {
+        advice.push("to replace it, add --overwrite");
+    }
+    advice
+}
+
+/// For an error of `selex select`.
+pub(crate) fn in_select(error: &Error, select: &Select) -> Vec<&'static str> {
+    let mut advice = on_input(error, &select.input);
+    advice.extend(on_output(error));
+    if error.is(UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE) {
+        advice.push("to make a column of each field of a struct, add --flatten");
+        advice.push("for an array, add --explode PATH to make rows of it, or --arrays-as-json to write it as text");
+    }
+    let is_of_one_row = error.row().is_some() || error.is(MALFORMED_RECORD_IN_PARSING);
+    if is_of_one_row && select.rejects.is_none() && select.errors.is_none() {
+        advice.push("to put such rows in a file of their own and go on, add --rejects FILE");
+        advice.push("to keep them, with NULL for each bad cell and a list of those, add --errors COLUMN");
+    }
+    advice
+}
+
+/// Whether an option of the reader may be the cure. Malformed text in a column has a row, and a malformed file has none.
+fn is_of_reader(error: &Error) -> bool {
+    let conditions = [UNABLE_TO_INFER_SCHEMA, CONFLICTING_DIRECTORY_STRUCTURES, FAILED_READ_FILE::AMBIGUOUS_CONTENT];
+    conditions.into_iter().any(|condition| error.is(condition))
+        || (error.is(MALFORMED_RECORD_IN_PARSING) && error.row().is_none() && error.value().is_none())
+}
