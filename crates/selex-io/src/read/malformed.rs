@@ -34,7 +34,9 @@ pub(super) trait Records {
     fn cause(&self, row: usize) -> Cause;
 
     /// The values of a malformed row that do not fit their types. Only [`Policy::Explain`] asks for them.
-    fn bad_cells(&self, row: usize) -> Vec<BadCell>;
+    fn bad_cells(&self, _row: usize) -> Vec<BadCell> {
+        Vec::new()
+    }
 }
 
 /// Why a record is malformed.
