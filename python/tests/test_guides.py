@@ -21,6 +21,7 @@ import pytest
 from selex.sql import SparkSession
 
 PAGES = [
+    "shell.md",
     "suggest.md",
 ]
 

@@ -124,7 +124,9 @@ fn start_carrying(read: &DataFrame, bad_rows: BadRows) -> Result<DataFrame> {
     let has_text = metadata.is_some_and(|metadata| metadata.get("has_text") == Some(&true.into()));
     // Parquet and Arrow have no text of a row, so a reject gets one in JSON.
     let text = match bad_rows {
-        BadRows::Reject if !has_text => expr(&format!("to_json(struct(* EXCEPT ({ORIGIN}))) AS text")),
+        BadRows::Reject if !has_text => {
+            expr(&format!("coalesce({ORIGIN}.text, to_json(struct(* EXCEPT ({ORIGIN})))) AS text"))
+        }
         _ => field("text"),
     };
     let origin = call_function("array", [call_function("struct", [field("file"), field("line"), text])]);
