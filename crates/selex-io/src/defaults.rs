@@ -26,7 +26,7 @@ pub(crate) const READING: &[SparkDefault] = &[
     (CSV, "detectLayout", "false"),
     (CSV, "enforceSchema", "true"),
     (CSV, "matchHeaders", "false"),
-    (CSV, "checkDigitGroups", "false"),
+    (UNTYPED, "strictValues", "false"),
     (CSV, "losslessInference", "false"),
     (JSON, "losslessInference", "false"),
     (JSON, "multiLine", "false"),

@@ -10,15 +10,15 @@ use selex_types::{Result, bail};
 /// The options that some reader or writer obeys.
 const OBEYED: &str = "allowBackslashEscapingAnyCharacter allowComments allowNonNumericNumbers \
     allowNumericLeadingZeros allowSingleQuotes allowUnquotedControlChars allowUnquotedFieldNames annotateVariants \
-    asFolder basePath charset checkDigitGroups columnNameOfCorruptRecord comment compression dateFormat \
-    datetimeRebaseMode delimiter detectLayout dropFieldIfAllNull emptyValue enableDateTimeParsingFallback encoding \
-    enforceSchema escape escapeQuotes header ignoreLeadingWhiteSpace ignoreNullFields ignoreTrailingWhiteSpace \
-    inferSchema inferTimestamp int96RebaseMode keepMicroseconds keysAsRows lineSep locale losslessInference \
-    matchHeaders mergeSchema mode modifiedAfter modifiedBefore multiLine nanValue negativeInf nullValue \
-    partitionOverwriteMode path pathGlobFilter positiveInf preferDate prefersDecimal pretty primitivesAsString quote \
-    quoteAll quoteOtherSeparators recursiveFileLookup requireEndMarker sep singleVariantColumn skipBlankLines \
-    skipEmptyRows skipRows sortKeys timeFormat timestampFormat timestampNTZFormat timeZone truncateNanoseconds \
-    unescapedQuoteHandling wholetext writeNonAsciiCharacterAsCodePoint";
+    asFolder basePath charset columnNameOfCorruptRecord comment compression dateFormat datetimeRebaseMode delimiter \
+    detectLayout dropFieldIfAllNull emptyValue enableDateTimeParsingFallback encoding enforceSchema escape \
+    escapeQuotes header ignoreLeadingWhiteSpace ignoreNullFields ignoreTrailingWhiteSpace inferSchema inferTimestamp \
+    int96RebaseMode keepMicroseconds keysAsRows lineSep locale losslessInference matchHeaders mergeSchema mode \
+    modifiedAfter modifiedBefore multiLine nanValue negativeInf nullValue partitionOverwriteMode path pathGlobFilter \
+    positiveInf preferDate prefersDecimal pretty primitivesAsString quote quoteAll quoteOtherSeparators \
+    recursiveFileLookup requireEndMarker sep singleVariantColumn skipBlankLines skipEmptyRows skipRows sortKeys \
+    strictValues timeFormat timestampFormat timestampNTZFormat timeZone truncateNanoseconds unescapedQuoteHandling \
+    wholetext writeNonAsciiCharacterAsCodePoint";
 
 /// What other libraries call some options, in lower case and without underscores.
 const SYNONYMS: [(&str, &str); 12] = [

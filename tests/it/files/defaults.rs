@@ -38,6 +38,7 @@ fn binds_by_position_and_keeps_bad_records() -> Result<()> {
     assert_eq!(described(&reader.schema("b INT, a DECIMAL(5,1)").csv(folder.path(""))?)?, "b, a: 1, 15.0; NULL, 4.0");
     assert_eq!(described(&folder.sql(&like_spark(), "FROM csv.`$/2.csv`")?)?, "_c0, _c1: b, a; x, 4");
     assert_eq!(read(like_spark().read().schema("a INT"), "t.json", "{\"a\":1}\n{\n")?, "a: 1; NULL");
+    assert_eq!(read(like_spark().read().schema("a TINYINT"), "t.json", "{\"a\":200} x\n")?, "a: -56");
     Ok(())
 }
 

@@ -102,7 +102,7 @@ impl ReadOptions {
         // The header is not read here, but a bad value of its option is an error in functions too.
         options.flag("header", false)?;
         let decimals = DecimalFormat::of(options)?;
-        let checks_groups = usage == Usage::File && options.flag("checkDigitGroups", true)?;
+        let checks_groups = usage == Usage::File && options.flag("strictValues", true)?;
         Ok(Self {
             dialect: Dialect { fast_paths: settings.fast_paths, ..Dialect::new(options, usage)? },
             corrupt_column: Some(options.corrupt_record_column().to_owned()),

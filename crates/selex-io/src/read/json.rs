@@ -48,7 +48,12 @@ pub(super) fn open(opening: &Opening) -> Result<Opened> {
     let given_options = &opening.request.options;
     let flag = |name| given_options.get(name).map(|_| given_options.flag(name, false)).transpose();
     let layout = Layout { multi_line: flag("multiLine")?, keys_as_rows: flag("keysAsRows")? };
-    let mut options = ReadOptions::new(given_options, opening.settings)?.for_file(opening.policy.mode());
+    let mut options = ReadOptions::new(given_options, opening.settings)?;
+    if given_options.flag("strictValues", true)? {
+        options = options.for_file(opening.policy.mode());
+    } else {
+        options.mode = opening.policy.mode();
+    }
     options.follows_spark = flag("losslessInference")? == Some(false);
     options.keys_as_rows = layout.keys_as_rows == Some(true);
     let (schema, options) = match (&opening.given, &options.single_variant_column) {
