@@ -21,6 +21,9 @@ import pytest
 from selex.sql import SparkSession
 
 PAGES = [
+    "casting.md",
+    "flattening.md",
+    "nesting.md",
     "shell.md",
     "suggest.md",
 ]

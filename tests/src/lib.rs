@@ -10,6 +10,11 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
+/// Makes the folder of the guides' sample files the working folder. It is for a doctest, which has a process to itself.
+pub fn enter_sample_folder() {
+    std::env::set_current_dir(repository("sql-examples/data")).unwrap();
+}
+
 /// A session in UTC.
 pub fn session() -> Session {
     let session = Session::new();
@@ -56,9 +61,20 @@ pub fn assert_golden(path: &Path, expected: &str) {
     );
 }
 
+/// Runs the examples of the page on casting.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/nested.md")]
-struct NestedDataPage;
+#[doc = include_str!("../../docs/casting.md")]
+struct CastingPage;
+
+/// Runs the examples of the page on flattening.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/flattening.md")]
+struct FlatteningPage;
+
+/// Runs the examples of the page on nesting.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/nesting.md")]
+struct NestingPage;
 
 /// Runs the examples of the page on JSON.
 #[cfg(doctest)]
