@@ -102,3 +102,9 @@ fn a_repeated_name_is_an_error() {
     let error = session().sql("SELECT '1' AS a, '2' AS a").unwrap().suggest_exprs().unwrap_err();
     assert!(error.is(AMBIGUOUS_REFERENCE), "{error}");
 }
+
+#[test]
+fn keys_that_are_ids_make_a_map() {
+    let frame = session().sql("SELECT to_json(map(concat('user', id), id)) AS x FROM range(20000)").unwrap();
+    assert_eq!(frame.suggest_exprs().unwrap().exprs, ["from_json(x, 'MAP<STRING, BIGINT>') AS x"]);
+}

@@ -21,8 +21,7 @@ impl Documents {
     }
 
     pub(crate) fn add(&mut self, value: &str) {
-        // Once the inference has given up it must not grow, and `propose` reports why.
-        if self.inference.check().is_err() || self.inference.add_value(value, 0..value.len()).is_ok() {
+        if self.inference.add_value(value, 0..value.len()).is_ok() {
             self.count += 1;
         }
     }
