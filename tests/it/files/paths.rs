@@ -33,7 +33,7 @@ fn a_glob_gives_each_file_in_sight_once(#[case] glob: &str, #[case] expected: &s
 #[case(&["2024-01-02", "2024-01-02 03%3A04%3A05.5", "__HIVE_DEFAULT_PARTITION__"], "TIMESTAMP")]
 #[case(&["12%3A30%3A00"], "TIME(6)")]
 #[case(&["2024-02-30"], "STRING")]
-#[case(&["007", "+5"], "INT")]
+#[case(&["07", "+5", "12"], "INT")]
 #[case(&["1e3"], "DECIMAL(4,0)")]
 #[case(&["1e3", "1"], "DECIMAL(10,0)")]
 #[case(&["1e3", "1.5"], "STRING")]
@@ -48,6 +48,19 @@ fn a_partition_has_the_type_that_spark_infers(#[case] values: &[&str], #[case] e
     let folder = Folder::new();
     values.iter().for_each(|value| _ = folder.file(&format!("k={value}/a.csv"), "n\n1\n"));
     assert_eq!(reader("").load(folder.path("")).unwrap().schema().to_ddl(), format!("n STRING,k {expected}"));
+}
+
+#[rstest]
+#[case("00501", "501")]
+#[case("+4930123456", "4930123456")]
+#[case("2d", "2.0")]
+#[case("0.12345678901234567890", "0.12345678901234568")]
+fn a_partition_keeps_what_a_number_would_lose(#[case] value: &str, #[case] in_spark: &str) {
+    let folder = Folder::new();
+    folder.file(&format!("k={value}/a.csv"), "n\n1\n");
+    let read = |options| shown(&reader(options).load(folder.path("")).unwrap()).unwrap();
+    assert_eq!(read(""), format!("1, {value}"));
+    assert_eq!(read("losslessInference=false"), format!("1, {in_spark}"));
 }
 
 /// A file at each path, whose one row has its position as `n`.

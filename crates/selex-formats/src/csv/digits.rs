@@ -8,7 +8,7 @@ const DIGITS_OF_DOUBLE: usize = 15;
 
 /// The digits of the numbers seen so far in one column.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Digits {
+pub struct Digits {
     /// The most before the point.
     whole: usize,
     /// The most after the point.
@@ -23,7 +23,7 @@ pub(super) struct Digits {
 
 impl Digits {
     /// Takes in a text that reads as a number.
-    pub(super) fn add(&mut self, text: &[u8]) {
+    pub fn add(&mut self, text: &[u8]) {
         let text = text.trim_ascii();
         let unsigned = text.strip_prefix(b"-").or(text.strip_prefix(b"+")).unwrap_or(text);
         let count_digits = |text: &[u8]| text.iter().take_while(|byte| byte.is_ascii_digit()).count();
@@ -54,7 +54,7 @@ impl Digits {
     }
 
     /// The type that keeps all these digits, where Spark's rules give `found`.
-    pub(super) fn keeping_all(&self, found: &DataType) -> DataType {
+    pub fn keeping_all(&self, found: &DataType) -> DataType {
         let precision = self.whole + self.fraction;
         match found {
             _ if found.is_numeric() && self.has_code => DataType::STRING,

@@ -17,6 +17,7 @@ mod write;
 
 pub use cut::whole_records;
 pub use dialect::{Dialect, Usage};
+pub use digits::Digits;
 pub use infer::Inference;
 pub use merged_rows::quotes_its_values;
 pub use read::{Batch, QuotedLineBreaks, ReadOptions, Reader, TrailingSeparator};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
-use selex_formats::csv::{ReadOptions, Reader, Usage};
+use selex_formats::csv::{Digits, ReadOptions, Reader, Usage};
 use selex_formats::options::Options;
 use selex_text::number::DecimalText;
 use selex_types::coercion::wider_decimal;
@@ -23,8 +23,14 @@ pub(crate) struct Partitions {
 }
 
 impl Partitions {
-    /// Each column has its type in `given`, or else the one that Spark infers from its values.
-    pub(crate) fn of(inputs: &[Arc<Input>], given: Option<&StructType>, settings: &Settings) -> Result<Self> {
+    /// Each column has its type in `given`, or else the one that is inferred from its values.
+    pub(crate) fn of(
+        inputs: &[Arc<Input>],
+        given: Option<&StructType>,
+        options: &Options,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let is_lossless = options.flag("losslessInference", !settings.spark_file_defaults)?;
         let options = Options::from_iter([("sep", "\0"), ("quote", "")]);
         let options = ReadOptions::new(&options, Usage::Function, settings)?;
         let mut partitions = Self { schema: StructType::new(), options };
@@ -44,7 +50,7 @@ impl Partitions {
             let given = given.and_then(|schema| Some(&schema[schema.positions(name, false).next()?]));
             let data_type = match given {
                 Some(field) => field.data_type.without_lengths(),
-                None => partitions.infer(inputs, column, settings),
+                None => partitions.infer(inputs, column, is_lossless, settings),
             };
             fields.push(Field::new(name.as_str(), data_type, true));
         }
@@ -77,14 +83,20 @@ impl Partitions {
         Ok((batch.malformed().count() == 0).then_some(value))
     }
 
-    fn infer(&self, inputs: &[Arc<Input>], column: usize, settings: &Settings) -> DataType {
+    fn infer(&self, inputs: &[Arc<Input>], column: usize, is_lossless: bool, settings: &Settings) -> DataType {
         let mut values: Vec<&str> = inputs.iter().map(|input| input.partition[column].1.as_str()).collect();
         values.dedup();
         let mut common = DataType::Null;
+        let mut digits = Digits::default();
         for value in values.into_iter().filter(|value| !is_null(value)) {
             common = wider(common, self.type_of(value, settings));
+            // The zero of a month, a day or an hour is there to sort the folders.
+            let is_padded = matches!(value.as_bytes(), [b'0', b'0'..=b'9']);
+            if is_lossless && common.is_numeric() && !is_padded {
+                digits.add(value.as_bytes());
+            }
         }
-        common
+        digits.keeping_all(&common)
     }
 
     fn type_of(&self, text: &str, settings: &Settings) -> DataType {

@@ -89,7 +89,7 @@ pub fn open(
     if request.is_reread {
         inputs.iter().try_for_each(|input| input.make_rereadable())?;
     }
-    let partitions = Partitions::of(&inputs, request.schema.as_ref(), settings)?;
+    let partitions = Partitions::of(&inputs, request.schema.as_ref(), &request.options, settings)?;
     let given = request.schema.as_ref().map(|schema| without_partitions(schema, &partitions.schema));
     let format = format_of(request, &inputs)?;
     let request_as_given = request;
