@@ -7,12 +7,16 @@ use selex::condition::{
 };
 
 use crate::arguments::{Input, Select};
+use crate::statements::Statement;
 
 /// For an error of a statement.
-pub(crate) fn in_sql(error: &Error) -> Vec<&'static str> {
+pub(crate) fn in_sql(error: &Error, statement: &Statement) -> Vec<&'static str> {
     let mut advice = Vec::new();
     if is_of_reader(error) {
-        advice.push("to set an option, put it after the file: FROM csv.`file.csv` WITH (name = 'value')");
+        advice.push("to set an option, put it after the file: FROM 'file' WITH (name = 'value')");
+    }
+    if error.is(PATH_ALREADY_EXISTS) && statement.starts_with("COPY") {
+        advice.push("to replace it, end the statement with OVERWRITE");
     }
     advice
 }

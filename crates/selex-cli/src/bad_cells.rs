@@ -60,8 +60,9 @@ pub(crate) fn locate(selection: &Selection, reader: DataFrameReader, path: &str,
         is_same = is_same & col("e.value").eq(lit(value));
     }
     let has_it = call_function("exists", [col(FAILURES).get_field("errors"), Column::lambda(["e"], is_same)]);
-    let found = frame.select([FAILURES])?.filter(has_it)?.limit(1).values()?;
-    Ok(found.iter().flatten().flat_map(describe).collect())
+    // The other columns stay, as the reader checks only those that are used.
+    let found = frame.filter(has_it)?.limit(1).values()?;
+    Ok(found.iter().filter_map(|row| row.last()).flat_map(describe).collect())
 }
 
 /// A line for each bad cell in `reject`, a value of the last column of [`with_rejects`].
@@ -82,7 +83,7 @@ pub(crate) fn describe(reject: &Value) -> Vec<String> {
 /// What is known of a cell, with a comma before each part.
 pub(crate) fn describe_cell(column: Option<&str>, value: Option<&str>) -> String {
     let mut text = String::new();
-    if let Some(column) = column {
+    if let Some(column) = column.filter(|name| !name.is_empty()) {
         text += &format!(", column `{column}`");
     }
     if let Some(value) = value {
@@ -99,9 +100,7 @@ fn run_steps(selection: &Selection, reader: DataFrameReader, path: &str, bad_row
     if !selection.from_json.is_empty() {
         frame = add_latest(&frame.from_json_with(&selection.from_json, &selection.json.clone().errors(LATEST))?)?;
     }
-    if !selection.casts.is_empty() {
-        frame = add_latest(&frame.cast_columns_with_errors(selection.casts.clone(), LATEST)?)?;
-    }
+    frame = cast(selection, frame, bad_rows)?;
     let explodes = selection.flatten.as_ref().is_some_and(|flatten| !flatten.explode.is_empty());
     if explodes && matches!(bad_rows, BadRows::Reject) {
         frame = blank_failed_rows(&frame)?;
@@ -131,6 +130,21 @@ fn start_carrying(read: &DataFrame, bad_rows: BadRows) -> Result<DataFrame> {
     };
     let origin = call_function("array", [call_function("struct", [field("file"), field("line"), text])]);
     read.with_columns([(ORIGIN, origin), (FAILURES, field("errors"))])
+}
+
+/// Applies the casts. A plain run never computes one whose column it does not use, so such a cast rejects no row.
+fn cast(selection: &Selection, mut frame: DataFrame, bad_rows: BadRows) -> Result<DataFrame> {
+    let is_unused = |(path, _): &(String, DataType)| {
+        matches!(bad_rows, BadRows::Reject) && selection.can_do_without(&frame, path).unwrap_or(false)
+    };
+    let (unused, used): (Vec<_>, Vec<_>) = selection.casts.iter().cloned().partition(is_unused);
+    if !unused.is_empty() {
+        frame = frame.cast_columns(unused)?;
+    }
+    if !used.is_empty() {
+        frame = add_latest(&frame.cast_columns_with_errors(used, LATEST)?)?;
+    }
+    Ok(frame)
 }
 
 /// Makes the data of the rows that have failed NULL, so that each stays one row when arrays are exploded.

@@ -42,11 +42,11 @@ impl Failure {
             (None, _) if script.path.is_some() => {
                 range.start..range.start + statement.sql().lines().next().map_or(0, str::len)
             }
-            _ => return Failure::from(error).advised(advice::in_sql),
+            _ => return Failure::from(error).advised(|error| advice::in_sql(error, statement)),
         };
         let name = |path: &Path| if path == "-" { "standard input".to_owned() } else { path.display().to_string() };
         let excerpt = Excerpt { path: script.path.as_deref().map(name), text: script.text.clone(), span };
-        Failure { excerpt: Some(Box::new(excerpt)), ..error.into() }.advised(advice::in_sql)
+        Failure { excerpt: Some(Box::new(excerpt)), ..error.into() }.advised(|error| advice::in_sql(error, statement))
     }
 
     pub(crate) fn on_input(error: Error, input: &Input) -> Failure {

@@ -50,6 +50,10 @@ pub(crate) fn deliver_one_result(
         let statement = statement?;
         let _bar = Bar::start(session);
         let Some(frame) = run_statement(session, &statement)? else { continue };
+        // The number of rows that it has written is only a remark.
+        if statement.starts_with("COPY") {
+            continue;
+        }
         if result.is_some() {
             let message = "A file holds one result, and this statement gives a second. To write several files, use \
                 COPY (SELECT ...) TO 'file' for each.";

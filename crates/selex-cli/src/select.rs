@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use selex::condition::INVALID_OPTIONS;
+use selex::condition::{INVALID_OPTIONS, MALFORMED_RECORD_IN_PARSING};
 use selex::{DataFrame, DataFrameReader, Error, Flatten, JsonExpansion, Result, Session, StructType};
 use selex_types::printable;
 
@@ -34,10 +34,12 @@ pub(crate) fn select(
     let deliver = |frame: &DataFrame| output.deliver(&finish(frame, select, output)?, max_rows, bar);
     let Err(error) = run(select, &selection, reader.clone(), output, deliver) else { return Ok(()) };
 
-    // A plain run is fast because it does not count lines, so a second one finds the line of the row that failed.
+    // A plain run is fast because it does not count lines, so a second one finds the record that failed, and all its
+    // bad cells.
     let is_plain = select.rejects.is_none() && select.errors.is_none();
+    let is_of_cell = error.row().is_some() || (error.is(MALFORMED_RECORD_IN_PARSING) && input.schema.is_some());
     let mut cells = Vec::new();
-    if is_plain && error.row().is_some() && can_be_read_again(&input.path) {
+    if is_plain && is_of_cell && can_be_read_again(&input.path) {
         let _bar = Bar::start(session);
         cells = bad_cells::locate(&selection, reader, &input.path, &error).unwrap_or_default();
     }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use selex::condition::{AMBIGUOUS_REFERENCE, COLUMN_ALREADY_EXISTS};
 use selex::{DataFrame, DataFrameReader, DataType, Flatten, JsonExpansion, Result, call_function, col, lit};
+use selex_parser::{parse_name, tokenize};
 
 /// What to do with the rows of some files. The steps run in the order of the fields.
 #[derive(Default)]
@@ -54,6 +55,23 @@ impl Selection {
             Err(error) if error.is(AMBIGUOUS_REFERENCE) => Err(clash),
             _ => Ok(flat),
         }
+    }
+
+    /// Whether the steps after the casts give the same columns if `frame` lacks the column in which `path` starts.
+    pub(crate) fn can_do_without(&self, frame: &DataFrame, path: &str) -> Result<bool> {
+        // A star, as in `hash(*)`, uses a column without naming it.
+        let has_star = |sql: &String| {
+            let words: Vec<&str> = tokenize(sql).into_iter().map(|token| &sql[token.range]).collect();
+            words.windows(2).any(|pair| matches!(pair, ["(" | ",", "*" | "**"]))
+        };
+        if self.exprs.iter().chain(&self.filter).any(has_star) {
+            return Ok(false);
+        }
+        let column = parse_name(path, &Default::default())?.remove(0);
+        let cast = frame.cast_columns(self.casts.clone())?;
+        let without = cast.drop([column])?;
+        let result = |frame: DataFrame| -> Result<_> { Ok(self.compute(self.reshape(frame)?)?.schema()) };
+        Ok(without.columns().len() < cast.columns().len() && result(without)? == result(cast)?)
     }
 
     fn compute(&self, mut frame: DataFrame) -> Result<DataFrame> {

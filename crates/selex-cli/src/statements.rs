@@ -62,9 +62,9 @@ impl Statement {
         &self.script.text[self.range.clone()]
     }
 
-    fn is_source(&self) -> bool {
+    pub(crate) fn starts_with(&self, keyword: &str) -> bool {
         let first_word = self.sql().split(|letter: char| !letter.is_alphanumeric() && letter != '_').next();
-        first_word.is_some_and(|word| word.eq_ignore_ascii_case("source"))
+        first_word.is_some_and(|word| word.eq_ignore_ascii_case(keyword))
     }
 }
 
@@ -95,7 +95,7 @@ impl Iterator for Statements {
                 continue;
             };
             let statement = Statement { script: script.clone(), range };
-            if !statement.is_source() {
+            if !statement.starts_with("SOURCE") {
                 return Some(Ok(statement));
             }
             if let Err(error) = self.follow(&statement) {

@@ -117,6 +117,23 @@ fn a_bad_value_in_a_column_that_is_not_used_rejects_nothing(
     assert_eq!(shell.read("bad"), "");
 }
 
+#[rstest]
+#[case("make", 0)]
+#[case("make, year * 2", 1)]
+#[case("hash(*) h", 1)]
+fn a_cast_rejects_rows_only_if_its_column_is_used(#[case] exprs: &str, #[case] rejects: usize) {
+    let shell = shell();
+    let mut arguments = vec!["select", "cars.csv", "--cast", "year:int", "--rejects", "bad"];
+    arguments.extend(exprs.split(", "));
+    assert_eq!((shell.run(&arguments).status, shell.read("bad").lines().count()), (0, rejects));
+}
+
+#[test]
+fn a_value_that_does_not_fit_the_schema_is_named_with_the_others_of_its_record() {
+    let outcome = shell().run(&["select", "cars.jsonl", "--schema", TYPES]);
+    outcome.assert_failed(&["cars.jsonl, line 4, column `year`, value 'n/a'", "column `price`, value 'free'"]);
+}
+
 #[test]
 fn too_many_rejects_fail_the_run_and_write_nothing() {
     let shell = shell();

@@ -79,4 +79,8 @@ fn advice_names_what_to_type_in_the_interface_at_hand() {
     let shell = Shell::with_files(&[("t.csv", "a;b,c\nx;1,y\n")]);
     shell.run(&["schema", "t.csv"]).assert_failed(&["`sep`", "--option"]);
     shell.run(&["-e", "SELECT * FROM 't.csv'"]).assert_failed(&["`sep`", "WITH ("]);
+    assert_eq!(shell.run(&["-e", "SELECT a FROM 't.csv' WITH (sep = ';')", "--format", "csv"]).printed(), "a\nx\n");
+    shell.run(&["-e", "COPY (SELECT 1 a) TO 't.csv'"]).assert_failed(&["with OVERWRITE"]);
+    shell.run(&["-e", "COPY (SELECT 1 a) TO 't.csv' OVERWRITE; FROM 't.csv'", "-o", "u.csv"]).printed();
+    assert_eq!(shell.read("u.csv"), "a\n1\n");
 }
