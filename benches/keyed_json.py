@@ -8,14 +8,19 @@ Each engine runs in a process of its own, infers the schema itself, and has its 
 import argparse
 import os
 import random
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
+
+PATIENCE = 20
+"""The seconds after which an engine is stopped."""
 
 
 def write_lines(file: TextIO, size: int) -> int:
@@ -75,19 +80,30 @@ def duckdb(sql: str) -> list[str]:
 
 
 def measure(command: list[str]) -> tuple[float, int]:
-    """The seconds and the peak megabytes of `command`."""
+    """The seconds and the peak megabytes of `command`, which is stopped after `PATIENCE`."""
     start = time.perf_counter()
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    timer = threading.Timer(PATIENCE, os.kill, [child.pid, signal.SIGALRM])
+    timer.start()
     _, status, usage = os.wait4(child.pid, 0)
-    if status != 0:
+    timer.cancel()
+    if status not in (0, signal.SIGALRM):
         raise SystemExit(f"{command[0]} failed")
     return time.perf_counter() - start, usage.ru_maxrss >> 10
 
 
+def generate(shape: Shape, folder: Path, size: int) -> tuple[Path, int]:
+    """The input of `shape` and the sum of its `qty`. It is written unless an earlier run left it in `folder`."""
+    source = folder / f"{shape.name}-{size}.json"
+    total = source.with_suffix(".total")
+    if not total.exists():
+        with source.open("w") as file:
+            total.write_text(str(shape.write(file, size)))
+    return source, int(total.read_text())
+
+
 def compare(shape: Shape, folder: Path, selex: str, size: int, runs: int) -> None:
-    source = folder / f"{shape.name}.json"
-    with source.open("w") as file:
-        total = shape.write(file, size)
+    source, total = generate(shape, folder, size)
     output = folder / "out.parquet"
     query = shape.duckdb_query.format(path=source, size=source.stat().st_size + 1024)
     commands = {
@@ -99,10 +115,15 @@ def compare(shape: Shape, folder: Path, selex: str, size: int, runs: int) -> Non
         for _ in range(runs):
             output.unlink(missing_ok=True)
             results.append(measure(command))
+            if results[-1][0] >= PATIENCE:
+                break
+        seconds, megabytes = min(results)
+        if seconds >= PATIENCE:
+            print(f"{shape.name:10}{engine:8}stopped after {PATIENCE} s, at {megabytes} MB", flush=True)
+            continue
         check = duckdb(f"SELECT sum(record.qty) FROM (SELECT {shape.records} AS record FROM '{output}')")
         if int(subprocess.check_output(check).split()[-1]) != total:
             raise SystemExit(f"{engine} lost values of {shape.name}")
-        seconds, megabytes = min(results)
         print(f"{shape.name:10}{engine:8}{seconds:7.2f} s{megabytes:7} MB", flush=True)
 
 
@@ -111,11 +132,14 @@ def main() -> None:
     parser.add_argument("--selex", default="selex", help="the shell to measure")
     parser.add_argument("--megabytes", type=int, default=200)
     parser.add_argument("--runs", type=int, default=3, help="the fastest counts")
+    parser.add_argument("--data", help="a folder that keeps the inputs for later runs")
     arguments = parser.parse_args()
     print(f"Of DuckDB's time, {measure(duckdb('SELECT 1'))[0]:.2f} s is the start of Python.")
     with tempfile.TemporaryDirectory() as folder:
         for shape in SHAPES:
-            compare(shape, Path(folder), arguments.selex, arguments.megabytes * 1_000_000, arguments.runs)
+            compare(
+                shape, Path(arguments.data or folder), arguments.selex, arguments.megabytes * 1_000_000, arguments.runs
+            )
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ from selex.sql import SparkSession
 PAGES = [
     "casting.md",
     "flattening.md",
+    "json.md",
     "nesting.md",
     "shell.md",
     "suggest.md",
