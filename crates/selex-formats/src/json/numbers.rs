@@ -2,12 +2,10 @@
 
 use selex_types::{DataType, DecimalType};
 
-use super::scan::Number;
+use super::scan::{Number, U64_DIGITS};
 
 /// A double holds each integer up to this one.
 const LARGEST_EXACT_INTEGER: u64 = 1 << 53;
-/// A double holds each integer of so many digits.
-const EXACT_INTEGER_DIGITS: usize = 15;
 /// Programs print a double with at most so many significant digits.
 const DOUBLE_DIGITS: usize = 17;
 
@@ -40,8 +38,14 @@ impl Numbers {
     /// Whether adding `number` would change nothing.
     #[inline(always)]
     pub(crate) fn covers(self, number: Number) -> bool {
-        let safe_digits = if number.scale == 0 { EXACT_INTEGER_DIGITS } else { DOUBLE_DIGITS };
-        if number.is_plain & (number.digits <= safe_digits) {
+        let largest = if self.exceeds_double {
+            i64::MAX as u64
+        } else if number.scale == 0 {
+            LARGEST_EXACT_INTEGER
+        } else {
+            const { 10_u64.pow(DOUBLE_DIGITS as u32) - 1 }
+        };
+        if number.is_plain & (number.digits <= U64_DIGITS) & (number.magnitude <= largest) {
             (number.digits - number.scale <= self.whole.into()) & (number.scale <= self.scale.into())
         } else {
             self.covers_rare(number)

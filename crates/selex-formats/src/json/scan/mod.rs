@@ -15,7 +15,7 @@ mod text;
 
 use std::ops::Range;
 
-pub(crate) use number::Number;
+pub(crate) use number::{Number, U64_DIGITS};
 use selex_types::simd::Windows;
 pub(crate) use snippet::Snippet;
 pub(crate) use text::Text;

@@ -13,7 +13,7 @@ use super::{Broken, LOWER_CASE, Scan, Scanner};
 const MAX_DIGITS: usize = 1000;
 
 /// The most digits that always fit a `u64`.
-const U64_DIGITS: usize = 19;
+pub(crate) const U64_DIGITS: usize = 19;
 /// The most digits that always fit an `i64`.
 const I64_DIGITS: usize = 18;
 
@@ -22,7 +22,7 @@ const I64_DIGITS: usize = 18;
 pub(crate) struct Number<'a> {
     pub(crate) text: &'a [u8],
     /// The digits without the point; meaningful if there are at most 19.
-    magnitude: u64,
+    pub(crate) magnitude: u64,
     /// How many digits there are before the exponent. NaN and the infinities have none.
     pub(crate) digits: usize,
     /// How many of them follow the point.
