@@ -251,3 +251,13 @@ fn a_frame_says_when_its_file_has_become_a_folder() {
     frame.write().mode("append").csv(&path).unwrap();
     assert_fails(frame.count(), &["has become a folder"]);
 }
+
+#[rstest]
+fn a_path_cannot_climb_out_of_a_missing_folder(#[values("overwrite", "append", "error")] mode: &str) {
+    let folder = Folder::new();
+    let kept = folder.file("docs/notes.txt", "mine");
+    let outcome = sql("SELECT 1 AS a").write().mode(mode).csv(folder.path("missing/../docs"));
+    assert_fails(outcome, &["TASK_WRITE_FAILED", "does not exist"]);
+    assert_eq!(read_to_string(kept).unwrap(), "mine");
+    assert_eq!(folder.names(""), ["docs"]);
+}

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::exit::tracked_stages;
 use super::sync::{BackgroundSync, in_parallel, sync_folder};
@@ -48,6 +48,10 @@ impl LocalStage {
         let Some(above) = target.ancestors().skip(1).find(|folder| folder.exists()) else {
             return Err(io::ErrorKind::InvalidInput.into());
         };
+        // Once they are made, a `..` after them could lead to output that the checks of the save mode never saw.
+        if target.components().skip(above.components().count()).any(|part| part == Component::ParentDir) {
+            return Err(io::Error::new(io::ErrorKind::NotFound, "`..` follows a folder that does not exist"));
+        }
         sweep(above);
         let mut home = above;
         if matches!(how, Publish::Add { .. }) && target.is_dir() {
