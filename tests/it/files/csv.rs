@@ -290,6 +290,14 @@ fn a_schema_that_half_fits_the_header_is_refused() {
     assert_fails(outcome, &["AMBIGUOUS_CONTENT", "`prize`", "enforceSchema=true"]);
 }
 
+#[rstest]
+#[case("prize INT", "price,qty,note\n10,2,x\n")]
+#[case("price INT, prize INT", "price;qty;note\n10;2;x\n")]
+fn a_wrong_name_in_a_partial_schema_is_named(#[case] schema: &str, #[case] text: &str) {
+    let outcome = read(reader("").schema(schema), "t.csv", text);
+    assert_fails(outcome, &["MALFORMED_RECORD_IN_PARSING", "no column `prize`", "price, qty, note"]);
+}
+
 #[test]
 fn checks_values_against_a_schema() {
     let typed = |options| reader(options).schema("n INT, price DECIMAL(9,2), _corrupt_record STRING");

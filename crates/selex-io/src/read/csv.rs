@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 use selex_formats::BadCell;
 use selex_formats::csv::{
-    Batch, Inference, QuotedLineBreaks, ReadOptions, Reader, Usage, quotes_its_values, whole_records,
+    Batch, Inference, QuotedLineBreaks, ReadOptions, Reader, TrailingSeparator, Usage, quotes_its_values, whole_records,
 };
 use selex_formats::options::{Options, ParseMode};
 use selex_types::condition::UNABLE_TO_INFER_SCHEMA;
@@ -147,6 +147,7 @@ impl CsvReader {
             Binding::NameOrPosition => match self.placed_by(&heading, &layout.options) {
                 None => {
                     self.refuse_displaced_name(input, &heading, &layout.options)?;
+                    self.refuse_unknown_name(input, &heading, &layout)?;
                     return Ok(layout);
                 }
                 placed => placed,
@@ -170,6 +171,31 @@ impl CsvReader {
              name or, to bind by position, set the option enforceSchema=true."
         );
         Err(input.ambiguous(heading.line, cause))
+    }
+
+    /// Names the likely cause if the first row would fail by position: the schema picks a column that the header lacks.
+    fn refuse_unknown_name(&self, input: &Input, heading: &Heading, layout: &FileLayout) -> Result<()> {
+        let names: Vec<&str> = self.schema.names().filter(|name| !layout.options.is_corrupt_column(name)).collect();
+        let first_row_fails = layout.policy == Policy::Fail
+            && heading.trailing_separator == TrailingSeparator::None
+            && heading.row_width.is_some_and(|width| width != names.len());
+        if !first_row_fails {
+            return Ok(());
+        }
+        // The width of the schema may have misled the choice of the separator.
+        let Ok(heading) = Heading::read(input, &self.options.dialect, &self.heading.of_any_width()) else {
+            return Ok(());
+        };
+        let header = columns_of(&heading);
+        match names.iter().find(|name| position(&header, name).is_none()) {
+            Some(missing) if header.len() > names.len() => {
+                let found = heading.names.join(", ");
+                let cause =
+                    format!("the header has no column `{missing}`. Pick from {found}, or give a field for each.");
+                Err(input.malformed(heading.line, cause))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The layout of a file whose columns are those of the schema, in its order.

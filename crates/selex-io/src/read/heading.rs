@@ -48,6 +48,8 @@ pub(super) struct Heading {
     pub(super) size: usize,
     /// The line of the header.
     pub(super) line: u64,
+    /// How many fields the record below the header has, if there is one.
+    pub(super) row_width: Option<usize>,
 }
 
 /// The first records of a file.
@@ -111,7 +113,14 @@ impl Heading {
             TrailingSeparator::None
         };
         let Some(first) = lines.first() else {
-            return Ok(Self { names: Vec::new(), dialect, trailing_separator, size: head.text.len(), line: 1 });
+            return Ok(Self {
+                names: Vec::new(),
+                dialect,
+                trailing_separator,
+                size: head.text.len(),
+                line: 1,
+                row_width: None,
+            });
         };
         if options.detects_layout {
             head.check_first_line(first, options)?;
@@ -120,7 +129,9 @@ impl Heading {
             head.refuse_title(&lines)?;
         }
         let size = head.start + if options.has_header { first.end } else { 0 };
-        Ok(Self { names: names(first, options), dialect, trailing_separator, size, line: head.line_at(first.start) })
+        let line = head.line_at(first.start);
+        let row_width = lines.get(1).map(|row| row.values.len());
+        Ok(Self { names: names(first, options), dialect, trailing_separator, size, line, row_width })
     }
 }
 
