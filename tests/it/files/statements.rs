@@ -82,3 +82,19 @@ fn a_session_without_files_refuses(#[case] statement: &str) {
     assert_fails(folder.sql(&session, statement), &["FILE_ACCESS_DENIED"]);
     assert!(folder.names("").is_empty());
 }
+
+#[rstest]
+#[case("COPY (SELECT 2) TO '$/t.csv' OPTIONS (mode 'append') OVERWRITE", "INVALID_OPTIONS")]
+#[case("COPY (SELECT 2) TO '$/t.csv' OPTIONS (path '$/u.csv') OVERWRITE", "INVALID_OPTIONS")]
+#[case("FROM '$/t.csv' WITH (path = '$/u.csv')", "NOT_IMPLEMENTED")]
+#[case("EXPLAIN COPY (SELECT 2) TO '$/t.csv' OVERWRITE", "NOT_IMPLEMENTED")]
+#[case("EXPLAIN INSERT OVERWRITE DIRECTORY '$/t.csv' USING csv SELECT 2", "NOT_IMPLEMENTED")]
+#[case("INSERT OVERWRITE DIRECTORY '$' USING csv SELECT 2", "UNSUPPORTED_OVERWRITE")]
+#[case("COPY '$/t.csv' TO '$/.' USING csv OVERWRITE", "UNSUPPORTED_OVERWRITE")]
+fn a_refused_statement_leaves_the_files_alone(#[case] statement: &str, #[case] condition: &str) {
+    let folder = Folder::new();
+    let path = folder.file("t.csv", "n\n1\n");
+    assert_fails(folder.sql(&session(), statement), &[condition]);
+    assert_eq!(std::fs::read_to_string(path).unwrap(), "n\n1\n");
+    assert_eq!(folder.names(""), ["t.csv"]);
+}

@@ -32,6 +32,9 @@ impl Parser<'_> {
         } else if self.eat("EXPLAIN") {
             let extended = self.eat("EXTENDED");
             self.eat_any(&["FORMATTED", "CODEGEN", "COST"]);
+            if self.is(0, "COPY") || self.is(0, "INSERT") {
+                return Err(self.not_implemented("EXPLAIN of a write. Explain its query"));
+            }
             Statement::Explain { query: self.query()?, extended }
         } else if self.eat("COPY") {
             self.copy()?

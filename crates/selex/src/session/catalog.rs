@@ -88,6 +88,9 @@ impl Catalog for Session {
     }
 
     fn file(&self, file: &FileReference) -> Result<Relation> {
+        if file.options.iter().any(|(name, _)| name.eq_ignore_ascii_case("path")) {
+            return Err(crate::Error::not_implemented("the option `path` after a file. Use a glob, or UNION ALL"));
+        }
         let mut options = file.options.clone();
         options.push(("path".to_owned(), file.path.clone()));
         // Spark has ``csv.`path` `` too, and reads no header there.

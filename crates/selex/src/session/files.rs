@@ -5,7 +5,7 @@ use std::sync::Arc;
 use selex_analyzer::Relation;
 use selex_io::ProgressListener;
 use selex_parser::ast::FileOutput;
-use selex_types::condition::FILE_ACCESS_DENIED;
+use selex_types::condition::{FILE_ACCESS_DENIED, INVALID_OPTIONS};
 use selex_types::{Result, StructType, bail};
 
 use super::Session;
@@ -90,6 +90,14 @@ impl Session {
 
     /// `COPY`, which gives the number of rows. CSV gets a header, as `FROM 'file'` expects one.
     pub(super) fn copy(&self, rows: Relation, output: &FileOutput) -> Result<u64> {
+        for (name, value) in &output.options {
+            if name.eq_ignore_ascii_case("path") {
+                bail!(INVALID_OPTIONS, "COPY takes its path after TO, and not as an option.");
+            }
+            if output.overwrites && name.eq_ignore_ascii_case("mode") && !value.eq_ignore_ascii_case("overwrite") {
+                bail!(INVALID_OPTIONS, "OVERWRITE contradicts the mode '{value}'. Give only one of them.");
+            }
+        }
         save(self.frame(rows).write().option("header", true), output)
     }
 
