@@ -23,6 +23,17 @@ SELECT * EXCEPT (address) REPLACE (1 AS address.since) FROM people;
 SELECT * REPLACE (id) FROM people;
 SELECT * REPLACE (1 AS n) FROM VALUES (1) a(n), VALUES (2) b(n);
 
+-- Several fields of one column change at once, so each sees the others as they were.
+SELECT * REPLACE (y AS s.x, x AS s.y) FROM VALUES (named_struct('x', 1, 'y', 2)) t(s);
+SELECT * REPLACE (a.y AS a.x, a.x AS a.y) FROM VALUES (array(named_struct('x', 1, 'y', 2))) t(a);
+SELECT * REPLACE (s.a.x + x AS s.a.x, size(s.a.x) + x AS s.x)
+FROM VALUES (named_struct('a', array(named_struct('x', 1)), 'x', 10)) t(s);
+
+-- An aggregate or a window has no one element at hand.
+SELECT * REPLACE (sum(a.x) OVER () AS a.x) FROM VALUES (array(named_struct('x', 1))) t(a);
+SELECT transform(array(1), x -> sum(1) OVER (PARTITION BY x));
+SELECT transform(array(1), x -> sum(1) FILTER (WHERE x > 0));
+
 -- These keep the meaning that they have in Spark.
 SELECT 2 * replace('1', '1', '3') AS product, id * replace AS other FROM VALUES (2, 4) t(id, replace);
 SELECT * replace FROM people;
@@ -58,6 +69,20 @@ FROM people |> CALL flatten();
 SELECT * FROM flatten_structs(people);
 SELECT id FROM flatten_structs(TABLE(people)) WHERE address IS NULL;
 SELECT '{"id": 1, "ID": 2}' AS j |> CALL expand_json('j') |> SELECT id;
+
+-- The whole name of a column needs no backticks. Casts that overlap are made in their order.
+SELECT '1' AS `a.b`, array(2) AS `c``d` |> CALL cast_columns(map('a.b', 'int')) |> CALL flatten_structs(explode => 'c`d');
+SELECT named_struct('a', '1.5') AS s |> CALL cast_columns(map('s.a', 'double', 's', 'struct<b: int>', 's.b', 'string'));
+
+-- A table function may read the outer row, unless it needs the rows to infer a schema.
+SELECT v, n, bad.value FROM VALUES ('1'), ('x') t(v),
+  LATERAL (SELECT v AS n |> CALL cast_columns(map('n', 'int'), errors => 'bad'));
+SELECT k, (FROM VALUES (1, '1'), (2, 'x') u(j, n) |> WHERE j = k |> CALL cast_columns(map('n', 'int'), 'bad') |> SELECT size(bad)) AS bad
+FROM VALUES (1), (2) t(k) ORDER BY k;
+SELECT * FROM VALUES ('{"a": 1}') t(j), LATERAL (SELECT j |> CALL expand_json('j', schemas => map('j', 'a INT')));
+SELECT * FROM VALUES ('{"a": 1}') t(j), LATERAL (SELECT j |> CALL expand_json('j'));
+CREATE TEMPORARY FUNCTION fields(j STRING) RETURNS TABLE RETURN SELECT j |> CALL expand_json('j');
+WITH RECURSIVE r(j) AS (SELECT '{"a": 1}' UNION ALL (FROM r |> CALL expand_json('j') |> SELECT string(a))) FROM r;
 
 -- The names are not reserved.
 CREATE TEMPORARY FUNCTION nest_columns(x INT) RETURNS INT RETURN x + 1;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use selex_expr::Expr;
 use selex_parser::ast::{Query, Window};
-use selex_planner::{Attribute, Parameter};
+use selex_planner::{Attribute, Operator, Parameter, Plan, RequiredColumns};
 use selex_types::{Field, Result};
 
 use crate::expressions::Resolver;
@@ -23,6 +23,23 @@ pub(crate) struct Nesting<'a> {
     pub(crate) calls: Vec<Rc<SqlFunctionCall>>,
     /// The rows around each subquery since the last of `calls`. Only the innermost one's columns are in sight.
     pub(crate) outer_rows: Vec<&'a OuterRow<'a>>,
+}
+
+impl Nesting<'_> {
+    /// Whether `plan` reads a row, an argument or a step of a recursion from here, and so cannot run by itself.
+    pub(crate) fn is_needed_by(&self, plan: &Plan) -> bool {
+        let arguments = self.calls.iter().flat_map(|call| &call.arguments).map(|(_, value)| value);
+        let mut columns = RequiredColumns::of(arguments.filter(|value| !value.is_foldable())).ids();
+        for row in &self.outer_rows {
+            columns.extend(row.correlation.borrow().parameters.iter().map(|parameter| parameter.column.id));
+        }
+        let is_read_step = |table: &Plan| match table.operator() {
+            Operator::LastStep(id) => plan.any(&|own| matches!(own.operator(), Operator::LastStep(read) if read == id)),
+            _ => false,
+        };
+        columns.into_iter().any(|column| plan.reads(column))
+            || self.tables.iter().any(|(_, table)| is_read_step(&table.plan))
+    }
 }
 
 /// One call of a SQL function.

@@ -26,8 +26,14 @@ impl Relation {
     /// The rows of `source`, with its `_metadata` if it has that.
     pub fn of_source(source: Arc<dyn Source>) -> Relation {
         let plan = Plan::scan(source);
+        let metadata = plan.metadata_column();
+        Relation::with_metadata(plan, metadata)
+    }
+
+    /// The columns of `plan`, and behind them the `_metadata` columns that it can give.
+    pub(crate) fn with_metadata(plan: Plan, metadata: impl IntoIterator<Item = Attribute>) -> Relation {
         let mut scope = Scope::new(plan.output().iter().cloned().map(ScopeColumn::unqualified).collect());
-        scope.set_metadata(plan.metadata_column().into_iter().map(ScopeColumn::unqualified).collect());
+        scope.set_metadata(metadata.into_iter().map(ScopeColumn::unqualified).collect());
         Relation { plan, scope: Arc::new(scope) }
     }
 

@@ -90,7 +90,7 @@ impl Plan {
         let expose = |input: &Plan| with_stack(|| expose(input));
         let mut operator = self.operator().clone();
         let available = match &mut operator {
-            Operator::Project { input, lists_errors: false, .. }
+            Operator::Project { input, .. }
             | Operator::Filter { input, .. }
             | Operator::Limit { input, .. }
             | Operator::Sort(Sort { input, .. })
@@ -111,9 +111,10 @@ impl Plan {
         let exposed = available.into_iter().find(|own| own.id == column)?;
         let mut output = self.output().to_vec();
         match &mut operator {
+            // A list of errors stays the last output.
             Operator::Project { exprs, .. } => {
+                output.insert(exprs.len(), exposed.clone());
                 exprs.push(exposed.expr());
-                output.push(exposed);
             }
             // The calls of a window stay its last outputs.
             Operator::Window(window) => output.insert(output.len() - window.calls.len(), exposed),

@@ -56,6 +56,13 @@ fn rows(sql: &str) -> Result<String> {
 #[case("SELECT input_file_block_length(), count(*) FROM v", "-1, 3")]
 #[case("SELECT input_file_block_length() FROM (SELECT count(*) FROM v)", "-1")]
 #[case("SELECT input_file_block_length(), _metadata.file_size FROM '$/a.csv' WHERE n IN (FROM v)", "4, 4")]
+#[case("SELECT 1 AS _metadata, _metadata.file_size FROM '$/a.csv'", "1, 4")]
+#[case("SELECT n, _metadata.file_size FROM cast_columns(TABLE '$/a.csv', map('n', 'int'))", "1, 4")]
+#[case(
+    "FROM '$/a.csv' |> CALL cast_columns(map('n', 'date'), errors => 'bad') |> CALL flatten_structs(explode => 'bad') \
+     |> SELECT _metadata.file_name, input_file_block_length(), bad_value",
+    "a.csv, 4, 1"
+)]
 fn a_row_knows_its_file(#[case] sql: &str, #[case] expected: &str) {
     assert_eq!(rows(sql).unwrap(), expected);
 }

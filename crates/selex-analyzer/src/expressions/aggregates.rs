@@ -134,11 +134,26 @@ impl<'a> Resolver<'a> {
         })
     }
 
+    /// Refuses `inputs` of an aggregate or a window that read what has a value only inside a lambda.
+    pub(super) fn refuse_lambda_variables<'e>(&self, inputs: impl IntoIterator<Item = &'e Expr>) -> Result<()> {
+        let elements = self.names.field.map_or(&[][..], |field| &field.elements);
+        for input in inputs {
+            if input.any(&|part| self.names.lambda_parameters().any(|(_, variable)| variable == part)) {
+                bail!(UNSUPPORTED_EXPR_FOR_OPERATOR, "An aggregate or a window cannot read the parameter of a lambda.");
+            }
+            if input.any(&|part| elements.iter().any(|(_, element)| element == part)) {
+                bail!(
+                    UNSUPPORTED_EXPR_FOR_OPERATOR,
+                    "An aggregate or a window cannot read the element of an array that is being changed."
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// The application `function` with the clauses of `call`, as an operator computes it.
     fn operator_call(&self, function: &Expr, call: &Call, filter: &Option<Expr>) -> Result<AggregateCall> {
-        if function.any(&|part| self.names.lambda_parameters().any(|(_, variable)| variable == part)) {
-            bail!(UNSUPPORTED_EXPR_FOR_OPERATOR, "An aggregate or a window cannot read the parameter of a lambda.");
-        }
+        self.refuse_lambda_variables(std::iter::once(function).chain(filter))?;
         // A row that the filter rejects must raise no error.
         let guarded = |arg: &Expr| match filter {
             Some(filter) if !arg.children().is_empty() => {

@@ -1,8 +1,8 @@
 //! What a name refers to.
 //!
 //! The first of these that has the name wins: a lambda's parameter, an output of the select list (after that list), a column
-//! of the input, a field beside the one that is being changed, the time window, a function that needs no parentheses, an
-//! alias of the select list, a file's `_metadata`, a column of the outer query, and a parameter of the SQL function that
+//! of the input, a field beside the one that is being changed, the time window, a function that needs no parentheses, a
+//! file's `_metadata`, an alias of the select list, a column of the outer query, and a parameter of the SQL function that
 //! this is the body of.
 
 use selex_expr::{Builtin, Function, Role};
@@ -47,11 +47,11 @@ impl Resolver<'_> {
         {
             return Ok(Some((self.bare_call(function, first, span)?, fields)));
         }
-        if let Some(alias) = self.alias(first, fields, span)? {
-            return Ok(Some((alias, &[])));
-        }
         if let Some(metadata) = self.file_metadata(parts)? {
             return Ok(Some(metadata));
+        }
+        if let Some(alias) = self.alias(first, fields, span)? {
+            return Ok(Some((alias, &[])));
         }
         if let Some(column) = self.outer_column(parts)? {
             return Ok(Some(column));

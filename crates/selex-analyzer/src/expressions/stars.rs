@@ -1,5 +1,7 @@
 //! `*`, `t.*` and `s.*`, with `EXCEPT (...)` and `REPLACE (...)`, and `**`, which goes on to the leaves of structs.
 
+use std::collections::BTreeMap;
+
 use selex_parser::ast::{self, ExprKind, Star};
 use selex_planner::Attribute;
 use selex_types::condition::{
@@ -8,7 +10,7 @@ use selex_types::condition::{
 use selex_types::{DataType, Field, Result, Span, bail, same_name};
 
 use super::{Resolved, Resolver, field_position};
-use crate::reshape::replace_field;
+use crate::reshape::{Change, Edit, Update};
 use crate::suggest::quoted;
 use crate::{Scope, ScopeColumn};
 
@@ -97,10 +99,10 @@ impl Resolver<'_> {
         dropped: &[Place<'_>],
         are_fields: bool,
     ) -> Result<()> {
-        let siblings: Vec<_> =
-            if are_fields { values.iter().cloned().map(Resolved::into_named).collect() } else { Vec::new() };
+        let changes: Vec<Change> = star.replace.iter().map(|(source, _)| Change::Replace(source.clone())).collect();
+        let mut edits: BTreeMap<usize, Vec<Edit<'_>>> = BTreeMap::new();
         let mut replaced: Vec<Place<'_>> = Vec::new();
-        for (source, path) in &star.replace {
+        for ((_, path), change) in star.replace.iter().zip(&changes) {
             for place in self.places(offered, path)? {
                 let holds = |outer: &Place<'_>| outer.holds(&place, self.case_sensitive());
                 if dropped.iter().any(holds) {
@@ -109,13 +111,18 @@ impl Resolver<'_> {
                 if replaced.iter().any(|earlier| holds(earlier) || place.holds(earlier, self.case_sensitive())) {
                     bail!(COLUMN_ALREADY_EXISTS, "REPLACE names {}, or a part of it, more than once.", quoted(path));
                 }
-                let old = &values[place.position];
-                let name = old.label.clone().unwrap_or_default();
                 let depth = path.len() - place.path.len();
-                let expr = replace_field(*self, old.expr.clone(), path, depth, source, siblings.clone())?;
-                values[place.position] = Resolved::named(expr, old.text.clone(), name);
+                edits.entry(place.position).or_default().push(Edit { path, depth, change });
                 replaced.push(place);
             }
+        }
+
+        let siblings = if are_fields { values.iter().cloned().map(Resolved::into_named).collect() } else { Vec::new() };
+        let mut update = Update::new(*self, siblings);
+        for (position, edits) in edits {
+            let old = &values[position];
+            let expr = update.apply(old.expr.clone(), &edits)?;
+            values[position] = Resolved::named(expr, old.text.clone(), old.label.clone().unwrap_or_default());
         }
         Ok(())
     }

@@ -42,6 +42,7 @@ impl<'a> Resolver<'a> {
             partition_by: partition_by.iter().map(|key| key.expr.clone()).collect(),
             order_by: order_by.iter().map(|(key, order)| (key.expr.clone(), *order)).collect(),
         };
+        self.refuse_lambda_variables(keys.partition_by.iter().chain(keys.order_by.iter().map(|(key, _)| key)))?;
         let frame = inside.frame(name, &bound.expr, spec.frame.as_ref(), &keys.order_by)?;
 
         let properties = function.properties;

@@ -5,7 +5,7 @@ use selex_expr::param::ANY;
 use selex_expr::{Builtin, CallSite, Environment, Expr, Function};
 use selex_types::{DataType, Field, Result, quote_if_needed, with_stack};
 
-use super::{Change, Part, list_errors, map_elements, split_name, structure};
+use super::{Change, Part, list_errors, map_elements, structure};
 use crate::{Analyzer, Relation};
 
 impl Analyzer<'_> {
@@ -21,7 +21,7 @@ impl Analyzer<'_> {
         let mut changes = Vec::with_capacity(casts.len());
         for (path, to) in casts {
             let change = if errors.is_some() { Change::CastEachCell(to) } else { Change::Cast(to) };
-            changes.push((split_name(&path)?, change));
+            changes.push((self.split_path(input, &path)?, change));
         }
         match errors {
             Some(name) => list_errors(&self.env, input, self.updated_columns(input, &changes)?, name),

@@ -6,7 +6,9 @@
 use std::sync::Arc;
 
 use selex_expr::{Builtin, Environment, Expr};
-use selex_types::condition::{COLUMN_ALREADY_EXISTS, DATATYPE_MISMATCH, INVALID_EXTRACT_BASE_FIELD_TYPE};
+use selex_types::condition::{
+    COLUMN_ALREADY_EXISTS, DATATYPE_MISMATCH, INVALID_EXTRACT_BASE_FIELD_TYPE, UNSUPPORTED_FEATURE,
+};
 use selex_types::{DataType, Result, Value, bail, same_name, with_stack};
 
 use super::{Part, dotted, list_errors, map_elements, project, structure};
@@ -115,8 +117,7 @@ impl Analyzer<'_> {
 
     fn json_target(&self, input: &Relation, path: &str) -> Result<Target> {
         let case_sensitive = self.settings().case_sensitive;
-        let is_column = input.scope.named(path, case_sensitive).next().is_some();
-        let names = if is_column { vec![path.to_owned()] } else { split_name(path)? };
+        let names = self.split_path(input, path)?;
         let (root, used) = input.scope.require(&names, case_sensitive)?;
         let column = input.scope.columns.iter().take_while(|column| column.attribute.id != root.attribute.id).count();
         let mut found = &root.attribute.field.data_type;
@@ -151,6 +152,14 @@ impl Analyzer<'_> {
     ) -> Result<Vec<DataType>> {
         if targets.is_empty() {
             return Ok(Vec::new());
+        }
+        if self.nesting.is_needed_by(&input.plan) {
+            bail!(
+                UNSUPPORTED_FEATURE,
+                "The schema of `{}` cannot be inferred from rows that depend on an outer query, a function's \
+                 parameter or a recursion. Give its type in `schemas`.",
+                targets[0].name
+            );
         }
         let mut columns = Vec::new();
         for target in targets {

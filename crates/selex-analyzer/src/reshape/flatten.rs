@@ -7,7 +7,7 @@ use selex_planner::{Attribute, Plan};
 use selex_types::condition::{COLUMN_ALREADY_EXISTS, DATATYPE_MISMATCH, UNRESOLVED_COLUMN};
 use selex_types::{DataType, Field, Result, StructType, bail, same_name, with_stack};
 
-use super::{Part, dotted, project, split_name};
+use super::{Part, dotted, project};
 use crate::suggest::did_you_mean;
 use crate::{Analyzer, Relation};
 
@@ -78,7 +78,7 @@ impl Flatten {
 impl Analyzer<'_> {
     /// Opens the structs of `input`, and turns into rows the arrays and maps that `how` names.
     pub fn flatten(&self, input: &Relation, how: &Flatten) -> Result<Relation> {
-        let explode = how.explode.iter().map(|path| split_name(path)).collect::<Result<Vec<_>>>()?;
+        let explode = how.explode.iter().map(|path| self.split_path(input, path)).collect::<Result<Vec<_>>>()?;
         let mut walk = Flattening::new(self, how, input.plan.clone());
         walk.explode = explode.iter().map(Vec::as_slice).collect();
         Part::columns_of(input).into_iter().try_for_each(|column| walk.enter(column))?;

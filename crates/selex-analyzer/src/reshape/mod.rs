@@ -18,8 +18,8 @@ use selex_expr::{Builtin, Environment, Expr};
 use selex_planner::{Attribute, Operator, Plan};
 use selex_types::condition::COLUMN_ALREADY_EXISTS;
 use selex_types::{DataType, Field, Result, bail, same_name};
-pub(crate) use update::replace_field;
 pub use update::{Change, dropping_field, setting_field};
+pub(crate) use update::{Edit, Update};
 
 use crate::{Relation, Scope, ScopeColumn};
 
@@ -98,8 +98,10 @@ fn list_errors(env: &Environment<'_>, input: &Relation, parts: Vec<Part>, name: 
         }
     }
     columns.push(Part::new(name, listed));
-    // The columns before the list are out of reach, as a projection that lists errors cannot give more of them.
-    let visible = Relation { plan: plan.clone(), scope: Arc::new(Scope::new(changed.scope.columns.clone())) };
+    // The values from before the step are out of reach from here on.
+    let mut scope = Scope::new(changed.scope.columns.clone());
+    scope.metadata.clone_from(&input.scope.metadata);
+    let visible = Relation { plan: plan.clone(), scope: Arc::new(scope) };
     Ok(project(&visible, plan, columns))
 }
 

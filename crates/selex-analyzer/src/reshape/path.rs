@@ -3,6 +3,16 @@
 use selex_types::condition::INVALID_ATTRIBUTE_NAME_SYNTAX;
 use selex_types::{Result, error, quote_if_needed};
 
+use crate::{Analyzer, Relation};
+
+impl Analyzer<'_> {
+    /// The parts of `path` in `input`. The whole name of a column needs no backticks, whatever it holds.
+    pub fn split_path(&self, input: &Relation, path: &str) -> Result<Vec<String>> {
+        let is_column = input.scope.named(path, self.settings().case_sensitive).next().is_some();
+        if is_column { Ok(vec![path.to_owned()]) } else { split_name(path) }
+    }
+}
+
 /// The parts of a dotted name. Backticks hold a part together, and two of them stand for one.
 pub fn split_name(name: &str) -> Result<Vec<String>> {
     let invalid =

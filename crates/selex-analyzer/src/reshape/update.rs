@@ -1,12 +1,17 @@
-//! Changing one field inside a struct, and keeping everything around it.
+//! Changing fields inside a struct, and keeping everything around them.
+//!
+//! All the changes of one column go down it together. So each struct is built again only once, and a new value sees the
+//! fields beside it as they were.
 
+use std::collections::BTreeMap;
+use std::mem;
 use std::sync::Arc;
 
 use selex_expr::param::ANY;
 use selex_expr::{Binder, Expr, Function};
 use selex_parser::ast::{self, ExprKind};
 use selex_types::condition::{DATATYPE_MISMATCH, INVALID_EXTRACT_BASE_FIELD_TYPE};
-use selex_types::{DataType, Result, bail, same_name, with_stack};
+use selex_types::{DataType, Result, StructType, bail, same_name, with_stack};
 
 use super::cast::cast_each_cell;
 use super::{Part, dotted, map_elements, project, structure};
@@ -37,13 +42,13 @@ impl Analyzer<'_> {
         let extracted = Extracted::default();
         let resolver = Resolver::new(self, &input.scope, &extracted);
         let mut columns = Part::columns_of(input);
+        let mut edits: BTreeMap<usize, Vec<Edit<'_>>> = BTreeMap::new();
         for (path, change) in changes {
             match (input.scope.find(path, case_sensitive)?, change) {
-                (Some((root, used)), _) => {
+                (Some((root, depth)), _) => {
                     let is_root = |&at: &usize| input.scope.columns[at].attribute.id == root.attribute.id;
                     for at in input.scope.positions(root.name(), true).filter(is_root) {
-                        let mut update = Update { resolver, path, change, surroundings: FieldScope::default() };
-                        columns[at] = columns[at].with_value(update.apply(columns[at].value.clone(), used)?);
+                        edits.entry(at).or_default().push(Edit { path, depth, change });
                     }
                 }
                 (None, Change::Set(value)) if path.len() == 1 => {
@@ -52,76 +57,110 @@ impl Analyzer<'_> {
                 (None, _) => return Err(input.scope.unknown_column(path, case_sensitive)),
             }
         }
+        let mut update = Update::new(resolver, Vec::new());
+        for (at, edits) in edits {
+            columns[at] = columns[at].with_value(update.apply(columns[at].value.clone(), &edits)?);
+        }
         resolver.refuse_extracted("a nested field")?;
         Ok(columns)
     }
 }
 
-/// `value`, which is at the first `depth` names of `path`, with `source` in place of what is at the whole path.
-///
-/// `siblings` are the fields beside `value`, if it is a field.
-pub(crate) fn replace_field(
-    resolver: Resolver<'_>,
-    value: Expr,
-    path: &[String],
-    depth: usize,
-    source: &ast::Expr,
-    siblings: Vec<(Arc<str>, Expr)>,
-) -> Result<Expr> {
-    let surroundings = FieldScope { siblings, ..FieldScope::default() };
-    Update { resolver, path, change: &Change::Replace(source.clone()), surroundings }.apply(value, depth)
+/// One change on its way down its path.
+#[derive(Clone, Copy)]
+pub(crate) struct Edit<'a> {
+    pub(crate) path: &'a [String],
+    /// How many names of the path have been followed.
+    pub(crate) depth: usize,
+    pub(crate) change: &'a Change,
 }
 
-/// One change on its way down its path.
-struct Update<'a> {
+impl Edit<'_> {
+    fn has_arrived(&self) -> bool {
+        self.depth == self.path.len()
+    }
+}
+
+/// A walk down the paths of some edits.
+pub(crate) struct Update<'a> {
     resolver: Resolver<'a>,
-    path: &'a [String],
-    change: &'a Change,
-    /// What has been passed on the way, which the new value may read.
+    /// What has been passed on the way, which a new value may read.
     surroundings: FieldScope,
 }
 
-impl Update<'_> {
-    /// `value`, which is at the first `depth` names of the path, with the change made inside it.
-    fn apply(&mut self, value: Expr, depth: usize) -> Result<Expr> {
-        let env = self.resolver.env;
-        let Some(name) = self.path.get(depth) else {
-            return match self.change {
-                Change::Cast(to) => env.cast(value, &to.without_lengths()),
-                Change::CastEachCell(to) => cast_each_cell(env, value, &to.without_lengths(), &dotted(self.path)),
-                Change::Set(source) | Change::Replace(source) => self.field_resolver().apply_lambda(source, value),
+impl<'a> Update<'a> {
+    /// `siblings` are the values that the walk starts from, if those are the fields of a struct.
+    pub(crate) fn new(resolver: Resolver<'a>, siblings: Vec<(Arc<str>, Expr)>) -> Update<'a> {
+        Update { resolver, surroundings: FieldScope { siblings, ..FieldScope::default() } }
+    }
+
+    /// `value` after `edits`, which have all come as far as it. Those that overlap are made in their order.
+    pub(crate) fn apply(&mut self, mut value: Expr, edits: &[Edit<'_>]) -> Result<Expr> {
+        for run in edits.chunk_by(|edit, next| !edit.has_arrived() && !next.has_arrived()) {
+            value = match run {
+                [edit] if edit.has_arrived() => self.change(value, edit)?,
+                _ => with_stack(|| self.descend(&value, run))?,
             };
-        };
-        with_stack(|| match value.data_type() {
-            DataType::Array(_) => map_elements(env, &value, |element| {
+        }
+        Ok(value)
+    }
+
+    fn change(&self, value: Expr, edit: &Edit<'_>) -> Result<Expr> {
+        let env = self.resolver.env;
+        match edit.change {
+            Change::Cast(to) => env.cast(value, &to.without_lengths()),
+            Change::CastEachCell(to) => cast_each_cell(env, value, &to.without_lengths(), &dotted(edit.path)),
+            Change::Set(source) | Change::Replace(source) => self.field_resolver().apply_lambda(source, value),
+        }
+    }
+
+    /// `value` after `edits`, which all lead further into it.
+    fn descend(&mut self, value: &Expr, edits: &[Edit<'_>]) -> Result<Expr> {
+        match value.data_type() {
+            DataType::Array(_) => map_elements(self.resolver.env, value, |element| {
                 self.surroundings.elements.push((value.clone(), element.clone()));
-                self.apply(element, depth)
+                let changed = self.apply(element, edits);
+                self.surroundings.elements.pop();
+                changed
             }),
-            DataType::Struct(fields) => {
-                let mut parts = Part::fields_of(&value);
-                let is_last = depth + 1 == self.path.len();
-                if is_last {
-                    self.surroundings.siblings =
-                        parts.iter().map(|part| (part.field.name.clone(), part.value.clone())).collect();
-                }
-                let is_new = is_last && fields.positions(name, env.settings.case_sensitive).next().is_none();
-                match self.change {
-                    Change::Set(source) if is_new && !matches!(*source.kind, ExprKind::Lambda { .. }) => {
-                        parts.push(Part::new(&**name, self.field_resolver().value(source)?));
-                    }
-                    _ => {
-                        let at = field_position(fields, name, &env.settings)?;
-                        parts[at] = parts[at].with_value(self.apply(parts[at].value.clone(), depth + 1)?);
-                    }
-                }
-                structure(env, Some(&value), parts)
+            DataType::Struct(fields) => self.change_fields(value, fields, edits),
+            other => {
+                let Edit { path, depth, .. } = edits[0];
+                bail!(
+                    INVALID_EXTRACT_BASE_FIELD_TYPE,
+                    "{} is {other}, so it has no field `{}`. A path goes through structs and arrays.",
+                    dotted(&path[..depth]),
+                    path[depth]
+                )
             }
-            other => bail!(
-                INVALID_EXTRACT_BASE_FIELD_TYPE,
-                "{} is {other}, so it has no field `{name}`. A path goes through structs and arrays.",
-                dotted(&self.path[..depth])
-            ),
-        })
+        }
+    }
+
+    /// The struct `value`, which has `fields`, after `edits`.
+    fn change_fields(&mut self, value: &Expr, fields: &StructType, edits: &[Edit<'_>]) -> Result<Expr> {
+        let env = self.resolver.env;
+        let mut parts = Part::fields_of(value);
+        let siblings = parts.iter().map(|part| (part.field.name.clone(), part.value.clone())).collect();
+        let outer_siblings = mem::replace(&mut self.surroundings.siblings, siblings);
+
+        let mut by_field: BTreeMap<usize, Vec<Edit<'_>>> = BTreeMap::new();
+        for edit in edits {
+            let name = &edit.path[edit.depth];
+            let inner = Edit { depth: edit.depth + 1, ..*edit };
+            let is_new = inner.has_arrived() && fields.positions(name, env.settings.case_sensitive).next().is_none();
+            match edit.change {
+                Change::Set(source) if is_new && !matches!(*source.kind, ExprKind::Lambda { .. }) => {
+                    parts.push(Part::new(&**name, self.field_resolver().value(source)?));
+                }
+                _ => by_field.entry(field_position(fields, name, &env.settings)?).or_default().push(inner),
+            }
+        }
+        for (at, edits) in by_field {
+            parts[at] = parts[at].with_value(self.apply(parts[at].value.clone(), &edits)?);
+        }
+
+        self.surroundings.siblings = outer_siblings;
+        structure(env, Some(value), parts)
     }
 
     /// The resolver for the field's new value. Inside an array that is the body of a lambda, which can hold no subquery.

@@ -167,6 +167,7 @@ impl Analyzer<'_> {
         };
         let result = (function.step)(self, input, &Arguments::new(self, function, &call.args)?)?;
         // It is a new table, so neither the input's name nor the columns that the step has replaced reach past it.
-        Ok(Relation::new(result.plan))
+        let metadata = result.scope.metadata_columns().iter().map(|column| column.attribute.clone());
+        Ok(Relation::with_metadata(result.plan, metadata))
     }
 }

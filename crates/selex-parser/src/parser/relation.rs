@@ -79,7 +79,7 @@ impl Parser<'_> {
             self.with_reader_options(start, self.node(start, QueryKind::File(path)))?
         } else {
             let name = self.object_name()?;
-            if self.is(0, "(") && self.is(1, "TABLE") && (self.is(2, "(") || self.is_name(2)) {
+            if self.is(0, "(") && self.is(1, "TABLE") && (self.is(2, "(") || self.is_name(2) || self.is_string(2)) {
                 let kind = self.nested(|p| p.parenthesized(|p| p.table_call(callee(name))))?;
                 return self.aliased(start, self.node(start, kind), None);
             }

@@ -158,9 +158,11 @@ impl<'a> Domain<'a> {
         let below = |input: &Plan| with_stack(|| self.carry(input));
         let output = [plan.output(), columns].concat();
         Ok(match plan.operator().clone() {
-            Operator::Project { input, mut exprs, .. } => {
+            Operator::Project { input, mut exprs, lists_errors } => {
+                let (computed, errors) = plan.output().split_at(exprs.len());
                 exprs.extend(columns.iter().map(Attribute::expr));
-                below(&input)?.project(exprs, output)
+                let project = Operator::Project { input: below(&input)?, exprs, lists_errors };
+                Plan::new(project, [computed, columns, errors].concat())
             }
             Operator::Filter { .. } | Operator::Generate { .. } | Operator::Sort(_) => {
                 let mut operator = plan.operator().clone();

@@ -54,8 +54,8 @@ impl DataFrame {
     /// # Ok::<(), selex::Error>(())
     /// ```
     pub fn with_nested(&self, path: &str, value: impl IntoCondition) -> Result<DataFrame> {
-        let change = (split_name(path)?, Change::Set(value.into_condition_of(&self.session).0));
-        self.reshape(|analyzer, input| analyzer.update(input, &[change]))
+        let change = Change::Set(value.into_condition_of(&self.session).0);
+        self.reshape(|analyzer, input| analyzer.update(input, &[(analyzer.split_path(input, path)?, change)]))
     }
 
     /// This frame with the column or field at each path cast in place. A path goes through structs and arrays.
