@@ -5,7 +5,6 @@ use std::path::Path;
 
 use selex::condition::INVALID_OPTIONS;
 use selex::{Error, Result, Session};
-use selex_parser::is_complete;
 use selex_types::printable;
 
 use crate::arguments::Input;
@@ -32,22 +31,9 @@ pub(crate) fn suggest(session: &Session, input: &Input) -> Result<()> {
 
 /// The expressions in a file that has one a line. Blank lines and lines that start with `--` are skipped.
 pub(crate) fn read_exprs(path: &Path) -> Result<Vec<String>> {
-    let mut exprs = Vec::new();
-    let mut expr = String::new();
-    for line in read_text(path)?.split_inclusive('\n') {
-        if expr.is_empty() && (line.trim().is_empty() || line.trim_start().starts_with("--")) {
-            continue;
-        }
-        expr += line;
-        // The name of a column may have a line break, so an open quote goes on in the next line.
-        if is_complete(&format!("{expr}\n;")) {
-            exprs.push(expr.trim().to_owned());
-            expr.clear();
-        }
-    }
-    if !expr.is_empty() {
-        exprs.push(expr);
-    }
+    let text = read_text(path)?;
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("--"));
+    let exprs: Vec<String> = lines.map(str::to_owned).collect();
     if exprs.is_empty() {
         return Err(Error::new(INVALID_OPTIONS, format!("The file {} has no expressions.", path.display())));
     }

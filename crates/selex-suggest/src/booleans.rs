@@ -3,7 +3,8 @@
 use crate::proposal::{Proposal, Reading, TextColumn};
 use crate::sql;
 
-/// Spark's cast reads the first [`CAST_WORDS`] of these. Most of the others are what spreadsheets write in other languages.
+/// Spark's cast reads the first [`CAST_WORDS`] of these, which are pairs of opposites.
+/// Most of the others are what spreadsheets write in other languages.
 const WORDS: [(&str, bool); 26] = [
     ("true", true),
     ("false", false),
@@ -60,9 +61,9 @@ impl Booleans {
     pub(crate) fn propose(&self, column: &TextColumn) -> Option<Proposal> {
         let seen: Vec<(&str, bool)> =
             WORDS.into_iter().zip(self.0).filter(|(_, n)| *n > 0).map(|(word, _)| word).collect();
-        // Without its opposite, a short word may be something else: `F` a sex, and `NO` a country.
-        let has_both = seen.iter().any(|(_, truth)| *truth) && seen.iter().any(|(_, truth)| !truth);
-        if !has_both && seen.iter().all(|(word, _)| word.len() <= 2) {
+        // Without its own opposite, a short word may be something else: `F` a sex, and `ja` and `no` languages.
+        let has_opposites = self.0[..CAST_WORDS].chunks(2).any(|pair| pair[0] > 0 && pair[1] > 0);
+        if !has_opposites && seen.iter().all(|(word, _)| word.len() <= 2) {
             return None;
         }
         let reading = if self.0[CAST_WORDS..].iter().all(|&count| count == 0) {

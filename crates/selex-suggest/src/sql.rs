@@ -7,9 +7,12 @@ use selex_types::{quote_identifier, quote_if_needed};
 const HARMLESS_KEYWORDS: [&str; 12] =
     ["comment", "data", "date", "day", "hour", "location", "month", "name", "timestamp", "type", "value", "year"];
 
-/// A reference to the column `name`.
+/// The column `name`, on one line.
 pub(crate) fn name(name: &str) -> String {
-    if is_keyword(name) && !HARMLESS_KEYWORDS.iter().any(|word| word.eq_ignore_ascii_case(name)) {
+    // Backticks have no escapes, and Spark substitutes a variable for `${name}` even between them.
+    if name.contains(char::is_control) || name.contains("${") {
+        format!("IDENTIFIER({})", string(&quote_identifier(name)))
+    } else if is_keyword(name) && !HARMLESS_KEYWORDS.iter().any(|word| word.eq_ignore_ascii_case(name)) {
         quote_identifier(name)
     } else {
         quote_if_needed(name).into_owned()

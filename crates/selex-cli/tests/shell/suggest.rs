@@ -12,6 +12,7 @@ fn suggested_expressions_convert_the_same_input() {
     for words in ["'00501'", "1 of 'n/a'", "to_date(due, 'd/M/yyyy') AS due", "to_date(due, 'M/d/yyyy') AS due"] {
         assert!(suggested.err.contains(words), "{}", suggested.err);
     }
+    assert_eq!(suggested.out.lines().count(), 4);
     let converted = shell.run_on(&suggested.out, &["select", "export.csv", "--exprs", "-", "--format", "json"]);
     assert_eq!(
         converted.printed(),

@@ -3,6 +3,7 @@
 
 mod scan;
 mod tally;
+mod versions;
 mod write;
 
 use scan::{Number, is_currency};
@@ -117,6 +118,9 @@ impl Numbers {
         if best.has_brackets {
             proposal.remarks.push("A number in brackets is negative.".to_owned());
         }
+        if best.has_trailing_minus {
+            proposal.remarks.push("A number that ends in a minus is negative.".to_owned());
+        }
         judge_codes(best, column, &mut proposal);
         if !judge_units(best, column, &mut proposal) {
             return Some(proposal);
@@ -136,6 +140,14 @@ fn judge_codes(tally: &Tally, column: &TextColumn, proposal: &mut Proposal) {
         proposal
             .doubts
             .push(format!("It looks like codes: a number would lose the leading zero or plus of {}.", tally.codes));
+    } else if tally.scale == 0 && tally.with_plus == tally.count && tally.units.is_empty() {
+        proposal.doubts.push("It looks like codes: a number would lose the plus that every value has.".to_owned());
+    } else if !tally.lettered.is_empty() {
+        proposal
+            .doubts
+            .push(format!("It is ambiguous whether the E in {} is a letter or an exponent.", tally.lettered));
+    } else if tally.versions.are_likely() {
+        proposal.doubts.push("It looks like versions, in which 1.1 is not 1.10.".to_owned());
     } else if tally.scale == 0 && tally.is_within(LEAST_CODE, u64::MAX) && column.is_named(&CODE_NAMES) {
         proposal.doubts.push("By its name it holds codes, and not quantities.".to_owned());
     } else if tally.scale > 1 && column.is_named(&["version"]) {
@@ -182,7 +194,14 @@ fn add_time_reading(tally: &Tally, column: &TextColumn, readings: &mut Vec<Readi
         return;
     }
     // With more decimals, the arithmetic below would round.
-    if !is_named || tally.scale > 12 {
+    if tally.scale > 12 {
+        return;
+    }
+    // Without a name that speaks of time, only the years from about 2000 to 2035 are worth a note.
+    let is_recent = tally.is_within(36_526, 49_674)
+        || tally.is_within(1_000_000_000, 2_082_758_400)
+        || tally.is_within(1_000_000_000_000, 2_082_758_400_000);
+    if !is_named && !is_recent {
         return;
     }
     // These ranges are about the years 1954 to 2064 for days, and 2001 to 2096 for seconds.

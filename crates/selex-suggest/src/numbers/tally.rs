@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::scan::{Digits, Number, SPACES, Sign};
+use super::versions::Versions;
 use crate::examples::Examples;
 
 /// A DOUBLE keeps any number of this many significant digits.
@@ -31,6 +32,10 @@ pub(super) struct Tally {
     pub(super) with_unit: u64,
     /// The values that start with a zero or a plus that means something.
     pub(super) codes: Examples,
+    /// The values such as `2310009E13`, whose exponent is not written as a program writes one.
+    pub(super) lettered: Examples,
+    pub(super) with_plus: u64,
+    pub(super) versions: Versions,
     /// The values that could be IPv4 addresses.
     pub(super) addresses: u64,
 }
@@ -44,7 +49,8 @@ impl Tally {
             self.separators.extend(affix.chars().filter(|c| SPACES.contains(c)));
         }
         match number.sign {
-            Sign::Usual | Sign::Plus => {}
+            Sign::Usual => {}
+            Sign::Plus => self.with_plus += 1,
             Sign::Typographic => self.has_typographic_minus = true,
             Sign::Brackets => self.has_brackets = true,
             Sign::Trailing => self.has_trailing_minus = true,
@@ -61,6 +67,11 @@ impl Tally {
         if has_leading_zero || is_phone {
             self.codes.add(value);
         }
+        let is_bare_mantissa = digits.whole.len() > 1 && digits.fraction.is_empty();
+        if number.exponent.is_some() && is_bare_mantissa && !value.contains(['+', '-']) {
+            self.lettered.add(value);
+        }
+        self.versions.add(value, digits);
         if digits.separator == Some('.') && value.parse::<std::net::Ipv4Addr>().is_ok() {
             self.addresses += 1;
         }
@@ -116,6 +127,9 @@ impl Tally {
         }
         self.with_unit += other.with_unit;
         self.codes.merge(&other.codes);
+        self.lettered.merge(&other.lettered);
+        self.with_plus += other.with_plus;
+        self.versions.merge(&other.versions);
         self.addresses += other.addresses;
     }
 

@@ -4,7 +4,7 @@
 mod scan;
 mod write;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use scan::{Form, Layout, Moment, Order, Parts};
 use selex_types::Settings;
@@ -12,6 +12,7 @@ use write::Target;
 
 use crate::examples::Examples;
 use crate::proposal::{Check, Proposal, Reading, TextColumn};
+use crate::sql;
 
 /// A column with more patterns than this gets no expression.
 const MAX_LAYOUTS: usize = 8;
@@ -28,13 +29,33 @@ pub(crate) struct Times {
     orders: [Fit; 3],
     /// The values that are different dates in different orders.
     ambiguous: Examples,
+    /// The separators of the dates whose day and month could be swapped.
+    open_separators: BTreeSet<&'static str>,
+    /// The separators of the dates that have a day over 12.
+    settled_separators: BTreeSet<&'static str>,
 }
 
 /// How the values fit one order.
 #[derive(Clone, Copy, Default)]
 struct Fit {
     count: u64,
-    last_short_year: Option<u32>,
+    /// The least and the greatest year of two digits.
+    short_years: Option<(u32, u32)>,
+}
+
+impl Fit {
+    fn add_short_years(&mut self, (least, greatest): (u32, u32)) {
+        let (low, high) = self.short_years.unwrap_or((least, greatest));
+        self.short_years = Some((low.min(least), high.max(greatest)));
+    }
+
+    fn last_short_year(self) -> Option<u32> {
+        self.short_years.map(|(_, greatest)| greatest)
+    }
+
+    fn span_of_short_years(self) -> u32 {
+        self.short_years.map_or(0, |(least, greatest)| greatest - least)
+    }
 }
 
 impl Times {
@@ -50,11 +71,19 @@ impl Times {
             let Some([year, ..]) = date else { continue };
             fit.count += 1;
             if has_short_year {
-                fit.last_short_year = fit.last_short_year.max(Some(year));
+                fit.add_short_years((year, year));
             }
         }
         if dates.iter().flatten().any(|date| date != first) {
             self.ambiguous.add(value);
+        }
+        if let Some(date) = moment.layout.date {
+            let [day_first, month_first, _] = dates;
+            if day_first.is_some() != month_first.is_some() {
+                self.settled_separators.insert(date.gaps[0]);
+            } else if day_first != month_first {
+                self.open_separators.insert(date.gaps[0]);
+            }
         }
         true
     }
@@ -72,9 +101,13 @@ impl Times {
         }
         for (fit, more) in self.orders.iter_mut().zip(other.orders) {
             fit.count += more.count;
-            fit.last_short_year = fit.last_short_year.max(more.last_short_year);
+            if let Some(years) = more.short_years {
+                fit.add_short_years(years);
+            }
         }
         self.ambiguous.merge(&other.ambiguous);
+        self.open_separators.extend(other.open_separators);
+        self.settled_separators.extend(other.settled_separators);
     }
 
     pub(crate) fn count(&self) -> u64 {
@@ -85,7 +118,11 @@ impl Times {
         let mut proposal = Proposal::default();
         let Some(target) = self.target(&mut proposal) else { return proposal };
         let orders = self.likely_orders(&mut proposal);
-        let last_short_year = orders.iter().filter_map(|&order| self.fit(order).last_short_year).max();
+        let has_points = self.layouts.keys().filter_map(|layout| layout.date).any(|date| date.gaps[0] == ".");
+        if has_points && column.is_named(&["version"]) && !column.is_named(&["date"]) {
+            proposal.doubts.push("By its name it holds versions, and not dates.".to_owned());
+        }
+        let last_short_year = orders.iter().filter_map(|&order| self.fit(order).last_short_year()).max();
         let is_century_doubtful = last_short_year.is_some_and(|year| year >= FIRST_DOUBTFUL_YEAR);
         if let Some(year) = last_short_year.filter(|_| is_century_doubtful) {
             proposal.doubts.push(format!("Its century is ambiguous: the year {year} may be 19{year} or 20{year}."));
@@ -141,6 +178,9 @@ impl Times {
             if !layouts().all(has_zone) {
                 proposal.doubts.push("Only some values have a zone. The others would take the session's.".to_owned());
             }
+            if self.layouts.values().any(|parts| parts.local_zone) {
+                proposal.remarks.push("A timestamp keeps the instant, and drops the zone.".to_owned());
+            }
             return Some(Target::Instant);
         }
         Some(if layouts().any(|layout| layout.time.is_some()) { Target::WallClock } else { Target::Date })
@@ -159,11 +199,16 @@ impl Times {
         if self.ambiguous.is_empty() {
             orders.truncate(1);
         }
-        // A short year comes first only between dashes, unless no other order fits.
-        if orders.len() > 1 && !numeric_dates().any(|date| date.gaps[0] == "-") {
-            orders.retain(|&order| order != Order::Year);
+        if orders.len() > 1 && orders.contains(&Order::Year) {
+            // A short year rarely comes first, but between dashes or where the first field varies less than the last.
+            let has_dashes = numeric_dates().any(|date| date.gaps[0] == "-");
+            let varies_less = self.fit(Order::Year).span_of_short_years() < self.fit(orders[0]).span_of_short_years();
+            if !has_dashes && !varies_less {
+                orders.retain(|&order| order != Order::Year);
+                proposal.remarks.push("The year is taken to come last, though it could come first.".to_owned());
+            }
         }
-        if orders.len() > 1 && numeric_dates().all(|date| date.gaps[0].starts_with('.')) {
+        if orders == [Order::Day, Order::Month] && numeric_dates().all(|date| date.gaps[0].starts_with('.')) {
             proposal
                 .remarks
                 .push("No day is over 12, but dates with points have the day first, and not the month.".to_owned());
@@ -171,8 +216,20 @@ impl Times {
         }
         if orders.len() > 1 {
             proposal.doubts.push(format!("The order of the day, month and year is ambiguous in {}.", self.ambiguous));
+        } else if let Some(separator) = self.unsettled_separator(orders[0]) {
+            let separator = sql::string(separator);
+            proposal.doubts.push(format!("The order of the day and month is ambiguous in its dates with {separator}."));
         }
         orders
+    }
+
+    /// A separator whose dates need not share the `order` of the others: `3/13/2024` says nothing of `05.04.2024`.
+    fn unsettled_separator(&self, order: Order) -> Option<&'static str> {
+        if order == Order::Year {
+            return None;
+        }
+        let is_usual = |separator: &str| order == Order::Day && separator.starts_with('.');
+        self.open_separators.difference(&self.settled_separators).copied().find(|separator| !is_usual(separator))
     }
 
     fn reading(&self, column: &TextColumn, order: Order, target: Target) -> Reading {

@@ -91,6 +91,8 @@ pub(super) struct Parts {
     /// A fraction has digits beyond the microsecond that are not zero.
     pub(super) nanoseconds: bool,
     pub(super) zone_abbreviation: bool,
+    /// A zone is a region, or an offset that is not zero.
+    pub(super) local_zone: bool,
 }
 
 impl Parts {
@@ -106,6 +108,7 @@ impl Parts {
         self.comma_fraction |= other.comma_fraction;
         self.nanoseconds |= other.nanoseconds;
         self.zone_abbreviation |= other.zone_abbreviation;
+        self.local_zone |= other.local_zone;
     }
 }
 
@@ -264,7 +267,10 @@ impl<'a> Scanner<'a> {
             self.moment.parts.no_seconds = true;
         }
         let half_day = self.after_blank(|scanner| scanner.one_of(&["AM", "PM"])).map(|(blank, _)| blank);
+        let before_zone = self.rest;
         let zone = self.after_blank(Scanner::zone);
+        let zone_text = &before_zone[..before_zone.len() - self.rest.len()];
+        self.moment.parts.local_zone = zone_text.contains(|c| matches!(c, '1'..='9' | '/'));
         self.moment.layout.time = Some(Time { gap, half_day, zone });
         Some(())
     }
