@@ -159,14 +159,16 @@ fn blank_failed_rows(frame: &DataFrame) -> Result<DataFrame> {
 fn filter_or_fail(frame: &DataFrame, condition: &str, bad_rows: BadRows) -> Result<DataFrame> {
     let mut visible = frame.clone();
     let mut passed = col("*");
-    if let BadRows::Keep(name) = bad_rows {
-        // The condition can ask for the errors so far.
+    // The condition can ask for the errors so far. Unless it does, they stay out of a star, as in `hash(*)`.
+    if let BadRows::Keep(name) = bad_rows
+        && frame.drop(CARRIED)?.filter(condition).is_err()
+    {
         check_name_is_free(frame, name)?;
         visible = frame.with_column(name, col(FAILURES))?;
         passed = expr(&format!("* EXCEPT ({})", quote_identifier(name)));
     }
     // This refuses what is no condition, with the usual message.
-    visible.filter(condition)?;
+    visible.drop(CARRIED)?.filter(condition)?;
     let columns = [frame.session().expr(condition).alias(CONDITION), passed];
     let tested = with_numbered_columns(&add_latest(&visible.select_with_errors(columns, CARRIED, LATEST)?)?)?;
     let verdict_name = tested.columns()[0];

@@ -25,6 +25,7 @@ pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Re
         let answers = answers(&new_session()?, script)?;
         let found = transcript(&answers);
         let golden = script.with_added_extension("out");
+        let name = printable(&golden.display().to_string(), "");
         let expected = if golden.exists() { Some(read_lines(&golden)?) } else { None };
         if expected.as_ref() == Some(&found) {
             continue;
@@ -32,15 +33,14 @@ pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Re
         misses += 1;
         if update {
             fs::write(&golden, &found).map_err(write_failed)?;
-            write_out(&format!("updated {}\n", golden.display()))?;
+            write_out(&format!("updated {name}\n"))?;
             new_errors += list_new_errors(&answers, &expected.unwrap_or_default())?;
         } else if let Some(expected) = expected {
             let diff = TextDiff::from_lines(&expected, &found);
-            let diff =
-                diff.unified_diff().context_radius(5).header(&golden.display().to_string(), "actual").to_string();
+            let diff = diff.unified_diff().context_radius(5).header(&name, "actual").to_string();
             write_out(&printable(&diff, "\n\t"))?;
         } else {
-            write_out(&format!("{} is missing\n", golden.display()))?;
+            write_out(&format!("{name} is missing\n"))?;
         }
     }
     let files = counted(scripts.len() as u64, "file");

@@ -56,6 +56,9 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
     if arguments.command.is_some() && (output.path.is_some() || output.overwrite || !output.write_options.is_empty()) {
         refuse("the flags for the output go after the name of the command");
     }
+    if arguments.command.is_some() && !(arguments.execute.is_empty() && arguments.scripts.is_empty()) {
+        refuse("a script or -e SQL cannot be combined with a command");
+    }
     match &arguments.command {
         Some(Command::Select(select)) => {
             let output = Output { format: select.output.format.or(output.format), ..select.output.clone() };

@@ -58,7 +58,7 @@ fn run(
         return deliver(&bad_cells::with_errors(selection, reader, input, name)?);
     }
     let Some(path) = &select.rejects else { return deliver(&selection.frame(reader, input)?) };
-    check_place_of_rejects(path, input, output.file())?;
+    check_place_of_rejects(path, &reader, input, output.file())?;
     let how = Sifting { path, overwrites: output.overwrite, max_rejects: select.max_rejects, limit: select.limit };
     let counts = sift(&bad_cells::with_rejects(selection, reader, input)?, how, deliver)?;
     let rejected = format!("{} rejected (in {})", counts.rejected, printable(path, ""));
@@ -95,10 +95,15 @@ fn can_be_read_again(path: &str) -> bool {
     path != "-" && !is_stream
 }
 
-fn check_place_of_rejects(rejects: &str, input: &str, output: Option<&str>) -> Result<()> {
+fn check_place_of_rejects(rejects: &str, reader: &DataFrameReader, input: &str, output: Option<&str>) -> Result<()> {
+    let mut inputs = vec![PathBuf::from(input)];
+    // A folder or a glob may lead to the file too.
+    if Path::new(rejects).is_file() && can_be_read_again(input) {
+        inputs.extend(reader.clone().input_files(input)?);
+    }
     let rejects = place(rejects);
     let overlaps = |output: PathBuf| rejects.starts_with(&output) || output.starts_with(&rejects);
-    if rejects == place(input) || output.map(place).is_some_and(overlaps) {
+    if inputs.iter().any(|input| place(input) == rejects) || output.map(place).is_some_and(overlaps) {
         let message = "The rejects need a file of their own, apart from the input and outside the output.";
         return Err(Error::new(INVALID_OPTIONS, message));
     }
@@ -119,7 +124,8 @@ pub(crate) fn check(session: &Session, check: &Check) -> Result<()> {
 }
 
 /// Where `path` leads, with the links resolved in as much of it as exists.
-fn place(path: &str) -> PathBuf {
+fn place(path: impl AsRef<Path>) -> PathBuf {
+    let path = path.as_ref();
     let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
     let resolved = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
     path.ancestors().find_map(resolved).unwrap_or(path)

@@ -161,3 +161,14 @@ fn the_rejects_outlive_a_closed_pipe(#[values("csv", "table")] format: &str) {
     assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("closed early"), "{output:?}");
     assert_eq!(json_lines(&shell.read("bad"))[0]["value"], "x");
 }
+
+#[rstest]
+fn a_star_in_the_condition_means_the_columns_of_the_input(
+    #[values(&[][..], &["--errors", "e"], &["--rejects", "bad"])] mode: &[&str],
+    #[values("array(*) = array('Kia', '2020', '7')", "make = 'Kia' AND _metadata.file_name = 'cars.csv'")]
+    condition: &str,
+) {
+    let outcome = shell().run(&[&["select", "cars.csv", "--where", condition, "--format", "json"], mode].concat());
+    let makes: Vec<Value> = json_lines(&outcome.out).iter().map(|row| row["make"].clone()).collect();
+    assert_eq!(makes, ["Kia"], "{}", outcome.err);
+}

@@ -86,3 +86,11 @@ fn an_update_says_which_errors_are_new() {
     let expected = "updated a.sql.out\n  new error CAST_INVALID_INPUT: SELECT int('x')\n1 file run, 1 updated, 1 new error recorded\n";
     assert_eq!(update(), expected);
 }
+
+#[cfg(unix)]
+#[test]
+fn the_name_of_a_file_is_printed_with_escapes() {
+    let shell = Shell::with_files(&[("t/a\u{1b}.sql", "SELECT 1;")]);
+    assert_eq!(shell.run(&["test", "t"]).out, "t/a\\u001b.sql.out is missing\n");
+    assert!(shell.run(&["test", "t", "--update"]).printed().starts_with("updated t/a\\u001b.sql.out\n"));
+}

@@ -114,6 +114,22 @@ fn the_rejects_never_replace_the_input() {
 }
 
 #[test]
+fn the_rejects_never_replace_a_file_in_a_folder_or_a_glob() {
+    let shell = Shell::with_files(&[("in/t.csv", EVENTS), ("in/_bad", "old")]);
+    for input in ["in", "in/*.csv", "i*"] {
+        shell.run(&["select", input, "--rejects", "in/t.csv", "--overwrite"]).assert_failed(&["a file of their own"]);
+        assert_eq!(shell.read("in/t.csv"), EVENTS);
+    }
+    assert_eq!(shell.run(&["select", "in", "--rejects", "in/_bad", "--overwrite"]).status, 0);
+}
+
+#[test]
+fn statements_beside_a_command_are_refused() {
+    let outcome = Shell::with_files(&[("t.csv", EVENTS)]).run(&["-e", "SET a = b", "select", "t.csv"]);
+    assert!(outcome.status == 2 && outcome.err.contains("cannot be combined"), "{}", outcome.err);
+}
+
+#[test]
 fn the_rejects_stay_outside_the_output() {
     let shell = Shell::with_files(&[("t.csv", EVENTS)]);
     let arguments = ["select", "t.csv", "id", "-o", "out/", "--format", "csv", "--overwrite"];

@@ -14,6 +14,7 @@ mod origin;
 mod scan;
 mod text;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use malformed::Policy;
@@ -68,6 +69,12 @@ struct Opening<'a> {
 
 /// The schema of the files themselves, and their reader.
 type Opened = (StructType, Arc<dyn FormatReader>);
+
+/// The absolute paths of the files that [`open`] would read.
+pub fn input_files(request: &ReadRequest, file_systems: &FileSystems, settings: &Settings) -> Result<Vec<PathBuf>> {
+    let inputs = list(&request.paths, &request.options, file_systems, settings, &Arc::new(Progress::new(None)))?;
+    Ok(inputs.iter().filter_map(|input| input.full_path.clone()).collect())
+}
 
 /// Lists the files and settles their schema, which may take a pass over all their rows.
 pub fn open(

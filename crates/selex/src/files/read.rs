@@ -120,19 +120,31 @@ impl DataFrameReader {
 
     /// Reads `paths`, and the one in the option `path`. Only the schema is settled now; rows are read when needed.
     pub fn load(self, paths: impl IntoPaths) -> Result<DataFrame> {
-        let session = self.session;
+        let session = self.session.clone();
+        let mut request = self.request_for(paths)?;
+        request.progress_listener = session.progress_listener();
+        let execution = session.execution();
+        let source =
+            guarded(|| selex_io::open(&request, &session.file_systems(), execution.settings(), &execution.workers()))?;
+        Ok(session.frame(Relation::of_source(source)))
+    }
+
+    /// The absolute paths of the files that [`load`](Self::load) would read.
+    pub fn input_files(self, paths: impl IntoPaths) -> Result<Vec<PathBuf>> {
+        let session = self.session.clone();
+        let request = self.request_for(paths)?;
+        guarded(|| selex_io::input_files(&request, &session.file_systems(), &session.settings()))
+    }
+
+    fn request_for(self, paths: impl IntoPaths) -> Result<ReadRequest> {
         let mut request = self.request?;
         request.paths.extend(request.options.get("path").map(str::to_owned));
         request.paths.extend(paths.into_paths()?);
         if request.paths.is_empty() {
             bail!(PATH_NOT_FOUND, "There is nothing to read. Give a path, or the option `path`.");
         }
-        session.check_file_access()?;
-        request.progress_listener = session.progress_listener();
-        let execution = session.execution();
-        let source =
-            guarded(|| selex_io::open(&request, &session.file_systems(), execution.settings(), &execution.workers()))?;
-        Ok(session.frame(Relation::of_source(source)))
+        self.session.check_file_access()?;
+        Ok(request)
     }
 
     fn change(self, change: impl FnOnce(ReadRequest) -> Result<ReadRequest>) -> Self {
