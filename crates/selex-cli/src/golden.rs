@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use selex::condition::{PATH_NOT_FOUND, TEST_FAILED};
+use selex::condition::{PATH_NOT_FOUND, TEST_FAILED, USER_RAISED_EXCEPTION};
 use selex::{Error, Result, Session};
 use selex_types::printable;
 use similar::TextDiff;
@@ -27,7 +27,8 @@ pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Re
         let golden = script.with_added_extension("out");
         let name = printable(&golden.display().to_string(), "");
         let expected = if golden.exists() { Some(read_lines(&golden)?) } else { None };
-        if expected.as_ref() == Some(&found) {
+        let passes = |recorded: &String| *recorded == found || (!update && differs_in_wording_only(&answers, recorded));
+        if expected.as_ref().is_some_and(passes) {
             continue;
         }
         misses += 1;
@@ -55,12 +56,37 @@ pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Re
     }
 }
 
+/// Whether `recorded` has these `answers`, but for the messages of errors, which another release may word differently.
+fn differs_in_wording_only(answers: &[Answer], recorded: &str) -> bool {
+    let mut rest = recorded;
+    for answer in answers {
+        let (start, has_message) = without_wording(answer);
+        let Some(after) = rest.strip_prefix(&start) else { return false };
+        let message_length = if has_message { after.find("\n\n-- !query\n").unwrap_or(after.len()) } else { 0 };
+        rest = &after[message_length..];
+        rest = rest.strip_prefix("\n\n").unwrap_or(rest);
+    }
+    rest.is_empty()
+}
+
+/// The record of `answer` up to the message that selex has worded, and whether it has such a message.
+fn without_wording(answer: &Answer) -> (String, bool) {
+    let mut text = answer.text();
+    match &answer.outcome {
+        Err(error) if !error.is(USER_RAISED_EXCEPTION) => {
+            text.truncate(text.len() - error.message().len() - "\n".len());
+            (text, true)
+        }
+        _ => (text, false),
+    }
+}
+
 /// Prints a line for each error that the `recorded` text lacks, and gives their number.
 fn list_new_errors(answers: &[Answer], recorded: &str) -> Result<u64> {
     let mut count = 0;
     for answer in answers {
         if let Err(error) = &answer.outcome
-            && !recorded.contains(&answer.text())
+            && !recorded.contains(&without_wording(answer).0)
         {
             let first_line = printable(answer.sql.lines().next().unwrap_or_default(), "");
             write_out(&format!("  new error {}: {first_line}\n", error.condition()))?;

@@ -77,6 +77,27 @@ fn an_update_changes_only_the_unquoted_null_text_of_an_older_file() {
     assert_eq!(shell.read("a.sql.out"), older.replace("NULL\tNULL", "'NULL'\tNULL"));
 }
 
+#[rstest]
+#[case("[DIVIDE_BY_ZERO] ", "[DIVIDE_BY_ZERO] In other\n\nwords. ", true)]
+#[case("[CAST_INVALID_INPUT] ", "[CAST_INVALID_INPUT] In other words. ", true)]
+#[case("[DIVIDE_BY_ZERO] ", "[ARITHMETIC_OVERFLOW] ", false)]
+#[case("] mine", "] theirs", false)]
+#[case("output\n42", "output\n43", false)]
+fn a_record_may_word_an_error_differently(#[case] ours: &str, #[case] recorded: &str, #[case] passes: bool) {
+    let shell =
+        Shell::with_files(&[("a.sql", "SELECT 1 / 0; SELECT 42; SELECT raise_error('mine'); SELECT int('x');")]);
+    shell.run(&["test", "a.sql", "--update"]).printed();
+    let record = shell.read("a.sql.out");
+    assert!(record.contains(ours), "{record}");
+    shell.write("a.sql.out", &record.replace(ours, recorded));
+    let run = shell.run(&["test", "a.sql"]);
+    if passes {
+        assert_eq!(run.printed(), "1 file passed\n");
+    } else {
+        run.assert_failed(&["TEST_FAILED"]);
+    }
+}
+
 #[test]
 fn an_update_says_which_errors_are_new() {
     let shell = Shell::with_files(&[("a.sql", "SELECT 1 / 0;")]);
