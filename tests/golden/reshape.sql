@@ -87,3 +87,6 @@ WITH RECURSIVE r(j) AS (SELECT '{"a": 1}' UNION ALL (FROM r |> CALL expand_json(
 -- The names are not reserved.
 CREATE TEMPORARY FUNCTION nest_columns(x INT) RETURNS INT RETURN x + 1;
 SELECT nest_columns(1) AS two;
+
+-- A schema finds its path however either is quoted.
+SELECT '{"a": 1}' AS j |> CALL expand_json('j', schemas => map('`J`', 'a TINYINT'));

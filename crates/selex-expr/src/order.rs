@@ -13,7 +13,7 @@ use arrow_buffer::NullBuffer;
 use arrow_schema::DataType as Arrow;
 use selex_text::collation::sort_key;
 use selex_types::layout::{self, Bytes, Lists, Native};
-use selex_types::{Collation, DataType, Error, Field, Result, match_native};
+use selex_types::{Collation, DataType, Error, Field, Result, match_native, with_stack};
 
 /// A number in Spark's order.
 pub trait Ordered: Native {
@@ -78,10 +78,10 @@ pub fn without_negative_zeros(array: &ArrayRef) -> ArrayRef {
         }
         Arrow::List(_) => {
             let lists = Lists::new(array);
-            lists.with_elements(without_negative_zeros(&lists.elements))
+            lists.with_elements(with_stack(|| without_negative_zeros(&lists.elements)))
         }
         Arrow::Struct(_) => {
-            let fields = array.as_struct().columns().iter().map(without_negative_zeros).collect();
+            let fields = with_stack(|| array.as_struct().columns().iter().map(without_negative_zeros).collect());
             layout::structure(fields, nulls, array.len())
         }
         _ => array.clone(),

@@ -85,7 +85,10 @@ impl Analyzer<'_> {
     /// `input` with the JSON text at each of `paths` parsed. A path goes through structs and arrays, and may lead into
     /// the JSON of an earlier one. The fields of a whole column take its place.
     pub fn expand_json(&self, input: &Relation, paths: &[String], how: &JsonExpansion) -> Result<Relation> {
-        let is_same = |a: &str, b: &str| same_name(a, b, self.settings().case_sensitive);
+        let is_same = |a: &str, b: &str| {
+            let (Ok(a), Ok(b)) = (self.split_path(input, a), self.split_path(input, b)) else { return a == b };
+            a.len() == b.len() && a.iter().zip(&b).all(|(a, b)| same_name(a, b, self.settings().case_sensitive))
+        };
         let mut expander = Expander { analyzer: self, how, relation: input.clone(), parsed: Vec::new() };
         for (path, data_type) in &how.schemas {
             data_type.check()?;

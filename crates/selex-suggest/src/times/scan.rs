@@ -2,21 +2,8 @@
 //!
 //! Only the form and the ranges of the fields are looked at. Whether February has a 30th is left to the engine.
 
-const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
-const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+use selex_text::calendar::{MONTH_NAMES, WEEKDAY_NAMES};
+
 /// What may stand between the fields of a date that has the name of a month, and before a time. Longer ones come first.
 const GAPS: [&str; 7] = [", ", ". ", "  ", " ", "-", "/", "."];
 
@@ -200,7 +187,7 @@ impl<'a> Scanner<'a> {
 
     fn date(&mut self) -> Option<()> {
         let start = self.rest;
-        if position_of_name(&WEEKDAYS, self.run(u8::is_ascii_alphabetic)).is_some() {
+        if position_of_name(&WEEKDAY_NAMES, self.run(u8::is_ascii_alphabetic)).is_some() {
             self.one_of(&[", ", " "])?;
             self.moment.layout.has_weekday = true;
         } else {
@@ -247,10 +234,10 @@ impl<'a> Scanner<'a> {
             self.moment.parts.sept = true;
             name = "Sep";
         }
-        let month = position_of_name(&MONTHS, name)?;
+        let month = position_of_name(&MONTH_NAMES, name)?;
         self.moment.fields[position] = month as u32 + 1;
         // `May` is both short and long.
-        self.moment.parts.short_month |= name.len() < MONTHS[month].len();
+        self.moment.parts.short_month |= name.len() < MONTH_NAMES[month].len();
         self.moment.parts.long_month |= name.len() > 3;
         Some(Field::Name)
     }
