@@ -2,8 +2,9 @@
 
 use selex::Error;
 use selex::condition::{
-    COLUMN_ALREADY_EXISTS, CONFLICTING_DIRECTORY_STRUCTURES, FAILED_READ_FILE, MALFORMED_RECORD_IN_PARSING,
-    PATH_ALREADY_EXISTS, TOO_MANY_JSON_FIELDS, UNABLE_TO_INFER_SCHEMA, UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE,
+    COLUMN_ALREADY_EXISTS, CONFLICTING_DIRECTORY_STRUCTURES, DATA_SOURCE_NOT_FOUND, FAILED_READ_FILE,
+    MALFORMED_RECORD_IN_PARSING, PATH_ALREADY_EXISTS, TOO_MANY_JSON_FIELDS, UNABLE_TO_INFER_SCHEMA,
+    UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE,
 };
 
 use crate::arguments::{Input, Select};
@@ -17,6 +18,9 @@ pub(crate) fn in_sql(error: &Error, statement: &Statement) -> Vec<&'static str> 
     }
     if error.is(PATH_ALREADY_EXISTS) && statement.starts_with("COPY") {
         advice.push("to replace it, end the statement with OVERWRITE");
+    }
+    if error.is(DATA_SOURCE_NOT_FOUND) && statement.starts_with("COPY") {
+        advice.push("to set the format, put USING csv or another one after the path");
     }
     advice
 }
@@ -51,6 +55,9 @@ pub(crate) fn on_output(error: &Error) -> Vec<&'static str> {
     if error.is(PATH_ALREADY_EXISTS) {
         advice.push("to replace it, add --overwrite");
     }
+    if error.is(DATA_SOURCE_NOT_FOUND) {
+        advice.push("to set the format of the output, add --format csv or another one");
+    }
     advice
 }
 
@@ -72,7 +79,12 @@ pub(crate) fn in_select(error: &Error, select: &Select) -> Vec<&'static str> {
 
 /// Whether an option of the reader may be the cure. Malformed text in a column has a row, and a malformed file has none.
 fn is_of_reader(error: &Error) -> bool {
-    let conditions = [UNABLE_TO_INFER_SCHEMA, CONFLICTING_DIRECTORY_STRUCTURES, FAILED_READ_FILE::AMBIGUOUS_CONTENT];
+    let conditions = [
+        UNABLE_TO_INFER_SCHEMA,
+        CONFLICTING_DIRECTORY_STRUCTURES,
+        DATA_SOURCE_NOT_FOUND,
+        FAILED_READ_FILE::AMBIGUOUS_CONTENT,
+    ];
     conditions.into_iter().any(|condition| error.is(condition))
         || (error.is(MALFORMED_RECORD_IN_PARSING) && error.row().is_none() && error.value().is_none())
 }

@@ -23,7 +23,8 @@ fn a_file_takes_options(#[case] source: &str, #[case] expected: &str) {
 #[case("t.jsonl.gz", "")]
 #[case("t.parquet", "OPTIONS (compression 'zstd')")]
 #[case("t", "OPTIONS (format 'csv', sep ';')")]
-#[case("t", "PARTITIONED BY (odd) USING parquet")]
+#[case("t", "PARTITIONED BY (odd) USING json")]
+#[case("t", "PARTITIONED BY (odd)")]
 fn copy_writes_what_a_query_reads_back(#[case] name: &str, #[case] clauses: &str) {
     let folder = Folder::new();
     let run = |sql: &str| described(&folder.sql(&session(), sql)?);

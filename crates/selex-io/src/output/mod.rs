@@ -170,9 +170,10 @@ fn format_of(request: &WriteRequest) -> Result<Format> {
         Some(format) => Ok(format),
         // A reader cannot go by this extension, as much CSV has it.
         None if extension(path) == Format::Text.extension() => Ok(Format::Text),
+        None if extension(path).is_empty() && !request.partition_by.is_empty() => Ok(Format::Parquet),
         None => bail!(
             DATA_SOURCE_NOT_FOUND,
-            "{path} has no extension that names a format: .csv, .jsonl, .txt, .parquet or .arrow. Name the format."
+            "{path} has no extension that names a format: .csv, .jsonl, .txt, .parquet or .arrow. Add one, or set the `format`."
         ),
     }
 }
