@@ -79,3 +79,7 @@ SELECT '${team.name}' AS known, '${team.size}' AS unknown;
 -- These texts are selex's own.
 DESCRIBE FUNCTION EXTENDED ntile;
 EXPLAIN SELECT e.dept, sum(pay) AS total FROM emp e, range(5) r WHERE e.id = r.id AND pay > 70 GROUP BY e.dept ORDER BY total DESC LIMIT 3;
+
+-- As in Spark, the condition that moves below the join spares a row its division by zero.
+WITH u AS (FROM VALUES (1), (NULL) u(x)), t AS (FROM VALUES (1), (2), (NULL) t(a))
+SELECT * FROM (SELECT a, 2 / (a - 1) IN (SELECT x FROM u) f FROM t) JOIN range(1) WHERE a <> 1 AND NOT f;

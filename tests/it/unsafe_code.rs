@@ -81,8 +81,7 @@ proptest! {
 
     #[test]
     fn bytes_of_a_file_that_are_not_utf8_are_replaced(bytes in vec(prop::sample::select(&b"a,\n\xC3\xA9\xE2\xF0\x9F"[..]), 0..80)) {
-        let replace = |chunk: std::str::Utf8Chunk<'_>| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len());
-        let replaced: String = bytes.utf8_chunks().map(replace).collect();
+        let replaced = String::from_utf8_lossy(&bytes);
         prop_assert_eq!(read_csv(&bytes), read_csv(replaced.as_bytes()));
     }
 }

@@ -19,11 +19,11 @@ fn sentences(call: &mut Call<'_>) -> Result<ArrayRef> {
     let mut words = call.bytes_builder();
     let mut sentence_ends = vec![0];
     let mut row_ends = vec![0];
+    let mut sentence_scratch = String::new();
+    let mut word_scratch = String::new();
     for text in texts.as_string::<i32>() {
-        for sentence in segments::sentences(text.unwrap_or_default()) {
-            for word in segments::words(sentence) {
-                words.push(word.as_bytes());
-            }
+        for sentence in segments::sentences(text.unwrap_or_default(), &mut sentence_scratch) {
+            segments::for_each_word(sentence, &mut word_scratch, |word| words.push(word.as_bytes()));
             sentence_ends.push(words.rows() as i32);
         }
         row_ends.push(sentence_ends.len() as i32 - 1);

@@ -23,8 +23,9 @@ const CONTINUES: char = 'a';
 static LETTERS: CharSet = char_set!(r"\p{L}");
 static MARKS: CharSet = char_set!(r"[\p{M}\p{Cf}]");
 
-pub(super) fn sentences(text: &str) -> Vec<&str> {
-    let mut stand_ins = String::with_capacity(text.len());
+/// The sentences of `text`. `stand_ins` is scratch space, so that a row allocates nothing.
+pub(super) fn sentences<'a>(text: &'a str, stand_ins: &'a mut String) -> impl Iterator<Item = &'a str> {
+    stand_ins.clear();
     let mut spaces_before = 0;
     // Each piece is a run of symbols, which may be empty, and the letter, digit or space after it.
     for piece in text.split_inclusive(|c: char| c.is_alphanumeric() || c.is_whitespace()) {
@@ -40,7 +41,7 @@ pub(super) fn sentences(text: &str) -> Vec<&str> {
             spaces_before = if c.is_whitespace() { spaces_before + 1 } else { 0 };
         }
     }
-    align(text, stand_ins.split_sentence_bounds()).map(|(range, _)| &text[range]).collect()
+    align(text, stand_ins.split_sentence_bounds()).map(|(range, _)| &text[range])
 }
 
 /// After a full stop, Spark starts a sentence at a capital, at a symbol that leads to a letter, as in `(see`, and at
@@ -60,18 +61,17 @@ fn sentence_stand_in(c: char, follows_two_spaces: bool, leads_to_letter: bool) -
     }
 }
 
-/// The words of a sentence: the segments that start with a letter or a digit.
-pub(super) fn words(sentence: &str) -> Vec<&str> {
-    let stand_ins: String = sentence.chars().map(word_stand_in).collect();
-    let mut words = Vec::new();
+/// Calls `found` with each word of a sentence: the segments that start with a letter or a digit.
+pub(super) fn for_each_word(sentence: &str, stand_ins: &mut String, mut found: impl FnMut(&str)) {
+    stand_ins.clear();
+    stand_ins.extend(sentence.chars().map(word_stand_in));
     for (range, stand_in) in align(sentence, stand_ins.split_word_bounds()) {
         if stand_in.starts_with(KATAKANA) {
-            split_by_script(&sentence[range], &mut words);
+            split_by_script(&sentence[range], &mut found);
         } else if let Some(word) = word_at(sentence, range) {
-            words.push(word);
+            found(word);
         }
     }
-    words
 }
 
 fn word_stand_in(c: char) -> char {
@@ -135,7 +135,7 @@ impl Script {
     }
 }
 
-fn split_by_script<'a>(run: &'a str, words: &mut Vec<&'a str>) {
+fn split_by_script(run: &str, mut found: impl FnMut(&str)) {
     let mut start = 0;
     let mut current = run.chars().next().and_then(Script::of);
     for (at, c) in run.char_indices() {
@@ -143,12 +143,12 @@ fn split_by_script<'a>(run: &'a str, words: &mut Vec<&'a str>) {
         // The sign for a long vowel is used with both kinds of kana.
         let lengthens_kana = c == 'ー' && current != Some(Script::Han);
         if script.is_some() && script != current && !lengthens_kana {
-            words.push(&run[start..at]);
+            found(&run[start..at]);
             start = at;
             current = script;
         }
     }
-    words.push(&run[start..]);
+    found(&run[start..]);
 }
 
 /// Pairs each segment of the stand-ins with the range of `text` that it stands for, character by character.
