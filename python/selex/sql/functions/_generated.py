@@ -2736,6 +2736,16 @@ def schema_of_json(json: Column | str, options: Mapping[str, object] | None = No
     return _invoke("schema_of_json", _literal(json), None if options is None else _options(options))
 
 
+def schema_of_json_agg(col: ColumnOrName) -> Column:
+    """The type of the JSON in all rows, as DDL that `from_json` takes. Keys that are ids make a map, and text that is
+    not JSON is ignored. Spark has no such function.
+
+    In SQL:
+        SELECT schema_of_json_agg(j) FROM VALUES ('{"id": 1}'), ('{"tags": ["a"]}') AS t(j)  -- STRUCT<id: BIGINT, tags: ARRAY<STRING>>
+    """
+    return _invoke("schema_of_json_agg", _named(col))
+
+
 def schema_of_variant(v: ColumnOrName) -> Column:
     """The type of the variant, in SQL.
 
