@@ -7,7 +7,7 @@ SELECT aggregate(a, 0L, (total, x) -> total + 8 div x) FROM t WHERE n > 1;
 SELECT aggregate(a, 2147483644, (total, x) -> total + x + int(8 div x)) FROM t;
 
 -- Sets and keys treat -0.0 as 0.0. A sort keeps equal elements in their order.
-SELECT array_distinct(z), array_sort(z) AS sorted, map(z[1], 1), array_union(array(z), array(reverse(z)))
+SELECT array_distinct(z), sort_array(z), map(z[1], 1), array_union(array(z), array(reverse(z)))
 FROM VALUES (array(0.0D, -0.0D)) AS t(z);
 
 -- Elements widen by the legacy rules, in ANSI mode too.

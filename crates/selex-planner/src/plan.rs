@@ -23,6 +23,7 @@ struct Node {
     output: Vec<Attribute>,
     size: usize,
     has_subquery: bool,
+    is_inline: bool,
 }
 
 /// One column that an operator gives. A column that passes through an operator keeps its id.
@@ -128,7 +129,14 @@ impl Plan {
         let has_subquery = !subqueries.is_empty()
             || matches!(operator, Operator::Lateral(_))
             || inputs.iter().any(|input| input.has_subquery());
-        Plan(Arc::new(Node { operator, output, size, has_subquery }))
+        let is_inline = match &operator {
+            Operator::Memory { table, .. } => table.host_schema.is_none(),
+            Operator::Project { input, .. } | Operator::Filter { input, .. } | Operator::Limit { input, .. } => {
+                input.is_inline() && !has_subquery
+            }
+            _ => false,
+        };
+        Plan(Arc::new(Node { operator, output, size, has_subquery, is_inline }))
     }
 
     /// One row with no columns.
@@ -203,6 +211,11 @@ impl Plan {
     /// Whether it has a subquery or a lateral join anywhere.
     pub(crate) fn has_subquery(&self) -> bool {
         self.0.has_subquery
+    }
+
+    /// Whether it only projects, filters and limits an inline table, such as `VALUES`.
+    pub fn is_inline(&self) -> bool {
+        self.0.is_inline
     }
 
     /// The same for all clones of one plan, and different for any other plan that is alive.

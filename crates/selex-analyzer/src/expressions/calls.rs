@@ -95,8 +95,15 @@ impl Resolver<'_> {
             Some(Some(source)) => self.at(source, |this| this.lambda(source, parameters)),
             _ => bail!(INVALID_USAGE_OF_STAR_OR_REGEX, "`*` cannot stand for a lambda."),
         };
-        let site =
-            CallSite { span, written, wants_name: self.wants_text, modifiers, lambdas: Some(&mut resolve_lambda) };
+        let reads_inline_table = self.enclosing_call.is_none() && self.extracted.reads_inline_table();
+        let site = CallSite {
+            span,
+            written,
+            wants_name: self.wants_text,
+            reads_inline_table,
+            modifiers,
+            lambdas: Some(&mut resolve_lambda),
+        };
         let bound = self.env.bind(function, &function.called, values, site)?;
         Ok(Resolved::new(bound.expr, bound.text))
     }

@@ -21,6 +21,7 @@ use crate::relations::Generator;
 pub(crate) struct Extracted {
     parts: RefCell<Parts>,
     pub(crate) files: FileColumns,
+    is_over_inline_table: bool,
 }
 
 #[derive(Default)]
@@ -73,7 +74,12 @@ pub(crate) struct TimeWindow {
 impl Extracted {
     /// For a clause that reads the rows of `input`, and will add the [`FileColumns`] that it names to that plan.
     pub(crate) fn over(input: &Plan) -> Extracted {
-        Extracted { parts: RefCell::default(), files: FileColumns::of(input) }
+        Extracted { parts: RefCell::default(), files: FileColumns::of(input), is_over_inline_table: input.is_inline() }
+    }
+
+    /// Whether the clause reads an inline table directly, with no aggregate or window in between.
+    pub(crate) fn reads_inline_table(&self) -> bool {
+        self.is_over_inline_table && self.is_empty()
     }
 }
 

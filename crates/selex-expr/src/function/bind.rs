@@ -46,6 +46,8 @@ pub struct CallSite<'a> {
     pub written: Vec<Written>,
     /// Whether the name of the result column is needed.
     pub wants_name: bool,
+    /// See [`Binder::reads_inline_table`].
+    pub reads_inline_table: bool,
     pub modifiers: Modifiers,
     /// Resolves the lambda at a position, given the type and nullability of each of its parameters.
     pub lambdas: Option<&'a mut ResolveLambda<'a>>,

@@ -36,6 +36,7 @@ pub(super) struct Site<'a> {
     pub(super) span: selex_types::Span,
     pub(super) written: Vec<super::Written>,
     pub(super) wants_name: bool,
+    reads_inline_table: bool,
     pub(super) modifiers: Modifiers,
     lambdas: Option<&'a mut super::bind::ResolveLambda<'a>>,
 }
@@ -74,8 +75,15 @@ impl<'a> Binder<'a> {
         args: Vec<Expr>,
         site: CallSite<'s>,
     ) -> Binder<'a> {
-        let CallSite { span, written, wants_name, modifiers, lambdas } = site;
-        let site = Site { span, written, wants_name, modifiers, lambdas: lambdas.map(|resolve| resolve as _) };
+        let CallSite { span, written, wants_name, reads_inline_table, modifiers, lambdas } = site;
+        let site = Site {
+            span,
+            written,
+            wants_name,
+            reads_inline_table,
+            modifiers,
+            lambdas: lambdas.map(|resolve| resolve as _),
+        };
         let identity = env.settings.given().fold(identity, |hash, setting| hash_of((hash, setting))).into();
         Binder {
             arity: args.len(),
@@ -110,6 +118,12 @@ impl<'a> Binder<'a> {
 
     pub fn mode(&self) -> Mode {
         self.mode
+    }
+
+    /// Whether the call reads the rows of `VALUES`. Spark computes those, like constants, with its interpreter and not
+    /// with generated code, and the two can give different answers.
+    pub fn reads_inline_table(&self) -> bool {
+        self.site.reads_inline_table
     }
 
     pub fn modifiers(&self) -> &Modifiers {

@@ -17,8 +17,9 @@ pub(super) fn register(r: &mut Registry) {
             if b.constant(1)?.as_bool() == Some(false) {
                 return Ok(b.apply(b.arg_type(0), sort_kernel(Order::Descending)));
             }
-            // Only here does Spark tell the two zeros apart: in a column of floats whose type rules out NULLs.
-            if array.element.is_floating() && !array.contains_null && !b.args[0].is_foldable() {
+            // Only Spark's generated code tells the two zeros apart, and only if the type rules out NULLs.
+            let is_interpreted = b.args[0].is_foldable() || b.reads_inline_table();
+            if array.element.is_floating() && !array.contains_null && !is_interpreted {
                 return Ok(b.apply(b.arg_type(0), columns(sort_with_signed_zeros)));
             }
             Ok(b.apply(b.arg_type(0), sort_kernel(Order::Ascending)))
