@@ -79,12 +79,7 @@ pub(crate) fn in_select(error: &Error, select: &Select) -> Vec<&'static str> {
 
 /// Whether an option of the reader may be the cure. Malformed text in a column has a row, and a malformed file has none.
 fn is_of_reader(error: &Error) -> bool {
-    let conditions = [
-        UNABLE_TO_INFER_SCHEMA,
-        CONFLICTING_DIRECTORY_STRUCTURES,
-        DATA_SOURCE_NOT_FOUND,
-        FAILED_READ_FILE::AMBIGUOUS_CONTENT,
-    ];
+    let conditions = [UNABLE_TO_INFER_SCHEMA, CONFLICTING_DIRECTORY_STRUCTURES, FAILED_READ_FILE::AMBIGUOUS_CONTENT];
     conditions.into_iter().any(|condition| error.is(condition))
         || (error.is(MALFORMED_RECORD_IN_PARSING) && error.row().is_none() && error.value().is_none())
 }
