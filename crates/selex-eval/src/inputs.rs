@@ -24,6 +24,8 @@ pub struct InputColumn {
 pub enum Form {
     /// The engine's own.
     Own,
+    /// The engine's own, or in any batch a [dictionary](layout::dictionary) of that. An opaque column is never one.
+    Encoded,
     /// Any layout of the type. Struct fields bind by name, and those that nothing reads may be absent.
     Foreign,
     /// Foreign, and from a host that gets the column back as it is, if it only passes through.
@@ -35,6 +37,7 @@ impl InputColumn {
     pub fn import(&self, array: &ArrayRef) -> Result<ArrayRef> {
         match self.form {
             Form::Own => Ok(array.clone()),
+            Form::Encoded => layout::decode(array),
             Form::Foreign | Form::Host(_) => import(array, &self.field.data_type, &self.field.name),
         }
     }
@@ -43,6 +46,9 @@ impl InputColumn {
     pub(crate) fn read(&self, array: &ArrayRef, path: &[usize]) -> Result<Input> {
         if let Form::Own = self.form {
             return Ok(Input::Flat(field_at(array.clone(), path)));
+        }
+        if let Form::Encoded = self.form {
+            return read_encoded(array, path);
         }
         // The full name is needed only for an error, so it is put together only then.
         self.read_foreign(array, path, &self.field.name)
@@ -96,6 +102,17 @@ impl InputColumn {
         }
         name
     }
+}
+
+/// The field at `path` of a column of the form [`Form::Encoded`].
+fn read_encoded(array: &ArrayRef, path: &[usize]) -> Result<Input> {
+    let Some(dictionary) = layout::as_dictionary(array) else { return Ok(Input::Flat(field_at(array.clone(), path))) };
+    let entries = field_at(dictionary.values().clone(), path);
+    let keys = dictionary.keys();
+    if keys.null_count() == 0 && (1..=(keys.len() / 2).max(1)).contains(&entries.len()) {
+        return Ok(Input::dictionary(entries, keys.values().to_vec()));
+    }
+    Ok(Input::Flat(layout::take_or_null(&entries, keys.values().clone(), keys.nulls().cloned())?))
 }
 
 /// The field of a column of nested structs that `path` leads to. An empty path leads to the column itself.

@@ -7,6 +7,7 @@
 mod batch;
 mod operators;
 mod pool;
+mod spill;
 mod stream;
 
 use std::sync::Arc;
@@ -15,7 +16,7 @@ pub use batch::Batch;
 use selex_eval::{InputColumn, Projector};
 use selex_expr::kernel::Context;
 use selex_expr::{ColumnId, Environment, Expr};
-use selex_planner::{Operator, Plan};
+use selex_planner::{KeyFilter, Operator, Plan};
 use selex_types::{Result, Settings, with_stack};
 pub use stream::Stream;
 
@@ -32,6 +33,8 @@ pub struct Execution {
     /// What each recursion around this point gave last.
     last_steps: Vec<(ColumnId, Vec<Batch>)>,
     shared_rows: Arc<SharedRows>,
+    /// For columns of the plan that is being streamed: the joins above it have no use for rows that fail these.
+    key_filters: Vec<(ColumnId, Arc<dyn KeyFilter>)>,
 }
 
 impl Execution {
@@ -43,6 +46,7 @@ impl Execution {
             context,
             last_steps: Vec::new(),
             shared_rows: Arc::default(),
+            key_filters: Vec::new(),
         }
     }
 

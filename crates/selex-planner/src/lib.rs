@@ -18,13 +18,13 @@ mod workers;
 
 pub use plan::{Attribute, Memory, Operator, Plan};
 pub use relational::{
-    Aggregate, AggregateCall, FrameBound, Join, JoinKey, JoinKind, Recursion, Sort, Window, WindowCall,
+    Aggregate, AggregateCall, FrameBound, Join, JoinKey, JoinKind, Recursion, Side, Sort, Window, WindowCall,
 };
 pub use required::RequiredColumns;
 use selex_expr::Environment;
 use selex_types::Result;
 pub use sink::{AnySink, Sink, SinkState, Write};
-pub use source::{HiddenColumn, Morsel, Morsels, ScanRequest, Source};
+pub use source::{HiddenColumn, KeyFilter, Morsel, Morsels, ScanRequest, Source};
 pub use subquery::{Lateral, Parameter};
 pub use workers::{Task, TaskResult, Tasks, Workers};
 

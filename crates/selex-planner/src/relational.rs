@@ -69,6 +69,14 @@ pub struct Join {
     /// The rewrites find these among the conditions.
     pub keys: Vec<JoinKey>,
     pub conditions: Vec<Expr>,
+    /// The side that is held in a table. The other streams past it.
+    pub build: Side,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Left,
+    Right,
 }
 
 #[derive(Clone, Debug)]
@@ -148,7 +156,10 @@ impl Plan {
     /// The two sides have no column in common.
     pub fn join(self, right: Plan, kind: JoinKind, conditions: Vec<Expr>) -> Plan {
         let output = kind.output(&self, &right);
-        Plan::new(Operator::Join(Join { left: self, right, kind, keys: Vec::new(), conditions }), output)
+        Plan::new(
+            Operator::Join(Join { left: self, right, kind, keys: Vec::new(), conditions, build: Side::Right }),
+            output,
+        )
     }
 }
 

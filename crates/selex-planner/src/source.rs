@@ -1,6 +1,9 @@
 //! Where rows come from, when they are not in memory.
 
-use arrow_array::RecordBatch;
+use std::ops::RangeInclusive;
+
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_buffer::BooleanBuffer;
 use selex_types::{DataType, Field, Result, StructType};
 
 /// A piece of the input that one thread works through. Making it should be cheap, and iterating should do the work.
@@ -50,6 +53,15 @@ impl HiddenColumn {
     pub fn position(self, schema: &StructType) -> usize {
         schema.len() + self as usize
     }
+}
+
+/// The keys that the build side of a join has. A scan on the other side may drop the rows that have none of them.
+pub trait KeyFilter: Send + Sync {
+    /// The least and the greatest key, if the layout of the column is an integer of up to 64 bits.
+    fn range(&self) -> Option<RangeInclusive<i64>>;
+
+    /// Which of `values`, which are in the engine's layout, may be keys. NULL is never one.
+    fn test(&self, values: &ArrayRef) -> BooleanBuffer;
 }
 
 /// What a query needs of a [`Source`].

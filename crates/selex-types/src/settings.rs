@@ -27,6 +27,8 @@ macro_rules! settings {
             pub threads: usize,
             /// `selex.memoryLimit` in bytes, if it is set.
             pub memory_limit: Option<usize>,
+            /// `selex.tempDirectory`, if it is set: where operators spill.
+            pub temp_directory: Option<Arc<str>>,
             /// `selex.batchSize`, if it is set. Ask [`batch_rows`](Self::batch_rows) for the number to use.
             pub batch_size: Option<usize>,
             /// Whether `current_user()` may ask the process who runs it. Only a session may.
@@ -45,6 +47,7 @@ macro_rules! settings {
                     spark_file_defaults: false,
                     threads: 0,
                     memory_limit: None,
+                    temp_directory: None,
                     batch_size: None,
                     reads_environment: false,
                     given: BTreeMap::new(),
@@ -77,6 +80,7 @@ settings! {
     string_views = false, "selex.stringViews";
     rewrites = true, "selex.rewrites";
     fast_paths = true, "selex.fastPaths";
+    force_spill = false, "selex.forceSpill";
     distributed = false, "selex.distributed";
 }
 
@@ -133,6 +137,7 @@ impl Settings {
             "selex.files.defaults" => self.spark_file_defaults = either("safe", "spark")?,
             "selex.threads" => self.threads = count(0)?,
             "selex.batchSize" => self.batch_size = Some(count(1)?),
+            "selex.tempDirectory" => self.temp_directory = Some(value.into()),
             "selex.memoryLimit" => {
                 self.memory_limit = Some(parse_size(text).ok_or_else(|| invalid(key, value, "a size such as 512m"))?);
             }

@@ -28,7 +28,7 @@ impl Output {
             match column.form {
                 _ if array.data_type() == field.data_type() => {}
                 Form::Own => *array = export(array, field.data_type())?,
-                Form::Foreign => *array = export(&column.import(array)?, field.data_type())?,
+                Form::Encoded | Form::Foreign => *array = export(&column.import(array)?, field.data_type())?,
                 // A projection may be given another layout of the type than the one that it was compiled for.
                 Form::Host(_) => {
                     // Importing no rows checks that it is still the same Spark type.

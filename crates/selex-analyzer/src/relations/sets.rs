@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use selex_expr::Expr;
 use selex_parser::ast::{SetOperation, SetOperator};
-use selex_planner::{Attribute, Join, JoinKey, JoinKind, Operator, Plan};
+use selex_planner::{Attribute, Join, JoinKey, JoinKind, Operator, Plan, Side};
 use selex_types::coercion::common_type;
 use selex_types::condition::{INCOMPATIBLE_COLUMN_TYPE, NUM_COLUMNS_MISMATCH};
 use selex_types::{DataType, Field, Result, bail};
@@ -55,7 +55,8 @@ impl Analyzer<'_> {
         let (left, left_keys) = self.with_row_keys(left, all)?;
         let (right, right_keys) = self.with_row_keys(right, all)?;
         let keys = left_keys.into_iter().zip(right_keys).map(|(left, right)| JoinKey { left, right, null_safe: true });
-        Ok(Plan::new(Operator::Join(Join { left, right, kind, keys: keys.collect(), conditions: Vec::new() }), output))
+        let join = Join { left, right, kind, keys: keys.collect(), conditions: Vec::new(), build: Side::Right };
+        Ok(Plan::new(Operator::Join(join), output))
     }
 
     /// `side`, and the keys that its rows are matched by: its columns, and the number of the copy if it `counts_copies`.

@@ -14,6 +14,14 @@ pub(crate) struct Memory(Arc<Budget>);
 struct Budget {
     limit: Option<usize>,
     used: AtomicUsize,
+    force_spill: bool,
+}
+
+impl Budget {
+    /// The limit, as far as it matters to a query that holds `bytes`.
+    fn limit_at(&self, bytes: usize) -> usize {
+        self.limit.unwrap_or_else(|| if bytes <= ALWAYS_AVAILABLE { ALWAYS_AVAILABLE } else { *DEFAULT_LIMIT })
+    }
 }
 
 /// Bytes that count against the limit until this is dropped.
@@ -61,7 +69,11 @@ fn resource_limits() -> Vec<u64> {
 
 impl Memory {
     pub(crate) fn new(settings: &Settings) -> Memory {
-        Memory(Arc::new(Budget { limit: settings.memory_limit, used: AtomicUsize::new(0) }))
+        Memory(Arc::new(Budget {
+            limit: settings.memory_limit,
+            used: AtomicUsize::new(0),
+            force_spill: settings.force_spill,
+        }))
     }
 
     pub(crate) fn reserve(&self, bytes: usize) -> Result<Reservation> {
@@ -77,11 +89,24 @@ impl Reservation {
         self.resize(self.bytes + bytes)
     }
 
-    pub(super) fn resize(&mut self, bytes: usize) -> Result<()> {
-        let Budget { limit, used } = &*self.memory.0;
+    /// Counts `bytes` in all, if an operator that can spill may hold that many. If not, nothing changes, and it should.
+    ///
+    /// Such an operator gets at most half of what the others have left, so those that come after it still have room.
+    #[must_use]
+    pub(crate) fn try_resize(&mut self, bytes: usize) -> bool {
+        let budget = &*self.memory.0;
+        let others = budget.used.load(Ordering::Relaxed).saturating_sub(self.bytes);
+        let needed = others.saturating_add(bytes.saturating_mul(2));
+        let fits = !budget.force_spill && needed <= budget.limit_at(needed);
+        (fits || bytes <= self.bytes) && self.resize(bytes).is_ok()
+    }
+
+    /// Counts `bytes` in all, or fails.
+    pub(crate) fn resize(&mut self, bytes: usize) -> Result<()> {
+        let budget = &*self.memory.0;
         let change = bytes.wrapping_sub(std::mem::replace(&mut self.bytes, bytes));
-        let used = used.fetch_add(change, Ordering::Relaxed).wrapping_add(change);
-        let limit = limit.unwrap_or_else(|| if used <= ALWAYS_AVAILABLE { ALWAYS_AVAILABLE } else { *DEFAULT_LIMIT });
+        let used = budget.used.fetch_add(change, Ordering::Relaxed).wrapping_add(change);
+        let limit = budget.limit_at(used);
         if used > limit {
             bail!(
                 UNABLE_TO_ACQUIRE_MEMORY,

@@ -50,7 +50,14 @@ impl Lateral {
             Domain::new(rows, &columns, env).carry(&self.right)?
         };
         let keys = domain_keys(values, &columns).collect();
-        let join = Join { left: self.left, right, kind: self.kind, keys, conditions: self.conditions };
+        let join = Join {
+            left: self.left,
+            right,
+            kind: self.kind,
+            keys,
+            conditions: self.conditions,
+            build: crate::Side::Right,
+        };
         Ok(Plan::new(Operator::Join(join), output))
     }
 

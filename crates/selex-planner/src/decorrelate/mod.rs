@@ -53,9 +53,9 @@ impl Decorrelation<'_> {
         let output = plan.output().to_vec();
         match plan.operator().clone() {
             Operator::Filter { input, condition } => Ok(self.filter(input, &condition)?.select(output)),
-            Operator::Join(Join { mut left, mut right, kind, keys, conditions }) => {
+            Operator::Join(Join { mut left, mut right, kind, keys, conditions, build }) => {
                 let conditions = self.join_conditions(&mut left, &mut right, &conditions)?;
-                Ok(Plan::new(Operator::Join(Join { left, right, kind, keys, conditions }), output))
+                Ok(Plan::new(Operator::Join(Join { left, right, kind, keys, conditions, build }), output))
             }
             Operator::Lateral(Lateral { mut left, mut right, mut parameters, kind, conditions }) => {
                 let conditions = self.join_conditions(&mut left, &mut right, &conditions)?;

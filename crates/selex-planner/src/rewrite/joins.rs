@@ -4,7 +4,7 @@ use selex_expr::{Builtin, Expr};
 use selex_types::Result;
 
 use super::conditions::{conjuncts, filtered, is_movable, place_conditions};
-use crate::{Join, JoinKey, JoinKind, Operator, Plan};
+use crate::{Join, JoinKey, JoinKind, Operator, Plan, Side};
 
 /// `plan`, which is `join`, under the conditions `above`.
 pub(super) fn under(plan: &Plan, join: &Join, mut above: Vec<Expr>) -> Result<Plan> {
@@ -71,7 +71,7 @@ fn inner_joins(plan: &Plan, above: Vec<Expr>) -> Result<Plan> {
 
 fn with_keys(left: Plan, right: Plan, kind: JoinKind, mut keys: Vec<JoinKey>, mut conditions: Vec<Expr>) -> Join {
     conditions.retain(|condition| as_key(condition, &left, &right).map(|key| keys.push(key)).is_none());
-    Join { left, right, kind, keys, conditions }
+    Join { left, right, kind, keys, conditions, build: Side::Right }
 }
 
 /// `condition` as a key, if it is an equality with a side from each plan.

@@ -19,6 +19,7 @@
 //! Any array may be a slice, and may hold anything under a null slot: bytes, elements, fields that are not null.
 
 mod bytes;
+mod dictionary;
 mod filter;
 mod lists;
 mod select;
@@ -32,6 +33,7 @@ use arrow_array::{Array, ArrayRef, BooleanArray, PrimitiveArray, StructArray};
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow_schema::{DataType as Arrow, Field as ArrowField, FieldRef};
 pub use bytes::{Bytes, BytesBuilder};
+pub use dictionary::{as_dictionary, decode, dictionary};
 pub use filter::{Filter, filter};
 pub use lists::{Lists, list, map};
 pub use select::{concat, interleave, repeat, take, take_or_null};
