@@ -5,6 +5,7 @@ mod frames;
 mod generate;
 mod input;
 mod join;
+mod key_table;
 mod keys;
 pub(crate) mod memory;
 mod parallel;
