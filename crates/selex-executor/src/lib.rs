@@ -7,12 +7,14 @@
 mod batch;
 mod operators;
 mod pool;
+mod profile;
 mod spill;
 mod stream;
 
 use std::sync::Arc;
 
 pub use batch::Batch;
+pub use profile::Profile;
 use selex_eval::{InputColumn, Projector};
 use selex_expr::kernel::Context;
 use selex_expr::{ColumnId, Environment, Expr};
@@ -35,6 +37,7 @@ pub struct Execution {
     shared_rows: Arc<SharedRows>,
     /// For columns of the plan that is being streamed: the joins above it have no use for rows that fail these.
     key_filters: Vec<(ColumnId, Arc<dyn KeyFilter>)>,
+    profile: Option<Arc<Profile>>,
 }
 
 impl Execution {
@@ -47,11 +50,19 @@ impl Execution {
             last_steps: Vec::new(),
             shared_rows: Arc::default(),
             key_filters: Vec::new(),
+            profile: None,
         }
     }
 
     /// The rows of `plan`, which must have been prepared. Operators that need all their input read it now.
     pub fn stream(&self, plan: &Plan) -> Result<Stream> {
+        match &self.profile {
+            Some(profile) => profile.measure(plan, || self.operator_stream(plan)),
+            None => self.operator_stream(plan),
+        }
+    }
+
+    fn operator_stream(&self, plan: &Plan) -> Result<Stream> {
         let output = plan.output();
         let below = |input: &Plan| with_stack(|| self.stream(input));
         // For an operator through which no column passes, so that its input may be copied.

@@ -7,18 +7,21 @@ use selex_expr::order::SortOrder;
 use selex_expr::{ColumnId, Expr};
 use selex_types::Settings;
 
-use crate::{AggregateCall, JoinKind, Operator, Plan};
+use crate::{AggregateCall, JoinKind, Operator, Plan, Side};
 
 impl Plan {
     /// A line for each operator, with its inputs and then its subqueries indented below it.
-    pub fn explain(&self, settings: &Settings) -> String {
+    ///
+    /// A line ends in the `figures` of its operator, if there are any.
+    pub fn explain(&self, settings: &Settings, figures: &dyn Fn(&Plan) -> Option<String>) -> String {
         let mut text = String::new();
         let mut waiting = vec![(self.clone(), 0)];
         while let Some((plan, depth)) = waiting.pop() {
             let mut inputs: Vec<Plan> = plan.operator().inputs().into_iter().cloned().collect();
             let columns = inputs.iter().flat_map(|input| input.output()).chain(plan.output());
             let names = Names(columns.map(|column| (column.id, &*column.field.name)).collect(), settings);
-            let _ = writeln!(text, "{:depth$}{}", "", names.describe(&plan));
+            let figures = figures(&plan).map(|figures| format!("  ({figures})")).unwrap_or_default();
+            let _ = writeln!(text, "{:depth$}{}{figures}", "", names.describe(&plan));
             inputs.extend(plan.operator().subqueries());
             waiting.extend(inputs.into_iter().rev().map(|input| (input, (depth + 2).min(200))));
         }
@@ -80,7 +83,9 @@ impl Names<'_> {
                         self.expr(&key.right)
                     )
                 });
-                clauses(&format!("{kind}Join"), &[("on ", list(pairs)), ("where ", exprs(&join.conditions))])
+                let build = if join.build == Side::Left { "left" } else { "" };
+                let parts = [("on ", list(pairs)), ("where ", exprs(&join.conditions)), ("build ", build.to_owned())];
+                clauses(&format!("{kind}Join"), &parts)
             }
             Operator::Write(write) => {
                 format!("Write [{}]", list(write.columns.iter().map(|column| self.name(column.id))))

@@ -1,6 +1,7 @@
 //! The logical plan, and the rewrites that improve it. A rewrite never changes an answer.
 
 mod decorrelate;
+mod estimate;
 mod explain;
 mod expose;
 mod fingerprint;
@@ -12,10 +13,12 @@ mod sessions;
 mod share;
 mod sink;
 mod source;
+mod statistics;
 mod subquery;
 mod walk;
 mod workers;
 
+pub use estimate::Estimator;
 pub use plan::{Attribute, Memory, Operator, Plan};
 pub use relational::{
     Aggregate, AggregateCall, FrameBound, Join, JoinKey, JoinKind, Recursion, Side, Sort, Window, WindowCall,
@@ -25,6 +28,7 @@ use selex_expr::Environment;
 use selex_types::Result;
 pub use sink::{AnySink, Sink, SinkState, Write};
 pub use source::{HiddenColumn, KeyFilter, Morsel, Morsels, ScanRequest, Source};
+pub use statistics::{ColumnStatistics, Statistics};
 pub use subquery::{Lateral, Parameter};
 pub use workers::{Task, TaskResult, Tasks, Workers};
 

@@ -6,6 +6,8 @@ use arrow_array::{ArrayRef, RecordBatch};
 use arrow_buffer::BooleanBuffer;
 use selex_types::{DataType, Field, Result, StructType};
 
+use crate::Statistics;
+
 /// A piece of the input that one thread works through. Making it should be cheap, and iterating should do the work.
 pub type Morsel<B = RecordBatch> = Box<dyn Iterator<Item = Result<B>> + Send>;
 
@@ -22,6 +24,13 @@ pub trait Source: Send + Sync {
     /// Each batch has the [requested columns](ScanRequest::columns) in their order, in any Arrow layout of their types.
     /// A query that needs no more rows drops the morsels.
     fn scan(&self, request: &ScanRequest) -> Result<Morsels>;
+
+    /// What is known of the table and of the columns at `positions`, by which the optimizer orders joins.
+    ///
+    /// It should be quick. A source that knows nothing is taken to be large.
+    fn statistics(&self, _positions: &[usize]) -> Statistics {
+        Statistics::default()
+    }
 
     /// A column that is not in the schema, if this source has it. A request has it only if the query names it.
     #[doc(hidden)]

@@ -95,8 +95,9 @@ impl Frame {
         format!("{:?}", self.0.get())
     }
 
-    fn explain(&self, extended: bool) -> Result<String> {
-        Ok(self.0.get().explain_string(extended)?)
+    fn explain(&self, mode: &str) -> Result<String> {
+        let frame = self.0.get();
+        Ok(if mode == "cost" { frame.explain_cost() } else { frame.explain_string(mode == "extended") }?)
     }
 
     #[getter]

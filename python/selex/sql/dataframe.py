@@ -78,7 +78,7 @@ class DataFrame:
 
     def explain(self, extended: bool | str | None = None, mode: str | None = None) -> None:
         """Prints the plan that will run."""
-        print(self._frame.explain(extended is True or "extended" in (extended, mode)))
+        print(self._frame.explain("extended" if extended is True else (extended or mode or "simple").lower()))
 
     @overload
     def __getitem__(self, item: str | int) -> Column: ...

@@ -1,6 +1,7 @@
 //! Parquet files.
 
 pub(crate) mod calendar;
+mod estimate;
 mod footer;
 mod private_fields;
 pub(crate) mod read;

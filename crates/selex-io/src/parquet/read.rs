@@ -7,6 +7,7 @@ use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::file::metadata::RowGroupMetaData;
 use selex_formats::options::Options;
+use selex_planner::Statistics;
 use selex_types::{DataType, Field, Result, StructType};
 
 use super::calendar::{CalendarOptions, Rebase};
@@ -49,6 +50,10 @@ impl ParquetReader {
 }
 
 impl FormatReader for ParquetReader {
+    fn statistics(&self, inputs: &[Arc<Input>], columns: &[Option<&Field>]) -> Option<Statistics> {
+        Some(super::estimate::statistics(inputs, columns))
+    }
+
     fn parts(&self, input: &Arc<Input>, scan: &Arc<Scan>) -> Result<Parts> {
         let blamed = |error| input.blamed(error);
         let footer = Footer::read(input)?;

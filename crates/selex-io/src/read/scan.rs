@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch, StructArray};
 use arrow_schema::SchemaRef;
-use selex_planner::{HiddenColumn, Morsel, Morsels, ScanRequest, Source};
+use selex_planner::{HiddenColumn, Morsel, Morsels, ScanRequest, Source, Statistics};
 use selex_types::arrow::{export_batch, import, schema_from_arrow, schema_to_arrow};
 use selex_types::{DataType, Error, Field, Result, StructType, layout};
 
@@ -22,6 +22,11 @@ use crate::progress::Progress;
 pub(crate) trait FormatReader: Send + Sync {
     /// The pieces of one input, in order.
     fn parts(&self, input: &Arc<Input>, scan: &Arc<Scan>) -> Result<Parts>;
+
+    /// What the format records about `inputs` and their `columns`. A hidden column is `None`.
+    fn statistics(&self, _inputs: &[Arc<Input>], _columns: &[Option<&Field>]) -> Option<Statistics> {
+        None
+    }
 
     /// Whether a bad value makes its whole record malformed, as in CSV and JSON.
     fn has_records(&self) -> bool {
@@ -90,6 +95,20 @@ struct Assembly {
 impl Source for Files {
     fn schema(&self) -> &StructType {
         &self.schema
+    }
+
+    fn statistics(&self, positions: &[usize]) -> Statistics {
+        /// The usual size of one value in a file of text.
+        const VALUE_BYTES: u64 = 10;
+        let columns = Vec::from_iter(positions.iter().map(|&position| self.schema.get(position)));
+        if let Some(recorded) = self.reader.statistics(&self.inputs, &columns) {
+            return recorded;
+        }
+        match total_size(&self.inputs) {
+            // The size of a stream is not known.
+            0 => Statistics::default(),
+            bytes => Statistics::of_rows(bytes / (VALUE_BYTES * self.schema.len().max(1) as u64)),
+        }
     }
 
     fn hidden_column(&self, which: HiddenColumn) -> Option<Field> {

@@ -48,7 +48,7 @@ pub enum Statement {
     ShowColumns(Query),
     Explain {
         query: Query,
-        extended: bool,
+        mode: ExplainMode,
     },
     /// `COPY query TO 'path'`
     Copy(Query, FileOutput),
@@ -102,4 +102,16 @@ pub enum Listing {
     Tables,
     Views,
     Functions { system: bool, user: bool },
+}
+
+/// What `EXPLAIN` shows besides the plan that will run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExplainMode {
+    Simple,
+    /// The plan as it was written.
+    Extended,
+    /// The estimated rows of each operator.
+    Cost,
+    /// The rows and the time of each operator, for which the query is run.
+    Analyze,
 }

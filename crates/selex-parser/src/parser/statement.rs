@@ -6,7 +6,8 @@ use selex_types::{Result, StructType};
 use super::Parser;
 use super::name::is_among;
 use crate::ast::{
-    ExprKind, FileOutput, FunctionBody, Listing, Query, QueryKind, SqlFunction, SqlParameter, Statement, ViewSource,
+    ExplainMode, ExprKind, FileOutput, FunctionBody, Listing, Query, QueryKind, SqlFunction, SqlParameter, Statement,
+    ViewSource,
 };
 use crate::lexer::TokenKind;
 
@@ -30,12 +31,11 @@ impl Parser<'_> {
         } else if self.eat("SHOW") {
             self.show()?
         } else if self.eat("EXPLAIN") {
-            let extended = self.eat("EXTENDED");
-            self.eat_any(&["FORMATTED", "CODEGEN", "COST"]);
+            let mode = self.explain_mode();
             if self.is(0, "COPY") || self.is(0, "INSERT") {
                 return Err(self.not_implemented("EXPLAIN of a write. Explain its query"));
             }
-            Statement::Explain { query: self.query()?, extended }
+            Statement::Explain { query: self.query()?, mode }
         } else if self.eat("COPY") {
             self.copy()?
         } else if self.is_insert_directory(0) {
@@ -257,6 +257,19 @@ impl Parser<'_> {
         let if_exists = self.eat_all(&["IF", "EXISTS"]);
         let name = self.object_name()?;
         Ok(if is_view { Statement::DropView { name, if_exists } } else { Statement::DropFunction { name, if_exists } })
+    }
+
+    fn explain_mode(&mut self) -> ExplainMode {
+        if self.eat("EXTENDED") {
+            ExplainMode::Extended
+        } else if self.eat("COST") {
+            ExplainMode::Cost
+        } else if self.eat("ANALYZE") {
+            ExplainMode::Analyze
+        } else {
+            self.eat_any(&["FORMATTED", "CODEGEN"]);
+            ExplainMode::Simple
+        }
     }
 
     fn describe(&mut self) -> Result<Statement> {

@@ -2,7 +2,6 @@
 
 use selex_parser::ast::{ExprKind, Join, JoinCriteria, JoinKind, QueryKind, SetOperation, SetOperator, Unpivot};
 
-use selex_planner::prepare;
 use selex_types::condition::{INVALID_TABLESAMPLE_FRACTION, UNSUPPORTED_JOIN_TYPE};
 use selex_types::{Result, bail};
 
@@ -52,18 +51,6 @@ impl DataFrame {
         let value_columns = vec![value.to_owned()];
         self.step(|input| {
             QueryKind::Unpivot(Unpivot { input, ids, sets, name_column, value_columns, include_nulls: true })
-        })
-    }
-
-    /// The plan that will run, as `EXPLAIN` gives it. If `extended`, the plan as it was written comes first.
-    pub fn explain_string(&self, extended: bool) -> Result<String> {
-        let plan = &self.relation.plan;
-        let settings = self.session.settings();
-        selex_types::guarded(|| {
-            let written =
-                if extended { format!("== Analyzed Plan ==\n{}\n", plan.explain(&settings)) } else { String::new() };
-            let prepared = prepare(plan, &crate::builtins::environment(settings.clone()))?;
-            Ok(format!("{written}== Physical Plan ==\n{}", prepared.explain(&settings)))
         })
     }
 }

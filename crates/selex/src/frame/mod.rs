@@ -2,6 +2,7 @@
 
 mod columns;
 mod combine;
+mod explain;
 mod grouped;
 mod json;
 mod reshape;

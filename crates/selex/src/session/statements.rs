@@ -104,8 +104,8 @@ impl Session {
             Statement::DescribeFunction { name, extended } => return self.describe_function(name, *extended),
             Statement::Show { what, pattern } => return self.show(*what, pattern.as_deref()),
             Statement::ShowColumns(query) => return self.lines("col_name", analyzer.relation(query)?.schema().names()),
-            Statement::Explain { query, extended } => {
-                return self.lines("plan", [self.frame(analyzer.relation(query)?).explain_string(*extended)?]);
+            Statement::Explain { query, mode } => {
+                return self.lines("plan", [self.frame(analyzer.relation(query)?).explain_in(*mode)?]);
             }
         }
         Ok(self.of_columns(&[], Vec::new(), 0))

@@ -1,0 +1,47 @@
+//! A frame's plan as text.
+
+use selex_parser::ast::ExplainMode;
+use selex_planner::{Estimator, Plan, prepare};
+use selex_types::{Result, guarded};
+
+use super::DataFrame;
+
+impl DataFrame {
+    /// The plan that will run, as `EXPLAIN` gives it. If `extended`, the plan as it was written comes first.
+    pub fn explain_string(&self, extended: bool) -> Result<String> {
+        self.explain_in(if extended { ExplainMode::Extended } else { ExplainMode::Simple })
+    }
+
+    /// The plan that will run, with the rows that the optimizer expects of each operator, as `EXPLAIN COST` gives it.
+    pub fn explain_cost(&self) -> Result<String> {
+        self.explain_in(ExplainMode::Cost)
+    }
+
+    /// Runs the query, and gives its plan with the rows and the time of each operator, as `EXPLAIN ANALYZE` does.
+    pub fn explain_analyze(&self) -> Result<String> {
+        self.explain_in(ExplainMode::Analyze)
+    }
+
+    pub(crate) fn explain_in(&self, mode: ExplainMode) -> Result<String> {
+        let execution = self.session.execution();
+        let settings = execution.settings().clone();
+        guarded(|| {
+            let mut text = String::new();
+            if mode == ExplainMode::Extended {
+                text = format!("== Analyzed Plan ==\n{}\n", self.relation.plan.explain(&settings, &|_| None));
+            }
+            let prepared = prepare(&self.relation.plan, &execution.env)?;
+            let profile = if mode == ExplainMode::Analyze { Some(execution.profile(&prepared)?) } else { None };
+            let estimator = Estimator::default();
+            let figures = |plan: &Plan| {
+                let estimate = || format!("estimated rows={:.0}", estimator.rows(plan));
+                if mode == ExplainMode::Cost {
+                    return Some(estimate());
+                }
+                let (rows, time) = profile.as_ref()?.of(plan)?;
+                Some(format!("rows={rows}, {}, time={:.1} ms", estimate(), time.as_secs_f64() * 1e3))
+            };
+            Ok(format!("{text}== Physical Plan ==\n{}", prepared.explain(&settings, &figures)))
+        })
+    }
+}
