@@ -6,11 +6,10 @@ use selex_tests::{session, shown};
 use crate::limits::{capped, joined};
 
 #[rstest]
-#[case::sort("SELECT id FROM range(1000000) ORDER BY -id")]
 #[case::groups("SELECT id, count(*) FROM range(1000000) GROUP BY id")]
 #[case::one_large_group("SELECT size(collect_list(id)) FROM range(1000000)")]
 #[case::join("SELECT count(*) FROM range(1000000) a JOIN range(1000000) b USING (id)")]
-#[case::frames("SELECT max(size(l)) FROM (SELECT collect_list(id) OVER (ORDER BY id) AS l FROM range(20000))")]
+#[case::one_large_frame("SELECT max(size(l)) FROM (SELECT collect_list(id) OVER () AS l FROM range(1000000))")]
 fn past_the_memory_limit_a_query_fails_and_the_session_lives_on(#[case] query: &str) {
     capped(|| {
         let session = session();

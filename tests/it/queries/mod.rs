@@ -3,3 +3,4 @@
 mod frames;
 mod limits;
 mod models;
+mod sorting;

@@ -41,19 +41,20 @@ impl Inputs {
         columns.iter().map(|column| self.add(&column.expr())).collect()
     }
 
-    pub(super) fn add_sort_keys(&mut self, keys: &[(Expr, SortOrder)]) -> Vec<KeyColumn> {
-        keys.iter().map(|(expr, order)| (self.add(expr), Some(*order))).collect()
-    }
-
     pub(super) fn len(&self) -> usize {
         self.exprs.len()
     }
 
     /// `stream` with these expressions as its columns, in the engine's layouts.
     pub(super) fn compute(&self, stream: Stream) -> Result<Stream> {
+        Ok(self.compute_encoded(stream)?.imported())
+    }
+
+    /// Like [`compute`](Self::compute), but a bare column keeps the form that it came in.
+    pub(super) fn compute_encoded(&self, stream: Stream) -> Result<Stream> {
         let column =
             |expr: &Expr| Attribute { id: ColumnId::fresh(), field: Field::new("", expr.data_type().clone(), true) };
-        Ok(stream.project(&self.exprs, &self.exprs.iter().map(column).collect::<Vec<_>>(), false)?.imported())
+        stream.project(&self.exprs, &self.exprs.iter().map(column).collect::<Vec<_>>(), false)
     }
 
     /// All the rows of `stream`, in at least one batch.

@@ -1,7 +1,6 @@
 //! The operators of a plan, as ways to make and extend a [`Stream`](crate::Stream).
 
 mod aggregate;
-mod frames;
 mod generate;
 mod input;
 mod join;

@@ -49,10 +49,6 @@ impl Keys {
 }
 
 impl Order {
-    pub(in crate::operators) fn rows(&self) -> Vec<u32> {
-        parallel::tabulate(self.entries.len(), |place| self.layout.row(self.entries[place]) as u32)
-    }
-
     /// For each of `places`, whether the first `bits` of the key there differ from those before. The first does.
     pub(in crate::operators) fn changes(&self, bits: u32, places: Range<usize>) -> BooleanBuffer {
         let (layout, entries) = (&self.layout, &self.entries[places]);
