@@ -4,6 +4,7 @@ mod aggregates;
 mod collections;
 mod conformance;
 mod datetime;
+mod decimals;
 mod examples;
 mod fast_paths;
 mod files;

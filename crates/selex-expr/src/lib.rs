@@ -54,7 +54,8 @@ pub mod prelude {
     pub use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
     pub use selex_types::layout::{self, Bytes, BytesBuilder, Lists, Native};
     pub use selex_types::{
-        DataType, DecimalType, Error, Field, Interval, Result, Settings, StructType, Value, bail, error, match_native,
+        DataType, DecimalType, Error, Field, Interval, Result, Settings, StructType, Value, bail, error, match_digits,
+        match_native,
     };
 
     pub use crate::kernel::{

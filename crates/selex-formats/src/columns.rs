@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use arrow_array::{ArrayRef, StringArray};
 use arrow_buffer::NullBuffer;
-use selex_types::Result;
 use selex_types::layout::{self, BytesBuilder};
 use selex_types::simd::pack;
+use selex_types::{DataType, DecimalType, Result};
 
 /// The most room that a finished column keeps for the next batch.
 const SPARE_BYTES: usize = 4 << 20;
@@ -59,6 +59,32 @@ impl<T> Values<T> {
     #[inline(always)]
     pub fn push(&mut self, value: T) {
         self.values.push(value);
+    }
+}
+
+/// A column of decimals, which gets the width of its type when it is finished.
+pub struct DecimalValues {
+    /// The digits so far.
+    pub digits: Values<i128>,
+    /// The type, which they must fit.
+    pub of: DecimalType,
+}
+
+impl Builder for DecimalValues {
+    fn rows(&self) -> usize {
+        self.digits.rows()
+    }
+
+    fn pad_to(&mut self, rows: usize) {
+        self.digits.pad_to(rows);
+    }
+
+    fn truncate(&mut self, rows: usize) {
+        self.digits.truncate(rows);
+    }
+
+    fn finish(&mut self) -> Result<ArrayRef> {
+        Ok(layout::fit_decimals(self.digits.finish()?, &DataType::Decimal(self.of)))
     }
 }
 

@@ -13,7 +13,7 @@ use crate::number::Shortest;
 pub const MAX_PRECISION: u8 = selex_types::DecimalType::MAX_PRECISION;
 
 /// The most digits that always fit 64 bits.
-pub const NARROW_PRECISION: u8 = 18;
+pub const NARROW_PRECISION: u8 = selex_types::DecimalType::NARROW_PRECISION;
 
 /// The digits that Scala's own decimal arithmetic keeps.
 pub const SCALA_PRECISION: u8 = 34;

@@ -49,7 +49,7 @@ fn sum(b: &Binder<'_>) -> Expr {
         DataType::Int => summed::<i32, i64>(b, DataType::Long),
         DataType::Long | DataType::DayTimeInterval(..) => summed::<i64, i64>(b, own),
         DataType::YearMonthInterval(..) => summed::<i32, i32>(b, own),
-        DataType::Decimal(own) => summed::<i128, i128>(b, DataType::Decimal(widened(own, 10, 0))),
+        DataType::Decimal(own) => match_digits!(own, I => summed::<I, i128>(b, DataType::Decimal(widened(own, 10, 0)))),
         DataType::Float => summed::<f32, f64>(b, DataType::Double),
         _ => summed::<f64, f64>(b, DataType::Double),
     }
@@ -75,9 +75,8 @@ pub(crate) fn average(b: &Binder<'_>) -> Expr {
         }),
         DataType::Decimal(own) => {
             let mean = widened(own, 4, 4);
-            summation::<i128, i128, _>(b, DataType::Decimal(mean), move |sum, count| {
-                decimal_mean(sum, count, own, mean)
-            })
+            let divide = move |sum, count| decimal_mean(sum, count, own, mean);
+            match_digits!(own, I => summation::<I, i128, _>(b, DataType::Decimal(mean), divide))
         }
         _ => of_numbers::<f64, f64>(b),
     }
@@ -196,7 +195,7 @@ where
             }
             results.push(result);
         }
-        Ok(column(results.into_iter()))
+        Ok(layout::fit_decimals(column(results.into_iter()), &self.returns))
     }
 }
 

@@ -108,6 +108,11 @@ impl Expr {
         self.adjust(|call| call.nulls = Nulls::Lazy)
     }
 
+    /// Says of this one call what [`Function::never_fails`](crate::Function::never_fails) says of all.
+    pub fn never_fails(self) -> Expr {
+        self.adjust(|call| call.function.properties.never_fails = true)
+    }
+
     /// Makes a row that fails in this step NULL.
     pub fn or_null(self) -> Expr {
         self.on_failure(OnFailure::Null).nullable(true)

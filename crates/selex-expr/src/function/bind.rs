@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use selex_text::display::literal_name;
-use selex_types::coercion::{implicit_cast, is_lossless};
+use selex_types::coercion::{implicit_cast, is_datetime, is_lossless};
 use selex_types::condition::{
     DATATYPE_MISMATCH, INVALID_LAMBDA_FUNCTION_CALL, NAMED_PARAMETERS_NOT_SUPPORTED, QUERY_TOO_LARGE,
     REQUIRED_PARAMETER_NOT_FOUND, WRONG_NUM_ARGS,
@@ -115,7 +115,7 @@ impl Environment<'_> {
         let cast = self.registry.cast.ok_or_else(|| Error::not_implemented("casts"))?;
         let is_constant = is_literal(&value);
         let site = CallSite { span, ..CallSite::default() };
-        let never_fails = is_lossless(value.data_type(), to);
+        let never_fails = cast_never_fails(mode, value.data_type(), to);
         let function = FunctionRef::syntax(
             "cast",
             Properties { builtin: Some(Builtin::Cast), never_fails, ..Properties::default() },
@@ -404,6 +404,15 @@ fn identity_of(function: &Function, mode: Mode, args: &[Expr]) -> u64 {
         identity = if is_unordered { identity.wrapping_add(own) } else { hash_of((identity, own)) };
     }
     identity
+}
+
+/// Some of the casts that Spark calls lossless can still fail.
+fn cast_never_fails(mode: CastMode, from: &DataType, to: &DataType) -> bool {
+    let is_timestamp = |part: &DataType| matches!(part, DataType::Timestamp | DataType::TimestampNtz);
+    let may_overflow = from.contains(&is_datetime) && to.contains(&is_timestamp);
+    let may_not_be_text = from.contains(&|part| *part == DataType::Binary) && to.contains(&DataType::is_string);
+    let may_be_too_long = mode == CastMode::Store && to.without_lengths() != *to;
+    is_lossless(from, to) && !may_overflow && !may_not_be_text && !may_be_too_long
 }
 
 fn is_literal(expr: &Expr) -> bool {

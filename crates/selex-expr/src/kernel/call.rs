@@ -97,6 +97,7 @@ impl<'a> Call<'a> {
     /// Runs `kernel`, and makes its result NULL outside the live rows.
     pub fn run(mut self, kernel: &dyn Kernel) -> Result<ArrayRef> {
         let result = kernel.run(&mut self).map_err(|error| self.application.locate(error))?;
+        let result = layout::fit_decimals(result, self.result_type);
         self.check_result(&result)?;
         Ok(match (self.nulls(), result.nulls()) {
             (Some(nulls), Some(own)) if nulls.inner().ptr_eq(own.inner()) => result,

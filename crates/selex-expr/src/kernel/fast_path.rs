@@ -16,7 +16,7 @@ pub enum FastPath {
     Dictionary,
     /// A SIMD kernel that is right only for common values runs in place of a general one.
     Speculation,
-    /// Decimals of few digits are computed in 64 bits.
+    /// Decimals are computed in no more bits than their types or their values need.
     NarrowDecimal,
     /// Numbers are parsed or printed a block at a time.
     BlockConversion,

@@ -43,42 +43,20 @@ macro_rules! native_lanes {
     )*};
 }
 
-native_lanes!(i8, i16, i32, i64, i128, f32, f64);
+native_lanes!(i8, i16, i32, i64, f32, f64);
 
-/// The digits of a decimal that are known to fit 64 bits. Loops over these vectorize, and those over `i128` do not.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(16))]
-pub struct Narrow([i64; 2]);
+impl sealed::Sealed for i128 {}
 
-impl Narrow {
-    /// Which half of an `i128` has its low bits.
-    const LOW: usize = cfg!(target_endian = "big") as usize;
+/// Narrow decimals are copied to be read as these.
+impl Lane for i128 {
+    const LAYOUT: Arrow = <i128 as Native>::Arrow::DATA_TYPE;
 
-    #[inline(always)]
-    pub fn new(digits: i64) -> Narrow {
-        Narrow(if Narrow::LOW == 0 { [digits, digits >> 63] } else { [digits >> 63, digits] })
+    fn read(array: &ArrayRef) -> Cow<'_, [i128]> {
+        layout::wide_digits(array)
     }
 
-    #[inline(always)]
-    pub fn get(self) -> i64 {
-        self.0[Narrow::LOW]
-    }
-}
-
-impl sealed::Sealed for Narrow {}
-
-impl Lane for Narrow {
-    const LAYOUT: Arrow = i128::LAYOUT;
-
-    fn read(array: &ArrayRef) -> Cow<'_, [Narrow]> {
-        let digits = layout::values::<i128>(array);
-        const { assert!(size_of::<Narrow>() == size_of::<i128>() && align_of::<Narrow>() == align_of::<i128>()) };
-        // SAFETY: both types have the same size and alignment, and any bits are a value of either.
-        Cow::Borrowed(unsafe { std::slice::from_raw_parts(digits.as_ptr().cast(), digits.len()) })
-    }
-
-    fn column(values: Vec<Narrow>, nulls: Option<NullBuffer>) -> ArrayRef {
-        i128::column(values.into_iter().map(|narrow| narrow.get().into()).collect(), nulls)
+    fn column(values: Vec<i128>, nulls: Option<NullBuffer>) -> ArrayRef {
+        layout::primitive(values, nulls)
     }
 }
 

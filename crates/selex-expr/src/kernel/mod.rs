@@ -14,6 +14,9 @@
 //! The first three make *SIMD kernels*. Most shapes are also methods of [`Call`], so a `columns` kernel can try a fast
 //! path, or set up scratch space, and then go row by row. Write the types of a closure's parameters: they say how the
 //! arguments are read. A closure may take fewer parameters than the call has arguments.
+//!
+//! A parameter of the type `i128` reads decimals of either width, and a kernel may give decimals in either width. So
+//! only the hottest kernels choose by `match_digits!`, which saves a copy and lets them join a fused loop.
 
 mod call;
 mod context;
@@ -33,7 +36,7 @@ pub use call::{Call, Evaluator, Owners};
 pub use context::Context;
 pub use failure::{Failure, Failures, Fault};
 pub use fast_path::FastPath;
-pub use lane::{Lane, Narrow};
+pub use lane::Lane;
 pub use prepared::{prepared, prepared_on};
 pub use rowwise::{Arg, Args, Outcome, RowFn, WriteFn, rows, slice, write};
 use selex_types::Result;

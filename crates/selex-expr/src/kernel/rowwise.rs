@@ -9,7 +9,7 @@ use std::ops::Range;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, StringArray};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
-use selex_types::layout::{self, Bytes, BytesBuilder};
+use selex_types::layout::{self, Bytes, BytesBuilder, Decimals};
 use selex_types::{DataType, Interval, Result};
 
 use super::{Call, Failure, KernelRef, Lane, MAX_VALUE_BYTES, columns};
@@ -231,8 +231,9 @@ macro_rules! arg {
     };
 }
 
-arg!(i8, i16, i32, i64, i128, f32, f64);
+arg!(i8, i16, i32, i64, f32, f64);
 arg! {
+    i128 => i128, Decimals<'a>, |array| Decimals::new(array), |digits, row| digits.get(row);
     bool => bool, &'a BooleanBuffer, |array| array.as_boolean().values(), |flags, row| flags.value(row);
     Interval => Interval, &'a [i128], |array| layout::values(array), |values, row| Interval::unpack(values[row]);
     &str => &'a str, &'a StringArray, |array| array.as_string(), |strings, row| strings.value(row);

@@ -103,7 +103,11 @@ where
     }
 
     fn is_infallible(&self) -> bool {
-        matches!(self.on_flag, OnFlag::Never)
+        match &self.on_flag {
+            OnFlag::Never => true,
+            OnFlag::Fail(_) => false,
+            OnFlag::Run(general) => general.is_infallible(),
+        }
     }
 
     fn blockwise(&self) -> Option<&dyn Blockwise> {

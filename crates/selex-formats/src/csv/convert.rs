@@ -7,7 +7,7 @@ use parquet_variant::Variant;
 use selex_text::interval;
 use selex_text::number::{self, DecimalText};
 use selex_types::layout::{self, BytesBuilder, Native};
-use selex_types::{DataType, DecimalType, Error, Result};
+use selex_types::{DataType, DecimalType, Error, Result, match_digits};
 
 use super::dialect::Usage;
 use super::read::ReadOptions;
@@ -83,7 +83,9 @@ impl<'a> Cells<'a> {
             DataType::Long => self.numbers(unfit, integer),
             DataType::Float => self.numbers(unfit, |text, rest| float(text, rest, options)),
             DataType::Double => self.numbers(unfit, |text, rest| double(text, rest, options)),
-            DataType::Decimal(digits) => self.numbers(unfit, |text, rest| decimal(text, rest, digits, options)),
+            DataType::Decimal(of) => {
+                match_digits!(of, T => self.numbers(unfit, |text, rest| Some(decimal(text, rest, of, options)? as T)))
+            }
             DataType::Date => self.numbers(unfit, |text, _| times.parse_date(text)),
             DataType::Timestamp => self.numbers(unfit, |text, _| times.parse_timestamp(text)),
             DataType::TimestampNtz => self.numbers(unfit, |text, _| times.parse_timestamp_ntz(text)),

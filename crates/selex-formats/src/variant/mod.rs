@@ -31,7 +31,7 @@ pub fn scalar<'a>(array: &'a dyn Array, data_type: &DataType, row: usize) -> Opt
         DataType::Long => variant::integer(values(array)[row]),
         DataType::Float => Variant::Float(values(array)[row]),
         DataType::Double => Variant::Double(values(array)[row]),
-        DataType::Decimal(digits) => variant::decimal(values(array)[row], digits.scale)?,
+        DataType::Decimal(digits) => variant::decimal(layout::Decimals::new(array).get(row), digits.scale)?,
         DataType::Binary => Variant::Binary(array.as_binary::<i32>().value(row)),
         DataType::Date => Variant::Date(date32_to_datetime(values(array)[row])?.date()),
         DataType::Timestamp => Variant::TimestampMicros(timestamp_us_to_datetime(values(array)[row])?.and_utc()),

@@ -83,14 +83,20 @@ fn widen(array: &ArrayRef, from: &DataType, to: &DataType) -> ArrayRef {
         (Byte, _) => widen(&map::<i8, i16>(array, i16::from), &Short, to),
         (Short, _) => widen(&map::<i16, i32>(array, i32::from), &Int, to),
         (Int, _) => widen(&map::<i32, i64>(array, i64::from), &Long, to),
-        (Long, _) => widen(&map::<i64, i128>(array, i128::from), &DataType::decimal(20, 0), to),
-        (Decimal(from), Decimal(to)) => {
-            let factor = decimal::pow10(to.scale - from.scale);
-            // What lies under a NULL may overflow.
-            map(array, |digits: i128| digits.wrapping_mul(factor))
-        }
+        // The layout of a `BIGINT` is that of narrow decimals.
+        (Long, _) => add_zeros(array, 0, to),
+        (Decimal(from), _) => add_zeros(array, from.scale, to),
         _ => array.clone(),
     }
+}
+
+/// Decimals of the scale `from` as those of the type `to`, which holds them all.
+fn add_zeros(array: &ArrayRef, from: u8, to: &DataType) -> ArrayRef {
+    let DataType::Decimal(wanted) = to else { return array.clone() };
+    let factor = decimal::pow10(wanted.scale - from);
+    // What lies under a NULL may overflow.
+    let digits: Vec<i128> = layout::wide_digits(array).iter().map(|digits| digits.wrapping_mul(factor)).collect();
+    layout::fit_decimals(layout::primitive(digits, array.nulls().cloned()), to)
 }
 
 /// Whether a file whose columns are `found` may have been written from the schema `noted`.

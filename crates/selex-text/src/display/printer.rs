@@ -90,10 +90,11 @@ fn value_writer<'a>(array: &'a dyn Array, data_type: &DataType, style: Style) ->
         DataType::Long => numbers(array, number::write_integer),
         DataType::Float => numbers(array, number::write_float),
         DataType::Double => numbers(array, number::write_double),
-        DataType::Decimal(of) if style.exponents => {
-            numbers(array, move |out, value| number::write_decimal_scientific(out, value, of.scale))
+        DataType::Decimal(of) => {
+            let digits = layout::Decimals::new(array);
+            let write = if style.exponents { number::write_decimal_scientific } else { number::write_decimal };
+            Box::new(move |out, row| write(out, digits.get(row), of.scale))
         }
-        DataType::Decimal(of) => numbers(array, move |out, value| number::write_decimal(out, value, of.scale)),
         DataType::Binary if style.show => {
             let bytes = Bytes::new(array);
             Box::new(move |out, row| {

@@ -28,7 +28,7 @@ pub fn parse_decimal(text: &[u8], precision: u8, scale: u8) -> Result<i128, Deci
 pub fn parse_decimal_at(buffer: &[u8], place: Range<usize>, precision: u8, scale: u8) -> Result<i128, DecimalError> {
     let plain = Plain::read::<true>(buffer, place.clone());
     if let Some(unscaled) = if_valid(plain.to_decimal(precision, scale, power_by_table)) {
-        return Ok(unscaled);
+        return Ok(unscaled.into());
     }
     DecimalText::parse(trim_java(&buffer[place])).ok_or(DecimalError::Malformed)?.to_unscaled(precision, scale)
 }

@@ -91,12 +91,12 @@ impl Plain {
     /// It is valid only if zeros are added, not digits dropped, and the result is safely within 64 bits and
     /// `precision`.
     #[inline(always)]
-    pub(super) fn to_decimal(self, precision: u8, scale: u8, power: impl Fn(u64) -> f64) -> (i128, bool) {
+    pub(super) fn to_decimal(self, precision: u8, scale: u8, power: impl Fn(u64) -> f64) -> (i64, bool) {
         let (digits, _) = self.to_integer();
         let zeros = u64::from(scale).wrapping_sub(self.scale);
         let limit = POWERS_F64[usize::from(precision.min(NARROW_PRECISION))];
         let is_valid = (zeros < 16) & ((digits as f64).abs() * power(zeros) < limit);
-        (digits.wrapping_mul(exact_integer(power(zeros)) as i64).into(), is_valid)
+        (digits.wrapping_mul(exact_integer(power(zeros)) as i64), is_valid)
     }
 
     #[inline(always)]

@@ -1,4 +1,5 @@
-//! From the engine's layouts to the Arrow types that hosts expect. Buffers are shared; only the labels change.
+//! From the engine's layouts to the Arrow types that hosts expect. Buffers are shared, but for those of narrow decimals
+//! and calendar intervals.
 
 use std::sync::Arc;
 
@@ -29,6 +30,10 @@ pub fn export(array: &ArrayRef, target: &Arrow) -> Result<ArrayRef> {
     }
     let nulls = array.nulls().cloned();
     Ok(match target {
+        Arrow::Decimal128(..) if *array.data_type() == Arrow::Int64 => {
+            let digits = layout::wide_digits(array).into_owned().into();
+            Arc::new(PrimitiveArray::<Decimal128Type>::new(digits, nulls).with_data_type(target.clone()))
+        }
         Arrow::Decimal128(..) => relabel::<Decimal128Type>(array, target),
         Arrow::Date32 => relabel::<Date32Type>(array, target),
         Arrow::Timestamp(..) => relabel::<TimestampMicrosecondType>(array, target),

@@ -1,4 +1,4 @@
-//! Imports columns that are not nested: it widens numbers, changes units of time, and narrows the offsets of strings.
+//! Imports columns that are not nested: it resizes numbers, changes units of time, and narrows the offsets of strings.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use super::lists::narrow_offsets;
 use super::schema::type_from_arrow;
 use crate::condition::INVALID_ARROW_DATA;
 use crate::layout::{self, BytesBuilder, Native};
-use crate::{Error, Interval, Result, error};
+use crate::{DecimalType, Error, Interval, Result, error};
 
 const MICROS_PER_MILLI: i64 = 1000;
 const NANOS_PER_MICRO: i64 = 1000;
@@ -27,10 +27,12 @@ pub(super) fn import_scalars(array: &ArrayRef, name: &str) -> Result<ArrayRef> {
         Arrow::UInt32 => column.map::<UInt32Type, i64>(|number| Some(number.into())),
         Arrow::UInt64 => column.map::<UInt64Type, i128>(|number| Some(number.into())),
         Arrow::Float16 => column.map::<Float16Type, f32>(|number| Some(number.to_f32())),
-        Arrow::Decimal32(..) => column.map::<Decimal32Type, i128>(|digits| Some(digits.into())),
-        Arrow::Decimal64(..) => column.map::<Decimal64Type, i128>(|digits| Some(digits.into())),
-        Arrow::Decimal128(..) => column.share::<Decimal128Type>(),
-        Arrow::Decimal256(..) => column.map::<Decimal256Type, i128>(|digits| digits.to_i128()),
+        &Arrow::Decimal32(precision, _) => {
+            column.map_decimals::<Decimal32Type>(precision, |digits| Some(digits.into()))
+        }
+        &Arrow::Decimal64(precision, _) => column.decimals::<Decimal64Type>(precision),
+        &Arrow::Decimal128(precision, _) => column.decimals::<Decimal128Type>(precision),
+        &Arrow::Decimal256(precision, _) => column.map_decimals::<Decimal256Type>(precision, |digits| digits.to_i128()),
         Arrow::Date32 => column.share::<Date32Type>(),
         Arrow::Date64 => column.map::<Date64Type, i32>(|millis| millis.div_euclid(MILLISECONDS_IN_DAY).try_into().ok()),
         Arrow::Timestamp(TimeUnit::Second, _) => column.map::<TimestampSecondType, _>(seconds_to_micros),
@@ -119,6 +121,38 @@ impl Scalars<'_> {
         }
         let converted: Vec<U> = values.iter().map(|&value| convert(value).unwrap_or_default()).collect();
         Ok(layout::primitive(converted, self.array.nulls().cloned()))
+    }
+
+    /// Arrow does not make decimals keep to their precision. Kernels rely on it to leave out checks, so this does.
+    fn decimals<T: ArrowPrimitiveType<Native: Native + Into<i128>>>(&self, precision: u8) -> Result<ArrayRef> {
+        let shared = self.share::<T>()?;
+        if precision <= DecimalType::NARROW_PRECISION {
+            if let Some(digits) = layout::digits_below(&shared, 10u64.pow(precision.into())) {
+                return Ok(layout::primitive(digits, shared.nulls().cloned()));
+            }
+        } else if let Some(wide) = shared.as_primitive_opt::<Decimal128Type>() {
+            let limit = 10u128.pow(precision.into());
+            if wide.values().iter().all(|digits| digits.unsigned_abs() < limit) {
+                return Ok(shared);
+            }
+        }
+        // What does not fit may lie under a NULL.
+        self.map_decimals::<T>(precision, |digits| Some(digits.into()))
+    }
+
+    /// Like [`map`](Self::map), to decimals that must have at most `precision` digits.
+    fn map_decimals<T: ArrowPrimitiveType>(
+        &self,
+        precision: u8,
+        widen: impl Fn(T::Native) -> Option<i128>,
+    ) -> Result<ArrayRef> {
+        let limit = 10u128.pow(precision.into());
+        let checked = |digits| widen(digits).filter(|digits| digits.unsigned_abs() < limit);
+        if precision <= DecimalType::NARROW_PRECISION {
+            self.map::<T, i64>(|digits| Some(checked(digits)? as i64))
+        } else {
+            self.map::<T, i128>(checked)
+        }
     }
 
     fn out_of_range(&self, row: usize) -> Error {

@@ -6,7 +6,8 @@
 //! | `BOOLEAN`, integers, `FLOAT`, `DOUBLE` | The obvious one |
 //! | `DATE`, year-month intervals | `i32`: days, months |
 //! | Timestamps, day-time intervals, `TIME` | `i64`: microseconds; nanoseconds for `TIME` |
-//! | Decimals, calendar intervals | `i128`: the digits; [`Interval::pack`](crate::Interval::pack) |
+//! | Decimals | The digits: `i64` for a precision of up to 18, and `i128` past it. See [`Decimals`] |
+//! | Calendar intervals | `i128`: [`Interval::pack`](crate::Interval::pack) |
 //! | Strings, `BINARY` | `StringArray`, `BinaryArray` |
 //! | Arrays | `ListArray` |
 //! | Maps | `ListArray` of structs of a key and a value |
@@ -19,6 +20,7 @@
 //! Any array may be a slice, and may hold anything under a null slot: bytes, elements, fields that are not null.
 
 mod bytes;
+mod decimals;
 mod dictionary;
 mod filter;
 mod lists;
@@ -33,6 +35,7 @@ use arrow_array::{Array, ArrayRef, BooleanArray, PrimitiveArray, StructArray};
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow_schema::{DataType as Arrow, Field as ArrowField, FieldRef};
 pub use bytes::{Bytes, BytesBuilder};
+pub use decimals::{Decimals, digits_below, fit_decimals, narrow_digits, wide_digits};
 pub use dictionary::{as_dictionary, decode, dictionary};
 pub use filter::{Filter, filter};
 pub use lists::{Lists, list, map};
@@ -85,6 +88,7 @@ pub fn of(data_type: &DataType) -> Arrow {
         Long | Timestamp | TimestampNtz | Time(_) | DayTimeInterval(..) => Arrow::Int64,
         Float => Arrow::Float32,
         Double => Arrow::Float64,
+        Decimal(decimal) if decimal.is_narrow() => Arrow::Int64,
         Decimal(_) | CalendarInterval => Decimal128Type::DATA_TYPE,
         String(_) | Char(_) | Varchar(_) => Arrow::Utf8,
         Binary => Arrow::Binary,

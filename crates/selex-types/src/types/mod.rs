@@ -127,9 +127,19 @@ impl DecimalType {
     /// The most digits that a decimal has.
     pub const MAX_PRECISION: u8 = 38;
 
+    /// The most digits that always fit 64 bits.
+    #[doc(hidden)]
+    pub const NARROW_PRECISION: u8 = 18;
+
     /// `DECIMAL(precision, scale)`
     pub const fn new(precision: u8, scale: u8) -> DecimalType {
         DecimalType { precision, scale }
+    }
+
+    /// Whether a column of this type holds `i64`, and not `i128`.
+    #[doc(hidden)]
+    pub const fn is_narrow(self) -> bool {
+        self.precision <= DecimalType::NARROW_PRECISION
     }
 }
 

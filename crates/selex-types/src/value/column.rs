@@ -7,7 +7,7 @@ use arrow_buffer::{NullBuffer, OffsetBuffer};
 use super::{Interval, Value};
 use crate::arrow::checked_variant;
 use crate::condition::INVALID_EXTERNAL_TYPE;
-use crate::layout::{self, BytesBuilder, Lists, Native};
+use crate::layout::{self, BytesBuilder, Decimals, Lists, Native};
 use crate::{DataType, Field, Result, error};
 
 impl Value {
@@ -29,7 +29,7 @@ impl Value {
             DataType::Long => Value::Long(at(array, row)),
             DataType::Float => Value::Float(at(array, row)),
             DataType::Double => Value::Double(at(array, row)),
-            DataType::Decimal(decimal) => Value::Decimal(at(array, row), *decimal),
+            DataType::Decimal(decimal) => Value::Decimal(Decimals::new(array).get(row), *decimal),
             DataType::String(_) | DataType::Char(_) | DataType::Varchar(_) => {
                 Value::String(array.as_string::<i32>().value(row).to_owned())
             }
@@ -142,7 +142,7 @@ impl Value {
                 let fits = |digits: &i128| digits.unsigned_abs() < 10u128.pow(to.precision.into());
                 let digits =
                     contents!(Value::Decimal(digits, of) if of.scale == to.scale && fits(digits) => *digits, 0);
-                layout::primitive(digits, nulls)
+                layout::fit_decimals(layout::primitive(digits, nulls), data_type)
             }
             DataType::CalendarInterval => {
                 layout::primitive(contents!(Value::CalendarInterval(interval) => interval.pack(), 0), nulls)

@@ -43,7 +43,10 @@ pub(super) fn restore(doubles: impl Iterator<Item = Option<f64>>, data_type: &Da
         };
     }
     match (data_type, layout::of(data_type)) {
-        (DataType::Decimal(to), _) => column(doubles.iter().map(|&x| decimal::from_f64(x?, to.precision, to.scale))),
+        (DataType::Decimal(to), _) => {
+            let digits = column(doubles.iter().map(|&x| decimal::from_f64(x?, to.precision, to.scale)));
+            layout::fit_decimals(digits, data_type)
+        }
         (_, Arrow::Int8) => narrowed!(i8),
         (_, Arrow::Int16) => narrowed!(i16),
         (_, Arrow::Int32) => narrowed!(i32),

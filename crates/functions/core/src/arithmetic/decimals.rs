@@ -1,16 +1,17 @@
-//! Arithmetic on decimals, which are 128-bit integers with a scale that their type fixes.
+//! Arithmetic on decimals, which are integers of 64 or 128 bits with a scale that their type fixes.
 //!
 //! A result is exact, or else rounded half up once. The types of the operands choose the cheapest kernel that is right:
-//! they often prove that the result cannot overflow, and then the loop has no check. If they prove that it fits 64
-//! bits, the loop also vectorizes. The worst case goes row by row through 256 bits.
+//! they often prove that the result cannot overflow, and then the loop has no check. If the result is narrow, the loop
+//! also vectorizes. Where the types prove nothing, the values are mostly small all the same, so 64 or 128 bits are
+//! tried first. The worst case goes row by row through 256 bits.
 
 use arrow_buffer::i256;
-use selex_expr::kernel::{FastPath, Narrow, speculative};
+use selex_expr::kernel::{FastPath, Lane, speculative};
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, MAX_PRECISION, NARROW_PRECISION, Rounding, fits, pow10};
 use selex_types::condition::NUMERIC_VALUE_OUT_OF_RANGE;
 
-use super::integers::{divide_as_doubles, is_exact_as_doubles};
+use super::integers::{divide_as_doubles, divide_half_up_as_doubles, is_exact_as_doubles};
 use super::{Operator, ZERO_DIVISOR, ZERO_MODULUS};
 
 const TOO_WIDE: Fault = Fault::new(
@@ -46,7 +47,15 @@ pub(super) fn bind(
         Operator::Divide => division(left, right, result),
         _ => remainder(operator, left, right, result, b.settings()),
     };
-    operator.apply(b, mode, DataType::Decimal(result), kernel)
+    let applied = operator.apply(b, mode, DataType::Decimal(result), kernel)?;
+    let has_safe_divisor = matches!(b.args[1].as_constant(), Some(Value::Decimal(divisor, _)) if divisor != 0);
+    let never_fails = match operator {
+        Operator::Add | Operator::Subtract | Operator::Multiply => is_exact,
+        Operator::Divide | Operator::Remainder => is_exact && has_safe_divisor,
+        // Adding the divisor to a negative remainder can give it more digits.
+        Operator::Quotient | Operator::PositiveRemainder => false,
+    };
+    Ok(if never_fails { applied.never_fails() } else { applied })
 }
 
 /// `+` or `-`. It may cast the operands in `b`.
@@ -61,28 +70,49 @@ fn sum(
     let adds = operator == Operator::Add;
     let needs_256_bits =
         result.scale < scale || operands.iter().any(|&operand| whole_digits(operand) + scale > MAX_PRECISION);
-    if needs_256_bits {
+    let is_fast = FastPath::NarrowDecimal.try_take(b.settings());
+    if needs_256_bits || !is_fast {
         let unit = i256::from_i128(pow10(scale - result.scale));
         return Ok(rows(move |left: i128, right: i128| {
-            let [left, right] = align([left, if adds { right } else { right.wrapping_neg() }], operands);
+            let terms = [left, if adds { right } else { right.wrapping_neg() }];
+            if is_fast && let Some(sum) = small_sum(terms, operands) {
+                return decimal::convert(sum, scale, result.precision, result.scale).ok_or(&TOO_WIDE);
+            }
+            let [left, right] = align(terms, operands);
             check_precision(decimal::divide_wide(left.wrapping_add(right), unit), result)
         }));
     }
-    // A cast lines the points up. For a constant, it does so once.
-    for (position, operand) in operands.into_iter().enumerate() {
-        b.coerce(position, &DataType::decimal(whole_digits(operand) + scale, scale))?;
+    // A cast lines the points up. For a constant it does so once, and for a column it joins the fused loop.
+    let aligned = operands.map(|operand| DecimalType::new(whole_digits(operand) + scale, scale));
+    for (position, operand) in aligned.into_iter().enumerate() {
+        b.coerce(position, &DataType::Decimal(operand))?;
     }
-    if !is_exact {
-        // A sum that wraps 128 bits still has more than 38 digits.
-        return Ok(checked(&TOO_WIDE, move |left: i128, right: i128| {
-            let sum = if adds { left.wrapping_add(right) } else { left.wrapping_sub(right) };
-            (sum, !fits(sum, MAX_PRECISION))
-        }));
+    if result.is_narrow() {
+        return Ok(if adds { infallible(i64::wrapping_add) } else { infallible(i64::wrapping_sub) });
     }
-    if result.precision <= NARROW_PRECISION && FastPath::NarrowDecimal.try_take(b.settings()) {
-        return Ok(if adds { narrow(i64::wrapping_add) } else { narrow(i64::wrapping_sub) });
+    Ok(match_digits!(aligned[0], Left => match_digits!(aligned[1], Right => {
+        wide_sum::<Left, Right>(adds, is_exact)
+    })))
+}
+
+/// A sum or a difference of operands of one scale, in 128 bits.
+fn wide_sum<Left: Lane + Into<i128>, Right: Lane + Into<i128>>(adds: bool, is_exact: bool) -> KernelRef {
+    let sum = move |left: Left, right: Right| {
+        if adds { left.into().wrapping_add(right.into()) } else { left.into().wrapping_sub(right.into()) }
+    };
+    if is_exact {
+        return infallible(sum);
     }
-    Ok(if adds { infallible(i128::wrapping_add) } else { infallible(i128::wrapping_sub) })
+    // A sum that wraps 128 bits still has more than 38 digits.
+    checked(&TOO_WIDE, move |left: Left, right: Right| (sum(left, right), !fits(sum(left, right), MAX_PRECISION)))
+}
+
+/// The sum at the larger of the scales, if it fits 128 bits.
+#[inline]
+fn small_sum(terms: [i128; 2], types: [DecimalType; 2]) -> Option<i128> {
+    let scale = types[0].scale.max(types[1].scale);
+    let aligned = |side: usize| decimal::rescale(terms[side], types[side].scale.into(), scale.into(), Rounding::Down);
+    aligned(0)?.checked_add(aligned(1)?)
 }
 
 fn product(
@@ -92,33 +122,52 @@ fn product(
     is_exact: bool,
     settings: &Settings,
 ) -> KernelRef {
-    if !is_exact {
-        let dropped = left.scale + right.scale - result.scale;
-        return rows(move |left: i128, right: i128| check_precision(decimal::multiply(left, right, dropped), result));
+    let dropped = left.scale + right.scale - result.scale;
+    let general = rows(move |left: i128, right: i128| check_precision(decimal::multiply(left, right, dropped), result));
+    if dropped > 0 || !FastPath::NarrowDecimal.try_take(settings) {
+        return general;
     }
-    if left.precision.max(right.precision) <= NARROW_PRECISION && FastPath::NarrowDecimal.try_take(settings) {
-        if result.precision <= NARROW_PRECISION {
-            return narrow(i64::wrapping_mul);
-        }
-        // Operands of 64 bits need one multiplication, where those of 128 need three.
-        return infallible(|left: i128, right: i128| i128::from(left as i64) * i128::from(right as i64));
+    if result.is_narrow() {
+        return infallible(i64::wrapping_mul);
     }
-    infallible(i128::wrapping_mul)
+    match_digits!(left, Left => match_digits!(right, Right => wide_product::<Left, Right>(is_exact, general)))
 }
 
+/// A product in 128 bits that needs no rounding. A narrow operand saves one of the three multiplications.
+fn wide_product<Left: Lane + Into<i128>, Right: Lane + Into<i128>>(is_exact: bool, general: KernelRef) -> KernelRef {
+    if is_exact {
+        return infallible(|left: Left, right: Right| left.into().wrapping_mul(right.into()));
+    }
+    // The product of any two numbers of 64 bits has at most 38 digits.
+    let quick = |left: Left, right: Right| {
+        let low_left = i128::from(left.into() as i64);
+        let low_right = i128::from(right.into() as i64);
+        (low_left * low_right, (low_left != left.into()) | (low_right != right.into()))
+    };
+    speculative(quick, general)
+}
+
+/// Narrow operands are first tried as doubles.
 fn division(left: DecimalType, right: DecimalType, result: DecimalType) -> KernelRef {
     let shift = result.scale + right.scale - left.scale;
-    rows(move |divisor: i128, dividend: i128| {
+    let general = rows(move |divisor: i128, dividend: i128| {
         if divisor == 0 {
             return Err(&ZERO_DIVISOR);
         }
         check_precision(decimal::divide(dividend, divisor, shift), result)
+    });
+    if !left.is_narrow() || !right.is_narrow() || u32::from(shift) >= f64::DIGITS {
+        return general;
+    }
+    let factor = pow10(shift) as i64;
+    let limit = (i64::MAX / factor) as u64;
+    match_digits!(result, Out => {
+        let quick = move |divisor: i64, dividend: i64| {
+            let (quotient, is_unsure) = divide_half_up_as_doubles(dividend.wrapping_mul(factor), divisor);
+            (quotient as Out, is_unsure | (dividend.unsigned_abs() > limit))
+        };
+        speculative(quick, general)
     })
-}
-
-/// An operation whose operands and result all fit 64 bits.
-fn narrow(operation: impl Fn(i64, i64) -> i64 + Send + Sync + 'static) -> KernelRef {
-    infallible(move |left: Narrow, right: Narrow| Narrow::new(operation(left.get(), right.get())))
 }
 
 /// `div`. Spark checks the quotient against 38 digits, and then keeps its low 64 bits.
@@ -147,13 +196,13 @@ fn remainder(
     let dividend_unit = pow10(result.scale - left.scale) as i64;
     let divisor_unit = pow10(result.scale - right.scale) as i64;
     let limit = pow10(result.precision) as i64;
-    let quick = move |divisor: Narrow, dividend: Narrow| {
-        let dividend = dividend.get().wrapping_mul(dividend_unit);
-        let divisor = divisor.get().wrapping_mul(divisor_unit);
+    let quick = move |divisor: i64, dividend: i64| {
+        let dividend = dividend.wrapping_mul(dividend_unit);
+        let divisor = divisor.wrapping_mul(divisor_unit);
         let (_, remainder) = divide_as_doubles(dividend, divisor);
         let adds_divisor = is_pmod & (remainder < 0) & (divisor > 0);
         let remainder = if adds_divisor { remainder.wrapping_add(divisor) } else { remainder };
-        (Narrow::new(remainder), !is_exact_as_doubles(dividend, divisor) | (remainder >= limit))
+        (remainder, !is_exact_as_doubles(dividend, divisor) | (remainder >= limit))
     };
     speculative(quick, general)
 }

@@ -150,6 +150,15 @@ pub(super) fn is_exact_as_doubles(dividend: i64, divisor: i64) -> bool {
     ((both as u64) < 2 * EXACT_LIMIT as u64) & (divisor != 0)
 }
 
+/// The quotient rounded half up, and whether the operands are not [exact as doubles](is_exact_as_doubles).
+#[inline(always)]
+pub(crate) fn divide_half_up_as_doubles(dividend: i64, divisor: i64) -> (i64, bool) {
+    let (quotient, remainder) = divide_as_doubles(dividend, divisor);
+    let away = if (dividend ^ divisor) < 0 { -1 } else { 1 };
+    let is_past_half = remainder.unsigned_abs().wrapping_mul(2) >= divisor.unsigned_abs();
+    (quotient.wrapping_add(if is_past_half { away } else { 0 }), !is_exact_as_doubles(dividend, divisor))
+}
+
 /// The quotient and the remainder.
 #[inline(always)]
 pub(super) fn divide_as_doubles(dividend: i64, divisor: i64) -> (i64, i64) {

@@ -54,7 +54,7 @@ fn change_sign(b: &Binder<'_>, value: Expr, mode: Mode, sign: Sign) -> Expr {
         DataType::DayTimeInterval(..) => integers::<i64>(negates_all, interval_fault),
         DataType::Float => infallible(move |x: f32| if negates_all { -x } else { x.abs() }),
         DataType::Double => infallible(move |x: f64| if negates_all { -x } else { x.abs() }),
-        DataType::Decimal(digits) => decimals(negates_all, digits.precision),
+        DataType::Decimal(digits) => decimals(negates_all, digits),
         _ => checked(&OVERFLOW, |bits: i128| {
             let Interval { months, days, micros } = Interval::unpack(bits);
             let opposite =
@@ -70,9 +70,11 @@ fn integers<T: Lane + PrimInt + WrappingNeg>(negates_all: bool, fault: &'static 
     checked(fault, move |x: T| (if negates_all || x < T::zero() { x.wrapping_neg() } else { x }, x == T::min_value()))
 }
 
-fn decimals(negates_all: bool, precision: u8) -> KernelRef {
-    if precision <= SCALA_PRECISION {
-        return infallible(move |digits: i128| if negates_all { digits.wrapping_neg() } else { digits.wrapping_abs() });
+fn decimals(negates_all: bool, of: DecimalType) -> KernelRef {
+    if of.precision <= SCALA_PRECISION {
+        return match_digits!(of, T => {
+            infallible(move |digits: T| if negates_all { digits.wrapping_neg() } else { digits.wrapping_abs() })
+        });
     }
     // Spark rounds a longer decimal to 34 digits when it changes its sign.
     rows(move |digits: i128| {
@@ -80,6 +82,6 @@ fn decimals(negates_all: bool, precision: u8) -> KernelRef {
             return Ok(digits);
         }
         let opposite = -decimal::round_as_scala(digits);
-        if decimal::fits(opposite, precision) { Ok(opposite) } else { Err(&ROUNDED_UP) }
+        if decimal::fits(opposite, of.precision) { Ok(opposite) } else { Err(&ROUNDED_UP) }
     })
 }

@@ -2,15 +2,18 @@
 
 use num_traits::{AsPrimitive, Bounded};
 use selex_expr::OnFailure;
-use selex_expr::kernel::{FastPath, Lane};
+use selex_expr::kernel::{Lane, speculative};
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, POWERS_F64, Rounding, pow10};
 use selex_types::DataType::*;
+use selex_types::coercion::is_lossless;
 
 use super::{Caster, OVERFLOW, TOO_WIDE};
+use crate::arithmetic::divide_half_up_as_doubles;
 
 impl Caster<'_, '_> {
     pub(super) fn number(&mut self, value: Expr, to: &DataType) -> Result<Expr> {
+        let always_fits = is_lossless(value.data_type(), to);
         let kernel = match (value.data_type(), to) {
             (&Decimal(from), _) => return self.decimal(value, from, to),
             (from, Binary) => big_endian(from),
@@ -19,6 +22,7 @@ impl Caster<'_, '_> {
             (Short, Long) => infallible(|number: i16| i64::from(number)),
             (Int, Long) => infallible(|number: i32| i64::from(number)),
             (Int, Double) => infallible(|number: i32| f64::from(number)),
+            (Int, &Decimal(digits)) => return Ok(self.step(value, to, scale_up::<i32>(0, digits, always_fits))),
             (Boolean | Byte | Short | Int, _) => return self.via(value, &Long, to),
             (Float, Double) => infallible(|number: f32| f64::from(number)),
             (Float, _) => return self.via(value, &Double, to),
@@ -29,7 +33,7 @@ impl Caster<'_, '_> {
             (Long, Int) => narrow::<i32>(),
             (Long, Float) => infallible(|number: i64| number as f32),
             (Long, Double) => infallible(|number: i64| number as f64),
-            (Long, &Decimal(digits)) => return Ok(self.step(value, to, scale_up::<i64>(0, digits))),
+            (Long, &Decimal(digits)) => return Ok(self.step(value, to, scale_up::<i64>(0, digits, always_fits))),
 
             (Double, Boolean) => infallible(|number: f64| number != 0.0),
             // Java saturates at 32 bits, and then wraps.
@@ -50,24 +54,27 @@ impl Caster<'_, '_> {
     }
 
     fn decimal(&mut self, value: Expr, from: DecimalType, to: &DataType) -> Result<Expr> {
+        let always_fits = is_lossless(value.data_type(), to);
         let kernel = match *to {
-            Decimal(digits) if digits.scale == from.scale && digits.precision >= from.precision => {
+            Decimal(digits) if always_fits && digits.scale == from.scale && digits.is_narrow() == from.is_narrow() => {
                 return Ok(value.relabel(to.clone()));
             }
-            Decimal(digits) if digits.scale >= from.scale => scale_up::<i128>(from.scale, digits),
-            Decimal(DecimalType { precision, scale }) => {
-                rows(move |digits: i128| decimal::convert(digits, from.scale, precision, scale).ok_or(&TOO_WIDE))
+            Decimal(digits) if digits.scale >= from.scale => {
+                match_digits!(from, T => scale_up::<T>(from.scale, digits, always_fits))
+            }
+            Decimal(digits) => {
+                let rounded = self.step(value, to, scale_down(from, digits));
+                // Rounding can carry into one more digit.
+                let has_room = digits.precision - digits.scale > from.precision - from.scale;
+                return Ok(if has_room { rounded.never_fails() } else { rounded });
             }
             Boolean => infallible(|digits: i128| digits != 0),
             Float => rows(move |digits: i128| decimal::to_f32(digits, from.scale)),
-            // The digits and the power of ten are both exact as doubles, so one division rounds correctly.
-            Double
-                if u32::from(from.precision) <= f64::DIGITS && FastPath::NarrowDecimal.try_take(self.b.settings()) =>
-            {
-                let unit = POWERS_F64[usize::from(from.scale)];
-                infallible(move |digits: i128| digits as i64 as f64 / unit)
+            Double => to_double(from),
+            Long if from.is_narrow() => {
+                let unit = pow10(from.scale) as i64;
+                infallible(move |digits: i64| digits / unit)
             }
-            Double => rows(move |digits: i128| decimal::to_f64(digits, from.scale)),
             Long => {
                 let whole = checked(&OVERFLOW, move |digits: i128| {
                     let whole = decimal::divide_rounded(digits, pow10(from.scale), Rounding::Down);
@@ -76,7 +83,7 @@ impl Caster<'_, '_> {
                 return Ok(self.step_or(OnFailure::Keep, value, to, whole));
             }
             // Spark checks a long decimal as a double, and keeps that: 0.99999999999999999999 becomes 1.
-            _ if from.precision > decimal::NARROW_PRECISION && self.mode != CastMode::Legacy => {
+            _ if !from.is_narrow() && self.mode != CastMode::Legacy => {
                 return self.via(value, &Double, to);
             }
             _ => return self.via(value, &Long, to),
@@ -107,12 +114,43 @@ pub(super) fn is_in_range<T: Bounded + AsPrimitive<f64>>(number: f64) -> bool {
     (T::min_value().as_()..=T::max_value().as_()).contains(&number.trunc())
 }
 
-/// Adds zeros to digits that have the scale `from`.
-fn scale_up<T: Lane + Into<i128>>(from: u8, to: DecimalType) -> KernelRef {
+/// Adds zeros to digits that have the scale `from`. There is no check if the types say that the result `always_fits`.
+fn scale_up<T: Lane + Into<i128>>(from: u8, to: DecimalType, always_fits: bool) -> KernelRef {
     let added_digits = to.scale - from;
-    let factor = pow10(added_digits);
-    let limit = pow10(to.precision - added_digits) as u128;
-    checked(&TOO_WIDE, move |digits: T| (digits.into().wrapping_mul(factor), digits.into().unsigned_abs() >= limit))
+    match_digits!(to, Out => {
+        let factor = pow10(added_digits) as Out;
+        let scaled = move |digits: T| (digits.into() as Out).wrapping_mul(factor);
+        if always_fits {
+            return infallible(scaled);
+        }
+        let limit = pow10(to.precision - added_digits) as Out;
+        checked(&TOO_WIDE, move |digits: T| (scaled(digits), digits.into().unsigned_abs() >= limit as u128))
+    })
+}
+
+/// Drops digits after the point, and rounds. Small values are first tried as doubles.
+fn scale_down(from: DecimalType, to: DecimalType) -> KernelRef {
+    let general =
+        rows(move |digits: i128| decimal::convert(digits, from.scale, to.precision, to.scale).ok_or(&TOO_WIDE));
+    let Ok(unit) = i64::try_from(pow10(from.scale - to.scale)) else { return general };
+    let limit = u64::try_from(pow10(to.precision)).unwrap_or(u64::MAX);
+    match_digits!(from, T => match_digits!(to, Out => {
+        let quick = move |digits: T| {
+            let (rounded, is_unsure) = divide_half_up_as_doubles(digits as i64, unit);
+            (rounded as Out, is_unsure | (digits as i64 as T != digits) | (rounded.unsigned_abs() >= limit))
+        };
+        speculative(quick, general)
+    }))
+}
+
+fn to_double(from: DecimalType) -> KernelRef {
+    let general = infallible_columns(move |call| Ok(call.map_rows(|digits: i128| decimal::to_f64(digits, from.scale))));
+    let Some(&unit) = POWERS_F64.get(usize::from(from.scale)) else { return general };
+    // If the digits and the power of ten are both exact as doubles, one division rounds correctly.
+    match_digits!(from, T => {
+        let quick = move |digits: T| (digits as i64 as f64 / unit, digits.unsigned_abs() > 1 << f64::MANTISSA_DIGITS);
+        speculative(quick, general)
+    })
 }
 
 fn big_endian(integer: &DataType) -> KernelRef {

@@ -144,18 +144,18 @@ fn integers<T: Lane + TryFrom<i64>>(truncates: bool) -> KernelRef {
     )
 }
 
-fn decimals(DecimalType { precision, scale }: DecimalType) -> KernelRef {
-    parser(
+fn decimals(to: DecimalType) -> KernelRef {
+    let DecimalType { precision, scale } = to;
+    let fault = |cause| match cause {
+        DecimalError::Malformed => &MALFORMED,
+        DecimalError::TooManyDigits => &TOO_LONG,
+        DecimalError::OutOfRange => &TOO_WIDE,
+    };
+    match_digits!(to, T => parser::<T>(
         #[inline(always)]
         move |data, offsets, out| block::parse_decimals(data, offsets, out, precision, scale),
-        move |data, place| {
-            number::parse_decimal_at(data, place, precision, scale).map_err(|cause| match cause {
-                DecimalError::Malformed => &MALFORMED,
-                DecimalError::TooManyDigits => &TOO_LONG,
-                DecimalError::OutOfRange => &TOO_WIDE,
-            })
-        },
-    )
+        move |data, place| Ok(number::parse_decimal_at(data, place, precision, scale).map_err(fault)? as T),
+    ))
 }
 
 /// A kernel for a constant word such as `today`, whose `meaning` depends on the query's clock.

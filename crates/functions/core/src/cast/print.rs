@@ -38,7 +38,7 @@ impl Caster<'_, '_> {
                 |out, values| block::write_doubles(out, values),
                 number::write_double,
             ),
-            Decimal(DecimalType { scale, .. }) if plain || scale <= 6 => decimals::<i128>(scale),
+            Decimal(of) if plain || of.scale <= 6 => match_digits!(of, T => decimals::<T>(of.scale)),
             ref other => {
                 let style = Style::cast(Zone::of(self.b.settings())?, plain);
                 let has_bytes = other.contains(&|part| *part == Binary);

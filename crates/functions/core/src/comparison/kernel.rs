@@ -2,10 +2,9 @@
 
 use std::cmp::Ordering;
 
-use selex_expr::kernel::{FastPath, Narrow};
+use selex_expr::kernel::FastPath;
 use selex_expr::order::{Ordered, RowKeys};
 use selex_expr::prelude::*;
-use selex_text::decimal::NARROW_PRECISION;
 use selex_types::Collation;
 
 use super::bytes::{equal_bytes, ordered_bytes};
@@ -51,11 +50,6 @@ impl Comparison {
 pub(super) fn compare(call: &mut Call<'_>, test: Comparison) -> Result<ArrayRef> {
     match call.arg_type(0) {
         DataType::Boolean => Ok(call.infallible(move |left: bool, right: bool| test.passes(left, right))),
-        DataType::Decimal(digits)
-            if digits.precision <= NARROW_PRECISION && FastPath::NarrowDecimal.try_take(call.settings()) =>
-        {
-            Ok(call.infallible(move |left: Narrow, right: Narrow| test.passes(left.get(), right.get())))
-        }
         DataType::String(Collation::BINARY) | DataType::Binary
             if FastPath::PrefixComparison.try_take(call.settings()) =>
         {

@@ -109,13 +109,33 @@ fn align(b: &mut Binder<'_>, is_equality: bool) -> Result<()> {
     }
     operands::promote_decimals(b)?;
     match operands::types(b) {
-        (Decimal(left), Decimal(right)) => operands::cast_both(b, &Decimal(wider_decimal(left, right)))?,
+        (Decimal(left), Decimal(right)) => align_decimals(b, [left, right])?,
         (left, right) if left.same_structure(&right) => {}
         _ => {
             operands::unify(b)?;
         }
     }
     check_order(b)
+}
+
+/// Casts both operands to a type that holds them. A column stays as it is beside a constant that its own type holds.
+fn align_decimals(b: &mut Binder<'_>, types: [DecimalType; 2]) -> Result<()> {
+    let common = wider_decimal(types[0], types[1]);
+    for (column, constant) in [(0, 1), (1, 0)] {
+        let own = types[column];
+        let is_rounded = common.scale < own.scale.max(types[constant].scale);
+        if !is_rounded
+            && common != own
+            && let Some(Value::Decimal(digits, of)) = b.args[constant].as_constant()
+            && let Some(converted) = decimal::convert(digits, of.scale, own.precision, own.scale)
+            && decimal::convert(converted, own.scale, of.precision, of.scale) == Some(digits)
+        {
+            let literal = Expr::typed_literal(&Value::Decimal(converted, own), DataType::Decimal(own))?;
+            b.args[constant] = literal.nullable(b.args[constant].is_nullable());
+            return Ok(());
+        }
+    }
+    operands::cast_both(b, &DataType::Decimal(common))
 }
 
 /// Outside ANSI mode a string takes the type of the other operand, and so does a boolean that is to equal a number.

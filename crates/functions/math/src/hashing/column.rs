@@ -8,9 +8,6 @@ use selex_expr::prelude::*;
 
 use super::algorithm::Algorithm;
 
-/// Up to this precision, Spark hashes a decimal's digits as a BIGINT.
-const MAX_LONG_DIGITS: u8 = 18;
-
 pub(super) struct Column {
     values: Values,
     nulls: Option<NullBuffer>,
@@ -46,9 +43,8 @@ impl Column {
             }
             Float => Values::Ints(each(array, float_bits)),
             Double => Values::Longs(each(array, double_bits)),
-            Decimal(decimal) if decimal.precision <= MAX_LONG_DIGITS => {
-                Values::Longs(each(array, |digits: i128| digits as i64))
-            }
+            // Up to the same precision, Spark hashes the digits as a BIGINT.
+            Decimal(decimal) if decimal.is_narrow() => Values::Longs(layout::values(array).clone()),
             Decimal(_) => Values::WideDecimals(layout::values(array).clone()),
             CalendarInterval => Values::Intervals(layout::values(array).clone()),
             String(_) | Char(_) | Varchar(_) | Binary => {

@@ -3,7 +3,7 @@
 //! The plain way divides 128-bit digits by a power of ten. If all the digits of a batch are small, the fast path
 //! divides them as doubles, which is exact for them, and vectorizes.
 
-use selex_expr::kernel::Narrow;
+use selex_expr::kernel::vectorized_on;
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, Rounding};
 use selex_types::condition::NUMERIC_VALUE_OUT_OF_RANGE;
@@ -12,6 +12,9 @@ const TOO_MANY_DIGITS: Fault = Fault::fatal(
     NUMERIC_VALUE_OUT_OF_RANGE::WITHOUT_SUGGESTION,
     "{0} does not fit {type} once it is rounded. Cast it to DOUBLE first.",
 );
+
+/// Digits below this are so small that the error of a division as doubles cannot carry one across a tie.
+const SMALL: u64 = 1 << 49;
 
 /// The first argument, of the type `from`, rounded to `scale` digits after the point.
 pub(super) fn rounded(b: &Binder<'_>, from: DecimalType, scale: i32, rounding: Rounding) -> Expr {
@@ -28,13 +31,15 @@ pub(super) fn rounded(b: &Binder<'_>, from: DecimalType, scale: i32, rounding: R
         if call.fast_paths()
             && scale >= 0
             && let Some(&unit) = decimal::POWERS_F64.get((own_scale - scale) as usize)
-            && are_small(layout::values(&call.args[0].array))
+            && let Some(digits) = layout::digits_below(&call.flat(0)?, SMALL)
         {
-            return Ok(divide_as_doubles(call, unit, rounding));
+            return Ok(layout::primitive(divide_as_doubles(&digits, unit, rounding), call.nulls()));
         }
         Ok(call.map_rows(|digits: i128| round(digits).ok_or(&TOO_MANY_DIGITS)))
     });
-    b.apply(DataType::Decimal(to), kernel)
+    let rounded = b.apply(DataType::Decimal(to), kernel);
+    // Short of the greatest precision, the result has room for a carry.
+    if to.precision < DecimalType::MAX_PRECISION { rounded.never_fails() } else { rounded }
 }
 
 fn result_type(from: DecimalType, scale: i32) -> DecimalType {
@@ -44,27 +49,27 @@ fn result_type(from: DecimalType, scale: i32) -> DecimalType {
     DecimalType::new(precision.min(DecimalType::MAX_PRECISION.into()) as u8, scale.max(0) as u8)
 }
 
-/// Whether all are so small that the error of a division as doubles cannot carry one across a tie.
-fn are_small(values: &[i128]) -> bool {
-    const LIMIT: i128 = 1 << 49;
-    // Moved up by the limit, a small value has no high bit set, so one OR tests them all without a branch.
-    let all_bits = values.iter().fold(0, |bits, digits| bits | digits.wrapping_add(LIMIT) as u128);
-    all_bits < 2 * LIMIT as u128
-}
-
-fn divide_as_doubles(call: &mut Call<'_>, unit: f64, rounding: Rounding) -> ArrayRef {
+fn divide_as_doubles(digits: &[i64], unit: f64, rounding: Rounding) -> Vec<i64> {
     /// Beside this bias, the low bits of a double are the nearest integer, with a tie going to the even one. So adding
     /// it converts between integers and doubles, for which most vector units have no instruction.
     const BIAS: f64 = (3u64 << 51) as f64;
-    call.infallible(move |digits: Narrow| {
-        let quotient = (f64::from_bits(BIAS.to_bits().wrapping_add(digits.get() as u64)) - BIAS) / unit;
-        // Every result is computed and one is chosen, as a `match` would be a branch in the loop.
-        let half_up = (quotient + 0.5f64.copysign(quotient)).trunc();
-        let floor = quotient.floor();
-        let ceiling = quotient.ceil();
-        let rounded = if rounding == Rounding::HalfUp { half_up } else { quotient };
-        let rounded = if rounding == Rounding::Floor { floor } else { rounded };
-        let rounded = if rounding == Rounding::Ceiling { ceiling } else { rounded };
-        Narrow::new((rounded + BIAS).to_bits().wrapping_sub(BIAS.to_bits()) as i64)
-    })
+    let mut results = vec![0; digits.len()];
+    vectorized_on(
+        &mut results,
+        #[inline(always)]
+        move |results| {
+            for (result, &digits) in results.iter_mut().zip(digits) {
+                let quotient = (f64::from_bits(BIAS.to_bits().wrapping_add(digits as u64)) - BIAS) / unit;
+                // Every result is computed and one is chosen, as a `match` would be a branch in the loop.
+                let half_up = (quotient + 0.5f64.copysign(quotient)).trunc();
+                let floor = quotient.floor();
+                let ceiling = quotient.ceil();
+                let rounded = if rounding == Rounding::HalfUp { half_up } else { quotient };
+                let rounded = if rounding == Rounding::Floor { floor } else { rounded };
+                let rounded = if rounding == Rounding::Ceiling { ceiling } else { rounded };
+                *result = (rounded + BIAS).to_bits().wrapping_sub(BIAS.to_bits()) as i64;
+            }
+        },
+    );
+    results
 }

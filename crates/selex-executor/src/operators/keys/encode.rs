@@ -35,7 +35,7 @@ pub(super) fn column(
         Long | Timestamp | TimestampNtz | Time(_) | DayTimeInterval(..) => column.numbers(narrow::<i64>),
         Float => column.numbers(narrow::<f32>),
         Double => column.numbers(narrow::<f64>),
-        Decimal(decimal) if decimal.precision <= 18 => column.numbers(narrow::<i128>),
+        Decimal(decimal) if decimal.is_narrow() => column.numbers(narrow::<i64>),
         Decimal(_) | CalendarInterval => {
             column.numbers(|x: i128| narrow(x >> 64));
             column.numbers(|x: i128| x as u64);

@@ -1,12 +1,12 @@
 //! The tree of columns that a type compiles to, and how each takes the token that it usually gets.
 
 use arrow_array::ArrayRef;
-use selex_types::{DataType, DayTimeField, DecimalType, Error, Result, YearMonthField, layout, with_stack};
+use selex_types::{DataType, DayTimeField, Error, Result, YearMonthField, layout, with_stack};
 
 use super::Context;
 use super::lists::{ListColumn, MapColumn};
 use super::structs::StructColumn;
-use crate::columns::{Builder, Bytes, Values, Variants};
+use crate::columns::{Builder, Bytes, DecimalValues, Values, Variants};
 use crate::json::scan::{Scan, Scanner, starts_boolean, starts_number};
 
 /// The values read so far for one place in the type.
@@ -21,7 +21,7 @@ pub(super) enum Column {
     Long(Values<i64>),
     Float(Values<f32>),
     Double(Values<f64>),
-    Decimal(Values<i128>, DecimalType),
+    Decimal(DecimalValues),
     String(Bytes),
     Binary(Bytes),
     Date(Values<i32>),
@@ -49,7 +49,7 @@ impl Column {
             DataType::Long => Column::Long(Values::default()),
             DataType::Float => Column::Float(Values::default()),
             DataType::Double => Column::Double(Values::default()),
-            DataType::Decimal(digits) => Column::Decimal(Values::default(), *digits),
+            DataType::Decimal(of) => Column::Decimal(DecimalValues { digits: Values::default(), of: *of }),
             DataType::String(_) | DataType::Char(_) | DataType::Varchar(_) => Column::String(Bytes::strings()),
             DataType::Binary => Column::Binary(Bytes::binaries()),
             DataType::Date => Column::Date(Values::default()),
@@ -113,7 +113,8 @@ impl Column {
             | Column::DayTime(values, ..) => values,
             Column::Float(values) => values,
             Column::Double(values) => values,
-            Column::Decimal(values, _) | Column::Calendar(values) => values,
+            Column::Decimal(values) => values,
+            Column::Calendar(values) => values,
             Column::String(bytes) | Column::Binary(bytes) => bytes,
             Column::Variant(variants) => &mut **variants,
             Column::Struct(structs) => &mut **structs,

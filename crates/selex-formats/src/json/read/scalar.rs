@@ -6,10 +6,10 @@ use selex_text::calendar::MICROS_PER_SECOND;
 use selex_text::json::Escape;
 use selex_text::number::DecimalText;
 use selex_text::{decimal, interval};
-use selex_types::DecimalType;
 
 use super::Context;
 use super::column::Column;
+use crate::columns::DecimalValues;
 use crate::columns::{Builder, Bytes};
 use crate::json::ReadOptions;
 use crate::json::copy::copy_value;
@@ -63,11 +63,11 @@ impl Column {
             Column::Short(values) => values.push(integer?.try_into().ok()?),
             Column::Float(values) => values.push(number.to_f32()),
             Column::Double(values) => values.push(number.to_f64()),
-            Column::Decimal(values, DecimalType { precision, scale }) => match number.unscaled() {
+            Column::Decimal(DecimalValues { digits, of }) => match number.unscaled() {
                 Some(unscaled) if number.digits <= decimal::MAX_PRECISION.into() => {
-                    values.push(decimal::convert(unscaled, number.scale as u8, *precision, *scale)?)
+                    digits.push(decimal::convert(unscaled, number.scale as u8, of.precision, of.scale)?)
                 }
-                _ => values.push(DecimalText::parse(number.text)?.to_unscaled(*precision, *scale).ok()?),
+                _ => digits.push(DecimalText::parse(number.text)?.to_unscaled(of.precision, of.scale).ok()?),
             },
             Column::Timestamp(values) if is_lossless => values.push(integer?.checked_mul(MICROS_PER_SECOND)?),
             Column::Timestamp(values) => values.push(integer?.wrapping_mul(MICROS_PER_SECOND)),
@@ -96,8 +96,8 @@ impl Column {
             _ if text.is_empty() => return None,
             Column::Float(values) => values.push(non_finite()? as f32),
             Column::Double(values) => values.push(non_finite()?),
-            Column::Decimal(values, DecimalType { precision, scale }) => {
-                values.push(options.decimals.parse(text)?.to_unscaled(*precision, *scale).ok()?);
+            Column::Decimal(DecimalValues { digits, of }) => {
+                digits.push(options.decimals.parse(text)?.to_unscaled(of.precision, of.scale).ok()?);
             }
             Column::Date(values) => {
                 let counts_days = times.has_date_fallback() && !options.is_lossless;

@@ -35,8 +35,9 @@ impl<'a> Form<'a> {
             DataType::Double => {
                 bare(array, |out, x: f64| write_float(out, x.is_finite(), |out| number::write_double(out, x)))
             }
-            DataType::Decimal(digits) => {
-                bare(array, move |out, value| number::write_decimal_scientific(out, value, digits.scale))
+            DataType::Decimal(of) => {
+                let digits = layout::Decimals::new(array);
+                Form::Other(Box::new(move |out, row| number::write_decimal_scientific(out, digits.get(row), of.scale)))
             }
             DataType::String(_) | DataType::Char(_) | DataType::Varchar(_) => {
                 let texts = Bytes::new(array);

@@ -5,7 +5,7 @@ use arrow_array::{Array, StringArray};
 use arrow_schema::DataType as Arrow;
 use selex_text::interval::write_calendar;
 use selex_text::number;
-use selex_types::layout::{Bytes, BytesBuilder, values};
+use selex_types::layout::{Bytes, BytesBuilder, Decimals, values};
 use selex_types::{DataType, Error, Interval, Result};
 
 /// The text of each of `keys`.
@@ -46,7 +46,7 @@ fn write(out: &mut Vec<u8>, array: &dyn Array, data_type: &DataType, row: usize)
         DataType::Boolean => number::write_boolean(out, array.as_boolean().value(row)),
         DataType::Float => number::write_float(out, values(array)[row]),
         DataType::Double => number::write_double(out, values(array)[row]),
-        DataType::Decimal(digits) => number::write_decimal_scientific(out, values(array)[row], digits.scale),
+        DataType::Decimal(of) => number::write_decimal_scientific(out, Decimals::new(array).get(row), of.scale),
         DataType::CalendarInterval => write_calendar(out, Interval::unpack(values(array)[row])),
         _ => match array.data_type() {
             Arrow::Utf8 => out.extend(Bytes::new(array).get(row)),

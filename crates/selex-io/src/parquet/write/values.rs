@@ -40,10 +40,10 @@ impl<'a> Values<'a> {
             DataType::Float => Self::Float(layout::values(array).clone()),
             DataType::Double => Self::Double(layout::values(array).clone()),
             DataType::Decimal(decimal) if decimal.precision <= INT32_DIGITS => {
-                Self::Int32(converted(array, |digits: i128| digits as i32))
+                Self::Int32(converted(array, |digits: i64| digits as i32))
             }
             DataType::Decimal(decimal) if decimal.precision <= INT64_DIGITS => {
-                Self::Int64(converted(array, |digits: i128| digits as i64))
+                Self::Int64(layout::values(array).clone())
             }
             DataType::Decimal(_) => Self::BigEndian128(converted(array, i128::to_be)),
             _ => Self::Strings(Bytes::new(array.as_ref())),

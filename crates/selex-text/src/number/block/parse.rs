@@ -50,13 +50,22 @@ pub fn parse_doubles(data: &[u8], offsets: &Offsets, out: &mut [f64; BLOCK]) -> 
 
 /// Parses the unscaled values of a `DECIMAL(precision, scale)`.
 #[inline(always)]
-pub fn parse_decimals(data: &[u8], offsets: &Offsets, out: &mut [i128; BLOCK], precision: u8, scale: u8) -> u64 {
+pub fn parse_decimals<T: From<i64>>(
+    data: &[u8],
+    offsets: &Offsets,
+    out: &mut [T; BLOCK],
+    precision: u8,
+    scale: u8,
+) -> u64 {
     parse::<_, true>(
         data,
         offsets,
         out,
         #[inline(always)]
-        |plain| plain.to_decimal(precision, scale, power_by_bits),
+        |plain| {
+            let (digits, is_valid) = plain.to_decimal(precision, scale, power_by_bits);
+            (digits.into(), is_valid)
+        },
     )
 }
 

@@ -160,7 +160,7 @@ impl<'a> ColumnWriter<'a> {
                 DataType::Byte => narrowed!(numbers, i8),
                 DataType::Short => narrowed!(numbers, i16),
                 DataType::Int | DataType::Date | DataType::YearMonthInterval(..) => narrowed!(numbers, i32),
-                DataType::Decimal(_) => layout::primitive(numbers, nulls),
+                DataType::Decimal(decimal) if !decimal.is_narrow() => layout::primitive(numbers, nulls),
                 _ => narrowed!(numbers, i64),
             },
             Builder::Floats(numbers) if *data_type == DataType::Float => narrowed!(numbers, f32),
