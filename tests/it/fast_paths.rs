@@ -114,7 +114,8 @@ const GRAMMAR: &[(&str, &str, &str)] = &[
          ({bool} AND {bool}); ({bool} OR {bool}); (NOT {bool}); ({int} IS NULL); ({int} IN (1, -7, 3, NULL));
          ({int} IN (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, -40, 999));
          ({double} IN (0D, 0.5D, double('NaN'))); ({string} IN ('a', '', 'abcdefghi'));
-         ({string} IN ('a', 'b', 'c', 'ab', 'AB', '12')); ({string} LIKE '%b_%'); ({string} RLIKE '^a.*[h-i]$');
+         ({string} IN ('a', 'b', 'c', 'ab', 'AB', '12')); ({string} LIKE '%b_%');
+         ({string} LIKE '%a%cd%h'); ({string} RLIKE '^a.*[h-i]$');
          contains({string}, 'bc'); array_contains({ints}, {int}); exists({ints}, v -> v * {int} > 4)",
     ),
     (

@@ -5,6 +5,7 @@ mod collections;
 mod conformance;
 mod datetime;
 mod decimals;
+mod dictionaries;
 mod examples;
 mod fast_paths;
 mod files;

@@ -51,6 +51,8 @@ proptest! {
             prop_assert_eq!(&simd::compress(&values, width, &keep)[..], &expected[..]);
             prop_assert_eq!(&portable::compress(&values, width, &keep)[..], &expected[..]);
         }
+        let bits = BooleanBuffer::from(&flags[..]).slice(0, keep.len());
+        prop_assert_eq!(simd::compress_bits(&bits, &keep), portable::compress_bits(&bits, &keep));
     }
 
     #[test]

@@ -1,7 +1,5 @@
 //! The columns that expressions are given, and how the parts that they read reach the engine's layouts.
 
-use std::cell::OnceCell;
-
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_buffer::NullBuffer;
@@ -10,6 +8,8 @@ use selex_expr::ColumnId;
 use selex_expr::kernel::Vector;
 use selex_types::arrow::{bind_field, import, import_under};
 use selex_types::{DataType, Field, Result, layout};
+
+use crate::dictionary::Dictionary;
 
 /// One column of the batches that a [`Projector`](crate::Projector) is given or gives.
 #[derive(Clone, Debug)]
@@ -48,7 +48,7 @@ impl InputColumn {
             return Ok(Input::Flat(field_at(array.clone(), path)));
         }
         if let Form::Encoded = self.form {
-            return read_encoded(array, path);
+            return Ok(read_encoded(array, path));
         }
         // The full name is needed only for an error, so it is put together only then.
         self.read_foreign(array, path, &self.field.name)
@@ -75,16 +75,9 @@ impl InputColumn {
             && (1..=array.len() / 2).contains(&dictionary.values().len())
             && let Ok(entries) = import(dictionary.values(), data_type, name)
         {
-            // One more entry stands for NULL, since a function need not give NULL for it.
-            let null_key = entries.len() as u32;
-            let entries = layout::concat(&[entries, layout::all_null(data_type, 1)])?;
-            let mut keys: Vec<u32> = dictionary.normalized_keys().into_iter().map(|key| key as u32).collect();
-            if let Some(nulls) = NullBuffer::union(parent_nulls.as_ref(), array.nulls()) {
-                for row in (!nulls.inner()).set_indices() {
-                    keys[row] = null_key;
-                }
-            }
-            return Ok(Input::dictionary(field_at(entries, path), keys));
+            let keys = dictionary.normalized_keys().into_iter().map(|key| key as u32).collect();
+            let nulls = NullBuffer::union(parent_nulls.as_ref(), array.nulls());
+            return Ok(Input::Dictionary(Dictionary::new(field_at(entries, path), keys, nulls)));
         }
 
         let values = field_at(import_under(parent_nulls.as_ref(), array, data_type, name)?, path);
@@ -105,14 +98,11 @@ impl InputColumn {
 }
 
 /// The field at `path` of a column of the form [`Form::Encoded`].
-fn read_encoded(array: &ArrayRef, path: &[usize]) -> Result<Input> {
-    let Some(dictionary) = layout::as_dictionary(array) else { return Ok(Input::Flat(field_at(array.clone(), path))) };
-    let entries = field_at(dictionary.values().clone(), path);
-    let keys = dictionary.keys();
-    if keys.null_count() == 0 && (1..=(keys.len() / 2).max(1)).contains(&entries.len()) {
-        return Ok(Input::dictionary(entries, keys.values().to_vec()));
-    }
-    Ok(Input::Flat(layout::take_or_null(&entries, keys.values().clone(), keys.nulls().cloned())?))
+fn read_encoded(array: &ArrayRef, path: &[usize]) -> Input {
+    let Some(encoded) = layout::as_dictionary(array) else { return Input::Flat(field_at(array.clone(), path)) };
+    let entries = field_at(encoded.values().clone(), path);
+    let keys = encoded.keys();
+    Input::Dictionary(Dictionary::new(entries, keys.values().clone(), keys.nulls().cloned()).sharing(encoded.values()))
 }
 
 /// The field of a column of nested structs that `path` leads to. An empty path leads to the column itself.
@@ -126,27 +116,15 @@ pub(crate) fn field_at(mut array: ArrayRef, path: &[usize]) -> ArrayRef {
 /// What a program reads, in the engine's layout.
 pub(crate) enum Input {
     Flat(ArrayRef),
-    /// Row `r` has the value `entries[keys[r]]`. `flat` is that column, which is made when a kernel first needs it.
-    Dictionary {
-        entries: ArrayRef,
-        keys: Vec<u32>,
-        flat: OnceCell<Result<ArrayRef>>,
-    },
+    Dictionary(Dictionary),
 }
 
 impl Input {
-    pub(crate) fn dictionary(entries: ArrayRef, keys: Vec<u32>) -> Input {
-        Input::Dictionary { entries, keys, flat: OnceCell::new() }
-    }
-
     /// The values as a kernel takes them: a column or a constant.
     pub(crate) fn values(&self) -> Result<Vector> {
         match self {
             Input::Flat(array) => Ok(Vector::column(array.clone())),
-            Input::Dictionary { entries, .. } if entries.len() == 1 => Ok(Vector::constant(entries.clone())),
-            Input::Dictionary { entries, keys, flat } => {
-                flat.get_or_init(|| layout::take(entries, keys.clone())).clone().map(Vector::column)
-            }
+            Input::Dictionary(dictionary) => dictionary.values(),
         }
     }
 }

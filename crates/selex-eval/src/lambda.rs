@@ -13,6 +13,7 @@ use arrow_buffer::NullBuffer;
 use selex_expr::kernel::{Context, Failures, Owners, Vector};
 use selex_types::{Result, layout};
 
+use crate::dictionary::Dictionary;
 use crate::inputs::Input;
 use crate::program::Program;
 use crate::run::Run;
@@ -124,7 +125,7 @@ fn spread(values: &Vector, rows: &[u32]) -> Result<Input> {
             *key -= least;
         }
         let entries = values.array.slice(least as usize, (greatest - least) as usize + 1);
-        return Ok(Input::dictionary(entries, keys));
+        return Ok(Input::Dictionary(Dictionary::new(entries, keys.into(), None)));
     }
     layout::take(&values.array, keys).map(Input::Flat)
 }

@@ -10,8 +10,10 @@
 //! | `inputs` | Brings the columns that a program reads into the engine's layouts |
 //! | `run` | Runs the steps on one batch, each for the rows that need it |
 //! | `lambda` | Runs the body of a lambda, which is a program of its own |
+//! | `dictionary` | A fast path that runs a step once for each entry of a dictionary |
 //! | `fused` | A fast path that runs a tree of arithmetic as one loop |
 
+mod dictionary;
 mod fused;
 mod inputs;
 mod lambda;

@@ -9,10 +9,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use arrow_array::ArrayRef;
 use foldhash::HashMap;
 use selex_expr::kernel::KernelRef;
-use selex_expr::{Application, Body, ColumnId, Expr, Kind, Volatility};
+use selex_expr::{Application, Body, ColumnId, Expr, FunctionOrigin, Kind, Volatility};
 use selex_types::{Error, Result, with_stack};
 use smallvec::SmallVec;
 
+use crate::dictionary::Memos;
 use crate::fused;
 
 pub(crate) struct Program {
@@ -38,6 +39,10 @@ pub(crate) struct Step {
     /// Whether all the work down to the inputs is cheap and cannot fail. Such a step runs on every row.
     pub(crate) is_infallible: bool,
     pub(crate) dependency: Dependency,
+    /// Whether any of the work down to the inputs is a user's function.
+    pub(crate) calls_user_code: bool,
+    /// Its results for the entries of dictionaries.
+    pub(crate) memos: Memos,
     /// The number of kernels in the [fused loop](crate::fused) that ends at this step, or zero if none does.
     fused_kernels: AtomicUsize,
 }
@@ -203,8 +208,25 @@ impl<'a> Compiler<'a> {
     }
 
     fn push(&mut self, operation: Operation, is_infallible: bool, dependency: Dependency) -> usize {
-        let fused_kernels = AtomicUsize::new(0);
-        self.program.steps.push(Step { operation, is_shared: false, is_infallible, dependency, fused_kernels });
+        let steps = &self.program.steps;
+        let calls_user_code = match &operation {
+            Operation::Input(_) | Operation::Literal(_) => false,
+            Operation::Field { base, .. } => steps[*base].calls_user_code,
+            Operation::Call { expr, args, .. } => {
+                let is_users = expr.as_application().is_some_and(|call| call.function.origin == FunctionOrigin::User);
+                is_users || args.iter().any(|&arg| steps[arg].calls_user_code)
+            }
+            Operation::Lambda { body, .. } => body.steps[body.outputs[0]].calls_user_code,
+        };
+        self.program.steps.push(Step {
+            operation,
+            is_shared: false,
+            is_infallible,
+            dependency,
+            calls_user_code,
+            memos: Memos::default(),
+            fused_kernels: AtomicUsize::new(0),
+        });
         self.program.steps.len() - 1
     }
 }

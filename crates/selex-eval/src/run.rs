@@ -7,7 +7,9 @@
 //!
 //! Shared results and dictionaries are dealt with here too, so that kernels need not know of them.
 
-use arrow_array::ArrayRef;
+use std::cell::Cell;
+
+use arrow_array::{Array, ArrayRef};
 use arrow_buffer::NullBuffer;
 use selex_expr::kernel::{Call, Context, Evaluator, Failures, FastPath, Kernel, Owners, Vector};
 use selex_expr::{Expr, Nulls};
@@ -27,7 +29,7 @@ pub(crate) struct Run<'a> {
     /// The results of the shared steps, by step. It stays empty until one of them has run.
     cache: Vec<Option<Cached>>,
     /// Cleared once work on a dictionary has failed, perhaps for an entry that no row uses.
-    tries_dictionaries: bool,
+    tries_dictionaries: Cell<bool>,
 }
 
 /// The result of a shared step. It is right only for the rows in `selection`.
@@ -51,7 +53,7 @@ impl Cached {
 
 impl<'a> Run<'a> {
     pub(crate) fn new(program: &'a Program, inputs: &'a [Input], rows: usize, context: &'a Context) -> Run<'a> {
-        Run { program, inputs, rows, context, cache: Vec::new(), tries_dictionaries: true }
+        Run { program, inputs, rows, context, cache: Vec::new(), tries_dictionaries: Cell::new(true) }
     }
 
     /// Evaluates the program's output at `position`.
@@ -169,22 +171,32 @@ impl<'a> Run<'a> {
     }
 
     /// The result of a step that depends on one dictionary-encoded input, computed once for each entry.
-    fn try_dictionary(&mut self, index: usize) -> Option<Vector> {
-        let Dependency::OneInput(position) = self.program.steps[index].dependency else { return None };
-        let Input::Dictionary { entries, keys, .. } = &self.inputs[position] else { return None };
-        if !self.tries_dictionaries {
+    fn try_dictionary(&self, index: usize) -> Option<Vector> {
+        let step = &self.program.steps[index];
+        let Dependency::OneInput(position) = step.dependency else { return None };
+        let Input::Dictionary(dictionary) = &self.inputs[position] else { return None };
+        // A user's function may have effects, so it is not shown values that no row has.
+        if !self.tries_dictionaries.get() || (step.calls_user_code && dictionary.has_foreign_entries()) {
             return None;
         }
+        let values = dictionary.apply(&step.memos, &|entries| self.on_entries(index, entries))?;
+        FastPath::Dictionary.record();
+        Some(values)
+    }
+
+    /// The result of a step for each of `entries`, unless one fails.
+    fn on_entries(&self, index: usize, entries: ArrayRef) -> Option<ArrayRef> {
         // The step reads no other input, so the entries can stand for all of them.
         let inputs: Vec<Input> = self.inputs.iter().map(|_| Input::Flat(entries.clone())).collect();
         let mut failures = Failures::every_row();
         let result = Run::new(self.program, &inputs, entries.len(), self.context).step(index, None, &mut failures);
-        let (Ok(values), true) = (result, failures.is_empty()) else {
-            self.tries_dictionaries = false;
-            return None;
-        };
-        FastPath::Dictionary.record();
-        if entries.len() == 1 { Some(Vector::constant(values.array)) } else { values.take(keys).ok() }
+        match result.and_then(|values| values.flat(entries.len())) {
+            Ok(results) if failures.is_empty() => Some(results),
+            _ => {
+                self.tries_dictionaries.set(false);
+                None
+            }
+        }
     }
 }
 

@@ -10,13 +10,22 @@ use arrow_array::{Array, ArrayRef, DictionaryArray, UInt32Array};
 use arrow_buffer::{NullBuffer, ScalarBuffer};
 
 use super::{repeat, take_or_null};
-use crate::Result;
+use crate::{Result, simd};
 
 /// The column whose row `r` is `entries[keys[r]]`, or NULL where `nulls` says so. An entry may be NULL too.
 ///
 /// Batches that are made of the same `entries` can be recognized by that array's address.
 pub fn dictionary(entries: ArrayRef, keys: ScalarBuffer<u32>, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
-    Ok(Arc::new(DictionaryArray::try_new(UInt32Array::new(keys, nulls), entries)?))
+    let greatest = simd::vectorized(
+        #[inline(always)]
+        || keys.iter().fold(0, |greatest, &key| key.max(greatest)),
+    );
+    let keys = UInt32Array::new(keys, nulls);
+    if (greatest as usize) < entries.len() {
+        // SAFETY: every key is that of an entry. Arrow's own check of that does not vectorize.
+        return Ok(Arc::new(unsafe { DictionaryArray::new_unchecked(keys, entries) }));
+    }
+    Ok(Arc::new(DictionaryArray::try_new(keys, entries)?))
 }
 
 /// The entries and the keys of `array`, if it is a [`dictionary`].

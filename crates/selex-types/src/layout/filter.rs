@@ -1,14 +1,18 @@
 //! Keeping some rows of one or more columns.
 //!
-//! Columns of numbers are compressed with vector instructions where the processor has them. Arrow filters the others.
+//! Numbers, bits and the keys of dictionaries are compressed with vector instructions where the processor has them.
+//! Strings are copied by a list of the kept rows. Arrow filters the others.
 
 use std::cell::OnceCell;
 
 use arrow_array::cast::AsArray;
+use arrow_array::types::UInt32Type;
 use arrow_array::{Array, ArrayRef, BooleanArray, make_array};
-use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer, ToByteSlice};
+use arrow_schema::DataType as Arrow;
 use arrow_select::filter::{FilterBuilder, FilterPredicate};
 
+use super::{as_dictionary, booleans, dictionary, take};
 use crate::{Result, simd};
 
 /// The rows of `array` whose bit in `keep` is set.
@@ -21,6 +25,8 @@ pub struct Filter<'a> {
     keep: &'a BooleanBuffer,
     count: usize,
     columns: usize,
+    /// The kept rows, which are listed only if a column needs them.
+    rows: OnceCell<ScalarBuffer<u32>>,
     /// Arrow's plan, which is made only if a column needs it.
     general: OnceCell<FilterPredicate>,
 }
@@ -28,7 +34,7 @@ pub struct Filter<'a> {
 impl<'a> Filter<'a> {
     /// A filter that keeps the rows whose bit is set, for about this many columns.
     pub fn new(keep: &'a BooleanBuffer, columns: usize) -> Filter<'a> {
-        Filter { keep, count: keep.count_set_bits(), columns, general: OnceCell::new() }
+        Filter { keep, count: keep.count_set_bits(), columns, rows: OnceCell::new(), general: OnceCell::new() }
     }
 
     /// The number of rows that are kept.
@@ -39,10 +45,40 @@ impl<'a> Filter<'a> {
     /// The rows of `array` that are kept.
     pub fn apply(&self, array: &dyn Array) -> Result<ArrayRef> {
         let is_partial = 0 < self.count && self.count < array.len() && self.keep.len() == array.len();
-        match array.data_type().primitive_width() {
-            Some(width) if is_partial && simd::can_compress(width) => self.compress(array, width),
-            _ => self.general(array),
+        if !is_partial {
+            return self.general(array);
         }
+        if let Some(encoded) = as_dictionary(array) {
+            let keys = self.apply(encoded.keys())?;
+            let keys = keys.as_primitive::<UInt32Type>();
+            return dictionary(encoded.values().clone(), keys.values().clone(), keys.nulls().cloned());
+        }
+        // Where few rows are dropped, Arrow does better by copying each run of strings at once.
+        let has_long_runs = array.len() - self.count < array.len() / 16;
+        match array.data_type() {
+            Arrow::Utf8 if !has_long_runs => take(array, self.rows().clone()),
+            Arrow::Boolean if simd::can_compress(size_of::<u64>()) => {
+                Ok(booleans(simd::compress_bits(array.as_boolean().values(), self.keep), self.compress_nulls(array)))
+            }
+            other => match other.primitive_width() {
+                Some(width) if simd::can_compress(width) => self.compress(array, width),
+                _ => self.general(array),
+            },
+        }
+    }
+
+    /// The numbers of the rows that are kept.
+    pub fn rows(&self) -> &ScalarBuffer<u32> {
+        self.rows.get_or_init(|| {
+            let is_sparse = self.count < self.keep.len() / 16;
+            if is_sparse || !simd::can_compress(size_of::<u32>()) {
+                let mut rows = Vec::with_capacity(self.count);
+                rows.extend(self.keep.set_indices_u32());
+                return rows.into();
+            }
+            let all: Vec<u32> = (0..self.keep.len() as u32).collect();
+            simd::compress(all.to_byte_slice(), size_of::<u32>(), self.keep).into()
+        })
     }
 
     /// Filters numbers of `width` bytes with vector instructions.
@@ -50,14 +86,13 @@ impl<'a> Filter<'a> {
         let data = array.to_data();
         let numbers = &data.buffers()[0][data.offset() * width..][..array.len() * width];
         let numbers = simd::compress(numbers, width, self.keep);
-        let nulls = match array.nulls() {
-            Some(nulls) if nulls.null_count() > 0 => {
-                let valid = self.general(&BooleanArray::new(nulls.inner().clone(), None))?;
-                Some(NullBuffer::new(valid.as_boolean().values().clone()))
-            }
-            _ => None,
-        };
+        let nulls = self.compress_nulls(array);
         Ok(make_array(data.into_builder().offset(0).len(self.count).buffers(vec![numbers]).nulls(nulls).build()?))
+    }
+
+    fn compress_nulls(&self, array: &dyn Array) -> Option<NullBuffer> {
+        let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0)?;
+        Some(NullBuffer::new(simd::compress_bits(nulls.inner(), self.keep))).filter(|nulls| nulls.null_count() > 0)
     }
 
     /// Filters with Arrow's kernel.

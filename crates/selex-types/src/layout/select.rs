@@ -2,14 +2,16 @@
 //!
 //! These wrap Arrow's kernels. They refuse a result that is too large before it is allocated, and copy strings faster.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
+use arrow_array::types::UInt32Type;
 use arrow_array::{Array, ArrayRef, StringArray, StructArray, UInt32Array};
 use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 
 use super::size::{check_copy, check_weight};
-use super::{primitive, to_offset, values, weight};
+use super::{as_dictionary, booleans, decode, dictionary, primitive, to_offset, values, weight};
 use crate::{Result, match_native, simd};
 
 /// The given rows of `array`, in the given order.
@@ -22,10 +24,13 @@ pub fn take_or_null(array: &dyn Array, rows: ScalarBuffer<u32>, nulls: Option<Nu
     if array.is_empty() {
         return Ok(arrow_array::new_null_array(array.data_type(), rows.len()));
     }
-    if nulls.is_none()
-        && let Some(strings) = array.as_string_opt()
-    {
-        return take_strings(strings, rows);
+    let nulls = nulls.filter(|nulls| nulls.null_count() > 0);
+    if let Some(strings) = array.as_string_opt() {
+        return take_strings(strings, &rows, nulls);
+    }
+    if let Some(flags) = array.as_boolean_opt() {
+        let nulls = NullBuffer::union(nulls.as_ref(), take_nulls(array, &rows).as_ref());
+        return Ok(booleans(take_bits(flags.values(), &rows), nulls));
     }
     if nulls.is_none()
         && let Some(structs) = array.as_struct_opt()
@@ -40,39 +45,80 @@ pub fn take_or_null(array: &dyn Array, rows: ScalarBuffer<u32>, nulls: Option<Nu
 
 fn take_nulls(array: &dyn Array, rows: &[u32]) -> Option<NullBuffer> {
     let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0)?;
-    Some(BooleanBuffer::collect_bool(rows.len(), |at| nulls.is_valid(rows[at] as usize)).into())
+    Some(take_bits(nulls.inner(), rows).into())
+}
+
+/// The given ones of `bits`, which is not empty. A row that it lacks gives any bit.
+fn take_bits(bits: &BooleanBuffer, rows: &[u32]) -> BooleanBuffer {
+    let last = bits.len() - 1;
+    if last >= u64::BITS as usize {
+        return BooleanBuffer::collect_bool(rows.len(), |at| bits.value((rows[at] as usize).min(last)));
+    }
+    // A test of the entries of a small dictionary fits one word, and shifting that vectorizes.
+    let word = bits.bit_chunks().iter_padded().next().unwrap_or(0);
+    let mut flags = vec![false; rows.len()];
+    simd::vectorized_on(
+        &mut flags,
+        #[inline(always)]
+        |flags| {
+            for (flag, &row) in flags.iter_mut().zip(rows) {
+                *flag = word.wrapping_shr(row) & 1 == 1;
+            }
+        },
+    );
+    simd::pack(&flags)
 }
 
 /// Arrow calls `memcpy` for each value. Here a short one is a fixed-size move, whose excess the next one overwrites.
-fn take_strings(strings: &StringArray, rows: ScalarBuffer<u32>) -> Result<ArrayRef> {
+fn take_strings(strings: &StringArray, rows: &[u32], nulls: Option<NullBuffer>) -> Result<ArrayRef> {
     let starts = &strings.value_offsets()[..strings.len()];
     let ends = &strings.value_offsets()[1..][..strings.len()];
-    let size: usize = rows.iter().map(|&row| (ends[row as usize] - starts[row as usize]) as usize).sum();
-    to_offset(size)?;
-    let are_tiny = size <= 8 * rows.len();
-    Ok(if are_tiny { copy_strings::<16>(strings, &rows, size) } else { copy_strings::<32>(strings, &rows, size) })
+    let range = |&row: &u32| starts[row as usize] as usize..ends[row as usize] as usize;
+    let own_nulls = take_nulls(strings, rows);
+    let Some(nulls) = nulls else { return copy_strings(strings, rows.iter().map(range), own_nulls) };
+    let ranges = rows.iter().enumerate().map(|(at, row)| if nulls.is_valid(at) { range(row) } else { 0..0 });
+    copy_strings(strings, ranges, NullBuffer::union(Some(&nulls), own_nulls.as_ref()))
 }
 
-/// The given rows of `strings`, which have `size` bytes in all.
-fn copy_strings<const CHUNK: usize>(strings: &StringArray, rows: &[u32], size: usize) -> ArrayRef {
-    let starts = &strings.value_offsets()[..strings.len()];
-    let ends = &strings.value_offsets()[1..][..strings.len()];
+/// A column of the values of `strings` that lie at `ranges` of its bytes.
+fn copy_strings(
+    strings: &StringArray,
+    ranges: impl ExactSizeIterator<Item = Range<usize>> + Clone,
+    nulls: Option<NullBuffer>,
+) -> Result<ArrayRef> {
+    let size: usize = ranges.clone().map(|range| range.end - range.start).sum();
+    to_offset(size)?;
     let source = strings.value_data();
+    let (offsets, data) = if size <= 8 * ranges.len() {
+        copy_bytes::<16>(source, ranges, size)
+    } else if size <= 24 * ranges.len() {
+        copy_bytes::<32>(source, ranges, size)
+    } else {
+        copy_bytes::<64>(source, ranges, size)
+    };
+    assert!(nulls.as_ref().is_none_or(|nulls| nulls.len() == offsets.len() - 1), "one bit for each row");
+    // SAFETY: whole strings were written end to end, and each offset is the end of one. `nulls` has a bit for each.
+    Ok(Arc::new(unsafe { StringArray::new_unchecked(OffsetBuffer::new_unchecked(offsets.into()), data.into(), nulls) }))
+}
+
+/// The offsets and the bytes of `ranges` of `source`, which have `size` bytes in all.
+fn copy_bytes<const CHUNK: usize>(
+    source: &[u8],
+    ranges: impl ExactSizeIterator<Item = Range<usize>>,
+    size: usize,
+) -> (Vec<i32>, Vec<u8>) {
     let mut data = vec![0; size + CHUNK];
-    let mut offsets = vec![0; rows.len() + 1];
+    let mut offsets = vec![0; ranges.len() + 1];
     let mut written = 0;
-    for (&row, offset) in rows.iter().zip(&mut offsets[1..]) {
-        let start = starts[row as usize] as usize;
-        let length = ends[row as usize] as usize - start;
-        simd::copy_short::<CHUNK>(&mut data[written..], &source[start..], length);
+    for (range, offset) in ranges.zip(&mut offsets[1..]) {
+        let length = range.end - range.start;
+        simd::copy_short::<CHUNK>(&mut data[written..], &source[range.start..], length);
         written += length;
         *offset = written as i32;
     }
     assert!(i32::try_from(written).is_ok(), "the offsets have not wrapped");
     data.truncate(written);
-    let nulls = take_nulls(strings, rows);
-    // SAFETY: whole strings were written end to end, and each offset is the end of one. `nulls` has a bit for each.
-    Arc::new(unsafe { StringArray::new_unchecked(OffsetBuffer::new_unchecked(offsets.into()), data.into(), nulls) })
+    (offsets, data)
 }
 
 /// The first row of `array`, `times` times.
@@ -92,7 +138,21 @@ pub fn repeat(array: &ArrayRef, times: usize) -> Result<ArrayRef> {
 }
 
 /// The rows of `arrays`, which have one layout, end to end.
+///
+/// Dictionaries of the same entries give one more of those. Dictionaries among plain arrays are decoded.
 pub fn concat(arrays: &[ArrayRef]) -> Result<ArrayRef> {
+    let encoded: Vec<_> = arrays.iter().filter_map(|array| as_dictionary(array)).collect();
+    if let Some(first) = encoded.first() {
+        if encoded.len() < arrays.len() {
+            return concat(&arrays.iter().map(decode).collect::<Result<Vec<_>>>()?);
+        }
+        if encoded.iter().all(|other| Arc::ptr_eq(other.values(), first.values())) {
+            let keys: Vec<&dyn Array> = encoded.iter().map(|array| array.keys() as _).collect();
+            let keys = arrow_select::concat::concat(&keys)?;
+            let keys = keys.as_primitive::<UInt32Type>();
+            return dictionary(first.values().clone(), keys.values().clone(), keys.nulls().cloned());
+        }
+    }
     check_weight(arrays.iter().map(|array| weight(array, 0..array.len())).sum())?;
     Ok(arrow_select::concat::concat(&borrowed(arrays))?)
 }

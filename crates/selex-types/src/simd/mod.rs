@@ -13,7 +13,7 @@ mod x86;
 
 use arrow_buffer::BooleanBuffer;
 pub use dispatch::{vectorized, vectorized_on};
-pub use native::{at_least, can_compress, compress, equal_or_at_most, equal_to_any};
+pub use native::{at_least, can_compress, compress, compress_bits, equal_or_at_most, equal_to_any};
 #[cfg(not(target_arch = "x86_64"))]
 use portable as native;
 pub use short::{Windows, append_short, copy_short, padded, with_padded};

@@ -33,6 +33,12 @@ pub fn compress(values: &[u8], width: usize, keep: &BooleanBuffer) -> Buffer {
     out.into()
 }
 
+/// Those of `bits` whose bit in `keep` is set, end to end.
+pub fn compress_bits(bits: &BooleanBuffer, keep: &BooleanBuffer) -> BooleanBuffer {
+    assert_eq!(bits.len(), keep.len(), "one value for each bit");
+    keep.set_indices().map(|at| bits.value(at)).collect()
+}
+
 /// Plain Rust has no way to prefetch.
 #[cfg(not(target_arch = "x86_64"))]
 #[inline(always)]

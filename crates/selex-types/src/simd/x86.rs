@@ -112,6 +112,29 @@ pub fn compress(values: &[u8], width: usize, keep: &BooleanBuffer) -> Buffer {
     }
 }
 
+/// Those of `bits` whose bit in `keep` is set, end to end. It is fast where [`can_compress`] holds.
+pub fn compress_bits(bits: &BooleanBuffer, keep: &BooleanBuffer) -> BooleanBuffer {
+    if !can_compress(size_of::<u64>()) {
+        return portable::compress_bits(bits, keep);
+    }
+    // SAFETY: `can_compress` found each of the features that the function enables.
+    unsafe { compress_bits_bmi2(bits, keep) }
+}
+
+#[target_feature(enable = "popcnt,bmi2")]
+fn compress_bits_bmi2(bits: &BooleanBuffer, keep: &BooleanBuffer) -> BooleanBuffer {
+    assert_eq!(bits.len(), keep.len(), "one value for each bit");
+    let mut words = vec![0u64; bits.len() / 64 + 2];
+    let mut count = 0;
+    for (word, kept) in bits.bit_chunks().iter_padded().zip(keep.bit_chunks().iter_padded()) {
+        let moved = u128::from(_pext_u64(word, kept)) << (count % 64);
+        words[count / 64] |= moved as u64;
+        words[count / 64 + 1] = (moved >> 64) as u64;
+        count += kept.count_ones() as usize;
+    }
+    BooleanBuffer::new(words.into(), 0, count)
+}
+
 /// Loads a vector of values, moves the kept ones to its front, and stores all of it. The next store overwrites the
 /// rest.
 #[target_feature(enable = "avx512f,popcnt,bmi2")]

@@ -12,10 +12,12 @@ use crate::collation::with_collator;
 pub(crate) fn register(r: &mut Registry) {
     r.function("upper", "`str` in capital letters.")
         .alias("ucase")
+        .never_fails()
         .example("upper('Straße')", "STRASSE")
         .generic([("str", STRING)], with_collator(STRING, change_case::<true>));
     r.function("lower", "`str` in small letters.")
         .alias("lcase")
+        .never_fails()
         .example("lower('Łódź')", "łódź")
         .generic([("str", STRING)], with_collator(STRING, change_case::<false>));
     r.function("initcap", "`str` with a capital at the start of each word, and small letters in the rest.")

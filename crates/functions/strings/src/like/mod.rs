@@ -3,11 +3,12 @@
 mod pattern;
 
 use pattern::LikePattern;
+use selex_expr::kernel::{Arg, pack};
 use selex_expr::prelude::*;
 use selex_types::condition::INVALID_ESCAPE_CHAR;
 
 use crate::collation::pattern_ignores_case;
-use crate::search::column::occurs;
+use crate::search::column::{Place, occurs};
 use crate::text::Text;
 
 pub(crate) fn register(r: &mut Registry) {
@@ -90,11 +91,36 @@ impl Case {
 fn bind(b: &Binder<'_>, escape: char, case: Case) -> Result<Expr> {
     let kernel = prepared(1, move |pattern| {
         let pattern = LikePattern::new(pattern, escape)?;
-        Ok(columns(move |call| match pattern.as_search() {
-            Some((text, place)) if call.fast_paths() => occurs(call, text, place),
-            _ => Ok(call.map_rows(|text: Text| pattern.matches(text))),
-        }))
+        Ok(columns(move |call| matches(call, &pattern)))
     });
     let args = vec![case.apply(b, b.args[0].clone())?, case.apply(b, b.args[1].clone())?];
-    Ok(b.apply_to(args, BOOLEAN, kernel))
+    // Only a bad pattern can fail a row.
+    let is_valid =
+        matches!(args[1].as_constant(), Some(Value::String(text)) if LikePattern::new(&text, escape).is_ok());
+    let like = b.apply_to(args, BOOLEAN, kernel);
+    Ok(if is_valid { like.never_fails() } else { like })
+}
+
+fn matches(call: &mut Call<'_>, pattern: &LikePattern) -> Result<ArrayRef> {
+    if call.fast_paths() {
+        if let Some((text, place)) = pattern.as_search() {
+            return occurs(call, text, place);
+        }
+        if let Some(text) = pattern.longest_inner_text() {
+            return match_candidates(call, pattern, text);
+        }
+    }
+    Ok(call.map_rows(|text: Text| pattern.matches(text)))
+}
+
+/// Searches the whole column for a text that the pattern needs, and tries the pattern only on the rows that have it.
+fn match_candidates(call: &mut Call<'_>, pattern: &LikePattern, needed: &[u8]) -> Result<ArrayRef> {
+    let candidates = occurs(call, needed, Place::Anywhere)?;
+    let column = &call.args[0];
+    let texts = Text::reader(&column.array);
+    let mut found = vec![false; call.rows];
+    for row in candidates.as_boolean().values().set_indices() {
+        found[row] = pattern.matches(Text::get(&texts, column.index(row)));
+    }
+    Ok(layout::booleans(pack(&found), call.nulls()))
 }

@@ -66,6 +66,12 @@ impl LikePattern {
         }
     }
 
+    /// The longest text that a match must have somewhere between its first part and its last.
+    pub(super) fn longest_inner_text(&self) -> Option<&[u8]> {
+        let [_, middle @ .., _] = &self.parts[..] else { return None };
+        middle.iter().flat_map(|part| &part.texts).map(Vec::as_slice).max_by_key(|text| text.len())
+    }
+
     #[inline]
     pub(super) fn matches(&self, text: Text) -> bool {
         let [first, middle @ .., last] = &self.parts[..] else {
