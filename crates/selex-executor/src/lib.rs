@@ -25,6 +25,8 @@ pub use stream::Stream;
 use crate::operators::memory::Memory;
 pub use crate::operators::memory::Reservation;
 use crate::operators::shared::SharedRows;
+use crate::operators::store::StoredRows;
+use crate::operators::values::Values;
 
 /// One run of one query.
 #[derive(Clone)]
@@ -33,8 +35,9 @@ pub struct Execution {
     pub context: Arc<Context>,
     memory: Memory,
     /// What each recursion around this point gave last.
-    last_steps: Vec<(ColumnId, Vec<Batch>)>,
+    last_steps: Vec<(ColumnId, StoredRows)>,
     shared_rows: Arc<SharedRows>,
+    values: Arc<Values>,
     /// For columns of the plan that is being streamed: the joins above it have no use for rows that fail these.
     key_filters: Vec<(ColumnId, Arc<dyn KeyFilter>)>,
     profile: Option<Arc<Profile>>,
@@ -49,6 +52,7 @@ impl Execution {
             context,
             last_steps: Vec::new(),
             shared_rows: Arc::default(),
+            values: Arc::default(),
             key_filters: Vec::new(),
             profile: None,
         }
@@ -97,7 +101,7 @@ impl Execution {
             Operator::Sort(sort) => below(&sort.input)?.sort(sort, output),
             Operator::Window(window) => below(&window.input)?.window(window, output),
             Operator::Join(join) => below(&join.left)?.join(below(&join.right)?, join, output),
-            Operator::Shared { id, input } => self.shared(*id, input),
+            Operator::Shared { id, input, sharing } => self.shared(*id, input, sharing, output),
             Operator::Write(write) => self.write(write, output),
             Operator::Lateral(_) => Err(selex_types::Error::internal("a lateral join was not decorrelated")),
             Operator::Union(inputs) => self.union(inputs, output),
@@ -127,12 +131,15 @@ impl Execution {
         names: impl Iterator<Item = Arc<str>>,
         exprs: &[Expr],
     ) -> Result<Projector> {
-        let mut exprs = exprs.to_vec();
+        let mut exprs = exprs.iter().map(|expr| self.with_values(expr)).collect::<Result<Vec<_>>>()?;
         self.env.improve(&mut exprs)?;
         Projector::new(columns.to_vec(), names.zip(&exprs))
     }
 }
 
 fn needs_all_rows(plan: &Plan) -> bool {
-    matches!(plan.operator(), Operator::Aggregate(_) | Operator::Sort(_) | Operator::Window(_) | Operator::Join(_))
+    matches!(
+        plan.operator(),
+        Operator::Aggregate(_) | Operator::Sort(_) | Operator::Window(_) | Operator::Join(_) | Operator::Shared { .. }
+    )
 }

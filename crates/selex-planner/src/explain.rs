@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use selex_expr::order::SortOrder;
 use selex_expr::{ColumnId, Expr};
 use selex_types::Settings;
@@ -15,6 +15,7 @@ impl Plan {
     /// A line ends in the `figures` of its operator, if there are any.
     pub fn explain(&self, settings: &Settings, figures: &dyn Fn(&Plan) -> Option<String>) -> String {
         let mut text = String::new();
+        let mut shown = HashSet::default();
         let mut waiting = vec![(self.clone(), 0)];
         while let Some((plan, depth)) = waiting.pop() {
             let mut inputs: Vec<Plan> = plan.operator().inputs().into_iter().cloned().collect();
@@ -23,6 +24,7 @@ impl Plan {
             let figures = figures(&plan).map(|figures| format!("  ({figures})")).unwrap_or_default();
             let _ = writeln!(text, "{:depth$}{}{figures}", "", names.describe(&plan));
             inputs.extend(plan.operator().subqueries());
+            inputs.extend(plan.operator().fragments().into_iter().filter(|fragment| shown.insert(fragment.address())));
             waiting.extend(inputs.into_iter().rev().map(|input| (input, (depth + 2).min(200))));
         }
         text

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
-use selex_expr::Canonicalizer;
+use selex_expr::{Canonicalizer, ColumnId};
 use selex_types::with_stack;
 
 use crate::subquery::Subquery;
@@ -38,7 +38,7 @@ impl Fingerprints {
         let operator = plan.operator();
         let mut state = FixedState::default().build_hasher();
         discriminant(operator).hash(&mut state);
-        self.hash_options(operator, &mut state);
+        hash_options(operator, &mut state, &mut |id| self.forms.rename(id) as u64);
         for input in operator.inputs() {
             with_stack(|| self.of(input)).hash(&mut state);
         }
@@ -52,60 +52,61 @@ impl Fingerprints {
         self.known.insert(plan.address(), hash);
         hash
     }
+}
 
-    /// Hashes all that `operator` holds besides its inputs and its expressions.
-    fn hash_options(&mut self, operator: &Operator, state: &mut impl Hasher) {
-        match operator {
-            Operator::OneRow | Operator::Filter { .. } | Operator::Union(_) | Operator::Shared { .. } => {}
-            Operator::Memory { table, positions } => (Arc::as_ptr(table), positions).hash(state),
-            Operator::Scan { source, .. } => Arc::as_ptr(source).cast::<()>().hash(state),
-            Operator::Range { start, end, step } => (start, end, step).hash(state),
-            Operator::Project { lists_errors, .. } => lists_errors.hash(state),
-            Operator::Limit { offset, limit, .. } => (offset, limit).hash(state),
-            Operator::Generate { outer, .. } => outer.hash(state),
-            Operator::Aggregate(aggregate) => {
-                (aggregate.keys.len(), aggregate.firsts.len()).hash(state);
-                for (_, call) in &aggregate.calls {
-                    hash_call(call, state);
-                }
+/// Hashes all that `operator` holds besides its inputs and its expressions. An id counts as its `number`.
+pub(crate) fn hash_options(operator: &Operator, state: &mut impl Hasher, number: &mut dyn FnMut(ColumnId) -> u64) {
+    match operator {
+        Operator::OneRow | Operator::Filter { .. } | Operator::Union(_) => {}
+        Operator::Shared { id, .. } => id.hash(state),
+        Operator::Memory { table, positions } => (Arc::as_ptr(table), positions).hash(state),
+        Operator::Scan { source, positions, .. } => (Arc::as_ptr(source).cast::<()>(), positions).hash(state),
+        Operator::Range { start, end, step } => (start, end, step).hash(state),
+        Operator::Project { lists_errors, .. } => lists_errors.hash(state),
+        Operator::Limit { offset, limit, .. } => (offset, limit).hash(state),
+        Operator::Generate { outer, .. } => outer.hash(state),
+        Operator::Aggregate(aggregate) => {
+            (aggregate.keys.len(), aggregate.firsts.len()).hash(state);
+            for (_, call) in &aggregate.calls {
+                hash_call(call, state);
             }
-            Operator::Sort(sort) => {
-                sort.limit.hash(state);
-                for (_, order) in &sort.keys {
-                    order.hash(state);
-                }
+        }
+        Operator::Sort(sort) => {
+            sort.limit.hash(state);
+            for (_, order) in &sort.keys {
+                order.hash(state);
             }
-            Operator::Window(window) => {
-                window.partition_by.len().hash(state);
-                for (_, order) in &window.order_by {
-                    order.hash(state);
-                }
-                for (_, call) in &window.calls {
-                    hash_call(&call.call, state);
-                    for bound in &call.frame {
-                        match bound {
-                            FrameBound::Value(_) => discriminant(bound).hash(state),
-                            _ => bound.hash(state),
-                        }
+        }
+        Operator::Window(window) => {
+            window.partition_by.len().hash(state);
+            for (_, order) in &window.order_by {
+                order.hash(state);
+            }
+            for (_, call) in &window.calls {
+                hash_call(&call.call, state);
+                for bound in &call.frame {
+                    match bound {
+                        FrameBound::Value(_) => discriminant(bound).hash(state),
+                        _ => bound.hash(state),
                     }
                 }
             }
-            Operator::Join(join) => {
-                discriminant::<JoinKind>(&join.kind).hash(state);
-                for key in &join.keys {
-                    key.null_safe.hash(state);
-                }
-            }
-            Operator::Lateral(lateral) => {
-                discriminant::<JoinKind>(&lateral.kind).hash(state);
-                for parameter in &lateral.parameters {
-                    self.forms.rename(parameter.column.id).hash(state);
-                }
-            }
-            Operator::Recursion(recursion) => (self.forms.rename(recursion.id), recursion.max_levels).hash(state),
-            Operator::LastStep(id) => self.forms.rename(*id).hash(state),
-            Operator::Write(write) => Arc::as_ptr(&write.sink).cast::<()>().hash(state),
         }
+        Operator::Join(join) => {
+            discriminant::<JoinKind>(&join.kind).hash(state);
+            for key in &join.keys {
+                key.null_safe.hash(state);
+            }
+        }
+        Operator::Lateral(lateral) => {
+            discriminant::<JoinKind>(&lateral.kind).hash(state);
+            for parameter in &lateral.parameters {
+                number(parameter.column.id).hash(state);
+            }
+        }
+        Operator::Recursion(recursion) => (number(recursion.id), recursion.max_levels).hash(state),
+        Operator::LastStep(id) => number(*id).hash(state),
+        Operator::Write(write) => Arc::as_ptr(&write.sink).cast::<()>().hash(state),
     }
 }
 

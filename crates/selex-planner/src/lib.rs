@@ -5,16 +5,20 @@ mod estimate;
 mod explain;
 mod expose;
 mod fingerprint;
+mod logic;
 mod plan;
 mod relational;
 mod required;
 mod rewrite;
+mod row_steps;
 mod sessions;
 mod share;
 mod sink;
 mod source;
 mod statistics;
+mod subplans;
 mod subquery;
+mod value;
 mod walk;
 mod workers;
 
@@ -26,14 +30,33 @@ pub use relational::{
 pub use required::RequiredColumns;
 use selex_expr::Environment;
 use selex_types::Result;
+pub use share::Sharing;
 pub use sink::{AnySink, Sink, SinkState, Write};
 pub use source::{HiddenColumn, KeyFilter, Morsel, Morsels, ScanRequest, Source};
 pub use statistics::{ColumnStatistics, Statistics};
 pub use subquery::{Lateral, Parameter};
+pub use value::SubqueryValue;
 pub use workers::{Task, TaskResult, Tasks, Workers};
 
-/// `plan` as it will run: its subqueries are joins, and it is optimized unless the settings say otherwise.
+use crate::share::Mode;
+
+/// `plan` as it will run: its subqueries are joins or values, and it is optimized unless the settings say otherwise.
 pub fn prepare(plan: &Plan, env: &Environment<'_>) -> Result<Plan> {
-    let runnable = share::share(&decorrelate::decorrelate(plan, env)?)?;
-    if env.settings.rewrites { rewrite::optimize(&runnable) } else { Ok(runnable) }
+    let lowered = share::cut_repeated(plan, env, &|fragment| lower(fragment, env))?;
+    share::optimize_fragments(&lowered, Mode::Cheapest, env, &|fragment| optimize(fragment, env))
+}
+
+/// The [copy](Sharing::copy) of a shared plan, as it will run.
+pub fn prepare_copy(copy: &Plan, env: &Environment<'_>) -> Result<Plan> {
+    share::optimize_fragments(copy, Mode::Copies, env, &|fragment| optimize(fragment, env))
+}
+
+/// `fragment` with only the operators that the executor runs.
+fn lower(fragment: &Plan, env: &Environment<'_>) -> Result<Plan> {
+    let decorrelated = decorrelate::decorrelate(fragment, env)?;
+    if env.settings.rewrites { share::single_rows_to_values(&decorrelated, env) } else { Ok(decorrelated) }
+}
+
+fn optimize(fragment: &Plan, env: &Environment<'_>) -> Result<Plan> {
+    if env.settings.rewrites { rewrite::optimize(fragment) } else { Ok(fragment.clone()) }
 }

@@ -9,7 +9,7 @@ use selex_expr::{ColumnId, Expr};
 use selex_types::condition::QUERY_TOO_LARGE;
 use selex_types::{Field, Result, StructType, bail, with_stack};
 
-use crate::{Aggregate, Join, Lateral, Recursion, Sort, Source, Window, Write};
+use crate::{Aggregate, Join, Lateral, Recursion, Sharing, Sort, Source, Window, Write};
 
 /// The most operators in a plan. A table that is used twice at each step doubles their number.
 const MAX_OPERATORS: usize = 250_000;
@@ -93,10 +93,11 @@ pub enum Operator {
     Recursion(Recursion),
     /// The rows that the [`Recursion`] with this id gave last.
     LastStep(ColumnId),
-    /// The rows of `input`, which are computed once for all the operators with this `id`.
+    /// Some columns of `input`, which is computed once for all the operators with this `id`. Walks take it for a leaf.
     Shared {
         id: usize,
         input: Plan,
+        sharing: Sharing,
     },
     Write(Write),
 }
@@ -191,7 +192,7 @@ impl Plan {
         &self.0.output
     }
 
-    /// The number of operators. One that is shared counts, as it runs, once for each use.
+    /// The number of operators. A subplan counts once for each use, unless it is behind an [`Operator::Shared`].
     pub fn size(&self) -> usize {
         self.0.size
     }

@@ -46,12 +46,12 @@ macro_rules! inputs {
             | Operator::Memory { .. }
             | Operator::Scan { .. }
             | Operator::Range { .. }
+            | Operator::Shared { .. }
             | Operator::LastStep(_) => Vec::new(),
             Operator::Project { input, .. }
             | Operator::Filter { input, .. }
             | Operator::Limit { input, .. }
             | Operator::Generate { input, .. }
-            | Operator::Shared { input, .. }
             | Operator::Aggregate(Aggregate { input, .. })
             | Operator::Sort(Sort { input, .. })
             | Operator::Write(Write { input, .. })
@@ -102,7 +102,7 @@ impl Operator {
         }
     }
 
-    /// The same, to be changed, for an operator that has one input. An aggregate is given whole, and not as its arguments.
+    /// The same, to be changed. An aggregate is given whole, and not as its arguments.
     pub(crate) fn exprs_mut(&mut self) -> Vec<&mut Expr> {
         match self {
             Operator::Project { exprs, .. } => exprs.iter_mut().collect(),
@@ -115,6 +115,12 @@ impl Operator {
             Operator::Window(Window { partition_by, order_by, calls, .. }) => {
                 let calls = calls.iter_mut().flat_map(|(_, call)| call.exprs_mut());
                 partition_by.iter_mut().chain(order_by.iter_mut().map(|(key, _)| key)).chain(calls).collect()
+            }
+            Operator::Join(Join { keys, conditions, .. }) => {
+                keys.iter_mut().flat_map(|key| [&mut key.left, &mut key.right]).chain(conditions).collect()
+            }
+            Operator::Lateral(Lateral { parameters, conditions, .. }) => {
+                parameters.iter_mut().map(|parameter| &mut parameter.value).chain(conditions).collect()
             }
             _ => Vec::new(),
         }

@@ -3,4 +3,6 @@
 mod frames;
 mod limits;
 mod models;
+mod sharing;
 mod sorting;
+mod subqueries;

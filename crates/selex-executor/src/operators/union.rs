@@ -5,6 +5,7 @@ use selex_planner::{Attribute, Plan, Recursion};
 use selex_types::condition::{RECURSION_LEVEL_LIMIT_EXCEEDED, RECURSION_ROW_LIMIT_EXCEEDED};
 use selex_types::{Result, bail, with_stack};
 
+use super::store::{Store, StoredRows};
 use crate::{Execution, Stream};
 
 /// Spark's default for `spark.sql.cteRecursionRowLimit`.
@@ -21,37 +22,41 @@ impl Execution {
 
     /// A limit that is passed is an error only for a reader that gets that far, so LIMIT can end a recursion.
     pub(crate) fn recursion(&self, plan: &Recursion, output: &[Attribute]) -> Result<Stream> {
-        let mut steps = vec![self.materialize(&plan.anchor)?];
+        let store = Store::new(self)?;
+        let mut steps = vec![self.materialize(&plan.anchor, &store)?];
+        let failure = self.take_steps(plan, &store, &mut steps).err();
+        let morsels = steps.into_iter().flat_map(|step| step.morsels()).chain(failure.map(Err));
+        Ok(Stream::new(self, Stream::own_columns(output), Box::new(morsels)))
+    }
+
+    /// Adds to `steps` until one has no rows.
+    fn take_steps(&self, plan: &Recursion, store: &Store, steps: &mut Vec<StoredRows>) -> Result<()> {
         let mut rows = 0;
-        let outcome = (|| {
-            while let Some(last) = steps.last().filter(|last| !last.is_empty()) {
-                rows += last.iter().map(|held| held.batch.rows).sum::<usize>();
-                if steps.len() > plan.max_levels {
-                    bail!(
-                        RECURSION_LEVEL_LIMIT_EXCEEDED,
-                        "A recursive query took over {} steps. Check the condition that ends it, or give the table a MAX RECURSION LEVEL.",
-                        plan.max_levels
-                    );
-                }
-                if rows > MOST_ROWS {
-                    bail!(
-                        RECURSION_ROW_LIMIT_EXCEEDED,
-                        "A recursive query gave over {MOST_ROWS} rows. Check the condition that ends it."
-                    );
-                }
-                let context = self.context.after_steps(steps.len() - 1).into();
-                let mut execution = Execution { context, ..self.clone() };
-                execution.last_steps.push((plan.id, last.iter().map(|held| held.batch.clone()).collect()));
-                steps.push(execution.materialize(&plan.step)?);
+        while let Some(last) = steps.last().filter(|last| last.rows() > 0) {
+            rows += last.rows();
+            if steps.len() > plan.max_levels {
+                bail!(
+                    RECURSION_LEVEL_LIMIT_EXCEEDED,
+                    "A recursive query took over {} steps. Check the condition that ends it, or give the table a MAX RECURSION LEVEL.",
+                    plan.max_levels
+                );
             }
-            Ok(())
-        })();
-        let batches = steps.into_iter().flat_map(|step| (0..step.len()).map(move |at| Ok(step[at].batch.clone())));
-        Ok(Stream::of_batches(self, Stream::own_columns(output), batches.chain(outcome.err().map(Err))))
+            if rows > MOST_ROWS {
+                bail!(
+                    RECURSION_ROW_LIMIT_EXCEEDED,
+                    "A recursive query gave over {MOST_ROWS} rows. Check the condition that ends it."
+                );
+            }
+            let context = self.context.after_steps(steps.len() - 1).into();
+            let mut execution = Execution { context, ..self.clone() };
+            execution.last_steps.push((plan.id, last.clone()));
+            steps.push(execution.materialize(&plan.step, store)?);
+        }
+        Ok(())
     }
 
     pub(crate) fn last_step(&self, recursion: ColumnId, output: &[Attribute]) -> Stream {
-        let batches = self.last_steps.iter().rfind(|(id, _)| *id == recursion).map(|(_, batches)| batches.clone());
-        Stream::of_batches(self, Stream::own_columns(output), batches.into_iter().flatten().map(Ok))
+        let rows = self.last_steps.iter().rfind(|(id, _)| *id == recursion).map(|(_, rows)| rows.morsels());
+        Stream::new(self, Stream::own_columns(output), Box::new(rows.into_iter().flatten()))
     }
 }

@@ -1,17 +1,25 @@
 //! Replaces the subqueries in expressions by columns of joins.
 //!
-//! A scalar subquery is a single join, and `EXISTS` and `IN` are mark joins. As in Spark, `IN` is then never NULL. Where
-//! the standard's answer is unknown, it is the one that lets no row through a filter: false, or true under a `NOT`. A `NOT`
-//! reaches an `IN` only through `AND`, `OR`, `NOT` and comparisons with `true` or `false`. It does not reach the `IN` of
-//! `NOT coalesce(a IN (...), false)`.
+//! An `EXISTS` or an `IN` that is a whole conjunct of a filter is a semi join, or under a `NOT` an anti join. Anywhere else
+//! it is a mark join, and a scalar subquery is a single join.
+//!
+//! As in Spark, `IN` is then never NULL. Where the standard's answer is unknown, it is the one that lets no row through a
+//! filter: false, or true under a `NOT`. A `NOT` reaches an `IN` only through `AND`, `OR`, `NOT` and comparisons with `true`
+//! or `false`. It does not reach the `IN` of `NOT coalesce(a IN (...), false)`.
+
+use std::hash::BuildHasher;
 
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 use selex_expr::{Builtin, Expr, Volatility};
 use selex_types::{DataType, Field, Result, Value, with_stack};
 
 use super::Decorrelation;
+use super::lateral::{Needed, Unnested};
+use super::lift::without_values;
+use crate::logic::any_of;
 use crate::subquery::{Subquery, SubqueryKind, equalities};
-use crate::{Attribute, JoinKind, Lateral, Parameter, Plan, RequiredColumns};
+use crate::{Attribute, JoinKind, Lateral, Parameter, Plan, RequiredColumns, SubqueryValue};
 
 /// Joins subqueries to the input of one operator.
 pub(super) struct SubqueryJoiner<'j, 'a> {
@@ -52,6 +60,30 @@ impl<'j, 'a> SubqueryJoiner<'j, 'a> {
         Ok(replaced)
     }
 
+    /// Keeps only the rows that meet `test`.
+    pub(super) fn filter(&mut self, test: &Expr) -> Result<()> {
+        let mut operand = test;
+        let mut is_negated = false;
+        while let Some(not) = operand.as_call_of(Builtin::Not) {
+            operand = &not.args[0];
+            is_negated = !is_negated;
+        }
+        if let Some(subquery) = Subquery::of(operand)
+            && subquery.kind != SubqueryKind::Scalar
+            && !self.decorrelation.is_value(subquery)
+        {
+            let args = self.replace_all(operand.children(), false)?;
+            let kind = if is_negated { JoinKind::Anti } else { JoinKind::Semi };
+            for search in self.searches(subquery, args, is_negated && operand.is_nullable())? {
+                self.joined = search.join(self.joined.clone(), kind);
+            }
+            return Ok(());
+        }
+        let test = self.replace_subqueries(test)?;
+        self.joined = self.joined.clone().filter(test);
+        Ok(())
+    }
+
     /// The input, with a column for each subquery that was replaced.
     pub(super) fn finish(self) -> Plan {
         self.joined
@@ -74,38 +106,76 @@ impl<'j, 'a> SubqueryJoiner<'j, 'a> {
         if let Some(known) = self.replaced.get(&key) {
             return Ok(known.clone());
         }
-        let negates_children = negation_below(expr, is_negated);
-        let children = expr.children().iter().map(|child| with_stack(|| self.replace(child, negates_children)));
-        let children = children.collect::<Result<Vec<_>>>()?;
+        let children = self.replace_all(expr.children(), negation_below(expr, is_negated))?;
         let replaced = match subquery {
-            Some(subquery) => self.join_subquery(subquery, children, is_negated)?.nullable(expr.is_nullable()),
+            Some(subquery) if self.decorrelation.is_value(subquery) => self.value(subquery)?,
+            Some(subquery) if subquery.kind == SubqueryKind::Scalar => self.join_scalar(subquery, children)?,
+            Some(subquery) => self.join_marks(subquery, children, is_negated)?,
             None => expr.with_children(children),
         };
+        let replaced = replaced.nullable(expr.is_nullable());
         self.replaced.insert(key, replaced.clone());
         Ok(replaced)
     }
 
-    /// Joins `subquery`, whose expression has `args`, and returns its value.
-    fn join_subquery(&mut self, subquery: &Subquery, mut args: Vec<Expr>, is_negated: bool) -> Result<Expr> {
+    fn replace_all(&mut self, exprs: &[Expr], is_negated: bool) -> Result<Vec<Expr>> {
+        exprs.iter().map(|expr| with_stack(|| self.replace(expr, is_negated))).collect()
+    }
+
+    /// `subquery`, which reads no outer row, as a leaf.
+    fn value(&mut self, subquery: &Subquery) -> Result<Expr> {
+        let env = self.decorrelation.env;
+        let fingerprint = self.decorrelation.subplans.summary(&subquery.plan).fingerprint;
+        let id = FixedState::default().hash_one((subquery.kind, fingerprint));
         let plan = self.decorrelation.plan_of(subquery)?;
-        let values = args.split_off(args.len() - subquery.parameters.len());
-        let parameter = |(column, value): (&Attribute, Expr)| Parameter { column: column.clone(), value };
-        let parameters: Vec<Parameter> = subquery.parameters.iter().zip(values).map(parameter).collect();
-        let operands: Vec<Expr> = args.into_iter().map(|operand| self.computed_once(operand)).collect();
-        match subquery.kind {
-            SubqueryKind::Scalar => {
-                let value = plan.output()[0].expr();
-                self.join(plan, &parameters, JoinKind::Single, Vec::new())?;
-                Ok(value)
-            }
-            SubqueryKind::Exists if parameters.is_empty() => self.has_row(plan.limit(0, Some(1)), &[], Vec::new()),
-            SubqueryKind::Exists => self.has_row(plan, &parameters, Vec::new()),
-            SubqueryKind::In if is_negated => self.may_have_equal_row(plan, &parameters, &operands),
-            SubqueryKind::In => {
-                let tests = equalities(&operands, &plan, self.decorrelation.env)?;
-                self.has_row(plan, &parameters, tests)
-            }
+        if subquery.kind == SubqueryKind::Scalar {
+            return Ok(SubqueryValue { id, plan }.into_expr(env));
         }
+        let plan = without_values(plan).limit(0, Some(1)).project(vec![Expr::literal(true)], vec![flag("exists")]);
+        env.call(Builtin::IsNotNull, [SubqueryValue { id, plan }.into_expr(env)])
+    }
+
+    /// Joins a scalar `subquery`, whose parameters have `values`, and returns its value.
+    fn join_scalar(&mut self, subquery: &Subquery, values: Vec<Expr>) -> Result<Expr> {
+        let right = self.decorrelation.plan_of(subquery)?;
+        let value = right.output()[0].expr();
+        let parameters = parameters(subquery, values);
+        let source = self.source_of(&parameters);
+        let kind = if right.has_at_most_one_row() { JoinKind::Left } else { JoinKind::Single };
+        let lateral = Lateral { left: self.joined.clone(), right, parameters, kind, conditions: Vec::new() };
+        self.joined = self.decorrelation.join_lateral(lateral, &source)?;
+        Ok(value)
+    }
+
+    /// Joins an `EXISTS` or an `IN`, whose expression has `args`, and returns its value.
+    fn join_marks(&mut self, subquery: &Subquery, args: Vec<Expr>, matches_unknown: bool) -> Result<Expr> {
+        let mut marks = Vec::new();
+        for search in self.searches(subquery, args, matches_unknown)? {
+            let mark = flag("exists");
+            self.joined = search.join(self.joined.clone(), JoinKind::Mark(mark.id));
+            marks.push(mark.expr());
+        }
+        any_of(marks, self.decorrelation.env)
+    }
+
+    /// The joins that answer an `EXISTS` or an `IN`, which is true if any of them finds a match.
+    fn searches(&mut self, subquery: &Subquery, mut args: Vec<Expr>, matches_unknown: bool) -> Result<Vec<Unnested>> {
+        let mut plan = self.decorrelation.plan_of(subquery)?;
+        let values = args.split_off(args.len() - subquery.parameters.len());
+        let parameters = parameters(subquery, values);
+        let operands: Vec<Expr> = args.into_iter().map(|operand| self.computed_once(operand)).collect();
+        let mut needed = Needed::EqualRow;
+        if subquery.kind == SubqueryKind::Exists {
+            needed = Needed::AnyRow;
+            plan = without_values(plan);
+        }
+        let source = self.source_of(&parameters);
+        let mut unnested = self.decorrelation.unnest(&mut self.joined, &source, &plan, &parameters, needed)?;
+        if matches_unknown {
+            return self.decorrelation.possible_matches(unnested, &operands, plan.output());
+        }
+        unnested.conditions.extend(equalities(&operands, &plan, self.decorrelation.env)?);
+        Ok(vec![unnested])
     }
 
     /// `value`, as a column of the input if it is different each time. A join computes its conditions for each pair.
@@ -118,43 +188,24 @@ impl<'j, 'a> SubqueryJoiner<'j, 'a> {
         column.expr()
     }
 
-    /// Whether `plan` has a row that equals `operands`, or that could if its NULLs and theirs were known.
-    fn may_have_equal_row(&mut self, plan: Plan, parameters: &[Parameter], operands: &[Expr]) -> Result<Expr> {
-        let env = self.decorrelation.env;
-        let tests = equalities(operands, &plan, env)?;
-        let ([operand], [column]) = (operands, plan.output()) else {
-            let is_not_false = |test| env.call(Builtin::Coalesce, [test, Expr::literal(true)]);
-            let tests = tests.into_iter().map(is_not_false).collect::<Result<_>>()?;
-            return self.has_row(plan, parameters, tests);
-        };
-        // For one operand, two cheap joins do: one by a key, and one with at most two rows that say whether the subquery
-        // has a NULL and whether it has anything else.
-        let is_null = Attribute::fresh(Field::new("is_null", DataType::Boolean, false));
-        let kinds = plan.clone().project(vec![env.call(Builtin::IsNull, [column.expr()])?], vec![is_null.clone()]);
-        let kinds = kinds.distinct(vec![is_null.expr()]);
-        let meets_null = env.call(Builtin::Or, [is_null.expr(), env.call(Builtin::IsNull, [operand.clone()])?])?;
-        let is_found = self.has_row(plan, parameters, tests)?;
-        let is_unknown = self.has_row(kinds, parameters, vec![meets_null])?;
-        env.call(Builtin::Or, [is_found, is_unknown])
-    }
-
-    /// Whether `plan` has a row that meets `conditions`.
-    fn has_row(&mut self, plan: Plan, parameters: &[Parameter], conditions: Vec<Expr>) -> Result<Expr> {
-        let mark = Attribute::fresh(Field::new("exists", DataType::Boolean, false));
-        self.join(plan, parameters, JoinKind::Mark(mark.id), conditions)?;
-        Ok(mark.expr())
-    }
-
-    fn join(&mut self, right: Plan, parameters: &[Parameter], kind: JoinKind, conditions: Vec<Expr>) -> Result<()> {
-        // The values of the parameters are collected in a second run of the left side. Leaving the earlier joins out of
-        // that keeps the plan from doubling with each subquery.
+    /// The plan from which the values of `parameters` are collected, if the rows so far cannot be shared.
+    ///
+    /// Leaving the earlier joins out of it keeps the plan from doubling with each subquery.
+    fn source_of(&self, parameters: &[Parameter]) -> Plan {
         let read = RequiredColumns::of(parameters.iter().map(|parameter| &parameter.value));
         let reads_earlier_join = read.among(self.joined.output()).len() > read.among(self.input.output()).len();
-        let source = if reads_earlier_join { &self.joined } else { &self.input };
-        let lateral = Lateral { left: self.joined.clone(), right, parameters: parameters.to_vec(), kind, conditions };
-        self.joined = lateral.into_joins(source, self.decorrelation.env)?;
-        Ok(())
+        if reads_earlier_join { self.joined.clone() } else { self.input.clone() }
     }
+}
+
+fn parameters(subquery: &Subquery, values: Vec<Expr>) -> Vec<Parameter> {
+    let parameter = |(column, value): (&Attribute, Expr)| Parameter { column: column.clone(), value };
+    subquery.parameters.iter().zip(values).map(parameter).collect()
+}
+
+/// A new BOOLEAN column that is never NULL.
+pub(super) fn flag(name: &str) -> Attribute {
+    Attribute::fresh(Field::new(name, DataType::Boolean, false))
 }
 
 /// Whether the children of `expr` count as negated, if `expr` itself `is_negated` or not.

@@ -117,6 +117,7 @@ impl Estimator {
                 Some((_, expr)) => self.expr(expr, &[&aggregate.input]),
                 None => made_here,
             },
+            Operator::Shared { input, .. } => self.column(input, id),
             Operator::Union(inputs) => {
                 let branches = inputs.iter().map(|input| self.column(input, input.output()[position].id));
                 let widest = branches.max_by(|a, b| a.distinct_or_guess().total_cmp(&b.distinct_or_guess()));

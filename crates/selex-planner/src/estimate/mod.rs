@@ -66,6 +66,7 @@ impl Estimator {
             }
             Operator::Join(join) => self.join_rows(join),
             Operator::Lateral(lateral) => self.rows(&lateral.left),
+            Operator::Shared { input, .. } => self.rows(input),
             other => other.inputs().into_iter().map(|input| self.rows(input)).sum(),
         }
     }

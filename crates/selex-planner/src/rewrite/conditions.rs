@@ -16,7 +16,7 @@ pub(super) fn improve(plan: &Plan) -> Result<Plan> {
         Operator::Filter { input, .. } => input.any(&|plan| matches!(plan.operator(), Operator::Aggregate(_))),
         _ => false,
     };
-    let gains = has(|operator| matches!(operator, Operator::Join(_)))
+    let gains = has(|operator| matches!(operator, Operator::Join(_) | Operator::Shared { .. }))
         || has(|operator| matches!(operator, Operator::Aggregate(_))) && has(filters_groups);
     if gains { place_conditions(plan, Vec::new()) } else { Ok(plan.clone()) }
 }

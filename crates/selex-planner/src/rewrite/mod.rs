@@ -92,10 +92,7 @@ fn prune(plan: &Plan, needs: &RequiredColumns) -> Result<Plan> {
             let input = below(&write.input, &RequiredColumns::all(&write.columns))?;
             return Ok(Plan::new(Operator::Write(Write { input, ..write.clone() }), plan.output().to_vec()));
         }
-        // Another reader may need the other columns.
-        Operator::Shared { .. } => {
-            return plan.map_inputs(&mut |input| below(input, &RequiredColumns::all(input.output())));
-        }
+        Operator::Shared { .. } => plan.operator().clone(),
         Operator::Recursion(recursion) => {
             return Ok(Plan::new(relational::recursion(recursion)?, plan.output().to_vec()));
         }

@@ -1,0 +1,96 @@
+//! Rows that are kept to be read again: in memory while the budget allows, and from then on in a spill file.
+
+use std::iter;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use selex_planner::{Morsel, Morsels, Plan};
+use selex_types::{Result, Settings, layout, with_stack};
+
+use super::memory::Reservation;
+use crate::spill::{SpillFile, SpilledBatch};
+use crate::{Batch, Execution};
+
+/// The memory and the file that some rows are kept in. Both are freed with the last of those rows.
+#[derive(Clone)]
+pub(crate) struct Store(Arc<Mutex<Space>>);
+
+struct Space {
+    reservation: Reservation,
+    bytes: usize,
+    settings: Arc<Settings>,
+    file: Option<SpillFile>,
+}
+
+/// All the rows of a plan, in order. A clone shares them.
+#[derive(Clone)]
+pub(crate) struct StoredRows {
+    batches: Arc<[StoredBatch]>,
+    _store: Store,
+}
+
+enum StoredBatch {
+    Memory(Batch),
+    Spilled(SpilledBatch),
+}
+
+impl Store {
+    pub(crate) fn new(execution: &Execution) -> Result<Store> {
+        let settings = execution.env.settings.clone();
+        Ok(Store(Arc::new(Mutex::new(Space { reservation: execution.reserve()?, bytes: 0, settings, file: None }))))
+    }
+
+    fn add(&self, batch: Batch) -> Result<StoredBatch> {
+        let bytes: usize = batch.columns.iter().map(|column| layout::size(column)).sum();
+        let mut space = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let total = space.bytes + size_of::<StoredBatch>() + bytes;
+        if space.reservation.try_resize(total) {
+            space.bytes = total;
+            return Ok(StoredBatch::Memory(Batch::new(batch.columns, batch.rows)));
+        }
+        let file = match space.file.clone() {
+            Some(file) => file,
+            None => SpillFile::new(&space.settings)?,
+        };
+        space.file = Some(file.clone());
+        drop(space);
+        Ok(StoredBatch::Spilled(file.append(&batch)?))
+    }
+}
+
+impl StoredRows {
+    pub(crate) fn rows(&self) -> usize {
+        let rows = |batch: &StoredBatch| match batch {
+            StoredBatch::Memory(batch) => batch.rows,
+            StoredBatch::Spilled(batch) => batch.rows,
+        };
+        self.batches.iter().map(rows).sum()
+    }
+
+    /// A morsel for each batch. One that was spilled is read by the thread that goes on to work on it.
+    pub(crate) fn morsels(&self) -> Morsels<Batch> {
+        let stored = self.clone();
+        Box::new((0..self.batches.len()).map(move |position| {
+            let stored = stored.clone();
+            Ok(Box::new(iter::once_with(move || stored.read(position))) as Morsel<Batch>)
+        }))
+    }
+
+    fn read(&self, position: usize) -> Result<Batch> {
+        match &self.batches[position] {
+            StoredBatch::Memory(batch) => Ok(batch.clone()),
+            StoredBatch::Spilled(batch) => batch.read(),
+        }
+    }
+}
+
+impl Execution {
+    /// All the rows of `plan`, with its columns in their order.
+    pub(crate) fn materialize(&self, plan: &Plan, store: &Store) -> Result<StoredRows> {
+        // The key filters are those of one reader, and others need the rows that fail them.
+        let execution = Execution { key_filters: Vec::new(), ..self.clone() };
+        let stream = with_stack(|| execution.stream(plan))?.select(plan.output())?.imported();
+        let filled = store.clone();
+        let batches = stream.map_ordered(move |batch| filled.add(batch)).collect::<Result<_>>()?;
+        Ok(StoredRows { batches, _store: store.clone() })
+    }
+}

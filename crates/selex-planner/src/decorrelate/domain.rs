@@ -1,0 +1,147 @@
+//! The dependent join of Neumann and Kemper, "Unnesting Arbitrary Queries" (2015), which serves any subquery.
+//!
+//! The subquery is run once for all the distinct values of its parameters, which are called its *domain*. The domain's
+//! columns are carried up through each of its operators, and the result is joined back by them. That costs a grouping of
+//! the outer rows and one more join, and the outer rows are kept for their second reader.
+
+use selex_expr::{Builtin, Environment, Expr};
+use selex_types::{DataType, Error, Field, Result, with_stack};
+
+use super::{copies_of, plan_reads};
+use crate::{Aggregate, AggregateCall, Attribute, Join, JoinKey, JoinKind, Operator, Plan, RequiredColumns};
+
+/// The values of the parameters that a right side is run for.
+pub(super) struct Domain<'a> {
+    rows: Plan,
+    parameters: RequiredColumns,
+    env: &'a Environment<'a>,
+}
+
+impl<'a> Domain<'a> {
+    pub(super) fn new(rows: Plan, parameters: &[Attribute], env: &'a Environment<'a>) -> Self {
+        Domain { rows, parameters: RequiredColumns::all(parameters), env }
+    }
+
+    /// The rows of `plan` for each row of the domain, with the domain's columns among their own.
+    pub(super) fn carry(&self, plan: &Plan) -> Result<Plan> {
+        let columns = self.rows.output();
+        if let Operator::OneRow = plan.operator() {
+            return Ok(self.rows.clone());
+        }
+        if !plan_reads(plan, &self.parameters) {
+            return Ok(plan.clone().join(self.rows.clone(), JoinKind::Inner, Vec::new()));
+        }
+        let below = |input: &Plan| with_stack(|| self.carry(input));
+        let output = [plan.output(), columns].concat();
+        Ok(match plan.operator().clone() {
+            Operator::Project { input, mut exprs, lists_errors } => {
+                let (computed, errors) = plan.output().split_at(exprs.len());
+                exprs.extend(columns.iter().map(Attribute::expr));
+                let project = Operator::Project { input: below(&input)?, exprs, lists_errors };
+                Plan::new(project, [computed, columns, errors].concat())
+            }
+            Operator::Filter { .. } | Operator::Generate { .. } | Operator::Sort(_) => {
+                let mut operator = plan.operator().clone();
+                let input = operator.inputs_mut().remove(0);
+                *input = below(input)?;
+                Plan::new(operator, output)
+            }
+            Operator::Limit { input, offset, limit } => {
+                limit_each(below(&input)?, exact_keys(columns), offset, limit, self.env)?.select(output)
+            }
+            Operator::Window(mut window) => {
+                window.input = below(&window.input)?;
+                window.partition_by.extend(exact_keys(columns));
+                Plan::new(Operator::Window(window), [columns, plan.output()].concat())
+            }
+            Operator::Aggregate(mut aggregate) => {
+                aggregate.input = below(&aggregate.input)?;
+                if aggregate.keys.is_empty() {
+                    self.keep_empty_groups(&mut aggregate);
+                }
+                aggregate.keys.extend(exact_keys(columns));
+                aggregate.firsts.splice(..0, columns.iter().map(|column| (column.id, column.expr())));
+                Plan::new(Operator::Aggregate(aggregate), [columns, plan.output()].concat())
+            }
+            Operator::Union(inputs) => {
+                let carried = |input: &Plan| Ok(below(input)?.select([input.output(), columns].concat()));
+                Plan::new(Operator::Union(inputs.iter().map(carried).collect::<Result<_>>()?), output)
+            }
+            Operator::Join(join) if join.kind != JoinKind::Full => {
+                let mut join = Join { left: below(&join.left)?, ..join };
+                if plan_reads(&join.right, &self.parameters) {
+                    let copies = copies_of(columns);
+                    let exprs = join.right.output().iter().chain(columns).map(Attribute::expr).collect();
+                    join.right = below(&join.right)?.project(exprs, [join.right.output(), &copies].concat());
+                    join.keys.extend(domain_keys(columns.iter().map(Attribute::expr).collect(), &copies));
+                }
+                Plan::new(Operator::Join(join), output)
+            }
+            _ => return Err(Error::not_implemented("outer columns under a FULL JOIN or a recursion in a subquery")),
+        })
+    }
+
+    /// An aggregate with no keys has a result even for no rows, so each row of the domain gets one that no call counts.
+    fn keep_empty_groups(&self, aggregate: &mut Aggregate) {
+        let mut exprs = Vec::new();
+        let mut output = Vec::new();
+        let mut as_column = |expr: Expr| {
+            let column = output.push_mut(Attribute::fresh(Field::new("", expr.data_type().clone(), true))).expr();
+            exprs.push(expr);
+            column
+        };
+        for (_, AggregateCall { function, filter, .. }) in &mut aggregate.calls {
+            *function = function.with_children(function.children().iter().cloned().map(&mut as_column).collect());
+            *filter = Some(as_column(filter.take().unwrap_or(Expr::literal(true))));
+        }
+        let nulls = exprs.iter().map(|expr| Expr::null(expr.data_type().clone())).collect();
+        let output = [&output, self.rows.output()].concat();
+        let branch = |(input, mut exprs): (&Plan, Vec<Expr>)| {
+            exprs.extend(self.rows.output().iter().map(Attribute::expr));
+            input.clone().project(exprs, output.clone())
+        };
+        let branches = [(&aggregate.input, exprs), (&self.rows, nulls)].map(branch);
+        aggregate.input = Plan::new(Operator::Union(branches.into()), output);
+    }
+}
+
+/// At most `limit` rows after the first `offset`, of each group of rows that agree in `keys`.
+pub(super) fn limit_each(
+    plan: Plan,
+    keys: Vec<Expr>,
+    offset: usize,
+    limit: Option<usize>,
+    env: &Environment<'_>,
+) -> Result<Plan> {
+    let (mut numbered, number) = plan.numbered(keys, env)?;
+    let test = |operator, bound: usize| {
+        let bound = i32::try_from(bound).unwrap_or(i32::MAX);
+        env.call(operator, [number.clone(), Expr::literal(bound)])
+    };
+    if let Some(limit) = limit {
+        numbered = numbered.filter(test(Builtin::LessOrEqual, offset.saturating_add(limit))?);
+    }
+    if offset > 0 {
+        numbered = numbered.filter(test(Builtin::Greater, offset)?);
+    }
+    Ok(numbered)
+}
+
+/// The keys that match each of the values `outer` with its column of the domain.
+pub(super) fn domain_keys(outer: Vec<Expr>, columns: &[Attribute]) -> impl Iterator<Item = JoinKey> {
+    outer.into_iter().zip(exact_keys(columns)).map(|(left, right)| JoinKey {
+        left: exact(left),
+        right,
+        null_safe: true,
+    })
+}
+
+pub(super) fn exact_keys(columns: &[Attribute]) -> Vec<Expr> {
+    columns.iter().map(|column| exact(column.expr())).collect()
+}
+
+/// Strings that a collation holds equal are still different values of the domain.
+fn exact(expr: Expr) -> Expr {
+    let plain = expr.data_type().map_leaves(&|leaf| if leaf.is_string() { DataType::STRING } else { leaf.clone() });
+    expr.relabel(plain)
+}

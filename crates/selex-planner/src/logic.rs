@@ -1,0 +1,61 @@
+//! Putting conditions together with AND and OR.
+
+use foldhash::HashSet;
+use selex_expr::{Builtin, Environment, Expr, Volatility};
+use selex_types::Result;
+
+/// The AND of `tests`, which is true if there are none.
+pub(crate) fn all_of(tests: Vec<Expr>, env: &Environment<'_>) -> Result<Expr> {
+    Ok(linked(Builtin::And, tests, env)?.unwrap_or(Expr::literal(true)))
+}
+
+/// The OR of `tests`, which is false if there are none.
+pub(crate) fn any_of(tests: Vec<Expr>, env: &Environment<'_>) -> Result<Expr> {
+    Ok(linked(Builtin::Or, tests, env)?.unwrap_or(Expr::literal(false)))
+}
+
+fn linked(operator: Builtin, tests: Vec<Expr>, env: &Environment<'_>) -> Result<Option<Expr>> {
+    let mut tests = tests.into_iter();
+    let Some(mut linked) = tests.next() else { return Ok(None) };
+    for test in tests {
+        linked = env.call(operator, [linked, test])?;
+    }
+    Ok(Some(linked))
+}
+
+/// Takes the conjuncts that all `branches` have out of them. One that can fail does not pass a test that stays.
+pub(crate) fn take_common(branches: &mut [Vec<Expr>]) -> Vec<Expr> {
+    let mut common = Vec::new();
+    let Some(first) = branches.first().cloned() else { return common };
+    for test in first {
+        let can_fail = test.can_fail();
+        let has_it = |branch: &Vec<Expr>| if can_fail { branch.first() == Some(&test) } else { branch.contains(&test) };
+        if test.volatility() != Volatility::Volatile && branches.iter().all(has_it) {
+            for branch in &mut *branches {
+                branch.retain(|own| *own != test);
+            }
+            common.push(test);
+        }
+    }
+    common
+}
+
+/// The conjuncts of a condition that is true where all the tests of any of `branches` are.
+pub(crate) fn any_branch(mut branches: Vec<Vec<Expr>>, env: &Environment<'_>) -> Result<Vec<Expr>> {
+    let mut conjuncts = take_common(&mut branches);
+    if branches.iter().all(|branch| !branch.is_empty()) {
+        let mut seen = HashSet::default();
+        branches.retain(|branch| seen.insert(branch.clone()));
+        let branches = branches.into_iter().map(|branch| all_of(branch, env)).collect::<Result<_>>()?;
+        conjuncts.push(any_of(branches, env)?);
+    }
+    Ok(conjuncts)
+}
+
+/// The conjuncts of `test`, if it is an OR whose branches have some in common. If not, it is the only one.
+pub(crate) fn factored(test: &Expr, env: &Environment<'_>) -> Result<Vec<Expr>> {
+    if !test.is_call_of(Builtin::Or) {
+        return Ok(vec![test.clone()]);
+    }
+    any_branch(test.operands(Builtin::Or).iter().map(Expr::conjuncts).collect(), env)
+}
