@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use arrow_array::ArrayRef;
 use arrow_buffer::NullBuffer;
-use selex_types::Result;
+use selex_types::{DataType, Error, Result};
 
 /// An aggregate function that is bound to the types of its arguments.
 ///
@@ -45,4 +45,39 @@ pub trait Accumulator: Any + Send + Sync {
 
     /// Roughly the bytes held, in constant time.
     fn size(&self) -> usize;
+
+    /// The bytes that a new group takes with its first row, so that they can be reserved before it is made.
+    fn group_size(&self) -> usize {
+        size_of::<Vec<u8>>()
+    }
+
+    fn dependence(&self) -> Dependence {
+        Dependence::Order
+    }
+
+    /// The type of a column of states, if this accumulator can [`export`](Self::export) them.
+    fn state_type(&self) -> Option<DataType> {
+        None
+    }
+
+    /// The states of `groups` as a column, which can go to another thread, another operator or a file.
+    fn export(&self, _groups: Range<usize>) -> Result<ArrayRef> {
+        Err(Error::internal("an aggregate cannot export its states"))
+    }
+
+    /// Adds each of the exported `states` to the group that `groups` names for it, as rows that come later.
+    fn import(&mut self, _states: &ArrayRef, _groups: &[u32]) -> Result<()> {
+        Err(Error::internal("an aggregate cannot import states"))
+    }
+}
+
+/// What the result of an aggregate depends on, besides which rows its group has. Each includes the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dependence {
+    /// Nothing, as with a count.
+    None,
+    /// The order of the rows, as with `first`.
+    Order,
+    /// Also which runs of rows were aggregated apart and then merged, as with a sum of doubles, which rounds.
+    Merging,
 }

@@ -1,5 +1,6 @@
 //! The logical plan, and the rewrites that improve it. A rewrite never changes an answer.
 
+mod calls;
 mod decorrelate;
 mod estimate;
 mod explain;

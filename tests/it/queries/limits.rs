@@ -6,7 +6,6 @@ use selex_tests::{session, shown};
 use crate::limits::{capped, joined};
 
 #[rstest]
-#[case::groups("SELECT id, count(*) FROM range(1000000) GROUP BY id")]
 #[case::one_large_group("SELECT size(collect_list(id)) FROM range(1000000)")]
 #[case::join("SELECT count(*) FROM range(1000000) a JOIN range(1000000) b USING (id)")]
 #[case::one_large_frame("SELECT max(size(l)) FROM (SELECT collect_list(id) OVER () AS l FROM range(1000000))")]

@@ -1,9 +1,11 @@
 //! Building and combining bitmaps, with which distinct numbers can be counted in stages.
 
+use selex_expr::aggregate::Dependence;
 use selex_expr::prelude::*;
 use selex_types::condition::INVALID_BITMAP_POSITION;
 
-use crate::fold::{Fold, Rows};
+use crate::fold::Fold;
+use crate::rows::Rows;
 use crate::{declare, over};
 
 const BYTES: usize = 4096;
@@ -92,6 +94,22 @@ impl Fold for Bitmaps {
         let identity = self.identity();
         BytesBuilder::from_iter(states.iter().map(|bitmap| &bitmap.as_deref().unwrap_or(&identity)[..]))
             .into_binaries(None)
+    }
+
+    const FIRST_HEAP_BYTES: usize = BYTES;
+
+    fn dependence(&self) -> Dependence {
+        Dependence::None
+    }
+
+    fn state_type(&self) -> Option<DataType> {
+        Some(DataType::Binary)
+    }
+
+    fn import(&self, states: &ArrayRef, rows: Rows<'_, Self>) -> Result<()> {
+        let others = Bytes::new(states);
+        rows.each(|bitmap, row| self.combine(bitmap, others.get(row)));
+        Ok(())
     }
 
     fn heap_bytes(bitmap: &Bitmap) -> usize {

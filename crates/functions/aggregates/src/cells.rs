@@ -5,17 +5,39 @@
 //! [`Cell`] is a counted reference to a row of that column, which is freed with its last cell.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::HashMap;
 use selex_expr::prelude::*;
 
 /// The rows that were kept of one batch.
-type Kept = Arc<OnceLock<ArrayRef>>;
+struct Kept {
+    values: OnceLock<ArrayRef>,
+    counted_in: KeptBytes,
+}
+
+impl Drop for Kept {
+    fn drop(&mut self) {
+        if let Some(values) = self.values.get() {
+            self.counted_in.0.fetch_sub(layout::size(values), Ordering::Relaxed);
+        }
+    }
+}
+
+/// The bytes of the columns that the keepers of one accumulator have made, and that some cell still refers to.
+#[derive(Clone, Default)]
+pub(crate) struct KeptBytes(Arc<AtomicUsize>);
+
+impl KeptBytes {
+    pub(crate) fn get(&self) -> usize {
+        self.0.load(Ordering::Relaxed)
+    }
+}
 
 /// One value that a [`Keeper`] has kept.
 #[derive(Clone)]
 pub(crate) struct Cell {
-    column: Kept,
+    column: Arc<Kept>,
     row: u32,
     /// Roughly its size.
     pub(crate) bytes: u32,
@@ -25,20 +47,22 @@ pub(crate) struct Cell {
 pub(crate) struct Keeper<'a> {
     source: &'a ArrayRef,
     bytes_per_row: u32,
-    column: Kept,
+    column: Arc<Kept>,
     rows: Vec<u32>,
 }
 
 impl<'a> Keeper<'a> {
     /// Runs `choose`, whose cells have their values once this returns.
-    pub(crate) fn of(source: &'a ArrayRef, choose: impl FnOnce(&mut Keeper<'a>)) -> Result<()> {
-        let bytes_per_row = (source.to_data().get_slice_memory_size()? / source.len().max(1)) as u32;
-        let mut keeper = Keeper { source, bytes_per_row, column: Kept::default(), rows: Vec::new() };
+    pub(crate) fn of(source: &'a ArrayRef, kept_bytes: &KeptBytes, choose: impl FnOnce(&mut Keeper<'a>)) -> Result<()> {
+        let bytes_per_row = (layout::size(source) / source.len().max(1)) as u32;
+        let column = Arc::new(Kept { values: OnceLock::new(), counted_in: kept_bytes.clone() });
+        let mut keeper = Keeper { source, bytes_per_row, column, rows: Vec::new() };
         choose(&mut keeper);
         let has_cells = Arc::strong_count(&keeper.column) > 1;
         if has_cells {
             let kept = layout::take(keeper.source, keeper.rows)?;
-            keeper.column.get_or_init(|| kept);
+            kept_bytes.0.fetch_add(layout::size(&kept), Ordering::Relaxed);
+            keeper.column.values.get_or_init(|| kept);
         }
         Ok(())
     }
@@ -64,7 +88,7 @@ pub(crate) fn gather<'a>(cells: impl Iterator<Item = Option<&'a Cell>>, data_typ
     let mut positions = HashMap::default();
     let mut place = |cell: &Cell| {
         let position = positions.entry(Arc::as_ptr(&cell.column)).or_insert_with(|| {
-            columns.push(cell.column.get().expect("a keeper fills its cells").clone());
+            columns.push(cell.column.values.get().expect("a keeper fills its cells").clone());
             columns.len() - 1
         });
         (*position, cell.row as usize)

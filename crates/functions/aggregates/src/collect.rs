@@ -6,8 +6,9 @@ use selex_types::condition::{DATATYPE_MISMATCH, INVALID_WITHIN_GROUP_EXPRESSION}
 
 use crate::cells::{Cell, Keeper, gather};
 use crate::distinct::{Distinct, Summary};
-use crate::fold::{Fold, Rows, arrays};
+use crate::fold::{Fold, arrays};
 use crate::pick::Extreme;
+use crate::rows::Rows;
 use crate::{declare, over, require_orderable, within_group_key};
 
 pub(crate) fn register(r: &mut Registry) {
@@ -101,7 +102,7 @@ impl Fold for List {
 
     fn update(&self, args: &[ArrayRef], rows: Rows<'_, Self>) -> Result<()> {
         let rows = if self.keeps_nulls { rows } else { rows.without_nulls(args) };
-        Keeper::of(&args[0], |keeper| rows.each(|cells, row| cells.push(keeper.keep(row))))
+        Keeper::of(&args[0], rows.kept_bytes, |keeper| rows.each(|cells, row| cells.push(keeper.keep(row))))
     }
 
     fn merge(&self, cells: &mut Vec<Cell>, later: &Vec<Cell>) -> Result<()> {

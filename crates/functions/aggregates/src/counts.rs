@@ -1,9 +1,11 @@
 //! Counting rows.
 
+use selex_expr::aggregate::Dependence;
 use selex_expr::kernel::Lane;
 use selex_expr::prelude::*;
 
-use crate::fold::{Fold, Rows};
+use crate::fold::Fold;
+use crate::rows::Rows;
 use crate::{declare, over};
 
 pub(crate) fn register(r: &mut Registry) {
@@ -38,8 +40,7 @@ impl Fold for Count {
         if self.only_true {
             rows.each_value(&bool::read(&args[0]), |count, flag| *count += i64::from(flag));
         } else {
-            // A vector of `()` takes no memory.
-            rows.each_value(&vec![(); args[0].len()], |count, ()| *count += 1);
+            rows.each_count(|count, more| *count += more as i64);
         }
         Ok(())
     }
@@ -51,5 +52,18 @@ impl Fold for Count {
 
     fn finish(&self, counts: &[i64]) -> Result<ArrayRef> {
         Ok(layout::primitive(counts.to_vec(), None))
+    }
+
+    fn dependence(&self) -> Dependence {
+        Dependence::None
+    }
+
+    fn state_type(&self) -> Option<DataType> {
+        Some(DataType::Long)
+    }
+
+    fn import(&self, counts: &ArrayRef, rows: Rows<'_, Self>) -> Result<()> {
+        rows.each_value(layout::values::<i64>(counts), |count, more| *count += more);
+        Ok(())
     }
 }

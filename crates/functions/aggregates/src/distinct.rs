@@ -4,12 +4,15 @@
 //! type, at the price of an allocation for each distinct value.
 
 use foldhash::HashMap;
+use selex_expr::aggregate::Dependence;
 use selex_expr::order::{RowKeys, without_negative_zeros};
 use selex_expr::prelude::*;
+use selex_types::Collation;
 
 use crate::cells::{Cell, Keeper, gather};
-use crate::fold::{Fold, Rows, arrays};
+use crate::fold::{Fold, arrays, struct_type};
 use crate::pick::Extreme;
+use crate::rows::Rows;
 
 /// Counts how often each value occurs.
 pub(crate) struct Distinct {
@@ -98,7 +101,7 @@ impl Fold for Distinct {
         let values = if self.element.is_floating() { without_negative_zeros(values) } else { values.clone() };
         let keys = RowKeys::of(&values, &self.element)?;
         let skipped = if self.keeps_nulls { None } else { values.logical_nulls() };
-        Keeper::of(&values, |keeper| {
+        Keeper::of(&values, rows.kept_bytes, |keeper| {
             rows.each(|tally, row| {
                 let range = lists.as_ref().map_or(row..row + 1, |lists| lists.range(row));
                 for at in range.filter(|&at| skipped.as_ref().is_none_or(|nulls| nulls.is_valid(at))) {
@@ -125,6 +128,41 @@ impl Fold for Distinct {
                 arrays(states.iter().map(|tally| Some(tally.counts.len())), elements)
             }
         }
+    }
+
+    fn dependence(&self) -> Dependence {
+        // Of equal values the first is kept, which shows only if they can differ.
+        let is_collated = |part: &DataType| matches!(part, DataType::String(own) if *own != Collation::BINARY);
+        if self.element.contains(&|part| part.is_floating() || is_collated(part)) {
+            return Dependence::Order;
+        }
+        Dependence::None
+    }
+
+    fn state_type(&self) -> Option<DataType> {
+        Some(DataType::array(struct_type([self.element.clone(), DataType::Long]), true))
+    }
+
+    fn export(&self, states: &[Tally]) -> Result<ArrayRef> {
+        let entries = || states.iter().flat_map(|tally| tally.counts.values());
+        let values = gather(entries().map(|(cell, _)| Some(cell)), &self.element)?;
+        let counts: Vec<i64> = entries().map(|&(_, count)| count as i64).collect();
+        let length = counts.len();
+        let elements = layout::structure(vec![values, layout::primitive(counts, None)], None, length);
+        arrays(states.iter().map(|tally| Some(tally.counts.len())), elements)
+    }
+
+    fn import(&self, states: &ArrayRef, rows: Rows<'_, Self>) -> Result<()> {
+        let lists = Lists::new(states);
+        let keys = RowKeys::of(lists.keys(), &self.element)?;
+        let counts = layout::values::<i64>(lists.values());
+        Keeper::of(lists.keys(), rows.kept_bytes, |keeper| {
+            rows.each(|tally, row| {
+                for at in lists.range(row) {
+                    tally.add(keys.get(at), counts[at] as u64, || keeper.keep(at));
+                }
+            });
+        })
     }
 
     fn heap_bytes(tally: &Tally) -> usize {

@@ -7,9 +7,13 @@
 use std::any::Any;
 use std::ops::Range;
 
-use selex_expr::aggregate::Accumulator;
+use selex_expr::aggregate::{Accumulator, Dependence};
 use selex_expr::kernel::Lane;
 use selex_expr::prelude::*;
+use selex_types::simd;
+
+use crate::cells::KeptBytes;
+use crate::rows::Rows;
 
 /// An aggregate, as the state of one group.
 pub(crate) trait Fold: Sized + Send + Sync + 'static {
@@ -32,91 +36,61 @@ pub(crate) trait Fold: Sized + Send + Sync + 'static {
         0
     }
 
+    /// The bytes that a state has on the heap once it has one row, if they are many.
+    const FIRST_HEAP_BYTES: usize = 0;
+
+    fn dependence(&self) -> Dependence {
+        Dependence::Order
+    }
+
+    /// The type of a column of states, if this aggregate has [`export`](Self::export) and [`import`](Self::import).
+    fn state_type(&self) -> Option<DataType> {
+        None
+    }
+
+    /// A column of `states`. By default a result is all there is to a state.
+    fn export(&self, states: &[Self::State]) -> Result<ArrayRef> {
+        self.finish(states)
+    }
+
+    /// Merges a column of exported states into their groups. By default a state counts as one row.
+    fn import(&self, states: &ArrayRef, rows: Rows<'_, Self>) -> Result<()> {
+        self.update(std::slice::from_ref(states), rows)
+    }
+
     /// This aggregate over `args`. The result is nullable.
     fn over(self, b: &Binder<'_>, args: impl Into<Vec<Expr>>, returns: impl Into<DataType>) -> Expr {
         let fold = Arc::new(self);
-        let accumulator = move || Box::new(Groups { fold: fold.clone(), states: Vec::new(), heap_bytes: 0 }) as _;
-        b.aggregate(args.into(), returns, accumulator)
-    }
-}
-
-/// The rows of one batch, each with the state of its group.
-pub(crate) struct Rows<'a, F: Fold> {
-    states: &'a mut [F::State],
-    /// The group of each row.
-    groups: &'a [u32],
-    selection: Option<NullBuffer>,
-    heap_bytes: &'a mut usize,
-}
-
-impl<F: Fold> Rows<'_, F> {
-    /// Leaves out the rows where any of `columns` is NULL.
-    pub(crate) fn without_nulls(mut self, columns: &[ArrayRef]) -> Self {
-        for nulls in columns.iter().filter_map(|column| column.logical_nulls()).filter(|nulls| nulls.null_count() > 0) {
-            self.selection = NullBuffer::union(self.selection.as_ref(), Some(&nulls));
-        }
-        self
-    }
-
-    /// Calls `add` with each row and its state, in order.
-    #[inline]
-    pub(crate) fn each(self, mut add: impl FnMut(&mut F::State, usize)) {
-        let visit = |row: usize| {
-            change_state::<F, _>(&mut self.states[self.groups[row] as usize], self.heap_bytes, |state| add(state, row));
+        let fast_paths = b.settings().fast_paths;
+        let accumulator = move || {
+            let kept_bytes = KeptBytes::default();
+            Box::new(Groups { fold: fold.clone(), states: Vec::new(), heap_bytes: 0, kept_bytes, fast_paths }) as _
         };
-        match &self.selection {
-            Some(selection) => selection.valid_indices().for_each(visit),
-            None => (0..self.groups.len()).for_each(visit),
-        }
-    }
-
-    /// Like [`each`](Self::each), up to the first error.
-    pub(crate) fn try_each(self, mut add: impl FnMut(&mut F::State, usize) -> Result<()>) -> Result<()> {
-        let mut outcome = Ok(());
-        self.each(|state, row| {
-            if outcome.is_ok() {
-                outcome = add(state, row);
-            }
-        });
-        outcome
-    }
-
-    /// Like [`each`](Self::each), with the row's value. With one group the state stays in registers.
-    #[inline]
-    pub(crate) fn each_value<T: Copy>(self, values: &[T], add: impl Fn(&mut F::State, T))
-    where
-        F::State: Copy,
-    {
-        match (&mut *self.states, &self.selection) {
-            ([only], None) => vectorized(
-                #[inline(always)]
-                || {
-                    let mut state = *only;
-                    for &value in values {
-                        add(&mut state, value);
-                    }
-                    *only = state;
-                },
-            ),
-            ([only], Some(selection)) => {
-                let mut state = *only;
-                selection.valid_indices().for_each(|row| add(&mut state, values[row]));
-                *only = state;
-            }
-            (states, None) => {
-                for (&group, &value) in self.groups.iter().zip(values) {
-                    add(&mut states[group as usize], value);
-                }
-            }
-            (_, Some(_)) => self.each(|state, row| add(state, values[row])),
-        }
+        b.aggregate(args.into(), returns, accumulator)
     }
 }
 
 /// A column of numbers or booleans, with NULL for `None`.
 pub(crate) fn column<T: Lane>(results: impl Iterator<Item = Option<T>>) -> ArrayRef {
     let (values, present): (Vec<T>, Vec<bool>) = results.map(|one| (one.unwrap_or_default(), one.is_some())).unzip();
-    T::column(values, nulls(present))
+    T::column(values, Some(NullBuffer::new(simd::pack(&present))).filter(|nulls| nulls.null_count() > 0))
+}
+
+/// The type of a state that is a struct of these parts.
+pub(crate) fn struct_type(parts: impl IntoIterator<Item = DataType>) -> DataType {
+    DataType::structure(parts.into_iter().map(|part| Field::new("", part, true)))
+}
+
+/// A column of structs for states that are `N` doubles each.
+pub(crate) fn export_doubles<S, const N: usize>(states: &[S], parts: impl Fn(&S) -> [f64; N]) -> ArrayRef {
+    let field = |at: usize| layout::primitive(Vec::from_iter(states.iter().map(|state| parts(state)[at])), None);
+    layout::structure((0..N).map(field).collect(), None, states.len())
+}
+
+/// Reads the doubles of each row of what [`export_doubles`] made.
+pub(crate) fn import_doubles<const N: usize>(states: &ArrayRef) -> impl Fn(usize) -> [f64; N] {
+    let fields: [&[f64]; N] = std::array::from_fn(|at| &layout::values(states.as_struct().column(at))[..]);
+    move |row| fields.map(|field| field[row])
 }
 
 /// The validity of a column whose rows are `present` or NULL.
@@ -136,18 +110,39 @@ struct Groups<F: Fold> {
     fold: Arc<F>,
     states: Vec<F::State>,
     heap_bytes: usize,
+    kept_bytes: KeptBytes,
+    fast_paths: bool,
+}
+
+impl<F: Fold> Groups<F> {
+    fn rows<'a>(&'a mut self, groups: &'a [u32], selection: Option<&NullBuffer>) -> (&'a F, Rows<'a, F>) {
+        let rows = Rows {
+            states: &mut self.states,
+            groups,
+            selection: selection.filter(|selection| selection.null_count() > 0).cloned(),
+            heap_bytes: &mut self.heap_bytes,
+            kept_bytes: &self.kept_bytes,
+            fast_paths: self.fast_paths,
+        };
+        (&self.fold, rows)
+    }
 }
 
 impl<F: Fold> Accumulator for Groups<F> {
     fn grow(&mut self, groups: usize) {
-        self.states.resize(groups.max(self.states.len()), self.fold.empty());
+        if groups <= self.states.len() {
+            return;
+        }
+        // A grouping expects its table to grow at powers of two.
+        if !self.states.is_empty() {
+            self.states.reserve_exact(groups.next_power_of_two() - self.states.len());
+        }
+        self.states.resize(groups, self.fold.empty());
     }
 
     fn update(&mut self, args: &[ArrayRef], groups: &[u32], selection: Option<&NullBuffer>) -> Result<()> {
-        self.fold.update(
-            args,
-            Rows { states: &mut self.states, groups, selection: selection.cloned(), heap_bytes: &mut self.heap_bytes },
-        )
+        let (fold, rows) = self.rows(groups, selection);
+        fold.update(args, rows)
     }
 
     fn merge(&mut self, other: &dyn Accumulator, pairs: &[(u32, u32)]) -> Result<()> {
@@ -173,13 +168,35 @@ impl<F: Fold> Accumulator for Groups<F> {
     }
 
     fn size(&self) -> usize {
-        self.states.capacity() * size_of::<F::State>() + self.heap_bytes
+        // A few cells can keep alive far more values than their own.
+        self.states.capacity() * size_of::<F::State>() + self.heap_bytes.max(self.kept_bytes.get())
+    }
+
+    fn group_size(&self) -> usize {
+        size_of::<F::State>() + F::FIRST_HEAP_BYTES
+    }
+
+    fn dependence(&self) -> Dependence {
+        self.fold.dependence()
+    }
+
+    fn state_type(&self) -> Option<DataType> {
+        self.fold.state_type()
+    }
+
+    fn export(&self, groups: Range<usize>) -> Result<ArrayRef> {
+        self.fold.export(&self.states[groups])
+    }
+
+    fn import(&mut self, states: &ArrayRef, groups: &[u32]) -> Result<()> {
+        let (fold, rows) = self.rows(groups, None);
+        fold.import(states, rows)
     }
 }
 
 /// Changes a state, and keeps count of the bytes that all of them hold.
 #[inline(always)]
-fn change_state<F: Fold, R>(
+pub(crate) fn change_state<F: Fold, R>(
     state: &mut F::State,
     heap_bytes: &mut usize,
     change: impl FnOnce(&mut F::State) -> R,

@@ -11,7 +11,10 @@ mod fold;
 mod grouping;
 mod listagg;
 mod pick;
+mod pivot;
 mod reduce;
+mod rows;
+mod running_sum;
 mod statistics;
 mod sums;
 mod vectors;
@@ -34,6 +37,7 @@ pub fn register(r: &mut Registry) {
     bitmaps::register(r);
     vectors::register(r);
     grouping::register(r);
+    pivot::register(r);
     windows::register(r);
 }
 

@@ -8,7 +8,8 @@ use selex_expr::prelude::*;
 use selex_types::coercion::implicit_cast;
 use selex_types::condition::{DATATYPE_MISMATCH, INVALID_WITHIN_GROUP_EXPRESSION};
 
-use crate::fold::{Fold, Rows, nulls};
+use crate::fold::{Fold, nulls};
+use crate::rows::Rows;
 use crate::{declare, over, require_orderable};
 
 pub(crate) fn register(r: &mut Registry) {

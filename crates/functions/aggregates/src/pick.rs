@@ -1,16 +1,19 @@
 //! Aggregates that pick rows of the group: by position (`first`, `last`) or by a key (`min_by`, `max_by`).
 //!
-//! Keys are compared as normalized bytes, so any type with an order will do. The best `k` rows are kept in a sorted
-//! vector: most rows cost a binary search, and only one that enters the vector moves others.
+//! Keys are compared as normalized bytes, so any type with an order will do. For the best `k` rows, a group
+//! collects up to `2k`, sorts them and keeps half. Most rows cost one comparison, with the worst of those that were kept.
 
 use std::cmp::Ordering;
+use std::slice;
 
+use selex_expr::aggregate::Dependence;
 use selex_expr::order::RowKeys;
 use selex_expr::prelude::*;
 use selex_types::condition::_LEGACY_ERROR_TEMP_1210;
 
 use crate::cells::{Cell, Keeper, gather};
-use crate::fold::{Fold, Rows, arrays};
+use crate::fold::{Fold, arrays, nulls, struct_type};
+use crate::rows::Rows;
 use crate::{constant_in, declare, over, require_orderable};
 
 pub(crate) fn register(r: &mut Registry) {
@@ -86,6 +89,18 @@ struct FirstOrLast {
     value_type: DataType,
 }
 
+impl FirstOrLast {
+    fn pick(&self, values: &ArrayRef, rows: Rows<'_, Self>) -> Result<()> {
+        Keeper::of(values, rows.kept_bytes, |keeper| {
+            rows.each(|cell, row| {
+                if self.is_last || cell.is_none() {
+                    keeper.replace(cell, row);
+                }
+            });
+        })
+    }
+}
+
 impl Fold for FirstOrLast {
     type State = Option<Cell>;
 
@@ -95,13 +110,7 @@ impl Fold for FirstOrLast {
 
     fn update(&self, args: &[ArrayRef], rows: Rows<'_, Self>) -> Result<()> {
         let rows = if self.ignores_nulls { rows.without_nulls(args) } else { rows };
-        Keeper::of(&args[0], |keeper| {
-            rows.each(|cell, row| {
-                if self.is_last || cell.is_none() {
-                    keeper.replace(cell, row);
-                }
-            });
-        })
+        self.pick(&args[0], rows)
     }
 
     fn merge(&self, cell: &mut Option<Cell>, later: &Option<Cell>) -> Result<()> {
@@ -113,6 +122,19 @@ impl Fold for FirstOrLast {
 
     fn finish(&self, cells: &[Option<Cell>]) -> Result<ArrayRef> {
         gather(cells.iter().map(Option::as_ref), &self.value_type)
+    }
+
+    /// A struct around the value, which is NULL for a group that has none.
+    fn state_type(&self) -> Option<DataType> {
+        Some(struct_type([self.value_type.clone()]))
+    }
+
+    fn export(&self, cells: &[Option<Cell>]) -> Result<ArrayRef> {
+        Ok(layout::structure(vec![self.finish(cells)?], nulls(cells.iter().map(Option::is_some)), cells.len()))
+    }
+
+    fn import(&self, states: &ArrayRef, rows: Rows<'_, Self>) -> Result<()> {
+        self.pick(states.as_struct().column(0), rows.without_nulls(slice::from_ref(states)))
     }
 
     fn heap_bytes(cell: &Option<Cell>) -> usize {
@@ -141,6 +163,13 @@ impl Best {
         best.value.is_none() || rank.is_lt() || (rank.is_eq() && self.later_wins_tie)
     }
 
+    fn offer(&self, best: &mut Ranked, key: &[u8], keeper: &mut Keeper<'_>, row: usize) {
+        if self.beats(key, best) {
+            key.clone_into(&mut best.key);
+            keeper.replace(&mut best.value, row);
+        }
+    }
+
     /// Calls `add` with the state and the key of each row that has a key.
     fn each<F: Fold>(
         &self,
@@ -153,10 +182,12 @@ impl Best {
         // These are their own keys.
         if self.key_type == DataType::STRING || self.key_type == DataType::Binary {
             let keys = Bytes::new(&key[0]);
-            return Keeper::of(&args[0], |keeper| rows.each(|state, row| add(state, keys.get(row), keeper, row)));
+            return Keeper::of(&args[0], rows.kept_bytes, |keeper| {
+                rows.each(|state, row| add(state, keys.get(row), keeper, row))
+            });
         }
         let keys = RowKeys::of(&key[0], &self.key_type)?;
-        Keeper::of(&args[0], |keeper| rows.each(|state, row| add(state, keys.get(row), keeper, row)))
+        Keeper::of(&args[0], rows.kept_bytes, |keeper| rows.each(|state, row| add(state, keys.get(row), keeper, row)))
     }
 }
 
@@ -168,12 +199,7 @@ impl Fold for Best {
     }
 
     fn update(&self, args: &[ArrayRef], rows: Rows<'_, Self>) -> Result<()> {
-        self.each(args, rows, |best, key, keeper, row| {
-            if self.beats(key, best) {
-                key.clone_into(&mut best.key);
-                keeper.replace(&mut best.value, row);
-            }
-        })
+        self.each(args, rows, |best, key, keeper, row| self.offer(best, key, keeper, row))
     }
 
     fn merge(&self, best: &mut Ranked, later: &Ranked) -> Result<()> {
@@ -187,6 +213,33 @@ impl Fold for Best {
         gather(states.iter().map(|best| best.value.as_ref()), &self.value_type)
     }
 
+    fn dependence(&self) -> Dependence {
+        // A tie does not show if the values are their keys, and are equal only if they are the same.
+        let is_plain =
+            self.key_type == DataType::STRING || matches!(self.key_type, DataType::Binary | DataType::Boolean);
+        if is_plain && !self.later_wins_tie { Dependence::None } else { Dependence::Order }
+    }
+
+    /// The value and its normalized key, which is NULL for a group that has none.
+    fn state_type(&self) -> Option<DataType> {
+        Some(struct_type([self.value_type.clone(), DataType::Binary]))
+    }
+
+    fn export(&self, states: &[Ranked]) -> Result<ArrayRef> {
+        let keys = BytesBuilder::from_iter(states.iter().map(|best| &best.key[..]));
+        let keys = keys.into_binaries(nulls(states.iter().map(|best| best.value.is_some())))?;
+        Ok(layout::structure(vec![self.finish(states)?, keys], None, states.len()))
+    }
+
+    fn import(&self, states: &ArrayRef, rows: Rows<'_, Self>) -> Result<()> {
+        let fields = states.as_struct().columns();
+        let keys = Bytes::new(&fields[1]);
+        let rows = rows.without_nulls(&fields[1..]);
+        Keeper::of(&fields[0], rows.kept_bytes, |keeper| {
+            rows.each(|best, row| self.offer(best, keys.get(row), keeper, row));
+        })
+    }
+
     fn heap_bytes(best: &Ranked) -> usize {
         best.key.capacity() + FirstOrLast::heap_bytes(&best.value)
     }
@@ -198,41 +251,60 @@ struct Top {
     count: usize,
 }
 
+/// The rows that may be among the best. Of equal keys, the earlier lies first.
+#[derive(Clone, Default)]
+struct Candidates {
+    rows: Vec<Ranked>,
+    /// Whether the first `count` rows are sorted, so that the last of them is the one to beat.
+    is_full: bool,
+}
+
 impl Top {
-    /// Puts a row into `top`, which is sorted, if it is among the best.
-    fn offer(&self, top: &mut Vec<Ranked>, key: &[u8], value: impl FnOnce() -> Option<Cell>) {
-        let place = top.partition_point(|other| self.best.wanted.rank(&other.key, key).is_le());
-        if place < self.count {
-            top.truncate(self.count - 1);
-            top.insert(place, Ranked { key: key.to_vec(), value: value() });
+    fn offer(&self, top: &mut Candidates, key: &[u8], value: impl FnOnce() -> Option<Cell>) {
+        let wanted = self.best.wanted;
+        if top.is_full && wanted.rank(key, &top.rows[self.count - 1].key).is_ge() {
+            return;
         }
+        top.rows.push(Ranked { key: key.to_vec(), value: value() });
+        if top.rows.len() == 2 * self.count {
+            top.rows.sort_by(|a, b| wanted.rank(&a.key, &b.key));
+            top.rows.truncate(self.count);
+            top.is_full = true;
+        }
+    }
+
+    /// The values of the best rows, in order.
+    fn winners<'a>(&self, top: &'a Candidates) -> impl Iterator<Item = Option<&'a Cell>> {
+        let mut rows: Vec<&Ranked> = top.rows.iter().collect();
+        rows.sort_by(|a, b| self.best.wanted.rank(&a.key, &b.key));
+        rows.into_iter().take(self.count).map(|ranked| ranked.value.as_ref())
     }
 }
 
 impl Fold for Top {
-    type State = Vec<Ranked>;
+    type State = Candidates;
 
-    fn empty(&self) -> Vec<Ranked> {
-        Vec::new()
+    fn empty(&self) -> Candidates {
+        Candidates::default()
     }
 
     fn update(&self, args: &[ArrayRef], rows: Rows<'_, Self>) -> Result<()> {
         self.best.each(args, rows, |top, key, keeper, row| self.offer(top, key, || Some(keeper.keep(row))))
     }
 
-    fn merge(&self, top: &mut Vec<Ranked>, later: &Vec<Ranked>) -> Result<()> {
-        for ranked in later {
+    fn merge(&self, top: &mut Candidates, later: &Candidates) -> Result<()> {
+        for ranked in &later.rows {
             self.offer(top, &ranked.key, || ranked.value.clone());
         }
         Ok(())
     }
 
-    fn finish(&self, states: &[Vec<Ranked>]) -> Result<ArrayRef> {
-        let elements = gather(states.iter().flatten().map(|ranked| ranked.value.as_ref()), &self.best.value_type)?;
-        arrays(states.iter().map(|top| (!top.is_empty()).then_some(top.len())), elements)
+    fn finish(&self, states: &[Candidates]) -> Result<ArrayRef> {
+        let elements = gather(states.iter().flat_map(|top| self.winners(top)), &self.best.value_type)?;
+        arrays(states.iter().map(|top| (!top.rows.is_empty()).then_some(top.rows.len().min(self.count))), elements)
     }
 
-    fn heap_bytes(top: &Vec<Ranked>) -> usize {
-        top.len() * (size_of::<Ranked>() + top.first().map_or(0, Best::heap_bytes))
+    fn heap_bytes(top: &Candidates) -> usize {
+        top.rows.capacity() * size_of::<Ranked>() + top.rows.len() * top.rows.first().map_or(0, Best::heap_bytes)
     }
 }

@@ -1,12 +1,14 @@
 //! Aggregates that combine values into one of the same type: the extremes, and logic over booleans and bits.
 
 use num_traits::PrimInt;
+use selex_expr::aggregate::Dependence;
 use selex_expr::kernel::Lane;
 use selex_expr::order::Ordered;
 use selex_expr::prelude::*;
 
-use crate::fold::{Fold, Rows, column};
+use crate::fold::{Fold, column};
 use crate::pick::{Extreme, pick_extreme};
+use crate::rows::Rows;
 use crate::{declare, over, require_orderable};
 
 pub(crate) fn register(r: &mut Registry) {
@@ -31,7 +33,12 @@ pub(crate) fn register(r: &mut Registry) {
     declare(r, "product", "The product of the values. As in Spark, only the DataFrame API has it.")
         .internal()
         .spelled("product({0})")
-        .generic([("value", DOUBLE)], |b| Ok(reduce(b, 1.0f64, |a, b| a * b)));
+        .generic([("value", DOUBLE)], |b| {
+            let combine = |a: f64, b: f64| a * b;
+            let product =
+                Reduce { identity: 1.0, combine, data_type: DataType::Double, dependence: Dependence::Merging };
+            Ok(product.over(b, &*b.args, DOUBLE))
+        });
 
     declare(r, "bit_and", "The bits that are set in all values.")
         .example(over!("bit_and(x)", "(12), (10)"), "8")
@@ -94,12 +101,17 @@ fn reduce<T: Lane + Send + Sync>(
     identity: T,
     combine: impl Fn(T, T) -> T + Send + Sync + 'static,
 ) -> Expr {
-    Reduce { identity, combine }.over(b, &*b.args, b.arg_type(0))
+    let data_type = b.arg_type(0);
+    // Of the two zeros, an extreme is the one that comes first.
+    let dependence = if data_type.is_floating() { Dependence::Order } else { Dependence::None };
+    Reduce { identity, combine, data_type, dependence }.over(b, &*b.args, b.arg_type(0))
 }
 
 struct Reduce<T, F> {
     identity: T,
     combine: F,
+    data_type: DataType,
+    dependence: Dependence,
 }
 
 impl<T: Lane + Send + Sync, F: Fn(T, T) -> T + Send + Sync + 'static> Fold for Reduce<T, F> {
@@ -123,5 +135,13 @@ impl<T: Lane + Send + Sync, F: Fn(T, T) -> T + Send + Sync + 'static> Fold for R
 
     fn finish(&self, states: &[(T, bool)]) -> Result<ArrayRef> {
         Ok(column(states.iter().map(|&(value, seen)| seen.then_some(value))))
+    }
+
+    fn dependence(&self) -> Dependence {
+        self.dependence
+    }
+
+    fn state_type(&self) -> Option<DataType> {
+        Some(self.data_type.clone())
     }
 }

@@ -6,6 +6,7 @@
 use std::marker::PhantomData;
 
 use num_traits::AsPrimitive;
+use selex_expr::aggregate::Dependence;
 use selex_expr::kernel::Lane;
 use selex_expr::prelude::*;
 use selex_text::decimal::{self, POWERS_F64, Rounding};
@@ -13,7 +14,9 @@ use selex_types::condition::{
     ARITHMETIC_OVERFLOW, Condition, INTERVAL_ARITHMETIC_OVERFLOW, NUMERIC_VALUE_OUT_OF_RANGE,
 };
 
-use crate::fold::{Fold, Rows, column};
+use crate::fold::{Fold, column, struct_type};
+use crate::rows::Rows;
+use crate::running_sum::{OVERFLOWED, RunningSum, Sum};
 use crate::{declare, over};
 
 pub(crate) fn register(r: &mut Registry) {
@@ -58,7 +61,7 @@ fn sum(b: &Binder<'_>) -> Expr {
 /// The mean of the first argument, over the rows where no argument is NULL.
 pub(crate) fn average(b: &Binder<'_>) -> Expr {
     fn of_numbers<I: Lane + AsPrimitive<S>, S: Sum + AsPrimitive<f64>>(b: &Binder<'_>) -> Expr {
-        summation::<I, S, _>(b, DataType::Double, |sum, count| Some(sum.as_() / count as f64))
+        summation::<I, S, _>(b, DataType::Double, |sum, count| Some(AsPrimitive::<f64>::as_(sum) / count as f64))
     }
     let rounded = |sum: i128, count: u64| decimal::divide_rounded(sum, count.into(), Rounding::HalfUp);
     match b.arg_type(0) {
@@ -132,15 +135,6 @@ enum Overflow {
     Wrap,
 }
 
-#[derive(Clone, Copy, Default)]
-struct RunningSum<S> {
-    sum: S,
-    /// With [`OVERFLOWED`] set if the sum ever did, which keeps this within 16 bytes for a sum of 64 bits.
-    count: u64,
-}
-
-const OVERFLOWED: u64 = 1 << 63;
-
 impl<I, S, O, F> Fold for Summation<I, S, F>
 where
     I: Lane + AsPrimitive<S>,
@@ -157,19 +151,46 @@ where
     fn update(&self, args: &[ArrayRef], rows: Rows<'_, Self>) -> Result<()> {
         // It would take billions of the largest INTs in one group to overflow a BIGINT.
         let can_overflow = size_of::<I>() == size_of::<S>();
-        rows.without_nulls(args).each_value(&I::read(&args[0]), |state, value| {
+        let add = |state: &mut RunningSum<S>, value: I| {
             let (sum, overflowed) = state.sum.plus(value.as_());
             let flag = if can_overflow & overflowed { OVERFLOWED } else { 0 };
             *state = RunningSum { sum, count: (state.count + 1) | flag };
-        });
+        };
+        let rows = rows.without_nulls(args);
+        let values = I::read(&args[0]);
+        if S::HOLDS_ANY_I64 {
+            let add_total =
+                |state: &mut RunningSum<S>, sum, count| state.merge(RunningSum { sum: S::from_i64(sum), count });
+            rows.each_total(&values, |value| S::halves(value.as_()), add, add_total);
+        } else {
+            rows.each_value(&values, add);
+        }
         Ok(())
     }
 
     fn merge(&self, state: &mut RunningSum<S>, later: &RunningSum<S>) -> Result<()> {
-        let (sum, overflowed) = state.sum.plus(later.sum);
-        let had_overflowed = (state.count | later.count) & OVERFLOWED != 0;
-        let flag = if had_overflowed || overflowed { OVERFLOWED } else { 0 };
-        *state = RunningSum { sum, count: state.count.wrapping_add(later.count) | flag };
+        state.merge(*later);
+        Ok(())
+    }
+
+    fn dependence(&self) -> Dependence {
+        if S::data_type().is_floating() { Dependence::Merging } else { Dependence::None }
+    }
+
+    fn state_type(&self) -> Option<DataType> {
+        Some(struct_type([S::data_type(), DataType::Long]))
+    }
+
+    fn export(&self, states: &[RunningSum<S>]) -> Result<ArrayRef> {
+        let sums = S::column(states.iter().map(|state| state.sum).collect(), None);
+        let counts = i64::column(states.iter().map(|state| state.count as i64).collect(), None);
+        Ok(layout::structure(vec![sums, counts], None, states.len()))
+    }
+
+    fn import(&self, states: &ArrayRef, rows: Rows<'_, Self>) -> Result<()> {
+        let sums = S::read(states.as_struct().column(0));
+        let counts = i64::read(states.as_struct().column(1));
+        rows.each(|state, row| state.merge(RunningSum { sum: sums[row], count: counts[row] as u64 }));
         Ok(())
     }
 
@@ -196,42 +217,5 @@ where
             results.push(result);
         }
         Ok(layout::fit_decimals(column(results.into_iter()), &self.returns))
-    }
-}
-
-/// A running sum.
-trait Sum: Lane + Send + Sync {
-    /// The wrapped sum, and whether it overflowed.
-    fn plus(self, other: Self) -> (Self, bool);
-}
-
-impl Sum for i32 {
-    #[inline(always)]
-    fn plus(self, other: i32) -> (i32, bool) {
-        self.overflowing_add(other)
-    }
-}
-
-impl Sum for i64 {
-    #[inline(always)]
-    fn plus(self, other: i64) -> (i64, bool) {
-        self.overflowing_add(other)
-    }
-}
-
-impl Sum for f64 {
-    #[inline(always)]
-    fn plus(self, other: f64) -> (f64, bool) {
-        (self + other, false)
-    }
-}
-
-/// The digits of decimals. Only 38 digits are checked for, as a narrower result has ten more than its values.
-impl Sum for i128 {
-    #[inline(always)]
-    fn plus(self, other: i128) -> (i128, bool) {
-        // A sum that wraps 128 bits still has more than 38 digits.
-        let sum = self.wrapping_add(other);
-        (sum, !decimal::fits(sum, DecimalType::MAX_PRECISION))
     }
 }

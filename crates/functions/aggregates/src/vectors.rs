@@ -1,9 +1,11 @@
 //! Sums and means of vectors of floats, element by element.
 
+use selex_expr::aggregate::Dependence;
 use selex_expr::prelude::*;
 use selex_types::condition::VECTOR_DIMENSION_MISMATCH;
 
-use crate::fold::{Fold, Rows, arrays};
+use crate::fold::{Fold, arrays};
+use crate::rows::Rows;
 use crate::{declare, over};
 
 pub(crate) fn register(r: &mut Registry) {
@@ -83,6 +85,10 @@ impl Fold for Vectors {
         let elements: Vec<f32> = states.iter().flat_map(|state| &state.elements).copied().collect();
         let lengths = states.iter().map(|state| (state.count > 0).then_some(state.elements.len()));
         arrays(lengths, layout::primitive(elements, None))
+    }
+
+    fn dependence(&self) -> Dependence {
+        Dependence::Merging
     }
 
     fn heap_bytes(state: &Combined) -> usize {

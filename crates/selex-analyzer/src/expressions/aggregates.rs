@@ -34,12 +34,15 @@ impl<'a> Resolver<'a> {
             return self.window_call(function, call, span);
         }
         let BoundCall { function, filter } = self.before_grouping().bind_with_clauses(function, call, span)?;
-        let filter = match (filter, self.pivot_filter) {
+        let filter = match (filter, self.pivot_cell.map(|cell| &cell.has_index)) {
             (Some(own), Some(pivot)) => Some(self.env.call(Builtin::And, [pivot.clone(), own])?),
             (None, Some(pivot)) => Some(pivot.clone()),
             (own, None) => own,
         };
-        let expr = self.replace_operator_calls(&function.expr, call, &filter, |call| self.extract_aggregate(call))?;
+        let expr = self.replace_operator_calls(&function.expr, call, &filter, |call| match self.pivot_cell {
+            Some(cell) => cell.result(&call, self.env, |call| self.extract_aggregate(call)),
+            None => self.extract_aggregate(call),
+        })?;
         Ok(Resolved::new(expr, function.text))
     }
 

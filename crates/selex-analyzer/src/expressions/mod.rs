@@ -36,6 +36,7 @@ use selex_types::{DataType, Result, Span, bail, error, quote_if_needed, with_sta
 use self::context::{Clause, EnclosingCall, Names};
 use self::extracted::Extracted;
 use crate::nesting::OuterRow;
+use crate::relations::pivot_cells::PivotCell;
 use crate::{Analyzer, Parameters, Scope};
 
 /// The context in which an expression is resolved.
@@ -52,8 +53,8 @@ pub(crate) struct Resolver<'a> {
     enclosing_call: Option<EnclosingCall>,
     /// Whether [`Resolved::text`] is wanted. Under an alias it is not, which saves building it.
     wants_text: bool,
-    /// The rows that each aggregate is limited to, in a cell of a pivot.
-    pivot_filter: Option<&'a Expr>,
+    /// The cell of a pivot, to whose rows each aggregate is limited.
+    pivot_cell: Option<&'a PivotCell>,
     /// Where aggregates and windows are put.
     pub(crate) extracted: &'a Extracted,
 }
@@ -102,7 +103,7 @@ impl<'a> Resolver<'a> {
             clause: Clause::Other,
             enclosing_call: None,
             wants_text: false,
-            pivot_filter: None,
+            pivot_cell: None,
             extracted,
         }
     }
@@ -123,9 +124,8 @@ impl<'a> Resolver<'a> {
         Resolver { wants_text: false, ..self }
     }
 
-    /// For the cell of a pivot whose rows meet `filter`.
-    pub(crate) fn in_pivot_cell(self, filter: &'a Expr) -> Resolver<'a> {
-        Resolver { pivot_filter: Some(filter), ..self }
+    pub(crate) fn in_pivot_cell(self, cell: &'a PivotCell) -> Resolver<'a> {
+        Resolver { pivot_cell: Some(cell), ..self }
     }
 
     /// Runs `work` on `expr`, and points its errors there. An expression from a host brings its own text.

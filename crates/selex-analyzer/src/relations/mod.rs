@@ -11,6 +11,7 @@ mod groups;
 mod joins;
 mod ordering;
 mod pivot;
+pub(crate) mod pivot_cells;
 mod select;
 mod sets;
 mod sources;

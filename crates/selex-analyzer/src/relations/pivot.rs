@@ -1,5 +1,7 @@
-//! `PIVOT`, which is a grouping in which each aggregate is computed once for each value, with a filter for that value.
+//! `PIVOT`, which is a grouping in which each aggregate has a result for each value.
 
+use foldhash::HashMap;
+use selex_expr::order::RowKeys;
 use selex_expr::{Builtin, Expr};
 use selex_parser::ast::{self, ExprKind, Pivot};
 use selex_planner::{AggregateCall, RequiredColumns};
@@ -11,6 +13,7 @@ use selex_types::{DataType, Result, Value, bail};
 
 use super::grouping_keys::GroupingKeys;
 use super::groups::Groups;
+use super::pivot_cells::PivotCell;
 use super::sets::NamedValues;
 use crate::expressions::Resolver;
 use crate::expressions::extracted::{Extracted, PartKind};
@@ -39,12 +42,22 @@ impl Analyzer<'_> {
         // Spark gives NULL for a value with no rows, even for `count`, if all results have a fixed width.
         let has_fixed_width = |expr: &Expr| expr.data_type().is_numeric() || *expr.data_type() == DataType::Boolean;
         let nulls_empty_cells = aggregates.iter().all(|(_, expr)| has_fixed_width(expr));
+        let mut labels = Vec::new();
+        let mut values = Vec::new();
         for value in &pivot.values {
-            let (label, has_value) = resolver.at(value, |this| this.pivot_value(value, &pivot_column))?;
+            let (label, value) = resolver.at(value, |this| this.pivot_value(value, &pivot_column))?;
+            labels.push(label);
+            values.push(value);
+        }
+        let (index, positions) = self.pivot_indices(&pivot_column, values)?;
+        let has_index = self.env.call(Builtin::IsNotNull, [index.clone()])?;
+        let mut pivot_cell = PivotCell { index, has_index, values: labels.len(), position: Expr::literal(0) };
+        for (label, position) in labels.iter().zip(positions) {
+            pivot_cell.position = Expr::literal(position);
             for (aggregate, (name, _)) in pivot.aggregates.iter().zip(&aggregates) {
-                let mut cell = resolver.in_pivot_cell(&has_value).value(aggregate)?;
+                let mut cell = resolver.in_pivot_cell(&pivot_cell).value(aggregate)?;
                 if nulls_empty_cells {
-                    cell = self.env.call(Builtin::Case, [resolver.has_rows(&has_value)?, cell])?;
+                    cell = self.env.call(Builtin::Case, [resolver.has_rows(&pivot_cell)?, cell])?;
                 }
                 let name = if aggregates.len() == 1 { label.clone() } else { format!("{label}_{name}") };
                 columns.push((name.into(), cell));
@@ -60,6 +73,19 @@ impl Analyzer<'_> {
         reader.finish(&extracted)?;
         let plan = extracted.compute_windows(groups.plan().clone(), columns.iter().map(|(_, expr)| expr));
         Ok(Relation::computed(plan, columns))
+    }
+
+    /// The position of a row's `column` among `values`, and that of each value. Equal values have the same.
+    fn pivot_indices(&self, column: &Expr, values: Vec<Value>) -> Result<(Expr, Vec<i32>)> {
+        let data_type = column.data_type().as_nullable();
+        let keys = RowKeys::of(&Value::column(&Vec::from_iter(&values), &data_type)?, &data_type)?;
+        let mut first_positions = HashMap::default();
+        let mut positions = Vec::new();
+        for position in 0..values.len() {
+            positions.push(*first_positions.entry(keys.get(position)).or_insert(position as i32));
+        }
+        let values = Expr::typed_literal(&Value::Array(values), DataType::array(data_type, true))?;
+        Ok((self.env.call(Builtin::PivotIndex, [column.clone(), values])?, positions))
     }
 
     /// The aggregates of a pivot with no filter, for their names and types, and the columns that they read.
@@ -78,8 +104,8 @@ impl Analyzer<'_> {
 }
 
 impl Resolver<'_> {
-    /// The name of the columns for `value`, and whether a row's `column` has that value.
-    fn pivot_value(&self, value: &ast::Expr, column: &Expr) -> Result<(String, Expr)> {
+    /// The name of the columns for `value`, and that value in the type of `column`.
+    fn pivot_value(&self, value: &ast::Expr, column: &Expr) -> Result<(String, Value)> {
         let resolved = self.value(value)?;
         if !resolved.is_foldable() {
             bail!(NON_LITERAL_PIVOT_VALUES, "The values of a pivot must be constants.");
@@ -99,14 +125,14 @@ impl Resolver<'_> {
             _ => "null".to_owned(),
         };
         let wanted = self.env.cast(resolved, &column.data_type().as_nullable())?;
-        Ok((label, self.env.call(Builtin::NullSafeEqual, [column.clone(), wanted])?))
+        Ok((label, self.env.value_of(&wanted)?))
     }
 
-    /// Whether a group has a row that meets `filter`.
-    fn has_rows(&self, filter: &Expr) -> Result<Expr> {
+    /// Whether a group has a row in `cell`.
+    fn has_rows(&self, cell: &PivotCell) -> Result<Expr> {
         let function = self.env.call(Builtin::Count, [Expr::literal(1)])?;
-        let count =
-            self.extracted.add_aggregate(AggregateCall { function, filter: Some(filter.clone()), distinct: false });
+        let call = AggregateCall { function, filter: Some(cell.has_index.clone()), distinct: false };
+        let count = cell.result(&call, self.env, |call| Ok(self.extracted.add_aggregate(call)))?;
         self.env.call(Builtin::Greater, [count, Expr::literal(0i64)])
     }
 }

@@ -59,6 +59,7 @@ pub enum Builtin {
     Grouping,
     GroupingId,
     Max,
+    PivotIndex,
     RowNumber,
     // The file of a row.
     InputFileName,

@@ -2,16 +2,18 @@
 //!
 //! The first bits of a value's hash choose one of `2^bits` registers, which keeps the longest run of leading zeros that
 //! it has seen in the other bits. A harmonic mean of the registers estimates the count. A small count is estimated from
-//! the empty registers instead, and a middling one is corrected by the paper's tables of bias. A group costs one byte
-//! for each register, however many rows it has. The hash is Spark's, so the estimates are too.
+//! the empty registers instead, and a middling one is corrected by the paper's tables of bias. A group costs at most
+//! one byte for each register, and less while it has few rows. The hash is Spark's, so the estimates are too.
 
 use std::sync::LazyLock;
 
+use selex_expr::aggregate::Dependence;
 use selex_expr::prelude::*;
 use selex_text::decimal;
 use selex_types::condition::{_LEGACY_ERROR_TEMP_1104, FAILED_FUNCTION_CALL};
 
-use crate::fold::{Fold, Rows};
+use crate::fold::Fold;
+use crate::rows::Rows;
 use crate::{declare, over};
 
 /// For each number of index bits from 4, the count up to which the empty registers give the better estimate.
@@ -53,16 +55,11 @@ struct HyperLogLog {
 }
 
 impl HyperLogLog {
-    /// The registers are allocated by the group's first row.
-    fn get_or_allocate<'s>(&self, registers: &'s mut Vec<u8>) -> &'s mut [u8] {
-        registers.resize(1 << self.bits, 0);
-        registers
-    }
-
-    fn estimate(&self, registers: &[u8]) -> f64 {
-        let size = registers.len() as f64;
-        let empty = registers.iter().filter(|&&rank| rank == 0).count() as f64;
-        let used: f64 = registers.iter().filter(|&&rank| rank > 0).map(|&rank| 1.0 / (1u64 << rank) as f64).sum();
+    /// `ranks` are those of the registers that are not empty.
+    fn estimate(&self, ranks: &[u8]) -> f64 {
+        let size = f64::from(1 << self.bits);
+        let empty = size - ranks.len() as f64;
+        let used: f64 = ranks.iter().map(|&rank| 1.0 / (1u64 << rank) as f64).sum();
         // The tables start at four index bits.
         let table = self.bits as usize - 4;
         let alpha = [0.673, 0.697, 0.709].get(table).copied().unwrap_or(0.7213 / (1.0 + 1.079 / size));
@@ -99,41 +96,118 @@ fn bias(table: usize, raw: f64) -> f64 {
 }
 
 impl Fold for HyperLogLog {
-    type State = Vec<u8>;
+    type State = Registers;
 
-    fn empty(&self) -> Vec<u8> {
-        Vec::new()
+    fn empty(&self) -> Registers {
+        Registers::default()
     }
 
     fn update(&self, args: &[ArrayRef], rows: Rows<'_, Self>) -> Result<()> {
         let hashes = layout::values::<i64>(&args[0]);
         rows.without_nulls(args).each(|registers, row| {
             let hash = hashes[row] as u64;
-            let index = (hash >> (64 - self.bits)) as usize;
+            let index = (hash >> (64 - self.bits)) as u32;
             // The bit that is set behind the rest of the hash ends the run of zeros if nothing else does.
             let rest = hash << self.bits | 1 << (self.bits - 1);
-            let register = &mut self.get_or_allocate(registers)[index];
-            *register = (*register).max(rest.leading_zeros() as u8 + 1);
+            registers.raise(self.bits, index, rest.leading_zeros() as u8 + 1);
         });
         Ok(())
     }
 
-    fn merge(&self, registers: &mut Vec<u8>, later: &Vec<u8>) -> Result<()> {
-        if !later.is_empty() {
-            for (rank, &other) in self.get_or_allocate(registers).iter_mut().zip(later) {
-                *rank = other.max(*rank);
-            }
-        }
+    fn merge(&self, registers: &mut Registers, later: &Registers) -> Result<()> {
+        registers.merge(self.bits, later.as_bytes());
         Ok(())
     }
 
-    fn finish(&self, states: &[Vec<u8>]) -> Result<ArrayRef> {
-        let count =
-            |registers: &Vec<u8>| if registers.is_empty() { 0 } else { self.estimate(registers).round() as i64 };
+    fn finish(&self, states: &[Registers]) -> Result<ArrayRef> {
+        let count = |registers: &Registers| self.estimate(&registers.ranks(self.bits)).round() as i64;
         Ok(layout::primitive(states.iter().map(count).collect::<Vec<_>>(), None))
     }
 
-    fn heap_bytes(registers: &Vec<u8>) -> usize {
-        registers.len()
+    fn dependence(&self) -> Dependence {
+        Dependence::None
     }
+
+    fn state_type(&self) -> Option<DataType> {
+        Some(DataType::Binary)
+    }
+
+    fn export(&self, states: &[Registers]) -> Result<ArrayRef> {
+        BytesBuilder::from_iter(states.iter().map(Registers::as_bytes)).into_binaries(None)
+    }
+
+    fn import(&self, states: &ArrayRef, rows: Rows<'_, Self>) -> Result<()> {
+        let states = Bytes::new(states);
+        rows.each(|registers, row| registers.merge(self.bits, states.get(row)));
+        Ok(())
+    }
+
+    fn heap_bytes(registers: &Registers) -> usize {
+        registers.0.capacity()
+    }
+}
+
+/// The registers of one group: a byte for each, or while that is longer, a list of the updates so far.
+///
+/// An update is a register's index above its rank, in four bytes. The length tells the two forms apart.
+#[derive(Clone, Default)]
+struct Registers(Vec<u8>);
+
+const RANK_BITS: u32 = 6;
+
+impl Registers {
+    fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// Makes one of `2^bits` registers at least `rank`.
+    #[inline]
+    fn raise(&mut self, bits: u32, index: u32, rank: u8) {
+        if self.0.len() == 1 << bits {
+            let register = &mut self.0[index as usize];
+            *register = rank.max(*register);
+            return;
+        }
+        self.0.extend((index << RANK_BITS | u32::from(rank)).to_le_bytes());
+        if self.0.len() >= 1 << (bits - 1) {
+            self.expand(bits);
+        }
+    }
+
+    /// Turns a list of updates into a byte for each register.
+    fn expand(&mut self, bits: u32) {
+        let list = std::mem::replace(&mut self.0, vec![0; 1 << bits]);
+        self.merge(bits, &list);
+    }
+
+    fn merge(&mut self, bits: u32, other: &[u8]) {
+        if other.len() < 1 << bits {
+            for (index, rank) in updates(other) {
+                self.raise(bits, index, rank);
+            }
+            return;
+        }
+        if self.0.len() < 1 << bits {
+            self.expand(bits);
+        }
+        for (rank, &other) in self.0.iter_mut().zip(other) {
+            *rank = other.max(*rank);
+        }
+    }
+
+    /// The ranks that are not zero, in the order of their registers.
+    fn ranks(&self, bits: u32) -> Vec<u8> {
+        if self.0.len() == 1 << bits {
+            return self.0.iter().copied().filter(|&rank| rank > 0).collect();
+        }
+        let mut updates: Vec<(u32, u8)> = updates(&self.0).collect();
+        updates.sort_unstable();
+        updates.chunk_by(|a, b| a.0 == b.0).map(|of_register| of_register[of_register.len() - 1].1).collect()
+    }
+}
+
+/// The index and the rank of each update in a list of them.
+fn updates(list: &[u8]) -> impl Iterator<Item = (u32, u8)> {
+    let numbers = list.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes));
+    numbers.map(|update| (update >> RANK_BITS, (update % (1 << RANK_BITS)) as u8))
 }

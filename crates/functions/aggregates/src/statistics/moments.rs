@@ -4,9 +4,11 @@
 //! That costs a division for a row. Summing plain powers would be cheaper, but loses every digit when the values are
 //! large and close together.
 
+use selex_expr::aggregate::Dependence;
 use selex_expr::prelude::*;
 
-use crate::fold::{Fold, Rows, column};
+use crate::fold::{Fold, column, export_doubles, import_doubles, struct_type};
+use crate::rows::Rows;
 use crate::{declare, over};
 
 pub(super) fn register(r: &mut Registry) {
@@ -127,5 +129,25 @@ impl<const HIGHER: bool> Fold for Statistic<HIGHER> {
             self.0(&Moments::union(&Moments::default(), moments))
         };
         Ok(column(states.iter().map(result)))
+    }
+
+    fn dependence(&self) -> Dependence {
+        Dependence::Merging
+    }
+
+    fn state_type(&self) -> Option<DataType> {
+        Some(struct_type(vec![DataType::Double; 5]))
+    }
+
+    fn export(&self, states: &[Moments]) -> Result<ArrayRef> {
+        Ok(export_doubles(states, |m| [m.count, m.mean, m.second, m.third, m.fourth]))
+    }
+
+    fn import(&self, states: &ArrayRef, rows: Rows<'_, Self>) -> Result<()> {
+        let parts = import_doubles(states);
+        rows.try_each(|moments, row| {
+            let [count, mean, second, third, fourth] = parts(row);
+            self.merge(moments, &Moments { count, mean, second, third, fourth })
+        })
     }
 }

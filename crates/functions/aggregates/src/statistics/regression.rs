@@ -2,10 +2,12 @@
 //!
 //! As for the [variance](super::moments), a group updates its means and its sums of distances from them for each row.
 
+use selex_expr::aggregate::Dependence;
 use selex_expr::prelude::*;
 
 use crate::counts::count;
-use crate::fold::{Fold, Rows, column};
+use crate::fold::{Fold, column, export_doubles, import_doubles, struct_type};
+use crate::rows::Rows;
 use crate::sums::average;
 use crate::{declare, over};
 
@@ -157,5 +159,25 @@ impl Fold for Statistic {
             self.0(&Pairs::default().union(pairs))
         };
         Ok(column(states.iter().map(result)))
+    }
+
+    fn dependence(&self) -> Dependence {
+        Dependence::Merging
+    }
+
+    fn state_type(&self) -> Option<DataType> {
+        Some(struct_type(vec![DataType::Double; 6]))
+    }
+
+    fn export(&self, states: &[Pairs]) -> Result<ArrayRef> {
+        Ok(export_doubles(states, |p| [p.count, p.means[0], p.means[1], p.squares[0], p.squares[1], p.products]))
+    }
+
+    fn import(&self, states: &ArrayRef, rows: Rows<'_, Self>) -> Result<()> {
+        let parts = import_doubles(states);
+        rows.try_each(|pairs, row| {
+            let [count, mean_a, mean_b, square_a, square_b, products] = parts(row);
+            self.merge(pairs, &Pairs { count, means: [mean_a, mean_b], squares: [square_a, square_b], products })
+        })
     }
 }

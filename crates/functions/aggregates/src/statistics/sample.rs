@@ -5,7 +5,8 @@ use selex_expr::prelude::*;
 use selex_text::decimal;
 use selex_types::condition::NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION;
 
-use crate::fold::{Fold, Rows, column};
+use crate::fold::{Fold, column};
+use crate::rows::Rows;
 
 /// The values of a group, in the order of their rows.
 #[derive(Clone, Default)]

@@ -1,0 +1,48 @@
+//! A call of an aggregate, as groupings and windows run it.
+
+use std::sync::Arc;
+
+use arrow_array::ArrayRef;
+use arrow_buffer::NullBuffer;
+use selex_expr::aggregate::{Aggregate, Dependence};
+use selex_planner::AggregateCall;
+use selex_types::Result;
+
+use crate::operators::input::Inputs;
+use crate::operators::table::truths;
+
+/// An aggregate, and the columns that it reads.
+pub(in crate::operators) struct Call {
+    pub function: Arc<dyn Aggregate>,
+    pub args: Vec<usize>,
+    pub filter: Option<usize>,
+    pub(super) dependence: Dependence,
+    pub(super) can_export: bool,
+    pub(super) group_size: usize,
+}
+
+impl Call {
+    pub(in crate::operators) fn new(call: &AggregateCall, inputs: &mut Inputs) -> Result<Call> {
+        let function = call.aggregate()?.clone();
+        let accumulator = function.accumulator();
+        Ok(Call {
+            function,
+            args: inputs.add_all(call.function.children()),
+            filter: call.filter.as_ref().map(|filter| inputs.add(filter)),
+            dependence: accumulator.dependence(),
+            can_export: accumulator.state_type().is_some(),
+            group_size: accumulator.group_size(),
+        })
+    }
+
+    /// Its arguments, and then its filter.
+    pub(super) fn columns(&self) -> impl Iterator<Item = usize> {
+        self.args.iter().copied().chain(self.filter)
+    }
+
+    /// The arguments among `columns`, and the rows that pass the filter.
+    pub(in crate::operators) fn read(&self, columns: &[ArrayRef]) -> (Vec<ArrayRef>, Option<NullBuffer>) {
+        let args = self.args.iter().map(|&arg| columns[arg].clone()).collect();
+        (args, self.filter.map(|filter| truths(&columns[filter]).into()))
+    }
+}
