@@ -143,7 +143,6 @@ fn what_grows_at_each_step_is_stopped(#[case] script: String, #[case] expected: 
     assert_answer(&script, expected);
 }
 
-/// `id` has a whole batch of rows, over which a constant is repeated.
 #[rstest]
 #[case::repeat("repeat('x', 2000000000)", "RESULT_TOO_LARGE")]
 #[case::space("space(2000000000)", "RESULT_TOO_LARGE")]
@@ -157,17 +156,29 @@ fn what_grows_at_each_step_is_stopped(#[case] script: String, #[case] expected: 
 #[case::array_repeat("array_repeat('x', 2000000000)", "RESULT_TOO_LARGE")]
 #[case::repeated_arrays("array_repeat(sequence(1, 100000), 100000)", "RESULT_TOO_LARGE")]
 #[case::array_insert("array_insert(array(1), 2000000000, 1)", "RESULT_TOO_LARGE")]
-#[case::constant_text("repeat('x', 1000000)", "RESULT_TOO_LARGE")]
-#[case::constant_array("sequence(1, 1000000)", "RESULT_TOO_LARGE")]
-#[case::constant_in_a_struct("struct(id, struct(repeat('x', 1000000)))", "RESULT_TOO_LARGE")]
-#[case::chosen_text("if(id > 0, repeat('x', 1000000), 'y')", "RESULT_TOO_LARGE")]
-#[case::chosen_array("if(id > 0, sequence(1, 1000000), array(1))", "RESULT_TOO_LARGE")]
-#[case::slices_of_a_constant("substr(binary(repeat('x', 1000000)), int(id))", "RESULT_TOO_LARGE")]
 #[case::variant_gap("variant_set(parse_json('[]'), '$[2000000000]', 1)", "VARIANT_SIZE_LIMIT")]
 #[case::backtracking(r"repeat('a', 40) || id RLIKE '(a*)*\\1b'", "REGEX_TOO_COMPLEX")]
 #[case::automaton("'a' RLIKE '(([a-c]{1000}){1000}){1000}'", "REGEX_TOO_COMPLEX")]
 fn what_is_huge_is_refused(#[case] item: &str, #[case] expected: &str) {
     assert_answer(&format!("SELECT {item} AS answer FROM range(32768)"), expected);
+}
+
+/// Each value fits, and all of them together do not.
+#[rstest]
+#[case::constant_text("repeat('x', 1000000)")]
+#[case::constant_array("sequence(1, 1000000)")]
+#[case::constant_in_a_struct("struct(id, struct(repeat('x', 1000000)))")]
+#[case::chosen_text("if(id > 0, repeat('x', 1000000), 'y')")]
+#[case::chosen_array("if(id > 0, sequence(1, 1000000), array(1))")]
+#[case::slices_of_a_constant("substr(binary(repeat('x', 1000000)), int(id))")]
+fn a_large_constant_is_repeated_for_few_rows_at_a_time(#[case] item: &str) {
+    capped(|| {
+        let session = session();
+        session.set_conf("selex.memoryLimit", "32m").unwrap();
+        let frame = session.sql(&format!("SELECT {item} AS answer FROM range(32768)")).unwrap();
+        assert!(frame.stream().unwrap().take(3).all(|batch| batch.unwrap().num_rows() <= 2));
+        assert_eq!(frame.collect().unwrap_err().condition(), "UNABLE_TO_ACQUIRE_MEMORY");
+    });
 }
 
 #[rstest]

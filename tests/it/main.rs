@@ -16,6 +16,7 @@ mod golden;
 mod json;
 mod layouts;
 mod limits;
+mod memory;
 mod nested;
 mod numbers;
 mod process;

@@ -122,14 +122,22 @@ impl Projector {
         let mut run = Run::new(&self.program, &inputs, rows, context);
         let mut first_failure: Option<(usize, Error)> = None;
         let mut results = Vec::with_capacity(self.outputs.len());
+        // Many outputs can each fit in the room, and still be too large together.
+        let shares_room = rows > 1 && layout::room() < layout::MAX_ROOM;
+        let mut computed_bytes = 0;
         for (name, output) in &self.outputs {
             let mut failures = Failures::lowest();
             results.push(match *output {
                 Output::Passed(input) => columns.get(input).clone(),
-                Output::Computed(position) => run
-                    .output(position, None, &mut failures)
-                    .and_then(|values| values.flat(rows))
-                    .map_err(|error| error.in_column(name))?,
+                Output::Computed(position) => {
+                    layout::check_room(computed_bytes)?;
+                    let values = run.output(position, None, &mut failures).and_then(|values| values.flat(rows));
+                    let result = values.map_err(|error| error.in_column(name))?;
+                    if shares_room {
+                        computed_bytes += layout::size(&result);
+                    }
+                    result
+                }
             });
             if let Some((row, error)) = failures.take_lowest()
                 && first_failure.as_ref().is_none_or(|(lowest, _)| row < *lowest)

@@ -189,8 +189,9 @@ impl<'a> Run<'a> {
         // The step reads no other input, so the entries can stand for all of them.
         let inputs: Vec<Input> = self.inputs.iter().map(|_| Input::Flat(entries.clone())).collect();
         let mut failures = Failures::every_row();
-        let result = Run::new(self.program, &inputs, entries.len(), self.context).step(index, None, &mut failures);
-        match result.and_then(|values| values.flat(entries.len())) {
+        let mut run = Run::new(self.program, &inputs, entries.len(), self.context);
+        // The entries get room of their own, as one that is too large may be one that no row uses.
+        match layout::with_room(layout::room(), || run.step(index, None, &mut failures)?.flat(entries.len())) {
             Ok(results) if failures.is_empty() => Some(results),
             _ => {
                 self.tries_dictionaries.set(false);

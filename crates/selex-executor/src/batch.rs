@@ -2,7 +2,7 @@
 
 use arrow_array::ArrayRef;
 use arrow_buffer::{BooleanBuffer, ScalarBuffer};
-use selex_types::Error;
+use selex_types::{Error, layout};
 
 /// Some rows of a [`Stream`](crate::Stream), with an array for each of its columns.
 #[derive(Clone)]
@@ -37,6 +37,11 @@ impl Batch {
     /// The same rows with other columns.
     pub fn with_columns(&self, columns: Vec<ArrayRef>) -> Batch {
         Batch { columns, rows: self.rows, origin: self.origin.clone() }
+    }
+
+    /// About how many bytes the columns have, without the entries of dictionaries.
+    pub fn size(&self) -> usize {
+        self.columns.iter().map(|column| layout::size(column)).sum()
     }
 
     /// `length` rows from `start`.

@@ -23,7 +23,7 @@ use selex_types::{Result, Settings, with_stack};
 pub use stream::Stream;
 
 use crate::operators::memory::Memory;
-pub use crate::operators::memory::Reservation;
+pub use crate::operators::memory::{Budget, Reservation, default_memory_limit};
 use crate::operators::shared::SharedRows;
 use crate::operators::store::StoredRows;
 use crate::operators::values::Values;
@@ -44,10 +44,11 @@ pub struct Execution {
 }
 
 impl Execution {
-    pub fn new(env: Environment<'static>, context: Context) -> Execution {
+    /// A query of the session that has this `budget`.
+    pub fn new(env: Environment<'static>, context: Context, budget: Arc<Budget>) -> Execution {
         let context = Arc::new(context.abandoned_when(stream::is_abandoned));
         Execution {
-            memory: Memory::new(&env.settings),
+            memory: Memory::new(budget, env.settings.clone()),
             env,
             context,
             last_steps: Vec::new(),

@@ -17,6 +17,9 @@ use crate::running::{SignalWatch, run};
 use crate::session::{Options, Session, reader};
 use crate::values::ToPython;
 
+/// About what a number or an empty string takes in Python, with the pointer to it.
+const OBJECT_BYTES: usize = 48;
+
 #[pyclass(frozen, module = "selex._native")]
 pub(crate) struct Frame(Anchored<DataFrame>);
 
@@ -253,7 +256,7 @@ impl Frame {
             py.check_signals()?;
             to_python.convert(py, Value::Struct(values))
         };
-        let rows = self.run(py, DataFrame::values)?;
+        let rows = self.run(py, |frame| frame.values_to_convert(OBJECT_BYTES))?;
         Ok(without_collector(py, || rows.into_iter().map(convert).collect())?)
     }
 

@@ -2,6 +2,7 @@
 //!
 //! PySpark's names and argument forms are the work of the package in `python/selex`. Types cross as DDL or JSON text.
 
+mod allocator;
 mod anchors;
 mod arrow;
 mod column;
@@ -18,9 +19,6 @@ use errors::Result;
 use pyo3::prelude::*;
 use selex::{IntoType, Schema};
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 #[pymodule(name = "_native")]
 mod native {
     use pyo3::prelude::*;
@@ -34,7 +32,7 @@ mod native {
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        super::keep_freed_memory();
+        super::allocator::configure();
         let finish = wrap_pyfunction!(super::running::finish_callbacks, module)?;
         module.py().import("atexit")?.call_method1("register", (finish,))?;
         Ok(())
@@ -42,12 +40,6 @@ mod native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
-}
-
-/// Keeps freed pages for ten seconds and not one. Faulting a result's pages in again can cost more than computing it.
-fn keep_freed_memory() {
-    // SAFETY: this sets a number that the allocator reads, before any thread of ours has started.
-    unsafe { mimalloc::sys::mi_option_set_default(mimalloc::sys::mi_option_purge_delay, 10_000) };
 }
 
 #[pyfunction]

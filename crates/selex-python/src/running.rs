@@ -14,6 +14,7 @@ use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use selex_types::condition::QUERY_CANCELLED;
 
+use crate::allocator::RunningQuery;
 use crate::errors::Result;
 
 /// Taking the GIL more often than this would slow down other Python threads, and the query.
@@ -52,6 +53,7 @@ impl SignalWatch {
 
     /// Runs `work` under this watch, and also gives the exception that stopped it, if any.
     pub(crate) fn during<T>(&mut self, work: impl FnOnce() -> T) -> (T, Option<PyErr>) {
+        let _query = RunningQuery::start();
         let outer = CURRENT.replace(Some((self.clone(), None)));
         let result = work();
         let (watch, interrupt) = CURRENT.replace(outer).expect("inner watches put the outer one back");

@@ -3,16 +3,19 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::condition::{INVALID_CONF_VALUE, SQL_CONF_NOT_FOUND};
-use crate::{DataType, Error, Result, error};
+use crate::condition::{INVALID_CONF_VALUE, RESULT_TOO_LARGE, SQL_CONF_NOT_FOUND};
+use crate::{DataType, Error, Result, error, layout};
 
 const DEFAULT_BATCH_ROWS: usize = 32768;
+const MAX_BATCH_BYTES: usize = 32 << 20;
+/// A session that holds less than this does not ask the system how much memory there is.
+const ALWAYS_AVAILABLE: usize = 32 << 20;
 
 /// Declares each on-or-off setting once: its field, its key and its default.
 macro_rules! settings {
     ($($field:ident = $default:literal, $key:literal;)*) => {
         /// The settings of a session, or those frozen into a projection.
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Clone, Debug)]
         pub struct Settings {
             $(#[doc = concat!("`", $key, "`")] pub $field: bool,)*
             /// `spark.sql.session.timeZone`, as it was written.
@@ -27,6 +30,8 @@ macro_rules! settings {
             pub threads: usize,
             /// `selex.memoryLimit` in bytes, if it is set.
             pub memory_limit: Option<usize>,
+            /// Finds the limit that holds if none is set. Only a session asks the system.
+            pub default_memory_limit: fn() -> usize,
             /// `selex.tempDirectory`, if it is set: where operators spill.
             pub temp_directory: Option<Arc<str>>,
             /// `selex.batchSize`, if it is set. Ask [`batch_rows`](Self::batch_rows) for the number to use.
@@ -47,6 +52,7 @@ macro_rules! settings {
                     spark_file_defaults: false,
                     threads: 0,
                     memory_limit: None,
+                    default_memory_limit: || usize::MAX,
                     temp_directory: None,
                     batch_size: None,
                     reads_environment: false,
@@ -115,6 +121,8 @@ const TUNING: &str = "adaptive. autoBroadcastJoinThreshold broadcastTimeout cata
 impl Settings {
     /// The key of the time zone. Whoever sets it checks the zone first.
     pub const TIME_ZONE: &str = "spark.sql.session.timeZone";
+    /// The key of the folder that operators spill to.
+    pub const TEMP_DIRECTORY: &str = "selex.tempDirectory";
 
     /// Changes one setting.
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
@@ -137,7 +145,7 @@ impl Settings {
             "selex.files.defaults" => self.spark_file_defaults = either("safe", "spark")?,
             "selex.threads" => self.threads = count(0)?,
             "selex.batchSize" => self.batch_size = Some(count(1)?),
-            "selex.tempDirectory" => self.temp_directory = Some(value.into()),
+            Self::TEMP_DIRECTORY => self.temp_directory = Some(value.into()),
             "selex.memoryLimit" => {
                 self.memory_limit = Some(parse_size(text).ok_or_else(|| invalid(key, value, "a size such as 512m"))?);
             }
@@ -175,6 +183,44 @@ impl Settings {
         const BATCH_BYTES: usize = 4 << 20;
         let fitting_rows = BATCH_BYTES / row_bytes.max(1);
         self.batch_size.unwrap_or(fitting_rows.clamp(DEFAULT_BATCH_ROWS, 4 * DEFAULT_BATCH_ROWS))
+    }
+
+    /// About the most bytes in one batch, unless one row has more.
+    pub fn batch_bytes(&self) -> usize {
+        self.memory_limit.map_or(MAX_BATCH_BYTES, |limit| (limit / 32).clamp(1 << 20, MAX_BATCH_BYTES))
+    }
+
+    /// How many rows of `row_bytes` each fit in a batch. Each column has a fixed cost too, so it is never very few.
+    pub fn max_batch_rows(&self, row_bytes: usize) -> usize {
+        (self.batch_bytes() / row_bytes.max(1)).max(32)
+    }
+
+    /// The bytes that the session may hold.
+    pub fn memory_limit(&self) -> usize {
+        self.memory_limit.unwrap_or_else(self.default_memory_limit)
+    }
+
+    /// Whether the session may hold `bytes`.
+    pub fn fits_in_memory(&self, bytes: usize) -> bool {
+        (self.memory_limit.is_none() && bytes <= ALWAYS_AVAILABLE) || bytes <= self.memory_limit()
+    }
+
+    /// The most bytes in one value: half of the limit, since whoever uses a value makes another of it.
+    pub fn max_value_bytes(&self) -> usize {
+        self.batch_bytes().max(self.memory_limit() / 2)
+    }
+
+    /// Runs `work`, which computes one row, with all the [room](layout::with_room) that the limit leaves.
+    ///
+    /// The default limit takes time to find, so `work` runs twice if it needs more room than a batch has.
+    pub fn with_room_for_one_row<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
+        if self.memory_limit.is_none() {
+            let outcome = layout::with_room(self.batch_bytes(), &work);
+            if !outcome.as_ref().is_err_and(|error| error.is(RESULT_TOO_LARGE)) {
+                return outcome;
+            }
+        }
+        layout::with_room(self.max_value_bytes(), work)
     }
 
     /// The keys of Spark's settings that decide answers here.

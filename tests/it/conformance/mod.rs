@@ -89,9 +89,14 @@ fn only_the_known_misses_differ_from_spark() {
 }
 
 #[test]
-fn no_answer_depends_on_rewrites_fast_paths_threads_or_batch_size() {
-    let other_settings =
-        [("selex.rewrites", "false"), ("selex.fastPaths", "false"), ("selex.threads", "3"), ("selex.batchSize", "2")];
+fn no_answer_depends_on_rewrites_fast_paths_threads_batch_size_or_spilling() {
+    let other_settings = [
+        ("selex.rewrites", "false"),
+        ("selex.fastPaths", "false"),
+        ("selex.threads", "3"),
+        ("selex.batchSize", "2"),
+        ("selex.forceSpill", "true"),
+    ];
     let cases = case_files().into_iter().flat_map(|(_, cases)| cases).filter(|case| case.error.is_none());
     let differs = |case: &Case| {
         judge(case, case.frame(&other_settings)) != Verdict::Exact && judge(case, case.frame(&[])) == Verdict::Exact

@@ -5,7 +5,7 @@ use selex_expr::prelude::*;
 use selex_types::condition::{DATATYPE_MISMATCH, RESULT_TOO_LARGE};
 
 use crate::checks::array_at;
-use crate::lists::{check_room, indexes, interleave_columns};
+use crate::lists::{indexes, interleave_columns};
 
 pub(crate) fn register(r: &mut Registry) {
     let inner = Role::Generator { outer: false };
@@ -127,7 +127,7 @@ fn bind_stack(b: &mut Binder<'_>) -> Result<Expr> {
     }
     let returns = rows_of(fields.clone());
     let kernel = infallible_columns(move |call| {
-        check_room(height * call.rows)?;
+        layout::check_weight(height * call.rows)?;
         let column = |(column, field): (usize, &Field)| {
             let padding = Vector::constant(layout::all_null(&field.data_type, 1));
             let cells: Vec<&Vector> =

@@ -4,7 +4,6 @@
 //! analyzer repeats the row for each.
 
 use selex_expr::Role;
-use selex_expr::kernel::MAX_ELEMENTS;
 use selex_expr::prelude::*;
 use selex_text::calendar::MICROS_PER_DAY;
 use selex_text::interval::parse_calendar;
@@ -81,9 +80,7 @@ impl Windows {
                 call.fail(row, &OUT_OF_RANGE);
                 continue;
             };
-            if starts.len() + count > MAX_ELEMENTS {
-                return Err(layout::too_large());
-            }
+            layout::check_weight(starts.len() + count)?;
             starts.extend((0..count as i64).map(|earlier| last_start - earlier * self.slide));
             counts[row] = count;
         }

@@ -174,7 +174,7 @@ fn concat_ws(call: &mut Call<'_>) -> Result<ArrayRef> {
                         text.write::<BLOCK>(0..text.len(), &mut out.data);
                         end = out.data.len();
                         separator.write::<16>(0..separator.len(), &mut out.data);
-                        layout::to_offset(end)?;
+                        layout::check_room(end)?;
                     }
                 }
                 out.data.truncate(end);
@@ -187,7 +187,7 @@ fn concat_ws(call: &mut Call<'_>) -> Result<ArrayRef> {
 }
 
 fn builder(call: &Call<'_>, bytes: usize) -> Result<BytesBuilder> {
-    layout::to_offset(bytes)?;
+    layout::check_room(bytes)?;
     Ok(BytesBuilder::with_capacity(call.rows, bytes + BLOCK))
 }
 

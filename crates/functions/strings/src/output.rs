@@ -11,9 +11,13 @@ use crate::blocks::BLOCK;
 use crate::text::Text;
 
 /// Fails for a value that is too large to make.
+#[inline]
 pub(crate) fn check_size(bytes: usize) -> Result<(), &'static Fault> {
-    const TOO_LARGE: Fault = Fault::fatal(RESULT_TOO_LARGE, "The result for {0} would be larger than 1 GB.");
-    if bytes <= MAX_VALUE_BYTES { Ok(()) } else { Err(&TOO_LARGE) }
+    const TOO_LARGE: Fault = Fault::fatal(
+        RESULT_TOO_LARGE,
+        "The result for {0} would be larger than 1 GB, or than half of selex.memoryLimit.",
+    );
+    if bytes <= MAX_VALUE_BYTES && layout::check_room(bytes).is_ok() { Ok(()) } else { Err(&TOO_LARGE) }
 }
 
 /// Ends a loop whose value has grown too large. The kernel's shape then reports the error.
@@ -44,7 +48,7 @@ pub(crate) fn pieces<'a, A: Arg>(
             out.truncate(offsets[row] as usize);
             call.fail(row, error);
         }
-        layout::to_offset(out.data.len())?;
+        layout::check_room(out.data.len())?;
         offsets.push(layout::to_offset(out.rows())?);
     }
     Ok((OffsetBuffer::new(offsets.into()), out.into_strings(None)?))

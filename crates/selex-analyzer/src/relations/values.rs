@@ -100,7 +100,7 @@ impl Analyzer<'_> {
         if let Kind::Literal { value, .. } = cell.kind() {
             return Ok(value.clone());
         }
-        (self.env.evaluate)(cell).map_err(|cause| {
+        self.env.evaluate_constant(cell).map_err(|cause| {
             error!(INVALID_INLINE_TABLE::FAILED_SQL_EXPRESSION_EVALUATION, "{}", cause.message())
                 .at(cause.span().unwrap_or_default())
         })

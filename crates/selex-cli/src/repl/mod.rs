@@ -49,6 +49,9 @@ pub(crate) fn run(session: &Session, printer: Printer) -> Result<()> {
         if let Err(failure) = outcome {
             failure.report();
         }
+        // A prompt may wait for hours, and the allocator gives freed memory back only when it is called.
+        // SAFETY: any thread may call this at any time, and it touches only memory that is free.
+        unsafe { mimalloc::sys::mi_collect(true) };
     }
 }
 

@@ -1,4 +1,10 @@
-//! Accounting for the memory that a query's operators hold.
+//! Accounting for the memory that a session holds.
+//!
+//! A session has one [`Budget`], which its running queries, cached frames and gathered results all draw on. Whoever
+//! holds rows counts them in a [`Reservation`] first.
+//!
+//! Batches that are computed ahead of their reader are counted apart. They get what the reservations have left, up to
+//! an eighth of the limit. Reservations do not see them, so whether an operator spills never depends on timing.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
@@ -7,21 +13,18 @@ use selex_types::condition::UNABLE_TO_ACQUIRE_MEMORY;
 use selex_types::{Result, Settings, bail};
 use sysinfo::{MemoryRefreshKind, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
-/// What one query may hold, and holds.
-#[derive(Clone)]
-pub(crate) struct Memory(Arc<Budget>);
-
-struct Budget {
-    limit: Option<usize>,
-    used: AtomicUsize,
-    force_spill: bool,
+/// The bytes that one session holds.
+#[derive(Default)]
+pub struct Budget {
+    reserved: AtomicUsize,
+    read_ahead: AtomicUsize,
 }
 
-impl Budget {
-    /// The limit, as far as it matters to a query that holds `bytes`.
-    fn limit_at(&self, bytes: usize) -> usize {
-        self.limit.unwrap_or_else(|| if bytes <= ALWAYS_AVAILABLE { ALWAYS_AVAILABLE } else { *DEFAULT_LIMIT })
-    }
+/// A session's budget, with the limit that was set when one of its queries started.
+#[derive(Clone)]
+pub(crate) struct Memory {
+    budget: Arc<Budget>,
+    settings: Arc<Settings>,
 }
 
 /// Bytes that count against the limit until this is dropped.
@@ -30,18 +33,24 @@ pub struct Reservation {
     bytes: usize,
 }
 
-/// A query that holds less than this does not ask the system how much memory there is.
-const ALWAYS_AVAILABLE: usize = 32 << 20;
+/// The bytes of a result that waits for its reader.
+pub(crate) struct ReadAhead {
+    budget: Arc<Budget>,
+    bytes: usize,
+}
 
 /// 80% of what the machine and the control groups around this process allow, and at most half of its resource limits.
 ///
 /// Those also count addresses that are reserved and not in use, and the first allocation past them aborts the process.
-static DEFAULT_LIMIT: LazyLock<usize> = LazyLock::new(|| {
-    let of_system = system_limits().into_iter().map(|bytes| bytes / 5 * 4);
-    let of_process = resource_limits().into_iter().map(|bytes| bytes / 2);
-    let least = of_system.chain(of_process).filter(|&bytes| bytes > 0).min();
-    least.and_then(|bytes| usize::try_from(bytes).ok()).unwrap_or(usize::MAX)
-});
+pub fn default_memory_limit() -> usize {
+    static LIMIT: LazyLock<usize> = LazyLock::new(|| {
+        let of_system = system_limits().into_iter().map(|bytes| bytes / 5 * 4);
+        let of_process = resource_limits().into_iter().map(|bytes| bytes / 2);
+        let least = of_system.chain(of_process).filter(|&bytes| bytes > 0).min();
+        least.and_then(|bytes| usize::try_from(bytes).ok()).unwrap_or(usize::MAX)
+    });
+    *LIMIT
+}
 
 fn system_limits() -> Vec<u64> {
     let Ok(mut system) = System::new() else { return Vec::new() };
@@ -68,12 +77,8 @@ fn resource_limits() -> Vec<u64> {
 }
 
 impl Memory {
-    pub(crate) fn new(settings: &Settings) -> Memory {
-        Memory(Arc::new(Budget {
-            limit: settings.memory_limit,
-            used: AtomicUsize::new(0),
-            force_spill: settings.force_spill,
-        }))
+    pub(crate) fn new(budget: Arc<Budget>, settings: Arc<Settings>) -> Memory {
+        Memory { budget, settings }
     }
 
     pub(crate) fn reserve(&self, bytes: usize) -> Result<Reservation> {
@@ -81,12 +86,25 @@ impl Memory {
         reservation.resize(bytes)?;
         Ok(reservation)
     }
+
+    /// Whether there is room to compute more batches ahead of their reader.
+    pub(crate) fn may_read_ahead(&self) -> bool {
+        let ahead = self.budget.read_ahead.load(Ordering::Relaxed);
+        let reserved = self.budget.reserved.load(Ordering::Relaxed);
+        self.settings.fits_in_memory(ahead.saturating_mul(8).max(reserved.saturating_add(ahead)))
+    }
+
+    /// Counts a result that was computed ahead of its reader.
+    pub(crate) fn read_ahead(&self, bytes: usize) -> ReadAhead {
+        self.budget.read_ahead.fetch_add(bytes, Ordering::Relaxed);
+        ReadAhead { budget: self.budget.clone(), bytes }
+    }
 }
 
 impl Reservation {
-    /// Counts `bytes` more.
+    /// Counts `bytes` more, or fails.
     pub fn grow(&mut self, bytes: usize) -> Result<()> {
-        self.resize(self.bytes + bytes)
+        self.resize(self.bytes.saturating_add(bytes))
     }
 
     /// Counts `bytes` in all, if an operator that can spill may hold that many. If not, nothing changes, and it should.
@@ -94,33 +112,55 @@ impl Reservation {
     /// Such an operator gets at most half of what the others have left, so those that come after it still have room.
     #[must_use]
     pub(crate) fn try_resize(&mut self, bytes: usize) -> bool {
-        let budget = &*self.memory.0;
-        let others = budget.used.load(Ordering::Relaxed).saturating_sub(self.bytes);
-        let needed = others.saturating_add(bytes.saturating_mul(2));
-        let fits = !budget.force_spill && needed <= budget.limit_at(needed);
-        (fits || bytes <= self.bytes) && self.resize(bytes).is_ok()
+        if self.memory.settings.force_spill && bytes > self.bytes {
+            return false;
+        }
+        self.resize_with_spare(bytes, bytes)
     }
 
-    /// Counts `bytes` in all, or fails.
+    /// Counts `bytes` in all. If that is more than before and does not fit, it fails and nothing changes.
     pub(crate) fn resize(&mut self, bytes: usize) -> Result<()> {
-        let budget = &*self.memory.0;
-        let change = bytes.wrapping_sub(std::mem::replace(&mut self.bytes, bytes));
-        let used = budget.used.fetch_add(change, Ordering::Relaxed).wrapping_add(change);
-        let limit = budget.limit_at(used);
-        if used > limit {
+        if !self.resize_with_spare(bytes, 0) {
             bail!(
                 UNABLE_TO_ACQUIRE_MEMORY,
-                "The query needs more than the {} MB that selex.memoryLimit allows. Raise that setting, read fewer \
-                 rows or columns, or run the job on a cluster.",
-                limit >> 20
+                "The query needs more than the {} MB that selex.memoryLimit allows for a session's running queries, \
+                 results and cached frames. Raise that setting, or keep fewer rows or columns.",
+                self.memory.settings.memory_limit() >> 20
             );
         }
         Ok(())
+    }
+
+    /// Counts `bytes` in all, if that is no more than before or leaves `spare` bytes of the limit unused.
+    fn resize_with_spare(&mut self, bytes: usize, spare: usize) -> bool {
+        let resized = |reserved: usize| {
+            let total = (reserved - self.bytes).checked_add(bytes)?;
+            let fits = bytes <= self.bytes || self.memory.settings.fits_in_memory(total.saturating_add(spare));
+            fits.then_some(total)
+        };
+        let is_resized =
+            self.memory.budget.reserved.fetch_update(Ordering::Relaxed, Ordering::Relaxed, resized).is_ok();
+        if is_resized {
+            self.bytes = bytes;
+        }
+        is_resized
     }
 }
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        self.memory.0.used.fetch_sub(self.bytes, Ordering::Relaxed);
+        self.memory.budget.reserved.fetch_sub(self.bytes, Ordering::Relaxed);
+    }
+}
+
+impl ReadAhead {
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl Drop for ReadAhead {
+    fn drop(&mut self) {
+        self.budget.read_ahead.fetch_sub(self.bytes, Ordering::Relaxed);
     }
 }

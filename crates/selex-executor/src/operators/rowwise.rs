@@ -9,7 +9,7 @@ use selex_eval::{Columns, InputColumn, Projector};
 use selex_expr::{ColumnId, Expr};
 use selex_planner::Attribute;
 use selex_types::layout::Filter;
-use selex_types::{Error, Result};
+use selex_types::{Error, Result, layout};
 
 use super::table::truths;
 use crate::batch::Pick;
@@ -22,8 +22,15 @@ impl Stream {
         let projector =
             self.execution.projector(&self.columns, output.iter().map(|column| column.field.name.clone()), exprs)?;
         let mut columns = Stream::own_columns(output);
-        (0..exprs.len()).for_each(|position| columns[position].form = projector.form(position));
-        Ok(self.evaluate(columns, projector, lists_errors, |batch, results| Ok(batch.with_columns(results))))
+        let mut row_bytes = 0;
+        for (position, expr) in exprs.iter().enumerate() {
+            columns[position].form = projector.form(position);
+            if projector.passed(position).is_none() {
+                row_bytes += layout::row_width(&layout::of(expr.data_type()));
+            }
+        }
+        let max_rows = self.execution.settings().max_batch_rows(row_bytes);
+        Ok(self.evaluate(columns, projector, lists_errors, max_rows, |batch, results| Ok(batch.with_columns(results))))
     }
 
     /// Adds a stage that runs `projector` on each batch. `finish` makes the next batch of that one and the results.
@@ -32,6 +39,7 @@ impl Stream {
         columns: Vec<InputColumn>,
         projector: Projector,
         lists_errors: bool,
+        max_rows: usize,
         finish: impl Fn(&Batch, Vec<ArrayRef>) -> Result<Batch> + Send + Sync + 'static,
     ) -> Stream {
         let is_volatile = projector.is_volatile();
@@ -45,26 +53,19 @@ impl Stream {
             }
         };
         if !is_volatile {
-            return self.map(columns, move |batch| match run(batch)? {
+            return self.map_slices(columns, max_rows, move |batch| match run(batch)? {
                 (results, None) => finish(batch, results),
                 (_, Some(error)) => Err(error),
             });
         }
         // No row may be computed twice, so the rows before one that fails keep the results that they already have.
-        self.flat_map_in_order(columns, move |batch| {
-            let mut outcomes = Vec::new();
-            match run(&batch) {
-                Ok((results, None)) => outcomes.push(finish(&batch, results)),
-                Ok((results, Some(error))) => {
-                    if let Some(before) = rows_before(&batch, &error) {
-                        let results = results.iter().map(|result| result.slice(0, before.rows)).collect();
-                        outcomes.push(finish(&before, results));
-                    }
-                    outcomes.push(Err(error));
-                }
-                Err(error) => outcomes.push(Err(error)),
+        self.map_slices_in_order(columns, move |batch| match run(batch)? {
+            (results, None) => Ok((finish(batch, results)?, None)),
+            (results, Some(error)) => {
+                let Some(before) = rows_before(batch, &error) else { return Err(error) };
+                let results = results.iter().map(|result| result.slice(0, before.rows)).collect();
+                Ok((finish(&before, results)?, Some(error)))
             }
-            Box::new(outcomes.into_iter().map(move |outcome| outcome.map_err(|error| batch.locate(error))))
         })
     }
 
@@ -81,27 +82,31 @@ impl Stream {
         let projector = self.execution.projector(&self.columns, iter::once("WHERE".into()), from_ref(condition))?;
         let tested = projector.passed(0).map(|position| self.columns[position].clone());
         let (positions, columns) = self.find(output.iter().map(|column| column.id))?;
-        Ok(self.evaluate(columns, projector, false, move |batch, mut results| {
+        Ok(self.evaluate(columns, projector, false, usize::MAX, move |batch, mut results| {
             let flags = results.remove(0);
             let flags = tested.as_ref().map_or(Ok(flags.clone()), |column| column.import(&flags))?;
             let kept = truths(&flags);
             let filter = Filter::new(&kept, positions.len());
             let arrays = positions.iter().map(|&position| filter.apply(&batch.columns[position]));
-            let (arrays, rows) = (arrays.collect::<Result<_>>()?, filter.count());
+            let arrays = arrays.collect::<Result<_>>()?;
+            let rows = filter.count();
             Ok(batch.picked(arrays, rows, Pick::Kept(kept), true))
         }))
     }
 
     /// Skips `offset` rows, and stops reading once it has `limit` more.
     pub fn limit(self, mut offset: usize, limit: Option<usize>) -> Stream {
-        let (execution, columns) = (self.execution.clone(), self.columns.clone());
-        let (mut input, mut wanted) = (Some(self.in_order()), limit.unwrap_or(usize::MAX));
+        let execution = self.execution.clone();
+        let columns = self.columns.clone();
+        let mut input = Some(self.in_order());
+        let mut wanted = limit.unwrap_or(usize::MAX);
         let batches = iter::from_fn(move || {
             drop(input.take_if(|_| wanted == 0));
             Some(input.as_mut()?.next()?.map(|batch: Batch| {
                 let skipped = offset.min(batch.rows);
                 let taken = wanted.min(batch.rows - skipped);
-                (offset, wanted) = (offset - skipped, wanted - taken);
+                offset -= skipped;
+                wanted -= taken;
                 batch.slice(skipped, taken)
             }))
         });

@@ -29,7 +29,7 @@ pub(crate) fn memory(
         Some(bytes) => execution.settings().batch_rows_of_width(bytes),
         None => execution.settings().batch_rows(),
     };
-    let strip = strip_rows(execution, table.batches.iter().map(|(_, rows)| rows).sum(), most_rows);
+    let batch_rows = rows_per_batch(table.batches.iter().map(|(_, rows)| rows).sum(), most_rows);
     let joins =
         may_copy && table.batches.len() > 8 && positions.iter().all(|&at| is_plain(table.batches[0].0[at].data_type()));
     let (table, positions) = (table.clone(), Arc::<[usize]>::from(positions));
@@ -38,8 +38,8 @@ pub(crate) fn memory(
     let (mut batch, mut start) = (0, 0);
     let morsels = iter::from_fn(move || {
         let (mut pieces, mut rows) = (Vec::new(), 0);
-        while let Some(&(_, length)) = table.batches.get(batch).filter(|_| rows < strip / 2 + 1) {
-            let taken = if length - start < strip + strip / 4 { length - start } else { strip };
+        while let Some(&(_, length)) = table.batches.get(batch).filter(|_| rows < batch_rows / 2 + 1) {
+            let taken = if length - start < batch_rows + batch_rows / 4 { length - start } else { batch_rows };
             pieces.push((batch, start, taken));
             rows += taken;
             (batch, start) = if start + taken == length { (batch + 1, 0) } else { (batch, start + taken) };
@@ -52,7 +52,7 @@ pub(crate) fn memory(
         });
         Some(Ok(if joins { Box::new(join_tiny(batches).map(Ok)) } else { Box::new(batches.map(Ok)) as Morsel<Batch> }))
     });
-    Stream::new(execution, columns, Box::new(morsels))
+    Stream::new(execution, columns, Box::new(morsels)).cut_large_batches()
 }
 
 /// The bytes of one row, unless the size of some column's values varies.
@@ -101,9 +101,12 @@ fn is_plain(data_type: &Arrow) -> bool {
 }
 
 /// The rows in a batch: fewer than `most_rows` for an input that would otherwise leave threads idle.
-fn strip_rows(execution: &Execution, total_rows: usize, most_rows: usize) -> usize {
+///
+/// The number of threads plays no part, since a sum of doubles can depend on where batches end.
+fn rows_per_batch(total_rows: usize, most_rows: usize) -> usize {
     const WORTH_A_THREAD: usize = 2048;
-    (total_rows / (4 * execution.threads())).max(WORTH_A_THREAD).min(most_rows)
+    const ENOUGH_BATCHES: usize = 16;
+    (total_rows / ENOUGH_BATCHES).max(WORTH_A_THREAD).min(most_rows)
 }
 
 pub(crate) fn source(
@@ -140,9 +143,9 @@ fn from_source(batch: arrow_array::RecordBatch, wanted: &StructType) -> Result<B
 pub(crate) fn range(execution: &Execution, start: i64, end: i64, step: i64, output: &[Attribute]) -> Stream {
     let distance = (i128::from(end) - i128::from(start)) * i128::from(step.signum());
     let count = (distance.max(0) as u64).div_ceil(step.unsigned_abs());
-    let strip = strip_rows(execution, count.try_into().unwrap_or(usize::MAX), execution.settings().batch_rows());
-    let morsels = (0..count).step_by(strip).map(move |first| {
-        let rows = (count - first).min(strip as u64);
+    let batch_rows = rows_per_batch(count.try_into().unwrap_or(usize::MAX), execution.settings().batch_rows());
+    let morsels = (0..count).step_by(batch_rows).map(move |first| {
+        let rows = (count - first).min(batch_rows as u64);
         let batch = iter::once_with(move || {
             let value = |row: u64| start.wrapping_add((row as i64).wrapping_mul(step));
             Ok(Batch::new(

@@ -7,11 +7,12 @@
 mod fold;
 mod ordered;
 mod queue;
+mod slices;
 
-use std::iter;
 use std::sync::Arc;
+use std::{iter, option};
 
-use ordered::Ordered;
+use ordered::{Measured, Ordered};
 pub(crate) use queue::is_abandoned;
 use selex_eval::{Form, InputColumn};
 use selex_planner::{Attribute, Morsel, Morsels};
@@ -80,13 +81,7 @@ impl Stream {
         columns: Vec<InputColumn>,
         stage: impl Fn(&Batch) -> Result<Batch> + Send + Sync + 'static,
     ) -> Stream {
-        self.flat_map(columns, move |batch| match stage(&batch) {
-            Ok(result) => Box::new(iter::once(Ok(result))),
-            Err(error) => {
-                let before = rows_before(&batch, &error).and_then(|before| stage(&before).ok());
-                Box::new(before.map(Ok).into_iter().chain([Err(batch.locate(error))]))
-            }
-        })
+        self.flat_map(columns, move |batch| Box::new(with_rows_before(&batch, stage(&batch), &stage)))
     }
 
     /// Adds a stage that is not deterministic. It gets each batch once, in order, and none after the first error.
@@ -105,14 +100,33 @@ impl Stream {
 
     /// The same rows, with every column in the engine's layouts.
     pub fn imported(self) -> Stream {
-        if self.columns.iter().all(|column| matches!(column.form, Form::Own)) {
+        self.import_where(|_| true)
+    }
+
+    /// The same rows, with no column that is one of the engine's dictionaries. A host's columns stay as they are.
+    pub fn decoded(self) -> Stream {
+        self.import_where(|column| matches!(column.form, Form::Encoded))
+    }
+
+    /// The same rows, with the columns that pass `test` in the engine's layouts.
+    pub(crate) fn import_where(self, test: impl Fn(&InputColumn) -> bool) -> Stream {
+        let mut columns = self.columns.clone();
+        let mut found = Vec::new();
+        for (position, column) in columns.iter_mut().enumerate() {
+            if !matches!(column.form, Form::Own) && test(column) {
+                found.push((position, column.clone()));
+                column.form = Form::Own;
+            }
+        }
+        if found.is_empty() {
             return self;
         }
-        let found = self.columns.clone();
-        let columns = found.iter().map(|column| InputColumn { form: Form::Own, ..column.clone() }).collect();
-        self.map(columns, move |batch| {
-            let arrays = found.iter().zip(&batch.columns).map(|(column, array)| column.import(array));
-            Ok(batch.with_columns(arrays.collect::<Result<_>>()?))
+        self.map_slices(columns, usize::MAX, move |batch| {
+            let mut arrays = batch.columns.clone();
+            for (position, column) in &found {
+                arrays[*position] = column.import(&arrays[*position])?;
+            }
+            Ok(batch.with_columns(arrays))
         })
     }
 
@@ -159,10 +173,11 @@ impl Stream {
         let finish = move |batch: Batch| {
             let located = Batch { columns: Vec::new(), rows: 0, origin: batch.origin.clone() };
             if batch.rows == 0 {
-                return Ok((None, located.origin.consumed));
+                return Ok(Measured { value: (None, located.origin.consumed), bytes: 0 });
             }
+            let bytes = batch.size();
             let result = finish(batch).map_err(|error| located.locate(error))?;
-            Ok((Some(result), located.origin.consumed))
+            Ok(Measured { value: (Some(result), located.origin.consumed), bytes })
         };
         let finish = Arc::new(finish);
         let execution = self.execution.clone();
@@ -181,20 +196,26 @@ impl Stream {
         add: impl Fn(&mut T, Batch) -> Result<()> + Send + Sync + 'static,
         seal: impl Fn(&mut T) -> Result<()> + Send + Sync + 'static,
     ) -> impl Iterator<Item = Result<T>> + Send + 'static {
+        let max_bytes = 2 * self.execution.settings().batch_bytes();
         let run = Arc::new(move |morsel: &mut Morsel<Batch>| {
             let mut result = T::default();
             let mut batches = 0;
             let mut consumed = 0;
+            let mut bytes = 0;
             for batch in morsel.take(BATCHES_PER_RUN) {
                 let batch = batch.map_err(|error| error.after_rows(consumed as u64))?;
                 batches += 1;
                 consumed += batch.origin.consumed;
+                bytes += batch.size();
                 if batch.rows > 0 {
                     add(&mut result, batch)?;
                 }
+                if bytes >= max_bytes {
+                    break;
+                }
             }
             seal(&mut result)?;
-            Ok((batches > 0).then_some((result, consumed)))
+            Ok((batches > 0).then_some(Measured { value: (result, consumed), bytes }))
         });
         self.morsels = join_short(self.morsels);
         let execution = self.execution.clone();
@@ -209,7 +230,11 @@ impl Stream {
     /// The batches in order, for an operator that makes another stream of them.
     pub fn in_order(self) -> impl Iterator<Item = Result<Batch>> + Send + 'static {
         let execution = self.execution.clone();
-        Ordered::new(&execution, self.into_morsels(), BATCHES_AHEAD)
+        let measure = |batch: Batch| Measured { bytes: batch.size(), value: batch };
+        let morsels = self
+            .into_morsels()
+            .map(move |morsel| Ok(Box::new(morsel?.map(move |batch| batch.map(measure))) as Morsel<_>));
+        Ordered::new(&execution, Box::new(morsels), BATCHES_AHEAD)
     }
 }
 
@@ -230,10 +255,21 @@ impl Execution {
             context.check_cancelled()?;
             let item = item?;
             let work = work.clone();
-            Ok(Box::new(iter::once_with(move || work(item))) as Morsel<T>)
+            Ok(Box::new(iter::once_with(move || Ok(Measured { value: work(item)?, bytes: 0 }))) as Morsel<_>)
         });
         Ordered::new(self, Box::new(morsels), usize::MAX)
     }
+}
+
+/// The `outcome` of `stage` for `batch`. If that is an error, the result for the rows before its row comes first.
+fn with_rows_before(
+    batch: &Batch,
+    outcome: Result<Batch>,
+    stage: impl Fn(&Batch) -> Result<Batch>,
+) -> iter::Chain<option::IntoIter<Result<Batch>>, iter::Once<Result<Batch>>> {
+    let before = outcome.as_ref().err().and_then(|error| rows_before(batch, error));
+    let first = before.map(|before| stage(&before)).filter(Result::is_ok);
+    first.into_iter().chain(iter::once(outcome.map_err(|error| batch.locate(error))))
 }
 
 /// The rows of `batch` before the one that `error` is about, if there are any.

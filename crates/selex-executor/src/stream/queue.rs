@@ -107,7 +107,11 @@ impl<T> MorselQueue<T> {
 
     /// Whether another morsel may follow those that were taken.
     pub(super) fn has_more(&self) -> bool {
-        self.next_number.load(Ordering::Relaxed) < self.limit.load(Ordering::Relaxed)
+        self.is_wanted(self.next_number.load(Ordering::Relaxed))
+    }
+
+    pub(super) fn is_wanted(&self, number: usize) -> bool {
+        number < self.limit.load(Ordering::Relaxed)
     }
 
     /// Runs `work` on behalf of the morsel `number`. If it fails, the later morsels are no longer wanted.

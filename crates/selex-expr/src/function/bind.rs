@@ -151,7 +151,7 @@ impl Environment<'_> {
     pub fn value_of(&self, expr: &Expr) -> Result<Value> {
         match expr.as_constant() {
             Some(value) => Ok(value),
-            None => Ok(Value::read(&(self.evaluate)(expr)?, expr.data_type(), 0)),
+            None => Ok(Value::read(&self.evaluate_constant(expr)?, expr.data_type(), 0)),
         }
     }
 
@@ -233,13 +233,18 @@ impl Environment<'_> {
         Ok(())
     }
 
+    /// The one value of an expression that reads no column, if the memory limit has room for it.
+    pub fn evaluate_constant(&self, expr: &Expr) -> Result<ArrayRef> {
+        self.settings.with_room_for_one_row(|| (self.evaluate)(expr))
+    }
+
     /// A constant that fails stays as it is, to raise only if a row reaches it.
     fn fold_if(&self, args_are_literals: bool, expr: Expr) -> Expr {
         let can_fold = args_are_literals && expr.is_foldable() && expr.volatility() == Volatility::Immutable;
         if !can_fold || is_literal(&expr) {
             return expr;
         }
-        match (self.evaluate)(&expr) {
+        match self.evaluate_constant(&expr) {
             Ok(value) => expr.folded(value),
             Err(_) => expr,
         }

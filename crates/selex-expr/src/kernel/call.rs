@@ -99,6 +99,7 @@ impl<'a> Call<'a> {
         let result = kernel.run(&mut self).map_err(|error| self.application.locate(error))?;
         let result = layout::fit_decimals(result, self.result_type);
         self.check_result(&result)?;
+        layout::note_column(layout::size(&result));
         Ok(match (self.nulls(), result.nulls()) {
             (Some(nulls), Some(own)) if nulls.inner().ptr_eq(own.inner()) => result,
             (Some(nulls), _) => layout::mask(&result, Some(&nulls)),

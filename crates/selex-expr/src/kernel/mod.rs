@@ -49,9 +49,6 @@ use crate::RequiredFields;
 /// The most bytes that one string or binary may have. A kernel that can make a larger one checks before it allocates.
 pub const MAX_VALUE_BYTES: usize = 1 << 30;
 
-/// The most elements that the arrays of one batch may have in all.
-pub const MAX_ELEMENTS: usize = 1 << 28;
-
 pub type KernelRef = Arc<dyn Kernel>;
 
 /// Computes a column from the columns of its arguments.

@@ -64,12 +64,13 @@ impl Call<'_> {
         let readers = A::readers(self);
         let live = self.nulls();
         let mut out = self.bytes_builder();
+        let room = layout::room();
         for row in 0..self.rows {
             if is_set(&live, row) {
                 let start = out.data.len();
                 let outcome = compute.at(&mut out.data, &readers, row);
                 // This fails the batch and not the row, as each later row could take as long to find the same.
-                if out.data.len() > (start + MAX_VALUE_BYTES).min(i32::MAX as usize) {
+                if out.data.len() > (start + MAX_VALUE_BYTES).min(room) {
                     return Err(layout::too_large());
                 }
                 if outcome.into_value(self, row).is_none() {
@@ -92,6 +93,7 @@ impl Call<'_> {
         let data = source.data.as_slice();
         let mask = row_mask(self, 0);
         let mut out = self.bytes_builder();
+        let room = layout::room();
         for row in 0..self.rows {
             if is_set(&live, row)
                 && let Some(range) = compute.at(&readers, row).into_value(self, row)
@@ -99,7 +101,9 @@ impl Call<'_> {
                 let start = source.offsets[row & mask] as usize;
                 out.append_range(data, start + range.start..start + range.end);
                 // The slices of a constant can add up to more than it has.
-                layout::to_offset(out.data.len())?;
+                if out.data.len() > room {
+                    return Err(layout::too_large());
+                }
             }
             out.end_value();
         }

@@ -8,7 +8,8 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use selex_types::Result;
+use arrow_array::ArrayRef;
+use selex_types::{Error, Result};
 
 use super::{Input, Pass};
 
@@ -49,6 +50,12 @@ pub(crate) struct Text {
     chunk: Chunk,
     /// Where U+FFFD stands for bytes that were not UTF-8, in order.
     replaced: Vec<usize>,
+}
+
+/// A batch of rows, and the error of the record after them if that one is bad. A LIMIT may never get to it.
+pub(crate) struct ReadRows {
+    pub(crate) rows: ArrayRef,
+    pub(crate) error: Option<Error>,
 }
 
 /// Numbers the lines of a [`Text`] from front to back, so that each byte is counted once.
@@ -144,13 +151,22 @@ impl Chunk {
     }
 
     /// The batches that `next` reads. Even the validation of the text waits for the thread that takes the first.
-    pub(crate) fn decode<T: 'static>(
+    pub(crate) fn decode(
         self,
-        mut next: impl FnMut(&Text, &mut LineCounter) -> Result<Option<T>> + Send + 'static,
-    ) -> Box<dyn Iterator<Item = Result<T>> + Send> {
+        mut next: impl FnMut(&Text, &mut LineCounter) -> Result<Option<ReadRows>> + Send + 'static,
+    ) -> Box<dyn Iterator<Item = Result<ArrayRef>> + Send> {
         let mut lines = LineCounter { position: 0, line: self.first_line };
         let text = LazyCell::new(|| self.into_text());
-        Box::new(std::iter::from_fn(move || next(&text, &mut lines).transpose()))
+        let mut pending_error = None;
+        Box::new(std::iter::from_fn(move || {
+            if let Some(error) = pending_error.take() {
+                return Some(Err(error));
+            }
+            Some(next(&text, &mut lines).transpose()?.map(|read| {
+                pending_error = read.error;
+                read.rows
+            }))
+        }))
     }
 }
 

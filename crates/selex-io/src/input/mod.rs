@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-pub(crate) use chunks::{Chunk, Chunks, LineCounter, Text, count_lines};
+pub(crate) use chunks::{Chunk, Chunks, LineCounter, ReadRows, Text, count_lines};
 pub(crate) use decompress::decompress;
 use file::StoredFile;
 pub(crate) use list::{is_hidden, list, normalized};

@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::ArrayRef;
 use selex_formats::BadCell;
 use selex_formats::csv::{
     Batch, Inference, QuotedLineBreaks, ReadOptions, Reader, TrailingSeparator, Usage, quotes_its_values, whole_records,
@@ -16,7 +15,7 @@ use super::heading::{Heading, HeadingOptions};
 use super::malformed::{Cause, Policy, Records};
 use super::scan::each_input;
 use super::{FormatReader, Opened, Opening, Parts, Scan};
-use crate::input::{Chunk, Chunks, Input, LineCounter, Pass, Text};
+use crate::input::{Chunk, Chunks, Input, LineCounter, Pass, ReadRows, Text};
 
 #[derive(Clone)]
 struct CsvReader {
@@ -332,23 +331,30 @@ struct ChunkReader {
 }
 
 impl ChunkReader {
-    fn next(&mut self, text: &Text, lines: &mut LineCounter) -> Result<Option<ArrayRef>> {
+    fn next(&mut self, text: &Text, lines: &mut LineCounter) -> Result<Option<ReadRows>> {
         let batch = self.reader.batch(&text.as_str()[self.position..]);
         let mut records = BatchRecords { batch, offset: self.position };
         self.position += records.batch.read_lines(self.batch_size);
         if records.batch.rows() == 0 {
             return Ok(None);
         }
+        let mut good_rows = records.batch.rows();
+        let mut merged = None;
         if let Some(row) = records.batch.doubtful_row()
             && !self.trusts_quotes
         {
-            if !quotes_its_values(text.as_str(), &self.layout.options.dialect) {
-                return Err(merged_rows(text, records.range(row)));
+            self.trusts_quotes = quotes_its_values(text.as_str(), &self.layout.options.dialect);
+            if !self.trusts_quotes {
+                good_rows = row;
+                merged = Some(merged_rows(text, records.range(row)));
             }
-            self.trusts_quotes = true;
         }
-        let rows = layout::structure(records.batch.columns()?, None, records.batch.rows());
-        self.layout.policy.apply(rows, &records, text, lines).map(Some)
+        let mut rows = layout::structure(records.batch.columns()?, None, records.batch.rows());
+        if merged.is_some() {
+            rows = rows.slice(0, good_rows);
+        }
+        let read = self.layout.policy.apply(rows, &records, text, lines)?;
+        Ok(Some(ReadRows { rows: read.rows, error: read.error.or(merged) }))
     }
 }
 

@@ -4,18 +4,17 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use arrow_array::ArrayRef;
 use selex_formats::BadCell;
 use selex_formats::columns::Builder;
 use selex_formats::json::{Inference, MAX_FIELDS, Malformed, ReadOptions, Reader};
 use selex_types::condition::UNABLE_TO_INFER_SCHEMA;
-use selex_types::{DataType, Result, StructType, bail};
+use selex_types::{DataType, Result, StructType, bail, layout};
 
 use super::documents::{Documents, Splitter, first_members, value_end};
 use super::malformed::{Cause, Policy, Records};
-use super::scan::each_input;
+use super::scan::{MAX_SPARSE_BYTES, each_input};
 use super::{FormatReader, Opened, Opening, Parts, Scan};
-use crate::input::{Chunk, Chunks, Input, LineCounter, Pass, Text};
+use crate::input::{Chunk, Chunks, Input, LineCounter, Pass, ReadRows, Text};
 
 /// What stands in for the document that a cut-off array lacks.
 const UNCLOSED_ARRAY: Malformed = Malformed { expected: "`]`, but the file is cut off", at: 0 };
@@ -184,7 +183,7 @@ fn next_batch(
     reader: &mut Reader,
     scan: &Scan,
     lines: &mut LineCounter,
-) -> Result<Option<ArrayRef>> {
+) -> Result<Option<ReadRows>> {
     let mut records = BatchRecords {
         text: text.as_str(),
         documents: Vec::with_capacity(scan.batch_size),
@@ -192,9 +191,15 @@ fn next_batch(
         bad_cells: HashMap::new(),
     };
     let are_members = matches!(documents, Documents::Members(_));
+    let object_bytes = wide_element_bytes(&scan.columns.clone().into());
+    let mut bytes = 0;
     while records.documents.len() < scan.batch_size
+        && bytes < MAX_SPARSE_BYTES
         && let Some(document) = documents.next(records.text.as_bytes())
     {
+        if let Some(object_bytes) = object_bytes {
+            bytes += object_bytes * memchr::memchr_iter(b'{', records.text[document.clone()].as_bytes()).count();
+        }
         let first_row = records.documents.len();
         let pushed = if document.is_empty() {
             reader.push_null();
@@ -217,6 +222,21 @@ fn next_batch(
         return Ok(None);
     }
     scan.policy.apply(reader.finish()?, &records, text, lines).map(Some)
+}
+
+/// The bytes of the widest element of any array or map in `data_type`, if they are far more than its text may have.
+fn wide_element_bytes(data_type: &DataType) -> Option<usize> {
+    const WIDE: usize = 256;
+    let element = match data_type {
+        DataType::Struct(fields) => {
+            return fields.iter().filter_map(|field| wide_element_bytes(&field.data_type)).max();
+        }
+        DataType::Array(array) => &array.element,
+        DataType::Map(map) => &map.value,
+        _ => return None,
+    };
+    let width = layout::row_width(&layout::of(element));
+    wide_element_bytes(element).max((width > WIDE).then_some(width))
 }
 
 impl Records for BatchRecords<'_> {

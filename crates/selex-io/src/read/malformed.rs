@@ -11,7 +11,7 @@ use selex_types::{Error, Result, bail, layout};
 
 use super::ReadRequest;
 use super::origin::Origins;
-use crate::input::{LineCounter, NOT_UTF8, Text};
+use crate::input::{LineCounter, NOT_UTF8, ReadRows, Text};
 
 /// Spark's option `mode`, and one more.
 #[derive(Clone, Copy, PartialEq)]
@@ -88,15 +88,16 @@ impl Policy {
         records: &dyn Records,
         text: &Text,
         lines: &mut LineCounter,
-    ) -> Result<ArrayRef> {
+    ) -> Result<ReadRows> {
         let mut malformed = records.malformed();
+        malformed.retain(|&row| row < rows.len());
         if !text.was_valid() {
             malformed.extend((0..rows.len()).filter(|&row| text.first_replaced(records.range(row)).is_some()));
             malformed.sort_unstable();
         }
         let is_malformed = |row| malformed.binary_search(&row).is_ok();
         let cause = |row| Cause::not_utf8(text, records.range(row)).unwrap_or_else(|| records.cause(row));
-        match (self, malformed.first()) {
+        let rows = match (self, malformed.first()) {
             (Self::Explain, _) => {
                 let mut origins = Origins::new();
                 for row in 0..rows.len() {
@@ -109,14 +110,17 @@ impl Policy {
                         origins.push(line, Some(record));
                     }
                 }
-                origins.append_to(&rows, text.input())
+                origins.append_to(&rows, text.input())?
             }
-            (Self::Keep, _) | (_, None) => Ok(rows),
-            (Self::Fail, Some(&row)) => Err(cause(row).into_error(text)),
+            (Self::Keep, _) | (_, None) => rows,
+            (Self::Fail, Some(&row)) => {
+                return Ok(ReadRows { rows: rows.slice(0, row), error: Some(cause(row).into_error(text)) });
+            }
             (Self::Drop, _) => {
-                layout::filter(&rows, &BooleanBuffer::collect_bool(rows.len(), |row| !is_malformed(row)))
+                layout::filter(&rows, &BooleanBuffer::collect_bool(rows.len(), |row| !is_malformed(row)))?
             }
-        }
+        };
+        Ok(ReadRows { rows, error: None })
     }
 }
 

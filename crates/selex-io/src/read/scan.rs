@@ -45,6 +45,9 @@ pub(crate) type Parts = Box<dyn Iterator<Item = Result<Part>> + Send>;
 /// those are wanted.
 pub(crate) type Part = Box<dyn Iterator<Item = Result<ArrayRef>> + Send>;
 
+/// A NULL takes no text but some bytes in its column. A batch of text ends when it has about this many of those.
+pub(super) const MAX_SPARSE_BYTES: usize = 8 << 20;
+
 /// What a format is asked to decode.
 pub(crate) struct Scan {
     /// The columns to take from the files themselves.
@@ -152,10 +155,17 @@ impl Source for Files {
             columns.push(Provenance::File(fields.clone()));
         }
 
+        let mut batch_size = request.batch_size;
+        if self.reader.has_records() {
+            // Each column has a fixed cost in each batch, so a batch is never very short.
+            const LEAST_ROWS: usize = 64;
+            let row_bytes: usize = decoded.iter().map(|field| layout::row_width(&layout::of(&field.data_type))).sum();
+            batch_size = batch_size.min(LEAST_ROWS.max(MAX_SPARSE_BYTES / row_bytes.max(1)));
+        }
         let scan = Arc::new(Scan {
             wants_row_index: row_index.is_some(),
             columns: decoded.into(),
-            batch_size: request.batch_size,
+            batch_size,
             policy: self.policy,
             truncates_nanoseconds: self.truncates_nanoseconds,
         });

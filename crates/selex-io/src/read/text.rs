@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::ArrayRef;
 use memchr::memmem;
 use selex_types::condition::INVALID_OPTIONS;
 use selex_types::layout::{self, BytesBuilder};
@@ -12,7 +11,7 @@ use selex_types::{DataType, Result, StructType, bail};
 use super::malformed::{Cause, Records};
 use super::{FormatReader, Opened, Opening, Parts, Scan};
 use crate::format::check_text_schema;
-use crate::input::{Chunks, Input, LineCounter, NOT_UTF8, Pass, Text};
+use crate::input::{Chunks, Input, LineCounter, NOT_UTF8, Pass, ReadRows, Text};
 
 /// What ends a row.
 #[derive(Clone)]
@@ -90,7 +89,7 @@ impl Terminator {
         position: &mut usize,
         scan: &Scan,
         counter: &mut LineCounter,
-    ) -> Result<Option<ArrayRef>> {
+    ) -> Result<Option<ReadRows>> {
         let bytes = text.as_str().as_bytes();
         let first = *position;
         let mut lines = Vec::new();

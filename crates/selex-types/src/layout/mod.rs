@@ -24,6 +24,7 @@ mod decimals;
 mod dictionary;
 mod filter;
 mod lists;
+mod room;
 mod select;
 mod size;
 
@@ -39,8 +40,9 @@ pub use decimals::{Decimals, digits_below, fit_decimals, narrow_digits, wide_dig
 pub use dictionary::{as_dictionary, decode, dictionary};
 pub use filter::{Filter, filter};
 pub use lists::{Lists, list, map};
+pub use room::{MAX_ROOM, check_room, note_column, room, take_largest_column, too_large, with_room};
 pub use select::{concat, interleave, repeat, take, take_or_null};
-pub use size::{size, to_offset, too_large, weight};
+pub use size::{check_weight, row_width, size, size_of_rows, to_offset, weight};
 
 use crate::DataType;
 

@@ -10,8 +10,8 @@ use arrow_array::types::UInt32Type;
 use arrow_array::{Array, ArrayRef, StringArray, StructArray, UInt32Array};
 use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 
-use super::size::{check_copy, check_weight};
-use super::{as_dictionary, booleans, decode, dictionary, primitive, to_offset, values, weight};
+use super::size::{check_copy, check_weight, has_room_for};
+use super::{as_dictionary, booleans, check_room, decode, dictionary, primitive, values, weight};
 use crate::{Result, match_native, simd};
 
 /// The given rows of `array`, in the given order.
@@ -87,7 +87,7 @@ fn copy_strings(
     nulls: Option<NullBuffer>,
 ) -> Result<ArrayRef> {
     let size: usize = ranges.clone().map(|range| range.end - range.start).sum();
-    to_offset(size)?;
+    check_room(size)?;
     let source = strings.value_data();
     let (offsets, data) = if size <= 8 * ranges.len() {
         copy_bytes::<16>(source, ranges, size)
@@ -130,7 +130,7 @@ pub fn repeat(array: &ArrayRef, times: usize) -> Result<ArrayRef> {
         match_native!(array, T => return Ok(primitive(vec![values::<T>(array)[0]; times], None)), _ => ());
         if let Some(strings) = array.as_string_opt::<i32>() {
             let text = strings.value(0);
-            to_offset(text.len().saturating_mul(times))?;
+            check_room(text.len().saturating_mul(times))?;
             return Ok(Arc::new(StringArray::new_repeated(text, times)));
         }
     }
@@ -163,7 +163,7 @@ pub fn interleave(arrays: &[ArrayRef], picks: &[(usize, usize)]) -> Result<Array
     if arrays.first().is_some_and(|array| array.data_type().is_nested()) {
         let heaviest = arrays.iter().map(|array| weight(array, 0..array.len())).max().unwrap_or(0);
         // That bound costs nothing to find. Only if it is too high are the rows weighed one by one.
-        if check_weight(heaviest.saturating_mul(picks.len())).is_err() {
+        if !has_room_for(heaviest.saturating_mul(picks.len())) {
             check_weight(picks.iter().map(|&(array, row)| weight(&arrays[array], row..row + 1)).sum())?;
         }
     }

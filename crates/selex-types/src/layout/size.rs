@@ -6,12 +6,9 @@ use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_schema::DataType as Arrow;
 
-use super::Bytes;
-use crate::condition::RESULT_TOO_LARGE;
-use crate::{Error, Result, error};
+use super::{Bytes, check_room, room, too_large};
+use crate::Result;
 
-/// The most [`weight`] that copying rows may give a column: 2 GB of text, or as many eight-byte elements.
-const MAX_WEIGHT: usize = 1 << 28;
 /// This much text weighs as much as one element.
 const BYTES_PER_WEIGHT: usize = 8;
 const OFFSET_BYTES: usize = size_of::<i32>();
@@ -31,25 +28,57 @@ pub fn weight(array: &dyn Array, rows: Range<usize>) -> usize {
 }
 
 /// About how many bytes the rows of `array` have. It may be a small slice of large buffers.
+///
+/// The entries of a dictionary do not count, as many batches share them.
 pub fn size(array: &dyn Array) -> usize {
+    size_of_rows(array, 0..array.len())
+}
+
+/// Like [`size`], for some rows. It takes the same time for any number of them.
+pub fn size_of_rows(array: &dyn Array, rows: Range<usize>) -> usize {
+    let large_span = |offsets: &[i64]| offsets[rows.start] as usize..offsets[rows.end] as usize;
+    // Views point anywhere, so their rows are taken to be of the mean size.
+    let share_of = |bytes: usize| bytes / array.len().max(1) * rows.len();
     match array.data_type() {
-        Arrow::Utf8 | Arrow::Binary => OFFSET_BYTES * array.len() + Bytes::new(array).all().len(),
+        Arrow::Utf8 | Arrow::Binary => OFFSET_BYTES * rows.len() + span(Bytes::new(array).offsets, rows).len(),
         Arrow::List(_) | Arrow::Map(..) => {
             let (offsets, elements) = offsets_and_elements(array);
-            let range = span(offsets, 0..array.len());
-            OFFSET_BYTES * array.len() + size(&elements.slice(range.start, range.len()))
+            OFFSET_BYTES * rows.len() + size_of_rows(elements, span(offsets, rows))
         }
-        Arrow::Struct(_) => array.as_struct().columns().iter().map(|field| size(field)).sum(),
-        other => other.primitive_width().unwrap_or(1) * array.len(),
+        Arrow::Struct(_) => array.as_struct().columns().iter().map(|field| size_of_rows(field, rows.clone())).sum(),
+        Arrow::LargeUtf8 => 2 * OFFSET_BYTES * rows.len() + large_span(array.as_string().value_offsets()).len(),
+        Arrow::LargeBinary => 2 * OFFSET_BYTES * rows.len() + large_span(array.as_binary().value_offsets()).len(),
+        Arrow::LargeList(_) => {
+            let lists = array.as_list::<i64>();
+            2 * OFFSET_BYTES * rows.len() + size_of_rows(lists.values(), large_span(lists.value_offsets()))
+        }
+        Arrow::FixedSizeList(_, length) => {
+            let length = *length as usize;
+            size_of_rows(array.as_fixed_size_list().values(), rows.start * length..rows.end * length)
+        }
+        Arrow::FixedSizeBinary(length) => *length as usize * rows.len(),
+        Arrow::Utf8View => share_of(size_of_views(array.as_string_view().views())),
+        Arrow::BinaryView => share_of(size_of_views(array.as_binary_view().views())),
+        other => row_width(other) * rows.len(),
     }
 }
 
-/// The error for a column that Arrow's 32-bit offsets cannot hold.
-pub fn too_large() -> Error {
-    error!(
-        RESULT_TOO_LARGE,
-        "A value would pass 1 GB, or one batch of a column 2 GB. Use smaller values, or lower selex.batchSize."
-    )
+/// The bytes of `views` and of their values, going by a sample. A view's low 32 bits are its value's length.
+fn size_of_views(views: &[u128]) -> usize {
+    const SAMPLES: usize = 64;
+    let step = views.len().div_ceil(SAMPLES).max(1);
+    let sampled: usize = views.iter().step_by(step).map(|&view| view as u32 as usize).sum();
+    size_of_val(views) + sampled * step
+}
+
+/// The bytes that every row of this type takes, even a NULL one. Text and elements come on top of that.
+pub fn row_width(layout: &Arrow) -> usize {
+    match layout {
+        Arrow::Utf8 | Arrow::Binary | Arrow::List(_) | Arrow::Map(..) => OFFSET_BYTES,
+        Arrow::Struct(fields) => fields.iter().map(|field| row_width(field.data_type())).sum(),
+        Arrow::Dictionary(key, _) => row_width(key),
+        other => other.primitive_width().unwrap_or(1),
+    }
 }
 
 /// `size` as one of Arrow's 32-bit offsets, if it fits.
@@ -58,15 +87,21 @@ pub fn to_offset(size: impl TryInto<i32>) -> Result<i32> {
     size.try_into().map_err(|_| too_large())
 }
 
-pub(super) fn check_weight(weight: usize) -> Result<()> {
-    if weight < MAX_WEIGHT { Ok(()) } else { Err(too_large()) }
+/// Fails unless there is [`room`] for a column of this [`weight`], or of so many elements.
+#[inline]
+pub fn check_weight(weight: usize) -> Result<()> {
+    check_room(weight.saturating_mul(BYTES_PER_WEIGHT))
+}
+
+pub(super) fn has_room_for(weight: usize) -> bool {
+    weight <= room() / BYTES_PER_WEIGHT
 }
 
 /// Fails if a copy of these rows of `array` would be too large. Arrow would try to allocate it, whatever its size.
 pub(super) fn check_copy(array: &dyn Array, rows: &[u32]) -> Result<()> {
     // The weight of the whole column bounds that of each row, and costs nothing to find.
     let bound = weight(array, 0..array.len()).saturating_mul(rows.len());
-    if bound < MAX_WEIGHT {
+    if has_room_for(bound) {
         return Ok(());
     }
     check_weight(weight_of_copy(array, rows))

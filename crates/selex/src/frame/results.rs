@@ -1,12 +1,14 @@
 //! Running a frame, and the forms in which its rows come back.
 
-use arrow_array::{RecordBatch, RecordBatchReader};
-use arrow_schema::{ArrowError, SchemaRef};
-use selex_executor::{Batch, Stream};
+use arrow_array::cast::AsArray;
+use arrow_array::{ArrayRef, RecordBatch, RecordBatchReader};
+use arrow_schema::{ArrowError, DataType as Arrow, SchemaRef};
+use selex_executor::{Batch, Reservation, Stream};
 use selex_planner::{Plan, prepare};
 use selex_text::display::{Printer, Style, Table};
 use selex_types::condition::UNSUPPORTED_ARROWTYPE;
-use selex_types::{DataType, Field, Result, Value, bail, guarded, layout};
+use selex_types::layout::Lists;
+use selex_types::{DataType, Field, Result, Value, bail, guarded};
 use serde::de::DeserializeOwned;
 
 use super::DataFrame;
@@ -75,14 +77,14 @@ impl DataFrame {
 
     /// Like [`collect`](Self::collect), with the schema of the batches, of which there may be none.
     pub fn collect_with_schema(&self) -> Result<(SchemaRef, Vec<RecordBatch>)> {
-        let stream = self.run()?;
+        let stream = self.run()?.decoded();
         let output = Output::new(stream.columns.clone(), stream.execution.settings());
-        Ok((output.schema.clone(), materialize(stream, 0, move |batch| output.batch(batch.columns, batch.rows))?))
+        Ok((output.schema.clone(), gather(stream, 0, move |batch| output.batch(batch.columns, batch.rows))?))
     }
 
     /// The rows as they are computed.
     pub fn stream(&self) -> Result<BatchStream> {
-        let stream = self.run()?;
+        let stream = self.run()?.decoded();
         let output = Output::new(stream.columns.clone(), stream.execution.settings());
         let schema = output.schema.clone();
         Ok(BatchStream {
@@ -100,12 +102,18 @@ impl DataFrame {
 
     /// All the rows, as dynamic values.
     pub fn values(&self) -> Result<Vec<Vec<Value>>> {
+        self.values_to_convert(0)
+    }
+
+    /// Like [`values`](Self::values), for a host that makes an object of about `object_bytes` of each value.
+    #[doc(hidden)]
+    pub fn values_to_convert(&self, object_bytes: usize) -> Result<Vec<Vec<Value>>> {
         let schema = self.schema();
         let is_opaque = |part: &DataType| matches!(part, DataType::Opaque(_));
         if let Some(Field { name, data_type, .. }) = schema.iter().find(|field| field.data_type.contains(&is_opaque)) {
             bail!(UNSUPPORTED_ARROWTYPE, "Spark has no type for {data_type}, so `{name}` comes back only as Arrow.");
         }
-        self.collect_rows(move |batch| {
+        self.collect_rows(size_of::<Value>() + object_bytes, move |batch| {
             let row = |row| {
                 batch
                     .columns
@@ -125,7 +133,7 @@ impl DataFrame {
 
     /// Like [`texts`](Self::texts), in another style.
     pub fn texts_with(&self, style: TextStyle) -> Result<Vec<Vec<Option<String>>>> {
-        self.collect_rows(self.printer(style))
+        self.collect_rows(size_of::<String>(), self.printer(style))
     }
 
     /// The rows of [`texts`](Self::texts) as they are computed.
@@ -238,32 +246,43 @@ impl DataFrame {
         }
     }
 
+    /// The rows that `rows_of` makes of the batches. Each value, at any depth, takes `value_bytes` besides its data.
     fn collect_rows<T: Send + 'static>(
         &self,
+        value_bytes: usize,
         rows_of: impl Fn(Batch) -> Vec<Vec<T>> + Send + Sync + 'static,
     ) -> Result<Vec<Vec<T>>> {
-        let stream = self.run()?.imported();
-        let row_size = size_of::<Vec<T>>() + stream.columns.len() * size_of::<T>();
-        Ok(materialize(stream, row_size, move |batch| Ok(rows_of(batch)))?.into_iter().flatten().collect())
+        let batches = gather(self.run()?.imported(), value_bytes, move |batch| Ok(rows_of(batch)))?;
+        Ok(batches.into_iter().flatten().collect())
     }
 }
 
-/// What `convert` makes of every batch, within the memory limit. A row takes `row_size` bytes besides its data.
-fn materialize<T: Send + 'static>(
+/// What `convert` makes of every batch. Its data, and `value_bytes` for each row and value, are reserved beforehand.
+fn gather<T: Send + 'static>(
     stream: Stream,
-    row_size: usize,
+    value_bytes: usize,
     convert: impl Fn(Batch) -> Result<T> + Send + Sync + 'static,
 ) -> Result<Vec<T>> {
-    let mut memory = stream.execution.reserve()?;
-    let measured = stream.map_ordered(move |batch| {
-        let data: usize = batch.columns.iter().map(|column| layout::size(column)).sum();
-        Ok((size_of::<T>() + data + batch.rows * row_size, convert(batch)?))
+    let execution = stream.execution.clone();
+    let reserved = stream.map_ordered(move |batch| {
+        let mut memory = execution.reserve()?;
+        memory.grow(size_of::<T>() + batch.size())?;
+        if value_bytes > 0 {
+            let values: usize = batch.columns.iter().map(count_values).sum();
+            memory.grow(value_bytes * (batch.rows + values))?;
+        }
+        Ok((convert(batch)?, memory))
     });
-    let mut results = Vec::new();
-    for measured in measured {
-        let (bytes, converted) = measured?;
-        memory.grow(bytes)?;
-        results.push(converted);
-    }
+    let (results, _memory): (Vec<T>, Vec<Reservation>) = reserved.collect::<Result<_>>()?;
     Ok(results)
+}
+
+/// The values of `column`, with the fields and the elements inside them.
+fn count_values(column: &ArrayRef) -> usize {
+    let inner = match column.data_type() {
+        Arrow::List(_) => count_values(&Lists::new(column).elements),
+        Arrow::Struct(_) => column.as_struct().columns().iter().map(count_values).sum(),
+        _ => 0,
+    };
+    column.len() + inner
 }

@@ -111,6 +111,10 @@ impl Session {
         Err(no_files())
     }
 
+    pub(super) fn check_file_access(&self) -> Result<()> {
+        Err(no_files())
+    }
+
     pub(super) fn copy(&self, _: Relation, _: &selex_parser::ast::FileOutput) -> Result<u64> {
         Err(no_files())
     }

@@ -36,7 +36,8 @@ impl Session {
 
     /// Turns off all reading and writing of files for good, for a session that runs SQL from others.
     ///
-    /// Frames and views that already read files go on working.
+    /// Frames and views that already read files go on working. Queries still spill to files that have no name, but
+    /// only the host can say where: SQL can no longer change `selex.tempDirectory`.
     pub fn deny_file_access(&self) {
         self.state().files.is_denied = true;
     }

@@ -16,7 +16,7 @@ pub(crate) use catalog::Names;
 use catalog::UserFunction;
 pub(crate) use create::{check_row_length, column_of_values};
 use selex_analyzer::Analyzer;
-use selex_executor::Execution;
+use selex_executor::{Budget, Execution};
 use selex_expr::kernel::Context;
 use selex_text::zone::Zone;
 use selex_types::condition::INVALID_CONF_VALUE;
@@ -40,6 +40,7 @@ struct State {
     settings: Arc<Settings>,
     views: Names<views::View>,
     functions: Names<UserFunction>,
+    budget: Arc<Budget>,
     /// Shared by the queries that are running.
     cancel: Arc<AtomicBool>,
     heartbeat: Option<fn()>,
@@ -68,6 +69,7 @@ impl Session {
             settings: default_settings().into(),
             views: Names::default(),
             functions: Names::default(),
+            budget: Arc::default(),
             cancel: Arc::default(),
             heartbeat: None,
         })))
@@ -151,6 +153,7 @@ impl Session {
         Execution::new(
             builtins::environment(state.settings.clone()),
             Context::cancelled_by(state.cancel.clone(), state.heartbeat),
+            state.budget.clone(),
         )
     }
 
@@ -163,6 +166,7 @@ fn default_settings() -> Settings {
     let mut settings = Settings::default();
     settings.time_zone = Zone::system_id().into();
     settings.reads_environment = true;
+    settings.default_memory_limit = selex_executor::default_memory_limit;
     settings
 }
 

@@ -59,8 +59,11 @@ impl Session {
                 let zone = zone.as_ref().map_or_else(|| Ok(Zone::system_id()), |zone| zone_id(zone, analyzer))?;
                 return self.set(Some(Settings::TIME_ZONE), Some(&zone));
             }
-            Statement::Reset(Some(key)) => self.unset_conf(key)?,
-            Statement::Reset(None) => self.state().settings = default_settings().into(),
+            Statement::Reset(Some(key)) => {
+                self.check_settable(key)?;
+                self.unset_conf(key)?;
+            }
+            Statement::Reset(None) => self.reset_all()?,
             Statement::CreateView { name, replace, source: ViewSource::Query { columns, query } } => {
                 self.define_view(&view_name(name, analyzer)?, columns, query, *replace, analyzer)?;
             }
@@ -111,9 +114,27 @@ impl Session {
         Ok(self.of_columns(&[], Vec::new(), 0))
     }
 
+    /// Fails for a setting that only the host may change. SQL that may not touch files cannot say where to spill.
+    fn check_settable(&self, key: &str) -> Result<()> {
+        if key == Settings::TEMP_DIRECTORY { self.check_file_access() } else { Ok(()) }
+    }
+
+    /// Gives its default back to each setting that SQL may change.
+    fn reset_all(&self) -> Result<()> {
+        let mut settings = default_settings();
+        for (key, value) in self.settings().given() {
+            if self.check_settable(key).is_err() {
+                settings.set(key, value)?;
+            }
+        }
+        self.state().settings = settings.into();
+        Ok(())
+    }
+
     /// Changes a setting if there is a `value`, and lists that setting, or all that were set.
     fn set(&self, key: Option<&str>, value: Option<&str>) -> Result<DataFrame> {
         if let (Some(key), Some(value)) = (key, value) {
+            self.check_settable(key)?;
             self.set_conf(key, value)?;
         }
         let one = |key: &str| vec![(key.to_owned(), self.conf(key).unwrap_or_else(|| "<undefined>".to_owned()))];

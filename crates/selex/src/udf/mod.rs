@@ -124,7 +124,8 @@ impl Udf {
         let body = self.body.clone();
         let name = name.to_owned();
         let panicked = |message| error!(FAILED_EXECUTE_UDF, "A user-defined function panicked: {message}");
-        columns(move |call| catch_panic(panicked, || body(call, &name)))
+        // The size of its results is not held against it, as it would be called again, and it may run queries itself.
+        columns(move |call| layout::with_room(layout::MAX_ROOM, || catch_panic(panicked, || body(call, &name))))
     }
 }
 

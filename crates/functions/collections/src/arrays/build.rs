@@ -7,7 +7,7 @@ use selex_expr::prelude::*;
 
 use super::access::INDEX_OF_ZERO;
 use crate::checks::{array_at, match_elements, tightest};
-use crate::lists::{ABSENT, ListArg, Picks, check_length, check_room, element_type, interleave_columns, push_range};
+use crate::lists::{ABSENT, ListArg, Picks, check_length, element_type, interleave_columns, push_range};
 
 pub(super) fn register(r: &mut Registry) {
     r.function("array", "An array of the arguments.")
@@ -65,7 +65,11 @@ fn bind_array(b: &mut Binder<'_>) -> Result<Expr> {
     // An array of plain literals counts as a written literal, so that `array(1, NULL)[0]` is known not to be NULL.
     let is_plain = |arg: &Expr| arg.as_constant().is_some_and(|value| value.is_null() == arg.is_nullable());
     if b.args.iter().all(is_plain) {
-        return Ok(Expr::new(Kind::Literal { value: (b.env.evaluate)(&array)?, is_folded: false }, returns, false));
+        return Ok(Expr::new(
+            Kind::Literal { value: b.env.evaluate_constant(&array)?, is_folded: false },
+            returns,
+            false,
+        ));
     }
     Ok(array)
 }
@@ -86,7 +90,7 @@ fn repeat(call: &mut Call<'_>) -> Result<ArrayRef> {
         }
         if is_nested {
             inner_elements += count * layout::weight(&elements.array, at..at + 1);
-            check_room(inner_elements)?;
+            layout::check_weight(inner_elements)?;
         }
         positions.extend(repeat_n(at as u32, count));
         Ok(())

@@ -8,7 +8,7 @@ use selex_types::coercion::is_atomic;
 use selex_types::condition::DATATYPE_MISMATCH;
 
 use crate::checks::{array_at, different_types};
-use crate::lists::{ABSENT, ListArg, Picks, check_room, concatenate, null_if_has_null, push_range, take_present};
+use crate::lists::{ABSENT, ListArg, Picks, concatenate, null_if_has_null, push_range, take_present};
 
 pub(super) fn register(r: &mut Registry) {
     r.function("concat", "Arrays are joined end to end.")
@@ -94,7 +94,7 @@ pub(crate) fn zip(call: &mut Call<'_>, count: usize) -> Result<(OffsetBuffer<i32
             *length = arrays.iter().map(|array| array.range(row).len()).max().unwrap_or(0);
         }
     }
-    check_room(lengths.iter().sum())?;
+    layout::check_weight(lengths.iter().sum())?;
     let padded = |array: &ListArg| {
         let picks = Picks::collect(call, |_, row, positions| {
             push_range(positions, array.range(row));
@@ -140,7 +140,7 @@ fn join(call: &mut Call<'_>) -> Result<ArrayRef> {
             }
             out.append_range(source, piece);
             is_first = false;
-            if out.data.len() > MAX_VALUE_BYTES {
+            if out.data.len() > MAX_VALUE_BYTES.min(layout::room()) {
                 return Err(layout::too_large());
             }
         }

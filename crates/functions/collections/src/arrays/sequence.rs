@@ -8,7 +8,7 @@ use selex_types::coercion::{common_type, is_datetime};
 use selex_types::condition::{DATATYPE_MISMATCH, DATETIME_OVERFLOW, INVALID_PARAMETER_VALUE};
 
 use crate::checks::different_types;
-use crate::lists::{check_length, check_room};
+use crate::lists::check_length;
 
 const WRONG_DIRECTION: Fault = Fault::new(
     INVALID_PARAMETER_VALUE::STEP,
@@ -139,7 +139,7 @@ impl Sequence<'_, '_> {
                 break;
             }
             self.values.push(if is_date { zone.date_of(next).into() } else { next });
-            check_room(self.values.len())?;
+            layout::check_weight(self.values.len())?;
         }
         Ok(())
     }

@@ -51,10 +51,11 @@ fn bind(b: &mut Binder<'_>) -> Result<Expr> {
         step = Some(found);
         b.args.push(term);
     }
-    Ok(b.apply(returns, columns(move |call| fold(call, step, has_finish))).lazy().nullable(true))
+    let is_merge_volatile = merge.volatility() == selex_expr::Volatility::Volatile;
+    Ok(b.apply(returns, columns(move |call| fold(call, step, has_finish, is_merge_volatile))).lazy().nullable(true))
 }
 
-fn fold(call: &mut Call<'_>, step: Option<Step>, has_finish: bool) -> Result<ArrayRef> {
+fn fold(call: &mut Call<'_>, step: Option<Step>, has_finish: bool, is_merge_volatile: bool) -> Result<ArrayRef> {
     let lists = Lists::new(&call.evaluate(ARRAYS, None)?.flat(call.rows)?);
     call.restrict(lists.nulls.as_ref());
     let starts = call.evaluate(START, None)?.flat(call.rows)?;
@@ -66,7 +67,13 @@ fn fold(call: &mut Call<'_>, step: Option<Step>, has_finish: bool) -> Result<Arr
     };
     unfolded_rows.retain(|&row| call.is_live(row as usize) && !lists.range(row as usize).is_empty());
     if !unfolded_rows.is_empty() {
-        states = fold_by_index(call, &lists, &starts, states, unfolded_rows)?;
+        let mut results = Results { columns: vec![states], picks: (0..call.rows).map(|row| (0, row)).collect() };
+        // The values that a volatile lambda draws must not depend on which arrays share a batch.
+        let rows_at_once = if is_merge_volatile { 1 } else { unfolded_rows.len() };
+        for rows in unfolded_rows.chunks(rows_at_once) {
+            fold_by_index(call, &lists, &starts, rows.to_vec(), &mut results)?;
+        }
+        states = layout::interleave(&results.columns, &results.picks)?;
     }
     if !has_finish {
         return Ok(states);
@@ -75,18 +82,22 @@ fn fold(call: &mut Call<'_>, step: Option<Step>, has_finish: bool) -> Result<Arr
     call.lambda(FINISH, &[states], &Owners::Rows(&Vec::from_iter(all_rows)), live.as_ref())
 }
 
-/// Folds the lists of `rows`, which are not empty. The other rows keep their value in `others`.
+/// The states that arrays have ended with.
+struct Results {
+    columns: Vec<ArrayRef>,
+    /// For each row, which of `columns` has its state, and where.
+    picks: Vec<(usize, usize)>,
+}
+
+/// Folds the lists of `rows`, which are not empty, into `results`.
 fn fold_by_index(
     call: &mut Call<'_>,
     lists: &Lists,
     starts: &ArrayRef,
-    others: ArrayRef,
     mut rows: Vec<u32>,
-) -> Result<ArrayRef> {
+    results: &mut Results,
+) -> Result<()> {
     let mut states = layout::take(starts, rows.clone())?;
-    // For each row, `picks` says which column of `finished` has its result, and where.
-    let mut finished = vec![others];
-    let mut picks: Vec<(usize, usize)> = (0..call.rows).map(|row| (0, row)).collect();
     let mut index = 0;
     while !rows.is_empty() {
         call.context.check_cancelled()?;
@@ -104,12 +115,12 @@ fn fold_by_index(
         if goes_on.count_set_bits() < rows.len() {
             let ends = !&goes_on;
             for (number, at) in ends.set_indices().enumerate() {
-                picks[rows[at] as usize] = (finished.len(), number);
+                results.picks[rows[at] as usize] = (results.columns.len(), number);
             }
-            finished.push(layout::filter(&states, &ends)?);
+            results.columns.push(layout::filter(&states, &ends)?);
             states = layout::filter(&states, &goes_on)?;
             rows = goes_on.set_indices().map(|at| rows[at]).collect();
         }
     }
-    layout::interleave(&finished, &picks)
+    Ok(())
 }

@@ -5,9 +5,8 @@
 
 use std::ops::Range;
 
-use selex_expr::kernel::MAX_ELEMENTS;
 use selex_expr::prelude::*;
-use selex_types::condition::{COLLECTION_SIZE_LIMIT_EXCEEDED, RESULT_TOO_LARGE};
+use selex_types::condition::COLLECTION_SIZE_LIMIT_EXCEEDED;
 
 use super::ListArg;
 
@@ -32,7 +31,7 @@ impl Picks {
         for row in 0..call.rows {
             if call.is_live(row) {
                 pick(call, row, &mut positions)?;
-                check_room(positions.len())?;
+                layout::check_weight(positions.len())?;
             }
             offsets.push(positions.len() as i32);
         }
@@ -98,7 +97,7 @@ pub(crate) fn concatenate(call: &mut Call<'_>) -> Result<Lists> {
 
 /// For each of `rows` rows, its value in each of `columns` in turn. They have the layout of `data_type`.
 pub(crate) fn interleave_columns(columns: &[&Vector], data_type: &DataType, rows: usize) -> Result<ArrayRef> {
-    check_room(columns.len() * rows)?;
+    layout::check_weight(columns.len() * rows)?;
     match columns {
         [] => return Ok(layout::all_null(data_type, 0)),
         [only] => return only.flat(rows),
@@ -126,18 +125,6 @@ pub(crate) fn check_length(call: &mut Call<'_>, row: usize, length: u128, so_far
         });
         return Ok(false);
     }
-    check_room(so_far + length as usize)?;
+    layout::check_weight(so_far + length as usize)?;
     Ok(true)
-}
-
-/// Fails if the arrays of one batch cannot hold so many elements.
-#[inline]
-pub(crate) fn check_room(elements: usize) -> Result<()> {
-    if elements > MAX_ELEMENTS {
-        bail!(
-            RESULT_TOO_LARGE,
-            "The arrays of one batch would have more than {MAX_ELEMENTS} elements. Lower selex.batchSize, or make them shorter."
-        );
-    }
-    Ok(())
 }

@@ -35,7 +35,7 @@ impl Caster<'_, '_> {
         let Some(cast) = cast else { return Ok(value.relabel(result)) };
         // The lambdas inside hide that a constant stays one.
         let is_constant = value.is_foldable() && cast.volatility() == Volatility::Immutable;
-        if is_constant && let Ok(constant) = (self.b.env.evaluate)(&cast) {
+        if is_constant && let Ok(constant) = self.b.env.evaluate_constant(&cast) {
             return Ok(cast.folded(constant));
         }
         Ok(cast)

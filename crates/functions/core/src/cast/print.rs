@@ -121,9 +121,7 @@ fn print_any(call: &mut Call<'_>, style: Style, has_bytes: bool) -> Result<Array
                 call.fail(row, &NOT_TEXT);
             }
         }
-        if out.data.len() > i32::MAX as usize {
-            return Err(layout::too_large());
-        }
+        layout::check_room(out.data.len())?;
         out.end_value();
     }
     call.finish_bytes(out)

@@ -191,7 +191,7 @@ impl Blend {
                 None => (&column.offsets[..], &column.data[..], usize::MAX),
             });
         }
-        layout::to_offset(expected_bytes)?;
+        layout::check_room(expected_bytes)?;
 
         let mut out = BytesBuilder::with_capacity(rows, expected_bytes);
         for (row, part) in self.choices(rows).into_iter().enumerate() {

@@ -99,9 +99,7 @@ fn randstr(b: &mut Binder<'_>) -> Result<Expr> {
         );
     }
     let kernel = sequence(seed_at(b, 1)?, XorShift::new, move |random, call| {
-        if length * call.rows as i64 > i32::MAX.into() {
-            return Err(layout::too_large());
-        }
+        layout::check_room(length as usize * call.rows)?;
         let mut letter = || ALPHABET[(random.int() % ALPHABET.len() as i32).unsigned_abs() as usize];
         call.write_rows(|out: &mut Vec<u8>| out.extend((0..length).map(|_| letter())))
     });

@@ -55,7 +55,7 @@ fn nested_to_text(call: &mut Call<'_>) -> Result<ArrayRef> {
         if call.is_live(row) {
             write_nested(&call.small_value(0, row).ok_or_else(layout::too_large)?, &mut out.data);
         }
-        layout::to_offset(out.data.len())?;
+        layout::check_room(out.data.len())?;
         out.end_value();
     }
     call.finish_bytes(out)
@@ -106,7 +106,7 @@ fn write_rows(call: &mut Call<'_>, printf: &Printf, format: &str) -> Result<Arra
         let argument = |position: usize| readers.get(position).map(|read| read(row));
         if call.is_live(row) {
             match printf.write(argument, &mut out.data) {
-                Ok(()) => _ = layout::to_offset(out.data.len())?,
+                Ok(()) => layout::check_room(out.data.len())?,
                 Err(PrintfError::TooLarge) => return Err(layout::too_large()),
                 Err(error) => {
                     out.discard_value();

@@ -75,7 +75,7 @@ fn replace_in_buffer(
         let end = done.max(data.len().min(at + BLOCK));
         source.write::<BLOCK>(done..end, out);
         done = end;
-        layout::to_offset(out.len())?;
+        layout::check_room(out.len())?;
     }
     Ok(replaced)
 }
