@@ -7,10 +7,10 @@ mod explain;
 mod expose;
 mod fingerprint;
 mod logic;
+mod optimizer;
 mod plan;
 mod relational;
 mod required;
-mod rewrite;
 mod row_steps;
 mod sessions;
 mod share;
@@ -54,10 +54,10 @@ pub fn prepare_copy(copy: &Plan, env: &Environment<'_>) -> Result<Plan> {
 
 /// `fragment` with only the operators that the executor runs.
 fn lower(fragment: &Plan, env: &Environment<'_>) -> Result<Plan> {
-    let decorrelated = decorrelate::decorrelate(fragment, env)?;
+    let decorrelated = decorrelate::decorrelate(&optimizer::before_decorrelation(fragment, env)?, env)?;
     if env.settings.rewrites { share::single_rows_to_values(&decorrelated, env) } else { Ok(decorrelated) }
 }
 
 fn optimize(fragment: &Plan, env: &Environment<'_>) -> Result<Plan> {
-    if env.settings.rewrites { rewrite::optimize(fragment) } else { Ok(fragment.clone()) }
+    if env.settings.rewrites { optimizer::optimize(fragment, env) } else { Ok(fragment.clone()) }
 }

@@ -1,0 +1,127 @@
+//! What several passes ask about expressions.
+
+use arrow_array::Array;
+use foldhash::HashMap;
+use selex_expr::{Builtin, ColumnId, Environment, Expr, Kind, Volatility};
+use selex_types::{DataType, Result, Value};
+
+pub(super) fn is_volatile(expr: &Expr) -> bool {
+    expr.volatility() == Volatility::Volatile
+}
+
+/// The columns that `expr` reads, each once. The parameters of its lambdas are not among them.
+pub(super) fn columns_of(expr: &Expr) -> Vec<ColumnId> {
+    let mut columns = Vec::new();
+    let mut parameters = Vec::new();
+    expr.visit(&mut |part| {
+        match part.kind() {
+            Kind::Lambda(own, _) => parameters.extend_from_slice(own),
+            Kind::Column(id) if !parameters.contains(id) => columns.push(*id),
+            _ => {}
+        }
+        true
+    });
+    columns.sort_unstable();
+    columns.dedup();
+    columns
+}
+
+/// Whether `expr` computes nothing: it is a constant, a column, or a field of one.
+pub(super) fn is_free(expr: &Expr) -> bool {
+    matches!(root(expr).kind(), Kind::Column(_) | Kind::Literal { .. })
+}
+
+/// What `expr` picks a field of, or `expr` itself.
+fn root(mut expr: &Expr) -> &Expr {
+    while let Kind::Field(base, _) | Kind::Relabel(base) = expr.kind() {
+        expr = base;
+    }
+    expr
+}
+
+pub(super) fn is_constant(expr: &Expr) -> bool {
+    matches!(expr.kind(), Kind::Literal { .. })
+}
+
+pub(super) fn is_null(expr: &Expr) -> bool {
+    matches!(expr.kind(), Kind::Literal { value, .. } if value.logical_null_count() > 0)
+}
+
+/// The value of `expr`, if it is the constant `true` or `false`.
+pub(super) fn as_truth(expr: &Expr) -> Option<bool> {
+    if *expr.data_type() != DataType::Boolean {
+        return None;
+    }
+    match expr.as_constant()? {
+        Value::Boolean(truth) => Some(truth),
+        _ => None,
+    }
+}
+
+/// Whether `condition` is a constant that no row meets.
+pub(super) fn is_never_true(condition: &Expr) -> bool {
+    is_null(condition) || as_truth(condition) == Some(false)
+}
+
+/// Whether equal values of this type are the same. A predicate could tell apart two zeros, or strings under a collation.
+pub(super) fn has_exact_equality(data_type: &DataType) -> bool {
+    !data_type.contains(&|part| part.is_floating() || is_collated(part))
+}
+
+pub(super) fn is_collated(data_type: &DataType) -> bool {
+    data_type.is_string() && *data_type != DataType::STRING
+}
+
+/// The two sides of `condition`, if it is `=` or `<=>`.
+pub(super) fn as_equality(condition: &Expr) -> Option<[&Expr; 2]> {
+    let call = condition.as_call_of(Builtin::Equal).or(condition.as_call_of(Builtin::NullSafeEqual))?;
+    match &call.args[..] {
+        [left, right] if !is_volatile(condition) => Some([left, right]),
+        _ => None,
+    }
+}
+
+/// `operands`, joined in their order by `connective`, which is `AND` or `OR`.
+pub(super) fn connect(
+    connective: Builtin,
+    operands: impl IntoIterator<Item = Expr>,
+    env: &Environment<'_>,
+) -> Result<Expr> {
+    let mut operands = operands.into_iter();
+    let Some(mut connected) = operands.next() else { return Ok(Expr::literal(connective == Builtin::And)) };
+    for operand in operands {
+        connected = env.call(connective, [connected, operand])?;
+    }
+    Ok(connected)
+}
+
+/// Whether putting `definitions` in place of their columns in `exprs` could compute one more than once for a row.
+///
+/// Expressions that only pick a column or a field run on every row, so they share one result. A use inside a call may
+/// run on some rows only, and one inside a lambda runs for each element.
+pub(super) fn repeats_work(exprs: &[Expr], definitions: &HashMap<ColumnId, &Expr>) -> bool {
+    let as_computed = |expr: &Expr| {
+        let column = expr.as_column()?;
+        if is_free(definitions.get(&column)?) { None } else { Some(column) }
+    };
+    let mut picked = Vec::new();
+    let mut uses = HashMap::<ColumnId, usize>::default();
+    let mut is_in_lambda = false;
+    for expr in exprs {
+        if is_free(expr) {
+            picked.extend(as_computed(root(expr)));
+            continue;
+        }
+        expr.visit(&mut |part| {
+            if let Kind::Lambda(_, body) = part.kind() {
+                is_in_lambda |= body.any(&|inner| as_computed(inner).is_some());
+                return false;
+            }
+            if let Some(column) = as_computed(part) {
+                *uses.entry(column).or_default() += 1;
+            }
+            true
+        });
+    }
+    is_in_lambda || uses.values().any(|&count| count > 1) || picked.iter().any(|column| uses.contains_key(column))
+}

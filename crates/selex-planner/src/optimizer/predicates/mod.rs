@@ -1,0 +1,194 @@
+//! Tests each predicate as early as it can be tested.
+//!
+//! ```text
+//! Filter (a.k = 1 AND a.k = b.k AND b.x > 0)       InnerJoin where [a.k = b.k]
+//!   LeftJoin                                 =>      Filter (k = 1)
+//!     Scan a                                           Scan a
+//!     Scan b                                         Filter (x > 0 AND k = 1)
+//!                                                      Scan b
+//! ```
+//!
+//! One walk from the top carries a list of conjuncts down, in the order in which they must be tested. Each operator passes
+//! on those that its input can test, and the rest become one filter above it. On the way, joins get their kinds
+//! (`joins.rs`) and a first order (`inner_joins.rs`), and more predicates are inferred (`inference.rs`, `nulls.rs`).
+//!
+//! A subquery is a function of its arguments here. Inside the plan of one, a conjunct that reads the outer row stays.
+
+mod disjunctions;
+mod inference;
+mod inner_joins;
+mod joins;
+mod nulls;
+mod predicate;
+mod projections;
+
+use foldhash::{HashMap, HashSet};
+use selex_expr::{Builtin, ColumnId, Environment, Expr};
+use selex_types::{Result, with_stack};
+
+use self::predicate::{Predicate, Role, note_passing};
+use super::expressions::{as_truth, connect, has_exact_equality, is_collated, is_volatile};
+use super::transform::{column_ids, map_inputs, with_output};
+use crate::{Aggregate, Attribute, JoinKind, Operator, Plan};
+
+pub(super) fn push_down_predicates(plan: &Plan, env: &Environment<'_>) -> Result<Plan> {
+    Pushdown { env, done: HashMap::default() }.push(plan, Vec::new())
+}
+
+struct Pushdown<'a> {
+    env: &'a Environment<'a>,
+    /// What became of each operator that no predicate reached, by its address, so that one that is used twice stays one.
+    /// The clone keeps the address taken.
+    done: HashMap<usize, (Plan, Plan)>,
+}
+
+impl Pushdown<'_> {
+    /// The rows of `plan` that meet `predicates`, with the same columns.
+    fn push(&mut self, plan: &Plan, predicates: Vec<Predicate>) -> Result<Plan> {
+        if predicates.is_empty() {
+            if let Some((_, done)) = self.done.get(&plan.address()) {
+                return Ok(done.clone());
+            }
+            let rewritten = with_stack(|| self.push_through(plan, Vec::new()))?;
+            self.done.insert(plan.address(), (plan.clone(), rewritten.clone()));
+            return Ok(rewritten);
+        }
+        if plan.operator().is_volatile() {
+            return self.stop_at(plan, predicates);
+        }
+        with_stack(|| self.push_through(plan, predicates))
+    }
+
+    fn stop_at(&mut self, plan: &Plan, predicates: Vec<Predicate>) -> Result<Plan> {
+        let rewritten = self.push(plan, Vec::new())?;
+        self.filtered(rewritten, predicates)
+    }
+
+    fn push_through(&mut self, plan: &Plan, predicates: Vec<Predicate>) -> Result<Plan> {
+        match plan.operator() {
+            Operator::Filter { input, condition } => {
+                Ok(with_output(self.filter(input, condition, predicates)?, plan.output()))
+            }
+            Operator::Join(join) => self.join(join.clone(), plan.output(), predicates),
+            _ if predicates.is_empty() => map_inputs(plan, |input| self.push(input, Vec::new())),
+            Operator::Project { input, exprs, lists_errors: false } => {
+                let (moved, kept) = projections::divide(plan, input, exprs, predicates)?;
+                self.over_inputs(plan, moved, kept)
+            }
+            Operator::Union(_) => self.union(plan, predicates),
+            operator => {
+                let Some(sources) = testable_columns(operator) else { return self.stop_at(plan, predicates) };
+                let mut moved = Vec::new();
+                let mut kept = Vec::new();
+                for predicate in predicates {
+                    if !predicate.is_volatile() && projections::can_inline(&predicate, &sources) {
+                        moved.push(predicate.inlining(&sources)?);
+                    } else {
+                        kept.push(predicate);
+                    }
+                }
+                self.over_inputs(plan, moved, kept)
+            }
+        }
+    }
+
+    /// `plan` with the predicates that are `moved` in its first input, and under those that are `kept`.
+    fn over_inputs(&mut self, plan: &Plan, mut moved: Vec<Predicate>, kept: Vec<Predicate>) -> Result<Plan> {
+        note_passing(&mut moved, plan.operator().exprs());
+        let rewritten = map_inputs(plan, |input| self.push(input, std::mem::take(&mut moved)))?;
+        self.filtered(rewritten, kept)
+    }
+
+    /// The rows of `input` that meet `condition`, and then the predicates from `above`.
+    fn filter(&mut self, input: &Plan, condition: &Expr, mut above: Vec<Predicate>) -> Result<Plan> {
+        let given = column_ids(input);
+        let mut predicates = self.split(condition)?;
+        let correlated = predicates.extract_if(.., |own| !own.reads_only(|column| given.contains(column))).collect();
+        // Where Spark combines two filters, the volatile conjuncts of the upper one come last.
+        above.sort_by_key(Predicate::is_volatile);
+        predicates.extend(above);
+        let rewritten = self.push(input, predicates)?;
+        self.filtered(rewritten, correlated)
+    }
+
+    fn union(&mut self, plan: &Plan, predicates: Vec<Predicate>) -> Result<Plan> {
+        let (kept, moved): (Vec<_>, Vec<_>) = predicates.into_iter().partition(Predicate::is_volatile);
+        let rewritten = map_inputs(plan, |input| {
+            let mut sources = HashMap::default();
+            for (column, own) in plan.output().iter().zip(input.output()) {
+                sources.insert(column.id, own.expr().relabel(column.field.data_type.clone()));
+            }
+            let copies = moved.iter().map(|predicate| predicate.clone().inlining(&sources));
+            self.push(input, copies.collect::<Result<_>>()?)
+        })?;
+        self.filtered(rewritten, kept)
+    }
+
+    /// The conjuncts of `condition`, each after the guards that Spark tests before it.
+    fn split(&self, condition: &Expr) -> Result<Vec<Predicate>> {
+        let mut predicates = Vec::new();
+        for written in condition.conjuncts() {
+            for conjunct in disjunctions::factor(written, self.env)? {
+                if as_truth(&conjunct) != Some(true) {
+                    predicates.extend(nulls::guards_within(&conjunct, self.env)?);
+                    predicates.push(Predicate::new(conjunct, Role::Test));
+                }
+            }
+        }
+        Ok(predicates)
+    }
+
+    /// `plan` under a filter of `predicates`. Volatile ones get a filter of their own, since that runs on one thread.
+    fn filtered(&self, mut plan: Plan, predicates: Vec<Predicate>) -> Result<Plan> {
+        let mut conjuncts = distinct_tests(predicates);
+        let later = conjuncts.split_off(conjuncts.iter().position(is_volatile).unwrap_or(conjuncts.len()));
+        for group in [conjuncts, later] {
+            if !group.is_empty() {
+                plan = plan.filter(connect(Builtin::And, group, self.env)?);
+            }
+        }
+        Ok(plan)
+    }
+}
+
+/// Those of `predicates` that are worth testing, each once.
+fn distinct_tests(predicates: Vec<Predicate>) -> Vec<Expr> {
+    let mut seen = HashSet::default();
+    let mut tests = Vec::new();
+    for predicate in predicates {
+        if predicate.role != Role::IdleGuard && seen.insert(predicate.expr.clone()) {
+            tests.push(predicate.expr);
+        }
+    }
+    tests
+}
+
+/// The columns of `operator` that can be tested on its first input instead, and what each is there.
+///
+/// It is `None` if dropping any row of the input could change the other rows of the output.
+fn testable_columns(operator: &Operator) -> Option<HashMap<ColumnId, Expr>> {
+    let passed = |column: &Attribute| (column.id, column.expr());
+    match operator {
+        Operator::Generate { input, .. } => Some(input.output().iter().map(passed).collect()),
+        Operator::Sort(sort) if sort.limit.is_none() => Some(sort.input.output().iter().map(passed).collect()),
+        Operator::Lateral(lateral) if lateral.kind != JoinKind::Full => {
+            Some(lateral.left.output().iter().map(passed).collect())
+        }
+        Operator::Window(window) => {
+            let keys = window.partition_by.iter().filter(|key| has_exact_equality(key.data_type()));
+            Some(keys.filter_map(|key| Some((key.as_column()?, key.clone()))).collect())
+        }
+        Operator::Aggregate(aggregate) if !aggregate.keys.is_empty() => {
+            Some(aggregate.firsts.iter().filter(|(_, first)| is_same_in_group(first, aggregate)).cloned().collect())
+        }
+        _ => None,
+    }
+}
+
+/// Whether `expr` has one value for all the rows of each group of `aggregate`.
+fn is_same_in_group(expr: &Expr, aggregate: &Aggregate) -> bool {
+    match expr.as_call_of(Builtin::NormalizeZeros) {
+        Some(call) => aggregate.keys.contains(&call.args[0]) && !expr.data_type().contains(&is_collated),
+        None => aggregate.keys.contains(expr) && has_exact_equality(expr.data_type()),
+    }
+}

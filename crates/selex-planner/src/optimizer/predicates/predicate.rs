@@ -1,0 +1,65 @@
+//! A conjunct on its way down a plan.
+
+use std::borrow::Borrow;
+
+use foldhash::HashMap;
+use selex_expr::{ColumnId, Expr};
+use selex_types::Result;
+
+use crate::optimizer::expressions::{columns_of, is_volatile};
+use crate::walk::inline;
+
+#[derive(Clone)]
+pub(super) struct Predicate {
+    pub(super) expr: Expr,
+    /// The columns that it reads.
+    pub(super) columns: Vec<ColumnId>,
+    pub(super) role: Role,
+    /// How many times it has been written in terms of other columns.
+    pub(super) rewrites: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// It must be tested.
+    Test,
+    /// An inferred `IS NOT NULL`, which keeps rows from something that can fail for them.
+    Guard,
+    /// An inferred `IS NOT NULL` that has passed nothing that can fail. If it ends so, it is not worth testing.
+    IdleGuard,
+}
+
+impl Predicate {
+    pub(super) fn new(expr: Expr, role: Role) -> Predicate {
+        Predicate { columns: columns_of(&expr), expr, role, rewrites: 0 }
+    }
+
+    pub(super) fn is_volatile(&self) -> bool {
+        is_volatile(&self.expr)
+    }
+
+    pub(super) fn reads_only(&self, is_given: impl Fn(&ColumnId) -> bool) -> bool {
+        self.columns.iter().all(is_given)
+    }
+
+    /// This predicate with `definitions` in place of their columns.
+    pub(super) fn inlining(self, definitions: &HashMap<ColumnId, impl Borrow<Expr>>) -> Result<Predicate> {
+        let is_redefined = |column: &ColumnId| {
+            definitions.get(column).is_some_and(|definition| definition.borrow().as_column() != Some(*column))
+        };
+        if !self.columns.iter().any(is_redefined) {
+            return Ok(self);
+        }
+        Ok(Predicate { rewrites: self.rewrites + 1, ..Predicate::new(inline(&self.expr, definitions)?, self.role) })
+    }
+}
+
+/// Notes that `predicates` are about to be tested before `exprs` are computed.
+pub(super) fn note_passing<'a>(predicates: &mut [Predicate], exprs: impl IntoIterator<Item = &'a Expr>) {
+    let is_idle = |predicate: &Predicate| predicate.role == Role::IdleGuard;
+    if predicates.iter().any(is_idle) && exprs.into_iter().any(Expr::can_fail) {
+        for predicate in predicates.iter_mut().filter(|predicate| is_idle(predicate)) {
+            predicate.role = Role::Guard;
+        }
+    }
+}
