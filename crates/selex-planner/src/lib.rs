@@ -5,6 +5,7 @@ mod decorrelate;
 mod estimate;
 mod explain;
 mod expose;
+mod filter;
 mod fingerprint;
 mod logic;
 mod optimizer;
@@ -24,6 +25,7 @@ mod walk;
 mod workers;
 
 pub use estimate::Estimator;
+pub use filter::as_filter_test;
 pub use plan::{Attribute, Memory, Operator, Plan};
 pub use relational::{
     Aggregate, AggregateCall, FrameBound, Join, JoinKey, JoinKind, Recursion, Side, Sort, Window, WindowCall,

@@ -65,6 +65,7 @@ pub enum Operator {
         exprs: Vec<Expr>,
         lists_errors: bool,
     },
+    /// The conjuncts of `condition` are tested in order, each on the rows for which those before it are true.
     Filter {
         input: Plan,
         condition: Expr,

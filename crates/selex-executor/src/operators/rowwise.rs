@@ -79,7 +79,8 @@ impl Stream {
 
     /// Keeps the rows for which `condition` is true, and the columns in `output`.
     pub fn filter(self, condition: &Expr, output: &[Attribute]) -> Result<Stream> {
-        let projector = self.execution.projector(&self.columns, iter::once("WHERE".into()), from_ref(condition))?;
+        let condition = selex_planner::as_filter_test(condition, &self.execution.env)?;
+        let projector = self.execution.projector(&self.columns, iter::once("WHERE".into()), from_ref(&condition))?;
         let tested = projector.passed(0).map(|position| self.columns[position].clone());
         let (positions, columns) = self.find(output.iter().map(|column| column.id))?;
         Ok(self.evaluate(columns, projector, false, usize::MAX, move |batch, mut results| {
