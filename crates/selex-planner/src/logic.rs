@@ -57,5 +57,31 @@ pub(crate) fn factored(test: &Expr, env: &Environment<'_>) -> Result<Vec<Expr>> 
     if !test.is_call_of(Builtin::Or) {
         return Ok(vec![test.clone()]);
     }
-    any_branch(test.operands(Builtin::Or).iter().map(Expr::conjuncts).collect(), env)
+    let mut branches: Vec<Vec<Expr>> = test.operands(Builtin::Or).iter().map(Expr::conjuncts).collect();
+    // As in Spark, the key of a join comes out even if it can fail. Without it, every pair of rows would be tested.
+    let mut conjuncts = branches[0].clone();
+    conjuncts.retain(|key| key.can_fail() && may_be_key(key) && branches.iter().all(|branch| branch.contains(key)));
+    for branch in &mut branches {
+        branch.retain(|own| !conjuncts.contains(own));
+    }
+    conjuncts.splice(..0, take_common(&mut branches));
+    if conjuncts.is_empty() {
+        return Ok(vec![test.clone()]);
+    }
+    conjuncts.extend(any_branch(branches, env)?);
+    Ok(conjuncts)
+}
+
+/// The two sides of `test`, if it is a deterministic `=` or `<=>`.
+pub(crate) fn as_equality(test: &Expr) -> Option<[&Expr; 2]> {
+    let call = test.as_call_of(Builtin::Equal).or(test.as_call_of(Builtin::NullSafeEqual))?;
+    match &call.args[..] {
+        [left, right] if test.volatility() != Volatility::Volatile => Some([left, right]),
+        _ => None,
+    }
+}
+
+/// Whether `test` is an equality with no constant side.
+pub(crate) fn may_be_key(test: &Expr) -> bool {
+    as_equality(test).is_some_and(|sides| !sides.into_iter().any(Expr::is_foldable))
 }

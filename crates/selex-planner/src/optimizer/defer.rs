@@ -11,12 +11,13 @@
 //! errors away from the rows that Spark spares.
 
 use foldhash::{HashMap, HashSet};
-use selex_expr::{Builtin, ColumnId, Environment, Expr};
+use selex_expr::{ColumnId, Environment, Expr};
 use selex_types::Result;
 
-use super::expressions::{columns_of, connect, is_constant, is_free, is_volatile, repeats_work};
+use super::expressions::{columns_of, is_constant, is_free, is_volatile, repeats_work};
 use super::merge::merge_projection;
 use super::transform::{as_deterministic_projection, bottom_up, column_ids, definitions, with_output};
+use crate::logic::all_of;
 use crate::walk::inline;
 use crate::{Attribute, JoinKind, Operator, Plan, RequiredColumns};
 
@@ -79,7 +80,7 @@ fn filter_one_stage(input: Plan, conjuncts: Vec<Expr>, output: Vec<Attribute>, e
     if let Some(filtered) = filter_below(&input, &conjuncts, &output, env)? {
         return Ok(filtered);
     }
-    let filter = Operator::Filter { input, condition: connect(Builtin::And, conjuncts, env)? };
+    let filter = Operator::Filter { input, condition: all_of(conjuncts, env)? };
     Ok(defer_past(filter.clone(), &output)?.unwrap_or_else(|| Plan::new(filter, output)))
 }
 
@@ -103,7 +104,7 @@ fn filter_below(input: &Plan, conjuncts: &[Expr], output: &[Attribute], env: &En
     for conjunct in conjuncts {
         all.push(inline(conjunct, &definitions)?);
     }
-    let filtered = below.clone().filter(connect(Builtin::And, all, env)?);
+    let filtered = below.clone().filter(all_of(all, env)?);
     let exprs = output.iter().map(|column| definitions[&column.id].clone()).collect();
     Ok(Some(filtered.project(exprs, output.to_vec())))
 }

@@ -2,11 +2,18 @@
 
 use arrow_array::Array;
 use foldhash::HashMap;
-use selex_expr::{Builtin, ColumnId, Environment, Expr, Kind, Volatility};
-use selex_types::{DataType, Result, Value};
+use selex_expr::{ColumnId, Expr, Kind, Volatility};
+use selex_types::{DataType, Value};
+
+use crate::subquery::Subquery;
 
 pub(super) fn is_volatile(expr: &Expr) -> bool {
     expr.volatility() == Volatility::Volatile
+}
+
+/// Whether `expr` has a subquery that is still to be decorrelated. One that has become a value is like a constant.
+pub(super) fn has_subquery(expr: &Expr) -> bool {
+    expr.has_subquery() && expr.any(&|part| Subquery::of(part).is_some())
 }
 
 /// The columns that `expr` reads, each once. The parameters of its lambdas are not among them.
@@ -70,29 +77,6 @@ pub(super) fn has_exact_equality(data_type: &DataType) -> bool {
 
 pub(super) fn is_collated(data_type: &DataType) -> bool {
     data_type.is_string() && *data_type != DataType::STRING
-}
-
-/// The two sides of `condition`, if it is `=` or `<=>`.
-pub(super) fn as_equality(condition: &Expr) -> Option<[&Expr; 2]> {
-    let call = condition.as_call_of(Builtin::Equal).or(condition.as_call_of(Builtin::NullSafeEqual))?;
-    match &call.args[..] {
-        [left, right] if !is_volatile(condition) => Some([left, right]),
-        _ => None,
-    }
-}
-
-/// `operands`, joined in their order by `connective`, which is `AND` or `OR`.
-pub(super) fn connect(
-    connective: Builtin,
-    operands: impl IntoIterator<Item = Expr>,
-    env: &Environment<'_>,
-) -> Result<Expr> {
-    let mut operands = operands.into_iter();
-    let Some(mut connected) = operands.next() else { return Ok(Expr::literal(connective == Builtin::And)) };
-    for operand in operands {
-        connected = env.call(connective, [connected, operand])?;
-    }
-    Ok(connected)
 }
 
 /// Whether putting `definitions` in place of their columns in `exprs` could compute one more than once for a row.

@@ -8,8 +8,9 @@ use foldhash::HashSet;
 use selex_expr::{Builtin, ColumnId, Environment, Expr};
 use selex_types::Result;
 
-use super::expressions::{as_equality, columns_of};
+use super::expressions::columns_of;
 use super::transform::{bottom_up, column_ids};
+use crate::logic::as_equality;
 use crate::{JoinKey, Operator, Plan};
 
 pub(super) fn find_join_keys(plan: &Plan, _: &Environment<'_>) -> Result<Plan> {

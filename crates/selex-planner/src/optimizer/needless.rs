@@ -10,6 +10,7 @@
 //! Spark also drops the sorts under a join and under another sort. Here their order shows in the result, so they go only
 //! if a key can fail.
 
+use selex_expr::aggregate::Dependence;
 use selex_expr::{Builtin, Environment, Expr};
 use selex_types::{Result, with_stack};
 
@@ -113,13 +114,9 @@ fn gives_only_keys(aggregate: &Aggregate) -> bool {
 }
 
 fn ignores_order(call: &AggregateCall) -> bool {
-    call.function.is_call_of(Builtin::Count) || is_extreme(call)
+    call.aggregate().is_ok_and(|aggregate| aggregate.accumulator().dependence() == Dependence::None)
 }
 
 fn ignores_duplicates(call: &AggregateCall) -> bool {
-    call.distinct || is_extreme(call)
-}
-
-fn is_extreme(call: &AggregateCall) -> bool {
-    call.function.is_call_of(Builtin::Max) && has_exact_equality(call.function.data_type())
+    call.distinct || call.function.is_call_of(Builtin::Max)
 }

@@ -12,33 +12,8 @@ use selex_expr::{Builtin, ColumnId, Environment, Expr};
 use selex_types::Result;
 
 use super::predicate::{Predicate, Role};
-use super::projections::may_be_key;
-use crate::optimizer::expressions::{columns_of, connect, is_volatile};
-
-/// `condition` as conjuncts: those that all its branches have, and then the `OR` of what is left.
-pub(super) fn factor(condition: Expr, env: &Environment<'_>) -> Result<Vec<Expr>> {
-    let Some(branches) = branches_of(&condition) else { return Ok(vec![condition]) };
-    let mut common = branches[0].clone();
-    for branch in &branches {
-        // One that can fail does not pass the tests that may guard it, unless a join would have no key without it.
-        let may_come_first = |shared: &Expr| branch[0] == *shared || !shared.can_fail() || may_be_key(shared);
-        let own: HashSet<&Expr> = branch.iter().collect();
-        common.retain(|shared| own.contains(shared) && may_come_first(shared));
-    }
-    if common.is_empty() {
-        return Ok(vec![condition]);
-    }
-    let mut remainders = Vec::new();
-    for mut branch in branches {
-        branch.retain(|conjunct| !common.contains(conjunct));
-        if branch.is_empty() {
-            return Ok(common);
-        }
-        remainders.push(connect(Builtin::And, branch, env)?);
-    }
-    common.push(connect(Builtin::Or, remainders, env)?);
-    Ok(common)
-}
+use crate::logic::{all_of, any_of};
+use crate::optimizer::expressions::{columns_of, is_volatile};
 
 /// A predicate that follows from `predicate` and reads only columns that are `given`, if every branch has such a part.
 pub(super) fn implied_for(
@@ -53,11 +28,11 @@ pub(super) fn implied_for(
         if branch.is_empty() {
             return Ok(None);
         }
-        parts.push(connect(Builtin::And, branch, env)?);
+        parts.push(all_of(branch, env)?);
     }
     let mut seen = HashSet::default();
     parts.retain(|part| seen.insert(part.clone()));
-    Ok(Some(Predicate::new(connect(Builtin::Or, parts, env)?, Role::Test)))
+    Ok(Some(Predicate::new(any_of(parts, env)?, Role::Test)))
 }
 
 /// The conjuncts of each branch, if `condition` is a deterministic `OR`.

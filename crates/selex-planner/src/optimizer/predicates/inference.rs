@@ -9,7 +9,8 @@ use selex_expr::{Builtin, ColumnId, Expr};
 use selex_types::Result;
 
 use super::predicate::{Predicate, Role};
-use crate::optimizer::expressions::{as_equality, columns_of, has_exact_equality, is_volatile};
+use crate::logic::as_equality;
+use crate::optimizer::expressions::{columns_of, has_exact_equality, is_volatile};
 use crate::optimizer::transform::gives;
 use crate::walk::inline;
 use crate::{JoinKey, JoinKind, Operator, Plan};
@@ -61,7 +62,8 @@ pub(super) fn infer<'a>(
 
 /// The sets of expressions that `equalities` make equal, in the order in which they were written.
 fn classes_of<'a>(equalities: impl Iterator<Item = [&'a Expr; 2]>) -> Vec<Vec<Expr>> {
-    let is_member = |side: &Expr| !side.is_foldable() && !side.can_fail() && has_exact_equality(side.data_type());
+    let is_member =
+        |side: &Expr| !columns_of(side).is_empty() && !side.can_fail() && has_exact_equality(side.data_type());
     let mut classes: Vec<Vec<Expr>> = Vec::new();
     let mut class_of = HashMap::<Expr, usize>::default();
     for sides in equalities {

@@ -14,6 +14,7 @@ use selex_types::Result;
 
 use super::predicate::Predicate;
 use super::{Pushdown, disjunctions, distinct_tests, inference, nulls};
+use crate::optimizer::expressions::has_subquery;
 use crate::optimizer::transform::with_output;
 use crate::{Attribute, Join, JoinKind, Operator, Plan, Side};
 
@@ -83,7 +84,7 @@ impl Pushdown<'_> {
             let ready = links.extract_if(.., |link| link.tables.iter().all(|&table| is_joined[table]));
             // A subquery is joined to the input of its operator, so it cannot read both sides of a join.
             let (later, conditions): (Vec<_>, Vec<_>) =
-                ready.map(|link| link.predicate).partition(|predicate| predicate.expr.has_subquery());
+                ready.map(|link| link.predicate).partition(|predicate| has_subquery(&predicate.expr));
             let output = [joined.output(), tables[next].output()].concat();
             let join = Join {
                 left: joined,

@@ -27,8 +27,9 @@ use selex_expr::{Builtin, ColumnId, Environment, Expr};
 use selex_types::{Result, with_stack};
 
 use self::predicate::{Predicate, Role, note_passing};
-use super::expressions::{as_truth, connect, has_exact_equality, is_collated, is_volatile};
+use super::expressions::{as_truth, has_exact_equality, is_collated, is_volatile};
 use super::transform::{column_ids, map_inputs, with_output};
+use crate::logic::{all_of, factored};
 use crate::{Aggregate, Attribute, JoinKind, Operator, Plan};
 
 pub(super) fn push_down_predicates(plan: &Plan, env: &Environment<'_>) -> Result<Plan> {
@@ -128,7 +129,7 @@ impl Pushdown<'_> {
     fn split(&self, condition: &Expr) -> Result<Vec<Predicate>> {
         let mut predicates = Vec::new();
         for written in condition.conjuncts() {
-            for conjunct in disjunctions::factor(written, self.env)? {
+            for conjunct in factored(&written, self.env)? {
                 if as_truth(&conjunct) != Some(true) {
                     predicates.extend(nulls::guards_within(&conjunct, self.env)?);
                     predicates.push(Predicate::new(conjunct, Role::Test));
@@ -144,7 +145,7 @@ impl Pushdown<'_> {
         let later = conjuncts.split_off(conjuncts.iter().position(is_volatile).unwrap_or(conjuncts.len()));
         for group in [conjuncts, later] {
             if !group.is_empty() {
-                plan = plan.filter(connect(Builtin::And, group, self.env)?);
+                plan = plan.filter(all_of(group, self.env)?);
             }
         }
         Ok(plan)

@@ -10,7 +10,8 @@ use selex_types::{Result, with_stack};
 
 use super::predicate::{Predicate, Role};
 use crate::Plan;
-use crate::optimizer::expressions::{as_equality, columns_of, is_never_true, is_volatile};
+use crate::logic::as_equality;
+use crate::optimizer::expressions::{columns_of, is_never_true, is_volatile};
 
 /// A column in which a NULL keeps a predicate from being true.
 struct RejectedNull {

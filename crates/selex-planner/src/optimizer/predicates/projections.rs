@@ -12,7 +12,8 @@ use selex_expr::{Application, Body, Builtin, ColumnId, Expr, FunctionOrigin, Kin
 use selex_types::{DataType, Result};
 
 use super::predicate::{Predicate, Role};
-use crate::optimizer::expressions::{as_equality, is_free};
+use crate::logic::may_be_key;
+use crate::optimizer::expressions::{has_subquery, is_free};
 use crate::optimizer::transform::definitions;
 use crate::{Operator, Plan};
 
@@ -68,22 +69,22 @@ pub(super) fn can_inline(predicate: &Predicate, definitions: &HashMap<ColumnId, 
 
 /// The answer of an `IN` subquery for a NULL depends on the `NOT`s above it, so they must meet, whatever that costs.
 fn is_subquery_test(expr: &Expr) -> bool {
-    expr.has_subquery() && *expr.data_type() == DataType::Boolean
+    has_subquery(expr) && *expr.data_type() == DataType::Boolean
 }
 
 /// Whether `expr` is a few steps that each take a few instructions for a row.
 fn is_cheap(expr: &Expr) -> bool {
     let is_slow = |call: &Application| match &call.body {
         Body::Kernel(kernel) => !kernel.is_infallible() && kernel.blockwise().is_none(),
-        _ => true,
+        _ => false,
     };
-    is_subquery_test(expr) || !expr.any(&|part| part.as_application().is_some_and(is_slow))
+    is_subquery_test(expr) || !has_subquery(expr) && !expr.any(&|part| part.as_application().is_some_and(is_slow))
 }
 
 /// Whether `expr` is large, or has a subquery, a user's function, a loop over elements, or a document to parse.
 fn is_costly(expr: &Expr) -> bool {
     let mut calls = 0;
-    let mut is_costly = expr.has_subquery();
+    let mut is_costly = has_subquery(expr);
     expr.visit(&mut |part| {
         match part.kind() {
             Kind::Lambda(..) => is_costly = true,
@@ -99,10 +100,6 @@ fn is_costly(expr: &Expr) -> bool {
         !is_costly
     });
     is_costly
-}
-
-pub(super) fn may_be_key(condition: &Expr) -> bool {
-    as_equality(condition).is_some_and(|sides| !sides.into_iter().any(Expr::is_foldable))
 }
 
 /// Whether the projections and filters at the top of `plan` are over an operator that a predicate can pass.

@@ -5,7 +5,8 @@ use selex_expr::{Application, Body, Builtin, Environment, Expr, FunctionOrigin, 
 use selex_types::{DataType, Result, with_stack};
 
 use super::comparisons::{opposite, unwrap_cast};
-use crate::optimizer::expressions::{as_truth, connect, is_constant, is_never_true, is_null};
+use crate::logic::all_of;
+use crate::optimizer::expressions::{as_truth, is_constant, is_never_true, is_null};
 
 pub(super) struct Simplifier<'a> {
     env: &'a Environment<'a>,
@@ -98,7 +99,7 @@ impl<'a> Simplifier<'a> {
                         None => self.env.call(Builtin::Not, [branch])?,
                     });
                 }
-                connect(Builtin::And, negated, self.env).map(Some)
+                all_of(negated, self.env).map(Some)
             }
             _ => opposite(builtin).map(|test| self.env.call(test, call.args.clone())).transpose(),
         }
