@@ -4,9 +4,11 @@
 //! So what can fail for a row moves only where Spark moves it, and what cannot fail moves wherever that helps. A row may
 //! be spared its error, but none fails that would not fail in Spark.
 
+mod build_side;
 mod defer;
 mod expressions;
 mod join_keys;
+mod join_order;
 mod limits;
 mod merge;
 mod needless;
@@ -31,6 +33,8 @@ const PUSH_DOWN_PREDICATES: Pass = Pass { run: predicates::push_down_predicates,
 /// A predicate that has been pushed through a projection may read constants.
 const SIMPLIFY_PREDICATES: Pass = Pass { run: simplify::simplify, works_on: has_predicates };
 const FIND_JOIN_KEYS: Pass = Pass { run: join_keys::find_join_keys, works_on: is_join };
+const ORDER_JOINS: Pass = Pass { run: join_order::order_joins, works_on: is_join };
+const CHOOSE_BUILD_SIDES: Pass = Pass { run: build_side::choose_build_sides, works_on: is_join };
 const DROP_NEEDLESS_STEPS: Pass = Pass { run: needless::drop_needless_steps, works_on: needless::may_be_needless };
 const PUSH_DOWN_LIMITS: Pass = Pass { run: limits::push_down_limits, works_on: is_limit };
 const PRUNE_COLUMNS: Pass = Pass { run: prune::prune_columns, works_on: |_| true };
@@ -69,7 +73,11 @@ pub(crate) fn optimize(plan: &Plan, env: &Environment<'_>) -> Result<Plan> {
     if plan.address() != pruned.address() {
         plan = run_passes(CLEANUP_PASSES, &plan, env)?;
     }
-    Ok(plan)
+    let ordered = run_passes(&[ORDER_JOINS], &plan, env)?;
+    if ordered.address() != plan.address() {
+        plan = run_passes(&[PRUNE_COLUMNS, MERGE_STEPS], &ordered, env)?;
+    }
+    run_passes(&[CHOOSE_BUILD_SIDES], &plan, env)
 }
 
 fn run_passes(passes: &[Pass], plan: &Plan, env: &Environment<'_>) -> Result<Plan> {
