@@ -13,6 +13,7 @@ mod frames;
 mod functions;
 mod fused_loops;
 mod golden;
+mod joins;
 mod json;
 mod layouts;
 mod limits;

@@ -61,9 +61,10 @@ impl Execution {
 
     /// The rows of `plan`, which must have been prepared. Operators that need all their input read it now.
     pub fn stream(&self, plan: &Plan) -> Result<Stream> {
+        let stream = || self.with_key_filters(plan, |execution| execution.operator_stream(plan));
         match &self.profile {
-            Some(profile) => profile.measure(plan, || self.operator_stream(plan)),
-            None => self.operator_stream(plan),
+            Some(profile) => profile.measure(plan, stream),
+            None => stream(),
         }
     }
 
@@ -72,9 +73,9 @@ impl Execution {
         let below = |input: &Plan| with_stack(|| self.stream(input));
         // For an operator through which no column passes, so that its input may be copied.
         let joined = |input: &Plan| match input.operator() {
-            Operator::Memory { table, positions } => {
-                Ok(operators::scan::memory(self, table, positions, input.output(), true))
-            }
+            Operator::Memory { table, positions } => self.with_key_filters(input, |execution| {
+                Ok(operators::scan::memory(execution, table, positions, input.output(), true))
+            }),
             _ => below(input),
         };
         match plan.operator() {
@@ -101,7 +102,7 @@ impl Execution {
             Operator::Aggregate(aggregate) => joined(&aggregate.input)?.aggregate(aggregate, output),
             Operator::Sort(sort) => below(&sort.input)?.sort(sort, output),
             Operator::Window(window) => below(&window.input)?.window(window, output),
-            Operator::Join(join) => below(&join.left)?.join(below(&join.right)?, join, output),
+            Operator::Join(join) => self.join(join, output),
             Operator::Shared { id, input, sharing } => self.shared(*id, input, sharing, output),
             Operator::Write(write) => self.write(write, output),
             Operator::Lateral(_) => Err(selex_types::Error::internal("a lateral join was not decorrelated")),

@@ -7,7 +7,6 @@ use crate::limits::{capped, joined};
 
 #[rstest]
 #[case::one_large_group("SELECT size(collect_list(id)) FROM range(1000000)")]
-#[case::join("SELECT count(*) FROM range(1000000) a JOIN range(1000000) b USING (id)")]
 #[case::one_large_frame("SELECT max(size(l)) FROM (SELECT collect_list(id) OVER () AS l FROM range(1000000))")]
 fn past_the_memory_limit_a_query_fails_and_the_session_lives_on(#[case] query: &str) {
     capped(|| {

@@ -5,7 +5,6 @@ mod generate;
 mod input;
 mod join;
 mod key_table;
-mod keys;
 pub(crate) mod memory;
 mod parallel;
 mod rowwise;

@@ -71,6 +71,14 @@ pub(super) fn sort_by_key<T: Send>(values: &mut [T], key: impl Fn(&T) -> u64 + S
     }
 }
 
+pub(super) fn sort<T: Ord + Send>(values: &mut [T]) {
+    if values.len() > BLOCK && threads() > 1 {
+        values.par_sort_unstable();
+    } else {
+        values.sort_unstable();
+    }
+}
+
 // Boxed, so that rayon's machinery is compiled once.
 type Task<'a> = Box<dyn FnOnce() + Send + 'a>;
 
