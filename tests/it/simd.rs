@@ -101,3 +101,78 @@ fn a_string_cannot_end_inside_a_character() {
     let halves = BytesBuilder::from_iter("é".as_bytes().chunks(1));
     assert!(halves.into_strings(None).unwrap_err().is(INVALID_UTF8_STRING));
 }
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn codes_of_any_width_are_unpacked(bytes in vec(any::<u8>(), 0..200), width in 0..=32usize) {
+        let bit = |at: usize| bytes.get(at / 8).map_or(0, |byte| u32::from(byte >> (at % 8)) % 2);
+        let expected = Vec::from_iter((0..64).map(|code| (0..width).map(|at| bit(code * width + at) << at).sum::<u32>()));
+        for unpack in [simd::unpack, portable::unpack] {
+            let mut codes = [[7; 16]; 4];
+            unpack(&bytes, width, &mut codes);
+            prop_assert_eq!(codes.as_flattened(), &expected);
+        }
+    }
+
+    #[test]
+    fn codes_are_spread_to_their_places(rows in vec(any::<Option<u32>>(), 3..200), start in 0..3usize) {
+        let places = BooleanBuffer::from_iter(rows.iter().map(Option::is_some)).slice(start, rows.len() - start);
+        let codes = Vec::from_iter(rows[start..].iter().flatten().copied());
+        for spread in [simd::spread, portable::spread] {
+            let mut out = vec![7];
+            spread(&codes, &places, &mut out);
+            prop_assert_eq!(&out[1..], Vec::from_iter(rows[start..].iter().map(|code| code.unwrap_or(0))));
+        }
+    }
+
+    #[test]
+    fn codes_are_looked_up_in_a_bitmap(table in vec(any::<u32>(), 0..400), codes in vec(0..13_000u32, 0..100)) {
+        let is_set = |&code: &u32| table.get(code as usize / 32).is_some_and(|word| word & (1 << (code % 32)) != 0);
+        let expected = BooleanBuffer::from_iter(codes.iter().map(is_set));
+        prop_assert_eq!(&simd::look_up_bits(&codes, &table), &expected);
+        prop_assert_eq!(&portable::look_up_bits(&codes, &table), &expected);
+    }
+
+    /// Each sequence is a literal, which may be empty, and a copy. Some copies are of kinds that end the decoding.
+    #[test]
+    fn snappy_is_decoded_up_to_the_start_of_an_element(
+        longest in prop::sample::select(vec![4usize, 8, 30, 61]),
+        sequences in vec((any::<u8>(), any::<u8>(), 0..2100usize, any::<bool>()), 60..200),
+        capacity in 2000..9000usize,
+    ) {
+        let mut input = Vec::new();
+        let mut expected = Vec::from_iter((0..2000).map(|at: usize| (at * at / 7) as u8));
+        let mut out = Vec::with_capacity(capacity);
+        out.extend_from_slice(&expected);
+        let mut boundaries = vec![(0, expected.len())];
+        for (seed, length, offset, is_short) in sequences {
+            let literal = Vec::from_iter((0..usize::from(seed) % longest).map(|at| seed ^ (at * 37) as u8));
+            if !literal.is_empty() {
+                input.push(4 * (literal.len() as u8 - 1));
+                input.extend(&literal);
+                expected.extend(&literal);
+            }
+            let length = usize::from(length) % longest + 1;
+            if is_short && (4..12).contains(&length) && offset < 2048 {
+                input.extend([(offset / 256 * 32 + (length - 4) * 4 + 1) as u8, offset as u8]);
+            } else {
+                input.extend([((length - 1) * 4 + 2) as u8, offset as u8, (offset / 256) as u8]);
+            }
+            if (1..=expected.len()).contains(&offset) {
+                for _ in 0..length {
+                    expected.push(expected[expected.len() - offset]);
+                }
+                boundaries.push((input.len(), expected.len()));
+            } else {
+                // Nothing after a wrong copy may be decoded.
+                input.resize(input.len() + 200, 2);
+                break;
+            }
+        }
+        let read = simd::decode_snappy(&input, &mut out);
+        prop_assert!(boundaries.contains(&(read, out.len())));
+        prop_assert_eq!(&out[..], &expected[..out.len()]);
+    }
+}

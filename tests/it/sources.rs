@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use arrow_array::{RecordBatch, RecordBatchIterator};
+use rstest::rstest;
 use selex::condition::{INPUT_SCHEMA_MISMATCH, STREAM_ALREADY_READ};
 use selex::{DataFrame, Morsel, Morsels, Result, ScanRequest, Source, StructType};
 use selex_tests::{batch, session, shown};
@@ -13,7 +14,7 @@ struct OneBatch {
     schema: StructType,
     rows: RecordBatch,
     obeys_requests: bool,
-    requests: Arc<Mutex<Vec<String>>>,
+    requests: Arc<Mutex<Vec<ScanRequest>>>,
 }
 
 impl OneBatch {
@@ -29,7 +30,7 @@ impl Source for OneBatch {
     }
 
     fn scan(&self, request: &ScanRequest) -> Result<Morsels> {
-        self.requests.lock().unwrap().push(format!("{:?} {}", request.positions, request.columns.to_ddl()));
+        self.requests.lock().unwrap().push(request.clone());
         let rows = if self.obeys_requests { self.rows.project(&request.positions)? } else { self.rows.clone() };
         let morsel: Morsel = Box::new(std::iter::once(Ok(rows)));
         Ok(Box::new(std::iter::once(Ok(morsel))))
@@ -47,7 +48,32 @@ fn a_source_is_asked_for_only_what_each_query_uses() {
     let frame = session().from_source(table).unwrap();
     assert_eq!(shown(&frame.select_expr(["s.y"]).unwrap()).unwrap(), "3");
     assert_eq!(frame.count().unwrap(), 1);
-    assert_eq!(*requests.lock().unwrap(), ["[1] s STRUCT<y: INT>", "[] "]);
+    let described = |request: &ScanRequest| format!("{:?} {}", request.positions, request.columns.to_ddl());
+    assert_eq!(Vec::from_iter(requests.lock().unwrap().iter().map(described)), ["[1] s STRUCT<y: INT>", "[] "]);
+}
+
+#[rstest]
+#[case("WHERE a > 1 AND 'x' >= s", "2", "0 Greater(Int(1)); 1 LessOrEqual(String(\"x\")); limit None")]
+#[case("WHERE a = 2L OR a = 3", "2", "0 In([Int(2), Int(3)]); limit None")]
+#[case("WHERE a < 9000000000 AND s IS NULL", "1", "1 IsNull; limit None")]
+#[case("WHERE a + 1 = 3 OR s IS NULL", "1; 2", "limit None")]
+#[case("WHERE s COLLATE UTF8_LCASE = 'X'", "2", "limit None")]
+#[case("LIMIT 1", "1", "limit Some(1)")]
+fn a_source_is_told_simple_conditions_and_may_ignore_them(
+    #[case] clause: &str,
+    #[case] rows: &str,
+    #[case] told: &str,
+) {
+    let table = OneBatch::of("SELECT * FROM VALUES (1, NULL), (2, 'x') AS t(a, s)");
+    let requests = table.requests.clone();
+    let session = session();
+    session.from_source(table).unwrap().create_or_replace_temp_view("t").unwrap();
+    let frame = session.sql(&format!("SELECT * FROM t {clause}")).unwrap().select(["a"]).unwrap();
+    assert_eq!(shown(&frame).unwrap(), rows);
+    let request = requests.lock().unwrap().remove(0);
+    let predicates =
+        request.predicates.iter().map(|predicate| format!("{} {:?}; ", predicate.position, predicate.test));
+    assert_eq!(format!("{}limit {:?}", String::from_iter(predicates), request.limit), told);
 }
 
 #[test]

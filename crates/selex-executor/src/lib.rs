@@ -83,17 +83,20 @@ impl Execution {
                 Ok(Stream::of_batches(self, Vec::new(), std::iter::once(Ok(Batch::new(Vec::new(), 1)))))
             }
             Operator::Memory { table, positions } => Ok(operators::scan::memory(self, table, positions, output, false)),
-            Operator::Scan { source, wanted, positions, .. } => {
-                operators::scan::source(self, &**source, wanted, positions, output)
-            }
+            Operator::Scan { .. } => self.scan(plan, None, None, output),
             &Operator::Range { start, end, step } => Ok(operators::scan::range(self, start, end, step, output)),
             Operator::Project { input, exprs, lists_errors } => {
                 let passes_any = exprs.iter().any(|expr| expr.as_column().is_some());
                 if passes_any { below(input) } else { joined(input) }?.project(exprs, output, *lists_errors)
             }
+            Operator::Filter { input, condition } if is_scan(input) => self.scan(input, Some(condition), None, output),
             Operator::Filter { input, condition } => joined(input)?.filter(condition, output),
             Operator::Limit { limit: Some(0), input, .. } if input.any(&needs_all_rows) => {
                 Ok(Stream::of_batches(self, Stream::own_columns(output), std::iter::empty()))
+            }
+            &Operator::Limit { ref input, offset, limit: Some(limit) } if is_scan(input) => {
+                let rows = self.scan(input, None, Some(offset.saturating_add(limit)), input.output())?;
+                rows.limit(offset, Some(limit)).select(output)
             }
             Operator::Limit { input, offset, limit } => below(input)?.limit(*offset, *limit).select(output),
             Operator::Generate { input, rows, generated, outer } => {
@@ -137,6 +140,10 @@ impl Execution {
         self.env.improve(&mut exprs)?;
         Projector::new(columns.to_vec(), names.zip(&exprs))
     }
+}
+
+fn is_scan(plan: &Plan) -> bool {
+    matches!(plan.operator(), Operator::Scan { .. })
 }
 
 fn needs_all_rows(plan: &Plan) -> bool {

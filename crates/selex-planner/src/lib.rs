@@ -1,6 +1,7 @@
 //! The logical plan, and the rewrites that improve it. A rewrite never changes an answer.
 
 mod calls;
+mod cursor;
 mod decorrelate;
 mod estimate;
 mod explain;
@@ -24,6 +25,7 @@ mod value;
 mod walk;
 mod workers;
 
+pub use cursor::{Advance, Cursor, Cursors, Dictionary, PartitionFilter};
 pub use estimate::Estimator;
 pub use filter::as_filter_test;
 pub use plan::{Attribute, Memory, Operator, Plan};
@@ -35,7 +37,7 @@ use selex_expr::Environment;
 use selex_types::Result;
 pub use share::Sharing;
 pub use sink::{AnySink, Sink, SinkState, Write};
-pub use source::{HiddenColumn, KeyFilter, Morsel, Morsels, ScanRequest, Source};
+pub use source::{HiddenColumn, KeyFilter, Morsel, Morsels, ScanPredicate, ScanRequest, Source, ValueTest};
 pub use statistics::{ColumnStatistics, Statistics};
 pub use subquery::{Lateral, Parameter};
 pub use value::SubqueryValue;

@@ -1,10 +1,14 @@
 //! Where rows come from, when they are not in memory.
 
+use std::fmt;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch};
 use arrow_buffer::BooleanBuffer;
-use selex_types::{DataType, Field, Result, StructType};
+use selex_types::{DataType, Field, Result, StructType, Value};
+
+use crate::cursor::{Cursors, PartitionFilter};
 
 use crate::Statistics;
 
@@ -36,6 +40,12 @@ pub trait Source: Send + Sync {
     #[doc(hidden)]
     fn hidden_column(&self, _which: HiddenColumn) -> Option<Field> {
         None
+    }
+
+    /// Like [`scan`](Self::scan), if this source can decode a column for only some of its rows.
+    #[doc(hidden)]
+    fn scan_lazily(&self, _request: &ScanRequest) -> Result<Option<Cursors>> {
+        Ok(None)
     }
 }
 
@@ -74,7 +84,9 @@ pub trait KeyFilter: Send + Sync {
 }
 
 /// What a query needs of a [`Source`].
-#[derive(Clone, Debug)]
+///
+/// Only the columns are binding. The rest are hints that let a source read less, and it may ignore any of them.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct ScanRequest {
     /// The columns in use, with only the nested fields that are in use. A batch may have the other nested fields too.
@@ -85,11 +97,80 @@ pub struct ScanRequest {
     pub positions: Vec<usize>,
     /// The number of rows in a batch that suits the query best.
     pub batch_size: usize,
+    /// About the most bytes that a batch should have. With long values or many columns, it then has fewer rows.
+    pub batch_bytes: usize,
+    /// The query needs only rows that pass all of these. It tests the rows itself, so a source may give others too.
+    pub predicates: Vec<ScanPredicate>,
+    /// The query needs at most this many rows from the start. A request that has a limit has no predicates.
+    pub limit: Option<usize>,
+    #[doc(hidden)]
+    pub partition_filter: Option<Arc<dyn PartitionFilter>>,
+}
+
+/// A simple condition on one column, which a source can pass to an index, to statistics or to another database.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ScanPredicate {
+    /// Where the column is in the source's schema. It is one of the requested columns, and is not nested.
+    pub position: usize,
+    /// What its value must be.
+    pub test: ValueTest,
+}
+
+/// What a [`ScanPredicate`] asks of a value. A NULL passes only `IsNull`.
+///
+/// The constants have the type of the column, and are never NULL. Strings compare by their bytes: a column with another
+/// collation is tested only for NULL. As in Spark, NaN equals NaN and is the greatest number, and -0.0 equals 0.0.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ValueTest {
+    /// It is NULL.
+    IsNull,
+    /// It is not NULL.
+    IsNotNull,
+    /// It equals one of these. `a = 1` is a list of one.
+    In(Vec<Value>),
+    /// It is less than this.
+    Less(Value),
+    /// It is at most this.
+    LessOrEqual(Value),
+    /// It is greater than this.
+    Greater(Value),
+    /// It is at least this.
+    GreaterOrEqual(Value),
 }
 
 impl ScanRequest {
-    /// A request for `columns`, which are at `positions` in the schema of a source.
+    /// A request for all rows of `columns`, which are at `positions` in the schema of a source.
     pub fn new(columns: StructType, positions: Vec<usize>, batch_size: usize) -> Self {
-        Self { columns, positions, batch_size }
+        Self {
+            columns,
+            positions,
+            batch_size,
+            batch_bytes: usize::MAX,
+            predicates: Vec::new(),
+            limit: None,
+            partition_filter: None,
+        }
+    }
+}
+
+impl fmt::Debug for ScanRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ScanRequest")
+            .field("columns", &self.columns)
+            .field("positions", &self.positions)
+            .field("batch_size", &self.batch_size)
+            .field("batch_bytes", &self.batch_bytes)
+            .field("predicates", &self.predicates)
+            .field("limit", &self.limit)
+            .finish_non_exhaustive()
+    }
+}
+
+impl ScanPredicate {
+    /// The predicate that makes `test` on the column at `position`.
+    pub fn new(position: usize, test: ValueTest) -> Self {
+        Self { position, test }
     }
 }

@@ -47,7 +47,9 @@ pub use projection::{Predicate, Projection, ProjectionBuilder};
 pub use schema::{IntoSchema, IntoType, Schema};
 #[cfg(feature = "files")]
 pub use selex_io::filesystem;
-pub use selex_planner::{ColumnStatistics, Morsel, Morsels, ScanRequest, Sink, Source, Statistics, Workers};
+pub use selex_planner::{
+    ColumnStatistics, Morsel, Morsels, ScanPredicate, ScanRequest, Sink, Source, Statistics, ValueTest, Workers,
+};
 pub use selex_suggest::{Note, Suggestion};
 pub use selex_types::{
     ArrayType, Collation, Condition, DataType, DayTimeField, DecimalType, Error, Field, Interval, MapType, Metadata,

@@ -6,6 +6,7 @@ mod json;
 mod malformed;
 mod metadata;
 mod output;
+mod parquet_input;
 mod parquet_output;
 mod paths;
 mod publishing;

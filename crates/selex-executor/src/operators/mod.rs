@@ -11,6 +11,7 @@ mod rowwise;
 pub(crate) mod scan;
 pub(crate) mod shared;
 mod sort;
+mod source;
 pub(crate) mod store;
 mod table;
 mod union;

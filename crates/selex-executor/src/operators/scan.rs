@@ -4,10 +4,9 @@ use std::iter;
 use std::sync::Arc;
 
 use arrow_schema::DataType as Arrow;
-use selex_eval::{Form, InputColumn};
-use selex_planner::{Attribute, Memory, Morsel, ScanRequest, Source};
-use selex_types::condition::INPUT_SCHEMA_MISMATCH;
-use selex_types::{Result, StructType, bail, layout};
+use selex_eval::Form;
+use selex_planner::{Attribute, Memory, Morsel};
+use selex_types::layout;
 
 use crate::{Batch, Execution, Stream};
 
@@ -107,37 +106,6 @@ fn rows_per_batch(total_rows: usize, most_rows: usize) -> usize {
     const WORTH_A_THREAD: usize = 2048;
     const ENOUGH_BATCHES: usize = 16;
     (total_rows / ENOUGH_BATCHES).max(WORTH_A_THREAD).min(most_rows)
-}
-
-pub(crate) fn source(
-    execution: &Execution,
-    source: &dyn Source,
-    wanted: &StructType,
-    positions: &[usize],
-    output: &[Attribute],
-) -> Result<Stream> {
-    let columns = Stream::own_columns(output).into_iter().map(|column| InputColumn { form: Form::Foreign, ..column });
-    let request = ScanRequest::new(wanted.clone(), positions.to_vec(), execution.settings().batch_rows());
-    let morsels = source.scan(&request)?.map(move |morsel| {
-        let wanted = request.columns.clone();
-        Ok(Box::new(morsel?.map(move |batch| from_source(batch?, &wanted))) as Morsel<Batch>)
-    });
-    Ok(Stream::new(execution, columns.collect(), Box::new(morsels)))
-}
-
-/// Checks a batch that a host's source may have made. The types of its columns are checked when they are imported.
-fn from_source(batch: arrow_array::RecordBatch, wanted: &StructType) -> Result<Batch> {
-    let (_, columns, rows) = batch.into_parts();
-    if columns.len() != wanted.len() {
-        let requested = wanted.to_ddl();
-        bail!(INPUT_SCHEMA_MISMATCH, "A source was asked for [{requested}], and gave {} column(s).", columns.len());
-    }
-    for (column, field) in columns.iter().zip(wanted.iter()) {
-        if !field.nullable && column.null_count() > 0 {
-            bail!(INPUT_SCHEMA_MISMATCH, "`{}` holds a NULL where its type says NOT NULL.", field.name);
-        }
-    }
-    Ok(Batch::new(columns, rows))
 }
 
 pub(crate) fn range(execution: &Execution, start: i64, end: i64, step: i64, output: &[Attribute]) -> Stream {

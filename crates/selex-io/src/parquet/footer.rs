@@ -21,8 +21,8 @@ use selex_types::arrow::schema_from_arrow;
 use selex_types::condition::FAILED_READ_FILE;
 use selex_types::{DataType, Result, StructType, error};
 
-use super::SPARK_SCHEMA_KEY;
 use super::private_fields::without_private_fields;
+use super::{SPARK_SCHEMA_KEY, footer_cache};
 use crate::filesystem::{FileReader, OpenFile};
 use crate::input::Input;
 use crate::read::{StoredSchema, conform};
@@ -36,7 +36,14 @@ pub(super) struct Footer {
     pub(super) file: ParquetFile,
     pub(super) metadata: ArrowReaderMetadata,
     /// What each leaf is, in the order of the file.
-    leaves: Vec<Leaf>,
+    leaves: Arc<[Leaf]>,
+}
+
+/// What the bytes of a footer say, whichever file they are in.
+#[derive(Clone)]
+pub(super) struct Parsed {
+    pub(super) metadata: ArrowReaderMetadata,
+    leaves: Arc<[Leaf]>,
 }
 
 /// What is special about a leaf of the schema.
@@ -53,13 +60,20 @@ enum Leaf {
 impl Footer {
     pub(super) fn read(input: &Input) -> Result<Self> {
         let file = ParquetFile(input.file()?);
-        let stored = input.decoding(|| file.stored_footer())?.map_err(|cause| {
+        let not_parquet = |cause: ParquetError| {
             let message = "is not a Parquet file, or is cut off. If it holds text, name its format";
             error!(FAILED_READ_FILE::CANNOT_READ_FILE_FOOTER, "{} {message}. {cause}.", input.name)
-        })?;
+        };
+        let bytes = input.decoding(|| file.footer_bytes())?.map_err(not_parquet)?;
+        if let Some(Parsed { metadata, leaves }) = footer_cache::get(&bytes) {
+            return Ok(Self { file, metadata, leaves });
+        }
+        let stored = input.decoding(|| parse(&bytes))?.map_err(not_parquet)?;
         let mut leaves = Vec::new();
         let metadata = input.decoding(|| correct(stored, &mut leaves))?.map_err(|cause| input.unreadable(cause))?;
-        Ok(Self { file, metadata, leaves })
+        let parsed = Parsed { metadata, leaves: leaves.into() };
+        footer_cache::insert(bytes, &parsed);
+        Ok(Self { file, metadata: parsed.metadata, leaves: parsed.leaves })
     }
 
     /// The text that the writer stored under `key`.
@@ -100,6 +114,13 @@ impl Footer {
         }
         names
     }
+}
+
+fn parse(bytes: &[u8]) -> ParquetResult<ParquetMetaData> {
+    ParquetMetaDataReader::decode_metadata(bytes).or_else(|cause| match without_private_fields(bytes) {
+        Some(standard) => ParquetMetaDataReader::decode_metadata(&standard),
+        None => Err(cause),
+    })
 }
 
 /// The footer to decode by. Adds what is special about each leaf to `leaves`.
@@ -249,18 +270,14 @@ pub(super) fn leaf_count(data_type: &Arrow) -> usize {
 }
 
 impl ParquetFile {
-    fn stored_footer(&self) -> ParquetResult<ParquetMetaData> {
+    fn footer_bytes(&self) -> ParquetResult<Bytes> {
         let tail_start = self.len().saturating_sub(FOOTER_SIZE as u64);
         let tail = FooterTail::try_from(&self.get_bytes(tail_start, FOOTER_SIZE)?[..])?;
         if tail.is_encrypted_footer() {
             return Err(ParquetError::NYI("encrypted files".to_owned()));
         }
         let length = tail.metadata_length();
-        let bytes = self.get_bytes(tail_start.saturating_sub(length as u64), length)?;
-        ParquetMetaDataReader::decode_metadata(&bytes).or_else(|cause| match without_private_fields(&bytes) {
-            Some(standard) => ParquetMetaDataReader::decode_metadata(&standard),
-            None => Err(cause),
-        })
+        self.get_bytes(tail_start.saturating_sub(length as u64), length)
     }
 }
 

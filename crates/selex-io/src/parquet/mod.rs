@@ -1,11 +1,16 @@
 //! Parquet files.
 
+mod batch_size;
 pub(crate) mod calendar;
+mod decode;
 mod estimate;
 mod footer;
+mod footer_cache;
+mod lazy;
 mod private_fields;
 pub(crate) mod read;
 pub(crate) mod shredded;
+mod thrift;
 pub(crate) mod write;
 
 /// The key in a footer under which Spark keeps its own schema, for the types that Parquet cannot say.

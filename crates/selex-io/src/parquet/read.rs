@@ -1,34 +1,41 @@
-//! Reads Parquet, a row group to a thread, and decodes only the leaves in use.
+//! Reads Parquet with the `parquet` crate, a row group to a thread, and decodes only the leaves in use.
+//!
+//! This is the plain path. The fast one is in `lazy`, and comes here for the columns that it cannot decode.
 
 use std::sync::Arc;
 
+use arrow_array::RecordBatch;
 use arrow_schema::{DataType as Arrow, Fields};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::file::metadata::RowGroupMetaData;
 use selex_formats::options::Options;
-use selex_planner::Statistics;
+use selex_planner::{Cursors, Statistics};
 use selex_types::{DataType, Field, Result, StructType};
 
+use super::batch_size::batch_rows;
 use super::calendar::{CalendarOptions, Rebase};
 use super::footer::{Footer, leaf_count};
+use super::lazy;
 use crate::input::Input;
-use crate::read::{FormatReader, Part, Parts, Scan, StoredSchema, conform};
+use crate::read::{FormatReader, LazyReader, Part, Parts, Scan, StoredSchema, conform};
 
-/// A batch has fewer rows than were asked for if one of its columns would otherwise be larger than this.
-const LARGEST_COLUMN: i64 = 256 << 20;
+/// Batches as the `parquet` crate decodes them.
+pub(super) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
+#[derive(Clone, Copy)]
 pub(crate) struct ParquetReader {
     calendar: CalendarOptions,
 }
 
 /// One scan of one file.
-struct FileScan {
-    input: Arc<Input>,
-    scan: Arc<Scan>,
-    footer: Footer,
-    leaves: ProjectionMask,
-    rebase: Option<Rebase>,
+pub(super) struct FileScan {
+    pub(super) input: Arc<Input>,
+    pub(super) scan: Arc<Scan>,
+    pub(super) footer: Footer,
+    /// The numbers of the leaves in use.
+    pub(super) leaves: Vec<usize>,
+    pub(super) rebase: Option<Rebase>,
 }
 
 /// Finds the numbers of the leaves that some columns need.
@@ -47,6 +54,17 @@ impl ParquetReader {
     pub(crate) fn schema(input: &Input) -> Result<StoredSchema> {
         Footer::read(input)?.schema()
     }
+
+    fn open(&self, input: &Arc<Input>, scan: &Arc<Scan>) -> Result<FileScan> {
+        let footer = Footer::read(input)?;
+        Ok(FileScan {
+            input: input.clone(),
+            scan: scan.clone(),
+            leaves: select_leaves(input, &footer, &scan.columns)?,
+            rebase: Rebase::of(&footer, self.calendar).map_err(|error| input.blamed(error))?,
+            footer,
+        })
+    }
 }
 
 impl FormatReader for ParquetReader {
@@ -55,17 +73,7 @@ impl FormatReader for ParquetReader {
     }
 
     fn parts(&self, input: &Arc<Input>, scan: &Arc<Scan>) -> Result<Parts> {
-        let blamed = |error| input.blamed(error);
-        let footer = Footer::read(input)?;
-        let mut selection = LeafSelection::default();
-        selection.add_fields(footer.metadata.schema().fields(), &scan.columns).map_err(blamed)?;
-        let file = FileScan {
-            input: input.clone(),
-            scan: scan.clone(),
-            leaves: ProjectionMask::leaves(footer.metadata.parquet_schema(), selection.selected),
-            rebase: Rebase::of(&footer, self.calendar).map_err(blamed)?,
-            footer,
-        };
+        let file = self.open(input, scan)?;
         let mut rows_read = 0;
         Ok(Box::new((0..file.footer.metadata.metadata().num_row_groups()).map(move |number| {
             let first_row = rows_read;
@@ -73,47 +81,64 @@ impl FormatReader for ParquetReader {
             file.read_row_group(number, first_row)
         })))
     }
+
+    fn lazy_reader(&self) -> Option<Box<LazyReader>> {
+        let reader = *self;
+        Some(Box::new(move |input, scan| -> Result<Cursors> { Ok(lazy::cursors(reader.open(input, scan)?)) }))
+    }
 }
 
 impl FileScan {
-    fn row_group(&self, number: usize) -> &RowGroupMetaData {
+    pub(super) fn row_group(&self, number: usize) -> &RowGroupMetaData {
         self.footer.metadata.metadata().row_group(number)
+    }
+
+    /// The batches of some `leaves` of a row group, from the row `start` on.
+    pub(super) fn batches(&self, number: usize, leaves: &[usize], batch_rows: usize, start: usize) -> Result<Batches> {
+        let Footer { file, metadata, .. } = &self.footer;
+        let mut reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file.clone(), metadata.clone())
+            .with_row_groups(vec![number])
+            .with_projection(ProjectionMask::leaves(metadata.parquet_schema(), leaves.iter().copied()))
+            .with_batch_size(batch_rows);
+        if start > 0 {
+            reader = reader.with_offset(start);
+        }
+        let batches = self.input.decoding(|| reader.build())?.map_err(|cause| self.input.unreadable(cause))?;
+        Ok(Box::new(self.input.clone().batches(batches)))
     }
 
     fn read_row_group(&self, number: usize, mut next_row: u64) -> Result<Part> {
         let input = self.input.clone();
-        input.progress.advance(self.row_group(number).compressed_size() as u64);
-        let Footer { file, metadata, .. } = &self.footer;
-        let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file.clone(), metadata.clone())
-            .with_row_groups(vec![number])
-            .with_projection(self.leaves.clone())
-            .with_batch_size(self.batch_size(self.row_group(number)));
-        let batches = input.decoding(|| reader.build())?.map_err(|cause| input.unreadable(cause))?;
+        let group = self.row_group(number);
+        input.progress.advance(group.compressed_size() as u64);
+        let batches = self.batches(number, &self.leaves, batch_rows(self, group, &self.leaves, |_| None), 0)?;
         let scan = self.scan.clone();
         let rebase = self.rebase;
-        Ok(Box::new(input.clone().batches(batches).map(move |batch| {
+        Ok(Box::new(batches.map(move |batch| {
             let rows = scan.conformed(batch?, &input, next_row, rebase)?;
             next_row += rows.len() as u64;
             Ok(rows)
         })))
     }
+}
 
-    /// The rows in a batch, so that a column of long strings stays well within its 32-bit offsets.
-    fn batch_size(&self, group: &RowGroupMetaData) -> usize {
-        let in_use = group.columns().iter().enumerate().filter(|(leaf, _)| self.leaves.leaf_included(*leaf));
-        let sizes =
-            in_use.map(|(_, column)| column.unencoded_byte_array_data_bytes().unwrap_or(column.uncompressed_size()));
-        let bytes_per_row = sizes.max().unwrap_or(0) / group.num_rows().max(1);
-        ((LARGEST_COLUMN / bytes_per_row.max(1)) as usize).clamp(1, self.scan.batch_size)
-    }
+/// The numbers of the leaves that `columns` need.
+pub(super) fn select_leaves(input: &Input, footer: &Footer, columns: &StructType) -> Result<Vec<usize>> {
+    let mut selection = LeafSelection::default();
+    selection.add_fields(footer.metadata.schema().fields(), columns).map_err(|error| input.blamed(error))?;
+    Ok(selection.selected)
+}
+
+/// The names of `fields`, to look them up by.
+pub(super) fn field_names(fields: &Fields) -> StructType {
+    fields.iter().map(|field| Field::new(field.name().as_str(), DataType::Null, true)).collect()
 }
 
 impl LeafSelection {
     /// Adds the leaves under `found` that `wanted` needs.
     fn add_fields(&mut self, found: &Fields, wanted: &StructType) -> Result<()> {
-        let names = found.iter().map(|field| Field::new(field.name().as_str(), DataType::Null, true)).collect();
         let mut wanted_types = vec![None; found.len()];
-        for (field, place) in wanted.iter().zip(conform::places(&names, wanted)?) {
+        for (field, place) in wanted.iter().zip(conform::places(&field_names(found), wanted)?) {
             if let Some(place) = place {
                 wanted_types[place] = Some(&field.data_type);
             }

@@ -8,7 +8,7 @@
 use std::collections::HashSet;
 
 use selex_types::coercion::is_datetime;
-use selex_types::condition::CANNOT_MERGE_SCHEMAS;
+use selex_types::condition::{CANNOT_MERGE_SCHEMAS, FAILED_READ_FILE};
 use selex_types::{DataType, DecimalType, Field, Result, StructType, bail};
 
 use super::Opening;
@@ -43,8 +43,15 @@ pub(super) fn schema_of_files(opening: &Opening, schema_of: fn(&Input) -> Result
     let inputs = Vec::from_iter(opening.inputs.iter().cloned().map(Ok)).into_iter();
     let mut declared = StructType::new();
     let mut in_use = StructType::new();
-    for found in opening.workers.map_in_order(inputs, move |input| Ok((schema_of(&input)?, input))) {
+    for (number, found) in opening.workers.map_in_order(inputs, move |input| Ok((schema_of(&input), input))).enumerate()
+    {
         let (stored, input) = found?;
+        // A query may skip this partition. One that does not fails when it gets there.
+        let has_no_footer = stored.as_ref().is_err_and(|error| error.is(FAILED_READ_FILE::CANNOT_READ_FILE_FOOTER));
+        if has_no_footer && number > 0 && !input.partition.is_empty() {
+            continue;
+        }
+        let stored = stored?;
         let blamed = |error| input.blamed(error);
         declared = merge(&declared, &stored.columns, Conflicts::KeepFirst).map_err(blamed)?;
         in_use = merge(&in_use, &stored.without_guesses(), conflicts).map_err(blamed)?;

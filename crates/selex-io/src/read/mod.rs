@@ -1,5 +1,6 @@
 //! Files as a source of rows: [`open`] lists them and settles their schema, and `scan` reads them.
 
+mod assembly;
 pub(crate) mod conform;
 mod csv;
 mod documents;
@@ -19,7 +20,7 @@ use std::sync::Arc;
 
 use malformed::Policy;
 pub(crate) use merge::StoredSchema;
-pub(crate) use scan::{FormatReader, Part, Parts, Scan};
+pub(crate) use scan::{FormatReader, LazyReader, Part, Parts, Scan};
 use selex_formats::options::Options;
 use selex_planner::{Source, Workers};
 use selex_types::condition::{COLUMN_ALREADY_EXISTS, UNABLE_TO_INFER_SCHEMA};

@@ -1,16 +1,18 @@
 //! One reading of some files: a format decodes the columns that they hold, and the others are added here.
 
+use std::collections::BTreeMap;
+use std::iter;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch, StructArray};
-use arrow_schema::SchemaRef;
-use selex_planner::{HiddenColumn, Morsel, Morsels, ScanRequest, Source, Statistics};
-use selex_types::arrow::{export_batch, import, schema_from_arrow, schema_to_arrow};
+use selex_planner::{Cursors, HiddenColumn, Morsels, ScanRequest, Source, Statistics, ValueTest};
+use selex_types::arrow::{import, schema_from_arrow, schema_to_arrow};
 use selex_types::{DataType, Error, Field, Result, StructType, layout};
 
+use super::assembly::{Assembly, Provenance, ResultColumns};
 use super::conform::conform;
-use super::file_columns::{self, ROW_INDEX};
+use super::file_columns::ROW_INDEX;
 use super::malformed::Policy;
 use super::nanoseconds;
 use super::origin::Origins;
@@ -22,6 +24,11 @@ use crate::progress::Progress;
 pub(crate) trait FormatReader: Send + Sync {
     /// The pieces of one input, in order.
     fn parts(&self, input: &Arc<Input>, scan: &Arc<Scan>) -> Result<Parts>;
+
+    /// The way to read an input lazily, if the format has one.
+    fn lazy_reader(&self) -> Option<Box<LazyReader>> {
+        None
+    }
 
     /// What the format records about `inputs` and their `columns`. A hidden column is `None`.
     fn statistics(&self, _inputs: &[Arc<Input>], _columns: &[Option<&Field>]) -> Option<Statistics> {
@@ -40,19 +47,30 @@ pub(crate) trait FormatReader: Send + Sync {
 }
 
 /// Taking the next is cheap, and is done by one thread at a time.
-pub(crate) type Parts = Box<dyn Iterator<Item = Result<Part>> + Send>;
+type Pieces<T> = Box<dyn Iterator<Item = Result<T>> + Send>;
+pub(crate) type Parts = Pieces<Part>;
 /// Decodes a piece of an input to batches: structs of [`Scan::columns`], and then of the row index and the origin if
 /// those are wanted.
 pub(crate) type Part = Box<dyn Iterator<Item = Result<ArrayRef>> + Send>;
+/// Gives the cursors of one input. Their columns are [`Scan::columns`] and the row index, in the engine's layouts.
+pub(crate) type LazyReader = dyn Fn(&Arc<Input>, &Arc<Scan>) -> Result<Cursors> + Send;
 
 /// A NULL takes no text but some bytes in its column. A batch of text ends when it has about this many of those.
 pub(super) const MAX_SPARSE_BYTES: usize = 8 << 20;
+/// Even where memory allows a larger batch, it would only miss the cache.
+const MAX_BATCH_BYTES: usize = 8 << 20;
 
 /// What a format is asked to decode.
 pub(crate) struct Scan {
     /// The columns to take from the files themselves.
     pub(crate) columns: StructType,
     pub(crate) batch_size: usize,
+    /// About how many bytes a batch of Parquet has at most, with its dictionaries expanded.
+    pub(crate) batch_bytes: usize,
+    /// What the query asks of the values of some of `columns`, by their places. Rows that fail may be left out.
+    pub(crate) tests: BTreeMap<usize, Vec<ValueTest>>,
+    /// No more rows than this are needed of any input.
+    pub(crate) limit: Option<usize>,
     pub(super) policy: Policy,
     wants_row_index: bool,
     truncates_nanoseconds: bool,
@@ -70,29 +88,6 @@ pub(super) struct Files {
     pub(super) checks_used_columns_only: bool,
     pub(super) truncates_nanoseconds: bool,
     pub(super) progress: Arc<Progress>,
-}
-
-/// Where a column of the result comes from.
-#[derive(Clone)]
-enum Provenance {
-    /// The column at this place in [`Scan::columns`].
-    Decoded(usize),
-    Partition(usize),
-    Origin,
-    /// These fields of a hidden column.
-    File(StructType),
-}
-
-/// Makes the batches of the result from the decoded columns of one input.
-#[derive(Clone)]
-struct Assembly {
-    schema: SchemaRef,
-    columns: Arc<[Provenance]>,
-    /// One row for each partition column.
-    partition_values: Arc<[ArrayRef]>,
-    input: Arc<Input>,
-    /// Where the row index is among the decoded columns, if it is wanted.
-    row_index: Option<usize>,
 }
 
 impl Source for Files {
@@ -122,6 +117,27 @@ impl Source for Files {
     }
 
     fn scan(&self, request: &ScanRequest) -> Result<Morsels> {
+        let (scan, result) = self.start(request)?;
+        let reader = self.reader.clone();
+        Ok(self.each_needed_input(request, result, move |input, assembly| {
+            Ok(reader.parts(input, &scan)?.map(move |part| Ok(assembly.clone().morsel(part?))))
+        }))
+    }
+
+    fn scan_lazily(&self, request: &ScanRequest) -> Result<Option<Cursors>> {
+        let Some(reader) = self.reader.lazy_reader().filter(|_| self.policy != Policy::Explain) else {
+            return Ok(None);
+        };
+        let (scan, result) = self.start(request)?;
+        Ok(Some(self.each_needed_input(request, result, move |input, assembly| {
+            Ok(reader(input, &scan)?.map(move |cursor| Ok(assembly.clone().cursor(cursor?))))
+        })))
+    }
+}
+
+impl Files {
+    /// Starts a pass over the files: what the format must decode for `request`, and how the result is made of that.
+    fn start(&self, request: &ScanRequest) -> Result<(Arc<Scan>, ResultColumns)> {
         let checks_all = self.must_check_all_columns(request);
         let mut decoded: Vec<Field> = Vec::new();
         let mut result = Vec::new();
@@ -162,34 +178,50 @@ impl Source for Files {
             let row_bytes: usize = decoded.iter().map(|field| layout::row_width(&layout::of(&field.data_type))).sum();
             batch_size = batch_size.min(LEAST_ROWS.max(MAX_SPARSE_BYTES / row_bytes.max(1)));
         }
+        let mut tests = BTreeMap::<usize, Vec<ValueTest>>::new();
+        for predicate in &request.predicates {
+            if let Ok(requested) = request.positions.binary_search(&predicate.position)
+                && let Provenance::Decoded(place) = columns[requested]
+            {
+                tests.entry(place).or_default().push(predicate.test.clone());
+            }
+        }
         let scan = Arc::new(Scan {
             wants_row_index: row_index.is_some(),
             columns: decoded.into(),
             batch_size,
+            batch_bytes: request.batch_bytes.min(MAX_BATCH_BYTES),
+            tests,
+            limit: request.limit,
             policy: self.policy,
             truncates_nanoseconds: self.truncates_nanoseconds,
         });
-        let schema = Arc::new(schema_to_arrow(&result.into()));
-        let columns: Arc<[Provenance]> = columns.into();
-        let reader = self.reader.clone();
-        let partitions = self.partitions.clone();
         self.progress.restart(total_size(&self.inputs));
-        Ok(each_input(self.inputs.clone(), move |input| {
-            let values = (0..partitions.schema.len()).map(|column| partitions.value(input, column));
-            let partition_values = values.collect::<Result<_>>()?;
-            let assembly = Assembly {
-                schema: schema.clone(),
-                columns: columns.clone(),
-                partition_values,
-                input: input.clone(),
-                row_index,
-            };
-            Ok(reader.parts(input, &scan)?.map(move |part| Ok(assembly.clone().morsel(part?))))
-        }))
+        let fields = StructType::from(result);
+        Ok((scan, ResultColumns { schema: Arc::new(schema_to_arrow(&fields)), fields, columns, row_index }))
     }
-}
 
-impl Files {
+    /// The `pieces` of each input in turn. One whose partition the query has no use for is not even opened.
+    fn each_needed_input<T: Send + 'static, I: Iterator<Item = Result<T>> + Send + 'static>(
+        &self,
+        request: &ScanRequest,
+        result: ResultColumns,
+        pieces: impl Fn(&Arc<Input>, Arc<Assembly>) -> Result<I> + Send + 'static,
+    ) -> Pieces<T> {
+        let result = Arc::new(result);
+        let partitions = self.partitions.clone();
+        let filter = request.partition_filter.clone().filter(|_| !partitions.schema.is_empty());
+        let pieces_of = move |input: Arc<Input>| -> Result<Pieces<T>> {
+            let assembly = Assembly::new(result.clone(), &partitions, input.clone())?;
+            if filter.as_ref().is_some_and(|filter| !filter.may_match(&assembly.constants())) {
+                input.progress.advance(input.size);
+                return Ok(Box::new(iter::empty()));
+            }
+            Ok(Box::new(pieces(&input.open()?, Arc::new(assembly))?))
+        };
+        flatten(self.inputs.clone().into_iter().map(pieces_of))
+    }
+
     /// Whether the result depends on which records are malformed. Then the columns that are not in use count too.
     fn must_check_all_columns(&self, request: &ScanRequest) -> bool {
         let uses_corrupt_column =
@@ -210,25 +242,6 @@ impl Files {
     }
 }
 
-impl Assembly {
-    fn morsel(self, part: Part) -> Morsel {
-        Box::new(part.map(move |rows| self.batch(&rows?)))
-    }
-
-    fn batch(&self, rows: &ArrayRef) -> Result<RecordBatch> {
-        let decoded = rows.as_struct().columns();
-        let columns = self.columns.iter().map(|column| match *column {
-            Provenance::Decoded(at) => Ok(decoded[at].clone()),
-            Provenance::Partition(at) => layout::repeat(&self.partition_values[at], rows.len()),
-            Provenance::Origin => Ok(decoded[decoded.len() - 1].clone()),
-            Provenance::File(ref fields) => {
-                file_columns::column(fields, &self.input, rows.len(), self.row_index.map(|at| &decoded[at]))
-            }
-        });
-        export_batch(&self.schema, &columns.collect::<Result<Vec<_>>>()?, rows.len())
-    }
-}
-
 impl Scan {
     /// The columns of this scan, out of a batch from a file that has types of its own. `first_row` counts from zero.
     pub(crate) fn conformed(
@@ -238,7 +251,7 @@ impl Scan {
         first_row: u64,
         rebase: Option<Rebase>,
     ) -> Result<ArrayRef> {
-        let mut rows = self.import(batch, rebase).map_err(|error| input.blamed(error))?;
+        let mut rows = self.import(batch, &self.columns, rebase).map_err(|error| input.blamed(error))?;
         if self.wants_row_index {
             let mut columns = rows.as_struct().columns().to_vec();
             columns.push(layout::primitive(Vec::from_iter((first_row as i64..).take(rows.len())), None));
@@ -254,8 +267,14 @@ impl Scan {
         origins.append_to(&rows, input)
     }
 
-    fn import(&self, mut batch: RecordBatch, rebase: Option<Rebase>) -> Result<ArrayRef> {
-        batch = nanoseconds::keep_as_integers(batch, &self.columns)?;
+    /// A struct of `columns`, which are some of this scan's, out of such a batch.
+    pub(crate) fn import(
+        &self,
+        mut batch: RecordBatch,
+        columns: &StructType,
+        rebase: Option<Rebase>,
+    ) -> Result<ArrayRef> {
+        batch = nanoseconds::keep_as_integers(batch, columns)?;
         if !self.truncates_nanoseconds {
             nanoseconds::refuse_loss(&batch)?;
         }
@@ -265,7 +284,7 @@ impl Scan {
         if let Some(rebase) = rebase {
             rows = rebase.apply(&rows, &found);
         }
-        conform(&rows, &found, &self.columns.clone().into(), "")
+        conform(&rows, &found, &columns.clone().into(), "")
     }
 }
 
@@ -273,13 +292,13 @@ impl Scan {
 pub(super) fn each_input<T: Send + 'static, I: Iterator<Item = Result<T>> + Send + 'static>(
     inputs: Vec<Arc<Input>>,
     pieces: impl Fn(&Arc<Input>) -> Result<I> + Send + 'static,
-) -> Box<dyn Iterator<Item = Result<T>> + Send> {
-    Box::new(inputs.into_iter().flat_map(move |input| -> Box<dyn Iterator<Item = Result<T>> + Send> {
-        match input.open().and_then(|input| pieces(&input)) {
-            Ok(pieces) => Box::new(pieces),
-            Err(error) => Box::new(std::iter::once(Err(error))),
-        }
-    }))
+) -> Pieces<T> {
+    flatten(inputs.into_iter().map(move |input| Ok(Box::new(pieces(&input.open()?)?) as Pieces<T>)))
+}
+
+/// The pieces of each input, or the error of one that has none.
+fn flatten<T: Send + 'static>(inputs: impl Iterator<Item = Result<Pieces<T>>> + Send + 'static) -> Pieces<T> {
+    Box::new(inputs.flat_map(|pieces| pieces.unwrap_or_else(|error| Box::new(iter::once(Err(error))))))
 }
 
 pub(super) fn total_size(inputs: &[Arc<Input>]) -> u64 {

@@ -2,8 +2,8 @@
 //!
 //! There are two ways to use them. [`vectorized`] compiles a plain loop for several processors and picks one at run
 //! time, which suits whatever the compiler can vectorize. The other functions spell out what it cannot: turning a block
-//! of bytes into a bit mask, and moving the chosen values of a column together. Each of those has a version in
-//! [`portable`], which other processors run and which the tests compare it with.
+//! of bytes into a bit mask, moving the chosen values of a column together, and decoding Parquet. Each of those has a
+//! version in [`portable`], which other processors run and which the tests compare it with.
 
 mod dispatch;
 pub mod portable;
@@ -13,7 +13,10 @@ mod x86;
 
 use arrow_buffer::BooleanBuffer;
 pub use dispatch::{vectorized, vectorized_on};
-pub use native::{at_least, can_compress, compress, compress_bits, equal_or_at_most, equal_to_any};
+pub use native::{
+    at_least, can_compress, compress, compress_bits, decode_snappy, equal_or_at_most, equal_to_any, has_byte_permutes,
+    look_up_bits, spread, unpack,
+};
 #[cfg(not(target_arch = "x86_64"))]
 use portable as native;
 pub use short::{Windows, append_short, copy_short, padded, with_padded};

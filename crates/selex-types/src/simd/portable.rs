@@ -4,6 +4,8 @@
 
 use arrow_buffer::{BooleanBuffer, Buffer, MutableBuffer};
 
+use super::{pack, padded, with_padded};
+
 /// A bit for each byte of `block` that is among `wanted`.
 #[inline(always)]
 pub fn equal_to_any<const N: usize, const K: usize>(block: &[u8; N], wanted: [u8; K]) -> u64 {
@@ -37,6 +39,59 @@ pub fn compress(values: &[u8], width: usize, keep: &BooleanBuffer) -> Buffer {
 pub fn compress_bits(bits: &BooleanBuffer, keep: &BooleanBuffer) -> BooleanBuffer {
     assert_eq!(bits.len(), keep.len(), "one value for each bit");
     keep.set_indices().map(|at| bits.value(at)).collect()
+}
+
+/// Fills `out` with the codes of `width` bits in `bytes`, the lowest bit first. Past their end the bits are zero.
+pub fn unpack(bytes: &[u8], width: usize, out: &mut [[u32; 16]]) {
+    macro_rules! by_width {
+        ($($width:literal)*) => {
+            match width {
+                $($width => unpack_width::<$width>(bytes, out),)*
+                _ => panic!("a code has at most 32 bits"),
+            }
+        };
+    }
+    by_width!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32)
+}
+
+/// With a constant width, each code is one load, one shift and one mask.
+fn unpack_width<const WIDTH: usize>(mut bytes: &[u8], out: &mut [[u32; 16]]) {
+    for codes in out {
+        with_padded(bytes, |group: &[u8; 72]| {
+            for (index, code) in codes.iter_mut().enumerate() {
+                let bit = index * WIDTH;
+                *code = ((u64::from_le_bytes(padded(&group[bit / 8..])) >> (bit % 8)) % (1 << WIDTH)) as u32;
+            }
+        });
+        bytes = &bytes[bytes.len().min(2 * WIDTH)..];
+    }
+}
+
+/// Appends a number for each bit of `places`: the next of `codes` if the bit is set, and else zero.
+pub fn spread(codes: &[u32], places: &BooleanBuffer, out: &mut Vec<u32>) {
+    let start = out.len();
+    out.resize(start + places.len(), 0);
+    for (place, &code) in places.set_indices().zip(codes) {
+        out[start + place] = code;
+    }
+}
+
+/// The bit of `table` that each of `codes` numbers. Past the end of the table the bits are zero.
+pub fn look_up_bits(codes: &[u32], table: &[u32]) -> BooleanBuffer {
+    let is_set = |&code: &u32| table.get(code as usize / 32).is_some_and(|word| (word >> (code % 32)) % 2 == 1);
+    pack(&Vec::from_iter(codes.iter().map(is_set)))
+}
+
+/// Plain Rust has no instruction that permutes bytes.
+#[cfg(not(target_arch = "x86_64"))]
+pub fn has_byte_permutes() -> bool {
+    false
+}
+
+/// Without permutes, a scalar decoder of Snappy is the fastest, so this leaves all of the input to one.
+#[cfg(not(target_arch = "x86_64"))]
+pub fn decode_snappy(_input: &[u8], _out: &mut Vec<u8>) -> usize {
+    0
 }
 
 /// Plain Rust has no way to prefetch.

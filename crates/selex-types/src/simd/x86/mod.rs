@@ -3,11 +3,27 @@
 //! The masks use SSE2, which every such processor has, so they inline into any caller. Compressing needs AVX-512, which
 //! is detected at run time.
 
+mod codes;
+mod snappy;
+
 use std::arch::x86_64::*;
 
 use arrow_buffer::{BooleanBuffer, Buffer};
+pub use codes::{look_up_bits, spread, unpack};
+pub use snappy::decode_snappy;
 
 use super::portable;
+
+/// Whether this processor has AVX-512 with its permutes of bytes.
+#[inline]
+pub fn has_byte_permutes() -> bool {
+    // Every processor that has those has the other features too, but a virtual machine may hide any of them.
+    is_x86_feature_detected!("avx512vbmi")
+        && is_x86_feature_detected!("avx512bw")
+        && is_x86_feature_detected!("avx512f")
+        && is_x86_feature_detected!("bmi2")
+        && is_x86_feature_detected!("popcnt")
+}
 
 /// A bit for each byte of `block` that is among `wanted`.
 #[inline(always)]

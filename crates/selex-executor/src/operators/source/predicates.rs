@@ -1,0 +1,146 @@
+//! Finds the simple conditions on one column that the filter of a scan implies.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use selex_expr::{Builtin, ColumnId, Expr, Kind};
+use selex_planner::{Attribute, KeyFilter, ScanPredicate, ValueTest};
+use selex_text::decimal::pow10;
+use selex_types::coercion::is_lossless;
+use selex_types::{DataType, Value};
+
+/// What `conjuncts` and `key_filters` ask of `columns`, which are at `positions` in the schema of their source.
+pub(super) fn of(
+    columns: &[Attribute],
+    positions: &[usize],
+    conjuncts: &[Expr],
+    key_filters: &[(ColumnId, Arc<dyn KeyFilter>)],
+) -> Vec<ScanPredicate> {
+    if conjuncts.is_empty() && key_filters.is_empty() {
+        return Vec::new();
+    }
+    let mut flat_columns = HashMap::default();
+    for (column, &position) in columns.iter().zip(positions) {
+        let data_type = &column.field.data_type;
+        if !data_type.is_nested() && !matches!(data_type, DataType::Variant | DataType::Opaque(_)) {
+            flat_columns.insert(column.id, (position, data_type));
+        }
+    }
+    let mut predicates = Vec::new();
+    for (id, test) in conjuncts.iter().filter_map(simple_test) {
+        if let Some(&(position, _)) = flat_columns.get(&id) {
+            predicates.push(ScanPredicate::new(position, test));
+        }
+    }
+    for (id, filter) in key_filters {
+        if let Some(&(position, data_type)) = flat_columns.get(id) {
+            let tests = key_tests(&**filter, data_type).unwrap_or_else(|| vec![ValueTest::IsNotNull]);
+            predicates.extend(tests.into_iter().map(|test| ScanPredicate::new(position, test)));
+        }
+    }
+    predicates
+}
+
+/// The column that `condition` tests, and how.
+fn simple_test(condition: &Expr) -> Option<(ColumnId, ValueTest)> {
+    if let Some(flag) = condition.as_column() {
+        return Some((flag, ValueTest::In(vec![Value::Boolean(true)])));
+    }
+    let call = condition.as_application()?;
+    match (call.function.properties.builtin?, &call.args[..]) {
+        (Builtin::IsNull, [column]) => Some((column.as_column()?, ValueTest::IsNull)),
+        (Builtin::IsNotNull, [column]) => Some((column.as_column()?, ValueTest::IsNotNull)),
+        (Builtin::Or, _) => any_of(condition),
+        (comparison, [left, right]) => {
+            let is_mirrored = left.as_constant().is_some();
+            let (id, value) = if is_mirrored { column_and_value(right, left)? } else { column_and_value(left, right)? };
+            let test = match (comparison, is_mirrored) {
+                (Builtin::Equal | Builtin::NullSafeEqual, _) => ValueTest::In(vec![value]),
+                (Builtin::Less, false) | (Builtin::Greater, true) => ValueTest::Less(value),
+                (Builtin::LessOrEqual, false) | (Builtin::GreaterOrEqual, true) => ValueTest::LessOrEqual(value),
+                (Builtin::Greater, false) | (Builtin::Less, true) => ValueTest::Greater(value),
+                (Builtin::GreaterOrEqual, false) | (Builtin::LessOrEqual, true) => ValueTest::GreaterOrEqual(value),
+                _ => return None,
+            };
+            Some((id, test))
+        }
+        _ => None,
+    }
+}
+
+/// `a = 1 OR a = 2` as a list.
+fn any_of(condition: &Expr) -> Option<(ColumnId, ValueTest)> {
+    let mut column = None;
+    let mut all_values = Vec::new();
+    for branch in condition.operands(Builtin::Or) {
+        let (id, ValueTest::In(values)) = simple_test(&branch)? else { return None };
+        if *column.get_or_insert(id) != id {
+            return None;
+        }
+        all_values.extend(values);
+    }
+    Some((column?, ValueTest::In(all_values)))
+}
+
+/// The column that `operand` is or widens, and `constant` as a value of that column's type.
+fn column_and_value(operand: &Expr, constant: &Expr) -> Option<(ColumnId, Value)> {
+    let value = constant.as_constant().filter(|value| !value.is_null())?;
+    if let Some(id) = operand.as_column() {
+        let is_collated = operand.data_type().is_string() && *operand.data_type() != DataType::STRING;
+        return (!is_collated && operand.data_type() == constant.data_type()).then_some((id, value));
+    }
+    let mut column = operand;
+    while matches!(column.kind(), Kind::Relabel(_)) || column.is_call_of(Builtin::Cast) {
+        let [narrow] = column.children() else { return None };
+        let is_exact = |number: &Expr| scale(number.data_type()).is_some();
+        let keeps_scale = column.is_call_of(Builtin::Cast) || scale(narrow.data_type()) == scale(column.data_type());
+        if !(is_exact(narrow) && is_exact(column) && keeps_scale && is_lossless(narrow.data_type(), column.data_type()))
+        {
+            return None;
+        }
+        column = narrow;
+    }
+    let digits = match value {
+        Value::Decimal(digits, _) => digits,
+        _ => value.as_i64()?.into(),
+    };
+    let factor = pow10(scale(constant.data_type())?.checked_sub(scale(column.data_type())?)?);
+    if digits % factor != 0 {
+        return None;
+    }
+    Some((column.as_column()?, value_of(digits / factor, column.data_type())?))
+}
+
+/// The digits after the point, for an integer or a decimal.
+fn scale(data_type: &DataType) -> Option<u8> {
+    match data_type {
+        DataType::Decimal(decimal) => Some(decimal.scale),
+        _ => data_type.is_integral().then_some(0),
+    }
+}
+
+/// The value of `data_type` whose layout holds `number`, if there is one.
+fn value_of(number: i128, data_type: &DataType) -> Option<Value> {
+    Some(match *data_type {
+        DataType::Byte => Value::Byte(number.try_into().ok()?),
+        DataType::Short => Value::Short(number.try_into().ok()?),
+        DataType::Int => Value::Int(number.try_into().ok()?),
+        DataType::Long => Value::Long(number.try_into().ok()?),
+        DataType::Date => Value::Date(number.try_into().ok()?),
+        DataType::Timestamp => Value::Timestamp(number.try_into().ok()?),
+        DataType::TimestampNtz => Value::TimestampNtz(number.try_into().ok()?),
+        DataType::Decimal(decimal) if number.abs() < pow10(decimal.precision) => Value::Decimal(number, decimal),
+        _ => return None,
+    })
+}
+
+/// The range of the keys of `filter`, as tests.
+fn key_tests(filter: &dyn KeyFilter, data_type: &DataType) -> Option<Vec<ValueTest>> {
+    let range = filter.range()?;
+    if range.is_empty() {
+        return Some(vec![ValueTest::In(Vec::new())]);
+    }
+    let least = value_of((*range.start()).into(), data_type)?;
+    let greatest = value_of((*range.end()).into(), data_type)?;
+    Some(vec![ValueTest::GreaterOrEqual(least), ValueTest::LessOrEqual(greatest)])
+}
