@@ -153,6 +153,12 @@ proptest! {
         check("a = b", &|a, b| a == b);
         check("'ab' <> a", &|a, _| a != "ab");
         check("a IN ('', 'b', '0123456789abcdaba')", &|a, _| ["", "b", "0123456789abcdaba"].contains(&a));
+        // Some of these differ only after their first 15 bytes.
+        let items: Vec<&str> = pairs[..12].iter().map(|(_, b)| b.as_str()).collect();
+        check(&format!("a IN ('{}')", items.join("', '")), &|a, _| items.contains(&a));
+        for needle in ["dab", "a0123456789abcd", "0123456789abcdb", "bb"] {
+            check(&format!("a LIKE '%{needle}%'"), &|a, _| a.contains(needle));
+        }
     }
 
     #[test]

@@ -40,8 +40,12 @@ impl Comparison {
     /// Whether it is true of `left` and `right`. It has no branch, so one loop serves every operator.
     #[inline(always)]
     pub(super) fn passes<K: Ord>(self, left: K, right: K) -> bool {
-        let less = left < right;
-        let equal = left == right;
+        self.passes_given(left < right, left == right)
+    }
+
+    /// Whether it is true of two values of which the left is `less`, or `equal`, or neither.
+    #[inline(always)]
+    fn passes_given(self, less: bool, equal: bool) -> bool {
         (self.less & less) | (self.equal & equal) | (self.greater & !(less | equal))
     }
 }
@@ -50,6 +54,7 @@ impl Comparison {
 pub(super) fn compare(call: &mut Call<'_>, test: Comparison) -> Result<ArrayRef> {
     match call.arg_type(0) {
         DataType::Boolean => Ok(call.infallible(move |left: bool, right: bool| test.passes(left, right))),
+        DataType::Decimal(decimal) if !decimal.is_narrow() => Ok(compare_wide_decimals(call, test)),
         DataType::String(Collation::BINARY) | DataType::Binary
             if FastPath::PrefixComparison.try_take(call.settings()) =>
         {
@@ -61,6 +66,16 @@ pub(super) fn compare(call: &mut Call<'_>, test: Comparison) -> Result<ArrayRef>
             _ => compare_keys(call, test)
         ),
     }
+}
+
+/// No vector instruction compares 128 bits, so this goes by the halves: the low ones decide where the high ones tie.
+fn compare_wide_decimals(call: &mut Call<'_>, test: Comparison) -> ArrayRef {
+    let high = |digits: i128| (digits >> 64) as i64;
+    call.infallible(move |left: i128, right: i128| {
+        let is_tie = high(left) == high(right);
+        let less = (high(left) < high(right)) | (is_tie & ((left as u64) < right as u64));
+        test.passes_given(less, is_tie & (left as u64 == right as u64))
+    })
 }
 
 fn compare_bytes(call: &mut Call<'_>, mut test: Comparison) -> Result<ArrayRef> {

@@ -6,6 +6,7 @@
 //! |---|---|---|
 //! | A few numbers or strings | A vectorized pass over the column for each | A few instructions for each item |
 //! | Many numbers that are near each other | A table with a slot for each number in their range | One load |
+//! | More strings | A [`StringSet`] | One multiplication and two loads |
 //! | Anything else | A hash set | One hash |
 //!
 //! Otherwise the test becomes `x = a OR x = b OR x = c`.
@@ -19,11 +20,12 @@ use selex_types::Collation;
 
 use super::bytes::equal_bytes;
 use super::check_order;
+use super::string_set::StringSet;
 
 /// Up to this many numbers, a vectorized pass for each beats one hash lookup.
 const FEW_NUMBERS: usize = 16;
 /// The same for strings.
-const FEW_STRINGS: usize = 5;
+const FEW_STRINGS: usize = 4;
 
 pub(super) fn register(r: &mut Registry) {
     r.function("in", "Whether `x` equals one of `items`. If it equals none and one of them is NULL, so is the result.")
@@ -158,11 +160,8 @@ fn search_bytes(items: &ArrayRef) -> Search {
             Ok(matches.reduce(|all, more| &all | &more).unwrap_or_else(|| BooleanBuffer::new_unset(array.len())))
         });
     }
-    let items: HashSet<Box<[u8]>> = (0..items.len()).map(|row| Bytes::new(items).get(row).into()).collect();
-    Box::new(move |array| {
-        let values = Bytes::new(array);
-        Ok(BooleanBuffer::collect_bool(array.len(), |row| items.contains(values.get(row))))
-    })
+    let items = StringSet::new(Bytes::new(items));
+    Box::new(move |array| Ok(items.search(Bytes::new(array))))
 }
 
 /// The search that serves any type: a hash set of normalized keys.

@@ -4,6 +4,7 @@ mod bytes;
 mod extremes;
 mod kernel;
 mod membership;
+mod string_set;
 mod zeros;
 
 use kernel::{Comparison, compare, null_safe_equal};
