@@ -102,7 +102,10 @@ impl Execution {
             Operator::Generate { input, rows, generated, outer } => {
                 below(input)?.generate(rows, generated, *outer, output)
             }
-            Operator::Aggregate(aggregate) => joined(&aggregate.input)?.aggregate(aggregate, output),
+            Operator::Aggregate(aggregate) => match self.sets_to_roll_up(aggregate)? {
+                Some(sets) => joined(sets.input)?.roll_up(aggregate, &sets, output),
+                None => joined(&aggregate.input)?.aggregate(aggregate, output),
+            },
             Operator::Sort(sort) => below(&sort.input)?.sort(sort, output),
             Operator::Window(window) => below(&window.input)?.window(window, output),
             Operator::Join(join) => self.join(join, output),

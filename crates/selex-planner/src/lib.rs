@@ -8,6 +8,7 @@ mod explain;
 mod expose;
 mod filter;
 mod fingerprint;
+mod grouping_sets;
 mod logic;
 mod optimizer;
 mod plan;
@@ -28,6 +29,7 @@ mod workers;
 pub use cursor::{Advance, Cursor, Cursors, Dictionary, PartitionFilter};
 pub use estimate::Estimator;
 pub use filter::as_filter_test;
+pub use grouping_sets::{GroupingSet, GroupingSets, SetColumn};
 pub use plan::{Attribute, Memory, Operator, Plan};
 pub use relational::{
     Aggregate, AggregateCall, FrameBound, Join, JoinKey, JoinKind, Recursion, Side, Sort, Window, WindowCall,

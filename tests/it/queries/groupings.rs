@@ -165,6 +165,24 @@ fn sums_of_few_groups_are_exact_at_any_size(#[values("1", "1125899906842624", "4
 }
 
 #[rstest]
+fn grouping_sets_give_what_repeated_rows_do(
+    #[values("ROLLUP (a, b, c)", "a, CUBE (b, c)", "GROUPING SETS ((a), (b, c), (a), ())")] sets: &str,
+    #[values("id >= 0", "hash(id) = 1")] condition: &str,
+) {
+    let rows =
+        format!("SELECT id, nullif(id % 5, 0) a, string(id % 37) b, id % 2 = 0 c FROM range(2500) WHERE {condition}");
+    let aggregates = "count(*), avg(int(id)), sum(id * 1.5) FILTER (WHERE c), max(b), collect_set(a)";
+    let sql = format!("SELECT a, b, c, grouping_id(), {aggregates} FROM ({rows}) GROUP BY {sets} ORDER BY 1, 2, 3, 4");
+    let plain = session();
+    plain.set_conf("selex.fastPaths", false).unwrap();
+    let expected = query(&plain, &sql);
+    assert_eq!(expected.is_empty(), condition != "id >= 0");
+    for run in [RUNS[0], RUNS[3]] {
+        assert_eq!(query(&configured(run), &sql), expected);
+    }
+}
+
+#[rstest]
 fn a_wide_pivot_puts_each_row_in_its_cell(#[values(false, true)] spills: bool) {
     let values = (0..300).map(|value| value.to_string()).collect::<Vec<_>>().join(", ");
     let rows = "SELECT id % 7 AS g, id % 301 AS p, id FROM range(1500)";

@@ -5,6 +5,7 @@
 //!
 //! With grouping sets, each row is first repeated for every set, with that set's number and with NULL for the keys that the
 //! set lacks. The number is one more key. `grouping` and `grouping_id` are lookups by it in an array of constants.
+//! [`Aggregate::grouping_sets`] recognizes this shape, so that the executor seldom has to repeat the rows.
 
 use std::sync::Arc;
 

@@ -12,6 +12,7 @@ use crate::operators::input::Inputs;
 use crate::operators::table::truths;
 
 /// An aggregate, and the columns that it reads.
+#[derive(Clone)]
 pub(in crate::operators) struct Call {
     pub function: Arc<dyn Aggregate>,
     pub args: Vec<usize>,

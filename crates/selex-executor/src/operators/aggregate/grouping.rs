@@ -82,6 +82,10 @@ impl Grouping {
         Ok(())
     }
 
+    pub(super) fn has_rows(&self) -> bool {
+        self.rows > 0
+    }
+
     pub(super) fn finish(mut self) -> Result<Results> {
         self.add_wave(if self.wave_rows < WAVE_ROWS { 1 } else { self.most_shards })?;
         let is_in_order = !self.has_spilled();

@@ -9,7 +9,7 @@ use selex_expr::aggregate::Accumulator;
 use selex_types::{Result, layout};
 
 use super::piece::{Content, Piece};
-use super::shape::{Shape, Source};
+use super::shape::{Output, Shape, Source};
 use crate::Batch;
 use crate::operators::key_table::{Inserted, KeyTable};
 
@@ -146,9 +146,10 @@ impl Groups {
     pub(super) fn results(&self, groups: Range<usize>) -> Result<Batch> {
         let mut columns = Vec::with_capacity(self.shape.outputs.len());
         for &output in &self.shape.outputs {
-            columns.push(match output.checked_sub(self.shape.sources.len()) {
-                Some(call) => self.accumulators[call].finish(groups.clone())?,
-                None => self.leading_column(output, groups.clone())?,
+            columns.push(match output {
+                Output::Leading(column) => self.leading_column(column, groups.clone())?,
+                Output::Result(call) => self.accumulators[call].finish(groups.clone())?,
+                Output::State(call) => self.accumulators[call].export(groups.clone())?,
             });
         }
         Ok(Batch::new(columns, groups.len()))

@@ -14,14 +14,13 @@ mod groups;
 mod partial;
 mod partitions;
 mod piece;
+mod rollup;
 mod shape;
 mod shard;
 
-use std::sync::Arc;
-
 pub(super) use call::Call;
 use foldhash::HashMap;
-use selex_eval::{Form, InputColumn};
+use selex_eval::Form;
 use selex_expr::aggregate::Dependence;
 use selex_expr::order::SortOrder;
 use selex_expr::{ColumnId, Expr};
@@ -32,20 +31,20 @@ use super::input::Inputs;
 use crate::{Execution, Stream};
 use grouping::Grouping;
 use partial::Feed;
-use shape::Shape;
+use shape::{Output, Shape};
 
 impl Stream {
     pub(crate) fn aggregate(self, plan: &Aggregate, output: &[Attribute]) -> Result<Stream> {
         let execution = self.execution.clone();
         let mut inputs = Inputs::default();
         let keys = inputs.add_all(&plan.keys);
-        let mut outputs = inputs.add_all(plan.firsts.iter().map(|(_, expr)| expr));
+        let mut outputs: Vec<Output> = plan.firsts.iter().map(|(_, expr)| Output::Leading(inputs.add(expr))).collect();
         let leading = inputs.len();
         let mut calls = Vec::new();
         for (_, call) in &plan.calls {
             calls.push(Call::new(call, &mut inputs)?);
         }
-        outputs.extend(leading..leading + calls.len());
+        outputs.extend((0..calls.len()).map(Output::Result));
 
         let (plain_calls, distinct_sets) = split_calls(plan, &mut calls, leading);
         // The place for the numbers of rows, which a grouping fills in.
@@ -63,7 +62,8 @@ impl Stream {
             let columns: Vec<usize> = (0..leading).chain(set.columns.iter().copied()).chain(row_number).collect();
             let types: Vec<DataType> = columns.iter().map(|&column| types[column].clone()).collect();
             let keys: Vec<usize> = keys.iter().copied().chain(leading..leading + set.columns.len()).collect();
-            let shape = Shape::new(&execution, &types, &keys, Vec::new(), (0..columns.len()).collect());
+            let shape =
+                Shape::new(&execution, &types, &keys, Vec::new(), (0..columns.len()).map(Output::Leading).collect());
             deduplications.push(Grouping::new(&shape, row_number.map(|_| columns.len() - 1)));
             feeds.push(Feed::new(&shape, columns, &[]));
         }
@@ -133,17 +133,5 @@ fn distinct_rows(execution: &Execution, deduplication: Grouping, input: &Plan) -
 
 /// `stream` with every column in the engine's layout, or a dictionary of that.
 fn in_own_layouts(stream: Stream) -> Stream {
-    let is_own = |column: &InputColumn| matches!(column.form, Form::Own | Form::Encoded);
-    if stream.columns.iter().all(is_own) {
-        return stream;
-    }
-    let found = stream.columns.clone();
-    let columns = found.iter().map(|column| InputColumn { form: Form::Encoded, ..column.clone() }).collect();
-    stream.map(columns, move |batch| {
-        let mut arrays = Vec::with_capacity(found.len());
-        for (column, array) in found.iter().zip(&batch.columns) {
-            arrays.push(if is_own(column) { Arc::clone(array) } else { column.import(array)? });
-        }
-        Ok(batch.with_columns(arrays))
-    })
+    stream.import_where(|column| !matches!(column.form, Form::Encoded))
 }

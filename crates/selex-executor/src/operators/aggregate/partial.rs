@@ -12,7 +12,7 @@ use selex_types::Result;
 
 use super::grouping::Grouping;
 use super::groups::Groups;
-use super::piece::{self, Content, Piece};
+use super::piece::{Content, Piece};
 use super::shape::Shape;
 use crate::pool::lock;
 use crate::{Batch, Stream};
@@ -114,7 +114,7 @@ fn fixed_runs(stream: Stream) -> impl Iterator<Item = Result<Vec<Batch>>> + Send
                 batch = batch.slice(0, room);
             }
             rows += batch.rows;
-            bytes += piece::size(&batch);
+            bytes += batch.size();
             run.push(batch);
         }
         (!run.is_empty()).then_some(Ok(run))

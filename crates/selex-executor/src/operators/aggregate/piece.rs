@@ -28,18 +28,9 @@ pub(super) enum Content {
     Accumulators(Arc<[Box<dyn Accumulator>]>),
 }
 
-/// The bytes of `batch`, without the entries of dictionaries, which other batches share.
-pub(super) fn size(batch: &Batch) -> usize {
-    let size = |column: &ArrayRef| match layout::as_dictionary(column) {
-        Some(dictionary) => dictionary.len() * size_of::<u32>(),
-        None => layout::size(column),
-    };
-    batch.columns.iter().map(size).sum()
-}
-
 impl Piece {
     pub(super) fn size(&self) -> usize {
-        size(&self.batch)
+        self.batch.size()
     }
 
     pub(super) fn with_batch(&self, batch: Batch) -> Piece {

@@ -21,8 +21,7 @@ pub(super) struct Shape {
     keys: Vec<usize>,
     pub key_types: Vec<DataType>,
     pub calls: Vec<Call>,
-    /// The columns of the result, as positions among the leading columns and then the calls.
-    pub outputs: Vec<usize>,
+    pub outputs: Vec<Output>,
     /// Whether all calls can export their states.
     pub can_export: bool,
     /// The greatest of any call.
@@ -39,13 +38,23 @@ pub(super) enum Source {
     Stored,
 }
 
+/// A column of the result of a grouping.
+#[derive(Clone, Copy)]
+pub(super) enum Output {
+    Leading(usize),
+    /// The result of the call at this position.
+    Result(usize),
+    /// Its exported states.
+    State(usize),
+}
+
 impl Shape {
     pub(super) fn new(
         execution: &Execution,
         types: &[DataType],
         keys: &[usize],
         calls: Vec<Call>,
-        outputs: Vec<usize>,
+        outputs: Vec<Output>,
     ) -> Arc<Shape> {
         let mut sources = vec![Source::Stored; types.len()];
         for (position, &column) in keys.iter().enumerate() {

@@ -220,15 +220,17 @@ impl Share {
 
     fn resize(&mut self, bytes: usize) -> Result<()> {
         let mut total = lock(&self.total);
-        let in_all = total.bytes - mem::replace(&mut self.bytes, bytes) + bytes;
+        let in_all = total.bytes - self.bytes + bytes;
+        total.reservation.resize(in_all)?;
         total.bytes = in_all;
-        total.reservation.resize(in_all)
+        self.bytes = bytes;
+        Ok(())
     }
 }
 
 impl Drop for Share {
     fn drop(&mut self) {
-        // Giving memory back fails only if the query is still over its limit, which the next to ask for some will hear.
+        // Giving memory back never fails.
         _ = self.resize(0);
     }
 }

@@ -8,7 +8,7 @@ use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow_schema::DataType as Arrow;
 use selex_expr::order::Ordered;
 use selex_types::layout::{self, Bytes, BytesBuilder, Native};
-use selex_types::simd::{padded, vectorized, vectorized_on};
+use selex_types::simd::{vectorized, vectorized_on, with_padded};
 use selex_types::{DataType, Error, Result};
 
 use super::canonical::{canonical_bytes, is_own_bytes};
@@ -235,7 +235,7 @@ fn inline(array: &ArrayRef, ids_of: &mut IdsOf<'_>) -> Result<Integers> {
     let data = bytes.data.as_slice();
     let inlined = |ends: &[i32]| {
         let end_bit = 1_i64 << (8 * ((ends[1] - ends[0]) as usize & MAX_INLINE));
-        i64::from_le_bytes(padded(&data[ends[0] as usize..])) & (end_bit - 1) | end_bit
+        with_padded(&data[ends[0] as usize..], |word| i64::from_le_bytes(*word)) & (end_bit - 1) | end_bit
     };
     let mut values: Vec<i64> = bytes.offsets.windows(2).map(inlined).collect();
     if !are_short(&array) {

@@ -11,6 +11,7 @@
 mod canonical;
 mod column;
 mod entries;
+mod lookup;
 mod packing;
 mod partition;
 mod slots;
@@ -19,12 +20,13 @@ mod strings;
 use std::ops::Range;
 
 use arrow_array::ArrayRef;
-use selex_types::{DataType, Error, Result, Settings, simd};
+use selex_types::{DataType, Error, Result, Settings};
 
 use column::{Column, Integers};
+use lookup::{find_by_hash, find_by_position, insert_by_hash, insert_by_position};
 use packing::{Bounds, Packing};
 pub(super) use partition::{hash_keys, partition_rows};
-use slots::{PREFETCH_DISTANCE, Slots};
+use slots::Slots;
 
 /// What [`KeyTable::find`] gives for a key that is not in the table.
 pub(super) const ABSENT: u32 = u32::MAX;
@@ -163,7 +165,7 @@ impl KeyTable {
     fn make_room(&mut self, rows: usize) {
         let keys = self.expected_keys.max(self.len() + rows);
         let longest_array = if self.fast_paths { longest_array(keys) } else { 0 };
-        let fits = !self.words.is_empty() && self.packing.holds(&self.bounds);
+        let fits = !self.words.is_empty() && self.packing.check(&mut self.bounds);
         match &mut self.index {
             Index::Array(array) if fits => {
                 // An array may stay while it is twice too long, so that the table does not go back and forth.
@@ -207,82 +209,8 @@ impl KeyTable {
 
 /// The longest array that is better than hashing for so many keys: one about as small, or one that stays in cache.
 fn longest_array(keys: usize) -> usize {
-    const IN_CACHE: usize = 1 << 18;
-    keys.saturating_mul(8).max(keys.saturating_mul(256).min(IN_CACHE))
-}
-
-fn find_by_position(array: &[u32], positions: impl Iterator<Item = u64>) -> Vec<u32> {
-    // The last slot is always empty. Positions beyond it read that one, which takes no branch.
-    let last = array.len() as u64 - 1;
-    positions.map(|position| array[position.min(last) as usize].wrapping_sub(1)).collect()
-}
-
-fn insert_by_position(array: &mut [u32], words: &mut Vec<u64>, batch: &[u64]) -> Inserted {
-    let mut ids = find_by_position(array, batch.iter().copied());
-    let Some(first_new) = first_absent(&ids) else { return Inserted { ids, new_rows: Vec::new() } };
-    // There is no branch, as new and old keys come in no pattern.
-    let old_keys = words.len() as u32;
-    let mut new_rows = vec![0; batch.len() + 1];
-    let mut new_keys = 0;
-    for row in first_new..batch.len() {
-        let slot = &mut array[batch[row] as usize];
-        let is_new = u32::from(*slot == 0);
-        new_rows[new_keys as usize] = row as u32;
-        new_keys += is_new;
-        *slot |= (old_keys + new_keys) * is_new;
-        ids[row] = *slot - 1;
-    }
-    new_rows.truncate(new_keys as usize);
-    words.extend(new_rows.iter().map(|&row| batch[row as usize]));
-    Inserted { ids, new_rows }
-}
-
-/// The first position of [`ABSENT`] in `ids`. It is quickest if there is none.
-fn first_absent(ids: &[u32]) -> Option<usize> {
-    let greatest = simd::vectorized(
-        #[inline(always)]
-        || ids.iter().fold(0, |greatest, &id| id.max(greatest)),
-    );
-    if greatest == ABSENT { ids.iter().position(|&id| id == ABSENT) } else { None }
-}
-
-fn insert_by_hash(slots: &mut Slots, words: &mut Vec<u64>, batch: &[u64], packing: &Packing) -> Inserted {
-    let tags = packing.tags(batch);
-    let width = packing.width;
-    let are_tags_exact = packing.are_tags_exact();
-    let mut next_id = (words.len() / width) as u32;
-    let mut ids = vec![0; tags.len()];
-    let mut new_rows = Vec::new();
-    for (row, (key, &tag)) in batch.chunks_exact(width).zip(&tags).enumerate() {
-        slots.prefetch(tags.get(row + PREFETCH_DISTANCE));
-        ids[row] = match slots.probe(tag, |id| are_tags_exact || is_stored_at(words, id, key)) {
-            Ok(id) => id,
-            Err(vacancy) => {
-                slots.fill(vacancy, tag, next_id);
-                words.extend(key.iter().copied());
-                new_rows.push(row as u32);
-                next_id += 1;
-                next_id - 1
-            }
-        };
-    }
-    Inserted { ids, new_rows }
-}
-
-fn find_by_hash(slots: &Slots, words: &[u64], batch: &[u64], packing: &Packing) -> Vec<u32> {
-    let tags = packing.tags(batch);
-    let are_tags_exact = packing.are_tags_exact();
-    let mut ids = vec![0; tags.len()];
-    for (row, (key, &tag)) in batch.chunks_exact(packing.width).zip(&tags).enumerate() {
-        slots.prefetch(tags.get(row + PREFETCH_DISTANCE));
-        ids[row] = slots.probe(tag, |id| are_tags_exact || is_stored_at(words, id, key)).unwrap_or(ABSENT);
-    }
-    ids
-}
-
-/// Whether `key` is the one with this `id`. Comparing the slices would call `memcmp`.
-#[inline(always)]
-fn is_stored_at(words: &[u64], id: u32, key: &[u64]) -> bool {
-    let stored = &words[id as usize * key.len()..][..key.len()];
-    stored.iter().zip(key).all(|(stored, word)| stored == word)
+    const IN_NEAR_CACHE: usize = 1 << 18;
+    const IN_FAR_CACHE: usize = 1 << 22;
+    let times = |slots_per_key: usize| keys.saturating_mul(slots_per_key);
+    times(8).max(times(16).min(IN_FAR_CACHE)).max(times(256).min(IN_NEAR_CACHE))
 }

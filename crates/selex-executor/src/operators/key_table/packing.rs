@@ -18,6 +18,8 @@ pub(super) struct Bounds {
     /// The least and the greatest value.
     range: Option<(i64, i64)>,
     has_nulls: bool,
+    /// Whether its range has outgrown a packing, and so is likely to go on growing.
+    is_growing: bool,
 }
 
 impl Bounds {
@@ -44,9 +46,13 @@ impl Bounds {
         self.range.map_or(0, |(low, high)| high.abs_diff(low))
     }
 
-    /// The bits for a range that is a quarter wider.
+    /// How much wider than its range a field must be.
+    fn slack(&self) -> u64 {
+        if self.is_growing { self.span() / 4 } else { self.span() / 256 }
+    }
+
     fn bits(&self) -> u32 {
-        u64::BITS - self.span().saturating_add(self.span() / 4).leading_zeros()
+        u64::BITS - self.span().saturating_add(self.slack()).leading_zeros()
     }
 }
 
@@ -87,7 +93,7 @@ impl Packing {
         if let Some(widest) = packing.widest {
             let field = &mut packing.fields[widest];
             field.mask = u64::from(u32::MAX) >> field.place.shift;
-            field.base = base_for(&bounds[widest], bounds[widest].span() / 4, field.mask);
+            field.base = base_for(&bounds[widest], bounds[widest].slack(), field.mask);
         }
         (packing.array_length(bounds) <= longest).then_some(packing)
     }
@@ -130,12 +136,15 @@ impl Packing {
         place
     }
 
-    /// Whether every key within `bounds` can be packed.
-    pub(super) fn holds(&self, bounds: &[Bounds]) -> bool {
-        self.fields.iter().zip(bounds).all(|(field, bounds)| {
+    /// Whether every key within `bounds` can be packed. Those that are too wide are marked as growing.
+    pub(super) fn check(&self, bounds: &mut [Bounds]) -> bool {
+        let mut holds_all = true;
+        for (field, bounds) in self.fields.iter().zip(bounds) {
             let holds_values = bounds.range.is_none_or(|(low, high)| field.holds(low) && field.holds(high));
-            holds_values && (field.null_bit.is_some() || !bounds.has_nulls)
-        })
+            bounds.is_growing |= !holds_values;
+            holds_all &= holds_values && (field.null_bit.is_some() || !bounds.has_nulls);
+        }
+        holds_all
     }
 
     /// The slots of an array for all keys within `bounds`, and one more that stays empty.

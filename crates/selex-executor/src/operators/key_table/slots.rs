@@ -6,7 +6,7 @@
 use selex_types::simd;
 
 /// How many rows ahead a loop asks for its slots, so that many wait for memory at once.
-pub(super) const PREFETCH_DISTANCE: usize = 16;
+pub(super) const PREFETCH_DISTANCE: usize = 32;
 
 /// A table of up to so many slots is kept nearly empty. It stays in cache, and a collision costs a wrong branch.
 const SPARSE_SLOTS: usize = 1 << 14;
@@ -45,11 +45,16 @@ impl Slots {
             return;
         }
         let count = slots_for(keys).next_power_of_two();
-        let old = std::mem::replace(self, Slots { slots: vec![0; count], shift: u32::BITS - count.ilog2() });
-        for slot in old.slots {
-            if slot != 0 {
-                self.add_distinct((slot >> 32) as u32, slot as u32 - 1);
-            }
+        let mut old = std::mem::replace(self, Slots { slots: vec![0; count], shift: u32::BITS - count.ilog2() }).slots;
+        // The slots in use are first moved together, without a branch, as they lie in no pattern.
+        let mut used = 0;
+        for position in 0..old.len() {
+            let slot = old[position];
+            old[used] = slot;
+            used += usize::from(slot != 0);
+        }
+        for &slot in &old[..used] {
+            self.add_distinct((slot >> 32) as u32, slot as u32 - 1);
         }
     }
 
@@ -80,6 +85,21 @@ impl Slots {
         if let Some(tag) = tag {
             simd::prefetch(self.slots.as_ptr().wrapping_add((tag >> self.shift) as usize).cast(), 1);
         }
+    }
+
+    /// Whether the keys of so large a table are likely to lie outside the cache.
+    pub(super) fn is_large(&self) -> bool {
+        self.slots.len() > 8 * SPARSE_SLOTS
+    }
+
+    /// The id that a probe for `tag` will likely compare with, so that its key can be prefetched. It may be wrong.
+    #[inline(always)]
+    pub(super) fn guess(&self, tag: Option<&u32>) -> usize {
+        let Some(&tag) = tag else { return 0 };
+        let position = (tag >> self.shift) as usize;
+        let id_if_tagged = |slot: u64| if (slot >> 32) as u32 == tag { slot as u32 } else { 0 };
+        let next = self.slots[(position + 1) & (self.slots.len() - 1)];
+        id_if_tagged(self.slots[position]).max(id_if_tagged(next)).saturating_sub(1) as usize
     }
 
     #[inline]

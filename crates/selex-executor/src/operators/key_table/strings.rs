@@ -1,6 +1,7 @@
 //! String interning: numbers distinct strings of bytes, and keeps each of them once.
 //!
-//! A string of up to 16 bytes is hashed and compared as one masked load, with no call and no loop.
+//! Each string has a *head* of 16 bytes. A short string lies in its head, beside its length, and so is hashed and
+//! compared as one number, with no call and no loop. The head of a longer one says where its bytes are.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -8,53 +9,49 @@ use std::ops::Range;
 use arrow_array::{Array, ArrayRef};
 use foldhash::fast::FixedState;
 use selex_types::layout::{Bytes, BytesBuilder};
-use selex_types::simd::{append_short, padded};
+use selex_types::simd::{prefetch, with_padded};
 use selex_types::{Error, Result};
 
 use super::slots::{PREFETCH_DISTANCE, Slots, mix};
 use super::{ABSENT, MAX_KEYS};
 
-const SHORT: usize = size_of::<u128>();
+/// The last byte of a head is the length of a short string, or more than this for a long one.
+const MAX_SHORT: usize = size_of::<u128>() - 1;
+const LENGTH_SHIFT: usize = 8 * MAX_SHORT;
 
 #[derive(Default)]
 pub(super) struct StringSet {
-    /// The strings end to end, in the order of their ids.
+    /// In the order of the ids.
+    heads: Vec<u128>,
+    /// The long strings, end to end.
     data: Vec<u8>,
-    /// Where each string starts in `data`, and where the last one ends. It is empty until the first batch.
-    offsets: Vec<usize>,
     slots: Slots,
 }
 
 impl StringSet {
     pub(super) fn size(&self) -> usize {
-        self.data.capacity() + self.offsets.capacity() * size_of::<usize>() + self.slots.size()
+        self.data.capacity() + self.heads.capacity() * size_of::<u128>() + self.slots.size()
     }
 
     /// The id of each of `strings`. A NULL has any number.
     pub(super) fn insert(&mut self, strings: &ArrayRef) -> Result<Vec<u32>> {
-        if self.offsets.is_empty() {
-            self.offsets.push(0);
-        }
-        if self.offsets.len() + strings.len() > MAX_KEYS {
+        if self.heads.len() + strings.len() > MAX_KEYS {
             return Err(Error::not_implemented("holding over 2 billion distinct strings at once"));
         }
-        self.slots.reserve(self.offsets.len() - 1 + strings.len());
+        self.slots.reserve(self.heads.len() + strings.len());
         let bytes = Bytes::new(strings);
         let data = bytes.data.as_slice();
         let nulls = strings.nulls();
         let tags = tags(bytes);
         let mut ids = vec![0; tags.len()];
-        for (row, &tag) in tags.iter().enumerate() {
-            self.slots.prefetch(tags.get(row + PREFETCH_DISTANCE));
-            let range = bytes.range(row);
-            ids[row] = match self.slots.probe(tag, |id| self.is_stored_at(id, data, range.clone())) {
+        for (row, range) in ranges(bytes).enumerate() {
+            ids[row] = match self.probe(&tags[row..], data, range.clone()) {
                 Ok(id) => id,
                 Err(_) if nulls.is_some_and(|nulls| nulls.is_null(row)) => ABSENT,
                 Err(vacancy) => {
-                    let id = self.offsets.len() as u32 - 1;
-                    self.slots.fill(vacancy, tag, id);
-                    append_short::<32>(&mut self.data, &data[range.start..], range.len());
-                    self.offsets.push(self.data.len());
+                    let id = self.heads.len() as u32;
+                    self.slots.fill(vacancy, tags[row], id);
+                    self.push(data, range);
                     id
                 }
             };
@@ -65,15 +62,14 @@ impl StringSet {
     /// The id of each of `strings`, or [`ABSENT`]. A NULL has any number.
     pub(super) fn find(&self, strings: &ArrayRef) -> Vec<u32> {
         let mut ids = vec![ABSENT; strings.len()];
-        if self.offsets.is_empty() {
+        if self.heads.is_empty() {
             return ids;
         }
         let bytes = Bytes::new(strings);
         let data = bytes.data.as_slice();
         let tags = tags(bytes);
-        for (row, &tag) in tags.iter().enumerate() {
-            self.slots.prefetch(tags.get(row + PREFETCH_DISTANCE));
-            ids[row] = self.slots.probe(tag, |id| self.is_stored_at(id, data, bytes.range(row))).unwrap_or(ABSENT);
+        for (row, range) in ranges(bytes).enumerate() {
+            ids[row] = self.probe(&tags[row..], data, range).unwrap_or(ABSENT);
         }
         ids
     }
@@ -81,55 +77,99 @@ impl StringSet {
     /// Appends the string that has this `id`.
     #[inline]
     pub(super) fn push_to(&self, builder: &mut BytesBuilder, id: u32) {
-        builder.push_range(&self.data, self.range(id));
+        let head = self.heads[id as usize];
+        match long_range(head) {
+            Some(range) => builder.push_range(&self.data, range),
+            None => {
+                let end = builder.data.len() + (head >> LENGTH_SHIFT) as usize;
+                builder.data.extend_from_slice(&head.to_le_bytes());
+                builder.data.truncate(end);
+                builder.end_value();
+            }
+        }
     }
 
-    #[inline(always)]
-    fn range(&self, id: u32) -> Range<usize> {
-        self.offsets[id as usize]..self.offsets[id as usize + 1]
+    fn push(&mut self, data: &[u8], range: Range<usize>) {
+        if range.len() <= MAX_SHORT {
+            self.heads.push(short_head(data, range));
+        } else {
+            self.heads.push(u128::MAX << LENGTH_SHIFT | (range.len() as u128) << u64::BITS | self.data.len() as u128);
+            self.data.extend_from_slice(&data[range]);
+        }
     }
 
-    /// Whether `data[range]` is the string with this `id`.
+    /// Looks for `data[range]`, which has the first of `tags`. The others are those of the rows to come.
     #[inline(always)]
-    fn is_stored_at(&self, id: u32, data: &[u8], range: Range<usize>) -> bool {
-        let stored = self.range(id);
-        if stored.len() != range.len() {
-            return false;
+    fn probe(&self, tags: &[u32], data: &[u8], range: Range<usize>) -> Result<u32, usize> {
+        if self.slots.is_large() {
+            self.prefetch(tags);
         }
-        if range.len() <= SHORT && stored.start + SHORT <= self.data.len() {
-            return load_short(&self.data, stored) == load_short(data, range);
+        if range.len() <= MAX_SHORT {
+            let head = short_head(data, range);
+            return self.slots.probe(tags[0], |id| self.heads[id as usize] == head);
         }
-        self.data[stored] == data[range]
+        let string = &data[range];
+        self.slots.probe(tags[0], |id| long_range(self.heads[id as usize]).is_some_and(|own| self.data[own] == *string))
     }
+
+    /// Starts loading the slot for a far row, the head for a nearer one, and the bytes for one that is nearer still.
+    #[inline(always)]
+    fn prefetch(&self, tags: &[u32]) {
+        self.slots.prefetch(tags.get(PREFETCH_DISTANCE));
+        prefetch(self.heads.as_ptr().wrapping_add(self.slots.guess(tags.get(PREFETCH_DISTANCE / 2))).cast(), 1);
+        if !self.data.is_empty() {
+            let start = self.heads[self.slots.guess(tags.get(PREFETCH_DISTANCE / 4))] as usize;
+            prefetch(self.data.as_ptr().wrapping_add(start), 1);
+            prefetch(self.data.as_ptr().wrapping_add(start).wrapping_add(2 * MAX_SHORT), 1);
+        }
+    }
+}
+
+fn ranges(strings: Bytes<'_>) -> impl Iterator<Item = Range<usize>> {
+    strings.offsets.windows(2).map(|ends| ends[0] as usize..ends[1] as usize)
 }
 
 fn tags(strings: Bytes<'_>) -> Vec<u32> {
     let data = strings.data.as_slice();
-    strings.offsets.windows(2).map(|ends| (hash(data, ends[0] as usize..ends[1] as usize) >> 32) as u32).collect()
+    let mut tags = vec![0; strings.rows()];
+    for (tag, range) in tags.iter_mut().zip(ranges(strings)) {
+        *tag = (hash(data, range) >> 32) as u32;
+    }
+    tags
 }
 
 /// The hash of `data[range]`, which is the same in every run.
 #[inline(always)]
 pub(super) fn hash(data: &[u8], range: Range<usize>) -> u64 {
-    if range.len() > SHORT {
+    if range.len() > MAX_SHORT {
         return mix(0, FixedState::default().hash_one(&data[range]));
     }
-    let length = range.len() as u64;
-    let bytes = load_short(data, range);
-    mix(mix(length << 59, bytes as u64), (bytes >> 64) as u64)
+    let head = short_head(data, range);
+    mix(mix(0, head as u64), (head >> u64::BITS) as u64)
 }
 
-/// `data[range]`, which is short, padded with zeros.
+/// The head of `data[range]`, which is short.
 #[inline(always)]
-fn load_short(data: &[u8], range: Range<usize>) -> u128 {
-    const MASKS: [u128; SHORT + 1] = {
-        let mut masks = [u128::MAX; SHORT + 1];
+fn short_head(data: &[u8], range: Range<usize>) -> u128 {
+    static MASKS: [u128; MAX_SHORT + 1] = {
+        let mut masks = [0; MAX_SHORT + 1];
         let mut length = 0;
-        while length < SHORT {
+        while length <= MAX_SHORT {
             masks[length] = (1 << (8 * length)) - 1;
             length += 1;
         }
         masks
     };
-    u128::from_le_bytes(padded(&data[range.start..])) & MASKS[range.len()]
+    let bytes = with_padded(&data[range.start..], |bytes| u128::from_le_bytes(*bytes));
+    bytes & MASKS[range.len()] | (range.len() as u128) << LENGTH_SHIFT
+}
+
+/// Where the bytes of a long string are.
+#[inline(always)]
+fn long_range(head: u128) -> Option<Range<usize>> {
+    if (head >> LENGTH_SHIFT) as usize <= MAX_SHORT {
+        return None;
+    }
+    let start = head as u64 as usize;
+    Some(start..start + (head >> u64::BITS) as u32 as usize)
 }
