@@ -71,7 +71,12 @@ impl Names<'_> {
                 let calls = list(plan.calls.iter().map(|(_, call)| self.call(&call.call)));
                 clauses(
                     "Window",
-                    &[("", calls), ("partition by ", exprs(&plan.partition_by)), ("order by ", keys(&plan.order_by))],
+                    &[
+                        ("", calls),
+                        ("partition by ", exprs(&plan.partition_by)),
+                        ("order by ", keys(&plan.order_by)),
+                        ("top ", count(plan.limit.map(|limit| limit.rank))),
+                    ],
                 )
             }
             Operator::Join(join) => {

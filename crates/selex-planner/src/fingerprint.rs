@@ -78,6 +78,7 @@ pub(crate) fn hash_options(operator: &Operator, state: &mut impl Hasher, number:
             }
         }
         Operator::Window(window) => {
+            window.limit.map(|limit| (discriminant(&limit.function), limit.rank)).hash(state);
             window.partition_by.len().hash(state);
             for (_, order) in &window.order_by {
                 order.hash(state);

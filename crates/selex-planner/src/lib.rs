@@ -32,7 +32,8 @@ pub use filter::as_filter_test;
 pub use grouping_sets::{GroupingSet, GroupingSets, SetColumn};
 pub use plan::{Attribute, Memory, Operator, Plan};
 pub use relational::{
-    Aggregate, AggregateCall, FrameBound, Join, JoinKey, JoinKind, Recursion, Side, Sort, Window, WindowCall,
+    Aggregate, AggregateCall, FrameBound, GroupLimit, Join, JoinKey, JoinKind, Recursion, Side, Sort, Window,
+    WindowCall,
 };
 pub use required::RequiredColumns;
 use selex_expr::Environment;

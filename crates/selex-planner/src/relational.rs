@@ -1,6 +1,7 @@
 //! The operators that look at many rows at once. Every other part of a query is built from these and the row-wise ones.
 
 use selex_expr::order::SortOrder;
+use selex_expr::window::WindowFunction;
 use selex_expr::{Builtin, ColumnId, Environment, Expr};
 use selex_types::{DataType, Field, Result};
 
@@ -39,6 +40,17 @@ pub struct Window {
     pub partition_by: Vec<Expr>,
     pub order_by: Vec<(Expr, SortOrder)>,
     pub calls: Vec<(ColumnId, WindowCall)>,
+    pub limit: Option<GroupLimit>,
+}
+
+/// Only the rows of a [`Window`] that `function` ranks up to `rank` are wanted.
+///
+/// The window may leave any of the others out. Those that it gives have wrong ranks, which are still above `rank`.
+#[derive(Clone, Copy, Debug)]
+pub struct GroupLimit {
+    /// It is `row_number`, `rank` or `dense_rank`.
+    pub function: WindowFunction,
+    pub rank: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -135,7 +147,7 @@ impl Plan {
     ) -> Plan {
         let output = self.output().iter().chain(calls.iter().map(|(column, _)| column)).cloned().collect();
         let calls = calls.into_iter().map(|(column, call)| (column.id, call)).collect();
-        Plan::new(Operator::Window(Window { input: self, partition_by, order_by, calls }), output)
+        Plan::new(Operator::Window(Window { input: self, partition_by, order_by, calls, limit: None }), output)
     }
 
     /// This plan with a column that numbers, from 1, the rows that agree in `keys`; and that column.

@@ -158,3 +158,40 @@ fn these_are_larger_than_the_memory_limit(#[case] query: &str, #[case] expected:
     session.set_conf("selex.memoryLimit", "8m").unwrap();
     assert_eq!(answer(&session, query), expected);
 }
+
+#[rstest]
+fn a_filter_on_a_rank_keeps_the_rows_that_it_would_of_a_whole_window(
+    #[values("row_number", "rank", "dense_rank")] function: &str,
+    #[values(("r <= 3", 3), ("r > 1 AND 5 > r AND n > 2", 4), ("r = 2", 2), ("r < 1", 0))] filter: (&str, usize),
+) {
+    let (condition, top) = filter;
+    let session = table(2000, top, [KEYS[9], "nullif($ % 150, 0)"]);
+    session.set_conf("selex.batchSize", 300).unwrap();
+    let query = format!(
+        "SELECT * FROM (SELECT id, n, {function}() OVER w AS r, rank() OVER w FROM t \
+         WINDOW w AS (PARTITION BY a ORDER BY b)) WHERE {condition}"
+    );
+    assert!(answer(&session, &format!("EXPLAIN {query}")).contains(&format!("top [{top}]")));
+    let found = answer(&session, &query);
+    session.set_conf("selex.rewrites", false).unwrap();
+    assert_eq!(found, answer(&session, &query));
+}
+
+#[test]
+fn a_window_that_reads_later_rows_keeps_them_under_a_filter_on_a_rank() {
+    let query = "SELECT id, next FROM (SELECT id, rank() OVER w AS r, lead(id) OVER w AS next FROM range(100) \
+                 WINDOW w AS (ORDER BY id)) WHERE r = 1";
+    assert_eq!(answer(&session(), query), "0, 1");
+}
+
+#[test]
+fn dictionaries_with_nulls_can_be_the_keys_of_the_first_rows() {
+    let session = table(900, 4, ["id DIV 30", "0"]);
+    let sorted = "SELECT id, name FROM (SELECT id, first(s) OVER (PARTITION BY a) AS name FROM t)";
+    for order in ORDERS {
+        let query = format!("{sorted} ORDER BY name {order}, id DESC");
+        let expected: Vec<_> = answer(&session, &query).split("; ").take(40).map(str::to_owned).collect();
+        session.set_conf("selex.batchSize", 100).unwrap();
+        assert_eq!(answer(&session, &format!("{query} LIMIT 40")), expected.join("; "));
+    }
+}

@@ -7,6 +7,7 @@
 mod build_side;
 mod defer;
 mod expressions;
+mod group_limits;
 mod join_keys;
 mod join_order;
 mod limits;
@@ -40,6 +41,7 @@ const PUSH_DOWN_LIMITS: Pass = Pass { run: limits::push_down_limits, works_on: i
 const PRUNE_COLUMNS: Pass = Pass { run: prune::prune_columns, works_on: |_| true };
 const MERGE_STEPS: Pass = Pass { run: merge::merge_steps, works_on: merge::may_merge };
 const DEFER_PROJECTIONS: Pass = Pass { run: defer::defer_projections, works_on: defer::drops_rows };
+const LIMIT_WINDOW_GROUPS: Pass = Pass { run: group_limits::limit_window_groups, works_on: is_window };
 
 /// These take a subquery for a function of its arguments, and do not look into its plan.
 const BEFORE_DECORRELATION: &[Pass] = &[SIMPLIFY, PUSH_DOWN_PREDICATES];
@@ -77,7 +79,7 @@ pub(crate) fn optimize(plan: &Plan, env: &Environment<'_>) -> Result<Plan> {
     if ordered.address() != plan.address() {
         plan = run_passes(&[PRUNE_COLUMNS, MERGE_STEPS], &ordered, env)?;
     }
-    run_passes(&[CHOOSE_BUILD_SIDES], &plan, env)
+    run_passes(&[LIMIT_WINDOW_GROUPS, CHOOSE_BUILD_SIDES], &plan, env)
 }
 
 fn run_passes(passes: &[Pass], plan: &Plan, env: &Environment<'_>) -> Result<Plan> {
@@ -100,4 +102,8 @@ fn is_join(operator: &Operator) -> bool {
 
 fn is_limit(operator: &Operator) -> bool {
     matches!(operator, Operator::Limit { .. })
+}
+
+fn is_window(operator: &Operator) -> bool {
+    matches!(operator, Operator::Window(_))
 }

@@ -58,7 +58,7 @@ impl SortSpec {
     pub(super) fn peak_bytes(&self, batch: &Batch) -> usize {
         // The arrays themselves matter when batches are tiny.
         const ARRAY_BYTES: usize = 256;
-        let data = size_of_columns(&batch.columns);
+        let data = batch.size();
         // The keys are gone before the columns are joined end to end.
         let to_sort = NormalizedKeys::bytes_to_sort(batch, &self.keys);
         let to_join = data + 3 * size_of::<u32>() * batch.rows;
@@ -77,7 +77,7 @@ impl SortedChunk {
             drop(sorted);
 
             let width = spec.columns_read.min(batches[0].columns.len());
-            let sizes = RowSizes::new(&batches, width, &order);
+            let sizes = RowSizes::new(&batches, width, &order, spec.limit != usize::MAX);
             let mut columns = vec![Vec::new(); width];
             let mut array_starts = Vec::new();
             let mut start = 0;
@@ -159,7 +159,7 @@ impl SortedChunk {
 
 impl RowSizes {
     /// The sizes of the first `width` columns of `batches`, in the given `order`.
-    fn new(batches: &[Batch], width: usize, order: &[u32]) -> RowSizes {
+    fn new(batches: &[Batch], width: usize, order: &[u32], has_limit: bool) -> RowSizes {
         let first = &batches[0];
         if first.columns[..width].iter().all(|column| has_fixed_size(column.data_type())) {
             return RowSizes::Equal(size_of_columns(&first.columns[..width]) / first.rows.max(1));
@@ -175,9 +175,10 @@ impl RowSizes {
             });
         let largest = largest.into_iter().max().unwrap_or(0) as usize;
 
-        // Where no row is much larger than the mean, all may count as the largest.
+        // Where no row is much larger than the mean, all may count as the largest. Under a limit, which rows got here
+        // depends on the timing of threads, and the batches must not.
         let bytes: usize = batches.iter().map(|batch| size_of_columns(&batch.columns[..width])).sum();
-        if largest * by_row.len() <= 2 * bytes {
+        if !has_limit && largest * by_row.len() <= 2 * bytes {
             return RowSizes::Equal(largest);
         }
         RowSizes::ByPlace(parallel::tabulate(order.len(), |place| by_row[order[place] as usize]))

@@ -4,6 +4,7 @@
 //! their normalized [`keys`]. If not, each buffer is sorted and written to disk as one of the [`runs`], and a
 //! [`merge`] gives the rows back a chunk at a time. Under a limit, [`top_k`] drops most rows before they are collected.
 
+mod candidates;
 mod chunk;
 mod keys;
 mod merge;
@@ -15,12 +16,13 @@ mod top_k;
 use std::iter;
 use std::sync::Arc;
 
+pub(super) use candidates::Candidates;
 pub(super) use chunk::{SortSpec, SortedChunk};
 pub(super) use keys::{GroupIds, NormalizedKeys, RowKey, SortKey};
 use selex_expr::Expr;
 use selex_expr::order::SortOrder;
 use selex_planner::{Attribute, Morsel, Morsels, Sort};
-use selex_types::Result;
+use selex_types::{Result, Settings};
 pub(super) use sorter::{SortedChunks, Sorter};
 
 use super::input::Inputs;
@@ -43,9 +45,9 @@ impl Stream {
                 sorter.push(batch?)?;
             }
         }
-        let batch_rows = execution.settings().batch_rows();
+        let settings = execution.env.settings.clone();
         let morsels = sorter.finish()?.flat_map(move |chunk| match chunk {
-            Ok(chunk) => morsels(chunk, passed.clone(), batch_rows),
+            Ok(chunk) => morsels(chunk, passed.clone(), &settings),
             Err(error) => Box::new(iter::once(Err(error))),
         });
         Ok(Stream::new(&execution, Stream::own_columns(output), Box::new(morsels)))
@@ -60,9 +62,9 @@ impl SortKey {
 }
 
 /// Some `columns` of `chunk` in batches, each of which is copied by the thread that goes on to work on it.
-fn morsels(chunk: SortedChunk, columns: Arc<[usize]>, batch_rows: usize) -> Morsels<Batch> {
+fn morsels(chunk: SortedChunk, columns: Arc<[usize]>, settings: &Settings) -> Morsels<Batch> {
     let chunk = Arc::new(chunk);
-    let batches = chunk.cut(0..chunk.rows(), batch_rows, sizes::BATCH_BYTES);
+    let batches = chunk.cut(0..chunk.rows(), settings.batch_rows(), settings.batch_bytes());
     Box::new(batches.into_iter().map(move |places| {
         let chunk = chunk.clone();
         let columns = columns.clone();

@@ -4,9 +4,6 @@ use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType as Arrow;
 use selex_types::layout::{self, Bytes};
 
-/// The most bytes in a batch that a sort or a window gives, unless it has only one row.
-pub(crate) const BATCH_BYTES: usize = 4 << 20;
-
 /// Whether all rows of a column with this layout have the same size.
 pub(crate) fn has_fixed_size(layout: &Arrow) -> bool {
     match layout {
@@ -24,12 +21,16 @@ pub(crate) fn add_row_sizes(sizes: &mut [u32], column: &ArrayRef) {
         }
         return;
     }
-    // The bytes of the column are shared out by the rows' weights, each taken as one more so that none is zero.
-    let inner_weight = layout::weight(column, 0..column.len());
-    let bytes_per_weight = layout::size(column).div_ceil((inner_weight + column.len()).max(1));
+    if has_fixed_size(column.data_type()) {
+        let width = layout::row_width(column.data_type()) as u32;
+        for size in sizes {
+            *size = size.saturating_add(width);
+        }
+        return;
+    }
     for (row, size) in sizes.iter_mut().enumerate() {
-        let weight = if inner_weight == 0 { 1 } else { 1 + layout::weight(column, row..row + 1) };
-        *size = size.saturating_add(u32::try_from(weight * bytes_per_weight).unwrap_or(u32::MAX));
+        let bytes = layout::size_of_rows(column, row..row + 1);
+        *size = size.saturating_add(u32::try_from(bytes).unwrap_or(u32::MAX));
     }
 }
 

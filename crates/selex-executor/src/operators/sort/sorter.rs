@@ -7,7 +7,6 @@ use selex_types::Result;
 
 use super::chunk::{SortSpec, SortedChunk};
 use super::runs::{Capacity, Runs};
-use super::sizes::{BATCH_BYTES, size_of_columns};
 use crate::{Batch, Execution, Reservation};
 
 /// A sort takes this much memory even when it is told to spill, if one batch needs it.
@@ -85,8 +84,8 @@ impl Sorter {
         }
         let batches = mem::take(&mut self.buffer).batches;
         let chunk = SortedChunk::new(&self.execution, batches, &self.spec.intermediate())?;
-        let kept = chunk.cut(0..limit, usize::MAX, BATCH_BYTES).into_iter().map(|places| chunk.batch(places));
-        let kept = kept.collect::<Result<Vec<Batch>>>()?;
+        let ranges = chunk.cut(0..limit, usize::MAX, self.execution.settings().batch_bytes());
+        let kept = ranges.into_iter().map(|places| chunk.batch(places)).collect::<Result<Vec<Batch>>>()?;
         drop(chunk);
         let last = kept.last().map(|batch| batch.slice(batch.rows - 1, 1));
         for batch in kept {
@@ -97,7 +96,7 @@ impl Sorter {
 
     fn spill(&mut self) -> Result<()> {
         let buffer = mem::take(&mut self.buffer);
-        let data_bytes = buffer.batches.iter().map(|batch| size_of_columns(&batch.columns)).sum();
+        let data_bytes = buffer.batches.iter().map(Batch::size).sum();
         let chunk = SortedChunk::new(&self.execution, buffer.batches, &self.spec.intermediate())?;
         self.runs.add(chunk, Capacity { data_bytes, peak_bytes: buffer.peak_bytes })?;
         self.reservation.resize(0)

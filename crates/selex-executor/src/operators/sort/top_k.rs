@@ -5,41 +5,37 @@
 //! input in random order that drops nearly all rows for one comparison each. The rest go to the usual sort.
 
 use std::cmp::Ordering;
+use std::mem;
 use std::sync::{Arc, Mutex};
 
 use arrow_array::{Array, ArrayRef};
 use arrow_buffer::{BooleanBuffer, ScalarBuffer};
-use selex_eval::{Form, InputColumn};
+use selex_expr::kernel::vectorized;
 use selex_expr::order::{Ordered, RowKeys};
 use selex_types::layout::{self, Bytes};
 use selex_types::{Collation, DataType, Result, match_native};
 
+use super::candidates::Candidates;
 use super::chunk::SortSpec;
-use super::keys::{NormalizedKeys, RowKey, SortKey};
+use super::keys::{RowKey, SortKey};
 use super::sorter::Sorter;
 use crate::pool::lock;
 use crate::{Batch, Stream};
 
 /// Gives `sorter` those rows of `input` that may be among the first. The columns of `input` may have any form.
 pub(super) fn push_candidates(input: Stream, spec: &SortSpec, sorter: &mut Sorter) -> Result<()> {
-    let top_k = Arc::new(TopK {
-        columns: input.columns.clone(),
-        keys: spec.keys.clone(),
-        limit: spec.limit,
-        cutoff: Mutex::new(None),
-    });
+    let top_k = Arc::new(TopK { keys: spec.keys.clone(), limit: spec.limit, cutoff: Mutex::new(None) });
     let shared = top_k.clone();
-    for batch in input.map_ordered(move |batch| shared.candidates(&batch)) {
+    for batch in input.choose_rows(move |batch| shared.choose(batch)).map_ordered(Ok) {
         sorter.push(batch?)?;
         if let Some(last) = sorter.trim_to_limit()? {
-            top_k.offer_cutoff(&last, 0)?;
+            top_k.offer_cutoff(&last)?;
         }
     }
     Ok(())
 }
 
 struct TopK {
-    columns: Vec<InputColumn>,
     keys: Vec<SortKey>,
     limit: usize,
     cutoff: Mutex<Option<Arc<Cutoff>>>,
@@ -52,50 +48,28 @@ struct Cutoff {
 }
 
 impl TopK {
-    /// The rows of `batch` that may be wanted, in the engine's layouts. Rows that tie keep their order.
-    fn candidates(&self, batch: &Batch) -> Result<Batch> {
-        let mut columns = batch.columns.clone();
-        for (array, column) in columns.iter_mut().zip(&self.columns) {
-            if !matches!(column.form, Form::Encoded) {
-                *array = column.import(array)?;
-            }
-        }
+    /// The rows of `batch` that may be wanted. Rows that tie keep their order.
+    fn choose(&self, batch: &Candidates) -> Result<ScalarBuffer<u32>> {
         let cutoff = lock(&self.cutoff).clone();
-        let mut rows = match cutoff {
-            Some(cutoff) => self.rows_up_to(&cutoff, &columns, batch.rows)?,
-            None => (0..batch.rows as u32).collect(),
+        let rows = match cutoff {
+            Some(cutoff) => self.rows_up_to(&cutoff, batch)?.into(),
+            None => batch.all_rows(),
         };
-        let are_too_many = rows.len() / 2 >= self.limit.max(1);
-        if are_too_many {
-            rows = self.first_rows(&columns, &rows)?;
+        if rows.len() / 2 < self.limit.max(1) {
+            return Ok(rows);
         }
-        let rows = ScalarBuffer::from(rows);
-        let kept = columns.iter().map(|column| take_decoded(column, &rows)).collect::<Result<_>>()?;
-        let kept = Batch::new(kept, rows.len());
-        if are_too_many && kept.rows > 0 {
-            self.offer_cutoff(&kept, kept.rows - 1)?;
+        let sorted = batch.keys(&self.keys, &rows)?.sort(self.limit);
+        let first: ScalarBuffer<u32> = sorted.rows().into_iter().map(|at| rows[at as usize]).collect();
+        if let Some(&last) = first.last() {
+            self.offer_cutoff(&batch.take(&vec![last].into())?)?;
         }
-        Ok(kept)
+        Ok(first)
     }
 
-    /// The first `limit` of `rows`, in order.
-    fn first_rows(&self, columns: &[ArrayRef], rows: &[u32]) -> Result<Vec<u32>> {
-        let rows = ScalarBuffer::from(rows.to_vec());
-        let mut key_columns = Vec::new();
-        let mut keys = Vec::new();
-        for key in &self.keys {
-            keys.push(SortKey { column: key_columns.len(), ..key.clone() });
-            key_columns.push(take_decoded(&columns[key.column], &rows)?);
-        }
-        let sorted = NormalizedKeys::new(&[Batch::new(key_columns, rows.len())], &keys)?.sort(self.limit);
-        Ok(sorted.rows().into_iter().map(|at| rows[at as usize]).collect())
-    }
-
-    /// Makes `row` of `batch` the cutoff, if it is better than the present one.
-    fn offer_cutoff(&self, batch: &Batch, row: usize) -> Result<()> {
-        let key = RowKey::new(&batch.columns, row, &self.keys)?;
-        let values = self.keys.iter().map(|key| layout::take(&batch.columns[key.column], vec![row as u32]));
-        let offered = Cutoff { key, values: values.collect::<Result<_>>()? };
+    /// Makes the one row of `batch` the cutoff, if it is better than the present one.
+    fn offer_cutoff(&self, batch: &Batch) -> Result<()> {
+        let key = RowKey::new(&batch.columns, 0, &self.keys)?;
+        let offered = Cutoff { key, values: self.keys.iter().map(|key| batch.columns[key.column].clone()).collect() };
         let mut cutoff = lock(&self.cutoff);
         if cutoff.as_ref().is_none_or(|present| offered.key < present.key) {
             *cutoff = Some(Arc::new(offered));
@@ -104,18 +78,18 @@ impl TopK {
     }
 
     /// The rows that do not sort after `cutoff`. One that ties with it may have come before it, so it stays.
-    fn rows_up_to(&self, cutoff: &Cutoff, columns: &[ArrayRef], rows: usize) -> Result<Vec<u32>> {
+    fn rows_up_to(&self, cutoff: &Cutoff, batch: &Candidates) -> Result<Vec<u32>> {
         let mut kept = Vec::new();
         let mut tied = match self.keys.first() {
-            Some(key) => rows_not_after(&columns[key.column], &cutoff.values[0], key)?,
-            None => (0..rows as u32).collect(),
+            Some(key) => rows_not_after(&batch.columns[key.column], &cutoff.values[0], key)?,
+            None => batch.all_rows().into(),
         };
         for (key, bound) in self.keys.iter().zip(&cutoff.values) {
             if tied.is_empty() {
                 break;
             }
-            let rows = ScalarBuffer::from(std::mem::take(&mut tied));
-            let values = take_decoded(&columns[key.column], &rows)?;
+            let rows = ScalarBuffer::from(mem::take(&mut tied));
+            let values = batch.values(key.column, &rows)?;
             for (&row, order) in rows.iter().zip(compare(&values, bound, key)?) {
                 match order {
                     Ordering::Less => kept.push(row),
@@ -129,14 +103,6 @@ impl TopK {
         kept.sort();
         Ok(kept)
     }
-}
-
-/// The given rows of `column`, which ascend unless they are fewer than all.
-fn take_decoded(column: &ArrayRef, rows: &ScalarBuffer<u32>) -> Result<ArrayRef> {
-    if rows.len() == column.len() {
-        return layout::decode(column);
-    }
-    layout::decode(&layout::take(column, rows.clone())?)
 }
 
 /// The rows of `column` that do not sort after `bound`, and perhaps some that are NULL.
@@ -196,5 +162,5 @@ fn compare_ascending(values: &ArrayRef, bound: &ArrayRef, data_type: &DataType) 
 }
 
 fn compare_numbers<T: Ordered>(numbers: &[T], bound: T) -> Vec<Ordering> {
-    selex_expr::kernel::vectorized(|| numbers.iter().map(|number| number.order(bound)).collect())
+    vectorized(|| numbers.iter().map(|number| number.order(bound)).collect())
 }

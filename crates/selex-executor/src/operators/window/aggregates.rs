@@ -24,7 +24,6 @@ use super::results::Results;
 use super::segment::Segment;
 use super::states::{Frozen, States};
 use crate::Execution;
-use crate::operators::sort::sizes::BATCH_BYTES;
 
 /// A frame is narrow up to this many rows, or if all frames of its width would together have no more than `FEW_ROWS`.
 const NARROW: usize = 8;
@@ -40,6 +39,8 @@ const SMALL_STATE_BYTES: usize = 512;
 
 const MAX_STEP_FRAMES: usize = 4096;
 const STEP_BYTES: usize = 1 << 20;
+/// The results of steps are joined until they have this many bytes.
+const RESULT_BYTES: usize = 1 << 20;
 /// Steps start small, and grow by at most this factor.
 const STEP_GROWTH: usize = 16;
 
@@ -154,7 +155,7 @@ impl Cursor for AggregateCursor {
         let mut picks = Vec::with_capacity(self.frames.len() - self.done);
         let mut count = 0;
         let mut bytes = 0;
-        while self.done < self.frames.len() && bytes < BATCH_BYTES {
+        while self.done < self.frames.len() && bytes < RESULT_BYTES {
             let values = self.step(segment, count, &mut picks)?;
             count += values.len() as u32;
             bytes += layout::size(&values);
@@ -248,7 +249,7 @@ impl Queue {
 /// Whether a state for each row of `frame` would save time, and not take too much memory.
 fn is_front_worthwhile(states: &States, frame: Range<u32>) -> Result<bool> {
     let width = frame.len();
-    if width <= SHORT_FRONT {
+    if width <= SHORT_FRONT || !states.may_grow() {
         return Ok(true);
     }
     let state_bytes = states.measure(frame)?;

@@ -127,7 +127,7 @@ impl Evaluator {
                 Some(results) => results,
                 None => cursor.next(&self.segment, &self.round)?,
             };
-            count = results.count_fitting(count);
+            count = results.count_fitting(count, self.segment.batch_bytes);
             available.push(results);
         }
         let mut results = Vec::new();

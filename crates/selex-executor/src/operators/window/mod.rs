@@ -8,6 +8,7 @@ mod aggregates;
 mod calls;
 mod evaluator;
 mod frames;
+mod group_limit;
 mod offsets;
 mod ranking;
 mod results;
@@ -56,7 +57,11 @@ impl Stream {
 
         let mut sorter = Sorter::new(&execution, sort.clone())?;
         let mut rows = 0;
-        for batch in inputs.compute(self)?.map_ordered(Ok) {
+        let input = match plan.limit {
+            Some(limit) => group_limit::apply(inputs.compute_encoded(self)?, &sort, limit),
+            None => inputs.compute(self)?,
+        };
+        for batch in input.map_ordered(Ok) {
             let batch = batch?;
             rows += batch.rows;
             sorter.push(batch)?;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use arrow_array::{Array, ArrayRef};
 use selex_types::{Result, layout};
 
-use crate::operators::sort::sizes::{BATCH_BYTES, add_row_sizes, count_fitting, has_fixed_size};
+use crate::operators::sort::sizes::{add_row_sizes, count_fitting, has_fixed_size};
 
 pub(super) struct Results {
     values: ArrayRef,
@@ -35,16 +35,16 @@ impl Results {
         Results { rows: 0..picks.len(), picks: Some(picks), ..Results::new(values) }
     }
 
-    /// How many rows, up to `max_rows`, make one batch.
+    /// How many rows, up to `max_rows`, fit in `max_bytes`.
     ///
     /// A shared value counts for each of its rows, since an operator that follows may have to copy it for each.
-    pub(super) fn count_fitting(&self, max_rows: usize) -> usize {
+    pub(super) fn count_fitting(&self, max_rows: usize, max_bytes: usize) -> usize {
         let rows = self.rows.start..self.rows.end.min(self.rows.start + max_rows);
         match (&self.sizes, &self.picks) {
             (None, _) => rows.len(),
-            (Some(sizes), None) => count_fitting(sizes[rows].iter().copied(), BATCH_BYTES),
+            (Some(sizes), None) => count_fitting(sizes[rows].iter().copied(), max_bytes),
             (Some(sizes), Some(picks)) => {
-                count_fitting(picks[rows].iter().map(|&pick| sizes[pick as usize]), BATCH_BYTES)
+                count_fitting(picks[rows].iter().map(|&pick| sizes[pick as usize]), max_bytes)
             }
         }
     }

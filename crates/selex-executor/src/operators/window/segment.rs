@@ -9,11 +9,11 @@ use selex_types::Result;
 
 use super::stored::StoredRows;
 use crate::operators::sort::SortedChunk;
-use crate::operators::sort::sizes::BATCH_BYTES;
 
 pub(super) struct Segment {
     pub rows: u32,
-    /// About how many rows fit in the bytes of a batch.
+    pub batch_bytes: usize,
+    /// About how many rows fit in that many bytes.
     pub batch_rows: usize,
     values: Values,
     /// The rows that start a partition, unless only the first does.
@@ -32,11 +32,12 @@ enum Values {
 }
 
 impl Segment {
-    pub(super) fn in_chunk(chunk: &Arc<SortedChunk>, places: Range<usize>) -> Segment {
+    pub(super) fn in_chunk(chunk: &Arc<SortedChunk>, places: Range<usize>, batch_bytes: usize) -> Segment {
         let starts = |prefix: usize| Some(chunk.group_starts.get(prefix)?.slice(places.start, places.len()));
         Segment {
             rows: places.len() as u32,
-            batch_rows: chunk.count_fitting(places.clone(), BATCH_BYTES),
+            batch_bytes,
+            batch_rows: chunk.count_fitting(places.clone(), batch_bytes),
             values: Values::InChunk { chunk: chunk.clone(), first: places.start },
             partition_starts: starts(0),
             peer_starts: starts(1),
@@ -44,9 +45,16 @@ impl Segment {
     }
 
     /// A segment of one partition.
-    pub(super) fn stored(rows: StoredRows, peer_starts: Option<BooleanBuffer>) -> Segment {
+    pub(super) fn stored(rows: StoredRows, peer_starts: Option<BooleanBuffer>, batch_bytes: usize) -> Segment {
         let batch_rows = rows.len() as usize / rows.blocks();
-        Segment { rows: rows.len(), batch_rows, values: Values::Stored(rows), partition_starts: None, peer_starts }
+        Segment {
+            rows: rows.len(),
+            batch_bytes,
+            batch_rows,
+            values: Values::Stored(rows),
+            partition_starts: None,
+            peer_starts,
+        }
     }
 
     /// Whether it is too much for one thread to make all its batches.
@@ -55,7 +63,7 @@ impl Segment {
         let rows = self.rows as usize;
         match &self.values {
             Values::InChunk { chunk, first } => {
-                rows > MAX_ROWS || chunk.count_fitting(*first..first + rows, 4 * BATCH_BYTES) < rows
+                rows > MAX_ROWS || chunk.count_fitting(*first..first + rows, 4 * self.batch_bytes) < rows
             }
             Values::Stored(stored) => stored.blocks() > 4,
         }
@@ -66,13 +74,15 @@ impl Segment {
         let start = rows.start as usize;
         let wanted = rows.len().min(max_rows);
         let count = match &self.values {
-            Values::InChunk { chunk, first } => chunk.count_fitting(first + start..first + start + wanted, BATCH_BYTES),
+            Values::InChunk { chunk, first } => {
+                chunk.count_fitting(first + start..first + start + wanted, self.batch_bytes)
+            }
             Values::Stored(stored) => wanted.min(stored.rest_of_block(rows.start)),
         };
         rows.start..rows.start + count as u32
     }
 
-    /// The values of `column` in `rows`, which lie in one [batch](Self::first_batch) or are of a type of fixed size.
+    /// The values of `column` in `rows`, which are not none.
     pub(super) fn read(&self, column: usize, rows: Range<u32>) -> Result<ArrayRef> {
         match &self.values {
             Values::InChunk { chunk, first } => {

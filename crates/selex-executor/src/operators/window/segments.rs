@@ -13,7 +13,6 @@ use selex_types::Result;
 use super::WindowSpec;
 use super::segment::{Segment, next_start};
 use super::stored::StoredRows;
-use crate::operators::sort::sizes::BATCH_BYTES;
 use crate::operators::sort::{RowKey, SortedChunk, SortedChunks};
 
 /// A segment takes partitions until it has this many rows, or half a batch's worth of bytes.
@@ -42,6 +41,7 @@ impl Segments {
 
     fn add(&mut self, chunk: Arc<SortedChunk>) -> Result<()> {
         let spec = &*self.spec;
+        let batch_bytes = spec.execution.settings().batch_bytes();
         let starts = &chunk.group_starts[0];
         let mut whole = 0..chunk.rows();
         if let Some(mut open) = self.open.take() {
@@ -53,7 +53,7 @@ impl Segments {
                 self.open = Some(open);
                 return Ok(());
             }
-            self.ready.push_back(open.close());
+            self.ready.push_back(open.close(batch_bytes));
         }
         if !chunk.is_last {
             whole.end = whole.clone().rfind(|&place| starts.value(place)).unwrap_or(whole.start);
@@ -63,8 +63,8 @@ impl Segments {
         }
         while !whole.is_empty() {
             let first_rows = whole.start..whole.end.min(whole.start + SEGMENT_ROWS);
-            let end = next_start(starts, whole.start + chunk.count_fitting(first_rows, BATCH_BYTES / 2));
-            self.ready.push_back(Segment::in_chunk(&chunk, whole.start..end));
+            let end = next_start(starts, whole.start + chunk.count_fitting(first_rows, batch_bytes / 2));
+            self.ready.push_back(Segment::in_chunk(&chunk, whole.start..end, batch_bytes));
             whole.start = end;
         }
         Ok(())
@@ -101,8 +101,8 @@ impl OpenPartition {
         Ok(())
     }
 
-    fn close(mut self) -> Segment {
+    fn close(mut self, batch_bytes: usize) -> Segment {
         let peer_starts = if self.peer_starts.is_empty() { None } else { Some(self.peer_starts.finish()) };
-        Segment::stored(self.rows, peer_starts)
+        Segment::stored(self.rows, peer_starts, batch_bytes)
     }
 }

@@ -3,8 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use arrow_array::ArrayRef;
+use arrow_buffer::{NullBuffer, ScalarBuffer};
 use selex_expr::aggregate::Accumulator;
-use selex_types::Result;
+use selex_types::{DataType, Result, layout};
 
 use super::calls::Aggregation;
 use super::segment::Segment;
@@ -119,7 +121,7 @@ impl<'a> States<'a> {
         self.execution.context.check_cancelled()?;
         self.accumulator.grow(self.len as usize);
         if !self.rows.is_empty() {
-            let (args, selection) = self.aggregation.read(|column| self.segment.take(column, &self.rows))?;
+            let (args, selection) = self.read_waiting_rows()?;
             self.accumulator.update(&args, &self.targets, selection.as_ref())?;
             self.rows.clear();
             self.targets.clear();
@@ -132,6 +134,22 @@ impl<'a> States<'a> {
         self.merges.clear();
         // Half is for a vector that doubles, or for the results that are copied out of the states.
         self.reservation.resize(2 * self.accumulator.size())
+    }
+
+    /// The arguments and the selection of the rows that wait. Where frames overlap, each row is fetched only once.
+    fn read_waiting_rows(&self) -> Result<(Vec<ArrayRef>, Option<NullBuffer>)> {
+        let first = self.rows.iter().copied().min().unwrap_or(0);
+        let last = self.rows.iter().copied().max().unwrap_or(0);
+        if (last - first) as usize >= self.rows.len() / 2 {
+            return self.aggregation.read(|column| self.segment.take(column, &self.rows));
+        }
+        let offsets: ScalarBuffer<u32> = self.rows.iter().map(|row| row - first).collect();
+        self.aggregation.read(|column| layout::take(&self.segment.read(column, first..last + 1)?, offsets.clone()))
+    }
+
+    /// Whether a state may be a collection that grows with its rows. A sum, a maximum or a sketch is not.
+    pub(super) fn may_grow(&self) -> bool {
+        matches!(self.accumulator.state_type(), None | Some(DataType::Array(_)))
     }
 
     /// The bytes that some rows add to an empty state. These states stay as they are.

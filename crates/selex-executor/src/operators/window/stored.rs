@@ -12,7 +12,6 @@ use selex_types::{Error, Result, layout};
 
 use crate::operators::parallel;
 use crate::operators::sort::SortedChunk;
-use crate::operators::sort::sizes::size_of_columns;
 use crate::pool::lock;
 use crate::spill::{SpillFile, SpilledBatch};
 use crate::{Batch, Execution, Reservation};
@@ -87,7 +86,7 @@ impl StoredRows {
 
     fn push(&mut self, execution: &Execution, block: Batch) -> Result<()> {
         self.bounds.push(self.len() + block.rows as u32);
-        let bytes = size_of_columns(&block.columns);
+        let bytes = block.size();
         if self.file.is_none() && self.held.try_resize(self.held_bytes + bytes) {
             self.held_bytes += bytes;
             for (column, array) in self.columns.iter_mut().zip(block.columns) {

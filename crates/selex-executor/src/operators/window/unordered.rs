@@ -62,12 +62,10 @@ fn aggregate_call(
     const ROWS_AT_ONCE: usize = 4096;
     let mut accumulator = call.function.accumulator();
     let mut reservation = spec.execution.reserve()?;
-    for count in (0..partitions.count).step_by(ROWS_AT_ONCE) {
-        accumulator.grow(partitions.count.min(count + ROWS_AT_ONCE));
-        if !reservation.try_resize(accumulator.size()) {
-            return Ok(None);
-        }
+    if !reservation.try_resize(partitions.count * accumulator.group_size()) {
+        return Ok(None);
     }
+    accumulator.grow(partitions.count);
     let mut ids = &partitions.ids[..];
     for batch in batches {
         for start in (0..batch.rows).step_by(ROWS_AT_ONCE) {
@@ -88,7 +86,7 @@ impl Totals {
     /// The rows of `sorter` as they came, with their results.
     pub(super) fn morsels(self, spec: Arc<WindowSpec>, sorter: Sorter) -> Result<Morsels<Batch>> {
         let (batches, mut reservation) = sorter.into_rows();
-        let rows_bytes: usize = batches.iter().map(|batch| size_of_columns(&batch.columns)).sum();
+        let rows_bytes: usize = batches.iter().map(Batch::size).sum();
         reservation.resize(rows_bytes + size_of_val(&self.ids[..]) + size_of_columns(&self.values))?;
         let shared: Arc<(Totals, Reservation)> = Arc::new((self, reservation));
         let mut next_row = 0;

@@ -9,7 +9,7 @@ use selex_expr::order::{Ordered, RowKeys, SortOrder};
 use selex_types::layout::{self, Bytes, Native};
 use selex_types::{Collation, DataType, Error, Result, match_native, with_stack};
 
-use super::ranks::{self, Strings};
+use super::ranks::{self, Cardinality, Strings};
 use super::{Part, bits_for};
 use crate::operators::parallel;
 
@@ -85,7 +85,7 @@ pub(super) fn column(parts: &mut Vec<Part>, chunks: &[ArrayRef], data_type: &Dat
         Encoding::General => {
             let keys = parallel::try_map(chunks, |chunk| RowKeys::of(chunk, data_type))?;
             let with_rows: Vec<_> = keys.iter().zip(chunks).map(|(keys, chunk)| (keys, chunk.len())).collect();
-            column.add_ranks(&with_rows, ranks::repeat_often(&with_rows));
+            column.add_ranks(&with_rows, Cardinality::of(&with_rows));
         }
     }
     Ok(())
@@ -125,9 +125,11 @@ impl Column<'_> {
     fn bytes(&mut self) {
         let chunks: Vec<Bytes> = self.chunks.iter().map(|chunk| Bytes::new(chunk)).collect();
         let longest = parallel::map(&chunks, longest).into_iter().max().unwrap_or(0);
-        let repeat_often = longest > 1 && ranks::repeat_often(&chunks);
-        if repeat_often || longest >= 16 {
-            return self.add_ranks(&chunks, repeat_often);
+        if longest > 1 {
+            let cardinality = Cardinality::of(&chunks);
+            if cardinality == Cardinality::Low || longest >= 16 {
+                return self.add_ranks(&chunks, cardinality);
+            }
         }
         // A short string is its bytes, padded with zeros, and then its length.
         if longest < 8 {
@@ -147,8 +149,8 @@ impl Column<'_> {
         });
     }
 
-    fn add_ranks<'s>(&mut self, strings: &[impl Strings<'s>], repeat_often: bool) {
-        let mut ranks = ranks::of(strings, repeat_often);
+    fn add_ranks<'s>(&mut self, strings: &[impl Strings<'s>], cardinality: Cardinality) {
+        let mut ranks = ranks::of(strings, cardinality);
         let chunks = parallel::split(&mut ranks, self.chunks.iter().map(|chunk| chunk.len()));
         self.add_part(&|chunk, out| {
             for (slot, &rank) in out.iter_mut().zip(&*chunks[chunk]) {

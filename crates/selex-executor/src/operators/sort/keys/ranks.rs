@@ -35,20 +35,37 @@ impl<'s> Strings<'s> for (&'s RowKeys, usize) {
     }
 }
 
-/// Whether the first strings suggest that there are several rows for each string, and few enough for a hash table.
-pub(super) fn repeat_often<'s>(chunks: &[impl Strings<'s>]) -> bool {
-    let rows = count_rows(chunks);
-    let sampled = (rows / 4).min(4096);
-    let distinct: HashSet<&[u8]> = chunks.iter().flat_map(Strings::iter).take(sampled).collect();
-    let repeats = sampled - distinct.len();
-    // As with birthdays, a sample of `n` out of `d` different strings has about `n * n / 2d` repeats.
-    repeats > 0 && sampled * sampled / (2 * repeats) <= (rows / 4).min(MAX_TABLE_SIZE)
+/// How many different strings a column has, going by its first rows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cardinality {
+    /// Most rows of the sample repeat a string.
+    Low,
+    /// There are several rows for each string, and the strings fit in a hash table.
+    Medium,
+    High,
+}
+
+impl Cardinality {
+    pub(super) fn of<'s>(chunks: &[impl Strings<'s>]) -> Cardinality {
+        let rows = count_rows(chunks);
+        let sampled = (rows / 16).min(4096);
+        let distinct: HashSet<&[u8]> = chunks.iter().flat_map(Strings::iter).take(sampled).collect();
+        let repeats = sampled - distinct.len();
+        if repeats > sampled / 2 {
+            return Cardinality::Low;
+        }
+        // As with birthdays, a sample of `n` out of `d` different strings has about `n * n / 2d` repeats.
+        match (sampled * sampled).checked_div(2 * repeats) {
+            Some(estimate) if estimate <= (rows / 4).min(MAX_TABLE_SIZE) => Cardinality::Medium,
+            _ => Cardinality::High,
+        }
+    }
 }
 
 /// For each string, the number of different ones that are less.
-pub(super) fn of<'s>(chunks: &[impl Strings<'s>], repeat_often: bool) -> Vec<u32> {
+pub(super) fn of<'s>(chunks: &[impl Strings<'s>], cardinality: Cardinality) -> Vec<u32> {
     let rows = count_rows(chunks);
-    if !repeat_often {
+    if cardinality == Cardinality::High {
         let mut strings: Vec<&[u8]> = vec![&[]; rows];
         let pieces = parallel::split(&mut strings, chunks.iter().map(|chunk| chunk.iter().len()));
         parallel::map(pieces.into_iter().zip(chunks), |(piece, chunk)| {
