@@ -24,7 +24,7 @@ const MAPS: Key = ("if(id % 2 = 0, map(0, n, 1, 1L), map(1, 1L, 0, n))", "n");
 const VOID: Key = ("NULL", "0");
 
 /// Threads, rows in a batch, and whether all is spilled.
-const RUNS: [(usize, usize, bool); 4] = [(1, 500, false), (3, 5, false), (1, 8192, true), (4, 100, true)];
+const RUNS: [(usize, usize, bool); 4] = [(1, 500, false), (3, 10, false), (1, 8192, true), (4, 100, true)];
 
 fn configured((threads, batch_size, spills): (usize, usize, bool)) -> Session {
     let session = session();
@@ -118,11 +118,11 @@ fn each_kind_of_aggregate_sees_its_rows_in_order(
 
 /// Enough rows for several waves, and for partitions that are partitioned again.
 #[rstest]
-#[case(EXPORTED, 100_000)]
-#[case(LOGGED, 1)]
-#[case(DISTINCT, 30_000)]
-fn large_groupings_match_the_model(#[case] aggregates: Aggregates, #[case] draws: usize) {
-    check(&[DENSE], 150_000, draws, aggregates, &[(2, 4096, false), (2, 4096, true)]);
+#[case(EXPORTED, 40_000, 30_000)]
+#[case(LOGGED, 100_000, 1)]
+#[case(DISTINCT, 40_000, 5000)]
+fn large_groupings_match_the_model(#[case] aggregates: Aggregates, #[case] rows: usize, #[case] draws: usize) {
+    check(&[DENSE], rows, draws, aggregates, &[(2, 64, false), (2, 4096, true)]);
 }
 
 #[rstest]

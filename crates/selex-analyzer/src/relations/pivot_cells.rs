@@ -34,7 +34,7 @@ impl PivotCell {
         let aggregate = call.aggregate()?.clone();
         let values = self.values;
         let accumulator = move || Box::new(Cells { cells: aggregate.accumulator(), values }) as Box<dyn Accumulator>;
-        let args = [call.function.children(), &[self.index.clone()]].concat();
+        let args = [call.function.children(), std::slice::from_ref(&self.index)].concat();
         let returns = DataType::array(call.function.data_type().clone(), true);
         let all_cells = extract(call.adapted(accumulator, args, returns, ("pivot", values))?)?;
         Ok(env.call(Builtin::ArrayItem, [all_cells, self.position.clone()])?.nullable(call.function.is_nullable()))
