@@ -118,3 +118,16 @@ fn a_host_may_give_decimals_of_any_width() {
     ];
     assert_eq!(evaluate(&columns, "a * b", true).unwrap().column(0), &decimals(vec![-3750], (15, 3)));
 }
+
+/// The optimizer may run a condition that cannot fail before the one that guards it.
+#[rstest]
+#[case("99999999999999999999999999999999999999", "1", "x + 1 > 0")]
+#[case("99999999999999999999999999999999999999", "1", "x * 2 > 0")]
+#[case("0.0", "1.0", "1.0 / x > 0")]
+#[case("9.99", "1.00", "x::DECIMAL(2,1) > 0")]
+#[case("X'FF'", "X'41'", "string(x) = 'A'")]
+fn a_call_that_can_fail_waits_for_its_guard(#[case] bad: &str, #[case] good: &str, #[case] condition: &str) {
+    let rows = format!("SELECT id, if(id = 0, {bad}, {good}) x FROM range(3)");
+    let query = format!("SELECT count(*) FROM ({rows}) WHERE 6 DIV (id + 1) < 6 AND {condition}");
+    assert_eq!(shown(&session().sql(&query).unwrap()).unwrap(), "2");
+}

@@ -1,10 +1,13 @@
 //! Dictionaries between operators: picking their rows, and computing on their entries.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
 
 use arrow_array::{Array, ArrayRef, BooleanArray, Int64Array, StringArray, UInt32Array};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use rstest::rstest;
+use selex::udf;
+use selex_expr::kernel::FastPath;
 use selex_tests::{session, shown};
 use selex_types::layout;
 
@@ -95,4 +98,27 @@ fn a_function_of_a_joined_string_gives_what_it_does_row_by_row(
         shown(&session.sql(&query).unwrap()).unwrap()
     };
     assert_eq!(answer("true"), answer("false"));
+}
+
+#[test]
+fn only_built_ins_see_entries_that_no_row_has() {
+    let seen = Arc::new(Mutex::new(BTreeSet::new()));
+    let noted = seen.clone();
+    let note = move |text: String| {
+        noted.lock().unwrap().insert(text.clone());
+        text
+    };
+    let session = session();
+    session.set_conf("selex.threads", "1").unwrap();
+    session.register_udf("note", udf(note)).unwrap();
+    // The probe side has only the keys 0 and 1. A call that also reads `id` stays above the join.
+    let rows = "(SELECT id, id % 2 k FROM range(4000)) JOIN (SELECT id k, 'key ' || id s FROM range(10)) USING (k)";
+    let greatest =
+        |function: &str| shown(&session.sql(&format!("SELECT max({function}(s) || id) FROM {rows}")).unwrap()).unwrap();
+
+    let before = FastPath::Dictionary.count();
+    assert_eq!(greatest("upper"), "KEY 1999");
+    assert!(FastPath::Dictionary.count() > before);
+    assert_eq!(greatest("note"), "key 1999");
+    assert_eq!(Vec::from_iter(seen.lock().unwrap().iter()), ["key 0", "key 1"]);
 }

@@ -136,8 +136,9 @@ fn scale_down(from: DecimalType, to: DecimalType) -> KernelRef {
     let limit = u64::try_from(pow10(to.precision)).unwrap_or(u64::MAX);
     match_digits!(from, T => match_digits!(to, Out => {
         let quick = move |digits: T| {
-            let (rounded, is_unsure) = divide_half_up_as_doubles(digits as i64, unit);
-            (rounded as Out, is_unsure | (digits as i64 as T != digits) | (rounded.unsigned_abs() >= limit))
+            let low: i64 = digits.as_();
+            let (rounded, is_unsure) = divide_half_up_as_doubles(low, unit);
+            (rounded as Out, is_unsure | (low as T != digits) | (rounded.unsigned_abs() >= limit))
         };
         speculative(quick, general)
     }))
@@ -148,7 +149,10 @@ fn to_double(from: DecimalType) -> KernelRef {
     let Some(&unit) = POWERS_F64.get(usize::from(from.scale)) else { return general };
     // If the digits and the power of ten are both exact as doubles, one division rounds correctly.
     match_digits!(from, T => {
-        let quick = move |digits: T| (digits as i64 as f64 / unit, digits.unsigned_abs() > 1 << f64::MANTISSA_DIGITS);
+        let quick = move |digits: T| {
+            let low: i64 = digits.as_();
+            (low as f64 / unit, digits.unsigned_abs() > 1 << f64::MANTISSA_DIGITS)
+        };
         speculative(quick, general)
     })
 }
