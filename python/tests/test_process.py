@@ -99,6 +99,20 @@ def test_results_count_against_the_memory_limit(spark: SparkSession) -> None:
         small.range(10**12).toArrow()
 
 
+def test_python_objects_count_and_an_iterator_keeps_few(spark: SparkSession) -> None:
+    small = spark.newSession()
+    small.conf.set("selex.memoryLimit", "4m")
+    frame = small.range(1000).selectExpr("sequence(int(id), int(id) + 199) a")
+    with pytest.raises(PySparkException, match="UNABLE_TO_ACQUIRE_MEMORY"):
+        frame.collect()
+    assert [row.a[-1] for row in frame.toLocalIterator()] == list(range(199, 1199))
+
+
+def test_an_iterator_over_a_udf_can_be_left_unread(spark: SparkSession) -> None:
+    spark.udf.register("successor", lambda x: x + 1, "long")
+    assert next(spark.range(10**12).selectExpr("successor(id) n").toLocalIterator()).n == 1
+
+
 def test_collected_rows_are_independent_and_the_collector_stays_on(spark: SparkSession) -> None:
     first, second = spark.range(2).collect()
     first.__fields__ = ["renamed"]

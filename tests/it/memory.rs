@@ -6,10 +6,10 @@ use std::sync::mpsc::channel;
 
 use arrow_array::{Array, ArrayRef, RecordBatch, StringArray};
 use rstest::rstest;
-use selex::{DataFrame, DataType, Morsel, Morsels, Result, ScanRequest, Session, Source, StructType};
+use selex::{DataFrame, DataType, Morsel, Morsels, Projection, Result, ScanRequest, Session, Source, StructType};
 use selex_tests::{session, shown};
 
-use crate::limits::joined;
+use crate::limits::{capped, joined};
 
 fn limited(limit: &str) -> Session {
     let session = session();
@@ -89,6 +89,14 @@ fn a_projection_of_large_values_works_on_fewer_rows(#[case] items: &str) {
 #[case::not_reached("SELECT length(repeat('x', 5000000 * int(id))) FROM range(3) LIMIT 1", "0")]
 fn only_a_value_that_cannot_fit_is_refused(#[case] query: &str, #[case] expected: &str) {
     assert_eq!(answer(&limited("8m"), query), expected);
+}
+
+#[test]
+fn an_embedded_projection_works_on_fewer_rows_too() {
+    let builder = Projection::builder("id BIGINT").conf("selex.memoryLimit", "8m");
+    let projection = builder.compile(["length(repeat('x', 100000 + int(id))) - id"]).unwrap();
+    let results = projection.evaluate(&selex_tests::batch("SELECT id FROM range(100)")).unwrap();
+    assert_eq!(selex_tests::shown_batch(&results), joined(100, "; ", |_| "100000".into()));
 }
 
 #[test]
@@ -211,4 +219,38 @@ fn without_file_access_only_the_host_says_where_to_spill() {
     assert_eq!(answer(&session, "RESET selex.tempDirectory"), "FILE_ACCESS_DENIED");
     session.sql("RESET").unwrap();
     assert_eq!(session.conf("selex.tempDirectory").as_deref(), Some("scratch"));
+}
+
+#[rstest]
+#[case::one_after_the_other(&[("a", "b"), ("B", "c")], ["c", "c", "z"])]
+#[case::not_backward(&[("z", "y"), ("a", "z")], ["z", "b", "y"])]
+#[case::swap(&[("a", "t"), ("b", "a"), ("t", "b")], ["b", "a", "z"])]
+#[case::unknown(&[("q", "a")], ["a", "b", "z"])]
+fn columns_are_renamed_in_one_step(#[case] pairs: &[(&str, &str)], #[case] expected: [&str; 3]) {
+    let frame = session().sql("SELECT 1 a, 2 b, 3 z").unwrap().with_columns_renamed(pairs.iter().copied()).unwrap();
+    assert_eq!(frame.columns(), expected);
+    assert_eq!(shown(&frame).unwrap(), "1, 2, 3");
+}
+
+#[test]
+fn nested_folds_do_not_double_the_work() {
+    let mut item = "id".to_owned();
+    for level in 0..40 {
+        item = format!("aggregate(array(1), 1L, (total{level}, x{level}) -> total{level} + {item})");
+    }
+    capped(|| assert_eq!(answer(&session(), &format!("SELECT {item} AS n FROM range(2)")), "40; 41"));
+}
+
+#[test]
+fn a_chain_of_unions_by_name_keeps_each_value_in_its_place() {
+    const FRAMES: usize = 12;
+    let session = session();
+    let frame = |n: usize| session.sql(&format!("SELECT {n} AS c{n}, id + {n} AS id FROM range(1)")).unwrap();
+    let mut all = frame(0);
+    for n in 1..FRAMES {
+        all = all.union_by_name(&frame(n), true).unwrap();
+    }
+    let cell = |row: usize, column: usize| if row == column { row.to_string() } else { "NULL".to_owned() };
+    let row = |row| format!("{}, {row}, {}", cell(row, 0), joined(FRAMES - 1, ", ", |column| cell(row, column + 1)));
+    assert_eq!(shown(&all).unwrap(), joined(FRAMES, "; ", row));
 }

@@ -13,6 +13,7 @@ use crate::arrow::ArrowStream;
 use crate::column::{Column, join_all};
 use crate::errors::Result;
 use crate::queries::Queries;
+use crate::rows::RowStream;
 use crate::running::{SignalWatch, run};
 use crate::session::{Options, Session, reader};
 use crate::values::ToPython;
@@ -85,6 +86,14 @@ impl Frame {
         self.0.get().columns()
     }
 
+    fn width(&self) -> usize {
+        self.0.get().width()
+    }
+
+    fn has_column(&self, name: &str) -> bool {
+        self.0.get().has_column(name)
+    }
+
     fn col(&self, name: &str) -> Result<Column> {
         let column = self.0.get().col(name)?;
         Ok(Column::build(|_| column))
@@ -123,8 +132,8 @@ impl Frame {
         self.step(|frame, anchors| frame.with_columns(items.into_iter().map(|(name, item)| (name, item.join(anchors)))))
     }
 
-    fn with_column_renamed(&self, name: &str, new_name: &str) -> Result<Frame> {
-        self.step(|frame, _| frame.with_column_renamed(name, new_name))
+    fn with_columns_renamed(&self, pairs: Vec<(String, String)>) -> Result<Frame> {
+        self.step(|frame, _| frame.with_columns_renamed(pairs))
     }
 
     fn with_metadata(&self, name: &str, metadata: &str) -> Result<Frame> {
@@ -258,6 +267,13 @@ impl Frame {
         };
         let rows = self.run(py, |frame| frame.values_to_convert(OBJECT_BYTES))?;
         Ok(without_collector(py, || rows.into_iter().map(convert).collect())?)
+    }
+
+    /// The rows, computed as they are read. The caller keeps this frame alive until then.
+    fn rows(&self, py: Python<'_>) -> Result<RowStream> {
+        let frame = self.0.get();
+        let to_python = ToPython::of_fields(py, &frame.schema())?;
+        Ok(RowStream::new(frame.session().clone(), to_python, Box::new(self.run(py, DataFrame::stream_values)?)))
     }
 
     /// All batches, computed now.

@@ -10,6 +10,7 @@ mod errors;
 mod frame;
 mod projection;
 mod queries;
+mod rows;
 mod running;
 mod session;
 mod udf;
@@ -26,8 +27,8 @@ mod native {
     #[pymodule_export]
     use super::{
         arrow::ArrowStream, builtin_functions, column::Column, describe_type, empty_stream, frame::Frame,
-        is_missing_function, parse_type, projection::Projection, queries::Groups, queries::Queries, schema_ddl,
-        schema_tree, session::Session, session::evaluate, setting_keys, udf::Udf,
+        is_missing_function, parse_type, projection::Projection, queries::Groups, queries::Queries, rows::RowStream,
+        schema_ddl, schema_tree, session::Session, session::evaluate, setting_keys, udf::Udf,
     };
 
     #[pymodule_init]

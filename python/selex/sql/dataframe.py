@@ -89,8 +89,8 @@ class DataFrame:
         match item:
             case str():
                 return Column(self._frame.col(item))
-            case int() if -len(self.columns) <= item < len(self.columns):
-                return Column(self._frame.col_at(item % len(self.columns)))
+            case int() if -self._frame.width() <= item < self._frame.width():
+                return Column(self._frame.col_at(item % self._frame.width()))
             case int():
                 raise PySparkIndexError(f"The frame has no column {item}.", "INDEX_OUT_OF_RANGE")
             case list() | tuple():
@@ -98,7 +98,7 @@ class DataFrame:
         return self.filter(item)
 
     def __getattr__(self, name: str) -> Column:
-        if not name.startswith("__") and name != "_frame" and name in self.columns:
+        if not name.startswith("__") and name != "_frame" and self._frame.has_column(name):
             return self[name]
         if name in _MISSING.split():
             raise _missing(f"`DataFrame.{name}`", _MissingAttributeError)
@@ -146,14 +146,11 @@ class DataFrame:
 
     def withColumnRenamed(self, existing: str, new: str) -> DataFrame:
         """This frame with one column renamed. If there is none of that name, nothing changes."""
-        return self._with(self._frame.with_column_renamed(existing, new))
+        return self._with(self._frame.with_columns_renamed([(existing, new)]))
 
     def withColumnsRenamed(self, colsMap: Mapping[str, str]) -> DataFrame:
         """Like `withColumnRenamed`, for one pair after the other."""
-        frame = self
-        for existing, new in colsMap.items():
-            frame = frame.withColumnRenamed(existing, new)
-        return frame
+        return self._with(self._frame.with_columns_renamed(list(colsMap.items())))
 
     def withMetadata(self, columnName: str, metadata: dict[str, Any]) -> DataFrame:
         """This frame with `metadata` on one column."""
@@ -439,12 +436,14 @@ class DataFrame:
         return self._frame.collect()
 
     def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[T.Row]:
-        """All the rows. They are computed at once; to stream, read the frame as Arrow batches."""
-        yield from self.collect()
+        """The rows as they are computed, so that they need not fit in memory."""
+        stream = self._frame.rows()
+        while rows := stream.next_rows():
+            yield from rows
 
     def foreach(self, f: Callable[[T.Row], object]) -> None:
         """Calls `f` with each row."""
-        for row in self.collect():
+        for row in self.toLocalIterator():
             f(row)
 
     def take(self, num: int) -> list[T.Row]:

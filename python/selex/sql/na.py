@@ -42,7 +42,7 @@ class DataFrameNaFunctions:
             raise PySparkValueError(
                 "The values must be all numbers, all strings or all booleans.", "MIXED_TYPE_REPLACEMENT"
             )
-        chosen = (self.df if subset is None else self.df.select(subset)).columns
+        chosen = set((self.df if subset is None else self.df.select(subset)).columns)
 
         def replaced(position: int, field: T.StructField) -> Column:
             column = self.df[position]

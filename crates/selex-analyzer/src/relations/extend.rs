@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use selex_expr::{Expr, Volatility};
 use selex_parser::ast;
 use selex_planner::{Attribute, Operator, Plan};
@@ -41,13 +42,16 @@ impl Analyzer<'_> {
 fn mergeable_projection(plan: &Plan, added: &[Expr], replaced: &[usize]) -> (Plan, Vec<Expr>) {
     if let Operator::Project { input, exprs, lists_errors: false } = plan.operator() {
         let is_passed = |at: usize| exprs[at].as_column() == Some(plan.output()[at].id);
-        let position = |part: &Expr| part.as_column().and_then(|id| plan.output().iter().position(|own| own.id == id));
-        let reads_computed = |expr: &Expr| expr.any(&|part| position(part).is_some_and(|at| !is_passed(at)));
+        let mut read = HashSet::default();
+        for expr in added {
+            expr.visit(&mut |part| {
+                read.extend(part.as_column());
+                true
+            });
+        }
+        let reads_computed = (0..exprs.len()).any(|at| !is_passed(at) && read.contains(&plan.output()[at].id));
         let is_volatile = |expr: &Expr| expr.volatility() == Volatility::Volatile;
-        if replaced.iter().all(|&at| is_passed(at))
-            && !added.iter().any(reads_computed)
-            && !exprs.iter().chain(added).any(is_volatile)
-        {
+        if replaced.iter().all(|&at| is_passed(at)) && !reads_computed && !exprs.iter().chain(added).any(is_volatile) {
             return (input.clone(), exprs.clone());
         }
     }

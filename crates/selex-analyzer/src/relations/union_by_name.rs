@@ -5,7 +5,7 @@ use std::sync::Arc;
 use selex_expr::{Builtin, Expr};
 use selex_types::coercion::common_type;
 use selex_types::condition::{COLUMN_ALREADY_EXISTS, UNRESOLVED_COLUMN_AMONG_FIELD_NAMES};
-use selex_types::{DataType, Error, Field, Result, bail, same_name};
+use selex_types::{DataType, Error, Field, NameIndex, Result, bail, same_name};
 
 use super::sets::NamedValues;
 use crate::Analyzer;
@@ -14,16 +14,21 @@ impl Analyzer<'_> {
     /// Both sides with the same names in the same order. If it `allows_missing`, NULL stands for what one side lacks.
     pub(super) fn align_by_name(
         &self,
-        [left, mut right]: [NamedValues; 2],
+        [left, right]: [NamedValues; 2],
         allows_missing: bool,
     ) -> Result<[NamedValues; 2]> {
-        self.check_distinct_names(&left)?;
-        self.check_distinct_names(&right)?;
+        self.index_distinct_names(&left)?;
+        let right_index = self.index_distinct_names(&right)?;
+        let mut is_matched = vec![false; right.len()];
         let mut aligned_left = Vec::new();
         let mut aligned_right = Vec::new();
         for (name, value) in left {
-            let other = match right.iter().position(|(own, _)| same_name(own, &name, self.settings().case_sensitive)) {
-                Some(position) => right.remove(position).1,
+            let is_namesake = |&at: &usize| same_name(&right[at].0, &name, self.settings().case_sensitive);
+            let other = match right_index.candidates(&name).find(is_namesake) {
+                Some(position) => {
+                    is_matched[position] = true;
+                    right[position].1.clone()
+                }
                 None if allows_missing => Expr::null(value.data_type().clone()),
                 None => bail!(
                     UNRESOLVED_COLUMN_AMONG_FIELD_NAMES,
@@ -34,7 +39,7 @@ impl Analyzer<'_> {
             aligned_left.push((name.clone(), value));
             aligned_right.push((name, other));
         }
-        for (name, value) in right {
+        for ((name, value), _) in right.into_iter().zip(is_matched).filter(|(_, is_matched)| !is_matched) {
             if allows_missing {
                 aligned_left.push((name.clone(), Expr::null(value.data_type().clone())));
             }
@@ -43,13 +48,16 @@ impl Analyzer<'_> {
         Ok([aligned_left, aligned_right])
     }
 
-    fn check_distinct_names(&self, values: &NamedValues) -> Result<()> {
+    /// An index of the names of `values`. It is an error if two are the same.
+    fn index_distinct_names(&self, values: &NamedValues) -> Result<NameIndex> {
+        let case_sensitive = self.settings().case_sensitive;
+        let index = NameIndex::new(values.iter().map(|(name, _)| &**name));
         for (position, (name, _)) in values.iter().enumerate() {
-            if values[..position].iter().any(|(earlier, _)| same_name(earlier, name, self.settings().case_sensitive)) {
+            if index.candidates(name).any(|at| at < position && same_name(&values[at].0, name, case_sensitive)) {
                 bail!(COLUMN_ALREADY_EXISTS, "Two columns are called `{name}`, so they cannot be matched by name.");
             }
         }
-        Ok(())
+        Ok(index)
     }
 
     /// Two values that are to share a column, with the fields of their structs aligned.

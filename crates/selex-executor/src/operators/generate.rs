@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use arrow_buffer::{NullBufferBuilder, ScalarBuffer};
+use foldhash::HashMap;
 use selex_eval::{Form, InputColumn};
 use selex_expr::{ColumnId, Expr};
 use selex_planner::{Attribute, Morsel};
@@ -62,9 +63,10 @@ impl Stream {
         outer: bool,
         output: &[Attribute],
     ) -> Result<Stream> {
+        let fields: HashMap<ColumnId, usize> = generated.iter().copied().zip(0..).collect();
         let mut exprs = vec![rows.clone()];
         let mut computed = vec![Attribute::fresh(Field::new("generator", rows.data_type().clone(), true))];
-        for column in output.iter().filter(|column| !generated.contains(&column.id)) {
+        for column in output.iter().filter(|column| !fields.contains_key(&column.id)) {
             exprs.push(column.expr());
             computed.push(column.clone());
         }
@@ -74,7 +76,7 @@ impl Stream {
         let mut outputs = Vec::new();
         let mut position = 0;
         for column in &mut columns {
-            if let Some(field) = generated.iter().position(|&id| id == column.id) {
+            if let Some(&field) = fields.get(&column.id) {
                 outputs.push(Provenance::Generated(field));
                 continue;
             }

@@ -104,7 +104,7 @@ fn is_plain(data_type: &Arrow) -> bool {
 /// The number of threads plays no part, since a sum of doubles can depend on where batches end.
 fn rows_per_batch(total_rows: usize, most_rows: usize) -> usize {
     const WORTH_A_THREAD: usize = 2048;
-    const ENOUGH_BATCHES: usize = 16;
+    const ENOUGH_BATCHES: usize = 8;
     (total_rows / ENOUGH_BATCHES).max(WORTH_A_THREAD).min(most_rows)
 }
 

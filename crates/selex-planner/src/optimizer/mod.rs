@@ -17,6 +17,7 @@ mod predicates;
 mod prune;
 mod simplify;
 mod transform;
+mod unions;
 
 use selex_expr::Environment;
 use selex_types::Result;
@@ -30,6 +31,7 @@ struct Pass {
 }
 
 const SIMPLIFY: Pass = Pass { run: simplify::simplify, works_on: |_| true };
+const FLATTEN_UNIONS: Pass = Pass { run: unions::flatten_unions, works_on: unions::is_union };
 const PUSH_DOWN_PREDICATES: Pass = Pass { run: predicates::push_down_predicates, works_on: has_predicates };
 /// A predicate that has been pushed through a projection may read constants.
 const SIMPLIFY_PREDICATES: Pass = Pass { run: simplify::simplify, works_on: has_predicates };
@@ -47,6 +49,7 @@ const LIMIT_WINDOW_GROUPS: Pass = Pass { run: group_limits::limit_window_groups,
 const BEFORE_DECORRELATION: &[Pass] = &[SIMPLIFY, PUSH_DOWN_PREDICATES];
 
 const FIRST_PASSES: &[Pass] = &[
+    FLATTEN_UNIONS,
     SIMPLIFY,
     PUSH_DOWN_PREDICATES,
     SIMPLIFY_PREDICATES,

@@ -1,5 +1,7 @@
 //! Steps that refer to columns by position or by identity, or change only what the schema says of them.
 
+use std::collections::HashSet;
+
 use selex_analyzer::{HostExpr, Relation, ScopeColumn};
 use selex_expr::{Builtin, Expr};
 use selex_parser::ast::ExprKind;
@@ -12,6 +14,16 @@ use selex_types::{Field, Metadata, Result, bail, error, guarded};
 use crate::{Column, DataFrame, IntoSchema, builtins};
 
 impl DataFrame {
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.relation.scope.columns.len()
+    }
+
+    /// Whether a column is called exactly `name`.
+    pub fn has_column(&self, name: &str) -> bool {
+        self.relation.scope.positions(name, true).next().is_some()
+    }
+
     /// This frame's own column at `position`, counted from zero.
     pub fn col_at(&self, position: usize) -> Column {
         match self.relation.scope.columns.get(position) {
@@ -22,13 +34,13 @@ impl DataFrame {
 
     /// This frame without the columns that `columns` refer to. Any other expression is ignored.
     pub fn drop_columns(&self, columns: impl IntoIterator<Item = Column>) -> Result<DataFrame> {
-        let mut dropped = Vec::new();
+        let mut dropped = HashSet::new();
         for column in columns.into_iter().filter(|column| !matches!(*column.0.kind, ExprKind::Star(_))) {
             // After a join of a frame with itself, Spark drops the left side's copy.
             if let ExprKind::Host(host) = &*column.0.kind
                 && let Some(&HostExpr::Column(id, _)) = host.downcast_ref()
             {
-                dropped.push(id);
+                dropped.insert(id);
                 continue;
             }
             match self.select([column]) {

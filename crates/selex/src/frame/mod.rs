@@ -20,7 +20,7 @@ pub use selex_analyzer::JsonExpansion;
 use selex_analyzer::{HostExpr, Relation, ScopeColumn, split_name};
 use selex_parser::ast::{self, ExprKind, Query, QueryKind};
 use selex_types::condition::{ASSIGNMENT_ARITY_MISMATCH, COLUMN_ALREADY_EXISTS};
-use selex_types::{Result, StructType, bail, same_name};
+use selex_types::{NameIndex, Result, StructType, bail, same_name};
 
 use crate::{Column, IntoColumn, IntoCondition, Session, col};
 
@@ -136,26 +136,49 @@ impl DataFrame {
         columns: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Column>)>,
     ) -> Result<DataFrame> {
         let case_sensitive = self.session.settings().case_sensitive;
+        let columns: Vec<_> = columns.into_iter().collect();
+        let names: Vec<String> = columns.iter().map(|(name, _)| name.as_ref().to_owned()).collect();
+        let index = NameIndex::new(names.iter().map(String::as_str));
         let mut items = Vec::new();
-        let mut names = Vec::<String>::new();
-        for (name, column) in columns {
-            let name = name.as_ref();
-            if names.iter().any(|earlier| same_name(earlier, name, case_sensitive)) {
+        for (at, (name, (_, column))) in names.iter().zip(columns).enumerate() {
+            if index.candidates(name).any(|other| other < at && same_name(&names[other], name, case_sensitive)) {
                 bail!(COLUMN_ALREADY_EXISTS, "The column `{name}` is given twice.");
             }
-            names.push(name.to_owned());
             items.push((column.into().alias(name).0, self.positions(name)));
         }
-        Ok(self.session.frame(self.session.analyze(|analyzer| analyzer.extend(&self.relation, &items))?))
+        self.extend(&items)
     }
 
     /// This frame with the column `name` called `new_name`. If there is none, nothing changes.
     pub fn with_column_renamed(&self, name: &str, new_name: &str) -> Result<DataFrame> {
-        let mut items = self.own_columns();
-        for position in self.positions(name) {
-            items[position] = Column(items[position].clone()).alias(new_name).0;
+        self.with_columns_renamed([(name, new_name)])
+    }
+
+    /// Like [`with_column_renamed`](Self::with_column_renamed), for one pair after the other.
+    pub fn with_columns_renamed(
+        &self,
+        pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Result<DataFrame> {
+        let case_sensitive = self.session.settings().case_sensitive;
+        let pairs: Vec<_> = pairs.into_iter().collect();
+        let old_names = NameIndex::new(pairs.iter().map(|(old, _)| old.as_ref()));
+        let mut items = Vec::new();
+        for (position, column) in self.relation.scope.columns.iter().enumerate() {
+            // A later pair may rename what an earlier one has renamed.
+            let mut name = column.name();
+            let mut next_pair = 0;
+            while let Some(at) = old_names
+                .candidates(name)
+                .find(|&at| at >= next_pair && same_name(pairs[at].0.as_ref(), name, case_sensitive))
+            {
+                name = pairs[at].1.as_ref();
+                next_pair = at + 1;
+            }
+            if next_pair > 0 {
+                items.push((Column(column.reference()).alias(name).0, vec![position]));
+            }
         }
-        self.project(items)
+        if items.is_empty() { self.project(self.own_columns()) } else { self.extend(&items) }
     }
 
     /// This frame without the columns that have these names. A name that no column has is ignored.
@@ -223,6 +246,11 @@ impl DataFrame {
 
     pub(crate) fn project(&self, items: Vec<ast::Expr>) -> Result<DataFrame> {
         self.step(|input| QueryKind::Project { input, items })
+    }
+
+    /// This frame with each item at its positions, or after the other columns if it has none.
+    fn extend(&self, items: &[(ast::Expr, Vec<usize>)]) -> Result<DataFrame> {
+        Ok(self.session.frame(self.session.analyze(|analyzer| analyzer.extend(&self.relation, items))?))
     }
 
     pub(crate) fn project_listing_errors(&self, items: &[ast::Expr], errors: &str) -> Result<DataFrame> {

@@ -8,7 +8,7 @@ use selex_planner::{Plan, prepare};
 use selex_text::display::{Printer, Style, Table};
 use selex_types::condition::UNSUPPORTED_ARROWTYPE;
 use selex_types::layout::Lists;
-use selex_types::{DataType, Field, Result, Value, bail, guarded};
+use selex_types::{DataType, Field, Result, StructType, Value, bail, guarded};
 use serde::de::DeserializeOwned;
 
 use super::DataFrame;
@@ -108,22 +108,39 @@ impl DataFrame {
     /// Like [`values`](Self::values), for a host that makes an object of about `object_bytes` of each value.
     #[doc(hidden)]
     pub fn values_to_convert(&self, object_bytes: usize) -> Result<Vec<Vec<Value>>> {
+        let schema = self.schema_of_values()?;
+        self.collect_rows(size_of::<Value>() + object_bytes, move |batch| {
+            (0..batch.rows).map(|row| values_at(&batch, &schema, row)).collect()
+        })
+    }
+
+    /// The rows of [`values`](Self::values) as they are computed.
+    pub fn stream_values(&self) -> Result<impl Iterator<Item = Result<Vec<Value>>> + Send + use<>> {
+        let schema = self.schema_of_values()?;
+        let mut batches = self.run()?.imported().map_ordered(Ok);
+        let mut batch = Batch::new(Vec::new(), 0);
+        let mut row = 0;
+        Ok(std::iter::from_fn(move || {
+            while row == batch.rows {
+                match batches.next()? {
+                    Ok(next) => batch = next,
+                    Err(error) => return Some(Err(error)),
+                }
+                row = 0;
+            }
+            row += 1;
+            Some(Ok(values_at(&batch, &schema, row - 1)))
+        }))
+    }
+
+    /// The schema, if a [`Value`] can hold each of its types.
+    fn schema_of_values(&self) -> Result<StructType> {
         let schema = self.schema();
         let is_opaque = |part: &DataType| matches!(part, DataType::Opaque(_));
         if let Some(Field { name, data_type, .. }) = schema.iter().find(|field| field.data_type.contains(&is_opaque)) {
             bail!(UNSUPPORTED_ARROWTYPE, "Spark has no type for {data_type}, so `{name}` comes back only as Arrow.");
         }
-        self.collect_rows(size_of::<Value>() + object_bytes, move |batch| {
-            let row = |row| {
-                batch
-                    .columns
-                    .iter()
-                    .zip(schema.iter())
-                    .map(|(array, field)| Value::read(array, &field.data_type, row))
-                    .collect()
-            };
-            (0..batch.rows).map(row).collect()
-        })
+        Ok(schema)
     }
 
     /// All the rows, with each value as [`show`](Self::show) writes it, neither cut nor escaped.
@@ -255,6 +272,10 @@ impl DataFrame {
         let batches = gather(self.run()?.imported(), value_bytes, move |batch| Ok(rows_of(batch)))?;
         Ok(batches.into_iter().flatten().collect())
     }
+}
+
+fn values_at(batch: &Batch, schema: &StructType, row: usize) -> Vec<Value> {
+    batch.columns.iter().zip(schema.iter()).map(|(array, field)| Value::read(array, &field.data_type, row)).collect()
 }
 
 /// What `convert` makes of every batch. Its data, and `value_bytes` for each row and value, are reserved beforehand.

@@ -90,10 +90,16 @@ impl DataFrame {
     /// Where the columns named are, or all. An unknown name is an error.
     fn positions_of(&self, names: Option<&[&str]>) -> Result<Vec<usize>> {
         let Some(names) = names else { return Ok((0..self.relation.scope.columns.len()).collect()) };
-        let selected = self.select(names)?.relation.scope.attributes();
-        let is_named =
-            |&at: &usize| selected.iter().any(|column| column.id == self.relation.scope.columns[at].attribute.id);
-        Ok((0..self.relation.scope.columns.len()).filter(is_named).collect())
+        let selected = self.select(names)?;
+        let own = &self.relation.scope;
+        let mut positions = Vec::new();
+        for column in &selected.relation.scope.columns {
+            let namesakes = own.positions(column.name(), false);
+            positions.extend(namesakes.filter(|&at| own.columns[at].attribute.id == column.attribute.id));
+        }
+        positions.sort_unstable();
+        positions.dedup();
+        Ok(positions)
     }
 }
 

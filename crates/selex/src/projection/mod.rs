@@ -15,6 +15,7 @@ use selex_eval::{Columns, Projector};
 use selex_expr::RequiredFields;
 use selex_expr::kernel::Context;
 use selex_types::arrow::{check_not_null, clean_strings, find_field, has_clean_strings};
+use selex_types::condition::RESULT_TOO_LARGE;
 use selex_types::{DataType, Field, Result, Settings, StructType, Value, guarded, layout};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -212,12 +213,26 @@ impl Compiled {
     }
 
     fn run_row(&self, columns: &[ArrayRef], context: &Context) -> Result<Vec<Value>> {
-        let results = self.run(Columns::Own(columns), 1, context)?;
+        let run = || self.run(Columns::Own(columns), 1, context);
+        let results = layout::with_room(self.settings.max_value_bytes(), run)?;
         Ok(results
             .iter()
             .zip(self.schema.iter())
             .map(|(array, field)| Value::read(array, &field.data_type, 0))
             .collect())
+    }
+
+    /// The results for one batch, or `None` if its values are so large that it should have fewer rows.
+    fn run_if_it_fits(&self, columns: &[ArrayRef], rows: usize, context: &Context) -> Result<Option<Vec<ArrayRef>>> {
+        context.check_cancelled()?;
+        let run = || self.run(Columns::Declared(columns), rows, context);
+        if rows <= 1 || self.projector.is_volatile() {
+            return layout::with_room(self.settings.max_value_bytes(), run).map(Some);
+        }
+        match layout::with_room(self.settings.batch_bytes(), run) {
+            Err(error) if error.is(RESULT_TOO_LARGE) => Ok(None),
+            outcome => outcome.map(Some),
+        }
     }
 
     /// Cuts the input into batches, and runs all expressions over one, while it is in cache, before the next.
@@ -226,20 +241,28 @@ impl Compiled {
         // A plain column is checked as its batches come into the cache. The batches of others may share their strings.
         let is_checked_later = |column: &ArrayRef| rows > batch_size && column.data_type().is_string();
         self.clean(&mut columns, |column| !is_checked_later(column))?;
-        if rows <= batch_size {
-            context.check_cancelled()?;
-            return self.run(Columns::Declared(&columns), rows, context);
+        if rows <= batch_size
+            && let Some(results) = self.run_if_it_fits(&columns, rows, context)?
+        {
+            return Ok(results);
         }
         let mut pieces = vec![Vec::new(); self.schema.len()];
-        for start in (0..rows).step_by(batch_size) {
-            context.check_cancelled()?;
-            let length = batch_size.min(rows - start);
+        let mut start = 0;
+        let mut max_length = if rows <= batch_size { rows.div_ceil(4) } else { batch_size };
+        while start < rows {
+            let length = max_length.min(rows - start);
             let mut batch: Vec<ArrayRef> = columns.iter().map(|column| column.slice(start, length)).collect();
             self.clean(&mut batch, is_checked_later)?;
-            let results = self.run(Columns::Declared(&batch), length, context);
-            for (pieces, result) in pieces.iter_mut().zip(results.map_err(|error| error.after_rows(start as u64))?) {
+            let results = self.run_if_it_fits(&batch, length, context).map_err(|error| error.after_rows(start as u64));
+            let Some(results) = results? else {
+                max_length = length.div_ceil(4);
+                continue;
+            };
+            for (pieces, result) in pieces.iter_mut().zip(results) {
                 pieces.push(result);
             }
+            start += length;
+            max_length = batch_size.min(max_length + max_length.div_ceil(16));
         }
         let whole = |(position, pieces): (usize, Vec<ArrayRef>)| match self.projector.passed(position) {
             Some(input) => Ok(columns[input].clone()),

@@ -61,7 +61,10 @@ pub(super) fn split(merge: &Expr) -> Option<(Step, Expr)> {
     });
     // A row that the general fold computes again must get the same terms.
     let is_repeatable = term.volatility() != Volatility::Volatile;
-    if operand.as_column() != Some(accumulator) || term_reads_accumulator || !is_repeatable {
+    // The term is compiled twice, so nested folds would double at each level. Only the innermost two take this path.
+    let is_lambda = |part: &Expr| matches!(part.kind(), Kind::Lambda(..));
+    let is_deep = term.any(&|part| is_lambda(part) && part.children()[0].any(&is_lambda));
+    if operand.as_column() != Some(accumulator) || term_reads_accumulator || !is_repeatable || is_deep {
         return None;
     }
     let term_lambda = Expr::new(Kind::Lambda(vec![element], term.clone()), number.clone(), true);
