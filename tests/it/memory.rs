@@ -254,3 +254,24 @@ fn a_chain_of_unions_by_name_keeps_each_value_in_its_place() {
     let row = |row| format!("{}, {row}, {}", cell(row, 0), joined(FRAMES - 1, ", ", |column| cell(row, column + 1)));
     assert_eq!(shown(&all).unwrap(), joined(FRAMES, "; ", row));
 }
+
+#[rstest]
+#[case::of_any_layout(
+    "SELECT id, NULL n, struct() e, id % 3 = 0 b, if(id % 4 = 0, NULL, repeat('é', id)) s, binary(string(id)) y, \
+     decimal(id) d, id * 1e-20BD w, make_interval(id) i, parse_json(string(id)) v, map(id, array(NULL)) m, \
+     if(id % 5 = 0, NULL, array(struct(id, array(string(id), NULL)))) a FROM range(70)"
+)]
+#[case::of_large_buffers("SELECT id, repeat(id, 30001) s, sequence(id, 9000) a FROM range(7)")]
+fn spilled_rows_come_back_the_same(#[case] rows: &str) {
+    let query = format!("SELECT * FROM ({rows} OFFSET 3) ORDER BY hash(id)");
+    let folder = tempfile::tempdir().unwrap();
+    let spilling = session();
+    spilling.set_conf("selex.forceSpill", true).unwrap();
+    spilling.set_conf("selex.tempDirectory", folder.path().display()).unwrap();
+    assert_eq!(answer(&spilling, &query), shown(&session().sql(&query).unwrap()).unwrap());
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 0);
+
+    drop(folder);
+    assert_eq!(answer(&spilling, &query), "CANNOT_SPILL");
+    assert_eq!(answer(&spilling, "SELECT 1"), "1");
+}

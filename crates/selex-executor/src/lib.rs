@@ -22,7 +22,7 @@ use selex_planner::{KeyFilter, Operator, Plan};
 use selex_types::{Result, Settings, with_stack};
 pub use stream::Stream;
 
-use crate::operators::memory::Memory;
+use crate::operators::memory::QueryBudget;
 pub use crate::operators::memory::{Budget, Reservation, default_memory_limit};
 use crate::operators::shared::SharedRows;
 use crate::operators::store::StoredRows;
@@ -33,7 +33,7 @@ use crate::operators::values::Values;
 pub struct Execution {
     pub env: Environment<'static>,
     pub context: Arc<Context>,
-    memory: Memory,
+    memory: QueryBudget,
     /// What each recursion around this point gave last.
     last_steps: Vec<(ColumnId, StoredRows)>,
     shared_rows: Arc<SharedRows>,
@@ -48,7 +48,7 @@ impl Execution {
     pub fn new(env: Environment<'static>, context: Context, budget: Arc<Budget>) -> Execution {
         let context = Arc::new(context.abandoned_when(stream::is_abandoned));
         Execution {
-            memory: Memory::new(budget, env.settings.clone()),
+            memory: QueryBudget::new(budget, env.settings.clone()),
             env,
             context,
             last_steps: Vec::new(),

@@ -22,14 +22,14 @@ pub struct Budget {
 
 /// A session's budget, with the limit that was set when one of its queries started.
 #[derive(Clone)]
-pub(crate) struct Memory {
+pub(crate) struct QueryBudget {
     budget: Arc<Budget>,
     settings: Arc<Settings>,
 }
 
 /// Bytes that count against the limit until this is dropped.
 pub struct Reservation {
-    memory: Memory,
+    memory: QueryBudget,
     bytes: usize,
 }
 
@@ -76,9 +76,9 @@ fn resource_limits() -> Vec<u64> {
     Vec::new()
 }
 
-impl Memory {
-    pub(crate) fn new(budget: Arc<Budget>, settings: Arc<Settings>) -> Memory {
-        Memory { budget, settings }
+impl QueryBudget {
+    pub(crate) fn new(budget: Arc<Budget>, settings: Arc<Settings>) -> QueryBudget {
+        QueryBudget { budget, settings }
     }
 
     pub(crate) fn reserve(&self, bytes: usize) -> Result<Reservation> {

@@ -13,7 +13,6 @@ pub(crate) mod shared;
 mod sort;
 mod source;
 pub(crate) mod store;
-mod table;
 mod union;
 pub(crate) mod values;
 mod window;

@@ -3,7 +3,9 @@
 use std::iter;
 use std::slice::from_ref;
 
-use arrow_array::ArrayRef;
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef};
+use arrow_buffer::BooleanBuffer;
 use foldhash::HashMap;
 use selex_eval::{Columns, InputColumn, Projector};
 use selex_expr::{ColumnId, Expr};
@@ -11,7 +13,6 @@ use selex_planner::Attribute;
 use selex_types::layout::Filter;
 use selex_types::{Error, Result, layout};
 
-use super::table::truths;
 use crate::batch::Pick;
 use crate::stream::rows_before;
 use crate::{Batch, Stream};
@@ -121,4 +122,10 @@ impl Stream {
         let found = ids.map(|id| positions.get(&id).map(|&position| (position, self.columns[position].clone())));
         found.collect::<Option<_>>().ok_or_else(|| Error::internal("a column is missing from a plan"))
     }
+}
+
+/// The rows for which `flags` is true and not NULL.
+pub(super) fn truths(flags: &ArrayRef) -> BooleanBuffer {
+    let values = flags.as_boolean().values();
+    flags.nulls().map_or_else(|| values.clone(), |nulls| values & nulls.inner())
 }

@@ -1,6 +1,7 @@
-//! The operators that have no input.
+//! Scans of a table in memory, and of a range of numbers.
 
 use std::iter;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_schema::DataType as Arrow;
@@ -19,10 +20,9 @@ pub(crate) fn memory(
 ) -> Stream {
     let mut columns = Stream::own_columns(output);
     if let Some(schema) = &table.host_schema {
-        columns
-            .iter_mut()
-            .zip(positions)
-            .for_each(|(column, &at)| column.form = Form::Host(schema.fields()[at].clone()));
+        for (column, &position) in columns.iter_mut().zip(positions) {
+            column.form = Form::Host(schema.fields()[position].clone());
+        }
     }
     let most_rows = match row_bytes(output) {
         Some(bytes) => execution.settings().batch_rows_of_width(bytes),
@@ -31,27 +31,58 @@ pub(crate) fn memory(
     let batch_rows = rows_per_batch(table.batches.iter().map(|(_, rows)| rows).sum(), most_rows);
     let joins =
         may_copy && table.batches.len() > 8 && positions.iter().all(|&at| is_plain(table.batches[0].0[at].data_type()));
-    let (table, positions) = (table.clone(), Arc::<[usize]>::from(positions));
+    let table = table.clone();
+    let positions = Arc::<[usize]>::from(positions);
 
-    // A morsel is one batch of a large batch, or as many small batches as make one.
-    let (mut batch, mut start) = (0, 0);
+    let mut last = Piece { batch: 0, rows: 0..0 };
     let morsels = iter::from_fn(move || {
-        let (mut pieces, mut rows) = (Vec::new(), 0);
-        while let Some(&(_, length)) = table.batches.get(batch).filter(|_| rows < batch_rows / 2 + 1) {
-            let taken = if length - start < batch_rows + batch_rows / 4 { length - start } else { batch_rows };
-            pieces.push((batch, start, taken));
-            rows += taken;
-            (batch, start) = if start + taken == length { (batch + 1, 0) } else { (batch, start + taken) };
+        let pieces = next_pieces(&table, &mut last, batch_rows);
+        if pieces.is_empty() {
+            return None;
         }
-        let (table, positions) = (table.clone(), positions.clone());
-        let batches = (!pieces.is_empty()).then_some(pieces)?.into_iter().map(move |(batch, start, rows)| {
-            let (arrays, length) = &table.batches[batch];
-            let piece = |&at: &usize| if rows == *length { arrays[at].clone() } else { arrays[at].slice(start, rows) };
-            Batch::new(positions.iter().map(piece).collect(), rows)
-        });
+        let table = table.clone();
+        let positions = positions.clone();
+        let batches = pieces.into_iter().map(move |piece| piece.read(&table, &positions));
         Some(Ok(if joins { Box::new(join_tiny(batches).map(Ok)) } else { Box::new(batches.map(Ok)) as Morsel<Batch> }))
     });
     Stream::new(execution, columns, Box::new(morsels)).cut_large_batches()
+}
+
+/// Some rows of one batch of a table.
+#[derive(Clone)]
+struct Piece {
+    batch: usize,
+    rows: Range<usize>,
+}
+
+impl Piece {
+    fn read(&self, table: &Memory, positions: &[usize]) -> Batch {
+        let (arrays, length) = &table.batches[self.batch];
+        let rows = self.rows.len();
+        let column =
+            |&at: &usize| if rows == *length { arrays[at].clone() } else { arrays[at].slice(self.rows.start, rows) };
+        Batch::new(positions.iter().map(column).collect(), rows)
+    }
+}
+
+/// The morsel that follows `last`: about `batch_rows` rows of a large batch, or as many small batches as make those.
+fn next_pieces(table: &Memory, last: &mut Piece, batch_rows: usize) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    let mut rows = 0;
+    while rows <= batch_rows / 2
+        && let Some(&(_, length)) = table.batches.get(last.batch)
+    {
+        let start = last.rows.end;
+        // A short remainder is not worth a batch of its own.
+        let end = if length - start < batch_rows + batch_rows / 4 { length } else { start + batch_rows };
+        last.rows = start..end;
+        pieces.push(last.clone());
+        rows += end - start;
+        if end == length {
+            *last = Piece { batch: last.batch + 1, rows: 0..0 };
+        }
+    }
+    pieces
 }
 
 /// The bytes of one row, unless the size of some column's values varies.
@@ -67,11 +98,12 @@ fn row_bytes(columns: &[Attribute]) -> Option<usize> {
 fn join_tiny(batches: impl Iterator<Item = Batch>) -> impl Iterator<Item = Batch> {
     const TINY: usize = 16 << 10;
     const JOINED: usize = 16 * TINY;
-    let size = |batch: &Batch| batch.rows + batch.columns.iter().map(|column| layout::size(column)).sum::<usize>();
+    let size = |batch: &Batch| batch.rows + batch.size();
     let mut batches = batches.map(move |batch| (size(&batch), batch)).peekable();
     let runs = iter::from_fn(move || {
         let (mut bytes, first) = batches.next()?;
-        let (is_tiny, mut run) = (bytes < TINY, vec![first]);
+        let is_tiny = bytes < TINY;
+        let mut run = vec![first];
         while let Some((more, batch)) = batches.next_if(|(more, _)| is_tiny && *more < TINY && bytes < JOINED) {
             bytes += more;
             run.push(batch);

@@ -20,7 +20,7 @@ use selex_types::{Error, Result};
 
 use super::queue::{MorselQueue, POLL_INTERVAL};
 use crate::Execution;
-use crate::operators::memory::{Memory, ReadAhead};
+use crate::operators::memory::{QueryBudget, ReadAhead};
 use crate::pool::{lock, try_help};
 
 /// How many morsels each thread may be ahead of the caller.
@@ -48,7 +48,7 @@ struct Shared<T> {
     buffer: Mutex<Buffer<T>>,
     /// Tells the caller that a slot has changed, or that a helper has ended.
     changed: Condvar,
-    memory: Memory,
+    memory: QueryBudget,
     /// The most results in one slot.
     max_results: usize,
     threads: usize,

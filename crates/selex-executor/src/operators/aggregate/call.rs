@@ -9,7 +9,7 @@ use selex_planner::AggregateCall;
 use selex_types::Result;
 
 use crate::operators::input::Inputs;
-use crate::operators::table::truths;
+use crate::operators::rowwise::truths;
 
 /// An aggregate, and the columns that it reads.
 #[derive(Clone)]

@@ -18,7 +18,7 @@ use crate::{Batch, Stream};
 
 pub(super) enum Build {
     /// The rows, and room for their table.
-    Held(BuildRows, Reservation),
+    InMemory(BuildRows, Reservation),
     Spilled(SpilledSide),
 }
 
@@ -69,7 +69,7 @@ pub(super) fn read(spec: &Arc<Spec>, mut parts: Parts) -> Result<Build> {
         }
     }
     if rows.reserve(spec, &mut memory, Table::peak_bytes(spec, &rows))? {
-        return Ok(Build::Held(rows, memory));
+        return Ok(Build::InMemory(rows, memory));
     }
     write(spec, rows, memory, Box::new(std::iter::empty()))
 }

@@ -12,7 +12,7 @@ use super::flags::Flags;
 use super::output::{self, Picker, Rows};
 use super::table::Table;
 use crate::Batch;
-use crate::operators::table::truths;
+use crate::operators::rowwise::truths;
 
 /// Rows of a probe batch in order, each with a position in the table.
 #[derive(Clone)]

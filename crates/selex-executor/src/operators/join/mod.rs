@@ -53,7 +53,7 @@ impl Execution {
             parts = Box::new(failure.catch(parts));
         }
         let joined = match build::read(&spec, parts)? {
-            Build::Held(rows, memory) => self.join_in_memory(&spec, rows, memory)?,
+            Build::InMemory(rows, memory) => self.join_in_memory(&spec, rows, memory)?,
             Build::Spilled(side) => self.join_on_disk(&spec, side)?,
         };
         Ok(failure.raise_after(joined))

@@ -16,7 +16,7 @@ use selex_types::condition::RESULT_TOO_LARGE;
 use selex_types::{Error, Result, Settings, layout};
 
 use crate::Execution;
-use crate::operators::table::truths;
+use crate::operators::rowwise::truths;
 
 // What a test costs for a row, where decoding a number costs one.
 const STRING_COST: f64 = 8.0;

@@ -80,7 +80,7 @@ impl Execution {
             let wanted = request.columns.clone();
             Ok(Box::new(morsel?.map(move |batch| from_source(batch?, &wanted))) as Morsel<Batch>)
         });
-        Ok(Stream::new(self, columns, Box::new(morsels)))
+        Ok(Stream::new(self, columns, Box::new(morsels)).cut_large_batches())
     }
 
     /// `conjuncts`, of which there is at least one, joined by AND as a balanced tree.

@@ -12,8 +12,8 @@ use selex_types::{DataType, Error, Result, Value, layout};
 
 use super::frames::Frame;
 use crate::operators::input::Inputs;
+use crate::operators::rowwise::truths;
 use crate::operators::sort::sizes::has_fixed_size;
-use crate::operators::table::truths;
 
 pub(super) struct Call {
     pub function: Function,

@@ -40,7 +40,7 @@ struct Column {
 }
 
 enum Block {
-    Held(ArrayRef),
+    InMemory(ArrayRef),
     Spilled(SpilledBatch),
 }
 
@@ -90,7 +90,7 @@ impl StoredRows {
         if self.file.is_none() && self.held.try_resize(self.held_bytes + bytes) {
             self.held_bytes += bytes;
             for (column, array) in self.columns.iter_mut().zip(block.columns) {
-                column.blocks.push(Block::Held(array));
+                column.blocks.push(Block::InMemory(array));
             }
             return Ok(());
         }
@@ -143,7 +143,7 @@ impl StoredRows {
 impl Column {
     fn block(&self, number: usize) -> Result<ArrayRef> {
         let spilled = match &self.blocks[number] {
-            Block::Held(array) => return Ok(array.clone()),
+            Block::InMemory(array) => return Ok(array.clone()),
             Block::Spilled(spilled) => spilled,
         };
         let mut cache = lock(&self.cache);
