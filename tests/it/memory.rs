@@ -128,6 +128,7 @@ fn sparse_json_comes_in_short_batches(#[case] line: &str, #[case] schema: &str) 
 #[rstest]
 #[case::size("sum(size(a))", "8000000")]
 #[case::element("sum(a[pos] - x)", "0")]
+#[case::aggregated("size(first(a))", "2000")]
 #[case::text("count(DISTINCT upper(s))", "2")]
 #[case::null("count(none)", "0")]
 fn a_value_beside_its_generator_is_shared(#[case] item: &str, #[case] expected: &str) {

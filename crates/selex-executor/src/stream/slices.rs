@@ -11,9 +11,11 @@
 //! it makes of those says how many it gets next.
 
 use std::iter;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use arrow_array::Array;
 use selex_eval::InputColumn;
 use selex_types::condition::RESULT_TOO_LARGE;
 use selex_types::{Error, Result, Settings, layout};
@@ -108,23 +110,39 @@ impl Stream {
 
     /// The same rows, with each batch that is far larger than usual cut up, so that no operator copies it whole.
     pub(crate) fn cut_large_batches(self) -> Stream {
-        let max_bytes = 2 * self.execution.settings().batch_bytes();
+        self.cut_batches(layout::size_of_rows)
+    }
+
+    /// Like [`cut_large_batches`](Self::cut_large_batches), for an operator that may decode the dictionaries.
+    pub(crate) fn cut_for_decoding(self) -> Stream {
+        self.cut_batches(|column, rows| match layout::as_dictionary(column) {
+            Some(dictionary) => layout::size(dictionary.values()) / dictionary.values().len().max(1) * rows.len(),
+            None => layout::size_of_rows(column, rows),
+        })
+    }
+
+    fn cut_batches(self, size_of_rows: fn(&dyn Array, Range<usize>) -> usize) -> Stream {
+        let usual_bytes = self.execution.settings().batch_bytes();
         let columns = self.columns.clone();
+        let size = move |batch: &Batch, rows: Range<usize>| -> usize {
+            batch.columns.iter().map(|column| size_of_rows(column, rows.clone())).sum()
+        };
         self.flat_map(columns, move |batch| {
-            if batch.rows <= 1 || batch.size() <= max_bytes {
+            if batch.rows <= 1 || size(&batch, 0..batch.rows) <= 2 * usual_bytes {
                 return Box::new(iter::once(Ok(batch)));
             }
             let mut start = 0;
             Box::new(iter::from_fn(move || {
-                let size = |rows: usize| -> usize {
-                    batch.columns.iter().map(|column| layout::size_of_rows(column, start..start + rows)).sum()
-                };
                 let mut rows = batch.rows - start;
-                while rows > 1 && size(rows) > max_bytes / 2 {
+                if rows == 0 {
+                    return None;
+                }
+                while rows > 1 && size(&batch, start..start + rows) > usual_bytes {
                     rows /= 2;
                 }
+                let slice = batch.slice(start, rows);
                 start += rows;
-                (rows > 0).then(|| Ok(batch.slice(start - rows, rows)))
+                Some(Ok(slice))
             }))
         })
     }

@@ -133,5 +133,5 @@ fn distinct_rows(execution: &Execution, deduplication: Grouping, input: &Plan) -
 
 /// `stream` with every column in the engine's layout, or a dictionary of that.
 fn in_own_layouts(stream: Stream) -> Stream {
-    stream.import_where(|column| !matches!(column.form, Form::Encoded))
+    stream.import_where(|column| !matches!(column.form, Form::Encoded)).cut_for_decoding()
 }

@@ -39,7 +39,7 @@ impl Stream {
 
         let mut sorter = Sorter::new(&execution, spec.clone())?;
         if plan.limit.is_some() {
-            top_k::push_candidates(inputs.compute_encoded(self)?, &spec, &mut sorter)?;
+            top_k::push_candidates(inputs.compute_encoded(self)?.cut_for_decoding(), &spec, &mut sorter)?;
         } else {
             for batch in inputs.compute(self)?.map_ordered(Ok) {
                 sorter.push(batch?)?;
