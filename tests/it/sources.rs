@@ -58,6 +58,7 @@ fn a_source_is_asked_for_only_what_each_query_uses() {
 #[case("WHERE a < 9000000000 AND s IS NULL", "1", "1 IsNull; limit None")]
 #[case("WHERE a + 1 = 3 OR s IS NULL", "1; 2", "limit None")]
 #[case("WHERE s COLLATE UTF8_LCASE = 'X'", "2", "limit None")]
+#[case("WHERE s IN ('x', NULL, 'y')", "2", "1 In([String(\"x\"), String(\"y\")]); limit None")]
 #[case("LIMIT 1", "1", "limit Some(1)")]
 fn a_source_is_told_simple_conditions_and_may_ignore_them(
     #[case] clause: &str,

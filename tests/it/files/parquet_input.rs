@@ -210,12 +210,25 @@ fn spoiled_table(spoiled: &[usize]) -> Folder {
 #[case::pages("SELECT min(s), count(*) FROM t WHERE id BETWEEN 3000 AND 5999", "03000, 3000")]
 #[case::widened("SELECT s FROM t WHERE 7998L < id", "07999")]
 #[case::strings("SELECT id FROM t WHERE s = '00005' OR s = '07005'", "5; 7005")]
+#[case::list("SELECT s FROM t WHERE id IN (5, NULL, 7005L)", "00005; 07005")]
 #[case::nulls("SELECT count(*) FROM t WHERE s IS NULL", "0")]
 fn statistics_spare_a_scan_the_pages_that_it_has_no_use_for(#[case] query: &str, #[case] expected: &str) {
     let folder = spoiled_table(&[0, 1]);
     let run = |query: &str| shown(&folder.sql(&session(), &query.replace("FROM t", "FROM '$/t.parquet'"))?);
     assert_eq!(run(query).unwrap(), expected);
     assert_fails(run("SELECT max(s) FROM t"), &["FAILED_READ_FILE", "t.parquet", "`s`"]);
+}
+
+#[rstest]
+#[case::narrow_range("id BETWEEN 3010 AND 3012", "3, 03012")]
+#[case::scattered_keys("id IN (1, 1999, 3000, 7999)", "4, 07999")]
+fn the_keys_of_a_join_spare_the_other_side_its_pages(#[case] keys: &str, #[case] expected: &str) {
+    let folder = spoiled_table(&[1]);
+    let keys = one_batch(&session().sql(&format!("SELECT int(id) AS id FROM range(8000) WHERE {keys}")).unwrap());
+    let session = session();
+    session.from_batch(keys.unwrap()).unwrap().create_temp_view("keys").unwrap();
+    let joined = folder.sql(&session, "SELECT count(*), max(s) FROM '$/t.parquet' JOIN keys USING (id)");
+    assert_eq!(shown(&joined.unwrap()).unwrap(), expected);
 }
 
 #[test]

@@ -49,8 +49,13 @@ fn bind(b: &mut Binder<'_>) -> Result<Expr> {
     let result = match items.iter().map(constant).collect::<Option<Vec<_>>>() {
         Some(none) if none.is_empty() => return Ok(Expr::literal(false)),
         Some(constants) => {
-            let kernel = among_constants(&layout::concat(&constants)?, value.data_type(), b.settings())?;
-            b.apply_to(vec![value.clone()], BOOLEAN, kernel)
+            let items = layout::concat(&constants)?;
+            let kernel = among_constants(&items, value.data_type(), b.settings())?;
+            // The kernel has the items already. As one array they cost it nothing, and a scan can skip rows by them.
+            let list = layout::list(OffsetBuffer::from_lengths([items.len()]), items, None);
+            let list_type = DataType::array(value.data_type().clone(), true);
+            let list = Expr::new(Kind::Literal { value: list, is_folded: true }, list_type, false);
+            b.apply_to(vec![value.clone(), list], BOOLEAN, kernel)
         }
         None => any_equal(b, value, items)?,
     };

@@ -51,6 +51,13 @@ fn simple_test(condition: &Expr) -> Option<(ColumnId, ValueTest)> {
         (Builtin::IsNull, [column]) => Some((column.as_column()?, ValueTest::IsNull)),
         (Builtin::IsNotNull, [column]) => Some((column.as_column()?, ValueTest::IsNotNull)),
         (Builtin::Or, _) => any_of(condition),
+        (Builtin::In, [operand, list]) => {
+            let Value::Array(items) = list.as_constant()? else { return None };
+            let column = compared_column(operand)?;
+            let items = items.into_iter().filter(|item| !item.is_null());
+            let values = items.map(|item| narrowed(item, operand.data_type(), column.data_type()));
+            Some((column.as_column()?, ValueTest::In(values.collect::<Option<_>>()?)))
+        }
         (comparison, [left, right]) => {
             let is_mirrored = left.as_constant().is_some();
             let (id, value) = if is_mirrored { column_and_value(right, left)? } else { column_and_value(left, right)? };
@@ -85,30 +92,39 @@ fn any_of(condition: &Expr) -> Option<(ColumnId, ValueTest)> {
 /// The column that `operand` is or widens, and `constant` as a value of that column's type.
 fn column_and_value(operand: &Expr, constant: &Expr) -> Option<(ColumnId, Value)> {
     let value = constant.as_constant().filter(|value| !value.is_null())?;
-    if let Some(id) = operand.as_column() {
-        let is_collated = operand.data_type().is_string() && *operand.data_type() != DataType::STRING;
-        return (!is_collated && operand.data_type() == constant.data_type()).then_some((id, value));
-    }
-    let mut column = operand;
-    while matches!(column.kind(), Kind::Relabel(_)) || column.is_call_of(Builtin::Cast) {
-        let [narrow] = column.children() else { return None };
-        let is_exact = |number: &Expr| scale(number.data_type()).is_some();
-        let keeps_scale = column.is_call_of(Builtin::Cast) || scale(narrow.data_type()) == scale(column.data_type());
-        if !(is_exact(narrow) && is_exact(column) && keeps_scale && is_lossless(narrow.data_type(), column.data_type()))
-        {
+    let column = compared_column(operand)?;
+    Some((column.as_column()?, narrowed(value, constant.data_type(), column.data_type())?))
+}
+
+/// What `operand` is without the casts that only widen a number, unless it has a collation.
+fn compared_column(mut operand: &Expr) -> Option<&Expr> {
+    while matches!(operand.kind(), Kind::Relabel(_)) || operand.is_call_of(Builtin::Cast) {
+        let [narrow] = operand.children() else { return None };
+        let is_same_scale = scale(narrow.data_type())? == scale(operand.data_type())?;
+        let keeps_value = is_same_scale || operand.is_call_of(Builtin::Cast);
+        if !keeps_value || !is_lossless(narrow.data_type(), operand.data_type()) {
             return None;
         }
-        column = narrow;
+        operand = narrow;
+    }
+    let is_collated = operand.data_type().is_string() && *operand.data_type() != DataType::STRING;
+    (!is_collated).then_some(operand)
+}
+
+/// `value`, which has the type `from`, as one of the type `to`, if that holds it exactly.
+fn narrowed(value: Value, from: &DataType, to: &DataType) -> Option<Value> {
+    if from == to {
+        return Some(value);
     }
     let digits = match value {
         Value::Decimal(digits, _) => digits,
         _ => value.as_i64()?.into(),
     };
-    let factor = pow10(scale(constant.data_type())?.checked_sub(scale(column.data_type())?)?);
+    let factor = pow10(scale(from)?.checked_sub(scale(to)?)?);
     if digits % factor != 0 {
         return None;
     }
-    Some((column.as_column()?, value_of(digits / factor, column.data_type())?))
+    value_of(digits / factor, to)
 }
 
 /// The digits after the point, for an integer or a decimal.
