@@ -4,9 +4,10 @@
 """
 
 from selex import _native, spark
-from selex._cluster import SparkConf, StorageLevel
+from selex._cluster import SparkConf
 from selex._projection import Predicate, Projection
 from selex.sql import Row
+from selex.storagelevel import StorageLevel
 
 __all__ = ["Predicate", "Projection", "Row", "SparkConf", "StorageLevel", "spark"]
 __version__ = _native.VERSION

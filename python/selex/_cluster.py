@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import enum
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
@@ -71,13 +70,6 @@ class SparkContext:
         if name.startswith("_"):
             raise AttributeError(name)
         raise _missing(f"`sparkContext.{name}`. It has DataFrames, and no RDDs")
-
-
-StorageLevel = enum.Enum(
-    "StorageLevel",
-    "NONE DISK_ONLY DISK_ONLY_2 DISK_ONLY_3 MEMORY_ONLY MEMORY_ONLY_2 MEMORY_AND_DISK MEMORY_AND_DISK_2 "
-    "MEMORY_AND_DISK_DESER OFF_HEAP",
-)
 
 
 def setting_text(value: object) -> str:

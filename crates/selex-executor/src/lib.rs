@@ -22,6 +22,7 @@ use selex_planner::{KeyFilter, Operator, Plan};
 use selex_types::{Result, Settings, with_stack};
 pub use stream::Stream;
 
+pub use crate::operators::cached::CachedRows;
 use crate::operators::memory::QueryBudget;
 pub use crate::operators::memory::{Budget, Reservation, default_memory_limit};
 use crate::operators::shared::SharedRows;

@@ -20,4 +20,4 @@ pub use format::Format;
 pub use options::{check_option_names, is_known_option};
 pub use output::{SaveMode, SideFile, WriteRequest, write};
 pub use progress::ProgressListener;
-pub use read::{ReadRequest, input_files, open};
+pub use read::{ReadRequest, Reopening, input_files, open};

@@ -14,6 +14,7 @@ mod optimizer;
 mod plan;
 mod relational;
 mod required;
+mod reuse;
 mod row_steps;
 mod sessions;
 mod share;
@@ -36,6 +37,7 @@ pub use relational::{
     WindowCall,
 };
 pub use required::RequiredColumns;
+pub use reuse::CacheKey;
 use selex_expr::Environment;
 use selex_types::Result;
 pub use share::Sharing;

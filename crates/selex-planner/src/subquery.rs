@@ -2,12 +2,14 @@
 //!
 //! Such a query reads no column of the query around it. It has *parameters* instead: columns that no operator gives, and
 //! whose values come from the outer row. Those values are ordinary expressions of the outer query, so whatever rewrites or
-//! inspects expressions needs to know nothing of subqueries. [`decorrelate`](crate::decorrelate) turns both kinds into joins.
+//! inspects expressions needs to know nothing of subqueries. [`decorrelate`](crate::decorrelate) turns both kinds into joins, or into
+//! [values](crate::SubqueryValue) where they have no parameters.
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use selex_expr::{Body, Builtin, Environment, Expr};
-use selex_types::{DataType, Result};
+use selex_types::{DataType, Result, with_stack};
 
 use crate::fingerprint::fingerprint;
 use crate::{Attribute, JoinKind, Operator, Plan};
@@ -81,6 +83,20 @@ impl Plan {
         Plan::new(Operator::Lateral(Lateral { left: self, right, parameters, kind, conditions }), output)
     }
 
+    /// This plan over other inputs and with other plans in its subqueries, which all have the same columns.
+    pub(crate) fn map_subplans(&self, change: &mut dyn FnMut(&Plan) -> Result<Plan>) -> Result<Plan> {
+        let mut operator = self.operator().clone();
+        for input in operator.inputs_mut() {
+            *input = change(input)?;
+        }
+        // An expression that reads another by its alias has that same node, and must keep it.
+        let mut done = HashMap::default();
+        for expr in operator.exprs_mut() {
+            *expr = map_subqueries(expr, change, &mut done)?;
+        }
+        Ok(Plan::new(operator, self.output().to_vec()))
+    }
+
     fn subquery(
         self,
         kind: SubqueryKind,
@@ -102,6 +118,28 @@ impl Plan {
         let subquery = Subquery { kind, plan: self, parameters: columns };
         env.subquery(name, fingerprint(&subquery), Arc::new(subquery), args, data_type)
     }
+}
+
+/// `expr` with another plan in each subquery. `done` goes by addresses.
+fn map_subqueries(
+    expr: &Expr,
+    change: &mut dyn FnMut(&Plan) -> Result<Plan>,
+    done: &mut HashMap<usize, Expr>,
+) -> Result<Expr> {
+    if !expr.has_subquery() {
+        return Ok(expr.clone());
+    }
+    if let Some(known) = done.get(&expr.address()) {
+        return Ok(known.clone());
+    }
+    let children = expr.children().iter().map(|child| with_stack(|| map_subqueries(child, change, done)));
+    let mut changed = expr.with_children(children.collect::<Result<_>>()?);
+    if let Some(Subquery { kind, plan, parameters }) = Subquery::of(expr) {
+        let body = Subquery { kind: *kind, plan: change(plan)?, parameters: parameters.clone() };
+        changed = changed.adjust(|call| call.body = Body::Subquery(Arc::new(body)));
+    }
+    done.insert(expr.address(), changed.clone());
+    Ok(changed)
 }
 
 /// `operands[0] = plan.output()[0]`, and so on.

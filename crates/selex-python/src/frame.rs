@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
 use selex::arrow::RecordBatchReader;
-use selex::{DataFrame, DataType, Field, Flatten, JsonExpansion, Schema, Value};
+use selex::{DataFrame, DataType, Field, Flatten, JsonExpansion, Schema, StorageLevel, Value};
 use selex_types::condition::INVALID_JSON_ROOT_FIELD;
 
 use crate::anchors::{Anchored, Anchors};
@@ -20,6 +20,9 @@ use crate::values::ToPython;
 
 /// About what a number or an empty string takes in Python, with the pointer to it.
 const OBJECT_BYTES: usize = 48;
+
+/// The fields of a [`StorageLevel`], in their order.
+type Level = (bool, bool, bool, bool, u32);
 
 #[pyclass(frozen, module = "selex._native")]
 pub(crate) struct Frame(Anchored<DataFrame>);
@@ -245,6 +248,21 @@ impl Frame {
     /// The rows that this frame's one column of JSON text stands for.
     fn parse_json(&self, py: Python<'_>, options: Options, schema: Option<&str>) -> Result<Frame> {
         Ok(self.derived(self.run(py, |frame| reader(frame.session(), options, schema).json_texts(frame))?))
+    }
+
+    fn persist(&self, session: &Session, level: Level) {
+        session.keep_functions(self.0.anchors());
+        let (use_disk, use_memory, use_off_heap, deserialized, replication) = level;
+        self.0.get().persist(StorageLevel { use_disk, use_memory, use_off_heap, deserialized, replication });
+    }
+
+    fn unpersist(&self) {
+        self.0.get().unpersist();
+    }
+
+    fn storage_level(&self) -> Level {
+        let level = self.0.get().storage_level();
+        (level.use_disk, level.use_memory, level.use_off_heap, level.deserialized, level.replication)
     }
 
     fn count(&self, py: Python<'_>) -> Result<usize> {

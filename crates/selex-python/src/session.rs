@@ -30,7 +30,7 @@ impl Session {
         Frame::new(frame, Anchors::of(self.anchor.clone_ref(py)))
     }
 
-    /// Keeps the functions of `anchors` alive for as long as the session's views may call them.
+    /// Keeps the functions of `anchors` alive for as long as the session's views and cached frames may call them.
     pub(crate) fn keep_functions(&self, anchors: &Anchors) {
         anchors.release_except(&self.anchor);
     }
@@ -71,6 +71,14 @@ impl Session {
 
     fn drop_temp_view(&self, name: &str) -> bool {
         self.session.drop_temp_view(name)
+    }
+
+    fn refresh_table(&self, name: &str) -> Result<()> {
+        Ok(self.session.refresh_table(name)?)
+    }
+
+    fn clear_cache(&self) {
+        self.session.clear_cache();
     }
 
     fn cancel(&self) {

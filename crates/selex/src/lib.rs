@@ -42,7 +42,7 @@ pub use builtins::{FunctionInfo, builtin_functions};
 pub use column::{Column, IntoColumn, IntoCondition, call_builtin, call_function, col, expr, lit, when};
 #[cfg(feature = "files")]
 pub use files::{DataFrameReader, DataFrameWriter, IntoPaths};
-pub use frame::{BatchStream, DataFrame, Flatten, GroupedData, JsonExpansion, TextStyle};
+pub use frame::{BatchStream, DataFrame, Flatten, GroupedData, JsonExpansion, StorageLevel, TextStyle};
 pub use projection::{Predicate, Projection, ProjectionBuilder};
 pub use schema::{IntoSchema, IntoType, Schema};
 #[cfg(feature = "files")]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import NamedTuple
 
 from selex import _native
 from selex.errors import AnalysisException
+from selex.storagelevel import StorageLevel
 
 
 class Table(NamedTuple):
@@ -49,11 +51,23 @@ class Catalog:
         """Spark's default database."""
         return "default"
 
-    def cacheTable(self, tableName: str, storageLevel: object = None) -> None:
-        """Checks that the view exists. Nothing is cached."""
-        self._session.table(tableName)
+    def cacheTable(self, tableName: str, storageLevel: StorageLevel | None = None) -> None:
+        """Keeps the rows of a view, as `DataFrame.persist` does."""
+        level = storageLevel or StorageLevel.MEMORY_AND_DISK_DESER
+        self._session.table(tableName).persist(self._session, dataclasses.astuple(level))
 
-    uncacheTable = refreshTable = cacheTable
+    def uncacheTable(self, tableName: str) -> None:
+        """Frees the cached rows of a view."""
+        self._session.table(tableName).unpersist()
+
+    def isCached(self, tableName: str) -> bool:
+        """Whether a view is cached, even if its rows have not been computed yet."""
+        return StorageLevel(*self._session.table(tableName).storage_level()) != StorageLevel.NONE
+
+    def refreshTable(self, tableName: str) -> None:
+        """Has the next action compute a cached view again, from its files as they are then."""
+        self._session.refresh_table(tableName)
 
     def clearCache(self) -> None:
-        """Does nothing, as nothing is cached."""
+        """Frees the rows of all cached frames and views."""
+        self._session.clear_cache()

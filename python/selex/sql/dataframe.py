@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import json
 import re
@@ -25,6 +26,7 @@ from selex.sql.column import Column, ColumnOrName, _call, _expression, _literal,
 from selex.sql.functions._arguments import _lambda
 from selex.sql.group import GroupedData
 from selex.sql.readwriter import DataFrameWriter
+from selex.storagelevel import StorageLevel
 
 if TYPE_CHECKING:
     import pandas
@@ -50,6 +52,8 @@ class DataFrame:
     def __init__(self, frame: _native.Frame, session: SparkSession) -> None:
         self._frame = frame
         self.sparkSession = session
+        # As in PySpark, it says only what was asked of this object. `storageLevel` asks the session.
+        self.is_cached = False
 
     def _with(self, frame: _native.Frame) -> DataFrame:
         return DataFrame(frame, self.sparkSession)
@@ -541,15 +545,38 @@ class DataFrame:
                 frames.append(_conversion.frame_of_pandas(self.sparkSession._session, columns, empty.schema))
         return empty._followed_by(frames)
 
+    # Keeping rows
+
+    def persist(self, storageLevel: StorageLevel = StorageLevel.MEMORY_AND_DISK_DESER) -> Self:
+        """Keeps this frame's rows, from the next action until `unpersist`, for it and for all that is built on it."""
+        self._frame.persist(self.sparkSession._session, dataclasses.astuple(storageLevel))
+        self.is_cached = True
+        return self
+
+    def cache(self) -> Self:
+        """`persist` at the default level."""
+        return self.persist()
+
+    def unpersist(self, blocking: bool = False) -> Self:
+        """Frees this frame's cached rows."""
+        self._frame.unpersist()
+        self.is_cached = False
+        return self
+
+    @property
+    def storageLevel(self) -> StorageLevel:
+        """The level at which this frame or an equal one is cached."""
+        return StorageLevel(*self._frame.storage_level())
+
     # What only tunes a cluster
 
     isStreaming = False
 
-    def cache(self, *args: object, **kwargs: object) -> Self:
+    def hint(self, *args: object, **kwargs: object) -> Self:
         """This frame as it is. The call only tunes a cluster."""
         return self
 
-    persist = unpersist = hint = coalesce = repartition = repartitionByRange = cache
+    coalesce = repartition = repartitionByRange = hint
 
     def localCheckpoint(self, eager: bool = True, storageLevel: object = None) -> DataFrame:
         """A frame of these rows, computed now and kept in memory."""

@@ -1,5 +1,6 @@
 //! Whole queries: the operators against plain models, their limits, and the frame methods that reach them.
 
+mod cache;
 mod frames;
 mod groupings;
 mod limits;

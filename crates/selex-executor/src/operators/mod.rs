@@ -1,6 +1,7 @@
 //! The operators of a plan, as ways to make and extend a [`Stream`](crate::Stream).
 
 mod aggregate;
+pub(crate) mod cached;
 mod generate;
 mod input;
 mod join;

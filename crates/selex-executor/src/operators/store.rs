@@ -17,6 +17,7 @@ pub(crate) struct Store(Arc<Mutex<Space>>);
 struct Space {
     reservation: Reservation,
     bytes: usize,
+    most_bytes: usize,
     settings: Arc<Settings>,
     file: Option<SpillFile>,
 }
@@ -35,15 +36,31 @@ enum StoredBatch {
 
 impl Store {
     pub(crate) fn new(execution: &Execution) -> Result<Store> {
+        Store::with_at_most(usize::MAX, execution)
+    }
+
+    /// A store that keeps no more than `most_bytes` in memory, whatever the budget allows.
+    pub(crate) fn with_at_most(most_bytes: usize, execution: &Execution) -> Result<Store> {
         let settings = execution.env.settings.clone();
-        Ok(Store(Arc::new(Mutex::new(Space { reservation: execution.reserve()?, bytes: 0, settings, file: None }))))
+        Ok(Store(Arc::new(Mutex::new(Space {
+            reservation: execution.reserve()?,
+            bytes: 0,
+            most_bytes,
+            settings,
+            file: None,
+        }))))
+    }
+
+    /// How much is in memory.
+    pub(crate) fn bytes(&self) -> usize {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).bytes
     }
 
     fn add(&self, batch: Batch) -> Result<StoredBatch> {
         let bytes: usize = batch.columns.iter().map(|column| layout::size(column)).sum();
         let mut space = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let total = space.bytes + size_of::<StoredBatch>() + bytes;
-        if space.reservation.try_resize(total) {
+        if total <= space.most_bytes && space.reservation.try_resize(total) {
             space.bytes = total;
             return Ok(StoredBatch::Memory(Batch::new(batch.columns, batch.rows)));
         }
@@ -64,6 +81,15 @@ impl StoredRows {
             StoredBatch::Spilled(batch) => batch.rows,
         };
         self.batches.iter().map(rows).sum()
+    }
+
+    /// The batches, unless one has been spilled.
+    pub(crate) fn in_memory(&self) -> Option<Vec<Batch>> {
+        let in_memory = |batch: &StoredBatch| match batch {
+            StoredBatch::Memory(batch) => Some(batch.clone()),
+            StoredBatch::Spilled(_) => None,
+        };
+        self.batches.iter().map(in_memory).collect()
     }
 
     /// A morsel for each batch. One that was spilled is read by the thread that goes on to work on it.

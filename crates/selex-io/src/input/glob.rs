@@ -30,7 +30,7 @@ impl NameFilter {
 }
 
 /// Whether `text` has a character that is special in a glob.
-pub(super) fn is_glob(text: &str) -> bool {
+pub(crate) fn is_glob(text: &str) -> bool {
     text.contains(['*', '?', '[', '{']) || (cfg!(unix) && text.contains('\\'))
 }
 

@@ -12,6 +12,7 @@ mod malformed;
 mod merge;
 mod nanoseconds;
 mod origin;
+mod reopen;
 mod scan;
 mod text;
 
@@ -20,6 +21,7 @@ use std::sync::Arc;
 
 use malformed::Policy;
 pub(crate) use merge::StoredSchema;
+pub use reopen::Reopening;
 pub(crate) use scan::{FormatReader, LazyReader, Part, Parts, Scan};
 use selex_formats::options::Options;
 use selex_planner::{Source, Workers};

@@ -6,12 +6,11 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use selex_expr::{Body, Environment, Expr};
+use selex_expr::Environment;
 use selex_types::{Result, with_stack};
 
 use super::merge::{Member, merge};
 use crate::subplans::Subplans;
-use crate::subquery::Subquery;
 use crate::{Join, JoinKind, Operator, Plan};
 
 /// `plan` with a shared leaf for each repeated subplan. Each fragment, the main one too, goes through `lower`.
@@ -163,36 +162,8 @@ impl Cutter<'_> {
         (self.lower)(&self.rewrite_below(plan)?)
     }
 
-    /// `plan` with its inputs and its subqueries rewritten.
     fn rewrite_below(&mut self, plan: &Plan) -> Result<Plan> {
-        let mut operator = plan.operator().clone();
-        for input in operator.inputs_mut() {
-            *input = with_stack(|| self.rewrite(input))?;
-        }
-        // An expression that reads another by its alias has that same node, and must keep it.
-        let mut done = HashMap::default();
-        for expr in operator.exprs_mut() {
-            *expr = self.rewrite_subqueries(expr, &mut done)?;
-        }
-        Ok(Plan::new(operator, plan.output().to_vec()))
-    }
-
-    fn rewrite_subqueries(&mut self, expr: &Expr, done: &mut HashMap<usize, Expr>) -> Result<Expr> {
-        if !expr.has_subquery() {
-            return Ok(expr.clone());
-        }
-        if let Some(known) = done.get(&expr.address()) {
-            return Ok(known.clone());
-        }
-        let children = expr.children().iter().map(|child| with_stack(|| self.rewrite_subqueries(child, done)));
-        let mut rewritten = expr.with_children(children.collect::<Result<_>>()?);
-        if let Some(Subquery { kind, plan, parameters }) = Subquery::of(expr) {
-            let plan = with_stack(|| self.rewrite(plan))?;
-            let body = Body::Subquery(Arc::new(Subquery { kind: *kind, plan, parameters: parameters.clone() }));
-            rewritten = rewritten.adjust(|call| call.body = body);
-        }
-        done.insert(expr.address(), rewritten.clone());
-        Ok(rewritten)
+        plan.map_subplans(&mut |below| with_stack(|| self.rewrite(below)))
     }
 }
 

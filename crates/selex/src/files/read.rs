@@ -126,6 +126,7 @@ impl DataFrameReader {
         let execution = session.execution();
         let source =
             guarded(|| selex_io::open(&request, &session.file_systems(), execution.settings(), &execution.workers()))?;
+        session.note_opened(&source, request);
         Ok(session.frame(Relation::of_source(source)))
     }
 

@@ -105,7 +105,9 @@ impl DataFrameWriter {
         selex_io::check_option_names(&request.options)?;
         let rows = self.frame.relation.plan.clone();
         let plan = guarded(|| selex_io::write(&request, rows, &self.frame.schema(), &session.settings()))?;
-        self.frame.run_write(&plan)
+        let rows = self.frame.run_write(&plan)?;
+        session.note_written(&request.path);
+        Ok(rows)
     }
 
     fn change(self, change: impl FnOnce(WriteRequest) -> Result<WriteRequest>) -> Self {

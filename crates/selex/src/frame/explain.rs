@@ -1,10 +1,11 @@
 //! A frame's plan as text.
 
 use selex_parser::ast::ExplainMode;
-use selex_planner::{Estimator, Plan, prepare};
+use selex_planner::{Estimator, Plan};
 use selex_types::{Result, guarded};
 
 use super::DataFrame;
+use crate::session::Unfilled;
 
 impl DataFrame {
     /// The plan that will run, as `EXPLAIN` gives it. If `extended`, the plan as it was written comes first.
@@ -30,7 +31,9 @@ impl DataFrame {
             if mode == ExplainMode::Extended {
                 text = format!("== Analyzed Plan ==\n{}\n", self.relation.plan.explain(&settings, &|_| None));
             }
-            let prepared = prepare(&self.relation.plan, &execution.env)?;
+            let unfilled =
+                if mode == ExplainMode::Analyze { Unfilled::for_action(&self.relation.plan) } else { Unfilled::Ignore };
+            let prepared = self.session.prepare(&self.relation.plan, &execution, unfilled)?;
             let profile = if mode == ExplainMode::Analyze { Some(execution.profile(&prepared)?) } else { None };
             let estimator = Estimator::default();
             let figures = |plan: &Plan| {

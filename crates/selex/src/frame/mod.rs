@@ -1,5 +1,6 @@
 //! Frames, and the steps that choose their columns and rows.
 
+mod cache;
 mod columns;
 mod combine;
 mod explain;
@@ -13,6 +14,7 @@ mod suggest;
 use std::fmt;
 use std::sync::Arc;
 
+pub use cache::StorageLevel;
 pub use grouped::GroupedData;
 pub use reshape::Flatten;
 pub use results::{BatchStream, TextStyle};

@@ -4,7 +4,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, DataType as Arrow, SchemaRef};
 use selex_executor::{Batch, Reservation, Stream};
-use selex_planner::{Plan, prepare};
+use selex_planner::Plan;
 use selex_text::display::{Printer, Style, Table};
 use selex_types::condition::UNSUPPORTED_ARROWTYPE;
 use selex_types::layout::Lists;
@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use super::DataFrame;
 use crate::output::Output;
 use crate::rows::read_row;
+use crate::session::Unfilled;
 
 /// The batches of a running frame, in order. Only a few are computed ahead of the reader.
 ///
@@ -243,7 +244,8 @@ impl DataFrame {
     fn run_plan(&self, plan: &Plan) -> Result<Stream> {
         let execution = self.session.execution();
         guarded(|| {
-            let mut stream = execution.stream(&prepare(plan, &execution.env)?)?.select(plan.output())?;
+            let prepared = self.session.prepare(plan, &execution, Unfilled::for_action(plan))?;
+            let mut stream = execution.stream(&prepared)?.select(plan.output())?;
             for (column, output) in stream.columns.iter_mut().zip(plan.output()) {
                 column.field = output.field.clone();
             }

@@ -1,10 +1,13 @@
 //! Sessions: settings, temporary views and functions, and the ways to make a frame.
 
+mod cache;
 mod catalog;
 mod create;
 mod describe;
 #[cfg(feature = "files")]
 mod files;
+#[cfg(feature = "files")]
+mod refresh;
 mod sources;
 mod statements;
 mod views;
@@ -12,6 +15,7 @@ mod views;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub(crate) use cache::Unfilled;
 pub(crate) use catalog::Names;
 use catalog::UserFunction;
 pub(crate) use create::{check_row_length, column_of_values};
@@ -37,7 +41,10 @@ struct State {
     files: files::FileAccess,
     #[cfg(feature = "files")]
     file_systems: crate::filesystem::FileSystems,
+    #[cfg(feature = "files")]
+    opened: Vec<refresh::OpenedFiles>,
     settings: Arc<Settings>,
+    cached: Vec<Arc<cache::CachedFrame>>,
     views: Names<views::View>,
     functions: Names<UserFunction>,
     budget: Arc<Budget>,
@@ -66,7 +73,10 @@ impl Session {
             files: Default::default(),
             #[cfg(feature = "files")]
             file_systems: Default::default(),
+            #[cfg(feature = "files")]
+            opened: Vec::new(),
             settings: default_settings().into(),
+            cached: Vec::new(),
             views: Names::default(),
             functions: Names::default(),
             budget: Arc::default(),

@@ -38,10 +38,13 @@ struct Definition {
 }
 
 impl Session {
-    /// Drops a temporary view, and says whether there was one.
+    /// Drops a temporary view with its cached rows, and says whether there was one.
     pub fn drop_temp_view(&self, name: &str) -> bool {
         let case_sensitive = self.settings().case_sensitive;
         let dropped = self.state().views.remove(name, case_sensitive);
+        if let Some(view) = &dropped {
+            self.uncache_plan(&view.relation.plan);
+        }
         dropped.is_some()
     }
 
