@@ -136,3 +136,15 @@ fn stacked_subqueries_do_not_double_the_plan(#[case] step: &str, #[case] expecte
     let query = stacked("SELECT id FROM range(1, 3)", step, 20) + " ORDER BY id";
     capped(|| assert_eq!(answer(&session(), &query), expected));
 }
+
+#[rstest]
+#[case::at_the_top("$")]
+#[case::in_a_subquery("SELECT ($)")]
+#[case::in_a_common_table(
+    "SELECT max(n) FROM (WITH c AS (%) SELECT count(*) n FROM c WHERE NOT flag UNION ALL SELECT -count(*) FROM c)"
+)]
+fn a_not_reaches_an_in_that_has_a_name(#[case] query: &str) {
+    let flags = "SELECT DISTINCT id, x IN (SELECT x FROM t WHERE x > 10) AS flag FROM o";
+    let query = query.replace('$', "SELECT count(*) FROM (%) WHERE NOT flag").replace('%', flags);
+    assert_eq!(answer(&tables(), &query), "2");
+}

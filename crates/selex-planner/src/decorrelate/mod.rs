@@ -9,8 +9,6 @@ mod expressions;
 mod groups;
 mod lateral;
 mod lift;
-mod negated_columns;
-mod negated_filters;
 mod not_in;
 
 use foldhash::HashMap;
@@ -18,8 +16,7 @@ use selex_expr::{Environment, Expr, Volatility};
 use selex_types::{Error, Result, with_stack};
 
 use self::expressions::SubqueryJoiner;
-use self::negated_columns::inline_negated_columns;
-use self::negated_filters::push_down_negations;
+use crate::optimizer::before_decorrelation;
 use crate::subplans::Subplans;
 use crate::subquery::{Subquery, SubqueryKind};
 use crate::{Attribute, Lateral, Operator, Plan, RequiredColumns};
@@ -44,8 +41,7 @@ impl Decorrelation<'_> {
         if let Some((_, rewritten)) = self.done.get(&plan.address()) {
             return Ok(rewritten.clone());
         }
-        let inlined = push_down_negations(&inline_negated_columns(plan)?)?;
-        let over_new_inputs = inlined.map_inputs(&mut |input| with_stack(|| self.rewrite(input)))?;
+        let over_new_inputs = plan.map_inputs(&mut |input| with_stack(|| self.rewrite(input)))?;
         let rewritten = self.rewrite_operator(&over_new_inputs)?;
         rewritten.check_size()?;
         self.done.insert(plan.address(), (plan.clone(), rewritten.clone()));
@@ -151,7 +147,11 @@ impl Decorrelation<'_> {
 
     /// The plan of `subquery`, with no subqueries of its own. Its columns are new, since it may be joined twice.
     fn plan_of(&mut self, subquery: &Subquery) -> Result<Plan> {
-        let plan = with_stack(|| self.rewrite(&subquery.plan))?;
+        let plan = match self.done.get(&subquery.plan.address()) {
+            Some((_, rewritten)) => rewritten.clone(),
+            None => with_stack(|| self.rewrite(&before_decorrelation(&subquery.plan, self.env)?))?,
+        };
+        self.done.insert(subquery.plan.address(), (subquery.plan.clone(), plan.clone()));
         let copies = copies_of(plan.output());
         Ok(plan.renamed(copies))
     }
