@@ -96,6 +96,15 @@ fn the_rows_before_an_error_go_on(
     assert_eq!(answer(&session, query), condition);
 }
 
+/// Most rows have no match, so they are tested with a Bloom filter first.
+#[rstest]
+#[case::integers("a.id * 1000003 = b.id * 7000021 AND nullif(a.id % 7, 0) <=> nullif(b.id % 1, 0)")]
+#[case::strings("concat('a rather long prefix ', a.id) = concat('a rather long prefix ', b.id * 7)")]
+fn a_few_of_many_rows_find_their_keys(#[case] condition: &str) {
+    let query = format!("SELECT count(*), sum(b.id) FROM range(40000) a JOIN range(5000) b ON {condition}");
+    assert_eq!(answer(&session(), &query), "5000, 12497500");
+}
+
 #[test]
 fn an_empty_build_side_spares_the_probe_side() {
     let query = "SELECT count(*) FROM range(1000000000000) a JOIN (SELECT * FROM range(5) WHERE id * id = 3) b ON a.id % 7 = b.id";

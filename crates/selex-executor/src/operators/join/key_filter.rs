@@ -1,8 +1,6 @@
 //! Tells the probe side which keys the build side has, so that it can drop other rows where it reads them.
 //!
-//! This is known as sideways information passing. Dense integers are an exact bitmap. Other keys go in a Bloom filter
-//! whose bits for one key lie in one word, so a test reads memory once. With 16 bits for a key, about one row in 200
-//! passes that should not.
+//! This is known as sideways information passing. Dense integers are an exact bitmap. Other keys go in a Bloom filter.
 
 use std::ops::RangeInclusive;
 use std::slice::from_ref;
@@ -12,24 +10,19 @@ use arrow_array::{Array, ArrayRef};
 use arrow_buffer::BooleanBuffer;
 use selex_expr::ColumnId;
 use selex_planner::{KeyFilter, Operator, Plan};
-use selex_types::{DataType, Result, layout};
+use selex_types::{DataType, Result};
 
-use super::bitmap::{Bitmap, integers, is_integer, test_each};
+use super::bitmap::{Bitmap, integers};
+use super::bloom::Bloom;
 use super::build::KeySummary;
 use super::keys::without_nulls;
 use super::routing::{KeyFilters, source_column};
 use super::spec::Spec;
 use crate::Batch;
-use crate::operators::key_table::hash_keys;
 use crate::operators::memory::Reservation;
 use crate::operators::parallel;
 use crate::spill::SpilledBatch;
 
-/// The level of [`hash_keys`] for Bloom filters, which no partitioning uses.
-const BLOOM_LEVEL: u32 = u32::MAX - 1;
-const KEYS_PER_WORD: usize = 4;
-/// A Bloom filter of more keys misses the cache as the table itself does.
-const MOST_BLOOM_KEYS: usize = 1 << 23;
 /// A whole table with more rows than this most likely has every key that the other side refers to.
 const MOST_UNFILTERED_KEYS: usize = 1 << 16;
 
@@ -67,7 +60,7 @@ impl<'a> FilterMaker<'a> {
         if spec.probe.gives_unmatched() || !spec.execution.settings().fast_paths || !can_gain(&spec.probe.plan) {
             return Ok(maker);
         }
-        let most_bloom_keys = if is_whole_table(spec) { MOST_UNFILTERED_KEYS } else { MOST_BLOOM_KEYS };
+        let most_bloom_keys = if is_whole_table(spec) { MOST_UNFILTERED_KEYS } else { Bloom::MOST_KEYS };
         for (key, summary) in keys.iter().enumerate() {
             let data_type = &spec.key_types[key];
             let Some(target) = source_column(&spec.probe.key_exprs[key]) else { continue };
@@ -78,7 +71,7 @@ impl<'a> FilterMaker<'a> {
             let set = match Bitmap::bytes_if_dense(summary.min, summary.max, rows) {
                 Some(bytes) if memory.try_resize(bytes) => KeySet::Exact(Bitmap::new(summary.min, summary.max)),
                 _ if rows <= most_bloom_keys && memory.try_resize(Bloom::bytes(rows)) => {
-                    KeySet::Bloom(Bloom::new(data_type, rows))
+                    KeySet::Bloom(Bloom::new(from_ref(data_type), rows))
                 }
                 _ => continue,
             };
@@ -141,11 +134,8 @@ impl Draft {
                 }
             }
             KeySet::Bloom(bloom) => {
-                for batches in batches.chunks(parallel::threads()) {
-                    for hashes in parallel::try_map(batches, |batch| bloom.hash(&batch.columns[self.source]))? {
-                        bloom.insert(&hashes);
-                    }
-                }
+                let keys = batches.iter().map(|batch| vec![batch.columns[self.source].clone()]);
+                bloom.insert(&keys.collect::<Vec<_>>())?;
             }
         }
         Ok(())
@@ -160,65 +150,12 @@ impl KeyFilter for BuildKeys {
     fn test(&self, values: &ArrayRef) -> BooleanBuffer {
         let passed = match &self.set {
             KeySet::Exact(bitmap) => bitmap.contains(&integers(values)),
-            KeySet::Bloom(bloom) => match bloom.hash(values) {
-                Ok(hashes) => bloom.may_contain(&hashes),
-                Err(_) => BooleanBuffer::new_set(values.len()),
-            },
+            KeySet::Bloom(bloom) => {
+                bloom.may_contain(from_ref(values)).unwrap_or_else(|_| BooleanBuffer::new_set(values.len()))
+            }
         };
         without_nulls(passed, values)
     }
-}
-
-struct Bloom {
-    data_type: DataType,
-    words: Vec<u64>,
-}
-
-impl Bloom {
-    fn bytes(keys: usize) -> usize {
-        // A small filter can afford to be nearly exact.
-        const LEAST_WORDS: usize = 512;
-        keys.div_ceil(KEYS_PER_WORD).max(LEAST_WORDS) * size_of::<u64>()
-    }
-
-    fn new(data_type: &DataType, keys: usize) -> Bloom {
-        Bloom { data_type: data_type.clone(), words: vec![0; Bloom::bytes(keys) / size_of::<u64>()] }
-    }
-
-    fn hash(&self, values: &ArrayRef) -> Result<Vec<u64>> {
-        if is_integer(&self.data_type) {
-            // The filter may have passed a widening cast, so integers of all widths must hash alike.
-            return hash_keys(
-                &[layout::primitive(integers(values), None)],
-                &[DataType::Long],
-                values.len(),
-                BLOOM_LEVEL,
-            );
-        }
-        hash_keys(from_ref(values), from_ref(&self.data_type), values.len(), BLOOM_LEVEL)
-    }
-
-    fn insert(&mut self, hashes: &[u64]) {
-        let count = self.words.len();
-        for &hash in hashes {
-            self.words[word_of(hash, count)] |= bits_of(hash);
-        }
-    }
-
-    fn may_contain(&self, hashes: &[u64]) -> BooleanBuffer {
-        let words = &self.words[..];
-        test_each(hashes, |hash| bits_of(hash) & !words[word_of(hash, words.len())] == 0)
-    }
-}
-
-#[inline(always)]
-fn word_of(hash: u64, words: usize) -> usize {
-    (((hash >> 32) * words as u64) >> 32) as usize
-}
-
-#[inline(always)]
-fn bits_of(hash: u64) -> u64 {
-    1 << (hash & 63) | 1 << (hash >> 6 & 63) | 1 << (hash >> 12 & 63) | 1 << (hash >> 18 & 63)
 }
 
 /// Whether keys of this type get a filter. A scan may leave out fields of a nested one, and a boolean would drop little.

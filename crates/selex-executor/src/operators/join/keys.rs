@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef};
-use arrow_buffer::BooleanBuffer;
+use arrow_buffer::{BooleanBuffer, ScalarBuffer};
 use selex_types::{Result, layout};
 
 use super::bitmap::{Bitmap, Ranks, integers, test_each};
+use super::bloom::Bloom;
 use super::build::BuildRows;
 use super::runs::Runs;
 use super::spec::Spec;
@@ -16,6 +17,10 @@ use crate::operators::parallel;
 
 /// The level of [`hash_keys`] that divides a table among threads. Spilling counts its levels up from zero.
 const THREAD_LEVEL: u32 = u32::MAX;
+/// A table with fewer keys is nearly empty, so an absent key is found out at once.
+const LEAST_BLOOM_KEYS: usize = 1 << 12;
+/// How many rows of a batch tell whether the Bloom filter is worth asking.
+const SAMPLE_ROWS: usize = 256;
 
 pub(super) enum KeyIds {
     /// The build side has no rows.
@@ -24,11 +29,17 @@ pub(super) enum KeyIds {
     Keyless,
     /// One integer key, whose id is its rank.
     Dense(Arc<Bitmap>, Ranks),
-    /// A table for each partition of the keys.
-    Hashed(Vec<Partition>),
+    Hashed(Hashed),
 }
 
-pub(super) struct Partition {
+pub(super) struct Hashed {
+    /// A table for each partition of the keys.
+    partitions: Vec<Partition>,
+    /// Looking a key up takes branches that cannot be foreseen. Where most keys are absent, this is asked first.
+    bloom: Option<Bloom>,
+}
+
+struct Partition {
     table: KeyTable,
     first_id: u32,
 }
@@ -70,7 +81,10 @@ impl KeyIds {
         match self {
             KeyIds::Empty | KeyIds::Keyless => 0,
             KeyIds::Dense(bitmap, ranks) => bitmap.size() + ranks.size(),
-            KeyIds::Hashed(partitions) => partitions.iter().map(|partition| partition.table.size()).sum(),
+            KeyIds::Hashed(Hashed { partitions, bloom }) => {
+                let tables: usize = partitions.iter().map(|partition| partition.table.size()).sum();
+                tables + bloom.as_ref().map_or(0, Bloom::size)
+            }
         }
     }
 
@@ -81,7 +95,7 @@ impl KeyIds {
             KeyIds::Empty => BooleanBuffer::new_unset(batch.rows),
             KeyIds::Keyless => BooleanBuffer::new_set(batch.rows),
             KeyIds::Dense(bitmap, _) => without_nulls(bitmap.contains(&integers(&keys[0])), &keys[0]),
-            KeyIds::Hashed(partitions) => found(spec, &keys, &find_hashed(spec, partitions, &keys, batch.rows)?),
+            KeyIds::Hashed(hashed) => found(spec, &keys, &hashed.find(spec, &keys, batch.rows)?),
         })
     }
 
@@ -102,8 +116,8 @@ impl KeyIds {
                 }
                 (rows, ids)
             }
-            KeyIds::Hashed(partitions) => {
-                let mut ids = find_hashed(spec, partitions, &keys, batch.rows)?;
+            KeyIds::Hashed(hashed) => {
+                let mut ids = hashed.find(spec, &keys, batch.rows)?;
                 let rows = set_rows(&found(spec, &keys, &ids));
                 if rows.len() < batch.rows {
                     ids = rows.iter().map(|&row| ids[row as usize]).collect();
@@ -154,8 +168,13 @@ fn hashed(spec: &Spec, rows: &BuildRows) -> Result<(KeyIds, Runs)> {
         partitions.push(Partition { table, first_id });
         local_ids.push(ids);
     }
+    let mut bloom = None;
+    if spec.execution.settings().fast_paths && (LEAST_BLOOM_KEYS..=Bloom::MOST_KEYS).contains(&distinct) {
+        let keys: Vec<_> = rows.batches.iter().map(|batch| spec.build.keys_of(batch)).collect();
+        bloom.insert(Bloom::new(&spec.key_types, distinct)).insert(&keys)?;
+    }
     if spec.needs_only_keys() {
-        return Ok((KeyIds::Hashed(partitions), Runs::default()));
+        return Ok((KeyIds::Hashed(Hashed { partitions, bloom }), Runs::default()));
     }
     let mut ids = vec![0; rows.count];
     let slices = parallel::split(&mut ids, rows.batches.iter().map(|batch| batch.rows));
@@ -166,11 +185,33 @@ fn hashed(spec: &Spec, rows: &BuildRows) -> Result<(KeyIds, Runs)> {
         }
     });
     drop((shares, local_ids));
-    Ok((KeyIds::Hashed(partitions), Runs::new(&ids, distinct)))
+    Ok((KeyIds::Hashed(Hashed { partitions, bloom }), Runs::new(&ids, distinct)))
 }
 
-/// The id of each row, or [`ABSENT`].
-fn find_hashed(spec: &Spec, partitions: &[Partition], keys: &[ArrayRef], rows: usize) -> Result<Vec<u32>> {
+impl Hashed {
+    /// The id of each row, or [`ABSENT`].
+    fn find(&self, spec: &Spec, keys: &[ArrayRef], rows: usize) -> Result<Vec<u32>> {
+        let Some(likely) = self.likely_rows(keys, rows)? else { return look_up(spec, &self.partitions, keys, rows) };
+        let mut ids = vec![ABSENT; rows];
+        for (&row, id) in likely.iter().zip(look_up(spec, &self.partitions, &take_rows(keys, &likely)?, likely.len())?)
+        {
+            ids[row as usize] = id;
+        }
+        Ok(ids)
+    }
+
+    /// The rows that pass the Bloom filter, if a sample says that they are few.
+    fn likely_rows(&self, keys: &[ArrayRef], rows: usize) -> Result<Option<Vec<u32>>> {
+        let Some(bloom) = self.bloom.as_ref().filter(|_| rows >= 4 * SAMPLE_ROWS) else { return Ok(None) };
+        let sample: Vec<ArrayRef> = keys.iter().map(|key| key.slice(0, SAMPLE_ROWS)).collect();
+        if bloom.may_contain(&sample)?.count_set_bits() > SAMPLE_ROWS / 2 {
+            return Ok(None);
+        }
+        Ok(Some(set_rows(&bloom.may_contain(keys)?)))
+    }
+}
+
+fn look_up(spec: &Spec, partitions: &[Partition], keys: &[ArrayRef], rows: usize) -> Result<Vec<u32>> {
     if let [only] = partitions {
         return only.table.find(keys, rows);
     }
@@ -197,7 +238,7 @@ fn divide(spec: &Spec, keys: &[ArrayRef], rows: usize, count: usize) -> Result<V
 }
 
 pub(super) fn take_rows(columns: &[ArrayRef], rows: &[u32]) -> Result<Vec<ArrayRef>> {
-    let rows = arrow_buffer::ScalarBuffer::from(rows.to_vec());
+    let rows = ScalarBuffer::from(rows.to_vec());
     columns.iter().map(|column| layout::take(column, rows.clone())).collect()
 }
 

@@ -8,6 +8,7 @@
 //! Before the probe side starts, it is told which keys the build side has ([`key_filter`], [`routing`]).
 
 mod bitmap;
+mod bloom;
 mod build;
 mod candidates;
 mod exists;

@@ -7,6 +7,7 @@ use arrow_array::ArrayRef;
 use selex_types::{Error, Result, layout};
 
 use super::bitmap::Bitmap;
+use super::bloom::Bloom;
 use super::build::BuildRows;
 use super::flags::Flags;
 use super::keys::{KeyIds, partition_count};
@@ -114,7 +115,7 @@ fn hashed_bytes(spec: &Spec, rows: usize, key_bytes: usize) -> usize {
         return 0;
     }
     let shares = if partition_count(spec.execution.threads(), rows) > 1 { size_of::<u32>() } else { 0 };
-    2 * key_bytes + rows * (SLOT_BYTES + RUN_BYTES + shares)
+    2 * key_bytes + rows * (SLOT_BYTES + RUN_BYTES + shares) + Bloom::bytes(rows)
 }
 
 fn other_bytes_per_row(spec: &Spec) -> usize {
