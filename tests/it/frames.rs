@@ -83,7 +83,7 @@ fn statements_take_parameters() -> selex::Result<()> {
 #[case("spark.sql.parquet.compression.codec", "snappy", None)]
 #[case("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS", None)]
 #[case("spark.sql.sources.partitionOverwriteMode", "static", None)]
-#[case("spark.sql.sources.partitionOverwriteMode", "dynamic", Some("NOT_IMPLEMENTED"))]
+#[case("spark.sql.sources.partitionOverwriteMode", "dynamic", None)]
 #[case("spark.sql.legacy.timeParserPolicy", "LEGACY", Some("NOT_IMPLEMENTED"))]
 #[case("spark.sql.ansi.enabled", "perhaps", Some("INVALID_CONF_VALUE"))]
 #[case("spark.sql.session.timeZone", "Mars/Olympus", Some("INVALID_CONF_VALUE.TIME_ZONE"))]

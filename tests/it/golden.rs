@@ -20,7 +20,10 @@ fn golden_files_give_their_recorded_output(#[values("sql-examples", "tests/golde
     let scripts: Vec<_> = paths.filter(|path| path.extension().is_some_and(|extension| extension == "sql")).collect();
     assert!(!scripts.is_empty());
     for script in scripts {
-        let output = transcript::transcript(&transcript::answers(&Session::new(), &script).unwrap());
+        let session = Session::new();
+        let warehouse = tempfile::tempdir().unwrap();
+        session.set_default_warehouse(warehouse.path().to_str().unwrap());
+        let output = transcript::transcript(&transcript::answers(&session, &script).unwrap());
         assert_golden(&script.with_extension("sql.out"), &output);
     }
 }

@@ -29,5 +29,6 @@ mod sources;
 mod strings;
 mod suggest;
 mod syntax;
+mod tables;
 mod udfs;
 mod unsafe_code;

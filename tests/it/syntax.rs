@@ -35,7 +35,7 @@ fn scripts(#[case] text: &str, #[case] statements: &[&str], #[case] complete: bo
 #[case("SELECT 1, -129Y", "INVALID_NUMERIC_LITERAL_RANGE", "-129Y")]
 #[case("SELECT CAST(a AS ARRAY<int(3)>)", "UNSUPPORTED_DATATYPE", "int(3)")]
 #[case("SELECT 1 /* open", "UNCLOSED_BRACKETED_COMMENT", "/* open")]
-#[case("INSERT INTO t VALUES (1)", "NOT_IMPLEMENTED", "INSERT")]
+#[case("GRANT SELECT ON t TO u", "NOT_IMPLEMENTED", "GRANT")]
 fn an_error_points_at_its_cause(#[case] text: &str, #[case] condition: &str, #[case] place: &str) {
     let error = parse_statement(text, &Settings::default()).unwrap_err();
     assert_eq!((error.condition(), &text[error.span().unwrap().range()]), (condition, place));

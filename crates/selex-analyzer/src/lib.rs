@@ -38,7 +38,7 @@ use crate::nesting::Nesting;
 #[derive(Clone)]
 pub struct Analyzer<'a> {
     pub env: Environment<'a>,
-    pub catalog: &'a dyn Catalog,
+    pub catalog: &'a dyn Lookup,
     pub parameters: &'a Parameters,
     nesting: Nesting<'a>,
     tables_read: Rc<TablesRead>,
@@ -53,15 +53,25 @@ struct TablesRead {
 }
 
 /// The names that a session has defined, and its files.
-pub trait Catalog {
-    /// The temporary view called `name`.
-    fn view(&self, name: &str) -> Result<Option<Relation>>;
+pub trait Lookup {
+    /// The table or the view called `name`, with its columns qualified. `settings` have the current database.
+    fn relation(&self, name: &[String], settings: &Settings) -> Result<Option<Relation>>;
 
     /// The user's function called `name`.
     fn function(&self, name: &str) -> Option<Arc<Function>>;
 
-    /// The function called `name` that was defined in SQL.
+    /// The temporary function called `name` that was defined in SQL.
     fn sql_function(&self, _name: &str) -> Option<Arc<ast::SqlFunction>> {
+        None
+    }
+
+    /// The function called `name` in a database.
+    fn permanent_function(&self, _name: &[String], _settings: &Settings) -> Option<Arc<ast::SqlFunction>> {
+        None
+    }
+
+    /// The value and the type of the session variable called `name`.
+    fn variable(&self, _name: &[String]) -> Option<(Value, DataType)> {
         None
     }
 
@@ -120,7 +130,7 @@ pub fn parse_type(text: &str, settings: &Settings) -> Result<DataType> {
 
 impl<'a> Analyzer<'a> {
     /// An analyzer of a query that is inside no other.
-    pub fn new(env: Environment<'a>, catalog: &'a dyn Catalog, parameters: &'a Parameters) -> Analyzer<'a> {
+    pub fn new(env: Environment<'a>, catalog: &'a dyn Lookup, parameters: &'a Parameters) -> Analyzer<'a> {
         Analyzer { env, catalog, parameters, nesting: Nesting::default(), tables_read: Rc::default() }
     }
 
@@ -139,7 +149,7 @@ impl<'a> Analyzer<'a> {
         Ok((self.env.value_of(&resolved)?, resolved.data_type().clone()))
     }
 
-    /// The parts of the name of a view or a function.
+    /// The parts of the name of a database, a table, a view or a function.
     pub fn object_name(&self, name: &ObjectName) -> Result<Vec<String>> {
         match name {
             ObjectName::Parts(parts) => Ok(parts.clone()),

@@ -45,6 +45,7 @@ impl Nesting<'_> {
 /// One call of a SQL function.
 pub(crate) struct SqlFunctionCall {
     pub(crate) function: String,
+    pub(crate) full_name: String,
     /// The name and the value of each parameter.
     pub(crate) arguments: Vec<(String, Expr)>,
     /// How many calls have been analyzed under this one, if it is the outermost.

@@ -61,7 +61,12 @@ impl Relation {
 
     /// The same columns, now qualified by `name`.
     pub fn qualified(&self, name: &str) -> Relation {
-        let qualifier = Arc::<str>::from(name);
+        self.qualified_by(&[name])
+    }
+
+    /// The same for a name of several parts, such as a catalog, a database and a table.
+    pub fn qualified_by(&self, parts: &[&str]) -> Relation {
+        let qualifier: Arc<[String]> = parts.iter().map(|&part| part.to_owned()).collect();
         let qualify = |column: &ScopeColumn| ScopeColumn { qualifier: Some(qualifier.clone()), ..column.clone() };
         let mut scope = Scope::new(self.scope.columns.iter().map(qualify).collect());
         scope.set_metadata(self.scope.metadata_columns().iter().map(qualify).collect());
@@ -69,7 +74,7 @@ impl Relation {
     }
 
     /// The same columns, with no `_metadata` behind them.
-    pub(crate) fn without_metadata(self) -> Relation {
+    pub fn without_metadata(self) -> Relation {
         if self.scope.metadata.is_none() {
             return self;
         }
@@ -107,6 +112,20 @@ impl Relation {
             output.push(Attribute::fresh(Field { name: name.as_ref().into(), ..column.field.clone() }));
         }
         Ok(Relation::new(self.plan.clone().project(columns.iter().map(Attribute::expr).collect(), output)))
+    }
+
+    /// The same columns, each with the name and the metadata of one of `fields`.
+    pub fn relabeled(&self, fields: &[Field]) -> Relation {
+        let columns = self.scope.attributes();
+        let mut output = Vec::new();
+        for (column, Field { name, metadata, .. }) in columns.iter().zip(fields) {
+            output.push(Attribute::fresh(Field {
+                name: name.clone(),
+                metadata: metadata.clone(),
+                ..column.field.clone()
+            }));
+        }
+        Relation::new(self.plan.clone().project(columns.iter().map(Attribute::expr).collect(), output))
     }
 
     /// The same columns, with new ids for those whose id `is_taken`.

@@ -38,8 +38,8 @@ pub struct Scope {
 #[derive(Clone, Debug)]
 pub struct ScopeColumn {
     pub attribute: Attribute,
-    /// The `t` of `t.a`.
-    pub qualifier: Option<Arc<str>>,
+    /// The `t` of `t.a`, after its catalog and its database if it has those.
+    pub qualifier: Option<Arc<[String]>>,
 }
 
 /// Making a scope.
@@ -122,8 +122,8 @@ impl Scope {
     /// The column that `parts` start with, and how many of them name it. `t.a` is first tried as a table and its column.
     pub(crate) fn find(&self, parts: &[String], case_sensitive: bool) -> Result<Option<(&ScopeColumn, usize)>> {
         let fewest = if self.needs_qualifier { 2 } else { 1 };
-        for used in (fewest..=parts.len().min(2)).rev() {
-            let is_in_table = |column: &&ScopeColumn| used == 1 || column.is_in(&parts[0], case_sensitive);
+        for used in (fewest..=parts.len().min(4)).rev() {
+            let is_in_table = |column: &&ScopeColumn| used == 1 || column.is_in(&parts[..used - 1], case_sensitive);
             let mut found = self.named(&parts[used - 1], case_sensitive).filter(is_in_table);
             let Some(column) = found.next() else { continue };
             if let Some(other) = found.find(|other| other.attribute.id != column.attribute.id) {
@@ -164,16 +164,15 @@ impl Scope {
     pub(crate) fn star_columns(&self, target: &[String], case_sensitive: bool) -> Vec<&ScopeColumn> {
         match target {
             [] => self.columns.iter().collect(),
-            [table] => {
+            table => {
                 let all = self.hidden_columns().iter().chain(&self.columns);
                 all.filter(|column| column.is_in(table, case_sensitive)).collect()
             }
-            _ => Vec::new(),
         }
     }
 
     pub(crate) fn has_table(&self, table: &str, case_sensitive: bool) -> bool {
-        self.columns.iter().any(|column| column.is_in(table, case_sensitive))
+        self.columns.iter().any(|column| column.is_in(&[table], case_sensitive))
     }
 
     pub fn with_id(&self, id: ColumnId) -> Option<&ScopeColumn> {
@@ -209,8 +208,11 @@ impl ScopeColumn {
         HostExpr::OwnColumn(self.attribute.id, self.attribute.field.name.clone()).into()
     }
 
-    fn is_in(&self, table: &str, case_sensitive: bool) -> bool {
-        self.qualifier.as_ref().is_some_and(|own| same_name(own, table, case_sensitive))
+    /// Whether its qualifier ends in `table`.
+    fn is_in(&self, table: &[impl AsRef<str>], case_sensitive: bool) -> bool {
+        let own = self.qualifier.as_deref().unwrap_or_default();
+        let mut pairs = own.iter().rev().zip(table.iter().rev());
+        own.len() >= table.len() && pairs.all(|(own, part)| same_name(own, part.as_ref(), case_sensitive))
     }
 }
 

@@ -7,11 +7,21 @@ use selex::condition::{PATH_NOT_FOUND, TEST_FAILED, USER_RAISED_EXCEPTION};
 use selex::{Error, Result, Session};
 use selex_types::printable;
 use similar::TextDiff;
+use tempfile::TempDir;
 
 use crate::print::{write_failed, write_out};
 use crate::report::counted;
 use crate::statements::read_text;
 use crate::transcript::{Answer, answers, transcript};
+
+/// Keeps the tables of `session` in a new folder until the result is dropped, unless a setting names their place.
+///
+/// So a test that creates tables starts from none each time, and leaves no files behind.
+pub(crate) fn temporary_warehouse(session: &Session) -> Result<TempDir> {
+    let folder = tempfile::Builder::new().prefix("selex-warehouse-").tempdir().map_err(write_failed)?;
+    session.set_default_warehouse(&folder.path().to_string_lossy());
+    Ok(folder)
+}
 
 /// Runs each script in a session of its own, and prints a diff for each miss or, to `update`, saves what it gives.
 pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Result<Session>) -> Result<()> {
@@ -22,7 +32,9 @@ pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Re
     let mut misses = 0;
     let mut new_errors = 0;
     for script in &scripts {
-        let answers = answers(&new_session()?, script)?;
+        let session = new_session()?;
+        let _warehouse = temporary_warehouse(&session)?;
+        let answers = answers(&session, script)?;
         let found = transcript(&answers);
         let golden = script.with_added_extension("out");
         let name = printable(&golden.display().to_string(), "");
@@ -56,7 +68,7 @@ pub(crate) fn test(paths: &[PathBuf], update: bool, new_session: &dyn Fn() -> Re
     }
 }
 
-/// Whether `recorded` has these `answers`, but for the messages of errors, which another release may word differently.
+/// Whether `recorded` has these `answers`, but for the messages of errors and for plans, which change between releases.
 fn differs_in_wording_only(answers: &[Answer], recorded: &str) -> bool {
     let mut rest = recorded;
     for answer in answers {
@@ -69,12 +81,17 @@ fn differs_in_wording_only(answers: &[Answer], recorded: &str) -> bool {
     rest.is_empty()
 }
 
-/// The record of `answer` up to the message that selex has worded, and whether it has such a message.
+/// The record of `answer` up to the message or the plan that selex has worded, and whether it has one.
 fn without_wording(answer: &Answer) -> (String, bool) {
+    const PLAN: &str = "\n-- !query schema\nstruct<plan:string>\n-- !query output\n== ";
     let mut text = answer.text();
     match &answer.outcome {
         Err(error) if !error.is(USER_RAISED_EXCEPTION) => {
             text.truncate(text.len() - error.message().len() - "\n".len());
+            (text, true)
+        }
+        Ok(_) if let Some(start) = text.find(PLAN) => {
+            text.truncate(start + PLAN.len());
             (text, true)
         }
         _ => (text, false),

@@ -72,7 +72,10 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
         }
         Some(Command::Check(check)) => select::check(&session, check)?,
         Some(Command::Test { paths, update }) => golden::test(paths, *update, &new_session)?,
-        Some(Command::Pipe) => pipe::serve(&session).map_err(print::write_failed)?,
+        Some(Command::Pipe) => {
+            let _warehouse = golden::temporary_warehouse(&session)?;
+            pipe::serve(&session).map_err(print::write_failed)?;
+        }
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Arguments::command(), "selex", &mut script);

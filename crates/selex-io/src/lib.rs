@@ -8,6 +8,7 @@ mod compression;
 mod defaults;
 mod error;
 pub mod filesystem;
+mod folder;
 mod format;
 mod input;
 mod options;
@@ -16,6 +17,7 @@ mod parquet;
 mod progress;
 mod read;
 
+pub use folder::{Folder, partition_name};
 pub use format::Format;
 pub use options::{check_option_names, is_known_option};
 pub use output::{SaveMode, SideFile, WriteRequest, write};

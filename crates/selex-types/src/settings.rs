@@ -26,6 +26,8 @@ macro_rules! settings {
             pub last_map_key_wins: bool,
             /// `selex.files.defaults`: whether readers and writers of files start from Spark's defaults, which can lose data.
             pub spark_file_defaults: bool,
+            /// `spark.sql.sources.partitionOverwriteMode`: whether an overwrite replaces only the partitions that it writes.
+            pub dynamic_overwrite: bool,
             /// `selex.threads`. Zero means one for each core.
             pub threads: usize,
             /// `selex.memoryLimit` in bytes, if it is set.
@@ -38,6 +40,8 @@ macro_rules! settings {
             pub batch_size: Option<usize>,
             /// Whether `current_user()` may ask the process who runs it. Only a session may.
             pub reads_environment: bool,
+            /// The catalog and the database in which a bare name is looked up. `USE` changes them, and `RESET` does not.
+            pub current_database: [Arc<str>; 2],
             /// Everything that was set, as it was written.
             given: BTreeMap<String, String>,
         }
@@ -50,12 +54,14 @@ macro_rules! settings {
                     timestamp_type: DataType::Timestamp,
                     last_map_key_wins: false,
                     spark_file_defaults: false,
+                    dynamic_overwrite: false,
                     threads: 0,
                     memory_limit: None,
                     default_memory_limit: || usize::MAX,
                     temp_directory: None,
                     batch_size: None,
                     reads_environment: false,
+                    current_database: [Settings::CATALOG.into(), Settings::DATABASE.into()],
                     given: BTreeMap::new(),
                 }
             }
@@ -106,11 +112,8 @@ const FIXED: &[(&str, &str)] = &[
 ];
 
 /// Settings of how files are written, at the only value that selex has. They decide no expression's answer.
-const FIXED_FOR_FILES: &[(&str, &str)] = &[
-    ("spark.sql.parquet.compression.codec", "snappy"),
-    ("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS"),
-    ("spark.sql.sources.partitionOverwriteMode", "STATIC"),
-];
+const FIXED_FOR_FILES: &[(&str, &str)] =
+    &[("spark.sql.parquet.compression.codec", "snappy"), ("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS")];
 
 /// What follows `spark.sql.` in the settings that only tune a cluster.
 const TUNING: &str = "adaptive. autoBroadcastJoinThreshold broadcastTimeout catalogImplementation cbo. codegen. debug. \
@@ -123,6 +126,11 @@ impl Settings {
     pub const TIME_ZONE: &str = "spark.sql.session.timeZone";
     /// The key of the folder that operators spill to.
     pub const TEMP_DIRECTORY: &str = "selex.tempDirectory";
+
+    /// The name of the built-in catalog.
+    pub const CATALOG: &str = "spark_catalog";
+    /// The database that a catalog starts in.
+    pub const DATABASE: &str = "default";
 
     /// Changes one setting.
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
@@ -142,6 +150,7 @@ impl Settings {
                 self.timestamp_type = if ntz { DataType::TimestampNtz } else { DataType::Timestamp };
             }
             "spark.sql.mapKeyDedupPolicy" => self.last_map_key_wins = either("EXCEPTION", "LAST_WIN")?,
+            "spark.sql.sources.partitionOverwriteMode" => self.dynamic_overwrite = either("STATIC", "DYNAMIC")?,
             "selex.files.defaults" => self.spark_file_defaults = either("safe", "spark")?,
             "selex.threads" => self.threads = count(0)?,
             "selex.batchSize" => self.batch_size = Some(count(1)?),
@@ -164,6 +173,7 @@ impl Settings {
             Self::TIME_ZONE => Some(self.time_zone.to_string()),
             "spark.sql.timestampType" => Some("TIMESTAMP_LTZ".to_owned()),
             "spark.sql.mapKeyDedupPolicy" => Some("EXCEPTION".to_owned()),
+            "spark.sql.sources.partitionOverwriteMode" => Some("STATIC".to_owned()),
             "selex.files.defaults" => Some("safe".to_owned()),
             "selex.threads" => Some(self.threads.to_string()),
             "selex.batchSize" => Some(self.batch_rows().to_string()),

@@ -24,6 +24,7 @@
 #![warn(missing_docs)]
 
 mod builtins;
+pub mod catalog;
 mod column;
 #[cfg(feature = "files")]
 mod files;

@@ -90,7 +90,8 @@ impl Resolver<'_> {
         modifiers: Modifiers,
         span: Span,
     ) -> Result<Resolved> {
-        let Arguments { values, written, sources } = self.arguments(function, given)?;
+        let Arguments { mut values, written, sources } = self.arguments(function, given)?;
+        self.pad_compared_chars(function.properties.builtin, &mut values)?;
         let mut resolve_lambda = |position: usize, parameters: &[(DataType, bool)]| match sources.get(position) {
             Some(Some(source)) => self.at(source, |this| this.lambda(source, parameters)),
             _ => bail!(INVALID_USAGE_OF_STAR_OR_REGEX, "`*` cannot stand for a lambda."),

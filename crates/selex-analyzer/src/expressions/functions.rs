@@ -44,7 +44,7 @@ impl Deref for Declared<'_> {
 /// Where a name is looked up.
 #[derive(Clone, Copy, PartialEq)]
 enum Namespace {
-    /// Among the built-ins, and then among the session's functions.
+    /// Among the built-ins, and then among the session's functions and those of the current database.
     Any,
     Builtin,
     Session,
@@ -68,6 +68,7 @@ impl<'a> Resolver<'a> {
                     "" => Namespace::Any,
                     "builtin" | "system.builtin" => Namespace::Builtin,
                     "session" | "system.session" => Namespace::Session,
+                    _ if let Some(function) = self.permanent_function(&parts) => return Ok(function),
                     _ => bail!(UNRESOLVED_ROUTINE, "There is no function {}.", quoted(&parts)),
                 };
                 self.look_up(namespace, name.clone().into())
@@ -101,7 +102,16 @@ impl<'a> Resolver<'a> {
                 return Ok(Target::Sql(function));
             }
         }
+        if namespace == Namespace::Any
+            && let Some(function) = self.permanent_function(&[name.to_string()])
+        {
+            return Ok(function);
+        }
         Err(self.unknown_function(&name))
+    }
+
+    fn permanent_function(&self, name: &[String]) -> Option<Target<'static>> {
+        self.analyzer.catalog.permanent_function(name, &self.env.settings).map(Target::Sql)
     }
 
     fn unknown_function(&self, name: &str) -> Error {

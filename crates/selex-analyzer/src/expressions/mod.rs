@@ -5,6 +5,7 @@
 mod access;
 mod aggregates;
 mod calls;
+mod chars;
 mod checks;
 pub(crate) mod context;
 pub(crate) mod extracted;
@@ -244,7 +245,8 @@ impl Resolver<'_> {
     /// A call of a built-in that the syntax stands for.
     pub(crate) fn builtin(&self, builtin: Builtin, args: Vec<Resolved>, span: Span) -> Result<Resolved> {
         let function = self.env.registry.builtin(builtin)?;
-        let (args, written): (Vec<_>, _) = args.into_iter().map(Resolved::into_argument).unzip();
+        let (mut args, written): (Vec<_>, _) = args.into_iter().map(Resolved::into_argument).unzip();
+        self.pad_compared_chars(Some(builtin), &mut args)?;
         args.iter().try_for_each(check_usable)?;
         let site = CallSite { span, written, wants_name: self.wants_text, ..CallSite::default() };
         self.env.bind(function, &function.name, args, site).map(|bound| Resolved::new(bound.expr, bound.text))

@@ -2,11 +2,12 @@
 //!
 //! The first of these that has the name wins: a lambda's parameter, an output of the select list (after that list), a column
 //! of the input, a field beside the one that is being changed, the time window, a function that needs no parentheses, a
-//! file's `_metadata`, an alias of the select list, a column of the outer query, and a parameter of the SQL function that
-//! this is the body of.
+//! file's `_metadata`, an alias of the select list, a column of the outer query, a parameter of the SQL function that this
+//! is the body of, and a variable of the session.
 
-use selex_expr::{Builtin, Function, Role};
+use selex_expr::{Builtin, Expr, Function, Role};
 use selex_parser::ast::{self, Call, Callee, ExprKind, Opaque};
+use selex_text::display::literal_sql;
 use selex_types::condition::{
     _LEGACY_ERROR_TEMP_1182, AMBIGUOUS_LATERAL_COLUMN_ALIAS, AMBIGUOUS_REFERENCE_TO_FIELDS, MISSING_ATTRIBUTES,
     UNSUPPORTED_FEATURE,
@@ -24,8 +25,24 @@ impl Resolver<'_> {
     pub(super) fn name(&self, parts: &[String], span: Span) -> Result<Resolved> {
         match self.root(parts, span)? {
             Some((root, fields)) => self.follow(root, fields, span),
+            None if let Some((variable, fields)) = self.variable(parts)? => self.follow(variable, fields, span),
             None => Err(self.names.scope.unknown_column(parts, self.case_sensitive())),
         }
+    }
+
+    /// The value of the variable that `parts` start with. Its name has up to three parts, as in `system.session.a`.
+    fn variable<'p>(&self, parts: &'p [String]) -> Result<Option<Root<'p>>> {
+        for used in (1..=parts.len().min(3)).rev() {
+            let Some((value, data_type)) = self.analyzer.catalog.variable(&parts[..used]) else { continue };
+            let name = &parts[used - 1];
+            let text = self.text(|| {
+                let value = literal_sql(&value, &data_type, &self.env.settings);
+                format!("variablereference(system.session.{name}={value})")
+            });
+            let constant = Expr::typed_literal(&value, data_type)?.computed();
+            return Ok(Some((Resolved::named(constant, text, name.as_str().into()), &parts[used..])));
+        }
+        Ok(None)
     }
 
     pub(super) fn root<'p>(&self, parts: &'p [String], span: Span) -> Result<Option<Root<'p>>> {

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use selex_expr::{Expr, place_arguments};
 use selex_parser::ast::{Call, ExprKind, FunctionBody, SqlFunction};
@@ -30,7 +31,7 @@ impl<'a> Resolver<'a> {
         if expr.has_subquery() && self.names.lambda.is_some() {
             return Err(subquery_in_lambda());
         }
-        Ok(Resolved::new(expr, self.text(|| format!("{}({})", function.name, texts.join(", ")))))
+        Ok(Resolved::new(expr, self.text(|| format!("{}({})", function.full_name(), texts.join(", ")))))
     }
 
     pub(crate) fn call_table_function(&self, function: &SqlFunction, call: &Call) -> Result<Relation> {
@@ -91,7 +92,7 @@ impl<'a> Resolver<'a> {
     /// The analyzer for the body of `function`, which sees nothing of its caller but `values`.
     fn body_analyzer(&self, function: &SqlFunction, values: Vec<Expr>) -> Result<Analyzer<'a>> {
         let mut calls = self.analyzer.nesting.calls.clone();
-        if calls.iter().any(|call| call.function.eq_ignore_ascii_case(&function.name)) {
+        if calls.iter().any(|call| call.full_name.eq_ignore_ascii_case(&function.full_name())) {
             bail!(USER_DEFINED_FUNCTIONS::CYCLIC_FUNCTION_REFERENCE, "`{}` calls itself.", function.name);
         }
         if let Some(outermost) = calls.first() {
@@ -105,9 +106,17 @@ impl<'a> Resolver<'a> {
             }
         }
         let arguments = function.parameters.iter().map(|parameter| parameter.name.clone()).zip(values).collect();
-        calls.push(Rc::new(SqlFunctionCall { function: function.name.clone(), arguments, inner_calls: Cell::new(0) }));
+        calls.push(Rc::new(SqlFunctionCall {
+            function: function.name.clone(),
+            full_name: function.full_name(),
+            arguments,
+            inner_calls: Cell::new(0),
+        }));
         let mut analyzer = Analyzer { nesting: Nesting { calls, ..Nesting::default() }, ..self.analyzer.clone() };
         analyzer.env.sql = Some(function.text.clone());
+        if let Some(database) = &function.database {
+            Arc::make_mut(&mut analyzer.env.settings).current_database.clone_from(database);
+        }
         Ok(analyzer)
     }
 

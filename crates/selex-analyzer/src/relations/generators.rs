@@ -72,7 +72,7 @@ impl Analyzer<'_> {
         resolver.check_row_wise(&rows)?;
         let generator = Generator::new(rows, outer || is_outer_function, names)?;
 
-        let qualifier = (!table.is_empty()).then(|| Arc::from(table));
+        let qualifier = (!table.is_empty()).then(|| Arc::from([table.to_owned()]));
         let mut columns = input.scope.columns.clone();
         for column in &generator.columns {
             columns.push(ScopeColumn { attribute: column.clone(), qualifier: qualifier.clone() });

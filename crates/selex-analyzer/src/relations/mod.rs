@@ -15,6 +15,7 @@ pub(crate) mod pivot_cells;
 mod select;
 mod sets;
 mod sources;
+mod store;
 mod summary;
 mod union_by_name;
 mod unpivot;

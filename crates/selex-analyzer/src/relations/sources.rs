@@ -16,17 +16,17 @@ use crate::{Analyzer, FileReference, Relation, Scope};
 const FILE_FORMATS: [&str; 7] = ["csv", "json", "parquet", "arrow", "text", "xml", "orc"];
 
 impl Analyzer<'_> {
-    /// As in Spark, only a file has a use for `options`, and only a file shows its `_metadata`.
+    /// As in Spark, only a file has a use for `options`, and a view does not show its `_metadata`.
     pub(super) fn table(&self, name: &ObjectName, options: &[(String, String)]) -> Result<Relation> {
         match &self.object_name(name)?[..] {
             [name] if let Some(table) = self.common_table(name) => Ok(table.without_metadata().qualified(name)),
-            [name] if let Some(view) = self.catalog.view(name)? => Ok(view.without_metadata().qualified(name)),
+            parts if let Some(table) = self.catalog.relation(parts, self.settings())? => Ok(table),
             [format, path] if FILE_FORMATS.iter().any(|known| known.eq_ignore_ascii_case(format)) => {
                 self.file(Some(format), path, options)
             }
             parts => bail!(
                 TABLE_OR_VIEW_NOT_FOUND,
-                "There is no view {}. To read a file, put its path in quotes.",
+                "There is no table or view {}. To read a file, put its path in quotes.",
                 quoted(parts)
             ),
         }

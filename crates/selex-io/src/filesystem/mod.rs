@@ -56,6 +56,11 @@ pub trait FileSystem: Send + Sync {
 
     /// Removes a file, or a folder with all that it holds. It is no error if there is none.
     fn remove(&self, path: &Path) -> io::Result<()>;
+
+    /// Moves a folder to `target`, which does not exist. Only renaming a table or a partition needs this.
+    fn rename(&self, _folder: &Path, _target: &Path) -> io::Result<()> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "this file system cannot rename a folder"))
+    }
 }
 
 /// What a path leads to.

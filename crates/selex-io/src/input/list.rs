@@ -28,7 +28,7 @@ use crate::output::write_id;
 use crate::progress::Progress;
 
 /// Folders are not followed deeper than this, as links may lead in a circle.
-const DEEPEST: usize = 32;
+pub(crate) const DEEPEST: usize = 32;
 
 /// A folder that keeps being replaced is listed at most this many more times.
 const MOST_LISTINGS: usize = 10;

@@ -20,7 +20,7 @@ pub(crate) use chunks::{Chunk, Chunks, LineCounter, ReadRows, Text, count_lines}
 pub(crate) use decompress::decompress;
 use file::StoredFile;
 pub(crate) use glob::is_glob;
-pub(crate) use list::{is_hidden, list, normalized};
+pub(crate) use list::{DEEPEST, is_hidden, list, normalized};
 pub(crate) use partitions::{NULL_PARTITION, Partitions, escape_partition, parse_partition};
 use selex_types::condition::{FAILED_READ_FILE, MALFORMED_RECORD_IN_PARSING};
 use selex_types::{Error, Result, catch_panic, error};

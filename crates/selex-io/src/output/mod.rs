@@ -23,7 +23,7 @@ use partition::Partitioner;
 use selex_formats::options::Options;
 use selex_planner::{Plan, Workers};
 use selex_types::condition::{DATA_SOURCE_NOT_FOUND, INVALID_OPTIONS, INVALID_SAVE_MODE};
-use selex_types::{Error, Result, Settings, StructType, bail};
+use selex_types::{Result, Settings, StructType, bail};
 pub use side_file::SideFile;
 use sink::FileSink;
 use text::TextEncoding;
@@ -52,6 +52,23 @@ pub struct WriteRequest {
     pub prefers_folder: bool,
     /// The file systems that `path` may be in.
     pub file_systems: FileSystems,
+}
+
+impl WriteRequest {
+    /// Whether an overwrite is to replace only the partitions that get new rows.
+    ///
+    /// [`write`] does not do that. It takes an append within [`Folder::append_and_replace`](crate::Folder).
+    pub fn overwrites_dynamically(&self, settings: &Settings) -> Result<bool> {
+        let is_dynamic = match self.options.get("partitionOverwriteMode") {
+            None => settings.dynamic_overwrite,
+            Some(mode) if mode.eq_ignore_ascii_case("dynamic") => true,
+            Some(mode) if mode.eq_ignore_ascii_case("static") => false,
+            Some(mode) => {
+                bail!(INVALID_OPTIONS, "partitionOverwriteMode must be static or dynamic, and '{mode}' is not.")
+            }
+        };
+        Ok(is_dynamic && self.mode == SaveMode::Overwrite && !self.partition_by.is_empty())
+    }
 }
 
 /// What to do with output that already exists.
@@ -126,9 +143,6 @@ pub fn write(request: &WriteRequest, rows: Plan, schema: &StructType, settings: 
     let format = format_of(request)?;
     let request =
         &WriteRequest { options: with_defaults(&request.options, WRITING, format, settings), ..request.clone() };
-    if request.options.get("partitionOverwriteMode").is_some_and(|mode| !mode.eq_ignore_ascii_case("static")) {
-        return Err(Error::not_implemented("a partitionOverwriteMode other than static"));
-    }
     let is_standard_output = path == "-";
     let is_binary = matches!(format, Format::Parquet | Format::Arrow);
     if is_standard_output && is_binary && std::io::stdout().is_terminal() {

@@ -11,7 +11,7 @@ use selex_types::condition::{
 };
 use selex_types::{DataType, Result, Settings, StructType, bail, layout};
 
-use crate::input::{NULL_PARTITION, escape_partition};
+use crate::partition_name;
 
 pub(super) struct Partitioner {
     schema: StructType,
@@ -93,14 +93,8 @@ impl Partitioner {
     fn folder(&self, key: &[u8]) -> String {
         let mut folder = String::new();
         for (&at, value) in self.keys.iter().zip(key.split(|&byte| byte == END_OF_VALUE)) {
-            let mut name = escape_partition(&self.schema[at].name).to_string();
-            // A folder that starts with a dot is hidden, and would not be read.
-            if name.starts_with('.') {
-                name.replace_range(..1, "%2E");
-            }
-            // As in Spark, the empty string shares the folder of NULL.
-            let value = if value.is_empty() { NULL_PARTITION.into() } else { String::from_utf8_lossy(value) };
-            folder.push_str(&format!("{name}={}/", escape_partition(&value)));
+            folder += &partition_name(&self.schema[at].name, Some(&String::from_utf8_lossy(value)));
+            folder.push('/');
         }
         folder
     }

@@ -19,6 +19,7 @@ mod text;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use arrow_array::ArrayRef;
 use malformed::Policy;
 pub(crate) use merge::StoredSchema;
 pub use reopen::Reopening;
@@ -46,6 +47,8 @@ pub struct ReadRequest {
     pub options: Options,
     /// With none, it is taken from the files.
     pub schema: Option<StructType>,
+    /// For some columns of that schema, the value that they have in a Parquet file that lacks them, as one row.
+    pub missing_values: Arc<[(Arc<str>, ArrayRef)]>,
     /// Reads CSV as a person means it: the first row is a header, and spaces beside names and separators are layout.
     pub as_saved: bool,
     /// The name of a last column that says where each row comes from. Malformed records are then kept as rows, and
@@ -135,6 +138,7 @@ pub fn open(
         reader,
         policy,
         checks_used_columns_only: request.checks_used_columns_only,
+        missing_values: request.missing_values.clone(),
         truncates_nanoseconds: request.options.flag("truncateNanoseconds", false)?,
         progress,
     };

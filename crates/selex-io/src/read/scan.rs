@@ -74,6 +74,7 @@ pub(crate) struct Scan {
     pub(super) policy: Policy,
     wants_row_index: bool,
     truncates_nanoseconds: bool,
+    missing_values: Arc<[(Arc<str>, ArrayRef)]>,
 }
 
 /// Files whose schema is settled.
@@ -87,6 +88,7 @@ pub(super) struct Files {
     pub(super) policy: Policy,
     pub(super) checks_used_columns_only: bool,
     pub(super) truncates_nanoseconds: bool,
+    pub(super) missing_values: Arc<[(Arc<str>, ArrayRef)]>,
     pub(super) progress: Arc<Progress>,
 }
 
@@ -195,6 +197,7 @@ impl Files {
             limit: request.limit,
             policy: self.policy,
             truncates_nanoseconds: self.truncates_nanoseconds,
+            missing_values: self.missing_values.clone(),
         });
         self.progress.restart(total_size(&self.inputs));
         let fields = StructType::from(result);
@@ -278,13 +281,24 @@ impl Scan {
         if !self.truncates_nanoseconds {
             nanoseconds::refuse_loss(&batch)?;
         }
-        let found = DataType::Struct(schema_from_arrow(batch.schema_ref())?);
+        let stored = schema_from_arrow(batch.schema_ref())?;
+        let found = DataType::Struct(stored.clone());
         let rows: ArrayRef = Arc::new(StructArray::from(batch));
         let mut rows = import(&rows, &found, "")?;
         if let Some(rebase) = rebase {
             rows = rebase.apply(&rows, &found);
         }
-        conform(&rows, &found, &columns.clone().into(), "")
+        rows = conform(&rows, &found, &columns.clone().into(), "")?;
+        for (name, value) in self.missing_values.iter() {
+            if let Some(position) = columns.position(name)
+                && stored.positions(name, false).next().is_none()
+            {
+                let mut filled = rows.as_struct().columns().to_vec();
+                filled[position] = layout::repeat(value, rows.len())?;
+                rows = layout::structure(filled, None, rows.len());
+            }
+        }
+        Ok(rows)
     }
 }
 

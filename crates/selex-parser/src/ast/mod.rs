@@ -1,5 +1,6 @@
 //! The syntax tree, which SQL text and DataFrame calls both build.
 
+mod catalog;
 mod expr;
 mod query;
 mod statement;
@@ -10,6 +11,7 @@ use std::{fmt, mem};
 
 use selex_types::{Span, with_stack};
 
+pub use catalog::*;
 pub use expr::*;
 pub use query::*;
 pub use statement::*;
@@ -54,7 +56,7 @@ impl<K: Default + fmt::Debug> fmt::Debug for Node<K> {
     }
 }
 
-/// The name of a view or a function.
+/// The name of a database, a table, a view or a function.
 #[derive(Clone, Debug)]
 pub enum ObjectName {
     Parts(Vec<String>),

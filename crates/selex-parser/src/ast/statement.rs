@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use selex_types::{DataType, StructType};
 
-use super::{Expr, ObjectName, Query};
+use super::{
+    Alteration, Clauses, CreateTable, CreateView, Expr, IfExists, Insert, Lifetime, ObjectKind, ObjectName, Query,
+    QueryText, TableReport,
+};
 
 #[derive(Clone, Debug)]
 pub enum Statement {
@@ -18,34 +21,80 @@ pub enum Statement {
     SetTimeZone(Option<Expr>),
     /// `RESET [key]`
     Reset(Option<String>),
-    CreateView {
-        name: ObjectName,
-        replace: bool,
-        source: ViewSource,
+    /// `default` is the text of an expression.
+    Declare {
+        names: Vec<ObjectName>,
+        replaces: bool,
+        data_type: Option<DataType>,
+        default: Option<String>,
     },
-    DropView {
-        name: ObjectName,
-        if_exists: bool,
+    /// `SET VAR`: the variables, and a query with a column for each.
+    SetVariables(Vec<Vec<String>>, Query),
+    ExecuteImmediate {
+        text: Expr,
+        into: Vec<Vec<String>>,
+        using: Vec<Expr>,
     },
+    /// `USE database`, or `USE catalog`.
+    Use(ObjectName),
+    SetCatalog(ObjectName),
+    CreateDatabase {
+        name: ObjectName,
+        if_exists: IfExists,
+        clauses: Clauses,
+    },
+    CreateTable(CreateTable),
+    CreateView(CreateView),
     CreateFunction {
+        name: ObjectName,
+        lifetime: Lifetime,
+        if_exists: IfExists,
         function: SqlFunction,
-        replace: bool,
     },
-    DropFunction {
+    Alter {
+        kind: ObjectKind,
+        name: ObjectName,
+        change: Alteration,
+    },
+    Drop {
+        kind: ObjectKind,
+        name: ObjectName,
+        if_exists: bool,
+        cascade: bool,
+    },
+    Insert(Insert),
+    /// The inserts of one statement, to be run in turn.
+    Several(Vec<Statement>),
+    /// With a `query`, it first creates a temporary view of that.
+    Cache {
+        name: ObjectName,
+        is_lazy: bool,
+        query: Option<QueryText>,
+    },
+    Uncache {
         name: ObjectName,
         if_exists: bool,
     },
-    /// `DESCRIBE view` and `DESCRIBE query`.
+    ClearCache,
+    Refresh(ObjectName),
+    Analyze(ObjectName),
+    /// `DESCRIBE query`
     Describe(Query),
+    DescribeDatabase {
+        name: ObjectName,
+        extended: bool,
+    },
     DescribeFunction {
         name: String,
         extended: bool,
     },
+    /// The query is a table, a view or a file.
+    Report(Query, TableReport),
     Show {
         what: Listing,
+        within: Option<ObjectName>,
         pattern: Option<String>,
     },
-    ShowColumns(Query),
     Explain {
         query: Query,
         mode: ExplainMode,
@@ -66,15 +115,7 @@ pub struct FileOutput {
     pub overwrites: bool,
 }
 
-#[derive(Clone, Debug)]
-pub enum ViewSource {
-    /// `[(columns)] AS query`
-    Query { columns: Vec<String>, query: Query },
-    /// `[(schema)] USING format OPTIONS (...)`
-    Files { schema: Option<StructType>, format: String, options: Vec<(String, String)> },
-}
-
-/// `CREATE TEMPORARY FUNCTION name(parameters) RETURNS ... RETURN body`
+/// `CREATE FUNCTION name(parameters) RETURNS ... RETURN body`
 #[derive(Clone, Debug)]
 pub struct SqlFunction {
     pub name: String,
@@ -82,6 +123,18 @@ pub struct SqlFunction {
     pub body: FunctionBody,
     /// The whole statement, which the spans point into.
     pub text: Arc<str>,
+    /// The catalog and the database of a permanent function. Names in its body are looked up there.
+    pub database: Option<[Arc<str>; 2]>,
+}
+
+impl SqlFunction {
+    /// Its name, after its catalog and its database if it is permanent.
+    pub fn full_name(&self) -> String {
+        match &self.database {
+            Some([catalog, database]) => format!("{catalog}.{database}.{}", self.name),
+            None => self.name.clone(),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -99,7 +152,11 @@ pub enum FunctionBody {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Listing {
+    Catalogs,
+    Databases,
+    CurrentDatabase,
     Tables,
+    TablesInDetail,
     Views,
     Functions { system: bool, user: bool },
 }

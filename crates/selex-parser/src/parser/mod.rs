@@ -10,8 +10,11 @@
 //! The cursor's methods use three verbs. `peek` and `is` look without consuming, and take the distance from the next
 //! token. `eat` consumes a token if it is there, and says whether it was. `expect` consumes it or fails.
 
+mod alter;
 mod call;
+mod create;
 mod data_type;
+mod insert;
 mod literal;
 mod name;
 mod operator;
@@ -19,7 +22,9 @@ mod pipe;
 mod primary;
 mod query;
 mod relation;
+mod show;
 mod statement;
+mod variables;
 
 use selex_types::condition::{
     Condition, FAILED_TO_PARSE_TOO_COMPLEX, PARSE_EMPTY_STATEMENT, PARSE_SYNTAX_ERROR, UNCLOSED_BRACKETED_COMMENT,

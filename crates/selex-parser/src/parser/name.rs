@@ -201,6 +201,7 @@ impl Parser<'_> {
         ];
         (self.is(1, "BY") && self.is_any(0, &["GROUP", "ORDER", "SORT", "CLUSTER", "DISTRIBUTE"]))
             || (self.is(0, "WITH") && self.is_any(1, &["ROLLUP", "CUBE"]))
+            || (self.is(0, "INSERT") && self.is_any(1, &["INTO", "OVERWRITE"]))
             || (self.is(0, "GROUPING") && self.is(1, "SETS"))
             || (self.is_any(0, CLAUSE_WORDS) && !self.ends_item(1))
     }

@@ -121,7 +121,7 @@ impl Parser<'_> {
     }
 
     /// A `SELECT`. `from` is its input, if the `FROM` clause came first.
-    fn select(&mut self, from: Option<Query>) -> Result<Query> {
+    pub(super) fn select(&mut self, from: Option<Query>) -> Result<Query> {
         let start = self.next;
         let (distinct, items) = self.select_list()?;
         let mut input = match from {

@@ -11,6 +11,8 @@ use crate::{Result, bail};
 /// What a field carries besides its name and type, as in Spark's JSON form.
 pub type Metadata = serde_json::Map<String, serde_json::Value>;
 
+const DECLARED_TYPE: &str = "__CHAR_VARCHAR_TYPE_STRING";
+
 /// A column of a schema, or a field of a struct.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Field {
@@ -25,6 +27,11 @@ pub struct Field {
 }
 
 impl Field {
+    /// The key in a column's metadata for the SQL of its `DEFAULT`.
+    pub const CURRENT_DEFAULT: &str = "CURRENT_DEFAULT";
+    /// The key for the SQL of the value that it has in files that were written before it was added.
+    pub const EXISTS_DEFAULT: &str = "EXISTS_DEFAULT";
+
     /// A field with no metadata.
     pub fn new(name: impl Into<Arc<str>>, data_type: DataType, nullable: bool) -> Field {
         Field { name: name.into(), data_type, nullable, metadata: None }
@@ -36,14 +43,44 @@ impl Field {
     }
 
     /// This field with a comment.
-    pub fn with_comment(mut self, comment: &str) -> Field {
-        Arc::make_mut(self.metadata.get_or_insert_default()).insert("comment".to_owned(), comment.into());
-        self
+    pub fn with_comment(self, comment: &str) -> Field {
+        self.with_note("comment", Some(comment))
     }
 
     /// The comment, if there is one.
     pub fn comment(&self) -> Option<&str> {
-        self.metadata.as_ref()?.get("comment")?.as_str()
+        self.note("comment")
+    }
+
+    /// This field with `text` under `key` in its metadata, or with nothing there.
+    #[doc(hidden)]
+    pub fn with_note(mut self, key: &str, text: Option<&str>) -> Field {
+        let metadata = Arc::make_mut(self.metadata.get_or_insert_default());
+        match text {
+            Some(text) => metadata.insert(key.to_owned(), text.into()),
+            None => metadata.shift_remove(key),
+        };
+        self.metadata.take_if(|metadata| metadata.is_empty());
+        self
+    }
+
+    /// The text under `key` in its metadata.
+    #[doc(hidden)]
+    pub fn note(&self, key: &str) -> Option<&str> {
+        self.metadata.as_ref()?.get(key)?.as_str()
+    }
+
+    /// This field as a query sees it. As in Spark, its metadata keeps a type that has `CHAR` or `VARCHAR` in it.
+    #[doc(hidden)]
+    pub fn without_lengths(&self) -> Field {
+        let plain = self.with_type(self.data_type.without_lengths());
+        if plain == *self { plain } else { plain.with_note(DECLARED_TYPE, Some(&self.data_type.simple_string())) }
+    }
+
+    /// The type that [`without_lengths`](Self::without_lengths) took away, as DDL.
+    #[doc(hidden)]
+    pub fn declared_type(&self) -> Option<&str> {
+        self.note(DECLARED_TYPE)
     }
 }
 

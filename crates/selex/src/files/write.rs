@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use selex_io::{Format, SaveMode, WriteRequest};
+use selex_io::{Folder, Format, SaveMode, WriteRequest};
 use selex_types::{Result, guarded};
 
 use super::read::path_text;
@@ -100,12 +100,21 @@ impl DataFrameWriter {
     pub(crate) fn save_and_count(self, path: &Path) -> Result<u64> {
         let session = &self.frame.session;
         let path = path_text(path)?;
-        let request = WriteRequest { path, file_systems: session.file_systems(), ..self.request? };
+        let mut request = WriteRequest { path, file_systems: session.file_systems(), ..self.request? };
         session.check_file_access()?;
         selex_io::check_option_names(&request.options)?;
+        let is_dynamic = request.overwrites_dynamically(&session.settings())?;
+        if is_dynamic {
+            request.mode = SaveMode::Append;
+        }
         let rows = self.frame.relation.plan.clone();
         let plan = guarded(|| selex_io::write(&request, rows, &self.frame.schema(), &session.settings()))?;
-        let rows = self.frame.run_write(&plan)?;
+        let write = || self.frame.run_write(&plan);
+        let rows = if is_dynamic {
+            Folder::new(&request.path, &request.file_systems)?.append_and_replace(write, |_, is_written| is_written)?.0
+        } else {
+            write()?
+        };
         session.note_written(&request.path);
         Ok(rows)
     }

@@ -44,7 +44,7 @@ impl DataFrame {
         self.session.analyze(|analyzer| analyzer.infer_json_schema(&self.relation, path))
     }
 
-    /// The type of the JSON in each column, from one pass on all threads. See [`selex_analyzer::Catalog::infer_json`].
+    /// The type of the JSON in each column, from one pass on all threads. See [`selex_analyzer::Lookup::infer_json`].
     pub(crate) fn infer_json(&self, options: &[(String, String)], must_be_json: bool) -> Result<Vec<DataType>> {
         let given: Options = options.iter().cloned().collect();
         let options = ReadOptions::for_column(&given, &self.session.settings())?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_schema::SchemaRef;
-use selex_analyzer::{Analyzer, Catalog, FileReference, Relation};
+use selex_analyzer::{Analyzer, FileReference, Lookup, Relation};
 use selex_eval::{Form, InputColumn, Projector, errors_type};
 use selex_expr::{Builtin, CastMode, Expr, Function, Volatility};
 use selex_parser::ast;
@@ -241,8 +241,8 @@ fn needs_other_rows() -> Error {
 }
 
 /// A projection sees its own functions, and neither views nor files.
-impl Catalog for Names<Arc<Function>> {
-    fn view(&self, _: &str) -> Result<Option<Relation>> {
+impl Lookup for Names<Arc<Function>> {
+    fn relation(&self, _: &[String], _: &Settings) -> Result<Option<Relation>> {
         Ok(None)
     }
 

@@ -51,26 +51,29 @@ impl CachedFrame {
 
 /// A plan may hold a host's data or functions, so none is dropped while the session is locked.
 impl Session {
-    /// Caches the view `name`, as [`DataFrame::persist`](crate::DataFrame::persist) does.
+    /// Caches the table or view `name`, as [`DataFrame::persist`](crate::DataFrame::persist) does.
     pub fn cache_table(&self, name: &str, level: StorageLevel) -> Result<()> {
         self.table(name)?.persist(level);
         Ok(())
     }
 
-    /// Frees the cached rows of the view `name`, if it has any.
+    /// Frees the cached rows of the table or view `name`, if it has any.
     pub fn uncache_table(&self, name: &str) -> Result<()> {
         self.table(name)?.unpersist();
         Ok(())
     }
 
-    /// Has the next action compute the view `name` again if it is cached, and any cached frame that reads its files.
+    /// Has the next action compute the table or view `name` again if it is cached, and any cached frame that reads its files.
     pub fn refresh_table(&self, name: &str) -> Result<()> {
-        let plan = self.table(name)?.relation.plan;
-        #[cfg(feature = "files")]
-        self.refresh_files_of(&plan);
-        let key = CacheKey::new(&plan);
-        self.drop_cached_rows(&|cached| *cached == key);
+        self.refresh_plan(&self.table(name)?.relation.plan);
         Ok(())
+    }
+
+    pub(super) fn refresh_plan(&self, plan: &Plan) {
+        #[cfg(feature = "files")]
+        self.refresh_files_of(plan);
+        let key = CacheKey::new(plan);
+        self.drop_cached_rows(&|cached| *cached == key);
     }
 
     /// Frees the rows of all cached frames, which are then no longer cached.
@@ -91,7 +94,11 @@ impl Session {
             return;
         }
         let key = CacheKey::new(plan);
-        let _dropped = Vec::from_iter(self.state().cached.extract_if(.., |frame| frame.key == key));
+        self.uncache_plans(&|cached| *cached == key);
+    }
+
+    pub(super) fn uncache_plans(&self, is_dropped: &dyn Fn(&CacheKey) -> bool) {
+        let _dropped = Vec::from_iter(self.state().cached.extract_if(.., |frame| is_dropped(&frame.key)));
     }
 
     pub(crate) fn storage_level(&self, plan: &Plan) -> StorageLevel {

@@ -15,6 +15,7 @@ use crate::{DataFrameReader, DataFrameWriter};
 #[derive(Default)]
 pub(super) struct FileAccess {
     is_denied: bool,
+    default_warehouse: Option<String>,
     progress_listener: Option<ProgressListener>,
 }
 
@@ -27,6 +28,18 @@ impl Session {
     /// The file system of each scheme: the local one, and those that were registered.
     pub fn file_systems(&self) -> crate::filesystem::FileSystems {
         self.state().file_systems.clone()
+    }
+
+    /// Keeps managed tables in `folder`, and not in `./spark-warehouse`, unless `spark.sql.warehouse.dir` is set.
+    ///
+    /// Unlike that setting, this outlasts `RESET`.
+    pub fn set_default_warehouse(&self, folder: &str) {
+        self.state().files.default_warehouse = Some(folder.to_owned());
+    }
+
+    pub(super) fn warehouse(&self) -> String {
+        let default = self.state().files.default_warehouse.clone();
+        self.conf("spark.sql.warehouse.dir").or(default).unwrap_or_else(|| "spark-warehouse".to_owned())
     }
 
     /// The start of a frame that reads files.

@@ -1,32 +1,47 @@
-//! Sessions: settings, temporary views and functions, and the ways to make a frame.
+//! Sessions: settings, catalogs, views and functions, and the ways to make a frame.
 
 mod cache;
-mod catalog;
 mod create;
-mod describe;
+mod create_statement;
+mod databases;
+mod defaults;
 #[cfg(feature = "files")]
 mod files;
+mod functions;
+mod listings;
+mod lookup;
+mod names;
+#[cfg(not(feature = "files"))]
+mod no_files;
+mod objects;
 #[cfg(feature = "files")]
 mod refresh;
+mod report;
 mod sources;
 mod statements;
+#[cfg(feature = "files")]
+mod tables;
+mod variables;
 mod views;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(crate) use cache::Unfilled;
-pub(crate) use catalog::Names;
-use catalog::UserFunction;
 pub(crate) use create::{check_row_length, column_of_values};
+use lookup::{Reader, UserFunction};
+pub(crate) use names::Names;
+use names::TemporaryName;
 use selex_analyzer::Analyzer;
 use selex_executor::{Budget, Execution};
 use selex_expr::kernel::Context;
+use selex_parser::ast::SqlFunction;
 use selex_text::zone::Zone;
 use selex_types::condition::INVALID_CONF_VALUE;
 use selex_types::{DataType, Result, Settings, guarded};
 pub use statements::Parameters;
 
+use crate::catalog::{Catalog, MemoryCatalog};
 use crate::schema::schema_under;
 use crate::{Column, IntoSchema, IntoType, IntoUdf, Schema, builtins};
 
@@ -46,8 +61,19 @@ struct State {
     settings: Arc<Settings>,
     cached: Vec<Arc<cache::CachedFrame>>,
     views: Names<views::View>,
+    global_views: Names<views::View>,
     functions: Names<UserFunction>,
     budget: Arc<Budget>,
+    /// By their full names.
+    permanent_functions: Names<Arc<SqlFunction>>,
+    variables: Names<variables::Variable>,
+    catalogs: Names<Arc<dyn Catalog>>,
+    /// Is held while the definition of a table is read, changed and stored again.
+    #[cfg(feature = "files")]
+    table_updates: Arc<Mutex<()>>,
+    /// By the full names of their tables.
+    #[cfg(feature = "files")]
+    table_sources: std::collections::HashMap<String, Arc<tables::TableSource>>,
     /// Shared by the queries that are running.
     cancel: Arc<AtomicBool>,
     heartbeat: Option<fn()>,
@@ -68,6 +94,8 @@ impl Default for Session {
 impl Session {
     /// A session with Spark's defaults: ANSI mode, and the time zone of the machine.
     pub fn new() -> Session {
+        let mut catalogs = Names::<Arc<dyn Catalog>>::default();
+        catalogs.insert(Settings::CATALOG, Arc::new(MemoryCatalog::default()), false);
         Session(Arc::new(Mutex::new(State {
             #[cfg(feature = "files")]
             files: Default::default(),
@@ -78,8 +106,16 @@ impl Session {
             settings: default_settings().into(),
             cached: Vec::new(),
             views: Names::default(),
+            global_views: Names::default(),
             functions: Names::default(),
             budget: Arc::default(),
+            permanent_functions: Names::default(),
+            variables: Names::default(),
+            catalogs,
+            #[cfg(feature = "files")]
+            table_updates: Arc::default(),
+            #[cfg(feature = "files")]
+            table_sources: Default::default(),
             cancel: Arc::default(),
             heartbeat: None,
         })))
@@ -102,9 +138,17 @@ impl Session {
 
     /// Gives a setting its default again.
     pub fn unset_conf(&self, key: &str) -> Result<()> {
+        self.keep_confs(|given| given != key)
+    }
+
+    /// Gives each setting its default again, unless its key `is_kept`.
+    fn keep_confs(&self, is_kept: impl Fn(&str) -> bool) -> Result<()> {
+        let given = self.confs();
+        let dropped = Vec::from_iter(given.iter().map(|(key, _)| key.as_str()).filter(|key| !is_kept(key)));
         let mut state = self.state();
         let mut settings = default_settings();
-        for (kept, value) in state.settings.given().filter(|(given, _)| *given != key) {
+        settings.current_database.clone_from(&state.settings.current_database);
+        for (kept, value) in state.settings.given().filter(|(key, _)| !dropped.contains(key)) {
             settings.set(kept, value)?;
         }
         state.settings = settings.into();
@@ -154,7 +198,9 @@ impl Session {
 
     /// Runs `work` with an analyzer for this session, and no parameters.
     pub(crate) fn analyze<T>(&self, work: impl FnOnce(&Analyzer<'_>) -> Result<T>) -> Result<T> {
-        guarded(|| work(&Analyzer::new(builtins::environment(self.settings()), self, &Default::default())))
+        guarded(|| {
+            work(&Analyzer::new(builtins::environment(self.settings()), &Reader::new(self), &Default::default()))
+        })
     }
 
     /// The start of one query.
@@ -169,6 +215,13 @@ impl Session {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    /// The temporary views that are as global as `name`.
+    fn views_like(&mut self, name: &TemporaryName) -> &mut Names<views::View> {
+        if name.is_global { &mut self.global_views } else { &mut self.views }
     }
 }
 

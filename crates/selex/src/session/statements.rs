@@ -1,15 +1,13 @@
 //! Running SQL statements.
 
 use selex_analyzer::Analyzer;
-use selex_parser::ast::{self, ObjectName, Statement, ViewSource};
+use selex_parser::ast::{self, CreateView, ObjectKind, ObjectName, QueryKind, Statement};
 use selex_text::zone::Zone;
-use selex_types::condition::{
-    INVALID_INTERVAL_FORMAT, ROUTINE_ALREADY_EXISTS, ROUTINE_NOT_FOUND, TABLE_OR_VIEW_NOT_FOUND,
-    TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS,
-};
+use selex_types::condition::{INVALID_INTERVAL_FORMAT, TABLE_OR_VIEW_NOT_FOUND, UNSUPPORTED_FEATURE};
 use selex_types::{DataType, Result, Settings, StructType, Value, bail, guarded};
 
-use super::{Session, UserFunction, default_settings};
+use super::Session;
+use super::lookup::Reader;
 use crate::{Column, DataFrame, builtins};
 
 /// The values of the `:name` and `?` markers in a statement. They are never read as SQL.
@@ -43,15 +41,32 @@ impl Session {
 
     /// Like [`sql`](Self::sql), with values for the markers in the statement.
     pub fn sql_with(&self, statement: &str, parameters: &Parameters) -> Result<DataFrame> {
+        self.sql_within(statement, parameters, 0)
+    }
+
+    /// Runs a statement inside `depth` others, which are `EXECUTE IMMEDIATE`.
+    pub(super) fn sql_within(&self, statement: &str, parameters: &Parameters, depth: usize) -> Result<DataFrame> {
         let statement = &*selex_parser::substitute(statement, &self.settings());
         let mut env = builtins::environment(self.settings());
         env.sql = Some(statement.into());
-        let analyzer = Analyzer::new(env, self, &parameters.0);
-        guarded(|| self.run(&selex_parser::parse_statement(statement, analyzer.settings())?, &analyzer))
+        let reader = Reader::new(self);
+        let analyzer = Analyzer::new(env, &reader, &parameters.0);
+        guarded(|| self.run(&selex_parser::parse_statement(statement, analyzer.settings())?, &analyzer, &reader, depth))
             .map_err(|error| error.in_sql(statement))
     }
 
-    fn run(&self, statement: &Statement, analyzer: &Analyzer<'_>) -> Result<DataFrame> {
+    /// Runs a statement. One that only does something gives a frame with no columns.
+    fn run(
+        &self,
+        statement: &Statement,
+        analyzer: &Analyzer<'_>,
+        reader: &Reader<'_>,
+        depth: usize,
+    ) -> Result<DataFrame> {
+        let name = |name: &ObjectName| analyzer.object_name(name);
+        let database = |database: &ObjectName| self.database_name(&name(database)?, analyzer.settings());
+        let table =
+            |name: &ObjectName| Result::<_>::Ok(self.frame(analyzer.relation(&QueryKind::Table(name.clone()).into())?));
         match statement {
             Statement::Query(query) => return Ok(self.frame(analyzer.relation(query)?)),
             Statement::Set { key, value } => return self.set(key.as_deref(), value.as_deref()),
@@ -63,36 +78,47 @@ impl Session {
                 self.check_settable(key)?;
                 self.unset_conf(key)?;
             }
-            Statement::Reset(None) => self.reset_all()?,
-            Statement::CreateView { name, replace, source: ViewSource::Query { columns, query } } => {
-                self.define_view(&view_name(name, analyzer)?, columns, query, *replace, analyzer)?;
+            Statement::Reset(None) => self.keep_confs(|key| self.check_settable(key).is_err())?,
+
+            Statement::Declare { names, replaces, data_type, default } => {
+                let names = names.iter().map(name).collect::<Result<Vec<_>>>()?;
+                self.declare(&names, *replaces, data_type.as_ref(), default.as_deref(), analyzer)?;
             }
-            Statement::CreateView { name, replace, source: ViewSource::Files { schema, format, options } } => {
-                let view = self.files(Some(format), schema.as_ref(), options, false)?;
-                self.create_view(&view_name(name, analyzer)?, view, *replace)?;
-            }
-            Statement::DropView { name, if_exists } => {
-                let name = view_name(name, analyzer)?;
-                if !self.drop_temp_view(&name) && !if_exists {
-                    bail!(TABLE_OR_VIEW_NOT_FOUND, "There is no view `{name}` to drop.");
+            Statement::SetVariables(names, query) => self.set_variables(names, query, analyzer)?,
+            Statement::ExecuteImmediate { text, into, using } => {
+                if let Some(result) = self.execute_immediate(text, into, using, analyzer, depth)? {
+                    return Ok(result);
                 }
             }
-            Statement::CreateFunction { function, replace } => {
-                let name = &function.name;
-                if !replace && self.state().functions.get(name, false).is_some() {
-                    bail!(
-                        ROUTINE_ALREADY_EXISTS,
-                        "There is a function `{name}` already. Replace it, or choose another name."
-                    );
-                }
-                analyzer.check_function(function)?;
-                let _replaced = self.state().functions.insert(name, UserFunction::Sql(function.clone().into()), false);
+
+            Statement::Use(database) => self.use_database(&name(database)?)?,
+            Statement::SetCatalog(catalog) => self.use_catalog(&name(catalog)?)?,
+            Statement::CreateDatabase { name, if_exists, clauses } => {
+                self.create_database(&database(name)?, *if_exists, clauses)?;
             }
-            Statement::DropFunction { name, if_exists } => {
-                let name = analyzer.object_name(name)?.join(".");
-                let dropped = self.state().functions.remove(&name, false);
-                if dropped.is_none() && !if_exists {
-                    bail!(ROUTINE_NOT_FOUND, "There is no temporary function `{name}` to drop.");
+            Statement::CreateTable(table) => self.create_table(table, analyzer)?,
+            Statement::CreateView(view) => self.define_view(view, analyzer)?,
+            Statement::CreateFunction { name: written, lifetime, if_exists, function } => {
+                self.create_function(&name(written)?, *lifetime, *if_exists, function, analyzer)?;
+            }
+            Statement::Alter { kind: ObjectKind::Database, name, change } => {
+                self.alter_database(&database(name)?, change)?
+            }
+            Statement::Alter { kind, name: written, change } => self.alter(*kind, &name(written)?, change, analyzer)?,
+            Statement::Drop { kind, name: written, if_exists, cascade } => match *kind {
+                ObjectKind::Database => self.drop_database(&database(written)?, *if_exists, *cascade)?,
+                ObjectKind::Function(lifetime) => self.drop_function(&name(written)?, lifetime, *if_exists)?,
+                ObjectKind::Variable => self.drop_variable(&name(written)?, *if_exists)?,
+                ObjectKind::Table | ObjectKind::View => self.drop_table(*kind, &name(written)?, *if_exists)?,
+            },
+
+            Statement::Insert(insert) => self.insert(insert, analyzer, reader)?,
+            Statement::InsertDirectory(query, output) => {
+                self.insert_directory(analyzer.relation(query)?, output)?;
+            }
+            Statement::Several(statements) => {
+                for statement in statements {
+                    self.run(statement, analyzer, reader, depth)?;
                 }
             }
             Statement::Copy(query, output) => {
@@ -100,13 +126,34 @@ impl Session {
                 let schema = StructType::new().add("num_affected_rows", DataType::Long, false);
                 return self.from_values([vec![Value::Long(rows as i64)]], schema);
             }
-            Statement::InsertDirectory(query, output) => {
-                self.insert_directory(analyzer.relation(query)?, output)?;
+
+            Statement::Cache { name: written, is_lazy, query } => {
+                if let Some(query) = query {
+                    self.define_view(&CreateView::temporary(written.clone(), query.clone()), analyzer)?;
+                }
+                let cached = table(written)?.cache();
+                if !is_lazy {
+                    cached.count()?;
+                }
             }
+            Statement::Uncache { name, if_exists } => match table(name) {
+                Err(error) if *if_exists && error.is(TABLE_OR_VIEW_NOT_FOUND) => {}
+                found => _ = found?.unpersist(),
+            },
+            Statement::ClearCache => self.clear_cache(),
+            Statement::Refresh(name) => self.refresh_plan(&table(name)?.relation.plan),
+            // The optimizer reads a table's statistics from its files each time that a query runs.
+            Statement::Analyze(name) => _ = table(name)?,
+
             Statement::Describe(query) => return self.describe(&analyzer.relation(query)?.schema()),
+            Statement::DescribeDatabase { name, extended } => {
+                return self.describe_database(&database(name)?, *extended);
+            }
             Statement::DescribeFunction { name, extended } => return self.describe_function(name, *extended),
-            Statement::Show { what, pattern } => return self.show(*what, pattern.as_deref()),
-            Statement::ShowColumns(query) => return self.lines("col_name", analyzer.relation(query)?.schema().names()),
+            Statement::Report(source, report) => return self.report(source, report, analyzer),
+            Statement::Show { what, within, pattern } => {
+                return self.show(*what, within.as_ref().map(name).transpose()?.as_deref(), pattern.as_deref());
+            }
             Statement::Explain { query, mode } => {
                 return self.lines("plan", [self.frame(analyzer.relation(query)?).explain_in(*mode)?]);
             }
@@ -119,21 +166,12 @@ impl Session {
         if key == Settings::TEMP_DIRECTORY { self.check_file_access() } else { Ok(()) }
     }
 
-    /// Gives its default back to each setting that SQL may change.
-    fn reset_all(&self) -> Result<()> {
-        let mut settings = default_settings();
-        for (key, value) in self.settings().given() {
-            if self.check_settable(key).is_err() {
-                settings.set(key, value)?;
-            }
-        }
-        self.state().settings = settings.into();
-        Ok(())
-    }
-
     /// Changes a setting if there is a `value`, and lists that setting, or all that were set.
     fn set(&self, key: Option<&str>, value: Option<&str>) -> Result<DataFrame> {
         if let (Some(key), Some(value)) = (key, value) {
+            if self.variable(&Vec::from_iter(key.split('.').map(str::to_owned))).is_some() {
+                bail!(UNSUPPORTED_FEATURE::SET_VARIABLE_USING_SET, "`{key}` is a variable. Write SET VAR {key} = ...");
+            }
             self.check_settable(key)?;
             self.set_conf(key, value)?;
         }
@@ -143,15 +181,6 @@ impl Session {
             rows,
             StructType::new().add("key", DataType::STRING, false).add("value", DataType::STRING, false),
         )
-    }
-}
-
-fn view_name(name: &ObjectName, analyzer: &Analyzer<'_>) -> Result<String> {
-    match <[String; 1]>::try_from(analyzer.object_name(name)?) {
-        Ok([name]) => Ok(name),
-        Err(parts) => {
-            bail!(TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS, "The name of a view has one part, unlike `{}`.", parts.join("."))
-        }
     }
 }
 

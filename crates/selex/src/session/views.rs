@@ -1,31 +1,37 @@
-//! Temporary views. One that was defined in SQL follows the views that it reads when they are replaced, as in Spark.
+//! Views. One that was defined in SQL follows the tables and views that it reads when they change, as in Spark.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use selex_analyzer::{Analyzer, Catalog, FileReference, Parameters, Relation};
-use selex_expr::{Environment, Function};
-use selex_parser::ast::{ExprKind, Query, SqlFunction};
-use selex_types::coercion::is_lossless;
-use selex_types::condition::{
-    CANNOT_UP_CAST_DATATYPE, CREATE_VIEW_COLUMN_ARITY_MISMATCH, INCOMPATIBLE_VIEW_SCHEMA_CHANGE, RECURSIVE_VIEW,
-    TEMP_TABLE_OR_VIEW_ALREADY_EXISTS,
+use selex_analyzer::{Analyzer, Parameters, Relation};
+use selex_expr::Environment;
+use selex_parser::ast::{
+    Clauses, CreateView, ExprKind, IfExists, Lifetime, Query, QueryText, SchemaMode, Statement, ViewSource,
 };
-use selex_types::{DataType, Field, Result, bail, same_name};
+use selex_types::coercion::{CastMode, can_cast, is_lossless};
+use selex_types::condition::{
+    CANNOT_UP_CAST_DATATYPE, CREATE_VIEW_COLUMN_ARITY_MISMATCH, EXPECT_VIEW_NOT_TABLE, INCOMPATIBLE_VIEW_SCHEMA_CHANGE,
+    PARSE_SYNTAX_ERROR, RECURSIVE_VIEW, TEMP_TABLE_OR_VIEW_ALREADY_EXISTS, TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS,
+};
+use selex_types::{Field, Result, StructType, bail, same_name, with_stack};
 
-use super::Session;
+use super::lookup::{Reader, Reads};
+use super::names::{FullName, TemporaryName, check_new_name};
+use super::objects::{already_exists, check_column_names};
+use super::{Session, default_settings};
 use crate::builtins;
+use crate::catalog::{Table, TableKind, ViewQuery};
 
+/// A temporary view.
 #[derive(Clone)]
 pub(super) struct View {
-    relation: Relation,
+    pub relation: Relation,
     /// Different for each view that is created, under any name.
-    version: u64,
+    pub version: u64,
     definition: Option<Arc<Definition>>,
-    /// The views that `relation` was made from, directly or not, and the version of each.
-    reads: Arc<BTreeMap<String, u64>>,
+    /// What `relation` was made from.
+    pub reads: Arc<Reads>,
 }
 
 /// All that it takes to analyze a view's query again.
@@ -33,91 +39,214 @@ struct Definition {
     query: Query,
     env: Environment<'static>,
     parameters: Parameters,
-    /// The columns that the query first gave. The view keeps to these.
-    columns: Vec<Field>,
+    /// What the query called each column of the view.
+    column_names: Vec<String>,
+    schema_mode: SchemaMode,
 }
 
+/// The names and the comments that follow the name of a new view.
+type ColumnList = [(String, Option<String>)];
+
 impl Session {
+    /// The names of the temporary views, sorted.
+    pub fn view_names(&self) -> Vec<String> {
+        self.state().views.sorted()
+    }
+
     /// Drops a temporary view with its cached rows, and says whether there was one.
     pub fn drop_temp_view(&self, name: &str) -> bool {
-        let case_sensitive = self.settings().case_sensitive;
-        let dropped = self.state().views.remove(name, case_sensitive);
-        if let Some(view) = &dropped {
-            self.uncache_plan(&view.relation.plan);
-        }
-        dropped.is_some()
+        self.drop_view(&TemporaryName::local(name))
+    }
+
+    pub(super) fn drop_view(&self, name: &TemporaryName) -> bool {
+        let Some(view) = self.remove_view(name) else { return false };
+        self.uncache_plan(&view.relation.plan);
+        true
     }
 
     pub(crate) fn create_view(&self, name: &str, relation: Relation, replace: bool) -> Result<()> {
-        self.add_view(name, View::new(relation), replace)
+        self.add_view(&TemporaryName::local(name), View::new(relation), replace)
     }
 
-    /// `CREATE TEMPORARY VIEW name (columns) AS query`
-    pub(super) fn define_view(
+    /// `CREATE VIEW`
+    pub(super) fn define_view(&self, statement: &CreateView, analyzer: &Analyzer<'_>) -> Result<()> {
+        let CreateView { lifetime, if_exists, clauses, source, .. } = statement;
+        let parts = analyzer.object_name(&statement.name)?;
+        if *lifetime == Lifetime::Permanent
+            && let ViewSource::Query { columns, query } = source
+        {
+            return self.define_permanent_view(
+                &self.full_name(&parts, analyzer.settings())?,
+                *if_exists,
+                columns,
+                query,
+                clauses,
+            );
+        }
+        let Some(mut name) = TemporaryName::of(&parts).filter(|name| !name.is_global) else {
+            bail!(
+                TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS,
+                "A temporary view is in no database, unlike `{}`.",
+                parts.join(".")
+            )
+        };
+        name.is_global = *lifetime == Lifetime::Global;
+        let replace = *if_exists == IfExists::Replace;
+        match source {
+            ViewSource::Query { columns, query } => {
+                self.define_temporary_view(&name, replace, columns, &query.query, analyzer)
+            }
+            ViewSource::Files(schema) => {
+                let mut options = clauses.options.clone();
+                options.extend(clauses.location.clone().map(|location| ("path".to_owned(), location)));
+                let rows = self.files(clauses.format.as_deref(), schema.as_ref(), &options, false)?;
+                self.add_view(&name, View::new(rows), replace)
+            }
+        }
+    }
+
+    pub(super) fn define_temporary_view(
         &self,
-        name: &str,
-        columns: &[String],
-        query: &Query,
+        name: &TemporaryName,
         replace: bool,
+        columns: &ColumnList,
+        query: &Query,
         analyzer: &Analyzer<'_>,
     ) -> Result<()> {
         let mut env = builtins::environment(analyzer.env.settings.clone());
         env.sql.clone_from(&analyzer.env.sql);
-        let mut definition =
-            Definition { query: query.clone(), env, parameters: analyzer.parameters.clone(), columns: Vec::new() };
-        let (relation, reads) = definition.analyze(self, &[], |_, relation| Ok(relation))?;
-        if replace && reads.keys().any(|read| same_name(read, name, analyzer.settings().case_sensitive)) {
-            bail!(RECURSIVE_VIEW, "The view `{name}` would read itself. Give the new one another name.");
-        }
-        definition.columns = relation.schema().to_vec();
-        let relation =
-            if columns.is_empty() { relation } else { relation.renamed(columns, CREATE_VIEW_COLUMN_ARITY_MISMATCH)? };
-        self.add_view(
-            name,
-            View { definition: Some(definition.into()), reads: reads.into(), ..View::new(relation) },
-            replace,
-        )
-    }
-
-    /// The view called `name`, analyzed again if one that it reads has changed.
-    ///
-    /// `readers` has the versions of the views that are being analyzed again, and wait for this one.
-    pub(super) fn current_view(&self, name: &str, readers: &[u64]) -> Result<Option<View>> {
-        let Some(view) = self.stored_view(name) else { return Ok(None) };
-        let has_changed =
-            |(read, &version): (&String, _)| self.stored_view(read).is_none_or(|now| now.version != version);
-        let Some(definition) = view.definition.as_ref().filter(|_| view.reads.iter().any(has_changed)) else {
-            return Ok(Some(view));
+        let reader = Reader::new(self);
+        let rows = Analyzer::new(env.clone(), &reader, analyzer.parameters).relation(query)?;
+        let reads = reader.reads.take();
+        let is_this = |read: &TemporaryName| {
+            read.is_global == name.is_global && same_name(&read.name, &name.name, env.settings.case_sensitive)
         };
-        if readers.contains(&view.version) {
-            bail!(RECURSIVE_VIEW, "The view `{name}` now reads itself, through another view or a function.");
+        if replace && reads.temporary_views.keys().any(is_this) {
+            bail!(RECURSIVE_VIEW, "The view `{}` would read itself. Give the new one another name.", name.name);
         }
-        let readers = [readers, &[view.version]].concat();
-        let (relation, reads) =
-            definition.analyze(self, &readers, |analyzer, relation| definition.conform(analyzer, &relation, name))?;
-        let relation =
-            relation.renamed(&Vec::from_iter(view.relation.schema().names()), CREATE_VIEW_COLUMN_ARITY_MISMATCH)?;
-        Ok(Some(View { relation, reads: reads.into(), ..view }))
+        let definition = Definition {
+            query: query.clone(),
+            env,
+            parameters: analyzer.parameters.clone(),
+            column_names: rows.schema().names().map(str::to_owned).collect(),
+            schema_mode: SchemaMode::Binding,
+        };
+        let view =
+            View { definition: Some(definition.into()), reads: reads.into(), ..View::new(named(rows, columns)?) };
+        self.add_view(name, view, replace)
     }
 
-    fn stored_view(&self, name: &str) -> Option<View> {
-        let state = self.state();
-        state.views.get(name, state.settings.case_sensitive).cloned()
+    fn define_permanent_view(
+        &self,
+        name: &FullName,
+        if_exists: IfExists,
+        columns: &ColumnList,
+        query: &QueryText,
+        clauses: &Clauses,
+    ) -> Result<()> {
+        check_new_name(&name.name)?;
+        name.database.require()?;
+        let replaced = name.get()?;
+        let mut view = self.view_of(name, if_exists == IfExists::Replace, columns, query)?;
+        match (replaced, if_exists) {
+            (Some(_), IfExists::Keep) => return Ok(()),
+            (Some(_), IfExists::Fail) => return Err(already_exists(name)),
+            (Some(table), _) if !table.is_view() => {
+                bail!(EXPECT_VIEW_NOT_TABLE::NO_ALTERNATIVE, "{name} is a table, so no view can replace it.")
+            }
+            _ => {}
+        }
+        check_column_names(&view.schema, &self.settings())?;
+        if let (TableKind::View(query), Some(mode)) = (&mut view.kind, clauses.schema_mode) {
+            // Columns that were named by hand keep those names.
+            let keeps_names = mode == SchemaMode::Evolution && !columns.is_empty();
+            query.schema_mode = if keeps_names { SchemaMode::TypeEvolution } else { mode };
+        }
+        view.comment.clone_from(&clauses.comment);
+        view.properties = BTreeMap::from_iter(clauses.properties.clone());
+        name.set(Some(view))
     }
 
-    fn add_view(&self, name: &str, view: View, replace: bool) -> Result<()> {
+    /// The permanent view of `query`, which must not read what it `replaces`.
+    pub(super) fn view_of(
+        &self,
+        name: &FullName,
+        replaces: bool,
+        columns: &ColumnList,
+        query: &QueryText,
+    ) -> Result<Table> {
+        let settings = self.settings();
+        let mut view = ViewQuery::new(&*query.text, Vec::new());
+        view.database.clone_from(&settings.current_database);
+        view.settings = self.confs();
+        view.settings.retain(|(key, _)| selex_types::Settings::spark_keys().any(|known| known == key));
+        let reader = if replaces { Reader::new(self).within(&name.to_string())? } else { Reader::new(self) };
+        let definition = Definition::of(&view)?;
+        let rows = definition.analyzer(&reader).relation(&definition.query)?;
+        reader.refuse_temporary(&name.to_string())?;
+        view.column_names = rows.schema().names().map(str::to_owned).collect();
+        Ok(Table::new(named(rows, columns)?.schema(), TableKind::View(view)))
+    }
+
+    pub(super) fn stored_view(&self, name: &TemporaryName) -> Option<View> {
         let mut state = self.state();
         let case_sensitive = state.settings.case_sensitive;
-        if !replace && state.views.get(name, case_sensitive).is_some() {
+        state.views_like(name).get(&name.name, case_sensitive).cloned()
+    }
+
+    pub(super) fn remove_view(&self, name: &TemporaryName) -> Option<View> {
+        let case_sensitive = self.settings().case_sensitive;
+        self.state().views_like(name).remove(&name.name, case_sensitive)
+    }
+
+    pub(super) fn add_view(&self, name: &TemporaryName, view: View, replace: bool) -> Result<()> {
+        let mut state = self.state();
+        let case_sensitive = state.settings.case_sensitive;
+        let views = state.views_like(name);
+        let name = &name.name;
+        if !replace && views.get(name, case_sensitive).is_some() {
             bail!(
                 TEMP_TABLE_OR_VIEW_ALREADY_EXISTS,
                 "There is a view `{name}` already. Replace it, or choose another name."
             );
         }
-        let _replaced = state.views.insert(name, view, case_sensitive);
+        let _replaced = views.insert(name, view, case_sensitive);
         // The old view may hold a host's data, which is not to be freed under the lock.
         drop(state);
         Ok(())
+    }
+}
+
+/// `rows` under the names and comments of `columns`, if there are any.
+fn named(rows: Relation, columns: &ColumnList) -> Result<Relation> {
+    if columns.is_empty() {
+        return Ok(rows);
+    }
+    let names = Vec::from_iter(columns.iter().map(|(name, _)| name));
+    let mut fields = rows.renamed(&names, CREATE_VIEW_COLUMN_ARITY_MISMATCH)?.schema().to_vec();
+    for (field, (_, comment)) in fields.iter_mut().zip(columns) {
+        if let Some(comment) = comment {
+            *field = field.clone().with_comment(comment);
+        }
+    }
+    Ok(rows.relabeled(&fields))
+}
+
+impl Reader<'_> {
+    /// The temporary view called `name`, analyzed again if what it reads may have changed.
+    pub(super) fn current_view(&self, name: &TemporaryName) -> Result<Option<View>> {
+        let Some(view) = self.session.stored_view(name) else { return Ok(None) };
+        let has_changed = |(read, &version)| self.session.stored_view(read).is_none_or(|now| now.version != version);
+        let Reads { tables, variables, temporary_views, .. } = &*view.reads;
+        let is_stale = !tables.is_empty() || !variables.is_empty() || temporary_views.iter().any(has_changed);
+        let Some(definition) = view.definition.as_ref().filter(|_| is_stale) else { return Ok(Some(view)) };
+        let inner = self.within(&format!("`{}` (version {})", name.name.to_lowercase(), view.version))?;
+        let relation = definition.rows(&inner, &name.name, &view.relation.schema())?;
+        Ok(Some(View { relation, reads: inner.reads.take().into(), ..view }))
+    }
+
+    pub(super) fn permanent_view(&self, name: &str, schema: &StructType, query: &ViewQuery) -> Result<Relation> {
+        Definition::of(query)?.rows(self, name, schema)
     }
 }
 
@@ -126,80 +255,63 @@ impl View {
         static VERSIONS: AtomicU64 = AtomicU64::new(0);
         View { relation, version: VERSIONS.fetch_add(1, Ordering::Relaxed), definition: None, reads: Arc::default() }
     }
-
-    pub(super) fn into_relation(self) -> Relation {
-        self.relation
-    }
 }
 
 impl Definition {
-    /// The query after `finish`, and the views that it reads.
-    fn analyze(
-        &self,
-        session: &Session,
-        readers: &[u64],
-        finish: impl FnOnce(&Analyzer<'_>, Relation) -> Result<Relation>,
-    ) -> Result<(Relation, BTreeMap<String, u64>)> {
-        let catalog = Recorder { session, readers, reads: RefCell::default() };
-        let analyzer = Analyzer::new(self.env.clone(), &catalog, &self.parameters);
-        let relation = finish(&analyzer, analyzer.relation(&self.query)?)?;
-        Ok((relation, catalog.reads.take()))
+    fn of(view: &ViewQuery) -> Result<Definition> {
+        let mut settings = default_settings();
+        settings.current_database.clone_from(&view.database);
+        for (key, value) in &view.settings {
+            super::set(&mut settings, key, value)?;
+        }
+        let Statement::Query(query) = selex_parser::parse_statement(&view.sql, &settings)? else {
+            bail!(PARSE_SYNTAX_ERROR, "The text of a view must be a query.");
+        };
+        let mut env = builtins::environment(settings.into());
+        env.sql = Some(view.sql.as_str().into());
+        let column_names = view.column_names.clone();
+        Ok(Definition { query, env, parameters: Parameters::default(), column_names, schema_mode: view.schema_mode })
     }
 
-    /// The columns of `relation` that have the names of those that the query first gave, in their first types.
-    fn conform(&self, analyzer: &Analyzer<'_>, relation: &Relation, view: &str) -> Result<Relation> {
+    fn analyzer<'a>(&'a self, reader: &'a Reader<'_>) -> Analyzer<'a> {
+        Analyzer::new(self.env.clone(), reader, &self.parameters)
+    }
+
+    /// The rows that the query gives now, as the columns `schema` of the view.
+    fn rows(&self, reader: &Reader<'_>, view: &str, schema: &StructType) -> Result<Relation> {
+        let analyzer = self.analyzer(reader);
+        let rows = with_stack(|| analyzer.relation(&self.query));
+        let rows = rows.map_err(|error| error.in_sql(self.env.sql.as_deref().unwrap_or_default()))?;
+        if self.schema_mode == SchemaMode::Evolution {
+            return Ok(rows);
+        }
         let case_sensitive = analyzer.settings().case_sensitive;
-        let item = |(position, Field { name, data_type, .. }): (usize, &Field)| {
-            let namesakes =
-                self.columns[..position].iter().filter(|earlier| same_name(&earlier.name, name, case_sensitive));
-            let Some(column) = relation.scope.named(name, case_sensitive).nth(namesakes.count()) else {
+        let mut items = Vec::new();
+        // How often each name has come up, since a query may give two columns of one name.
+        let mut uses: BTreeMap<String, usize> = BTreeMap::new();
+        for (name, Field { data_type, .. }) in self.column_names.iter().zip(schema.iter()) {
+            let uses = uses.entry(if case_sensitive { name.clone() } else { name.to_lowercase() }).or_default();
+            let Some(column) = rows.scope.named(name, case_sensitive).nth(*uses) else {
                 bail!(
                     INCOMPATIBLE_VIEW_SCHEMA_CHANGE,
                     "The query of the view `{view}` no longer gives `{name}`. Create the view again."
                 );
             };
+            *uses += 1;
             let now = &column.attribute.field.data_type;
-            if !is_lossless(now, data_type) {
+            if now == data_type || self.schema_mode == SchemaMode::TypeEvolution {
+                items.push(column.reference());
+                continue;
+            }
+            let compensates = self.schema_mode == SchemaMode::Compensation && can_cast(now, data_type, CastMode::Ansi);
+            if !compensates && !is_lossless(now, data_type) {
                 bail!(
                     CANNOT_UP_CAST_DATATYPE,
                     "`{name}` in the view `{view}` was {data_type}, and is now {now}. Create the view again."
                 );
             }
-            Ok(ExprKind::Cast { value: column.reference(), to: data_type.as_nullable(), is_try: false }.into())
-        };
-        analyzer.select(relation, &self.columns.iter().enumerate().map(item).collect::<Result<Vec<_>>>()?)
-    }
-}
-
-/// A session's catalog, which notes the views that are read from it.
-struct Recorder<'a> {
-    session: &'a Session,
-    readers: &'a [u64],
-    reads: RefCell<BTreeMap<String, u64>>,
-}
-
-impl Catalog for Recorder<'_> {
-    fn view(&self, name: &str) -> Result<Option<Relation>> {
-        let Some(view) = self.session.current_view(name, self.readers)? else { return Ok(None) };
-        self.reads
-            .borrow_mut()
-            .extend(BTreeMap::clone(&view.reads).into_iter().chain([(name.to_owned(), view.version)]));
-        Ok(Some(view.relation))
-    }
-
-    fn function(&self, name: &str) -> Option<Arc<Function>> {
-        self.session.function(name)
-    }
-
-    fn sql_function(&self, name: &str) -> Option<Arc<SqlFunction>> {
-        self.session.sql_function(name)
-    }
-
-    fn infer_json(&self, texts: &Relation, options: &[(String, String)], must_be_json: bool) -> Result<Vec<DataType>> {
-        self.session.infer_json(texts, options, must_be_json)
-    }
-
-    fn file(&self, file: &FileReference) -> Result<Relation> {
-        self.session.file(file)
+            items.push(ExprKind::Cast { value: column.reference(), to: data_type.as_nullable(), is_try: false }.into());
+        }
+        Ok(analyzer.select(&rows, &items)?.relabeled(schema))
     }
 }

@@ -1,32 +1,33 @@
-//! What Spark says about the place where a query runs. selex is one catalog with one schema.
+//! What Spark says about the place where a query runs.
 
 use std::fs::read_to_string;
+use std::sync::Arc;
 
 use selex_expr::prelude::*;
 use selex_types::condition::UNSUPPORTED_EXPR_FOR_OPERATOR;
 
 pub(super) fn register(r: &mut Registry) {
-    let constant = |text: &'static str| {
+    let describe = |text: fn(&[Arc<str>; 2]) -> String| {
         move |b: &mut Binder<'_>| {
             b.refuse_if_distributed("it would describe selex, and not the cluster")?;
-            Ok(Expr::literal(text))
+            Ok(Expr::literal(text(&b.settings().current_database)))
         }
     };
     r.function("version", "The version of Spark whose answers selex gives, a space, and selex's own version.")
         .example("split(version(), ' ')[0]", "4.3.0")
-        .generic([], constant(concat!("4.3.0 selex-", env!("CARGO_PKG_VERSION"))));
+        .generic([], describe(|_| format!("4.3.0 selex-{}", env!("CARGO_PKG_VERSION"))));
     r.function("current_catalog", "The name of the catalog.")
         .example("current_catalog()", "spark_catalog")
-        .generic([], constant("spark_catalog"));
+        .generic([], describe(|[catalog, _]| catalog.to_string()));
     r.function("current_schema", "The name of the schema.")
         .alias("current_database")
         .example("current_schema()", "default")
-        .generic([], constant("default"))
+        .generic([], describe(|[_, database]| database.to_string()))
         .spelled("current_schema()");
     r.function("current_path", "The schemas in which names are looked up, in order.")
         .bare_keywords(&["current_path"])
         .example("current_path()", "system.builtin,system.session,spark_catalog.default")
-        .generic([], constant("system.builtin,system.session,spark_catalog.default"));
+        .generic([], describe(|current| format!("system.builtin,system.session,{}", current.join("."))));
     r.function("current_user", "The user's name, from the environment: `SPARK_USER`, `USER`, `LOGNAME` or `USERNAME`.")
         .bare_keywords(&["current_user", "session_user", "user"])
         .alias("user")

@@ -95,6 +95,13 @@ impl FileSystem for LocalFileSystem {
         Ok(Box::new(stage::LocalStage::new(target, how)?))
     }
 
+    fn rename(&self, folder: &Path, target: &Path) -> io::Result<()> {
+        let parents = [folder, target].map(|path| path.parent().unwrap_or(path));
+        fs::create_dir_all(parents[1])?;
+        fs::rename(folder, target)?;
+        parents.into_iter().try_for_each(sync::sync_folder)
+    }
+
     fn remove(&self, path: &Path) -> io::Result<()> {
         remove(path)?;
         match std::path::absolute(path)?.parent() {

@@ -1,0 +1,209 @@
+//! `CREATE TABLE`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use selex_analyzer::{Analyzer, Relation};
+use selex_io::{Folder, SaveMode};
+use selex_parser::ast::{Clauses, CreateTable, IfExists};
+use selex_planner::{Memory, Plan};
+use selex_types::condition::{
+    COLUMN_ALREADY_EXISTS, COLUMN_NOT_DEFINED_IN_TABLE, INVALID_OPTIONS, INVALID_SQL_SYNTAX, LOCATION_ALREADY_EXISTS,
+    TABLE_OR_VIEW_NOT_FOUND, UNABLE_TO_INFER_SCHEMA, UNSUPPORTED_FEATURE,
+};
+use selex_types::{Field, Result, StructType, bail, error};
+
+use super::columns::stored_field;
+use super::files_of;
+use crate::catalog::{Table, TableFiles, TableKind};
+use crate::session::Session;
+use crate::session::databases::collation_name;
+use crate::session::names::{FullName, check_new_name};
+use crate::session::objects::{already_exists, check_column_names, set_properties};
+
+impl Session {
+    pub(in crate::session) fn create_table(&self, statement: &CreateTable, analyzer: &Analyzer<'_>) -> Result<()> {
+        let clauses = &statement.clauses;
+        let name = self.full_name(&analyzer.object_name(&statement.name)?, analyzer.settings())?;
+        if statement.if_exists == IfExists::Replace {
+            bail!(
+                UNSUPPORTED_FEATURE::TABLE_OPERATION,
+                "A table of plain files cannot be replaced. Drop it first, or use INSERT OVERWRITE."
+            );
+        }
+        let rows = statement.query.as_ref().map(|query| analyzer.relation(query)).transpose()?;
+        check_new_name(&name.name)?;
+        let database = name.database.require()?;
+        match name.get()? {
+            Some(_) if statement.if_exists == IfExists::Keep => return Ok(()),
+            Some(_) => return Err(already_exists(&name)),
+            None => {}
+        }
+
+        let mut table = match &statement.like {
+            Some(model) => self.table_like(&analyzer.object_name(model)?, analyzer)?,
+            None => Table::new(
+                StructType::new(),
+                TableKind::Files(TableFiles { format: "parquet".to_owned(), ..Default::default() }),
+            ),
+        };
+        table.comment.clone_from(&clauses.comment);
+        table.collation = collation_name(clauses)?.or(table.collation).or(database.collation);
+        set_properties(&mut table, &clauses.properties)?;
+        self.place_files(&name, files_of(&name, &mut table)?, clauses)?;
+        if statement.like.is_none() {
+            self.settle_columns(&name, &mut table, statement, rows.as_ref(), analyzer)?;
+        }
+        let mut files = files_of(&name, &mut table)?.clone();
+        self.check_storable(&table, &files)?;
+
+        // The catalog may refuse the table, and then no file is written.
+        name.set(Some(table.clone()))?;
+        let Some(rows) = rows else { return Ok(()) };
+        match self.fill(&table, &files, &rows, analyzer) {
+            Ok(partitions) => {
+                files.partitions = partitions;
+                name.set(Some(Table { kind: TableKind::Files(files), ..table }))
+            }
+            Err(error) => name.set(None).and(Err(error)),
+        }
+    }
+
+    /// A table with the columns and the format of the one called `model`.
+    fn table_like(&self, model: &[String], analyzer: &Analyzer<'_>) -> Result<Table> {
+        if self.temporary_view_name(model).is_none()
+            && let Table { schema, kind: TableKind::Files(files), collation, .. } =
+                self.full_name(model, analyzer.settings())?.require()?
+        {
+            let files = TableFiles { partitions: Default::default(), ..files };
+            return Ok(Table { collation, ..Table::new(schema, TableKind::Files(files)) });
+        }
+        let rows = analyzer.catalog.relation(model, analyzer.settings())?;
+        let rows =
+            rows.ok_or_else(|| error!(TABLE_OR_VIEW_NOT_FOUND, "There is no table or view `{}`.", model.join(".")))?;
+        let files = TableFiles { format: "parquet".to_owned(), ..Default::default() };
+        Ok(Table::new(columns_of(&rows, analyzer)?.into(), TableKind::Files(files)))
+    }
+
+    /// Gives `files` their format, their options and their folder.
+    fn place_files(&self, name: &FullName, files: &mut TableFiles, clauses: &Clauses) -> Result<()> {
+        if let Some(format) = &clauses.format {
+            files.format.clone_from(format);
+            files.options = BTreeMap::new();
+        }
+        let mut location = clauses.location.as_ref();
+        for (key, value) in &clauses.options {
+            if !key.eq_ignore_ascii_case("path") {
+                files.options.insert(key.clone(), value.clone());
+            } else if location.replace(value).is_some() {
+                bail!(INVALID_OPTIONS, "Name the folder once: after LOCATION, or in the option `path`.");
+            }
+        }
+        if location.is_some_and(String::is_empty) {
+            bail!(INVALID_OPTIONS, "The location of the table is empty.");
+        }
+        files.buckets = clauses.buckets.clone().or(files.buckets.take());
+        files.is_managed = location.is_none();
+        files.location = match location {
+            Some(location) => self.absolute_location(location)?,
+            None => self.new_folder(name)?.location(),
+        };
+        Ok(())
+    }
+
+    /// Gives `table` the columns that were written, those of its query, or else those of its files.
+    fn settle_columns(
+        &self,
+        name: &FullName,
+        table: &mut Table,
+        statement: &CreateTable,
+        rows: Option<&Relation>,
+        analyzer: &Analyzer<'_>,
+    ) -> Result<()> {
+        let partition_by = &statement.clauses.partition_by;
+        let mut partition_names = Vec::from_iter(partition_by.iter().map(|(name, _)| name.clone()));
+        let written = statement.columns.iter().chain(partition_by.iter().filter_map(|(_, column)| column.as_ref()));
+        let mut fields = written
+            .map(|column| stored_field(column, table.collation.as_deref(), analyzer))
+            .collect::<Result<Vec<_>>>()?;
+        let files = files_of(name, table)?;
+        match rows {
+            Some(_) if !fields.is_empty() => {
+                bail!(
+                    INVALID_SQL_SYNTAX,
+                    "A table that is made from a query gets its columns from that query. List none."
+                )
+            }
+            Some(_) if !self.folder(&files.location)?.is_empty()? => {
+                bail!(
+                    LOCATION_ALREADY_EXISTS,
+                    "{} has data. Name an empty folder, or leave out the query to read it.",
+                    files.location
+                )
+            }
+            Some(rows) => fields = columns_of(rows, analyzer)?,
+            None if !fields.is_empty() => {}
+            None if files.is_managed => bail!(UNABLE_TO_INFER_SCHEMA, "Give the table columns, a query or a LOCATION."),
+            None => {
+                fields = self.infer_columns(files)?.to_vec();
+                let partitions = self.folder(&files.location)?.partitions()?;
+                let with_data = partitions.iter().find(|(_, files)| !files.is_empty());
+                partition_names =
+                    with_data.map(|(partition, _)| Folder::partition_columns(partition)).unwrap_or_default();
+            }
+        }
+
+        let schema = StructType::from(fields);
+        check_column_names(&schema, analyzer.settings())?;
+        let position = |name: &String| {
+            let position = schema.positions(name, analyzer.settings().case_sensitive).next();
+            position.ok_or_else(|| error!(COLUMN_NOT_DEFINED_IN_TABLE, "The table has no column `{name}`."))
+        };
+        if let Some(buckets) = &files.buckets {
+            buckets.columns.iter().chain(&buckets.sorted_by).try_for_each(|name| position(name).map(drop))?;
+        }
+        let last = partition_names.iter().map(position).collect::<Result<Vec<_>>>()?;
+        if let Some(at) = (1..last.len()).find(|&at| last[..at].contains(&last[at])) {
+            bail!(COLUMN_ALREADY_EXISTS, "`{}` is named twice as a partition column.", partition_names[at]);
+        }
+        files.partition_columns = last.len();
+        let first = (0..schema.len()).filter(|at| !last.contains(at));
+        table.schema = first.chain(last.iter().copied()).map(|at| schema[at].clone()).collect();
+        Ok(())
+    }
+
+    /// Fails if no rows could be written to `table`, because of its format, its options or the types of its columns.
+    pub(super) fn check_storable(&self, table: &Table, files: &TableFiles) -> Result<()> {
+        let no_rows = Plan::memory(Memory { batches: Vec::new(), host_schema: None }, &table.schema);
+        self.write_plan(table, files, &Relation::new(no_rows), SaveMode::Append).map(drop)
+    }
+
+    /// Writes the `rows` of a new table, and says which partitions it then has.
+    fn fill(
+        &self,
+        table: &Table,
+        files: &TableFiles,
+        rows: &Relation,
+        analyzer: &Analyzer<'_>,
+    ) -> Result<BTreeSet<String>> {
+        let case_sensitive = analyzer.settings().case_sensitive;
+        let values = table
+            .schema
+            .names()
+            .flat_map(|name| rows.scope.named(name, case_sensitive))
+            .map(|column| column.reference());
+        let stored = analyzer.store(rows, &Vec::from_iter(values), &table.schema, false)?;
+        self.write_rows(table, files, &stored, SaveMode::Append, &|_, _| false)
+    }
+}
+
+/// The columns of a table that holds `rows`.
+fn columns_of(rows: &Relation, analyzer: &Analyzer<'_>) -> Result<Vec<Field>> {
+    let column = |field: &Field| {
+        let data_type = match field.declared_type() {
+            Some(declared) => selex_parser::parse_data_type(declared, analyzer.settings())?,
+            None => field.data_type.clone(),
+        };
+        Ok(Field::new(field.name.clone(), data_type.as_nullable(), true).with_note("comment", field.comment()))
+    };
+    rows.schema().iter().map(column).collect()
+}

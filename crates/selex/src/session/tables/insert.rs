@@ -1,0 +1,187 @@
+//! `INSERT`.
+
+use std::collections::BTreeSet;
+
+use selex_analyzer::{Analyzer, Relation};
+use selex_io::{Format, SaveMode, WriteRequest};
+use selex_parser::ast::{Expr, Insert, InsertColumns};
+use selex_planner::Plan;
+use selex_types::condition::{
+    CAST_OVERFLOW, CAST_OVERFLOW_IN_TABLE_INSERT, COLUMN_ALREADY_EXISTS, INCOMPATIBLE_DATA_FOR_TABLE,
+    INSERT_COLUMN_ARITY_MISMATCH, INVALID_SQL_SYNTAX, NUMERIC_VALUE_OUT_OF_RANGE, UNSUPPORTED_OVERWRITE,
+};
+use selex_types::{Error, Field, Result, bail};
+
+use super::columns::{column_position, default_value};
+use super::partitions::PartitionFilter;
+use super::{files_of, for_tables};
+use crate::catalog::{Table, TableFiles};
+use crate::session::Session;
+use crate::session::defaults::with_defaults;
+use crate::session::lookup::Reader;
+
+impl Session {
+    pub(in crate::session) fn insert(
+        &self,
+        insert: &Insert,
+        analyzer: &Analyzer<'_>,
+        reader: &Reader<'_>,
+    ) -> Result<()> {
+        let (name, mut table) = self.require_table(&analyzer.object_name(&insert.table)?)?;
+        let files = files_of(&name, &mut table)?.clone();
+        let fixed = PartitionFilter::new(&name, &table, &insert.partition, analyzer)?;
+        let rows = rows_to_insert(insert, &table, &fixed, analyzer)?;
+
+        let asks_dynamic =
+            self.write_request(&table, &files, SaveMode::Overwrite)?.overwrites_dynamically(analyzer.settings())?;
+        let only_partition = fixed.only_partition();
+        let is_dynamic = asks_dynamic && only_partition.is_none();
+        if insert.if_not_exists && (!insert.overwrites || only_partition.is_none()) {
+            bail!(INVALID_SQL_SYNTAX, "IF NOT EXISTS needs INSERT OVERWRITE, and a value for each partition column.");
+        }
+        if insert.if_not_exists && only_partition.as_ref().is_some_and(|partition| files.partitions.contains(partition))
+        {
+            return Ok(());
+        }
+        let replaces_all = insert.overwrites && !is_dynamic && fixed.takes_all();
+        if replaces_all && reader.reads.borrow().tables.contains(&name.to_string()) {
+            bail!(
+                UNSUPPORTED_OVERWRITE::TABLE,
+                "The query reads {name}, so it cannot overwrite it. Write to another table."
+            );
+        }
+
+        let is_replaced = |partition: &str, is_written: bool| {
+            insert.overwrites && if is_dynamic { is_written } else { fixed.takes(partition) }
+        };
+        let mode = if replaces_all { SaveMode::Overwrite } else { SaveMode::Append };
+        let written = self.write_rows(&table, &files, &rows, mode, &is_replaced)?;
+        if files.partition_columns == 0 {
+            self.note_changed_table(&name);
+            return Ok(());
+        }
+        self.update_table(&name, |table| {
+            let partitions = &mut files_of(&name, table)?.partitions;
+            partitions.retain(|partition| !is_replaced(partition, false));
+            partitions.extend(written.into_iter().chain(only_partition));
+            Ok(())
+        })
+    }
+
+    /// Writes `rows`, which have the table's columns, and says which partitions got any.
+    ///
+    /// After an append, the older rows go from each partition that `is_replaced`, given whether it got new ones.
+    pub(super) fn write_rows(
+        &self,
+        table: &Table,
+        files: &TableFiles,
+        rows: &Relation,
+        mode: SaveMode,
+        is_replaced: &dyn Fn(&str, bool) -> bool,
+    ) -> Result<BTreeSet<String>> {
+        let plan = self.write_plan(table, files, rows, mode)?;
+        let write = || self.frame(rows.clone()).run_write(&plan).map_err(blame_table);
+        if files.partition_columns == 0 {
+            write()?;
+            return Ok(BTreeSet::new());
+        }
+        let is_replaced = |partition: &str, is_written| mode == SaveMode::Append && is_replaced(partition, is_written);
+        Ok(self.folder(&files.location)?.append_and_replace(write, is_replaced)?.1)
+    }
+
+    pub(super) fn write_plan(
+        &self,
+        table: &Table,
+        files: &TableFiles,
+        rows: &Relation,
+        mode: SaveMode,
+    ) -> Result<Plan> {
+        let request = self.write_request(table, files, mode)?;
+        let schema = table.schema.iter().map(Field::without_lengths).collect();
+        selex_io::write(&request, rows.plan.clone(), &schema, &for_tables(&self.settings()))
+    }
+
+    fn write_request(&self, table: &Table, files: &TableFiles, mode: SaveMode) -> Result<WriteRequest> {
+        self.check_file_access()?;
+        let mut request = WriteRequest {
+            path: files.location.clone(),
+            format: Some(Format::named(&files.format)?),
+            options: files.options.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect(),
+            mode,
+            partition_by: table.partition_columns().iter().map(|field| field.name.to_string()).collect(),
+            file_systems: self.file_systems(),
+            ..WriteRequest::default()
+        };
+        selex_io::check_option_names(&request.options)?;
+        request.options.set("asFolder", "true".to_owned());
+        Ok(request)
+    }
+}
+
+/// The casts into the table's types are the only ones that point at no text.
+fn blame_table(error: Error) -> Error {
+    if error.span().is_some() || !error.is(CAST_OVERFLOW) && !error.is(NUMERIC_VALUE_OUT_OF_RANGE) {
+        return error;
+    }
+    let column = error.column().unwrap_or_default();
+    CAST_OVERFLOW_IN_TABLE_INSERT
+        .error(format!("A value does not fit the table's column `{column}`. {}", error.message()))
+}
+
+/// The rows of the query with all the table's columns, in their order and of their types.
+fn rows_to_insert(
+    insert: &Insert,
+    table: &Table,
+    fixed: &PartitionFilter,
+    analyzer: &Analyzer<'_>,
+) -> Result<Relation> {
+    let schema = &table.schema;
+    let case_sensitive = analyzer.settings().case_sensitive;
+    // The value of each column of the table.
+    let mut values: Vec<Option<Expr>> = vec![None; schema.len() - fixed.values.len()];
+    values.extend(fixed.values.iter().cloned());
+
+    // The column of the table that each column of the query is for.
+    let mut targets = match &insert.columns {
+        InsertColumns::ByPosition => Vec::from_iter((0..schema.len()).filter(|&at| values[at].is_none())),
+        InsertColumns::Listed(names) => {
+            names.iter().map(|name| column_position(schema, name, case_sensitive)).collect::<Result<_>>()?
+        }
+        InsertColumns::ByName => Vec::new(),
+    };
+    let default =
+        |position: usize| targets.get(position).map(|&target| default_value(&schema[target], analyzer)).transpose();
+    let rows = analyzer.relation(&with_defaults(&insert.query, &default)?)?;
+    let given = &rows.scope.columns;
+    let by_name = matches!(insert.columns, InsertColumns::ByName);
+    if by_name {
+        for column in given {
+            let Some(target) = schema.positions(column.name(), case_sensitive).next() else {
+                bail!(INCOMPATIBLE_DATA_FOR_TABLE::EXTRA_COLUMNS, "The table has no column `{}`.", column.name());
+            };
+            targets.push(target);
+        }
+    }
+    if given.len() != targets.len() {
+        let condition = if given.len() < targets.len() {
+            INSERT_COLUMN_ARITY_MISMATCH::NOT_ENOUGH_DATA_COLUMNS
+        } else {
+            INSERT_COLUMN_ARITY_MISMATCH::TOO_MANY_DATA_COLUMNS
+        };
+        let names = Vec::from_iter(targets.iter().map(|&target| &*schema[target].name)).join(", ");
+        bail!(condition, "The query gives {} value(s) for the {} column(s) {names}.", given.len(), targets.len());
+    }
+    for (column, &target) in given.iter().zip(&targets) {
+        if values[target].replace(column.reference()).is_some() {
+            let is_repeated = targets.iter().filter(|&&other| other == target).count() > 1;
+            let condition =
+                if is_repeated { COLUMN_ALREADY_EXISTS } else { INCOMPATIBLE_DATA_FOR_TABLE::EXTRA_COLUMNS };
+            bail!(condition, "There are two values for `{}`.", schema[target].name);
+        }
+    }
+    let values = values
+        .into_iter()
+        .zip(schema.iter())
+        .map(|(value, field)| value.map_or_else(|| default_value(field, analyzer), Ok));
+    analyzer.store(&rows, &values.collect::<Result<Vec<_>>>()?, schema, by_name)
+}

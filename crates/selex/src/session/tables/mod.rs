@@ -1,0 +1,114 @@
+//! Tables of plain files, as Spark's built-in catalog has them.
+//!
+//! The catalog has a table's columns, format, folder and list of partitions. The folder has only files that Spark
+//! could have written: a table's readers and writers start from Spark's defaults, whatever `selex.files.defaults` says.
+
+mod columns;
+mod create;
+mod insert;
+mod partitions;
+mod source;
+
+use selex_analyzer::Analyzer;
+use selex_io::Folder;
+use selex_parser::ast::Alteration;
+use selex_types::condition::{LOCATION_ALREADY_EXISTS, UNSUPPORTED_FEATURE};
+use selex_types::{Error, Result, Settings, bail};
+
+pub(super) use self::source::TableSource;
+use super::Session;
+use super::names::{DatabaseName, FullName};
+use crate::catalog::{Table, TableFiles, TableKind};
+
+impl Session {
+    fn folder(&self, location: &str) -> Result<Folder> {
+        self.check_file_access()?;
+        Folder::new(location, &self.file_systems())
+    }
+
+    pub(super) fn absolute_location(&self, location: &str) -> Result<String> {
+        Ok(self.folder(location)?.location())
+    }
+
+    /// The folder that has the managed tables of a database.
+    pub(super) fn database_location(&self, name: &DatabaseName) -> Result<String> {
+        if let Some(location) = name.require()?.location {
+            return Ok(location);
+        }
+        let warehouse = self.folder(&self.warehouse())?;
+        let own = if name.name == Settings::DATABASE { String::new() } else { format!("{}.db", name.name) };
+        Ok(warehouse.join(&own).location())
+    }
+
+    /// The folder for a new managed table, which must hold no data.
+    fn new_folder(&self, name: &FullName) -> Result<Folder> {
+        let folder = self.folder(&self.database_location(&name.database)?)?.join(&name.name);
+        if !folder.is_empty()? {
+            bail!(
+                LOCATION_ALREADY_EXISTS,
+                "{} has data, which dropping {name} would delete. To read it, name it as the table's LOCATION. Otherwise \
+                 remove it, or set spark.sql.warehouse.dir to another folder.",
+                folder.location()
+            );
+        }
+        Ok(folder)
+    }
+
+    /// Moves the files of a managed table to the folder for its `new_name`.
+    pub(super) fn move_files(&self, files: &mut TableFiles, new_name: &FullName) -> Result<()> {
+        if files.is_managed {
+            let target = self.new_folder(new_name)?;
+            self.folder(&files.location)?.move_to(&target)?;
+            files.location = target.location();
+        }
+        Ok(())
+    }
+
+    /// Deletes the files of a managed table.
+    pub(super) fn remove_files(&self, files: &TableFiles) -> Result<()> {
+        if files.is_managed { self.folder(&files.location)?.remove() } else { Ok(()) }
+    }
+
+    /// The alterations that only a table of files allows.
+    pub(super) fn alter_files(&self, name: &FullName, change: &Alteration, analyzer: &Analyzer<'_>) -> Result<()> {
+        self.update_table(name, |table| match change {
+            Alteration::SetLocation(location) => {
+                let files = files_of(name, table)?;
+                files.location = self.absolute_location(location)?;
+                // The new folder is the user's, so dropping the table leaves it.
+                files.is_managed = false;
+                Ok(())
+            }
+            Alteration::AddColumns(added) => self.add_columns(name, table, added, analyzer),
+            Alteration::ChangeColumn(column, changes) => columns::change_column(table, column, changes, analyzer),
+            Alteration::Partitions(change) => self.change_partitions(name, table, change, analyzer),
+            _ => Err(Error::internal("a table cannot be changed in this way")),
+        })
+    }
+
+    /// Changes the definition of a table of files, while no other statement of the session changes one.
+    fn update_table(&self, name: &FullName, change: impl FnOnce(&mut Table) -> Result<()>) -> Result<()> {
+        let lock = self.state().table_updates.clone();
+        let _alone = lock.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let mut table = name.require()?;
+        files_of(name, &mut table)?;
+        change(&mut table)?;
+        name.set(Some(table))?;
+        self.note_changed_table(name);
+        Ok(())
+    }
+}
+
+fn files_of<'a>(name: &FullName, table: &'a mut Table) -> Result<&'a mut TableFiles> {
+    match &mut table.kind {
+        TableKind::Files(files) => Ok(files),
+        _ => bail!(UNSUPPORTED_FEATURE::TABLE_OPERATION, "{name} is not a table of files, so SQL cannot change it."),
+    }
+}
+
+/// `settings`, with Spark's defaults for files.
+fn for_tables(settings: &Settings) -> Settings {
+    let mut settings = settings.clone();
+    settings.spark_file_defaults = true;
+    settings
+}

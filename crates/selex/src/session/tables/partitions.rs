@@ -1,0 +1,168 @@
+//! The partitions of a table. As in Spark, the catalog lists them, and a folder that is not listed is not read.
+
+use selex_analyzer::Analyzer;
+use selex_io::partition_name;
+use selex_parser::ast::{Expr, ExprKind, PartitionChange, PartitionSpec};
+use selex_types::condition::{
+    CANNOT_TRUNCATE_EXTERNAL_TABLE, DUPLICATE_KEY, INVALID_PARTITION_OPERATION, LOCATION_ALREADY_EXISTS,
+    PARTITIONS_ALREADY_EXIST, PARTITIONS_NOT_FOUND,
+};
+use selex_types::{DataType, Result, bail, same_name};
+
+use super::files_of;
+use crate::catalog::{Table, TableFiles, TableKind};
+use crate::session::Session;
+use crate::session::names::FullName;
+
+/// What a `PARTITION` clause says of each partition column of a table.
+pub(super) struct PartitionFilter {
+    /// The value of each, if it has one.
+    pub values: Vec<Option<Expr>>,
+    /// The name of the folder for each value.
+    folders: Vec<Option<String>>,
+}
+
+impl PartitionFilter {
+    pub(super) fn new(name: &FullName, table: &Table, spec: &PartitionSpec, analyzer: &Analyzer<'_>) -> Result<Self> {
+        let columns = table.partition_columns();
+        let mut filter = PartitionFilter { values: vec![None; columns.len()], folders: vec![None; columns.len()] };
+        let cast = |value: Expr, to: DataType| Expr::from(ExprKind::Cast { value, to, is_try: false });
+        for (column, value) in spec {
+            let is_it = |field: &crate::Field| same_name(&field.name, column, analyzer.settings().case_sensitive);
+            let Some(at) = columns.iter().position(is_it) else {
+                bail!(PARTITIONS_NOT_FOUND, "{name} is not partitioned by `{column}`.");
+            };
+            let Some(value) = value else { continue };
+            let value = cast(cast(value.clone(), DataType::STRING), columns[at].data_type.without_lengths());
+            let mut text = analyzer.constant(&cast(value.clone(), DataType::STRING))?.0.as_str().map(str::to_owned);
+            if let DataType::Char(length) = columns[at].data_type {
+                text = text.map(|text| format!("{:1$}", text.trim_end_matches(' '), length as usize));
+            }
+            filter.folders[at] = Some(partition_name(&columns[at].name, text.as_deref()));
+            if filter.values[at].replace(value).is_some() {
+                bail!(DUPLICATE_KEY, "The partition has two values for `{column}`.");
+            }
+        }
+        Ok(filter)
+    }
+
+    pub(super) fn takes(&self, partition: &str) -> bool {
+        let mut pairs = self.folders.iter().zip(partition.split('/'));
+        pairs.all(|(wanted, found)| wanted.as_ref().is_none_or(|wanted| wanted == found))
+    }
+
+    pub(super) fn takes_all(&self) -> bool {
+        self.folders.iter().all(Option::is_none)
+    }
+
+    /// The partition that it names, if it has a value for each column.
+    pub(super) fn only_partition(&self) -> Option<String> {
+        let folders: Option<Vec<&str>> = self.folders.iter().map(Option::as_deref).collect();
+        folders.filter(|folders| !folders.is_empty()).map(|folders| folders.join("/"))
+    }
+}
+
+impl Session {
+    /// The partitions of `table` that agree with `spec`.
+    pub(in crate::session) fn matching_partitions(
+        &self,
+        name: &FullName,
+        table: &Table,
+        spec: &PartitionSpec,
+        analyzer: &Analyzer<'_>,
+    ) -> Result<Vec<String>> {
+        let partitions = match &table.kind {
+            TableKind::Files(files) if files.partition_columns > 0 => &files.partitions,
+            _ => bail!(INVALID_PARTITION_OPERATION::PARTITION_SCHEMA_IS_EMPTY, "{name} has no partition columns."),
+        };
+        let filter = PartitionFilter::new(name, table, spec, analyzer)?;
+        Ok(partitions.iter().filter(|partition| filter.takes(partition)).cloned().collect())
+    }
+
+    pub(super) fn change_partitions(
+        &self,
+        name: &FullName,
+        table: &mut Table,
+        change: &PartitionChange,
+        analyzer: &Analyzer<'_>,
+    ) -> Result<()> {
+        let before = table.clone();
+        let files = files_of(name, table)?;
+        let folder = self.folder(&files.location)?;
+        let matching = |spec| self.matching_partitions(name, &before, spec, analyzer);
+        let one_partition = |spec| match PartitionFilter::new(name, &before, spec, analyzer)?.only_partition() {
+            Some(partition) => Ok(partition),
+            None => bail!(PARTITIONS_NOT_FOUND, "Give a value for each partition column of {name}."),
+        };
+        let missing = || bail!(PARTITIONS_NOT_FOUND, "{name} has no such partition. SHOW PARTITIONS lists them.");
+        let taken = |partition: &str| bail!(PARTITIONS_ALREADY_EXIST, "{name} has the partition {partition} already.");
+        match change {
+            PartitionChange::Add { specs, if_not_exists } => {
+                for spec in specs {
+                    let partition = one_partition(spec)?;
+                    if !files.partitions.insert(partition.clone()) && !if_not_exists {
+                        return taken(&partition);
+                    }
+                }
+            }
+            PartitionChange::Drop { specs, if_exists } => {
+                let matches = specs.iter().map(matching).collect::<Result<Vec<_>>>()?;
+                if !if_exists && matches.iter().any(Vec::is_empty) {
+                    return missing();
+                }
+                for partition in matches.iter().flatten() {
+                    if files.is_managed {
+                        folder.join(partition).remove()?;
+                    }
+                    files.partitions.remove(partition);
+                }
+            }
+            PartitionChange::Rename(old, new) => {
+                let old = one_partition(old)?;
+                let new = one_partition(new)?;
+                if !files.partitions.remove(&old) {
+                    return missing();
+                }
+                if !files.partitions.insert(new.clone()) || new == old {
+                    return taken(&new);
+                }
+                if !folder.join(&new).is_empty()? {
+                    bail!(LOCATION_ALREADY_EXISTS, "{} has data.", folder.join(&new).location());
+                }
+                folder.join(&old).move_to(&folder.join(&new))?;
+            }
+            PartitionChange::Recover { adds, drops } => {
+                matching(&Vec::new())?;
+                self.recover_partitions(&before, files, *adds, *drops)?;
+            }
+            PartitionChange::Truncate(_) if !files.is_managed => {
+                bail!(CANNOT_TRUNCATE_EXTERNAL_TABLE, "{name} has a LOCATION, whose files TRUNCATE does not delete.")
+            }
+            PartitionChange::Truncate(spec) if spec.is_empty() => folder.remove()?,
+            PartitionChange::Truncate(spec) => {
+                let partitions = matching(spec)?;
+                if partitions.is_empty() {
+                    return missing();
+                }
+                partitions.iter().try_for_each(|partition| folder.join(partition).remove())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn recover_partitions(&self, table: &Table, files: &mut TableFiles, adds: bool, drops: bool) -> Result<()> {
+        let mut found = self.folder(&files.location)?.partitions()?;
+        let own = table.partition_columns();
+        found.retain(|partition, _| {
+            let columns = selex_io::Folder::partition_columns(partition);
+            columns.len() == own.len() && columns.iter().zip(own).all(|(name, own)| same_name(name, &own.name, false))
+        });
+        if drops {
+            files.partitions.retain(|partition| found.contains_key(partition));
+        }
+        if adds {
+            files.partitions.extend(found.into_keys());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,172 @@
+//! Reading a table. Its files are listed when a query runs, so a frame sees the rows that were inserted after it was made.
+
+use std::sync::Arc;
+
+use selex_analyzer::Relation;
+use selex_io::{Folder, Format, ReadRequest};
+use selex_planner::{HiddenColumn, Morsels, Operator, Plan, ScanRequest, Source, Statistics};
+use selex_types::condition::CONFLICTING_PARTITION_COLUMN_NAMES;
+use selex_types::{DataType, Field, Result, Settings, StructType, bail, quote_identifier};
+
+use super::columns::missing_values;
+use super::for_tables;
+use crate::catalog::{TableFiles, TableKind};
+use crate::filesystem::FileSystems;
+use crate::session::names::FullName;
+use crate::{Session, builtins};
+
+pub(in crate::session) struct TableSource {
+    definition: Definition,
+    /// A source of no files, which knows the columns.
+    empty: Arc<dyn Source>,
+    request: ReadRequest,
+    folder: Folder,
+    name: FullName,
+    file_systems: FileSystems,
+    settings: Arc<Settings>,
+}
+
+/// All that decides how the files of a table are read.
+#[derive(PartialEq)]
+struct Definition {
+    schema: StructType,
+    files: TableFiles,
+    time_zone: Arc<str>,
+}
+
+impl Session {
+    /// The rows of a table.
+    pub(in crate::session) fn table_rows(
+        &self,
+        name: &FullName,
+        schema: &StructType,
+        files: &TableFiles,
+    ) -> Result<Relation> {
+        let rows = Relation::of_source(self.table_source(name, schema, files)?);
+        if files.is_managed { Ok(rows) } else { self.with_chars_padded(rows, schema) }
+    }
+
+    /// The source of a table. It stays the same while the table does, so that equal queries share their cached rows.
+    fn table_source(&self, name: &FullName, schema: &StructType, files: &TableFiles) -> Result<Arc<dyn Source>> {
+        let folder = self.folder(&files.location)?;
+        let settings = self.settings();
+        let definition = Definition {
+            schema: schema.clone(),
+            files: TableFiles { partitions: Default::default(), ..files.clone() },
+            time_zone: settings.time_zone.clone(),
+        };
+        let known = self.state().table_sources.get(&name.to_string()).cloned();
+        if let Some(known) = known.filter(|known| known.definition == definition) {
+            return Ok(known);
+        }
+        let mut request = read_request(files)?;
+        request.missing_values = self.analyze(|analyzer| missing_values(schema, analyzer))?.into();
+        request.schema = Some(schema.iter().map(Field::without_lengths).collect());
+        if files.partition_columns > 0 {
+            request.options.set("basePath", folder.location());
+        }
+        let settings = Arc::new(for_tables(&settings));
+        let file_systems = self.file_systems();
+        let empty = open(&request, &file_systems, &settings)?;
+        let source = TableSource { definition, empty, request, folder, name: name.clone(), file_systems, settings };
+        let source = Arc::new(source);
+        self.forget_table(name);
+        self.state().table_sources.insert(name.to_string(), source.clone());
+        Ok(source)
+    }
+
+    /// Has the cached frames that read a table computed again, since its rows have changed.
+    pub(super) fn note_changed_table(&self, name: &FullName) {
+        let Some(source) = self.state().table_sources.get(&name.to_string()).cloned() else { return };
+        self.drop_cached_rows(&|cached| source.is_read_by(cached.plan()));
+        self.note_written(&source.definition.files.location);
+    }
+
+    /// Uncaches the frames that read a table as it was defined until now.
+    pub(in crate::session) fn forget_table(&self, name: &FullName) {
+        let Some(source) = self.state().table_sources.remove(&name.to_string()) else { return };
+        self.uncache_plans(&|cached| source.is_read_by(cached.plan()));
+    }
+
+    /// Pads the `CHAR` columns of files that another program may have written.
+    fn with_chars_padded(&self, rows: Relation, schema: &StructType) -> Result<Relation> {
+        if !schema.iter().any(|field| matches!(field.data_type, DataType::Char(_))) {
+            return Ok(rows);
+        }
+        let padded = schema.iter().map(|field| {
+            let name = quote_identifier(&field.name);
+            match field.data_type {
+                DataType::Char(length) => format!("concat({name}, space({length} - length({name})))"),
+                _ => name,
+            }
+        });
+        Ok(self.frame(rows.clone()).select_expr(padded)?.relation.relabeled(&rows.schema()))
+    }
+
+    /// The columns that the files in `folder` have.
+    pub(super) fn infer_columns(&self, files: &TableFiles) -> Result<StructType> {
+        let request = ReadRequest { paths: vec![files.location.clone()], ..read_request(files)? };
+        Ok(open(&request, &self.file_systems(), &Arc::new(for_tables(&self.settings())))?.schema().clone())
+    }
+}
+
+fn read_request(files: &TableFiles) -> Result<ReadRequest> {
+    let options = files.options.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
+    Ok(ReadRequest { format: Some(Format::named(&files.format)?), options, ..ReadRequest::default() })
+}
+
+fn open(request: &ReadRequest, file_systems: &FileSystems, settings: &Arc<Settings>) -> Result<Arc<dyn Source>> {
+    let execution =
+        selex_executor::Execution::new(builtins::environment(settings.clone()), Default::default(), Arc::default());
+    selex_io::open(request, file_systems, settings, &execution.workers())
+}
+
+impl TableSource {
+    fn is_read_by(&self, plan: &Plan) -> bool {
+        plan.any(&|step| {
+            matches!(step.operator(), Operator::Scan { source, .. } if std::ptr::addr_eq(Arc::as_ptr(source), self))
+        })
+    }
+
+    /// The files that the table has now.
+    fn files(&self) -> Result<Arc<dyn Source>> {
+        let mut request = self.request.clone();
+        let partitions = match self.name.require()?.kind {
+            TableKind::Files(files) if files.partition_columns > 0 => files.partitions,
+            _ => [String::new()].into(),
+        };
+        for partition in partitions {
+            let folder = self.folder.join(&partition);
+            if folder.exists()? {
+                request.paths.push(folder.location());
+            }
+        }
+        let files = open(&request, &self.file_systems, &self.settings)?;
+        if files.schema().len() != self.schema().len() {
+            bail!(
+                CONFLICTING_PARTITION_COLUMN_NAMES,
+                "{} has folders for a partition column that its table does not have.",
+                self.folder.location()
+            );
+        }
+        Ok(files)
+    }
+}
+
+impl Source for TableSource {
+    fn schema(&self) -> &StructType {
+        self.empty.schema()
+    }
+
+    fn scan(&self, request: &ScanRequest) -> Result<Morsels> {
+        self.files()?.scan(request)
+    }
+
+    fn statistics(&self, positions: &[usize]) -> Statistics {
+        self.files().map(|files| files.statistics(positions)).unwrap_or_default()
+    }
+
+    fn hidden_column(&self, which: HiddenColumn) -> Option<Field> {
+        self.empty.hidden_column(which)
+    }
+}

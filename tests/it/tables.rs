@@ -1,0 +1,188 @@
+//! What tables do to files. `tests/golden/tables.sql` has what they answer.
+
+use std::fs;
+use std::path::Path;
+
+use rstest::rstest;
+use selex::Session;
+use selex::catalog::MemoryCatalog;
+use tempfile::TempDir;
+
+/// A session whose warehouse is in a new folder.
+struct Warehouse {
+    session: Session,
+    folder: TempDir,
+}
+
+impl Warehouse {
+    fn new() -> Warehouse {
+        let folder = tempfile::tempdir().unwrap();
+        Warehouse { session: session_in(folder.path()), folder }
+    }
+
+    /// Runs statements in turn, with `$` for the folder, and gives the condition of the first that fails.
+    fn try_run(&self, script: &str) -> Result<(), String> {
+        for statement in script.replace('$', self.folder.path().to_str().unwrap()).split(';') {
+            self.session.sql(statement).map_err(|error| error.condition().to_owned())?;
+        }
+        Ok(())
+    }
+
+    fn run(&self, script: &str) {
+        self.try_run(script).unwrap();
+    }
+
+    fn numbers(&self, query: &str) -> Vec<i32> {
+        let mut numbers = Vec::from_iter(self.session.sql(query).unwrap().rows::<(i32,)>().unwrap());
+        numbers.sort();
+        numbers.into_iter().map(|(number,)| number).collect()
+    }
+
+    fn has(&self, path: &str) -> bool {
+        self.folder.path().join(path).exists()
+    }
+}
+
+fn session_in(folder: &Path) -> Session {
+    let session = Session::new();
+    session.set_conf("spark.sql.warehouse.dir", folder.join("w").display()).unwrap();
+    session
+}
+
+#[rstest]
+#[case("CREATE TABLE t LOCATION '$/own' AS SELECT 1 a; DROP TABLE t")]
+#[case("CREATE TABLE t OPTIONS (path '$/own') AS SELECT 1 a; ALTER TABLE t RENAME TO u; DROP TABLE u PURGE")]
+#[case("CREATE DATABASE d; CREATE TABLE d.t LOCATION '$/own' AS SELECT 1 a; DROP DATABASE d CASCADE")]
+#[case("CREATE TABLE t PARTITIONED BY (p) LOCATION '$/own' AS SELECT 1 a, 1 p; ALTER TABLE t DROP PARTITION (p = 1)")]
+#[case("CREATE TABLE t (a INT); ALTER TABLE t SET LOCATION '$/own'; INSERT INTO t VALUES (1); DROP TABLE t")]
+fn dropping_never_deletes_a_location(#[case] script: &str) {
+    let warehouse = Warehouse::new();
+    warehouse.run(script);
+    assert_eq!(warehouse.numbers(&format!("SELECT a FROM parquet.`{}/own`", warehouse.folder.path().display())), [1]);
+}
+
+#[test]
+fn a_managed_table_takes_its_folder_along() {
+    let warehouse = Warehouse::new();
+    warehouse.run("CREATE DATABASE d; CREATE TABLE d.t AS SELECT 1 a; ALTER TABLE d.t RENAME TO u");
+    assert!(warehouse.has("w/d.db/u") && !warehouse.has("w/d.db/t"));
+    assert_eq!(warehouse.numbers("TABLE d.u"), [1]);
+    warehouse.run("DROP TABLE d.u");
+    assert!(!warehouse.has("w/d.db/u"));
+}
+
+#[test]
+fn a_later_session_reads_the_folder_and_does_not_take_it_over() {
+    let mut warehouse = Warehouse::new();
+    warehouse.run("CREATE TABLE t PARTITIONED BY (p) AS SELECT 1 a, 'x/y' p");
+    warehouse.session = session_in(warehouse.folder.path());
+    assert_eq!(warehouse.try_run("CREATE TABLE t (a INT)").unwrap_err(), "LOCATION_ALREADY_EXISTS");
+    assert_eq!(
+        warehouse.try_run("CREATE TABLE u LOCATION '$/w/t' AS SELECT 2 a").unwrap_err(),
+        "LOCATION_ALREADY_EXISTS"
+    );
+    warehouse.run("CREATE TABLE u USING parquet LOCATION '$/w/t'; REPAIR TABLE u");
+    assert_eq!(warehouse.numbers("SELECT a FROM u WHERE p = 'x/y'"), [1]);
+}
+
+#[rstest]
+fn an_insert_that_fails_changes_nothing(
+    #[values("INTO t", "OVERWRITE t")] how: &str,
+    #[values("", "PARTITIONED BY (p)")] partitions: &str,
+    #[values("static", "dynamic")] mode: &str,
+) {
+    let warehouse = Warehouse::new();
+    warehouse.session.set_conf("spark.sql.sources.partitionOverwriteMode", mode).unwrap();
+    warehouse.run(&format!("CREATE TABLE t (a INT, p INT) {partitions}; INSERT INTO t VALUES (7, 1)"));
+    let insert = format!("INSERT {how} SELECT if(id < 99999, id, 1e10), 1 FROM range(100000)");
+    assert_eq!(warehouse.try_run(&insert).unwrap_err(), "CAST_OVERFLOW_IN_TABLE_INSERT");
+    assert_eq!(warehouse.numbers("SELECT a FROM t"), [7]);
+}
+
+#[test]
+fn a_table_whose_query_fails_is_not_created() {
+    let warehouse = Warehouse::new();
+    assert_eq!(warehouse.try_run("CREATE TABLE t AS SELECT 1 / id AS a FROM range(2)").unwrap_err(), "DIVIDE_BY_ZERO");
+    warehouse.run("CREATE TABLE t AS SELECT 1 a");
+}
+
+#[rstest]
+fn a_frame_sees_later_inserts(#[values(false, true)] is_cached: bool) {
+    let warehouse = Warehouse::new();
+    warehouse.run("CREATE TABLE t (a INT, p INT) PARTITIONED BY (p); INSERT INTO t VALUES (1, 1)");
+    let frame = warehouse.session.table("t").unwrap();
+    if is_cached {
+        warehouse.run("CACHE TABLE t");
+    }
+    assert_eq!(frame.is_cached(), is_cached);
+    warehouse.run("INSERT INTO t VALUES (2, 2)");
+    assert_eq!(frame.count().unwrap(), 2);
+}
+
+#[test]
+fn older_files_have_the_default_of_an_added_column() {
+    let warehouse = Warehouse::new();
+    warehouse
+        .run("CREATE TABLE t AS SELECT 1 a; ALTER TABLE t ADD COLUMN b INT DEFAULT 5; INSERT INTO t VALUES (2, NULL)");
+    assert_eq!(warehouse.numbers("SELECT a FROM t WHERE b = 5"), [1]);
+    assert_eq!(warehouse.numbers("SELECT a FROM t WHERE b IS NULL"), [2]);
+}
+
+#[test]
+fn inserts_from_several_threads_all_land() {
+    let warehouse = Warehouse::new();
+    warehouse.run("CREATE TABLE t (a INT, p INT) PARTITIONED BY (p)");
+    std::thread::scope(|scope| {
+        for number in 0..8 {
+            let warehouse = &warehouse;
+            scope.spawn(move || warehouse.run(&format!("INSERT INTO t VALUES ({number}, {number})")));
+        }
+    });
+    assert_eq!(warehouse.numbers("SELECT a FROM t"), Vec::from_iter(0..8));
+}
+
+#[test]
+fn a_dynamic_overwrite_of_a_path_keeps_the_other_partitions() {
+    let warehouse = Warehouse::new();
+    let path = warehouse.folder.path().join("out");
+    for rows in ["(1, 1), (2, 2)", "(3, 2), (4, 3)"] {
+        let writer = warehouse.session.sql(&format!("VALUES {rows} AS t(a, p)")).unwrap().write();
+        writer
+            .mode("overwrite")
+            .option("partitionOverwriteMode", "dynamic")
+            .partition_by(["p"])
+            .parquet(&path)
+            .unwrap();
+    }
+    assert_eq!(warehouse.numbers(&format!("SELECT a FROM parquet.`{}`", path.display())), [1, 3, 4]);
+}
+
+#[rstest]
+#[case("CREATE TABLE u (a INT)")]
+#[case("CREATE DATABASE d LOCATION '$/d'")]
+#[case("SELECT * FROM t")]
+#[case("INSERT INTO t VALUES (2)")]
+#[case("TRUNCATE TABLE t")]
+#[case("ALTER TABLE t RENAME TO u")]
+#[case("DROP TABLE t")]
+fn denied_file_access_covers_tables(#[case] statement: &str) {
+    let warehouse = Warehouse::new();
+    warehouse.run("CREATE TABLE t AS SELECT 1 a");
+    warehouse.session.deny_file_access();
+    assert_eq!(warehouse.try_run(statement).unwrap_err(), "FILE_ACCESS_DENIED");
+    assert_eq!(fs::read_dir(warehouse.folder.path().join("w/t")).unwrap().count(), 2);
+}
+
+#[test]
+fn a_registered_catalog_has_its_own_tables() {
+    let warehouse = Warehouse::new();
+    warehouse.session.register_catalog("other", MemoryCatalog::default());
+    warehouse.run("CREATE VIEW v AS SELECT 1 a; CREATE VIEW other.default.v AS SELECT 2 a; USE other");
+    assert_eq!(warehouse.numbers("TABLE v UNION ALL TABLE spark_catalog.default.v"), [1, 2]);
+}
+
+#[test]
+fn a_statement_that_executes_itself_is_stopped() {
+    let script = "DECLARE text = 'EXECUTE IMMEDIATE text'; EXECUTE IMMEDIATE text";
+    assert_eq!(Warehouse::new().try_run(script).unwrap_err(), "FAILED_TO_PARSE_TOO_COMPLEX");
+}
