@@ -5,6 +5,7 @@ mod frames;
 mod groupings;
 mod limits;
 mod models;
+mod rewrites;
 mod sharing;
 mod sorting;
 mod subqueries;
