@@ -2,10 +2,13 @@
 
 use arrow_array::Array;
 use foldhash::HashMap;
-use selex_expr::{ColumnId, Expr, Kind, Volatility};
-use selex_types::{DataType, Value};
+use selex_expr::{Builtin, ColumnId, Expr, FunctionOrigin, Kind, Nulls, OnFailure, Volatility};
+use selex_types::{DataType, Value, with_stack};
 
 use crate::subquery::Subquery;
+
+/// The most calls in an expression that is computed twice.
+const MAX_REPEATED_CALLS: usize = 32;
 
 pub(super) fn is_volatile(expr: &Expr) -> bool {
     expr.volatility() == Volatility::Volatile
@@ -77,6 +80,51 @@ pub(super) fn has_exact_equality(data_type: &DataType) -> bool {
 
 pub(super) fn is_collated(data_type: &DataType) -> bool {
     data_type.is_string() && *data_type != DataType::STRING
+}
+
+pub(super) fn is_comparison(builtin: Builtin) -> bool {
+    use Builtin::*;
+    matches!(builtin, Equal | NullSafeEqual | Less | LessOrEqual | Greater | GreaterOrEqual)
+}
+
+/// Whether `expr` is large, or has a subquery, a user's function, a loop over elements, or a document to parse.
+pub(super) fn is_costly(expr: &Expr) -> bool {
+    let mut calls = 0;
+    let mut is_costly = has_subquery(expr);
+    expr.visit(&mut |part| {
+        match part.kind() {
+            Kind::Lambda(..) => is_costly = true,
+            Kind::Apply(call) => {
+                calls += 1;
+                is_costly |= calls > MAX_REPEATED_CALLS
+                    || call.function.origin == FunctionOrigin::User
+                    || *part.data_type() == DataType::Variant
+                    || matches!(call.function.properties.builtin, Some(Builtin::FromJson | Builtin::FromJsonStrictly));
+            }
+            _ => {}
+        }
+        !is_costly
+    });
+    is_costly
+}
+
+/// A copy of `expr` in which a step that fails gives NULL, unless `expr` is too costly to repeat.
+pub(super) fn without_errors(expr: &Expr) -> Option<Expr> {
+    if !expr.can_fail() {
+        return Some(expr.clone());
+    }
+    // A step that computes its own arguments may catch their errors, and would then see other values.
+    let may_catch = expr.as_application().is_some_and(|call| call.nulls == Nulls::Lazy && call.can_fail());
+    if may_catch || is_costly(expr) {
+        return None;
+    }
+    let children = expr.children().iter().map(|child| with_stack(|| without_errors(child)));
+    let copy = expr.with_children(children.collect::<Option<_>>()?).nullable(true);
+    match copy.as_application() {
+        Some(call) if call.can_fail() && call.on_failure == OnFailure::Raise => Some(copy.or_null().never_fails()),
+        Some(_) => Some(copy.never_fails()),
+        None => Some(copy),
+    }
 }
 
 /// Whether putting `definitions` in place of their columns in `exprs` could compute one more than once for a row.

@@ -54,14 +54,14 @@ const FIRST_PASSES: &[Pass] = &[
     PUSH_DOWN_PREDICATES,
     SIMPLIFY_PREDICATES,
     FIND_JOIN_KEYS,
-    DROP_NEEDLESS_STEPS,
     PUSH_DOWN_LIMITS,
     PRUNE_COLUMNS,
 ];
 
-const PROJECTION_PASSES: &[Pass] = &[MERGE_STEPS, DEFER_PROJECTIONS];
+/// These need to know which columns are read.
+const PASSES_AFTER_PRUNING: &[Pass] = &[DROP_NEEDLESS_STEPS, MERGE_STEPS, DEFER_PROJECTIONS];
 
-/// These run only if the [`PROJECTION_PASSES`] have changed the plan.
+/// These run only if the [`PASSES_AFTER_PRUNING`] have changed the plan.
 const CLEANUP_PASSES: &[Pass] = &[SIMPLIFY, PRUNE_COLUMNS];
 
 /// `plan` with each predicate where Spark has it when it turns subqueries into joins.
@@ -74,7 +74,7 @@ pub(crate) fn before_decorrelation(plan: &Plan, env: &Environment<'_>) -> Result
 /// A plan that gives the same rows for less work. It must have been decorrelated.
 pub(crate) fn optimize(plan: &Plan, env: &Environment<'_>) -> Result<Plan> {
     let pruned = run_passes(FIRST_PASSES, plan, env)?;
-    let mut plan = run_passes(PROJECTION_PASSES, &pruned, env)?;
+    let mut plan = run_passes(PASSES_AFTER_PRUNING, &pruned, env)?;
     if plan.address() != pruned.address() {
         plan = run_passes(CLEANUP_PASSES, &plan, env)?;
     }

@@ -72,6 +72,18 @@ pub(super) fn gives(plan: &Plan, column: ColumnId) -> bool {
     plan.output().iter().any(|own| own.id == column)
 }
 
+/// What each column of `union` is in its `input`, which may differ in which nested values can be NULL.
+pub(super) fn union_sources(union: &Plan, input: &Plan) -> HashMap<ColumnId, Expr> {
+    let pairs = union.output().iter().zip(input.output());
+    pairs.map(|(column, own)| (column.id, own.expr().relabel(column.field.data_type.clone()))).collect()
+}
+
+/// What computes `column`, if `plan` is a projection.
+pub(super) fn definition_of(plan: &Plan, column: ColumnId) -> Option<&Expr> {
+    let Operator::Project { exprs, .. } = plan.operator() else { return None };
+    exprs.get(plan.output().iter().position(|own| own.id == column)?)
+}
+
 /// The input and the expressions of a projection that may run on other rows than it does.
 pub(super) fn as_deterministic_projection(plan: &Plan) -> Option<(&Plan, &[Expr])> {
     match plan.operator() {

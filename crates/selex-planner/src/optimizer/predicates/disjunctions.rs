@@ -13,7 +13,7 @@ use selex_types::Result;
 
 use super::predicate::{Predicate, Role};
 use crate::logic::{all_of, any_of};
-use crate::optimizer::expressions::{columns_of, is_volatile};
+use crate::optimizer::expressions::{columns_of, is_volatile, without_errors};
 
 /// A predicate that follows from `predicate` and reads only columns that are `given`, if every branch has such a part.
 pub(super) fn implied_for(
@@ -24,7 +24,9 @@ pub(super) fn implied_for(
     let Some(branches) = branches_of(&predicate.expr) else { return Ok(None) };
     let mut parts = Vec::new();
     for mut branch in branches {
-        branch.retain(|conjunct| !conjunct.can_fail() && columns_of(conjunct).iter().all(&is_given));
+        branch.retain(|conjunct| columns_of(conjunct).iter().all(&is_given));
+        // What was written to guard a conjunct may be in another table.
+        let branch: Vec<Expr> = branch.iter().filter_map(without_errors).collect();
         if branch.is_empty() {
             return Ok(None);
         }

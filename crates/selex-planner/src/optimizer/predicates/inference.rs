@@ -1,17 +1,19 @@
 //! Infers predicates across equalities: where `a.k = b.k`, whatever holds for `a.k` holds for `b.k`.
 //!
 //! The sides of the equalities are sorted into classes of equal values. What is known about one column of a class, from
-//! the predicates at hand or from the filters inside its table, is then stated of every member. Only predicates that
-//! cannot fail are inferred, since the other table has values that the first one lacks.
+//! the predicates at hand or from the filters inside its table, is then stated of every member. The other table has values
+//! that the first one lacks, so a copy is NULL where the original would fail. Such a copy is only a guard.
 
 use foldhash::{HashMap, HashSet};
-use selex_expr::{Builtin, ColumnId, Expr};
+use selex_expr::{Builtin, ColumnId, Environment, Expr};
 use selex_types::Result;
 
 use super::predicate::{Predicate, Role};
 use crate::logic::as_equality;
-use crate::optimizer::expressions::{columns_of, has_exact_equality, is_volatile};
-use crate::optimizer::transform::gives;
+use crate::optimizer::expressions::{
+    columns_of, has_exact_equality, is_constant, is_null, is_volatile, without_errors,
+};
+use crate::optimizer::transform::{definition_of, gives};
 use crate::walk::inline;
 use crate::{JoinKey, JoinKind, Operator, Plan};
 
@@ -23,6 +25,7 @@ pub(super) fn infer<'a>(
     predicates: &[Predicate],
     keys: &[JoinKey],
     table_of: impl Fn(ColumnId) -> Option<&'a Plan>,
+    env: &Environment<'_>,
 ) -> Result<Vec<Predicate>> {
     let equalities = predicates.iter().filter_map(|predicate| as_equality(&predicate.expr));
     let classes = classes_of(keys.iter().map(|key| [&key.left, &key.right]).chain(equalities));
@@ -46,14 +49,16 @@ pub(super) fn infer<'a>(
                 facts.push(substitute(fact, column, &value)?);
             }
             if let Some(table) = table_of(column) {
-                facts.extend(facts_inside(table, column, &value)?);
+                facts.extend(facts_inside(table, column, &value, env)?);
             }
         }
         let mut seen = HashSet::default();
         facts.retain(|fact| seen.insert(fact.clone()));
-        for member in &members {
-            for fact in &facts {
-                inferred.push(Predicate::new(substitute(fact, variable, member)?, Role::Test));
+        for fact in &facts {
+            let Some(harmless) = without_errors(fact) else { continue };
+            let role = if fact.can_fail() { Role::IdleGuard } else { Role::Test };
+            for member in &members {
+                inferred.push(Predicate::new(substitute(&harmless, variable, member)?, role));
             }
         }
     }
@@ -89,8 +94,8 @@ fn classes_of<'a>(equalities: impl Iterator<Item = [&'a Expr; 2]>) -> Vec<Vec<Ex
     classes
 }
 
-/// What the filters in `plan` ask of its `column` alone, with `value` in place of that.
-fn facts_inside(mut plan: &Plan, mut column: ColumnId, value: &Expr) -> Result<Vec<Expr>> {
+/// What the filters and constants in `plan` say of its `column` alone, with `value` in place of that.
+fn facts_inside(mut plan: &Plan, mut column: ColumnId, value: &Expr, env: &Environment<'_>) -> Result<Vec<Expr>> {
     let mut facts = Vec::new();
     for _ in 0..MAX_SEARCH_DEPTH {
         if let Operator::Filter { condition, .. } = plan.operator() {
@@ -99,6 +104,13 @@ fn facts_inside(mut plan: &Plan, mut column: ColumnId, value: &Expr) -> Result<V
                     facts.push(substitute(&conjunct, column, value)?);
                 }
             }
+        }
+        if let Some(definition) = definition_of(plan, column)
+            && is_constant(definition)
+            && !is_null(definition)
+            && definition.data_type().is_orderable()
+        {
+            facts.push(env.call(Builtin::Equal, [value.clone(), definition.clone()])?);
         }
         let Some(source) = source_of(plan, column) else { break };
         (plan, column) = source;
@@ -109,9 +121,7 @@ fn facts_inside(mut plan: &Plan, mut column: ColumnId, value: &Expr) -> Result<V
 /// The input of `plan`, and the column of that input, from which each value of `column` comes.
 fn source_of(plan: &Plan, column: ColumnId) -> Option<(&Plan, ColumnId)> {
     let (input, source) = match plan.operator() {
-        Operator::Project { input, exprs, .. } => {
-            (input, exprs.get(plan.output().iter().position(|own| own.id == column)?)?.as_column()?)
-        }
+        Operator::Project { input, .. } => (input, definition_of(plan, column)?.as_column()?),
         Operator::Aggregate(aggregate) if !aggregate.keys.is_empty() => {
             (&aggregate.input, aggregate.firsts.iter().find(|(id, _)| *id == column)?.1.as_column()?)
         }
@@ -129,7 +139,7 @@ fn source_of(plan: &Plan, column: ColumnId) -> Option<(&Plan, ColumnId)> {
 
 /// A join drops NULL keys by itself, so `IS NOT NULL` is not worth inferring.
 fn is_transferable(fact: &Expr) -> bool {
-    !fact.can_fail() && !is_volatile(fact) && !fact.is_call_of(Builtin::IsNotNull)
+    !is_volatile(fact) && !fact.is_call_of(Builtin::IsNotNull)
 }
 
 fn substitute(expr: &Expr, column: ColumnId, value: &Expr) -> Result<Expr> {

@@ -47,7 +47,7 @@ impl Pushdown<'_> {
         let kept: Vec<Predicate> = predicates.extract_if(.., must_stay).collect();
 
         let table_of = |column: ColumnId| owners.get(&column).map(|&position| tables[position]);
-        let inferred = inference::infer(&predicates, &top.keys, table_of)?;
+        let inferred = inference::infer(&predicates, &top.keys, table_of, self.env)?;
         let guards = nulls::guards_for_join(&predicates, table_of, self.env)?;
         let mut filters = vec![Vec::new(); tables.len()];
         let mut links = Vec::new();

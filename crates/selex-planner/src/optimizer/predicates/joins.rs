@@ -45,12 +45,14 @@ impl Pushdown<'_> {
             let left = column_ids(&join.left);
             let right = column_ids(&join.right);
             on_left = self.take_for_side(&mut above, &left)?;
-            note_passing(&mut on_left, join.conditions.iter().chain(join.keys.iter().map(|key| &key.left)));
+            on_left.extend(take_own(&mut nulls::implied_guards(&above, self.env)?, &left));
+            let left_keys = join.keys.iter().map(|key| &key.left);
+            note_passing(&mut on_left, || left_keys.chain(&join.conditions).any(Expr::can_fail));
 
             // These hold for a pair of rows that matches and is still in the result.
             let known = [&own[..], &on_left].concat();
             let table_of = |column| if left.contains(&column) { Some(&join.left) } else { Some(&join.right) };
-            let mut implied = inference::infer(&known, &join.keys, table_of)?;
+            let mut implied = inference::infer(&known, &join.keys, table_of, self.env)?;
             implied.extend(nulls::guards_for_join(&own, table_of, self.env)?);
 
             on_right = self.take_for_side(&mut own, &right)?;

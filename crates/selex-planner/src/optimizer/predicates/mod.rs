@@ -22,13 +22,15 @@ mod nulls;
 mod predicate;
 mod projections;
 
+use std::borrow::Borrow;
+
 use foldhash::{HashMap, HashSet};
 use selex_expr::{Builtin, ColumnId, Environment, Expr};
 use selex_types::{Result, with_stack};
 
 use self::predicate::{Predicate, Role, note_passing};
-use super::expressions::{as_truth, has_exact_equality, is_collated, is_volatile};
-use super::transform::{column_ids, map_inputs, with_output};
+use super::expressions::{as_truth, has_exact_equality, is_collated, is_comparison, is_volatile};
+use super::transform::{column_ids, definitions, map_inputs, union_sources, with_output};
 use crate::logic::{all_of, factored};
 use crate::{Aggregate, Attribute, JoinKind, Operator, Plan};
 
@@ -65,7 +67,7 @@ impl Pushdown<'_> {
         self.filtered(rewritten, predicates)
     }
 
-    fn push_through(&mut self, plan: &Plan, predicates: Vec<Predicate>) -> Result<Plan> {
+    fn push_through(&mut self, plan: &Plan, mut predicates: Vec<Predicate>) -> Result<Plan> {
         match plan.operator() {
             Operator::Filter { input, condition } => {
                 Ok(with_output(self.filter(input, condition, predicates)?, plan.output()))
@@ -73,29 +75,52 @@ impl Pushdown<'_> {
             Operator::Join(join) => self.join(join.clone(), plan.output(), predicates),
             _ if predicates.is_empty() => map_inputs(plan, |input| self.push(input, Vec::new())),
             Operator::Project { input, exprs, lists_errors: false } => {
-                let (moved, kept) = projections::divide(plan, input, exprs, predicates)?;
+                let definitions = definitions(plan, exprs);
+                let (mut moved, kept) = projections::divide(input, &definitions, predicates)?;
+                moved.extend(self.guards_below(&kept, &definitions)?);
                 self.over_inputs(plan, moved, kept)
             }
             Operator::Union(_) => self.union(plan, predicates),
+            Operator::Shared { input, .. } => {
+                // Whatever filters a shared plan also filters this reader's copy of it.
+                note_passing(&mut predicates, || input.any(&|step| can_fail(step.operator())));
+                self.stop_at(plan, predicates)
+            }
             operator => {
                 let Some(sources) = testable_columns(operator) else { return self.stop_at(plan, predicates) };
+                let groups_rows = matches!(operator, Operator::Aggregate(_) | Operator::Window(_));
                 let mut moved = Vec::new();
                 let mut kept = Vec::new();
                 for predicate in predicates {
-                    if !predicate.is_volatile() && projections::can_inline(&predicate, &sources) {
+                    if !predicate.is_volatile()
+                        && projections::can_inline(&predicate, &sources)
+                        && !(groups_rows && can_split_groups(&predicate.expr, &sources))
+                    {
                         moved.push(predicate.inlining(&sources)?);
                     } else {
                         kept.push(predicate);
                     }
                 }
+                moved.extend(self.guards_below(&kept, &sources)?);
                 self.over_inputs(plan, moved, kept)
             }
         }
     }
 
+    /// The guards that follow from predicates which are `kept` above an operator, and that its input can test.
+    fn guards_below(
+        &self,
+        kept: &[Predicate],
+        sources: &HashMap<ColumnId, impl Borrow<Expr>>,
+    ) -> Result<Vec<Predicate>> {
+        let mut guards = nulls::implied_guards(kept, self.env)?;
+        guards.retain(|guard| projections::can_inline(guard, sources));
+        guards.into_iter().map(|guard| guard.inlining(sources)).collect()
+    }
+
     /// `plan` with the predicates that are `moved` in its first input, and under those that are `kept`.
     fn over_inputs(&mut self, plan: &Plan, mut moved: Vec<Predicate>, kept: Vec<Predicate>) -> Result<Plan> {
-        note_passing(&mut moved, plan.operator().exprs());
+        note_passing(&mut moved, || can_fail(plan.operator()));
         let rewritten = map_inputs(plan, |input| self.push(input, std::mem::take(&mut moved)))?;
         self.filtered(rewritten, kept)
     }
@@ -115,23 +140,19 @@ impl Pushdown<'_> {
     fn union(&mut self, plan: &Plan, predicates: Vec<Predicate>) -> Result<Plan> {
         let (kept, moved): (Vec<_>, Vec<_>) = predicates.into_iter().partition(Predicate::is_volatile);
         let rewritten = map_inputs(plan, |input| {
-            let mut sources = HashMap::default();
-            for (column, own) in plan.output().iter().zip(input.output()) {
-                sources.insert(column.id, own.expr().relabel(column.field.data_type.clone()));
-            }
+            let sources = union_sources(plan, input);
             let copies = moved.iter().map(|predicate| predicate.clone().inlining(&sources));
             self.push(input, copies.collect::<Result<_>>()?)
         })?;
         self.filtered(rewritten, kept)
     }
 
-    /// The conjuncts of `condition`, each after the guards that Spark tests before it.
+    /// The conjuncts of `condition`.
     fn split(&self, condition: &Expr) -> Result<Vec<Predicate>> {
         let mut predicates = Vec::new();
         for written in condition.conjuncts() {
             for conjunct in factored(&written, self.env)? {
                 if as_truth(&conjunct) != Some(true) {
-                    predicates.extend(nulls::guards_within(&conjunct, self.env)?);
                     predicates.push(Predicate::new(conjunct, Role::Test));
                 }
             }
@@ -141,7 +162,14 @@ impl Pushdown<'_> {
 
     /// `plan` under a filter of `predicates`. Volatile ones get a filter of their own, since that runs on one thread.
     fn filtered(&self, mut plan: Plan, predicates: Vec<Predicate>) -> Result<Plan> {
-        let mut conjuncts = distinct_tests(predicates);
+        let mut guarded = Vec::new();
+        for predicate in predicates {
+            if predicate.columns.len() > 1 {
+                guarded.extend(nulls::guards_within(&predicate.expr, self.env)?);
+            }
+            guarded.push(predicate);
+        }
+        let mut conjuncts = distinct_tests(guarded);
         let later = conjuncts.split_off(conjuncts.iter().position(is_volatile).unwrap_or(conjuncts.len()));
         for group in [conjuncts, later] {
             if !group.is_empty() {
@@ -176,20 +204,38 @@ fn testable_columns(operator: &Operator) -> Option<HashMap<ColumnId, Expr>> {
             Some(lateral.left.output().iter().map(passed).collect())
         }
         Operator::Window(window) => {
-            let keys = window.partition_by.iter().filter(|key| has_exact_equality(key.data_type()));
-            Some(keys.filter_map(|key| Some((key.as_column()?, key.clone()))).collect())
+            Some(window.partition_by.iter().filter_map(|key| Some((key.as_column()?, key.clone()))).collect())
         }
         Operator::Aggregate(aggregate) if !aggregate.keys.is_empty() => {
-            Some(aggregate.firsts.iter().filter(|(_, first)| is_same_in_group(first, aggregate)).cloned().collect())
+            Some(aggregate.firsts.iter().filter(|(_, first)| is_key(first, aggregate)).cloned().collect())
         }
         _ => None,
     }
 }
 
-/// Whether `expr` has one value for all the rows of each group of `aggregate`.
-fn is_same_in_group(expr: &Expr, aggregate: &Aggregate) -> bool {
-    match expr.as_call_of(Builtin::NormalizeZeros) {
-        Some(call) => aggregate.keys.contains(&call.args[0]) && !expr.data_type().contains(&is_collated),
-        None => aggregate.keys.contains(expr) && has_exact_equality(expr.data_type()),
-    }
+fn is_key(expr: &Expr, aggregate: &Aggregate) -> bool {
+    aggregate.keys.contains(expr.as_call_of(Builtin::NormalizeZeros).map_or(expr, |call| &call.args[0]))
+}
+
+/// Whether `test` could tell apart rows whose `keys` are equal, as it can the two zeros, or strings under a collation.
+fn can_split_groups(test: &Expr, keys: &HashMap<ColumnId, Expr>) -> bool {
+    let varies_in_group = |part: &Expr| {
+        let Some(key) = part.as_column().and_then(|id| keys.get(&id)) else { return false };
+        if key.is_call_of(Builtin::NormalizeZeros) {
+            key.data_type().contains(&is_collated)
+        } else {
+            !has_exact_equality(key.data_type())
+        }
+    };
+    let treats_equals_alike =
+        |part: &Expr| match part.as_application().and_then(|call| call.function.properties.builtin) {
+            Some(Builtin::In | Builtin::IsNull | Builtin::IsNotNull) => true,
+            Some(Builtin::NormalizeZeros) => !part.data_type().contains(&is_collated),
+            other => other.is_some_and(is_comparison),
+        };
+    test.any(&|part| part.children().iter().any(varies_in_group) && !treats_equals_alike(part))
+}
+
+fn can_fail(operator: &Operator) -> bool {
+    operator.exprs().into_iter().any(Expr::can_fail)
 }

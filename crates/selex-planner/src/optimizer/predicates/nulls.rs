@@ -26,6 +26,13 @@ pub(super) fn guards_within(conjunct: &Expr, env: &Environment<'_>) -> Result<Ve
     late.map(|rejected| guard(rejected.column, Role::Guard, env)).collect()
 }
 
+/// The idle guards that follow from `predicates`.
+pub(super) fn implied_guards(predicates: &[Predicate], env: &Environment<'_>) -> Result<Vec<Predicate>> {
+    let tests = predicates.iter().filter(|predicate| predicate.role == Role::Test);
+    let rejected = tests.flat_map(|test| rejected_nulls(&test.expr));
+    rejected.map(|rejected| guard(rejected.column, Role::IdleGuard, env)).collect()
+}
+
 /// The guards that follow from the `conditions` of a join. `table_of` says where a column comes from.
 ///
 /// A key is computed for every row of its table, so one that can fail needs the guards of that table's other columns.

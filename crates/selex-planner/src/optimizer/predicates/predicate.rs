@@ -23,9 +23,9 @@ pub(super) struct Predicate {
 pub(super) enum Role {
     /// It must be tested.
     Test,
-    /// An inferred `IS NOT NULL`, which keeps rows from something that can fail for them.
+    /// It is inferred, as `IS NOT NULL` is, and keeps rows from something that can fail for them.
     Guard,
-    /// An inferred `IS NOT NULL` that has passed nothing that can fail. If it ends so, it is not worth testing.
+    /// A guard that has passed nothing that can fail. If it ends so, it is not worth testing.
     IdleGuard,
 }
 
@@ -54,10 +54,10 @@ impl Predicate {
     }
 }
 
-/// Notes that `predicates` are about to be tested before `exprs` are computed.
-pub(super) fn note_passing<'a>(predicates: &mut [Predicate], exprs: impl IntoIterator<Item = &'a Expr>) {
+/// Notes that `predicates` are about to be tested before a step, of which `can_fail` says whether it can.
+pub(super) fn note_passing(predicates: &mut [Predicate], can_fail: impl FnOnce() -> bool) {
     let is_idle = |predicate: &Predicate| predicate.role == Role::IdleGuard;
-    if predicates.iter().any(is_idle) && exprs.into_iter().any(Expr::can_fail) {
+    if predicates.iter().any(is_idle) && can_fail() {
         for predicate in predicates.iter_mut().filter(|predicate| is_idle(predicate)) {
             predicate.role = Role::Guard;
         }

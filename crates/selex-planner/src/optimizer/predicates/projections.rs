@@ -8,32 +8,26 @@ use std::cell::LazyCell;
 use std::iter::successors;
 
 use foldhash::HashMap;
-use selex_expr::{Application, Body, Builtin, ColumnId, Expr, FunctionOrigin, Kind};
+use selex_expr::{Application, Body, ColumnId, Expr};
 use selex_types::{DataType, Result};
 
 use super::predicate::{Predicate, Role};
 use crate::logic::may_be_key;
-use crate::optimizer::expressions::{has_subquery, is_free};
-use crate::optimizer::transform::definitions;
+use crate::optimizer::expressions::{has_subquery, is_costly, is_free};
 use crate::{Operator, Plan};
 
 /// A predicate stays once it has been rewritten this often, so that a long chain of steps takes linear time.
 const MAX_REWRITES: usize = 64;
 
-/// The most calls in an expression that is computed twice.
-const MAX_REPEATED_CALLS: usize = 32;
-
 /// How many projections and filters are looked through, to see whether a predicate could go further.
 const MAX_LOOKAHEAD: usize = 64;
 
-/// The `predicates` that the `input` of `projection` can test, as that reads them, and those that stay above.
+/// The `predicates` that the `input` of a projection can test, as that reads them, and those that stay above.
 pub(super) fn divide(
-    projection: &Plan,
     input: &Plan,
-    exprs: &[Expr],
+    definitions: &HashMap<ColumnId, &Expr>,
     predicates: Vec<Predicate>,
 ) -> Result<(Vec<Predicate>, Vec<Predicate>)> {
-    let definitions = definitions(projection, exprs);
     let can_go_further = LazyCell::new(|| can_be_passed(input));
     let mut moved = Vec::new();
     let mut kept = Vec::new();
@@ -47,8 +41,8 @@ pub(super) fn divide(
         let is_guarded = is_behind_volatile
             || is_behind_test && predicate.is_volatile()
             || is_behind_test && predicate.expr.can_fail() && !(may_be_key(&predicate.expr) && *can_go_further);
-        if !is_guarded && can_inline(&predicate, &definitions) && predicate.reads_only(is_worth_it) {
-            moved.push(predicate.inlining(&definitions)?);
+        if !is_guarded && can_inline(&predicate, definitions) && predicate.reads_only(is_worth_it) {
+            moved.push(predicate.inlining(definitions)?);
         } else {
             is_behind_test |= predicate.role != Role::IdleGuard;
             is_behind_volatile |= predicate.is_volatile();
@@ -79,27 +73,6 @@ fn is_cheap(expr: &Expr) -> bool {
         _ => false,
     };
     is_subquery_test(expr) || !has_subquery(expr) && !expr.any(&|part| part.as_application().is_some_and(is_slow))
-}
-
-/// Whether `expr` is large, or has a subquery, a user's function, a loop over elements, or a document to parse.
-fn is_costly(expr: &Expr) -> bool {
-    let mut calls = 0;
-    let mut is_costly = has_subquery(expr);
-    expr.visit(&mut |part| {
-        match part.kind() {
-            Kind::Lambda(..) => is_costly = true,
-            Kind::Apply(call) => {
-                calls += 1;
-                is_costly |= calls > MAX_REPEATED_CALLS
-                    || call.function.origin == FunctionOrigin::User
-                    || *part.data_type() == DataType::Variant
-                    || matches!(call.function.properties.builtin, Some(Builtin::FromJson | Builtin::FromJsonStrictly));
-            }
-            _ => {}
-        }
-        !is_costly
-    });
-    is_costly
 }
 
 /// Whether the projections and filters at the top of `plan` are over an operator that a predicate can pass.

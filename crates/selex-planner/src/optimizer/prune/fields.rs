@@ -4,7 +4,8 @@ use foldhash::{HashMap, HashSet};
 use selex_expr::{Builtin, ColumnId, Expr, RequiredFields};
 use selex_types::{DataType, Field, Result};
 
-use crate::optimizer::transform::column_ids;
+use crate::optimizer::transform::{column_ids, union_sources};
+use crate::walk::inline;
 use crate::{Attribute, Operator, Plan};
 
 /// `expr` for a reader of only these `fields` of its result. The others may be NULL.
@@ -33,23 +34,42 @@ pub(super) fn pick_fields_first(plan: &Plan) -> Result<Option<Plan>> {
     }
 
     let mut reader = plan.operator().clone();
-    let mut copier = input.operator().clone();
-    let mut added = Vec::new();
-    let passed = column_ids(input);
-    let passed_from = |source: &Plan| &column_ids(source) & &passed;
-    for source in copier.inputs_mut() {
-        let (picks, columns) = replace_fields(reader.exprs_mut(), &passed_from(source))?;
-        if !picks.is_empty() {
-            *source = source.clone().extend(picks, &columns);
-            added.extend(columns);
-        }
-    }
-    if added.is_empty() {
+    let with_fields = match input.operator() {
+        Operator::Union(_) => pick_in_union(&mut reader, input)?,
+        _ => pick_in_inputs(&mut reader, input)?,
+    };
+    if with_fields.output().len() == input.output().len() {
         return Ok(None);
     }
-    // The calls of a window stay its last outputs.
-    *reader.inputs_mut()[0] = Plan::new(copier, [&added, input.output()].concat());
+    *reader.inputs_mut()[0] = with_fields;
     Ok(Some(Plan::new(reader, plan.output().to_vec())))
+}
+
+/// `copier`, also giving the fields that `reader` reads of the columns that pass through it.
+fn pick_in_inputs(reader: &mut Operator, copier: &Plan) -> Result<Plan> {
+    let mut operator = copier.operator().clone();
+    let passed = column_ids(copier);
+    let mut added = Vec::new();
+    for input in operator.inputs_mut() {
+        let (picks, columns) = replace_fields(reader.exprs_mut(), &(&column_ids(input) & &passed))?;
+        *input = input.clone().extend(picks, &columns);
+        added.extend(columns);
+    }
+    // The calls of a window stay its last outputs.
+    Ok(Plan::new(operator, [&added, copier.output()].concat()))
+}
+
+/// The same for a union, in whose inputs the columns go by position.
+fn pick_in_union(reader: &mut Operator, union: &Plan) -> Result<Plan> {
+    let (picks, columns) = replace_fields(reader.exprs_mut(), &column_ids(union))?;
+    let mut inputs = Vec::new();
+    for input in union.operator().inputs() {
+        let sources = union_sources(union, input);
+        let picks = picks.iter().map(|pick| inline(pick, &sources)).collect::<Result<_>>()?;
+        let own: Vec<Attribute> = columns.iter().map(|column| Attribute::fresh(column.field.clone())).collect();
+        inputs.push(input.clone().extend(picks, &own));
+    }
+    Ok(Plan::new(Operator::Union(inputs), [union.output(), &columns].concat()))
 }
 
 /// Puts a new column in place of each field that `exprs` read of the `given` columns. Returns those fields and their columns.
@@ -75,12 +95,16 @@ fn replace_fields(exprs: Vec<&mut Expr>, given: &HashSet<ColumnId>) -> Result<(V
     Ok((picks, columns))
 }
 
-/// Whether `plan` repeats or reorders the columns that pass through it, or filters an operator that does.
+/// Whether `plan` repeats, reorders or converts the columns that pass through it, or filters an operator that does.
 fn copies_columns(plan: &Plan) -> bool {
     let copies = |plan: &Plan| {
         matches!(
             plan.operator(),
-            Operator::Generate { .. } | Operator::Join(_) | Operator::Sort(_) | Operator::Window(_)
+            Operator::Generate { .. }
+                | Operator::Join(_)
+                | Operator::Sort(_)
+                | Operator::Window(_)
+                | Operator::Union(_)
         )
     };
     match plan.operator() {

@@ -1,4 +1,4 @@
-//! Drops the columns and nested fields that nothing reads, and the windows and subqueries that only compute those.
+//! Drops the columns and nested fields that nothing reads, and the windows and joins that only compute those.
 //!
 //! ```text
 //! Project [a, s.x]                        Project [a, s.x]
@@ -10,10 +10,10 @@
 
 mod fields;
 
-use selex_expr::{Environment, Expr};
+use selex_expr::{ColumnId, Environment, Expr};
 use selex_types::{Error, Result, StructType, with_stack};
 
-use super::transform::{column_ids, map_inputs, with_output};
+use super::transform::{column_ids, definition_of, map_inputs, with_output};
 use crate::{Attribute, Join, JoinKind, Operator, Plan, RequiredColumns, Write};
 
 pub(super) fn prune_columns(plan: &Plan, _: &Environment<'_>) -> Result<Plan> {
@@ -72,7 +72,7 @@ fn prune_operator(plan: &Plan, required: &RequiredColumns) -> Result<Plan> {
             }
             over_pruned_inputs(Operator::Window(window), RequiredColumns::all(&output), output)
         }
-        Operator::Join(join) if is_unused_subquery(join, &output) => prune(&join.left.clone().select(output), required),
+        Operator::Join(join) if adds_nothing(join, &output) => prune(&join.left.clone().select(output), required),
         Operator::Join(join) => {
             // The columns that the conditions read are held whole, like those that pass through.
             let tested = RequiredColumns::of(&join.conditions);
@@ -157,10 +157,34 @@ fn project_unless_trivial(input: Plan, exprs: Vec<Expr>, output: Vec<Attribute>)
 }
 
 /// Whether `join` gives each left row once, and nothing that it adds to the row is in `output`.
-fn is_unused_subquery(join: &Join, output: &[Attribute]) -> bool {
-    if !matches!(join.kind, JoinKind::Single | JoinKind::Mark(_)) {
+fn adds_nothing(join: &Join, output: &[Attribute]) -> bool {
+    let gives_each_once = match join.kind {
+        JoinKind::Single | JoinKind::Mark(_) => true,
+        JoinKind::Left => is_unique(&join.right, join.keys.iter().filter_map(|key| key.right.as_column()).collect()),
+        _ => false,
+    };
+    if !gives_each_once {
         return false;
     }
     let left = column_ids(&join.left);
     output.iter().all(|column| left.contains(&column.id))
+}
+
+/// Whether no two rows of `plan` agree in `columns`, because those have all the keys of a grouping.
+fn is_unique(mut plan: &Plan, mut columns: Vec<ColumnId>) -> bool {
+    loop {
+        plan = match plan.operator() {
+            Operator::Filter { input, .. } => input,
+            Operator::Project { input, .. } => {
+                columns = columns.iter().filter_map(|&column| definition_of(plan, column)?.as_column()).collect();
+                input
+            }
+            Operator::Aggregate(aggregate) => {
+                let is_given =
+                    |key: &Expr| aggregate.firsts.iter().any(|(id, first)| first == key && columns.contains(id));
+                return aggregate.keys.iter().all(is_given);
+            }
+            _ => return false,
+        };
+    }
 }

@@ -6,7 +6,7 @@ use selex_types::{DataType, Result, with_stack};
 
 use super::comparisons::{opposite, unwrap_cast};
 use crate::logic::all_of;
-use crate::optimizer::expressions::{as_truth, is_constant, is_never_true, is_null};
+use crate::optimizer::expressions::{as_truth, is_comparison, is_constant, is_never_true, is_null, is_volatile};
 
 pub(super) struct Simplifier<'a> {
     env: &'a Environment<'a>,
@@ -72,15 +72,7 @@ impl<'a> Simplifier<'a> {
             (Builtin::IsNull | Builtin::IsNotNull, [value]) if value.can_fail() && !value.is_nullable() => {
                 Some(Expr::literal(builtin == Builtin::IsNotNull))
             }
-            (
-                Builtin::Equal
-                | Builtin::NullSafeEqual
-                | Builtin::Less
-                | Builtin::LessOrEqual
-                | Builtin::Greater
-                | Builtin::GreaterOrEqual,
-                _,
-            ) => unwrap_cast(builtin, args, self.env)?,
+            _ if is_comparison(builtin) => unwrap_cast(builtin, args, self.env)?,
             _ => None,
         })
     }
@@ -128,7 +120,7 @@ fn simplify_connective(left: &Expr, right: &Expr, decisive: bool) -> Option<Expr
     }
 }
 
-/// An `IF` or a `CASE` without the branches that constant conditions rule out.
+/// An `IF` or a `CASE` without the branches that constant conditions rule out, or its value if all have the same.
 fn simplify_branches(expr: &Expr) -> Option<Expr> {
     let mut reachable = Vec::new();
     for branch in expr.children().chunks(2) {
@@ -141,11 +133,15 @@ fn simplify_branches(expr: &Expr) -> Option<Expr> {
             _ => reachable.extend_from_slice(branch),
         }
     }
-    match &reachable[..] {
-        [] => Some(Expr::null(expr.data_type().clone())),
-        [only] => Some(only.clone()),
-        _ if reachable.len() == expr.children().len() => None,
-        _ => Some(expr.clone().adjust(|call| call.args = reachable)),
+    let null = || Expr::null(expr.data_type().clone());
+    let otherwise = if reachable.len() % 2 == 1 { reachable[reachable.len() - 1].clone() } else { null() };
+    if reachable.chunks_exact(2).all(|branch| branch[1] == otherwise && !is_volatile(&branch[0])) {
+        return Some(otherwise);
+    }
+    if reachable.len() == expr.children().len() {
+        None
+    } else {
+        Some(expr.clone().adjust(|call| call.args = reachable))
     }
 }
 
