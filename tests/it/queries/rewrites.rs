@@ -5,7 +5,7 @@
 
 use rstest::rstest;
 use selex::Session;
-use selex_tests::session;
+use selex_tests::{batch, session, shown};
 
 struct Generator {
     state: u64,
@@ -101,13 +101,13 @@ impl Generator {
                 format!("SELECT k, a, {call} AS b, max(s) AS s FROM {input} GROUP BY {keys}")
             }
             9 => {
-                let call = self.pick(&["sum(b)", "bigint(rank())", "max(k)", "count(s)"]);
+                let call = self.pick(&["sum(b)", "rank()", "max(k)", "count(s)"]);
                 let window = self.pick(&[
                     "PARTITION BY a ORDER BY k",
                     "PARTITION BY a ORDER BY k",
                     "PARTITION BY k, s ORDER BY b",
                 ]);
-                format!("SELECT k, a, {call} OVER ({window}) AS b, s FROM {input}")
+                format!("SELECT k, a, bigint({call} OVER ({window})) AS b, s FROM {input}")
             }
             10 => {
                 let operator = self.pick(&["UNION ALL", "UNION ALL", "UNION", "INTERSECT", "EXCEPT", "EXCEPT ALL"]);
@@ -174,7 +174,7 @@ fn with_tables(rows: usize) -> Session {
             value(2, 5),
             value(3, 3)
         );
-        let table = selex_tests::batch(&format!("SELECT {columns} FROM range({})", rows + seed));
+        let table = batch(&format!("SELECT {columns} FROM range({})", rows + seed));
         session.from_batch(table).unwrap().create_or_replace_temp_view(name).unwrap();
     }
     session
@@ -186,6 +186,15 @@ fn sorted_rows(session: &Session, query: &str, rewrites: bool) -> Vec<Vec<Option
     let mut rows = answer.unwrap_or_else(|error| panic!("{error}\nwith rewrites {rewrites}: {query}"));
     rows.sort();
     rows
+}
+
+#[test]
+fn a_filter_after_each_of_many_steps_takes_in_few_of_them() {
+    let mut frame = session().sql("SELECT id AS a FROM range(3)").unwrap();
+    for _ in 0..200 {
+        frame = frame.select_expr(["if(a % 2 = 0, a + 3, a - 1) AS a"]).unwrap().filter("a >= 0").unwrap();
+    }
+    assert_eq!(shown(&frame).unwrap(), "200; 201; 202");
 }
 
 /// `SELEX_QUERIES=20000` draws more queries than CI has time for.

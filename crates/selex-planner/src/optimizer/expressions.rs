@@ -89,23 +89,24 @@ pub(super) fn is_comparison(builtin: Builtin) -> bool {
 
 /// Whether `expr` is large, or has a subquery, a user's function, a loop over elements, or a document to parse.
 pub(super) fn is_costly(expr: &Expr) -> bool {
+    // A node counts once for each parent, since under a conditional it may be computed for each.
     let mut calls = 0;
-    let mut is_costly = has_subquery(expr);
-    expr.visit(&mut |part| {
-        match part.kind() {
-            Kind::Lambda(..) => is_costly = true,
-            Kind::Apply(call) => {
-                calls += 1;
-                is_costly |= calls > MAX_REPEATED_CALLS
-                    || call.function.origin == FunctionOrigin::User
-                    || *part.data_type() == DataType::Variant
-                    || matches!(call.function.properties.builtin, Some(Builtin::FromJson | Builtin::FromJsonStrictly));
-            }
-            _ => {}
+    let mut waiting = vec![expr];
+    while let Some(part) = waiting.pop() {
+        if let Kind::Lambda(..) = part.kind() {
+            return true;
         }
-        !is_costly
-    });
-    is_costly
+        if let Some(call) = part.as_application() {
+            calls += 1;
+            let is_parser = *part.data_type() == DataType::Variant
+                || matches!(call.function.properties.builtin, Some(Builtin::FromJson | Builtin::FromJsonStrictly));
+            if calls > MAX_REPEATED_CALLS || is_parser || call.function.origin == FunctionOrigin::User {
+                return true;
+            }
+        }
+        waiting.extend(part.children());
+    }
+    has_subquery(expr)
 }
 
 /// A copy of `expr` in which a step that fails gives NULL, unless `expr` is too costly to repeat.

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use selex_expr::{ColumnId, Expr};
 use selex_types::Result;
 
-use crate::optimizer::expressions::{columns_of, is_volatile};
+use crate::optimizer::expressions::{columns_of, is_free, is_volatile};
 use crate::walk::inline;
 
 #[derive(Clone)]
@@ -17,6 +17,8 @@ pub(super) struct Predicate {
     pub(super) role: Role,
     /// How many times it has been written in terms of other columns.
     pub(super) rewrites: usize,
+    /// How many of those times it took in something that is computed.
+    pub(super) expansions: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,7 +33,7 @@ pub(super) enum Role {
 
 impl Predicate {
     pub(super) fn new(expr: Expr, role: Role) -> Predicate {
-        Predicate { columns: columns_of(&expr), expr, role, rewrites: 0 }
+        Predicate { columns: columns_of(&expr), expr, role, rewrites: 0, expansions: 0 }
     }
 
     pub(super) fn is_volatile(&self) -> bool {
@@ -50,7 +52,10 @@ impl Predicate {
         if !self.columns.iter().any(is_redefined) {
             return Ok(self);
         }
-        Ok(Predicate { rewrites: self.rewrites + 1, ..Predicate::new(inline(&self.expr, definitions)?, self.role) })
+        let is_computed = |column: &ColumnId| definitions.get(column).is_some_and(|to| !is_free(to.borrow()));
+        let expansions = self.expansions + usize::from(self.columns.iter().any(is_computed));
+        let expr = inline(&self.expr, definitions)?;
+        Ok(Predicate { rewrites: self.rewrites + 1, expansions, ..Predicate::new(expr, self.role) })
     }
 }
 

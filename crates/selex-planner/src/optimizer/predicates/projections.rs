@@ -19,6 +19,9 @@ use crate::{Operator, Plan};
 /// A predicate stays once it has been rewritten this often, so that a long chain of steps takes linear time.
 const MAX_REWRITES: usize = 64;
 
+/// The most times that a predicate takes in computed columns. Each time can multiply the work of testing it.
+const MAX_EXPANSIONS: usize = 3;
+
 /// How many projections and filters are looked through, to see whether a predicate could go further.
 const MAX_LOOKAHEAD: usize = 64;
 
@@ -55,7 +58,8 @@ pub(super) fn divide(
 /// Whether `definitions` has all the columns of `predicate`, and they may be computed once more for it.
 pub(super) fn can_inline(predicate: &Predicate, definitions: &HashMap<ColumnId, impl Borrow<Expr>>) -> bool {
     let may_repeat = |definition: &Expr| {
-        is_free(definition) || predicate.role == Role::Test && (is_subquery_test(definition) || !is_costly(definition))
+        let is_affordable = || predicate.expansions < MAX_EXPANSIONS && !is_costly(definition);
+        is_free(definition) || predicate.role == Role::Test && (is_subquery_test(definition) || is_affordable())
     };
     predicate.rewrites < MAX_REWRITES
         && predicate.reads_only(|column| definitions.get(column).is_some_and(|to| may_repeat(to.borrow())))
