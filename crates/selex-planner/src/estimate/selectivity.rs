@@ -1,7 +1,7 @@
 //! The share of rows that meet a condition.
 
 use selex_expr::{Builtin, Expr};
-use selex_types::{DataType, with_stack};
+use selex_types::{DataType, Value, with_stack};
 
 use super::Estimator;
 use super::sample::number;
@@ -64,7 +64,12 @@ impl Estimator {
                 self.share_of_one_value(a, inputs).min(self.share_of_one_value(b, inputs))
             }
             (Some(Builtin::In), [value, list @ ..]) => {
-                list.len().max(1) as f64 * self.share_of_one_value(value, inputs)
+                // The binder makes one array of a list of constants.
+                let items = match list {
+                    [list] if let Some(Value::Array(items)) = list.as_constant() => items.len(),
+                    _ => list.len(),
+                };
+                items.max(1) as f64 * self.share_of_one_value(value, inputs)
             }
             (Some(Builtin::Less | Builtin::LessOrEqual | Builtin::Greater | Builtin::GreaterOrEqual), _) => {
                 UNKNOWN_INEQUALITY

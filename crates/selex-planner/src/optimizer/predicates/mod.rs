@@ -89,17 +89,23 @@ impl Pushdown<'_> {
             operator => {
                 let Some(sources) = testable_columns(operator) else { return self.stop_at(plan, predicates) };
                 let groups_rows = matches!(operator, Operator::Aggregate(_) | Operator::Window(_));
+                let can_move = |predicate: &Predicate| {
+                    !predicate.is_volatile()
+                        && projections::can_inline(predicate, &sources)
+                        && !(groups_rows && can_split_groups(&predicate.expr, &sources))
+                };
                 let mut moved = Vec::new();
                 let mut kept = Vec::new();
                 for predicate in predicates {
-                    if !predicate.is_volatile()
-                        && projections::can_inline(&predicate, &sources)
-                        && !(groups_rows && can_split_groups(&predicate.expr, &sources))
-                    {
+                    if can_move(&predicate) {
                         moved.push(predicate.inlining(&sources)?);
-                    } else {
-                        kept.push(predicate);
+                        continue;
                     }
+                    let implied = disjunctions::implied_for(&predicate, |id| sources.contains_key(id), self.env)?;
+                    if let Some(implied) = implied.filter(can_move) {
+                        moved.push(implied.inlining(&sources)?);
+                    }
+                    kept.push(predicate);
                 }
                 moved.extend(self.guards_below(&kept, &sources)?);
                 self.over_inputs(plan, moved, kept)
