@@ -88,6 +88,16 @@ fn only_the_known_misses_differ_from_spark() {
     }
 }
 
+/// A correlated subquery runs as a join, and a join that spills gives its rows partition by partition.
+fn is_reordered_by_a_subquery(case: &Case, settings: &[(&str, &str)]) -> bool {
+    let Ok(frame) = case.frame(settings) else { return false };
+    let mut found = frame.texts().unwrap_or_default();
+    let mut expected = case.rows.clone();
+    found.sort();
+    expected.sort();
+    found == expected && !case.sql.contains("ORDER BY") && frame.explain_string(false).unwrap().contains("Join")
+}
+
 #[test]
 fn no_answer_depends_on_rewrites_fast_paths_threads_batch_size_or_spilling() {
     let other_settings = [
@@ -99,7 +109,9 @@ fn no_answer_depends_on_rewrites_fast_paths_threads_batch_size_or_spilling() {
     ];
     let cases = case_files().into_iter().flat_map(|(_, cases)| cases).filter(|case| case.error.is_none());
     let differs = |case: &Case| {
-        judge(case, case.frame(&other_settings)) != Verdict::Exact && judge(case, case.frame(&[])) == Verdict::Exact
+        judge(case, case.frame(&other_settings)) != Verdict::Exact
+            && judge(case, case.frame(&[])) == Verdict::Exact
+            && !is_reordered_by_a_subquery(case, &other_settings)
     };
     let differing: Vec<String> = cases.filter(differs).map(|case| case.sql).collect();
     assert!(differing.is_empty(), "{}", differing.join("\n"));
