@@ -14,6 +14,10 @@ use super::strings;
 /// What is hashed in place of a NULL.
 const NULL: i64 = 0x5851_F42D_4C95_7F2D;
 
+/// A table hashes its keys from a seed of zero. A level with that seed would crowd a partition's keys into a few of
+/// the table's slots. Mixing gives zero only for two equal words, and no level equals this one.
+const SEED: u64 = 0x2545_F491_4F6C_DD1D;
+
 /// A hash of each of the `rows` rows of `keys`. It is the same for keys that a table holds equal, and in every run.
 ///
 /// The hashes of each `level` are unrelated to those of another, so that a partition can be split again.
@@ -23,7 +27,7 @@ pub(in crate::operators) fn hash_keys(
     rows: usize,
     level: u32,
 ) -> Result<Vec<u64>> {
-    let mut hashes = vec![mix(1, level.into()); rows];
+    let mut hashes = vec![mix(SEED, level.into()); rows];
     for (array, data_type) in keys.iter().zip(types) {
         let mut fields = Vec::new();
         match Kind::of(data_type)? {
