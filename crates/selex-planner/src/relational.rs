@@ -85,6 +85,19 @@ pub struct Join {
     pub build: Side,
 }
 
+impl Join {
+    /// Whether `build` may be the left side. It may not if a left row's error depends on all its candidates together.
+    pub fn can_hold_left(&self) -> bool {
+        match self.kind {
+            JoinKind::Inner | JoinKind::Left | JoinKind::Full => true,
+            // A candidate that fails counts only if none before it has matched.
+            JoinKind::Semi | JoinKind::Anti | JoinKind::Mark(_) => !self.conditions.iter().any(Expr::can_fail),
+            // A row may go on only once it is known to have no second match.
+            JoinKind::Single => false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     Left,

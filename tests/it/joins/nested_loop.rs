@@ -275,7 +275,11 @@ impl Case {
         for &kind in kinds {
             let (mut expected, expected_error) = self.expected(kind);
             for build in [Side::Right, Side::Left] {
-                let (mut rows, error) = run(&env, self.join(&env, kind, build));
+                let join = self.join(&env, kind, build);
+                if build == Side::Left && !join.can_hold_left() {
+                    continue;
+                }
+                let (mut rows, error) = run(&env, join);
                 let context = format!("{kind:?}, {build:?} built, spilled: {force_spill}");
                 assert_eq!(error, expected_error, "{context}");
                 if build == Side::Right && !force_spill {
@@ -352,7 +356,6 @@ fn a_semi_join_fails_only_for_a_row_that_has_no_match_yet(
     #[case] left: &[i64],
     #[case] expected: &[i64],
     #[case] fails: bool,
-    #[values(Side::Left, Side::Right)] build: Side,
     #[values(2, 100)] batch_size: usize,
 ) {
     let table = |lows: &[i64]| {
@@ -365,7 +368,8 @@ fn a_semi_join_fails_only_for_a_row_that_has_no_match_yet(
     let difference = env.call(Builtin::Subtract, [column(&left, LOW), column(&right, LOW)]).unwrap();
     let quotient = env.call(Builtin::Divide, [Expr::literal(6), difference]).unwrap();
     let conditions = vec![env.call(Builtin::Greater, [quotient, Expr::literal(0)]).unwrap()];
-    let (rows, error) = run(&env, Join { left, right, kind: JoinKind::Semi, keys: Vec::new(), conditions, build });
+    let join = Join { left, right, kind: JoinKind::Semi, keys: Vec::new(), conditions, build: Side::Right };
+    let (rows, error) = run(&env, join);
     assert_eq!(Vec::from_iter(rows.iter().filter_map(|row| row[0])), expected);
     assert_eq!(error, fails.then(|| DIVIDE_BY_ZERO.name().to_owned()));
 }

@@ -106,6 +106,28 @@ fn a_few_of_many_rows_find_their_keys(#[case] condition: &str) {
 }
 
 #[test]
+fn a_limit_does_not_hide_a_second_match_in_a_larger_table() {
+    let query = "SELECT (SELECT id FROM range(5000) b WHERE b.id % 100 = a.id) FROM range(100) a LIMIT 2";
+    assert_eq!(answer(&session(), query), "SCALAR_SUBQUERY_TOO_MANY_ROWS");
+}
+
+#[rstest]
+#[case::past_a_limit(
+    "(FROM range(2000) a LEFT SEMI JOIN range(5000) b ON a.id = b.id AND 1 DIV (int(a.id < 500) + b.id - a.id) = 1 LIMIT 5)",
+    "5"
+)]
+#[case::after_each_match(
+    "range(100000) a LEFT SEMI JOIN range(400000) b ON a.id = b.id DIV 4 AND 1 DIV (3 - b.id + 4 * a.id) >= 0",
+    "100000"
+)]
+fn a_semi_join_with_a_larger_table_spares_the_pairs_that_it_does_not_reach(
+    #[case] table: &str,
+    #[case] expected: &str,
+) {
+    assert_eq!(answer(&session(), &format!("SELECT count(*) FROM {table}")), expected);
+}
+
+#[test]
 fn an_empty_build_side_spares_the_probe_side() {
     let query = "SELECT count(*) FROM range(1000000000000) a JOIN (SELECT * FROM range(5) WHERE id * id = 3) b ON a.id % 7 = b.id";
     assert_eq!(answer(&session(), query), "0");

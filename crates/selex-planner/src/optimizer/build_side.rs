@@ -22,6 +22,9 @@ pub(super) fn choose_build_sides(plan: &Plan, _: &Environment<'_>) -> Result<Pla
     let estimator = Estimator::default();
     bottom_up(plan, &mut |plan| {
         let Operator::Join(join) = plan.operator() else { return Ok(None) };
+        if !join.can_hold_left() {
+            return Ok(None);
+        }
         let right_rows = estimator.rows(&join.right);
         if right_rows <= FEW_ROWS || right_rows <= estimator.rows(&join.left) * MARGIN {
             return Ok(None);

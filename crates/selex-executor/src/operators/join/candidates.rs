@@ -53,7 +53,6 @@ pub(super) struct Candidates {
 /// The first pair for which a condition failed.
 pub(super) struct Failure {
     pub row: u32,
-    pub position: u32,
     pub error: Error,
 }
 
@@ -202,7 +201,7 @@ impl Table {
             )?;
             if let Some(error) = error {
                 let Some(pair) = error.row().map(|pair| pair as usize) else { return Err(error) };
-                failure = Some(Failure { row: pairs.rows[pair], position: pairs.positions[pair], error });
+                failure = Some(Failure { row: pairs.rows[pair], error });
                 pairs = pairs.slice(0, pair);
             }
             pairs = pairs.filter(&truths(&layout::decode(&results[0])?).slice(0, pairs.len()))?;

@@ -20,9 +20,6 @@ use crate::Batch;
 use crate::batch::Pick;
 use crate::pool::lock;
 
-/// Each error costs testing the pairs after it again. With more than these, waiting for matches is given up.
-const MOST_FAILURES: usize = 1000;
-
 /// Where the left side is the probe side.
 impl Table {
     pub(super) fn ask_for_probe_rows(&self, batch: &Batch, pass: Option<Pass>) -> Result<Morsel<Batch>> {
@@ -108,7 +105,7 @@ impl Table {
     }
 }
 
-/// Where the left side is the build side.
+/// Where the left side is the build side, so that no condition can fail for a row.
 impl Table {
     /// Flags the build rows that `batch` matches. The output comes once all batches have done so.
     pub(super) fn ask_for_build_rows(&self, batch: &Batch) -> Result<Morsel<Batch>> {
@@ -124,37 +121,18 @@ impl Table {
 
     fn flag_matches(&self, batch: &Batch, candidates: &mut Candidates, flags: &Flags) -> Result<()> {
         loop {
-            let mut pairs = candidates.next_pairs(self, Some(flags));
-            while pairs.len() > 0 {
-                self.spec.execution.context.check_cancelled()?;
-                let (matches, failure) = self.test(batch, pairs.clone())?;
-                for &position in &matches.positions {
-                    flags.set(position);
-                }
-                let Some(Failure { row, position, error }) = failure else { break };
-                if !flags.is_set(position) {
-                    self.note_failure(position, error)?;
-                }
-                let is_left = |pair: usize| {
-                    let own = pairs.positions[pair];
-                    (pairs.rows[pair], own) > (row, position) && own != position && !flags.is_set(own)
-                };
-                pairs = pairs.filter(&BooleanBuffer::collect_bool(pairs.len(), is_left))?;
+            self.spec.execution.context.check_cancelled()?;
+            let (matches, failure) = self.test(batch, candidates.next_pairs(self, Some(flags)))?;
+            if let Some(failure) = failure {
+                return Err(batch.locate(failure.error.at_row(failure.row.into())));
+            }
+            for &position in &matches.positions {
+                flags.set(position);
             }
             if candidates.open_row().is_none() {
                 return Ok(());
             }
         }
-    }
-
-    /// Keeps `error` for the end, where it counts if the row at `position` has had no match on any thread.
-    fn note_failure(&self, position: u32, error: Error) -> Result<()> {
-        let mut failures = lock(&self.failures);
-        if failures.len() >= MOST_FAILURES {
-            return Err(error);
-        }
-        failures.entry(position).or_insert(error);
-        Ok(())
     }
 }
 

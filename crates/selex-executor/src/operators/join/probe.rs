@@ -3,11 +3,9 @@
 use std::iter;
 use std::sync::{Arc, Mutex};
 
-use arrow_array::UInt32Array;
 use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use selex_planner::Morsel;
-use selex_types::condition::SCALAR_SUBQUERY_TOO_MANY_ROWS;
-use selex_types::{Error, Result, error, simd};
+use selex_types::{Error, Result, simd};
 
 use super::candidates::{Candidates, Pairs};
 use super::output::{self, Picker, Rows};
@@ -15,6 +13,7 @@ use super::spec::Alone;
 use super::table::Table;
 use crate::Batch;
 use crate::batch::Pick;
+use crate::operators::values::too_many_rows;
 use crate::pool::lock;
 
 /// What a probe batch remembers when it meets the build side one chunk at a time.
@@ -106,7 +105,7 @@ impl Probe {
             self.fail(failure.row, failure.error);
         }
         let may_have_two = !self.table.runs.is_unique() || self.pass.is_some();
-        if self.table.spec.is_single && self.table.spec.probe.alone == Alone::Unmatched && may_have_two {
+        if self.table.spec.is_single && may_have_two {
             matches = self.only_matches(&matches);
         }
         if let Some(flags) = &self.table.flags {
@@ -161,10 +160,7 @@ impl Probe {
         };
         let probe = Picker::new(&spec.probe, &self.batch.columns, probe_rows);
         let build = Picker::new(&spec.build, &table.columns, build_rows);
-        let mut columns = output::columns(&spec.places, probe, build, None)?;
-        if table.checks_single_in_order() {
-            columns.push(Arc::new(UInt32Array::new(matches.positions.clone(), None)));
-        }
+        let columns = output::columns(&spec.places, probe, build, None)?;
         Ok(self.batch.picked(columns, matches.len(), pick, self.done as usize == self.batch.rows))
     }
 
@@ -204,11 +200,4 @@ impl Probe {
         }
         (Pairs { rows: ScalarBuffer::from(rows), positions: positions.into() }, Some(simd::pack(&is_match).into()))
     }
-}
-
-pub(super) fn too_many_rows() -> Error {
-    error!(
-        SCALAR_SUBQUERY_TOO_MANY_ROWS,
-        "A subquery that stands for one value gave several rows. Aggregate it, or add LIMIT 1."
-    )
 }

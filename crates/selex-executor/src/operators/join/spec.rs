@@ -71,6 +71,9 @@ pub(super) struct Condition {
 
 impl Spec {
     pub(super) fn new(execution: &Execution, join: &Join, output: &[Attribute]) -> Result<Spec> {
+        if join.build == Side::Left && !join.can_hold_left() {
+            return Err(Error::internal("a join cannot hold its left side"));
+        }
         let mut required = RequiredColumns::all(output);
         for condition in &join.conditions {
             required.read(condition);

@@ -1,10 +1,9 @@
 //! The build side, ready to be probed by many threads.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use arrow_array::ArrayRef;
-use selex_types::{Error, Result, layout};
+use selex_types::{Result, layout};
 
 use super::bitmap::Bitmap;
 use super::bloom::Bloom;
@@ -31,8 +30,6 @@ pub(super) struct Table {
     pub range: Option<RangeIndex>,
     /// The positions that have had a match, if the join needs to know.
     pub flags: Option<Flags>,
-    /// Positions for which a condition has failed, in a join that would not ask if they have another match.
-    pub failures: Mutex<BTreeMap<u32, Error>>,
     memory: Reservation,
 }
 
@@ -85,7 +82,6 @@ impl Table {
             runs,
             range: None,
             flags: (spec.build.alone != Alone::Never).then(|| Flags::new(count)),
-            failures: Mutex::default(),
             memory,
         };
         table.range = RangeIndex::new(spec, &table.columns, count, &mut table.runs)?;
