@@ -108,6 +108,13 @@ def test_python_objects_count_and_an_iterator_keeps_few(spark: SparkSession) -> 
     assert [row.a[-1] for row in frame.toLocalIterator()] == list(range(199, 1199))
 
 
+def test_an_iterator_gives_the_rows_before_one_that_fails(spark: SparkSession) -> None:
+    rows = spark.range(10).selectExpr("6 div (3 - id) n").toLocalIterator()
+    assert [next(rows).n for _ in range(3)] == [2, 3, 6]
+    with pytest.raises(PySparkException, match="DIVIDE_BY_ZERO"):
+        next(rows)
+
+
 def test_an_iterator_over_a_udf_can_be_left_unread(spark: SparkSession) -> None:
     spark.udf.register("successor", lambda x: x + 1, "long")
     assert next(spark.range(10**12).selectExpr("successor(id) n").toLocalIterator()).n == 1

@@ -1,5 +1,6 @@
 //! The rows of a running frame, for a loop in Python that keeps few of them at a time.
 
+use std::iter::{self, Peekable};
 use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
@@ -18,21 +19,24 @@ type Rows = Box<dyn Iterator<Item = selex::Result<Vec<Value>>> + Send>;
 pub(crate) struct RowStream {
     session: Session,
     to_python: ToPython,
-    rows: Mutex<Rows>,
+    rows: Mutex<Peekable<Rows>>,
 }
 
 impl RowStream {
     pub(crate) fn new(session: Session, to_python: ToPython, rows: Rows) -> RowStream {
-        RowStream { session, to_python, rows: Mutex::new(rows) }
+        RowStream { session, to_python, rows: Mutex::new(rows.peekable()) }
     }
 }
 
 #[pymethods]
 impl RowStream {
-    /// The next few rows, or none at the end.
+    /// The next few rows, or none at the end. An error waits until the rows before it have been given.
     fn next_rows<'py>(&self, py: Python<'py>) -> Result<Vec<Bound<'py, PyAny>>> {
         let rows: Vec<Vec<Value>> = run(py, &self.session, || {
-            self.rows.lock().unwrap_or_else(PoisonError::into_inner).by_ref().take(ROWS_AT_ONCE).collect()
+            let mut rows = self.rows.lock().unwrap_or_else(PoisonError::into_inner);
+            let Some(first) = rows.next() else { return Ok(Vec::new()) };
+            let others = iter::from_fn(|| rows.next_if(|row| row.is_ok()));
+            iter::once(first).chain(others).take(ROWS_AT_ONCE).collect()
         })?;
         Ok(rows.into_iter().map(|values| self.to_python.convert(py, Value::Struct(values))).collect::<PyResult<_>>()?)
     }
@@ -42,6 +46,7 @@ impl RowStream {
 impl Drop for RowStream {
     fn drop(&mut self) {
         let rows = self.rows.get_mut().unwrap_or_else(PoisonError::into_inner);
-        without_gil(|| *rows = Box::new(std::iter::empty()));
+        let none: Rows = Box::new(iter::empty());
+        without_gil(|| *rows = none.peekable());
     }
 }
