@@ -2,7 +2,7 @@
 //!
 //! Faulting a result's pages in again can cost more than computing it, so freed pages are kept while queries follow each
 //! other. mimalloc would release them later, but only in a later call, which an idle process never makes. So a long
-//! query leaves a thread behind that releases them once no query has run for a few seconds.
+//! query leaves a thread behind that releases them once no query has run for ten seconds.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
@@ -15,6 +15,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// A query that is quicker than this has not touched much memory.
 const LONG_QUERY: Duration = Duration::from_millis(20);
 const PAUSE: Duration = Duration::from_secs(2);
+/// How many pauses without a query come before the first release. A program often does other work between queries.
+const PATIENT_PAUSES: usize = 5;
 /// How many pauses the thread stays after the last query, since a result may be freed some time after it.
 const IDLE_PAUSES: usize = 30;
 
@@ -61,8 +63,10 @@ fn release_when_idle() {
             continue;
         }
         idle_pauses += 1;
-        // SAFETY: any thread may call this at any time, and it touches only memory that is free.
-        unsafe { mimalloc::sys::mi_collect(true) };
+        if idle_pauses >= PATIENT_PAUSES {
+            // SAFETY: any thread may call this at any time, and it touches only memory that is free.
+            unsafe { mimalloc::sys::mi_collect(true) };
+        }
     }
     RELEASING_PROCESS.store(0, SeqCst);
 }
