@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use selex_expr::prelude::*;
-use selex_types::simd::vectorized_on;
+use selex_types::simd::{prefetch, vectorized_on};
 
 use crate::cells::KeptBytes;
 use crate::fold::{Fold, change_state};
@@ -22,6 +22,10 @@ const BLOCK: usize = 1024;
 
 /// A number is *small* if it fits so many bits, with its sign. A block of those cannot overflow an `i64`.
 const SMALL_BITS: u32 = 53;
+
+/// States of more bytes than this lie outside the near caches, so a loop asks for them so many rows ahead.
+const CACHED_BYTES: usize = 1 << 20;
+const PREFETCH_DISTANCE: usize = 48;
 
 /// The rows of one batch, each with the state of its group.
 pub(crate) struct Rows<'a, F: Fold> {
@@ -87,6 +91,14 @@ impl<F: Fold> Rows<'_, F> {
                 let mut state = *only;
                 selection.valid_indices().for_each(|row| add(&mut state, values[row]));
                 *only = state;
+            }
+            (states, None) if size_of_val(states) > CACHED_BYTES => {
+                for (row, (&group, &value)) in self.groups.iter().zip(values).enumerate() {
+                    if let Some(&ahead) = self.groups.get(row + PREFETCH_DISTANCE) {
+                        prefetch(states.as_ptr().wrapping_add(ahead as usize).cast(), 1);
+                    }
+                    add(&mut states[group as usize], value);
+                }
             }
             (states, None) => {
                 for (&group, &value) in self.groups.iter().zip(values) {

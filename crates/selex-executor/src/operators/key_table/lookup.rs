@@ -8,6 +8,9 @@ use super::packing::Packing;
 use super::slots::{PREFETCH_DISTANCE, Slots};
 use super::{ABSENT, Inserted};
 
+/// The rows that go through the slower loop, at most, for the sake of one new key.
+const BLOCK_ROWS: usize = 1024;
+
 pub(super) fn find_by_position(array: &[u32], positions: impl Iterator<Item = u64>) -> Vec<u32> {
     // The last slot is always empty. Positions beyond it read that one, which takes no branch.
     let last = array.len() as u64 - 1;
@@ -15,32 +18,43 @@ pub(super) fn find_by_position(array: &[u32], positions: impl Iterator<Item = u6
 }
 
 pub(super) fn insert_by_position(array: &mut [u32], words: &mut Vec<u64>, batch: &[u64]) -> Inserted {
-    let mut ids = find_by_position(array, batch.iter().copied());
-    let Some(first_new) = first_absent(&ids) else { return Inserted { ids, new_rows: Vec::new() } };
-    // There is no branch, as new and old keys come in no pattern.
+    let mut ids = vec![0; batch.len()];
     let old_keys = words.len() as u32;
-    let mut new_rows = vec![0; batch.len() + 1];
+    let mut new_rows = Vec::new();
     let mut new_keys = 0;
-    for row in first_new..batch.len() {
-        let slot = &mut array[batch[row] as usize];
-        let is_new = u32::from(*slot == 0);
-        new_rows[new_keys as usize] = row as u32;
-        new_keys += is_new;
-        *slot |= (old_keys + new_keys) * is_new;
-        ids[row] = *slot - 1;
+    let mut start = 0;
+    while let Some(known_rows) = find_until_absent(array, &batch[start..], &mut ids[start..]) {
+        let first_new = start + known_rows;
+        let end = batch.len().min(first_new + BLOCK_ROWS);
+        new_rows.resize(new_keys as usize + BLOCK_ROWS, 0);
+        // There is no branch, as new and old keys come in no pattern.
+        for row in first_new..end {
+            if let Some(&ahead) = batch.get(row + PREFETCH_DISTANCE) {
+                simd::prefetch(array.as_ptr().wrapping_add(ahead as usize).cast(), 1);
+            }
+            let slot = &mut array[batch[row] as usize];
+            let is_new = u32::from(*slot == 0);
+            new_rows[new_keys as usize] = row as u32;
+            new_keys += is_new;
+            *slot |= (old_keys + new_keys) * is_new;
+            ids[row] = *slot - 1;
+        }
+        start = end;
     }
     new_rows.truncate(new_keys as usize);
     words.extend(new_rows.iter().map(|&row| batch[row as usize]));
     Inserted { ids, new_rows }
 }
 
-/// The first position of [`ABSENT`] in `ids`. It is quickest if there is none.
-fn first_absent(ids: &[u32]) -> Option<usize> {
-    let greatest = simd::vectorized(
-        #[inline(always)]
-        || ids.iter().fold(0, |greatest, &id| id.max(greatest)),
-    );
-    if greatest == ABSENT { ids.iter().position(|&id| id == ABSENT) } else { None }
+/// Sets `ids` up to the first key of `batch` that is not in `array`, and returns the row of that.
+fn find_until_absent(array: &[u32], batch: &[u64], ids: &mut [u32]) -> Option<usize> {
+    for (row, (id, &position)) in ids.iter_mut().zip(batch).enumerate() {
+        *id = array[position as usize].wrapping_sub(1);
+        if *id == ABSENT {
+            return Some(row);
+        }
+    }
+    None
 }
 
 pub(super) fn insert_by_hash(slots: &mut Slots, words: &mut Vec<u64>, batch: &[u64], packing: &Packing) -> Inserted {

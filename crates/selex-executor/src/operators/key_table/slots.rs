@@ -35,15 +35,20 @@ impl Slots {
         size_of_val(&self.slots[..])
     }
 
+    #[inline]
     pub(super) fn has_room(&self, keys: usize) -> bool {
         self.slots.len() >= slots_for(keys)
     }
 
     /// Makes room for `keys` keys in all. It must be called before the first probe.
+    #[inline]
     pub(super) fn reserve(&mut self, keys: usize) {
-        if self.has_room(keys) {
-            return;
+        if !self.has_room(keys) {
+            self.grow(keys);
         }
+    }
+
+    fn grow(&mut self, keys: usize) {
         let count = slots_for(keys).next_power_of_two();
         let mut old = std::mem::replace(self, Slots { slots: vec![0; count], shift: u32::BITS - count.ilog2() }).slots;
         // The slots in use are first moved together, without a branch, as they lie in no pattern.
@@ -110,6 +115,7 @@ impl Slots {
     }
 }
 
+#[inline]
 fn slots_for(keys: usize) -> usize {
     keys.saturating_mul(2).max(keys.saturating_mul(8).clamp(8, SPARSE_SLOTS))
 }

@@ -19,6 +19,9 @@ use super::{ABSENT, MAX_KEYS};
 const MAX_SHORT: usize = size_of::<u128>() - 1;
 const LENGTH_SHIFT: usize = 8 * MAX_SHORT;
 
+/// The room that a batch makes at once. Most batches have far fewer new strings than rows.
+const SPARE_STRINGS: usize = 1024;
+
 #[derive(Default)]
 pub(super) struct StringSet {
     /// In the order of the ids.
@@ -38,20 +41,22 @@ impl StringSet {
         if self.heads.len() + strings.len() > MAX_KEYS {
             return Err(Error::not_implemented("holding over 2 billion distinct strings at once"));
         }
-        self.slots.reserve(self.heads.len() + strings.len());
+        self.slots.reserve(self.heads.len() + strings.len().min(SPARE_STRINGS));
         let bytes = Bytes::new(strings);
         let data = bytes.data.as_slice();
         let nulls = strings.nulls();
-        let tags = tags(bytes);
-        let mut ids = vec![0; tags.len()];
+        let tags = self.tags_to_prefetch(bytes);
+        let mut ids = vec![0; strings.len()];
         for (row, range) in ranges(bytes).enumerate() {
-            ids[row] = match self.probe(&tags[row..], data, range.clone()) {
+            let (tag, found) = self.probe(&tags, row, data, range.clone());
+            ids[row] = match found {
                 Ok(id) => id,
                 Err(_) if nulls.is_some_and(|nulls| nulls.is_null(row)) => ABSENT,
                 Err(vacancy) => {
                     let id = self.heads.len() as u32;
-                    self.slots.fill(vacancy, tags[row], id);
+                    self.slots.fill(vacancy, tag, id);
                     self.push(data, range);
+                    self.slots.reserve(self.heads.len());
                     id
                 }
             };
@@ -67,9 +72,10 @@ impl StringSet {
         }
         let bytes = Bytes::new(strings);
         let data = bytes.data.as_slice();
-        let tags = tags(bytes);
+        let tags = self.tags_to_prefetch(bytes);
         for (row, range) in ranges(bytes).enumerate() {
-            ids[row] = self.probe(&tags[row..], data, range).unwrap_or(ABSENT);
+            let (_, found) = self.probe(&tags, row, data, range);
+            ids[row] = found.unwrap_or(ABSENT);
         }
         ids
     }
@@ -98,18 +104,30 @@ impl StringSet {
         }
     }
 
-    /// Looks for `data[range]`, which has the first of `tags`. The others are those of the rows to come.
+    /// The tags of all `strings`, or none if the table is in cache. Each string is then read only once.
+    fn tags_to_prefetch(&self, strings: Bytes<'_>) -> Vec<u32> {
+        if !self.slots.is_large() {
+            return Vec::new();
+        }
+        let data = strings.data.as_slice();
+        ranges(strings).map(|range| tag_of(hash(data, range))).collect()
+    }
+
+    /// The tag of `data[range]`, which is the string at `row`, and its id or else its vacant slot.
     #[inline(always)]
-    fn probe(&self, tags: &[u32], data: &[u8], range: Range<usize>) -> Result<u32, usize> {
-        if self.slots.is_large() {
-            self.prefetch(tags);
+    fn probe(&self, tags: &[u32], row: usize, data: &[u8], range: Range<usize>) -> (u32, Result<u32, usize>) {
+        if row < tags.len() {
+            self.prefetch(&tags[row..]);
         }
         if range.len() <= MAX_SHORT {
             let head = short_head(data, range);
-            return self.slots.probe(tags[0], |id| self.heads[id as usize] == head);
+            let tag = tag_of(hash_head(head));
+            return (tag, self.slots.probe(tag, |id| self.heads[id as usize] == head));
         }
-        let string = &data[range];
-        self.slots.probe(tags[0], |id| long_range(self.heads[id as usize]).is_some_and(|own| self.data[own] == *string))
+        let string = &data[range.clone()];
+        let tag = tags.get(row).copied().unwrap_or_else(|| tag_of(hash(data, range)));
+        let is_match = |id: u32| long_range(self.heads[id as usize]).is_some_and(|own| self.data[own] == *string);
+        (tag, self.slots.probe(tag, is_match))
     }
 
     /// Starts loading the slot for a far row, the head for a nearer one, and the bytes for one that is nearer still.
@@ -129,13 +147,9 @@ fn ranges(strings: Bytes<'_>) -> impl Iterator<Item = Range<usize>> {
     strings.offsets.windows(2).map(|ends| ends[0] as usize..ends[1] as usize)
 }
 
-fn tags(strings: Bytes<'_>) -> Vec<u32> {
-    let data = strings.data.as_slice();
-    let mut tags = vec![0; strings.rows()];
-    for (tag, range) in tags.iter_mut().zip(ranges(strings)) {
-        *tag = (hash(data, range) >> 32) as u32;
-    }
-    tags
+#[inline(always)]
+fn tag_of(hash: u64) -> u32 {
+    (hash >> 32) as u32
 }
 
 /// The hash of `data[range]`, which is the same in every run.
@@ -144,7 +158,11 @@ pub(super) fn hash(data: &[u8], range: Range<usize>) -> u64 {
     if range.len() > MAX_SHORT {
         return mix(0, FixedState::default().hash_one(&data[range]));
     }
-    let head = short_head(data, range);
+    hash_head(short_head(data, range))
+}
+
+#[inline(always)]
+fn hash_head(head: u128) -> u64 {
     mix(mix(0, head as u64), (head >> u64::BITS) as u64)
 }
 
