@@ -41,9 +41,16 @@ impl Call {
         self.args.iter().copied().chain(self.filter)
     }
 
-    /// The arguments among `columns`, and the rows that pass the filter.
-    pub(in crate::operators) fn read(&self, columns: &[ArrayRef]) -> (Vec<ArrayRef>, Option<NullBuffer>) {
-        let args = self.args.iter().map(|&arg| columns[arg].clone()).collect();
-        (args, self.filter.map(|filter| truths(&columns[filter]).into()))
+    /// The arguments and the rows that pass the filter, given a way to `read` a column.
+    pub(in crate::operators) fn read(
+        &self,
+        read: impl Fn(usize) -> Result<ArrayRef>,
+    ) -> Result<(Vec<ArrayRef>, Option<NullBuffer>)> {
+        let args = self.args.iter().map(|&arg| read(arg)).collect::<Result<_>>()?;
+        let selection = match self.filter {
+            Some(filter) => Some(truths(&read(filter)?).into()),
+            None => None,
+        };
+        Ok((args, selection))
     }
 }

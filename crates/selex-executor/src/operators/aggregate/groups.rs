@@ -89,7 +89,7 @@ impl Groups {
                     for column in call.columns() {
                         columns[column] = layout::decode(&columns[column])?;
                     }
-                    let (args, selection) = call.read(&columns);
+                    let (args, selection) = call.read(|column| Ok(columns[column].clone()))?;
                     accumulator.update(&args, ids, selection.as_ref())?;
                 }
                 Content::States => accumulator.import(&columns[self.shape.sources.len() + position], ids)?,

@@ -1,18 +1,13 @@
 //! The calls of a window, and the columns that they read.
 
-use std::sync::Arc;
-
-use arrow_array::ArrayRef;
-use arrow_buffer::NullBuffer;
 use selex_expr::Body;
-use selex_expr::aggregate::Aggregate;
 use selex_expr::window::WindowFunction;
 use selex_planner::{Window, WindowCall};
 use selex_types::{DataType, Error, Result, Value, layout};
 
 use super::frames::Frame;
+pub(super) use crate::operators::aggregate::Call as Aggregation;
 use crate::operators::input::Inputs;
-use crate::operators::rowwise::truths;
 use crate::operators::sort::sizes::has_fixed_size;
 
 pub(super) struct Call {
@@ -57,23 +52,12 @@ pub(super) struct NthValue {
     pub ignore_nulls: bool,
 }
 
-#[derive(Clone)]
-pub(super) struct Aggregation {
-    pub function: Arc<dyn Aggregate>,
-    args: Vec<usize>,
-    filter: Option<usize>,
-}
-
 impl Call {
     /// Adds what the call reads to `inputs`.
     pub(super) fn new(WindowCall { call, frame }: &WindowCall, window: &Window, inputs: &mut Inputs) -> Result<Call> {
         let args = call.function.children();
         let function = match call.function.as_application().map(|application| &application.body) {
-            Some(Body::Aggregate(function)) => Function::Aggregate(Aggregation {
-                function: function.clone(),
-                args: inputs.add_all(args),
-                filter: call.filter.as_ref().map(|filter| inputs.add(filter)),
-            }),
+            Some(Body::Aggregate(_)) => Function::Aggregate(Aggregation::new(call, inputs)?),
             Some(&Body::Window(function)) => match function {
                 WindowFunction::RowNumber => Function::Ranking(Ranking::RowNumber),
                 WindowFunction::Rank => Function::Ranking(Ranking::Rank),
@@ -106,17 +90,5 @@ impl Call {
             Function::Ranking(_) => true,
             Function::NthValue(_) | Function::Aggregate(_) => self.frame.reads_peers(),
         }
-    }
-}
-
-impl Aggregation {
-    /// The arguments and the rows that pass the filter, given a way to `read` a column.
-    pub(super) fn read(&self, read: impl Fn(usize) -> Result<ArrayRef>) -> Result<(Vec<ArrayRef>, Option<NullBuffer>)> {
-        let args = self.args.iter().map(|&arg| read(arg)).collect::<Result<_>>()?;
-        let selection = match self.filter {
-            Some(filter) => Some(truths(&read(filter)?).into()),
-            None => None,
-        };
-        Ok((args, selection))
     }
 }
