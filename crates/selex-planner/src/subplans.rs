@@ -27,8 +27,36 @@ pub(crate) struct Summary {
     /// Whether a second run could give other rows, because it calls a user's non-deterministic function. Even `rand`
     /// repeats itself, since its seed is in the plan.
     pub is_unrepeatable: bool,
+    pub drift: Drift,
     /// Whether it computes a column from an `IN` that may be unknown. A `NOT` above it changes that column's meaning.
     pub has_unknown_flag: bool,
+}
+
+/// What may differ between two copies of a plan, each optimized for its own reader. The later ones include the earlier.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Drift {
+    #[default]
+    Nothing,
+    /// One copy may drop a window that it does not read, or hold the other side of a join.
+    Order,
+    /// That order decides what a limit keeps, or what `first` or a sum of doubles gives.
+    Rows,
+    /// It also decides which row gets which value of `rand` and its kin.
+    RandomValues,
+}
+
+impl Drift {
+    /// The drift of `operator`, if this is that of its inputs.
+    fn after(self, operator: &Operator) -> Drift {
+        let is_reordered = self >= Drift::Order;
+        let own = match operator {
+            _ if is_reordered && operator.is_volatile() => Drift::RandomValues,
+            Operator::Limit { .. } | Operator::Aggregate(_) | Operator::Window(_) if is_reordered => Drift::Rows,
+            Operator::Join(_) | Operator::Lateral(_) | Operator::Aggregate(_) | Operator::Window(_) => Drift::Order,
+            _ => Drift::Nothing,
+        };
+        self.max(own)
+    }
 }
 
 impl Summary {
@@ -42,6 +70,7 @@ impl Summary {
         self.free.extend(part.free.iter().filter(|id| !bound.contains(id)));
         self.is_costly |= part.is_costly;
         self.is_unrepeatable |= part.is_unrepeatable;
+        self.drift = self.drift.max(part.drift);
     }
 }
 
@@ -104,7 +133,9 @@ impl Subplans {
         match operator {
             Operator::LastStep(id) => current.summary.free.push(*id),
             Operator::Shared { input, .. } => {
-                current.summary.is_unrepeatable = self.summary(input).is_unrepeatable;
+                let below = self.summary(input);
+                current.summary.is_unrepeatable = below.is_unrepeatable;
+                current.summary.drift = below.drift;
                 current.positions.extend(input.output().iter().map(|column| column.id).zip(0..));
             }
             Operator::Generate { generated, .. } => current.positions.extend(generated.iter().copied().zip(position..)),
@@ -119,6 +150,7 @@ impl Subplans {
         summary.fingerprint = state.finish();
         summary.free.sort();
         summary.free.dedup();
+        summary.drift = summary.drift.after(operator);
         summary.has_unknown_flag |= current.has_unknown_in && !matches!(operator, Operator::Filter { .. });
         summary.is_costly |= matches!(
             operator,

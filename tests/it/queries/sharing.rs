@@ -74,6 +74,26 @@ fn a_cell_that_no_reader_needs_does_not_fail() {
     assert_eq!(error.condition(), "DIVIDE_BY_ZERO");
 }
 
+/// The window of `w` orders its rows, and a copy that does not read `n` would drop it.
+#[rstest]
+#[case::outer_limit(
+    "SELECT count((SELECT count(*) FROM range(5) i WHERE i.id < o.id)), max(n) FROM (SELECT * FROM w LIMIT 800) o",
+    "800, 800"
+)]
+#[case::outer_rand(
+    "SELECT count((SELECT count(*) FROM range(5) i WHERE i.id < o.r)), max(n) FROM (SELECT id + rand() r, n FROM w) o",
+    "1000, 1000"
+)]
+#[case::common_table(
+    "WITH c AS (SELECT id, n, rand() r FROM w) SELECT count_if(a.r = b.r), max(a.n) FROM c a JOIN c b ON a.id = b.id",
+    "1000, 1000"
+)]
+fn readers_agree_on_what_depends_on_the_order_of_rows(#[case] query: &str, #[case] expected: &str) {
+    let session = session();
+    session.sql("CREATE TEMPORARY VIEW w AS SELECT id, row_number() OVER (ORDER BY -id) n FROM range(1000)").unwrap();
+    assert_eq!(answer(&session, query), expected);
+}
+
 #[test]
 fn a_limit_does_not_wait_for_a_whole_shared_join() {
     let query = "WITH j AS (SELECT a.id FROM range(1000000000000) a LEFT JOIN range(2) b ON a.id = b.id) \

@@ -85,7 +85,8 @@ impl Decorrelation<'_> {
 
         let mut source = source.clone();
         if self.subplans.summary(left).is_closed() {
-            *left = left.clone().shared();
+            // An outer row whose values are not in the domain would find no match.
+            *left = left.clone().shared_with_same_rows();
             source = left.clone();
         }
         let values = values_of(parameters);

@@ -11,9 +11,9 @@ use selex_expr::{Environment, Expr, Volatility};
 use selex_types::{Error, Result, with_stack};
 
 use super::cost::{Demand, is_worth_sharing};
-use super::{Sharing, fresh_id};
+use super::fresh_id;
 use crate::logic::any_branch;
-use crate::subplans::Subplans;
+use crate::subplans::{Drift, Subplans};
 use crate::{Attribute, Estimator, Operator, Plan, RequiredColumns, SubqueryValue};
 
 /// The most operators in all the copies of one shared plan. This keeps a query from doubling at each level.
@@ -77,6 +77,7 @@ struct Reader {
     /// The plan for this reader alone, not yet optimized.
     copy: Plan,
     demand: Demand,
+    needs_same_rows: bool,
 }
 
 /// A shared plan that has been optimized for its readers.
@@ -110,10 +111,12 @@ impl<'a> Round<'a> {
         let main = self.note_readers(&main, Demand::ALL, &[])?;
         while let Some((id, readers)) = self.waiting.pop_last() {
             let definition = self.definitions[&id].0.clone();
-            let is_repeatable = !self.subplans.summary(&definition).is_unrepeatable;
+            let summary = self.subplans.summary(&definition);
+            let is_repeatable = !summary.is_unrepeatable;
+            let copies_agree = is_repeatable && !self.would_notice(summary.drift, &readers);
             let shared = self.optimized(&self.for_all(definition.clone(), &readers)?)?;
             if may_copy
-                && (is_repeatable || readers.len() == 1)
+                && (copies_agree || readers.len() == 1)
                 && (readers.len() - 1) * definition.size() <= MAX_COPIED_OPERATORS
                 && self.try_copies(&shared, &readers)?
             {
@@ -124,6 +127,16 @@ impl<'a> Round<'a> {
             self.tables.insert(id, Table { id: fresh_id(), plan, readers: is_repeatable.then_some(readers.len()) });
         }
         Ok(main)
+    }
+
+    /// Whether `readers` could tell their copies apart by this `drift`. Once sharing has failed, they get copies anyway.
+    fn would_notice(&self, drift: Drift, readers: &[Reader]) -> bool {
+        let is_noticed = match drift {
+            Drift::Nothing | Drift::Order => false,
+            Drift::Rows => readers.iter().any(|reader| reader.needs_same_rows),
+            Drift::RandomValues => true,
+        };
+        is_noticed && self.mode == Mode::Cheapest
     }
 
     /// Whether `readers` should each have a copy of `shared`. If so, what those copies read is noted.
@@ -219,7 +232,13 @@ impl<'a> Round<'a> {
                 if self.mode == Mode::Cheapest && self.env.settings.rewrites {
                     sharing.copy = Some(copy.clone());
                 }
-                let reader = Reader { columns, conditions: conditions.to_vec(), copy, demand };
+                let reader = Reader {
+                    columns,
+                    conditions: conditions.to_vec(),
+                    copy,
+                    demand,
+                    needs_same_rows: sharing.needs_same_rows,
+                };
                 self.waiting.entry(*id).or_default().push(reader);
             }
             Operator::Filter { condition, .. } => {
@@ -258,8 +277,11 @@ impl<'a> Round<'a> {
         if let Operator::Shared { id, input, sharing } = &mut operator {
             let table = self.tables.get(id).ok_or_else(missing)?;
             *id = table.id;
+            sharing.readers = table.readers;
             // A copy of a plan that cannot be repeated would have other rows.
-            *sharing = Sharing { readers: table.readers, copy: table.readers.and(sharing.copy.take()) };
+            if table.readers.is_none() {
+                sharing.copy = None;
+            }
             let optimized = table.plan.clone();
             *input = with_stack(|| self.link(&optimized))?;
         }

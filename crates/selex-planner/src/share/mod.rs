@@ -30,6 +30,8 @@ pub struct Sharing {
     pub readers: Option<usize>,
     /// The reader's own copy, for when the shared plan fails. It is for [`prepare_copy`](crate::prepare_copy).
     pub copy: Option<Plan>,
+    /// Whether all readers must get the same rows, even where SQL leaves open which those are.
+    pub needs_same_rows: bool,
 }
 
 impl Plan {
@@ -40,6 +42,16 @@ impl Plan {
         }
         let output = self.output().to_vec();
         Plan::new(Operator::Shared { id: fresh_id(), input: self, sharing: Sharing::default() }, output)
+    }
+
+    /// Like [`shared`](Self::shared), for readers that [need the same rows](Sharing::needs_same_rows).
+    pub(crate) fn shared_with_same_rows(self) -> Plan {
+        let shared = self.shared();
+        let mut operator = shared.operator().clone();
+        if let Operator::Shared { sharing, .. } = &mut operator {
+            sharing.needs_same_rows = true;
+        }
+        Plan::new(operator, shared.output().to_vec())
     }
 
     /// This plan with its columns, in order, as `output`.
