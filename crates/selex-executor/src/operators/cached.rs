@@ -24,7 +24,9 @@ impl Execution {
     /// Runs `plan`, which must have been prepared, and keeps up to `most_bytes` of its rows in memory.
     pub fn cache(&self, plan: &Plan, most_bytes: usize) -> Result<CachedRows> {
         let store = Store::with_at_most(most_bytes, self)?;
-        let rows = self.materialize(plan, &store)?;
+        // The id of a value goes by the addresses of its tables, which another table may have once `plan` is dropped.
+        let execution = Execution { values: Arc::default(), ..self.clone() };
+        let rows = execution.materialize(plan, &store)?;
         let schema: StructType = plan.output().iter().map(|column| column.field.clone()).collect();
         let plan = match rows.in_memory() {
             Some(batches) => {
