@@ -10,7 +10,7 @@ __all__ = ["StorageLevel"]
 
 @dataclass(frozen=True, repr=False)
 class StorageLevel:
-    """Rows stay in memory if `useMemory` is set and they fit. The others go to a spill file, at any level but `NONE`."""
+    """Rows stay in memory if `useMemory` is set and they fit. At any level but `NONE`, the others are spilled."""
 
     useDisk: bool
     useMemory: bool

@@ -59,7 +59,7 @@ impl Plan {
     /// This plan with each source for which `replace` gives another, of the same schema, replaced.
     pub fn with_sources(
         &self,
-        replace: &mut dyn FnMut(&Arc<dyn Source>) -> Result<Option<Arc<dyn Source>>>,
+        mut replace: impl FnMut(&Arc<dyn Source>) -> Result<Option<Arc<dyn Source>>>,
     ) -> Result<Plan> {
         let mut replace = |plan: &Plan| {
             let mut operator = plan.operator().clone();
