@@ -266,6 +266,16 @@ fn a_condition_after_a_random_one_changes_none_of_its_numbers() {
 }
 
 #[test]
+fn a_list_is_read_across_short_and_long_gaps() {
+    let folder = Folder::new();
+    let rows = session().sql("SELECT id, array(id) AS list FROM range(90000)").unwrap();
+    write(&folder, &one_batch(&rows).unwrap(), WriterProperties::builder());
+    let session = with_setting("selex.batchSize", 1000);
+    let picked = table(&session, &folder).filter("id IN (5, 20000, 39000, 89999)").unwrap();
+    assert_eq!(shown(&picked.select_expr(["list[0]"]).unwrap()).unwrap(), "5; 20000; 39000; 89999");
+}
+
+#[test]
 fn a_large_row_group_is_read_in_parts() {
     let folder = Folder::new();
     let rows = session().sql("SELECT int(id div 1000) AS n FROM range(600000)").unwrap();

@@ -12,7 +12,7 @@ use super::RowGroup;
 use crate::parquet::read::{Batches, select_leaves};
 
 /// Decoding up to this many unwanted rows is taken to be quicker than starting again.
-const LONGEST_GAP: usize = 16 << 10;
+const SHORT_GAP: usize = 16 << 10;
 
 pub(super) struct Fallback {
     columns: StructType,
@@ -50,8 +50,11 @@ impl Fallback {
         let start = batch.start - batch.start % batch_rows;
         let mut next_row = self.held_rows.end;
         self.held.clear();
+        // A new reader may have to decode all earlier rows of a list to count them. If it always starts at least twice
+        // as far on as the old one stopped, all of them together take linear time.
+        let longest_gap = SHORT_GAP.max(next_row);
         let batches = match &mut self.batches {
-            Some(batches) if start <= next_row + LONGEST_GAP => batches,
+            Some(batches) if start.saturating_sub(next_row) <= longest_gap => batches,
             stale => {
                 next_row = start;
                 let leaves = select_leaves(&file.input, &file.footer, &self.columns)?;
