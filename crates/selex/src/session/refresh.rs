@@ -59,7 +59,7 @@ impl Session {
     /// `plan` over the files that its paths stand for now, where those may have changed.
     pub(super) fn with_current_files(&self, plan: &Plan) -> Result<Plan> {
         let execution = self.execution();
-        plan.with_sources(&mut |source| {
+        plan.with_sources(|source| {
             let state = self.state();
             let changed = state.opened.iter().find(|files| files.has_changed && files.are(source));
             let Some(reopening) = changed.map(|files| files.reopening.clone()) else { return Ok(None) };
