@@ -186,3 +186,18 @@ fn a_statement_that_executes_itself_is_stopped() {
     let script = "DECLARE text = 'EXECUTE IMMEDIATE text'; EXECUTE IMMEDIATE text";
     assert_eq!(Warehouse::new().try_run(script).unwrap_err(), "FAILED_TO_PARSE_TOO_COMPLEX");
 }
+
+#[rstest]
+#[case("DROP TEMPORARY TABLE t", "TABLE_OR_VIEW_NOT_FOUND")]
+#[case("DROP DATABASE spark_catalog CASCADE", "SCHEMA_NOT_FOUND")]
+#[case("ALTER TABLE t DROP PARTITION (p)", "INVALID_SQL_SYNTAX")]
+#[case("TRUNCATE TABLE t PARTITION (p)", "INVALID_SQL_SYNTAX")]
+#[case("SET spark.sql.ansi.enabled = false; ALTER TABLE t DROP PARTITION (p = 'x')", "CAST_INVALID_INPUT")]
+#[case("SET spark.sql.ansi.enabled = false; INSERT OVERWRITE t PARTITION (p = 1.5) VALUES (3)", "CAST_INVALID_INPUT")]
+fn a_mistaken_statement_deletes_nothing(#[case] script: &str, #[case] condition: &str) {
+    let warehouse = Warehouse::new();
+    warehouse.run("CREATE DATABASE d; USE d; CREATE TABLE t (a INT, p INT) PARTITIONED BY (p)");
+    warehouse.run("INSERT INTO t VALUES (1, 1), (2, NULL)");
+    assert_eq!(warehouse.try_run(script).unwrap_err(), condition);
+    assert_eq!(warehouse.numbers("SELECT a FROM t"), [1, 2]);
+}

@@ -17,6 +17,8 @@ pub enum ObjectKind {
     Database,
     Table,
     View,
+    /// What `DROP TEMPORARY` names, with `VIEW` or `TABLE` after it.
+    TemporaryView,
     Function(Lifetime),
     Variable,
 }

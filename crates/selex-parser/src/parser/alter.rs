@@ -21,7 +21,9 @@ impl Parser<'_> {
     pub(super) fn drop(&mut self) -> Result<Statement> {
         let lifetime = if self.eat_any(&["TEMPORARY", "TEMP"]) { Lifetime::Temporary } else { Lifetime::Permanent };
         let kind = match self.object_kind() {
-            Some(kind) => kind,
+            Some(kind) if lifetime == Lifetime::Permanent => kind,
+            Some(ObjectKind::Database) => return Err(self.not_implemented("temporary databases")),
+            Some(_) => ObjectKind::TemporaryView,
             None if self.eat("FUNCTION") => ObjectKind::Function(lifetime),
             None if lifetime == Lifetime::Temporary && self.eat_any(VARIABLE) => ObjectKind::Variable,
             None => {

@@ -118,6 +118,14 @@ impl Session {
         Ok(DatabaseName { catalog, catalog_name, name: stored_name(name, settings) })
     }
 
+    /// The database that `parts` name outright. The name of a catalog does not stand for its current database here.
+    pub(super) fn named_database(&self, parts: &[String], settings: &Settings) -> Result<DatabaseName> {
+        if parts.len() == 1 && self.catalog(&parts[0]).is_some() {
+            bail!(SCHEMA_NOT_FOUND, "`{}` is a catalog. Name a database after it.", parts[0]);
+        }
+        self.database_name(parts, settings)
+    }
+
     pub(super) fn full_name(&self, parts: &[String], settings: &Settings) -> Result<FullName> {
         let (name, database) = parts.split_last().ok_or_else(|| Error::internal("an empty name"))?;
         Ok(FullName { database: self.database_name(database, settings)?, name: stored_name(name, settings) })

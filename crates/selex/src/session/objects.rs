@@ -4,8 +4,8 @@ use selex_analyzer::Analyzer;
 use selex_parser::ast::{Alteration, ObjectKind};
 use selex_types::condition::{
     COLUMN_ALREADY_EXISTS, EXPECT_PERMANENT_VIEW_NOT_TEMP, EXPECT_TABLE_NOT_VIEW, EXPECT_VIEW_NOT_TABLE,
-    RENAME_TABLE_SOURCE_DESTINATION_DATABASE_MISMATCH, TABLE_OR_VIEW_ALREADY_EXISTS, UNSUPPORTED_FEATURE,
-    WRONG_COMMAND_FOR_OBJECT_TYPE,
+    RENAME_TABLE_SOURCE_DESTINATION_DATABASE_MISMATCH, TABLE_OR_VIEW_ALREADY_EXISTS, TABLE_OR_VIEW_NOT_FOUND,
+    UNSUPPORTED_FEATURE, WRONG_COMMAND_FOR_OBJECT_TYPE,
 };
 use selex_types::{Error, Result, Settings, StructType, bail, error};
 
@@ -41,6 +41,12 @@ impl Session {
     /// `DROP TABLE`, which drops a view too, or `DROP VIEW`.
     pub(super) fn drop_table(&self, kind: ObjectKind, parts: &[String], if_exists: bool) -> Result<()> {
         if TemporaryName::of(parts).is_some_and(|name| self.drop_view(&name)) {
+            return Ok(());
+        }
+        if kind == ObjectKind::TemporaryView {
+            if !if_exists {
+                bail!(TABLE_OR_VIEW_NOT_FOUND, "There is no temporary view `{}` to drop.", parts.join("."));
+            }
             return Ok(());
         }
         let name = self.full_name(parts, &self.settings())?;

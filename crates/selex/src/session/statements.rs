@@ -64,7 +64,7 @@ impl Session {
         depth: usize,
     ) -> Result<DataFrame> {
         let name = |name: &ObjectName| analyzer.object_name(name);
-        let database = |database: &ObjectName| self.database_name(&name(database)?, analyzer.settings());
+        let database = |database: &ObjectName| self.named_database(&name(database)?, analyzer.settings());
         let table =
             |name: &ObjectName| Result::<_>::Ok(self.frame(analyzer.relation(&QueryKind::Table(name.clone()).into())?));
         match statement {
@@ -109,7 +109,9 @@ impl Session {
                 ObjectKind::Database => self.drop_database(&database(written)?, *if_exists, *cascade)?,
                 ObjectKind::Function(lifetime) => self.drop_function(&name(written)?, lifetime, *if_exists)?,
                 ObjectKind::Variable => self.drop_variable(&name(written)?, *if_exists)?,
-                ObjectKind::Table | ObjectKind::View => self.drop_table(*kind, &name(written)?, *if_exists)?,
+                ObjectKind::Table | ObjectKind::View | ObjectKind::TemporaryView => {
+                    self.drop_table(*kind, &name(written)?, *if_exists)?
+                }
             },
 
             Statement::Insert(insert) => self.insert(insert, analyzer, reader)?,

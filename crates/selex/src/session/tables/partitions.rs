@@ -4,8 +4,8 @@ use selex_analyzer::Analyzer;
 use selex_io::partition_name;
 use selex_parser::ast::{Expr, ExprKind, PartitionChange, PartitionSpec};
 use selex_types::condition::{
-    CANNOT_TRUNCATE_EXTERNAL_TABLE, DUPLICATE_KEY, INVALID_PARTITION_OPERATION, LOCATION_ALREADY_EXISTS,
-    PARTITIONS_ALREADY_EXIST, PARTITIONS_NOT_FOUND,
+    CANNOT_TRUNCATE_EXTERNAL_TABLE, CAST_INVALID_INPUT, DUPLICATE_KEY, INVALID_PARTITION_OPERATION, INVALID_SQL_SYNTAX,
+    LOCATION_ALREADY_EXISTS, PARTITIONS_ALREADY_EXIST, PARTITIONS_NOT_FOUND,
 };
 use selex_types::{DataType, Result, bail, same_name};
 
@@ -33,8 +33,14 @@ impl PartitionFilter {
                 bail!(PARTITIONS_NOT_FOUND, "{name} is not partitioned by `{column}`.");
             };
             let Some(value) = value else { continue };
-            let value = cast(cast(value.clone(), DataType::STRING), columns[at].data_type.without_lengths());
-            let mut text = analyzer.constant(&cast(value.clone(), DataType::STRING))?.0.as_str().map(str::to_owned);
+            let data_type = columns[at].data_type.without_lengths();
+            let written = cast(value.clone(), DataType::STRING);
+            // Whatever the ANSI mode, a wrong value must not come to mean the partition of NULL.
+            let value = Expr::from(ExprKind::Cast { value: written.clone(), to: data_type.clone(), is_try: true });
+            let mut text = text_of(&cast(value.clone(), DataType::STRING), analyzer)?;
+            if let (Some(given), None) = (text_of(&written, analyzer)?, &text) {
+                bail!(CAST_INVALID_INPUT, "The partition column `{column}` is {data_type}, and '{given}' is not.");
+            }
             if let DataType::Char(length) = columns[at].data_type {
                 text = text.map(|text| format!("{:1$}", text.trim_end_matches(' '), length as usize));
             }
@@ -47,8 +53,11 @@ impl PartitionFilter {
     }
 
     pub(super) fn takes(&self, partition: &str) -> bool {
-        let mut pairs = self.folders.iter().zip(partition.split('/'));
-        pairs.all(|(wanted, found)| wanted.as_ref().is_none_or(|wanted| wanted == found))
+        let mut found = partition.split('/');
+        self.folders.iter().all(|wanted| {
+            let folder = found.next();
+            wanted.is_none() || wanted.as_deref() == folder
+        })
     }
 
     pub(super) fn takes_all(&self) -> bool {
@@ -60,6 +69,12 @@ impl PartitionFilter {
         let folders: Option<Vec<&str>> = self.folders.iter().map(Option::as_deref).collect();
         folders.filter(|folders| !folders.is_empty()).map(|folders| folders.join("/"))
     }
+}
+
+/// The value of a constant string, unless it is NULL.
+fn text_of(string: &Expr, analyzer: &Analyzer<'_>) -> Result<Option<String>> {
+    let (value, _) = analyzer.constant(string)?;
+    Ok(value.as_str().map(str::to_owned))
 }
 
 impl Session {
@@ -89,7 +104,13 @@ impl Session {
         let before = table.clone();
         let files = files_of(name, table)?;
         let folder = self.folder(&files.location)?;
-        let matching = |spec| self.matching_partitions(name, &before, spec, analyzer);
+        let matching = |spec: &PartitionSpec| -> Result<Vec<String>> {
+            // A column with no value would match every partition.
+            if let Some((column, _)) = spec.iter().find(|(_, value)| value.is_none()) {
+                bail!(INVALID_SQL_SYNTAX, "Give the partition column `{column}` a value, or leave it out.");
+            }
+            self.matching_partitions(name, &before, spec, analyzer)
+        };
         let one_partition = |spec| match PartitionFilter::new(name, &before, spec, analyzer)?.only_partition() {
             Some(partition) => Ok(partition),
             None => bail!(PARTITIONS_NOT_FOUND, "Give a value for each partition column of {name}."),
