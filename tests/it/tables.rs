@@ -201,3 +201,22 @@ fn a_mistaken_statement_deletes_nothing(#[case] script: &str, #[case] condition:
     assert_eq!(warehouse.try_run(script).unwrap_err(), condition);
     assert_eq!(warehouse.numbers("SELECT a FROM t"), [1, 2]);
 }
+
+#[rstest]
+fn hidden_files_are_not_taken_over(
+    #[values("CREATE TABLE t (a INT)", "CREATE TABLE u AS SELECT 1 a; ALTER TABLE u RENAME TO t")] script: &str,
+) {
+    let warehouse = Warehouse::new();
+    fs::create_dir_all(warehouse.folder.path().join("w/t/.git")).unwrap();
+    assert_eq!(warehouse.try_run(script).unwrap_err(), "LOCATION_ALREADY_EXISTS");
+    assert!(warehouse.has("w/t/.git"));
+}
+
+#[test]
+fn two_catalogs_do_not_share_a_folder() {
+    let warehouse = Warehouse::new();
+    warehouse.session.register_catalog("other", MemoryCatalog::default());
+    warehouse.run("CREATE TABLE t (a INT); CREATE TABLE other.default.t AS SELECT 2 a; INSERT INTO t VALUES (1)");
+    warehouse.run("DROP TABLE other.default.t");
+    assert_eq!(warehouse.numbers("TABLE t"), [1]);
+}

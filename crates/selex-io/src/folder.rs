@@ -57,12 +57,12 @@ impl Folder {
         Ok(self.kind()?.is_some())
     }
 
-    /// Whether nothing is there but, at most, hidden files.
+    /// Whether nothing is there but, at most, what a write leaves beside its data.
     pub fn is_empty(&self) -> Result<bool> {
         match self.kind()? {
             Some(FileKind::Folder) => {
                 let paths = self.file_system.list_paths(&self.path).map_err(|cause| self.unreadable(cause))?;
-                Ok(paths.iter().all(|path| is_hidden(&file_name(path))))
+                Ok(paths.iter().all(|path| is_left_by_write(&file_name(path))))
             }
             other => Ok(other.is_none()),
         }
@@ -157,6 +157,12 @@ impl Folder {
     fn unchangeable(&self, cause: io::Error) -> Error {
         error!(TASK_WRITE_FAILED, "{} cannot be changed: {cause}.", self.path.display()).caused_by(cause)
     }
+}
+
+/// Other hidden names, such as `.git`, are somebody's data.
+fn is_left_by_write(name: &str) -> bool {
+    let is_checksum = name.starts_with('.') && name.ends_with(".crc");
+    is_checksum || name.starts_with(".selex-") || name == "_SUCCESS" || name == "_temporary"
 }
 
 fn file_name(path: &Path) -> String {

@@ -35,7 +35,11 @@ impl Session {
         if let Some(location) = name.require()?.location {
             return Ok(location);
         }
-        let warehouse = self.folder(&self.warehouse())?;
+        let mut warehouse = self.folder(&self.warehouse())?;
+        // Tables of one name in two catalogs must not share a folder.
+        if name.catalog_name != Settings::CATALOG {
+            warehouse = warehouse.join(&format!("{}.catalog", name.catalog_name));
+        }
         let own = if name.name == Settings::DATABASE { String::new() } else { format!("{}.db", name.name) };
         Ok(warehouse.join(&own).location())
     }
