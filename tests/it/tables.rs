@@ -220,3 +220,15 @@ fn two_catalogs_do_not_share_a_folder() {
     warehouse.run("DROP TABLE other.default.t");
     assert_eq!(warehouse.numbers("TABLE t"), [1]);
 }
+
+#[test]
+fn a_dynamic_overwrite_leaves_the_partition_that_others_add_to() {
+    let warehouse = Warehouse::new();
+    warehouse.run("SET spark.sql.sources.partitionOverwriteMode = dynamic");
+    warehouse.run("CREATE TABLE t (a INT, p INT) PARTITIONED BY (p); INSERT INTO t VALUES (0, 1), (0, 2)");
+    std::thread::scope(|scope| {
+        scope.spawn(|| (1..10).for_each(|_| warehouse.run("INSERT OVERWRITE t VALUES (0, 1)")));
+        (1..10).for_each(|number| warehouse.run(&format!("INSERT INTO t VALUES ({number}, 2)")));
+    });
+    assert_eq!(warehouse.numbers("SELECT a FROM t WHERE p = 2"), Vec::from_iter(0..10));
+}

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use selex_types::condition::TASK_WRITE_FAILED;
 use selex_types::{Error, Result, error};
@@ -20,6 +20,24 @@ use crate::input::{DEEPEST, NULL_PARTITION, escape_partition, is_hidden, normali
 pub struct Folder {
     file_system: Arc<dyn FileSystem>,
     path: PathBuf,
+}
+
+/// The partitions that one write has made files in. Its clones share them.
+///
+/// A listing could not tell them from those that another writer has added to meanwhile.
+#[derive(Clone, Default)]
+pub struct WrittenPartitions(Arc<Mutex<BTreeSet<String>>>);
+
+impl WrittenPartitions {
+    pub(crate) fn add(&self, partition: &str) {
+        let name = partition.trim_end_matches('/').to_owned();
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(name);
+    }
+
+    /// Their names, so far.
+    pub fn names(&self) -> BTreeSet<String> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
 }
 
 /// The name of the folder for one value of a partition column.
@@ -71,7 +89,10 @@ impl Folder {
     /// The data files of each partition that has a folder with no other partition in it.
     pub fn partitions(&self) -> Result<BTreeMap<String, BTreeSet<PathBuf>>> {
         let mut partitions = BTreeMap::new();
-        let mut waiting = Vec::from_iter((self.kind()? == Some(FileKind::Folder)).then(|| (String::new(), 0)));
+        if self.kind()? != Some(FileKind::Folder) {
+            return Ok(partitions);
+        }
+        let mut waiting = vec![(String::new(), 0)];
         while let Some((partition, depth)) = waiting.pop() {
             let mut files = BTreeSet::new();
             let mut is_innermost = true;
@@ -98,23 +119,19 @@ impl Folder {
         partition.split('/').filter_map(parse_partition).map(|(column, _)| column).collect()
     }
 
-    /// Runs `append`, which adds files to the folder, and returns its result and the partitions that it added to.
+    /// Runs `append`, which adds files to the folder and notes their partitions in `written`.
     ///
     /// It then removes the older files of each partition that `is_replaced`, which is also told whether that one was
     /// added to. So a write that fails or is killed loses no row.
     pub fn append_and_replace<T>(
         &self,
         append: impl FnOnce() -> Result<T>,
+        written: &WrittenPartitions,
         is_replaced: impl Fn(&str, bool) -> bool,
-    ) -> Result<(T, BTreeSet<String>)> {
+    ) -> Result<T> {
         let before = self.partitions()?;
         let result = append()?;
-        let mut written = BTreeSet::new();
-        for (partition, files) in self.partitions()? {
-            if !files.is_empty() && before.get(&partition).is_none_or(|older| !files.is_subset(older)) {
-                written.insert(partition);
-            }
-        }
+        let written = written.names();
         for (partition, older) in &before {
             let is_written = written.contains(partition);
             if !is_replaced(partition, is_written) {
@@ -128,7 +145,7 @@ impl Folder {
                 self.file_system.remove(file).map_err(|cause| self.unchangeable(cause))?;
             }
         }
-        Ok((result, written))
+        Ok(result)
     }
 
     /// Removes the folder with all that it holds.

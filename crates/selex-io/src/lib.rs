@@ -17,7 +17,7 @@ mod parquet;
 mod progress;
 mod read;
 
-pub use folder::{Folder, partition_name};
+pub use folder::{Folder, WrittenPartitions, partition_name};
 pub use format::Format;
 pub use options::{check_option_names, is_known_option};
 pub use output::{SaveMode, SideFile, WriteRequest, write};

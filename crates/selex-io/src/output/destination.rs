@@ -11,6 +11,7 @@ use super::{SaveMode, WriteRequest, existing, names};
 use crate::Format;
 use crate::compression::Compression;
 use crate::filesystem::{FileKind, FileSystem, Publish, Stage, StagedFile};
+use crate::folder::WrittenPartitions;
 
 /// The file or folder that a write is for.
 #[derive(Clone)]
@@ -24,6 +25,7 @@ pub(super) struct Target {
     prefers_folder: bool,
     /// The option `asFolder`.
     needs_folder: bool,
+    written: WrittenPartitions,
 }
 
 /// Output that is being written. Dropping it leaves no trace, but for what a stream has taken.
@@ -64,6 +66,7 @@ impl Target {
             mode: request.mode,
             prefers_folder: request.prefers_folder,
             needs_folder: request.options.flag("asFolder", false)?,
+            written: request.written.clone(),
         })
     }
 
@@ -157,6 +160,7 @@ impl Destination {
                     _ => 0,
                 };
                 let name = target.part_name(number, &folder.write_id, target.compression);
+                target.written.add(partition);
                 folder.stage.create(&format!("{partition}{name}"))
             }
         };

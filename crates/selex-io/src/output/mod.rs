@@ -32,6 +32,7 @@ use crate::Format;
 use crate::compression::Compression;
 use crate::defaults::{WRITING, with_defaults};
 use crate::filesystem::{FileSystems, StagedFile};
+use crate::folder::WrittenPartitions;
 use crate::format::extension;
 use crate::parquet::write::ParquetEncoding;
 
@@ -52,6 +53,8 @@ pub struct WriteRequest {
     pub prefers_folder: bool,
     /// The file systems that `path` may be in.
     pub file_systems: FileSystems,
+    /// Is told which partitions the write has made a file in.
+    pub written: WrittenPartitions,
 }
 
 impl WriteRequest {

@@ -101,6 +101,8 @@ impl DataFrameWriter {
         let session = &self.frame.session;
         let path = path_text(path)?;
         let mut request = WriteRequest { path, file_systems: session.file_systems(), ..self.request? };
+        // The clones of a writer would share it.
+        request.written = Default::default();
         session.check_file_access()?;
         selex_io::check_option_names(&request.options)?;
         let is_dynamic = request.overwrites_dynamically(&session.settings())?;
@@ -111,7 +113,8 @@ impl DataFrameWriter {
         let plan = guarded(|| selex_io::write(&request, rows, &self.frame.schema(), &session.settings()))?;
         let write = || self.frame.run_write(&plan);
         let rows = if is_dynamic {
-            Folder::new(&request.path, &request.file_systems)?.append_and_replace(write, |_, is_written| is_written)?.0
+            let folder = Folder::new(&request.path, &request.file_systems)?;
+            folder.append_and_replace(write, &request.written, |_, is_written| is_written)?
         } else {
             write()?
         };

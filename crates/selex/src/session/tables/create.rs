@@ -174,7 +174,8 @@ impl Session {
     /// Fails if no rows could be written to `table`, because of its format, its options or the types of its columns.
     pub(super) fn check_storable(&self, table: &Table, files: &TableFiles) -> Result<()> {
         let no_rows = Plan::memory(Memory { batches: Vec::new(), host_schema: None }, &table.schema);
-        self.write_plan(table, files, &Relation::new(no_rows), SaveMode::Append).map(drop)
+        let request = self.write_request(table, files, SaveMode::Append)?;
+        self.write_plan(table, &request, &Relation::new(no_rows)).map(drop)
     }
 
     /// Writes the `rows` of a new table, and says which partitions it then has.
@@ -192,7 +193,7 @@ impl Session {
             .flat_map(|name| rows.scope.named(name, case_sensitive))
             .map(|column| column.reference());
         let stored = analyzer.store(rows, &Vec::from_iter(values), &table.schema, false)?;
-        self.write_rows(table, files, &stored, SaveMode::Append, &|_, _| false)
+        self.write_rows(table, files, &stored, SaveMode::Append, None)
     }
 }
 

@@ -54,8 +54,13 @@ impl Session {
         let is_replaced = |partition: &str, is_written: bool| {
             insert.overwrites && if is_dynamic { is_written } else { fixed.takes(partition) }
         };
-        let mode = if replaces_all { SaveMode::Overwrite } else { SaveMode::Append };
-        let written = self.write_rows(&table, &files, &rows, mode, &is_replaced)?;
+        let written = if replaces_all {
+            self.write_rows(&table, &files, &rows, SaveMode::Overwrite, None)?
+        } else if insert.overwrites {
+            self.write_rows(&table, &files, &rows, SaveMode::Append, Some(&is_replaced as &dyn Fn(&str, bool) -> bool))?
+        } else {
+            self.write_rows(&table, &files, &rows, SaveMode::Append, None)?
+        };
         if files.partition_columns == 0 {
             self.note_changed_table(&name);
             return Ok(());
@@ -70,38 +75,33 @@ impl Session {
 
     /// Writes `rows`, which have the table's columns, and says which partitions got any.
     ///
-    /// After an append, the older rows go from each partition that `is_replaced`, given whether it got new ones.
+    /// With `is_replaced`, the older rows then go from each partition that it picks, given whether that got new ones.
     pub(super) fn write_rows(
         &self,
         table: &Table,
         files: &TableFiles,
         rows: &Relation,
         mode: SaveMode,
-        is_replaced: &dyn Fn(&str, bool) -> bool,
+        is_replaced: Option<&dyn Fn(&str, bool) -> bool>,
     ) -> Result<BTreeSet<String>> {
-        let plan = self.write_plan(table, files, rows, mode)?;
-        let write = || self.frame(rows.clone()).run_write(&plan).map_err(blame_table);
-        if files.partition_columns == 0 {
-            write()?;
-            return Ok(BTreeSet::new());
-        }
-        let is_replaced = |partition: &str, is_written| mode == SaveMode::Append && is_replaced(partition, is_written);
-        Ok(self.folder(&files.location)?.append_and_replace(write, is_replaced)?.1)
-    }
-
-    pub(super) fn write_plan(
-        &self,
-        table: &Table,
-        files: &TableFiles,
-        rows: &Relation,
-        mode: SaveMode,
-    ) -> Result<Plan> {
         let request = self.write_request(table, files, mode)?;
-        let schema = table.schema.iter().map(Field::without_lengths).collect();
-        selex_io::write(&request, rows.plan.clone(), &schema, &for_tables(&self.settings()))
+        let plan = self.write_plan(table, &request, rows)?;
+        let write = || self.frame(rows.clone()).run_write(&plan).map_err(blame_table);
+        match is_replaced {
+            Some(is_replaced) => {
+                self.folder(&files.location)?.append_and_replace(write, &request.written, is_replaced)?
+            }
+            None => write()?,
+        };
+        Ok(if files.partition_columns == 0 { BTreeSet::new() } else { request.written.names() })
     }
 
-    fn write_request(&self, table: &Table, files: &TableFiles, mode: SaveMode) -> Result<WriteRequest> {
+    pub(super) fn write_plan(&self, table: &Table, request: &WriteRequest, rows: &Relation) -> Result<Plan> {
+        let schema = table.schema.iter().map(Field::without_lengths).collect();
+        selex_io::write(request, rows.plan.clone(), &schema, &for_tables(&self.settings()))
+    }
+
+    pub(super) fn write_request(&self, table: &Table, files: &TableFiles, mode: SaveMode) -> Result<WriteRequest> {
         self.check_file_access()?;
         let mut request = WriteRequest {
             path: files.location.clone(),
