@@ -232,3 +232,19 @@ fn a_dynamic_overwrite_leaves_the_partition_that_others_add_to() {
     });
     assert_eq!(warehouse.numbers("SELECT a FROM t WHERE p = 2"), Vec::from_iter(0..10));
 }
+
+#[test]
+fn a_location_can_be_a_glob() {
+    let warehouse = Warehouse::new();
+    warehouse.run("COPY (SELECT 1 a) TO '$/1.parquet'; COPY (SELECT 2 a) TO '$/2.parquet'");
+    warehouse.run("CREATE TABLE t USING parquet OPTIONS (path '$/?.parquet')");
+    assert_eq!(warehouse.numbers("TABLE t"), [1, 2]);
+}
+
+#[test]
+fn an_insert_refreshes_each_cached_table_of_its_folder() {
+    let warehouse = Warehouse::new();
+    warehouse.run("CREATE TABLE t LOCATION '$/own' AS SELECT 1 a; CREATE TABLE u LOCATION '$/own'; CACHE TABLE u");
+    warehouse.run("INSERT INTO t VALUES (2)");
+    assert_eq!(warehouse.numbers("TABLE u"), [1, 2]);
+}

@@ -13,7 +13,7 @@ use selex_types::{Error, Result, error};
 
 use crate::error::read_failed;
 use crate::filesystem::{FileKind, FileSystem, FileSystems};
-use crate::input::{DEEPEST, NULL_PARTITION, escape_partition, is_hidden, normalized, parse_partition};
+use crate::input::{DEEPEST, NULL_PARTITION, escape_partition, is_glob, is_hidden, normalized, parse_partition};
 
 /// A folder of data files, which need not exist.
 #[derive(Clone)]
@@ -69,6 +69,11 @@ impl Folder {
     pub fn join(&self, name: &str) -> Folder {
         let path = if name.is_empty() { self.path.clone() } else { self.path.join(name) };
         Folder { file_system: self.file_system.clone(), path }
+    }
+
+    /// Whether its path, if nothing has that very name, is a pattern for other paths.
+    pub fn is_glob(&self) -> bool {
+        is_glob(&self.path.to_string_lossy())
     }
 
     pub fn exists(&self) -> Result<bool> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use selex_analyzer::Relation;
 use selex_io::{Folder, Format, ReadRequest};
 use selex_planner::{HiddenColumn, Morsels, Operator, Plan, ScanRequest, Source, Statistics};
-use selex_types::condition::CONFLICTING_PARTITION_COLUMN_NAMES;
+use selex_types::condition::{CONFLICTING_PARTITION_COLUMN_NAMES, PATH_NOT_FOUND};
 use selex_types::{DataType, Field, Result, Settings, StructType, bail, quote_identifier};
 
 use super::columns::missing_values;
@@ -77,9 +77,13 @@ impl Session {
 
     /// Has the cached frames that read a table computed again, since its rows have changed.
     pub(super) fn note_changed_table(&self, name: &FullName) {
-        let Some(source) = self.state().table_sources.get(&name.to_string()).cloned() else { return };
-        self.drop_cached_rows(&|cached| source.is_read_by(cached.plan()));
-        self.note_written(&source.definition.files.location);
+        let Ok(Some(table)) = name.get() else { return };
+        let TableKind::Files(files) = &table.kind else { return };
+        // Another table may have the same folder.
+        let mut sources = Vec::from_iter(self.state().table_sources.values().cloned());
+        sources.retain(|source| source.definition.files.location == files.location);
+        self.drop_cached_rows(&|cached| sources.iter().any(|source| source.is_read_by(cached.plan())));
+        self.note_written(&files.location);
     }
 
     /// Uncaches the frames that read a table as it was defined until now.
@@ -141,7 +145,16 @@ impl TableSource {
                 request.paths.push(folder.location());
             }
         }
-        let files = open(&request, &self.file_systems, &self.settings)?;
+        let stored = &self.definition.files;
+        let may_be_pattern = request.paths.is_empty() && !stored.is_managed && stored.partition_columns == 0;
+        let is_pattern = may_be_pattern && self.folder.is_glob();
+        if is_pattern {
+            request.paths.push(self.folder.location());
+        }
+        let files = match open(&request, &self.file_systems, &self.settings) {
+            Err(error) if is_pattern && error.is(PATH_NOT_FOUND) => return Ok(self.empty.clone()),
+            opened => opened?,
+        };
         if files.schema().len() != self.schema().len() {
             bail!(
                 CONFLICTING_PARTITION_COLUMN_NAMES,
