@@ -248,3 +248,13 @@ fn an_insert_refreshes_each_cached_table_of_its_folder() {
     warehouse.run("INSERT INTO t VALUES (2)");
     assert_eq!(warehouse.numbers("TABLE u"), [1, 2]);
 }
+
+#[rstest]
+#[case("SELECT *, DEFAULT FROM VALUES (10, 20)", 3)]
+#[case("SELECT 10, 20, default FROM VALUES (77) v(default)", 77)]
+fn the_word_default_yields_to_a_column_and_follows_a_star(#[case] query: &str, #[case] expected: i32) {
+    let warehouse = Warehouse::new();
+    warehouse
+        .run(&format!("CREATE TABLE t (a INT DEFAULT 1, b INT DEFAULT 2, c INT DEFAULT 3); INSERT INTO t {query}"));
+    assert_eq!(warehouse.numbers("SELECT c FROM t"), [expected]);
+}

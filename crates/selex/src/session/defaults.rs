@@ -1,12 +1,33 @@
 //! The word `DEFAULT` where a value is assigned to a column or a variable.
 
+use selex_analyzer::{Analyzer, Relation};
 use selex_parser::ast::{Expr, ExprKind, Query, QueryKind};
 use selex_types::{Result, with_stack};
 
+/// The rows of `query`, which is to give `width` columns. As in Spark, a column called `default` hides the word.
+pub(super) fn rows_with_defaults(
+    query: &Query,
+    width: usize,
+    default: &dyn Fn(usize) -> Result<Option<Expr>>,
+    analyzer: &Analyzer<'_>,
+) -> Result<Relation> {
+    analyzer.relation(query).or_else(|_| analyzer.relation(&with_defaults(query, width, default)?))
+}
+
 /// `query`, with the `default` of its place for each item of its `VALUES` or its select list that is the word `DEFAULT`.
-pub(super) fn with_defaults(query: &Query, default: &dyn Fn(usize) -> Result<Option<Expr>>) -> Result<Query> {
+fn with_defaults(query: &Query, width: usize, default: &dyn Fn(usize) -> Result<Option<Expr>>) -> Result<Query> {
     let replace = |items: &mut Vec<Expr>| -> Result<()> {
-        for (position, item) in items.iter_mut().enumerate() {
+        let count = items.len();
+        let stars = Vec::from_iter((0..count).filter(|&at| matches!(*items[at].kind, ExprKind::Star(_))));
+        for (at, item) in items.iter_mut().enumerate() {
+            // A star stands for any number of columns, so the items after it are counted from the end.
+            let position = if stars.iter().all(|&star| at < star) {
+                at
+            } else if stars.iter().all(|&star| at > star) && width + at >= count {
+                width + at - count
+            } else {
+                continue;
+            };
             if is_default(item)
                 && let Some(value) = default(position)?
             {
@@ -22,7 +43,7 @@ pub(super) fn with_defaults(query: &Query, default: &dyn Fn(usize) -> Result<Opt
         QueryKind::With { body: input, .. }
         | QueryKind::Alias { input, .. }
         | QueryKind::Sort { input, .. }
-        | QueryKind::Limit { input, .. } => *input = with_stack(|| with_defaults(input, default))?,
+        | QueryKind::Limit { input, .. } => *input = with_stack(|| with_defaults(input, width, default))?,
         _ => {}
     }
     Ok(Query::new(kind, query.span))

@@ -11,7 +11,7 @@ use selex_types::condition::{
 };
 use selex_types::{Condition, DataType, Error, Field, Result, StructType, Value, bail, error, same_name};
 
-use super::defaults::with_defaults;
+use super::defaults::rows_with_defaults;
 use super::names::TemporaryName;
 use super::{Parameters, Session};
 use crate::DataFrame;
@@ -80,7 +80,8 @@ impl Session {
             let variable = names.get(position).and_then(|name| self.variable(name));
             variable.map(|variable| selex_parser::parse_expression(&variable.default, analyzer.settings())).transpose()
         };
-        self.assign(names, &analyzer.relation(&with_defaults(query, &default)?)?, analyzer)
+        let rows = rows_with_defaults(query, names.len(), &default, analyzer)?;
+        self.assign(names, &rows, analyzer)
     }
 
     /// Gives each of the variables `names` a value of the one row of `rows`, or NULL if there is none.

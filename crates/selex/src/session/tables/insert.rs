@@ -17,7 +17,7 @@ use super::partitions::PartitionFilter;
 use super::{files_of, for_tables};
 use crate::catalog::{Table, TableFiles};
 use crate::session::Session;
-use crate::session::defaults::with_defaults;
+use crate::session::defaults::rows_with_defaults;
 use crate::session::lookup::Reader;
 
 impl Session {
@@ -151,7 +151,7 @@ fn rows_to_insert(
     };
     let default =
         |position: usize| targets.get(position).map(|&target| default_value(&schema[target], analyzer)).transpose();
-    let rows = analyzer.relation(&with_defaults(&insert.query, &default)?)?;
+    let rows = rows_with_defaults(&insert.query, targets.len(), &default, analyzer)?;
     let given = &rows.scope.columns;
     let by_name = matches!(insert.columns, InsertColumns::ByName);
     if by_name {
