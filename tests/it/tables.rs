@@ -258,3 +258,11 @@ fn the_word_default_yields_to_a_column_and_follows_a_star(#[case] query: &str, #
         .run(&format!("CREATE TABLE t (a INT DEFAULT 1, b INT DEFAULT 2, c INT DEFAULT 3); INSERT INTO t {query}"));
     assert_eq!(warehouse.numbers("SELECT c FROM t"), [expected]);
 }
+
+#[test]
+fn the_timestamp_of_an_added_column_outlasts_the_time_zone() {
+    let warehouse = Warehouse::new();
+    warehouse.run("SET TIME ZONE 'Asia/Tokyo'; CREATE TABLE t AS SELECT 1 a");
+    warehouse.run("ALTER TABLE t ADD COLUMN b TIMESTAMP DEFAULT TIMESTAMP '1970-01-01 09:00:07'; SET TIME ZONE 'UTC'");
+    assert_eq!(warehouse.numbers("SELECT int(unix_seconds(b)) FROM t"), [7]);
+}

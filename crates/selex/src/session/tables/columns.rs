@@ -11,7 +11,7 @@ use selex_types::condition::{
     ADD_DEFAULT_UNSUPPORTED, CANNOT_ALTER_PARTITION_COLUMN, INVALID_DEFAULT_VALUE, NOT_SUPPORTED_CHANGE_COLUMN,
     UNRESOLVED_COLUMN, UNSUPPORTED_FEATURE,
 };
-use selex_types::{Collation, DataType, Field, Result, StructType, Value, bail, error, same_name};
+use selex_types::{Collation, DataType, Field, Result, Settings, StructType, Value, bail, error, same_name};
 
 use super::files_of;
 use crate::catalog::Table;
@@ -81,6 +81,8 @@ pub(super) fn default_value(field: &Field, analyzer: &Analyzer<'_>) -> Result<Ex
 
 /// The columns that had a default when they were added, each with that value.
 pub(super) fn missing_values(schema: &StructType, analyzer: &Analyzer<'_>) -> Result<Vec<(Arc<str>, ArrayRef)>> {
+    let env = crate::builtins::environment(Arc::new(in_utc(analyzer.settings())));
+    let analyzer = &Analyzer::new(env, analyzer.catalog, analyzer.parameters);
     let mut values = Vec::new();
     for field in schema.iter() {
         if let Some(sql) = field.note(Field::EXISTS_DEFAULT) {
@@ -89,6 +91,13 @@ pub(super) fn missing_values(schema: &StructType, analyzer: &Analyzer<'_>) -> Re
         }
     }
     Ok(values)
+}
+
+/// The value of older rows is kept as SQL, which must mean the same instant when the session's zone has changed.
+fn in_utc(settings: &Settings) -> Settings {
+    let mut settings = settings.clone();
+    settings.time_zone = "UTC".into();
+    settings
 }
 
 fn value_for(field: &Field, sql: &str, analyzer: &Analyzer<'_>) -> Result<Expr> {
@@ -116,7 +125,7 @@ fn default_literal(field: &Field, default: &str, analyzer: &Analyzer<'_>) -> Res
     match analyzer.constant(&value_for(field, default, analyzer)?) {
         Ok((Value::String(text), _)) if too_long(&text, &field.data_type) => {}
         Ok((value, _)) if found.is_string() || can_store(found, &wanted) => {
-            return Ok(selex_text::display::literal_sql(&value, &wanted, analyzer.settings()));
+            return Ok(selex_text::display::literal_sql(&value, &wanted, &in_utc(analyzer.settings())));
         }
         _ => {}
     }
