@@ -191,6 +191,7 @@ fn a_statement_that_executes_itself_is_stopped() {
 #[case("DROP TEMPORARY TABLE t", "TABLE_OR_VIEW_NOT_FOUND")]
 #[case("DROP DATABASE spark_catalog CASCADE", "SCHEMA_NOT_FOUND")]
 #[case("ALTER TABLE t DROP PARTITION (p)", "INVALID_SQL_SYNTAX")]
+#[case("ALTER TABLE t DROP PARTITION (p = '')", "INVALID_SQL_SYNTAX")]
 #[case("TRUNCATE TABLE t PARTITION (p)", "INVALID_SQL_SYNTAX")]
 #[case("SET spark.sql.ansi.enabled = false; ALTER TABLE t DROP PARTITION (p = 'x')", "CAST_INVALID_INPUT")]
 #[case("SET spark.sql.ansi.enabled = false; INSERT OVERWRITE t PARTITION (p = 1.5) VALUES (3)", "CAST_INVALID_INPUT")]

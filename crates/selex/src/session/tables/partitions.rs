@@ -105,9 +105,15 @@ impl Session {
         let files = files_of(name, table)?;
         let folder = self.folder(&files.location)?;
         let matching = |spec: &PartitionSpec| -> Result<Vec<String>> {
-            // A column with no value would match every partition.
-            if let Some((column, _)) = spec.iter().find(|(_, value)| value.is_none()) {
-                bail!(INVALID_SQL_SYNTAX, "Give the partition column `{column}` a value, or leave it out.");
+            // No value would match every partition, and the empty string that of NULL.
+            for (column, value) in spec {
+                let is_missing = match value {
+                    Some(value) => text_of(value, analyzer)?.is_some_and(|text| text.is_empty()),
+                    None => true,
+                };
+                if is_missing {
+                    bail!(INVALID_SQL_SYNTAX, "Give the partition column `{column}` a value, or leave it out.");
+                }
             }
             self.matching_partitions(name, &before, spec, analyzer)
         };
