@@ -267,3 +267,12 @@ fn the_timestamp_of_an_added_column_outlasts_the_time_zone() {
     warehouse.run("ALTER TABLE t ADD COLUMN b TIMESTAMP DEFAULT TIMESTAMP '1970-01-01 09:00:07'; SET TIME ZONE 'UTC'");
     assert_eq!(warehouse.numbers("SELECT int(unix_seconds(b)) FROM t"), [7]);
 }
+
+#[rstest]
+#[case("x = y, y = x", 21)]
+#[case("x = 8, y = x", 88)]
+fn several_assignments_see_what_they_do_in_spark(#[case] assignments: &str, #[case] expected: i32) {
+    let warehouse = Warehouse::new();
+    warehouse.run(&format!("DECLARE x = 1; DECLARE y = 2; SET VAR {assignments}"));
+    assert_eq!(warehouse.numbers("SELECT x * 10 + y"), [expected]);
+}

@@ -39,6 +39,10 @@ impl Parser<'_> {
             let name = p.multipart_name()?;
             p.expect("=")?;
             let value = p.expr()?;
+            // In Spark, a later value sees a literal that was just assigned, but otherwise the variable's older value.
+            if !matches!(*value.kind, ExprKind::Literal(..)) {
+                return Ok((name, value));
+            }
             let alias = ExprKind::Alias { value, name: name[name.len() - 1].clone() };
             Ok((name, p.node(start, alias)))
         };
