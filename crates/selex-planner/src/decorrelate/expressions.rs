@@ -209,7 +209,7 @@ pub(super) fn flag(name: &str) -> Attribute {
 }
 
 /// Whether the children of `expr` count as negated, if `expr` itself `is_negated` or not.
-fn negation_below(expr: &Expr, is_negated: bool) -> bool {
+pub(super) fn negation_below(expr: &Expr, is_negated: bool) -> bool {
     let Some(call) = expr.as_application() else { return false };
     let compares_with = |truth: bool| call.args.iter().any(|arg| arg.as_constant() == Some(Value::Boolean(truth)));
     match call.function.properties.builtin {

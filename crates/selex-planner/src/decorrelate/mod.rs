@@ -9,6 +9,7 @@ mod expressions;
 mod groups;
 mod lateral;
 mod lift;
+mod negated_columns;
 mod not_in;
 
 use foldhash::HashMap;
@@ -41,7 +42,8 @@ impl Decorrelation<'_> {
         if let Some((_, rewritten)) = self.done.get(&plan.address()) {
             return Ok(rewritten.clone());
         }
-        let over_new_inputs = plan.map_inputs(&mut |input| with_stack(|| self.rewrite(input)))?;
+        let over_new_inputs = negated_columns::inline_negated_columns(plan)?
+            .map_inputs(&mut |input| with_stack(|| self.rewrite(input)))?;
         let rewritten = self.rewrite_operator(&over_new_inputs)?;
         rewritten.check_size()?;
         self.done.insert(plan.address(), (plan.clone(), rewritten.clone()));
