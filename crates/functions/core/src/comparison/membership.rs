@@ -49,7 +49,7 @@ fn bind(b: &mut Binder<'_>) -> Result<Expr> {
     let result = match items.iter().map(constant).collect::<Option<Vec<_>>>() {
         Some(none) if none.is_empty() => return Ok(Expr::literal(false)),
         Some(constants) => {
-            let items = layout::concat(&constants)?;
+            let items = sorted(&constants, value.data_type())?;
             let kernel = among_constants(&items, value.data_type(), b.settings())?;
             // The kernel has the items already. As one array they cost it nothing, and a scan can skip rows by them.
             let list = layout::list(OffsetBuffer::from_lengths([items.len()]), items, None);
@@ -60,6 +60,14 @@ fn bind(b: &mut Binder<'_>) -> Result<Expr> {
         None => any_equal(b, value, items)?,
     };
     Ok(result.nullable(b.args.iter().any(Expr::is_nullable)))
+}
+
+/// The constants as one array. It is sorted, so that `x IN (2, 1)` and `x IN (1, 2)` are the same expression.
+fn sorted(constants: &[ArrayRef], data_type: &DataType) -> Result<ArrayRef> {
+    let keys = RowKeys::of(&layout::concat(constants)?, data_type)?;
+    let mut order = Vec::from_iter(0..constants.len());
+    order.sort_by_key(|&row| keys.get(row));
+    layout::concat(&Vec::from_iter(order.into_iter().map(|row| constants[row].clone())))
 }
 
 /// `x = a OR x = b OR ...`, as a balanced tree.
