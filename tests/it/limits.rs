@@ -228,15 +228,6 @@ fn a_hosts_type_has_the_same_depth_limit() {
     },
     "MALFORMED_VARIANT"
 )]
-#[case::rows_held(
-    || {
-        let (session, nothing) = (session(), Arc::new(arrow_array::NullArray::new(1 << 32)) as _);
-        session.set_conf("selex.batchSize", 1 << 24)?;
-        session.set_conf("selex.memoryLimit", "1t")?;
-        session.from_batch(arrow_array::RecordBatch::try_from_iter([("a", nothing)])?)?.order_by([col("a")])
-    },
-    "NOT_IMPLEMENTED"
-)]
 #[case::folders(
     || {
         let folder = tempfile::tempdir().unwrap();

@@ -22,7 +22,9 @@ type Texts = selex::Result<Vec<Vec<Option<String>>>>;
 fn row_wise_cases_hold_on_long_columns(#[case] lay_out: fn(&ArrayRef) -> ArrayRef) {
     check_all(|replay| {
         // The short run is the measure. It has been judged against Spark, and takes the same way out through Arrow.
-        let expected = replay.case.frame(&[]).and_then(|frame| replay.texts(one_batch(&frame)?));
+        // A projection has no optimizer, which may drop a call that fails, so the measure has none either.
+        let expected =
+            replay.case.frame(&[("selex.rewrites", "false")]).and_then(|frame| replay.texts(one_batch(&frame)?));
         let found = replay.projection.evaluate(&replay.laid_out(|_, column| lay_out(column)));
         match difference(found.and_then(|output| replay.texts(output)), expected) {
             None => Check::Passed,

@@ -200,7 +200,7 @@ fn a_filter_after_each_of_many_steps_takes_in_few_of_them() {
 /// `SELEX_QUERIES=20000` draws more queries than CI has time for.
 #[rstest]
 #[case::few_rows(10, 300)]
-#[case::thousands_of_rows(2500, 12)]
+#[case::thousands_of_rows(2500, 16)]
 fn the_passes_change_no_answer(#[case] rows: usize, #[case] share: usize) {
     let all = std::env::var("SELEX_QUERIES").map_or(300, |count| count.parse().unwrap());
     let count = all * share / 300;
