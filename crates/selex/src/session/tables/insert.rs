@@ -20,6 +20,9 @@ use crate::session::Session;
 use crate::session::defaults::rows_with_defaults;
 use crate::session::lookup::Reader;
 
+/// Says whether a partition loses its older rows, given its name and whether it got new ones.
+type IsReplaced<'a> = &'a dyn Fn(&str, bool) -> bool;
+
 impl Session {
     pub(in crate::session) fn insert(
         &self,
@@ -57,7 +60,7 @@ impl Session {
         let written = if replaces_all {
             self.write_rows(&table, &files, &rows, SaveMode::Overwrite, None)?
         } else if insert.overwrites {
-            self.write_rows(&table, &files, &rows, SaveMode::Append, Some(&is_replaced as &dyn Fn(&str, bool) -> bool))?
+            self.write_rows(&table, &files, &rows, SaveMode::Append, Some(&is_replaced))?
         } else {
             self.write_rows(&table, &files, &rows, SaveMode::Append, None)?
         };
@@ -75,14 +78,14 @@ impl Session {
 
     /// Writes `rows`, which have the table's columns, and says which partitions got any.
     ///
-    /// With `is_replaced`, the older rows then go from each partition that it picks, given whether that got new ones.
+    /// With `is_replaced`, the older rows then go from each partition that it picks.
     pub(super) fn write_rows(
         &self,
         table: &Table,
         files: &TableFiles,
         rows: &Relation,
         mode: SaveMode,
-        is_replaced: Option<&dyn Fn(&str, bool) -> bool>,
+        is_replaced: Option<IsReplaced<'_>>,
     ) -> Result<BTreeSet<String>> {
         let request = self.write_request(table, files, mode)?;
         let plan = self.write_plan(table, &request, rows)?;
