@@ -22,22 +22,6 @@ impl Session {
         TemporaryName::of(parts).filter(|name| self.stored_view(name).is_some())
     }
 
-    /// The table that `parts` name, which must not be a view.
-    pub(super) fn require_table(&self, parts: &[String]) -> Result<(FullName, Table)> {
-        if self.temporary_view_name(parts).is_none() {
-            let name = self.full_name(parts, &self.settings())?;
-            let table = name.require()?;
-            if !table.is_view() {
-                return Ok((name, table));
-            }
-        }
-        bail!(
-            EXPECT_TABLE_NOT_VIEW::NO_ALTERNATIVE,
-            "`{}` is a view, and this statement needs a table.",
-            parts.join(".")
-        )
-    }
-
     /// `DROP TABLE`, which drops a view too, or `DROP VIEW`.
     pub(super) fn drop_table(&self, kind: ObjectKind, parts: &[String], if_exists: bool) -> Result<()> {
         if TemporaryName::of(parts).is_some_and(|name| self.drop_view(&name)) {

@@ -7,8 +7,9 @@ use selex_io::{Format, SaveMode, WriteRequest};
 use selex_parser::ast::{Expr, Insert, InsertColumns};
 use selex_planner::Plan;
 use selex_types::condition::{
-    CAST_OVERFLOW, CAST_OVERFLOW_IN_TABLE_INSERT, COLUMN_ALREADY_EXISTS, INCOMPATIBLE_DATA_FOR_TABLE,
-    INSERT_COLUMN_ARITY_MISMATCH, INVALID_SQL_SYNTAX, NUMERIC_VALUE_OUT_OF_RANGE, UNSUPPORTED_OVERWRITE,
+    CAST_OVERFLOW, CAST_OVERFLOW_IN_TABLE_INSERT, COLUMN_ALREADY_EXISTS, EXPECT_TABLE_NOT_VIEW,
+    INCOMPATIBLE_DATA_FOR_TABLE, INSERT_COLUMN_ARITY_MISMATCH, INVALID_SQL_SYNTAX, NUMERIC_VALUE_OUT_OF_RANGE,
+    UNSUPPORTED_OVERWRITE,
 };
 use selex_types::{Error, Field, Result, bail};
 
@@ -19,6 +20,7 @@ use crate::catalog::{Table, TableFiles};
 use crate::session::Session;
 use crate::session::defaults::rows_with_defaults;
 use crate::session::lookup::Reader;
+use crate::session::names::FullName;
 
 /// Says whether a partition loses its older rows, given its name and whether it got new ones.
 type IsReplaced<'a> = &'a dyn Fn(&str, bool) -> bool;
@@ -74,6 +76,22 @@ impl Session {
             partitions.extend(written.into_iter().chain(only_partition));
             Ok(())
         })
+    }
+
+    /// The table that `parts` name, which must not be a view.
+    fn require_table(&self, parts: &[String]) -> Result<(FullName, Table)> {
+        if self.temporary_view_name(parts).is_none() {
+            let name = self.full_name(parts, &self.settings())?;
+            let table = name.require()?;
+            if !table.is_view() {
+                return Ok((name, table));
+            }
+        }
+        bail!(
+            EXPECT_TABLE_NOT_VIEW::NO_ALTERNATIVE,
+            "`{}` is a view, and this statement needs a table.",
+            parts.join(".")
+        )
     }
 
     /// Writes `rows`, which have the table's columns, and says which partitions got any.
