@@ -45,4 +45,8 @@ impl FileSystem for GoldenFolder {
     fn remove(&self, path: &Path) -> io::Result<()> {
         LocalFileSystem.remove(&self.0.join(path))
     }
+
+    fn rename(&self, folder: &Path, target: &Path) -> io::Result<()> {
+        LocalFileSystem.rename(&self.0.join(folder), &self.0.join(target))
+    }
 }
